@@ -1,0 +1,1 @@
+//! A symbolic checker for register allocation, and a generator of test functions.

@@ -1,0 +1,1 @@
+//! Target-neutral optimisations on the mirc machine IR.

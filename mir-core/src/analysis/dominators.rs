@@ -1,0 +1,144 @@
+//! The dominator tree, by semi-dominators and nearest common ancestors.
+
+use super::{Analysis, BlockOrder, Scope};
+use crate::{Block, Context, Function, IdMap};
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    parent: Option<Block>,
+    depth: u32,
+    /// Its subtree is `size` blocks of the tree's preorder from `start`; `size` is 0 if it is unreachable.
+    start: u32,
+    size: u32,
+    next_child_start: u32,
+}
+
+/// A block's state in the search for semi-dominators; all four are preorder numbers of the depth-first search.
+#[derive(Clone, Copy)]
+struct Candidate {
+    ancestor: u32,
+    least_semi: u32,
+    semi: u32,
+    dominator: u32,
+}
+
+/// Which blocks lie on every path from the entry to which others.
+#[derive(Default)]
+pub struct Dominators {
+    nodes: IdMap<Block, Node>,
+    preorder: Vec<Block>,
+    candidates: Vec<Candidate>,
+    path: Vec<u32>,
+}
+
+impl Dominators {
+    /// The immediate dominator; none for the entry and for unreachable blocks.
+    #[inline]
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.nodes[block].parent
+    }
+
+    /// The number of blocks above `block` in the tree.
+    #[inline]
+    pub fn depth(&self, block: Block) -> u32 {
+        self.nodes[block].depth
+    }
+
+    /// Whether every path from the entry to `below` passes `above`. Every block dominates an unreachable one.
+    #[inline]
+    pub fn dominates(&self, above: Block, below: Block) -> bool {
+        let (above, below) = (&self.nodes[above], &self.nodes[below]);
+        below.size == 0 || below.start.wrapping_sub(above.start) < above.size
+    }
+
+    /// The nearest block that dominates both reachable blocks.
+    pub fn common_dominator(&self, a: Block, b: Block) -> Block {
+        let (mut higher, lower) = if self.depth(a) <= self.depth(b) { (a, b) } else { (b, a) };
+        while !self.dominates(higher, lower) {
+            higher = self.parent(higher).expect("the entry dominates every block");
+        }
+        higher
+    }
+
+    /// The reachable blocks in a preorder of the tree, with siblings in reverse postorder.
+    #[inline]
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// The least semi-dominator on the tree path from `start` up through the blocks numbered above `linked`.
+    fn least_semi_above(&mut self, start: u32, linked: u32) -> u32 {
+        let mut top = start;
+        while self.candidates[top as usize].ancestor > linked {
+            self.path.push(top);
+            top = self.candidates[top as usize].ancestor;
+        }
+        while let Some(below) = self.path.pop() {
+            let above = self.candidates[top as usize];
+            let candidate = &mut self.candidates[below as usize];
+            candidate.ancestor = above.ancestor;
+            candidate.least_semi = candidate.least_semi.min(above.least_semi);
+            top = below;
+        }
+        self.candidates[start as usize].least_semi
+    }
+
+    fn find_parents(&mut self, function: &Function, order: &BlockOrder) {
+        self.candidates.clear();
+        self.candidates.extend(order.preorder.iter().map(|&block| {
+            let visit = order.visits[block];
+            let own = visit.preorder;
+            Candidate { ancestor: visit.parent, least_semi: own, semi: own, dominator: visit.parent }
+        }));
+        for (number, &block) in order.preorder.iter().enumerate().skip(1).rev() {
+            let mut semi = self.candidates[number].dominator;
+            for &predecessor in function.predecessors(block).iter().filter(|&&block| order.is_reachable(block)) {
+                let from = order.visits[predecessor].preorder;
+                semi =
+                    semi.min(if from as usize <= number { from } else { self.least_semi_above(from, number as u32) });
+            }
+            self.candidates[number].semi = semi;
+            self.candidates[number].least_semi = semi;
+        }
+        for (number, &block) in order.preorder.iter().enumerate().skip(1) {
+            let Candidate { semi, mut dominator, .. } = self.candidates[number];
+            while dominator > semi {
+                dominator = self.candidates[dominator as usize].dominator;
+            }
+            self.candidates[number].dominator = dominator;
+            self.nodes[block].parent = Some(order.preorder[dominator as usize]);
+        }
+    }
+
+    fn number_subtrees(&mut self, order: &BlockOrder) {
+        for &block in order.blocks().iter().rev() {
+            self.nodes[block].size += 1;
+            if let Some(parent) = self.parent(block) {
+                self.nodes[parent].size += self.nodes[block].size;
+            }
+        }
+        self.preorder.clear();
+        self.preorder.extend_from_slice(order.blocks());
+        for &block in order.blocks() {
+            if let Some(parent) = self.parent(block) {
+                self.nodes[block].start = self.nodes[parent].next_child_start;
+                self.nodes[block].depth = self.nodes[parent].depth + 1;
+                self.nodes[parent].next_child_start += self.nodes[block].size;
+            }
+            let node = &mut self.nodes[block];
+            node.next_child_start = node.start + 1;
+            self.preorder[node.start as usize] = block;
+        }
+    }
+}
+
+impl Analysis for Dominators {
+    const SCOPE: Scope = Scope::ControlFlow;
+
+    fn compute(&mut self, function: &Function, context: &mut Context<'_>) {
+        let order = context.analysis::<BlockOrder>(function);
+        self.nodes.reset(function.block_count(), Node::default());
+        self.find_parents(function, &order);
+        self.number_subtrees(&order);
+    }
+}

@@ -1,0 +1,216 @@
+//! The loop forest, irreducible loops included.
+//!
+//! A loop's header is the first of its blocks that the depth-first search reaches. Headers are taken innermost first;
+//! each collects the blocks that reach its back edges, with inner loops collapsed by a union-find.
+
+use super::{Analysis, BlockOrder, Scope};
+use crate::{Block, Context, Function, Id, IdMap};
+
+/// One loop of a function. An inner loop has a lower id than the loops around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Loop(u32);
+
+impl Id for Loop {
+    #[inline]
+    fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+struct LoopData {
+    header: Block,
+    parent: Option<Loop>,
+    depth: u32,
+    is_innermost: bool,
+    /// The blocks outside that branch to a block other than the header.
+    side_entries: Vec<Block>,
+    /// Its blocks are `size` of `Loops::blocks` from `start`.
+    start: u32,
+    size: u32,
+    next_free: u32,
+}
+
+/// All loops of a function and their nesting.
+#[derive(Default)]
+pub struct Loops {
+    loops: IdMap<Loop, LoopData>,
+    loop_for_block: IdMap<Block, Option<Loop>>,
+    place_for_block: IdMap<Block, u32>,
+    blocks: Vec<Block>,
+    /// Leads toward the header of the outermost loop found so far around a block.
+    collapsed_into: IdMap<Block, Block>,
+    pending: Vec<Block>,
+}
+
+impl Loops {
+    /// All loops, inner ones before those around them.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = Loop> + ExactSizeIterator + use<> {
+        self.loops.keys()
+    }
+
+    /// The innermost loop around `block`. A block added since the analysis is in none.
+    #[inline]
+    pub fn innermost(&self, block: Block) -> Option<Loop> {
+        self.loop_for_block.get(block).copied().flatten()
+    }
+
+    /// The number of loops around `block`.
+    #[inline]
+    pub fn block_depth(&self, block: Block) -> u32 {
+        self.innermost(block).map_or(0, |inner| self.depth(inner))
+    }
+
+    /// The loop that `block` is the header of.
+    #[inline]
+    pub fn headed_by(&self, block: Block) -> Option<Loop> {
+        self.innermost(block).filter(|&inner| self.header(inner) == block)
+    }
+
+    /// Its header. In a reducible loop that is the only way in, and dominates the other blocks.
+    #[inline]
+    pub fn header(&self, id: Loop) -> Block {
+        self.loops[id].header
+    }
+
+    /// The loop just around it.
+    #[inline]
+    pub fn parent(&self, id: Loop) -> Option<Loop> {
+        self.loops[id].parent
+    }
+
+    /// 1 for an outermost loop, and one more for each loop around it.
+    #[inline]
+    pub fn depth(&self, id: Loop) -> u32 {
+        self.loops[id].depth
+    }
+
+    /// Whether it holds no other loop.
+    #[inline]
+    pub fn is_innermost(&self, id: Loop) -> bool {
+        self.loops[id].is_innermost
+    }
+
+    /// Whether its header is the only way in.
+    #[inline]
+    pub fn is_reducible(&self, id: Loop) -> bool {
+        self.loops[id].side_entries.is_empty()
+    }
+
+    /// Its blocks, those of inner loops included: the header first, and in a reducible loop each block after its
+    /// dominators.
+    #[inline]
+    pub fn blocks(&self, id: Loop) -> &[Block] {
+        let data = &self.loops[id];
+        &self.blocks[data.start as usize..][..data.size as usize]
+    }
+
+    /// Whether `block` is in it or in one of its inner loops.
+    #[inline]
+    pub fn contains(&self, id: Loop, block: Block) -> bool {
+        let data = &self.loops[id];
+        self.place_for_block.get(block).is_some_and(|place| place.wrapping_sub(data.start) < data.size)
+    }
+
+    fn representative(&mut self, mut block: Block) -> Block {
+        while self.collapsed_into[block] != block {
+            let grandparent = self.collapsed_into[self.collapsed_into[block]];
+            self.collapsed_into[block] = grandparent;
+            block = grandparent;
+        }
+        block
+    }
+
+    fn collect(&mut self, function: &Function, order: &BlockOrder, header: Block) {
+        let subtree = order.visits[header].preorder..=order.visits[header].last_descendant;
+        let is_below = |block: Block| subtree.contains(&order.visits[block].preorder);
+        self.pending.extend(function.predecessors(header).iter().filter(|&&block| is_below(block)));
+        if self.pending.is_empty() {
+            return;
+        }
+        let id = Loop::new(self.loops.len());
+        let (mut side_entries, mut size, mut is_innermost) = (Vec::new(), 1, true);
+        self.loop_for_block[header] = Some(id);
+        while let Some(block) = self.pending.pop() {
+            if !is_below(block) {
+                side_entries.extend(order.is_reachable(block).then_some(block));
+                continue;
+            }
+            let member = self.representative(block);
+            if member == header {
+                continue;
+            }
+            self.collapsed_into[member] = header;
+            self.pending.extend_from_slice(function.predecessors(member));
+            if let Some(inner) = self.loop_for_block[member] {
+                self.loops[inner].parent = Some(id);
+                self.pending.extend_from_slice(&self.loops[inner].side_entries);
+                size += self.loops[inner].size;
+                is_innermost = false;
+            } else {
+                self.loop_for_block[member] = Some(id);
+                size += 1;
+            }
+        }
+        side_entries.sort_unstable();
+        side_entries.dedup();
+        self.loops.push(LoopData {
+            header,
+            parent: None,
+            depth: 1,
+            is_innermost,
+            side_entries,
+            start: 0,
+            size,
+            next_free: 0,
+        });
+    }
+
+    /// Gives each loop a run of `blocks`. Reverse postorder meets a header before the other blocks of its loop.
+    fn arrange(&mut self, order: &BlockOrder) {
+        self.blocks.clear();
+        for &block in order.blocks() {
+            let Some(id) = self.loop_for_block[block] else { continue };
+            if self.header(id) == block {
+                let size = self.loops[id].size;
+                let start = if let Some(parent) = self.parent(id) {
+                    self.loops[id].depth = self.depth(parent) + 1;
+                    self.loops[parent].next_free += size;
+                    self.loops[parent].next_free - size
+                } else {
+                    self.blocks.resize(self.blocks.len() + size as usize, block);
+                    self.blocks.len() as u32 - size
+                };
+                self.loops[id].start = start;
+                self.loops[id].next_free = start;
+            }
+            let place = self.loops[id].next_free;
+            self.loops[id].next_free += 1;
+            self.blocks[place as usize] = block;
+            self.place_for_block[block] = place;
+        }
+    }
+}
+
+impl Analysis for Loops {
+    const SCOPE: Scope = Scope::ControlFlow;
+
+    fn compute(&mut self, function: &Function, context: &mut Context<'_>) {
+        let order = context.analysis::<BlockOrder>(function);
+        self.loops.clear();
+        self.loop_for_block.reset(function.block_count(), None);
+        self.place_for_block.reset(function.block_count(), u32::MAX);
+        self.collapsed_into.clear();
+        for index in 0..function.block_count() {
+            self.collapsed_into.push(Block::new(index));
+        }
+        for &header in order.preorder.iter().rev() {
+            self.collect(function, &order, header);
+        }
+        self.arrange(&order);
+    }
+}

@@ -1,0 +1,169 @@
+//! Blocks and their order.
+
+use bitflags::bitflags;
+use smallvec::SmallVec;
+
+use super::Function;
+use crate::{Block, Inst, Line, PReg, Symbol};
+
+bitflags! {
+    /// Facts about a block.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct BlockFlags: u8 {
+        /// Something holds its address, so it is never removed, merged into another or copied.
+        const ADDRESS_TAKEN = 1;
+        /// The probabilities of its edges come from the source or from a pass that knows better than a guess.
+        const WEIGHTED = 2;
+    }
+}
+
+/// What is known of the loop that a block is the header of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoopHints {
+    /// The loop is not to be pipelined: the source says so, or it is the work of the pipeliner.
+    pub no_pipelining: bool,
+    /// The loop is a pipelined kernel, whose order no other scheduler changes.
+    pub is_kernel: bool,
+    /// The initiation interval that the source asks for.
+    pub initiation_interval: Option<u32>,
+    /// Where the loop starts in the source.
+    pub line: Option<Line>,
+}
+
+/// What a landing pad handles. A selector value is one more than the place of the caught type in
+/// [`Function::exception_types`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LandingPad {
+    /// The types that it catches, in order, as places in [`Function::exception_types`].
+    pub catches: Vec<u32>,
+    /// If set, it also takes any exception that is none of these types.
+    pub filter: Option<Vec<u32>>,
+    /// Whether it runs for exceptions that it does not catch.
+    pub is_cleanup: bool,
+}
+
+/// A block's properties beside its instructions and edges.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BlockInfo {
+    /// How often it runs for each run of the entry block.
+    pub frequency: f32,
+    /// Facts about it.
+    pub flags: BlockFlags,
+    /// Its address is a multiple of two to this power.
+    pub align_log2: u8,
+    /// The module's name for its address.
+    pub symbol: Option<Symbol>,
+    /// The physical registers, other than reserved ones, that are live on entry. In the entry block these are the
+    /// parameters, and in a landing pad what the unwinder sets; elsewhere they come from the predecessors.
+    /// Allocation adds nothing here: [`Function::recompute_live_ins`] does.
+    pub live_ins: SmallVec<[PReg; 8]>,
+    /// What is known of the loop that it heads.
+    pub loop_hints: LoopHints,
+    /// Set if the unwinder enters it.
+    pub landing_pad: Option<Box<LandingPad>>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct BlockData {
+    pub(super) first: Option<Inst>,
+    pub(super) last: Option<Inst>,
+    pub(super) successors: SmallVec<[Block; 4]>,
+    pub(super) probabilities: SmallVec<[f32; 4]>,
+    /// Sorted, so that their order does not depend on the history of edits.
+    pub(super) predecessors: SmallVec<[Block; 4]>,
+    pub(super) info: BlockInfo,
+}
+
+impl Function {
+    /// Adds an empty block at the end of the layout. The first one is the entry, which has no predecessor.
+    pub fn add_block(&mut self) -> Block {
+        self.control_flow_revision += 1;
+        let block = self.blocks.push(BlockData {
+            first: None,
+            last: None,
+            successors: SmallVec::new(),
+            probabilities: SmallVec::new(),
+            predecessors: SmallVec::new(),
+            info: BlockInfo {
+                frequency: 1.0,
+                flags: BlockFlags::empty(),
+                align_log2: 0,
+                symbol: None,
+                live_ins: SmallVec::new(),
+                loop_hints: LoopHints::default(),
+                landing_pad: None,
+            },
+        });
+        self.layout.push(block);
+        block
+    }
+
+    /// One more than the greatest index of a block, removed ones included.
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// The entry block.
+    #[inline]
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    /// The blocks, in the order of the output. That order carries no meaning, as no block falls through.
+    #[inline]
+    pub fn layout(&self) -> &[Block] {
+        &self.layout
+    }
+
+    /// Puts the blocks in another order, entry first. A block that is left out must have no edges.
+    pub fn set_layout(&mut self, blocks: &[Block]) {
+        self.control_flow_revision += 1;
+        self.layout.clear();
+        self.layout.extend_from_slice(blocks);
+    }
+
+    /// The properties of `block`.
+    #[inline]
+    pub fn block(&self, block: Block) -> &BlockInfo {
+        &self.blocks[block].info
+    }
+
+    /// The properties of `block`, to change.
+    #[inline]
+    pub fn block_mut(&mut self, block: Block) -> &mut BlockInfo {
+        self.code_revision += 1;
+        &mut self.blocks[block].info
+    }
+
+    /// Removes the blocks for which `is_dead` holds, with their instructions, their edges and the phi inputs that
+    /// come from them. No other block may branch to one.
+    pub fn remove_blocks(&mut self, is_dead: impl Fn(Block) -> bool) {
+        let mut layout = std::mem::take(&mut self.layout);
+        let mut bereaved = Vec::new();
+        layout.retain(|&block| {
+            if !is_dead(block) {
+                return true;
+            }
+            self.control_flow_revision += 1;
+            while let Some(inst) = self.first_inst(block) {
+                self.remove(inst);
+            }
+            let data = &mut self.blocks[block];
+            bereaved.extend(data.successors.drain(..).filter(|&successor| !is_dead(successor)));
+            data.probabilities.clear();
+            data.predecessors.clear();
+            false
+        });
+        self.layout = layout;
+        bereaved.sort_unstable();
+        bereaved.dedup();
+        for block in bereaved {
+            self.blocks[block].predecessors.retain(|predecessor| !is_dead(*predecessor));
+            self.map_phi_predecessors(block, |predecessor| Some(predecessor).filter(|&block| !is_dead(block)));
+        }
+    }
+}

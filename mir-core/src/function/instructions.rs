@@ -1,0 +1,311 @@
+//! Creating, placing and changing instructions.
+
+use std::num::NonZeroU32;
+use std::ops::Range;
+
+use bitflags::bitflags;
+
+use super::Function;
+use super::values::Origin;
+use crate::{Block, Inst, Line, Memory, Opcode, Operand, Reg, RegFlags, Shape};
+
+bitflags! {
+    /// Facts about one instruction.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct InstFlags: u16 {
+        /// The result does not wrap as a signed number.
+        const NO_SIGNED_WRAP = 1;
+        /// The result does not wrap as an unsigned number.
+        const NO_UNSIGNED_WRAP = 1 << 1;
+        /// A division leaves no remainder, or a shift drops no set bit.
+        const EXACT = 1 << 2;
+        /// The inputs of an or share no set bit.
+        const DISJOINT = 1 << 3;
+        /// The input of an extension or conversion is not negative.
+        const NON_NEGATIVE = 1 << 4;
+        /// A count of zeros may give anything for zero.
+        const ZERO_IS_POISON = 1 << 5;
+        /// No input and no result is a NaN.
+        const NO_NANS = 1 << 6;
+        /// It may be fused with another float operation that has this flag.
+        const CONTRACT = 1 << 7;
+        /// A float reduction may take its lanes in any order.
+        const REASSOCIATE = 1 << 8;
+        /// A branch or select whose condition the processor cannot predict.
+        const UNPREDICTABLE = 1 << 9;
+        /// An intrinsic or inline assembly that only computes its results from its operands.
+        const PURE = 1 << 10;
+        /// A call that may become a jump if a return of its results follows.
+        const TAIL = 1 << 11;
+        /// A call that must become a jump.
+        const MUST_TAIL = 1 << 12;
+        /// A call that never returns.
+        const NO_RETURN = 1 << 13;
+        /// A selected call that may unwind to its block operand. It is its block's first terminator, and a `JUMP`
+        /// follows. Until allocation, both successors have no other predecessor.
+        const UNWINDS = 1 << 14;
+    }
+}
+
+/// Where an instruction comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Location {
+    /// Its position in the source program, for debug information and reports.
+    pub line: Option<Line>,
+    offset_plus_one: Option<NonZeroU32>,
+}
+
+impl Location {
+    /// The location at that byte of the file being compiled.
+    #[inline]
+    pub fn at_offset(offset: usize) -> Self {
+        Self { line: None, offset_plus_one: u32::try_from(offset + 1).ok().and_then(NonZeroU32::new) }
+    }
+
+    /// The same location with that position in the source program.
+    #[inline]
+    pub fn with_line(self, line: Option<Line>) -> Self {
+        Self { line, ..self }
+    }
+
+    /// The byte of the file being compiled, for errors. It is not saved.
+    #[inline]
+    pub fn input_offset(self) -> Option<u32> {
+        self.offset_plus_one.map(|offset| offset.get() - 1)
+    }
+}
+
+/// A place for an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// Just before that instruction.
+    Before(Inst),
+    /// Just after that instruction.
+    After(Inst),
+    /// First in that block, before its phis too.
+    Start(Block),
+    /// Last in that block, after its terminators too.
+    End(Block),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct InstData {
+    pub(super) opcode: Opcode,
+    pub(super) flags: InstFlags,
+    pub(super) first_operand: u32,
+    pub(super) operand_count: u32,
+    pub(super) block: Option<Block>,
+    pub(super) previous: Option<Inst>,
+    pub(super) next: Option<Inst>,
+    /// One more than the index of its memory operand, which clones share; 0 for none.
+    pub(super) memory: u32,
+    pub(super) location: Location,
+}
+
+impl InstData {
+    #[inline]
+    pub(super) fn operand_range(&self) -> Range<usize> {
+        self.first_operand as usize..self.first_operand as usize + self.operand_count as usize
+    }
+}
+
+impl Function {
+    /// Inserts a new instruction at `position`, completed from its row: the row's definitions, early clobbers and
+    /// ties are marked, and its implicit registers appended. A shared opcode's definitions are marked by the caller.
+    #[inline]
+    pub fn insert(&mut self, position: Position, opcode: Opcode, operands: &[Operand], location: Location) -> Inst {
+        let inst = self.create(opcode, &[], location);
+        self.rewrite(inst, opcode, operands);
+        self.place(inst, position);
+        inst
+    }
+
+    /// A new instruction with exactly these operands, in no block.
+    #[inline]
+    pub fn create(&mut self, opcode: Opcode, operands: &[Operand], location: Location) -> Inst {
+        let inst = self.insts.push(InstData {
+            opcode,
+            flags: InstFlags::empty(),
+            first_operand: self.operands.len() as u32,
+            operand_count: operands.len() as u32,
+            block: None,
+            previous: None,
+            next: None,
+            memory: 0,
+            location,
+        });
+        self.operands.extend_from_slice(operands);
+        self.note_definitions(inst);
+        inst
+    }
+
+    /// A copy of `inst` in no block, with its ties, flags, memory operand and location. Its definitions still count
+    /// as the original's until [`Self::set_reg`] renames them.
+    pub fn duplicate(&mut self, inst: Inst) -> Inst {
+        let data = self.insts[inst];
+        let first_operand = self.operands.len() as u32;
+        self.operands.extend_from_within(data.operand_range());
+        self.insts.push(InstData { first_operand, block: None, previous: None, next: None, ..data })
+    }
+
+    /// Gives `inst` another opcode and other operands, completed as by [`Self::insert`]. It keeps its id, place,
+    /// flags, memory operand and location.
+    pub fn rewrite(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
+        self.code_revision += 1;
+        let first = self.operands.len();
+        self.operands.extend_from_slice(operands);
+        let row = self.isa.info(opcode);
+        for (operand, shape) in self.operands[first..].iter_mut().zip(row.operands) {
+            let Operand::Reg(reg) = operand else { continue };
+            reg.flags.remove(RegFlags::DEF | RegFlags::EARLY_CLOBBER);
+            *reg = reg.with_tie(if let Shape::Tied(_, def) = *shape { Some(def.into()) } else { None });
+            match shape {
+                Shape::Def(_) => reg.flags |= RegFlags::DEF,
+                Shape::EarlyDef(_) => reg.flags |= RegFlags::DEF | RegFlags::EARLY_CLOBBER,
+                _ => {}
+            }
+        }
+        self.operands.extend(row.implicit_defs.iter().map(|&reg| Operand::implicit_def(reg)));
+        self.operands.extend(row.implicit_uses.iter().map(|&reg| Operand::implicit_use(reg)));
+        let data = &mut self.insts[inst];
+        data.opcode = opcode;
+        data.first_operand = first as u32;
+        data.operand_count = (self.operands.len() - first) as u32;
+        self.note_definitions(inst);
+    }
+
+    /// Gives `inst` exactly these operands.
+    pub fn set_operands(&mut self, inst: Inst, operands: &[Operand]) {
+        self.code_revision += 1;
+        let data = &mut self.insts[inst];
+        let has_room = operands.len() <= data.operand_count as usize;
+        data.operand_count = operands.len() as u32;
+        if has_room {
+            self.operands[data.operand_range()].copy_from_slice(operands);
+        } else {
+            data.first_operand = self.operands.len() as u32;
+            self.operands.extend_from_slice(operands);
+        }
+        self.note_definitions(inst);
+    }
+
+    /// Appends operands. Unless `inst` was the last to grow, this copies all that it has.
+    pub fn push_operands(&mut self, inst: Inst, operands: &[Operand]) {
+        self.code_revision += 1;
+        let data = &mut self.insts[inst];
+        let range = data.operand_range();
+        if range.end != self.operands.len() {
+            data.first_operand = self.operands.len() as u32;
+            self.operands.extend_from_within(range);
+        }
+        data.operand_count += operands.len() as u32;
+        self.operands.extend_from_slice(operands);
+        if operands.iter().any(Operand::is_def) {
+            self.note_definitions(inst);
+        }
+    }
+
+    /// Keeps only the first `count` operands.
+    pub fn truncate_operands(&mut self, inst: Inst, count: usize) {
+        self.code_revision += 1;
+        let data = &mut self.insts[inst];
+        data.operand_count = data.operand_count.min(count as u32);
+    }
+
+    #[inline]
+    fn note_definitions(&mut self, inst: Inst) {
+        for operand in &self.operands[self.insts[inst].operand_range()] {
+            if let Operand::Reg(def) = operand
+                && let Reg::Virtual(vreg) = def.reg
+                && def.is_def()
+            {
+                self.vregs[vreg].origin = Origin::Inst(inst);
+            }
+        }
+    }
+
+    /// Makes the register operand at `index` name `reg`, keeping its flags, part and tie.
+    #[inline]
+    pub fn set_reg(&mut self, inst: Inst, index: usize, reg: impl Into<Reg>) {
+        let reg = reg.into();
+        let Operand::Reg(operand) = &mut self.operands_mut(inst)[index] else {
+            panic!("operand {index} is no register")
+        };
+        operand.reg = reg;
+        if let (true, Reg::Virtual(vreg)) = (operand.is_def(), reg) {
+            self.vregs[vreg].origin = Origin::Inst(inst);
+        }
+    }
+
+    /// The operands, to change. In SSA form, rename a definition with [`Self::set_reg`] instead.
+    #[inline]
+    pub fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
+        self.code_revision += 1;
+        &mut self.operands[self.insts[inst].operand_range()]
+    }
+
+    /// Changes the opcode alone.
+    #[inline]
+    pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
+        self.code_revision += 1;
+        self.insts[inst].opcode = opcode;
+    }
+
+    /// Changes the flags.
+    #[inline]
+    pub fn set_flags(&mut self, inst: Inst, flags: InstFlags) {
+        self.insts[inst].flags = flags;
+    }
+
+    /// Changes the location.
+    #[inline]
+    pub fn set_location(&mut self, inst: Inst, location: Location) {
+        self.insts[inst].location = location;
+    }
+
+    /// Changes the memory operand.
+    #[inline]
+    pub fn set_memory(&mut self, inst: Inst, memory: Option<Memory>) {
+        self.memories.extend(memory);
+        self.insts[inst].memory = if memory.is_some() { self.memories.len() as u32 } else { 0 };
+    }
+
+    /// Puts `inst` at `position`, taking it from its block if it is in one.
+    #[inline]
+    pub fn place(&mut self, inst: Inst, position: Position) {
+        debug_assert!(position != Position::Before(inst) && position != Position::After(inst));
+        self.remove(inst);
+        let (block, previous, next) = match position {
+            Position::Before(next) => (self.block_of(next), self.insts[next].previous, Some(next)),
+            Position::After(previous) => (self.block_of(previous), Some(previous), self.insts[previous].next),
+            Position::Start(block) => (block, None, self.blocks[block].first),
+            Position::End(block) => (block, self.blocks[block].last, None),
+        };
+        self.insts[inst].block = Some(block);
+        self.link(block, previous, Some(inst));
+        self.link(block, Some(inst), next);
+    }
+
+    /// Takes `inst` from its block. It can still be read, and placed again. Edges are not changed.
+    #[inline]
+    pub fn remove(&mut self, inst: Inst) {
+        self.code_revision += 1;
+        let data = &mut self.insts[inst];
+        if let Some(block) = data.block.take() {
+            let (previous, next) = (data.previous.take(), data.next.take());
+            self.link(block, previous, next);
+        }
+    }
+
+    #[inline]
+    pub(super) fn link(&mut self, block: Block, previous: Option<Inst>, next: Option<Inst>) {
+        match previous {
+            Some(previous) => self.insts[previous].next = next,
+            None => self.blocks[block].first = next,
+        }
+        match next {
+            Some(next) => self.insts[next].previous = previous,
+            None => self.blocks[block].last = previous,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The liveness of physical registers, which follows from operands and from blocks' live-ins.
+
+use super::Function;
+use crate::{Block, IdMap, Inst, Operand, PReg, Reg, RegFlags, UnitSet};
+
+impl Function {
+    /// The units that the allocator may not use in this function. They count as live everywhere.
+    #[inline]
+    pub fn reserved_units(&self) -> UnitSet {
+        let registers = self.isa.registers();
+        registers.reserved() | registers.units_of_all(&self.frame.reserved)
+    }
+
+    /// The units that are live at the end of `block`, by its successors' live-ins.
+    pub fn live_out_units(&self, block: Block) -> UnitSet {
+        let registers = self.isa.registers();
+        let live_in = |&successor: &Block| registers.units_of_all(&self.block(successor).live_ins);
+        self.successors(block).iter().map(live_in).fold(UnitSet::EMPTY, |all, units| all | units)
+    }
+
+    /// The units that `inst` reads, and those of which it leaves nothing, by a definition or a clobber.
+    #[inline]
+    pub fn read_and_written_units(&self, inst: Inst) -> (UnitSet, UnitSet) {
+        let registers = self.isa.registers();
+        let (mut read, mut written) = (UnitSet::EMPTY, UnitSet::EMPTY);
+        for operand in self.operands(inst) {
+            match *operand {
+                Operand::Reg(operand) => match operand.reg {
+                    Reg::Physical(reg) if operand.is_def() => written |= registers.unit_set(reg),
+                    Reg::Physical(reg) if operand.reads() => read |= registers.unit_set(reg),
+                    _ => {}
+                },
+                Operand::Clobbers(set) => written |= registers.clobber_sets()[set].whole(),
+                _ => {}
+            }
+        }
+        (read, written)
+    }
+
+    /// Whether the value in `reg` just before `inst` may still be read. It looks a few instructions ahead, and says
+    /// yes if that does not settle it.
+    pub fn may_be_live_before(&self, inst: Inst, reg: PReg) -> bool {
+        const LOOK_AHEAD: usize = 32;
+        let mut units = self.isa.registers().unit_set(reg);
+        if units.intersects(self.reserved_units()) {
+            return true;
+        }
+        for (distance, ahead) in std::iter::successors(Some(inst), |&inst| self.next_inst(inst)).enumerate() {
+            let (read, written) = self.read_and_written_units(ahead);
+            if distance == LOOK_AHEAD || read.intersects(units) {
+                return true;
+            }
+            units &= !written;
+            if units.is_empty() {
+                return false;
+            }
+        }
+        self.live_out_units(self.block_of(inst)).intersects(units)
+    }
+
+    /// Sets or clears the dead flag of each physical definition in `block`.
+    pub fn mark_dead_definitions(&mut self, block: Block) {
+        let reserved = self.reserved_units();
+        let mut live = self.live_out_units(block);
+        let mut next = self.last_inst(block);
+        while let Some(inst) = next {
+            next = self.previous_inst(inst);
+            let (read, written) = self.read_and_written_units(inst);
+            if !written.is_empty() {
+                for operand in &mut self.operands[self.insts[inst].operand_range()] {
+                    if let Operand::Reg(def) = operand
+                        && let Reg::Physical(reg) = def.reg
+                        && def.is_def()
+                    {
+                        def.flags.set(RegFlags::DEAD, !self.isa.registers().unit_set(reg).intersects(live | reserved));
+                    }
+                }
+            }
+            live = live & !written | read;
+        }
+    }
+
+    /// Sets every block's live-ins to the one-unit registers that are read before they are written from there on.
+    /// A landing pad's registers count as written by the call that unwinds to it only if that call clobbers them.
+    pub fn recompute_live_ins(&mut self) {
+        let mut sets = IdMap::<Block, (UnitSet, UnitSet)>::default();
+        sets.reset(self.block_count(), (UnitSet::EMPTY, UnitSet::EMPTY));
+        for &block in &self.layout {
+            let (live_in, killed) = &mut sets[block];
+            for inst in self.insts_reversed(block) {
+                let (read, written) = self.read_and_written_units(inst);
+                *live_in = *live_in & !written | read;
+                *killed |= written;
+            }
+        }
+        let mut pending = self.layout.clone();
+        while let Some(block) = pending.pop() {
+            let live_out = sets[block].0;
+            for &predecessor in self.predecessors(block) {
+                let (live_in, killed) = &mut sets[predecessor];
+                let grown = *live_in | live_out & !*killed;
+                if grown != *live_in {
+                    *live_in = grown;
+                    pending.push(predecessor);
+                }
+            }
+        }
+        let reserved = self.reserved_units();
+        self.code_revision += 1;
+        for &block in &self.layout {
+            let live_ins = &mut self.blocks[block].info.live_ins;
+            live_ins.clear();
+            live_ins.extend((sets[block].0 & !reserved).iter().map(|unit| self.isa.registers().register_of_unit(unit)));
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! The side tables that operands and locations index.
+
+use std::ops::Range;
+
+use super::Function;
+use crate::{
+    AliasType, Asm, Block, Bytes, CallSite, File, IdMap, InlineAsm, Inst, JumpTable, Line, Name, Reg, Signature,
+    SubReg, Symbol,
+};
+
+/// A position in the source program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourceLine {
+    /// The file.
+    pub file: File,
+    /// The line, from 1; 0 if there is none.
+    pub line: u32,
+    /// The column, from 1; 0 if there is none.
+    pub column: u32,
+}
+
+/// Where a source variable's value is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DebugSource {
+    /// It is what a definition writes. If the instruction is in no block, the value is lost.
+    Def {
+        /// The instruction.
+        inst: Inst,
+        /// The definition's operand index.
+        operand: u32,
+        /// The part of what is written.
+        sub: SubReg,
+    },
+    /// It is what a register holds on entry to a block, as after a phi is eliminated.
+    BlockEntry {
+        /// The block.
+        block: Block,
+        /// The register.
+        reg: Reg,
+        /// The part of it.
+        sub: SubReg,
+    },
+    /// It is no longer computed.
+    Lost,
+}
+
+/// A reference from a source variable to a value. It is no instruction and no use, so it never changes the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DebugValue {
+    /// The front end's number for the variable.
+    pub variable: u32,
+    /// Where the value is made.
+    pub source: DebugSource,
+}
+
+/// A named number on an instruction, such as its cycle in a schedule written by hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Annotation {
+    /// The instruction.
+    pub inst: Inst,
+    /// What the number is.
+    pub key: Name,
+    /// The number.
+    pub value: i64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tables {
+    byte_pool: Vec<u8>,
+    byte_ranges: IdMap<Bytes, Range<usize>>,
+    name_pool: String,
+    name_ranges: IdMap<Name, Range<usize>>,
+    pub(super) jump_tables: IdMap<JumpTable, Vec<Block>>,
+    call_sites: IdMap<CallSite, Signature>,
+    inline_asms: IdMap<Asm, InlineAsm>,
+    lines: IdMap<Line, SourceLine>,
+    parent_for_alias_type: IdMap<AliasType, Option<AliasType>>,
+    exception_types: Vec<Option<Symbol>>,
+    pub(super) debug_values: Vec<DebugValue>,
+    pub(super) annotations: Vec<Annotation>,
+}
+
+impl Tables {
+    pub(super) fn clear(&mut self) {
+        self.byte_pool.clear();
+        self.byte_ranges.clear();
+        self.name_pool.clear();
+        self.name_ranges.clear();
+        self.jump_tables.clear();
+        self.call_sites.clear();
+        self.inline_asms.clear();
+        self.lines.clear();
+        self.parent_for_alias_type.clear();
+        self.exception_types.clear();
+        self.debug_values.clear();
+        self.annotations.clear();
+    }
+}
+
+const UNDEFINED_LANE: u16 = u16::MAX;
+
+impl Function {
+    /// Stores constant bytes. As a pool entry they are aligned to their size, rounded up to a power of two and at
+    /// most 16. Equal bytes that were stored lately get the same id.
+    pub fn add_bytes(&mut self, bytes: &[u8]) -> Bytes {
+        const LOOK_BACK: usize = 32;
+        let recent = self.tables.byte_ranges.keys().rev().take(LOOK_BACK).find(|&id| self.bytes(id) == bytes);
+        recent.unwrap_or_else(|| {
+            let start = self.tables.byte_pool.len();
+            self.tables.byte_pool.extend_from_slice(bytes);
+            self.tables.byte_ranges.push(start..start + bytes.len())
+        })
+    }
+
+    /// Stored constant bytes.
+    #[inline]
+    pub fn bytes(&self, id: Bytes) -> &[u8] {
+        &self.tables.byte_pool[self.tables.byte_ranges[id].clone()]
+    }
+
+    /// Stores the mask of a shuffle: for each lane of the result a lane of both inputs in a row, or none.
+    pub fn add_shuffle_mask(&mut self, lanes: impl IntoIterator<Item = Option<u32>>) -> Bytes {
+        let encode = |lane: Option<u32>| lane.map_or(UNDEFINED_LANE, |lane| lane as u16).to_le_bytes();
+        self.add_bytes(&lanes.into_iter().flat_map(encode).collect::<smallvec::SmallVec<[u8; 64]>>())
+    }
+
+    /// A stored mask of a shuffle.
+    pub fn shuffle_mask(&self, id: Bytes) -> impl ExactSizeIterator<Item = Option<u32>> + Clone {
+        let lanes = self.bytes(id).as_chunks().0.iter().map(|&lane| u16::from_le_bytes(lane));
+        lanes.map(|lane| (lane != UNDEFINED_LANE).then_some(lane.into()))
+    }
+
+    /// Stores a string. An equal one that was stored lately gets the same id.
+    pub fn add_name(&mut self, name: &str) -> Name {
+        const LOOK_BACK: usize = 32;
+        let recent = self.tables.name_ranges.keys().rev().take(LOOK_BACK).find(|&id| self.name(id) == name);
+        recent.unwrap_or_else(|| {
+            let start = self.tables.name_pool.len();
+            self.tables.name_pool.push_str(name);
+            self.tables.name_ranges.push(start..start + name.len())
+        })
+    }
+
+    /// A stored string.
+    #[inline]
+    pub fn name(&self, id: Name) -> &str {
+        &self.tables.name_pool[self.tables.name_ranges[id].clone()]
+    }
+
+    /// Adds a jump table. Exactly one terminator names it, so that redirecting that block's edges can rewrite it.
+    pub fn add_jump_table(&mut self, targets: Vec<Block>) -> JumpTable {
+        self.tables.jump_tables.push(targets)
+    }
+
+    /// All jump tables. One that no instruction names is dead, and may list removed blocks.
+    pub fn jump_tables(&self) -> &IdMap<JumpTable, Vec<Block>> {
+        &self.tables.jump_tables
+    }
+
+    /// Stores the signature of a call.
+    #[inline]
+    pub fn add_call_site(&mut self, signature: Signature) -> CallSite {
+        self.tables.call_sites.push(signature)
+    }
+
+    /// The signature of a call.
+    #[inline]
+    pub fn call_site(&self, id: CallSite) -> &Signature {
+        &self.tables.call_sites[id]
+    }
+
+    /// Stores a piece of inline assembly.
+    pub fn add_inline_asm(&mut self, asm: InlineAsm) -> Asm {
+        self.tables.inline_asms.push(asm)
+    }
+
+    /// A piece of inline assembly.
+    pub fn inline_asm(&self, id: Asm) -> &InlineAsm {
+        &self.tables.inline_asms[id]
+    }
+
+    /// Stores a source position.
+    #[inline]
+    pub fn add_source_line(&mut self, line: SourceLine) -> Line {
+        self.tables.lines.push(line)
+    }
+
+    /// A source position.
+    #[inline]
+    pub fn source_line(&self, id: Line) -> SourceLine {
+        self.tables.lines[id]
+    }
+
+    /// Adds a type for alias analysis, below `parent` or as a root.
+    pub fn add_alias_type(&mut self, parent: Option<AliasType>) -> AliasType {
+        self.tables.parent_for_alias_type.push(parent)
+    }
+
+    /// The parent of a type for alias analysis.
+    #[inline]
+    pub fn alias_type_parent(&self, id: AliasType) -> Option<AliasType> {
+        self.tables.parent_for_alias_type[id]
+    }
+
+    /// The place of a type's descriptor in [`Self::exception_types`], where it is added if need be. `None` catches all.
+    pub fn add_exception_type(&mut self, descriptor: Option<Symbol>) -> u32 {
+        let types = &mut self.tables.exception_types;
+        types.iter().position(|&known| known == descriptor).unwrap_or_else(|| {
+            types.push(descriptor);
+            types.len() - 1
+        }) as u32
+    }
+
+    /// The descriptors of the types that landing pads name.
+    pub fn exception_types(&self) -> &[Option<Symbol>] {
+        &self.tables.exception_types
+    }
+
+    /// The references from source variables to values.
+    #[inline]
+    pub fn debug_values(&self) -> &[DebugValue] {
+        &self.tables.debug_values
+    }
+
+    /// The references from source variables to values, to change.
+    pub fn debug_values_mut(&mut self) -> &mut Vec<DebugValue> {
+        &mut self.tables.debug_values
+    }
+
+    /// The named numbers on instructions.
+    pub fn annotations(&self) -> &[Annotation] {
+        &self.tables.annotations
+    }
+
+    /// The named numbers on instructions, to change.
+    pub fn annotations_mut(&mut self) -> &mut Vec<Annotation> {
+        &mut self.tables.annotations
+    }
+}

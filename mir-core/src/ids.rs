@@ -1,0 +1,195 @@
+//! Typed 32-bit ids, and the dense table that they index.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::num::NonZeroU32;
+use std::ops::{Index, IndexMut};
+
+/// A dense index into a table.
+pub trait Id: Copy {
+    /// The id at `index`.
+    fn new(index: usize) -> Self;
+    /// The id's place in its table.
+    fn index(self) -> usize;
+}
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident = $prefix:literal;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(NonZeroU32);
+
+        impl $name {
+            /// The id at `index`.
+            #[inline]
+            pub const fn new(index: usize) -> Self {
+                debug_assert!(index < u32::MAX as usize);
+                Self(NonZeroU32::MIN.saturating_add(index as u32))
+            }
+
+            /// The id's place in its table.
+            #[inline]
+            pub const fn index(self) -> usize {
+                self.0.get() as usize - 1
+            }
+        }
+
+        impl Id for $name {
+            #[inline]
+            fn new(index: usize) -> Self {
+                Self::new(index)
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self.index()
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(out, "{}{}", $prefix, self.index())
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, out)
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// A basic block of a function.
+    Block = "%bb.";
+    /// An instruction of a function. Saving a function loses these numbers, so no decision may depend on their order.
+    Inst = "inst.";
+    /// A virtual register. In generic code it is a typed value: a result or a constant.
+    VReg = "%";
+    /// A slot in a function's frame.
+    Slot = "%stack.";
+    /// A function's constant bytes: the bits of a wide constant, or an entry of its constant pool.
+    Bytes = "%const.";
+    /// A function's table of branch targets.
+    JumpTable = "%jump-table.";
+    /// A string that a function holds, such as the name of a library function or of an intrinsic.
+    Name = "name.";
+    /// The signature of one call in a function.
+    CallSite = "call.";
+    /// One piece of inline assembly in a function.
+    Asm = "asm.";
+    /// A source position that a function holds.
+    Line = "line.";
+    /// A node in a function's tree of types for alias analysis.
+    AliasType = "type.";
+    /// A function, variable or label of a module.
+    Symbol = "symbol.";
+    /// A group of a module's symbols that the linker keeps or drops together.
+    Comdat = "comdat.";
+    /// A source file of a module.
+    File = "file.";
+}
+
+/// A vector indexed by one kind of id.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct IdMap<K, V> {
+    values: Vec<V>,
+    key: PhantomData<fn(K)>,
+}
+
+impl<K, V> Default for IdMap<K, V> {
+    fn default() -> Self {
+        Self { values: Vec::new(), key: PhantomData }
+    }
+}
+
+impl<K: Id, V> IdMap<K, V> {
+    /// Appends `value` and returns its id.
+    #[inline]
+    pub fn push(&mut self, value: V) -> K {
+        self.values.push(value);
+        K::new(self.values.len() - 1)
+    }
+
+    /// The value for `key`, if the table reaches that far.
+    #[inline]
+    pub fn get(&self, key: K) -> Option<&V> {
+        self.values.get(key.index())
+    }
+
+    /// The number of entries.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Whether there is no entry.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// Removes all entries and keeps the memory.
+    pub fn clear(&mut self) {
+        self.values.clear();
+    }
+
+    /// Makes the table `len` copies of `value`, keeping the memory.
+    pub fn reset(&mut self, len: usize, value: V)
+    where
+        V: Clone,
+    {
+        self.values.clear();
+        self.values.resize(len, value);
+    }
+
+    /// Extends the table with copies of `value` until it has at least `len` entries.
+    #[inline]
+    pub fn grow(&mut self, len: usize, value: V)
+    where
+        V: Clone,
+    {
+        if self.values.len() < len {
+            self.values.resize(len, value);
+        }
+    }
+
+    /// All ids, in order. The iterator does not borrow the table.
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = K> + ExactSizeIterator + use<K, V> {
+        (0..self.values.len()).map(K::new)
+    }
+
+    /// All entries, in order.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (K, &V)> + ExactSizeIterator {
+        self.keys().zip(&self.values)
+    }
+
+    /// All values, in order.
+    #[inline]
+    pub fn values(&self) -> &[V] {
+        &self.values
+    }
+
+    /// All values, in order, to change.
+    #[inline]
+    pub fn values_mut(&mut self) -> &mut [V] {
+        &mut self.values
+    }
+}
+
+impl<K: Id, V> Index<K> for IdMap<K, V> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, key: K) -> &V {
+        &self.values[key.index()]
+    }
+}
+
+impl<K: Id, V> IndexMut<K> for IdMap<K, V> {
+    #[inline]
+    fn index_mut(&mut self, key: K) -> &mut V {
+        &mut self.values[key.index()]
+    }
+}

@@ -1,0 +1,49 @@
+//! A machine IR for compiler back ends.
+//!
+//! One [`Function`] type lives from the front end to the encoder. It starts with generic opcodes on typed values and
+//! ends with a target's opcodes on physical registers. A [`Module`] holds what functions share, an [`Isa`] describes
+//! a target as data, and a [`Pass`] transforms one function at a time.
+
+mod analysis;
+mod context;
+mod error;
+mod frame;
+mod function;
+mod ids;
+mod inline_asm;
+mod isa;
+mod memory;
+mod module;
+mod opcode;
+mod operand;
+mod pass;
+mod register;
+mod register_file;
+mod signature;
+mod types;
+
+pub use analysis::{Analysis, BlockOrder, Dominators, Loop, Loops, Scope, Use, Uses};
+pub use context::{Context, Session, Transform};
+pub use error::{Error, ErrorKind};
+pub use frame::{Frame, SlotInfo, SlotKind};
+pub use function::{
+    Annotation, Attributes, BlockFlags, BlockInfo, Constant, DebugSource, DebugValue, Function, FunctionFlags,
+    InstFlags, LandingPad, Location, LoopHints, Position, SourceLine, StackProtector,
+};
+pub use ids::{
+    AliasType, Asm, Block, Bytes, CallSite, Comdat, File, Id, IdMap, Inst, JumpTable, Line, Name, Slot, Symbol, VReg,
+};
+pub use inline_asm::{AsmOperand, AsmRole, InlineAsm};
+pub use isa::{Isa, OpcodeFlags, OpcodeInfo, Shape};
+pub use memory::{Memory, MemoryBase, MemoryFlags, Ordering};
+pub use module::{
+    ComdatInfo, Data, DataRelocation, DebugUnit, Definition, Initialiser, Linkage, Module, Program, SourceFile,
+    SymbolInfo, SymbolKind, TlsModel, Visibility,
+};
+pub use opcode::Opcode;
+pub use operand::{AtomicOp, Condition, Label, Operand, RegFlags, RegOperand};
+pub use pass::{Pass, Properties};
+pub use register::{ClobberSet, LaneMask, PReg, Reg, RegClass, SubReg, Unit, UnitSet};
+pub use register_file::{ClassInfo, Clobbers, RegisterFile, RegisterInfo};
+pub use signature::{Convention, Extension, Param, ParamFlags, Signature};
+pub use types::{FloatKind, Type};

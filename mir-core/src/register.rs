@@ -1,0 +1,283 @@
+//! Names for registers, their units and their lanes.
+//!
+//! A physical register is a list of units, and two registers overlap when they share one. A register has no width of
+//! its own: an instruction says how much of it it reads. A tuple (a pair, a quad, a condition field) has several
+//! units, each of which is one lane of the virtual registers that it can hold.
+
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
+
+use crate::{Id, VReg};
+
+macro_rules! table_indexes {
+    ($($(#[$doc:meta])* $name:ident($repr:ty);)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name($repr);
+
+        impl $name {
+            /// The entry at `index` of the register file's table.
+            #[inline]
+            pub const fn new(index: usize) -> Self {
+                Self(index as $repr)
+            }
+
+            /// Its place in the register file's table.
+            #[inline]
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Id for $name {
+            #[inline]
+            fn new(index: usize) -> Self {
+                Self::new(index)
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self.index()
+            }
+        }
+    )*};
+}
+
+table_indexes! {
+    /// A physical register.
+    PReg(u16);
+    /// The smallest part of the register file that can be live on its own. There are at most 256.
+    Unit(u8);
+    /// A set of physical registers, with the number of bytes that a value in them has.
+    RegClass(u8);
+    /// What a call overwrites.
+    ClobberSet(u8);
+}
+
+/// A virtual or a physical register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Reg {
+    /// A register still to be allocated.
+    Virtual(VReg),
+    /// A register of the processor.
+    Physical(PReg),
+}
+
+impl Reg {
+    /// The virtual register, if it is one.
+    #[inline]
+    pub const fn vreg(self) -> Option<VReg> {
+        if let Self::Virtual(vreg) = self { Some(vreg) } else { None }
+    }
+
+    /// The physical register, if it is one.
+    #[inline]
+    pub const fn preg(self) -> Option<PReg> {
+        if let Self::Physical(preg) = self { Some(preg) } else { None }
+    }
+}
+
+impl From<VReg> for Reg {
+    #[inline]
+    fn from(vreg: VReg) -> Self {
+        Self::Virtual(vreg)
+    }
+}
+
+impl From<PReg> for Reg {
+    #[inline]
+    fn from(preg: PReg) -> Self {
+        Self::Physical(preg)
+    }
+}
+
+/// A run of a tuple's lanes, written `.sub1` or `.sub2_3`, or the whole register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SubReg(u8);
+
+impl SubReg {
+    /// The whole register.
+    pub const WHOLE: Self = Self(0);
+
+    /// `count` lanes from `first`. A tuple has at most [`LaneMask::MAX_LANES`], and a part has fewer than its tuple.
+    pub const fn new(first: u32, count: u32) -> Self {
+        assert!(count >= 1 && count < LaneMask::MAX_LANES && first + count <= LaneMask::MAX_LANES);
+        Self((first << 4 | count) as u8)
+    }
+
+    /// Whether this is the whole register.
+    #[inline]
+    pub const fn is_whole(self) -> bool {
+        self.0 == 0
+    }
+
+    /// The first lane.
+    #[inline]
+    pub const fn first(self) -> u32 {
+        self.0 as u32 >> 4
+    }
+
+    /// The number of lanes; 0 for the whole register.
+    #[inline]
+    pub const fn count(self) -> u32 {
+        self.0 as u32 & 15
+    }
+
+    /// The part `inner` of this part, as a part of the whole.
+    #[inline]
+    pub const fn compose(self, inner: Self) -> Self {
+        if inner.is_whole() { self } else { Self::new(self.first() + inner.first(), inner.count()) }
+    }
+
+    /// The lanes of this part, in a register whose lanes are `all`.
+    #[inline]
+    pub const fn lanes(self, all: LaneMask) -> LaneMask {
+        if self.is_whole() { all } else { LaneMask(LaneMask::first(self.count()).0 << self.first()) }
+    }
+}
+
+/// A set of a tuple's lanes, one bit each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LaneMask(pub u16);
+
+impl LaneMask {
+    /// The most lanes that a tuple has.
+    pub const MAX_LANES: u32 = 16;
+    /// No lane.
+    pub const NONE: Self = Self(0);
+
+    /// The first `count` lanes.
+    #[inline]
+    pub const fn first(count: u32) -> Self {
+        Self(((1u32 << count) - 1) as u16)
+    }
+
+    /// Whether there is no lane.
+    #[inline]
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// The numbers of the lanes, ascending.
+    pub fn iter(self) -> impl Iterator<Item = u32> {
+        set_bits(self.0.into())
+    }
+}
+
+/// A set of register units.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct UnitSet([u64; 4]);
+
+impl UnitSet {
+    /// No unit.
+    pub const EMPTY: Self = Self([0; 4]);
+
+    /// Adds `unit`.
+    #[inline]
+    pub fn insert(&mut self, unit: Unit) {
+        self.0[unit.index() / 64] |= 1 << (unit.index() % 64);
+    }
+
+    /// Removes `unit`.
+    #[inline]
+    pub fn remove(&mut self, unit: Unit) {
+        self.0[unit.index() / 64] &= !(1 << (unit.index() % 64));
+    }
+
+    /// Whether `unit` is in the set.
+    #[inline]
+    pub fn contains(&self, unit: Unit) -> bool {
+        self.0[unit.index() / 64] >> (unit.index() % 64) & 1 != 0
+    }
+
+    /// Whether there is no unit.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0[0] | self.0[1] | self.0[2] | self.0[3] == 0
+    }
+
+    /// Whether the sets share a unit.
+    #[inline]
+    pub fn intersects(&self, other: Self) -> bool {
+        !(*self & other).is_empty()
+    }
+
+    /// The units, ascending.
+    pub fn iter(self) -> impl Iterator<Item = Unit> {
+        (0..4).flat_map(move |word| set_bits(self.0[word]).map(move |bit| Unit::new(word * 64 + bit as usize)))
+    }
+}
+
+impl FromIterator<Unit> for UnitSet {
+    fn from_iter<I: IntoIterator<Item = Unit>>(units: I) -> Self {
+        let mut set = Self::EMPTY;
+        units.into_iter().for_each(|unit| set.insert(unit));
+        set
+    }
+}
+
+fn set_bits(mut word: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros())?;
+        word &= word - 1;
+        Some(bit)
+    })
+}
+
+macro_rules! set_operators {
+    ($($binary:ident $method:ident $assign:ident $assign_method:ident;)*) => {$(
+        impl $assign for LaneMask {
+            #[inline]
+            fn $assign_method(&mut self, other: Self) {
+                self.0.$assign_method(other.0);
+            }
+        }
+
+        impl $binary for LaneMask {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, other: Self) -> Self {
+                Self(self.0.$method(other.0))
+            }
+        }
+
+        impl $assign for UnitSet {
+            #[inline]
+            fn $assign_method(&mut self, other: Self) {
+                *self = self.$method(other);
+            }
+        }
+
+        impl $binary for UnitSet {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, other: Self) -> Self {
+                Self(std::array::from_fn(|word| self.0[word].$method(other.0[word])))
+            }
+        }
+    )*};
+}
+
+set_operators! {
+    BitAnd bitand BitAndAssign bitand_assign;
+    BitOr bitor BitOrAssign bitor_assign;
+}
+
+impl Not for LaneMask {
+    type Output = Self;
+
+    #[inline]
+    fn not(self) -> Self {
+        Self(!self.0)
+    }
+}
+
+impl Not for UnitSet {
+    type Output = Self;
+
+    #[inline]
+    fn not(self) -> Self {
+        Self(self.0.map(|word| !word))
+    }
+}

@@ -1,0 +1,3 @@
+//! The mirc command: LLVM IR in, ELF objects out.
+
+fn main() {}

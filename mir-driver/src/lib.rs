@@ -1,0 +1,1 @@
+//! The mirc pipeline: compiles modules and their functions in parallel.

@@ -1,0 +1,1 @@
+//! A modulo scheduler and software pipeliner that validates every loop.

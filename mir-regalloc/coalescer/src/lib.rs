@@ -1,0 +1,1 @@
+//! A register coalescer that joins by value and by lane.

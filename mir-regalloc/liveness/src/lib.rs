@@ -1,0 +1,1 @@
+//! Slot indexes and live intervals with value numbers and lanes.

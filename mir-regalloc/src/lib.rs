@@ -1,0 +1,1 @@
+//! A greedy register allocator with splitting, rematerialisation and subregisters.

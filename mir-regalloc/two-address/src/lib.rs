@@ -1,0 +1,1 @@
+//! Phi elimination and the two-address pass.

@@ -1,0 +1,1 @@
+//! Legalising, instruction selection, frames and ELF output for x86-64, PowerPC and AArch64.
