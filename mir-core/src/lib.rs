@@ -17,6 +17,7 @@ mod module;
 mod opcode;
 mod operand;
 mod pass;
+mod pipeline;
 mod register;
 mod register_file;
 mod signature;
@@ -43,6 +44,7 @@ pub use module::{
 pub use opcode::Opcode;
 pub use operand::{AtomicOp, Condition, Label, Operand, RegFlags, RegOperand};
 pub use pass::{Pass, Properties};
+pub use pipeline::{Dump, Observer, Pipeline, RunOptions};
 pub use register::{ClobberSet, LaneMask, PReg, Reg, RegClass, SubReg, Unit, UnitSet};
 pub use register_file::{ClassInfo, Clobbers, RegisterFile, RegisterInfo};
 pub use signature::{Convention, Extension, Param, ParamFlags, Signature};

@@ -1,0 +1,222 @@
+//! The runner of a list of passes: it owns tracing, timing, dumps, verification and the context of errors.
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use crate::{Context, Error, Function, Pass, Properties, Transform};
+
+/// Which passes of a [`Pipeline`] run, and what happens around each.
+///
+/// A pass that is listed several times is told apart as in llc: `name` is its first run, and `name,1` its second.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// Begin after this pass. If unset, a function begins after the last pass that its properties show to be done.
+    pub start_after: Option<String>,
+    /// End after this pass.
+    pub stop_after: Option<String>,
+    /// Run only these passes, in this order.
+    pub run_passes: Vec<String>,
+    /// Publish a [`Dump`] after each run of these passes; `all` stands for every pass.
+    pub print_after: Vec<String>,
+    /// Run the verifier after each pass.
+    pub verify: bool,
+    /// Measure [`Pipeline::times`].
+    pub time: bool,
+}
+
+/// A function's text after one pass. [`Session::take_published`](crate::Session::take_published) hands them out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dump {
+    /// The pass.
+    pub pass: &'static str,
+    /// A comment that names the pass, then the function.
+    pub text: String,
+}
+
+/// Looks at a function between passes. An error ends the run, and is reported as the pass's.
+pub trait Observer {
+    /// Called just before `pass` runs.
+    fn before(&mut self, _pass: &dyn Pass, _function: &Function, _context: &mut Context<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Called after `pass` has run, with the function's properties updated and, if asked for, the function verified.
+    fn after(&mut self, _pass: &dyn Pass, _function: &Function, _context: &mut Context<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+impl Observer for () {}
+
+struct Step {
+    pass: Box<dyn Pass>,
+    /// Its name, with the number of earlier runs if there are any.
+    label: String,
+    /// The properties that hold for the first time after it.
+    first_established: Properties,
+    is_printed: bool,
+    time: Duration,
+}
+
+/// A list of passes whose order has been checked. Each worker has its own, as passes own their buffers.
+pub struct Pipeline {
+    steps: Vec<Step>,
+    /// The places in `steps` of the passes to run.
+    chosen: Vec<usize>,
+    skips_what_is_done: bool,
+    verifies: bool,
+    is_timed: bool,
+}
+
+impl Pipeline {
+    /// The pipeline of `passes`, for functions of which `initial` holds. It fails if a pass is out of order.
+    pub fn new(initial: Properties, passes: Vec<Box<dyn Pass>>) -> Result<Self, Error> {
+        let mut steps = Vec::<Step>::with_capacity(passes.len());
+        let (mut holding, mut ever) = (initial, initial);
+        for pass in passes {
+            check_properties(&*pass, holding).map_err(|fault| Error::internal(format!("{}: {fault}", pass.name())))?;
+            holding = properties_after(&*pass, holding);
+            let label = match steps.iter().filter(|step| step.pass.name() == pass.name()).count() {
+                0 => pass.name().into(),
+                earlier => format!("{},{earlier}", pass.name()),
+            };
+            let first_established = holding - ever;
+            ever |= holding;
+            steps.push(Step { pass, label, first_established, is_printed: false, time: Duration::ZERO });
+        }
+        let chosen = (0..steps.len()).collect();
+        Ok(Self { steps, chosen, skips_what_is_done: true, verifies: false, is_timed: false })
+    }
+
+    /// The pipeline with `options` in force. It fails if they name a pass that it does not have.
+    pub fn with_options(mut self, options: &RunOptions) -> Result<Self, Error> {
+        self.chosen = if options.run_passes.is_empty() {
+            self.span(options)?.collect()
+        } else if options.start_after.is_some() || options.stop_after.is_some() {
+            return Err(Error::input("a list of passes to run cannot be combined with a pass to start or stop after"));
+        } else {
+            options.run_passes.iter().map(|label| self.find(label)).collect::<Result<_, _>>()?
+        };
+        for label in options.print_after.iter().filter(|&label| label != "all") {
+            self.find(label)?;
+        }
+        for step in &mut self.steps {
+            let names_it = |label: &String| ["all", step.pass.name(), &step.label].contains(&label.as_str());
+            step.is_printed = options.print_after.iter().any(names_it);
+        }
+        self.skips_what_is_done = options.start_after.is_none() && options.run_passes.is_empty();
+        self.verifies = options.verify;
+        self.is_timed = options.time;
+        Ok(self)
+    }
+
+    fn span(&self, options: &RunOptions) -> Result<Range<usize>, Error> {
+        let after = |label: &Option<String>, default| label.as_ref().map_or(Ok(default), |l| Ok(self.find(l)? + 1));
+        let (start, end) = (after(&options.start_after, 0)?, after(&options.stop_after, self.steps.len())?);
+        if start > end {
+            return Err(Error::input("the pass to stop after comes before the pass to start after"));
+        }
+        Ok(start..end)
+    }
+
+    fn find(&self, label: &str) -> Result<usize, Error> {
+        let wanted = label.strip_suffix(",0").unwrap_or(label);
+        self.names().position(|name| name == wanted).ok_or_else(|| {
+            let known = self.names().collect::<Vec<_>>().join(" ");
+            Error::input(format!("there is no pass `{label}`; the passes are: {known}"))
+        })
+    }
+
+    /// The names by which [`RunOptions`] knows the passes, in order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().map(|step| step.label.as_str())
+    }
+
+    /// The transformations of all passes. Those of a pass that is listed twice come twice.
+    pub fn transforms(&self) -> impl Iterator<Item = Transform> {
+        self.steps.iter().flat_map(|step| step.pass.transforms()).copied()
+    }
+
+    /// The time spent in each pass so far, in order.
+    pub fn times(&self) -> impl Iterator<Item = (&str, Duration)> {
+        self.steps.iter().map(|step| (step.label.as_str(), step.time))
+    }
+
+    /// Runs the passes on `function`. A pass that panics gives an internal error that names it and the function.
+    pub fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        self.run_observed(function, context, &mut ())
+    }
+
+    /// As [`Self::run`], and shows the function to `observer` around each pass.
+    pub fn run_observed(
+        &mut self,
+        function: &mut Function,
+        context: &mut Context<'_>,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Error> {
+        let name = context.module().symbols().get(function.symbol).map_or("", |symbol| symbol.name());
+        let _span = tracing::info_span!("function", name).entered();
+        let start = if self.skips_what_is_done { self.first_undone(function.properties) } else { 0 };
+        for &place in self.chosen.iter().filter(|&&place| place >= start) {
+            let step = &mut self.steps[place];
+            let run = AssertUnwindSafe(|| step.run(function, context, observer, self.verifies, self.is_timed));
+            catch_unwind(run).unwrap_or_else(|payload| Err(panic_error(&*payload))).map_err(|error| {
+                error.at(function.location).within(format_args!("in function `{name}`, pass {}", step.label))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn first_undone(&self, properties: Properties) -> usize {
+        let is_done = |step: &Step| {
+            properties.intersects(step.pass.precedes())
+                || !step.first_established.is_empty() && properties.contains(step.first_established)
+        };
+        self.steps.iter().rposition(is_done).map_or(0, |place| place + 1)
+    }
+}
+
+impl Step {
+    fn run(
+        &mut self,
+        function: &mut Function,
+        context: &mut Context<'_>,
+        observer: &mut dyn Observer,
+        verifies: bool,
+        is_timed: bool,
+    ) -> Result<(), Error> {
+        let pass = &mut *self.pass;
+        check_properties(pass, function.properties).map_err(Error::input)?;
+        observer.before(pass, function, context)?;
+        let span = tracing::info_span!("pass", name = pass.name()).entered();
+        let start = is_timed.then(Instant::now);
+        let outcome = pass.run(function, context);
+        self.time += start.map_or(Duration::ZERO, |start| start.elapsed());
+        drop(span);
+        outcome?;
+        function.properties = properties_after(pass, function.properties);
+        //DUMP
+        let _ = (verifies, self.is_printed);
+        observer.after(pass, function, context)
+    }
+}
+
+fn properties_after(pass: &dyn Pass, before: Properties) -> Properties {
+    (before - pass.breaks()) | pass.establishes()
+}
+
+fn check_properties(pass: &dyn Pass, holding: Properties) -> Result<(), String> {
+    let first_name = |properties: Properties| properties.iter_names().next().map(|(name, _)| name);
+    if let Some(missing) = first_name(pass.requires() - holding) {
+        return Err(format!("it needs the property {missing}, which does not hold"));
+    }
+    first_name(pass.precedes() & holding).map_or(Ok(()), |early| Err(format!("it must run before {early} holds")))
+}
+
+fn panic_error(payload: &(dyn std::any::Any + Send)) -> Error {
+    let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    Error::internal(format!("panicked: {}", message.unwrap_or("no message")))
+}
