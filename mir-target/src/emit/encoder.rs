@@ -1,0 +1,125 @@
+//! What a target tells the emitter.
+
+use mir_core::{Error, Function, InlineAsm, Opcode, Operand, PReg};
+
+use super::{Code, Text};
+
+/// The facts about a little-endian ELF64 platform that the emitter needs.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Platform {
+    /// The ELF header's `e_machine`.
+    pub machine: u16,
+    /// The ELF header's `e_flags`.
+    pub header_flags: u32,
+    /// The relocation types that store an address in 1, 2, 4 and 8 bytes; 0 where there is none.
+    pub absolute_relocations: [u32; 4],
+    /// The relocation types that store an address minus their own in 1, 2, 4 and 8 bytes; 0 where there is none.
+    pub relative_relocations: [u32; 4],
+    /// What the size of every instruction is a multiple of.
+    pub instruction_align: u8,
+    /// The most bytes that one statement of inline assembly is assumed to take.
+    pub longest_statement: u8,
+    /// The alignment of a function that is not optimised for size, as a power of two.
+    pub function_align_log2: u8,
+    /// The stack pointer.
+    pub stack_pointer: PReg,
+    /// The DWARF number of the return address.
+    pub return_address_column: u16,
+    /// Whether a call pushes the return address.
+    pub pushes_return_address: bool,
+    /// The name of a local symbol that marks the start of code in a section, such as `$x`.
+    pub code_marker: Option<&'static str>,
+    /// What starts a comment in assembly.
+    pub comment: &'static str,
+    /// The lines that open an assembly file, such as `.abiversion 2`.
+    pub preamble: &'static str,
+}
+
+impl Platform {
+    /// A platform with four-byte instructions, a link register and no relocations.
+    pub const fn new(machine: u16, stack_pointer: PReg, return_address_column: u16) -> Self {
+        Self {
+            machine,
+            header_flags: 0,
+            absolute_relocations: [0; 4],
+            relative_relocations: [0; 4],
+            instruction_align: 4,
+            longest_statement: 4,
+            function_align_log2: 4,
+            stack_pointer,
+            return_address_column,
+            pushes_return_address: false,
+            code_marker: None,
+            comment: "#",
+            preamble: "",
+        }
+    }
+}
+
+/// One encoding of a branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BranchForm {
+    /// Its size.
+    pub bytes: u8,
+    /// The least distance that it reaches, from its first byte.
+    pub min: i32,
+    /// The greatest distance that it reaches, from its first byte.
+    pub max: i32,
+}
+
+/// Turns a target's instructions into bytes and into assembly text.
+///
+/// The emitter itself deals with `CFI`, `INLINE_ASM`, `IMPLICIT_DEF` and `UNREACHABLE`. A *branch* is a `JUMP`, or a
+/// terminator with a block operand that is no call. A conditional branch that none of its forms can stretch far enough
+/// becomes its inverse over a `JUMP`. Operands hold only physical registers, and no frame slot.
+pub trait Encoder: Send + Sync {
+    /// The facts about the platform.
+    fn platform(&self) -> &Platform;
+
+    /// Appends the bytes and relocations of an instruction that is no branch.
+    fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<(), Error>;
+
+    /// The encodings of a branch, shortest first.
+    fn branch_forms(&self, opcode: Opcode) -> &'static [BranchForm];
+
+    /// Appends a branch in the form at that index, to a target `distance` bytes from the branch's first byte.
+    fn encode_branch(&self, opcode: Opcode, operands: &[Operand], form: usize, distance: i32, code: &mut Code);
+
+    /// Turns a conditional branch into the one that is taken exactly when it is not: changes the operands other than
+    /// the block, and returns the opcode. Returns `None` if there is no such branch.
+    fn invert_branch(&self, opcode: Opcode, operands: &mut [Operand]) -> Option<Opcode>;
+
+    /// Fills `padding` with instructions that do nothing.
+    fn fill_with_nops(&self, padding: &mut [u8]);
+
+    /// The number by which unwind tables name `register`.
+    fn dwarf_register(&self, register: PReg) -> u16;
+
+    /// Appends any instruction, branches too, as GNU assembly. The emitter writes the tab before it and the newline
+    /// after it; several statements are separated by `\n\t`.
+    fn print(&self, opcode: Opcode, operands: &[Operand], text: &mut Text) -> Result<(), Error>;
+
+    /// Appends the code that stands between a function's symbol and its entry block, such as a global entry point.
+    /// Returns the bits to set in the symbol's `st_other`.
+    fn encode_entry(&self, _function: &Function, _code: &mut Code) -> u8 {
+        0
+    }
+
+    /// Appends whole lines between a function's symbol and its entry block: what [`Self::encode_entry`] encodes, and
+    /// directives such as `.localentry`, `.machine` and `.arch`.
+    fn print_entry(&self, _function: &Function, _text: &mut Text) {}
+
+    /// Appends what `$index` or `${index:modifier}` stands for in `asm`. For a memory operand, `operand` is the
+    /// register that holds its address.
+    fn print_asm_operand(
+        &self,
+        _asm: &InlineAsm,
+        _index: usize,
+        _modifier: Option<char>,
+        _operand: Operand,
+        _text: &mut Text,
+    ) -> Result<(), Error> {
+        Err(Error::input("this target does not support operands in inline assembly"))
+    }
+}

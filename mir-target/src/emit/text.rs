@@ -1,0 +1,84 @@
+//! The buffer into which assembly is printed, and the spelling of names in it.
+
+use std::fmt::{self, Display, Write};
+
+use mir_core::{Function, Label, Linkage, Module, Symbol};
+
+/// The assembly text of one function. `write!(text, ...)` appends to it and cannot fail.
+#[derive(Debug)]
+pub struct Text<'a> {
+    pub(crate) out: String,
+    pub(crate) module: &'a Module,
+    pub(crate) function: &'a Function,
+}
+
+impl<'a> Text<'a> {
+    /// Appends `text`.
+    pub fn push(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    /// Appends formatted text; `write!` calls this.
+    pub fn write_fmt(&mut self, arguments: fmt::Arguments) {
+        self.out.write_fmt(arguments).expect("writing to a string succeeds");
+    }
+
+    /// The name of `label` for the assembler, quoted if need be. A branch target is a [`Label::Block`].
+    pub fn label(&self, label: Label) -> impl Display + use<'a> {
+        let (module, function) = (self.module, self.function);
+        let owner = function.symbol.index();
+        fmt::from_fn(move |out| match label {
+            Label::Symbol(symbol) => symbol_name(module, symbol).fmt(out),
+            Label::Library(name) => quoted(function.name(name)).fmt(out),
+            Label::Constant(bytes) => write!(out, ".LCPI{owner}_{}", bytes.index()),
+            Label::JumpTable(table) => write!(out, ".LJTI{owner}_{}", table.index()),
+            Label::Block(block) => write!(out, ".LBB{owner}_{}", block.index()),
+            _ => unreachable!("a label of an unknown kind"),
+        })
+    }
+
+    /// Appends `+offset` or `-offset`, or nothing for zero.
+    pub fn push_offset(&mut self, offset: i32) {
+        if offset != 0 {
+            write!(self, "{offset:+}");
+        }
+    }
+}
+
+fn is_plain(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.')
+}
+
+/// A name as the assembler reads it. Control characters have no spelling; callers refuse or rename those.
+pub(crate) fn quoted(name: &str) -> impl Display {
+    fmt::from_fn(move |out| {
+        if name.bytes().all(is_plain) && name != "." && name.starts_with(|first: char| !first.is_ascii_digit()) {
+            return out.write_str(name);
+        }
+        out.write_char('"')?;
+        for letter in name.chars() {
+            match letter {
+                '"' | '\\' => write!(out, "\\{letter}")?,
+                _ if letter.is_ascii_control() => write!(out, "\\{:03o}", letter as u8)?,
+                _ => out.write_char(letter)?,
+            }
+        }
+        out.write_char('"')
+    })
+}
+
+/// A symbol's name for the assembler. The emitter's own labels are `.L` and a capital letter, which no symbol gets.
+pub(crate) fn symbol_name(module: &Module, symbol: Symbol) -> impl Display {
+    let info = &module[symbol];
+    let name = info.name();
+    fmt::from_fn(move |out| {
+        let is_private = info.linkage == Linkage::Private;
+        if is_private && name.bytes().all(is_plain) && !name.starts_with(|first: char| first.is_ascii_uppercase()) {
+            write!(out, ".L{name}")
+        } else if is_private || info.is_local() && (name.starts_with(".L") || name.contains(char::is_control)) {
+            write!(out, ".LS{}", symbol.index())
+        } else {
+            quoted(name).fmt(out)
+        }
+    })
+}

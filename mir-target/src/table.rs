@@ -1,0 +1,50 @@
+//! The macro with which a target writes its instruction table.
+
+/// Defines a table of [`OpcodeInfo`](mir_core::OpcodeInfo) rows, and an [`Opcode`](mir_core::Opcode) constant for each.
+///
+/// A line is one or more names and the const expression of their row, whose name the macro fills in. Names on one line
+/// get consecutive opcodes, and in the expression the constant named in the header is a name's place on its line.
+///
+/// ```
+/// use mir_core::{OpcodeInfo, RegClass, Shape::*};
+///
+/// const R: [RegClass; 2] = [RegClass::new(0), RegClass::new(1)];
+/// mir_target::instruction_table! {
+///     pub ROWS[N];
+///     NOP = OpcodeInfo::new("", &[]);
+///     NEG32 NEG64 = OpcodeInfo::new("", &[Def(R[N]), Use(R[N])]).encoded("neg", 0, 0x4b00 | (N as u64) << 15);
+/// }
+/// let row = ROWS[NEG64.target_row().unwrap()];
+/// assert_eq!((row.name, row.bits), ("NEG64", 0xcb00));
+/// ```
+#[macro_export]
+macro_rules! instruction_table {
+    ($visibility:vis $table:ident[$place:ident]; $($first:ident $($rest:ident)* = $row:expr;)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum RowNumber { $($first, $($rest,)*)* }
+
+        $(
+            #[allow(non_upper_case_globals, missing_docs, dead_code)]
+            $visibility const $first: ::mir_core::Opcode = ::mir_core::Opcode::target(RowNumber::$first as usize);
+            $(
+                #[allow(non_upper_case_globals, missing_docs, dead_code)]
+                $visibility const $rest: ::mir_core::Opcode = ::mir_core::Opcode::target(RowNumber::$rest as usize);
+            )*
+        )*
+
+        /// One row for each opcode.
+        #[allow(dead_code)]
+        $visibility static $table: &[::mir_core::OpcodeInfo] = &[$(
+            $crate::instruction_table!(@row $place $first $first $row),
+            $($crate::instruction_table!(@row $place $first $rest $row),)*
+        )*];
+    };
+    (@row $place:ident $first:ident $name:ident $row:expr) => {
+        const {
+            const $place: usize = RowNumber::$name as usize - RowNumber::$first as usize;
+            let mut row: ::mir_core::OpcodeInfo = $row;
+            row.name = stringify!($name);
+            row
+        }
+    };
+}
