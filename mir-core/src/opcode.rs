@@ -185,6 +185,10 @@ shared_opcodes! {
     G_INSERT_LANE [] "`d = G_INSERT_LANE vector, v, index`";
     G_SHUFFLE [] "`d = G_SHUFFLE a, b, mask`";
     G_SPLAT [] "`d = G_SPLAT v`: `v` in every lane.";
+    G_ZEXT_HALF [] "`d = G_ZEXT_HALF a, half`: the lower (0) or upper (1) half of the lanes, at twice their width.";
+    G_SEXT_HALF [] "`d = G_SEXT_HALF a, half`: as `G_ZEXT_HALF`, extended by their signs.";
+    G_TRUNC_PAIR [] "`d = G_TRUNC_PAIR a, b`: the lanes of both in a row, at half their width.";
+    G_MASK_BITS [] "`d = G_MASK_BITS a`: an `i32` whose low bits are the sign bits of the lanes.";
 
     G_LOAD [LOADS] "`d = G_LOAD address`; it has a memory operand.";
     G_STORE [STORES] "`G_STORE v, address`; it has a memory operand.";

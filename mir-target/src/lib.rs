@@ -2,3 +2,5 @@
 
 pub mod emit;
 mod table;
+
+pub mod legalise;
