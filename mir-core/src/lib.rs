@@ -5,6 +5,7 @@
 //! a target as data, and a [`Pass`] transforms one function at a time.
 
 mod analysis;
+mod commute;
 mod context;
 mod error;
 mod frame;
@@ -24,6 +25,7 @@ mod signature;
 mod types;
 
 pub use analysis::{Analysis, BlockOrder, Dominators, Loop, Loops, Scope, Use, Uses};
+pub use commute::Commute;
 pub use context::{Context, Session, Transform};
 pub use error::{Error, ErrorKind};
 pub use frame::{Frame, SlotInfo, SlotKind};

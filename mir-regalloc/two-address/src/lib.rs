@@ -1,1 +1,5 @@
 //! Phi elimination and the two-address pass.
+
+mod hooks;
+
+pub use hooks::TwoAddressHooks;

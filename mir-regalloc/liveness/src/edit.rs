@@ -1,0 +1,104 @@
+//! Keeping the analysis current while a pass edits instructions. Blocks and edges must stay as they are.
+
+use mir_core::{Function, Inst, Position, Unit, VReg};
+
+use crate::liveness::{Chain, Interval};
+use crate::{Definition, Liveness, Point, Segment, Value};
+
+impl Liveness {
+    /// Whether [`Self::place`] can use `position` without renumbering.
+    pub fn has_room(&self, function: &Function, position: Position) -> bool {
+        self.indexes.free_point(function, position).is_some()
+    }
+
+    /// Puts `inst`, which is in no block, at `position` and returns its base point. No range grows or shrinks.
+    ///
+    /// If no point is free there, this renumbers the function, and all points held elsewhere lose their meaning.
+    pub fn place(&mut self, function: &mut Function, inst: Inst, position: Position) -> Point {
+        debug_assert!(!function.is_placed(inst));
+        let point = self.indexes.free_point(function, position).unwrap_or_else(|| {
+            self.renumber(function);
+            self.indexes.free_point(function, position).expect("an even numbering has room everywhere")
+        });
+        function.place(inst, position);
+        self.indexes.enter(inst, point);
+        self.is_edited = true;
+        point
+    }
+
+    /// Takes `inst` from its block. No range changes.
+    #[inline]
+    pub fn remove(&mut self, function: &mut Function, inst: Inst) {
+        self.indexes.leave(function, inst);
+        function.remove(inst);
+        self.is_edited = true;
+    }
+
+    /// Gives every point the number that a fresh analysis would. A pass that placed or removed instructions calls it
+    /// before it hands the analysis on, so that the next pass decides the same after saving and resuming.
+    pub fn renumber(&mut self, function: &Function) {
+        if !std::mem::take(&mut self.is_edited) {
+            return;
+        }
+        self.translation.renumber(&mut self.indexes, function);
+        let translation = &self.translation;
+        let translate = |segments: &mut [Segment]| {
+            for segment in segments {
+                (segment.start, segment.end) = (translation.apply(segment.start), translation.apply(segment.end));
+            }
+        };
+        self.intervals.values().iter().for_each(|interval| translate(self.pool.get_mut(interval.whole)));
+        self.lanes.iter().for_each(|&span| translate(self.pool.get_mut(span)));
+        self.units.segments_for_unit.values_mut().iter_mut().for_each(|segments| translate(segments));
+        self.values.values_mut().iter_mut().for_each(|value| value.point = translation.apply(value.point));
+        self.clobbers.iter_mut().for_each(|(point, _)| *point = translation.apply(*point));
+    }
+
+    /// Computes the range of `vreg` and of its lanes anew, with new values, in time that depends on that range alone.
+    /// `insts` are in layout order, each once, and include all instructions that name it.
+    pub fn recompute(&mut self, function: &Function, vreg: VReg, insts: impl IntoIterator<Item = Inst>) {
+        self.touches.clear();
+        let mut chain = Chain::EMPTY;
+        for inst in insts {
+            for (_, operand) in function.reg_operands(inst).filter(|(_, operand)| operand.reg == vreg.into()) {
+                chain.add(&mut self.touches, inst, self.indexes.point(inst), operand);
+            }
+        }
+        self.intervals.grow(vreg.index() + 1, Interval::default());
+        self.build_interval(function, vreg, chain);
+    }
+
+    /// A new value.
+    #[inline]
+    pub fn add_value(&mut self, definition: Definition) -> Value {
+        self.values.push(definition)
+    }
+
+    /// Changes where `value` is made.
+    #[inline]
+    pub fn set_definition(&mut self, value: Value, definition: Definition) {
+        self.values[value] = definition;
+    }
+
+    /// Replaces the range of `vreg`, which then has no ranges for lanes.
+    #[inline]
+    pub fn set_range(&mut self, vreg: VReg, segments: &[Segment]) {
+        self.intervals.grow(vreg.index() + 1, Interval::default());
+        let interval = &mut self.intervals[vreg];
+        interval.lane_count = 0;
+        self.pool.set(&mut interval.whole, segments);
+    }
+
+    /// The segment of `vreg` that holds `point`, to change. The segments must stay ascending and disjoint.
+    #[inline]
+    pub fn segment_mut(&mut self, vreg: VReg, point: Point) -> Option<&mut Segment> {
+        let segments = self.pool.get_mut(self.intervals.get(vreg)?.whole);
+        let index = segments.partition_point(|segment| segment.end <= point);
+        segments.get_mut(index).filter(|segment| segment.start <= point)
+    }
+
+    /// The segments of `unit`, to change. They must stay ascending and disjoint.
+    pub fn unit_segments_mut(&mut self, unit: Unit) -> &mut Vec<Segment> {
+        &mut self.units.segments_for_unit[unit]
+    }
+}
