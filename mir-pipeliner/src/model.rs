@@ -1,0 +1,333 @@
+//! A processor's units and latencies, as data that loads from JSON.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use mir_core::Error;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// The version of the JSON forms.
+pub(crate) const VERSION: u32 = 1;
+/// The most cycles that any one latency or reservation may have.
+pub(crate) const MAX_CYCLES: u32 = 1024;
+const MAX_ALTERNATIVES: usize = 64;
+const MAX_ENTRIES: usize = 255;
+
+/// How a processor issues instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Issue {
+    /// In bundles, so that an initiation interval is a whole number of cycles.
+    #[default]
+    Vliw,
+    /// In order, as many as fit in each cycle, so that an interval is a whole number of issue slots.
+    InOrder,
+    /// In any order, within a window.
+    OutOfOrder,
+}
+
+/// The use of one unit, out of some alternatives.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "ReservationForm")]
+pub struct Reservation {
+    units: Vec<String>,
+    start: u32,
+    cycles: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a unit's name, or {\"units\", \"start\", \"cycles\"}")]
+enum ReservationForm {
+    Unit(String),
+    Full {
+        units: Vec<String>,
+        #[serde(default)]
+        start: u32,
+        #[serde(default = "one")]
+        cycles: u32,
+    },
+}
+
+impl From<ReservationForm> for Reservation {
+    fn from(form: ReservationForm) -> Self {
+        match form {
+            ReservationForm::Unit(unit) => Self::any_of([unit]),
+            ReservationForm::Full { units, start, cycles } => Self { units, start, cycles },
+        }
+    }
+}
+
+impl Reservation {
+    /// Any one of `units`, in the cycle of issue.
+    pub fn any_of(units: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { units: units.into_iter().map(Into::into).collect(), start: 0, cycles: 1 }
+    }
+
+    /// The same unit for `cycles` cycles, from `start` cycles after issue.
+    pub fn during(self, start: u32, cycles: u32) -> Self {
+        Self { start, cycles, ..self }
+    }
+}
+
+fn one() -> u32 {
+    1
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ClassForm {
+    latency: u32,
+    #[serde(default = "one")]
+    slots: u32,
+    #[serde(default)]
+    uses: Vec<Reservation>,
+    #[serde(default)]
+    overtakes: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BypassForm {
+    from: Vec<String>,
+    to: Vec<String>,
+    operand: Option<usize>,
+    saves: u32,
+}
+
+/// A [`Model`] that is being described.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelBuilder {
+    #[serde(default = "one")]
+    version: u32,
+    #[serde(default)]
+    name: String,
+    #[serde(default)]
+    kind: Issue,
+    issue_width: u32,
+    #[serde(default)]
+    window: u32,
+    #[serde(default)]
+    ordered_writeback: bool,
+    #[serde(default)]
+    units: BTreeMap<String, u32>,
+    #[serde(default)]
+    registers: BTreeMap<String, u32>,
+    classes: BTreeMap<String, ClassForm>,
+    #[serde(default)]
+    bypasses: Vec<BypassForm>,
+}
+
+/// A unit that is busy for a run of cycles after issue.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Claim {
+    pub(crate) unit: usize,
+    pub(crate) start: u32,
+    pub(crate) cycles: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Class {
+    pub(crate) name: String,
+    pub(crate) latency: u32,
+    pub(crate) slots: u32,
+    /// Each way of running it. Unit 0 is the issue slots, which are not listed here.
+    pub(crate) alternatives: Vec<Vec<Claim>>,
+    /// Its result waits for those of earlier instructions.
+    pub(crate) writes_in_order: bool,
+    /// The producer's class, the operand and the cycles saved.
+    bypasses: Vec<(usize, Option<usize>, u32)>,
+}
+
+/// A processor: its issue width, its units, and the latency and reservations of each class of instruction.
+#[derive(Clone, Debug)]
+pub struct Model {
+    name: String,
+    pub(crate) kind: Issue,
+    pub(crate) window: u32,
+    /// Each unit's name and count. The first is the issue slots.
+    pub(crate) units: Vec<(String, u32)>,
+    pub(crate) registers: Vec<(String, u32)>,
+    /// Sorted by name. The first has no name and costs nothing.
+    pub(crate) classes: Vec<Class>,
+}
+
+/// The class of an instruction that takes no code.
+pub(crate) const FREE: usize = 0;
+
+impl ModelBuilder {
+    /// Adds `count` units of one kind.
+    pub fn unit(mut self, name: &str, count: u32) -> Self {
+        self.units.insert(name.into(), count);
+        self
+    }
+
+    /// Limits the values of one register class that a [`Graph`](crate::Graph) may have live at once.
+    pub fn registers(mut self, class: &str, count: u32) -> Self {
+        self.registers.insert(class.into(), count);
+        self
+    }
+
+    /// Adds a class of instructions that take one issue slot.
+    pub fn class(mut self, name: &str, latency: u32, uses: impl IntoIterator<Item = Reservation>) -> Self {
+        let uses = uses.into_iter().collect();
+        self.classes.insert(name.into(), ClassForm { latency, slots: 1, uses, overtakes: false });
+        self
+    }
+
+    /// Checks the description.
+    pub fn build(self) -> Result<Model, Error> {
+        check_version(self.version)?;
+        in_range("issue_width", self.issue_width, 1, 64)?;
+        in_range("window", self.window, u32::from(self.kind == Issue::OutOfOrder), MAX_CYCLES)?;
+        if self.units.len().max(self.classes.len()).max(self.registers.len()).max(self.bypasses.len()) > MAX_ENTRIES {
+            return Err(Error::input(format!("a model has at most {MAX_ENTRIES} entries in each table")));
+        }
+        let mut units = vec![("issue".to_owned(), self.issue_width)];
+        for (name, &count) in &self.units {
+            units.push((name.clone(), in_range(&format!("the count of unit `{name}`"), count, 1, 64)?));
+        }
+        let free = ClassForm { latency: 0, slots: 0, uses: Vec::new(), overtakes: true };
+        let mut classes = vec![self.resolve("", &free, &units)?];
+        for (name, form) in &self.classes {
+            if name.is_empty() {
+                return Err(Error::input("a class needs a name"));
+            }
+            classes.push(self.resolve(name, form, &units).map_err(|error| error.within(format!("class `{name}`")))?);
+        }
+        let registers = self.registers.into_iter().collect();
+        let mut model = Model { name: self.name, kind: self.kind, window: self.window, units, registers, classes };
+        for bypass in &self.bypasses {
+            for (from, to) in bypass.from.iter().flat_map(|from| bypass.to.iter().map(move |to| (from, to))) {
+                let (from, to) = (model.required_class(from)?, model.required_class(to)?);
+                model.classes[to].bypasses.push((from, bypass.operand, bypass.saves));
+            }
+        }
+        Ok(model)
+    }
+
+    fn resolve(&self, name: &str, form: &ClassForm, units: &[(String, u32)]) -> Result<Class, Error> {
+        in_range("the number of reservations", form.uses.len() as u32, 0, 16)?;
+        let mut alternatives = vec![Vec::new()];
+        for Reservation { units: choices, start, cycles } in &form.uses {
+            let (start, cycles) = (in_range("start", *start, 0, 64)?, in_range("cycles", *cycles, 1, 256)?);
+            if !(1..=MAX_ALTERNATIVES).contains(&(alternatives.len() * choices.len())) {
+                return Err(Error::input(format!("there must be 1 to {MAX_ALTERNATIVES} ways to choose its units")));
+            }
+            let mut extended = Vec::new();
+            for choice in choices {
+                let unit = units.iter().skip(1).position(|unit| unit.0 == *choice);
+                let unit = 1 + unit.ok_or_else(|| Error::input(format!("there is no unit `{choice}`")))?;
+                let claim = [Claim { unit, start, cycles }];
+                extended.extend(alternatives.iter().map(|claims: &Vec<Claim>| [&claims[..], &claim].concat()));
+            }
+            alternatives = extended;
+        }
+        let fits = |claims: &Vec<Claim>| {
+            claims.iter().all(|a| {
+                let meets = |b: &&Claim| b.unit == a.unit && (b.start..b.start + b.cycles).contains(&a.start);
+                claims.iter().filter(meets).count() as u32 <= units[a.unit].1
+            })
+        };
+        alternatives.retain(fits);
+        if alternatives.is_empty() {
+            return Err(Error::input("it needs more of a unit at once than there are"));
+        }
+        Ok(Class {
+            name: name.into(),
+            latency: in_range("latency", form.latency, 0, MAX_CYCLES)?,
+            slots: in_range("slots", form.slots, 0, self.issue_width)?,
+            alternatives,
+            writes_in_order: self.ordered_writeback && !form.overtakes,
+            bypasses: Vec::new(),
+        })
+    }
+}
+
+impl Model {
+    /// Starts the description of a processor. One that issues out of order gets a window of 64 instructions.
+    pub fn builder(name: &str, kind: Issue, issue_width: u32) -> ModelBuilder {
+        ModelBuilder {
+            version: VERSION,
+            name: name.into(),
+            kind,
+            issue_width,
+            window: 64,
+            ordered_writeback: false,
+            units: BTreeMap::new(),
+            registers: BTreeMap::new(),
+            classes: BTreeMap::new(),
+            bypasses: Vec::new(),
+        }
+    }
+
+    /// Reads a model file.
+    pub fn from_json(text: &str) -> Result<Self, Error> {
+        parse_json::<ModelBuilder>(text)?.build()
+    }
+
+    /// The bundled model `cortex-a55`, `pwr9` or `generic`, which is a wide out-of-order core.
+    pub fn bundled(name: &str) -> Option<Arc<Self>> {
+        const FILES: [(&str, &str); 3] = [
+            ("cortex-a55", include_str!("../models/cortex-a55.json")),
+            ("pwr9", include_str!("../models/pwr9.json")),
+            ("generic", include_str!("../models/generic.json")),
+        ];
+        static MODELS: [OnceLock<Arc<Model>>; 3] = [const { OnceLock::new() }; 3];
+        let index = FILES.iter().position(|file| file.0 == name)?;
+        let read = || Arc::new(Self::from_json(FILES[index].1).expect("a bundled model is valid"));
+        Some(MODELS[index].get_or_init(read).clone())
+    }
+
+    /// The processor's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it describes the class of that name.
+    pub fn has_class(&self, name: &str) -> bool {
+        self.class_named(name).is_some()
+    }
+
+    pub(crate) fn class_named(&self, name: &str) -> Option<usize> {
+        self.classes.binary_search_by(|class| class.name.as_str().cmp(name)).ok().filter(|&class| class != FREE)
+    }
+
+    pub(crate) fn required_class(&self, name: &str) -> Result<usize, Error> {
+        self.class_named(name).ok_or_else(|| Error::input(format!("the model has no class `{name}`")))
+    }
+
+    pub(crate) fn issue_width(&self) -> u32 {
+        self.units[0].1
+    }
+
+    /// The cycles from an instruction of class `from` to one of class `to` that reads its result at `operand`.
+    pub(crate) fn latency(&self, from: usize, to: usize, operand: usize) -> u32 {
+        let bypasses = self.classes[to].bypasses.iter();
+        let open = bypasses.filter(|bypass| bypass.0 == from && bypass.1.is_none_or(|only| only == operand));
+        self.classes[from].latency.saturating_sub(open.map(|bypass| bypass.2).max().unwrap_or(0))
+    }
+}
+
+pub(crate) fn in_range(what: &str, value: u32, min: u32, max: u32) -> Result<u32, Error> {
+    let error = || Error::input(format!("{what} is {value}, but must be from {min} to {max}"));
+    (min..=max).contains(&value).then_some(value).ok_or_else(error)
+}
+
+pub(crate) fn check_version(version: u32) -> Result<(), Error> {
+    let error = || Error::input(format!("the format version is {version}; this release reads version {VERSION}"));
+    (version == VERSION).then_some(()).ok_or_else(error)
+}
+
+/// Reads JSON that may start with a byte order mark; an error has the offset of its cause.
+pub(crate) fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
+    let body = text.trim_start_matches('\u{feff}');
+    serde_json::from_str(body).map_err(|error| {
+        let lines: usize = body.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let message = error.to_string();
+        let message = message.rsplit_once(" at line ").map_or(&*message, |parts| parts.0);
+        Error::input(message).at_offset(text.len() - body.len() + lines + error.column().saturating_sub(1))
+    })
+}
