@@ -1,1 +1,22 @@
-//! Target-neutral optimisations on the mirc machine IR.
+//! Target-neutral optimisations on the mirc machine IR. Each is a [`Pass`](mir_core::Pass) that needs no hooks.
+
+mod cse;
+mod dead_code;
+mod duplicate_tails;
+mod expression;
+mod forward;
+mod frequencies;
+mod hoist;
+mod layout;
+mod merge_tails;
+mod preheader;
+mod probabilities;
+
+pub use cse::CommonSubexpressions;
+pub use dead_code::DeadCode;
+pub use duplicate_tails::DuplicateTails;
+pub use forward::ForwardBlocks;
+pub use frequencies::Frequencies;
+pub use hoist::Hoist;
+pub use layout::Layout;
+pub use merge_tails::MergeTails;

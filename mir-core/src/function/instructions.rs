@@ -44,6 +44,8 @@ bitflags! {
         /// A selected call that may unwind to its block operand. It is its block's first terminator, and a `JUMP`
         /// follows. Until allocation, both successors have no other predecessor.
         const UNWINDS = 1 << 14;
+        /// A call of a function that is rarely called.
+        const COLD = 1 << 15;
     }
 }
 

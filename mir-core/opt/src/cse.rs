@@ -1,0 +1,160 @@
+//! Removes an instruction when an equal one dominates it, and copies within one class.
+//!
+//! Blocks are visited in preorder of the dominator tree, so an entry of the table that does not dominate the current
+//! block never will again, and is overwritten. A constant is shared only nearby: to make it again is cheaper than to
+//! keep it in a register across a call.
+
+use mir_core::{
+    Block, Context, Dominators, Error, Function, FunctionFlags, IdMap, Inst, Opcode, OpcodeFlags, Operand, Pass,
+    Properties, RegFlags, Transform,
+};
+use rustc_hash::FxHashMap;
+
+use crate::expression::{Purity, Replacements, are_equal, hash, is_constant, physical_results_are_dead};
+
+const SHARED: Transform = Transform::new("cse.share", "instructions replaced by an equal earlier one");
+const COPY: Transform = Transform::new("cse.copy", "copies within one class removed");
+const COMPARE: Transform = Transform::new("cse.compare", "comparisons removed whose flags were still there");
+
+#[derive(Clone, Copy)]
+struct Available {
+    inst: Inst,
+    /// The number of calls above it in the dominator tree.
+    calls: u32,
+}
+
+/// The pass `cse`, on selected SSA.
+#[derive(Default)]
+pub struct CommonSubexpressions {
+    available_for_hash: FxHashMap<u64, Available>,
+    calls_at_end: IdMap<Block, u32>,
+    replacements: Replacements,
+    purity: Purity,
+}
+
+impl CommonSubexpressions {
+    fn visit(&mut self, function: &mut Function, context: &mut Context<'_>, dominators: &Dominators, block: Block) {
+        let mut calls = dominators.parent(block).map_or(0, |parent| self.calls_at_end[parent]);
+        let mut last_physical_writer = None;
+        let mut next = function.first_inst(block);
+        while let Some(inst) = next {
+            next = function.next_inst(inst);
+            if function.opcode(inst) == Opcode::PHI {
+                continue;
+            }
+            self.replacements.apply_to(function, inst);
+            calls += u32::from(function.effects(inst).contains(OpcodeFlags::CALL));
+            if self.purity.holds(function, inst) {
+                let removed = if function.results(inst).next().is_none() {
+                    let earlier = last_physical_writer.filter(|_| context.allows(COMPARE));
+                    earlier.is_some_and(|earlier| reuse_flags(function, inst, earlier)).then_some(COMPARE)
+                } else if function.opcode(inst) == Opcode::COPY && context.allows(COPY) && self.bypass(function, inst) {
+                    Some(COPY)
+                } else {
+                    (context.allows(SHARED) && self.share(function, dominators, Available { inst, calls }))
+                        .then_some(SHARED)
+                };
+                if let Some(transform) = removed {
+                    context.record(transform, function, function.location(inst));
+                    continue;
+                }
+            }
+            let writes = |o: &Operand| matches!(o, Operand::Clobbers(_)) || o.is_def() && o.preg().is_some();
+            if function.operands(inst).iter().any(writes) {
+                last_physical_writer = Some(inst);
+            }
+        }
+        self.calls_at_end[block] = calls;
+    }
+
+    fn bypass(&mut self, function: &mut Function, copy: Inst) -> bool {
+        if let [Operand::Reg(to), Operand::Reg(from)] = *function.operands(copy)
+            && let (Some(old), Some(new)) = (to.reg.vreg(), from.reg.vreg())
+            && from.sub.is_whole()
+            && from.reads()
+            && function.class(old) == function.class(new)
+        {
+            self.replacements.add(old, new);
+            function.remove(copy);
+        }
+        !function.is_placed(copy)
+    }
+
+    fn share(&mut self, function: &mut Function, dominators: &Dominators, this: Available) -> bool {
+        let earlier = self.available_for_hash.entry(hash(function, this.inst)).or_insert(this);
+        if earlier.inst == this.inst {
+            return false;
+        }
+        let (home, block) = (function.block_of(earlier.inst), function.block_of(this.inst));
+        let is_cheap = function.effects(this.inst).contains(OpcodeFlags::CHEAP);
+        let is_near = home == block || function.predecessors(block) == [home];
+        let pays =
+            (!is_cheap || is_near) && (earlier.calls == this.calls || !is_cheap && !is_constant(function, this.inst));
+        let is_shared = pays
+            && dominators.dominates(home, block)
+            && are_equal(function, earlier.inst, this.inst)
+            && physical_results_are_dead(function, this.inst)
+            && self.replacements.merge(function, this.inst, earlier.inst);
+        if !is_shared {
+            *earlier = this;
+        }
+        is_shared
+    }
+}
+
+/// Removes `inst`, which writes only physical registers, if `earlier` has just written the same there.
+fn reuse_flags(function: &mut Function, inst: Inst, earlier: Inst) -> bool {
+    if function.opcode(inst) == Opcode::COPY || !are_equal(function, inst, earlier) {
+        return false;
+    }
+    for operand in function.operands_mut(earlier) {
+        if let Operand::Reg(operand) = operand {
+            operand.flags.remove(RegFlags::DEAD);
+        }
+    }
+    function.remove(inst);
+    true
+}
+
+impl Pass for CommonSubexpressions {
+    fn name(&self) -> &'static str {
+        "cse"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SSA | Properties::SELECTED
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        &[SHARED, COPY, COMPARE]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        if function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT) {
+            return Ok(());
+        }
+        let dominators = context.analysis::<Dominators>(function);
+        self.available_for_hash.clear();
+        // Clearing takes time in the capacity, which a large function must not leave to many small ones.
+        self.available_for_hash.shrink_to(4096.max(4 * function.inst_count()));
+        self.calls_at_end.reset(function.block_count(), 0);
+        self.replacements.clear();
+        self.purity = Purity::default();
+        for &block in dominators.preorder() {
+            self.visit(function, context, &dominators, block);
+        }
+        if dominators.preorder().len() < function.layout().len() {
+            self.replacements.apply(function);
+        } else if !self.replacements.is_empty() {
+            for &block in dominators.preorder() {
+                let mut next = function.first_inst(block);
+                while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
+                    next = function.next_inst(phi);
+                    self.replacements.apply_to(function, phi);
+                }
+            }
+            self.replacements.apply_to_debug_values(function);
+        }
+        Ok(())
+    }
+}

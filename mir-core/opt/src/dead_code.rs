@@ -1,0 +1,127 @@
+//! Removes unreachable blocks, and instructions that no effect depends on, cycles of phis included.
+
+use mir_core::{
+    BlockFlags, BlockOrder, Context, Error, Function, IdMap, Inst, Opcode, Pass, Position, Properties, Reg, Transform,
+    Unit,
+};
+
+const REMOVED: Transform = Transform::new("dead-code.remove", "dead instructions removed");
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    is_live: bool,
+    /// The instructions whose physical results it reads are this range of `DeadCode::writers`.
+    writers: (u32, u32),
+}
+
+/// The pass `dead-code`, on generic or selected SSA.
+#[derive(Default)]
+pub struct DeadCode {
+    nodes: IdMap<Inst, Node>,
+    writer_for_unit: IdMap<Unit, Option<Inst>>,
+    writers: Vec<Inst>,
+    pending: Vec<Inst>,
+    all: Vec<Inst>,
+}
+
+impl DeadCode {
+    fn keep(&mut self, inst: Inst) {
+        if !std::mem::replace(&mut self.nodes[inst].is_live, true) {
+            self.pending.push(inst);
+        }
+    }
+
+    /// Keeps what has effects, and links each read of a physical register to its writer.
+    fn find_roots(&mut self, function: &Function) {
+        let (registers, reserved) = (function.isa().registers(), function.reserved_units());
+        self.writer_for_unit.reset(registers.unit_count(), None);
+        for &block in function.layout() {
+            let is_local = |writer: &Inst| function.block_of(*writer) == block;
+            for inst in function.insts(block) {
+                self.all.push(inst);
+                let mut is_root = function.has_effects(inst);
+                let start = self.writers.len() as u32;
+                // Definitions stand both before and after the uses, and must not hide the earlier writer.
+                let mut writes_physical = false;
+                for (_, operand) in function.reg_operands(inst) {
+                    let Reg::Physical(reg) = operand.reg else { continue };
+                    writes_physical |= operand.is_def();
+                    if operand.is_use() {
+                        let writers = registers.units(reg).iter().filter_map(|&unit| self.writer_for_unit[unit]);
+                        self.writers.extend(writers.filter(is_local));
+                    }
+                }
+                self.nodes[inst].writers = (start, self.writers.len() as u32);
+                if writes_physical {
+                    for reg in function.operands(inst).iter().filter(|o| o.is_def()).filter_map(|o| o.preg()) {
+                        for &unit in registers.units(reg) {
+                            self.writer_for_unit[unit] = Some(inst);
+                            is_root |= reserved.contains(unit);
+                        }
+                    }
+                }
+                if is_root {
+                    self.keep(inst);
+                }
+            }
+            for &successor in function.successors(block) {
+                for &unit in function.block(successor).live_ins.iter().flat_map(|&reg| registers.units(reg)) {
+                    self.writer_for_unit[unit].filter(is_local).into_iter().for_each(|writer| self.keep(writer));
+                }
+            }
+        }
+    }
+}
+
+/// Removes the blocks that no path reaches. One whose address is taken stays, empty.
+pub(crate) fn remove_unreachable(function: &mut Function, context: &mut Context<'_>) {
+    let order = context.analysis::<BlockOrder>(function);
+    if order.blocks().len() == function.layout().len() {
+        return;
+    }
+    let is_addressed = |block| function.block(block).flags.contains(BlockFlags::ADDRESS_TAKEN);
+    let mut addressed = function.layout().to_vec();
+    addressed.retain(|&block| !order.is_reachable(block) && is_addressed(block));
+    function.remove_blocks(|block| !order.is_reachable(block));
+    for &block in &addressed {
+        function.insert(Position::End(block), Opcode::UNREACHABLE, &[], function.location);
+    }
+    function.set_layout(&[function.layout(), &addressed].concat());
+}
+
+impl Pass for DeadCode {
+    fn name(&self) -> &'static str {
+        "dead-code"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SSA
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        &[REMOVED]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        remove_unreachable(function, context);
+        if !context.allows(REMOVED) {
+            return Ok(());
+        }
+        self.nodes.reset(function.inst_count(), Node::default());
+        self.writers.clear();
+        self.all.clear();
+        self.find_roots(function);
+        while let Some(inst) = self.pending.pop() {
+            for definition in function.inputs(inst).filter_map(|input| function.definition(input)) {
+                self.keep(definition);
+            }
+            let (start, end) = self.nodes[inst].writers;
+            (start..end).for_each(|index| self.keep(self.writers[index as usize]));
+        }
+        for &inst in self.all.iter().filter(|&&inst| !self.nodes[inst].is_live) {
+            context.record(REMOVED, function, function.location(inst));
+            function.remove(inst);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! Estimates how often each block runs, from the probabilities of the edges.
+//!
+//! Loops are solved innermost first. One unit of flow enters at the header; what leaves says how often the loop
+//! repeats, and the loop then counts as one node with those exits. Flow into the side of a loop counts as its header's.
+
+use std::ops::Range;
+
+use mir_core::{Block, BlockOrder, Context, Error, Function, FunctionFlags, Id, IdMap, Loop, Loops, Pass, Properties};
+
+use crate::probabilities::Probabilities;
+
+const MOST_REPEATS: f32 = 4096.0;
+/// Frequencies stay in this range, so that sums and products of them stay finite and ordered.
+const RANGE: (f32, f32) = (1e-12, 1e15);
+
+#[derive(Clone, Default)]
+struct Level {
+    /// The first of its own blocks after the header, and of the headers of the loops just inside it.
+    first_member: Option<Block>,
+    repeats: f32,
+    exits: Range<usize>,
+}
+
+/// The pass `frequencies`: guesses the probabilities of branches, and from them the frequencies of blocks.
+#[derive(Default)]
+pub struct Frequencies {
+    probabilities: Probabilities,
+    /// One for each loop, then one for the function.
+    levels: Vec<Level>,
+    next_member: IdMap<Block, Option<Block>>,
+    /// The flow into a block for each unit through the header of the loop that it is a member of.
+    flow: IdMap<Block, f32>,
+    exits: Vec<(Block, f32)>,
+}
+
+/// The loop around `block`, in which a header stands for its whole loop.
+pub(crate) fn enclosing(loops: &Loops, block: Block) -> Option<Loop> {
+    loops.headed_by(block).map_or(loops.innermost(block), |own| loops.parent(own))
+}
+
+impl Frequencies {
+    fn level(&mut self, id: Option<Loop>) -> &mut Level {
+        let index = id.map_or(self.levels.len() - 1, Id::index);
+        &mut self.levels[index]
+    }
+
+    fn send(&mut self, loops: &Loops, level: Option<Loop>, mut to: Block, flow: f32) {
+        match level {
+            Some(level) if to == loops.header(level) => {}
+            Some(level) if !loops.contains(level, to) => self.exits.push((to, flow)),
+            _ => {
+                while let Some(inner) = enclosing(loops, to).filter(|&inner| Some(inner) != level) {
+                    to = loops.header(inner);
+                }
+                self.flow[to] += flow;
+            }
+        }
+    }
+
+    fn send_along_edges(&mut self, function: &Function, loops: &Loops, level: Option<Loop>, from: Block, flow: f32) {
+        for (&to, probability) in function.successors(from).iter().zip(function.probabilities(from)) {
+            self.send(loops, level, to, flow * probability);
+        }
+    }
+
+    fn solve(&mut self, function: &Function, loops: &Loops, level: Option<Loop>) {
+        let start = self.exits.len();
+        match level {
+            Some(level) => self.send_along_edges(function, loops, Some(level), loops.header(level), 1.0),
+            None => self.flow[function.entry()] = 1.0,
+        }
+        let mut next = self.level(level).first_member;
+        while let Some(member) = next {
+            next = self.next_member[member];
+            let flow = self.flow[member].max(RANGE.0);
+            let Some(inner) = loops.headed_by(member) else {
+                self.send_along_edges(function, loops, level, member, flow);
+                continue;
+            };
+            for index in self.level(Some(inner)).exits.clone() {
+                let (to, share) = self.exits[index];
+                self.send(loops, level, to, flow * share);
+            }
+        }
+        self.merge_exits(start);
+        let leaving = self.exits[start..].iter().map(|exit| exit.1).sum::<f32>().max(f32::MIN_POSITIVE);
+        self.exits[start..].iter_mut().for_each(|exit| exit.1 /= leaving);
+        let exits = start..self.exits.len();
+        *self.level(level) = Level { first_member: None, repeats: (1.0 / leaving).min(MOST_REPEATS), exits };
+    }
+
+    /// Leaves one exit for each target, so that a deep nest with one common exit does not carry them all outward.
+    fn merge_exits(&mut self, start: usize) {
+        self.exits[start..].sort_by_key(|exit| exit.0);
+        let mut end = start;
+        for index in start..self.exits.len() {
+            if end > start && self.exits[end - 1].0 == self.exits[index].0 {
+                self.exits[end - 1].1 += self.exits[index].1;
+            } else {
+                self.exits[end] = self.exits[index];
+                end += 1;
+            }
+        }
+        self.exits.truncate(end);
+    }
+}
+
+impl Pass for Frequencies {
+    fn name(&self) -> &'static str {
+        "frequencies"
+    }
+
+    fn precedes(&self) -> Properties {
+        Properties::SELECTED
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        if function.attributes.flags.contains(FunctionFlags::HAS_FREQUENCIES) {
+            return Ok(());
+        }
+        function.attributes.flags.insert(FunctionFlags::HAS_FREQUENCIES);
+        let (order, loops) = (context.analysis::<BlockOrder>(function), context.analysis::<Loops>(function));
+        self.probabilities.guess(function, &order, &loops);
+
+        self.levels.clear();
+        self.levels.resize(loops.all().len() + 1, Level::default());
+        self.next_member.reset(function.block_count(), None);
+        self.flow.reset(function.block_count(), 0.0);
+        self.exits.clear();
+        for &block in order.blocks().iter().rev() {
+            self.next_member[block] = self.level(enclosing(&loops, block)).first_member.replace(block);
+        }
+        for level in loops.all().map(Some).chain([None]) {
+            self.solve(function, &loops, level);
+        }
+        for &block in order.blocks() {
+            let around = enclosing(&loops, block).map_or(1.0, |around| function.block(loops.header(around)).frequency);
+            let repeats = loops.headed_by(block).map_or(1.0, |own| self.levels[own.index()].repeats);
+            function.block_mut(block).frequency = ((around * self.flow[block]).max(RANGE.0) * repeats).min(RANGE.1);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,247 @@
+//! Moves invariant instructions of selected SSA out of loops, hottest first, while registers are left for them.
+//!
+//! Loops are taken innermost first, and each looks only at its own blocks, among which are its inner loops'
+//! preheaders. The demand for registers is an estimate: the invariants that the loop reads, the values that it
+//! carries, and the most temporaries of any one block. Values that merely pass by can be spilled around the loop.
+
+use mir_core::{
+    Block, Context, Error, Function, FunctionFlags, Id, IdMap, Inst, Loop, Loops, MemoryFlags, Opcode, OpcodeFlags,
+    Pass, Properties, RegClass, Transform, UnitSet, VReg,
+};
+use rustc_hash::FxHashMap;
+
+use crate::expression::{Purity, Replacements, are_equal, hash, is_constant, physical_results_are_dead};
+use crate::preheader::{add_preheaders, preheader};
+
+const HOISTED: Transform = Transform::new("hoist.invariant", "instructions moved out of a loop");
+
+/// The most banks of registers that are told apart; any others share the last.
+const BANKS: usize = 4;
+/// A call in a block that runs less than this share of its loop's iterations does not limit hoisting.
+const RARE: f32 = 0.125;
+
+type PerBank = [i32; BANKS];
+
+#[derive(Clone, Copy, Default)]
+struct Value {
+    /// The last loop that counted it as an invariant.
+    counted_in: Option<Loop>,
+    /// The block in whose backward scan it is live.
+    live_in: Option<Block>,
+    /// Its uses in that loop's own blocks.
+    uses: u32,
+    /// Whether a loop reads it without needing a copy of it.
+    is_read_in_place: bool,
+}
+
+/// The pass `hoist`, on selected SSA.
+#[derive(Default)]
+pub struct Hoist {
+    bank_for_class: IdMap<RegClass, usize>,
+    registers: PerBank,
+    callee_saved: PerBank,
+    values: IdMap<VReg, Value>,
+    /// For each loop, the registers that it and its inner loops leave free.
+    free_for_loop: Vec<PerBank>,
+    /// Each block in a loop, with its innermost one.
+    members: Vec<(Loop, Block)>,
+    hoisted_for_hash: FxHashMap<u64, Inst>,
+    replacements: Replacements,
+    purity: Purity,
+}
+
+impl Hoist {
+    /// Groups the classes that share registers.
+    fn find_banks(&mut self, function: &Function) {
+        let (file, usable) = (function.isa().registers(), !function.reserved_units());
+        let mut banks = [UnitSet::EMPTY; BANKS];
+        self.bank_for_class.clear();
+        for class in file.classes().values() {
+            let bank = banks.iter().position(|bank| bank.is_empty() || bank.intersects(class.units()));
+            let bank = bank.unwrap_or(BANKS - 1);
+            banks[bank] |= class.units();
+            self.bank_for_class.push(bank);
+        }
+        self.registers = banks.map(|bank| (bank & usable).iter().count() as i32);
+        self.callee_saved = banks.map(|bank| (bank & usable & file.callee_saved()).iter().count() as i32);
+    }
+
+    fn bank(&self, function: &Function, value: VReg) -> usize {
+        self.bank_for_class[function.class(value)]
+    }
+
+    /// The registers that the loop's own blocks leave free.
+    fn measure(&mut self, function: &Function, loops: &Loops, id: Loop, members: &[(Loop, Block)]) -> PerBank {
+        let header = loops.header(id);
+        let (mut lasting, mut peak, mut calls) = ([0; BANKS], [0; BANKS], false);
+        function.phis(header).for_each(|phi| lasting[self.bank(function, function.value(phi, 0))] += 1);
+        for &(_, block) in members {
+            let is_rare = function.block(block).frequency < RARE * function.block(header).frequency;
+            let mut live = [0; BANKS];
+            for inst in function.insts_reversed(block).take_while(|&inst| function.opcode(inst) != Opcode::PHI) {
+                calls |= !is_rare && function.effects(inst).contains(OpcodeFlags::CALL);
+                for (_, operand) in function.reg_operands(inst) {
+                    let Some(vreg) = operand.reg.vreg() else { continue };
+                    let bank = self.bank(function, vreg);
+                    let value = &mut self.values[vreg];
+                    if operand.is_def() {
+                        live[bank] -= i32::from(value.live_in.take() == Some(block));
+                        continue;
+                    }
+                    value.is_read_in_place |= function.opcode(inst) != Opcode::COPY && operand.tied_to().is_none();
+                    let is_new = value.counted_in.replace(id) != Some(id);
+                    value.uses = if is_new { 1 } else { value.uses + 1 };
+                    let Some(definition) = function.definition(vreg) else { continue };
+                    let home = function.block_of(definition);
+                    if !loops.contains(id, home) {
+                        lasting[bank] += i32::from(is_new);
+                    } else if !is_rare && (home != header || function.opcode(definition) != Opcode::PHI) {
+                        live[bank] += i32::from(value.live_in.replace(block) != Some(block));
+                        peak[bank] = peak[bank].max(live[bank]);
+                    }
+                }
+            }
+        }
+        std::array::from_fn(|bank| {
+            let free = self.registers[bank] - lasting[bank] - peak[bank];
+            if calls { free.min(self.callee_saved[bank] - lasting[bank]) } else { free }
+        })
+    }
+
+    fn is_candidate(&mut self, function: &Function, loops: &Loops, id: Loop, inst: Inst) -> Option<VReg> {
+        let is_outside = |input| {
+            let definition = function.definition(self.replacements.resolve(input));
+            definition.is_some_and(|definition| !loops.contains(id, function.block_of(definition)))
+        };
+        if !function.inputs(inst).all(is_outside) {
+            return None;
+        }
+        let mut results = function.results(inst);
+        let result = results.next().filter(|_| results.next().is_none())?;
+        let effects = function.effects(inst);
+        let may_fault = effects.contains(OpcodeFlags::MAY_TRAP)
+            || effects.contains(OpcodeFlags::LOADS)
+                && function.memory(inst).is_none_or(|memory| !memory.flags.contains(MemoryFlags::DEREFERENCEABLE));
+        // To copy a cheap value in the loop costs what it did to make it there.
+        let is_cheap = effects.contains(OpcodeFlags::CHEAP) || is_constant(function, inst);
+        (!may_fault
+            && (!is_cheap || self.values[result].is_read_in_place)
+            && self.purity.holds(function, inst)
+            && physical_results_are_dead(function, inst))
+        .then_some(result)
+    }
+
+    /// Moves `inst` to `preheader`, or replaces it by an equal one there, if that fits into `free`.
+    fn hoist(
+        &mut self,
+        function: &mut Function,
+        inst: Inst,
+        result: VReg,
+        preheader: Block,
+        free: &mut PerBank,
+    ) -> bool {
+        self.replacements.apply_to(function, inst);
+        let key = hash(function, inst);
+        let equal = self.hoisted_for_hash.get(&key).copied();
+        let equal = equal.filter(|&equal| function.is_placed(equal) && function.block_of(equal) == preheader);
+        let mut after = *free;
+        for input in function.inputs(inst).filter(|&input| self.values[input].uses == 1) {
+            after[self.bank(function, input)] += 1;
+        }
+        let bank = self.bank(function, result);
+        if equal.is_some_and(|equal| are_equal(function, inst, equal) && self.replacements.merge(function, inst, equal))
+        {
+            let (old, kept) = (self.values[result], &mut self.values[self.replacements.resolve(result)]);
+            after[bank] -= i32::from(kept.uses == 0);
+            kept.uses += old.uses;
+            kept.is_read_in_place |= old.is_read_in_place;
+        } else {
+            after[bank] -= 1;
+            if after[bank] < free[bank].min(1) {
+                return false;
+            }
+            function.place(inst, function.before_terminators(preheader));
+            function.set_location(inst, function.location(inst).with_line(None));
+            self.hoisted_for_hash.insert(key, inst);
+        }
+        function.inputs(inst).for_each(|input| self.values[input].uses = self.values[input].uses.saturating_sub(1));
+        *free = after;
+        true
+    }
+
+    fn visit(&mut self, function: &mut Function, context: &mut Context<'_>, loops: &Loops, members: &[(Loop, Block)]) {
+        let id = members[0].0;
+        let own = self.measure(function, loops, id, members);
+        let mut free = least(own, self.free_for_loop[id.index()]);
+        let target = preheader(function, loops, id).filter(|&block| function.live_out_units(block).is_empty());
+        if let Some(preheader) = target {
+            for &(_, block) in members {
+                if function.block(block).frequency <= 1.5 * function.block(preheader).frequency {
+                    break;
+                }
+                let mut next = function.first_inst(block);
+                while let Some(inst) = next {
+                    next = function.next_inst(inst);
+                    if let Some(result) = self.is_candidate(function, loops, id, inst)
+                        && self.hoist(function, inst, result, preheader, &mut free)
+                    {
+                        context.record(HOISTED, function, function.location(inst));
+                    }
+                }
+            }
+        }
+        if let Some(parent) = loops.parent(id) {
+            self.free_for_loop[parent.index()] = least(free, self.free_for_loop[parent.index()]);
+        }
+    }
+}
+
+fn least(a: PerBank, b: PerBank) -> PerBank {
+    std::array::from_fn(|bank| a[bank].min(b[bank]))
+}
+
+impl Pass for Hoist {
+    fn name(&self) -> &'static str {
+        "hoist"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SSA | Properties::SELECTED
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        &[HOISTED]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        if function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT)
+            || !context.allows(HOISTED)
+            || context.analysis::<Loops>(function).all().len() == 0
+        {
+            return Ok(());
+        }
+        add_preheaders(function, context);
+        let loops = context.analysis::<Loops>(function);
+        self.find_banks(function);
+        self.values.reset(function.vreg_count(), Value::default());
+        self.free_for_loop.clear();
+        self.free_for_loop.resize(loops.all().len(), [i32::MAX; BANKS]);
+        self.hoisted_for_hash.clear();
+        self.replacements.clear();
+        self.purity = Purity::default();
+
+        let mut members = std::mem::take(&mut self.members);
+        members.clear();
+        let outermost = loops.all().filter(|&id| loops.parent(id).is_none());
+        let blocks = outermost.flat_map(|id| loops.blocks(id));
+        members.extend(blocks.filter_map(|&block| Some((loops.innermost(block)?, block))));
+        let frequency = |block| function.block(block).frequency;
+        members.sort_by(|a, b| a.0.cmp(&b.0).then(frequency(b.1).total_cmp(&frequency(a.1))));
+        for members in members.chunk_by(|a, b| a.0 == b.0) {
+            self.visit(function, context, &loops, members);
+        }
+        self.members = members;
+        self.replacements.apply(function);
+        Ok(())
+    }
+}

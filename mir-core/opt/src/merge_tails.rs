@@ -1,0 +1,171 @@
+//! Keeps one copy of the instructions with which several blocks end before they jump to the same place.
+
+use mir_core::{
+    Block, Context, Error, Function, FunctionFlags, Inst, Opcode, OpcodeFlags, Pass, Position, Properties, Transform,
+};
+use rustc_hash::FxHashMap;
+
+use crate::expression::{are_equal, hash};
+use crate::forward::{ForwardBlocks, plain_jump};
+
+const MERGED: Transform = Transform::new("merge-tails.merge", "tails of blocks replaced by a jump to an equal one");
+
+/// A shorter tail is merged only if it is all of its block.
+const SHORTEST: usize = 2;
+/// A block keeps its tail, and saves a jump, if it runs this often and is this share of its successor's runs.
+const HOT: (f32, f32) = (4.0, 0.1);
+
+/// The pass `merge-tails`, after frame layout.
+#[derive(Default)]
+pub struct MergeTails {
+    joins: Vec<Block>,
+    group_for_hash: FxHashMap<u64, u32>,
+    /// The candidates' groups and jumps.
+    members: Vec<(u32, Inst)>,
+    /// The first instruction of each member's tail.
+    starts: Vec<Inst>,
+    forward: ForwardBlocks,
+}
+
+/// The instruction before `inst`, if it may be part of a merged tail.
+fn earlier(function: &Function, inst: Inst) -> Option<Inst> {
+    let fixed = OpcodeFlags::NOT_DUPLICABLE | OpcodeFlags::RESERVES | OpcodeFlags::STORES_CONDITIONALLY;
+    function.previous_inst(inst).filter(|&previous| {
+        !matches!(function.opcode(previous), Opcode::CFI | Opcode::INLINE_ASM | Opcode::STATEPOINT)
+            && !function.effects(previous).intersects(fixed)
+    })
+}
+
+fn hash_of_tail(function: &Function, jump: Inst) -> Option<u64> {
+    let (mut inst, mut key) = (earlier(function, jump)?, 0u64);
+    for length in 1..=SHORTEST {
+        key = key.rotate_left(17) ^ hash(function, inst);
+        if length == SHORTEST || function.previous_inst(inst).is_none() {
+            break;
+        }
+        inst = earlier(function, inst)?;
+    }
+    Some(key)
+}
+
+impl MergeTails {
+    fn find_groups(&mut self, function: &Function, join: Block) {
+        self.members.clear();
+        self.group_for_hash.clear();
+        let is_for_size = function.attributes.flags.contains(FunctionFlags::OPTIMISE_SIZE);
+        let hot = HOT.0.max(HOT.1 * function.block(join).frequency);
+        for &block in function.predecessors(join) {
+            if block != join
+                && (is_for_size || function.block(block).frequency < hot)
+                && let Some((jump, _)) = plain_jump(function, block)
+                && let Some(key) = hash_of_tail(function, jump)
+            {
+                let fresh = self.members.len() as u32;
+                self.members.push((*self.group_for_hash.entry(key).or_insert(fresh), jump));
+            }
+        }
+        self.group_for_hash.shrink_to(64);
+        self.members.sort_by_key(|member| member.0);
+    }
+
+    /// Moves `starts` back from the jumps while all members agree, and returns whether they moved.
+    fn extend_tails(&mut self, function: &Function) -> bool {
+        let mut has_moved = false;
+        while let Some(model) = earlier(function, self.starts[0])
+            && self.starts[1..]
+                .iter()
+                .all(|&start| earlier(function, start).is_some_and(|own| are_equal(function, model, own)))
+        {
+            self.starts.iter_mut().for_each(|start| *start = function.previous_inst(*start).unwrap_or(*start));
+            has_moved = true;
+        }
+        has_moved
+    }
+
+    /// Makes all members jump to one copy of their tails, and returns its block.
+    fn merge(&mut self, function: &mut Function, context: &mut Context<'_>) -> Block {
+        let model = self.starts[0];
+        let first = function.block_of(model);
+        let tail = function.split_block(model);
+        for (index, &start) in self.starts.iter().enumerate() {
+            let block = if index == 0 { first } else { function.block_of(start) };
+            let location = function.location(start);
+            if index > 0 {
+                context.record(MERGED, function, location);
+                absorb(function, model, start);
+                function.clear_edges(block);
+                function.block_mut(tail).frequency += function.block(block).frequency;
+            }
+            function.insert(Position::End(block), Opcode::JUMP, &[tail.into()], location);
+            function.add_edge(block, tail, 1.0);
+        }
+        let live = function.insts_reversed(tail).fold(function.live_out_units(tail), |live, inst| {
+            let (read, written) = function.read_and_written_units(inst);
+            live & !written | read
+        });
+        let registers = function.isa().registers();
+        let live_ins =
+            (live & !function.reserved_units()).iter().map(|unit| registers.register_of_unit(unit)).collect();
+        function.block_mut(tail).live_ins = live_ins;
+        tail
+    }
+}
+
+/// Removes the tail from `start`, and leaves the equal one from `model` only the facts that both have.
+fn absorb(function: &mut Function, model: Inst, start: Inst) {
+    let mut next = Some((model, start));
+    while let Some((kept, gone)) = next {
+        next = function.next_inst(kept).zip(function.next_inst(gone));
+        if function.memory(kept) != function.memory(gone) {
+            function.set_memory(kept, None);
+        }
+        let line = |inst| function.location(inst).line.map(|line| function.source_line(line));
+        if line(kept).map(|at| (at.file, at.line)) != line(gone).map(|at| (at.file, at.line)) {
+            function.set_location(kept, function.location(kept).with_line(None));
+        }
+        function.set_flags(kept, function.flags(kept) & function.flags(gone));
+        function.remove(gone);
+    }
+}
+
+impl Pass for MergeTails {
+    fn name(&self) -> &'static str {
+        "merge-tails"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::ALLOCATED | Properties::FRAMED
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        &[MERGED]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        if !context.allows(MERGED) {
+            return Ok(());
+        }
+        // A jump to a computed jump is about to be replaced by a copy of it.
+        let dispatches = |block| {
+            function.last_inst(block).is_some_and(|last| function.effects(last).contains(OpcodeFlags::INDIRECT_BRANCH))
+        };
+        let joins =
+            function.layout().iter().filter(|&&block| function.predecessors(block).len() > 1 && !dispatches(block));
+        self.joins.extend(joins);
+        let block_count = function.block_count();
+        while let Some(join) = self.joins.pop() {
+            self.find_groups(function, join);
+            let members = std::mem::take(&mut self.members);
+            for group in members.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
+                self.starts.clear();
+                self.starts.extend(group.iter().map(|member| member.1));
+                if self.extend_tails(function) {
+                    let tail = self.merge(function, context);
+                    self.joins.push(tail);
+                }
+            }
+            self.members = members;
+        }
+        if function.block_count() > block_count { self.forward.run(function, context) } else { Ok(()) }
+    }
+}
