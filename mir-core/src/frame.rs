@@ -17,6 +17,8 @@ named_enum! {
         Spill = "spill",
         /// At a place that the calling convention fixes, such as a parameter on the stack.
         Incoming = "incoming",
+        /// At the stack pointer: where calls put the arguments that are not in registers.
+        Outgoing = "outgoing",
     }
 }
 

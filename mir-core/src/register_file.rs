@@ -278,6 +278,12 @@ impl RegisterFile {
         self.in_a_class & !self.reserved
     }
 
+    /// Whether `register` is in some class, unlike the flags.
+    #[inline]
+    pub fn is_in_a_class(&self, register: PReg) -> bool {
+        self.unit_set(register).intersects(self.in_a_class)
+    }
+
     /// The units that a function must save before it writes them.
     #[inline]
     pub fn callee_saved(&self) -> UnitSet {

@@ -3,3 +3,5 @@
 mod hooks;
 
 pub use hooks::{Fold, SpillHooks};
+pub use mir_coalescer::CoalescerHooks;
+pub use mir_two_address::TwoAddressHooks;

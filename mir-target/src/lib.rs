@@ -4,3 +4,23 @@ pub mod emit;
 mod table;
 
 pub mod legalise;
+
+mod calls;
+mod expand;
+mod frame;
+mod inserter;
+mod select;
+#[cfg(any(feature = "x86_64", feature = "ppc64le", feature = "aarch64"))]
+#[allow(dead_code)]
+mod spelling;
+mod target;
+
+pub use calls::{Abi, ArgumentLayout, AsmPlace, Banks, VaField};
+pub use expand::Expander;
+pub use frame::{Finishing, FramePlan};
+pub use inserter::Inserter;
+pub use select::{Selection, Selector};
+pub use target::{Architecture, Target};
+
+/// The architectures that this build has.
+pub const ARCHITECTURES: &[Architecture] = &[];

@@ -1,0 +1,231 @@
+//! Lowering of all that the calling convention decides: parameters, calls, returns, variadic lists, the stack.
+//!
+//! It runs just before selection and writes generic code around copies of physical registers, so a target needs no
+//! hook for any of it. What is left of a call is `G_CALL site, callee` and of a return `G_RETURN`, each followed by
+//! the operands that the selected instruction takes over.
+
+mod abi;
+mod entry;
+mod inline_asm;
+mod outgoing;
+mod stack;
+mod tail;
+
+pub use abi::{Abi, ArgumentLayout, Banks, VaField};
+pub use inline_asm::AsmPlace;
+use mir_core::{
+    Block, Constant, Error, Extension, Function, FunctionFlags, IdMap, Inst, Memory, Module, Opcode, OpcodeFlags,
+    Operand, Param, Slot, SlotKind, Type, VReg,
+};
+
+use crate::{Inserter, Selection};
+
+/// A value whose register is known to hold it extended.
+#[derive(Clone, Copy)]
+struct Extended {
+    wide: VReg,
+    extension: Extension,
+}
+
+#[derive(Default)]
+pub(crate) struct Buffers {
+    pending: Vec<Inst>,
+    operands: Vec<Operand>,
+    extended_for_value: IdMap<VReg, Option<Extended>>,
+    bypassed_returns: Vec<Block>,
+}
+
+struct Lowering<'a> {
+    hooks: &'a dyn Selection,
+    abi: &'a Abi,
+    module: &'a Module,
+    buffers: &'a mut Buffers,
+    is_optimising: bool,
+    outgoing: Option<Slot>,
+    result_address: Option<VReg>,
+    variadic: Option<entry::VariadicArea>,
+    /// The size of this function's own argument area.
+    incoming_bytes: u64,
+}
+
+pub(crate) fn lower(
+    function: &mut Function,
+    module: &Module,
+    hooks: &dyn Selection,
+    is_optimising: bool,
+    buffers: &mut Buffers,
+) -> Result<(), Error> {
+    let abi = hooks.abi();
+    buffers.extended_for_value.clear();
+    buffers.bypassed_returns.clear();
+    let mut lowering = Lowering {
+        hooks,
+        abi,
+        module,
+        buffers,
+        is_optimising,
+        outgoing: None,
+        result_address: None,
+        variadic: None,
+        incoming_bytes: 0,
+    };
+    let mut pending = std::mem::take(&mut lowering.buffers.pending);
+    pending.clear();
+    pending.extend(function.all_insts().filter(|&inst| needs_lowering(function, inst)));
+    let outcome = lowering.run(function, &pending);
+    lowering.buffers.pending = pending;
+    outcome
+}
+
+fn needs_lowering(function: &Function, inst: Inst) -> bool {
+    let flags = function.info(inst).flags;
+    flags.contains(OpcodeFlags::GENERIC) && flags.intersects(OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::RETURN)
+        || matches!(function.opcode(inst), Opcode::G_ZEXT | Opcode::G_SEXT)
+}
+
+impl Lowering<'_> {
+    fn run(&mut self, function: &mut Function, pending: &[Inst]) -> Result<(), Error> {
+        if function.attributes.flags.contains(FunctionFlags::REALIGN_STACK) {
+            return Err(Error::input("realigning the stack on entry is not supported").at(function.location));
+        }
+        function.frame.is_dynamic |=
+            pending.iter().any(|&inst| matches!(function.opcode(inst), Opcode::G_ALLOCA | Opcode::G_STACK_RESTORE));
+        self.align_slots(function);
+        let is_protected = self.protect_stack(function, pending)?;
+        self.lower_parameters(function, pending).map_err(|error| error.at(function.location))?;
+        let (mut has_calls, mut needs_frame_pointer) = (is_protected, function.frame.is_dynamic);
+        for &inst in pending {
+            let location = function.location(inst);
+            match function.opcode(inst) {
+                _ if !function.is_placed(inst) => Ok(()),
+                Opcode::G_CALL | Opcode::G_INVOKE => {
+                    has_calls = true;
+                    self.lower_call(function, inst, !is_protected)
+                }
+                Opcode::G_RETURN => self.lower_return(function, inst),
+                Opcode::G_LANDING_PAD => self.lower_landing_pad(function, inst),
+                Opcode::G_VA_START | Opcode::G_VA_COPY => self.lower_va_list(function, inst),
+                Opcode::G_VA_ARG => Err(Error::input("`va_arg` is not supported: the front end must expand it")),
+                Opcode::G_INLINE_ASM => self.lower_inline_asm(function, inst),
+                Opcode::G_ZEXT | Opcode::G_SEXT => {
+                    self.reuse_extension(function, inst);
+                    Ok(())
+                }
+                Opcode::G_INTRINSIC => {
+                    needs_frame_pointer |= walks_frames(function, inst);
+                    Ok(())
+                }
+                _ => Ok(()),
+            }
+            .map_err(|error| error.at(location))?;
+        }
+        // Where a new stack area starts depends on the largest call.
+        for &inst in pending.iter().rev() {
+            if function.opcode(inst) == Opcode::G_ALLOCA && function.is_placed(inst) {
+                self.lower_alloca(function, inst);
+            }
+        }
+        self.forget_bypassed_returns(function);
+        let flags = function.attributes.flags;
+        if needs_frame_pointer
+            || flags.contains(FunctionFlags::FRAME_POINTER)
+            || has_calls && flags.contains(FunctionFlags::FRAME_POINTER_UNLESS_LEAF)
+        {
+            function.frame.reserved.push(self.abi.frame_pointer);
+        }
+        Ok(())
+    }
+
+    fn slot_address(&self, function: &mut Function, slot: Slot, offset: u64) -> VReg {
+        function.new_constant(self.abi.word, Constant::Slot(slot, offset as i32))
+    }
+
+    fn store_to_slot(&self, out: &mut Inserter<'_>, value: VReg, slot: Slot, offset: u64) {
+        let address = self.slot_address(out.function, slot, offset);
+        let memory = slot_memory(out.function, slot, offset, out.function.ty(value));
+        out.store(value, address, memory);
+    }
+
+    fn load_from_slot(&self, out: &mut Inserter<'_>, ty: Type, slot: Slot, offset: u64) -> VReg {
+        let address = self.slot_address(out.function, slot, offset);
+        let memory = slot_memory(out.function, slot, offset, ty);
+        out.load(ty, address, memory)
+    }
+
+    /// `value` as it travels: a narrow integer is extended as `param` asks, and a truth value always.
+    fn extend(&self, out: &mut Inserter<'_>, value: VReg, param: &Param) -> VReg {
+        let (ty, wide) = (param.ty, self.abi.extended_type);
+        let opcode = match param.extension {
+            _ if !ty.is_int() || ty.bits() >= wide.bits() => return value,
+            Extension::Sign => Opcode::G_SEXT,
+            Extension::None if ty != Type::I1 => return value,
+            _ => Opcode::G_ZEXT,
+        };
+        match (out.function.int(value), self.known_extension(value, opcode)) {
+            (Some(bits), _) if opcode == Opcode::G_SEXT => out.function.new_int(wide, bits),
+            (Some(bits), _) => out.function.new_int(wide, ty.zero_extend(bits) as i64),
+            (None, Some(extended)) => extended,
+            (None, None) => out.compute(opcode, wide, &[value.into()]),
+        }
+    }
+
+    /// Defines `value` from the register in which it arrives, extended as `extension` says.
+    fn receive(
+        &mut self,
+        out: &mut Inserter<'_>,
+        value: VReg,
+        register: mir_core::PReg,
+        extension: Extension,
+    ) -> Option<[VReg; 2]> {
+        let (ty, wide_type) = (out.function.ty(value), self.abi.extended_type);
+        if !ty.is_int() || ty.bits() >= wide_type.bits() || extension == Extension::None && ty != Type::I1 {
+            out.copy(value, register);
+            return None;
+        }
+        let wide = out.function.new_value(wide_type);
+        out.copy(wide, register);
+        self.buffers.extended_for_value.grow(value.index() + 1, None);
+        self.buffers.extended_for_value[value] = Some(Extended { wide, extension });
+        Some([value, wide])
+    }
+
+    fn known_extension(&self, value: VReg, opcode: Opcode) -> Option<VReg> {
+        let wanted = if opcode == Opcode::G_SEXT { Extension::Sign } else { Extension::Zero };
+        let known = (*self.buffers.extended_for_value.get(value)?)?;
+        (known.extension == wanted).then_some(known.wide)
+    }
+
+    fn reuse_extension(&self, function: &mut Function, inst: Inst) {
+        let (result, opcode) = (function.value(inst, 0), function.opcode(inst));
+        if let Some(wide) = self.known_extension(function.value(inst, 1), opcode) {
+            let is_still_wider = function.ty(result).bits() > function.ty(wide).bits();
+            let opcode = if is_still_wider { opcode } else { Opcode::COPY };
+            function.rewrite(inst, opcode, &[Operand::def(result), wide.into()]);
+        }
+    }
+
+    fn outgoing_slot(&mut self, function: &mut Function) -> Slot {
+        *self.outgoing.get_or_insert_with(|| function.frame.add_slot(SlotKind::Outgoing, 0, self.abi.stack_align))
+    }
+}
+
+/// Narrows the values that [`Lowering::receive`] returned, once all physical registers have been read.
+fn narrow_received(out: &mut Inserter<'_>, received: &[[VReg; 2]]) {
+    for &[value, wide] in received {
+        out.emit(Opcode::G_TRUNC, &[Operand::def(value), wide.into()]);
+    }
+}
+
+fn slot_memory(function: &Function, slot: Slot, offset: u64, ty: Type) -> Memory {
+    Memory::of_slot(slot, 0, function.frame.slots[slot].align.into()).part(offset as i64, ty.bytes())
+}
+
+/// Whether `inst` is an intrinsic that follows the chain of frame pointers.
+fn walks_frames(function: &Function, inst: Inst) -> bool {
+    let [_, Operand::Name(name), depth] = function.operands(inst) else { return false };
+    match function.name(*name) {
+        "frameaddress" => true,
+        "returnaddress" => depth.vreg().and_then(|depth| function.int(depth)) != Some(0),
+        _ => false,
+    }
+}

@@ -1,0 +1,202 @@
+//! What leaves a function: the arguments of its calls, and its results.
+
+use mir_core::{
+    Constant, Error, Extension, Frame, Function, Inst, InstFlags, Label, Memory, Opcode, Operand, PReg, Param,
+    ParamFlags, Position, Signature, Slot, Type, VReg,
+};
+use smallvec::SmallVec;
+
+use super::abi::{Assignment, FLOATS};
+use super::{Lowering, narrow_received, slot_memory};
+use crate::Inserter;
+
+/// A larger argument is copied by `memcpy`.
+const LARGEST_INLINE_COPY: u32 = 128;
+
+type Moves = SmallVec<[(PReg, VReg); 8]>;
+
+impl Lowering<'_> {
+    pub(super) fn lower_call(&mut self, function: &mut Function, inst: Inst, may_jump: bool) -> Result<(), Error> {
+        let abi = self.abi;
+        let results: SmallVec<[VReg; 4]> = function.results(inst).collect();
+        let (site, callee) = (function.operands(inst)[results.len()], function.value(inst, results.len() + 1));
+        let Operand::CallSite(id) = site else { unreachable!("a call names its signature") };
+        let signature = function.call_site(id).clone();
+        let arguments: SmallVec<[VReg; 8]> = function.inputs(inst).skip(1).collect();
+        let assignment = abi.assign(&signature.params, signature.fixed_count.is_some());
+        let result_registers = self.result_registers(&signature.results)?;
+        let is_jump = self.becomes_jump(function, inst, &signature, &assignment, may_jump)?;
+        let unwinding = match function.operands(inst) {
+            [.., Operand::Block(normal), Operand::Block(pad)] => Some((*normal, *pad)),
+            _ => None,
+        };
+
+        let mut out = Inserter::before(function, inst);
+        let moves = self.place_arguments(&mut out, &signature, &arguments, &assignment, is_jump)?;
+        let operands = &mut self.buffers.operands;
+        operands.clear();
+        operands.extend([site, callee.into()]);
+        operands.extend(unwinding.map(|(_, pad)| Operand::Block(pad)));
+        operands.extend((!is_jump).then_some(Operand::Clobbers(abi.clobbers)));
+        for (register, value) in moves {
+            out.copy(register, value);
+            operands.push(Operand::implicit_use(register));
+        }
+        if !is_jump {
+            operands.extend(result_registers.iter().map(|&register| Operand::implicit_def(register)));
+        }
+        function.rewrite(inst, Opcode::G_CALL, operands);
+        let mut flags = function.flags(inst) - InstFlags::TAIL;
+        flags.set(InstFlags::MUST_TAIL, is_jump);
+        flags.set(InstFlags::UNWINDS, unwinding.is_some());
+        function.set_flags(inst, flags);
+        if is_jump {
+            self.drop_return_after(function, inst);
+            return Ok(());
+        }
+
+        let location = function.location(inst);
+        let next = if let Some((normal, _)) = unwinding {
+            function.insert(Position::After(inst), Opcode::JUMP, &[normal.into()], location);
+            let isa = function.isa().clone();
+            let live_ins = result_registers.iter().copied().filter(|&register| isa.registers().is_in_a_class(register));
+            function.block_mut(normal).live_ins.extend(live_ins);
+            function.first_inst(normal)
+        } else {
+            function.next_inst(inst)
+        };
+        let mut out = Inserter::before(function, next.expect("a block has a terminator")).located(location);
+        let mut received = SmallVec::<[[VReg; 2]; 2]>::new();
+        for ((value, result), register) in results.into_iter().zip(&signature.results).zip(result_registers) {
+            let extension = if abi.trusts_result_extension { result.extension } else { Extension::None };
+            received.extend(self.receive(&mut out, value, register, extension));
+        }
+        narrow_received(&mut out, &received);
+        Ok(())
+    }
+
+    /// Stores the arguments that travel in memory, and returns what the registers must hold.
+    fn place_arguments(
+        &mut self,
+        out: &mut Inserter<'_>,
+        signature: &Signature,
+        arguments: &[VReg],
+        assignment: &Assignment,
+        is_jump: bool,
+    ) -> Result<Moves, Error> {
+        let abi = self.abi;
+        let linkage = u64::from(abi.linkage_bytes);
+        let image_bytes = if assignment.image_registers == 0 { 0 } else { abi.register_image_bytes() };
+        let needed = (linkage + assignment.area_bytes.max(image_bytes)).next_multiple_of(abi.stack_align.into());
+        if needed > Frame::MAX_BYTES {
+            return Err(Error::input("the arguments are larger than a frame can be"));
+        }
+        let uses_memory = assignment.places.iter().any(|place| place.offset.is_some());
+        let area = if is_jump {
+            uses_memory.then(|| out.function.frame.add_incoming(0, needed, abi.stack_align))
+        } else {
+            out.function.frame.outgoing_bytes = out.function.frame.outgoing_bytes.max(needed as u32);
+            uses_memory.then(|| self.outgoing_slot(out.function))
+        };
+        let all = || arguments.iter().zip(&signature.params).zip(&assignment.places);
+        // Copies come first, as they may call.
+        for ((&address, param), place) in all().filter(|((_, param), _)| param.flags.contains(ParamFlags::BY_VALUE)) {
+            if let Some((area, offset)) = area.zip(place.offset) {
+                self.copy_argument(out, address, param, area, linkage + offset)?;
+            }
+        }
+        let mut moves = Moves::new();
+        for ((&value, param), place) in all().filter(|((_, param), _)| !param.flags.contains(ParamFlags::BY_VALUE)) {
+            let value = self.extend(out, value, param);
+            if let Some((area, offset)) = area.zip(place.offset) {
+                self.store_argument(out, value, param, area, linkage + offset);
+            }
+            moves.extend(place.register.map(|register| (register, value)));
+        }
+        for (index, &register) in abi.arguments.integers.iter().enumerate() {
+            if let Some(area) = area.filter(|_| assignment.image_registers >> index & 1 != 0) {
+                let offset = linkage + index as u64 * abi.word_bytes();
+                moves.push((register, self.load_from_slot(out, abi.word, area, offset)));
+            }
+        }
+        if let Some(register) = abi.variadic_float_count.filter(|_| signature.fixed_count.is_some()) {
+            moves.push((register, out.function.new_int(Type::I32, assignment.used[FLOATS] as i64)));
+        }
+        Ok(moves)
+    }
+
+    fn store_argument(&self, out: &mut Inserter<'_>, value: VReg, param: &Param, area: Slot, offset: u64) {
+        let ty = out.function.ty(value);
+        let is_half_vector = ty.is_vector() && param.size <= 8 && self.abi.layout != super::ArgumentLayout::Shadowed;
+        let value = if is_half_vector {
+            // Its upper half would overwrite the next argument, or what lies above the area.
+            let words = out.compute(Opcode::G_BITCAST, Type::V2I64, &[value.into()]);
+            let first = out.function.new_int(self.abi.word, 0);
+            out.compute(Opcode::G_EXTRACT_LANE, Type::I64, &[words.into(), first.into()])
+        } else {
+            value
+        };
+        self.store_to_slot(out, value, area, offset);
+    }
+
+    fn copy_argument(
+        &mut self,
+        out: &mut Inserter<'_>,
+        from: VReg,
+        param: &Param,
+        area: Slot,
+        offset: u64,
+    ) -> Result<(), Error> {
+        let word = self.abi.word;
+        if param.size > LARGEST_INLINE_COPY {
+            let to = self.slot_address(out.function, area, offset);
+            let length = out.function.new_int(word, param.size.into());
+            let call = self.emit_library_call(out, "memcpy", &[to, from, length]);
+            return self.lower_call(out.function, call, false);
+        }
+        let mut done = 0;
+        while done < param.size {
+            let ty = Type::int(8 << (param.size - done).min(word.bytes()).ilog2());
+            let address = out.offset(from, done.into());
+            let value = out.load(ty, address, Memory::new(0, param.align.max(1).into()).part(done.into(), ty.bytes()));
+            let to = self.slot_address(out.function, area, offset + u64::from(done));
+            let memory = slot_memory(out.function, area, offset + u64::from(done), ty);
+            out.store(value, to, memory);
+            done += ty.bytes();
+        }
+        Ok(())
+    }
+
+    /// Inserts a generic call without results, which is still to be lowered.
+    pub(super) fn emit_library_call(&self, out: &mut Inserter<'_>, name: &str, arguments: &[VReg]) -> Inst {
+        let types: SmallVec<[Type; 4]> = arguments.iter().map(|&value| out.function.ty(value)).collect();
+        let site = out.function.add_call_site(Signature::new(&types, &[]));
+        let label = Label::Library(out.function.add_name(name));
+        let callee = out.function.new_constant(self.abi.word, Constant::Address(label, 0));
+        let mut operands = SmallVec::<[Operand; 6]>::from_slice(&[Operand::CallSite(site), callee.into()]);
+        operands.extend(arguments.iter().map(|&value| value.into()));
+        out.emit(Opcode::G_CALL, &operands)
+    }
+
+    fn result_registers(&self, results: &[Param]) -> Result<SmallVec<[PReg; 4]>, Error> {
+        self.abi.results.assign_results(results).ok_or_else(|| Error::input("the results do not fit in registers"))
+    }
+
+    pub(super) fn lower_return(&mut self, function: &mut Function, inst: Inst) -> Result<(), Error> {
+        let results = function.signature.results.clone();
+        let values: SmallVec<[VReg; 4]> = function.inputs(inst).collect();
+        let mut out = Inserter::before(function, inst);
+        let extended = values.iter().zip(&results).map(|(&value, result)| self.extend(&mut out, value, result));
+        let mut moves: Moves = self.result_registers(&results)?.into_iter().zip(extended).collect();
+        if moves.is_empty() {
+            moves.extend(self.abi.results.integers.first().copied().zip(self.result_address));
+        }
+        self.buffers.operands.clear();
+        for (register, value) in moves {
+            out.copy(register, value);
+            self.buffers.operands.push(Operand::implicit_use(register));
+        }
+        function.set_operands(inst, &self.buffers.operands);
+        Ok(())
+    }
+}

@@ -1,0 +1,129 @@
+//! Over-aligned slots, growing the stack, and the stack protector.
+
+use mir_core::{
+    BlockFlags, Condition, Constant, Error, Function, FunctionFlags, IdMap, Inst, InstFlags, Memory, MemoryFlags,
+    Opcode, Operand, Position, Slot, SlotKind, StackProtector, VReg,
+};
+
+use super::Lowering;
+use crate::frame::PROBE_INTERVAL;
+use crate::{Inserter, emit};
+
+impl Lowering<'_> {
+    /// Pads each slot that is more aligned than the stack, and rounds its address up once on entry. The frame then
+    /// needs neither realigning nor a base pointer.
+    pub(super) fn align_slots(&mut self, function: &mut Function) {
+        let (word, stack_align) = (self.abi.word, self.abi.stack_align);
+        if function.frame.slots.values().iter().all(|slot| slot.align <= stack_align) {
+            return;
+        }
+        let Position::Before(first) = function.after_phis(function.entry()) else { return };
+        let value_count = function.vreg_count();
+        let mut out = Inserter::before(function, first);
+        let mut base_for_slot = IdMap::<Slot, Option<VReg>>::default();
+        for slot in out.function.frame.slots.keys() {
+            let info = &mut out.function.frame.slots[slot];
+            let (align, padding) = (info.align, info.align.saturating_sub(stack_align));
+            info.size += u64::from(padding);
+            info.align = align.min(stack_align);
+            base_for_slot.push((padding != 0).then(|| {
+                let last = out.function.new_constant(word, Constant::Slot(slot, padding as i32));
+                out.with_number(Opcode::G_AND, last, -i64::from(align))
+            }));
+        }
+        for value in (0..value_count).map(VReg::new) {
+            if let Some(Constant::Slot(slot, offset)) = out.function.constant(value)
+                && let Some(base) = base_for_slot[slot]
+            {
+                let offset = out.function.new_int(word, offset.into());
+                emit!(out, Opcode::G_ADD, Operand::def(value), base, offset);
+            }
+        }
+    }
+
+    /// The new area lies above the outgoing arguments, which stay at the stack pointer.
+    pub(super) fn lower_alloca(&mut self, function: &mut Function, inst: Inst) {
+        let (word, stack_align) = (self.abi.word, i64::from(self.abi.stack_align));
+        let (result, bytes) = (function.value(inst, 0), function.value(inst, 1));
+        let align = function.operands(inst)[2].imm().unwrap_or(1).max(stack_align);
+        let kept = i64::from(function.frame.outgoing_bytes.max(self.abi.linkage_bytes));
+        let mut out = Inserter::before(function, inst);
+        let old = out.compute(Opcode::G_STACK_SAVE, word, &[]);
+        let top = out.offset(old, kept);
+        let unaligned = out.compute(Opcode::G_SUB, word, &[top.into(), bytes.into()]);
+        let area = out.with_number(Opcode::G_AND, unaligned, -align);
+        let new = out.offset(area, -kept);
+        if function.attributes.flags.contains(FunctionFlags::PROBE_STACK) {
+            self.probe_down(function, inst, old, new);
+        }
+        emit!(Inserter::before(function, inst), Opcode::G_STACK_RESTORE, new);
+        function.rewrite(inst, Opcode::COPY, &[Operand::def(result), area.into()]);
+    }
+
+    /// Before `inst`, moves the stack pointer from `old` to `new` in steps, touching the stack at each.
+    fn probe_down(&self, function: &mut Function, inst: Inst, old: VReg, new: VReg) {
+        let (word, head, location) = (self.abi.word, function.block_of(inst), function.location(inst));
+        let (tail, step) = (function.split_block(inst), function.add_block());
+        function.block_mut(step).frequency = function.block(head).frequency;
+        Inserter::at_end(function, head, location).jump(step, 1.0);
+        let (current, next) = (function.new_value(word), function.new_value(word));
+        let mut out = Inserter::at_end(function, step, location);
+        emit!(out, Opcode::PHI, Operand::def(current), old, head, next, step);
+        let lower = out.offset(current, -(PROBE_INTERVAL as i64));
+        let is_short =
+            out.compute(Opcode::G_ICMP, mir_core::Type::I1, &[Condition::Ugt.into(), lower.into(), new.into()]);
+        emit!(out, Opcode::G_SELECT, Operand::def(next), is_short, lower, new);
+        emit!(out, Opcode::G_STACK_RESTORE, next);
+        out.load(word, next, self.volatile_word());
+        out.branch_if(Condition::Ne, [next, new], [step, tail], 0.25);
+    }
+
+    fn volatile_word(&self) -> Memory {
+        let mut memory = Memory::new(self.abi.word.bytes(), self.abi.word_bytes());
+        memory.flags |= MemoryFlags::VOLATILE;
+        memory
+    }
+
+    /// Stores the guard value on entry and checks it at each exit, if the function asks for that.
+    pub(super) fn protect_stack(&mut self, function: &mut Function, pending: &[Inst]) -> Result<bool, Error> {
+        let has_buffers = function.frame.slots.values().iter().any(|slot| slot.kind == SlotKind::Buffer);
+        match function.attributes.stack_protector {
+            StackProtector::None => return Ok(false),
+            StackProtector::IfBuffers if !has_buffers && !function.frame.is_dynamic => return Ok(false),
+            _ => {}
+        }
+        let Position::Before(first) = function.after_phis(function.entry()) else { return Ok(false) };
+        let (word, location) = (self.abi.word, function.location);
+        let slot = function.frame.add_slot(SlotKind::Guard, word.bytes().into(), word.bytes());
+        let address = self.slot_address(function, slot, 0);
+        let guard_name = [Operand::Name(function.add_name("stackguard"))];
+        let mut out = Inserter::before(function, first).located(location);
+        let guard = out.compute(Opcode::G_INTRINSIC, word, &guard_name);
+        out.store(guard, address, self.volatile_word());
+
+        let mut failure = None;
+        for &exit in pending {
+            if function.opcode(exit) != Opcode::G_RETURN {
+                continue;
+            }
+            let jump = function.previous_inst(exit).filter(|&call| function.flags(call).contains(InstFlags::MUST_TAIL));
+            let (head, location) = (function.block_of(exit), function.location(exit));
+            let tail = function.split_block(jump.unwrap_or(exit));
+            let failure = *failure.get_or_insert_with(|| function.add_block());
+            let mut out = Inserter::at_end(function, head, location);
+            let guard = out.compute(Opcode::G_INTRINSIC, word, &guard_name);
+            let kept = out.load(word, address, self.volatile_word());
+            out.branch_if(Condition::Eq, [guard, kept], [tail, failure], 1.0);
+            function.block_mut(head).flags |= BlockFlags::WEIGHTED;
+        }
+        if let Some(failure) = failure {
+            function.block_mut(failure).frequency = 1e-6;
+            let mut out = Inserter::at_end(function, failure, location);
+            let call = self.emit_library_call(&mut out, "__stack_chk_fail", &[]);
+            emit!(out, Opcode::UNREACHABLE);
+            function.set_flags(call, InstFlags::NO_RETURN);
+            self.lower_call(function, call, false)?;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,99 @@
+//! Calls that become jumps.
+
+use mir_core::{
+    Block, BlockFlags, Error, Extension, Function, FunctionFlags, Inst, InstFlags, Opcode, ParamFlags, Signature,
+};
+
+use super::Lowering;
+use super::abi::Assignment;
+
+/// Looking a value up in a longer phi for each of its calls would take quadratic time.
+const MOST_PREDECESSORS: usize = 256;
+
+impl Lowering<'_> {
+    pub(super) fn becomes_jump(
+        &self,
+        function: &Function,
+        call: Inst,
+        signature: &Signature,
+        assignment: &Assignment,
+        may_jump: bool,
+    ) -> Result<bool, Error> {
+        let flags = function.flags(call);
+        let is_required = flags.contains(InstFlags::MUST_TAIL);
+        if !(is_required || flags.contains(InstFlags::TAIL) && self.is_optimising && may_jump) {
+            return Ok(false);
+        }
+        let callee = function.inputs(call).next().expect("a call has a callee");
+        let obstacle = if !returns_results_of(function, call) {
+            "no return of its results follows it"
+        } else if signature.params.iter().any(|param| param.flags.contains(ParamFlags::BY_VALUE)) {
+            "it passes a copy of memory"
+        } else if assignment.area_bytes > if is_required { self.incoming_bytes } else { 0 }
+            || assignment.image_registers != 0
+        {
+            "its arguments need more of the stack than the caller's"
+        } else if is_required && function.signature.fixed_count.is_some() {
+            "it forwards unnamed arguments"
+        } else if !self.hooks.can_jump_to(function, self.module, callee) {
+            "the callee may need work after it returns"
+        } else {
+            let extends_alike = (function.signature.results.iter().zip(&signature.results))
+                .all(|(own, theirs)| own.extension == theirs.extension || own.extension == Extension::None);
+            let keeps_frame = function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
+            return Ok(is_required || extends_alike && self.result_address.is_none() && !keeps_frame);
+        };
+        if is_required {
+            return Err(Error::input(format!("this `musttail` call cannot become a jump: {obstacle}")));
+        }
+        Ok(false)
+    }
+
+    /// Ends the block at `call`, which has become a jump.
+    pub(super) fn drop_return_after(&mut self, function: &mut Function, call: Inst) {
+        let block = function.block_of(call);
+        function.remove(function.next_inst(call).expect("a return or a jump to one follows"));
+        if let [shared] = *function.successors(block) {
+            function.remove_edge(block, shared);
+            function.map_phi_predecessors(shared, |predecessor| (predecessor != block).then_some(predecessor));
+            self.buffers.bypassed_returns.push(shared);
+        }
+    }
+
+    /// Removes the returning blocks that only calls led to, which now jump elsewhere.
+    pub(super) fn forget_bypassed_returns(&mut self, function: &mut Function) {
+        let bypassed = &mut self.buffers.bypassed_returns;
+        bypassed.retain(|&block| {
+            function.predecessors(block).is_empty() && !function.block(block).flags.contains(BlockFlags::ADDRESS_TAKEN)
+        });
+        if !bypassed.is_empty() {
+            bypassed.sort_unstable();
+            function.remove_blocks(|block: Block| bypassed.binary_search(&block).is_ok());
+        }
+    }
+}
+
+/// Whether nothing follows `call` but a return of nothing or of its results, here or in the next block.
+fn returns_results_of(function: &Function, call: Inst) -> bool {
+    let Some(mut next) = function.next_inst(call) else { return false };
+    let block = function.block_of(call);
+    if function.opcode(next) == Opcode::JUMP {
+        let shared = function.successors(block)[0];
+        let after_phis = function.insts(shared).take(4).find(|&inst| function.opcode(inst) != Opcode::PHI);
+        let is_addressed = function.block(shared).flags.contains(BlockFlags::ADDRESS_TAKEN);
+        match after_phis {
+            Some(inst) if function.predecessors(shared).len() <= MOST_PREDECESSORS && !is_addressed => next = inst,
+            _ => return false,
+        }
+    }
+    let through_phi = |value| {
+        let phi =
+            function.defined_by(value, Opcode::PHI).filter(|&phi| function.block_of(phi) == function.block_of(next));
+        let input = phi.and_then(|phi| function.phi_inputs(phi).find(|input| input.1 == block));
+        input.map_or(value, |input| input.0)
+    };
+    function.opcode(next) == Opcode::G_RETURN
+        && (function.signature.results.is_empty()
+            && function.results(call).all(|value| function.ty(value) != mir_core::Type::F80)
+            || function.inputs(next).map(through_phi).eq(function.results(call)))
+}

@@ -1,0 +1,73 @@
+//! Shrink-wrapping: paths that need no frame run no prologue.
+//!
+//! The prologue opens a block outside all loops that dominates every block that needs the frame. The frame then
+//! lasts through all that this block dominates, and ends at the returns there and on the edges that lead elsewhere.
+
+use mir_core::{Block, Context, Dominators, Function, FunctionFlags, Inst, Loops, Opcode, Position, Transform};
+use smallvec::SmallVec;
+
+pub(super) const SHRINK_WRAP: Transform = Transform::new("frame.shrink-wrap", "prologues moved off an early exit");
+
+/// Each block outside that the frame's blocks lead to costs an epilogue.
+const MOST_NEW_EPILOGUES: usize = 2;
+
+/// Returns the block for the prologue, and leaves in `exits` the instructions that an epilogue goes before.
+pub(super) fn narrow_frame(
+    function: &mut Function,
+    context: &mut Context<'_>,
+    framed: &[Block],
+    exits: &mut Vec<Inst>,
+) -> Block {
+    let entry = function.entry();
+    let returns_twice = function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
+    if framed.first().is_none_or(|&first| first == entry) || returns_twice || !context.allows(SHRINK_WRAP) {
+        return entry;
+    }
+    let (dominators, loops) = (context.analysis::<Dominators>(function), context.analysis::<Loops>(function));
+    if dominators.preorder().len() < function.layout().len() {
+        return entry;
+    }
+    let mut start = framed.iter().fold(framed[0], |common, &block| dominators.common_dominator(common, block));
+    while loops.innermost(start).is_some()
+        || !function.predecessors(start).iter().all(|&from| function.can_split_edge(from, start))
+    {
+        start = dominators.parent(start).unwrap_or(entry);
+    }
+    let is_inside = |block: Block| dominators.dominates(start, block);
+    let flags = !function.isa().registers().allocatable();
+    let has_live_flags =
+        |block: Block| function.isa().registers().units_of_all(&function.block(block).live_ins).intersects(flags);
+    if start == entry
+        || has_live_flags(start)
+        || function.block(start).frequency >= function.block(entry).frequency * 0.99
+    {
+        return entry;
+    }
+    let (mut leaving, mut targets) = (Vec::new(), SmallVec::<[Block; MOST_NEW_EPILOGUES]>::new());
+    for &block in function.layout().iter().filter(|&&block| is_inside(block)) {
+        for &target in function.successors(block).iter().filter(|&&target| !is_inside(target)) {
+            if !targets.contains(&target) {
+                targets.push(target);
+            }
+            if targets.len() > MOST_NEW_EPILOGUES || !function.can_split_edge(block, target) || has_live_flags(target) {
+                return entry;
+            }
+            leaving.push((block, target));
+        }
+    }
+
+    exits.retain(|&exit| is_inside(function.block_of(exit)));
+    for target in targets {
+        let bridge = function.add_block();
+        let mut frequency = 0.0;
+        for &(block, _) in leaving.iter().filter(|edge| edge.1 == target) {
+            frequency += function.block(block).frequency * function.probability(block, target);
+            function.redirect_edges(block, |old| if old == target { bridge } else { old });
+        }
+        function.block_mut(bridge).frequency = frequency;
+        exits.push(function.insert(Position::End(bridge), Opcode::JUMP, &[target.into()], Default::default()));
+        function.add_edge(bridge, target, 1.0);
+    }
+    context.record(SHRINK_WRAP, function, function.location);
+    start
+}

@@ -1,0 +1,171 @@
+//! Instruction selection: one backward pass over legal generic code.
+//!
+//! An instruction is selected only if it has an effect or if something selected reads its result, so a pattern folds
+//! an address, a load or a comparison just by not asking for its value. Source order is kept.
+
+mod patterns;
+mod selector;
+mod tidy;
+
+use std::sync::Arc;
+
+use mir_core::{
+    Block, BlockOrder, Constant, Context, Error, Function, Inst, Module, Opcode, OpcodeFlags, Operand, PReg, Pass,
+    Properties, Reg, RegClass, Type, VReg,
+};
+pub use selector::Selector;
+use selector::Tables;
+
+use crate::{Abi, AsmPlace, Expander, calls};
+
+/// What a target supplies to turn generic code into its own.
+pub trait Selection: Send + Sync {
+    /// Its calling convention.
+    fn abi(&self) -> &Abi;
+
+    /// The class for values of a legal type.
+    fn class_for(&self, ty: Type) -> RegClass;
+
+    /// Emits the code for the generic instruction `inst`, which defines each of its results that is
+    /// [needed](Selector::is_needed).
+    ///
+    /// Calls and returns arrive with their arguments in place: see [`Selector::finish_call`]. Parameters, variadic
+    /// lists, `G_ALLOCA`, `G_ANYEXT` and `G_FREEZE` never arrive. A `COPY` arrives only if its physical register is
+    /// in no class. The intrinsic `stackguard` asks for the stack protector's guard value.
+    fn select(&self, selector: &mut Selector<'_>, inst: Inst) -> Result<(), Error>;
+
+    /// Emits code that puts a constant other than `Undef` into `to`, without changing any flags.
+    fn materialise(&self, selector: &mut Selector<'_>, to: Reg, ty: Type, constant: Constant);
+
+    /// The bit from which the first result of the selected `inst` is zero; 0 if none is known.
+    fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
+        function.info(inst).zero_above
+    }
+
+    /// Improves a block once all of the function is selected. It is not called at -O0.
+    fn refine(&self, _function: &mut Function, _block: Block) {}
+
+    /// Replaces the pseudo-instruction `inst`, if it is one to be expanded in SSA form.
+    fn expand(&self, _expander: &mut Expander<'_>, _inst: Inst) {}
+
+    /// Whether a call of `callee` can become a jump, as far as the target is concerned.
+    fn can_jump_to(&self, _function: &Function, _module: &Module, _callee: VReg) -> bool {
+        true
+    }
+
+    /// What one code of an inline assembly constraint means for a value of type `ty`, which may be `Type::NONE`.
+    /// `m`, `o`, `V`, `i`, `n`, `s`, `g`, `p` and `X` are known already.
+    fn asm_constraint(&self, _code: &str, _ty: Type) -> Option<AsmPlace> {
+        None
+    }
+
+    /// The register that inline assembly calls `name`, in a constraint or as a clobber.
+    fn asm_register(&self, _name: &str) -> Option<PReg> {
+        None
+    }
+}
+
+/// The pass `select`.
+pub(crate) struct Select {
+    hooks: Arc<dyn Selection>,
+    is_optimising: bool,
+    calls: calls::Buffers,
+    tables: Tables,
+    tidy: tidy::Tidy,
+    phis: Vec<Inst>,
+}
+
+impl Select {
+    pub(crate) fn new(hooks: Arc<dyn Selection>, is_optimising: bool) -> Self {
+        let (calls, tables, tidy) = Default::default();
+        Self { hooks, is_optimising, calls, tables, tidy, phis: Vec::new() }
+    }
+
+    /// Gives each constant input of a phi a copy at the end of its predecessor.
+    fn copy_phi_constants(&mut self, function: &mut Function) {
+        self.phis.clear();
+        self.phis.extend(function.layout().iter().flat_map(|&block| function.phis(block)));
+        for &phi in &self.phis {
+            for index in (1..function.operands(phi).len()).step_by(2) {
+                let constant = function.value(phi, index);
+                if let Some(from) = function.operands(phi)[index + 1].block()
+                    && function.constant(constant).is_some()
+                {
+                    let copy = function.new_vreg_like(constant);
+                    let position = before_call_setup(function, from);
+                    function.insert(position, Opcode::COPY, &[Operand::def(copy), constant.into()], Default::default());
+                    function.set_reg(phi, index, copy);
+                }
+            }
+        }
+    }
+}
+
+/// The place before the terminators of `block` and the copies that feed them physical registers.
+fn before_call_setup(function: &Function, block: Block) -> mir_core::Position {
+    let sets_up = |&inst: &Inst| {
+        function.is_terminator(inst)
+            || function.opcode(inst) == Opcode::COPY && function.operands(inst)[0].preg().is_some()
+    };
+    function
+        .insts_reversed(block)
+        .take_while(sets_up)
+        .last()
+        .map_or(mir_core::Position::End(block), mir_core::Position::Before)
+}
+
+impl Pass for Select {
+    fn name(&self) -> &'static str {
+        "select"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SSA | Properties::LEGAL
+    }
+
+    fn precedes(&self) -> Properties {
+        Properties::SELECTED
+    }
+
+    fn establishes(&self) -> Properties {
+        Properties::SELECTED
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        let order = context.analysis::<BlockOrder>(function);
+        if order.blocks().len() < function.layout().len() {
+            drop_unreachable(function, &order);
+        }
+        drop(order);
+        calls::lower(function, context.module(), &*self.hooks, self.is_optimising, &mut self.calls)?;
+        self.copy_phi_constants(function);
+        let order = context.analysis::<BlockOrder>(function);
+        let mut selector =
+            Selector::new(function, context.module(), &*self.hooks, self.is_optimising, &mut self.tables);
+        selector.survey(order.blocks());
+        // In postorder a value's users come before it, phis apart.
+        for &block in order.blocks().iter().rev() {
+            let mut next = selector.last_inst(block);
+            while let Some(inst) = next {
+                next = selector.previous_inst(inst);
+                selector.visit(inst)?;
+            }
+        }
+        self.tidy.run(function, order.blocks(), &*self.hooks, self.is_optimising);
+        debug_assert!(function.all_insts().all(|inst| !function.info(inst).flags.contains(OpcodeFlags::GENERIC)));
+        Ok(())
+    }
+}
+
+/// Removes unreachable blocks. One whose address is taken stays, as an empty block.
+fn drop_unreachable(function: &mut Function, order: &BlockOrder) {
+    let is_addressed = |block: Block| function.block(block).flags.contains(mir_core::BlockFlags::ADDRESS_TAKEN);
+    let addressed: Vec<Block> =
+        function.layout().iter().copied().filter(|&block| !order.is_reachable(block) && is_addressed(block)).collect();
+    function.remove_blocks(|block| !order.is_reachable(block));
+    let layout = [function.layout(), &addressed].concat();
+    function.set_layout(&layout);
+    for block in addressed {
+        function.insert(mir_core::Position::End(block), Opcode::UNREACHABLE, &[], function.location);
+    }
+}

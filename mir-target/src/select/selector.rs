@@ -1,0 +1,347 @@
+//! What a target's patterns emit through.
+
+use std::ops::{Deref, DerefMut};
+
+use mir_core::{
+    Block, Constant, Error, Function, IdMap, Inst, InstFlags, Location, Memory, Module, Opcode, OpcodeFlags, Operand,
+    Position, Reg, RegClass, Type, VReg,
+};
+use smallvec::SmallVec;
+
+use super::Selection;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    /// How many generic operands read the value.
+    pub(super) count: u32,
+    /// How many of those are addresses of loads and stores, directly or through a sum that is only that.
+    pub(super) as_address: u32,
+    pub(super) feeds_phi: bool,
+    /// Whether something selected reads it.
+    pub(super) is_needed: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Tables {
+    pub(super) usage: IdMap<VReg, Usage>,
+    /// Two instructions have the same epoch if they are in one block and nothing with effects runs between them.
+    pub(super) epoch_for_inst: IdMap<Inst, u32>,
+}
+
+/// Emits target instructions in place of one generic instruction. It dereferences to the function, in which the
+/// definitions of that instruction's inputs are still generic, except for those reached through a phi.
+pub struct Selector<'a> {
+    function: &'a mut Function,
+    module: &'a Module,
+    hooks: &'a dyn Selection,
+    is_optimising: bool,
+    pub(super) tables: &'a mut Tables,
+    /// The instruction being selected.
+    pub(super) root: Inst,
+    location: Location,
+    scratch: Option<mir_core::Slot>,
+}
+
+impl Deref for Selector<'_> {
+    type Target = Function;
+
+    #[inline]
+    fn deref(&self) -> &Function {
+        self.function
+    }
+}
+
+impl DerefMut for Selector<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Function {
+        self.function
+    }
+}
+
+impl<'a> Selector<'a> {
+    pub(super) fn new(
+        function: &'a mut Function,
+        module: &'a Module,
+        hooks: &'a dyn Selection,
+        is_optimising: bool,
+        tables: &'a mut Tables,
+    ) -> Self {
+        Self {
+            function,
+            module,
+            hooks,
+            is_optimising,
+            tables,
+            root: Inst::new(0),
+            location: Location::default(),
+            scratch: None,
+        }
+    }
+
+    /// Counts uses and numbers epochs.
+    pub(super) fn survey(&mut self, blocks: &[Block]) {
+        let (function, Tables { usage, epoch_for_inst }) = (&*self.function, &mut *self.tables);
+        usage.reset(function.vreg_count(), Usage::default());
+        epoch_for_inst.reset(function.inst_count(), 0);
+        let mut epoch = 0;
+        for &block in blocks.iter().rev() {
+            epoch += 1;
+            for inst in function.insts_reversed(block) {
+                let opcode = function.opcode(inst);
+                epoch += u32::from(function.has_effects(inst));
+                epoch_for_inst[inst] = epoch;
+                let is_address_sum = matches!(opcode, Opcode::G_ADD | Opcode::G_SHL) && {
+                    let result = usage[function.value(inst, 0)];
+                    result.count == result.as_address
+                };
+                for value in function.inputs(inst) {
+                    usage[value].count += 1;
+                    usage[value].as_address += u32::from(is_address_sum);
+                    if opcode == Opcode::PHI {
+                        (usage[value].feeds_phi, usage[value].is_needed) = (true, true);
+                    }
+                }
+                if matches!(opcode, Opcode::G_LOAD | Opcode::G_STORE) {
+                    usage[function.value(inst, 1)].as_address += 1;
+                }
+            }
+        }
+    }
+
+    /// Selects `inst`, or drops it if nothing needs it.
+    pub(super) fn visit(&mut self, inst: Inst) -> Result<(), Error> {
+        (self.root, self.location) = (inst, self.function.location(inst));
+        let opcode = self.opcode(inst);
+        let is_wanted = |operand: &Operand| match operand.as_reg().map(|reg| (reg.reg, reg.is_def())) {
+            Some((Reg::Virtual(value), true)) => self.is_needed(value),
+            Some((Reg::Physical(register), is_def)) => is_def || self.is_in_no_class(register),
+            _ => false,
+        };
+        if !(self.has_effects(inst) || self.operands(inst).iter().any(is_wanted)) {
+            self.function.remove(inst);
+            return Ok(());
+        }
+        let is_copy = match opcode {
+            Opcode::COPY => !self.operands(inst).iter().filter_map(Operand::preg).any(|reg| self.is_in_no_class(reg)),
+            Opcode::G_ANYEXT | Opcode::G_TRUNC | Opcode::G_BITCAST | Opcode::G_FREEZE => self.changes_no_bits(inst),
+            _ => false,
+        };
+        if is_copy {
+            let [to, from] = [0, 1].map(|index| self.operands(inst)[index].as_reg().expect("a copy has two registers"));
+            if to.sub.is_whole() && from.sub.is_whole() && opcode != Opcode::G_FREEZE {
+                self.copy(to.reg, from.reg);
+            } else if opcode == Opcode::G_FREEZE {
+                self.freeze(inst);
+            } else {
+                self.adopt(inst);
+                return Ok(());
+            }
+        } else if opcode == Opcode::G_ANYEXT {
+            self.function.set_opcode(inst, Opcode::G_ZEXT);
+            return self.visit(inst);
+        } else if opcode == Opcode::COPY || self.info(inst).flags.contains(OpcodeFlags::GENERIC) {
+            self.hooks.select(self, inst).map_err(|error| error.at(self.location))?;
+        } else {
+            self.adopt(inst);
+            return Ok(());
+        }
+        self.function.remove(inst);
+        Ok(())
+    }
+
+    fn is_in_no_class(&self, register: mir_core::PReg) -> bool {
+        !self.isa().registers().is_in_a_class(register)
+    }
+
+    /// Whether the conversion `inst` is a copy.
+    fn changes_no_bits(&self, inst: Inst) -> bool {
+        let (to, from) = (self.ty(self.value(inst, 0)), self.ty(self.value(inst, 1)));
+        let is_whole_register = |ty: Type| ty.is_vector() || ty == Type::F128;
+        match self.opcode(inst) {
+            Opcode::G_FREEZE => true,
+            Opcode::G_BITCAST => to == from || is_whole_register(to) && is_whole_register(from),
+            _ => to.is_int() && to != Type::I1 && from != Type::I1,
+        }
+    }
+
+    fn freeze(&mut self, inst: Inst) {
+        let (result, input) = (self.value(inst, 0), self.value(inst, 1));
+        let ty = self.ty(input);
+        let input = if self.constant(input) == Some(Constant::Undef) { self.function.new_int(ty, 0) } else { input };
+        self.copy(result, input);
+    }
+
+    /// Keeps an instruction that is not generic, with its registers made ready.
+    fn adopt(&mut self, inst: Inst) {
+        let shapes = self.info(inst).operands;
+        for index in 0..self.operands(inst).len() {
+            if let Some(operand) = self.operands(inst)[index].as_reg()
+                && let Reg::Virtual(value) = operand.reg
+            {
+                let class = shapes.get(index).and_then(|shape| shape.class()).filter(|_| operand.sub.is_whole());
+                let ready = if operand.is_def() { self.classify(value) } else { self.input(value, class) };
+                if ready != value {
+                    self.function.set_reg(inst, index, ready);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn classify(&mut self, value: VReg) -> VReg {
+        if self.try_class(value).is_none() {
+            let class = self.hooks.class_for(self.ty(value));
+            self.function.set_class(value, class);
+        }
+        value
+    }
+
+    /// A register that holds `value` and is in `class`.
+    fn input(&mut self, value: VReg, class: Option<RegClass>) -> VReg {
+        let mut register = value;
+        if self.constant(value).is_some() {
+            register = self.temporary(self.ty(value));
+            self.copy(register, value);
+        } else if value.index() < self.tables.usage.len() {
+            self.tables.usage[value].is_needed = true;
+        }
+        self.classify(register);
+        match class {
+            Some(class) if !self.function.constrain(register, class) => {
+                let moved = self.function.new_vreg(class);
+                self.insert_here(Opcode::COPY, &[Operand::def(moved), register.into()]);
+                moved
+            }
+            _ => register,
+        }
+    }
+
+    #[inline]
+    fn insert_here(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
+        self.function.insert(Position::Before(self.root), opcode, operands, self.location)
+    }
+
+    /// Emits an instruction after those emitted so far. Generic values may be its operands: constants are made first,
+    /// and each register is constrained to the row's class, through a copy if need be.
+    pub fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
+        use mir_core::Shape::{Def, EarlyDef};
+        let shapes = self.isa().info(opcode).operands;
+        let mut operands = SmallVec::<[Operand; 8]>::from_slice(operands);
+        let mut moved_results = SmallVec::<[(VReg, VReg); 1]>::new();
+        for (index, operand) in operands.iter_mut().enumerate() {
+            let Operand::Reg(operand) = operand else { continue };
+            let Reg::Virtual(value) = operand.reg else { continue };
+            let shape = shapes.get(index).copied();
+            let class = shape.and_then(|shape| shape.class()).filter(|_| operand.sub.is_whole());
+            if !shape.map_or(operand.is_def(), |shape| matches!(shape, Def(_) | EarlyDef(_))) {
+                operand.reg = self.input(value, class).into();
+                continue;
+            }
+            self.classify(value);
+            if let Some(class) = class.filter(|&class| !self.function.constrain(value, class)) {
+                let moved = self.function.new_vreg(class);
+                moved_results.push((value, moved));
+                operand.reg = moved.into();
+            }
+        }
+        let inst = self.insert_here(opcode, &operands);
+        for (value, moved) in moved_results {
+            self.insert_here(Opcode::COPY, &[Operand::def(value), moved.into()]);
+        }
+        inst
+    }
+
+    /// Emits an instruction whose first operand is a new register for a value of type `ty`, and returns that.
+    pub fn compute(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> VReg {
+        let result = self.temporary(ty);
+        let mut operands = SmallVec::<[Operand; 8]>::from_slice(&[Operand::def(result)]);
+        operands.extend_from_slice(inputs);
+        self.emit(opcode, &operands);
+        result
+    }
+
+    /// Emits an instruction with the memory operand of the generic instruction `access`.
+    pub fn emit_access(&mut self, opcode: Opcode, operands: &[Operand], access: Inst) -> Inst {
+        self.emit_with_memory(opcode, operands, self.memory(access).copied())
+    }
+
+    /// Emits an instruction with that memory operand.
+    pub fn emit_with_memory(&mut self, opcode: Opcode, operands: &[Operand], memory: Option<Memory>) -> Inst {
+        let inst = self.emit(opcode, operands);
+        self.function.set_memory(inst, memory);
+        inst
+    }
+
+    /// Emits a copy, or makes a constant directly in `to`.
+    pub fn copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>) {
+        let (to, from) = (to.into(), from.into());
+        match from.vreg().and_then(|value| Some((self.ty(value), self.constant(value)?))) {
+            // A truth value must be one of the two even when it does not matter which.
+            Some((Type::I1, Constant::Undef)) => self.hooks.materialise(self, to, Type::I1, Constant::Int(0)),
+            Some((_, Constant::Undef)) => drop(self.emit(Opcode::IMPLICIT_DEF, &[Operand::def(to)])),
+            Some((ty, constant)) => self.hooks.materialise(self, to, ty, constant),
+            None => drop(self.emit(Opcode::COPY, &[Operand::def(to), from.into()])),
+        }
+    }
+
+    /// Emits the instruction for the `G_CALL` or `G_RETURN` being selected: `operands`, then the landing pad, the
+    /// clobbers and the registers of arguments and results. A call that is marked `MUST_TAIL` ends its block and
+    /// must be a jump.
+    pub fn finish_call(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
+        let skipped = if self.opcode(self.root) == Opcode::G_CALL { 2 } else { 0 };
+        let mut all = SmallVec::<[Operand; 16]>::from_slice(operands);
+        all.extend_from_slice(&self.operands(self.root)[skipped..]);
+        let flags = self.flags(self.root) & (InstFlags::UNWINDS | InstFlags::NO_RETURN);
+        let inst = self.emit(opcode, &all);
+        self.function.set_flags(inst, flags);
+        inst
+    }
+
+    /// A new register for a value of type `ty`.
+    #[inline]
+    pub fn temporary(&mut self, ty: Type) -> VReg {
+        let value = self.function.new_value(ty);
+        self.classify(value)
+    }
+
+    /// The register that holds `value`. A constant is made now, so before whatever is emitted next.
+    pub fn register(&mut self, value: VReg) -> VReg {
+        self.input(value, None)
+    }
+
+    /// A slot of 16 aligned bytes for moving a value within the code of one instruction.
+    pub fn scratch_slot(&mut self) -> mir_core::Slot {
+        *self.scratch.get_or_insert_with(|| self.function.frame.add_slot(mir_core::SlotKind::Local, 16, 16))
+    }
+
+    /// Whether something that is already selected reads `value`.
+    #[inline]
+    pub fn is_needed(&self, value: VReg) -> bool {
+        self.tables.usage.get(value).is_none_or(|usage| usage.is_needed)
+    }
+
+    /// The module.
+    #[inline]
+    pub fn module(&self) -> &'a Module {
+        self.module
+    }
+
+    /// Whether better code is worth more time.
+    #[inline]
+    pub fn is_optimising(&self) -> bool {
+        self.is_optimising
+    }
+
+    /// The error for a generic instruction that the target has no pattern for.
+    #[cold]
+    pub fn unsupported(&self, inst: Inst) -> Error {
+        let name = self.operands(inst).iter().find_map(|operand| match operand {
+            Operand::Name(name) => Some(format!("the intrinsic `{}`", self.name(*name))),
+            _ => None,
+        });
+        let types: Vec<String> =
+            self.operands(inst).iter().filter_map(Operand::vreg).map(|v| self.ty(v).to_string()).collect();
+        let name = name.unwrap_or_else(|| self.info(inst).name.into());
+        Error::input(format!("{name} is not supported on {} for the types ({})", self.isa().name(), types.join(", ")))
+    }
+}
