@@ -6,7 +6,7 @@ use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 
 use crate::opcode::SHARED_ROWS;
-use crate::{Opcode, PReg, RegClass, RegisterFile};
+use crate::{Opcode, Operand, PReg, RegClass, RegisterFile};
 
 bitflags! {
     /// What an opcode may do.
@@ -196,6 +196,12 @@ impl OpcodeInfo {
     /// The row with that spelling and encoding.
     pub const fn encoded(self, mnemonic: &'static str, format: u8, bits: u64) -> Self {
         Self { mnemonic, format, bits, ..self }
+    }
+
+    /// Its implicit registers as operands: the definitions, then the uses.
+    pub(crate) fn implicit_operands(&self) -> impl Iterator<Item = Operand> {
+        let defs = self.implicit_defs.iter().map(|&reg| Operand::implicit_def(reg));
+        defs.chain(self.implicit_uses.iter().map(|&reg| Operand::implicit_use(reg)))
     }
 
     /// The operand index of its address's base.

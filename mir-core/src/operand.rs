@@ -199,6 +199,11 @@ impl Operand {
         self.as_reg().is_some_and(RegOperand::is_def)
     }
 
+    /// Whether this is the implicit register of a row that `implicit` is, whatever further flags it has.
+    pub(crate) fn stands_for(&self, implicit: Self) -> bool {
+        self.is_implicit() && self.preg() == implicit.preg() && self.is_def() == implicit.is_def()
+    }
+
     /// Whether this is an implicit register.
     #[inline]
     pub fn is_implicit(&self) -> bool {

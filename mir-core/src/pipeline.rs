@@ -198,8 +198,11 @@ impl Step {
         drop(span);
         outcome?;
         function.properties = properties_after(pass, function.properties);
-        //DUMP
-        let _ = (verifies, self.is_printed);
+        if self.is_printed {
+            let text = format!("; after {}{}", self.label, crate::text::print_function(function, context.module()));
+            context.publish(Dump { pass: pass.name(), text });
+        }
+        let _ = verifies;
         observer.after(pass, function, context)
     }
 }

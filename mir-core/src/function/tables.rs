@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::Function;
 use crate::{
     AliasType, Asm, Block, Bytes, CallSite, File, IdMap, InlineAsm, Inst, JumpTable, Line, Name, Reg, Signature,
@@ -71,6 +73,8 @@ pub(super) struct Tables {
     byte_ranges: IdMap<Bytes, Range<usize>>,
     name_pool: String,
     name_ranges: IdMap<Name, Range<usize>>,
+    /// The names past the first few, which most functions do not have.
+    id_for_late_name: FxHashMap<String, Name>,
     pub(super) jump_tables: IdMap<JumpTable, Vec<Block>>,
     call_sites: IdMap<CallSite, Signature>,
     inline_asms: IdMap<Asm, InlineAsm>,
@@ -81,12 +85,23 @@ pub(super) struct Tables {
     pub(super) annotations: Vec<Annotation>,
 }
 
+#[allow(dead_code)]
+pub(crate) struct TableSizes {
+    pub(crate) bytes: usize,
+    pub(crate) names: usize,
+    pub(crate) call_sites: usize,
+    pub(crate) inline_asms: usize,
+    pub(crate) lines: usize,
+    pub(crate) alias_types: usize,
+}
+
 impl Tables {
     pub(super) fn clear(&mut self) {
         self.byte_pool.clear();
         self.byte_ranges.clear();
         self.name_pool.clear();
         self.name_ranges.clear();
+        self.id_for_late_name.clear();
         self.jump_tables.clear();
         self.call_sites.clear();
         self.inline_asms.clear();
@@ -106,11 +121,25 @@ impl Function {
     pub fn add_bytes(&mut self, bytes: &[u8]) -> Bytes {
         const LOOK_BACK: usize = 32;
         let recent = self.tables.byte_ranges.keys().rev().take(LOOK_BACK).find(|&id| self.bytes(id) == bytes);
-        recent.unwrap_or_else(|| {
-            let start = self.tables.byte_pool.len();
-            self.tables.byte_pool.extend_from_slice(bytes);
-            self.tables.byte_ranges.push(start..start + bytes.len())
-        })
+        recent.unwrap_or_else(|| self.push_bytes(bytes))
+    }
+
+    pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> Bytes {
+        let start = self.tables.byte_pool.len();
+        self.tables.byte_pool.extend_from_slice(bytes);
+        self.tables.byte_ranges.push(start..start + bytes.len())
+    }
+
+    pub(crate) fn table_sizes(&self) -> TableSizes {
+        let tables = &self.tables;
+        TableSizes {
+            bytes: tables.byte_ranges.len(),
+            names: tables.name_ranges.len(),
+            call_sites: tables.call_sites.len(),
+            inline_asms: tables.inline_asms.len(),
+            lines: tables.lines.len(),
+            alias_types: tables.parent_for_alias_type.len(),
+        }
     }
 
     /// Stored constant bytes.
@@ -131,14 +160,18 @@ impl Function {
         lanes.map(|lane| (lane != UNDEFINED_LANE).then_some(lane.into()))
     }
 
-    /// Stores a string. An equal one that was stored lately gets the same id.
+    /// Stores a string. Equal ones get the same id.
     pub fn add_name(&mut self, name: &str) -> Name {
-        const LOOK_BACK: usize = 32;
-        let recent = self.tables.name_ranges.keys().rev().take(LOOK_BACK).find(|&id| self.name(id) == name);
-        recent.unwrap_or_else(|| {
+        const SEARCHED: usize = 32;
+        let early = self.tables.name_ranges.keys().take(SEARCHED).find(|&id| self.name(id) == name);
+        early.or_else(|| self.tables.id_for_late_name.get(name).copied()).unwrap_or_else(|| {
             let start = self.tables.name_pool.len();
             self.tables.name_pool.push_str(name);
-            self.tables.name_ranges.push(start..start + name.len())
+            let id = self.tables.name_ranges.push(start..start + name.len());
+            if id.index() >= SEARCHED {
+                self.tables.id_for_late_name.insert(name.into(), id);
+            }
+            id
         })
     }
 

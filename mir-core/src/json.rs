@@ -1,0 +1,130 @@
+//! The JSON form of a program: the same content as the [text form](crate::text), for other tools to read and write.
+//!
+//! ```
+//! let text = "mir 1\nfunction @f {\nbb.0:\n  G_ARGUMENTS\n  G_RETURN\n}";
+//! let program = mir_core::text::parse_for(text, &mir_core::Isa::generic())?;
+//! let json = mir_core::json::print(&program);
+//! assert!(json.contains(r#"{"opcode":"G_RETURN"}"#));
+//! # Ok::<(), mir_core::Error>(())
+//! ```
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::saved::{self, Document};
+use crate::text::{Resolver, resolver_for, without_byte_order_mark};
+use crate::{Error, Isa, Program};
+
+/// The program as JSON, with a line for each symbol, block and instruction.
+pub fn print(program: &Program) -> String {
+    let mut document = Document::new(saved::VERSION, saved::save_module(&program.module));
+    document.functions = program.functions.iter().map(|f| saved::save_function(f, &program.module)).collect();
+    let mut bytes = Vec::new();
+    let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, LineBreaks::default());
+    document.serialize(&mut serializer).expect("every key is a string");
+    String::from_utf8(bytes).expect("JSON is UTF-8") + "\n"
+}
+
+/// Reads a program, and asks `resolver` for the instruction sets that it names. The result is not yet verified.
+pub fn parse(json: &str, resolver: &Resolver<'_>) -> Result<Program, Error> {
+    #[derive(Deserialize)]
+    struct Version {
+        mir: u32,
+    }
+
+    let (start, body) = without_byte_order_mark(json);
+    let located = |error: serde_json::Error| {
+        let line_start: usize = body.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let offset = body.floor_char_boundary(line_start + error.column().saturating_sub(1));
+        let message = error.to_string();
+        Error::input(message.rsplit_once(" at line ").map_or(&*message, |parts| parts.0)).at_offset(start + offset)
+    };
+    let version = serde_json::from_str::<Version>(body).map_err(located)?;
+    saved::check_version(version.mir).map_err(|error| error.at_offset(start))?;
+    let mut document = serde_json::from_str(body).map_err(located)?;
+    note_places(&mut document, json);
+    saved::load(document, json.len(), resolver)
+}
+
+/// As [`parse`], for a program whose functions are generic or belong to `isa`.
+pub fn parse_for(json: &str, isa: &Arc<Isa>) -> Result<Program, Error> {
+    parse(json, &resolver_for(isa))
+}
+
+/// Serde does not say where a value stood. But each record has a required key that no other record of the same
+/// list's kind has, so the occurrences of that key are the records, in order.
+fn note_places(document: &mut Document, json: &str) {
+    let (mut symbols, mut functions, mut insts) = (Vec::new(), Vec::new(), Vec::new());
+    let (bytes, mut next, mut depth) = (json.as_bytes(), 0, 0);
+    while let Some(&byte) = bytes.get(next) {
+        let start = next;
+        next += 1;
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        if byte != b'"' {
+            continue;
+        }
+        while let Some(&byte) = bytes.get(next).filter(|&&byte| byte != b'"') {
+            next += 1 + usize::from(byte == b'\\');
+        }
+        next += 1;
+        if json.get(next..).is_some_and(|rest| rest.trim_start().starts_with(':')) {
+            match &json[start..next] {
+                r#""kind""# if depth == 3 => symbols.push(start),
+                r#""properties""# => functions.push(start),
+                r#""opcode""# => insts.push(start),
+                _ => {}
+            }
+        }
+    }
+    // Slots have a kind too, but in a file with the module first they all come after the symbols.
+    document.module.symbols.iter_mut().zip(symbols).for_each(|(symbol, place)| symbol.place = place);
+    let mut insts = insts.into_iter();
+    for (function, place) in document.functions.iter_mut().zip(functions) {
+        function.place = place;
+        function.vregs.iter_mut().for_each(|vreg| vreg.place = place);
+        function.debug_values.iter_mut().for_each(|value| value.place = place);
+        for block in &mut function.blocks {
+            block.instructions.iter_mut().zip(&mut insts).for_each(|(inst, place)| inst.place = place);
+            block.place = block.instructions.first().map_or(place, |first| first.place);
+        }
+    }
+}
+
+/// Starts a line for each object in a list, down to the instructions.
+#[derive(Default)]
+struct LineBreaks {
+    open_lists: usize,
+    starts_element: bool,
+}
+
+impl serde_json::ser::Formatter for LineBreaks {
+    fn begin_array<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.open_lists += 1;
+        out.write_all(b"[")
+    }
+
+    fn end_array<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.open_lists -= 1;
+        out.write_all(b"]")
+    }
+
+    fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+        self.starts_element = true;
+        out.write_all(if is_first { b"" } else { b"," })
+    }
+
+    fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+        self.starts_element = false;
+        out.write_all(if is_first { b"" } else { b"," })
+    }
+
+    fn begin_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        const INSTRUCTION_DEPTH: usize = 3;
+        if self.starts_element && self.open_lists <= INSTRUCTION_DEPTH {
+            write!(out, "\n{:1$}", "", self.open_lists)?;
+        }
+        out.write_all(b"{")
+    }
+}

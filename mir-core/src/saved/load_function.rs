@@ -1,0 +1,401 @@
+//! A function, built from its saved model. What the file leaves out is inferred: edges from terminators, and ties,
+//! early clobbers and implicit registers from opcodes' rows. Only what building needs is checked; the verifier does
+//! the rest.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::load_module::symbol;
+use super::{id, inferred_successors};
+use crate::text::Resolver;
+use crate::{
+    Annotation, AsmOperand, Attributes, Block, Constant, DebugSource, DebugValue, Error, Function, InlineAsm, Inst,
+    Isa, Label, LandingPad, Line, Location, LoopHints, Memory, MemoryBase, Module, OpcodeInfo, Operand, PReg, Param,
+    Position, Reg, RegClass, RegFlags, RegOperand, Shape, Signature, SlotInfo, SourceLine, Type, VReg, saved,
+};
+
+/// A block takes about as much memory as this many virtual registers.
+const NUMBERS_PER_BLOCK: usize = 8;
+
+struct Loader<'a> {
+    function: Function,
+    isa: Arc<Isa>,
+    module: &'a mut Module,
+    numbers_left: &'a mut usize,
+    register_for_name: FxHashMap<&'a str, PReg>,
+    id_for_line: FxHashMap<saved::Line, Line>,
+    inst_for_tag: FxHashMap<u32, Inst>,
+    operands: Vec<Operand>,
+}
+
+pub(super) fn load_function(
+    saved: &saved::Function,
+    module: &mut Module,
+    resolver: &Resolver<'_>,
+    numbers_left: &mut usize,
+) -> Result<Function, Error> {
+    let mut function = Function::new(symbol(module, &saved.name), load_signature(&saved.signature));
+    function.properties = saved.properties.0;
+    function.attributes = Attributes {
+        flags: saved.flags.0,
+        cpu: saved.cpu.as_str().into(),
+        features: saved.features.as_str().into(),
+        stack_protector: saved.stack_protector.0,
+        personality: saved.personality.as_ref().map(|name| symbol(module, name)),
+        source_name: saved.source_name.clone(),
+    };
+    if let Some(name) = &saved.isa {
+        function.set_isa(resolver(module, name, &function.attributes)?);
+    }
+    let isa = function.isa().clone();
+    let mut loader = Loader {
+        function,
+        isa: isa.clone(),
+        module,
+        numbers_left,
+        register_for_name: isa.registers().registers().iter().map(|(id, info)| (info.name(), id)).collect(),
+        id_for_line: FxHashMap::default(),
+        inst_for_tag: FxHashMap::default(),
+        operands: Vec::new(),
+    };
+    loader.function.location = loader.location(saved.place, saved.line);
+    loader.tables(saved)?;
+    loader.reach_vregs(saved.vreg_count as usize)?;
+    saved.vregs.iter().try_for_each(|vreg| loader.declare(vreg).map_err(|error| error.at_offset(vreg.place)))?;
+    loader.blocks(saved)?;
+    for value in &saved.debug_values {
+        loader.debug_value(value).map_err(|error| error.at_offset(value.place))?;
+    }
+    Ok(loader.function)
+}
+
+fn load_signature(saved: &saved::Signature) -> Signature {
+    let param = |param: &saved::Param| Param {
+        ty: param.r#type.0,
+        size: param.size.unwrap_or(param.r#type.0.bytes()),
+        align: param.align,
+        extension: param.extension.0,
+        flags: param.flags.0,
+    };
+    Signature {
+        convention: saved.convention.0,
+        params: saved.params.iter().map(param).collect(),
+        results: saved.results.iter().map(param).collect(),
+        fixed_count: saved.fixed_count,
+    }
+}
+
+fn load_asm(saved: &saved::InlineAsm) -> InlineAsm {
+    let operands = saved.operands.iter().map(|operand| AsmOperand {
+        is_indirect: operand.indirect,
+        ..AsmOperand::new(operand.role.0, &operand.constraint, operand.r#type.0)
+    });
+    InlineAsm {
+        template: saved.template.clone(),
+        operands: operands.collect(),
+        clobbers: saved.clobbers.clone(),
+        is_intel_syntax: saved.intel_syntax,
+    }
+}
+
+/// Adds what `row` says and `operands` leave out.
+fn complete(row: &OpcodeInfo, operands: &mut Vec<Operand>) {
+    for (operand, &shape) in operands.iter_mut().zip(row.operands) {
+        match (operand, shape) {
+            (Operand::Reg(reg), Shape::Tied(_, def)) if reg.tied_to().is_none() => {
+                *reg = reg.with_tie(Some(def.into()))
+            }
+            (Operand::Reg(reg), Shape::EarlyDef(_)) => reg.flags |= RegFlags::EARLY_CLOBBER,
+            _ => {}
+        }
+    }
+    for implicit in row.implicit_operands() {
+        if !operands.iter().any(|operand| operand.stands_for(implicit)) {
+            operands.push(implicit);
+        }
+    }
+}
+
+impl Loader<'_> {
+    fn unknown(&self, what: &str, name: &str) -> Error {
+        Error::input(format!("the instruction set `{}` has no {what} `{name}`", self.isa.name()))
+    }
+
+    fn spend(&mut self, numbers: usize) -> Result<(), Error> {
+        let refusal = || Error::input("the numbers of registers and blocks are too high for a file of this size");
+        *self.numbers_left = self.numbers_left.checked_sub(numbers).ok_or_else(refusal)?;
+        Ok(())
+    }
+
+    fn reach_vregs(&mut self, count: usize) -> Result<(), Error> {
+        self.spend(count.saturating_sub(self.function.vreg_count()))?;
+        while self.function.vreg_count() < count {
+            self.function.new_value(Type::NONE);
+        }
+        Ok(())
+    }
+
+    fn vreg(&mut self, number: u32) -> Result<VReg, Error> {
+        self.reach_vregs(number as usize + 1).map(|()| id(number))
+    }
+
+    fn register(&self, name: &str) -> Result<PReg, Error> {
+        self.register_for_name.get(name).copied().ok_or_else(|| self.unknown("register", name))
+    }
+
+    fn reg(&mut self, reg: &saved::Reg) -> Result<Reg, Error> {
+        match reg {
+            saved::Reg::Virtual(number) => self.vreg(*number).map(Reg::from),
+            saved::Reg::Physical(name) => self.register(name).map(Reg::from),
+        }
+    }
+
+    fn class(&self, name: &str) -> Option<RegClass> {
+        self.isa.registers().classes().iter().find(|(_, info)| info.name() == name).map(|(class, _)| class)
+    }
+
+    fn line(&mut self, saved: Option<saved::Line>) -> Option<Line> {
+        let [file, line, column] = saved?;
+        let add = || self.function.add_source_line(SourceLine { file: id(file), line, column });
+        Some(*self.id_for_line.entry(saved?).or_insert_with(add))
+    }
+
+    fn location(&mut self, place: usize, line: Option<saved::Line>) -> Location {
+        Location::at_offset(place).with_line(self.line(line))
+    }
+
+    fn tables(&mut self, saved: &saved::Function) -> Result<(), Error> {
+        self.function.frame.reserved = saved.reserved.iter().map(|n| self.register(n)).collect::<Result<_, _>>()?;
+        let function = &mut self.function;
+        function.frame.outgoing_bytes = saved.outgoing_bytes;
+        function.frame.is_dynamic = saved.dynamic_stack;
+        for &saved::Slot { kind, size, align, offset } in &saved.slots {
+            function.frame.slots.push(SlotInfo { kind: kind.0, size, align, offset });
+        }
+        for bytes in &saved.constants {
+            function.push_bytes(&bytes.0);
+        }
+        for targets in &saved.jump_tables {
+            function.add_jump_table(targets.iter().copied().map(id).collect());
+        }
+        for asm in &saved.inline_asms {
+            function.add_inline_asm(load_asm(asm));
+        }
+        for parent in &saved.alias_types {
+            function.add_alias_type(parent.map(id));
+        }
+        for (index, name) in saved.exception_types.iter().enumerate() {
+            if function.add_exception_type(name.as_ref().map(|name| symbol(self.module, name))) as usize != index {
+                return Err(Error::input("an exception type is listed twice"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes what one mention says of a register. A name that is no class may be a type.
+    fn declare(&mut self, saved: &saved::VReg) -> Result<(), Error> {
+        let vreg = self.vreg(saved.number)?;
+        let mut ty = Some(saved.r#type.0).filter(|&ty| ty != Type::NONE);
+        let class = saved.class.as_ref().and_then(|name| self.class(name));
+        if let (Some(name), None) = (&saved.class, class) {
+            ty = Some(
+                Type::from_name(name).filter(|_| ty.is_none()).ok_or_else(|| self.unknown("class or type", name))?,
+            );
+        }
+        let constant = saved.constant.as_ref().map(|constant| match *constant {
+            saved::Constant::Int(bits) => Constant::Int(bits),
+            saved::Constant::Bytes(bytes) => Constant::Bytes(id(bytes)),
+            saved::Constant::Undef => Constant::Undef,
+            saved::Constant::Address(ref label, offset) => Constant::Address(self.label(label), offset),
+            saved::Constant::Slot(slot, offset) => Constant::Slot(id(slot), offset),
+        });
+        let function = &mut self.function;
+        let known =
+            |f: &Function| (Some(f.ty(vreg)).filter(|&ty| ty != Type::NONE), f.try_class(vreg), f.constant(vreg));
+        let before = known(function);
+        ty.inspect(|&ty| function.set_type(vreg, ty));
+        class.inspect(|&class| function.set_class(vreg, class));
+        constant.inspect(|&constant| function.set_constant(vreg, constant));
+        let after = known(function);
+        if (before.0.or(after.0), before.1.or(after.1), before.2.or(after.2)) != after {
+            return Err(Error::input(format!("{vreg} was given another type, class or value before")));
+        }
+        Ok(())
+    }
+
+    fn label(&mut self, saved: &saved::Label) -> Label {
+        match *saved {
+            saved::Label::Symbol(ref name) => Label::Symbol(symbol(self.module, name)),
+            saved::Label::Library(ref name) => Label::Library(self.function.add_name(name)),
+            saved::Label::Constant(bytes) => Label::Constant(id(bytes)),
+            saved::Label::JumpTable(table) => Label::JumpTable(id(table)),
+            saved::Label::Block(block) => Label::Block(id(block)),
+        }
+    }
+
+    fn blocks(&mut self, saved: &saved::Function) -> Result<(), Error> {
+        let ends = saved.blocks.iter().map(|block| block.number as usize + 1);
+        let count = ends.fold(saved.block_count as usize, usize::max);
+        self.spend(count * NUMBERS_PER_BLOCK)?;
+        for _ in 0..count {
+            self.function.add_block();
+        }
+        self.function.set_layout(&saved.blocks.iter().map(|block| id(block.number)).collect::<Vec<_>>());
+        let mut defined = FxHashSet::default();
+        for block in &saved.blocks {
+            if !defined.insert(id::<Block>(block.number)) {
+                return Err(Error::input(format!("bb.{} is defined twice", block.number)).at_offset(block.place));
+            }
+            self.block(block).map_err(|error| error.at_offset(block.place))?;
+        }
+        // In this order each new predecessor goes to the end of its sorted list.
+        let mut by_number: Vec<_> = saved.blocks.iter().collect();
+        by_number.sort_unstable_by_key(|block| block.number);
+        by_number.into_iter().try_for_each(|block| self.edges(block, &defined).map_err(|e| e.at_offset(block.place)))
+    }
+
+    fn edges(&mut self, saved: &saved::Block, defined: &FxHashSet<Block>) -> Result<(), Error> {
+        let from = id(saved.number);
+        let edges: Vec<(Block, f32)> = if let Some(listed) = &saved.successors {
+            listed.iter().map(|&(to, probability)| (id(to), probability)).collect()
+        } else {
+            let targets = inferred_successors(&self.function, from);
+            self.spend(targets.len())?;
+            targets.iter().map(|&to| (to, 1.0 / targets.len() as f32)).collect()
+        };
+        for (to, probability) in edges {
+            if !defined.contains(&to) {
+                return Err(Error::input(format!("{from} goes to {to}, which is not defined")));
+            }
+            if self.function.predecessors(to).last() == Some(&from) {
+                return Err(Error::input(format!("{from} lists its successor {to} twice")));
+            }
+            self.function.add_edge(from, to, probability);
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, saved: &saved::Block) -> Result<(), Error> {
+        let block = id(saved.number);
+        let live_ins = saved.live_ins.iter().map(|name| self.register(name)).collect::<Result<_, _>>()?;
+        let line = self.line(saved.loop_line);
+        let info = self.function.block_mut(block);
+        info.frequency = saved.frequency.unwrap_or(1.0);
+        info.flags = saved.flags.0;
+        info.align_log2 = saved.align_log2;
+        info.symbol = saved.symbol.as_ref().map(|name| symbol(self.module, name));
+        info.live_ins = live_ins;
+        info.loop_hints = LoopHints {
+            no_pipelining: saved.no_pipelining,
+            is_kernel: saved.kernel,
+            initiation_interval: saved.initiation_interval,
+            line,
+        };
+        info.landing_pad = saved.landing_pad.clone().map(|saved::LandingPad { catches, filter, cleanup }| {
+            Box::new(LandingPad { catches, filter, is_cleanup: cleanup })
+        });
+        saved.instructions.iter().try_for_each(|inst| self.inst(block, inst).map_err(|e| e.at_offset(inst.place)))
+    }
+
+    fn inst(&mut self, block: Block, saved: &saved::Inst) -> Result<(), Error> {
+        let opcode = self.isa.opcode_named(&saved.opcode).ok_or_else(|| self.unknown("opcode", &saved.opcode))?;
+        self.operands.clear();
+        for operand in &saved.operands {
+            let operand = self.operand(operand)?;
+            self.operands.push(operand);
+        }
+        complete(self.isa.info(opcode), &mut self.operands);
+        let mut defined = self.operands.iter().filter(|operand| operand.is_def()).filter_map(Operand::vreg);
+        if let Some(vreg) = defined.find(|&vreg| self.function.constant(vreg).is_some()) {
+            return Err(Error::input(format!("{vreg} is a constant, so no instruction can define it")));
+        }
+        let location = self.location(saved.place, saved.line);
+        let memory = saved.memory.as_ref().map(|memory| self.memory(memory));
+        let function = &mut self.function;
+        let inst = function.create(opcode, &self.operands, location);
+        function.place(inst, Position::End(block));
+        function.set_flags(inst, saved.flags.0);
+        function.set_memory(inst, memory);
+        for &(ref key, value) in &saved.annotations {
+            let key = function.add_name(key);
+            function.annotations_mut().push(Annotation { inst, key, value });
+        }
+        match saved.tag {
+            Some(tag) if self.inst_for_tag.insert(tag, inst).is_some() => {
+                Err(Error::input(format!("two instructions have the tag #{tag}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn memory(&mut self, saved: &saved::Memory) -> Memory {
+        Memory {
+            base: match saved.base {
+                saved::MemoryBase::Unknown => MemoryBase::Unknown,
+                saved::MemoryBase::Slot(slot) => MemoryBase::Slot(id(slot)),
+                saved::MemoryBase::Symbol(ref name) => MemoryBase::Symbol(symbol(self.module, name)),
+                saved::MemoryBase::Argument(argument) => MemoryBase::Argument(argument),
+                saved::MemoryBase::NoaliasArgument(argument) => MemoryBase::NoAliasArgument(argument),
+            },
+            offset: saved.offset,
+            size: saved.size,
+            align_log2: saved.align_log2,
+            flags: saved.flags.0,
+            ordering: saved.ordering.0,
+            alias_type: saved.alias_type.map(id),
+        }
+    }
+
+    fn operand(&mut self, saved: &saved::Operand) -> Result<Operand, Error> {
+        Ok(match saved {
+            saved::Operand::Reg(saved) => {
+                let tie = saved.tied_to.map(|def| def as usize);
+                if tie.is_some_and(|def| def >= RegOperand::MAX_TIES) {
+                    return Err(Error::input(format!("only the first {} operands can be tied", RegOperand::MAX_TIES)));
+                }
+                RegOperand::new(self.reg(&saved.reg)?, saved.flags.0).with_sub(saved.sub.0).with_tie(tie).into()
+            }
+            saved::Operand::Imm(value) => Operand::Imm(*value),
+            saved::Operand::Block(block) => Operand::Block(id(*block)),
+            saved::Operand::Slot(slot) => Operand::Slot(id(*slot)),
+            saved::Operand::Address(saved) => {
+                let place = |name: &String| {
+                    let place = self.isa.modifiers().iter().position(|known| known == name);
+                    place.map(|place| place as u8 + 1).ok_or_else(|| self.unknown("modifier", name))
+                };
+                let modifier = saved.modifier.as_ref().map_or(Ok(0), place)?;
+                Operand::Label { label: self.label(&saved.label), offset: saved.offset, modifier }
+            }
+            saved::Operand::Clobbers(name) => {
+                let found = self.isa.registers().clobber_sets().iter().find(|(_, set)| set.name() == name);
+                Operand::Clobbers(found.ok_or_else(|| self.unknown("clobber set", name))?.0)
+            }
+            saved::Operand::Class(name) => Operand::Class(self.class(name).ok_or_else(|| self.unknown("class", name))?),
+            saved::Operand::Subreg(sub) => Operand::SubReg(sub.0),
+            saved::Operand::Condition(condition) => Operand::Condition(condition.0),
+            saved::Operand::Atomic(operation) => Operand::Atomic(operation.0),
+            saved::Operand::CallSite(saved) => Operand::CallSite(self.function.add_call_site(load_signature(saved))),
+            saved::Operand::Asm(asm) => Operand::Asm(id(*asm)),
+            saved::Operand::Name(name) => Operand::Name(self.function.add_name(name)),
+            saved::Operand::Mask(bytes) => Operand::Mask(id(*bytes)),
+            saved::Operand::None => Operand::None,
+        })
+    }
+
+    fn debug_value(&mut self, saved: &saved::DebugValue) -> Result<(), Error> {
+        let sub = saved.sub.0;
+        let source = match saved.source {
+            saved::DebugSource::Def { tag, operand } => {
+                let missing = || Error::input(format!("no instruction has the tag #{tag}"));
+                DebugSource::Def { inst: *self.inst_for_tag.get(&tag).ok_or_else(missing)?, operand, sub }
+            }
+            saved::DebugSource::BlockEntry { block, ref reg } => {
+                DebugSource::BlockEntry { block: id(block), reg: self.reg(reg)?, sub }
+            }
+            saved::DebugSource::Lost => DebugSource::Lost,
+        };
+        self.function.debug_values_mut().push(DebugValue { variable: saved.variable, source });
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! The model of a saved program, of which the text and JSON forms are two spellings.
+//!
+//! It names opcodes, registers and symbols by name, and shares no layout with the IR in memory. A field that has its
+//! default is left out. `place` is the byte of the file at which something was read, for errors.
+
+mod load_function;
+mod load_module;
+mod save_function;
+mod save_module;
+mod spelling;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use load_module::load;
+pub(crate) use save_function::{inferred_successors, save_function};
+pub(crate) use save_module::save_module;
+pub(crate) use spelling::{Hex, Spelling, Word, Words, byte_of_digits};
+
+use crate::{
+    AsmRole, AtomicOp, BlockFlags, Condition, Convention, Error, Extension, FunctionFlags, InstFlags, Linkage,
+    MemoryFlags, Ordering, ParamFlags, Properties, RegFlags, SlotKind, StackProtector, SubReg, SymbolKind, TlsModel,
+    Type, Visibility,
+};
+
+pub(crate) const VERSION: u32 = 1;
+
+pub(crate) fn check_version(version: u32) -> Result<(), Error> {
+    match version {
+        1..=VERSION => Ok(()),
+        _ => {
+            Err(Error::input(format!("the file has format version {version}, and this release reads up to {VERSION}")))
+        }
+    }
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Declares structs with required fields, then after `;` optional ones, then after `;` what is not saved.
+macro_rules! records {
+    ($($name:ident {
+        $($required:ident: $required_type:ty),*; $($optional:ident: $optional_type:ty),* $(; $place:ident)?
+    })*) => {$(
+        #[derive(Clone, PartialEq, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub(crate) struct $name {
+            $(pub(crate) $required: $required_type,)*
+            $(#[serde(default, skip_serializing_if = "is_default")] pub(crate) $optional: $optional_type,)*
+            $(#[serde(skip)] pub(crate) $place: usize,)?
+        }
+
+        impl $name {
+            #[allow(dead_code)]
+            pub(crate) fn new($($required: $required_type),*) -> Self {
+                Self { $($required,)* $($optional: Default::default(),)* $($place: 0,)? }
+            }
+        }
+    )*};
+}
+
+records! {
+    Document { mir: u32, module: Module; functions: Vec<Function> }
+    Module {
+        ; triple: String, source_name: String, for_executable: bool, binds_library_eagerly: bool, assembly: String,
+        files: Vec<SourceFile>, debug_unit: Option<DebugUnit>, comdats: Vec<Comdat>, symbols: Vec<Symbol>,
+        constructors: Vec<Initialiser>, destructors: Vec<Initialiser>
+    }
+    SourceFile { name: String; directory: String }
+    DebugUnit { file: u32; producer: String, language: u16 }
+    Comdat { name: String; deduplicated: bool }
+    Initialiser { function: String, priority: u16; associated: Option<String> }
+    Symbol {
+        name: String, kind: Word<SymbolKind>, align: u64;
+        definition: Definition, linkage: Word<Linkage>, visibility: Word<Visibility>, dso_local: bool, mergeable: bool,
+        retained: bool, bound_eagerly: bool, tls_model: Word<TlsModel>, section: Option<String>, comdat: Option<u32>;
+        place
+    }
+    Data { size: u64; constant: bool, chunks: Vec<(u64, Hex)>, relocations: Vec<Relocation> }
+    Relocation { offset: u64, size: u8, symbol: String; addend: i64, minus: Option<String> }
+
+    Function {
+        name: String, properties: Words<Properties>;
+        isa: Option<String>, signature: Signature, flags: Words<FunctionFlags>, cpu: String, features: String,
+        stack_protector: Word<StackProtector>, personality: Option<String>, source_name: Option<String>,
+        line: Option<Line>, slots: Vec<Slot>, reserved: Vec<String>, outgoing_bytes: u32, dynamic_stack: bool,
+        vreg_count: u32, block_count: u32, vregs: Vec<VReg>, constants: Vec<Hex>, jump_tables: Vec<Vec<u32>>,
+        inline_asms: Vec<InlineAsm>, alias_types: Vec<Option<u32>>, exception_types: Vec<Option<String>>,
+        debug_values: Vec<DebugValue>, blocks: Vec<Block>;
+        place
+    }
+    Signature { ; convention: Word<Convention>, params: Vec<Param>, results: Vec<Param>, fixed_count: Option<u32> }
+    Param { r#type: Word<Type>; size: Option<u32>, align: u32, extension: Word<Extension>, flags: Words<ParamFlags> }
+    Slot { kind: Word<SlotKind>, size: u64, align: u32; offset: i64 }
+    VReg { number: u32; r#type: Word<Type>, class: Option<String>, constant: Option<Constant>; place }
+    InlineAsm { template: String; operands: Vec<AsmOperand>, clobbers: Vec<String>, intel_syntax: bool }
+    AsmOperand { role: Word<AsmRole>, constraint: String, r#type: Word<Type>; indirect: bool }
+    DebugValue { variable: u32, source: DebugSource; sub: Word<SubReg>; place }
+    Block {
+        number: u32;
+        frequency: Option<f32>, flags: Words<BlockFlags>, align_log2: u8, symbol: Option<String>,
+        live_ins: Vec<String>, no_pipelining: bool, kernel: bool, initiation_interval: Option<u32>,
+        loop_line: Option<Line>, landing_pad: Option<LandingPad>, successors: Option<Vec<(u32, f32)>>,
+        instructions: Vec<Inst>;
+        place
+    }
+    LandingPad { ; catches: Vec<u32>, filter: Option<Vec<u32>>, cleanup: bool }
+    Inst {
+        opcode: String;
+        flags: Words<InstFlags>, operands: Vec<Operand>, memory: Option<Memory>, line: Option<Line>,
+        annotations: Vec<(String, i64)>, tag: Option<u32>;
+        place
+    }
+    RegOperand { reg: Reg; sub: Word<SubReg>, flags: Words<RegFlags>, tied_to: Option<u32> }
+    Address { label: Label; offset: i32, modifier: Option<String> }
+    Memory {
+        ; base: MemoryBase, offset: Option<i32>, size: u32, align_log2: u8, flags: Words<MemoryFlags>,
+        ordering: Word<Ordering>, alias_type: Option<u32>
+    }
+}
+
+impl Default for Signature {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A source position: file, line and column.
+pub(crate) type Line = [u32; 3];
+
+macro_rules! choices {
+    ($($(#[$meta:meta])* $name:ident $variants:tt)*) => {$(
+        #[derive(Clone, PartialEq, Serialize, Deserialize)]
+        $(#[$meta])*
+        pub(crate) enum $name $variants
+    )*};
+}
+
+choices! {
+    #[derive(Default)]
+    #[serde(rename_all = "snake_case")]
+    Definition { #[default] External, Code, Data(Data), Alias(String, i64), Indirect(String) }
+
+    #[serde(rename_all = "snake_case")]
+    Constant { Int(i64), Bytes(u32), Undef, Address(Label, i32), Slot(u32, i32) }
+
+    #[serde(untagged)]
+    Reg { Virtual(u32), Physical(String) }
+
+    #[serde(rename_all = "snake_case")]
+    Label { Symbol(String), Library(String), Constant(u32), JumpTable(u32), Block(u32) }
+
+    #[serde(rename_all = "snake_case")]
+    DebugSource { Def { tag: u32, operand: u32 }, BlockEntry { block: u32, reg: Reg }, Lost }
+
+    #[derive(Default)]
+    #[serde(rename_all = "snake_case")]
+    MemoryBase { #[default] Unknown, Slot(u32), Symbol(String), Argument(u32), NoaliasArgument(u32) }
+
+    #[serde(rename_all = "snake_case")]
+    Operand {
+        Reg(RegOperand), Imm(i64), Block(u32), Slot(u32), Address(Address), Clobbers(String), Class(String),
+        Subreg(Word<SubReg>), Condition(Word<Condition>), Atomic(Word<AtomicOp>), CallSite(Signature), Asm(u32),
+        Name(String), Mask(u32), None,
+    }
+}
+
+/// The id that a file numbers so. The verifier finds one that is out of range.
+fn id<K: crate::Id>(number: u32) -> K {
+    K::new(number.min(u32::MAX - 1) as usize)
+}
+
+fn number(id: impl crate::Id) -> u32 {
+    id.index() as u32
+}
+
+/// A broken function is still worth a dump, so this does not insist that the symbol exists.
+fn symbol_name(module: &crate::Module, symbol: crate::Symbol) -> String {
+    module.symbols().get(symbol).map_or_else(|| symbol.to_string(), |info| info.name().into())
+}

@@ -1,0 +1,72 @@
+//! The text of a module.
+
+use super::writer::{List, entry, given, named, offset, put, quoted};
+use crate::saved::{self, Definition};
+
+pub(super) fn print(module: &saved::Module) -> String {
+    let mut text = format!("mir {}\n", saved::VERSION);
+    let out = &mut text;
+    entry(out, "triple", given(&module.triple).map(quoted));
+    entry(out, "source-name", given(&module.source_name).map(quoted));
+    let mut flags = List::default();
+    flags.when(module.for_executable, "for-executable").when(module.binds_library_eagerly, "binds-library-eagerly");
+    entry(out, "flags", given(&flags.0));
+    entry(out, "assembly", given(&module.assembly).map(quoted));
+    for (index, file) in module.files.iter().enumerate() {
+        let mut list = List::default();
+        list.item(quoted(&file.name)).keyed("directory", given(&file.directory).map(quoted));
+        put!(out, "file {index}: {}\n", list.0);
+    }
+    if let Some(unit) = &module.debug_unit {
+        put!(out, "debug-unit: file {}, producer {}, language {}\n", unit.file, quoted(&unit.producer), unit.language);
+    }
+    for (index, comdat) in module.comdats.iter().enumerate() {
+        let mut list = List::default();
+        put!(out, "comdat {index}: {}\n", list.item(quoted(&comdat.name)).when(comdat.deduplicated, "deduplicated").0);
+    }
+    module.symbols.iter().for_each(|symbol| print_symbol(out, symbol));
+    for (key, initialisers) in [("constructor", &module.constructors), ("destructor", &module.destructors)] {
+        for initialiser in initialisers {
+            let mut list = List::default();
+            list.item(named('@', &initialiser.function))
+                .keyed("priority", Some(initialiser.priority).filter(|&priority| priority != u16::MAX))
+                .keyed("associated", initialiser.associated.as_ref().map(|name| named('@', name)));
+            entry(out, key, Some(list.0));
+        }
+    }
+    text
+}
+
+fn print_symbol(out: &mut String, symbol: &saved::Symbol) {
+    let mut list = List::default();
+    list.item(symbol.kind);
+    match &symbol.definition {
+        Definition::External => &mut list,
+        Definition::Code => list.item("code"),
+        Definition::Data(data) => list.keyed("size", Some(data.size)).when(data.constant, "constant"),
+        Definition::Alias(target, bytes) => list.item(format_args!("alias {}{}", named('@', target), offset(*bytes))),
+        Definition::Indirect(resolver) => list.keyed("resolver", Some(named('@', resolver))),
+    };
+    list.unless_default(symbol.linkage)
+        .unless_default(symbol.visibility)
+        .when(symbol.dso_local, "dso-local")
+        .when(symbol.mergeable, "mergeable")
+        .when(symbol.retained, "retained")
+        .when(symbol.bound_eagerly, "bound-eagerly")
+        .unless_default(symbol.tls_model)
+        .keyed("align", Some(symbol.align).filter(|&align| align != 1))
+        .keyed("section", symbol.section.as_ref().map(quoted))
+        .keyed("comdat", symbol.comdat);
+    entry(out, named('@', &symbol.name), Some(list.0));
+    let Definition::Data(data) = &symbol.definition else { return };
+    for (start, bytes) in &data.chunks {
+        put!(out, "  bytes {start}: {}\n", quoted(&bytes.0));
+    }
+    for relocation in &data.relocations {
+        let mut list = List::default();
+        list.item(format_args!("{}{}", named('@', &relocation.symbol), offset(relocation.addend)))
+            .keyed("minus", relocation.minus.as_ref().map(|name| named('@', name)))
+            .keyed("size", Some(relocation.size));
+        put!(out, "  address {}: {}\n", relocation.offset, list.0);
+    }
+}

@@ -1,0 +1,4 @@
+//! The tests of mir-core, through its public interface.
+
+mod forms;
+mod toy;
