@@ -35,6 +35,13 @@ impl AsmOperand {
     pub fn new(role: AsmRole, constraint: impl Into<String>, ty: Type) -> Self {
         Self { role, constraint: constraint.into(), is_indirect: false, ty }
     }
+
+    /// Whether the template names memory for it, not a register or a constant.
+    pub fn is_memory(&self) -> bool {
+        let names_memory = |letter: char| "moVQZ".contains(letter);
+        let letters = if self.constraint.starts_with('{') { "" } else { &self.constraint };
+        if self.is_indirect { letters.contains(names_memory) || letters.contains(['g', 'X']) } else { letters == "m" }
+    }
 }
 
 /// One piece of inline assembly.

@@ -24,3 +24,5 @@ pub use target::{Architecture, Target};
 
 /// The architectures that this build has.
 pub const ARCHITECTURES: &[Architecture] = &[];
+#[cfg(feature = "x86_64")]
+mod x86_64;

@@ -1,0 +1,161 @@
+//! Rows that differ only in size and in where their operands are. `place` is a name's place on its line of the table.
+
+use mir_core::{OpcodeFlags as Flags, RegClass};
+
+use super::registers::{EFLAGS, FPR32, FPR64, GPR32, RAX, RCX, RDX, VEC128};
+use super::row::format::*;
+use super::row::*;
+
+/// Four sizes each of `rr`, `ri`, `rm`, `mr` and `mi`.
+pub(super) const fn arithmetic(mnemonic: &'static str, digit: u32, place: usize) -> Row {
+    const OPERANDS: [[&str; 5]; 2] = [["dtr", "dti", "dtm", "ur", "ui"], ["rr", "ri", "rm", "mr", "mi"]];
+    let (form, size, is_comparison) = (place / 4, place % 4, digit == 7);
+    let operands = OPERANDS[is_comparison as usize][form];
+    let row = match form {
+        0 | 3 => integer(mnemonic, RM_REG, digit * 8 + 1, operands, size),
+        2 => integer(mnemonic, REG_RM, digit * 8 + 3, operands, size),
+        _ => integer(mnemonic, RM, 0x81, operands, size).digit(digit).flag(SHORT_IMMEDIATE | ACCUMULATOR),
+    };
+    let row = if matches!(digit, 3 | 5 | 7) { row } else { row.commutative() };
+    if matches!(digit, 2 | 3) { row.sets_flags().reading(&[EFLAGS]) } else { row.sets_flags() }
+}
+
+/// Four sizes each of `mr` and `mi`, with a lock.
+pub(super) const fn locked_arithmetic(mnemonic: &'static str, digit: u32, place: usize) -> Row {
+    arithmetic(mnemonic, digit, 12 + place).locked()
+}
+
+/// Four sizes each of `r` and `m`.
+pub(super) const fn unary(mnemonic: &'static str, code: u32, digit: u32, place: usize) -> Row {
+    integer(mnemonic, RM, code, ["dt", "u"][place / 4], place % 4).digit(digit)
+}
+
+/// Four sizes each of `ri`, `rCL`, `mi` and `mCL`. A count of zero leaves the flags as they were.
+pub(super) const fn shift(mnemonic: &'static str, digit: u32, place: usize) -> Row {
+    let (form, size) = (place / 4, place % 4);
+    let operands = ["dtb", "dt", "ub", "u"][form];
+    let row = match form {
+        0 | 2 => integer(mnemonic, RM, 0xc1, operands, size).flag(BY_ONE),
+        _ => integer(mnemonic, RM, 0xd3, operands, size).flag(BY_CL).reading(&[RCX]),
+    };
+    row.digit(digit).sets_flags()
+}
+
+/// Three sizes each of `rri` and `rrCL`.
+pub(super) const fn double_shift(mnemonic: &'static str, code: u32, place: usize) -> Row {
+    let row = integer(mnemonic, RM_REG, code + place as u32 / 3, ["dtrb", "dtr"][place / 3], place % 3 + 1);
+    if place < 3 { row.sets_flags() } else { row.flag(BY_CL).reading(&[RCX]).sets_flags() }
+}
+
+/// 32 and 64 bits each of `rrr` and `rmr`.
+pub(super) const fn flagless_shift(mnemonic: &'static str, code: u32, place: usize) -> Row {
+    integer(mnemonic, VEX, code, ["drs", "dms"][place / 2], place % 2 + 2)
+}
+
+/// Four sizes each of `r` and `m`, on `rdx:rax`, or on `ax` for bytes.
+pub(super) const fn on_accumulator(mnemonic: &'static str, digit: u32, place: usize) -> Row {
+    let (size, divides) = (place % 4, digit >= 6);
+    let row = integer(mnemonic, RM, 0xf7, ["r", "m"][place / 4], size).digit(digit);
+    let row = row.reading(if divides && size > 0 { &[RAX, RDX] } else { &[RAX] });
+    let row = row.writing(if size > 0 { &[RAX, RDX, EFLAGS] } else { &[RAX, EFLAGS] });
+    if divides { row.with(Flags::MAY_TRAP).timed("div") } else { row.timed("mul") }
+}
+
+/// 16, 32 and 64 bits each of the two `operands`.
+pub(super) const fn wider(mnemonic: &'static str, code: u32, operands: [&str; 2], place: usize) -> Row {
+    integer(mnemonic, REG_RM, code, operands[place / 3], place % 3 + 1)
+}
+
+/// Three sizes each of `rr` and `ri`.
+pub(super) const fn bit_test(mnemonic: &'static str, digit: u32, place: usize) -> Row {
+    let operands = if digit == 4 { ["rs", "rb"] } else { ["dts", "dtb"] }[place / 3];
+    let row = match place / 3 {
+        0 => integer(mnemonic, RM_REG, 0x0f_83 + digit * 8, operands, place % 3 + 1),
+        _ => integer(mnemonic, RM, 0x0f_ba, operands, place % 3 + 1).digit(digit),
+    };
+    row.sets_flags()
+}
+
+/// `rr` and `rm`, from `from` to `to`.
+pub(super) const fn extension(mnemonic: &'static str, code: u32, from: usize, to: usize, place: usize) -> Row {
+    integer(mnemonic, REG_RM, code, ["ds", "dm"][place], to).rm_size(from).with_if(place == 1, Flags::REMATERIALISABLE)
+}
+
+/// `rr` and `rm`, from `from` to the whole register.
+pub(super) const fn zero_extension(mnemonic: &'static str, code: u32, from: usize, place: usize) -> Row {
+    extension(mnemonic, code, from, 2, place).zeroing_above(8 << from).with_if(place == 0, Flags::ZERO_EXTENDS)
+}
+
+pub(super) const FLOATS: [RegClass; 3] = [FPR32, FPR64, VEC128];
+
+/// An SSE instruction whose ModRM.rm has `rm_size`. Sixteen bytes of memory must be aligned.
+pub(super) const fn sse(
+    mnemonic: &'static str,
+    format: u8,
+    code: u32,
+    operands: &str,
+    classes: [RegClass; 2],
+    rm_size: usize,
+) -> Row {
+    let row = row(mnemonic, format, code, operands, classes, 2).rm_size(rm_size);
+    if rm_size == 4 { row.flag(ALIGNED) } else { row }
+}
+
+/// `SS`, `SD`, `PS` and `PD`, each with the two `operands`.
+pub(super) const fn float(mnemonics: [&'static str; 4], code: u32, operands: [&str; 2], place: usize) -> Row {
+    let kind = place / 2;
+    let width = if kind < 2 { kind } else { 2 };
+    let code = [0xf3_0f_00, 0xf2_0f_00, 0x0f_00, 0x66_0f_00][kind] | code;
+    sse(mnemonics[kind], REG_RM, code, operands[place % 2], [FLOATS[width]; 2], width + 2).timed("float")
+}
+
+/// `rr` and `rm` on a float, a double and a vector. All read sixteen aligned bytes of memory.
+pub(super) const fn logic(mnemonic: &'static str, code: u32, place: usize) -> Row {
+    sse(mnemonic, REG_RM, code, ["dtr", "dtm"][place % 2], [FLOATS[place / 2]; 2], 4)
+}
+
+/// `rr` and `rm`, from the second class to the first.
+pub(super) const fn convert(
+    mnemonic: &'static str,
+    code: u32,
+    classes: [RegClass; 2],
+    rm_size: usize,
+    place: usize,
+) -> Row {
+    sse(mnemonic, REG_RM, code, ["ds", "dm"][place], classes, rm_size).timed("float")
+}
+
+/// `rr` and `rm` to 32 bits, then to 64 bits, from a value of `FLOATS[width]`.
+pub(super) const fn to_integer(mnemonic: &'static str, code: u32, width: usize, place: usize) -> Row {
+    let size = 2 + place / 2;
+    let row = row(mnemonic, REG_RM, code, ["ds", "dm"][place % 2], [integer_class(size), FLOATS[width]], size);
+    let row = row.rm_size(width + 2).timed("float");
+    if size == 3 { row.flag(WIDE) } else { row.zeroing_above(32) }
+}
+
+/// `rm` and `mr`.
+pub(super) const fn transfer(
+    mnemonic: &'static str,
+    codes: [u32; 2],
+    class: RegClass,
+    size: usize,
+    place: usize,
+) -> Row {
+    let row = row(mnemonic, [REG_RM, RM_REG][place], codes[place], ["dm", "wr"][place], [class; 2], 2);
+    row.rm_size(size).with_if(place == 0, Flags::REMATERIALISABLE)
+}
+
+/// An instruction whose only operand is memory.
+pub(super) const fn on_memory(mnemonic: &'static str, code: u32, digit: u32, operand: &str) -> Row {
+    row(mnemonic, RM, code, operand, [GPR32; 2], 2).digit(digit)
+}
+
+/// A call or jump through a register or memory.
+pub(super) const fn indirect(mnemonic: &'static str, digit: u32, place: usize) -> Row {
+    row(mnemonic, RM, 0xff, ["r", "m"][place], [integer_class(3); 2], 3).digit(digit).flag(STAR).with(Flags::VARIADIC)
+}
+
+/// A call or jump to a label or a block.
+pub(super) const fn relative(mnemonic: &'static str, code: u32, operands: &str) -> Row {
+    row(mnemonic, RELATIVE, code, operands, [GPR32; 2], 2)
+}

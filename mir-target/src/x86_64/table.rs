@@ -1,0 +1,300 @@
+//! The instructions of x86-64. The notation is in [`super::row`].
+//!
+//! A name ends in a letter for each operand that the assembly names: register, memory or immediate. Its sizes are
+//! consecutive opcodes. The encoder picks short forms, so they have no rows.
+
+use std::sync::{Arc, LazyLock};
+
+use mir_core::{Isa, Opcode, OpcodeFlags as Flags};
+
+use super::families::*;
+use super::registers::*;
+use super::row::format::*;
+use super::row::*;
+
+/// Condition codes. Flipping the low bit inverts one.
+pub(crate) mod cc {
+    pub(crate) const O: i64 = 0;
+    pub(crate) const NO: i64 = 1;
+    pub(crate) const B: i64 = 2;
+    pub(crate) const AE: i64 = 3;
+    pub(crate) const E: i64 = 4;
+    pub(crate) const NE: i64 = 5;
+    pub(crate) const BE: i64 = 6;
+    pub(crate) const A: i64 = 7;
+    pub(crate) const S: i64 = 8;
+    pub(crate) const NS: i64 = 9;
+    pub(crate) const P: i64 = 10;
+    pub(crate) const NP: i64 = 11;
+    pub(crate) const L: i64 = 12;
+    pub(crate) const GE: i64 = 13;
+    pub(crate) const LE: i64 = 14;
+    pub(crate) const G: i64 = 15;
+}
+
+/// Modifiers of labels.
+pub(crate) mod modifier {
+    pub(crate) const NAMES: &[&str] = &["gotpcrel", "plt", "tpoff", "gottpoff", "tlsgd"];
+    pub(crate) const GOTPCREL: u8 = 1;
+    pub(crate) const PLT: u8 = 2;
+    pub(crate) const TPOFF: u8 = 3;
+    pub(crate) const GOTTPOFF: u8 = 4;
+    pub(crate) const TLSGD: u8 = 5;
+}
+
+/// The registers and instructions, which all processors share.
+pub(crate) fn isa() -> &'static Arc<Isa> {
+    static ISA: LazyLock<Arc<Isa>> =
+        LazyLock::new(|| Arc::new(Isa::new("x86_64", register_file(), ROWS).with_modifiers(modifier::NAMES)));
+    &ISA
+}
+
+/// The opcode on `bits` bits, given the one on 8 bits.
+#[inline]
+pub(crate) const fn sized(on_bytes: Opcode, bits: u32) -> Opcode {
+    debug_assert!(matches!(bits, 8 | 16 | 32 | 64));
+    Opcode::target(on_bytes.target_row().unwrap() + bits.trailing_zeros() as usize - 3)
+}
+
+const CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::CHEAP);
+const ORDERED: Flags = Flags::LOADS.union(Flags::STORES).union(Flags::SIDE_EFFECTS);
+const CALLS: Flags = ORDERED.union(Flags::CALL).union(Flags::VARIADIC);
+const ENDS_BLOCK: Flags = Flags::TERMINATOR.union(Flags::BARRIER);
+const RETURNS: Flags = ENDS_BLOCK.union(Flags::RETURN);
+
+macro_rules! rows {
+    ($place:ident; $($($name:ident)+ = $row:expr;)*) => {
+        crate::instruction_table! { pub(crate) ROWS[$place]; $($($name)+ = const { &$row }.finish();)* }
+    };
+}
+
+rows! {
+    N;
+
+    // Moves. Writing 8 or 16 bits leaves the rest of a register as it was; writing 32 clears it.
+    MOV8rr MOV16rr MOV32rr MOV64rr
+        = integer("mov", RM_REG, 0x89, "dr", N).with(Flags::CHEAP).with_if(N == 2, Flags::ZERO_EXTENDS);
+    MOV8ri = row("mov", IN_OPCODE, 0xb0, "di", [GPR32; 2], 0).flag(SUFFIX).with(CONSTANT);
+    MOV16ri MOV32ri MOV64ri = integer("mov", IN_OPCODE, 0xb8, ["di", "di", "dq"][N], N + 1).with(CONSTANT);
+    MOV8rm MOV16rm MOV32rm MOV64rm = integer("mov", REG_RM, 0x8b, "dm", N).with(Flags::REMATERIALISABLE);
+    MOV8mr MOV16mr MOV32mr MOV64mr = integer("mov", RM_REG, 0x89, "wr", N);
+    MOV8mi MOV16mi MOV32mi MOV64mi = integer("mov", RM, 0xc7, "wi", N);
+    MOV32r0 = integer("xor", RM_REG, 0x31, "d", 2).sets_flags().with(CONSTANT);
+    MOVZX32rr8 MOVZX32rm8 = zero_extension("movzb", 0x0f_b6, 0, N);
+    MOVZX32rr16 MOVZX32rm16 = zero_extension("movzw", 0x0f_b7, 1, N);
+    MOVSX32rr8 MOVSX32rm8 = extension("movsb", 0x0f_be, 0, 2, N);
+    MOVSX32rr16 MOVSX32rm16 = extension("movsw", 0x0f_bf, 1, 2, N);
+    MOVSX64rr8 MOVSX64rm8 = extension("movsb", 0x0f_be, 0, 3, N);
+    MOVSX64rr16 MOVSX64rm16 = extension("movsw", 0x0f_bf, 1, 3, N);
+    MOVSX64rr32 MOVSX64rm32 = extension("movsl", 0x63, 2, 3, N);
+    LEA32r LEA64r = integer("lea", REG_RM, 0x8d, "da", N + 2).with(Flags::REMATERIALISABLE);
+    CMOV16rr CMOV32rr CMOV64rr CMOV16rm CMOV32rm CMOV64rm = wider("cmov", 0x0f_40, ["dtrc", "dtmc"], N);
+    SETCCr SETCCm = row("set", RM, 0x0f_90, ["dc", "wc"][N], [GPR32; 2], 0);
+    SETB_C32r SETB_C64r = integer("sbb", RM_REG, 0x19, "d", N + 2).reading(&[EFLAGS]).sets_flags();
+    PUSH64r = row("pushq", IN_OPCODE, 0x50, "r", [GPR64; 2], 3).reading(&[RSP]).writing(&[RSP]).with(ORDERED);
+    POP64r = row("popq", IN_OPCODE, 0x58, "d", [GPR64; 2], 3).reading(&[RSP]).writing(&[RSP]).with(ORDERED);
+    LEAVE = fixed("leave", 0xc9).reading(&[RBP]).writing(&[RSP, RBP]).with(ORDERED);
+    REP_MOVSB REP_MOVSQ
+        = fixed(["rep movsb", "rep movsq"][N], [0xf3_a4, 0xf3_48_a5][N])
+        .reading(&[RCX, RDI, RSI]).writing(&[RCX, RDI, RSI]).with(Flags::LOADS).with(Flags::STORES);
+    REP_STOSB REP_STOSQ
+        = fixed(["rep stosb", "rep stosq"][N], [0xf3_aa, 0xf3_48_ab][N])
+        .reading(&[RAX, RCX, RDI]).writing(&[RCX, RDI]).with(Flags::STORES);
+
+    // Integer arithmetic.
+    ADD8rr ADD16rr ADD32rr ADD64rr ADD8ri ADD16ri ADD32ri ADD64ri ADD8rm ADD16rm ADD32rm ADD64rm ADD8mr ADD16mr ADD32mr
+        ADD64mr ADD8mi ADD16mi ADD32mi ADD64mi = arithmetic("add", 0, N).with_if(N == 7, Flags::ADDS_IMMEDIATE);
+    OR8rr OR16rr OR32rr OR64rr OR8ri OR16ri OR32ri OR64ri OR8rm OR16rm OR32rm OR64rm OR8mr OR16mr OR32mr OR64mr OR8mi
+        OR16mi OR32mi OR64mi = arithmetic("or", 1, N);
+    ADC8rr ADC16rr ADC32rr ADC64rr ADC8ri ADC16ri ADC32ri ADC64ri ADC8rm ADC16rm ADC32rm ADC64rm ADC8mr ADC16mr ADC32mr
+        ADC64mr ADC8mi ADC16mi ADC32mi ADC64mi = arithmetic("adc", 2, N);
+    SBB8rr SBB16rr SBB32rr SBB64rr SBB8ri SBB16ri SBB32ri SBB64ri SBB8rm SBB16rm SBB32rm SBB64rm SBB8mr SBB16mr SBB32mr
+        SBB64mr SBB8mi SBB16mi SBB32mi SBB64mi = arithmetic("sbb", 3, N);
+    AND8rr AND16rr AND32rr AND64rr AND8ri AND16ri AND32ri AND64ri AND8rm AND16rm AND32rm AND64rm AND8mr AND16mr AND32mr
+        AND64mr AND8mi AND16mi AND32mi AND64mi = arithmetic("and", 4, N);
+    SUB8rr SUB16rr SUB32rr SUB64rr SUB8ri SUB16ri SUB32ri SUB64ri SUB8rm SUB16rm SUB32rm SUB64rm SUB8mr SUB16mr SUB32mr
+        SUB64mr SUB8mi SUB16mi SUB32mi SUB64mi = arithmetic("sub", 5, N);
+    XOR8rr XOR16rr XOR32rr XOR64rr XOR8ri XOR16ri XOR32ri XOR64ri XOR8rm XOR16rm XOR32rm XOR64rm XOR8mr XOR16mr XOR32mr
+        XOR64mr XOR8mi XOR16mi XOR32mi XOR64mi = arithmetic("xor", 6, N);
+    CMP8rr CMP16rr CMP32rr CMP64rr CMP8ri CMP16ri CMP32ri CMP64ri CMP8rm CMP16rm CMP32rm CMP64rm CMP8mr CMP16mr CMP32mr
+        CMP64mr CMP8mi CMP16mi CMP32mi CMP64mi = arithmetic("cmp", 7, N);
+    TEST8rr TEST16rr TEST32rr TEST64rr TEST8mr TEST16mr TEST32mr TEST64mr
+        = integer("test", RM_REG, 0x85, ["rr", "mr"][N / 4], N % 4).sets_flags().commutative();
+    TEST8ri TEST16ri TEST32ri TEST64ri TEST8mi TEST16mi TEST32mi TEST64mi
+        = integer("test", RM, 0xf7, ["ri", "mi"][N / 4], N % 4).sets_flags().flag(ACCUMULATOR);
+    INC8r INC16r INC32r INC64r INC8m INC16m INC32m INC64m = unary("inc", 0xff, 0, N).sets_flags();
+    DEC8r DEC16r DEC32r DEC64r DEC8m DEC16m DEC32m DEC64m = unary("dec", 0xff, 1, N).sets_flags();
+    NOT8r NOT16r NOT32r NOT64r NOT8m NOT16m NOT32m NOT64m = unary("not", 0xf7, 2, N);
+    NEG8r NEG16r NEG32r NEG64r NEG8m NEG16m NEG32m NEG64m = unary("neg", 0xf7, 3, N).sets_flags();
+    IMUL16rr IMUL32rr IMUL64rr IMUL16rm IMUL32rm IMUL64rm
+        = wider("imul", 0x0f_af, ["dtr", "dtm"], N).sets_flags().commutative().timed("mul");
+    IMUL16rri IMUL32rri IMUL64rri IMUL16rmi IMUL32rmi IMUL64rmi
+        = wider("imul", 0x69, ["dri", "dmi"], N).sets_flags().flag(SHORT_IMMEDIATE).timed("mul");
+    MUL8r MUL16r MUL32r MUL64r MUL8m MUL16m MUL32m MUL64m = on_accumulator("mul", 4, N);
+    IMUL8r IMUL16r IMUL32r IMUL64r IMUL8m IMUL16m IMUL32m IMUL64m = on_accumulator("imul", 5, N);
+    DIV8r DIV16r DIV32r DIV64r DIV8m DIV16m DIV32m DIV64m = on_accumulator("div", 6, N);
+    IDIV8r IDIV16r IDIV32r IDIV64r IDIV8m IDIV16m IDIV32m IDIV64m = on_accumulator("idiv", 7, N);
+    CWD CDQ CQO = fixed(["cwtd", "cltd", "cqto"][N], [0x66_99, 0x99, 0x48_99][N]).reading(&[RAX]).writing(&[RDX]);
+
+    // Shifts and bits.
+    ROL8ri ROL16ri ROL32ri ROL64ri ROL8rCL ROL16rCL ROL32rCL ROL64rCL ROL8mi ROL16mi ROL32mi ROL64mi ROL8mCL ROL16mCL
+        ROL32mCL ROL64mCL = shift("rol", 0, N);
+    ROR8ri ROR16ri ROR32ri ROR64ri ROR8rCL ROR16rCL ROR32rCL ROR64rCL ROR8mi ROR16mi ROR32mi ROR64mi ROR8mCL ROR16mCL
+        ROR32mCL ROR64mCL = shift("ror", 1, N);
+    SHL8ri SHL16ri SHL32ri SHL64ri SHL8rCL SHL16rCL SHL32rCL SHL64rCL SHL8mi SHL16mi SHL32mi SHL64mi SHL8mCL SHL16mCL
+        SHL32mCL SHL64mCL = shift("shl", 4, N);
+    SHR8ri SHR16ri SHR32ri SHR64ri SHR8rCL SHR16rCL SHR32rCL SHR64rCL SHR8mi SHR16mi SHR32mi SHR64mi SHR8mCL SHR16mCL
+        SHR32mCL SHR64mCL = shift("shr", 5, N);
+    SAR8ri SAR16ri SAR32ri SAR64ri SAR8rCL SAR16rCL SAR32rCL SAR64rCL SAR8mi SAR16mi SAR32mi SAR64mi SAR8mCL SAR16mCL
+        SAR32mCL SAR64mCL = shift("sar", 7, N);
+    SHLD16rri SHLD32rri SHLD64rri SHLD16rrCL SHLD32rrCL SHLD64rrCL = double_shift("shld", 0x0f_a4, N);
+    SHRD16rri SHRD32rri SHRD64rri SHRD16rrCL SHRD32rrCL SHRD64rrCL = double_shift("shrd", 0x0f_ac, N);
+    SHLX32rrr SHLX64rrr SHLX32rmr SHLX64rmr = flagless_shift("shlx", 0x66_0f_38_f7, N);
+    SHRX32rrr SHRX64rrr SHRX32rmr SHRX64rmr = flagless_shift("shrx", 0xf2_0f_38_f7, N);
+    SARX32rrr SARX64rrr SARX32rmr SARX64rmr = flagless_shift("sarx", 0xf3_0f_38_f7, N);
+    BZHI32rrr BZHI64rrr BZHI32rmr BZHI64rmr = flagless_shift("bzhi", 0x0f_38_f5, N).sets_flags();
+    BT16rr BT32rr BT64rr BT16ri BT32ri BT64ri = bit_test("bt", 4, N);
+    BTS16rr BTS32rr BTS64rr BTS16ri BTS32ri BTS64ri = bit_test("bts", 5, N);
+    BTR16rr BTR32rr BTR64rr BTR16ri BTR32ri BTR64ri = bit_test("btr", 6, N);
+    BTC16rr BTC32rr BTC64rr BTC16ri BTC32ri BTC64ri = bit_test("btc", 7, N);
+    BSF16rr BSF32rr BSF64rr BSF16rm BSF32rm BSF64rm
+        = wider("bsf", 0x0f_bc, ["dr", "dm"], N).sets_flags().zeroing_above(0);
+    BSR16rr BSR32rr BSR64rr BSR16rm BSR32rm BSR64rm
+        = wider("bsr", 0x0f_bd, ["dr", "dm"], N).sets_flags().zeroing_above(0);
+    TZCNT16rr TZCNT32rr TZCNT64rr TZCNT16rm TZCNT32rm TZCNT64rm
+        = wider("tzcnt", 0xf3_0f_bc, ["dr", "dm"], N).sets_flags();
+    LZCNT16rr LZCNT32rr LZCNT64rr LZCNT16rm LZCNT32rm LZCNT64rm
+        = wider("lzcnt", 0xf3_0f_bd, ["dr", "dm"], N).sets_flags();
+    POPCNT16rr POPCNT32rr POPCNT64rr POPCNT16rm POPCNT32rm POPCNT64rm
+        = wider("popcnt", 0xf3_0f_b8, ["dr", "dm"], N).sets_flags();
+    BSWAP32r BSWAP64r = integer("bswap", IN_OPCODE, 0x0f_c8, "dt", N + 2);
+
+    // Atomics.
+    LOCK_ADD8mr LOCK_ADD16mr LOCK_ADD32mr LOCK_ADD64mr LOCK_ADD8mi LOCK_ADD16mi LOCK_ADD32mi LOCK_ADD64mi
+        = locked_arithmetic("add", 0, N);
+    LOCK_OR8mr LOCK_OR16mr LOCK_OR32mr LOCK_OR64mr LOCK_OR8mi LOCK_OR16mi LOCK_OR32mi LOCK_OR64mi
+        = locked_arithmetic("or", 1, N);
+    LOCK_AND8mr LOCK_AND16mr LOCK_AND32mr LOCK_AND64mr LOCK_AND8mi LOCK_AND16mi LOCK_AND32mi LOCK_AND64mi
+        = locked_arithmetic("and", 4, N);
+    LOCK_SUB8mr LOCK_SUB16mr LOCK_SUB32mr LOCK_SUB64mr LOCK_SUB8mi LOCK_SUB16mi LOCK_SUB32mi LOCK_SUB64mi
+        = locked_arithmetic("sub", 5, N);
+    LOCK_XOR8mr LOCK_XOR16mr LOCK_XOR32mr LOCK_XOR64mr LOCK_XOR8mi LOCK_XOR16mi LOCK_XOR32mi LOCK_XOR64mi
+        = locked_arithmetic("xor", 6, N);
+    XCHG8rm XCHG16rm XCHG32rm XCHG64rm = integer("xchg", REG_RM, 0x87, "dtu", N).with(Flags::SIDE_EFFECTS);
+    LOCK_XADD8rm LOCK_XADD16rm LOCK_XADD32rm LOCK_XADD64rm
+        = integer("xadd", REG_RM, 0x0f_c1, "dtu", N).flag(REVERSED).locked().sets_flags();
+    LOCK_CMPXCHG8mr LOCK_CMPXCHG16mr LOCK_CMPXCHG32mr LOCK_CMPXCHG64mr
+        = integer("cmpxchg", RM_REG, 0x0f_b1, "ur", N).locked().reading(&[RAX]).writing(&[RAX, EFLAGS]);
+    LOCK_CMPXCHG16B
+        = on_memory("cmpxchg16b", 0x0f_c7, 1, "u").flag(WIDE).locked()
+        .reading(&[RAX, RDX, RBX, RCX]).writing(&[RAX, RDX, EFLAGS]);
+    LFENCE MFENCE SFENCE = fixed(["lfence", "mfence", "sfence"][N], 0x0f_ae_e8 + 8 * N as u64).with(ORDERED);
+    COMPILER_FENCE = fixed("# fence", 0).with(ORDERED);
+
+    // Control. Clobbers, a landing pad or a jump table may follow the operands of the row.
+    JCC = relative("j", 0x70, "kc").with(Flags::TERMINATOR);
+    JMP64r JMP64m = indirect("jmpq", 4, N).with(ENDS_BLOCK).with(Flags::INDIRECT_BRANCH);
+    JMP_TABLE = indirect("jmpq", 4, 0).with(ENDS_BLOCK).with(Flags::NOT_DUPLICABLE);
+    CALL = relative("callq", 0xe8, "l").with(CALLS);
+    CALL64r CALL64m = indirect("callq", 2, N).with(CALLS);
+    TAILJMP = relative("jmp", 0xe9, "l").with(CALLS).with(RETURNS);
+    TAILJMP64r TAILJMP64m = indirect("jmpq", 4, N).with(CALLS).with(RETURNS);
+    RET = fixed("retq", 0xc3).with(RETURNS);
+    UD2 INT3 NOP PAUSE ENDBR64
+        = fixed(["ud2", "int3", "nop", "pause", "endbr64"][N], [0x0f_0b, 0xcc, 0x90, 0xf3_90, 0xf3_0f_1e_fa][N])
+        .with(Flags::SIDE_EFFECTS);
+    RDTSC = fixed("rdtsc", 0x0f_31).writing(&[RAX, RDX]).with(Flags::SIDE_EFFECTS);
+    PREFETCHNTA PREFETCHT0 PREFETCHT1 PREFETCHT2
+        = on_memory(["prefetchnta", "prefetcht0", "prefetcht1", "prefetcht2"][N], 0x0f_18, N as u32, "a")
+        .with(Flags::SIDE_EFFECTS);
+
+    // The thread's segment.
+    MOV64rm_FS = integer("mov", REG_RM, 0x8b, "dm", 3).flag(FS);
+    ADD64rm_FS = arithmetic("add", 0, 11).flag(FS);
+    CMP64rm_FS = arithmetic("cmp", 7, 11).flag(FS);
+    TLS_GD = row("", TLS_CALL, 0, "l", [GPR64; 2], 3).writing(&[RAX]).with(CALLS);
+
+    // Moves of floats and vectors.
+    MOVAPSrr = sse("movaps", REG_RM, 0x0f_28, "dr", [VEC128; 2], 4).with(Flags::CHEAP);
+    MOVAPSrm MOVAPSmr = transfer("movaps", [0x0f_28, 0x0f_29], VEC128, 4, N).flag(ALIGNED);
+    MOVUPSrm MOVUPSmr = transfer("movups", [0x0f_10, 0x0f_11], VEC128, 4, N);
+    MOVSSrm MOVSSmr = transfer("movss", [0xf3_0f_10, 0xf3_0f_11], FPR32, 2, N);
+    MOVSDrm MOVSDmr = transfer("movsd", [0xf2_0f_10, 0xf2_0f_11], FPR64, 3, N);
+    MOVSSrr = sse("movss", REG_RM, 0xf3_0f_10, "dts", [VEC128, FPR32], 2);
+    MOVSDrr = sse("movsd", REG_RM, 0xf2_0f_10, "dts", [VEC128, FPR64], 3);
+    MOVDI2SSrr MOVDI2SSrm = convert("movd", 0x66_0f_6e, [FPR32, GPR32], 2, N);
+    MOV64toSDrr = convert("movq", 0x66_0f_6e, [FPR64, GPR64], 3, 0).flag(WIDE);
+    MOVSS2DIrr = sse("movd", RM_REG, 0x66_0f_7e, "ds", [GPR32, FPR32], 2).zeroing_above(32);
+    MOVSDto64rr = sse("movq", RM_REG, 0x66_0f_7e, "ds", [GPR64, FPR64], 3).flag(WIDE);
+    SS_SET0 SD_SET0 V_SET0 = sse("xorps", REG_RM, 0x0f_57, "d", [FLOATS[N]; 2], 4).with(CONSTANT);
+    V_SETALLONES = sse("pcmpeqd", REG_RM, 0x66_0f_76, "d", [VEC128; 2], 4).with(CONSTANT);
+
+    // Float arithmetic.
+    ADDSSrr ADDSSrm ADDSDrr ADDSDrm ADDPSrr ADDPSrm ADDPDrr ADDPDrm
+        = float(["addss", "addsd", "addps", "addpd"], 0x58, ["dtr", "dtm"], N).commutative();
+    MULSSrr MULSSrm MULSDrr MULSDrm MULPSrr MULPSrm MULPDrr MULPDrm
+        = float(["mulss", "mulsd", "mulps", "mulpd"], 0x59, ["dtr", "dtm"], N).commutative();
+    SUBSSrr SUBSSrm SUBSDrr SUBSDrm SUBPSrr SUBPSrm SUBPDrr SUBPDrm
+        = float(["subss", "subsd", "subps", "subpd"], 0x5c, ["dtr", "dtm"], N);
+    MINSSrr MINSSrm MINSDrr MINSDrm MINPSrr MINPSrm MINPDrr MINPDrm
+        = float(["minss", "minsd", "minps", "minpd"], 0x5d, ["dtr", "dtm"], N);
+    DIVSSrr DIVSSrm DIVSDrr DIVSDrm DIVPSrr DIVPSrm DIVPDrr DIVPDrm
+        = float(["divss", "divsd", "divps", "divpd"], 0x5e, ["dtr", "dtm"], N);
+    MAXSSrr MAXSSrm MAXSDrr MAXSDrm MAXPSrr MAXPSrm MAXPDrr MAXPDrm
+        = float(["maxss", "maxsd", "maxps", "maxpd"], 0x5f, ["dtr", "dtm"], N);
+    SQRTSSrr SQRTSSrm SQRTSDrr SQRTSDrm SQRTPSrr SQRTPSrm SQRTPDrr SQRTPDrm
+        = float(["sqrtss", "sqrtsd", "sqrtps", "sqrtpd"], 0x51, ["dr", "dm"], N);
+    CMPSSrri CMPSSrmi CMPSDrri CMPSDrmi CMPPSrri CMPPSrmi CMPPDrri CMPPDrmi
+        = float(["cmpss", "cmpsd", "cmpps", "cmppd"], 0xc2, ["dtrb", "dtmb"], N);
+    ANDSSrr ANDSSrm ANDSDrr ANDSDrm ANDPSrr ANDPSrm = logic("andps", 0x0f_54, N).commutative();
+    ANDNSSrr ANDNSSrm ANDNSDrr ANDNSDrm ANDNPSrr ANDNPSrm = logic("andnps", 0x0f_55, N);
+    ORSSrr ORSSrm ORSDrr ORSDrm ORPSrr ORPSrm = logic("orps", 0x0f_56, N).commutative();
+    XORSSrr XORSSrm XORSDrr XORSDrm XORPSrr XORPSrm = logic("xorps", 0x0f_57, N).commutative();
+    UCOMISSrr UCOMISSrm = sse("ucomiss", REG_RM, 0x0f_2e, ["rr", "rm"][N], [FPR32; 2], 2).sets_flags();
+    ROUNDSSrri ROUNDSSrmi = sse("roundss", REG_RM, 0x66_0f_3a_0a, ["drb", "dmb"][N], [FPR32; 2], 2);
+    UCOMISDrr UCOMISDrm = sse("ucomisd", REG_RM, 0x66_0f_2e, ["rr", "rm"][N], [FPR64; 2], 3).sets_flags();
+    ROUNDSDrri ROUNDSDrmi = sse("roundsd", REG_RM, 0x66_0f_3a_0b, ["drb", "dmb"][N], [FPR64; 2], 3);
+    CVTSS2SDrr CVTSS2SDrm = convert("cvtss2sd", 0xf3_0f_5a, [FPR64, FPR32], 2, N);
+    CVTSD2SSrr CVTSD2SSrm = convert("cvtsd2ss", 0xf2_0f_5a, [FPR32, FPR64], 3, N);
+    CVTSI2SSrr CVTSI2SSrm = convert("cvtsi2ssl", 0xf3_0f_2a, [FPR32, GPR32], 2, N);
+    CVTSI642SSrr CVTSI642SSrm = convert("cvtsi2ssq", 0xf3_0f_2a, [FPR32, GPR64], 3, N).flag(WIDE);
+    CVTTSS2SIrr CVTTSS2SIrm CVTTSS2SI64rr CVTTSS2SI64rm = to_integer("cvttss2si", 0xf3_0f_2c, 0, N);
+    CVTSS2SIrr CVTSS2SIrm CVTSS2SI64rr CVTSS2SI64rm = to_integer("cvtss2si", 0xf3_0f_2d, 0, N);
+    CVTSI2SDrr CVTSI2SDrm = convert("cvtsi2sdl", 0xf2_0f_2a, [FPR64, GPR32], 2, N);
+    CVTSI642SDrr CVTSI642SDrm = convert("cvtsi2sdq", 0xf2_0f_2a, [FPR64, GPR64], 3, N).flag(WIDE);
+    CVTTSD2SIrr CVTTSD2SIrm CVTTSD2SI64rr CVTTSD2SI64rm = to_integer("cvttsd2si", 0xf2_0f_2c, 1, N);
+    CVTSD2SIrr CVTSD2SIrm CVTSD2SI64rr CVTSD2SI64rm = to_integer("cvtsd2si", 0xf2_0f_2d, 1, N);
+    LDMXCSR STMXCSR = on_memory(["ldmxcsr", "stmxcsr"][N], 0x0f_ae, 2 + N as u32, ["m", "w"][N]).with(ORDERED);
+
+    // x87. Every store pops. `FSUBP` and `FDIVP` leave st(1) - st(0) and st(1) / st(0), whatever AT&T calls them.
+    FLD32m = on_memory("flds", 0xd9, 0, "m").x87();
+    FLD64m = on_memory("fldl", 0xdd, 0, "m").x87();
+    FLD80m = on_memory("fldt", 0xdb, 5, "m").x87();
+    FSTP32m = on_memory("fstps", 0xd9, 3, "w").x87();
+    FSTP64m = on_memory("fstpl", 0xdd, 3, "w").x87();
+    FSTP80m = on_memory("fstpt", 0xdb, 7, "w").x87();
+    FILD16m = on_memory("filds", 0xdf, 0, "m").x87();
+    FILD32m = on_memory("fildl", 0xdb, 0, "m").x87();
+    FILD64m = on_memory("fildll", 0xdf, 5, "m").x87();
+    FISTP16m = on_memory("fistps", 0xdf, 3, "w").x87();
+    FISTP32m = on_memory("fistpl", 0xdb, 3, "w").x87();
+    FISTP64m = on_memory("fistpll", 0xdf, 7, "w").x87();
+    FISTTP64m = on_memory("fisttpll", 0xdd, 1, "w").x87();
+    FADD32m = on_memory("fadds", 0xd8, 0, "m").x87();
+    FLDCW = on_memory("fldcw", 0xd9, 5, "m").x87();
+    FNSTCW = on_memory("fnstcw", 0xd9, 7, "w").x87();
+    FADDP = fixed("faddp %st, %st(1)", 0xde_c1).x87();
+    FMULP = fixed("fmulp %st, %st(1)", 0xde_c9).x87();
+    FSUBP = fixed("fsubrp %st, %st(1)", 0xde_e9).x87();
+    FDIVP = fixed("fdivrp %st, %st(1)", 0xde_f9).x87();
+    FCHS = fixed("fchs", 0xd9_e0).x87();
+    FABS = fixed("fabs", 0xd9_e1).x87();
+    FSQRT = fixed("fsqrt", 0xd9_fa).x87();
+    FRNDINT = fixed("frndint", 0xd9_fc).x87();
+    FLDZ = fixed("fldz", 0xd9_ee).x87();
+    FLD1 = fixed("fld1", 0xd9_e8).x87();
+    FXCH = fixed("fxch %st(1)", 0xd9_c9).x87();
+    FDUP = fixed("fld %st(0)", 0xd9_c0).x87();
+    FPOP = fixed("fstp %st(0)", 0xdd_d8).x87();
+    FUCOMIP = fixed("fucomip %st(1), %st", 0xdf_e9).x87().writing(&[FPSTACK, EFLAGS]);
+}
