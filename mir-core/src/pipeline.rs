@@ -202,7 +202,9 @@ impl Step {
             let text = format!("; after {}{}", self.label, crate::text::print_function(function, context.module()));
             context.publish(Dump { pass: pass.name(), text });
         }
-        let _ = verifies;
+        if verifies {
+            function.verify(context.module())?;
+        }
         observer.after(pass, function, context)
     }
 }

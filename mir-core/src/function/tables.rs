@@ -85,7 +85,6 @@ pub(super) struct Tables {
     pub(super) annotations: Vec<Annotation>,
 }
 
-#[allow(dead_code)]
 pub(crate) struct TableSizes {
     pub(crate) bytes: usize,
     pub(crate) names: usize,

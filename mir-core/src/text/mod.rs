@@ -26,7 +26,7 @@ mod writer;
 use std::sync::Arc;
 
 use crate::saved::{self, save_function, save_module};
-use crate::{Attributes, Error, Function, Isa, Module, Program};
+use crate::{Attributes, Error, Function, Inst, Isa, Module, Program};
 
 /// Gives the instruction set that a saved function names. It is told the module, that name and the function's
 /// attributes, which hold the processor and its features. Functions that name none are generic.
@@ -57,6 +57,17 @@ pub fn print_module(module: &Module) -> String {
 /// One function, after an empty line.
 pub fn print_function(function: &Function, module: &Module) -> String {
     print_function::print(&save_function(function, module), function.isa())
+}
+
+/// One instruction, which must be in a block, for a message. It takes time in the size of the function.
+pub fn print_instruction(function: &Function, module: &Module, inst: Inst) -> String {
+    let saved = save_function(function, module);
+    let insts = function.all_insts().zip(saved.blocks.iter().flat_map(|block| &block.instructions));
+    let mut text = String::new();
+    for (_, found) in insts.filter(|&(other, _)| other == inst) {
+        print_instruction::Printer::new(&saved, function.isa()).inst(&mut text, found);
+    }
+    text.trim().into()
 }
 
 pub(crate) fn resolver_for(isa: &Arc<Isa>) -> impl Fn(&Module, &str, &Attributes) -> Result<Arc<Isa>, Error> {

@@ -1,0 +1,219 @@
+//! The operands and types of generic instructions.
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Verdict, Verifier, ensure};
+use crate::{AtomicOp, Constant, Inst, Label, Opcode, Operand, Param, RegFlags, RegOperand, SymbolKind, Type};
+
+/// Whether some target's addresses have this type.
+pub(super) fn is_address(ty: Type) -> bool {
+    matches!(ty, Type::I16 | Type::I32 | Type::I64)
+}
+
+/// An operand, with a value reduced to its type.
+#[derive(Clone, Copy)]
+enum Typed {
+    Def(Type),
+    Use(Type),
+    Other(Operand),
+}
+
+use Typed::{Def, Other, Use};
+
+macro_rules! any_of {
+    ($($name:ident)*) => { $(Opcode::$name)|* };
+}
+
+fn ints(ty: Type) -> bool {
+    !ty.has_floats()
+}
+
+fn same_lanes(a: Type, b: Type) -> bool {
+    a.as_int().with_element(Type::I1) == b.as_int().with_element(Type::I1)
+}
+
+/// Whether `mask` is what comparing two values of `compared` gives, before or after legalising.
+fn is_mask_for(mask: Type, compared: Type) -> bool {
+    mask == compared.with_element(Type::I1) || compared.is_vector() && mask == compared.as_int()
+}
+
+/// Whether operands have the types that an opcode computes on, for opcodes that only compute.
+fn computes(opcode: Opcode, operands: &[Typed]) -> Option<bool> {
+    Some(match (opcode, operands) {
+        (
+            any_of!(G_ADD G_SUB G_MUL G_SDIV G_UDIV G_SREM G_UREM G_AND G_OR G_XOR G_SHL G_LSHR G_ASHR G_ROTL G_ROTR
+                G_SMULH G_UMULH G_SMIN G_SMAX G_UMIN G_UMAX G_SADDSAT G_UADDSAT G_SSUBSAT G_USUBSAT),
+            &[Def(d), Use(a), Use(b)],
+        ) => ints(d) && [a, b] == [d; 2],
+        (any_of!(G_FSHL G_FSHR), &[Def(d), Use(a), Use(b), Use(c)]) => ints(d) && [a, b, c] == [d; 3],
+        (any_of!(G_ABS G_CTLZ G_CTTZ G_CTPOP G_BITREVERSE), &[Def(d), Use(a)]) => ints(d) && a == d,
+        (Opcode::G_BSWAP, &[Def(d), Use(a)]) => ints(d) && a == d && d.element_bits().is_multiple_of(8),
+        (any_of!(G_SADDO G_UADDO G_SSUBO G_USUBO G_SMULO G_UMULO), &[Def(d), Def(flag), Use(a), Use(b)]) => {
+            ints(d) && [a, b] == [d; 2] && is_mask_for(flag, d)
+        }
+        (any_of!(G_ADD_WIDE G_SUB_WIDE), &[Def(low), Def(high), Use(a), Use(b), Use(c), Use(d)]) => {
+            low.is_int() && [high, a, b, c, d] == [low; 5]
+        }
+        (Opcode::G_UMUL_WIDE, &[Def(low), Def(high), Use(a), Use(b)]) => low.is_int() && [high, a, b] == [low; 3],
+        (
+            any_of!(G_FADD G_FSUB G_FMUL G_FDIV G_FREM G_FMINNUM G_FMAXNUM G_FMINIMUM G_FMAXIMUM G_FCOPYSIGN),
+            &[Def(d), Use(a), Use(b)],
+        ) => d.has_floats() && [a, b] == [d; 2],
+        (any_of!(G_FMA G_FMULADD), &[Def(d), Use(a), Use(b), Use(c)]) => d.has_floats() && [a, b, c] == [d; 3],
+        (
+            any_of!(G_FNEG G_FABS G_FSQRT G_FFLOOR G_FCEIL G_FTRUNC G_FROUND G_FROUNDEVEN G_FRINT G_FNEARBYINT),
+            &[Def(d), Use(a)],
+        ) => d.has_floats() && a == d,
+        (any_of!(G_ICMP G_FCMP), &[Def(d), Other(Operand::Condition(condition)), Use(a), Use(b)]) => {
+            [condition.is_float(), a.has_floats()] == [opcode == Opcode::G_FCMP; 2] && a == b && is_mask_for(d, a)
+        }
+        (Opcode::G_SELECT, &[Def(d), Use(c), Use(a), Use(b)]) => {
+            [a, b] == [d; 2] && (c == Type::I1 || is_mask_for(c, d))
+        }
+        (Opcode::G_FREEZE, &[Def(d), Use(a)]) => a == d,
+        (Opcode::G_BITCAST, &[Def(d), Use(a)]) => a.bits() == d.bits(),
+        (Opcode::G_TRUNC, &[Def(narrow), Use(wide)]) | (any_of!(G_ZEXT G_SEXT G_ANYEXT), &[Def(wide), Use(narrow)]) => {
+            ints(narrow) && ints(wide) && same_lanes(narrow, wide) && narrow.bits() < wide.bits()
+        }
+        (Opcode::G_FPTRUNC, &[Def(narrow), Use(wide)]) | (Opcode::G_FPEXT, &[Def(wide), Use(narrow)]) => {
+            narrow.has_floats() && wide.has_floats() && same_lanes(narrow, wide) && narrow.bits() < wide.bits()
+        }
+        (any_of!(G_FPTOSI G_FPTOUI G_FPTOSI_SAT G_FPTOUI_SAT), &[Def(int), Use(float)])
+        | (any_of!(G_SITOFP G_UITOFP), &[Def(float), Use(int)]) => {
+            ints(int) && float.has_floats() && same_lanes(int, float)
+        }
+        (Opcode::G_EXTRACT_LANE, &[Def(d), Use(vector), Use(index)]) => {
+            vector.is_vector() && d == vector.element() && index.is_int()
+        }
+        (Opcode::G_INSERT_LANE, &[Def(d), Use(vector), Use(v), Use(index)]) => {
+            d.is_vector() && vector == d && v == d.element() && index.is_int()
+        }
+        (Opcode::G_SPLAT, &[Def(d), Use(v)]) => d.is_vector() && v == d.element(),
+        (any_of!(G_ZEXT_HALF G_SEXT_HALF), &[Def(wide), Use(narrow), Other(Operand::Imm(0 | 1))]) => {
+            halves(wide, narrow)
+        }
+        (Opcode::G_TRUNC_PAIR, &[Def(narrow), Use(wide), Use(b)]) => halves(wide, narrow) && b == wide,
+        (Opcode::G_MASK_BITS, &[Def(d), Use(a)]) => d == Type::I32 && a.is_vector() && a.lanes() <= 32,
+        _ => return None,
+    })
+}
+
+fn halves(wide: Type, narrow: Type) -> bool {
+    ints(wide) && ints(narrow) && wide.is_vector() && wide.bits() == narrow.bits() && narrow.lanes() == 2 * wide.lanes()
+}
+
+/// The same for the opcodes that need a memory operand.
+fn accesses(opcode: Opcode, operands: &[Typed]) -> Option<bool> {
+    Some(match (opcode, operands) {
+        (Opcode::G_LOAD, &[Def(_), Use(address)]) | (Opcode::G_STORE, &[Use(_), Use(address)]) => is_address(address),
+        (Opcode::G_ATOMIC_RMW, &[Def(old), Other(Operand::Atomic(operation)), Use(address), Use(v)]) => {
+            let on_floats = matches!(operation, AtomicOp::FAdd | AtomicOp::FSub | AtomicOp::FMax | AtomicOp::FMin);
+            is_address(address) && v == old && (operation == AtomicOp::Swap || v.has_floats() == on_floats)
+        }
+        (Opcode::G_CMPXCHG, &[Def(old), Def(Type::I1), Use(address), Use(expected), Use(new)]) => {
+            is_address(address) && old.is_int() && [expected, new] == [old; 2]
+        }
+        (Opcode::G_FENCE, []) => true,
+        (any_of!(G_MEMCPY G_MEMMOVE), &[Use(to), Use(from), Use(length)]) => {
+            is_address(to) && [from, length] == [to; 2]
+        }
+        (Opcode::G_MEMSET, &[Use(to), Use(Type::I8), Use(length)]) => is_address(to) && length == to,
+        _ => return None,
+    })
+}
+
+/// The same for the other opcodes whose operands follow from the opcode alone.
+fn controls(opcode: Opcode, operands: &[Typed]) -> Option<bool> {
+    use Operand::{Block, Imm};
+    Some(match (opcode, operands) {
+        (Opcode::G_BRANCH, &[Use(c), Other(Block(_)), Other(Block(_))]) => c == Type::I1,
+        (Opcode::G_JUMP_TABLE, &[Use(address), Other(Operand::Label { label: Label::JumpTable(_), .. })])
+        | (any_of!(G_INDIRECT_BRANCH G_STACK_RESTORE G_VA_START), &[Use(address)])
+        | (Opcode::G_STACK_SAVE, &[Def(address)])
+        | (Opcode::G_VA_ARG, &[Def(_), Use(address)]) => is_address(address),
+        (Opcode::G_VA_COPY, &[Use(to), Use(from)]) => is_address(to) && from == to,
+        (Opcode::G_LANDING_PAD, &[Def(exception), Def(selector)]) => is_address(exception) && is_address(selector),
+        (Opcode::G_ALLOCA, &[Def(d), Use(bytes), Other(Imm(align))]) => {
+            is_address(d) && bytes == d && u32::try_from(align).is_ok_and(u32::is_power_of_two)
+        }
+        (Opcode::G_TRAP, []) => true,
+        _ => return None,
+    })
+}
+
+fn defines(operands: &[Typed], params: &[Param]) -> bool {
+    operands.len() == params.len()
+        && operands.iter().zip(params).all(|pair| matches!(pair, (Def(ty), p) if *ty == p.ty))
+}
+
+fn passes(operands: &[Typed], params: &[Param]) -> bool {
+    operands.len() == params.len()
+        && operands.iter().zip(params).all(|pair| matches!(pair, (Use(ty), p) if *ty == p.ty))
+}
+
+impl Verifier<'_> {
+    pub(super) fn check_generic(&self, inst: Inst) -> Verdict {
+        let function = self.function;
+        let typed = |&operand: &Operand| match operand.vreg() {
+            Some(value) if operand == Operand::def(value) => Def(function.ty(value)),
+            Some(value) if operand == RegOperand::new(value, RegFlags::empty()).into() => Use(function.ty(value)),
+            _ => Other(operand),
+        };
+        let operands: SmallVec<[Typed; 8]> = function.operands(inst).iter().map(typed).collect();
+        let opcode = function.opcode(inst);
+        let access = accesses(opcode, &operands);
+        ensure!(access.is_none() || function.memory(inst).is_some(), "it needs a memory operand");
+        let fits = computes(opcode, &operands).or(access).or_else(|| controls(opcode, &operands));
+        let fits = fits.or_else(|| self.follows_tables(inst, &operands));
+        ensure!(fits.ok_or("these are not the operands of this opcode")?, "the types of its operands do not fit");
+        if opcode == Opcode::G_SWITCH {
+            let mut seen = FxHashSet::default();
+            for case in function.inputs(inst).skip(1) {
+                let is_new = match function.constant(case) {
+                    Some(Constant::Int(bits)) => seen.insert((bits, &[][..])),
+                    Some(Constant::Bytes(bytes)) => seen.insert((0, function.bytes(bytes))),
+                    _ => false,
+                };
+                ensure!(is_new, "the case {case} is no number, or repeats another");
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`computes`], for the opcodes whose operands depend on a signature or on another table.
+    fn follows_tables(&self, inst: Inst, operands: &[Typed]) -> Option<bool> {
+        use Operand::{Block, CallSite};
+        let function = self.function;
+        let (results, rest) = operands.split_at(operands.iter().take_while(|o| matches!(o, Def(_))).count());
+        Some(match (function.opcode(inst), results, rest) {
+            (Opcode::G_ARGUMENTS, _, []) => defines(results, &function.signature.params),
+            (Opcode::G_RETURN, [], _) => passes(rest, &function.signature.results),
+            (Opcode::G_CALL, _, &[Other(CallSite(site)), Use(callee), ref arguments @ ..])
+            | (
+                Opcode::G_INVOKE,
+                _,
+                &[Other(CallSite(site)), Use(callee), ref arguments @ .., Other(Block(_)), Other(Block(_))],
+            ) => {
+                let signature = function.call_site(site);
+                is_address(callee) && passes(arguments, &signature.params) && defines(results, &signature.results)
+            }
+            (Opcode::G_INTRINSIC, _, [Other(Operand::Name(_)), arguments @ ..])
+            | (Opcode::G_INLINE_ASM, _, [Other(Operand::Asm(_)), arguments @ ..]) => {
+                arguments.iter().all(|argument| matches!(argument, Use(_)))
+            }
+            (Opcode::G_SWITCH, [], &[Use(v), Other(Block(_)), ref cases @ ..]) => {
+                v.is_int() && cases.chunks(2).all(|case| matches!(*case, [Use(ty), Other(Block(_))] if ty == v))
+            }
+            (Opcode::G_SHUFFLE, &[Def(d)], &[Use(a), Use(b), Other(Operand::Mask(mask))]) => {
+                let is_mask = function.bytes(mask).len() == 2 * d.lanes() as usize
+                    && function.shuffle_mask(mask).flatten().all(|lane| lane < 2 * a.lanes());
+                a.is_vector() && b == a && d.is_vector() && d.element() == a.element() && is_mask
+            }
+            (Opcode::G_TLS_ADDRESS, &[Def(d)], &[Other(Operand::Label { label: Label::Symbol(symbol), .. })]) => {
+                is_address(d) && self.module[symbol].kind == SymbolKind::ThreadLocal
+            }
+            _ => return None,
+        })
+    }
+}
