@@ -54,6 +54,24 @@ impl<'a> Inserter<'a> {
         self.function.add_edge(self.function.block_of(jump), to, probability);
     }
 
+    /// Whether the next instruction leaves the function.
+    pub fn is_before_return(&self) -> bool {
+        matches!(self.position, Position::Before(next) if self.function.effects(next).contains(mir_core::OpcodeFlags::RETURN))
+    }
+
+    /// Inserts a loop in allocated code. `body` fills its one block, and ends with a conditional branch back to it.
+    pub fn repeat(&mut self, body: impl FnOnce(&mut Inserter<'_>, Block)) {
+        let Position::Before(next) = self.position else { panic!("a loop goes before an instruction") };
+        let head = self.function.block_of(next);
+        let (tail, again) = (self.function.split_block(next), self.function.add_block());
+        self.function.block_mut(again).frequency = self.function.block(head).frequency;
+        Inserter::at_end(self.function, head, self.location).jump(again, 1.0);
+        let mut out = Inserter::at_end(self.function, again, self.location);
+        body(&mut out, again);
+        out.function.add_edge(again, again, 0.5);
+        out.jump(tail, 0.5);
+    }
+
     /// Inserts a generic instruction with one result of type `ty`.
     pub(crate) fn compute(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> VReg {
         let result = self.function.new_value(ty);

@@ -23,6 +23,9 @@ pub use select::{Selection, Selector};
 pub use target::{Architecture, Target};
 
 /// The architectures that this build has.
-pub const ARCHITECTURES: &[Architecture] = &[];
+pub const ARCHITECTURES: &[Architecture] = &[
+    #[cfg(feature = "x86_64")]
+    x86_64::ARCHITECTURE,
+];
 #[cfg(feature = "x86_64")]
 mod x86_64;

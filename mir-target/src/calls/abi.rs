@@ -190,6 +190,11 @@ impl Abi {
         assignment
     }
 
+    /// Whether there is a register for each of `results`.
+    pub fn can_return(&self, results: &[Param]) -> bool {
+        self.results.assign_results(results).is_some()
+    }
+
     /// The bytes of the argument area that the integer registers can carry.
     pub(super) fn register_image_bytes(&self) -> u64 {
         self.arguments.integers.len() as u64 * self.word_bytes()

@@ -47,7 +47,8 @@ pub struct FramePlan {
 }
 
 /// What a target supplies to finish allocated code. Prologue, epilogue and addressing may change only reserved
-/// registers and flags, as they can stand in the middle of a function; addressing may not change flags.
+/// registers and flags, as they can stand in the middle of a function; addressing may not change flags. A prologue
+/// that has to probe the stack stands at the entry.
 pub trait Finishing: Send + Sync {
     /// Emits a copy of a value of `class`, if that is known.
     fn copy(&self, out: &mut Inserter<'_>, to: PReg, from: PReg, class: Option<RegClass>);
@@ -69,6 +70,9 @@ pub trait Finishing: Send + Sync {
 
     /// Emits an epilogue.
     fn epilogue(&self, out: &mut Inserter<'_>, plan: &FramePlan);
+
+    /// Makes any last changes, once the frame is in place.
+    fn finish(&self, _function: &mut Function) {}
 
     /// Makes `inst`, whose base operand is a slot, address `base + offset`, an offset that its row cannot hold.
     fn address_far(&self, function: &mut Function, inst: Inst, base: PReg, offset: i64) -> Result<(), Error> {
@@ -263,7 +267,8 @@ impl Pass for LayOutFrame {
         for &inst in &self.accesses {
             self.resolve(function, inst)?;
         }
-        let start = if self.is_optimising && !self.plan.has_frame_pointer {
+        let probes = self.plan.probe_interval.is_some_and(|interval| self.plan.bytes > interval);
+        let start = if self.is_optimising && !self.plan.has_frame_pointer && !probes {
             shrink_wrap::narrow_frame(function, context, &self.framed, &mut self.exits)
         } else {
             function.entry()
@@ -273,6 +278,7 @@ impl Pass for LayOutFrame {
         }
         let (first, location) = (function.first_inst(start).expect("a block has a terminator"), function.location);
         self.hooks.prologue(&mut Inserter::before(function, first).located(location), &self.plan);
+        self.hooks.finish(function);
         Ok(())
     }
 }

@@ -91,12 +91,35 @@ impl Selector<'_> {
 
     /// `value` as an index and the number of bits by which an address should shift it, at most `most`.
     pub fn scaled_index(&self, value: VReg, most: u32) -> (VReg, u32) {
-        let shifted =
-            self.defined_by(value, Opcode::G_SHL).filter(|_| self.dissolves_in_address(value)).and_then(|shift| {
-                let [index, count] = self.pair(shift);
-                Some((index, u32::try_from(self.int(count)?).ok().filter(|&count| count <= most)?))
-            });
-        shifted.unwrap_or((value, 0))
+        self.shifted(value, most).filter(|_| self.dissolves_in_address(value)).unwrap_or((value, 0))
+    }
+
+    /// The same for a sum that is no address: the shift must be in this block.
+    pub fn scaled_here(&self, value: VReg, most: u32) -> (VReg, u32) {
+        let is_here = self.definition(value).is_some_and(|def| self.block_of(def) == self.block_of(self.root));
+        self.shifted(value, most).filter(|_| is_here).unwrap_or((value, 0))
+    }
+
+    fn shifted(&self, value: VReg, most: u32) -> Option<(VReg, u32)> {
+        let [index, count] = self.pair(self.defined_by(value, Opcode::G_SHL)?);
+        Some((index, u32::try_from(self.int(count)?).ok().filter(|&count| count <= most)?))
+    }
+
+    /// The terms of the sum `value`, if folding it costs nothing.
+    pub fn foldable_terms(&self, value: VReg) -> Option<[VReg; 2]> {
+        self.terms(value)
+            .filter(|_| self.use_count(value) == 1 && self.definition(value).is_some_and(|def| self.is_no_colder(def)))
+    }
+
+    /// Whether only the addresses of loads and stores read `value`.
+    pub fn is_only_address(&self, value: VReg) -> bool {
+        self.usage(value).count == self.usage(value).as_address
+    }
+
+    /// Whether the instruction being selected runs more often than the function, so that a constant is better kept
+    /// in a register than read from memory each time.
+    pub fn is_in_hot_loop(&self) -> bool {
+        self.block(self.block_of(self.root)).frequency > 2.0
     }
 
     fn dissolves_in_address(&self, value: VReg) -> bool {
@@ -114,14 +137,19 @@ impl Selector<'_> {
     pub fn comparison(&self, value: VReg) -> Option<(Inst, Condition, [VReg; 2])> {
         let (value, is_negated) = self.without_negation(value);
         let def = self.definition(value).filter(|&def| matches!(self.opcode(def), Opcode::G_ICMP | Opcode::G_FCMP))?;
-        let (a, b, condition) = (self.value(def, 2), self.value(def, 3), self.condition(def));
+        let (condition, [a, b]) = self.compared(def);
         // Out of a loop, one truth value is better kept than two inputs.
         if !self.is_no_colder(def) && self.int(b).is_none() {
             return None;
         }
-        let condition = if is_negated { condition.inverse() } else { condition };
+        Some((def, if is_negated { condition.inverse() } else { condition }, [a, b]))
+    }
+
+    /// The condition and the inputs of the comparison `inst`, a constant last.
+    pub fn compared(&self, inst: Inst) -> (Condition, [VReg; 2]) {
+        let (a, b, condition) = (self.value(inst, 2), self.value(inst, 3), self.condition(inst));
         let swaps = self.constant(a).is_some() && self.constant(b).is_none();
-        Some(if swaps { (def, condition.swapped(), [b, a]) } else { (def, condition, [a, b]) })
+        if swaps { (condition.swapped(), [b, a]) } else { (condition, [a, b]) }
     }
 
     /// The truth value that `value` is or negates, and whether it negates it.

@@ -278,9 +278,9 @@ impl<'a> Selector<'a> {
         match from.vreg().and_then(|value| Some((self.ty(value), self.constant(value)?))) {
             // A truth value must be one of the two even when it does not matter which.
             Some((Type::I1, Constant::Undef)) => self.hooks.materialise(self, to, Type::I1, Constant::Int(0)),
-            Some((_, Constant::Undef)) => drop(self.emit(Opcode::IMPLICIT_DEF, &[Operand::def(to)])),
+            Some((_, Constant::Undef)) => _ = self.emit(Opcode::IMPLICIT_DEF, &[Operand::def(to)]),
             Some((ty, constant)) => self.hooks.materialise(self, to, ty, constant),
-            None => drop(self.emit(Opcode::COPY, &[Operand::def(to), from.into()])),
+            None => _ = self.emit(Opcode::COPY, &[Operand::def(to), from.into()]),
         }
     }
 

@@ -1,12 +1,22 @@
 //! The x86-64 target, for the System V ABI.
 
 #![allow(dead_code)]
+// Opcodes are named as in LLVM, also in patterns.
+#![allow(non_upper_case_globals)]
 
+mod allocation;
 mod encode;
 mod families;
+mod features;
 mod fields;
+mod finish;
 mod fold;
+mod legality;
 mod print;
 mod registers;
 mod row;
+mod select;
 mod table;
+mod target;
+
+pub(crate) use target::ARCHITECTURE;

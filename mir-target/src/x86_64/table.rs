@@ -208,6 +208,10 @@ rows! {
         = on_memory(["prefetchnta", "prefetcht0", "prefetcht1", "prefetcht2"][N], 0x0f_18, N as u32, "a")
         .with(Flags::SIDE_EFFECTS);
 
+    // Pseudo-instructions. A select is `d, then, else, condition`. Moving the stack pointer is an effect.
+    SELECT_SS SELECT_SD SELECT_V = row("", FIXED, 0, "drrc", [FLOATS[N]; 2], 2).with(Flags::PSEUDO);
+    SET_STACK = row("", FIXED, 0, "r", [GPR64; 2], 3).writing(&[RSP]).with(ORDERED).with(Flags::PSEUDO);
+
     // The thread's segment.
     MOV64rm_FS = integer("mov", REG_RM, 0x8b, "dm", 3).flag(FS);
     ADD64rm_FS = arithmetic("add", 0, 11).flag(FS);

@@ -1,0 +1,94 @@
+//! The intrinsics on scalars that x86-64 selects itself.
+
+use mir_core::{Error, Inst, Memory, Operand, Type, VReg};
+
+use super::address::Address;
+use super::memory::load_from_thread;
+use super::{nth, x87};
+use crate::x86_64::registers::*;
+use crate::x86_64::table::*;
+use crate::{Selector, emit};
+
+pub(in crate::x86_64) const INTRINSICS: &[&str] = &[
+    "returnaddress",
+    "frameaddress",
+    "stackguard",
+    "thread.pointer",
+    "prefetch",
+    "readcyclecounter",
+    "get.rounding",
+    "debugtrap",
+    "clear_cache",
+    "x86.rdtsc",
+    "x86.sse2.pause",
+    "x86.sse2.lfence",
+    "x86.sse2.mfence",
+    "x86.sse.sfence",
+];
+
+/// Where glibc and musl keep the stack protector's guard in the thread's control block.
+const GUARD_OFFSET: i64 = 0x28;
+/// The deepest frame whose address or return address can be asked for.
+const DEEPEST_FRAME: i64 = 64;
+
+pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
+    let result = s.results(inst).next();
+    let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
+    let depth = inputs.first().and_then(|&depth| s.int(depth)).filter(|depth| (0..=DEEPEST_FRAME).contains(depth));
+    let word = Some(Memory::new(8, 8));
+    match (s.intrinsic_name(inst), result, &inputs[..]) {
+        ("returnaddress", Some(result), _) if depth == Some(0) => {
+            let slot = s.frame.add_incoming(-8, 8, 8);
+            Address::of_slot(slot, 0).emit(s, MOV64rm, &[result.into()], &[], word);
+        }
+        ("returnaddress", Some(result), _) if let Some(depth) = depth => {
+            Address::new(frame_address(s, depth), None, 0, 8).emit(s, MOV64rm, &[result.into()], &[], word);
+        }
+        ("frameaddress", Some(result), _) if let Some(depth) = depth => {
+            let address = frame_address(s, depth);
+            s.copy(result, address);
+        }
+        // Without a memory operand it is read anew each time, and so never waits in a slot of the frame.
+        ("stackguard", Some(result), []) => load_from_thread(s, result, GUARD_OFFSET, None),
+        ("thread.pointer", Some(result), []) => load_from_thread(s, result, 0, Some(Memory::constant(8, 8))),
+        ("prefetch", None, &[address, _, locality, _]) => {
+            let opcode = nth(PREFETCHNTA, (4 - s.int(locality).unwrap_or(3).clamp(0, 3) as usize) % 4);
+            Address::of(s, address).emit(s, opcode, &[], &[], None);
+        }
+        ("readcyclecounter" | "x86.rdtsc", Some(result), []) => {
+            let (low, high) = (s.temporary(Type::I64), s.temporary(Type::I64));
+            emit!(s, RDTSC);
+            s.copy(low, RAX);
+            s.copy(high, RDX);
+            let high = s.compute(SHL64ri, Type::I64, &[high.into(), 32.into()]);
+            emit!(s, OR64rr, result, low, high);
+        }
+        ("get.rounding", Some(result), []) => rounding_direction(s, result),
+        ("debugtrap", None, []) => _ = emit!(s, INT3),
+        ("x86.sse2.pause", None, []) => _ = emit!(s, PAUSE),
+        ("x86.sse2.lfence", None, []) => _ = emit!(s, LFENCE),
+        ("x86.sse2.mfence", None, []) => _ = emit!(s, MFENCE),
+        ("x86.sse.sfence", None, []) => _ = emit!(s, SFENCE),
+        // Instruction fetch sees earlier stores.
+        ("clear_cache", None, _) => {}
+        _ => return Err(s.unsupported(inst)),
+    }
+    Ok(())
+}
+
+fn frame_address(s: &mut Selector<'_>, depth: i64) -> VReg {
+    let own = s.compute(MOV64rr, Type::I64, &[RBP.into()]);
+    (0..depth).fold(own, |frame, _| s.compute(MOV64rm, Type::I64, &[frame.into(), Operand::None, 1.into(), 0.into()]))
+}
+
+/// The control word counts nearest, down, up, zero from 0; C's `FLT_ROUNDS` calls them 1, 3, 2, 0.
+fn rounding_direction(s: &mut Selector<'_>, result: VReg) {
+    const TWO_BITS_EACH: i64 = 0b00_10_11_01;
+    let word = x87::control_word(s);
+    let shifted = s.compute(SHR32ri, Type::I32, &[word.into(), 9.into()]);
+    let place = s.compute(AND32ri, Type::I32, &[shifted.into(), 6.into()]);
+    let table = s.compute(MOV32ri, Type::I32, &[TWO_BITS_EACH.into()]);
+    s.copy(RCX, place);
+    let entry = s.compute(SHR32rCL, Type::I32, &[table.into()]);
+    emit!(s, AND32ri, result, entry, 3);
+}

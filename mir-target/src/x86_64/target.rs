@@ -1,0 +1,69 @@
+//! x86-64 as a [`Target`].
+
+use std::sync::Arc;
+
+use mir_core::{Error, Type};
+
+use super::encode::X86Encoder;
+use super::features::Features;
+use super::registers::*;
+use super::table::isa;
+use crate::spelling::{feature_switches, is_linux_triple};
+use crate::{Abi, Architecture, Banks, Target, VaField};
+
+pub(crate) const ARCHITECTURE: Architecture =
+    Architecture { name: "x86_64", serves: |triple| is_linux_triple(triple, &["x86_64", "amd64"]), configure };
+
+/// The hooks of one processor.
+pub(super) struct X86 {
+    pub(super) features: Features,
+    pub(super) abi: Abi,
+}
+
+impl X86 {
+    pub(super) fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+}
+
+fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
+    for (name, is_on) in feature_switches(switches) {
+        let changes_convention = if is_on { name == "soft-float" } else { matches!(name, "sse" | "sse2") };
+        let hardens = is_on
+            && ["retpoline", "lvi-", "harden-sls", "seses", "reserve-r"].iter().any(|kind| name.starts_with(kind));
+        if changes_convention || hardens {
+            return Err(Error::input(format!(
+                "the feature `{}{name}` is not supported on x86_64",
+                if is_on { '+' } else { '-' }
+            )));
+        }
+    }
+    let hooks = Arc::new(X86 { features: Features::of(cpu, switches), abi: system_v() });
+    let mut target = Target::new(isa().clone(), hooks);
+    target.encoder = Some(Arc::new(X86Encoder));
+    target.loop_align_log2 = 4;
+    Ok(target)
+}
+
+fn system_v() -> Abi {
+    let mut abi = Abi::new(Type::I64, RSP, RBP, C_CLOBBERS);
+    abi.arguments = Banks { integers: &[RDI, RSI, RDX, RCX, R8, R9], floats: &XMM[..8], ..Banks::default() };
+    // LLVM returns more than the ABI's two of each kind in registers, and Rust relies on it.
+    abi.results = Banks {
+        integers: &[RAX, RDX, RCX],
+        floats: &XMM[..4],
+        extended_floats: &[FPSTACK, FPSTACK],
+        ..Banks::default()
+    };
+    abi.returns_result_address = true;
+    abi.static_chain = Some(R10);
+    abi.variadic_float_count = Some(RAX);
+    abi.va_list = &[
+        (0, VaField::IntegerOffset(0)),
+        (4, VaField::FloatOffset(48)),
+        (8, VaField::NextOnStack),
+        (16, VaField::SaveArea(0)),
+    ];
+    abi.exception_registers = Some([RAX, RDX]);
+    abi
+}
