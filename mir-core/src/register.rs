@@ -128,6 +128,21 @@ impl SubReg {
         if inner.is_whole() { self } else { Self::new(self.first() + inner.first(), inner.count()) }
     }
 
+    /// This part as a part of `outer`, if it lies within that: the inverse of [`Self::compose`].
+    pub const fn within(self, outer: Self) -> Option<Self> {
+        if self.0 == outer.0 {
+            Some(Self::WHOLE)
+        } else if outer.is_whole() {
+            Some(self)
+        } else if self.is_whole() || self.first() < outer.first() {
+            None
+        } else if self.first() + self.count() <= outer.first() + outer.count() {
+            Some(Self::new(self.first() - outer.first(), self.count()))
+        } else {
+            None
+        }
+    }
+
     /// The lanes of this part, in a register whose lanes are `all`.
     #[inline]
     pub const fn lanes(self, all: LaneMask) -> LaneMask {

@@ -1,5 +1,7 @@
 //! Keeping the analysis current while a pass edits instructions. Blocks and edges must stay as they are.
 
+use std::ops::Range;
+
 use mir_core::{Function, Inst, Position, Unit, VReg};
 
 use crate::liveness::{Chain, Interval};
@@ -32,6 +34,15 @@ impl Liveness {
         self.indexes.leave(function, inst);
         function.remove(inst);
         self.is_edited = true;
+    }
+
+    /// Puts `new`, which is in no block, in the place and at the point of `old`. No range changes.
+    pub fn replace(&mut self, function: &mut Function, old: Inst, new: Inst) {
+        let point = self.indexes.point(old);
+        self.indexes.leave(function, old);
+        function.place(new, Position::Before(old));
+        function.remove(old);
+        self.indexes.enter(new, point);
     }
 
     /// Gives every point the number that a fresh analysis would. A pass that placed or removed instructions calls it
@@ -68,6 +79,23 @@ impl Liveness {
         self.build_interval(function, vreg, chain);
     }
 
+    /// Does [`Self::recompute`] for each register that `is_stale` picks, in one sweep over the function.
+    pub fn recompute_where(&mut self, function: &Function, is_stale: impl Fn(VReg) -> bool) {
+        self.touches.clear();
+        self.chains.reset(function.vreg_count(), Chain::EMPTY);
+        self.intervals.grow(function.vreg_count(), Interval::default());
+        for inst in function.all_insts() {
+            for (_, operand) in function.reg_operands(inst) {
+                if let Some(vreg) = operand.reg.vreg().filter(|&vreg| is_stale(vreg)) {
+                    self.chains[vreg].add(&mut self.touches, inst, self.indexes.point(inst), operand);
+                }
+            }
+        }
+        for vreg in self.chains.keys().filter(|&vreg| is_stale(vreg)) {
+            self.build_interval(function, vreg, self.chains[vreg]);
+        }
+    }
+
     /// A new value.
     #[inline]
     pub fn add_value(&mut self, definition: Definition) -> Value {
@@ -87,6 +115,13 @@ impl Liveness {
         let interval = &mut self.intervals[vreg];
         interval.lane_count = 0;
         self.pool.set(&mut interval.whole, segments);
+    }
+
+    /// Replaces the segments of `vreg` at `places` by `segment`, or by none. Lanes are not changed.
+    #[inline]
+    pub fn splice(&mut self, vreg: VReg, places: Range<usize>, segment: Option<Segment>) {
+        self.intervals.grow(vreg.index() + 1, Interval::default());
+        self.pool.splice(&mut self.intervals[vreg].whole, places, segment);
     }
 
     /// The segment of `vreg` that holds `point`, to change. The segments must stay ascending and disjoint.

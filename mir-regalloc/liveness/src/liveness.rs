@@ -33,7 +33,7 @@ pub struct Liveness {
     pub(crate) builder: Builder,
     pub(crate) touches: Vec<Touch>,
     accesses: Vec<Access>,
-    chains: IdMap<VReg, Chain>,
+    pub(crate) chains: IdMap<VReg, Chain>,
 }
 
 #[derive(Clone, Copy, Default)]

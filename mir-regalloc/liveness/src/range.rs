@@ -1,5 +1,7 @@
 //! Segments, values and ranges, and the pool that stores them.
 
+use std::ops::Range;
+
 use mir_core::{Id, Inst};
 
 use crate::Point;
@@ -121,6 +123,26 @@ impl Pool {
         span.first = self.0.len() as u32;
         self.0.extend_from_slice(segments);
         self.0.resize((span.first + span.capacity) as usize, segments[0]);
+    }
+
+    #[inline]
+    pub(crate) fn splice(&mut self, span: &mut Span, places: Range<usize>, segment: Option<Segment>) {
+        let (old_len, added) = (span.len as usize, usize::from(segment.is_some()));
+        let len = old_len - places.len() + added;
+        if let Some(filler) = segment.filter(|_| len > span.capacity as usize) {
+            let first = self.0.len();
+            self.0.extend_from_within(span.first as usize..span.first as usize + old_len);
+            (span.first, span.capacity) = (first as u32, 2 * len as u32);
+            self.0.resize(first + 2 * len, filler);
+        }
+        let segments = &mut self.0[span.first as usize..][..span.capacity as usize];
+        if len != old_len && places.end != old_len {
+            segments.copy_within(places.end..old_len, places.start + added);
+        }
+        if let Some(segment) = segment {
+            segments[places.start] = segment;
+        }
+        span.len = len as u32;
     }
 
     #[inline]

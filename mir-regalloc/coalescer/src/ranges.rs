@@ -1,0 +1,195 @@
+//! The live ranges while they are being joined.
+//!
+//! Values are merged by union and find, and a long range moves into a tree, so that a join takes time in the size of
+//! its smaller side.
+
+use std::collections::BTreeMap;
+use std::ops::Bound::{Excluded, Unbounded};
+
+use mir_core::{Function, IdMap, Inst, VReg};
+use mir_liveness::{Definition, Liveness, Point, Segment, Value};
+
+/// A range with more segments than this is edited as a tree.
+const LONGEST_LIST: usize = 512;
+
+#[derive(Default)]
+pub(crate) struct Ranges {
+    pub(crate) live: Liveness,
+    merged_into: IdMap<Value, Option<Value>>,
+    tree_for_vreg: IdMap<VReg, Option<u32>>,
+    /// Segments by their ends.
+    trees: Vec<BTreeMap<Point, Segment>>,
+    segments: Vec<Segment>,
+}
+
+impl Ranges {
+    pub(crate) fn reset(&mut self, vreg_count: usize) {
+        self.merged_into.reset(self.live.value_count(), None);
+        self.tree_for_vreg.reset(vreg_count, None);
+        self.trees.clear();
+    }
+
+    #[inline]
+    pub(crate) fn point(&self, inst: Inst) -> Point {
+        self.live.indexes().point(inst)
+    }
+
+    /// The value that `value` has become.
+    #[inline]
+    pub(crate) fn find(&mut self, mut value: Value) -> Value {
+        while let Some(&Some(next)) = self.merged_into.get(value) {
+            if let Some(&Some(after)) = self.merged_into.get(next) {
+                self.merged_into[value] = Some(after);
+            }
+            value = next;
+        }
+        value
+    }
+
+    /// Makes `lost`, whose definition is gone, the same value as `kept`.
+    #[inline]
+    pub(crate) fn merge_values(&mut self, lost: Value, kept: Value) {
+        let (lost, kept) = (self.find(lost), self.find(kept));
+        if lost != kept {
+            self.merged_into.grow(self.live.value_count(), None);
+            self.merged_into[lost] = Some(kept);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn definition(&self, value: Value) -> Definition {
+        self.live.definition(value)
+    }
+
+    #[inline]
+    fn tree(&self, vreg: VReg) -> Option<&BTreeMap<Point, Segment>> {
+        Some(&self.trees[self.tree_for_vreg[vreg]? as usize])
+    }
+
+    /// The number of segments of `vreg`.
+    #[inline]
+    pub(crate) fn len(&self, vreg: VReg) -> usize {
+        self.tree(vreg).map_or_else(|| self.live.range(vreg).segments().len(), BTreeMap::len)
+    }
+
+    /// The first segment of a lane that ends after `point`, with its current value.
+    #[inline]
+    pub(crate) fn after(&mut self, vreg: VReg, lane: u32, point: Point) -> Option<Segment> {
+        let segment = match self.tree(vreg) {
+            Some(tree) => *tree.range((Excluded(point), Unbounded)).next()?.1,
+            None => *self.live.lane(vreg, lane).after(point).first()?,
+        };
+        Some(Segment { value: self.find(segment.value), ..segment })
+    }
+
+    /// The segment of a lane that holds `point`.
+    #[inline]
+    pub(crate) fn at(&mut self, vreg: VReg, lane: u32, point: Point) -> Option<Segment> {
+        self.after(vreg, lane, point).filter(|segment| segment.start <= point)
+    }
+
+    /// The last segment that ends at or before `point`, of a register that is no tuple.
+    pub(crate) fn before(&mut self, vreg: VReg, point: Point) -> Option<Segment> {
+        let range = self.live.range(vreg);
+        let segment = match self.tree(vreg) {
+            Some(tree) => *tree.range(..=point).next_back()?.1,
+            None => *range.segments()[..range.segments().len() - range.after(point).len()].last()?,
+        };
+        Some(Segment { value: self.find(segment.value), ..segment })
+    }
+
+    /// Adds `new` to a register that is no tuple. What it overlaps has the same value.
+    #[inline]
+    pub(crate) fn insert(&mut self, vreg: VReg, mut new: Segment) {
+        new.value = self.find(new.value);
+        if self.len(vreg) > LONGEST_LIST || self.tree_for_vreg[vreg].is_some() {
+            return self.insert_in_tree(vreg, new);
+        }
+        let mut first = self.live.range(vreg).segments().partition_point(|old| old.end < new.start);
+        let mut end = first;
+        while let Some(&old) = self.live.range(vreg).segments().get(end).filter(|old| old.start <= new.end) {
+            if self.find(old.value) == new.value {
+                (new.start, new.end) = (new.start.min(old.start), new.end.max(old.end));
+            } else if old.end == new.start {
+                first += 1;
+            } else {
+                debug_assert!(old.start == new.end, "two values overlap");
+                break;
+            }
+            end += 1;
+        }
+        self.live.splice(vreg, first..end, Some(new));
+    }
+
+    #[cold]
+    fn insert_in_tree(&mut self, vreg: VReg, mut new: Segment) {
+        let tree = *self.tree_for_vreg[vreg].get_or_insert_with(|| {
+            self.trees.push(self.live.range(vreg).segments().iter().map(|&segment| (segment.end, segment)).collect());
+            self.trees.len() as u32 - 1
+        }) as usize;
+        let mut point = if new.start == Point::default() { new.start } else { new.start.previous() };
+        while let Some(old) = self.after(vreg, 0, point).filter(|old| old.start <= new.end) {
+            if old.value == new.value {
+                (new.start, new.end) = (new.start.min(old.start), new.end.max(old.end));
+                self.trees[tree].remove(&old.end);
+            }
+            point = old.end;
+        }
+        self.trees[tree].insert(new.end, new);
+    }
+
+    /// Removes one segment of a register that is no tuple.
+    pub(crate) fn remove(&mut self, vreg: VReg, segment: Segment) {
+        match self.tree_for_vreg[vreg] {
+            Some(tree) => _ = self.trees[tree as usize].remove(&segment.end),
+            None => {
+                let place = self.live.range(vreg).segments().partition_point(|old| old.end < segment.end);
+                self.live.splice(vreg, place..place + 1, None);
+            }
+        }
+    }
+
+    /// Moves all segments of `from` to `to`. Neither is a tuple.
+    #[inline]
+    pub(crate) fn absorb(&mut self, to: VReg, from: VReg) {
+        let mut point = Point::default();
+        while let Some(segment) = self.after(from, 0, point) {
+            self.insert(to, segment);
+            point = segment.end;
+        }
+        self.clear(from);
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self, vreg: VReg) {
+        self.forget_tree(vreg);
+        self.live.set_range(vreg, &[]);
+    }
+
+    #[inline]
+    fn forget_tree(&mut self, vreg: VReg) {
+        if let Some(tree) = self.tree_for_vreg[vreg].take() {
+            self.trees[tree as usize].clear();
+        }
+    }
+
+    pub(crate) fn recompute(&mut self, function: &Function, vreg: VReg, insts: &[Inst]) {
+        self.forget_tree(vreg);
+        self.live.recompute(function, vreg, insts.iter().copied());
+    }
+
+    /// Writes the range of a register that is no tuple back to the analysis, with its current values.
+    pub(crate) fn settle(&mut self, vreg: VReg) {
+        self.segments.clear();
+        let mut point = Point::default();
+        while let Some(segment) = self.after(vreg, 0, point) {
+            match self.segments.last_mut() {
+                Some(last) if last.end == segment.start && last.value == segment.value => last.end = segment.end,
+                _ => self.segments.push(segment),
+            }
+            point = segment.end;
+        }
+        self.forget_tree(vreg);
+        self.live.set_range(vreg, &self.segments);
+    }
+}

@@ -1,0 +1,161 @@
+//! Guesses at the registers that values will share, which tell whether a tie is going to cost a move.
+//!
+//! One backward sweep finds where each value goes. Where it comes from is passed on as the instructions are visited,
+//! so no chain of ties is walked twice.
+
+use mir_core::{Function, IdMap, Inst, Opcode, PReg, Reg, VReg};
+use mir_liveness::Liveness;
+
+use crate::TwoAddressHooks;
+use crate::work::{Work, reg_operand};
+
+/// A physical register, or the register of a phi, and the copy that ties a value to it.
+#[derive(Clone, Copy)]
+struct Hint {
+    reg: Reg,
+    copy: Inst,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    from: Option<Hint>,
+    to: Option<Hint>,
+    /// The next in a ring of registers that are copies of one value.
+    twin: Option<VReg>,
+    /// Towards the register that stands for all that copies connect.
+    web: Option<VReg>,
+}
+
+/// How many copies of one value are looked at.
+const TWIN_LIMIT: usize = 6;
+
+#[derive(Default)]
+pub(crate) struct Hints {
+    facts: IdMap<VReg, Facts>,
+}
+
+fn is_merged(live: &Liveness, reg: Reg) -> bool {
+    reg.vreg().is_some_and(|vreg| matches!(live.range(vreg).segments(), [first, .., last] if first.value != last.value))
+}
+
+impl Hints {
+    /// Sweeps the function, and lists in `pending`, last first, the instructions that have something to lower.
+    pub(crate) fn gather(&mut self, work: &Work<'_>, hooks: &dyn TwoAddressHooks, pending: &mut Vec<Inst>) {
+        let function = &*work.function;
+        self.facts.reset(function.vreg_count(), Facts::default());
+        for inst in function.layout().iter().rev().flat_map(|&block| function.insts_reversed(block)) {
+            match function.opcode(inst) {
+                Opcode::COPY => self.note_copy(work, inst),
+                Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => pending.push(inst),
+                _ => {
+                    let mut ties =
+                        function.reg_operands(inst).filter_map(|(index, input)| Some((index, input.tied_to()?)));
+                    let Some((tied, def)) = ties.next() else { continue };
+                    pending.push(inst);
+                    let Some(to) = function.operands(inst)[def].vreg().and_then(|def| self.facts[def].to) else {
+                        continue;
+                    };
+                    for index in [Some(tied), partner(hooks, function, inst, tied)].into_iter().flatten() {
+                        let input = function.operands(inst)[index].vreg();
+                        if let Some(input) = input.filter(|&input| work.dies_at(input.into(), inst)) {
+                            self.facts[input].to = Some(to);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn note_copy(&mut self, work: &Work<'_>, copy: Inst) {
+        let (def, input) = (reg_operand(work.function, copy, 0), reg_operand(work.function, copy, 1));
+        if !def.sub.is_whole() || !input.sub.is_whole() {
+            return;
+        }
+        let hint = |reg: Reg| (reg.preg().is_some() || is_merged(work.live(), reg)).then_some(Hint { reg, copy });
+        let (from, to) = (hint(input.reg), hint(def.reg));
+        if let Reg::Virtual(def) = def.reg {
+            self.facts[def].from = from;
+        }
+        let Reg::Virtual(input) = input.reg else { return };
+        self.facts[input].to = to.or(def.reg.vreg().and_then(|def| self.facts[def].to)).or(self.facts[input].to);
+        let Reg::Virtual(def) = def.reg else { return };
+        let (a, b) = (self.web(def), self.web(input));
+        if a != b {
+            self.facts[a].web = Some(b);
+            if from.is_none() && to.is_none() {
+                let next = self.facts[def].twin.replace(def).unwrap_or(def);
+                self.facts[def].twin = self.facts[input].twin.replace(next).or(Some(input));
+            }
+        }
+    }
+
+    fn web(&mut self, mut vreg: VReg) -> VReg {
+        while let Some(next) = self.facts[vreg].web {
+            self.facts[vreg].web = self.facts[next].web.or(Some(next));
+            vreg = next;
+        }
+        vreg
+    }
+
+    /// `reg`, and some other copies of its value.
+    fn twins(&self, reg: Reg) -> impl Iterator<Item = VReg> {
+        let next = move |&vreg: &VReg| self.facts.get(vreg)?.twin.filter(|&next| reg != next.into());
+        std::iter::successors(reg.vreg(), next).take(TWIN_LIMIT)
+    }
+
+    /// Whether the value in `reg` dies at `inst`, also in the copies that the coalescer is likely to join with it.
+    pub(crate) fn value_dies(&self, work: &Work<'_>, reg: Reg, inst: Inst) -> bool {
+        work.dies_at(reg, inst) && self.twins_die(work, reg, inst)
+    }
+
+    /// Whether no other copy of the value in `reg` outlives `inst`.
+    pub(crate) fn twins_die(&self, work: &Work<'_>, reg: Reg, inst: Inst) -> bool {
+        let after = work.point(inst).dead();
+        self.twins(reg).skip(1).all(|twin| work.live().range(twin).at(after).is_none())
+    }
+
+    /// Notes that `def` takes over the register of `input`.
+    pub(crate) fn pass_on(&mut self, input: Reg, def: Reg) {
+        let from = self.twins(input).find_map(|twin| self.facts.get(twin)?.from);
+        if let Some(def) = def.vreg() {
+            self.facts.grow(def.index() + 1, Facts::default());
+            self.facts[def].from = from;
+        }
+    }
+
+    /// The register that `input` is likely to be in at `inst`.
+    pub(crate) fn source(&mut self, work: &Work<'_>, input: Reg, inst: Inst) -> Option<Reg> {
+        let hint = self.twins(input).find_map(|twin| self.facts.get(twin)?.from)?;
+        self.resolve(work, hint, inst)
+    }
+
+    /// The register in which the result `def` of `inst` is wanted.
+    pub(crate) fn destination(&mut self, work: &Work<'_>, def: Reg, inst: Inst) -> Option<Reg> {
+        let hint = self.facts.get(def.vreg()?)?.to?;
+        self.resolve(work, hint, inst)
+    }
+
+    fn resolve(&mut self, work: &Work<'_>, hint: Hint, inst: Inst) -> Option<Reg> {
+        match hint.reg {
+            Reg::Virtual(vreg) => Some(self.web(vreg).into()),
+            Reg::Physical(reg) => is_undisturbed(work, reg, hint.copy, inst).then_some(hint.reg),
+        }
+    }
+}
+
+/// Whether `reg` is free for a value between two instructions.
+fn is_undisturbed(work: &Work<'_>, reg: PReg, a: Inst, b: Inst) -> bool {
+    let (live, registers) = (work.live(), work.function.isa().registers());
+    let (start, end) = (work.point(a).min(work.point(b)).dead(), work.point(a).max(work.point(b)));
+    let clobbers = &live.clobbers()[live.clobbers().partition_point(|&(point, _)| point < start)..];
+    let call = clobbers.first().filter(|&&(point, _)| point < end);
+    call.is_none_or(|&(_, set)| !registers.clobber_sets()[set].whole().intersects(registers.unit_set(reg)))
+        && registers.units(reg).iter().all(|&unit| !live.unit(unit).is_live_within(start, end))
+}
+
+/// The untied register input that the one at `index` commutes with.
+pub(crate) fn partner(hooks: &dyn TwoAddressHooks, function: &Function, inst: Inst, index: usize) -> Option<usize> {
+    let (a, b) = hooks.commutable(function, inst).filter(|&(a, b)| a == index || b == index)?;
+    Some(a + b - index)
+        .filter(|&other| function.operands(inst)[other].as_reg().is_some_and(|reg| reg.tied_to().is_none()))
+}

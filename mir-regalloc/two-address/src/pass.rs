@@ -1,0 +1,212 @@
+//! The two-address pass: the order in which it tries to avoid a copy. It needs a function without phis.
+
+use std::sync::Arc;
+
+use mir_core::{Commute, Context, Error, Function, Inst, Opcode, Pass, Properties, Reg, Transform};
+use mir_liveness::Liveness;
+
+use crate::TwoAddressHooks;
+use crate::forms::{Forms, fit};
+use crate::hints::{Hints, partner};
+use crate::statepoints::Statepoints;
+use crate::ties::Ties;
+use crate::tuples::Tuples;
+use crate::work::{Stale, Work, open_ties, reg_operand};
+
+const COMMUTE: Transform = Transform::new("two-address.commute", "instructions commuted so that the tied input dies");
+const HINT: Transform = Transform::new("two-address.commute-for-hint", "instructions commuted to follow a hint");
+const SINK: Transform = Transform::new("two-address.sink", "instructions sunk below the tied input's last use");
+const UNTIE: Transform = Transform::new("two-address.three-address", "instructions put in three-address form");
+const HOIST: Transform = Transform::new("two-address.hoist", "last uses hoisted above a tied instruction");
+const UNFOLD: Transform = Transform::new("two-address.unfold-load", "loads unfolded and commuted");
+const RENAME: Transform = Transform::new("two-address.rename-pointer", "statepoint pointers renamed without a copy");
+
+struct NoHooks;
+
+impl Commute for NoHooks {}
+impl TwoAddressHooks for NoHooks {}
+
+/// The pass that resolves ties and lowers `REG_SEQUENCE` and `INSERT_SUBREG`. It keeps [`Liveness`] current.
+pub struct TwoAddress {
+    hooks: Arc<dyn TwoAddressHooks>,
+    is_quick: bool,
+    /// The instructions with something to lower, last first.
+    pending: Vec<Inst>,
+    stale: Stale,
+    hints: Hints,
+    forms: Forms,
+    ties: Ties,
+    tuples: Tuples,
+    statepoints: Statepoints,
+}
+
+impl Default for TwoAddress {
+    /// The pass for a target that has only its instruction table.
+    fn default() -> Self {
+        Self::new(Arc::new(NoHooks))
+    }
+}
+
+impl TwoAddress {
+    /// The pass for optimised code.
+    pub fn new(hooks: Arc<dyn TwoAddressHooks>) -> Self {
+        Self {
+            hooks,
+            is_quick: false,
+            pending: Vec::new(),
+            stale: Stale::default(),
+            hints: Hints::default(),
+            forms: Forms::default(),
+            ties: Ties::default(),
+            tuples: Tuples::default(),
+            statepoints: Statepoints::default(),
+        }
+    }
+
+    /// The pass for unoptimised code: a copy for each tie, and no live intervals.
+    pub fn quick() -> Self {
+        Self { is_quick: true, ..Self::default() }
+    }
+
+    fn lower_all(&mut self, work: &mut Work<'_>, context: &mut Context<'_>) -> Result<(), Error> {
+        self.pending.clear();
+        self.tuples.clear();
+        if work.live.is_some() {
+            self.hints.gather(work, &*self.hooks, &mut self.pending);
+            if context.allows(RENAME) {
+                let count = |work: &Work<'_>, inst| context.record(RENAME, work.function, work.function.location(inst));
+                self.statepoints.rename(work, &self.pending, count);
+            }
+        } else {
+            let function = &*work.function;
+            let is_pending = |&inst: &Inst| builds_tuple(function, inst) || open_ties(function, inst).next().is_some();
+            self.pending.extend(function.all_insts().filter(is_pending));
+            self.pending.reverse();
+        }
+        while let Some(inst) = self.pending.pop() {
+            if builds_tuple(work.function, inst) {
+                self.tuples.lower(work, inst)?;
+                continue;
+            }
+            if work.live.is_some() {
+                self.avoid_copy(work, inst, context);
+            }
+            self.ties.resolve(work, inst)?;
+        }
+        self.tuples.repair_debug_values(work.function);
+        Ok(())
+    }
+
+    /// Tries to make the first tied input of `inst` die there, or to do without the tie.
+    fn avoid_copy(&mut self, work: &mut Work<'_>, inst: Inst, context: &mut Context<'_>) {
+        let mut ties = open_ties(work.function, inst).filter(|(_, input)| input.reads());
+        let Some((index, input)) = ties.next() else { return };
+        let is_only_tie = ties.next().is_none();
+        drop(ties);
+        let def = reg_operand(work.function, inst, input.tied_to().expect("the input is tied")).reg;
+        let mut attempt = |transform, work: &mut Work<'_>, apply: &mut dyn FnMut(&mut Work<'_>) -> bool| {
+            let is_applied = context.allows(transform) && apply(work);
+            if is_applied {
+                context.record(transform, work.function, work.function.location(inst));
+            }
+            is_applied
+        };
+
+        let (mut tied, mut dies) = (input.reg, self.hints.value_dies(work, input.reg, inst));
+        let wanted = self.hints.destination(work, def, inst);
+        if let Some(other_index) = partner(&*self.hooks, work.function, inst, index)
+            && let other = reg_operand(work.function, inst, other_index).reg
+            && other != tied
+            && self.hints.value_dies(work, other, inst)
+            && (!dies || self.prefers(work, inst, wanted, other, tied))
+            && attempt(if dies { HINT } else { COMMUTE }, work, &mut |work| {
+                self.commute(work, inst, index, other_index)
+            })
+        {
+            (tied, dies) = (other, true);
+        }
+        let hooks = &*self.hooks;
+        if is_only_tie {
+            let can_move = !dies && self.hints.twins_die(work, tied, inst);
+            dies = dies || can_move && attempt(SINK, work, &mut |work| work.sink(inst, tied));
+            // Two physical registers cannot be joined, so a move would be left on one side or the other.
+            let needs_move = !dies
+                || matches!(wanted, Some(Reg::Physical(_)))
+                    && self.hints.source(work, tied, inst).is_some_and(|source| Some(source) != wanted);
+            if needs_move && attempt(UNTIE, work, &mut |work| self.forms.untie(work, hooks, inst)) {
+                return;
+            }
+            dies = dies || can_move && attempt(HOIST, work, &mut |work| work.hoist(inst, tied));
+            if !dies {
+                attempt(UNFOLD, work, &mut |work| self.forms.unfold(work, hooks, inst, index));
+            }
+        }
+        if dies {
+            self.hints.pass_on(tied, def);
+        }
+    }
+
+    /// Whether the result, which is `wanted` in some register, had better overwrite `other` than `tied`.
+    fn prefers(&mut self, work: &Work<'_>, inst: Inst, wanted: Option<Reg>, other: Reg, tied: Reg) -> bool {
+        let Some(wanted) = wanted else { return false };
+        let mut merit = |input| self.hints.source(work, input, inst).map_or(1, |source| 2 * u8::from(source == wanted));
+        merit(other) > merit(tied)
+    }
+
+    /// Exchanges two inputs, if each can have the class of the other's place.
+    fn commute(&self, work: &mut Work<'_>, inst: Inst, a: usize, b: usize) -> bool {
+        let (function, mut classes) = (&mut *work.function, Vec::new());
+        let mut operands = smallvec::SmallVec::<[_; 8]>::from_slice(function.operands(inst));
+        operands.swap(a, b);
+        let fits = fit(function, function.opcode(inst), &operands, &mut classes);
+        if fits {
+            classes.into_iter().for_each(|(vreg, class)| function.set_class(vreg, class));
+            self.hooks.commute(function, inst);
+        }
+        fits
+    }
+}
+
+fn builds_tuple(function: &Function, inst: Inst) -> bool {
+    matches!(function.opcode(inst), Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG)
+}
+
+impl Pass for TwoAddress {
+    fn name(&self) -> &'static str {
+        "two-address"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SELECTED | Properties::NO_PHIS
+    }
+
+    fn establishes(&self) -> Properties {
+        Properties::TIES_RESOLVED
+    }
+
+    fn breaks(&self) -> Properties {
+        Properties::SSA
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        &[COMMUTE, HINT, SINK, UNTIE, HOIST, UNFOLD, RENAME]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        let mut live = (!self.is_quick && crate::is_optimised(function)).then(|| context.take::<Liveness>(function));
+        let mut stale = std::mem::take(&mut self.stale);
+        stale.clear();
+        self.lower_all(&mut Work { function, live: live.as_mut(), stale: &mut stale }, context)?;
+        match live {
+            Some(live) if stale.units => context.put_back_outdated(live),
+            Some(mut live) => {
+                stale.recompute(function, &mut live);
+                live.renumber(function);
+                context.put_back(function, live);
+            }
+            None => {}
+        }
+        self.stale = stale;
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! Gives the relocated pointers of a statepoint the registers of the old ones, where those die there.
+
+use mir_core::{DebugSource, FunctionFlags, IdMap, Inst, Opcode, Operand, Reg, VReg};
+
+use crate::work::{Work, open_ties};
+
+#[derive(Clone, Copy, Default)]
+struct Pointer {
+    definitions: u32,
+    /// The register that it is renamed to, or one that is renamed in turn.
+    renamed: Option<VReg>,
+    /// The statepoint at which it has already been given to a result.
+    taken_at: Option<Inst>,
+}
+
+#[derive(Default)]
+pub(crate) struct Statepoints {
+    pointers: IdMap<VReg, Pointer>,
+    ties: Vec<(VReg, VReg)>,
+}
+
+impl Statepoints {
+    /// Renames what it can for the statepoints among `insts`, and calls `count` with the statepoint for each.
+    pub(crate) fn rename(&mut self, work: &mut Work<'_>, insts: &[Inst], mut count: impl FnMut(&Work<'_>, Inst)) {
+        // After a second return from `setjmp`, the old pointer would be expected in the slot that the new one took.
+        if work.function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE)
+            || insts.iter().all(|&inst| work.function.opcode(inst) != Opcode::STATEPOINT)
+        {
+            return;
+        }
+        self.pointers.reset(work.function.vreg_count(), Pointer::default());
+        for result in work.function.all_insts().flat_map(|inst| work.function.results(inst)) {
+            self.pointers[result].definitions += 1;
+        }
+        for &inst in insts.iter().rev() {
+            let function = &*work.function;
+            if function.opcode(inst) != Opcode::STATEPOINT {
+                continue;
+            }
+            self.ties.clear();
+            self.ties.extend(open_ties(function, inst).filter_map(|(_, input)| {
+                let def = function.operands(inst)[input.tied_to()?].as_reg()?;
+                let is_whole = input.reads() && input.sub.is_whole() && def.sub.is_whole();
+                input.reg.vreg().zip(def.reg.vreg()).filter(|_| is_whole && work.dies_at(input.reg, inst))
+            }));
+            for place in 0..self.ties.len() {
+                let (old, new) = self.ties[place];
+                let root = self.root(old);
+                // With one definition each, two registers overlap only if one is live where the other is defined.
+                if self.pointers[old].definitions == 1
+                    && self.pointers[new].definitions == 1
+                    && self.pointers[old].taken_at != Some(inst)
+                    && root != new
+                    && work.function.constrain(root, work.function.class(new))
+                {
+                    self.pointers[old].taken_at = Some(inst);
+                    self.pointers[new].renamed = Some(root);
+                    [root, new].into_iter().for_each(|vreg| work.stale.add(vreg));
+                    count(work, inst);
+                }
+            }
+        }
+        self.apply(work);
+    }
+
+    fn root(&mut self, mut vreg: VReg) -> VReg {
+        while let Some(next) = self.pointers[vreg].renamed {
+            self.pointers[vreg].renamed = self.pointers[next].renamed.or(Some(next));
+            vreg = next;
+        }
+        vreg
+    }
+
+    fn apply(&mut self, work: &mut Work<'_>) {
+        for place in 0..work.function.layout().len() {
+            let mut next = work.function.first_inst(work.function.layout()[place]);
+            while let Some(inst) = next {
+                next = work.function.next_inst(inst);
+                for operand in work.function.operands_mut(inst) {
+                    if let Operand::Reg(operand) = operand
+                        && let Reg::Virtual(vreg) = &mut operand.reg
+                    {
+                        *vreg = self.root(*vreg);
+                    }
+                }
+            }
+        }
+        for value in work.function.debug_values_mut() {
+            if let DebugSource::BlockEntry { reg: Reg::Virtual(vreg), .. } = &mut value.source {
+                *vreg = self.root(*vreg);
+            }
+        }
+        if let Some(live) = &mut work.live {
+            work.stale.recompute(work.function, live);
+        }
+    }
+}
