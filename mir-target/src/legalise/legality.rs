@@ -1,6 +1,8 @@
 //! What a target tells the legaliser.
 
-use mir_core::{AtomicOp, Opcode, Param, Type};
+use mir_core::{AtomicOp, Opcode, Param, Type, VReg};
+
+use super::{Emitter, Intrinsic, Operation, Values};
 
 /// What is done with a generic operation on types that registers hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +18,7 @@ pub enum Action {
     Library,
     /// It is computed lane by lane.
     Scalarise,
-    /// `Legality::lower` decides.
+    /// [`Legality::lower`] decides.
     Custom,
 }
 
@@ -43,11 +45,26 @@ impl Action {
     }
 }
 
+/// What a target made of an operation that it lowers itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lowered {
+    /// It emitted a replacement with that result.
+    Value(VReg),
+    /// It emitted a replacement with those two results.
+    Pair(VReg, VReg),
+    /// It emitted a replacement for an operation without results.
+    Done,
+    /// It emitted nothing, and that action applies.
+    As(Action),
+}
+
 /// The types and generic operations that a target selects. Every method has the least target's answer as its default.
 ///
 /// Registers hold `i1` and `i8` to [`Self::word`], with arbitrary upper bits, and the types that [`Self::holds`]
 /// names. An `i1` is left only as a comparison's result and in logic, selects, phis, branches, extensions,
-/// truncations and calls. `G_SWITCH`, `G_FREEZE`, `G_MEMCPY`, `G_MEMMOVE` and `G_MEMSET` never reach the selector.
+/// truncations and calls. `G_SWITCH`, `G_FREEZE`, `G_MEMCPY`, `G_MEMMOVE` and `G_MEMSET` never reach the selector,
+/// and the index of a lane is a constant in range.
 pub trait Legality: Send + Sync {
     /// The widest integer in a register, which is also an address: `i32` or `i64`.
     fn word(&self) -> Type {
@@ -68,6 +85,16 @@ pub trait Legality: Send + Sync {
     /// multiply quickly, whatever the answer.
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
         Action::minimal(opcode, ty, from)
+    }
+
+    /// Lowers an operation whose action is [`Action::Custom`]. What it emits is legalised too, so it must be simpler.
+    fn lower(&self, _emit: &Emitter<'_>, _operation: &Operation) -> Lowered {
+        Lowered::As(Action::Expand)
+    }
+
+    /// Emits a replacement for an intrinsic and returns its results, or emits nothing. It is asked first.
+    fn lower_intrinsic(&self, _emit: &Emitter<'_>, _call: &Intrinsic<'_>) -> Option<Values> {
+        None
     }
 
     /// Whether the selector takes the `G_INTRINSIC` of that name. Its operands are replaced by their parts.

@@ -1,5 +1,127 @@
 //! Rewrites generic code until only the types and operations that a target selects are left.
+//!
+//! The [`Legalise`] pass lowers switches, removes unreachable blocks, and replaces each instruction that a target's
+//! [`Legality`] does not accept through an [`Emitter`], which legalises what it is given as it goes.
 
+mod access;
+mod atomic;
+mod bitcast;
+mod build;
+mod calls;
+mod division;
+mod emitter;
+mod float;
+mod fold;
+mod integer;
+mod intrinsic;
+mod lanes;
 mod legality;
+mod library;
+mod operation;
+mod parts;
+mod promote;
+mod shuffle;
+mod switch;
+mod vector;
+mod walk;
+mod wide;
 
-pub use legality::{Action, Legality};
+use std::sync::Arc;
+
+use mir_core::{BlockFlags, BlockOrder, Context, Error, Function, IdMap, Opcode, Pass, Position, Properties, VReg};
+
+pub use emitter::{Emitter, Values};
+pub use intrinsic::Intrinsic;
+pub use legality::{Action, Legality, Lowered};
+pub use operation::Operation;
+
+/// The pass `legalise`.
+pub struct Legalise {
+    target: Arc<dyn Legality>,
+    registers: parts::Registers,
+    switches: switch::Switches,
+    walk: walk::Walk,
+    table: parts::PartTable,
+    uses_for_value: IdMap<VReg, u32>,
+}
+
+impl Legalise {
+    /// The pass for that target.
+    pub fn new(target: Arc<dyn Legality>) -> Self {
+        Self {
+            registers: parts::Registers::of(&*target),
+            target,
+            switches: Default::default(),
+            walk: Default::default(),
+            table: Default::default(),
+            uses_for_value: IdMap::default(),
+        }
+    }
+
+    /// Removes the parts and conversions that nothing reads, so that they do not keep the selector from folding.
+    fn remove_unused(&mut self, function: &mut Function, order: &BlockOrder) {
+        self.uses_for_value.reset(function.vreg_count(), 0);
+        for &block in order.blocks() {
+            for inst in function.insts(block) {
+                function.inputs(inst).for_each(|input| self.uses_for_value[input] += 1);
+            }
+        }
+        for &block in order.blocks().iter().rev() {
+            let mut next = function.last_inst(block);
+            while let Some(inst) = next {
+                next = function.previous_inst(inst);
+                if function.results(inst).all(|result| self.uses_for_value[result] == 0) && !function.has_effects(inst)
+                {
+                    function.inputs(inst).for_each(|input| self.uses_for_value[input] -= 1);
+                    function.remove(inst);
+                }
+            }
+        }
+    }
+}
+
+impl Pass for Legalise {
+    fn name(&self) -> &'static str {
+        "legalise"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SSA
+    }
+
+    fn precedes(&self) -> Properties {
+        Properties::SELECTED
+    }
+
+    fn establishes(&self) -> Properties {
+        Properties::LEGAL
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        self.switches.lower_all(function, &*self.target);
+        let order = context.analysis::<BlockOrder>(function);
+        if order.blocks().len() != function.layout().len() {
+            remove_unreachable(function, &order);
+        }
+        let emitter = Emitter::new(function, &*self.target, self.registers, &mut self.table);
+        if self.walk.run(&emitter, order.blocks())? {
+            drop((emitter, order));
+            let order = context.analysis::<BlockOrder>(function);
+            self.remove_unused(function, &order);
+        }
+        Ok(())
+    }
+}
+
+/// Removes the blocks that no path reaches, in which uses need not follow definitions. One whose address is taken is
+/// only emptied.
+fn remove_unreachable(function: &mut Function, order: &BlockOrder) {
+    let mut layout = function.layout().to_vec();
+    function.remove_blocks(|block| !order.is_reachable(block));
+    layout
+        .retain(|&block| order.is_reachable(block) || function.block(block).flags.contains(BlockFlags::ADDRESS_TAKEN));
+    for &block in layout.iter().filter(|&&block| !order.is_reachable(block)) {
+        function.insert(Position::End(block), Opcode::UNREACHABLE, &[], function.location);
+    }
+    function.set_layout(&layout);
+}

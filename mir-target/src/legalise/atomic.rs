@@ -1,0 +1,123 @@
+//! Atomic accesses as loops around a compare-and-swap, or as calls of libatomic.
+
+use mir_core::{AtomicOp, Memory, MemoryFlags, Opcode as O, Operand, Ordering, Type, VReg};
+
+use super::operation::Results;
+use super::{Emitter, Operation};
+
+impl Emitter<'_> {
+    pub(super) fn lower_atomic(&self, operation: &Operation) -> Option<Results> {
+        let (ty, address, memory) = self.access(operation);
+        let is_lock_free = ty.bits() >= 8
+            && ty.bits().is_power_of_two()
+            && ty.bytes() <= self.target.largest_atomic()
+            && memory.align() >= ty.bytes().into();
+        let integer = self.wider(Type::I1, ty.bits());
+        if let Operand::Atomic(kind) = operation.detail
+            && !(is_lock_free
+                && (ty.is_int() || kind == AtomicOp::Swap)
+                && self.target.has_atomic(kind, integer, self.is_result_used.get()))
+        {
+            return Some([self.modify_in_loop(kind, address, operation.inputs()[1], memory); 2]);
+        }
+        if !ty.is_int() {
+            let address_place = usize::from(operation.opcode == O::G_STORE);
+            let cast = operation
+                .map_inputs(|place, input| if place == address_place { input } else { self.bitcast(integer, input) });
+            if operation.opcode == O::G_STORE {
+                return Some(self.emit_all(cast));
+            }
+            let [value, success] = self.emit_all(cast.with_type(integer));
+            return Some([self.bitcast(ty, value), success]);
+        }
+        (!is_lock_free).then(|| self.call_atomic(operation))
+    }
+
+    fn modify_in_loop(&self, kind: AtomicOp, address: VReg, operand: VReg, mut memory: Memory) -> VReg {
+        let ty = self.ty(operand);
+        let integer = self.wider(Type::I1, ty.bits());
+        // A torn or stale guess only costs an iteration. It is volatile so that it is read just once.
+        let mut plain = memory;
+        plain.ordering = Ordering::NotAtomic;
+        plain.flags |= MemoryFlags::VOLATILE;
+        memory.flags |= MemoryFlags::WEAK;
+        let [old] = self.emit_loop([self.load(integer, address, 0, &plain)], 0.1, |[expected]| {
+            let new = self.bitcast(integer, self.combine(kind, self.bitcast(ty, expected), operand));
+            let mut swap = Operation::new(O::G_CMPXCHG, integer, &[address, expected, new]);
+            (swap.results[1], swap.memory) = (Type::I1, Some(memory));
+            let [seen, success] = self.emit_all(swap);
+            ([seen], self.not(success))
+        });
+        self.bitcast(ty, old)
+    }
+
+    fn combine(&self, kind: AtomicOp, old: VReg, operand: VReg) -> VReg {
+        let opcode = match kind {
+            AtomicOp::Swap => return operand,
+            AtomicOp::Nand => return self.not(self.and(old, operand)),
+            AtomicOp::Add => O::G_ADD,
+            AtomicOp::Sub => O::G_SUB,
+            AtomicOp::And => O::G_AND,
+            AtomicOp::Or => O::G_OR,
+            AtomicOp::Xor => O::G_XOR,
+            AtomicOp::SMax => O::G_SMAX,
+            AtomicOp::SMin => O::G_SMIN,
+            AtomicOp::UMax => O::G_UMAX,
+            AtomicOp::UMin => O::G_UMIN,
+            AtomicOp::FAdd => O::G_FADD,
+            AtomicOp::FSub => O::G_FSUB,
+            AtomicOp::FMax => O::G_FMAXNUM,
+            AtomicOp::FMin => O::G_FMINNUM,
+            _ => return self.refuse(self.ty(old), format!("the atomic operation `{}` is not supported", kind.name())),
+        };
+        self.apply(opcode, &[old, operand])
+    }
+
+    /// Calls the functions that take any size and alignment, with the values in memory.
+    pub(super) fn call_atomic(&self, operation: &Operation) -> Results {
+        let ((ty, address, memory), [first, second, third]) = (self.access(operation), operation.first());
+        let size = self.like(address, ty.bytes());
+        let order = |ordering| {
+            let in_c = match ordering {
+                Ordering::NotAtomic | Ordering::Relaxed => 0,
+                Ordering::Acquire => 2,
+                Ordering::Release => 3,
+                Ordering::AcquireRelease => 4,
+                Ordering::Sequential => 5,
+            };
+            self.int(Type::I32, in_c)
+        };
+        let in_memory = |value| {
+            let (place, access) = self.temporary(ty.bytes());
+            self.store(value, place, 0, &access);
+            (place, access)
+        };
+        match operation.opcode {
+            O::G_LOAD => {
+                let (place, access) = self.temporary(ty.bytes());
+                self.call("__atomic_load", &[], &[size, address, place, order(memory.ordering)]);
+                [self.load(ty, place, 0, &access); 2]
+            }
+            O::G_STORE => {
+                self.call("__atomic_store", &[], &[size, address, in_memory(first).0, order(memory.ordering)]);
+                operation.first()
+            }
+            O::G_CMPXCHG => {
+                let on_failure = match memory.ordering {
+                    Ordering::Release => Ordering::Relaxed,
+                    Ordering::AcquireRelease => Ordering::Acquire,
+                    same => same,
+                };
+                let (expected, access) = in_memory(second);
+                let arguments =
+                    [size, address, expected, in_memory(third).0, order(memory.ordering), order(on_failure)];
+                let success = self.call("__atomic_compare_exchange", &[Type::I8], &arguments)[0];
+                [self.load(ty, expected, 0, &access), self.trunc(Type::I1, success)]
+            }
+            _ => {
+                let Operand::Atomic(kind) = operation.detail else { return self.unsupported(operation) };
+                [self.modify_in_loop(kind, address, second, memory); 2]
+            }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Vector operations: split or widened to 128 bits, then written with those that the target has.
+
+use mir_core::{Condition, InstFlags, Opcode as O, Type, VReg};
+use smallvec::SmallVec;
+
+use super::operation::{Results, is_division, is_logic, is_resize};
+use super::parts::{Form, full_vector};
+use super::{Action, Emitter, Operation, Values};
+
+impl Emitter<'_> {
+    /// Replaces an operation of which some vector is in no one register.
+    pub(super) fn split_vectors(&self, operation: &Operation) -> Results {
+        let (opcode, ty, [a]) = (operation.opcode, operation.ty(), operation.first());
+        let from = self.ty(a);
+        let is_mask = |ty| self.registers.form(ty) == Form::Mask;
+        let is_native = |ty: Type| ty.is_vector() && self.registers.form(ty) != Form::Lanes;
+        let value = match opcode {
+            O::G_EXTRACT_LANE | O::G_INSERT_LANE => self.access_lane_of_parts(operation),
+            O::G_SHUFFLE => self.shuffle_parts(operation),
+            O::G_SPLAT => {
+                let (part, count) = self.registers.split(ty);
+                let each = self.convert(O::G_SPLAT, part, self.convert(O::G_SEXT, part.element(), a));
+                self.join(ty, &Values::from_elem(each, count))
+            }
+            _ if (O::G_ZEXT_HALF..=O::G_MASK_BITS).contains(&opcode) => self.resize_by_lanes(operation),
+            _ if !is_native(ty) || !is_native(from) || opcode == O::G_SELECT && !is_mask(from) => {
+                return self.scalarise(operation);
+            }
+            _ if is_resize(opcode) => self.resize_vector(operation),
+            O::G_SELECT if is_mask(ty) => self.blend(a, operation.inputs()[1], operation.inputs()[2]),
+            O::G_ICMP if is_mask(from) && operation.condition().is_equality() => {
+                let differs = self.xor(a, operation.inputs()[1]);
+                if operation.condition() == Condition::Ne { differs } else { self.not(differs) }
+            }
+            _ if is_mask(from) && !is_logic(opcode) && opcode != O::G_SELECT => return self.scalarise(operation),
+            _ if (O::G_SADDO..=O::G_UMULO).contains(&opcode) => return self.expand_integer(operation),
+            _ if (O::G_FPEXT..=O::G_UITOFP).contains(&opcode) && ty.element_bits() != from.element_bits() => {
+                return self.convert_across_widths(operation);
+            }
+            _ => return self.apply_to_parts(operation),
+        };
+        [value; 2]
+    }
+
+    fn apply_to_parts(&self, operation: &Operation) -> Results {
+        let ty = operation.ty();
+        // Masks take the width of the other operands, or else of the first one that is no constant.
+        let leading = match operation.opcode {
+            O::G_SELECT => operation.inputs()[1],
+            _ => *operation
+                .inputs()
+                .iter()
+                .find(|&&input| self.constant_of(input).is_none())
+                .unwrap_or(&operation.inputs()[0]),
+        };
+        let piece = self.ty(self.parts(leading)[0]);
+        let split = |&input: &VReg| match self.form(input) {
+            Form::Mask => self.mask_parts(input, piece.element_bits()),
+            _ => self.parts(input),
+        };
+        let inputs: SmallVec<[Values; 3]> = operation.inputs().iter().map(split).collect();
+        let result = if ty.element() == Type::I1 { piece.as_int() } else { full_vector(ty) };
+        let on_part = |index: usize| operation.with_type(result).map_inputs(|place, _| inputs[place][index]);
+        let (key, from) = self.key_types(&on_part(0));
+        let action = self.target.action(operation.opcode, key, from);
+        // Spare lanes would be work for nothing, and a division could trap on them.
+        let has_spare_lanes = !ty.lanes().is_multiple_of(piece.lanes());
+        let is_slow = matches!(action, Action::Scalarise | Action::Library) || is_division(operation.opcode);
+        if has_spare_lanes && is_slow || operation.results[1] != Type::NONE {
+            return self.scalarise(operation);
+        }
+        [self.join(ty, &(0..inputs[0].len()).map(|index| self.emit(on_part(index))).collect::<Values>()); 2]
+    }
+
+    fn resize_vector(&self, operation: &Operation) -> VReg {
+        let (opcode, ty, [value]) = (operation.opcode, operation.ty(), operation.first());
+        if self.form(value) == Form::Mask {
+            let extended = self.join(ty, &self.mask_parts(value, ty.element_bits()));
+            return if opcode == O::G_ZEXT { self.and(extended, 1) } else { extended };
+        }
+        if ty.element() == Type::I1 {
+            return self.test(Condition::Eq, self.and(value, 1), 1);
+        }
+        let extension = if opcode == O::G_SEXT { O::G_SEXT_HALF } else { O::G_ZEXT_HALF };
+        let flags = operation.flags & InstFlags::NO_SIGNED_WRAP;
+        self.join(ty, &self.resize_lanes(extension, self.parts(value), ty.lanes(), ty.element_bits(), flags))
+    }
+
+    /// Converts between floats and narrower integers through the integers of the floats' width.
+    fn convert_across_widths(&self, operation: &Operation) -> Results {
+        let ((ty, from), [value]) = (self.key_types(operation), operation.first());
+        let has = |opcode, float: Type| {
+            let (float, integer) = (full_vector(float), full_vector(float.as_int()));
+            if opcode == O::G_SITOFP {
+                self.is_native(opcode, float, integer)
+            } else {
+                self.is_native(opcode, integer, float)
+            }
+        };
+        match operation.opcode {
+            O::G_SITOFP | O::G_UITOFP if from.bits() < ty.bits() && has(O::G_SITOFP, ty) => {
+                let extension = if operation.opcode == O::G_SITOFP { O::G_SEXT } else { O::G_ZEXT };
+                [self.convert(O::G_SITOFP, ty, self.convert(extension, ty.as_int(), value)); 2]
+            }
+            O::G_FPTOSI | O::G_FPTOUI if ty.bits() < from.bits() && has(O::G_FPTOSI, from) => {
+                [self.trunc(ty, self.convert(O::G_FPTOSI, from.as_int(), value)); 2]
+            }
+            _ => self.scalarise(operation),
+        }
+    }
+
+    /// Replaces an operation on vectors in registers that the target lacks.
+    pub(super) fn expand_vector(&self, operation: &Operation, action: Action) -> Results {
+        let (opcode, ty, [a, b, c]) = (operation.opcode, operation.ty(), operation.first());
+        let expands = action == Action::Expand;
+        let value = match opcode {
+            O::G_EXTRACT_LANE => self.access_lane_in_memory(operation, b),
+            O::G_INSERT_LANE => self.access_lane_in_memory(operation, c),
+            O::G_SHUFFLE => self.shuffle_lanes(operation),
+            O::G_SPLAT if expands => {
+                self.shuffle(self.insert_lane(self.undef(ty), a, 0), self.undef(ty), (0..ty.lanes()).map(|_| Some(0)))
+            }
+            O::G_SPLAT => self.build_piece(ty, &Values::from_elem(a, ty.lanes() as usize)),
+            O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR if expands => self.resize_by_shuffle(operation),
+            O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR | O::G_MASK_BITS => self.resize_by_lanes(operation),
+            _ if !expands => return self.scalarise(operation),
+            O::G_SELECT => {
+                let mask = match self.ty(a).is_vector() {
+                    true => a,
+                    false => self.convert(O::G_SPLAT, ty.as_int(), self.convert(O::G_SEXT, ty.as_int().element(), a)),
+                };
+                self.bitcast(ty, self.blend(mask, self.as_int(b), self.as_int(c)))
+            }
+            O::G_FMULADD | O::G_FNEG | O::G_FABS => self.expand_float(operation),
+            _ if (O::G_FCOPYSIGN..=O::G_FMAXIMUM).contains(&opcode) => self.expand_float(operation),
+            _ if ty.has_floats() => return self.scalarise(operation),
+            _ => return self.try_expand_integer(operation).unwrap_or_else(|| self.scalarise(operation)),
+        };
+        [value; 2]
+    }
+
+    /// Combines the lanes of a vector by `opcode`, in any order.
+    pub(super) fn reduce(&self, opcode: O, mut vector: VReg) -> VReg {
+        let ty = self.ty(vector);
+        if self.form(vector) == Form::Mask {
+            let bits = self.bitcast(Type::int(ty.lanes()), vector);
+            return match opcode {
+                O::G_OR | O::G_UMAX | O::G_SMIN => self.test(Condition::Ne, bits, 0),
+                O::G_XOR | O::G_ADD => self.trunc(Type::I1, self.apply(O::G_CTPOP, &[bits])),
+                _ => self.test(Condition::Eq, bits, -1),
+            };
+        }
+        let combine = |a, b| self.apply(opcode, &[a, b]);
+        if !self.registers.is_in_vectors(ty)
+            || !ty.lanes().is_power_of_two()
+            || self.action(opcode, full_vector(ty)) == Action::Scalarise
+        {
+            return self.lanes(vector).into_iter().reduce(combine).expect("a vector has a lane");
+        }
+        vector = self.parts(vector).into_iter().reduce(combine).expect("a vector has a part");
+        let piece = self.ty(vector);
+        for half in (0..ty.lanes().min(piece.lanes()).ilog2()).rev().map(|step| 1 << step) {
+            let upper = (0..piece.lanes()).map(|lane| (lane < half).then_some(lane + half));
+            vector = combine(vector, self.shuffle(vector, self.undef(piece), upper));
+        }
+        self.extract_lane(vector, 0)
+    }
+}

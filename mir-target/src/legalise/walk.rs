@@ -1,0 +1,269 @@
+//! Visits each instruction after those that it reads, and replaces it unless it is legal.
+
+use fixedbitset::FixedBitSet;
+use mir_core::{
+    Block, BlockFlags, Error, Function, IdMap, Inst, Opcode as O, Operand, Ordering, Position, Signature, Type, VReg,
+};
+use smallvec::SmallVec;
+
+use super::emitter::PendingLoop;
+use super::operation::{is_division, is_operation, key_types, takes_bit};
+use super::{Action, Emitter, Intrinsic, Operation, Values, calls};
+
+/// The state of one walk, whose buffers serve the next.
+#[derive(Default)]
+pub(super) struct Walk {
+    /// What stands for each result of a replaced instruction. It is empty until one is replaced.
+    replacement_for_value: IdMap<VReg, Option<VReg>>,
+    /// The phis of types that no register holds, each with the place of its first part in `part_phis`.
+    split_phis: Vec<(Inst, usize)>,
+    part_phis: Vec<Inst>,
+    /// The values that the input reads. It is found when the first atomic operation asks.
+    used: FixedBitSet,
+    /// The function's signature as it was, if it had to be rewritten.
+    signature: Option<Signature>,
+    result_address: Option<VReg>,
+}
+
+impl Walk {
+    /// Legalises `blocks`, which are in reverse postorder. Returns whether a result was replaced.
+    pub(super) fn run(&mut self, emit: &Emitter<'_>, blocks: &[Block]) -> Result<bool, Error> {
+        self.replacement_for_value.clear();
+        self.split_phis.clear();
+        self.part_phis.clear();
+        self.used = FixedBitSet::new();
+        self.result_address = None;
+        self.signature = None;
+        self.open(emit);
+        for &block in blocks {
+            let mut next = emit.function().first_inst(block);
+            while let Some((inst, was_changed)) = self.find_work(emit, next) {
+                next = emit.function().next_inst(inst);
+                emit.position.set(Position::Before(inst));
+                emit.location.set(emit.function().location(inst));
+                self.replace(emit, inst, was_changed);
+                if let Some(error) = emit.error.take() {
+                    return Err(error);
+                }
+            }
+        }
+        self.complete_phis(emit, blocks);
+        emit.loops.take().iter().rev().for_each(|pending| link_loop(&mut emit.function_mut(), pending));
+        emit.error.take().map_or(Ok(!self.replacement_for_value.is_empty()), Err)
+    }
+
+    /// Rewrites the signature and the instruction that receives the parameters.
+    fn open(&mut self, emit: &Emitter<'_>) {
+        if calls::is_legal(&emit.function().signature, &emit.registers, emit.target) {
+            return;
+        }
+        let (signature, entry) = (emit.function().signature.clone(), emit.function().entry());
+        let first = emit.function().first_inst(entry).filter(|&first| emit.function().opcode(first) == O::G_ARGUMENTS);
+        emit.position.set(Position::Start(entry));
+        let inst = first.unwrap_or_else(|| emit.insert(O::G_ARGUMENTS, &[]));
+        let old: Values = emit.function().results(inst).collect();
+        let (new, address) = emit.lower_arguments(inst, &signature);
+        self.bind(&old, &new);
+        (self.signature, self.result_address) = (Some(signature), address);
+    }
+
+    #[inline]
+    fn resolve(&self, value: VReg) -> VReg {
+        self.replacement_for_value.get(value).copied().flatten().unwrap_or(value)
+    }
+
+    fn bind(&mut self, old: &[VReg], new: &[VReg]) {
+        for (&old, &new) in old.iter().zip(new) {
+            self.replacement_for_value.grow(old.index() + 1, None);
+            self.replacement_for_value[old] = Some(new);
+        }
+    }
+
+    /// Puts replacements in the operands of `inst`, and says whether there was one.
+    #[inline]
+    fn substitute(&self, function: &mut Function, inst: Inst) -> bool {
+        if self.replacement_for_value.is_empty() || function.inputs(inst).all(|input| self.resolve(input) == input) {
+            return false;
+        }
+        for operand in function.operands_mut(inst).iter_mut().filter(|operand| !operand.is_def()) {
+            if let Some(input) = operand.vreg() {
+                *operand = self.resolve(input).into();
+            }
+        }
+        true
+    }
+
+    /// The first instruction from `next` on that is not plainly legal, and whether an input of it was replaced.
+    #[inline]
+    fn find_work(&self, emit: &Emitter<'_>, mut next: Option<Inst>) -> Option<(Inst, bool)> {
+        let function = &mut *emit.function_mut();
+        loop {
+            let inst = next?;
+            let opcode = function.opcode(inst);
+            let was_changed = opcode != O::PHI && self.substitute(function, inst);
+            if was_changed || !self.is_plainly_legal(emit, function, inst, opcode) {
+                return Some((inst, was_changed));
+            }
+            next = function.next_inst(inst);
+        }
+    }
+
+    #[inline]
+    fn is_plainly_legal(&self, emit: &Emitter<'_>, function: &Function, inst: Inst, opcode: O) -> bool {
+        let (registers, operands) = (&emit.registers, function.operands(inst));
+        let ty =
+            |index: usize| operands.get(index).and_then(Operand::vreg).map_or(Type::NONE, |value| function.ty(value));
+        let input = match opcode {
+            O::JUMP | O::G_BRANCH | O::G_ARGUMENTS => return true,
+            O::PHI => return registers.holds(ty(0)),
+            O::G_RETURN => return self.signature.is_none(),
+            O::G_CALL | O::G_INVOKE => return calls::is_legal(call_site(function, inst), registers, emit.target),
+            O::G_INTRINSIC | O::G_FREEZE | O::G_MEMCPY | O::G_MEMMOVE | O::G_MEMSET => return false,
+            O::G_ATOMIC_RMW | O::G_CMPXCHG | O::G_EXTRACT_LANE | O::G_INSERT_LANE | O::G_SHUFFLE => return false,
+            O::G_LOAD | O::G_STORE => {
+                let is_plain = function.memory(inst).is_none_or(|memory| memory.ordering == Ordering::NotAtomic);
+                if !is_plain || !registers.allows_misaligned {
+                    return false;
+                }
+                ty(0)
+            }
+            _ if !is_operation(opcode) => {
+                return operands.iter().filter_map(Operand::vreg).all(|value| registers.holds(function.ty(value)));
+            }
+            _ if is_division(opcode) => return false,
+            O::G_ICMP | O::G_FCMP => ty(2),
+            _ => ty(1 + usize::from(operands.get(1).is_some_and(Operand::is_def))),
+        };
+        let result = ty(0);
+        let (key, from) = key_types(opcode, result, input);
+        registers.holds(result)
+            && (input == result || registers.holds(input))
+            && (key != Type::I1 && from != Type::I1 || takes_bit(opcode))
+            && (!result.is_vector() || !operands[1].is_def())
+            && emit.target.action(opcode, key, from) == Action::Legal
+    }
+
+    fn replace(&mut self, emit: &Emitter<'_>, inst: Inst, was_changed: bool) {
+        let opcode = emit.function().opcode(inst);
+        if !is_operation(opcode) && was_changed && self.is_plainly_legal(emit, &emit.function(), inst, opcode) {
+            return;
+        }
+        let results: Values = emit.function().results(inst).collect();
+        let inputs = || -> Values { emit.function().inputs(inst).collect() };
+        let types = || -> SmallVec<[Type; 4]> { results.iter().map(|&result| emit.ty(result)).collect() };
+        let values: Values = match opcode {
+            O::PHI => return self.split_phi(emit, inst, results[0]),
+            O::COPY => inputs(),
+            O::IMPLICIT_DEF => types().into_iter().map(|ty| emit.undef(ty)).collect(),
+            O::G_RETURN => {
+                let signature = self.signature.as_ref().expect("other returns are legal");
+                return emit.lower_return(inst, signature, &inputs(), self.result_address);
+            }
+            O::G_CALL | O::G_INVOKE => {
+                let (signature, inputs) = (call_site(&emit.function(), inst).clone(), inputs());
+                return self.bind(&results, &emit.emit_call(&signature, inputs[0], &inputs[1..], Some(inst)));
+            }
+            O::G_INLINE_ASM => return self.bind(&results, &emit.lower_inline_asm(inst, &types(), &inputs())),
+            O::G_INTRINSIC => {
+                let function = emit.function();
+                let Operand::Name(name) = function.operands(inst)[results.len()] else { unreachable!("it has a name") };
+                let (name, flags) = (function.name(name).to_owned(), function.flags(inst));
+                let memory = function.memory(inst).copied();
+                drop(function);
+                emit.emit_intrinsic(&Intrinsic { name: &name, results: &types(), arguments: &inputs(), flags }, memory)
+            }
+            O::G_MEMCPY | O::G_MEMMOVE | O::G_MEMSET => {
+                let operation = Operation::of_inst(&emit.function(), inst);
+                emit.lower_block_access(&operation);
+                Values::new()
+            }
+            _ if is_operation(opcode) => {
+                let operation = Operation::of_inst(&emit.function(), inst);
+                if opcode == O::G_ATOMIC_RMW {
+                    emit.is_result_used.set(self.is_used(emit, results[0]));
+                }
+                let is_legal = was_changed && self.is_plainly_legal(emit, &emit.function(), inst, opcode);
+                let folded = emit.fold(&operation).map(|value| [value; 2]);
+                let Some(values) = folded.or_else(|| if is_legal { None } else { emit.lower(&operation) }) else {
+                    return;
+                };
+                values[..].into()
+            }
+            _ => {
+                emit.refuse(Type::I1, format!("{opcode:?} is not supported on a type that no register holds"));
+                return;
+            }
+        };
+        self.bind(&results, &values);
+        emit.function_mut().remove(inst);
+    }
+
+    fn is_used(&mut self, emit: &Emitter<'_>, value: VReg) -> bool {
+        if self.used.is_empty() {
+            let function = emit.function();
+            self.used.grow(function.vreg_count());
+            self.used.extend(function.all_insts().flat_map(|inst| function.inputs(inst)).map(VReg::index));
+        }
+        self.used.contains(value.index())
+    }
+
+    fn split_phi(&mut self, emit: &Emitter<'_>, phi: Inst, result: VReg) {
+        let registers = emit.new_registers(emit.ty(result));
+        self.split_phis.push((phi, self.part_phis.len()));
+        self.part_phis.extend(registers.iter().map(|&register| emit.insert(O::PHI, &[Operand::def(register)])));
+        self.bind(&[result], &[emit.join_registers(emit.ty(result), &mut registers.into_iter())]);
+    }
+
+    /// Gives phis their inputs, which may come from blocks that were visited after them.
+    fn complete_phis(&self, emit: &Emitter<'_>, blocks: &[Block]) {
+        for &(phi, first_part) in &self.split_phis {
+            let inputs: SmallVec<[(VReg, Block); 4]> = emit.function().phi_inputs(phi).collect();
+            let split = |&(value, predecessor): &(VReg, Block)| {
+                let last = emit.function().last_inst(predecessor);
+                emit.position.set(last.map_or(Position::End(predecessor), Position::Before));
+                emit.registers_of(self.resolve(value))
+            };
+            let registers: SmallVec<[Values; 4]> = inputs.iter().map(split).collect();
+            let mut function = emit.function_mut();
+            for part in 0..registers.first().map_or(0, Values::len) {
+                for (registers, &(_, predecessor)) in registers.iter().zip(&inputs) {
+                    function.push_operands(
+                        self.part_phis[first_part + part],
+                        &[registers[part].into(), predecessor.into()],
+                    );
+                }
+            }
+            function.remove(phi);
+        }
+        let function = &mut *emit.function_mut();
+        for &block in blocks.iter().filter(|_| !self.replacement_for_value.is_empty()) {
+            let mut next = function.first_inst(block);
+            while let Some(phi) = next.filter(|&inst| function.opcode(inst) == O::PHI) {
+                self.substitute(function, phi);
+                next = function.next_inst(phi);
+            }
+        }
+    }
+}
+
+fn call_site(function: &Function, call: Inst) -> &Signature {
+    let site = function.operands(call).iter().find_map(|operand| match operand {
+        Operand::CallSite(site) => Some(*site),
+        _ => None,
+    });
+    function.call_site(site.expect("a call has a signature"))
+}
+
+/// Cuts the block in which the loop is entered. Loops are linked last first, so no instruction is moved twice.
+fn link_loop(function: &mut Function, &PendingLoop { entry, body, repeats, probability }: &PendingLoop) {
+    let head = function.block_of(entry);
+    let exit = function.split_block(function.next_inst(entry).expect("a terminator follows"));
+    let location = function.location(entry);
+    function.insert(Position::End(body), O::G_BRANCH, &[repeats.into(), body.into(), exit.into()], location);
+    function.add_edge(head, body, 1.0);
+    function.add_edge(body, body, probability);
+    function.add_edge(body, exit, 1.0 - probability);
+    let frequency = function.block(head).frequency / (1.0 - probability);
+    function.block_mut(body).frequency = frequency;
+    function.block_mut(body).flags |= BlockFlags::WEIGHTED;
+}

@@ -1,0 +1,184 @@
+//! Integers that no register holds: odd widths, and several words.
+
+use mir_core::Condition::{self, Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+use mir_core::{Opcode as O, Type, VReg};
+
+use super::operation::{Results, is_division, is_logic, is_resize};
+use super::parts::Form;
+use super::{Emitter, Operation, Values};
+
+impl Emitter<'_> {
+    pub(super) fn split_integers(&self, operation: &Operation) -> Results {
+        let (opcode, (ty, _), [a, b]) = (operation.opcode, self.key_types(operation), operation.first());
+        if is_resize(opcode) {
+            return [self.resize_parts(opcode, ty, a); 2];
+        }
+        let (word, count) = self.registers.split(ty);
+        let whole = Type::int((word.bits() * count as u32).max(8));
+        if whole != ty {
+            return self.promote(operation, whole);
+        }
+        let (mut x, y) = (self.parts(a), self.parts(b));
+        let words: Values = match opcode {
+            _ if is_logic(opcode) => x.iter().zip(&y).map(|(&x, &y)| self.apply(opcode, &[x, y])).collect(),
+            O::G_ADD | O::G_SUB if count == 2 => {
+                let pair = if opcode == O::G_ADD { O::G_ADD_WIDE } else { O::G_SUB_WIDE };
+                self.apply_pair(pair, word, &[x[0], x[1], y[0], y[1]])[..].into()
+            }
+            O::G_ADD | O::G_SUB => self.add_words(opcode, &x, &y),
+            O::G_MUL => self.multiply_words(&x, &y),
+            O::G_SHL | O::G_LSHR | O::G_ASHR => self.shift_words(opcode, x, y[0]),
+            O::G_BSWAP | O::G_BITREVERSE => x.iter().rev().map(|&x| self.apply(opcode, &[x])).collect(),
+            O::G_ICMP => return [self.compare_words(operation.condition(), &x, &y); 2],
+            O::G_CTPOP => {
+                let sum = x.iter().fold(self.int(word, 0), |sum, &x| self.add(sum, self.apply(opcode, &[x])));
+                return [self.zext(ty, sum); 2];
+            }
+            O::G_CTLZ | O::G_CTTZ => {
+                if opcode == O::G_CTLZ {
+                    x.reverse();
+                }
+                return [self.zext(ty, self.count_zeros_in_words(operation, &x)); 2];
+            }
+            _ if is_division(opcode) && count == 2 => return [self.call_library(operation); 2],
+            _ if is_division(opcode) => return [self.divide_in_loop(operation); 2],
+            _ => return self.expand_integer(operation),
+        };
+        [self.join(ty, &words); 2]
+    }
+
+    fn resize_parts(&self, opcode: O, ty: Type, value: VReg) -> VReg {
+        let (part, count) = self.registers.split(ty);
+        let mut parts = self.parts(value);
+        let last = parts.len() - 1;
+        if opcode == O::G_TRUNC {
+            parts.truncate(count);
+            parts[0] = self.trunc(part, parts[0]);
+            return self.join(ty, &parts);
+        }
+        let top_bits = self.ty(value).bits() - last as u32 * part.bits();
+        parts[last] = self.convert(opcode, part, self.extend_in_place(opcode, parts[last], top_bits));
+        if count > parts.len() {
+            let fill = if opcode == O::G_SEXT { self.sign_mask(parts[last]) } else { self.int(part, 0) };
+            parts.resize(count, fill);
+        }
+        self.join(ty, &parts)
+    }
+
+    pub(super) fn select_parts(&self, operation: &Operation) -> VReg {
+        let [condition, then, otherwise] = operation.first();
+        let split = |value| if self.form(value) == Form::Mask { self.registers_of(value) } else { self.parts(value) };
+        let select = |(then, otherwise)| {
+            self.emit(operation.with_type(self.ty(then)).with_inputs(&[condition, then, otherwise]))
+        };
+        self.join(operation.ty(), &split(then).into_iter().zip(split(otherwise)).map(select).collect::<Values>())
+    }
+
+    fn add_words(&self, opcode: O, x: &[VReg], y: &[VReg]) -> Values {
+        let word = self.registers.word;
+        let pair = if opcode == O::G_ADD { O::G_ADD_WIDE } else { O::G_SUB_WIDE };
+        let zero = self.int(word, 0);
+        let mut carry = zero;
+        let step = |(&x, &y)| {
+            let [low, high] = self.apply_wide(pair, [x, zero], y);
+            let [low, high] = self.apply_wide(pair, [low, high], carry);
+            carry = if opcode == O::G_ADD { high } else { self.negate(high) };
+            low
+        };
+        x.iter().zip(y).map(step).collect()
+    }
+
+    /// Adds a word to a pair of words, or subtracts it.
+    fn apply_wide(&self, opcode: O, [low, high]: [VReg; 2], word: VReg) -> [VReg; 2] {
+        match self.int_of(word) {
+            Some(0) => [low, high],
+            _ => self.apply_pair(opcode, self.ty(word), &[low, high, word, self.like(word, 0)]),
+        }
+    }
+
+    fn multiply_words(&self, x: &[VReg], y: &[VReg]) -> Values {
+        let word = self.registers.word;
+        let is_extended = |words: &[VReg]| match self.int_of(words[0]).zip(self.int_of(words[1])) {
+            Some((low, high)) => high == low >> 63,
+            None => self.source(words[1]) == Some((words[0], O::G_ASHR)) && self.sign_bits(words[1]) == word.bits(),
+        };
+        if x.len() == 2 && is_extended(x) && is_extended(y) && self.is_native(O::G_SMULH, word, word) {
+            return [O::G_MUL, O::G_SMULH].iter().map(|&opcode| self.apply(opcode, &[x[0], y[0]])).collect();
+        }
+        let zero = self.int(word, 0);
+        let mut product = Values::from_elem(zero, x.len());
+        for (row, &x) in x.iter().enumerate().filter(|&(_, &x)| self.int_of(x) != Some(0)) {
+            let mut carry = zero;
+            for (column, &y) in (row..product.len()).zip(y) {
+                if column + 1 == product.len() {
+                    product[column] = self.add(self.add(product[column], carry), self.mul(x, y));
+                    continue;
+                }
+                let is_zero = self.int_of(y) == Some(0);
+                let partial = if is_zero { [zero; 2] } else { self.apply_pair(O::G_UMUL_WIDE, word, &[x, y]) };
+                let sum = self.apply_wide(O::G_ADD_WIDE, partial, product[column]);
+                [product[column], carry] = self.apply_wide(O::G_ADD_WIDE, sum, carry);
+            }
+        }
+        product
+    }
+
+    fn shift_words(&self, opcode: O, mut words: Values, count: VReg) -> Values {
+        let bits = self.registers.word.bits();
+        let last = words.len() - 1;
+        // In this order of the words, every shift moves them toward the first.
+        if opcode == O::G_SHL {
+            words.reverse();
+        }
+        let fill = if opcode == O::G_ASHR { self.sign_mask(words[last]) } else { self.like(count, 0) };
+        let within = self.and(count, bits - 1);
+        for index in 0..last {
+            let (own, next) = (words[index], words[index + 1]);
+            words[index] = match (opcode, self.int_of(within), self.int_of(own), self.int_of(next)) {
+                (_, Some(0), ..) => own,
+                (O::G_SHL | O::G_LSHR, _, _, Some(0)) => self.apply(opcode, &[own, within]),
+                (O::G_SHL, Some(count), Some(0), _) => self.lshr(next, i64::from(bits) - count),
+                (O::G_SHL, ..) => self.apply(O::G_FSHL, &[own, next, count]),
+                _ => self.apply(O::G_FSHR, &[next, own, count]),
+            };
+        }
+        words[last] = self.apply(opcode, &[words[last], within]);
+        for distance in (0..=last.ilog2()).map(|step| 1 << step) {
+            let moves = self.test(Ne, self.and(count, bits * distance as u32), 0);
+            for index in 0..=last {
+                words[index] = self.select(moves, *words.get(index + distance).unwrap_or(&fill), words[index]);
+            }
+        }
+        if opcode == O::G_SHL {
+            words.reverse();
+        }
+        words
+    }
+
+    fn compare_words(&self, condition: Condition, x: &[VReg], y: &[VReg]) -> VReg {
+        let last = x.len() - 1;
+        if condition.is_equality() {
+            let differences = x.iter().zip(y).map(|(&x, &y)| self.xor(x, y));
+            return self.test(condition, differences.fold(self.like(x[0], 0), |any, next| self.or(any, next)), 0);
+        }
+        // Against the least or greatest lower words, the top word decides alone.
+        let extreme = if matches!(condition, Slt | Sge | Ult | Uge) { 0 } else { -1 };
+        if y[..last].iter().all(|&word| self.int_of(word) == Some(extreme)) {
+            return self.compare(condition, x[last], y[last]);
+        }
+        let (unsigned, strict) = match condition {
+            Slt | Ult => (Ult, Ult),
+            Sle | Ule => (Ule, Ult),
+            Sgt | Ugt => (Ugt, Ugt),
+            _ => (Uge, Ugt),
+        };
+        (1..=last).fold(self.compare(unsigned, x[0], y[0]), |lower, index| {
+            let order = match strict {
+                Ult if index == last && condition.is_signed() => Slt,
+                Ugt if index == last && condition.is_signed() => Sgt,
+                _ => strict,
+            };
+            self.or(self.compare(order, x[index], y[index]), self.and(self.compare(Eq, x[index], y[index]), lower))
+        })
+    }
+}
