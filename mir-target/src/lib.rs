@@ -21,6 +21,7 @@ pub use frame::{Finishing, FramePlan};
 pub use inserter::Inserter;
 pub use select::{Selection, Selector};
 pub use target::{Architecture, Target};
+pub use mir_opt::Addressing;
 
 /// The architectures that this build has.
 pub const ARCHITECTURES: &[Architecture] = &[

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mir_core::{Error, Isa, Pass};
+use mir_opt::Addressing;
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
 use crate::emit::Encoder;
@@ -30,6 +31,8 @@ pub struct Target {
     pub encoder: Option<Arc<dyn Encoder>>,
     /// Hot loops start at a multiple of two to this power.
     pub loop_align_log2: u8,
+    /// The addresses that strength reduction may count on.
+    pub addressing: Addressing,
     selection: Arc<dyn Selection>,
     finishing: Arc<dyn Finishing>,
 }
@@ -48,6 +51,7 @@ impl Target {
             spilling: hooks.clone(),
             encoder: None,
             loop_align_log2: 0,
+            addressing: Addressing::Offset,
             selection: hooks.clone(),
             finishing: hooks,
         }

@@ -1,3 +1,69 @@
-//! The project's own tasks: demo, compile, test, bench.
+//! The project's own tasks, run as `cargo xtask TASK`.
 
-fn main() {}
+mod demo;
+mod test;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+const USAGE: &str = "\
+usage: cargo xtask TASK
+
+  demo               compile a bundled program, show what each pass did, link it and run it
+  compile FILE...    run an optimised build of mirc with these arguments
+  test [ARGUMENT...] check formatting and lints, and run every test; arguments go to `cargo test` alone";
+
+/// Why a task stopped, and the exit status for it.
+struct Failure(String, u8);
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self(error.to_string(), 1)
+    }
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+/// The folder that cargo builds in, which holds this program too.
+fn target_folder() -> Outcome<PathBuf> {
+    let program = std::env::current_exe()?;
+    Ok(program.ancestors().nth(2).unwrap_or(root()).into())
+}
+
+fn cargo() -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.current_dir(root());
+    command
+}
+
+fn run(command: &mut Command) -> Outcome {
+    let name = command.get_program().display().to_string();
+    let status = command.status().map_err(|error| Failure(format!("cannot run `{name}`: {error}"), 1))?;
+    let code = status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1);
+    if status.success() { Ok(()) } else { Err(Failure(format!("`{name}` failed: {status}"), code)) }
+}
+
+/// Builds the optimised command and returns its path.
+fn build_mirc() -> Outcome<PathBuf> {
+    run(cargo().args(["build", "--release", "--package", "mir-cli"]))?;
+    Ok(target_folder()?.join("release/mirc"))
+}
+
+fn main() -> ExitCode {
+    let mut words = std::env::args_os().skip(1);
+    let (task, arguments): (_, Vec<OsString>) = (words.next().unwrap_or_default(), words.collect());
+    let outcome = match (task.to_str(), arguments.is_empty()) {
+        (Some("demo"), true) => demo::demo(),
+        (Some("compile"), false) => build_mirc().and_then(|mirc| run(Command::new(mirc).args(arguments))),
+        (Some("test"), _) => test::test(&arguments),
+        _ => Err(Failure(format!("no such task\n\n{USAGE}"), 2)),
+    };
+    let Err(Failure(message, status)) = outcome else { return ExitCode::SUCCESS };
+    eprintln!("xtask: {message}");
+    ExitCode::from(status)
+}

@@ -2,6 +2,7 @@
 
 mod cse;
 mod dead_code;
+mod duplicate_returns;
 mod duplicate_tails;
 mod expression;
 mod forward;
@@ -11,12 +12,20 @@ mod layout;
 mod merge_tails;
 mod preheader;
 mod probabilities;
+mod sink;
+mod split_branches;
+mod strength;
+mod use_counts;
 
 pub use cse::CommonSubexpressions;
 pub use dead_code::DeadCode;
+pub use duplicate_returns::DuplicateReturns;
 pub use duplicate_tails::DuplicateTails;
 pub use forward::ForwardBlocks;
 pub use frequencies::Frequencies;
 pub use hoist::Hoist;
 pub use layout::Layout;
 pub use merge_tails::MergeTails;
+pub use sink::Sink;
+pub use split_branches::SplitBranches;
+pub use strength::{Addressing, ReduceStrength};

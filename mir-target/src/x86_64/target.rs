@@ -42,6 +42,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     let mut target = Target::new(isa().clone(), hooks);
     target.encoder = Some(Arc::new(X86Encoder));
     target.loop_align_log2 = 4;
+    target.addressing = mir_opt::Addressing::ScaledIndexAndOffset;
     Ok(target)
 }
 
