@@ -19,9 +19,9 @@ pub use calls::{Abi, ArgumentLayout, AsmPlace, Banks, VaField};
 pub use expand::Expander;
 pub use frame::{Finishing, FramePlan};
 pub use inserter::Inserter;
+pub use mir_opt::Addressing;
 pub use select::{Selection, Selector};
 pub use target::{Architecture, Target};
-pub use mir_opt::Addressing;
 
 /// The architectures that this build has.
 pub const ARCHITECTURES: &[Architecture] = &[

@@ -26,7 +26,9 @@ fn install_tools() -> Outcome {
     }
     match missing_packages().join(" ") {
         missing if missing.is_empty() => {}
-        missing if std::env::var("CI").as_deref() == Ok("true") => return Err(Failure(format!("missing: {missing}"), 1)),
+        missing if std::env::var("CI").as_deref() == Ok("true") => {
+            return Err(Failure(format!("missing: {missing}"), 1));
+        }
         missing => eprintln!("The tests that need the tools of these Debian packages will be skipped: {missing}"),
     }
     Ok(())

@@ -19,9 +19,27 @@ pub struct Toolchain {
 
 /// x86-64, PowerPC and AArch64.
 pub const TOOLCHAINS: [Toolchain; 3] = [
-    Toolchain { name: "x86_64", triple: "x86_64-linux-gnu", clang_flag: "-march=x86-64", gcc_flag: "-march=x86-64", qemu_cpu: "max" },
-    Toolchain { name: "ppc64le", triple: "powerpc64le-linux-gnu", clang_flag: "-mcpu=pwr9", gcc_flag: "-mcpu=power9", qemu_cpu: "power9" },
-    Toolchain { name: "aarch64", triple: "aarch64-linux-gnu", clang_flag: "-mcpu=cortex-a55", gcc_flag: "-mcpu=cortex-a55", qemu_cpu: "cortex-a76" },
+    Toolchain {
+        name: "x86_64",
+        triple: "x86_64-linux-gnu",
+        clang_flag: "-march=x86-64",
+        gcc_flag: "-march=x86-64",
+        qemu_cpu: "max",
+    },
+    Toolchain {
+        name: "ppc64le",
+        triple: "powerpc64le-linux-gnu",
+        clang_flag: "-mcpu=pwr9",
+        gcc_flag: "-mcpu=power9",
+        qemu_cpu: "power9",
+    },
+    Toolchain {
+        name: "aarch64",
+        triple: "aarch64-linux-gnu",
+        clang_flag: "-mcpu=cortex-a55",
+        gcc_flag: "-mcpu=cortex-a55",
+        qemu_cpu: "cortex-a76",
+    },
 ];
 
 impl Toolchain {
@@ -60,7 +78,13 @@ impl Toolchain {
         let mut command = Command::new("timeout");
         command.arg("300");
         if !self.is_native() {
-            command.args([&format!("qemu-{}", self.name), "-L", &format!("/usr/{}", self.triple), "-cpu", self.qemu_cpu]);
+            command.args([
+                &format!("qemu-{}", self.name),
+                "-L",
+                &format!("/usr/{}", self.triple),
+                "-cpu",
+                self.qemu_cpu,
+            ]);
         }
         run(command.arg(program))
     }

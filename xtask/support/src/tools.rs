@@ -57,6 +57,12 @@ pub fn run_with_input(command: &mut Command, input: &[u8]) -> Vec<u8> {
         child.wait_with_output().expect("the child can be waited for")
     });
     let tail = |bytes: &[u8]| String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(4000)..]).into_owned();
-    assert!(output.status.success(), "{command:?}: {}\n{}{}", output.status, tail(&output.stdout), tail(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{}{}",
+        output.status,
+        tail(&output.stdout),
+        tail(&output.stderr)
+    );
     output.stdout
 }
