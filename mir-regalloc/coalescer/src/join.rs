@@ -78,6 +78,9 @@ impl Work<'_, '_> {
         let point = self.point(copy.inst);
         let written = self.state.ranges.at(to, 0, point.register()).expect("a definition starts a segment");
         let read = self.state.ranges.at(from, 0, point).expect("an input is live");
+        if written.end == point.dead() {
+            [to, from].into_iter().for_each(|vreg| self.mark(vreg, Drift::Stale));
+        }
         self.forward_debug_values(copy);
         self.erase(copy.inst);
         self.state.ranges.merge_values(written.value, read.value);

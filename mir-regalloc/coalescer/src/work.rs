@@ -1,6 +1,8 @@
 //! The function being coalesced, what is known of it, and the edits that all transformations share.
 
-use mir_core::{Context, Function, IdMap, Inst, Opcode, RegClass, RegOperand, RegisterFile, Transform, UnitSet, VReg};
+use mir_core::{
+    Context, Function, IdMap, Inst, Opcode, RegClass, RegOperand, RegisterFile, Transform, Unit, UnitSet, VReg,
+};
 use mir_liveness::{Point, Value};
 
 use crate::CoalescerHooks;
@@ -206,19 +208,22 @@ impl Work<'_, '_> {
         if !self.afford(self.size(vreg)) {
             return false;
         }
-        let (function, live) = (&*self.function, &self.state.ranges.live);
+        let (function, registers, live) = (&*self.function, self.registers, &self.state.ranges.live);
+        let hit_by =
+            |units: UnitSet| new.registers().iter().filter(|&&own| registers.unit_set(own).intersects(units)).count();
         self.state.occurrences.of(function, vreg).all(|(inst, ..)| {
             let point = self.point(inst);
-            let fixed = new.units().iter().filter(|&unit| live.unit(unit).is_live_within(point, point.dead())).count();
-            let others = function.reg_operands(inst).filter_map(|(_, operand)| operand.reg.vreg()).filter(|&other| {
-                other != vreg && self.registers.class(function.class(other)).units().intersects(new.units())
+            let is_fixed = |&unit: &Unit| live.unit(unit).is_live_within(point, point.dead());
+            let fixed = UnitSet::from_iter(new.units().iter().filter(is_fixed)) | !live.tracked_units();
+            // The two sides of a copy can share a register.
+            let others = function.reg_operands(inst).filter(|_| function.opcode(inst) != Opcode::COPY);
+            let others = others.filter_map(|(_, operand)| operand.reg.vreg()).filter(|&other| other != vreg);
+            let mut worst = others.map(|other| {
+                let choices = registers.class(function.class(other)).registers().iter();
+                choices.map(|&choice| hit_by(registers.unit_set(choice))).max().unwrap_or(0)
             });
-            let taken = if function.opcode(inst) == Opcode::COPY {
-                0
-            } else {
-                others.map(|other| self.lane_count(other)).sum()
-            };
-            fixed + (taken as usize) < usable
+            let free = new.registers().len() - hit_by(fixed);
+            worst.try_fold(free, usize::checked_sub).is_some_and(|left| left > 0)
         })
     }
 }
