@@ -55,6 +55,11 @@ impl Platform {
             preamble: "",
         }
     }
+
+    /// What a call puts on the stack.
+    pub(super) fn pushed_bytes(&self) -> i32 {
+        if self.pushes_return_address { 8 } else { 0 }
+    }
 }
 
 /// One encoding of a branch.

@@ -55,16 +55,53 @@ pub(crate) fn quoted(name: &str) -> impl Display {
         if name.bytes().all(is_plain) && name != "." && name.starts_with(|first: char| !first.is_ascii_digit()) {
             return out.write_str(name);
         }
+        string(name.as_bytes()).fmt(out)
+    })
+}
+
+/// A string in quotes. It is a name too if it has only printable characters.
+pub(crate) fn string(bytes: &[u8]) -> impl Display {
+    fmt::from_fn(move |out| {
         out.write_char('"')?;
-        for letter in name.chars() {
-            match letter {
-                '"' | '\\' => write!(out, "\\{letter}")?,
-                _ if letter.is_ascii_control() => write!(out, "\\{:03o}", letter as u8)?,
-                _ => out.write_char(letter)?,
+        for chunk in bytes.utf8_chunks() {
+            for letter in chunk.valid().chars() {
+                match letter {
+                    '"' | '\\' => write!(out, "\\{letter}")?,
+                    _ if letter.is_ascii_control() => write!(out, "\\{:03o}", letter as u8)?,
+                    _ => out.write_char(letter)?,
+                }
             }
+            chunk.invalid().iter().try_for_each(|byte| write!(out, "\\{byte:03o}"))?;
         }
         out.write_char('"')
     })
+}
+
+/// The lines that assemble to `bytes`.
+pub(crate) fn byte_list(bytes: &[u8]) -> impl Display {
+    fmt::from_fn(move |out| {
+        let is_text = |line: &[u8]| line.iter().filter(|byte| matches!(byte, b' '..=b'~')).count() * 4 > line.len() * 3;
+        for line in bytes.chunks(64) {
+            if line.is_ascii() && is_text(line) {
+                writeln!(out, "\t.ascii {}", string(line))?;
+            } else {
+                write!(out, "\t.byte {}", line[0])?;
+                line[1..].iter().try_for_each(|byte| write!(out, ",{byte}"))?;
+                out.write_char('\n')?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// The label of a word that holds the address of `symbol`.
+pub(crate) fn pointer_name(symbol: Symbol) -> impl Display {
+    fmt::from_fn(move |out| write!(out, ".LPOINTER{}", symbol.index()))
+}
+
+/// Whether the assembler would not take `name` as it is, even in quotes.
+pub(crate) fn is_unspellable(name: &str) -> bool {
+    name.is_empty() || name.bytes().any(|byte| byte.is_ascii_control())
 }
 
 /// A symbol's name for the assembler. The emitter's own labels are `.L` and a capital letter, which no symbol gets.
@@ -73,9 +110,14 @@ pub(crate) fn symbol_name(module: &Module, symbol: Symbol) -> impl Display {
     let name = info.name();
     fmt::from_fn(move |out| {
         let is_private = info.linkage == Linkage::Private;
-        if is_private && name.bytes().all(is_plain) && !name.starts_with(|first: char| first.is_ascii_uppercase()) {
+        if is_private
+            && !name.is_empty()
+            && name.bytes().all(is_plain)
+            && !name.starts_with(|first: char| first.is_ascii_uppercase())
+        {
             write!(out, ".L{name}")
-        } else if is_private || info.is_local() && (name.starts_with(".L") || name.contains(char::is_control)) {
+        } else if is_private || info.is_local() && (name.starts_with('.') || name.contains('@') || is_unspellable(name))
+        {
             write!(out, ".LS{}", symbol.index())
         } else {
             quoted(name).fmt(out)

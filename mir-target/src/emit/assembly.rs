@@ -1,0 +1,193 @@
+//! Writes a module as GNU assembly.
+
+use std::io::{self, Write};
+
+use mir_core::{Data, Definition, Error, Linkage, Module, Symbol, SymbolKind, Visibility};
+use object::elf;
+
+use super::debug::{self, Anchor};
+use super::sections::{self, SectionKey, SectionPlan};
+use super::text::{byte_list, is_unspellable, pointer_name, quoted, string, symbol_name};
+use super::{EmittedFunction, Output, Platform, WriteError};
+
+struct Printer<'a> {
+    module: &'a Module,
+    out: &'a mut dyn Write,
+}
+
+pub(super) fn write(
+    platform: &Platform,
+    plan: &SectionPlan,
+    functions: &[EmittedFunction],
+    out: &mut dyn Write,
+) -> Result<(), WriteError> {
+    let module = plan.module;
+    let global_names = module.symbols().values().iter().filter(|info| !info.is_local()).map(|info| info.name());
+    let group_names = module.comdats().values().iter().map(|comdat| comdat.name.as_str());
+    if let Some(name) = global_names.chain(group_names).find(|name| is_unspellable(name)) {
+        return Err(Error::input(format!("assembly cannot spell the name {name:?}; write an object instead")).into());
+    }
+    let debug_sections = debug::sections(module, functions, platform, Output::Assembly)?;
+
+    let mut printer = Printer { module, out };
+    write!(printer.out, "\t.file {}\n{}\n", string(module.source_name.as_bytes()), platform.preamble.trim_end())?;
+    if !debug_sections.is_empty() {
+        for (id, file) in module.files.iter() {
+            writeln!(printer.out, "\t.file {} {}", id.index() + 1, string(debug::path(file).as_bytes()))?;
+        }
+    }
+    writeln!(printer.out, "\t.text\n{}", module.assembly)?;
+    for function in functions {
+        printer.section(&plan.of_symbol(function.symbol))?;
+        printer.attributes(function.symbol, "function")?;
+        writeln!(printer.out, "\t.balign {}", function.code.align)?;
+        printer.out.write_all(&function.code.bytes)?;
+        if !function.constants.bytes.is_empty() {
+            printer.section(&plan.of_constants(function.symbol))?;
+            printer.out.write_all(&function.constants.bytes)?;
+        }
+        if !function.exceptions.bytes.is_empty() {
+            printer.section(&plan.of_exceptions(function.symbol))?;
+            printer.out.write_all(&function.exceptions.bytes)?;
+        }
+    }
+    module.symbols().keys().try_for_each(|symbol| printer.symbol(symbol, plan))?;
+    for (section, function) in plan.initialisers() {
+        printer.section(&section)?;
+        writeln!(printer.out, "\t.balign 8\n\t.8byte {}", symbol_name(module, function))?;
+    }
+    let mut pointers: Vec<Symbol> = functions.iter().flat_map(|function| &function.pointers).copied().collect();
+    pointers.sort_unstable();
+    pointers.dedup();
+    for symbol in pointers {
+        printer.section(&sections::RELOCATED)?;
+        writeln!(printer.out, "\t.balign 8\n{}:\n\t.8byte {}", pointer_name(symbol), symbol_name(module, symbol))?;
+    }
+    debug_sections.iter().try_for_each(|section| printer.debug_section(section, functions))?;
+    Ok(printer.section(&sections::STACK_NOTE)?)
+}
+
+impl Printer<'_> {
+    fn section(&mut self, key: &SectionKey) -> io::Result<()> {
+        use sections::*;
+        let letters = [
+            (ALLOCATED, "a"),
+            (WRITABLE, "w"),
+            (EXECUTABLE, "x"),
+            (STRINGS, "MS"),
+            (THREAD_LOCAL, "T"),
+            (RETAINED, "R"),
+        ];
+        let flags: String = letters.iter().filter(|(flag, _)| key.flags & flag != 0).map(|pair| pair.1).collect();
+        let kind = match key.kind {
+            elf::SHT_NOBITS => "nobits",
+            elf::SHT_NOTE => "note",
+            elf::SHT_INIT_ARRAY => "init_array",
+            elf::SHT_FINI_ARRAY => "fini_array",
+            elf::SHT_PREINIT_ARRAY => "preinit_array",
+            _ => "progbits",
+        };
+        let grouped = if key.comdat.is_some() { "G" } else { "" };
+        write!(self.out, "\n\t.section {},\"{flags}{grouped}\",@{kind}", quoted(&key.name))?;
+        if key.flags & STRINGS != 0 {
+            write!(self.out, ",1")?;
+        }
+        if let Some(comdat) = key.comdat.map(|comdat| &self.module.comdats()[comdat]) {
+            write!(self.out, ",{}{}", quoted(&comdat.name), if comdat.is_deduplicated { ",comdat" } else { "" })?;
+        }
+        writeln!(self.out)
+    }
+
+    fn attributes(&mut self, symbol: Symbol, kind: &str) -> io::Result<()> {
+        let (info, name) = (&self.module[symbol], symbol_name(self.module, symbol));
+        match info.linkage {
+            Linkage::Internal | Linkage::Private => {}
+            Linkage::Common if sections::is_common(info) => {}
+            Linkage::Weak | Linkage::Common => writeln!(self.out, "\t.weak {name}")?,
+            _ if info.is_defined() => writeln!(self.out, "\t.globl {name}")?,
+            _ => {}
+        }
+        if info.visibility != Visibility::Default && !info.is_local() {
+            writeln!(self.out, "\t.{} {name}", info.visibility.name())?;
+        }
+        if kind.is_empty() { Ok(()) } else { writeln!(self.out, "\t.type {name}, @{kind}") }
+    }
+
+    /// Writes what the functions' text does not say about `symbol`.
+    fn symbol(&mut self, symbol: Symbol, plan: &SectionPlan) -> io::Result<()> {
+        let (info, name) = (&self.module[symbol], symbol_name(self.module, symbol));
+        match info.definition {
+            Definition::Data(ref data) if sections::is_common(info) => {
+                self.attributes(symbol, "object")?;
+                writeln!(self.out, "\t.comm {name}, {}, {}", data.size.max(1), info.align)
+            }
+            Definition::Data(ref data) => {
+                self.section(&plan.of_symbol(symbol))?;
+                self.attributes(symbol, "object")?;
+                writeln!(self.out, "\t.balign {}\n{name}:", info.align)?;
+                self.data(data)?;
+                writeln!(self.out, "\t.size {name}, {}", data.size)
+            }
+            Definition::Alias { target, offset } => {
+                self.attributes(symbol, "")?;
+                let offset = if offset == 0 { String::new() } else { format!("{offset:+}") };
+                writeln!(self.out, "\t.set {name}, {}{offset}", symbol_name(self.module, target))
+            }
+            Definition::Indirect { resolver } => {
+                self.attributes(symbol, "gnu_indirect_function")?;
+                writeln!(self.out, "\t.set {name}, {}", symbol_name(self.module, resolver))
+            }
+            Definition::Code if info.kind != SymbolKind::Label => Ok(()),
+            _ => self.attributes(symbol, ""),
+        }
+    }
+
+    fn data(&mut self, data: &Data) -> io::Result<()> {
+        let mut chunks = data.chunks.iter().map(|(start, bytes)| (*start, &bytes[..])).peekable();
+        let mut written = 0;
+        for relocation in data.relocations.iter().map(Some).chain([None]) {
+            // An empty variable still has an address of its own.
+            let end = relocation.map_or(data.size.max(1), |relocation| relocation.offset);
+            while written < end {
+                while chunks.next_if(|&(start, bytes)| start + bytes.len() as u64 <= written).is_some() {}
+                let (start, bytes) = chunks.peek().copied().unwrap_or((end, &[]));
+                let next = if start > written { start } else { start + bytes.len() as u64 }.min(end);
+                if start > written {
+                    writeln!(self.out, "\t.zero {}", next - written)?;
+                } else {
+                    write!(self.out, "{}", byte_list(&bytes[(written - start) as usize..(next - start) as usize]))?;
+                }
+                written = next;
+            }
+            let Some(relocation) = relocation else { break };
+            let directive = ["byte", "2byte", "4byte", "8byte"][relocation.size.trailing_zeros() as usize];
+            write!(self.out, "\t.{directive} {}", symbol_name(self.module, relocation.symbol))?;
+            if let Some(minus) = relocation.minus {
+                write!(self.out, "-{}", symbol_name(self.module, minus))?;
+            }
+            if relocation.addend != 0 {
+                write!(self.out, "{:+}", relocation.addend)?;
+            }
+            writeln!(self.out)?;
+            written += u64::from(relocation.size);
+        }
+        Ok(())
+    }
+
+    fn debug_section(&mut self, section: &debug::DebugSection, functions: &[EmittedFunction]) -> io::Result<()> {
+        self.section(&SectionKey::bits(section.name, 0))?;
+        writeln!(self.out, ".LSECTION{}:", section.name)?;
+        let mut written = 0;
+        for reference in &section.references {
+            write!(self.out, "{}\t.{}byte ", byte_list(&section.bytes[written..reference.offset]), reference.size)?;
+            match reference.anchor {
+                Anchor::Start(place) => write!(self.out, ".LFUNC{}", functions[place].symbol.index())?,
+                Anchor::End(place) => write!(self.out, ".LEND{}", functions[place].symbol.index())?,
+                Anchor::Section(name) => write!(self.out, ".LSECTION{name}")?,
+            }
+            writeln!(self.out, "{:+}", reference.addend)?;
+            written = reference.offset + usize::from(reference.size);
+        }
+        write!(self.out, "{}", byte_list(&section.bytes[written..]))
+    }
+}

@@ -1,0 +1,108 @@
+//! What is kept of a function until its module is written.
+
+use mir_core::{SourceLine, Symbol};
+
+use super::Output;
+
+/// What a relocation refers to.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Destination {
+    Symbol(Symbol),
+    /// The name at that place in [`EmittedFunction::library_names`].
+    Library(u32),
+    /// The start of the function.
+    Code,
+    /// The start of its constants.
+    Constants,
+    /// A word of the module that holds the symbol's address.
+    Pointer(Symbol),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Relocation {
+    pub(super) offset: u32,
+    pub(super) kind: u32,
+    pub(super) destination: Destination,
+    pub(super) addend: i64,
+}
+
+/// What a function adds to one section: bytes and relocations, or assembly text.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Part {
+    pub(super) bytes: Vec<u8>,
+    pub(super) relocations: Vec<Relocation>,
+    pub(super) align: u64,
+}
+
+impl Part {
+    /// Appends four bytes that a relocation fills in.
+    pub(super) fn push_relocated(&mut self, kind: u32, destination: Destination, addend: i64) {
+        self.relocations.push(Relocation { offset: self.bytes.len() as u32, kind, destination, addend });
+        self.bytes.extend([0; 4]);
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct LineRow {
+    pub(super) position: SourceLine,
+    pub(super) is_statement: bool,
+    pub(super) ends_prologue: bool,
+}
+
+/// What debug information says of a function.
+#[derive(Clone, Debug)]
+pub(super) struct Subprogram {
+    pub(super) source_name: Option<String>,
+    pub(super) position: SourceLine,
+    /// Each with its offset in the code.
+    pub(super) rows: Vec<(u32, LineRow)>,
+}
+
+/// A function's code and tables, as bytes or as text. It borrows nothing.
+#[derive(Clone, Debug)]
+pub struct EmittedFunction {
+    pub(super) symbol: Symbol,
+    pub(super) output: Output,
+    pub(super) code: Part,
+    /// Its constant pool and jump tables.
+    pub(super) constants: Part,
+    pub(super) exceptions: Part,
+    /// Set if it has landing pads.
+    pub(super) personality: Option<Symbol>,
+    /// The symbols for which its assembly text needs a [`Destination::Pointer`].
+    pub(super) pointers: Vec<Symbol>,
+    /// The instructions of its entry in `.eh_frame`.
+    pub(super) frame_steps: Option<Vec<u8>>,
+    pub(super) library_names: Vec<Box<str>>,
+    pub(super) block_symbols: Vec<(Symbol, u32)>,
+    pub(super) subprogram: Option<Subprogram>,
+    pub(super) symbol_other: u8,
+    pub(super) code_bytes: u32,
+    pub(super) has_inline_assembly: bool,
+}
+
+impl EmittedFunction {
+    pub(super) fn new(symbol: Symbol, output: Output) -> Self {
+        Self {
+            symbol,
+            output,
+            code: Part::default(),
+            constants: Part::default(),
+            exceptions: Part::default(),
+            personality: None,
+            pointers: Vec::new(),
+            frame_steps: None,
+            library_names: Vec::new(),
+            block_symbols: Vec::new(),
+            subprogram: None,
+            symbol_other: 0,
+            code_bytes: 0,
+            has_inline_assembly: false,
+        }
+    }
+
+    /// The size of its machine code. Inline assembly is estimated.
+    pub fn code_bytes(&self) -> usize {
+        self.code_bytes as usize
+    }
+}

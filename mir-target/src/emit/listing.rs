@@ -1,0 +1,132 @@
+//! Finishes a walked function as assembly text.
+
+use mir_core::{Block, Error, Function, Label, Module, Opcode, Operand};
+
+use super::emitted::{EmittedFunction, LineRow};
+use super::function::{Emitter, Event, constant_align};
+use super::relax::Branch;
+use super::text::{byte_list, pointer_name, symbol_name};
+use super::{Encoder, Text, exceptions, template, unwind};
+
+pub(super) fn finish(
+    emitter: &Emitter,
+    encoder: &dyn Encoder,
+    module: &Module,
+    function: &Function,
+    emitted: &mut EmittedFunction,
+) -> Result<(), Error> {
+    let new_text = || Text { out: String::new(), module, function };
+    let mut code = new_text();
+    print_code(emitter, encoder, emitted, &mut code)?;
+    emitted.code.bytes = code.out.into_bytes();
+    let mut pool = new_text();
+    emitter.pool.iter().for_each(|&label| print_pool_entry(label, &mut pool));
+    emitted.constants.bytes = pool.out.into_bytes();
+    if let Some(personality) = emitted.personality {
+        let mut table = new_text();
+        exceptions::print(emitter, &mut table);
+        emitted.exceptions.bytes = table.out.into_bytes();
+        emitted.pointers.extend(function.exception_types().iter().flatten().chain([&personality]));
+    }
+    Ok(())
+}
+
+fn print_code(
+    emitter: &Emitter,
+    encoder: &dyn Encoder,
+    emitted: &EmittedFunction,
+    text: &mut Text,
+) -> Result<(), Error> {
+    let (module, function) = (text.module, text.function);
+    let (id, name) = (function.symbol.index(), symbol_name(module, function.symbol));
+    let describes_frame = emitted.frame_steps.is_some();
+    write!(text, "{name}:\n.LFUNC{id}:\n{}", if describes_frame { "\t.cfi_startproc\n" } else { "" });
+    if let Some(personality) = emitted.personality {
+        writeln!(text, "\t.cfi_personality {}, {}", exceptions::INDIRECT, pointer_name(personality));
+        writeln!(text, "\t.cfi_lsda {}, .LEXCEPT{id}", exceptions::RELATIVE);
+    }
+    let (mut regions, mut has_code) = (0, false);
+    for (place, &(point, event)) in emitter.events.iter().enumerate() {
+        has_code |= matches!(event, Event::Inst(_) | Event::Branch);
+        match event {
+            Event::Frame(step) if describes_frame => unwind::print_step(step, encoder, text),
+            Event::Frame(_) => {}
+            Event::Line(LineRow { position, is_statement, ends_prologue }) => {
+                write!(text, "\t.loc {} {} {}", position.file.index() + 1, position.line, position.column);
+                writeln!(
+                    text,
+                    "{} is_stmt {}",
+                    if ends_prologue { " prologue_end" } else { "" },
+                    u8::from(is_statement)
+                );
+            }
+            Event::Region(_) => {
+                writeln!(text, ".LREGION{id}_{regions}:");
+                regions += 1;
+            }
+            Event::Block(block) => {
+                let info = function.block(block);
+                if block == function.entry() {
+                    encoder.print_entry(function, text);
+                } else if info.align_log2 > 0 {
+                    writeln!(text, "\t.p2align {}", info.align_log2);
+                }
+                if let Some(symbol) = info.symbol {
+                    writeln!(text, "{}:", symbol_name(module, symbol));
+                }
+                writeln!(text, "{}:", text.label(Label::Block(block)));
+            }
+            Event::Inst(inst) => {
+                let result = match function.opcode(inst) {
+                    Opcode::INLINE_ASM => template::print(inst, place, encoder, text),
+                    opcode => print_statement(opcode, function.operands(inst), encoder, text),
+                };
+                result.map_err(|error| error.at(function.location(inst)))?;
+            }
+            Event::Branch => match emitter.relaxer.branch_at(point) {
+                (branch, false) => print_statement(branch.opcode, &branch.operands, encoder, text)?,
+                (branch, true) => {
+                    // No block has this number, so its label is free.
+                    let after = Block::new(function.block_count() + place);
+                    for part in branch.inverse(after, encoder).iter().chain([&Branch::jump(branch.target())]) {
+                        print_statement(part.opcode, &part.operands, encoder, text)?;
+                    }
+                    writeln!(text, "{}:", text.label(Label::Block(after)));
+                }
+            },
+        }
+    }
+    if !has_code {
+        write!(text, "{}", byte_list(&emitter.code.bytes[..encoder.platform().instruction_align.into()]));
+    }
+    if emitted.personality.is_some() {
+        writeln!(text, ".LREGION{id}_{regions}:");
+    }
+    write!(text, ".LEND{id}:\n{}", if describes_frame { "\t.cfi_endproc\n" } else { "" });
+    writeln!(text, "\t.size {name}, .LEND{id}-.LFUNC{id}");
+    Ok(())
+}
+
+fn print_statement(opcode: Opcode, operands: &[Operand], encoder: &dyn Encoder, text: &mut Text) -> Result<(), Error> {
+    text.push("\t");
+    encoder.print(opcode, operands, text)?;
+    text.push("\n");
+    Ok(())
+}
+
+fn print_pool_entry(label: Label, text: &mut Text) {
+    let (function, name) = (text.function, text.label(label));
+    match label {
+        Label::Constant(bytes) => {
+            let bytes = function.bytes(bytes);
+            write!(text, "\t.balign {}\n{name}:\n{}", constant_align(bytes), byte_list(bytes));
+        }
+        Label::JumpTable(table) => {
+            writeln!(text, "\t.balign 4\n{name}:");
+            for &block in &function.jump_tables()[table] {
+                writeln!(text, "\t.4byte {}-{name}", text.label(Label::Block(block)));
+            }
+        }
+        _ => unreachable!("nothing else is in the pool"),
+    }
+}

@@ -1,0 +1,90 @@
+//! Finishes a walked function as bytes and relocations.
+
+use mir_core::{Function, Label, Linkage, Module};
+use rustc_hash::FxHashMap;
+
+use super::code::Referent;
+use super::emitted::{Destination, EmittedFunction, Relocation};
+use super::function::{Emitter, Event, constant_align, pool_index};
+use super::{Encoder, exceptions, unwind};
+
+pub(super) fn finish(
+    emitter: &mut Emitter,
+    encoder: &dyn Encoder,
+    module: &Module,
+    function: &Function,
+    emitted: &mut EmittedFunction,
+) {
+    emitted.code.bytes = emitter.relaxer.fill(&mut emitter.code, encoder);
+    write_pool(emitter, encoder, function, emitted);
+    resolve_fixups(emitter, module, function, emitted);
+
+    let relaxer = &emitter.relaxer;
+    let named = |&block| Some((function.block(block).symbol?, relaxer.block_offset(block)));
+    emitted.block_symbols.extend(function.layout().iter().filter_map(named));
+    let mut described = 0;
+    for &(point, event) in &emitter.events {
+        let offset = relaxer.offset(point);
+        match (event, &mut emitted.frame_steps, &mut emitted.subprogram) {
+            (Event::Frame(step), Some(steps), _) if offset < emitted.code_bytes => {
+                unwind::encode_advance((offset - described) / u32::from(encoder.platform().instruction_align), steps);
+                unwind::encode_step(step, encoder, steps);
+                described = offset;
+            }
+            (Event::Line(row), _, Some(subprogram)) => subprogram.rows.push((offset, row)),
+            _ => {}
+        }
+    }
+    if emitted.personality.is_some() {
+        emitted.exceptions = exceptions::encode(emitter, encoder.platform(), function, emitted.code_bytes);
+    }
+}
+
+fn write_pool(emitter: &mut Emitter, encoder: &dyn Encoder, function: &Function, emitted: &mut EmittedFunction) {
+    let part = &mut emitted.constants;
+    for &label in &emitter.pool {
+        let align = if let Label::Constant(bytes) = label { constant_align(function.bytes(bytes)) } else { 4 };
+        let start = part.bytes.len().next_multiple_of(align);
+        part.bytes.resize(start, 0);
+        part.align = part.align.max(align as u64);
+        emitter.offset_for_entry[pool_index(label).expect("it is in the pool")] = Some(start as u32);
+        match label {
+            Label::Constant(bytes) => part.bytes.extend_from_slice(function.bytes(bytes)),
+            // An entry is the distance from the start of the table to its block.
+            Label::JumpTable(table) => {
+                for &block in &function.jump_tables()[table] {
+                    let addend = i64::from(emitter.relaxer.block_offset(block)) + (part.bytes.len() - start) as i64;
+                    part.push_relocated(encoder.platform().relative_relocations[2], Destination::Code, addend);
+                }
+            }
+            _ => unreachable!("nothing else is in the pool"),
+        }
+    }
+}
+
+fn resolve_fixups(emitter: &Emitter, module: &Module, function: &Function, emitted: &mut EmittedFunction) {
+    let mut destination_for_name = FxHashMap::default();
+    let mut named = |name| {
+        *destination_for_name.entry(name).or_insert_with(|| {
+            let symbol = module.symbol_named(name).filter(|&symbol| module[symbol].linkage != Linkage::Private);
+            symbol.map(Destination::Symbol).unwrap_or_else(|| {
+                emitted.library_names.push(name.into());
+                Destination::Library(emitted.library_names.len() as u32 - 1)
+            })
+        })
+    };
+    let relocations = emitter.code.fixups.iter().map(|fixup| {
+        let (destination, offset) = match fixup.referent {
+            Referent::Label(Label::Symbol(symbol)) => (Destination::Symbol(symbol), 0),
+            Referent::Label(Label::Library(name)) => (named(function.name(name)), 0),
+            Referent::Named(name) => (named(name), 0),
+            Referent::Label(Label::Block(block)) => (Destination::Code, emitter.relaxer.block_offset(block)),
+            Referent::Label(entry) => {
+                let offset = pool_index(entry).and_then(|index| emitter.offset_for_entry[index]);
+                (Destination::Constants, offset.expect("any other label is in the pool"))
+            }
+        };
+        Relocation { offset: fixup.offset, kind: fixup.kind, destination, addend: fixup.addend + i64::from(offset) }
+    });
+    emitted.code.relocations = relocations.collect();
+}
