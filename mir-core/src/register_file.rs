@@ -114,6 +114,12 @@ impl Clobbers {
         if class.bytes > self.kept_bytes * class.lanes { self.whole_or_part } else { self.whole }
     }
 
+    /// How many low bytes survive in a unit that is overwritten only in part.
+    #[inline]
+    pub fn kept_bytes(&self) -> u32 {
+        self.kept_bytes
+    }
+
     /// The units of which nothing survives.
     #[inline]
     pub fn whole(&self) -> UnitSet {

@@ -1,1 +1,12 @@
-//! A symbolic checker for register allocation, and a generator of test functions.
+#![doc = include_str!("../README.md")]
+
+mod content;
+mod effects;
+mod generate;
+mod operations;
+mod proof;
+mod snapshot;
+mod trace;
+
+pub use generate::Machine;
+pub use snapshot::Snapshot;

@@ -1,0 +1,3 @@
+//! The tests of mir-check.
+
+mod generated;
