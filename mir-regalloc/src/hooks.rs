@@ -11,7 +11,8 @@ pub struct Fold<'a> {
     /// All operands that name the spilled value, ascending, each explicit and whole: a use, a definition, a definition
     /// and the use tied to it, or rarely more.
     pub operands: &'a [usize],
-    /// The slot, aligned as [`mir_core::ClassInfo::spill_align`] says.
+    /// The slot, aligned as [`mir_core::ClassInfo::spill_align`] says. While the allocator plans, it is not in
+    /// the frame yet.
     pub slot: Slot,
     /// The class of the value. A folded use reads no more bytes than it has; a folded definition writes exactly those.
     pub class: RegClass,

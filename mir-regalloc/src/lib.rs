@@ -1,7 +1,24 @@
 //! A greedy register allocator with splitting, rematerialisation and subregisters.
 
+mod allocator;
+mod assign;
+mod bitmap;
+mod choices;
+mod gather;
 mod hooks;
+mod line;
+mod matrix;
+mod pieces;
+mod plan;
+mod rewrite;
+mod sets;
+mod split;
+mod stack_map;
+mod transforms;
 
+pub use allocator::{Allocator, AllocatorOptions};
 pub use hooks::{Fold, SpillHooks};
-pub use mir_coalescer::CoalescerHooks;
-pub use mir_two_address::TwoAddressHooks;
+pub use mir_coalescer as coalescer;
+pub use mir_liveness as liveness;
+pub use mir_two_address as two_address;
+pub use stack_map::{StackMap, ValueLocation};

@@ -1,0 +1,80 @@
+//! The pass: gather, assign, rewrite.
+
+use std::sync::Arc;
+
+use mir_core::{Context, Error, Function, FunctionFlags, Pass, Properties, Transform};
+use mir_liveness::Liveness;
+
+use crate::assign::{Assigner, Job};
+use crate::gather::Gatherer;
+use crate::plan::Plan;
+use crate::rewrite::Rewriter;
+use crate::{SpillHooks, StackMap, transforms};
+
+/// How the allocator works.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AllocatorOptions {
+    /// Do less: a value is either in one register or spilled throughout. A function marked
+    /// [`NO_OPTIMISATION`](FunctionFlags::NO_OPTIMISATION) is always allocated so.
+    pub quick: bool,
+    /// For stress tests: use only so many registers of each class, and others only where one instruction needs them.
+    pub register_limit: Option<usize>,
+}
+
+/// The greedy register allocator, `allocate`. It adds no block and no edge, and leaves blocks' live-ins as they are.
+pub struct Allocator {
+    hooks: Arc<dyn SpillHooks>,
+    options: AllocatorOptions,
+    plan: Plan,
+    gatherer: Gatherer,
+    assigner: Assigner,
+    rewriter: Rewriter,
+}
+
+impl Allocator {
+    /// An allocator for the target that `hooks` belong to.
+    pub fn new(hooks: Arc<dyn SpillHooks>, options: AllocatorOptions) -> Self {
+        let (plan, gatherer, assigner, rewriter) = Default::default();
+        Self { hooks, options, plan, gatherer, assigner, rewriter }
+    }
+}
+
+impl Pass for Allocator {
+    fn name(&self) -> &'static str {
+        "allocate"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SELECTED | Properties::NO_PHIS | Properties::TIES_RESOLVED
+    }
+
+    fn precedes(&self) -> Properties {
+        Properties::ALLOCATED
+    }
+
+    fn establishes(&self) -> Properties {
+        Properties::ALLOCATED
+    }
+
+    fn breaks(&self) -> Properties {
+        Properties::SSA
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        transforms::ALL
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        let is_quick = self.options.quick || function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION);
+        let (plan, hooks) = (&mut self.plan, &*self.hooks);
+        plan.choices.compute(function, self.options.register_limit.unwrap_or(usize::MAX));
+        let live = context.analysis::<Liveness>(function);
+        self.gatherer.gather(function, &live, plan, context.allows(transforms::REMATERIALISE));
+        self.assigner.run(plan, &mut Job { function, context, hooks, is_quick })?;
+        self.rewriter.run(function, context, plan, &self.gatherer.sites, hooks, is_quick);
+        let maps = self.gatherer.statepoints.iter().filter_map(|&inst| StackMap::of(function, inst));
+        maps.for_each(|map| context.publish(map));
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+//! Who occupies each register unit at each point.
+//!
+//! A probe reads only bits. Each word also heads a short list of the pieces in it, for eviction.
+
+use std::ops::ControlFlow;
+
+use mir_core::UnitSet;
+
+use crate::bitmap::Bitmap;
+use crate::choices::Choice;
+use crate::line::{Point, Segment};
+use crate::pieces::{Piece, PieceId, Pieces};
+
+#[derive(Clone, Copy)]
+struct Tenant {
+    mask: u64,
+    piece: PieceId,
+    next: u32,
+}
+
+const END: u32 = u32::MAX;
+
+#[derive(Default)]
+pub(crate) struct Matrix {
+    /// What the code's own physical registers and clobbers take.
+    pub(crate) fixed: Bitmap,
+    /// That, and what assigned pieces take.
+    busy: Bitmap,
+    first_tenant_for_word: Vec<u32>,
+    tenants: Vec<Tenant>,
+    /// The callee-saved units that are written anyway.
+    pub(crate) saved: UnitSet,
+}
+
+impl Matrix {
+    /// Starts with no piece assigned, once `fixed` is complete.
+    pub(crate) fn open(&mut self) {
+        self.busy.copy_from(&self.fixed);
+        self.first_tenant_for_word.clear();
+        self.first_tenant_for_word.resize(self.fixed.word_count(), END);
+        self.tenants.clear();
+    }
+
+    /// Whether taking `choice` makes the function save one more register.
+    #[inline]
+    pub(crate) fn needs_saving(&self, choice: &Choice) -> bool {
+        choice.callee_saved.intersects(!self.saved)
+    }
+
+    #[inline]
+    pub(crate) fn is_free(&self, pieces: &Pieces, piece: &Piece, choice: &Choice) -> bool {
+        !meets(&self.busy, pieces, piece, choice)
+    }
+
+    #[inline]
+    pub(crate) fn meets_fixed(&self, pieces: &Pieces, piece: &Piece, choice: &Choice) -> bool {
+        meets(&self.fixed, pieces, piece, choice)
+    }
+
+    #[inline]
+    pub(crate) fn is_free_in(&self, choice: &Choice, segment: Segment) -> bool {
+        choice.rows.iter().all(|&row| self.busy.first(row, segment).is_none())
+    }
+
+    /// The first and the last point of `segment` at which `choice` is taken.
+    #[inline]
+    pub(crate) fn taken_in(&self, choice: &Choice, segment: Segment) -> Option<(Point, Point)> {
+        let mut taken: Option<(Point, Point)> = None;
+        for &row in &choice.rows {
+            if let Some(first) = self.busy.first(row, segment) {
+                let last = self.busy.last(row, segment).unwrap_or(first);
+                taken = Some(taken.map_or((first, last), |known| (known.0.min(first), known.1.max(last))));
+            }
+        }
+        taken
+    }
+
+    pub(crate) fn occupy(&mut self, pieces: &Pieces, id: PieceId, choice: &Choice) {
+        let piece = &pieces.all[id];
+        self.saved |= choice.callee_saved;
+        for (lane, &row) in choice.rows[..piece.lane_count.into()].iter().enumerate() {
+            for &segment in pieces.lane_segments(piece, lane) {
+                for (word, mask) in self.busy.words_of(row, segment) {
+                    self.busy.set(word, mask);
+                    let first = &mut self.first_tenant_for_word[word];
+                    match self.tenants.get_mut(*first as usize) {
+                        Some(tenant) if tenant.piece == id => tenant.mask |= mask,
+                        _ => {
+                            let next = std::mem::replace(first, self.tenants.len() as u32);
+                            self.tenants.push(Tenant { mask, piece: id, next });
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    pub(crate) fn vacate(&mut self, pieces: &Pieces, id: PieceId, choice: &Choice) {
+        let piece = &pieces.all[id];
+        for (lane, &row) in choice.rows[..piece.lane_count.into()].iter().enumerate() {
+            for &segment in pieces.lane_segments(piece, lane) {
+                for (word, mask) in self.busy.words_of(row, segment) {
+                    self.busy.clear(word, mask & !self.fixed.word(word));
+                    self.unlink(word, id);
+                }
+            }
+        }
+    }
+
+    fn unlink(&mut self, word: usize, id: PieceId) {
+        let (mut previous, mut current) = (END, self.first_tenant_for_word[word]);
+        while let Some(&Tenant { piece, next, .. }) = self.tenants.get(current as usize) {
+            if piece == id {
+                match self.tenants.get_mut(previous as usize) {
+                    Some(before) => before.next = next,
+                    None => self.first_tenant_for_word[word] = next,
+                }
+                return;
+            }
+            (previous, current) = (current, next);
+        }
+    }
+
+    /// Visits the pieces in `row` that overlap `segment`, some more than once.
+    #[inline]
+    pub(crate) fn visit_tenants(
+        &self,
+        row: u16,
+        mut segment: Segment,
+        visit: &mut impl FnMut(PieceId) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        while let Some(start) = self.busy.first(row, segment) {
+            let end = segment.end.min((start | 63) + 1);
+            let mask = !0 >> (64 - (end - start)) << (start % 64);
+            let mut next = self.first_tenant_for_word[self.busy.word_at(row, start)];
+            while let Some(tenant) = self.tenants.get(next as usize) {
+                if tenant.mask & mask != 0 {
+                    visit(tenant.piece)?;
+                }
+                next = tenant.next;
+            }
+            if end == segment.end {
+                break;
+            }
+            segment.start = end;
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Visits the pieces that keep `piece` from `choice`, some more than once.
+    #[inline]
+    pub(crate) fn visit_rivals(
+        &self,
+        pieces: &Pieces,
+        piece: &Piece,
+        choice: &Choice,
+        mut visit: impl FnMut(PieceId) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        for (lane, &row) in choice.rows[..piece.lane_count.into()].iter().enumerate() {
+            for &segment in pieces.lane_segments(piece, lane) {
+                self.visit_tenants(row, segment, &mut visit)?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+#[inline]
+fn meets(bitmap: &Bitmap, pieces: &Pieces, piece: &Piece, choice: &Choice) -> bool {
+    choice.rows.iter().enumerate().any(|(lane, &row)| bitmap.meets(row, pieces.lane_segments(piece, lane)))
+}

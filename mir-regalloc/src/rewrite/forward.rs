@@ -1,0 +1,150 @@
+//! Removes copies, spills and reloads whose destination holds the value already, and turns a reload into a copy if
+//! another register does. What is known flows forward across blocks, but not around loops.
+
+use mir_core::{Block, BlockOrder, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, PReg, RegClass, Slot, UnitSet};
+
+use super::Editor;
+use crate::pieces::Run;
+use crate::transforms;
+
+/// Older facts are dropped beyond this many.
+const MAX_FACTS: usize = 24;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Twin {
+    Register(PReg),
+    Slot(Slot),
+}
+
+/// `register` and `twin` agree in the bytes of a value of `class`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Fact {
+    register: PReg,
+    twin: Twin,
+    class: RegClass,
+}
+
+#[derive(Default)]
+pub(super) struct Forwarder {
+    facts: Vec<Fact>,
+    /// At least the units that the facts name.
+    units: UnitSet,
+    facts_for_block: IdMap<Block, Run>,
+    pool: Vec<Fact>,
+}
+
+impl Forwarder {
+    pub(super) fn run(&mut self, editor: &mut Editor<'_, '_>) {
+        let order = editor.context.analysis::<BlockOrder>(editor.function);
+        self.facts_for_block.reset(editor.function.block_count(), Run::default());
+        self.pool.clear();
+        for &block in order.blocks() {
+            self.enter(editor.function, block);
+            let mut next = editor.function.first_inst(block);
+            while let Some(inst) = next {
+                next = editor.function.next_inst(inst);
+                self.visit(editor, inst);
+            }
+            self.facts_for_block[block] = Run::new(self.pool.len(), self.pool.len() + self.facts.len());
+            self.pool.extend_from_slice(&self.facts);
+        }
+    }
+
+    fn enter(&mut self, function: &Function, block: Block) {
+        self.facts.clear();
+        self.units = !UnitSet::EMPTY;
+        let predecessors = function.predecessors(block);
+        let Some((&first, others)) = predecessors.split_first().filter(|_| function.block(block).landing_pad.is_none())
+        else {
+            return;
+        };
+        let leaving = |block| &self.pool[self.facts_for_block[block].range()];
+        self.facts
+            .extend(leaving(first).iter().filter(|fact| others.iter().all(|&other| leaving(other).contains(fact))));
+    }
+
+    #[inline]
+    fn visit(&mut self, editor: &mut Editor<'_, '_>, inst: Inst) {
+        let function = &*editor.function;
+        let opcode = function.opcode(inst);
+        if matches!(opcode, Opcode::COPY | Opcode::SPILL | Opcode::RELOAD)
+            && let &[first, second, Operand::Class(class)] = function.operands(inst)
+            && let Some(register) = first.preg()
+            && let Some(twin) = if let Operand::Slot(slot) = second {
+                Some(Twin::Slot(slot))
+            } else {
+                second.preg().map(Twin::Register)
+            }
+        {
+            self.visit_move(editor, inst, Fact { register, twin, class });
+        } else if !self.facts.is_empty() {
+            self.forget_written(function, inst);
+        }
+    }
+
+    fn visit_move(&mut self, editor: &mut Editor<'_, '_>, inst: Inst, fact: Fact) {
+        let function = &*editor.function;
+        let registers = function.isa().registers();
+        let (opcode, class) = (function.opcode(inst), registers.class(fact.class));
+        let is_wide = |known: &&Fact| registers.class(known.class).bytes() >= class.bytes();
+        let joins = |known: &Fact| {
+            (known.register, known.twin) == (fact.register, fact.twin)
+                || (Twin::Register(known.register), known.twin) == (fact.twin, Twin::Register(fact.register))
+        };
+        if self.facts.iter().filter(is_wide).any(joins) {
+            editor.record(transforms::FORWARD, inst);
+            return if opcode == Opcode::SPILL { editor.function.remove(inst) } else { editor.remove_move(inst) };
+        }
+        let mut known = self.facts.iter().filter(is_wide);
+        let source =
+            known.find(|known| opcode == Opcode::RELOAD && known.twin == fact.twin && class.contains(known.register));
+        let source = source.map(|known| known.register).filter(|&source| !registers.overlap(source, fact.register));
+        self.forget_written(function, inst);
+        // A reserved register may change where no operand says so.
+        let mut named = registers.unit_set(fact.register);
+        if let Twin::Register(twin) = fact.twin {
+            if registers.overlap(twin, fact.register) {
+                return;
+            }
+            named |= registers.unit_set(twin);
+        }
+        if !named.intersects(function.reserved_units()) {
+            if self.facts.len() == MAX_FACTS {
+                self.facts.remove(0);
+            }
+            self.facts.push(fact);
+            self.units |= named;
+        }
+        if let Some(source) = source {
+            let operands = [Operand::def(fact.register), source.into(), Operand::Class(fact.class)];
+            editor.function.rewrite(inst, Opcode::COPY, &operands);
+            editor.function.set_memory(inst, None);
+            editor.record(transforms::FORWARD, inst);
+        }
+    }
+
+    #[inline]
+    fn forget_written(&mut self, function: &Function, inst: Inst) {
+        let registers = function.isa().registers();
+        let mut written = UnitSet::EMPTY;
+        for operand in function.operands(inst) {
+            match *operand {
+                Operand::Reg(def) if def.is_def() => {
+                    written |= def.reg.preg().map_or(written, |reg| registers.unit_set(reg))
+                }
+                Operand::Clobbers(set) => written |= registers.clobber_sets()[set].whole_or_part(),
+                Operand::Slot(slot) if function.effects(inst).contains(OpcodeFlags::STORES) => {
+                    self.facts.retain(|fact| fact.twin != Twin::Slot(slot));
+                }
+                _ => {}
+            }
+        }
+        if written.intersects(self.units) {
+            let is_written = |register| registers.unit_set(register).intersects(written);
+            self.facts.retain(|fact| {
+                !is_written(fact.register) && !matches!(fact.twin, Twin::Register(twin) if is_written(twin))
+            });
+            self.units &= !written;
+        }
+    }
+}

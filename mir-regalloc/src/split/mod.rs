@@ -1,0 +1,11 @@
+//! Cutting a piece that gets no register into smaller ones.
+
+mod cut;
+mod local;
+mod placement;
+mod region;
+mod spans;
+
+pub(crate) use cut::Cutter;
+pub(crate) use local::{LocalSplitter, split_blocks};
+pub(crate) use region::{Goal, RegionSplitter};

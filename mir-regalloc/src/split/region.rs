@@ -1,0 +1,215 @@
+//! Splits a piece around the region in which some register is free and worth having, and around its dense uses.
+//!
+//! Each connected part becomes a piece of its own. The moves land in the least frequent blocks that separate the uses
+//! from the interference: outside hot loops, and next to cold calls.
+
+use super::Cutter;
+use super::placement::Placement;
+use super::spans::{Span, Spans};
+use crate::choices::Choice;
+use crate::line::{Point, gap_after, gap_before};
+use crate::pieces::{PieceId, Stage};
+use crate::plan::Plan;
+use crate::sets::DisjointSets;
+
+/// What a split is to achieve.
+#[derive(Clone, Copy)]
+pub(crate) enum Goal {
+    /// The best that can be had, as no register is free throughout.
+    Relieve,
+    /// Moves that cost less than this, without saving one more register.
+    Undercut(f32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Zone {
+    Outside,
+    /// The chosen register is free here.
+    Free,
+    /// The uses are dense here, so this part may be heavy enough to evict others.
+    Dense,
+}
+
+#[derive(Default)]
+pub(crate) struct RegionSplitter {
+    spans: Spans,
+    placement: Placement,
+    zone_for_node: Vec<Zone>,
+    best_region: Vec<u32>,
+    parts: DisjointSets,
+    child_for_node: Vec<Option<u32>>,
+    spans_for_child: Vec<u32>,
+    /// The steps that are left for this function.
+    budget: usize,
+}
+
+impl RegionSplitter {
+    pub(crate) fn begin_function(&mut self, plan: &Plan) {
+        self.budget = 200_000 + 100 * plan.line.step_count();
+    }
+
+    pub(crate) fn split(&mut self, plan: &mut Plan, cutter: &mut Cutter, piece: PieceId, goal: Goal) -> bool {
+        if self.budget == 0 {
+            return false;
+        }
+        self.spans.compute(plan, piece);
+        self.placement.prepare(&self.spans);
+        self.placement.steps = 2 * self.spans.all.len();
+        let choice = self.choose(plan, piece, goal);
+        self.budget = self.budget.saturating_sub(self.placement.steps);
+        if self.zone_for_node.iter().all(|&zone| zone == Zone::Outside) {
+            return false;
+        }
+        self.mark_cuts(plan, cutter, choice.map(|place| plan.choice(piece, place)));
+        cutter.finish(plan, piece)
+    }
+
+    /// Sets the zone of each node, and returns the register of the free zone.
+    fn choose(&mut self, plan: &Plan, piece: PieceId, goal: Goal) -> Option<u16> {
+        let Self { spans, placement, zone_for_node, best_region, .. } = self;
+        zone_for_node.clear();
+        zone_for_node.resize(spans.node_count(), Zone::Outside);
+        let has_passages = spans.busy.len() < spans.all.len();
+        let mut bound = match goal {
+            Goal::Undercut(cost) => cost,
+            Goal::Relieve if has_passages && placement.solve(spans, &plan.matrix, None, f32::INFINITY).is_some() => {
+                placement.region().for_each(|node| zone_for_node[node as usize] = Zone::Dense);
+                f32::INFINITY
+            }
+            Goal::Relieve => spans.isolation_cost(),
+        };
+        let mut best = None;
+        best_region.clear();
+        for (place, choice) in (0..).zip(plan.choices.of(plan.piece(piece).class)) {
+            if matches!(goal, Goal::Undercut(_)) && plan.matrix.needs_saving(choice) {
+                continue;
+            }
+            if let Some(cost) = placement.solve(spans, &plan.matrix, Some(choice), bound) {
+                (best, bound) = (Some(place), cost);
+                best_region.clear();
+                best_region.extend(placement.region());
+            }
+        }
+        best_region.iter().for_each(|&node| zone_for_node[node as usize] = Zone::Free);
+        best
+    }
+
+    fn zone(&self, node: Option<u32>) -> Zone {
+        node.map_or(Zone::Outside, |node| self.zone_for_node[node as usize])
+    }
+
+    /// The first and last point of `span` at which the register of `zone` is taken.
+    fn taken(plan: &Plan, choice: Option<&Choice>, zone: Zone, span: &Span) -> Option<(Point, Point)> {
+        plan.matrix.taken_in(choice.filter(|_| zone == Zone::Free)?, span.extent)
+    }
+
+    fn mark_cuts(&mut self, plan: &Plan, cutter: &mut Cutter, choice: Option<&Choice>) {
+        self.parts.reset(self.spans.node_count());
+        for span in &self.spans.all {
+            let zone = self.zone(span.entry);
+            if let Some((entry, exit)) = span.entry.zip(span.exit)
+                && zone == self.zone(span.exit)
+                && Self::taken(plan, choice, zone, span).is_none()
+            {
+                self.parts.join(entry, exit);
+            }
+        }
+        self.child_for_node.clear();
+        self.child_for_node.resize(self.spans.node_count(), None);
+        self.spans_for_child.clear();
+        cutter.begin();
+        for index in 0..self.spans.all.len() {
+            let span = self.spans.all[index];
+            let children = [span.entry, span.exit].map(|node| node.map(|node| self.child_at(cutter, node)));
+            self.cut_span(plan, cutter, choice, &span, children);
+        }
+    }
+
+    fn child_at(&mut self, cutter: &mut Cutter, node: u32) -> u32 {
+        let stage = if self.zone(Some(node)) == Zone::Outside { Stage::Spill } else { Stage::Assign };
+        *self.child_for_node[self.parts.find(node) as usize].get_or_insert_with(|| cutter.add_child(stage))
+    }
+
+    fn cut_span(
+        &mut self,
+        plan: &Plan,
+        cutter: &mut Cutter,
+        choice: Option<&Choice>,
+        span: &Span,
+        children: [Option<u32>; 2],
+    ) {
+        let zones = [self.zone(span.entry), self.zone(span.exit)];
+        let [entering, leaving] = [0, 1].map(|side| children[side].filter(|_| zones[side] != Zone::Outside));
+        if let Some(child) = entering.or(leaving) {
+            self.count_span(cutter, child);
+        }
+        let (start, end) = (gap_before(span.extent.start), span.extent.end);
+        let first_taken = Self::taken(plan, choice, zones[0], span).map(|taken| gap_before(taken.0));
+        let last_taken = Self::taken(plan, choice, zones[1], span).map(|taken| gap_after(taken.1));
+        let mut uses = self.spans.uses_of(span);
+        if let Some(child) = children[0].filter(|_| children[0] == children[1])
+            && first_taken.is_none()
+            && (entering.is_some() || uses.len() < 2)
+        {
+            return cutter.cut(start, child);
+        }
+
+        // The entering child keeps the uses before its interference, and the leaving child those after its own.
+        let (mut from, mut until) = (start, end);
+        if let Some(child) = entering {
+            let limit =
+                first_taken.unwrap_or(Point::MAX).min(if span.exit.is_some() { span.last_gap } else { Point::MAX });
+            let kept = uses.partition_point(|&point| gap_after(point) <= limit);
+            from = uses[..kept].last().map_or(span.first_gap, |&point| gap_after(point));
+            uses = &uses[kept..];
+            cutter.cut(start, child);
+        }
+        if leaving.is_some() {
+            let left = uses.partition_point(|&point| point < last_taken.unwrap_or(0));
+            until = uses.get(left).map_or(span.last_gap, |&point| gap_before(point));
+            uses = &uses[..left];
+            if entering.is_some() && uses.is_empty() && last_taken.unwrap_or(0) <= first_taken.unwrap_or(Point::MAX) {
+                from = from.max(last_taken.unwrap_or(0));
+                until = from;
+            }
+        }
+        if from < until {
+            let outside = |cutter: &mut Cutter, side: usize| {
+                let own = children[side].filter(|_| zones[side] == Zone::Outside);
+                let other = children[1 - side].filter(|_| zones[1 - side] == Zone::Outside);
+                own.or(other).unwrap_or_else(|| cutter.add_child(Stage::Spill))
+            };
+            let is_beside_register = entering.is_some() || leaving.is_some();
+            if uses.len() > usize::from(!is_beside_register) {
+                let first = if entering.is_some() { from } else { gap_before(uses[0]) };
+                let last = if leaving.is_some() { until } else { gap_after(uses[uses.len() - 1]) };
+                let last = if span.exit.is_some() { last.min(span.last_gap) } else { last };
+                if from < first {
+                    let child = outside(cutter, 0);
+                    cutter.cut(from, child);
+                }
+                let child = cutter.add_child(Stage::Assign);
+                cutter.cut(first, child);
+                if last < until {
+                    let child = outside(cutter, 1);
+                    cutter.cut(last, child);
+                }
+            } else {
+                let child = outside(cutter, 0);
+                cutter.cut(from, child);
+            }
+        }
+        if let Some(child) = leaving {
+            cutter.cut(until, child);
+        }
+    }
+
+    /// A child that reaches into every block of its parent is not split by regions again.
+    fn count_span(&mut self, cutter: &mut Cutter, child: u32) {
+        self.spans_for_child.resize(self.spans_for_child.len().max(child as usize + 1), 0);
+        self.spans_for_child[child as usize] += 1;
+        if self.spans_for_child[child as usize] as usize == self.spans.all.len() {
+            cutter.set_stage(child, Stage::SplitBlocks);
+        }
+    }
+}
