@@ -37,6 +37,12 @@ impl Error {
         Self::input(message).with_kind(ErrorKind::Internal)
     }
 
+    /// The fault that a caught panic reports.
+    pub fn of_panic(payload: &(dyn std::any::Any + Send)) -> Self {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::internal(format!("panicked: {}", message.unwrap_or("no message")))
+    }
+
     /// The error with the blame laid elsewhere: a verifier's finding in a file just read is the input's fault.
     pub fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;

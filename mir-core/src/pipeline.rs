@@ -163,7 +163,7 @@ impl Pipeline {
         for &place in self.chosen.iter().filter(|&&place| place >= start) {
             let step = &mut self.steps[place];
             let run = AssertUnwindSafe(|| step.run(function, context, observer, self.verifies, self.is_timed));
-            catch_unwind(run).unwrap_or_else(|payload| Err(panic_error(&*payload))).map_err(|error| {
+            catch_unwind(run).unwrap_or_else(|payload| Err(Error::of_panic(&*payload))).map_err(|error| {
                 error.at(function.location).within(format_args!("in function `{name}`, pass {}", step.label))
             })?;
         }
@@ -219,9 +219,4 @@ fn check_properties(pass: &dyn Pass, holding: Properties) -> Result<(), String> 
         return Err(format!("it needs the property {missing}, which does not hold"));
     }
     first_name(pass.precedes() & holding).map_or(Ok(()), |early| Err(format!("it must run before {early} holds")))
-}
-
-fn panic_error(payload: &(dyn std::any::Any + Send)) -> Error {
-    let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-    Error::internal(format!("panicked: {}", message.unwrap_or("no message")))
 }

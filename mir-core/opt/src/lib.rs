@@ -1,4 +1,4 @@
-//! Target-neutral optimisations on the mirc machine IR. Each is a [`Pass`](mir_core::Pass) that needs no hooks.
+#![doc = include_str!("../README.md")]
 
 mod cse;
 mod dead_code;

@@ -1,3 +1,68 @@
-//! The mirc command: LLVM IR in, ELF objects out.
+//! The `mirc` command: LLVM IR in, ELF objects out.
 
-fn main() {}
+mod arguments;
+mod assembler;
+mod cores;
+mod diagnostics;
+mod files;
+mod output;
+mod response;
+mod tables;
+mod trace;
+
+use std::process::ExitCode;
+
+use mir_driver::{Compiler, Targets};
+
+use crate::arguments::Arguments;
+use crate::cores::Cores;
+use crate::files::Files;
+use crate::output::Destination;
+use crate::trace::Trace;
+
+/// The exit status for bad input or a failed output.
+const REFUSED: u8 = 1;
+/// The exit status for a fault that mirc finds in its own work.
+const FAULT: u8 = 3;
+
+fn main() -> ExitCode {
+    let cores = Cores::inherit();
+    ExitCode::from(run(&Arguments::read(), cores).unwrap_or_else(|message| {
+        diagnostics::print(&diagnostics::plain(&message));
+        REFUSED
+    }))
+}
+
+fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
+    let options = arguments.options();
+    let format = options.format;
+    let mut compiler = Compiler::new(options);
+    if let Some(jobs) = arguments.jobs {
+        compiler = compiler.with_threads(jobs);
+    }
+    if arguments.list_passes {
+        let triple = arguments.mtriple.as_deref().unwrap_or(Targets::host_triple());
+        let table = tables::passes(&compiler.pipeline(triple).map_err(|error| error.to_string())?);
+        return write(&Destination::Standard, |out| out.write_all(table.as_bytes())).map(|()| 0);
+    }
+    let trace = Trace::install(arguments.trace.is_some(), arguments.remarks);
+    let files = Files::new(arguments, format, output::plan(arguments, format)?, cores);
+    compiler.compile_batch(&files);
+    let status = files.into_status();
+
+    let statistics = compiler.statistics();
+    if arguments.stats {
+        diagnostics::print(&tables::counts(&statistics));
+    }
+    if arguments.time_passes {
+        diagnostics::print(&tables::times(&statistics));
+    }
+    if let Some(path) = &arguments.trace {
+        write(&Destination::File(path.clone()), |out| trace.write(out))?;
+    }
+    Ok(status)
+}
+
+fn write(to: &Destination, text: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>) -> Result<(), String> {
+    to.write(text).map_err(|error| format!("cannot write {}: {error}", to.name()))
+}

@@ -1,0 +1,25 @@
+//! Draws a function's blocks as a Graphviz graph.
+
+use std::fmt::Write;
+
+use mir_core::{Function, Module, text};
+
+/// `text` inside a quoted string, with each line set flush left.
+fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\l")
+}
+
+pub(crate) fn draw(function: &Function, module: &Module) -> String {
+    let name = escape(module[function.symbol].name());
+    let mut graph = format!("digraph \"{name}\" {{\n  label=\"{name}\"; labelloc=t;\n");
+    graph.push_str("  node [shape=box, fontname=monospace];\n");
+    let printed = text::print_function(function, module);
+    let bodies = printed.trim_end().trim_end_matches('}').split("\nbb.").skip(1);
+    for (&block, body) in function.layout().iter().zip(bodies) {
+        let _ = writeln!(graph, "  {} [label=\"bb.{}\\l\"];", block.index(), escape(body.trim_end()));
+        for (successor, probability) in function.successors(block).iter().zip(function.probabilities(block)) {
+            let _ = writeln!(graph, "  {} -> {} [label=\"{probability:.2}\"];", block.index(), successor.index());
+        }
+    }
+    graph + "}\n"
+}

@@ -1,0 +1,64 @@
+//! What to compile for, and what to write.
+
+use mir_core::RunOptions;
+
+/// How hard the compiler works on a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// The least work that gives right code: `-O0`.
+    Quick,
+    /// Every optimisation: `-O2`.
+    #[default]
+    Optimised,
+}
+
+/// What is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A relocatable ELF object.
+    #[default]
+    Object,
+    /// Text for the GNU assembler.
+    Assembly,
+    /// The IR as text.
+    Mir,
+    /// The IR as JSON.
+    Json,
+    /// Each function's blocks as a Graphviz graph.
+    Dot,
+}
+
+/// The settings of a [`Compiler`](crate::Compiler). With the input, they alone decide the output.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// How hard to work.
+    pub level: Level,
+    /// What to write.
+    pub format: Format,
+    /// The target, in place of the module's. A module that names none is compiled for the host.
+    pub triple: Option<String>,
+    /// The processor, in place of each function's.
+    pub cpu: Option<String>,
+    /// Features to add or take away after each function's own, as in `+sse4.2,-avx`.
+    pub features: Option<String>,
+    /// The code will be part of an executable, whatever the module says.
+    pub is_for_executable: bool,
+    /// Put each function in a section of its own.
+    pub function_sections: bool,
+    /// Put each variable in a section of its own.
+    pub data_sections: bool,
+    /// Give assembly for a module whose inline assembly keeps it from being written as an object.
+    /// [`Compiled::format`](crate::Compiled::format) tells when that happened.
+    pub falls_back_to_assembly: bool,
+    /// Which passes run and what happens around each. Verifying also runs the checker of register allocation.
+    pub run: RunOptions,
+    /// The transformations to switch off, by name.
+    pub disabled: Vec<String>,
+    /// Count the transformations, for [`Compiler::statistics`](crate::Compiler::statistics).
+    pub counts: bool,
+    /// Leave the allocator only this many registers of each class, to test it.
+    pub register_limit: Option<u32>,
+}

@@ -1,0 +1,108 @@
+//! The pipeline. One list serves both levels, as a function marked `NO_OPTIMISATION` may stand among optimised ones.
+
+use mir_coalescer::Coalescer;
+use mir_core::{Context, Error, Function, FunctionFlags, Pass, Properties, Transform};
+use mir_opt::{
+    CommonSubexpressions, DeadCode, DuplicateReturns, DuplicateTails, ForwardBlocks, Frequencies, Hoist, Layout,
+    MergeTails, ReduceStrength, Sink, SplitBranches,
+};
+use mir_target::Target;
+use mir_target::legalise::Legalise;
+use mir_two_address::{PhiElimination, TwoAddress};
+
+use crate::Options;
+
+pub(crate) fn list(target: &Target, options: &Options) -> Vec<Box<dyn Pass>> {
+    let _ = options.register_limit;
+    vec![
+        // Generic SSA.
+        Box::new(Input),
+        optional(SplitBranches::default()),
+        optional(DuplicateReturns::default()),
+        optional(Frequencies::default()),
+        optional(ReduceStrength::new(target.addressing)),
+        optional(Sink::default()),
+        Box::new(Legalise::new(target.legality.clone())),
+        by_level(target.select(true), target.select(false)),
+        // Target SSA.
+        target.expand_pseudos(),
+        optional(CommonSubexpressions::default()),
+        optional(Hoist::default()),
+        optional(DeadCode::default()),
+        // Virtual registers.
+        Box::new(PhiElimination::new()),
+        Box::new(TwoAddress::new(target.two_address.clone())),
+        optional(Coalescer::new(target.coalescer.clone())),
+        // by_level(allocator(false), allocator(true)),
+        // Physical registers.
+        target.expand_late(),
+        by_level(target.frame(true), target.frame(false)),
+        optional(ForwardBlocks::default()),
+        optional(MergeTails::default()),
+        optional(Layout::aligning_loops(target.loop_align_log2)),
+        optional(DuplicateTails::default()),
+    ]
+}
+
+/// Does nothing, and so gives the flags that name a pass a name for the input.
+struct Input;
+
+impl Pass for Input {
+    fn name(&self) -> &'static str {
+        "input"
+    }
+
+    fn run(&mut self, _: &mut Function, _: &mut Context<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// A pass, and what a function that is not optimised gets in its place.
+struct ByLevel {
+    full: Box<dyn Pass>,
+    quick: Option<Box<dyn Pass>>,
+}
+
+fn by_level(full: Box<dyn Pass>, quick: Box<dyn Pass>) -> Box<dyn Pass> {
+    Box::new(ByLevel { full, quick: Some(quick) })
+}
+
+fn optional(pass: impl Pass + 'static) -> Box<dyn Pass> {
+    Box::new(ByLevel { full: Box::new(pass), quick: None })
+}
+
+impl Pass for ByLevel {
+    fn name(&self) -> &'static str {
+        self.full.name()
+    }
+
+    fn requires(&self) -> Properties {
+        self.full.requires()
+    }
+
+    fn precedes(&self) -> Properties {
+        self.full.precedes()
+    }
+
+    fn establishes(&self) -> Properties {
+        self.full.establishes()
+    }
+
+    fn breaks(&self) -> Properties {
+        self.full.breaks()
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        self.full.transforms()
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        match &mut self.quick {
+            _ if !function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION) => {
+                self.full.run(function, context)
+            }
+            Some(quick) => quick.run(function, context),
+            None => Ok(()),
+        }
+    }
+}

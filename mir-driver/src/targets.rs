@@ -1,0 +1,59 @@
+//! The list of targets, which is open to a user's own.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use mir_core::Error;
+use mir_target::{ARCHITECTURES, Architecture, Target};
+
+use crate::queue::lock;
+
+/// The architectures that a compiler serves. The default has those of this crate's features.
+pub struct Targets {
+    architectures: Vec<Architecture>,
+    /// By the architecture's name, the processor and the features, so that all threads share one set of tables.
+    configured: Mutex<HashMap<(&'static str, String, String), Target>>,
+}
+
+impl Default for Targets {
+    fn default() -> Self {
+        Self { architectures: ARCHITECTURES.to_vec(), configured: Mutex::default() }
+    }
+}
+
+impl Targets {
+    /// The list with `architecture` added. It is asked before the earlier ones.
+    pub fn with(mut self, architecture: Architecture) -> Self {
+        self.architectures.insert(0, architecture);
+        Self { configured: Mutex::default(), ..self }
+    }
+
+    /// The Linux triple of the processor that this program runs on.
+    pub fn host_triple() -> &'static str {
+        match std::env::consts::ARCH {
+            "x86_64" => "x86_64-unknown-linux-gnu",
+            "aarch64" => "aarch64-unknown-linux-gnu",
+            "powerpc64" if cfg!(target_endian = "little") => "powerpc64le-unknown-linux-gnu",
+            other => other,
+        }
+    }
+
+    /// The target for a triple, a processor and a list of features. The last two may be empty.
+    pub fn configure(&self, triple: &str, cpu: &str, features: &str) -> Result<Target, Error> {
+        let Some(architecture) = self.architectures.iter().find(|architecture| (architecture.serves)(triple)) else {
+            let names: Vec<_> = self.architectures.iter().map(|architecture| architecture.name).collect();
+            return Err(Error::input(format!(
+                "the target `{triple}` is not supported; compile the source for Linux on one of: {}",
+                names.join(", ")
+            )));
+        };
+        let key = (architecture.name, cpu.into(), features.into());
+        let mut configured = lock(&self.configured);
+        if let Some(target) = configured.get(&key) {
+            return Ok(target.clone());
+        }
+        let target = (architecture.configure)(cpu, features)?;
+        configured.insert(key, target.clone());
+        Ok(target)
+    }
+}
