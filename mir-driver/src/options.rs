@@ -60,5 +60,5 @@ pub struct Options {
     /// Count the transformations, for [`Compiler::statistics`](crate::Compiler::statistics).
     pub counts: bool,
     /// Leave the allocator only this many registers of each class, to test it.
-    pub register_limit: Option<u32>,
+    pub register_limit: Option<usize>,
 }

@@ -1,19 +1,21 @@
 //! The pipeline. One list serves both levels, as a function marked `NO_OPTIMISATION` may stand among optimised ones.
 
-use mir_coalescer::Coalescer;
 use mir_core::{Context, Error, Function, FunctionFlags, Pass, Properties, Transform};
 use mir_opt::{
     CommonSubexpressions, DeadCode, DuplicateReturns, DuplicateTails, ForwardBlocks, Frequencies, Hoist, Layout,
     MergeTails, ReduceStrength, Sink, SplitBranches,
 };
+use mir_regalloc::coalescer::Coalescer;
+use mir_regalloc::two_address::{PhiElimination, TwoAddress};
+use mir_regalloc::{Allocator, AllocatorOptions};
 use mir_target::Target;
 use mir_target::legalise::Legalise;
-use mir_two_address::{PhiElimination, TwoAddress};
 
 use crate::Options;
 
 pub(crate) fn list(target: &Target, options: &Options) -> Vec<Box<dyn Pass>> {
-    let _ = options.register_limit;
+    let mut allocation = AllocatorOptions::default();
+    allocation.register_limit = options.register_limit;
     vec![
         // Generic SSA.
         Box::new(Input),
@@ -33,7 +35,7 @@ pub(crate) fn list(target: &Target, options: &Options) -> Vec<Box<dyn Pass>> {
         Box::new(PhiElimination::new()),
         Box::new(TwoAddress::new(target.two_address.clone())),
         optional(Coalescer::new(target.coalescer.clone())),
-        // by_level(allocator(false), allocator(true)),
+        Box::new(Allocator::new(target.spilling.clone(), allocation)),
         // Physical registers.
         target.expand_late(),
         by_level(target.frame(true), target.frame(false)),

@@ -4,7 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
-use mir_core::{Error, Function, FunctionFlags, Module, Pipeline, Properties, Session, text};
+use mir_check::Snapshot;
+use mir_core::{Context, Error, Function, FunctionFlags, Module, Observer, Pass, Pipeline, Properties, Session, text};
 use mir_llvm::BodyReader;
 use mir_target::Target;
 use mir_target::emit::Emitter;
@@ -121,7 +122,8 @@ impl Worker {
             }
             function.set_isa(target.isa.clone());
         }
-        pipeline.run(function, &mut self.session.context(module))?;
+        let mut checker = Checker { is_on: options.run.verify, snapshot: None };
+        pipeline.run_observed(function, &mut self.session.context(module), &mut checker)?;
 
         let emit = || match job.format {
             Format::Object | Format::Assembly if !function.properties.contains(Properties::FRAMED) => {
@@ -138,5 +140,25 @@ impl Worker {
         timed(&mut self.phases, "emit", || caught(emit)).map_err(|error| {
             error.at(function.location).within(format_args!("in function `{}`", module[function.symbol].name()))
         })
+    }
+}
+
+/// Proves that the allocated function reads the same values as the last SSA form of it.
+struct Checker {
+    is_on: bool,
+    snapshot: Option<Snapshot>,
+}
+
+impl Observer for Checker {
+    fn before(&mut self, pass: &dyn Pass, function: &Function, _: &mut Context<'_>) -> Result<(), Error> {
+        if self.is_on && (pass.breaks() & function.properties).contains(Properties::SSA) {
+            self.snapshot = Some(Snapshot::new(function));
+        }
+        Ok(())
+    }
+
+    fn after(&mut self, _: &dyn Pass, function: &Function, _: &mut Context<'_>) -> Result<(), Error> {
+        let snapshot = self.snapshot.take_if(|_| function.properties.contains(Properties::ALLOCATED));
+        snapshot.map_or(Ok(()), |snapshot| snapshot.check(function))
     }
 }

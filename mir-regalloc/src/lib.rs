@@ -19,6 +19,8 @@ mod transforms;
 pub use allocator::{Allocator, AllocatorOptions};
 pub use hooks::{Fold, SpillHooks};
 pub use mir_coalescer as coalescer;
+pub use mir_coalescer::CoalescerHooks;
 pub use mir_liveness as liveness;
 pub use mir_two_address as two_address;
+pub use mir_two_address::TwoAddressHooks;
 pub use stack_map::{StackMap, ValueLocation};

@@ -108,7 +108,7 @@ pub(crate) struct Arguments {
     disable: Vec<String>,
     /// Leave the allocator only N registers of each class, to test it
     #[arg(long, value_name = "N", help_heading = "Passes")]
-    stress_regalloc: Option<u32>,
+    stress_regalloc: Option<usize>,
 
     /// Print the time of each pass
     #[arg(long, help_heading = "Reports")]

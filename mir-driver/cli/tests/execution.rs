@@ -1,0 +1,49 @@
+//! Compiles the programs in `programs`, runs them, and compares what they print with clang's unoptimised build.
+//!
+//! `NAME.TARGET.c` is for one target. `NAME.other.c` is the half of `NAME.c` that GCC compiles.
+
+use std::path::Path;
+
+use test_support::{Toolchain, files_in, run};
+
+use crate::{for_each_target, ir_of, mirc};
+
+/// Clang's flags, and the ways in which mirc compiles the IR that they give.
+const BUILDS: &[(&[&str], &[&[&str]])] = &[
+    (&["-O0", "-g"], &[&["-O0"], &["-O2"]]),
+    (&["-O2"], &[&["-O0"], &["-O2"], &["-O2", "-S"], &["-O2", "--stress-regalloc=4"], &["-O0", "--stress-regalloc=4"]]),
+];
+
+fn programs_print_what_clangs_do(toolchain: &Toolchain, folder: &Path) {
+    let mut failures = Vec::new();
+    for source in files_in("tests/programs", &["c", "ll"]) {
+        let qualifier = Path::new(source.file_stem().unwrap()).extension();
+        if qualifier.is_none_or(|target| target == toolchain.name)
+            && std::panic::catch_unwind(|| check(toolchain, &source, folder)).is_err()
+        {
+            failures.push(source);
+        }
+    }
+    assert!(failures.is_empty(), "{failures:?}");
+}
+
+fn check(toolchain: &Toolchain, source: &Path, folder: &Path) {
+    let other = source.with_extension("other.c");
+    let output_with = |code: &Path| {
+        let inputs = [code, &other];
+        toolchain.link_and_run(&inputs[..1 + usize::from(other.exists())], &folder.join("program"))
+    };
+    let reference = folder.join("reference.o");
+    run(toolchain.clang().args(["-O0", "-fPIE", "-c"]).arg(source).arg("-o").arg(&reference));
+    let expected = output_with(&reference);
+    for (clang_flags, ways) in BUILDS {
+        let ir = ir_of(toolchain, source, clang_flags, folder);
+        for flags in *ways {
+            let code = folder.join(if flags.contains(&"-S") { "code.s" } else { "code.o" });
+            run(mirc().args(*flags).args(["--verify", "--mtriple", toolchain.triple]).arg(&ir).arg("-o").arg(&code));
+            assert_eq!(output_with(&code), expected, "{}: clang {clang_flags:?}, mirc {flags:?}", source.display());
+        }
+    }
+}
+
+for_each_target!(programs_print_what_clangs_do);

@@ -1,0 +1,66 @@
+//! The rules on which crate may know which.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use test_support::run;
+
+/// All that `package` needs to build, itself included.
+fn dependencies(package: &str) -> BTreeSet<String> {
+    let tree = ["tree", "--offline", "--edges", "normal", "--prefix", "none", "--package", package];
+    run(Command::new(env!("CARGO")).args(tree))
+        .lines()
+        .filter_map(|line| Some(line.split(' ').next()?.into()))
+        .collect()
+}
+
+#[test]
+fn each_crate_stands_on_only_what_it_must() {
+    let allowed = [
+        ("core", ""),
+        ("check", "core"),
+        ("opt", "core"),
+        ("llvm", "core"),
+        ("pipeliner", "core"),
+        ("liveness", "core"),
+        ("two-address", "core liveness"),
+        ("coalescer", "core liveness"),
+        ("regalloc", "core liveness two-address coalescer"),
+        ("target", "core opt pipeliner regalloc liveness two-address coalescer"),
+    ];
+    for (package, allowed) in allowed {
+        for dependency in dependencies(&format!("mir-{package}")) {
+            let is_allowed = |own| own == package || allowed.split(' ').any(|allowed| allowed == own);
+            assert!(dependency.strip_prefix("mir-").is_none_or(is_allowed), "mir-{package} needs {dependency}");
+            assert_ne!(dependency, "rayon", "only the driver starts threads");
+        }
+    }
+}
+
+#[test]
+fn the_libraries_need_nothing_of_the_command() {
+    let needed = dependencies("mir-driver");
+    assert!(needed.contains("mir-core"));
+    for part in ["clap", "indicatif", "annotate-snippets", "jobserver", "tracing-subscriber"] {
+        assert!(!needed.contains(part), "{part}");
+    }
+}
+
+#[test]
+fn shared_code_tests_for_no_architecture() {
+    let shared = ["mir-core", "mir-regalloc", "mir-pipeliner/src", "mir-target/src/legalise", "mir-target/src/select"];
+    let lowering = ["mir-target/src/calls", "mir-target/src/frame"];
+    let mut pending: Vec<_> = shared.iter().chain(&lowering).map(|folder| Path::new("../..").join(folder)).collect();
+    while let Some(path) = pending.pop() {
+        if path.is_dir() && !path.ends_with("tests") {
+            pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            let text = fs::read_to_string(&path).unwrap();
+            let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+            let names = |line: &&str| ["x86_64", "ppc64le", "aarch64"].iter().any(|name| line.contains(name));
+            assert_eq!(code.into_iter().find(names), None, "{}", path.display());
+        }
+    }
+}
