@@ -22,6 +22,8 @@ pub(super) enum Event {
     Block(Block),
     Inst(Inst),
     Branch,
+    /// All of the code is a nop, as it would be empty.
+    Filler,
 }
 
 /// Emits functions one after another, and keeps its buffers between them.
@@ -165,6 +167,7 @@ impl Walk<'_> {
         if code.bytes.is_empty() && relaxer.point(code).gaps == 0 {
             code.bytes.resize(self.encoder.platform().instruction_align.into(), 0);
             self.encoder.fill_with_nops(&mut code.bytes);
+            self.note_for_text(Event::Filler);
         }
         Ok(())
     }

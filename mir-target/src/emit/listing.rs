@@ -45,12 +45,12 @@ fn print_code(
         writeln!(text, "\t.cfi_personality {}, {}", exceptions::INDIRECT, pointer_name(personality));
         writeln!(text, "\t.cfi_lsda {}, .LEXCEPT{id}", exceptions::RELATIVE);
     }
-    let (mut regions, mut has_code) = (0, false);
+    let mut regions = 0;
     for (place, &(point, event)) in emitter.events.iter().enumerate() {
-        has_code |= matches!(event, Event::Inst(_) | Event::Branch);
         match event {
             Event::Frame(step) if describes_frame => unwind::print_step(step, encoder, text),
             Event::Frame(_) => {}
+            Event::Filler => write!(text, "{}", byte_list(&emitter.code.bytes)),
             Event::Line(LineRow { position, is_statement, ends_prologue }) => {
                 write!(text, "\t.loc {} {} {}", position.file.index() + 1, position.line, position.column);
                 writeln!(
@@ -95,9 +95,6 @@ fn print_code(
                 }
             },
         }
-    }
-    if !has_code {
-        write!(text, "{}", byte_list(&emitter.code.bytes[..encoder.platform().instruction_align.into()]));
     }
     if emitted.personality.is_some() {
         writeln!(text, ".LREGION{id}_{regions}:");

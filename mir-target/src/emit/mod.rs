@@ -17,6 +17,8 @@ mod listing;
 mod machine_code;
 mod object;
 mod relax;
+#[cfg(test)]
+pub(crate) mod row_check;
 mod sections;
 mod template;
 mod text;

@@ -228,7 +228,7 @@ fn encode_regular(format: u8, encoding: Encoding, fields: &Fields, code: &mut Co
     let rex = u8::from(encoding.has(row::WIDE)) << 3 | reg_number >> 3 << 2 | high(index) << 1 | high(base);
     // Without a REX prefix, the numbers of these bytes would mean ah, ch, dh and bh.
     let is_new_byte = |register: PReg, size: usize| size == 0 && (RSP..=RDI).contains(&register);
-    let has_rex = rex != 0 || is_new_byte(rm, encoding.rm_size()) || has_reg && is_new_byte(reg, size);
+    let has_rex = rex != 0 || reg < XMM0 && is_new_byte(rm, encoding.rm_size()) || has_reg && is_new_byte(reg, size);
     if encoding.has(row::FS | row::HALF | row::LOCK) {
         for (flag, prefix) in [(row::FS, 0x64), (row::HALF, 0x66), (row::LOCK, 0xf0)] {
             if encoding.has(flag) {

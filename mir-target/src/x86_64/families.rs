@@ -101,6 +101,24 @@ pub(super) const fn sse(
     if rm_size == 4 { row.flag(ALIGNED) } else { row }
 }
 
+/// An operation on whole vectors, with the two `operands`.
+pub(super) const fn vector(mnemonic: &'static str, code: u32, operands: [&str; 2], place: usize) -> Row {
+    sse(mnemonic, REG_RM, code, operands[place], [VEC128; 2], 4)
+}
+
+/// `rr` and `rm` on two vectors of integers. `code` is what follows `66 0f`.
+pub(super) const fn packed(mnemonic: &'static str, code: u32, place: usize) -> Row {
+    vector(mnemonic, if code > 0xff { 0x66_0f_00_00 } else { 0x66_0f_00 } | code, ["dtr", "dtm"], place)
+}
+
+/// A step of CRC-32C over a register of `size`.
+pub(super) const fn checksum(size: usize) -> Row {
+    let mnemonic = ["crc32b", "crc32w", "crc32l", "crc32q"][size];
+    let (code, sum_size) = (0xf2_0f_38_f0 + (size > 0) as u32, if size == 3 { 3 } else { 2 });
+    let row = row(mnemonic, REG_RM, code, "dts", [integer_class(size); 2], sum_size).rm_size(size);
+    row.flag([0, HALF, 0, WIDE][size]).zeroing_above(32)
+}
+
 /// `SS`, `SD`, `PS` and `PD`, each with the two `operands`.
 pub(super) const fn float(mnemonics: [&'static str; 4], code: u32, operands: [&str; 2], place: usize) -> Row {
     let kind = place / 2;

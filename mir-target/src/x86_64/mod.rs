@@ -18,5 +18,7 @@ mod row;
 mod select;
 mod table;
 mod target;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use target::ARCHITECTURE;

@@ -93,7 +93,7 @@ pub(super) fn instruction(opcode: Opcode, operands: &[Operand], text: &mut Text)
             }
             _ => {
                 // A byte or a word of a vector moves to or from a 32-bit register.
-                let rm_size = if encoding.has(row::SUFFIX) || size == 0 { rm_size } else { rm_size.clamp(2, 3) };
+                let rm_size = if fields.registers[0] >= XMM0 { rm_size.clamp(2, 3) } else { rm_size };
                 write!(
                     text,
                     "%{}",

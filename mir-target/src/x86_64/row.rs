@@ -7,6 +7,7 @@
 //! | `d`, `t`, `r` | a result, an input tied to it, an input; all of the row's first class |
 //! | `s` | an input of the row's second class |
 //! | `m`, `w`, `u`, `a` | an address (base, index, scale, offset) that is read, written, updated, only computed |
+//! | `h` | an address of which only the low half is computed |
 //! | `i`, `b`, `q`, `c` | an immediate of the row's size (at most 32 bits), of 8 bits, of 64 bits; a condition code |
 //! | `k`, `l` | a block, a label |
 
@@ -156,10 +157,11 @@ pub(super) const fn row(
             b't' => row.operand(Shape::Tied(classes[0], 0)),
             b'r' => row.operand(Shape::Use(classes[0])),
             b's' => row.operand(Shape::Use(classes[1])),
-            b'm' => row.address().with(OpcodeFlags::LOADS).timed("load"),
-            b'w' => row.address().with(OpcodeFlags::STORES).timed("store"),
-            b'u' => row.address().with(OpcodeFlags::LOADS).with(OpcodeFlags::STORES).timed("store"),
-            b'a' => row.address(),
+            b'm' => row.address(GPR64).with(OpcodeFlags::LOADS).timed("load"),
+            b'w' => row.address(GPR64).with(OpcodeFlags::STORES).timed("store"),
+            b'u' => row.address(GPR64).with(OpcodeFlags::LOADS).with(OpcodeFlags::STORES).timed("store"),
+            b'a' => row.address(GPR64),
+            b'h' => row.address(GPR32),
             b'i' if size == 3 => row.operand(immediate(i32::MIN as i64, i32::MAX as i64)),
             b'i' => row.operand(immediate(-(1 << ((8 << size) - 1)), (1 << (8 << size)) - 1)),
             b'b' => row.operand(immediate(0, 255)).flag(BYTE_IMMEDIATE),
@@ -195,9 +197,9 @@ impl Row {
         self
     }
 
-    const fn address(self) -> Self {
+    const fn address(self, class: RegClass) -> Self {
         let offset = Shape::Offset { min: i32::MIN as i64, max: i32::MAX as i64, step: 1 };
-        self.operand(Shape::Base(GPR64)).operand(Shape::Index(GPR64)).operand(immediate(1, 8)).operand(offset)
+        self.operand(Shape::Base(class)).operand(Shape::Index(class)).operand(immediate(1, 8)).operand(offset)
     }
 
     pub(super) const fn flag(mut self, flag: u64) -> Self {
