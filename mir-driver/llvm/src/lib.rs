@@ -1,64 +1,54 @@
-//! Reads LLVM's text IR into generic MIR.
+//! Reads LLVM's text IR, as clang 15 to 22 and rustc write it, into generic MIR. It does not link LLVM.
+//!
+//! [`Outline::scan`] reads everything but the bodies of functions. Any number of threads can then share the outline,
+//! each with a [`BodyReader`] of its own. [`read`] does both on one thread.
+//!
+//! ```
+//! use mir_core::{Function, Opcode};
+//! use mir_llvm::{BodyReader, Outline};
+//!
+//! let text = b"define i32 @twice(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}";
+//! let outline = Outline::scan(text)?;
+//! let (mut reader, mut function) = (BodyReader::default(), Function::default());
+//! reader.read(&outline, text, 0, &mut function)?;
+//!
+//! assert_eq!(outline.module()[function.symbol].name(), "twice");
+//! let opcodes: Vec<_> = function.all_insts().map(|inst| function.opcode(inst)).collect();
+//! assert_eq!(opcodes, [Opcode::G_ARGUMENTS, Opcode::G_ADD, Opcode::G_RETURN]);
+//! # Ok::<(), mir_core::Error>(())
+//! ```
 
-use mir_core::{Error, Function, Module, Program, Symbol};
+mod body;
+mod intrinsics;
+mod layout;
+mod names;
+mod outline;
+mod syntax;
+mod types;
 
-/// A file's module, and where its function bodies stand. It borrows nothing, and threads can share it.
-#[derive(Debug)]
-pub struct Outline {
-    module: Module,
-    bodies: Vec<(Symbol, usize)>,
-}
+pub use body::BodyReader;
+use mir_core::{Error, Function, Program};
+pub use outline::Outline;
 
-impl Outline {
-    /// Reads all of `text` but the bodies of its functions.
-    pub fn scan(_text: &[u8]) -> Result<Self, Error> {
-        Err(Error::input("LLVM IR cannot be read yet").at_offset(0))
-    }
+type Result<T = ()> = std::result::Result<T, Error>;
 
-    /// The symbols and variables.
-    pub fn module(&self) -> &Module {
-        &self.module
-    }
-
-    /// The module, to change its target or its options. Its symbols must stay.
-    pub fn module_mut(&mut self) -> &mut Module {
-        &mut self.module
-    }
-
-    /// The module alone.
-    pub fn into_module(self) -> Module {
-        self.module
-    }
-
-    /// The number of function bodies. They are numbered in the order of the file.
-    pub fn body_count(&self) -> usize {
-        self.bodies.len()
-    }
-
-    /// The bytes of text in body `index`: a measure of the work that it will be.
-    pub fn body_size(&self, index: usize) -> usize {
-        self.bodies[index].1
-    }
-
-    /// The symbol that body `index` defines.
-    pub fn body_symbol(&self, index: usize) -> Symbol {
-        self.bodies[index].0
-    }
-}
-
-/// One thread's buffers for reading bodies, of any number of files.
-#[derive(Default)]
-#[non_exhaustive]
-pub struct BodyReader {}
-
-impl BodyReader {
-    /// Makes `function` body `index` of `text`, which `outline` was scanned from.
-    pub fn read(&mut self, _: &Outline, _text: &[u8], _index: usize, _: &mut Function) -> Result<(), Error> {
-        Err(Error::input("LLVM IR cannot be read yet").at_offset(0))
-    }
-}
+/// How deeply types, constants and alias types may nest. This bounds every recursion of the reader.
+const MAX_NESTING: u32 = 256;
 
 /// Reads a whole file on this thread.
-pub fn read(text: &[u8]) -> Result<Program, Error> {
-    Outline::scan(text).map(|outline| Program { module: outline.into_module(), functions: Vec::new() })
+pub fn read(text: &[u8]) -> std::result::Result<Program, Error> {
+    let outline = Outline::scan(text)?;
+    let mut reader = BodyReader::default();
+    let mut functions = vec![Function::default(); outline.body_count()];
+    for (index, function) in functions.iter_mut().enumerate() {
+        reader.read(&outline, text, index, function)?;
+    }
+    Ok(Program { module: outline.into_module(), functions })
+}
+
+/// A fault of the input at byte `offset`.
+#[cold]
+#[inline(never)]
+fn refuse<T>(offset: usize, message: impl std::fmt::Display) -> Result<T> {
+    Err(Error::input(message.to_string()).at_offset(offset))
 }

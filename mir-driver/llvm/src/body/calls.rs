@@ -1,0 +1,229 @@
+//! Calls and invokes.
+
+use mir_core::{FunctionFlags, InstFlags, Opcode, Operand, Signature};
+use smallvec::SmallVec;
+
+use super::arithmetic::FAST_MATH;
+use super::locals::Value;
+use super::{Body, Operands};
+use crate::intrinsics::{Intrinsic, Lowering};
+use crate::names::{Name, excerpt};
+use crate::outline::headers::Header;
+use crate::syntax::attributes::{NamedConvention, Parameter};
+use crate::syntax::function_attributes::{CallFacts, FunctionAttributes};
+use crate::types::Ty;
+use crate::{Result, refuse};
+
+/// A call as the text has it, but for its callee.
+pub(super) struct Call {
+    pub(super) result: Parameter,
+    pub(super) arguments: SmallVec<[(Parameter, Value); 8]>,
+    pub(super) facts: CallFacts,
+    pub(super) fast_math: InstFlags,
+    /// If the callee is variadic, the number of its parameters.
+    fixed_count: Option<usize>,
+    /// The byte of its operand bundles.
+    bundles: Option<usize>,
+}
+
+enum Callee<'a> {
+    /// With its declaration, if it is named directly.
+    Function(Value, Option<&'a Header>),
+    Intrinsic(Intrinsic, Option<&'a Header>),
+    /// The byte after `asm`.
+    Assembly(usize),
+}
+
+impl<'a> Body<'a> {
+    pub(super) fn marked_call(&mut self, flags: InstFlags) -> Result<Value> {
+        self.parser.expect_word("call")?;
+        let is_dropped = self.header.attributes.forbids_tail_calls && !flags.contains(InstFlags::MUST_TAIL);
+        self.call(if is_dropped { InstFlags::empty() } else { flags }, false)
+    }
+
+    pub(super) fn call(&mut self, flags: InstFlags, is_invoke: bool) -> Result<Value> {
+        let fast_math = self.flags(FAST_MATH)?;
+        let convention = self.parser.convention()?;
+        let (result, arguments) = (self.parser.result()?, SmallVec::new());
+        let mut call =
+            Call { result, arguments, facts: CallFacts::default(), fast_math, fixed_count: None, bundles: None };
+        let stated = (self.parser.peek() == b'(').then(|| self.stated_parameters(&mut call)).transpose()?;
+        let callee = self.callee()?;
+        self.call_arguments(&mut call, flags.contains(InstFlags::MUST_TAIL))?;
+        if stated.is_some_and(|types| !call.takes(types.into_iter(), call.fixed_count.is_some())) {
+            return refuse(self.start, "the arguments do not fit the type of the call");
+        }
+        self.call_attributes(&mut call)?;
+
+        if let Callee::Function(_, Some(header)) | Callee::Intrinsic(_, Some(header)) = callee
+            && !self.inherit(&mut call, header)
+            && matches!(callee, Callee::Intrinsic(..))
+        {
+            return refuse(self.start, "the call does not fit the declaration of the intrinsic");
+        }
+        if let Some(span) = call.facts.forbidden_by {
+            let why = excerpt(span.of(self.parser.text));
+            return refuse(self.start, format_args!("an attribute forbids this call: {why}"));
+        }
+        if let Some(at) = call.bundles
+            && !matches!(callee, Callee::Intrinsic(Intrinsic { lowering: Lowering::Nothing, .. }, _))
+        {
+            return refuse(at, "operand bundles are not supported");
+        }
+        match callee {
+            Callee::Function(address, _) => self.function_call(&call, address, convention, flags, is_invoke),
+            _ if is_invoke => refuse(self.start, "an invoke of an intrinsic or of inline assembly is not supported"),
+            Callee::Intrinsic(intrinsic, _) => self.intrinsic_call(&mut call, &intrinsic),
+            Callee::Assembly(at) => self.inline_asm(&call, at),
+        }
+    }
+
+    /// Parses the list of types that makes the type of a call a function's.
+    fn stated_parameters(&mut self, call: &mut Call) -> Result<SmallVec<[Ty; 8]>> {
+        let mut types = SmallVec::new();
+        self.parser.expect(b'(')?;
+        while call.fixed_count.is_none() && self.parser.peek() != b')' {
+            if !types.is_empty() {
+                self.parser.expect(b',')?;
+            }
+            if self.parser.eat_word("...") {
+                call.fixed_count = Some(types.len());
+            } else {
+                types.push(self.parser.ty()?);
+            }
+        }
+        self.parser.expect(b')').map(|()| types)
+    }
+
+    fn callee(&mut self) -> Result<Callee<'a>> {
+        let (at, text) = (self.parser.at, self.parser.text);
+        if self.parser.eat_word("asm") {
+            let start = self.parser.at;
+            while self.parser.peek() != b'(' {
+                self.parser.skip_token()?;
+            }
+            return Ok(Callee::Assembly(start));
+        }
+        if self.parser.peek() != b'@' {
+            return Ok(Callee::Function(self.value(Ty::PTR)?, None));
+        }
+        let global = match self.parser.global() {
+            Ok(global) => global,
+            // An intrinsic needs no declaration.
+            Err(error) => {
+                self.parser.at = at;
+                return match self.parser.name()? {
+                    Name::Text(span) if span.of(text).starts_with(b"llvm.") => {
+                        Ok(Callee::Intrinsic(Intrinsic::named(span, text), None))
+                    }
+                    _ => Err(error),
+                };
+            }
+        };
+        let header = self.top.headers[global].as_deref();
+        Ok(match header.and_then(|header| header.intrinsic) {
+            Some(intrinsic) => Callee::Intrinsic(intrinsic, header),
+            None => Callee::Function(self.global_address(global, at)?, header),
+        })
+    }
+
+    fn call_arguments(&mut self, call: &mut Call, is_must_tail: bool) -> Result {
+        self.parser.expect(b'(')?;
+        while !self.parser.eat(b')') {
+            if !call.arguments.is_empty() {
+                self.parser.expect(b',')?;
+            }
+            if is_must_tail && self.parser.peek() == b'.' {
+                return refuse(self.parser.at, "a call that forwards variable arguments is not supported");
+            }
+            let parameter = self.parser.parameter()?;
+            let value = if parameter.ty == Ty::METADATA {
+                let id = self.parser.at as u32;
+                self.parser.skip_item().map(|()| Value { ty: Ty::METADATA, id })?
+            } else {
+                self.value(parameter.ty)?
+            };
+            call.arguments.push((parameter, value));
+        }
+        Ok(())
+    }
+
+    fn call_attributes(&mut self, call: &mut Call) -> Result {
+        // A record of debug information starts with the same sign as a group.
+        while self.parser.peek() == b'#' && self.parser.byte(self.parser.at + 1).is_ascii_digit() {
+            call.facts.merge(&self.parser.attribute_group(&self.top.groups)?.call);
+        }
+        if matches!(self.parser.peek(), b'a'..=b'z' | b'"') {
+            let mut attributes = FunctionAttributes::default();
+            self.parser.function_attributes(&self.top.groups, &mut attributes)?;
+            call.facts.merge(&attributes.call);
+        }
+        if self.parser.peek() == b'[' {
+            call.bundles = Some(self.parser.at);
+            self.parser.skip_brackets()?;
+        }
+        Ok(())
+    }
+
+    /// Adds what the callee's declaration says, and returns whether the call has the declared type.
+    fn inherit(&self, call: &mut Call, header: &Header) -> bool {
+        call.facts.merge(&header.attributes.call);
+        let declared = &self.top.parameters[header.parameters.clone()];
+        let fits = call.result.ty == header.result.ty
+            && call.fixed_count == header.is_variadic.then_some(declared.len())
+            && call.takes(declared.iter().map(|(parameter, _)| parameter.ty), header.is_variadic);
+        if fits {
+            call.result.inherit(&header.result);
+            call.arguments
+                .iter_mut()
+                .zip(declared)
+                .for_each(|((argument, _), (declared, _))| argument.inherit(declared));
+        }
+        fits
+    }
+
+    fn function_call(
+        &mut self,
+        call: &Call,
+        callee: Value,
+        convention: NamedConvention,
+        mut flags: InstFlags,
+        is_invoke: bool,
+    ) -> Result<Value> {
+        let (mut signature, mut operands) = (Signature::default(), Operands::new());
+        let is_local = convention == NamedConvention::Cold
+            && matches!(self.function.constant(callee.leaf()),
+                Some(mir_core::Constant::Address(mir_core::Label::Symbol(symbol), 0)) if self.top.module[symbol].is_local());
+        signature.convention = convention.resolve(is_local, self.start)?;
+        call.result.flatten(&self.parser.types, self.start, &mut signature.results)?;
+        let result = self.new_results(call.result.ty, &mut operands)?;
+        let site_operand = operands.len();
+        operands.extend_from_slice(&[Operand::None, callee.leaf().into()]);
+        signature.fixed_count = call.fixed_count.map(|_| 0);
+        for (index, (parameter, value)) in call.arguments.iter().enumerate() {
+            parameter.flatten(&self.parser.types, self.start, &mut signature.params)?;
+            self.push_uses(*value, &mut operands);
+            if call.fixed_count == Some(index + 1) {
+                signature.fixed_count = Some(signature.params.len() as u32);
+            }
+        }
+        operands[site_operand] = Operand::CallSite(self.function.add_call_site(signature));
+
+        if call.facts.returns_twice {
+            self.function.attributes.flags |= FunctionFlags::CALLS_RETURNS_TWICE;
+        }
+        flags.set(InstFlags::NO_RETURN, call.facts.never_returns);
+        flags.set(InstFlags::COLD, call.facts.is_cold);
+        let inst = if is_invoke { self.emit_invoke(&mut operands)? } else { self.emit(Opcode::G_CALL, &operands) };
+        self.function.set_flags(inst, flags);
+        Ok(result)
+    }
+}
+
+impl Call {
+    /// Whether the arguments have these `types`.
+    fn takes(&self, types: impl ExactSizeIterator<Item = Ty>, allows_more: bool) -> bool {
+        let count_fits = self.arguments.len() == types.len() || (allows_more && self.arguments.len() > types.len());
+        count_fits && types.zip(&self.arguments).all(|(ty, (argument, _))| ty == argument.ty)
+    }
+}

@@ -1,0 +1,162 @@
+//! `invoke`, `landingpad` and `resume`.
+//!
+//! An invoke gets two blocks of its own, which jump to the ones that it names. The unwinder enters the second, so the
+//! `landingpad` in the named block is a pair of phis.
+
+use mir_core::{Block, Constant, Inst, InstFlags, Label, LandingPad, Opcode, Operand, Signature, Type, VReg};
+
+use super::locals::Value;
+use super::{Body, Operands};
+use crate::types::{Shape, Ty};
+use crate::{Result, refuse};
+
+pub(super) struct Invoke {
+    /// The block that it names for unwinding.
+    handler: Block,
+    normal: Block,
+    pad: Block,
+    /// The exception and the selector.
+    landed: [VReg; 2],
+    at: usize,
+}
+
+pub(super) struct Pad {
+    clauses: LandingPad,
+    phis: [Inst; 2],
+    /// The invokes that unwind to it, each as its own pad and what that defines.
+    sources: Vec<(Block, [VReg; 2])>,
+    at: usize,
+}
+
+impl Body<'_> {
+    /// Parses the targets of an invoke, and ends the block with it.
+    pub(super) fn emit_invoke(&mut self, operands: &mut Operands) -> Result<Inst> {
+        self.parser.expect_word("to")?;
+        let continuation = self.target()?;
+        self.parser.expect_word("unwind")?;
+        let handler = self.target()?;
+        let (normal, pad) = (self.new_block(), self.new_block());
+        operands.extend([Operand::Block(normal), Operand::Block(pad)]);
+        let inst = self.emit(Opcode::G_INVOKE, operands);
+        self.add_edges(&[normal, pad])?;
+        self.flow.blocks[self.block].invoke = Some(self.flow.invokes.len() as u32);
+
+        self.enter_block(pad);
+        let landed = [Type::I64, Type::I32].map(|ty| self.function.new_value(ty));
+        self.emit(Opcode::G_LANDING_PAD, &landed.map(Operand::def));
+        self.jump(handler);
+        // The pad is laid out beside its handler, when that is known.
+        self.flow.layout.pop();
+        self.flow.invokes.push(Invoke { handler, normal, pad, landed, at: self.start });
+
+        // The results are defined only on this path.
+        self.enter_block(normal);
+        self.jump(continuation);
+        Ok(inst)
+    }
+
+    /// The block from which control comes to `to`, when the text says `from`.
+    #[inline]
+    pub(super) fn edge_source(&self, from: Block, to: Block) -> Block {
+        let Some(invoke) = self.flow.blocks[from].invoke else { return from };
+        let invoke = &self.flow.invokes[invoke as usize];
+        if invoke.handler == to { invoke.pad } else { invoke.normal }
+    }
+
+    /// Parses the type of what lands: a pointer and an `i32`.
+    fn landed_type(&mut self) -> Result<Ty> {
+        let (at, ty) = (self.parser.at, self.parser.ty()?);
+        if !matches!(self.parser.types.shape(ty), Some(Shape::Struct { fields, .. }) if fields[..] == [Ty::PTR, Ty::I32])
+        {
+            return self.parser.wrong_type(at, "type `{ ptr, i32 }`", ty);
+        }
+        if self.header.personality.is_none() {
+            return refuse(self.start, "the function handles exceptions, but has no personality");
+        }
+        Ok(ty)
+    }
+
+    /// The place among the function's exception types of the one that `descriptor` points to.
+    pub(super) fn exception_type(&mut self, descriptor: VReg) -> Result<u32> {
+        let symbol = match self.function.constant(descriptor) {
+            Some(Constant::Address(Label::Symbol(symbol), 0)) => Some(symbol),
+            Some(Constant::Int(0)) => None,
+            _ => return refuse(self.start, "an exception's type must be a symbol or null"),
+        };
+        Ok(self.function.add_exception_type(symbol))
+    }
+
+    pub(super) fn landing_pad(&mut self) -> Result<Value> {
+        self.check_at_top("a landing pad")?;
+        let (ty, mut clauses) = (self.landed_type()?, LandingPad::default());
+        clauses.is_cleanup = self.parser.eat_word("cleanup");
+        while let word @ (b"catch" | b"filter") = self.parser.peek_word() {
+            let at = self.parser.at;
+            self.parser.pass(word);
+            let is_catch = word == b"catch";
+            let list = self.typed(|ty| if is_catch { ty == Ty::PTR } else { ty.is_aggregate() }, "a clause's type")?;
+            let types =
+                self.parts(list).into_iter().map(|part| self.exception_type(part)).collect::<Result<Vec<_>>>()?;
+            match &clauses.filter {
+                // An empty filter takes every exception.
+                Some(earlier) if earlier.is_empty() => {}
+                Some(_) => return refuse(at, "a clause after an exception specification is not supported"),
+                None if is_catch => clauses.catches.extend(types),
+                None => clauses.filter = Some(types),
+            }
+        }
+        if clauses == LandingPad::default() {
+            return refuse(self.start, "a landing pad needs a clause");
+        }
+        let parts = [Type::I64, Type::I32].map(|ty| self.function.new_value(ty));
+        let phis = parts.map(|part| self.emit(Opcode::PHI, &[Operand::def(part)]));
+        self.flow.blocks[self.block].pad = Some(self.flow.pads.len() as u32);
+        self.flow.pads.push(Pad { clauses, phis, sources: Vec::new(), at: self.start });
+        Ok(self.gather(ty, &parts))
+    }
+
+    pub(super) fn resume(&mut self) -> Result<Value> {
+        let ty = self.landed_type()?;
+        let landed = self.value(ty)?;
+        let callee = match self.top.module.symbol_named("_Unwind_Resume") {
+            Some(symbol) => Label::Symbol(symbol),
+            None => Label::Library(self.function.add_name("_Unwind_Resume")),
+        };
+        let callee = self.function.new_constant(Type::I64, Constant::Address(callee, 0));
+        let site = self.function.add_call_site(Signature::new(&[Type::I64], &[]));
+        let call = self.emit(Opcode::G_CALL, &[Operand::CallSite(site), callee.into(), self.part(landed, 0).into()]);
+        self.function.set_flags(call, InstFlags::NO_RETURN);
+        Ok(self.terminate(Opcode::UNREACHABLE, &[]))
+    }
+
+    /// Joins each invoke's own pad to the landing pad that it names, and lays it out before that.
+    pub(super) fn connect_pads(&mut self) -> Result {
+        let flow = &mut *self.flow;
+        for invoke in &flow.invokes {
+            let Some(pad) = flow.blocks[invoke.handler].pad else {
+                return refuse(invoke.at, "the invoke unwinds to a block that is no landing pad");
+            };
+            let pad = &mut flow.pads[pad as usize];
+            pad.sources.push((invoke.pad, invoke.landed));
+            self.function.block_mut(invoke.pad).landing_pad = Some(Box::new(pad.clauses.clone()));
+        }
+        if flow.pads.is_empty() {
+            return Ok(());
+        }
+        for block in std::mem::take(&mut flow.layout) {
+            if let Some(pad) = flow.blocks[block].pad.map(|pad| &flow.pads[pad as usize]) {
+                if pad.sources.len() != flow.blocks[block].incoming as usize {
+                    return refuse(pad.at, "only the unwinding of an invoke may lead to a landing pad");
+                }
+                for (part, &phi) in pad.phis.iter().enumerate() {
+                    for &(source, landed) in &pad.sources {
+                        self.function.push_operands(phi, &[landed[part].into(), source.into()]);
+                    }
+                }
+                flow.layout.extend(pad.sources.iter().map(|&(source, _)| source));
+            }
+            flow.layout.push(block);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! Inline assembly: its constraints, checked against the call's arguments and results.
+
+use mir_core::{AsmOperand, AsmRole, FunctionFlags, InlineAsm, InstFlags, Opcode, Operand, Type};
+
+use super::calls::Call;
+use super::locals::Value;
+use super::{Body, Operands};
+use crate::syntax::cursor::Cursor;
+use crate::{Result, refuse};
+
+impl Body<'_> {
+    /// Emits `call`, whose callee stands after the `asm` before byte `at`.
+    pub(super) fn inline_asm(&mut self, call: &Call, at: usize) -> Result<Value> {
+        let (mut cursor, mut asm) = (Cursor { text: self.parser.text, at }, InlineAsm::default());
+        let has_effects = cursor.eat_word("sideeffect");
+        let uses_stack = cursor.eat_word("alignstack");
+        asm.is_intel_syntax = cursor.eat_word("inteldialect");
+        if cursor.peek_word() == b"unwind" {
+            return refuse(cursor.at, "inline assembly that unwinds is not supported");
+        }
+        asm.template = cursor.text_string()?;
+        cursor.expect(b',')?;
+        let (at, constraints) = (cursor.at, cursor.text_string()?);
+        cursor.expect(b'(')?;
+        if uses_stack && !asm.template.trim().is_empty() {
+            self.function.attributes.flags |= FunctionFlags::NO_RED_ZONE | FunctionFlags::REALIGN_STACK;
+        }
+
+        let mut operands = Operands::new();
+        let result = self.new_results(call.result.ty, &mut operands)?;
+        let results: Vec<_> = operands.iter().filter_map(Operand::vreg).map(|part| self.function.ty(part)).collect();
+        read_constraints(&constraints, call, &results, &mut asm).or_else(|why| refuse(at, why))?;
+        let is_pure = !has_effects
+            && call.facts.touches_no_memory
+            && !asm.operands.iter().any(|operand| operand.is_indirect)
+            && !asm.clobbers.iter().any(|clobber| clobber == "memory");
+        operands.push(Operand::Asm(self.function.add_inline_asm(asm)));
+        operands.extend(call.arguments.iter().map(|(_, value)| Operand::from(value.leaf())));
+        let inst = self.emit(Opcode::G_INLINE_ASM, &operands);
+        self.function.set_flags(inst, if is_pure { InstFlags::PURE } else { InstFlags::empty() });
+        Ok(result)
+    }
+}
+
+fn read_constraints(
+    constraints: &str,
+    call: &Call,
+    results: &[Type],
+    asm: &mut InlineAsm,
+) -> std::result::Result<(), &'static str> {
+    const MISFIT: &str = "the constraints do not fit the arguments and results of the assembly";
+    const MALFORMED: &str = "the constraints are malformed";
+    let (mut arguments, mut results) = (call.arguments.iter().map(|(argument, _)| argument), results.iter());
+    for constraint in constraints.split(',').filter(|_| !constraints.is_empty()) {
+        if let Some(clobber) = constraint.strip_prefix('~') {
+            asm.clobbers
+                .push(clobber.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).ok_or(MALFORMED)?.into());
+            continue;
+        }
+        let codes = constraint.trim_start_matches(['=', '&', '*', '%']);
+        let marks = &constraint[..constraint.len() - codes.len()];
+        let role = match (marks.starts_with('='), marks.contains('&')) {
+            (true, true) => AsmRole::EarlyOutput,
+            (true, false) => AsmRole::Output,
+            (false, false) => AsmRole::Input,
+            (false, true) => return Err(MALFORMED),
+        };
+        let is_indirect = marks.contains('*');
+        let ty = if role == AsmRole::Input || is_indirect {
+            let argument = arguments.next().filter(|argument| argument.ty.is_leaf()).ok_or(MISFIT)?;
+            if is_indirect { argument.pointee.ok_or(MISFIT)?.mir } else { argument.ty.mir }
+        } else {
+            *results.next().ok_or(MISFIT)?
+        };
+        let is_output = |number: usize| asm.operands.get(number).is_some_and(|operand| operand.role != AsmRole::Input);
+        let is_bad_match = codes.parse().is_ok_and(|number| role != AsmRole::Input || !is_output(number));
+        if codes.is_empty() || codes.starts_with('!') || is_bad_match {
+            return Err(MALFORMED);
+        }
+        let mut operand = AsmOperand::new(role, codes, ty);
+        operand.is_indirect = is_indirect;
+        asm.operands.push(operand);
+    }
+    if arguments.next().is_some() || results.next().is_some() { Err(MISFIT) } else { Ok(()) }
+}

@@ -1,0 +1,197 @@
+//! Calls of intrinsics.
+
+use mir_core::{Condition, FunctionFlags, InstFlags, Memory, MemoryFlags, Opcode, Operand, Type, VReg};
+use smallvec::SmallVec;
+
+use super::arithmetic::{can_convert, float_condition};
+use super::calls::Call;
+use super::locals::Value;
+use super::{Body, Operands};
+use crate::intrinsics::{Intrinsic, Lowering};
+use crate::names::excerpt;
+use crate::syntax::cursor::Cursor;
+use crate::types::Ty;
+use crate::{Result, refuse};
+
+impl Body<'_> {
+    pub(super) fn intrinsic_call(&mut self, call: &mut Call, intrinsic: &Intrinsic) -> Result<Value> {
+        let name = intrinsic.name.of(self.parser.text);
+        let condition = if intrinsic.is_constrained { self.drop_constraints(call, intrinsic)? } else { None };
+        if let Lowering::Masked(address) = intrinsic.lowering {
+            self.drop_alignment_argument(call, address);
+        }
+        self.check_intrinsic(call, intrinsic)?;
+        let (ty, fast_math) = (call.result.ty, call.fast_math);
+        let argument = |index: usize| call.arguments[index].1.leaf();
+        let is_set = |body: &Self, index: usize| body.function.int(argument(index)) != Some(0);
+        let result = match intrinsic.lowering {
+            Lowering::Unknown => {
+                return refuse(self.start, format_args!("the intrinsic `llvm.{}` is not supported", excerpt(name)));
+            }
+            Lowering::Nothing if ty == Ty::VOID => return Ok(Value::VOID),
+            Lowering::Nothing => self.function.new_int(ty.mir, 0),
+            Lowering::Identity => argument(0),
+            Lowering::Plain(opcode) => {
+                return self.emit_call(call, opcode, fast_math, condition, intrinsic.value_count());
+            }
+            Lowering::CountZeros(opcode) => {
+                let flags = if is_set(self, 1) { InstFlags::ZERO_IS_POISON } else { InstFlags::empty() };
+                self.compute(opcode, flags, ty.mir, [argument(0).into()])
+            }
+            Lowering::Funnel(_, rotation) if argument(0) == argument(1) => {
+                self.apply(rotation, ty.mir, [argument(0), argument(2)])
+            }
+            Lowering::Funnel(opcode, _) => self.apply(opcode, ty.mir, [argument(0), argument(1), argument(2)]),
+            Lowering::Block(opcode) => return Ok(self.block_operation(call, opcode, name.ends_with(b"inline"))),
+            Lowering::Pure | Lowering::Effect | Lowering::Target | Lowering::Masked(_) => {
+                return self.named_intrinsic(call, intrinsic);
+            }
+            Lowering::Compare { is_signed } => self.three_way(is_signed, ty.mir, argument(0), argument(1))?,
+            Lowering::IsConstant => self.function.new_int(ty.mir, 0),
+            Lowering::AllowCheck => self.function.new_int(ty.mir, 1),
+            Lowering::ObjectSize => self.function.new_int(ty.mir, if is_set(self, 1) { 0 } else { -1 }),
+            Lowering::PointerMask => {
+                let mask = self.resize(argument(1), ty.mir, Opcode::G_ZEXT);
+                let masked = self.apply(Opcode::G_AND, ty.mir, [argument(0), mask]);
+                self.origins.derive(self.function, masked, argument(0), None);
+                masked
+            }
+            Lowering::LoadRelative => self.load_relative(argument(0), argument(1)),
+            Lowering::ExceptionType => {
+                let place = self.exception_type(argument(0))?;
+                self.function.new_int(ty.mir, i64::from(place) + 1)
+            }
+        };
+        Ok(Value::of(ty, result))
+    }
+
+    fn check_intrinsic(&self, call: &Call, intrinsic: &Intrinsic) -> Result {
+        let (ty, types) = (call.result.ty, &self.parser.types);
+        let mut results = SmallVec::<[Ty; 4]>::new();
+        match types.leaf_count(ty) {
+            _ if ty == Ty::VOID => {}
+            2..=4 => results.extend(types.leaves(ty).iter().map(|&(leaf, _)| leaf)),
+            _ => results.push(ty),
+        }
+        let is_constant = |value: Value| value.ty.is_leaf() && self.function.int(value.leaf()).is_some();
+        let arguments: SmallVec<[_; 8]> =
+            call.arguments.iter().map(|&(_, value)| (value.ty, is_constant(value))).collect();
+        let fits = intrinsic.accepts(&results, &arguments)
+            && match intrinsic.lowering {
+                Lowering::Plain(opcode @ (Opcode::G_FPEXT | Opcode::G_FPTRUNC)) => {
+                    can_convert(opcode, arguments[0].0, ty)
+                }
+                Lowering::Plain(Opcode::G_BSWAP) => ty.mir.element_bits().is_multiple_of(16),
+                Lowering::PointerMask => ty.has_pointers(),
+                Lowering::Target => arguments.iter().all(|(ty, _)| ty.is_sized()),
+                _ => true,
+            };
+        if !fits {
+            let name = excerpt(intrinsic.name.of(self.parser.text));
+            return refuse(self.start, format_args!("the types or constants of the call do not fit `llvm.{name}`"));
+        }
+        Ok(())
+    }
+
+    /// Emits `opcode` with the call's results, then `leading`, then its first `count` arguments.
+    fn emit_call(
+        &mut self,
+        call: &Call,
+        opcode: Opcode,
+        flags: InstFlags,
+        leading: Option<Operand>,
+        count: usize,
+    ) -> Result<Value> {
+        let mut operands = Operands::new();
+        let result = self.new_results(call.result.ty, &mut operands)?;
+        operands.extend(leading);
+        call.arguments[..count].iter().for_each(|&(_, value)| self.push_uses(value, &mut operands));
+        let inst = self.emit(opcode, &operands);
+        self.function.set_flags(inst, flags);
+        Ok(result)
+    }
+
+    fn named_intrinsic(&mut self, call: &Call, intrinsic: &Intrinsic) -> Result<Value> {
+        let name = self.function.add_name(&String::from_utf8_lossy(intrinsic.name.of(self.parser.text)));
+        let is_pure = match intrinsic.lowering {
+            Lowering::Pure => !intrinsic.is_constrained,
+            Lowering::Target => call.facts.touches_no_memory && call.result.ty != Ty::VOID,
+            _ => false,
+        };
+        let flags = if is_pure { call.fast_math | InstFlags::PURE } else { call.fast_math };
+        self.emit_call(call, Opcode::G_INTRINSIC, flags, Some(Operand::Name(name)), call.arguments.len())
+    }
+
+    fn block_operation(&mut self, call: &Call, opcode: Opcode, is_inline: bool) -> Value {
+        let [to, from, length, is_volatile] = [0, 1, 2, 3].map(|index| call.arguments[index].1.leaf());
+        let length = self.resize(length, Type::I64, Opcode::G_ZEXT);
+        let pointers = &call.arguments[..if opcode == Opcode::G_MEMSET { 1 } else { 2 }];
+        let align = pointers.iter().map(|(pointer, _)| pointer.align.max(1)).min().unwrap_or(1);
+        let size = self.function.int(length).and_then(|length| u32::try_from(length).ok());
+        let mut memory = Memory::new(size.unwrap_or(0), align.into());
+        memory.flags.set(MemoryFlags::VOLATILE, self.function.int(is_volatile) != Some(0));
+        memory.flags.set(MemoryFlags::ALWAYS_INLINE, is_inline);
+        let inst = self.emit(opcode, &[to.into(), from.into(), length.into()]);
+        if opcode == Opcode::G_MEMSET {
+            self.describe(inst, to, memory);
+        } else {
+            self.function.set_memory(inst, Some(memory));
+        }
+        Value::VOID
+    }
+
+    /// `(a > b) - (a < b)`.
+    fn three_way(&mut self, is_signed: bool, ty: Type, a: VReg, b: VReg) -> Result<VReg> {
+        if ty.element_bits() < 2 {
+            return refuse(self.start, "a three-way comparison needs a result of at least 2 bits");
+        }
+        let greater = if is_signed { Condition::Sgt } else { Condition::Ugt };
+        let sides = [greater, greater.swapped()].map(|condition| {
+            let inputs = [condition.into(), a.into(), b.into()];
+            let holds = self.compute(Opcode::G_ICMP, InstFlags::empty(), ty.with_element(Type::I1), inputs);
+            self.apply(Opcode::G_ZEXT, ty, [holds])
+        });
+        Ok(self.apply(Opcode::G_SUB, ty, sides))
+    }
+
+    /// `table` plus the 32-bit entry at `offset` in it.
+    fn load_relative(&mut self, table: VReg, offset: VReg) -> VReg {
+        let offset = self.resize(offset, Type::I64, Opcode::G_SEXT);
+        let (place, entry) =
+            (self.apply(Opcode::G_ADD, Type::I64, [table, offset]), self.function.new_value(Type::I32));
+        self.origins.derive(self.function, place, table, None);
+        let load = self.emit(Opcode::G_LOAD, &[Operand::def(entry), place.into()]);
+        self.describe(load, place, Memory::new(4, 4));
+        let entry = self.apply(Opcode::G_SEXT, Type::I64, [entry]);
+        self.apply(Opcode::G_ADD, Type::I64, [table, entry])
+    }
+
+    /// Before LLVM 22, an alignment follows the address of a masked access.
+    fn drop_alignment_argument(&self, call: &mut Call, address: usize) {
+        if call.arguments.get(address + 1).is_some_and(|(argument, _)| argument.ty == Ty::I32) {
+            call.arguments.remove(address + 1);
+        }
+    }
+
+    /// Makes a constrained operation a plain one in a function whose float operations stay where they are.
+    /// Returns a comparison's condition.
+    fn drop_constraints(&mut self, call: &mut Call, intrinsic: &Intrinsic) -> Result<Option<Operand>> {
+        let (text, mut condition, mut is_strict) = (self.parser.text, None, false);
+        while let Some(&(_, Value { ty: Ty::METADATA, id })) = call.arguments.last() {
+            let word = Cursor { text, at: id as usize }.as_string().unwrap_or_default();
+            is_strict |= word == b"fpexcept.strict";
+            condition = condition.or(float_condition(word));
+            call.arguments.pop();
+        }
+        // The code for these may raise other exceptions than the operation would.
+        let name = intrinsic.name.of(text);
+        if is_strict && matches!(name, b"fcmps" | b"fptoui" | b"uitofp") {
+            return refuse(self.start, format_args!("`{}` with strict exceptions is not supported", excerpt(name)));
+        }
+        if condition.is_some() != (intrinsic.lowering == Lowering::Plain(Opcode::G_FCMP)) {
+            return refuse(self.start, "the metadata does not fit the constrained operation");
+        }
+        self.function.attributes.flags |= FunctionFlags::STRICT_FLOAT;
+        Ok(condition.map(Operand::from))
+    }
+}

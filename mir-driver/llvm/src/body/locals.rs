@@ -1,0 +1,357 @@
+//! The values and blocks that `%` names, which may be used before they are defined.
+
+use mir_core::{Block, Constant, IdMap, Inst, Operand, VReg};
+use smallvec::SmallVec;
+
+use super::{Body, ENTRY, Operands};
+use crate::names::{Name, NameTable};
+use crate::syntax::attributes::check_value_type;
+use crate::types::Ty;
+use crate::{Result, refuse};
+
+/// A value of any type.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Value {
+    pub(super) ty: Ty,
+    /// The index of its MIR value, of its block, or of its first part in the list of parts; for metadata, its byte.
+    pub(super) id: u32,
+}
+
+pub(super) type Parts = SmallVec<[VReg; 4]>;
+
+impl Value {
+    pub(super) const VOID: Self = Self { ty: Ty::VOID, id: 0 };
+
+    #[inline]
+    pub(super) fn of(ty: Ty, leaf: VReg) -> Self {
+        Self { ty, id: leaf.index() as u32 }
+    }
+
+    /// The MIR value of a scalar or a vector.
+    #[inline]
+    pub(super) fn leaf(self) -> VReg {
+        debug_assert!(self.ty.is_leaf());
+        VReg::new(self.id as usize)
+    }
+}
+
+pub(super) struct Local {
+    name: Name,
+    value: Value,
+    /// The block that defines it, once that is read.
+    pub(super) block: Option<Block>,
+    first_use: u32,
+}
+
+/// A use that the definition is not yet known to dominate.
+pub(super) struct Use {
+    pub(super) local: u32,
+    pub(super) at: u32,
+    pub(super) block: Block,
+    /// In a phi, the block that the value comes from.
+    pub(super) from: Option<Block>,
+}
+
+#[derive(Default)]
+pub(super) struct Locals {
+    local_for_name: NameTable,
+    pub(super) all: Vec<Local>,
+    /// What the next value or block without a name is called.
+    next_number: u32,
+    undefined_count: usize,
+    pub(super) uses: Vec<Use>,
+    /// The members of aggregate values.
+    parts: Vec<VReg>,
+    /// For a value that stood in for one defined later, that one.
+    real_for_placeholder: IdMap<VReg, Option<VReg>>,
+}
+
+impl Locals {
+    pub(super) fn reset(&mut self, text_bytes: usize) {
+        self.local_for_name.reset(text_bytes);
+        self.all.clear();
+        (self.next_number, self.undefined_count) = (0, 0);
+        self.uses.clear();
+        self.parts.clear();
+        self.real_for_placeholder.clear();
+    }
+
+    #[inline]
+    fn add(&mut self, local: Local, text: &[u8]) -> u32 {
+        let number = self.all.len() as u32;
+        self.local_for_name.insert(local.name, number, text);
+        self.undefined_count += usize::from(local.block.is_none());
+        self.all.push(local);
+        number
+    }
+
+    fn resolve(&mut self, value: VReg) -> VReg {
+        let next = |table: &IdMap<VReg, Option<VReg>>, value| table.get(value).copied().flatten();
+        let mut real = value;
+        while let Some(further) = next(&self.real_for_placeholder, real) {
+            real = further;
+        }
+        let mut link = value;
+        while let Some(further) = next(&self.real_for_placeholder, link) {
+            self.real_for_placeholder[link] = Some(real);
+            link = further;
+        }
+        real
+    }
+}
+
+impl Body<'_> {
+    /// The MIR values that hold `value`.
+    pub(super) fn parts(&self, value: Value) -> Parts {
+        if value.ty.is_leaf() {
+            return smallvec::smallvec![value.leaf()];
+        }
+        Parts::from_slice(&self.locals.parts[value.id as usize..][..self.parser.types.leaf_count(value.ty) as usize])
+    }
+
+    /// One of the MIR values that hold an aggregate.
+    pub(super) fn part(&self, aggregate: Value, index: usize) -> VReg {
+        self.locals.parts[aggregate.id as usize + index]
+    }
+
+    /// The value of type `ty` that `parts` hold.
+    pub(super) fn gather(&mut self, ty: Ty, parts: &[VReg]) -> Value {
+        if ty.is_leaf() {
+            return Value::of(ty, parts[0]);
+        }
+        let id = self.locals.parts.len() as u32;
+        self.locals.parts.extend_from_slice(parts);
+        Value { ty, id }
+    }
+
+    /// Appends the uses of `value` to `operands`.
+    #[inline]
+    pub(super) fn push_uses(&self, value: Value, operands: &mut Operands) {
+        if value.ty.is_leaf() {
+            operands.push(value.leaf().into());
+        } else {
+            operands.extend(self.parts(value).into_iter().map(Operand::from));
+        }
+    }
+
+    /// A value of type `ty` with each part made by `make`.
+    #[inline]
+    pub(super) fn build(&mut self, ty: Ty, mut make: impl FnMut(&mut Self, Ty) -> VReg) -> Result<Value> {
+        if ty.is_leaf() {
+            return Ok(Value::of(ty, make(self, ty)));
+        }
+        check_value_type(&self.parser.types, ty, self.start)?;
+        let parts: Parts = self.parser.types.leaves(ty).into_iter().map(|(leaf, _)| make(self, leaf)).collect();
+        Ok(self.gather(ty, &parts))
+    }
+
+    /// A new value of type `ty`, or nothing for `void`, whose definitions are appended to `operands`.
+    #[inline]
+    pub(super) fn new_results(&mut self, ty: Ty, operands: &mut Operands) -> Result<Value> {
+        if ty == Ty::VOID {
+            return Ok(Value::VOID);
+        }
+        self.build(ty, |body, leaf| {
+            let part = body.function.new_value(leaf.mir);
+            operands.push(Operand::def(part));
+            part
+        })
+    }
+
+    /// Parses a value of type `ty`.
+    #[inline]
+    pub(super) fn value(&mut self, ty: Ty) -> Result<Value> {
+        let id = if self.parser.peek() == b'%' { self.local(ty)? } else { self.constant(ty)?.id };
+        Ok(Value { ty, id })
+    }
+
+    /// Parses a value of the scalar or vector type `ty`.
+    #[inline]
+    pub(super) fn leaf(&mut self, ty: Ty) -> Result<VReg> {
+        self.value(ty).map(Value::leaf)
+    }
+
+    /// Parses a type for which `is_fit` holds, and a value of it.
+    #[inline(always)]
+    pub(super) fn typed(&mut self, is_fit: impl Fn(Ty) -> bool, wanted: &str) -> Result<Value> {
+        let ty = self.parser.type_that(is_fit, wanted)?;
+        self.value(ty)
+    }
+
+    /// Parses the type `ty` and a value of it.
+    #[inline]
+    pub(super) fn typed_as(&mut self, ty: Ty) -> Result<Value> {
+        self.parser.expect_type(ty)?;
+        self.value(ty)
+    }
+
+    /// Parses a comma, the type `ty` and a value of it.
+    #[inline]
+    pub(super) fn next_typed_as(&mut self, ty: Ty) -> Result<Value> {
+        self.parser.expect(b',')?;
+        self.typed_as(ty)
+    }
+
+    fn local(&mut self, ty: Ty) -> Result<u32> {
+        let at = self.parser.at;
+        let name = self.parser.name()?;
+        let number = match self.locals.local_for_name.get(name, self.parser.text) {
+            Some(number) => number,
+            None => self.add_placeholder(name, ty, at)?,
+        };
+        let Local { value, block, .. } = self.locals.all[number as usize];
+        if value.ty != ty || self.constant_depth != 0 {
+            return self.misused(number, ty, at);
+        }
+        if block != Some(ENTRY) && (block != Some(self.block) || self.is_in_phi) {
+            self.locals.uses.push(Use { local: number, at: at as u32, block: self.block, from: None });
+        }
+        Ok(value.id)
+    }
+
+    #[inline(never)]
+    fn add_placeholder(&mut self, name: Name, ty: Ty, at: usize) -> Result<u32> {
+        let value = self.build(ty, |body, leaf| body.function.new_value(leaf.mir))?;
+        if ty == Ty::PTR {
+            self.origins.set_pending(value.leaf());
+        }
+        Ok(self.locals.add(Local { name, value, block: None, first_use: at as u32 }, self.parser.text))
+    }
+
+    #[cold]
+    fn misused<T>(&self, number: u32, wanted: Ty, at: usize) -> Result<T> {
+        let (name, types) = (self.local_name(number), &self.parser.types);
+        if self.constant_depth != 0 && wanted != Ty::LABEL {
+            return refuse(at, format_args!("`%{name}` is not a constant"));
+        }
+        let local = &self.locals.all[number as usize];
+        let verb = if local.block.is_some() { "is defined" } else { "was used before" };
+        let (found, wanted) = (types.show(local.value.ty), types.show(wanted));
+        refuse(at, format_args!("`%{name}` {verb} with type `{found}`, but here it has type `{wanted}`"))
+    }
+
+    pub(super) fn local_name(&self, number: u32) -> String {
+        self.locals.all[number as usize].name.show(self.parser.text)
+    }
+
+    /// Parses `%block`.
+    #[inline]
+    pub(super) fn block_name(&mut self) -> Result<Block> {
+        let at = self.parser.at;
+        if self.parser.peek() != b'%' {
+            return self.parser.expected("a block");
+        }
+        let name = self.parser.name()?;
+        self.block_named(name, at)
+    }
+
+    #[inline]
+    pub(super) fn block_named(&mut self, name: Name, at: usize) -> Result<Block> {
+        let Some(number) = self.locals.local_for_name.get(name, self.parser.text) else {
+            let block = self.new_block();
+            let value = Value { ty: Ty::LABEL, id: block.index() as u32 };
+            self.locals.add(Local { name, value, block: None, first_use: at as u32 }, self.parser.text);
+            return Ok(block);
+        };
+        match self.locals.all[number as usize].value {
+            Value { ty: Ty::LABEL, id } => Ok(Block::new(id as usize)),
+            _ => self.misused(number, Ty::LABEL, at),
+        }
+    }
+
+    /// The name of the next definition. Numbers must rise, as they give the definitions without a name theirs.
+    #[inline]
+    fn next_name(&mut self, name: Option<Name>) -> Result<Name> {
+        let least = self.locals.next_number;
+        let name = name.unwrap_or(Name::Number(least));
+        if let Name::Number(number) = name {
+            if number < least || number == u32::MAX {
+                return refuse(self.start, format_args!("`%{number}` is defined twice or numbered out of order"));
+            }
+            self.locals.next_number = number + 1;
+        }
+        Ok(name)
+    }
+
+    /// Marks the local that was used before as defined in the current block, and returns what stood in for it.
+    fn define_used(&mut self, number: u32, ty: Ty) -> Result<Value> {
+        let Local { value, block, .. } = self.locals.all[number as usize];
+        if block.is_some() {
+            return refuse(self.start, format_args!("`%{}` is defined twice", self.local_name(number)));
+        }
+        if value.ty != ty {
+            return self.misused(number, ty, self.start);
+        }
+        self.locals.all[number as usize].block = Some(self.block);
+        self.locals.undefined_count -= 1;
+        Ok(value)
+    }
+
+    /// Defines a label, and returns its block.
+    pub(super) fn define_label(&mut self, name: Option<Name>, is_entry: bool) -> Result<Block> {
+        let name = self.next_name(name)?;
+        if let Some(number) = self.locals.local_for_name.get(name, self.parser.text) {
+            return Ok(Block::new(self.define_used(number, Ty::LABEL)?.id as usize));
+        }
+        let block = if is_entry { ENTRY } else { self.new_block() };
+        let value = Value { ty: Ty::LABEL, id: block.index() as u32 };
+        self.locals.add(Local { name, value, block: Some(block), first_use: 0 }, self.parser.text);
+        Ok(block)
+    }
+
+    /// Names the result of an instruction, whose MIR starts at index `first_inst`.
+    #[inline]
+    pub(super) fn define(&mut self, name: Option<Name>, value: Value, first_inst: usize) -> Result {
+        let name = self.next_name(name)?;
+        if let Some(number) = self.locals.local_for_name.get(name, self.parser.text) {
+            return self.define_late(number, value, first_inst);
+        }
+        self.locals.add(Local { name, value, block: Some(self.block), first_use: 0 }, self.parser.text);
+        Ok(())
+    }
+
+    fn define_late(&mut self, number: u32, value: Value, first_inst: usize) -> Result {
+        let placeholder = self.define_used(number, value.ty)?;
+        if value.ty == Ty::PTR {
+            self.origins.settle(self.function, placeholder.leaf(), value.leaf());
+        }
+        // Mostly the instruction just made can define the placeholder itself, which spares a sweep over the function.
+        let last = Inst::new(self.function.inst_count() - 1);
+        if value.ty.is_leaf()
+            && last.index() >= first_inst
+            && self.function.operands(last).first() == Some(&Operand::def(value.leaf()))
+        {
+            self.function.set_reg(last, 0, placeholder.leaf());
+            return Ok(());
+        }
+        for (placeholder, real) in self.parts(placeholder).into_iter().zip(self.parts(value)) {
+            let real = self.locals.resolve(real);
+            // Only unreachable code may define a value as itself.
+            let constant = if real == placeholder { Some(Constant::Undef) } else { self.function.constant(real) };
+            match constant {
+                Some(constant) => self.function.set_constant(placeholder, constant),
+                None => {
+                    self.locals.real_for_placeholder.grow(placeholder.index() + 1, None);
+                    self.locals.real_for_placeholder[placeholder] = Some(real);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a name that was never defined, and replaces the placeholders that are left.
+    pub(super) fn finish_locals(&mut self) -> Result {
+        if self.locals.undefined_count != 0
+            && let Some(local) = self.locals.all.iter().find(|local| local.block.is_none())
+        {
+            return refuse(
+                local.first_use as usize,
+                format_args!("`%{}` is not defined", local.name.show(self.parser.text)),
+            );
+        }
+        if !self.locals.real_for_placeholder.is_empty() {
+            self.function.replace_uses(|value| self.locals.resolve(value));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,186 @@
+//! Which object each pointer points into, followed through `getelementptr`, selects and phis.
+//!
+//! Most pointers are settled as they are read. A phi, a select or a pointer that is used before its definition gets a
+//! node in a graph, which is solved when the body ends: a node has a base if all that flows into it has that one.
+
+use mir_core::{Constant, Definition, Function, IdMap, Inst, Label, Memory, MemoryBase, MemoryFlags, Module, VReg};
+
+#[derive(Clone, Copy, Default)]
+enum Origin {
+    #[default]
+    Unknown,
+    Known(MemoryBase, Option<i32>),
+    /// That of the node of this index.
+    Pending(u32),
+}
+
+const NO_EDGE: u32 = u32::MAX;
+
+struct Node {
+    /// None while nothing has flowed in.
+    base: Option<MemoryBase>,
+    first_edge: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Origins {
+    origin_for_value: IdMap<VReg, Origin>,
+    nodes: Vec<Node>,
+    /// The node that an edge leads to, and the next edge from the same one.
+    edges: Vec<(u32, u32)>,
+    /// The nodes whose base has changed since it last flowed on.
+    changed: Vec<u32>,
+    waiting_accesses: Vec<(Inst, u32)>,
+}
+
+impl Origins {
+    pub(super) fn reset(&mut self) {
+        self.origin_for_value.clear();
+        self.nodes.clear();
+        self.edges.clear();
+        self.changed.clear();
+        self.waiting_accesses.clear();
+    }
+
+    #[inline]
+    fn get(&self, function: &Function, pointer: VReg) -> Origin {
+        match function.constant(pointer) {
+            None => self.origin_for_value.get(pointer).copied().unwrap_or_default(),
+            Some(Constant::Slot(slot, offset)) => Origin::Known(MemoryBase::Slot(slot), Some(offset)),
+            Some(Constant::Address(Label::Symbol(symbol), offset)) => {
+                Origin::Known(MemoryBase::Symbol(symbol), Some(offset))
+            }
+            Some(_) => Origin::Unknown,
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, pointer: VReg, origin: Origin) {
+        if self.origin_for_value.len() <= pointer.index() {
+            self.origin_for_value.grow(pointer.index() + 32, Origin::Unknown);
+        }
+        self.origin_for_value[pointer] = origin;
+    }
+
+    pub(super) fn set_root(&mut self, pointer: VReg, base: MemoryBase) {
+        self.set(pointer, Origin::Known(base, Some(0)));
+    }
+
+    pub(super) fn set_pending(&mut self, pointer: VReg) -> u32 {
+        let node = self.nodes.len() as u32;
+        self.nodes.push(Node { base: None, first_edge: NO_EDGE });
+        self.set(pointer, Origin::Pending(node));
+        node
+    }
+
+    /// Notes that `pointer` is `from` plus some bytes.
+    #[inline]
+    pub(super) fn derive(&mut self, function: &Function, pointer: VReg, from: VReg, bytes: Option<i64>) {
+        match self.get(function, from) {
+            Origin::Unknown => {}
+            Origin::Known(base, offset) => {
+                let sum = offset.zip(bytes).and_then(|(offset, bytes)| bytes.checked_add(offset.into()));
+                self.set(pointer, Origin::Known(base, sum.and_then(|sum| sum.try_into().ok())));
+            }
+            pending => self.set(pointer, pending),
+        }
+    }
+
+    /// Notes that `pointer` is one of `inputs`.
+    pub(super) fn merge(&mut self, function: &Function, pointer: VReg, inputs: impl IntoIterator<Item = VReg>) {
+        let node = self.set_pending(pointer);
+        for input in inputs.into_iter().filter(|&input| function.constant(input) != Some(Constant::Undef)) {
+            self.flow(self.get(function, input), node);
+        }
+    }
+
+    /// Notes that `placeholder`, which is pending, stood for `real`.
+    pub(super) fn settle(&mut self, function: &Function, placeholder: VReg, real: VReg) {
+        let origin = self.get(function, real);
+        if let Origin::Pending(node) = self.origin_for_value[placeholder] {
+            self.flow(origin, node);
+        }
+        self.set(placeholder, origin);
+    }
+
+    fn flow(&mut self, origin: Origin, to: u32) {
+        match origin {
+            Origin::Unknown => self.meet(to, MemoryBase::Unknown),
+            Origin::Known(base, _) => self.meet(to, base),
+            Origin::Pending(from) => {
+                let next = std::mem::replace(&mut self.nodes[from as usize].first_edge, self.edges.len() as u32);
+                self.edges.push((to, next));
+            }
+        }
+    }
+
+    /// A node changes at most twice, so solving takes linear time.
+    fn meet(&mut self, node: u32, base: MemoryBase) {
+        let known = &mut self.nodes[node as usize].base;
+        let met = Some(if known.is_none_or(|known| known == base) { base } else { MemoryBase::Unknown });
+        if std::mem::replace(known, met) != met {
+            self.changed.push(node);
+        }
+    }
+
+    /// Gives `inst`, which accesses `delta` bytes past `address`, the operand `memory` with its base filled in.
+    #[inline]
+    pub(super) fn describe(
+        &mut self,
+        function: &mut Function,
+        module: &Module,
+        inst: Inst,
+        (address, delta): (VReg, u64),
+        mut memory: Memory,
+    ) {
+        match self.get(function, address) {
+            Origin::Unknown => {}
+            Origin::Known(base, offset) => {
+                let offset = offset.and_then(|offset| offset.checked_add(delta.try_into().ok()?));
+                set_base(function, module, &mut memory, base, offset);
+            }
+            Origin::Pending(node) => self.waiting_accesses.push((inst, node)),
+        }
+        function.set_memory(inst, Some(memory));
+    }
+
+    pub(super) fn solve(&mut self, function: &mut Function, module: &Module) {
+        while let Some(node) = self.changed.pop() {
+            let Node { base, first_edge: mut edge } = self.nodes[node as usize];
+            while let Some(&(to, next)) = self.edges.get(edge as usize) {
+                self.meet(to, base.unwrap_or_default());
+                edge = next;
+            }
+        }
+        for &(inst, node) in &self.waiting_accesses {
+            let base = self.nodes[node as usize].base.filter(|&base| base != MemoryBase::Unknown);
+            if let (Some(base), Some(mut memory)) = (base, function.memory(inst).copied()) {
+                set_base(function, module, &mut memory, base, None);
+                function.set_memory(inst, Some(memory));
+            }
+        }
+    }
+}
+
+#[inline]
+fn set_base(function: &Function, module: &Module, memory: &mut Memory, base: MemoryBase, offset: Option<i32>) {
+    let object_size = match base {
+        MemoryBase::Slot(slot) => function.frame.slots[slot].size,
+        MemoryBase::Symbol(symbol) => match &module[symbol].definition {
+            Definition::Data(data) => {
+                if data.is_constant && !memory.is_ordered() {
+                    memory.flags |= MemoryFlags::INVARIANT;
+                }
+                data.size
+            }
+            Definition::External => 0,
+            _ => return,
+        },
+        _ => 0,
+    };
+    (memory.base, memory.offset) = (base, offset);
+    let end = offset.and_then(|offset| u64::try_from(offset).ok()).map(|start| start + u64::from(memory.size));
+    if memory.size != 0 && end.is_some_and(|end| end <= object_size) && !memory.is_ordered() {
+        memory.flags |= MemoryFlags::DEREFERENCEABLE;
+    }
+}

@@ -1,0 +1,160 @@
+//! Tables of names that stand in the text. They hold no copy of a name, and no borrow of the text.
+
+use std::hash::Hasher;
+
+use rustc_hash::FxHasher;
+
+/// A range of the text.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    #[inline]
+    pub(crate) fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn start(self) -> usize {
+        self.start as usize
+    }
+
+    pub(crate) fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    #[inline]
+    pub(crate) fn of(self, text: &[u8]) -> &[u8] {
+        &text[self.start as usize..self.end as usize]
+    }
+}
+
+/// What follows `%`, `@` or `$`, or stands before a label's colon.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Name {
+    Number(u32),
+    /// Without its quotes, and with its escapes.
+    Text(Span),
+}
+
+/// The longest part of a user's text that a message repeats.
+const MAX_QUOTED: usize = 120;
+
+/// `bytes` as they may stand in a message.
+pub(crate) fn excerpt(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_QUOTED)]).replace(char::is_control, "?");
+    if bytes.len() > MAX_QUOTED { text + "..." } else { text }
+}
+
+impl Name {
+    pub(crate) fn show(self, text: &[u8]) -> String {
+        match self {
+            Self::Number(number) => number.to_string(),
+            Self::Text(span) => excerpt(span.of(text)),
+        }
+    }
+
+    #[inline]
+    fn hash(self, text: &[u8]) -> u32 {
+        let mut hasher = FxHasher::default();
+        match self {
+            Self::Number(number) => hasher.write_u32(number),
+            Self::Text(span) => hasher.write(span.of(text)),
+        }
+        hasher.finish() as u32
+    }
+
+    #[inline]
+    pub(crate) fn is(self, other: Self, text: &[u8]) -> bool {
+        match (self, other) {
+            (Self::Number(a), Self::Number(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a.of(text) == b.of(text),
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    hash: u32,
+    value: u32,
+    name: Name,
+}
+
+/// A map from names to numbers. Small numbered names index a vector; the others are hashed.
+#[derive(Debug, Default)]
+pub(crate) struct NameTable {
+    /// One more than the value; 0 for none.
+    by_number: Vec<u32>,
+    /// Numbers below this are small.
+    dense_limit: u32,
+    /// One more than an index of `entries`; 0 for none. The length is a power of two, or zero.
+    slots: Vec<u32>,
+    entries: Vec<Entry>,
+}
+
+impl NameTable {
+    /// Empties the table for the names in `text_bytes` of text, which bound its memory.
+    pub(crate) fn reset(&mut self, text_bytes: usize) {
+        self.by_number.clear();
+        self.slots.clear();
+        self.entries.clear();
+        self.dense_limit = (text_bytes / 4) as u32 + 64;
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, name: Name, text: &[u8]) -> Option<u32> {
+        match name {
+            Name::Number(number) if number < self.dense_limit => self.by_number.get(number as usize)?.checked_sub(1),
+            _ => self.get_hashed(name, text),
+        }
+    }
+
+    fn get_hashed(&self, name: Name, text: &[u8]) -> Option<u32> {
+        let (hash, mask) = (name.hash(text), self.slots.len().checked_sub(1)?);
+        let mut slot = hash as usize & mask;
+        loop {
+            let entry = &self.entries[self.slots[slot].checked_sub(1)? as usize];
+            if entry.hash == hash && entry.name.is(name, text) {
+                return Some(entry.value);
+            }
+            slot = (slot + 1) & mask;
+        }
+    }
+
+    /// Adds a name that is not in the table.
+    #[inline]
+    pub(crate) fn insert(&mut self, name: Name, value: u32, text: &[u8]) {
+        match name {
+            Name::Number(number) if number < self.dense_limit => {
+                if self.by_number.len() <= number as usize {
+                    self.by_number.resize(number as usize + 64, 0);
+                }
+                self.by_number[number as usize] = value + 1;
+            }
+            _ => self.insert_hashed(Entry { hash: name.hash(text), value, name }),
+        }
+    }
+
+    fn insert_hashed(&mut self, entry: Entry) {
+        let mut first_unplaced = self.entries.len();
+        self.entries.push(entry);
+        if self.entries.len() * 2 > self.slots.len() {
+            let size = (self.slots.len() * 4).max(256);
+            self.slots.clear();
+            self.slots.resize(size, 0);
+            first_unplaced = 0;
+        }
+        let mask = self.slots.len() - 1;
+        for index in first_unplaced..self.entries.len() {
+            let mut slot = self.entries[index].hash as usize & mask;
+            while self.slots[slot] != 0 {
+                slot = (slot + 1) & mask;
+            }
+            self.slots[slot] = index as u32 + 1;
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The serial part of reading: everything in a file but the bodies of its functions.
+
+mod data;
+mod debug;
+mod flags;
+pub(crate) mod headers;
+pub(crate) mod index;
+mod symbols;
+
+use headers::Header;
+use index::{GlobalKind, Index};
+use mir_core::{Error, File, FunctionFlags, Module, Symbol, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use crate::layout::Layout;
+use crate::names::{Name, excerpt};
+use crate::syntax::Parser;
+use crate::syntax::attributes::Parameter;
+use crate::syntax::cursor::Cursor;
+use crate::syntax::function_attributes::FunctionAttributes;
+use crate::syntax::metadata::Node;
+use crate::types::{TypeTable, Types};
+use crate::{Result, refuse};
+
+/// A file's module, and where its function bodies stand. It borrows nothing, and threads can share it.
+#[derive(Debug)]
+pub struct Outline {
+    pub(crate) text_length: usize,
+    pub(crate) index: Index,
+    pub(crate) layout: Layout,
+    pub(crate) types: TypeTable,
+    pub(crate) top: TopLevel,
+}
+
+/// What the second pass of the scan finds.
+#[derive(Debug, Default)]
+pub(crate) struct TopLevel {
+    pub(crate) module: Module,
+    pub(crate) groups: Vec<FunctionAttributes>,
+    /// By the index's numbers of globals.
+    pub(crate) headers: Vec<Option<Box<Header>>>,
+    /// The parameters of all headers, each with its name if it has one.
+    pub(crate) parameters: Vec<(Parameter, Option<Name>)>,
+    /// The globals that have a body to compile.
+    pub(crate) bodies: Vec<usize>,
+    /// The blocks that variables name, by their function's global, each with the byte of its first mention.
+    pub(crate) labels: FxHashMap<usize, Vec<(Name, Symbol, usize)>>,
+    pub(crate) file_for_node: FxHashMap<Node, File>,
+    /// What the module's flags ask of every function.
+    pub(crate) function_flags: FunctionFlags,
+}
+
+/// The second pass of the scan.
+struct Scanner<'a> {
+    parser: Parser<'a>,
+    top: TopLevel,
+    /// By the function, and the number or the name of the block.
+    label_for_block: FxHashMap<(usize, u32, Vec<u8>), Symbol>,
+}
+
+impl Outline {
+    /// Reads all of `text` but the bodies of its functions.
+    pub fn scan(text: &[u8]) -> std::result::Result<Self, Error> {
+        let mut index = Index::new(text)?;
+        let mut module = describe_module(text, &index)?;
+        let layout = read_layout(text, &index, &module.triple)?;
+        declare_symbols(text, &mut index, &mut module)?;
+
+        let (none, mut types) = (TypeTable::default(), TypeTable::default());
+        types.named.resize(index.named_types.len(), None);
+        let parser =
+            Parser::new(Cursor { text, at: 0 }, &index, Types { layout: &layout, shared: &none, own: &mut types });
+        let mut scanner =
+            Scanner { parser, top: TopLevel { module, ..TopLevel::default() }, label_for_block: FxHashMap::default() };
+        scanner.run()?;
+        let top = scanner.top;
+        Ok(Self { text_length: text.len(), index, layout, types, top })
+    }
+
+    /// The symbols and variables.
+    pub fn module(&self) -> &Module {
+        &self.top.module
+    }
+
+    /// The module, to change its target or its options. Its symbols must stay.
+    pub fn module_mut(&mut self) -> &mut Module {
+        &mut self.top.module
+    }
+
+    /// The module alone.
+    pub fn into_module(self) -> Module {
+        self.top.module
+    }
+
+    /// The number of function bodies. They are numbered in the order of the file.
+    pub fn body_count(&self) -> usize {
+        self.top.bodies.len()
+    }
+
+    /// The bytes of text in body `index`: a measure of the work that it will be.
+    pub fn body_size(&self, index: usize) -> usize {
+        self.index.globals[self.top.bodies[index]].body.len()
+    }
+
+    /// The symbol that body `index` defines.
+    pub fn body_symbol(&self, index: usize) -> Symbol {
+        self.index.globals[self.top.bodies[index]].symbol.expect("a function with a body has a symbol")
+    }
+
+    /// The byte of the text at which the target triple stands, for an error about it.
+    pub fn triple_offset(&self) -> Option<usize> {
+        self.index.triple
+    }
+}
+
+fn describe_module(text: &[u8], index: &Index) -> Result<Module> {
+    let string = |at| Cursor { text, at };
+    let mut module = Module::new(index.triple.map(|at| string(at).text_string()).transpose()?.unwrap_or_default());
+    module.source_name = index.source_name.map(|at| string(at).lossy_string()).transpose()?.unwrap_or_default();
+    for &at in &index.assembly {
+        module.assembly += &string(at).text_string()?;
+        module.assembly.push('\n');
+    }
+    Ok(module)
+}
+
+fn read_layout(text: &[u8], index: &Index, triple: &str) -> Result<Layout> {
+    let Some(at) = index.layout else { return Ok(Layout::default()) };
+    Layout::parse(&Cursor { text, at }.text_string()?).or_else(|why| {
+        let triple = excerpt(triple.as_bytes());
+        refuse(at, format_args!("{why} (target `{triple}`): make the IR for x86_64, aarch64 or powerpc64le Linux"))
+    })
+}
+
+fn declare_symbols(text: &[u8], index: &mut Index, module: &mut Module) -> Result {
+    for global in &mut index.globals {
+        let name = match global.name {
+            Name::Number(number) => format!("__unnamed_{}", u64::from(number) + 1).into(),
+            Name::Text(span) if span.of(text).starts_with(b"llvm.") => continue,
+            Name::Text(span) => Cursor { text, at: 0 }.decode(span)?,
+        };
+        // A leading 1 asks for the name without the platform's prefix, and ELF has none.
+        let name = name.strip_prefix('\u{1}').unwrap_or(&name);
+        let kind = if global.kind == GlobalKind::Assigned { SymbolKind::Data } else { SymbolKind::Function };
+        let count = module.symbols().len();
+        global.symbol = Some(module.declare(name, kind));
+        if name.is_empty() || module.symbols().len() == count {
+            return refuse(
+                global.start,
+                format_args!("the symbol name `{}` is empty or taken", excerpt(name.as_bytes())),
+            );
+        }
+    }
+    Ok(())
+}
+
+impl Scanner<'_> {
+    fn run(&mut self) -> Result {
+        let index = self.parser.index;
+        for number in 0..index.named_types.len() {
+            self.parser.named_type(number)?;
+        }
+        for &at in &index.groups {
+            let mut group = FunctionAttributes::default();
+            self.parser.at = at;
+            self.parser.expect(b'{')?;
+            self.parser.function_attributes(&[], &mut group)?;
+            if self.parser.peek() != b'}' {
+                return self.parser.expected("an attribute that mirc knows");
+            }
+            self.top.groups.push(group);
+        }
+        self.comdats()?;
+        for (number, global) in index.globals.iter().enumerate() {
+            self.parser.at = global.start;
+            let header = match global.kind {
+                GlobalKind::Assigned => self.assigned_global(global).map(|()| None)?,
+                _ => Some(Box::new(self.header(number, global)?)),
+            };
+            self.top.headers.push(header);
+        }
+        self.resolve_aliases()?;
+        self.check_labels()?;
+        self.module_flags()?;
+        self.debug_information()
+    }
+
+    /// A symbol of the reader's own making, under a name that the file does not use.
+    fn fresh_symbol(&mut self, stem: &str, kind: SymbolKind) -> Symbol {
+        let module = &mut self.top.module;
+        let mut names = (module.symbols().len()..).map(|number| format!("{stem}.{number}"));
+        let name = names.find(|name| module.symbol_named(name).is_none()).expect("there are more numbers than symbols");
+        let symbol = module.declare(&name, kind);
+        module[symbol].linkage = mir_core::Linkage::Private;
+        symbol
+    }
+}

@@ -1,0 +1,249 @@
+//! Calling conventions, and the attributes of parameters and results.
+
+use mir_core::{Convention, Extension, Frame, Param, ParamFlags};
+use smallvec::SmallVec;
+
+use super::Parser;
+use crate::types::{MAX_LEAVES, Ty, Types};
+use crate::{Result, refuse};
+
+/// A parameter or result with the attributes that matter to the back end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Parameter {
+    pub(crate) ty: Ty,
+    /// The type that `byval` or `elementtype` names.
+    pub(crate) pointee: Option<Ty>,
+    /// 0 if it is not stated.
+    pub(crate) align: u32,
+    stack_align: u32,
+    extension: Extension,
+    flags: ParamFlags,
+    pub(crate) is_noalias: bool,
+    /// Whether one of its attributes applies to pointers only.
+    needs_pointer: bool,
+    /// The type that `range` names.
+    range_type: Option<Ty>,
+    /// An attribute that changes how it is passed in a way that no target implements.
+    has_foreign_attribute: bool,
+}
+
+impl Parameter {
+    #[inline]
+    pub(crate) fn new(ty: Ty) -> Self {
+        Self {
+            ty,
+            pointee: None,
+            align: 0,
+            stack_align: 0,
+            extension: Extension::None,
+            flags: ParamFlags::empty(),
+            is_noalias: false,
+            needs_pointer: false,
+            range_type: None,
+            has_foreign_attribute: false,
+        }
+    }
+
+    /// Takes over how the callee's declaration passes this argument, where the call does not say.
+    #[inline]
+    pub(crate) fn inherit(&mut self, declared: &Self) {
+        if self.extension == Extension::None {
+            self.extension = declared.extension;
+        }
+        self.flags |= declared.flags;
+        self.pointee = self.pointee.or(declared.pointee);
+        self.has_foreign_attribute |= declared.has_foreign_attribute;
+    }
+
+    /// Appends the MIR parameters that carry this one. It stands at byte `at`.
+    #[inline]
+    pub(crate) fn flatten<const N: usize>(&self, types: &Types, at: usize, out: &mut SmallVec<[Param; N]>) -> Result {
+        if self.has_foreign_attribute {
+            return refuse(at, "Swift's parameter attributes, `inalloca` and `preallocated` are not supported");
+        }
+        if !self.ty.is_leaf() {
+            return self.flatten_aggregate(types, at, out);
+        }
+        let mut param = Param::from(self.ty.mir);
+        (param.extension, param.flags, param.align) = (self.extension, self.flags, self.stack_align);
+        if let Some(copied) = self.pointee.filter(|_| self.flags.contains(ParamFlags::BY_VALUE)) {
+            if !copied.is_sized() || types.size(copied) > Frame::MAX_BYTES {
+                return refuse(at, format_args!("`byval` needs a size within the limit of {} bytes", Frame::MAX_BYTES));
+            }
+            param.size = types.size(copied) as u32;
+            let stated = [self.stack_align, self.align].into_iter().find(|&align| align != 0);
+            param.align = stated.unwrap_or(types.align(copied) as u32);
+        }
+        out.push(param);
+        Ok(())
+    }
+
+    fn flatten_aggregate<const N: usize>(&self, types: &Types, at: usize, out: &mut SmallVec<[Param; N]>) -> Result {
+        if self.ty == Ty::VOID {
+            return Ok(());
+        }
+        check_value_type(types, self.ty, at)?;
+        let leaves = types.leaves(self.ty);
+        for (index, (leaf, _)) in leaves.iter().enumerate() {
+            let mut param = Param::from(leaf.mir);
+            if types.is_array(self.ty) {
+                param.flags = ParamFlags::IN_ARRAY;
+                param.flags.set(ParamFlags::CONTINUES, index + 1 < leaves.len());
+                param.align = if self.stack_align != 0 { self.stack_align } else { types.align(self.ty) as u32 };
+            }
+            out.push(param);
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a type that no value can have.
+pub(crate) fn check_value_type(types: &Types, ty: Ty, at: usize) -> Result {
+    if !ty.is_sized() {
+        return refuse(at, format_args!("a value cannot have type `{}`", types.show(ty)));
+    }
+    if types.leaf_count(ty) > MAX_LEAVES {
+        return refuse(at, format_args!("the aggregate value has more members than the limit of {MAX_LEAVES}"));
+    }
+    Ok(())
+}
+
+/// A calling convention as the text names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NamedConvention {
+    C,
+    Fast,
+    /// It differs from C's only in who saves registers, so C's can stand in where no other object sees the function.
+    Cold,
+    Foreign,
+}
+
+impl NamedConvention {
+    /// The convention of a definition or call at byte `at`.
+    pub(crate) fn resolve(self, is_local: bool, at: usize) -> Result<Convention> {
+        match self {
+            Self::C => Ok(Convention::C),
+            Self::Fast => Ok(Convention::Fast),
+            Self::Cold if is_local => Ok(Convention::C),
+            Self::Cold => refuse(at, "this calling convention is supported only for functions with internal linkage"),
+            Self::Foreign => refuse(at, "this calling convention is not supported"),
+        }
+    }
+}
+
+impl Parser<'_> {
+    #[inline]
+    pub(crate) fn convention(&mut self) -> Result<NamedConvention> {
+        let word = self.peek_word();
+        let convention = match word {
+            b"ccc" | b"x86_64_sysvcc" => NamedConvention::C,
+            b"fastcc" => NamedConvention::Fast,
+            b"coldcc" | b"preserve_mostcc" | b"preserve_allcc" | b"preserve_nonecc" => NamedConvention::Cold,
+            [.., b'c', b'c'] | [.., b'_', b'p', b'c', b's'] | [b'c', b'c', b'0'..=b'9', ..] => NamedConvention::Foreign,
+            _ => return Ok(NamedConvention::C),
+        };
+        self.pass(word);
+        if word == b"cc" {
+            self.number()?;
+        }
+        Ok(convention)
+    }
+
+    /// Parses a result: attributes, then a type.
+    pub(crate) fn result(&mut self) -> Result<Parameter> {
+        let (at, mut result) = (self.at, Parameter::new(Ty::VOID));
+        self.parameter_attributes(&mut result)?;
+        result.ty = self.ty()?;
+        self.check_attributes(&result, at).map(|()| result)
+    }
+
+    /// Parses a parameter up to its name, or an argument up to its value: a type, then attributes.
+    #[inline]
+    pub(crate) fn parameter(&mut self) -> Result<Parameter> {
+        let at = self.at;
+        let mut parameter = Parameter::new(self.type_that(|ty| ty != Ty::VOID, "the type of a parameter")?);
+        // By far the most common, and of no consequence.
+        self.eat_word("noundef");
+        if self.peek().is_ascii_lowercase() || self.peek() == b'"' {
+            self.parameter_attributes(&mut parameter)?;
+            self.check_attributes(&parameter, at)?;
+        }
+        Ok(parameter)
+    }
+
+    fn check_attributes(&self, parameter: &Parameter, at: usize) -> Result {
+        let ty = parameter.ty;
+        let fits = (!parameter.needs_pointer || ty.has_pointers())
+            && (parameter.flags.is_empty() || ty == Ty::PTR)
+            && (parameter.extension == Extension::None || ty.has_ints())
+            && parameter.range_type.is_none_or(|range| range == ty.element());
+        if fits { Ok(()) } else { refuse(at, format_args!("an attribute does not fit type `{}`", self.types.show(ty))) }
+    }
+
+    fn parameter_attributes(&mut self, parameter: &mut Parameter) -> Result {
+        loop {
+            let (start, word) = (self.at, self.word());
+            match word {
+                b"noundef" | b"returned" | b"immarg" | b"inreg" | b"allocalign" | b"noext" => {}
+                b"nonnull"
+                | b"nocapture"
+                | b"readonly"
+                | b"readnone"
+                | b"writeonly"
+                | b"writable"
+                | b"nofree"
+                | b"allocptr"
+                | b"dead_on_unwind"
+                | b"dead_on_return"
+                | b"dereferenceable"
+                | b"captures"
+                | b"dereferenceable_or_null"
+                | b"initializes"
+                | b"byref" => parameter.needs_pointer = true,
+                b"nofpclass" => {}
+                b"noalias" => (parameter.is_noalias, parameter.needs_pointer) = (true, true),
+                b"zeroext" => parameter.extension = Extension::Zero,
+                b"signext" => parameter.extension = Extension::Sign,
+                b"nest" => parameter.flags |= ParamFlags::NEST,
+                b"sret" => parameter.flags |= ParamFlags::RESULT_ADDRESS,
+                b"align" | b"alignstack" => {
+                    let is_bracketed = self.eat(b'(');
+                    let align = if word == b"align" { &mut parameter.align } else { &mut parameter.stack_align };
+                    *align = self.alignment()? as u32;
+                    parameter.needs_pointer |= word == b"align";
+                    if is_bracketed {
+                        self.expect(b')')?;
+                    }
+                }
+                b"byval" | b"elementtype" => {
+                    self.expect(b'(')?;
+                    parameter.pointee = Some(self.ty()?);
+                    parameter.needs_pointer = true;
+                    if word == b"byval" {
+                        parameter.flags |= ParamFlags::BY_VALUE;
+                    }
+                    self.expect(b')')?;
+                }
+                b"range" => {
+                    self.expect(b'(')?;
+                    parameter.range_type = Some(self.type_that(Ty::is_int, "an integer type")?);
+                    self.skip_item()?;
+                    self.expect(b',')?;
+                    self.skip_item()?;
+                    self.expect(b')')?;
+                }
+                b"swiftself" | b"swiftasync" | b"swifterror" | b"inalloca" | b"preallocated" => {
+                    parameter.has_foreign_attribute = true;
+                }
+                b"" if self.peek() == b'"' => drop(self.string_attribute()?),
+                _ => {
+                    self.at = start;
+                    return Ok(());
+                }
+            }
+            if self.peek() == b'(' {
+                self.skip_brackets()?;
+            }
+        }
+    }
+}

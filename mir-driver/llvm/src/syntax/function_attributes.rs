@@ -1,0 +1,229 @@
+//! The attributes of functions and calls. Each is honoured, known to ask nothing of a back end, or refused.
+
+use std::sync::Arc;
+
+use mir_core::FunctionFlags as Flags;
+
+use super::Parser;
+use crate::names::{Name, Span, excerpt};
+use crate::{Result, refuse};
+
+/// How much a stack protector covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Protection {
+    #[default]
+    None,
+    /// Arrays of bytes from a certain size on.
+    Texts,
+    /// All arrays, and variables whose address is taken.
+    Strong,
+    All,
+}
+
+/// What attributes say of a call, or of every call of a function.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct CallFacts {
+    pub(crate) never_returns: bool,
+    pub(crate) returns_twice: bool,
+    pub(crate) is_cold: bool,
+    pub(crate) touches_no_memory: bool,
+    /// The attribute that forbids calling it.
+    pub(crate) forbidden_by: Option<Span>,
+}
+
+impl CallFacts {
+    #[inline]
+    pub(crate) fn merge(&mut self, other: &Self) {
+        self.never_returns |= other.never_returns;
+        self.returns_twice |= other.returns_twice;
+        self.is_cold |= other.is_cold;
+        self.touches_no_memory |= other.touches_no_memory;
+        self.forbidden_by = self.forbidden_by.or(other.forbidden_by);
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FunctionAttributes {
+    pub(crate) call: CallFacts,
+    pub(crate) flags: Flags,
+    pub(crate) cpu: Option<Arc<str>>,
+    pub(crate) features: Option<Arc<str>>,
+    pub(crate) protection: Protection,
+    /// The least size of an array of bytes that `Protection::Texts` covers.
+    pub(crate) protected_size: Option<u64>,
+    pub(crate) never_unwinds: bool,
+    pub(crate) wants_unwind_table: bool,
+    pub(crate) is_bound_eagerly: bool,
+    pub(crate) forbids_tail_calls: bool,
+    /// An attribute that a definition cannot be compiled with.
+    unsupported: Option<Span>,
+}
+
+/// Those that only inform the optimiser, or whose work it has done.
+const HARMLESS: &str = "allockind allocsize alwaysinline argmemonly builtin convergent coro_elide_safe \
+    coro_only_destroy_when_complete disable_sanitizer_instrumentation hot inaccessiblemem_or_argmemonly \
+    inaccessiblememonly inlinehint jumptable mustprogress nobuiltin nocallback nocreateundeforpoison \
+    nodivergencesource noduplicate nofree noinline nomerge nooutline noprofile norecurse nosanitize_bounds \
+    nosanitize_coverage nosync null_pointer_is_valid optdebug optforfuzzing readonly sanitize_address \
+    sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_numerical_stability sanitize_realtime \
+    sanitize_realtime_blocking sanitize_thread sanitize_type skipprofile speculatable vscale_range willreturn \
+    writeonly";
+
+const UNSUPPORTED: &str = "fn_ret_thunk_extern hybrid_patchable naked nocf_check presplitcoroutine safestack \
+    sanitize_memtag shadowcallstack speculative_load_hardening";
+
+/// The beginnings of the string attributes that change LLVM's code in ways that mirc does not implement.
+const UNSUPPORTED_STRINGS: &str = "aarch64_ aarch64-jump-table-hardening branch-protection-pauth-lr fentry-call \
+    function-instrument guarded-control-stack indirect-tls-seg-refs instrument-function- interrupt mnop-mcount \
+    mrecord-mcount no_callee_saved_registers no_caller_saved_registers patchable-function ptrauth- \
+    sign-return-address split-stack use-soft-float xray-instruction-threshold zero-call-used-regs";
+
+fn is_among(word: &[u8], list: &str) -> bool {
+    list.split(' ').any(|listed| listed.as_bytes() == word)
+}
+
+impl FunctionAttributes {
+    fn merge(&mut self, other: &Self) {
+        self.call.merge(&other.call);
+        self.flags |= other.flags;
+        self.cpu = other.cpu.clone().or(self.cpu.take());
+        self.features = other.features.clone().or(self.features.take());
+        self.protection = self.protection.max(other.protection);
+        self.protected_size = other.protected_size.or(self.protected_size);
+        self.never_unwinds |= other.never_unwinds;
+        self.wants_unwind_table |= other.wants_unwind_table;
+        self.is_bound_eagerly |= other.is_bound_eagerly;
+        self.forbids_tail_calls |= other.forbids_tail_calls;
+        self.unsupported = self.unsupported.or(other.unsupported);
+    }
+
+    /// Refuses what a definition cannot be compiled with.
+    pub(crate) fn check_for_definition(&self, text: &[u8]) -> Result {
+        let Some(span) = self.unsupported else { return Ok(()) };
+        refuse(span.start(), format_args!("the attribute `{}` is not supported", excerpt(span.of(text))))
+    }
+}
+
+impl Parser<'_> {
+    /// Parses `"key"` or `"key"="value"`.
+    pub(super) fn string_attribute(&mut self) -> Result<(Span, Span)> {
+        let key = self.string()?;
+        Ok((key, if self.eat(b'=') { self.string()? } else { Span::default() }))
+    }
+
+    /// Parses `#number`, and returns that one of `groups`.
+    #[inline]
+    pub(crate) fn attribute_group<'g>(&mut self, groups: &'g [FunctionAttributes]) -> Result<&'g FunctionAttributes> {
+        let at = self.at;
+        let name = self.name()?;
+        let number = self.index.group_for_name.get(name, self.text).filter(|_| matches!(name, Name::Number(_)));
+        match number.and_then(|number| groups.get(number as usize)) {
+            Some(group) => Ok(group),
+            None => refuse(at, format_args!("the attribute group `#{}` is not defined", name.show(self.text))),
+        }
+    }
+
+    /// Parses as many attributes and references to `groups` as stand here.
+    pub(crate) fn function_attributes(
+        &mut self,
+        groups: &[FunctionAttributes],
+        into: &mut FunctionAttributes,
+    ) -> Result {
+        loop {
+            let start = self.at;
+            match self.peek() {
+                b'#' if self.byte(start + 1).is_ascii_digit() => into.merge(self.attribute_group(groups)?),
+                b'"' if self.keyed_attribute(into)? => {}
+                b'a'..=b'z' if self.word_attribute(into)? => {}
+                _ => {
+                    self.at = start;
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    /// Returns whether the word was an attribute.
+    fn word_attribute(&mut self, into: &mut FunctionAttributes) -> Result<bool> {
+        let (start, word) = (self.at, self.word());
+        let span = Span::new(start, start + word.len());
+        match word {
+            // The next instruction, when the attributes are a call's.
+            b"br" | b"call" | b"tail" | b"store" | b"ret" | b"unreachable" | b"invoke" | b"switch" | b"to" => {
+                return Ok(false);
+            }
+            _ if self.peek() == b':' => return Ok(false),
+            b"nounwind" => into.never_unwinds = true,
+            b"uwtable" => into.wants_unwind_table = true,
+            b"noreturn" => into.call.never_returns = true,
+            b"returns_twice" => into.call.returns_twice = true,
+            b"readnone" => into.call.touches_no_memory = true,
+            b"memory" => {
+                let mut inside = self.cursor;
+                into.call.touches_no_memory = inside.eat(b'(') && inside.eat_word("none") && inside.eat(b')');
+            }
+            b"nonlazybind" => into.is_bound_eagerly = true,
+            b"optnone" => into.flags |= Flags::NO_OPTIMISATION,
+            b"optsize" | b"minsize" => into.flags |= Flags::OPTIMISE_SIZE,
+            b"cold" => (into.flags, into.call.is_cold) = (into.flags | Flags::COLD, true),
+            b"noredzone" => into.flags |= Flags::NO_RED_ZONE,
+            b"noimplicitfloat" => into.flags |= Flags::NO_IMPLICIT_FLOAT,
+            b"strictfp" => into.flags |= Flags::STRICT_FLOAT,
+            b"ssp" => into.protection = into.protection.max(Protection::Texts),
+            b"sspstrong" => into.protection = into.protection.max(Protection::Strong),
+            b"sspreq" => into.protection = Protection::All,
+            b"alignstack" => {
+                let is_bracketed = !self.eat(b'=') && self.eat(b'(');
+                match self.alignment()? {
+                    ..=16 => into.flags |= Flags::REALIGN_STACK,
+                    _ => into.unsupported = Some(span),
+                }
+                if is_bracketed {
+                    self.expect(b')')?;
+                }
+            }
+            _ if is_among(word, HARMLESS) => {}
+            _ if is_among(word, UNSUPPORTED) => into.unsupported = Some(span),
+            _ => return Ok(false),
+        }
+        if self.peek() == b'(' {
+            self.skip_brackets()?;
+        }
+        Ok(true)
+    }
+
+    /// Returns whether the string was an attribute, and not the label that follows a call.
+    fn keyed_attribute(&mut self, into: &mut FunctionAttributes) -> Result<bool> {
+        let (key_span, value_span) = self.string_attribute()?;
+        if self.peek() == b':' {
+            return Ok(false);
+        }
+        let (key, value) = (key_span.of(self.text), value_span.of(self.text));
+        let number = || str::from_utf8(value).ok()?.parse::<u64>().ok();
+        match (key, value) {
+            (b"target-cpu", _) => into.cpu = Some(self.decode(value_span)?.into()),
+            (b"target-features", _) => into.features = Some(self.decode(value_span)?.into()),
+            (_, b"false" | b"none" | b"skip" | b"xray-never") => {}
+            (b"frame-pointer", b"non-leaf" | b"non-leaf-no-reserve") => into.flags |= Flags::FRAME_POINTER_UNLESS_LEAF,
+            (b"frame-pointer", _) => into.flags |= Flags::FRAME_POINTER,
+            (b"probe-stack", _) => into.flags |= Flags::PROBE_STACK,
+            (b"stack-probe-size", _) if number().is_none_or(|size| size < 4096) => into.unsupported = Some(key_span),
+            (b"stackrealign", _) => into.flags |= Flags::REALIGN_STACK,
+            (b"no-jump-tables", _) => into.flags |= Flags::NO_JUMP_TABLES,
+            (b"branch-target-enforcement", _) => into.flags |= Flags::MARK_BRANCH_TARGETS,
+            (b"stack-protector-buffer-size", _) => into.protected_size = number(),
+            (b"disable-tail-calls", _) => into.forbids_tail_calls = true,
+            (b"dontcall-error", _) => into.call.forbidden_by = Some(value_span),
+            (b"patchable-function-entry" | b"patchable-function-prefix", b"0") | (b"sign-return-address-key", _) => {}
+            _ if UNSUPPORTED_STRINGS.split(' ').any(|beginning| key.starts_with(beginning.as_bytes())) => {
+                into.unsupported = Some(key_span);
+                // The caller has to do its part of these.
+                if key.starts_with(b"aarch64_") {
+                    into.call.forbidden_by = Some(key_span);
+                }
+            }
+            _ => {}
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,114 @@
+//! Metadata nodes, which are parsed where they stand each time that something needs them.
+
+use super::cursor::Cursor;
+use crate::outline::index::Index;
+use crate::{Result, refuse};
+
+/// A node: the byte of its first `!`, which also tells it apart from all others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Node(pub(crate) u32);
+
+/// The operands of a tuple, or the fields of a specialised node, in order.
+pub(crate) struct Items<'a> {
+    cursor: Cursor<'a>,
+}
+
+impl<'a> Items<'a> {
+    /// A cursor on the next item.
+    pub(crate) fn next(&mut self) -> Result<Option<Cursor<'a>>> {
+        if matches!(self.cursor.peek(), b')' | b'}') || self.cursor.is_at_end() {
+            return Ok(None);
+        }
+        let item = self.cursor;
+        self.cursor.skip_item()?;
+        if !self.cursor.eat(b',') {
+            self.cursor.at = self.cursor.text.len();
+        }
+        Ok(Some(item))
+    }
+
+    /// The next field's name, and a cursor on its value.
+    pub(crate) fn next_field(&mut self) -> Result<Option<(&'a [u8], Cursor<'a>)>> {
+        let name = self.cursor.word();
+        self.cursor.eat(b':');
+        Ok(self.next()?.map(|value| (name, value)))
+    }
+
+    /// A cursor on the value of the next field of that name.
+    pub(crate) fn field(&mut self, wanted: &str) -> Result<Option<Cursor<'a>>> {
+        while let Some((name, value)) = self.next_field()? {
+            if name == wanted.as_bytes() {
+                return Ok(Some(value));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Node {
+    /// Such as `DILocation`; empty for a tuple.
+    pub(crate) fn kind(self, text: &[u8]) -> &[u8] {
+        Cursor { text, at: self.0 as usize + 1 }.peek_word()
+    }
+
+    pub(crate) fn items(self, text: &[u8]) -> Items<'_> {
+        let mut cursor = Cursor { text, at: self.0 as usize + 1 };
+        cursor.word();
+        cursor.move_to(cursor.at + 1);
+        Items { cursor }
+    }
+}
+
+impl<'a> Cursor<'a> {
+    /// Parses a reference to a node, or a node written in place.
+    #[inline]
+    pub(crate) fn node(&mut self, index: &Index) -> Result<Node> {
+        let at = self.at;
+        if self.peek() != b'!' || !self.byte(at + 1).is_ascii_digit() {
+            return self.node_in_place();
+        }
+        let name = self.name()?;
+        match index.offset_for_node.get(name, self.text) {
+            Some(offset) => Ok(Node(offset)),
+            None => refuse(at, format_args!("the metadata `!{}` is not defined", name.show(self.text))),
+        }
+    }
+
+    pub(crate) fn node_in_place(&mut self) -> Result<Node> {
+        self.eat_word("distinct");
+        let at = self.at;
+        if self.peek() != b'!' {
+            return self.expected("metadata");
+        }
+        self.move_to(self.word_end(at + 1));
+        self.skip_brackets()?;
+        Ok(Node(at as u32))
+    }
+
+    /// The node that this operand is, if it is one.
+    pub(crate) fn as_node(mut self, index: &Index) -> Result<Option<Node>> {
+        let is_node = self.peek() == b'!' && self.byte(self.at + 1) != b'"';
+        is_node.then(|| self.node(index)).transpose()
+    }
+
+    /// The string that this operand is, with its escapes, if it is one.
+    pub(crate) fn as_string(mut self) -> Option<&'a [u8]> {
+        self.eat(b'!').then(|| self.raw_string().ok())?
+    }
+
+    /// The integer that this operand is, if it is one.
+    pub(crate) fn as_integer(mut self) -> Option<i64> {
+        self.word().first().filter(|&&letter| letter == b'i')?;
+        self.small_integer().or_else(|| Some((self.word() == b"true").into()))
+    }
+
+    /// Parses `!kind`.
+    #[inline]
+    pub(crate) fn attachment_kind(&mut self) -> Result<&'a [u8]> {
+        if self.peek() != b'!' {
+            return self.expected("attached metadata");
+        }
+        self.at += 1;
+        Ok(self.word())
+    }
+}

@@ -1,0 +1,107 @@
+//! The grammar that the top level and the bodies of functions share.
+
+pub(crate) mod attributes;
+pub(crate) mod cursor;
+pub(crate) mod function_attributes;
+pub(crate) mod literals;
+pub(crate) mod metadata;
+mod numbers;
+mod skip;
+mod types;
+
+use std::ops::{Deref, DerefMut};
+
+use cursor::Cursor;
+
+use crate::outline::index::Index;
+use crate::types::{Ty, Types};
+use crate::{MAX_NESTING, Result, refuse};
+
+/// A cursor that can look up what the file's names stand for.
+pub(crate) struct Parser<'a> {
+    pub(crate) cursor: Cursor<'a>,
+    pub(crate) index: &'a Index,
+    pub(crate) types: Types<'a>,
+    depth: u32,
+}
+
+impl<'a> Deref for Parser<'a> {
+    type Target = Cursor<'a>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.cursor
+    }
+}
+
+impl DerefMut for Parser<'_> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.cursor
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub(crate) fn new(cursor: Cursor<'a>, index: &'a Index, types: Types<'a>) -> Self {
+        Self { cursor, index, types, depth: 0 }
+    }
+
+    /// Starts on something that may nest. An error ends the parse, so only success needs `leave`.
+    #[inline]
+    pub(crate) fn enter(&mut self) -> Result {
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            return refuse(self.at, format_args!("types or constants nest deeper than the limit of {MAX_NESTING}"));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn leave(&mut self) {
+        self.depth -= 1;
+    }
+
+    /// Refuses `found`, at byte `at`, where `wanted` is needed.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn wrong_type<T>(&self, at: usize, wanted: &str, found: Ty) -> Result<T> {
+        refuse(at, format_args!("expected {wanted}, found type `{}`", self.types.show(found)))
+    }
+
+    /// Parses a type that must be `wanted`.
+    #[inline]
+    pub(crate) fn expect_type(&mut self, wanted: Ty) -> Result {
+        let at = self.at;
+        match self.ty()? {
+            found if found == wanted => Ok(()),
+            found => self.wrong_type(at, &format!("type `{}`", self.types.show(wanted)), found),
+        }
+    }
+
+    /// Parses a type for which `is_fit` holds; `wanted` describes these.
+    #[inline(always)]
+    pub(crate) fn type_that(&mut self, is_fit: impl Fn(Ty) -> bool, wanted: &str) -> Result<Ty> {
+        let at = self.at;
+        let ty = self.ty()?;
+        if is_fit(ty) { Ok(ty) } else { self.wrong_type(at, wanted, ty) }
+    }
+
+    #[inline]
+    pub(crate) fn sized_type(&mut self) -> Result<Ty> {
+        self.type_that(Ty::is_sized, "a type that has a size")
+    }
+
+    /// Parses `@name`, and returns its place in the index.
+    #[inline]
+    pub(crate) fn global(&mut self) -> Result<usize> {
+        let at = self.at;
+        if self.peek() != b'@' {
+            return self.expected("the name of a function or variable");
+        }
+        let name = self.name()?;
+        match self.index.global_for_name.get(name, self.text) {
+            Some(global) => Ok(global as usize),
+            None => refuse(at, format_args!("`@{}` is not declared", name.show(self.text))),
+        }
+    }
+}

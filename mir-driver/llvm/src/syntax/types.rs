@@ -1,0 +1,172 @@
+//! The spelling of types.
+
+use mir_core::Type;
+use smallvec::SmallVec;
+
+use super::Parser;
+use crate::types::{Shape, TYPE_WORDS, Ty};
+use crate::{Result, refuse};
+
+impl Parser<'_> {
+    #[inline]
+    pub(crate) fn ty(&mut self) -> Result<Ty> {
+        // Nearly every type is one of these, and is followed by a value.
+        let (ty, length) = match self.text[self.at..] {
+            [b'p', b't', b'r', b' ', b'%' | b'@', ..] => {
+                self.at += 4;
+                return Ok(Ty::PTR);
+            }
+            [b'i', b'3', b'2', b' ' | b',', ..] => (Ty::I32, 3),
+            [b'i', b'6', b'4', b' ' | b',', ..] => (Ty::I64, 3),
+            [b'p', b't', b'r', b',', ..] => (Ty::PTR, 3),
+            [b'i', b'8', b' ' | b',', ..] => (Ty::I8, 2),
+            [b'i', b'1', b' ', ..] => (Ty::I1, 2),
+            _ => return self.any_type(),
+        };
+        self.cursor.move_to(self.cursor.at + length);
+        Ok(ty)
+    }
+
+    fn any_type(&mut self) -> Result<Ty> {
+        let at = self.at;
+        let ty = match self.peek() {
+            b'%' => self.type_by_name()?,
+            b'[' | b'{' | b'<' => self.bracketed_type(false)?,
+            _ => self.type_by_word()?,
+        };
+        if self.peek() == b'*' {
+            return refuse(at, TYPED_POINTERS);
+        }
+        Ok(ty)
+    }
+
+    fn type_by_word(&mut self) -> Result<Ty> {
+        let at = self.at;
+        if self.peek() == b'i'
+            && let Some((bits, end)) = self.digits(at + 1)
+        {
+            if !(1..=Type::MAX_BITS.into()).contains(&bits) {
+                return refuse(
+                    at,
+                    format_args!("an integer's width must be from 1 to the limit of {}", Type::MAX_BITS),
+                );
+            }
+            self.move_to(end);
+            return Ok(Ty::plain(Type::int(bits as u32)));
+        }
+        let word = self.peek_word();
+        let Some(&(name, ty)) = TYPE_WORDS.iter().find(|(name, _)| name.as_bytes() == word) else {
+            return match word {
+                b"token" | b"x86_mmx" | b"x86_amx" | b"target" => {
+                    refuse(at, format_args!("the type `{}` is not supported", word.escape_ascii()))
+                }
+                _ => self.expected("a type"),
+            };
+        };
+        self.pass(name.as_bytes());
+        if ty == Ty::PTR {
+            self.address_space()?;
+        }
+        Ok(ty)
+    }
+
+    /// Parses `addrspace(0)`, if it is there.
+    #[inline]
+    pub(crate) fn address_space(&mut self) -> Result {
+        let at = self.at;
+        if self.eat_word("addrspace") && !(self.eat(b'(') && self.eat_word("0") && self.eat(b')')) {
+            return refuse(at, "address spaces other than 0 are not supported");
+        }
+        Ok(())
+    }
+
+    fn type_by_name(&mut self) -> Result<Ty> {
+        let at = self.at;
+        let name = self.name()?;
+        if self.peek() == b'*' {
+            return refuse(at, TYPED_POINTERS);
+        }
+        match self.index.type_for_name.get(name, self.text) {
+            Some(number) => self.named_type(number as usize),
+            None => refuse(at, format_args!("the type `%{}` is not defined", name.show(self.text))),
+        }
+    }
+
+    /// The named type of that number. The scan parses each, when it is first needed.
+    pub(crate) fn named_type(&mut self, number: usize) -> Result<Ty> {
+        if let Some(ty) = *self.types.shared.named.get(number).unwrap_or_else(|| &self.types.own.named[number]) {
+            return Ok(ty);
+        }
+        // A type that holds itself runs into the limit of nesting.
+        let resume = std::mem::replace(&mut self.cursor.at, self.index.named_types[number]);
+        let ty = match self.peek() {
+            b'[' | b'{' | b'<' => self.bracketed_type(true)?,
+            _ if self.eat_word("opaque") => Ty::OPAQUE,
+            _ => self.type_by_word()?,
+        };
+        self.types.own.named[number] = Some(ty);
+        self.at = resume;
+        Ok(ty)
+    }
+
+    fn bracketed_type(&mut self, has_name: bool) -> Result<Ty> {
+        let at = self.at;
+        self.enter()?;
+        let is_angled = self.eat(b'<');
+        let made = if self.eat(b'{') {
+            let shape = Shape::Struct { fields: self.field_types()?, is_packed: is_angled };
+            if has_name { self.types.distinct(shape) } else { self.types.literal(shape) }
+        } else if is_angled {
+            Ok(self.vector_type()?)
+        } else {
+            self.expect(b'[')?;
+            let count = self.number()?;
+            self.expect_word("x")?;
+            let element = self.member_type()?;
+            self.expect(b']')?;
+            self.types.literal(Shape::Array { element, count })
+        };
+        if is_angled {
+            self.expect(b'>')?;
+        }
+        self.leave();
+        made.or_else(|why| refuse(at, why))
+    }
+
+    fn member_type(&mut self) -> Result<Ty> {
+        self.type_that(|ty| ty.is_sized() || ty == Ty::OPAQUE, "the type of a member")
+    }
+
+    fn field_types(&mut self) -> Result<SmallVec<[Ty; 4]>> {
+        let mut fields = SmallVec::new();
+        while !self.eat(b'}') {
+            if !fields.is_empty() {
+                self.expect(b',')?;
+            }
+            fields.push(self.member_type()?);
+        }
+        Ok(fields)
+    }
+
+    fn vector_type(&mut self) -> Result<Ty> {
+        /// The bits of the largest vector, which bound the memory that one constant takes.
+        const MAX_VECTOR_BITS: u32 = 1 << 20;
+        let at = self.at;
+        if self.eat_word("vscale") {
+            return refuse(at, "scalable vectors are not supported");
+        }
+        let lanes = self.number()?;
+        if !(1..=Type::MAX_LANES.into()).contains(&lanes) {
+            return refuse(at, format_args!("a vector's length must be from 1 to the limit of {}", Type::MAX_LANES));
+        }
+        self.expect_word("x")?;
+        let ty = self.type_that(|ty| ty.is_leaf() && !ty.is_vector(), "a scalar type")?.vector(lanes as u32);
+        if ty.mir.bits() > MAX_VECTOR_BITS {
+            return refuse(at, format_args!("the vector is larger than the limit of {MAX_VECTOR_BITS} bits"));
+        }
+        Ok(ty)
+    }
+}
+
+pub(crate) const TYPED_POINTERS: &str = "this is IR with typed pointers, from LLVM 14 or older: make it with clang 15 \
+    or later, or convert it with a recent `opt -S`";
