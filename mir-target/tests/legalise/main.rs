@@ -1,0 +1,6 @@
+//! Tests of the legaliser.
+
+mod differential;
+mod generator;
+mod interpreter;
+mod scalar;
