@@ -81,7 +81,11 @@ impl Gatherer {
                 let known = plan.pieces.value_for_vreg[vreg].map(|value| self.tallies[value as usize].last);
                 known.filter(|&last| self.mentions[last as usize].1.point == point)
             } else {
-                if opcode == Opcode::STATEPOINT && plan.choices.lane_count(function.class(vreg)) == 1 {
+                let names_part = |other: RegOperand| other.reg == operand.reg && !other.sub.is_whole();
+                if opcode == Opcode::STATEPOINT
+                    && (plan.choices.lane_count(function.class(vreg)) == 1
+                        || !operands.iter().filter_map(Operand::as_reg).any(names_part))
+                {
                     role |= Role::ANYWHERE;
                 }
                 Some(self.note_mention(plan, vreg, inst, point, frequency, role))

@@ -118,7 +118,9 @@ impl Assigner {
     fn evict(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: PieceId, place: u16) {
         self.evictor.evict(plan, id, place);
         for &victim in &self.evictor.victims {
-            job.record(transforms::EVICT, plan, victim);
+            if plan.piece(id).stage != Stage::Carrier {
+                job.record(transforms::EVICT, plan, victim);
+            }
             self.queue.push(plan, victim);
         }
     }

@@ -1,0 +1,81 @@
+//! Seeded functions over seeded register files. `SEEDS=0..1000000` runs other seeds than the usual few.
+
+use std::ops::Range;
+
+use mir_check::Machine;
+use mir_core::{Program, Session, text};
+
+use crate::harness::{count, options, pipeline, prove};
+
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(range) = std::env::var("SEEDS") else { return usual };
+    let (start, end) = range.split_once("..").expect("SEEDS is a range");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// A function whose blocks differ widely in frequency, as splitting follows those.
+fn program(machine: &Machine, seed: u64) -> Program {
+    let mut program = if seed.is_multiple_of(16) { machine.function_of(seed, 40) } else { machine.function(seed) };
+    let function = &mut program.functions[0];
+    for (rank, block) in (1..).zip(function.layout()[1..].to_vec()) {
+        let scrambled = (seed + 1).wrapping_mul(rank).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        function.block_mut(block).frequency = [0.001, 0.01, 0.1, 0.5, 1.0, 8.0, 8.0, 64.0][(scrambled >> 61) as usize];
+    }
+    program
+}
+
+#[test]
+fn the_checker_accepts_every_allocation() {
+    let (mut session, mut faults) = (Session::default(), Vec::new());
+    for seed in seeds(0..600) {
+        let machine = Machine::generate(seed);
+        let program = program(&machine, seed);
+        let options = options(seed % 7 == 0, (seed % 5 == 0).then_some(seed as usize / 5 % 4));
+        let mut pipeline = pipeline(&machine, options, seed % 3 != 0, "allocate");
+        if let Err(error) = prove(&mut pipeline, &program.functions[0], &program.module, &mut session) {
+            faults.push(format!("seed {seed}: {error}\n{}", text::print(&program)));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults[..faults.len().min(20)].join("\n"));
+    let pipeline = pipeline(&Machine::generate(0), options(false, None), false, "allocate");
+    for transform in pipeline.transforms().filter(|transform| transform.name().starts_with("allocate.")) {
+        assert!(count(&session, transform.name()) > 0, "{} never fired", transform.name());
+    }
+}
+
+#[test]
+fn each_transformation_can_be_switched_off() {
+    let names = Vec::from_iter(pipeline(&Machine::generate(0), options(false, None), false, "allocate").transforms());
+    for (transform, first) in names.iter().filter(|transform| transform.name().starts_with("allocate.")).zip(0..) {
+        let mut session = Session::default();
+        session.disable(transform.name());
+        for seed in first * 20..first * 20 + 20 {
+            let machine = Machine::generate(seed);
+            let (program, mut pipeline) = (program(&machine, seed), pipeline(&machine, options(false, None), true, "allocate"));
+            prove(&mut pipeline, &program.functions[0], &program.module, &mut session).unwrap();
+        }
+        assert_eq!(count(&session, transform.name()), 0, "{}", transform.name());
+    }
+}
+
+#[test]
+fn neither_saving_nor_debug_values_nor_earlier_functions_change_the_result() {
+    for seed in seeds(0..80) {
+        let machine = Machine::generate(seed);
+        let (mut program, session) = (program(&machine, seed), &mut Session::default());
+        let mut used = pipeline(&machine, options(false, None), false, "allocate");
+        let earlier = machine.function(!seed);
+        prove(&mut used, &earlier.functions[0], &earlier.module, session).unwrap();
+        let mut direct = prove(&mut used, &program.functions[0], &program.module, session).unwrap();
+
+        let mut before = pipeline(&machine, options(false, None), false, "two-address");
+        program.functions[0] = prove(&mut before, &program.functions[0], &program.module, session).unwrap();
+        let mut resumed = text::parse_for(&text::print(&program), machine.isa()).unwrap();
+        let function = &mut resumed.functions[0];
+        function.debug_values_mut().clear();
+        let mut fresh = pipeline(&machine, options(false, None), false, "allocate");
+        fresh.run(function, &mut session.context(&resumed.module)).unwrap();
+        direct.debug_values_mut().clear();
+        assert_eq!(text::print_function(function, &resumed.module), text::print_function(&direct, &program.module), "seed {seed}");
+    }
+}
