@@ -7,6 +7,7 @@ use mir_liveness::Liveness;
 
 use crate::assign::{Assigner, Job};
 use crate::gather::Gatherer;
+use crate::loosen::loosen;
 use crate::plan::Plan;
 use crate::rewrite::Rewriter;
 use crate::{SpillHooks, StackMap, transforms};
@@ -38,6 +39,12 @@ impl Allocator {
         let (plan, gatherer, assigner, rewriter) = Default::default();
         Self { hooks, options, plan, gatherer, assigner, rewriter }
     }
+
+    fn make_plan(&mut self, function: &Function, context: &mut Context<'_>, is_quick: bool) -> Result<(), Error> {
+        let live = context.analysis::<Liveness>(function);
+        self.gatherer.gather(function, &live, &mut self.plan, context.allows(transforms::REMATERIALISE));
+        self.assigner.run(&mut self.plan, &mut Job { function, context, hooks: &*self.hooks, is_quick })
+    }
 }
 
 impl Pass for Allocator {
@@ -67,12 +74,14 @@ impl Pass for Allocator {
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let is_quick = self.options.quick || function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION);
-        let (plan, hooks) = (&mut self.plan, &*self.hooks);
-        plan.choices.compute(function, self.options.register_limit.unwrap_or(usize::MAX));
-        let live = context.analysis::<Liveness>(function);
-        self.gatherer.gather(function, &live, plan, context.allows(transforms::REMATERIALISE));
-        self.assigner.run(plan, &mut Job { function, context, hooks, is_quick })?;
-        self.rewriter.run(function, context, plan, &self.gatherer.sites, hooks, is_quick);
+        self.plan.choices.compute(function, self.options.register_limit.unwrap_or(usize::MAX));
+        if let Err(error) = self.make_plan(function, context, is_quick) {
+            if !loosen(function) {
+                return Err(error);
+            }
+            self.make_plan(function, context, is_quick)?;
+        }
+        self.rewriter.run(function, context, &self.plan, &self.gatherer.sites, &*self.hooks, is_quick);
         let maps = self.gatherer.statepoints.iter().filter_map(|&inst| StackMap::of(function, inst));
         maps.for_each(|map| context.publish(map));
         Ok(())

@@ -7,6 +7,7 @@ mod choices;
 mod gather;
 mod hooks;
 mod line;
+mod loosen;
 mod matrix;
 mod pieces;
 mod plan;

@@ -51,7 +51,8 @@ fn each_transformation_can_be_switched_off() {
         session.disable(transform.name());
         for seed in first * 20..first * 20 + 20 {
             let machine = Machine::generate(seed);
-            let (program, mut pipeline) = (program(&machine, seed), pipeline(&machine, options(false, None), true, "allocate"));
+            let (program, mut pipeline) =
+                (program(&machine, seed), pipeline(&machine, options(false, None), true, "allocate"));
             prove(&mut pipeline, &program.functions[0], &program.module, &mut session).unwrap();
         }
         assert_eq!(count(&session, transform.name()), 0, "{}", transform.name());
@@ -76,6 +77,10 @@ fn neither_saving_nor_debug_values_nor_earlier_functions_change_the_result() {
         let mut fresh = pipeline(&machine, options(false, None), false, "allocate");
         fresh.run(function, &mut session.context(&resumed.module)).unwrap();
         direct.debug_values_mut().clear();
-        assert_eq!(text::print_function(function, &resumed.module), text::print_function(&direct, &program.module), "seed {seed}");
+        assert_eq!(
+            text::print_function(function, &resumed.module),
+            text::print_function(&direct, &program.module),
+            "seed {seed}"
+        );
     }
 }

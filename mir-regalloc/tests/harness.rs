@@ -29,7 +29,8 @@ pub(crate) fn options(quick: bool, register_limit: Option<usize>) -> AllocatorOp
 /// The passes up to `last`. A function enters after those that its properties show to be done.
 pub(crate) fn pipeline(machine: &Machine, options: AllocatorOptions, coalesces: bool, last: &str) -> Pipeline {
     let hooks = Arc::new(Hooks(machine.clone()));
-    let mut passes: Vec<Box<dyn Pass>> = vec![Box::new(PhiElimination::new()), Box::new(TwoAddress::new(hooks.clone()))];
+    let mut passes: Vec<Box<dyn Pass>> =
+        vec![Box::new(PhiElimination::new()), Box::new(TwoAddress::new(hooks.clone()))];
     if coalesces {
         passes.push(Box::new(Coalescer::new(hooks.clone())));
     }
@@ -41,7 +42,12 @@ pub(crate) fn pipeline(machine: &Machine, options: AllocatorOptions, coalesces: 
 }
 
 /// Runs `pipeline` on a copy of the SSA `function`, and proves the result equal to it.
-pub(crate) fn prove(pipeline: &mut Pipeline, function: &Function, module: &Module, session: &mut Session) -> Result<Function, Error> {
+pub(crate) fn prove(
+    pipeline: &mut Pipeline,
+    function: &Function,
+    module: &Module,
+    session: &mut Session,
+) -> Result<Function, Error> {
     let mut result = function.clone();
     session.enable_counts();
     pipeline.run(&mut result, &mut session.context(module))?;

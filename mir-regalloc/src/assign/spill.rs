@@ -51,7 +51,7 @@ impl Spiller {
             self.operands.push(index);
         }
         match function.opcode(inst) {
-            Opcode::COPY => mention.subs[1].is_whole() && can_fold_copy(plan, function, id, mention),
+            Opcode::COPY => can_fold_copy(plan, function, id, mention),
             Opcode::IMPLICIT_DEF => true,
             opcode => {
                 self.folded.clear();
@@ -135,7 +135,10 @@ fn can_fold_copy(plan: &Plan, function: &Function, id: PieceId, mention: &Mentio
     let class = plan.piece(id).class;
     match mention.partner {
         Partner::Fixed(register) => function.isa().registers().class(class).contains(register),
-        Partner::Mention(other) => plan.choices.includes(class, plan.pieces.owner(other).class),
+        Partner::Mention(other) => {
+            let part = function.isa().registers().class_of_part(plan.pieces.owner(other).class, mention.subs[1]);
+            part.is_some_and(|part| plan.choices.includes(class, part))
+        }
         Partner::None => false,
     }
 }

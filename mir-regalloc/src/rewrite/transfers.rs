@@ -84,7 +84,7 @@ impl Transfers {
                     self.load(function, plan, mention.point, register, value, false);
                 }
                 Place::Stack if reads && function.opcode(plan.line.inst_at(mention.point)) == Opcode::COPY => {
-                    self.load(function, plan, mention.point, copy_destination(plan, mention), value, true);
+                    self.load(function, plan, mention.point, copy_destination(function, plan, mention), value, true);
                 }
                 Place::Stack if !can_be_remade => self.uses_slot[value as usize] = true,
                 _ => {}
@@ -119,11 +119,12 @@ impl Transfers {
     }
 }
 
-fn copy_destination(plan: &Plan, source: &Mention) -> PReg {
+fn copy_destination(function: &Function, plan: &Plan, source: &Mention) -> PReg {
     let register = match source.partner {
         Partner::Fixed(register) => Some(register),
         Partner::Mention(other) => plan.pieces.owner(other).register(),
         Partner::None => None,
     };
-    register.expect("only one side of a copy is folded")
+    let part = register.and_then(|register| function.isa().registers().sub_register(register, source.subs[1]));
+    part.expect("only one side of a copy is folded")
 }
