@@ -109,6 +109,7 @@ impl Work<'_, '_> {
                 let drift = std::mem::take(&mut self.state.status[vreg].drift);
                 if self.state.occurrences.len(vreg) == 0 {
                     self.state.ranges.clear(vreg);
+                    self.state.debug.note_range(self.function, &self.state.ranges.live, vreg);
                 } else if drift == Drift::Joined {
                     self.state.ranges.settle(vreg);
                 } else {

@@ -7,12 +7,13 @@ use crate::work::{Move, Work};
 
 #[derive(Default)]
 pub(crate) struct DebugValues {
-    is_needed: bool,
-    /// Where the result of an erased copy is made instead.
-    source_for_copy: IdMap<Inst, Option<DebugSource>>,
-    /// The part of another register that a register has become.
-    place_for_vreg: IdMap<VReg, Option<(VReg, SubReg)>>,
-    chain: Vec<Inst>,
+    /// Those of the function's debug values, then those of erased copies. Empty if it has no debug values.
+    sources: Vec<DebugSource>,
+    /// The source that says where the result of an erased copy is made instead.
+    source_for_copy: IdMap<Inst, Option<u32>>,
+    /// The sources that name a register on entry to a block.
+    entries_for_vreg: IdMap<VReg, Vec<u32>>,
+    chain: Vec<u32>,
 }
 
 fn part_of(source: DebugSource, part: SubReg) -> DebugSource {
@@ -24,23 +25,60 @@ fn part_of(source: DebugSource, part: SubReg) -> DebugSource {
 }
 
 impl DebugValues {
-    pub(crate) fn reset(&mut self, function: &Function) {
-        self.is_needed = !function.debug_values().is_empty();
+    pub(crate) fn reset(&mut self, function: &Function, live: &Liveness) {
+        self.sources.clear();
         self.source_for_copy.clear();
-        self.place_for_vreg.reset(if self.is_needed { function.vreg_count() } else { 0 }, None);
+        self.entries_for_vreg.clear();
+        function.debug_values().iter().for_each(|value| self.add(value.source));
+        self.entries_for_vreg.keys().for_each(|vreg| self.note_range(function, live, vreg));
     }
 
+    fn add(&mut self, source: DebugSource) {
+        if let DebugSource::BlockEntry { reg: Reg::Virtual(vreg), .. } = source {
+            self.entries_for_vreg.grow(vreg.index() + 1, Vec::new());
+            self.entries_for_vreg[vreg].push(self.sources.len() as u32);
+        }
+        self.sources.push(source);
+    }
+
+    /// Notes that `lost` has become the part `part` of `kept`.
     #[inline]
-    pub(crate) fn note_renaming(&mut self, lost: VReg, kept: VReg, sub: SubReg) {
-        if self.is_needed {
-            self.place_for_vreg[lost] = Some((kept, sub));
+    pub(crate) fn note_renaming(&mut self, lost: VReg, kept: Reg, part: SubReg) {
+        if self.entries_for_vreg.get(lost).is_none_or(Vec::is_empty) {
+            return;
+        }
+        let entries = std::mem::take(&mut self.entries_for_vreg[lost]);
+        for &entry in &entries {
+            if let DebugSource::BlockEntry { reg, sub, .. } = &mut self.sources[entry as usize] {
+                (*reg, *sub) = (kept, part.compose(*sub));
+            }
+        }
+        if let Reg::Virtual(kept) = kept {
+            self.entries_for_vreg.grow(kept.index() + 1, Vec::new());
+            self.entries_for_vreg[kept].extend(entries);
         }
     }
 
+    /// Drops what `vreg` no longer holds now that its range has shrunk: a later join could put another value there.
+    #[inline]
+    pub(crate) fn note_range(&mut self, function: &Function, live: &Liveness, vreg: VReg) {
+        let Some(entries) = self.entries_for_vreg.values_mut().get_mut(vreg.index()) else { return };
+        entries.retain(|&entry| {
+            let source = &mut self.sources[entry as usize];
+            let DebugSource::BlockEntry { block, sub, .. } = *source else { return false };
+            let lanes = sub.lanes(function.isa().registers().class(function.class(vreg)).lanes());
+            let is_live =
+                lanes.iter().all(|lane| live.lane(vreg, lane).at(live.indexes().block_start(block)).is_some());
+            *source = if is_live { *source } else { DebugSource::Lost };
+            is_live
+        });
+    }
+
     fn forward(&mut self, copy: Inst, source: DebugSource) {
-        if self.is_needed {
+        if !self.sources.is_empty() {
             self.source_for_copy.grow(copy.index() + 1, None);
-            self.source_for_copy[copy] = Some(source);
+            self.source_for_copy[copy] = Some(self.sources.len() as u32);
+            self.add(source);
         }
     }
 
@@ -52,48 +90,35 @@ impl DebugValues {
         self.forward(copy, DebugSource::BlockEntry { block, reg: vreg.into(), sub: SubReg::WHOLE });
     }
 
-    /// Follows `source` through erased copies, and shortens the way for the next.
-    fn resolve(&mut self, source: DebugSource) -> DebugSource {
-        let step = |this: &Self, source| match source {
-            DebugSource::Def { inst, sub, .. } => Some((inst, part_of((*this.source_for_copy.get(inst)?)?, sub))),
-            _ => None,
-        };
-        let mut last = source;
-        while let Some((copy, next)) = step(self, last) {
+    /// Follows a source through erased copies, and shortens the way for the others.
+    fn resolve(&mut self, first: u32) -> DebugSource {
+        let mut place = first;
+        while let DebugSource::Def { inst, .. } = self.sources[place as usize]
+            && let Some(&Some(next)) = self.source_for_copy.get(inst)
+        {
             // Copies in unreachable code can form a ring.
-            if self.chain.len() > self.source_for_copy.len() {
-                self.chain.drain(..).for_each(|copy| self.source_for_copy[copy] = None);
-                return DebugSource::Lost;
+            if self.chain.len() > self.sources.len() {
+                self.sources[place as usize] = DebugSource::Lost;
+                break;
             }
-            self.chain.push(copy);
-            last = next;
+            self.chain.push(std::mem::replace(&mut place, next));
         }
-        while let Some(copy) = self.chain.pop() {
-            if let Some((_, shorter)) = self.source_for_copy[copy].and_then(|next| step(self, next)) {
-                self.source_for_copy[copy] = Some(shorter);
+        let mut source = self.sources[place as usize];
+        while let Some(place) = self.chain.pop() {
+            if let DebugSource::Def { sub, .. } = self.sources[place as usize] {
+                source = part_of(source, sub);
+                self.sources[place as usize] = source;
             }
         }
-        last
+        source
     }
 
-    pub(crate) fn finish(&mut self, function: &mut Function, live: &Liveness) {
+    pub(crate) fn finish(&mut self, function: &mut Function) {
         for place in 0..function.debug_values().len() {
-            let source = match self.resolve(function.debug_values()[place].source) {
+            function.debug_values_mut()[place].source = match self.resolve(place as u32) {
                 DebugSource::Def { inst, .. } if !function.is_placed(inst) => DebugSource::Lost,
-                DebugSource::BlockEntry { block, reg: Reg::Virtual(mut vreg), mut sub } => {
-                    while let Some((kept, part)) = self.place_for_vreg[vreg] {
-                        (vreg, sub) = (kept, part.compose(sub));
-                    }
-                    let (all, start) = (
-                        function.isa().registers().class(function.class(vreg)).lanes(),
-                        live.indexes().block_start(block),
-                    );
-                    let is_live = sub.lanes(all).iter().all(|lane| live.lane(vreg, lane).at(start).is_some());
-                    if is_live { DebugSource::BlockEntry { block, reg: vreg.into(), sub } } else { DebugSource::Lost }
-                }
-                other => other,
+                source => source,
             };
-            function.debug_values_mut()[place].source = source;
         }
     }
 }
@@ -102,7 +127,7 @@ impl Work<'_, '_> {
     /// Before `copy` is erased, notes where its value is made.
     #[inline]
     pub(crate) fn forward_debug_values(&mut self, copy: Move) {
-        if self.state.debug.is_needed {
+        if !self.state.debug.sources.is_empty() {
             let source = self.source_of(copy).unwrap_or(DebugSource::Lost);
             self.state.debug.forward(copy.inst, source);
         }

@@ -101,7 +101,7 @@ impl Work<'_, '_> {
             operand.with_sub(sub.compose(operand.sub))
         });
         self.function.set_class(kept, class);
-        self.state.debug.note_renaming(lost, kept, sub);
+        self.state.debug.note_renaming(lost, kept.into(), sub);
     }
 
     /// Whether `vreg` is live only inside one block.

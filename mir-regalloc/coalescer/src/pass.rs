@@ -58,7 +58,7 @@ impl Work<'_, '_> {
         state.ranges.reset(function.vreg_count());
         state.occurrences.reset(function.vreg_count());
         state.status.reset(function.vreg_count(), Status::default());
-        state.debug.reset(function);
+        state.debug.reset(function, &state.ranges.live);
         state.drifted.clear();
         state.refused_copies.clear();
         state.reserved_writes.clear();
@@ -188,7 +188,7 @@ impl Pass for Coalescer {
             }
         }
         let mut live = std::mem::take(&mut self.state.ranges.live);
-        self.state.debug.finish(function, &live);
+        self.state.debug.finish(function);
         live.renumber(function);
         context.put_back(function, live);
         Ok(())

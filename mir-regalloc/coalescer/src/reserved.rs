@@ -1,6 +1,6 @@
 //! Replaces a virtual register by the reserved physical register that it is copied from or to.
 
-use mir_core::{Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegOperand, Transform, VReg};
+use mir_core::{Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegOperand, SubReg, Transform, VReg};
 use mir_liveness::Point;
 
 use crate::work::{Move, Work};
@@ -43,6 +43,7 @@ impl Work<'_, '_> {
             operand.reg = reg.into();
             operand
         });
+        self.state.debug.note_renaming(vreg, reg.into(), SubReg::WHOLE);
         self.state.ranges.clear(vreg);
         true
     }

@@ -147,12 +147,13 @@ impl Work<'_, '_> {
 
     /// Computes the range of `vreg` anew.
     pub(crate) fn recompute(&mut self, vreg: VReg) {
-        let State { ranges, occurrences, insts, status, .. } = &mut *self.state;
+        let State { ranges, occurrences, insts, status, debug, .. } = &mut *self.state;
         insts.clear();
         insts.extend(occurrences.of(self.function, vreg).map(|(inst, ..)| inst));
         insts.sort_unstable_by_key(|&inst| ranges.point(inst));
         insts.dedup();
         ranges.recompute(self.function, vreg, insts);
+        debug.note_range(self.function, &ranges.live, vreg);
         status[vreg].refused = None;
     }
 

@@ -1,4 +1,4 @@
-//! Runs each `files/*.mir` and compares the result with the `.out` beside it; `BLESS=1` rewrites those.
+//! Runs each `files/*.mir` and compares the result with the `.expected` beside it; `BLESS=1` rewrites those.
 //!
 //! A file's name starts with that of the last pass to run. A line before each function says what must happen in it:
 //! `; expect: commute -sink` means that `commute` fires and `sink` does not.
@@ -6,18 +6,16 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
-use std::{env, fs};
 
 use mir_core::{Session, text};
 
 use crate::harness::{count, passes, pipeline, run};
 use crate::toy::{Hooks, ISA};
 
-/// Checks one file, and adds its expectations to `seen`.
-fn check(path: &Path, seen: &mut BTreeSet<(String, bool)>, faults: &mut Vec<String>) {
-    let source = fs::read_to_string(path).unwrap();
+/// Checks one file, adds its expectations to `seen`, and returns the code that results.
+fn check(path: &Path, source: &str, seen: &mut BTreeSet<(String, bool)>, faults: &mut Vec<String>) -> String {
     let last = path.file_name().unwrap().to_str().unwrap().split('.').next().unwrap();
-    let program = text::parse_for(&source, &ISA).unwrap_or_else(|error| {
+    let program = text::parse_for(source, &ISA).unwrap_or_else(|error| {
         panic!(
             "{}: {error}, at {:?}",
             path.display(),
@@ -50,22 +48,14 @@ fn check(path: &Path, seen: &mut BTreeSet<(String, bool)>, faults: &mut Vec<Stri
             |line: &&str| !["  vregs:", "  unused:", "  isa:", "  properties:"].iter().any(|key| line.starts_with(key));
         output.extend(printed.lines().filter(is_code).flat_map(|line| [line, "\n"]));
     }
-    let expected = path.with_extension("out");
-    if env::var_os("BLESS").is_some() {
-        fs::write(&expected, &output).unwrap();
-    }
-    assert_eq!(fs::read_to_string(&expected).unwrap().replace('\r', ""), output, "{}", expected.display());
+    output
 }
 
 #[test]
 fn each_transformation_fires_where_it_must_and_not_elsewhere() {
     let (mut seen, mut faults) = (BTreeSet::new(), Vec::new());
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files")).unwrap() {
-        let path = entry.unwrap().path();
-        if path.extension().is_some_and(|extension| extension == "mir") {
-            check(&path, &mut seen, &mut faults);
-        }
-    }
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
+    test_support::file_tests(folder, "mir", |path, source| check(path, source, &mut seen, &mut faults));
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     for transform in passes(Arc::new(Hooks)).iter().flat_map(|pass| pass.transforms()) {
         for must_fire in [true, false] {

@@ -1,5 +1,8 @@
 //! Tests of phi elimination, the two-address pass and the coalescer, on targets that are not the project's own.
 
+mod execute;
 mod files;
+mod generate;
 mod harness;
+mod random;
 mod toy;

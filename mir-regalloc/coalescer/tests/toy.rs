@@ -9,11 +9,14 @@ use mir_core::{
 };
 use mir_two_address::TwoAddressHooks;
 
-const GPR: RegClass = RegClass::new(0);
-const HALF: RegClass = RegClass::new(1);
-const LOW: RegClass = RegClass::new(2);
-const PAIR: RegClass = RegClass::new(3);
-const FLAGS: &[PReg] = &[PReg::new(9)];
+pub(crate) const GPR: RegClass = RegClass::new(0);
+pub(crate) const HALF: RegClass = RegClass::new(1);
+pub(crate) const LOW: RegClass = RegClass::new(2);
+pub(crate) const PAIR: RegClass = RegClass::new(3);
+pub(crate) const QUAD: RegClass = RegClass::new(4);
+pub(crate) const FPR: RegClass = RegClass::new(5);
+pub(crate) const SP: PReg = PReg::new(8);
+pub(crate) const FLAGS: &[PReg] = &[PReg::new(9)];
 const IMM: Shape = Shape::Imm { min: -1000, max: 1000, step: 1 };
 const OFFSET: Shape = Shape::Offset { min: -128, max: 120, step: 8 };
 const BINARY: &[Shape] = &[Def(GPR), Tied(GPR, 0), Use(GPR)];
@@ -69,7 +72,7 @@ pub(crate) static ISA: LazyLock<Arc<Isa>> = LazyLock::new(|| {
 
 pub(crate) struct Hooks;
 
-fn opcode(name: &str) -> Opcode {
+pub(crate) fn opcode(name: &str) -> Opcode {
     ISA.opcode_named(name).expect("the table has the row")
 }
 
