@@ -1,12 +1,10 @@
-//! A machine IR for compiler back ends.
-//!
-//! One [`Function`] type lives from the front end to the encoder. It starts with generic opcodes on typed values and
-//! ends with a target's opcodes on physical registers. A [`Module`] holds what functions share, an [`Isa`] describes
-//! a target as data, and a [`Pass`] transforms one function at a time.
+#![doc = include_str!("../README.md")]
 
 mod analysis;
+mod builder;
 mod commute;
 mod context;
+pub mod dot;
 mod error;
 mod frame;
 mod function;
@@ -29,6 +27,7 @@ mod types;
 mod verify;
 
 pub use analysis::{Analysis, BlockOrder, Dominators, Loop, Loops, Scope, Use, Uses};
+pub use builder::{Builder, Variable};
 pub use commute::Commute;
 pub use context::{Context, Session, Transform};
 pub use error::{Error, ErrorKind};

@@ -334,6 +334,13 @@ impl Module {
         symbol
     }
 
+    /// The symbol of that name, made a function that this module defines. The program needs a [`Function`] for it.
+    pub fn define_function(&mut self, name: &str) -> Symbol {
+        let symbol = self.declare(name, SymbolKind::Function);
+        self[symbol].definition = Definition::Code;
+        symbol
+    }
+
     /// The symbol of that name, if there is one.
     pub fn symbol_named(&self, name: &str) -> Option<Symbol> {
         self.symbol_for_name.get(name).copied()

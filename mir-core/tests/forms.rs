@@ -15,7 +15,9 @@ fn text_round_trips() {
 #[test]
 fn json_round_trips() {
     let saved = json::print(&parse(EVERYTHING));
-    assert_eq!(text::print(&json::parse_for(&saved, isa()).unwrap()), EVERYTHING);
+    for saved in [&saved, include_str!("saved/version1.json")] {
+        assert_eq!(text::print(&json::parse_for(saved, isa()).unwrap()), EVERYTHING);
+    }
 }
 
 #[test]

@@ -1,5 +1,9 @@
 //! The tests of mir-core, through its public interface.
 
+mod analyses;
+mod builder;
+mod damage;
 mod forms;
+mod pipeline;
 mod toy;
 mod verifier;

@@ -1,9 +1,11 @@
-//! A small instruction set to test with.
+//! A small instruction set to test with, and the helpers that the tests share.
 
 use std::sync::{Arc, LazyLock};
 
 use mir_core::Shape::{self, Base, Def, EarlyDef, Tied, Use};
 use mir_core::{Isa, OpcodeFlags as Flags, OpcodeInfo, PReg, Program, RegClass, RegisterFile, text};
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 const GPR: RegClass = RegClass::new(0);
 const LOW: RegClass = RegClass::new(1);
@@ -51,4 +53,17 @@ pub(crate) fn parse(source: &str) -> Program {
 /// The rest of the line from `offset` on.
 pub(crate) fn line_at(source: &str, offset: Option<usize>) -> &str {
     source[offset.expect("the error has a place")..].lines().next().unwrap_or_default().trim()
+}
+
+/// Runs `test` on `cases` values of `strategy`, the same ones each time.
+#[track_caller]
+pub(crate) fn for_all<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
+    let config = Config { cases, failure_persistence: None, ..Config::default() };
+    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    runner
+        .run(&strategy, |value| {
+            test(value);
+            Ok(())
+        })
+        .unwrap();
 }

@@ -119,8 +119,7 @@ fn compare(Claim { block, old, new }: Claim) -> Result<(), Refutation> {
     let reason = match new.source {
         source if source == old.source && new.bytes >= old.bytes => return Ok(()),
         source if source == old.source => "only some of its bytes are kept",
-        Source::Undefined => "it is overwritten or undefined",
-        _ => "another value takes its place",
+        _ => "its value is missing or overwritten",
     };
     Err(Refutation { block, reason })
 }

@@ -1,3 +1,4 @@
 //! The tests of mir-check.
 
+mod cases;
 mod generated;

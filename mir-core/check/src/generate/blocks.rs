@@ -1,8 +1,8 @@
 //! A generated function's graph of blocks, with its phis and terminators.
 
 use mir_core::{
-    Block, BlockFlags, Definition, Dominators, Function, FunctionFlags, IdMap, Inst, InstFlags, Label, Module, Opcode,
-    Operand, Program, Properties, RegFlags, RegOperand, Session, Signature, SourceFile, SymbolKind, VReg,
+    Block, BlockFlags, Dominators, Function, FunctionFlags, IdMap, Inst, InstFlags, Label, Module, Opcode, Operand,
+    Program, Properties, RegFlags, RegOperand, Session, Signature, SourceFile, SymbolKind, VReg,
 };
 
 use super::instructions::Writer;
@@ -14,8 +14,7 @@ const INHERITED_VALUES: usize = 48;
 
 pub(super) fn generate(machine: &Machine, seed: u64, block_count: usize) -> Program {
     let mut module = Module::default();
-    let symbol = module.declare("f", SymbolKind::Function);
-    module[symbol].definition = Definition::Code;
+    let symbol = module.define_function("f");
     let callee = module.declare("g", SymbolKind::Function);
     module.files.push(SourceFile { directory: String::new(), name: "generated".into() });
     let mut function = Function::new(symbol, Signature::default());

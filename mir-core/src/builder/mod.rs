@@ -1,0 +1,170 @@
+//! The way in for a front end: it writes blocks of generic instructions, and uses mutable variables in place of phis.
+
+mod shorthands;
+mod variables;
+
+pub use variables::Variable;
+
+use crate::saved::inferred_successors;
+use crate::{
+    Block, BlockFlags, BlockOrder, Error, ErrorKind, Function, Inst, Location, Module, Opcode, OpcodeFlags, Operand,
+    Position, Session, Signature, SourceLine, Symbol, Type, VReg,
+};
+
+/// Builds one generic function. Addresses are of type `i64`.
+///
+/// Blocks can be filled in any order. A mistake, such as adding values of two types, is reported by [`Self::finish`].
+///
+/// ```
+/// use mir_core::{Builder, Condition, Module, Signature, Type};
+///
+/// let mut module = Module::new("x86_64-unknown-linux-gnu");
+/// let symbol = module.define_function("factorial");
+/// let mut b = Builder::new(symbol, Signature::new(&[Type::I64], &[Type::I64]));
+/// let one = b.int(Type::I64, 1);
+/// let (count, product) = (b.variable(b.param(0)), b.variable(one));
+/// let [test, body, done] = [b.block(), b.block(), b.block()];
+/// b.jump(test);
+///
+/// b.switch_to(test);
+/// let n = b.get(count);
+/// let goes_on = b.compare(Condition::Sgt, n, one);
+/// b.branch(goes_on, body, done);
+///
+/// b.switch_to(body);
+/// let so_far = b.get(product);
+/// let (grown, less) = (b.mul(so_far, n), b.sub(n, one));
+/// b.set(product, grown);
+/// b.set(count, less);
+/// b.jump(test);
+///
+/// b.switch_to(done);
+/// let result = b.get(product);
+/// b.ret(&[result]);
+///
+/// let function = b.finish(&module)?;
+/// assert_eq!(function.phis(test).count(), 2);
+/// # Ok::<(), mir_core::Error>(())
+/// ```
+pub struct Builder {
+    function: Function,
+    params: Vec<VReg>,
+    block: Block,
+    location: Location,
+    variables: variables::Variables,
+    /// The blocks whose first successor has a known probability.
+    weights: Vec<(Block, f32)>,
+    mistake: Option<Error>,
+}
+
+impl Builder {
+    /// Starts the function that defines `symbol`, in its entry block.
+    pub fn new(symbol: Symbol, signature: Signature) -> Self {
+        let types: Vec<_> = signature.params.iter().map(|param| param.ty).collect();
+        let mut function = Function::new(symbol, signature);
+        let block = function.add_block();
+        let (params, location, variables, weights, mistake) = Default::default();
+        let mut builder = Self { function, params, block, location, variables, weights, mistake };
+        let arguments = builder.instruction(Opcode::G_ARGUMENTS, &types, &[]);
+        builder.params = builder.function.results(arguments).collect();
+        builder
+    }
+
+    /// The value of a parameter.
+    ///
+    /// # Panics
+    /// If the signature has no parameter at `index`.
+    pub fn param(&self, index: usize) -> VReg {
+        self.params[index]
+    }
+
+    /// The function so far, for its attributes, its tables and what this builder has no method for.
+    pub fn function(&mut self) -> &mut Function {
+        &mut self.function
+    }
+
+    /// A new block.
+    pub fn block(&mut self) -> Block {
+        self.function.add_block()
+    }
+
+    /// Makes later instructions go to the end of `block`.
+    pub fn switch_to(&mut self, block: Block) {
+        self.block = block;
+    }
+
+    /// Gives later instructions that position in the source program. The first one is the function's too.
+    pub fn set_line(&mut self, line: SourceLine) {
+        self.location.line = Some(self.function.add_source_line(line));
+        self.function.location.line = self.function.location.line.or(self.location.line);
+    }
+
+    /// The block to write to. What follows a terminator goes to a block that nothing reaches, and is dropped.
+    fn open_block(&mut self) -> Block {
+        let last = self.function.last_inst(self.block);
+        if last.is_some_and(|last| self.function.effects(last).contains(OpcodeFlags::BARRIER)) {
+            self.block = self.function.add_block();
+        }
+        self.block
+    }
+
+    /// Appends any instruction, with new values of the types `results`, which [`Function::results`] lists.
+    pub fn instruction(&mut self, opcode: Opcode, results: &[Type], inputs: &[Operand]) -> Inst {
+        let results = results.iter().map(|&ty| Operand::def(self.function.new_value(ty)));
+        let operands: smallvec::SmallVec<[Operand; 8]> = results.chain(inputs.iter().copied()).collect();
+        let position = Position::End(self.open_block());
+        self.function.insert(position, opcode, &operands, self.location)
+    }
+
+    /// A new variable that holds `initial` from here on, and has its type. It is undefined on paths that avoid this.
+    pub fn variable(&mut self, initial: VReg) -> Variable {
+        let variable = self.variables.add(self.function.ty(initial));
+        self.set(variable, initial);
+        variable
+    }
+
+    /// Assigns `value` to `variable`.
+    pub fn set(&mut self, variable: Variable, value: VReg) {
+        let (wanted, given, block) = (self.variables.ty(variable), self.function.ty(value), self.open_block());
+        if wanted != given {
+            self.mistake.get_or_insert(Error::input(format!("a variable of type {wanted} is assigned an {given}")));
+        }
+        self.variables.set(block, variable, value);
+    }
+
+    /// The value that `variable` holds here.
+    pub fn get(&mut self, variable: Variable) -> VReg {
+        let block = self.open_block();
+        self.variables.get(&mut self.function, block, variable)
+    }
+
+    /// Drops the blocks that nothing reaches, turns variables into SSA form, and verifies the function.
+    pub fn finish(self, module: &Module) -> Result<Function, Error> {
+        let name = module.symbols().get(self.function.symbol).map_or("", |symbol| symbol.name());
+        self.complete(module).map_err(|e| e.with_kind(ErrorKind::Input).within(format_args!("in function `{name}`")))
+    }
+
+    fn complete(mut self, module: &Module) -> Result<Function, Error> {
+        self.mistake.map_or(Ok(()), Err)?;
+        let function = &mut self.function;
+        for block in function.layout().to_vec() {
+            let targets = inferred_successors(function, block);
+            for &target in &targets {
+                if target.index() >= function.block_count() {
+                    return Err(Error::input(format!("{target} belongs to another function")));
+                }
+                function.add_edge(block, target, 1.0 / targets.len() as f32);
+            }
+        }
+        for (block, probability) in self.weights {
+            if let [first, second] = function.probabilities_mut(block) {
+                (*first, *second) = (probability, 1.0 - probability);
+                function.block_mut(block).flags |= BlockFlags::WEIGHTED;
+            }
+        }
+        let order = Session::default().context(module).analysis::<BlockOrder>(function);
+        function.remove_blocks(|block| !order.is_reachable(block));
+        self.variables.place_phis(function, &order);
+        function.verify(module).map(|()| self.function)
+    }
+}

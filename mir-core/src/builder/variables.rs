@@ -1,0 +1,112 @@
+//! Turns mutable variables into SSA form, once the whole graph is known.
+//!
+//! A read before any write in its block gets a *merge*: a value that stands for the variable on entry to that block.
+//! Merges ask their predecessors in turn. One whose inputs are all one value is that value, and the rest are phis.
+
+use rustc_hash::FxHashMap;
+
+use crate::{Block, BlockOrder, Constant, Function, IdMap, Location, Opcode, Operand, Position, Type, VReg};
+
+/// A mutable variable of one [`Builder`](crate::Builder).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variable(u32);
+
+struct Merge {
+    block: Block,
+    variable: Variable,
+    value: VReg,
+    /// One for each predecessor.
+    inputs: Vec<VReg>,
+}
+
+#[derive(Default)]
+pub(super) struct Variables {
+    types: Vec<Type>,
+    /// What a variable holds at the end of a block so far.
+    value_for_place: FxHashMap<(Block, Variable), VReg>,
+    merges: Vec<Merge>,
+    replacement: IdMap<VReg, Option<VReg>>,
+}
+
+impl Variables {
+    pub(super) fn add(&mut self, ty: Type) -> Variable {
+        self.types.push(ty);
+        Variable(self.types.len() as u32 - 1)
+    }
+
+    pub(super) fn ty(&self, variable: Variable) -> Type {
+        self.types[variable.0 as usize]
+    }
+
+    pub(super) fn set(&mut self, block: Block, variable: Variable, value: VReg) {
+        self.value_for_place.insert((block, variable), value);
+    }
+
+    pub(super) fn get(&mut self, function: &mut Function, block: Block, variable: Variable) -> VReg {
+        let ty = self.ty(variable);
+        *self.value_for_place.entry((block, variable)).or_insert_with(|| {
+            let value = function.new_value(ty);
+            self.merges.push(Merge { block, variable, value, inputs: Vec::new() });
+            value
+        })
+    }
+
+    /// Defines every value that [`Self::get`] made up. `function` has its edges, and only reachable blocks.
+    pub(super) fn place_phis(&mut self, function: &mut Function, order: &BlockOrder) {
+        self.merges.retain(|merge| order.is_reachable(merge.block));
+        let mut done = 0;
+        while let Some(&Merge { block, variable, .. }) = self.merges.get(done) {
+            for place in 0..function.predecessors(block).len() {
+                let input = self.get(function, function.predecessors(block)[place], variable);
+                self.merges[done].inputs.push(input);
+            }
+            done += 1;
+        }
+        let mut merges = std::mem::take(&mut self.merges);
+        // The earliest come last, as they are taken first: then most inputs are settled when they are looked at.
+        merges.sort_by_key(|merge| std::cmp::Reverse((order.rank(merge.block), merge.variable.0)));
+        self.replace_trivial(function, &merges);
+        for merge in &merges {
+            if self.replacement[merge.value].is_none() && function.constant(merge.value).is_none() {
+                let pairs = merge.inputs.iter().zip(function.predecessors(merge.block));
+                let inputs = pairs.flat_map(|(&input, &from)| [input.into(), from.into()]);
+                let operands: Vec<_> = [Operand::def(merge.value)].into_iter().chain(inputs).collect();
+                function.insert(Position::Start(merge.block), Opcode::PHI, &operands, Location::default());
+            }
+        }
+        function.replace_uses(|value| self.resolve(value));
+    }
+
+    fn replace_trivial(&mut self, function: &mut Function, merges: &[Merge]) {
+        self.replacement.reset(function.vreg_count(), None);
+        let mut readers_for_value = IdMap::<VReg, Vec<usize>>::default();
+        readers_for_value.reset(function.vreg_count(), Vec::new());
+        let mut pending: Vec<_> = (0..merges.len()).collect();
+        while let Some(place) = pending.pop() {
+            let Merge { value, ref inputs, .. } = merges[place];
+            if self.replacement[value].is_some() {
+                continue;
+            }
+            let mut others = inputs.iter().map(|&input| self.resolve(input)).filter(|&input| input != value);
+            let Some(first) = others.next() else {
+                function.set_constant(value, Constant::Undef);
+                continue;
+            };
+            if let Some(second) = others.find(|&input| input != first) {
+                // It stays a phi until one of these two is replaced.
+                [first, second].into_iter().for_each(|input| readers_for_value[input].push(place));
+            } else {
+                self.replacement[value] = Some(first);
+                pending.append(&mut readers_for_value[value]);
+            }
+        }
+    }
+
+    fn resolve(&mut self, mut value: VReg) -> VReg {
+        while let Some(&Some(next)) = self.replacement.get(value) {
+            self.replacement[value] = self.replacement[next].or(Some(next));
+            value = next;
+        }
+        value
+    }
+}
