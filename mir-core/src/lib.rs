@@ -4,7 +4,6 @@ mod analysis;
 mod builder;
 mod commute;
 mod context;
-pub mod dot;
 mod error;
 mod frame;
 mod function;

@@ -1,7 +1,7 @@
 //! The builder: variables become phis that carry the right values, and mistakes become errors.
 
 use mir_core::{
-    Builder, Condition, ErrorKind, Function, IdMap, Module, Opcode, Signature, SymbolKind, Type, VReg, dot, text,
+    Builder, Condition, ErrorKind, Function, IdMap, Module, Opcode, Signature, SymbolKind, Type, VReg, text,
 };
 use proptest::collection::vec;
 
@@ -94,7 +94,7 @@ fn a_long_chain_of_blocks_needs_no_phi_and_no_stack() {
 }
 
 #[test]
-fn shorthands_and_the_drawing() {
+fn shorthands_and_code_after_a_return() {
     let (mut module, mut b) = start(&[Type::I32], &[Type::F64]);
     let [small, other, never] = [b.block(), b.block(), b.block()];
     let slot = b.stack_slot(8, 8);
@@ -134,10 +134,6 @@ bb.3:
 }
 "#;
     assert_eq!(text::print_function(&function, &module), expected);
-    let drawing = dot::print_function(&function, &module);
-    for part in [r#"3 [label="bb.3:\l  UNREACHABLE\l"];"#, r#"1 -> 3 [label="25%"];"#, r#"@\"a\\22b\""#] {
-        assert!(drawing.contains(part), "{part} in {drawing}");
-    }
 }
 
 #[test]

@@ -260,7 +260,7 @@ fn unfolded_and_moved_loads() {
             ("LOAD $r1, 8", "LOAD $r1, 0", "another address"),
             ("LOAD $r1, 8", "LOAD $r0, 8", LOST),
             ("ADD $r2, $r0", "ADD $r2, $r1", LOST),
-            ("STORE $r0, $r1, 0 :: (size 8) [id 1]", "STORE $r0, $r1, 16 [id 5]", "comes later"),
+            ("STORE $r2, $r3, 0 :: (size 8) [id 4]", "", "is gone or comes later"),
             (
                 "STORE $r0, $r1, 0 :: (size 8) [id 1]\n          $r3 = LOAD $r0, 0 :: (size 8) [id 3]",
                 "$r3 = LOAD $r0, 0 [id 3]\nSTORE $r0, $r1, 0 [id 1]",
