@@ -1,4 +1,6 @@
 //! The tests of mir-check.
 
 mod cases;
+mod corruption;
 mod generated;
+mod interpreter;
