@@ -49,7 +49,7 @@ use Lowering::*;
 /// - `I`, `F`, `V`: the one overloaded type, which holds integers, floats or anything; `e` is its element
 /// - `B`, `n`, `P`: as many lanes as that type, of `i1`, any integer or pointers; `f` has them of any float
 /// - `b`, `c`, `w`, `q`, `p`: `i1`, `i8`, `i32`, `i64`, `ptr`; `i` is any scalar integer and `v` any integer vector
-/// - `#` makes the next argument a constant, and `*` stands for any further ones
+/// - `a` is any type of a value; `#` makes the next argument a constant, and `*` stands for any further ones
 const TABLE: &[(&str, Lowering, &str)] = &[
     ("lifetime.start lifetime.end assume donothing sideeffect pseudoprobe invariant.end fake.use", Nothing, ":*"),
     ("dbg.value dbg.declare dbg.label dbg.assign dbg.addr experimental.noalias.scope.decl", Nothing, ":*"),
@@ -137,7 +137,7 @@ const TABLE: &[(&str, Lowering, &str)] = &[
     ("readcyclecounter readsteadycounter", Effect, "q:"),
     ("get.rounding flt.rounds", Effect, "w:"),
     ("set.rounding", Effect, ":w"),
-    ("is.constant", IsConstant, "b:*"),
+    ("is.constant", IsConstant, "b:a"),
     ("allow.ubsan.check allow.runtime.check", AllowCheck, "b:*"),
     ("objectsize", ObjectSize, "i:p#b#b#b"),
     ("ptrmask", PointerMask, "V:Vn"),
@@ -243,6 +243,7 @@ impl Intrinsic {
             b'f' => ty.has_floats() && ty.has_lanes_of(overloaded),
             b'v' => ty.has_ints() && ty.is_vector(),
             b'i' => ty.is_int(),
+            b'a' => ty.is_sized(),
             b'b' => ty == Ty::I1,
             b'c' => ty == Ty::I8,
             b'w' => ty == Ty::I32,

@@ -47,7 +47,10 @@ impl Body<'_> {
                 return self.named_intrinsic(call, intrinsic);
             }
             Lowering::Compare { is_signed } => self.three_way(is_signed, ty.mir, argument(0), argument(1))?,
-            Lowering::IsConstant => self.function.new_int(ty.mir, 0),
+            Lowering::IsConstant => {
+                let is_number = call.arguments[0].1.ty.is_leaf() && self.function.int(argument(0)).is_some();
+                self.function.new_int(ty.mir, is_number.into())
+            }
             Lowering::AllowCheck => self.function.new_int(ty.mir, 1),
             Lowering::ObjectSize => self.function.new_int(ty.mir, if is_set(self, 1) { 0 } else { -1 }),
             Lowering::PointerMask => {

@@ -50,6 +50,9 @@ impl Parameter {
         if self.extension == Extension::None {
             self.extension = declared.extension;
         }
+        if self.align == 0 {
+            self.align = declared.align;
+        }
         self.flags |= declared.flags;
         self.pointee = self.pointee.or(declared.pointee);
         self.has_foreign_attribute |= declared.has_foreign_attribute;
