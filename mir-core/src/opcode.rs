@@ -24,6 +24,18 @@ impl Opcode {
         self.index().checked_sub(FIRST_TARGET)
     }
 
+    /// The opcode `rows` further down the table, for families of rows that differ in size or form.
+    #[inline]
+    pub const fn after(self, rows: usize) -> Self {
+        Self::from_index(self.index() + rows)
+    }
+
+    /// Its place among the `count` rows that start with `first`.
+    #[inline]
+    pub fn place_after(self, first: Self, count: usize) -> Option<usize> {
+        self.index().checked_sub(first.index()).filter(|&place| place < count)
+    }
+
     /// A small number that no other opcode of the same target has, for dense tables.
     #[inline]
     pub const fn index(self) -> usize {

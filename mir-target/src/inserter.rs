@@ -54,6 +54,11 @@ impl<'a> Inserter<'a> {
         self.function.add_edge(self.function.block_of(jump), to, probability);
     }
 
+    /// Inserts a step in the description of the frame.
+    pub fn describe(&mut self, step: crate::emit::Cfi) {
+        self.emit(Opcode::CFI, &step.operands());
+    }
+
     /// Whether the next instruction leaves the function.
     pub fn is_before_return(&self) -> bool {
         matches!(self.position, Position::Before(next) if self.function.effects(next).contains(mir_core::OpcodeFlags::RETURN))

@@ -5,6 +5,8 @@ mod table;
 
 pub mod legalise;
 
+#[cfg(feature = "aarch64")]
+mod aarch64;
 mod calls;
 mod expand;
 mod frame;
@@ -14,6 +16,8 @@ mod select;
 #[allow(dead_code)]
 mod spelling;
 mod target;
+#[cfg(any(feature = "ppc64le", feature = "aarch64"))]
+mod template;
 
 pub use calls::{Abi, ArgumentLayout, AsmPlace, Banks, VaField};
 pub use expand::Expander;
@@ -27,6 +31,8 @@ pub use target::{Architecture, Target};
 pub const ARCHITECTURES: &[Architecture] = &[
     #[cfg(feature = "x86_64")]
     x86_64::ARCHITECTURE,
+    #[cfg(feature = "aarch64")]
+    aarch64::ARCHITECTURE,
 ];
 #[cfg(feature = "x86_64")]
 mod x86_64;

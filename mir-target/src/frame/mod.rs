@@ -6,6 +6,7 @@
 //! stack pointer                 ->  outgoing arguments
 //! ```
 
+mod branch_targets;
 mod shrink_wrap;
 
 use std::sync::Arc;
@@ -70,6 +71,9 @@ pub trait Finishing: Send + Sync {
 
     /// Emits an epilogue.
     fn epilogue(&self, out: &mut Inserter<'_>, plan: &FramePlan);
+
+    /// Emits what the processor's control-flow protection expects where a call, or else a jump, arrives indirectly.
+    fn mark_branch_target(&self, _out: &mut Inserter<'_>, _is_entry: bool) {}
 
     /// Makes any last changes, once the frame is in place.
     fn finish(&self, _function: &mut Function) {}
@@ -279,6 +283,9 @@ impl Pass for LayOutFrame {
         let (first, location) = (function.first_inst(start).expect("a block has a terminator"), function.location);
         self.hooks.prologue(&mut Inserter::before(function, first).located(location), &self.plan);
         self.hooks.finish(function);
+        if function.attributes.flags.contains(FunctionFlags::MARK_BRANCH_TARGETS) {
+            branch_targets::mark(function, &*self.hooks);
+        }
         Ok(())
     }
 }

@@ -1,6 +1,8 @@
 //! Questions that every target's patterns ask about generic code.
 
-use mir_core::{Condition, Constant, Error, Inst, InstFlags, Label, Opcode, Operand, TlsModel, Type, VReg};
+use mir_core::{
+    Condition, Constant, Error, Inst, InstFlags, Label, Memory, MemoryFlags, Opcode, Operand, TlsModel, Type, VReg,
+};
 
 use super::Selector;
 use super::selector::Usage;
@@ -38,8 +40,9 @@ impl Selector<'_> {
         self.defined_by(value, opcode).filter(|&def| self.use_count(value) == 1 && self.is_no_colder(def))
     }
 
+    /// Whether `inst` runs at least as often as the instruction being selected.
     #[inline]
-    fn is_no_colder(&self, inst: Inst) -> bool {
+    pub fn is_no_colder(&self, inst: Inst) -> bool {
         let (there, here) = (self.block_of(inst), self.block_of(self.root));
         there == here || self.is_optimising() && self.block(there).frequency >= self.block(here).frequency * 0.99
     }
@@ -159,6 +162,53 @@ impl Selector<'_> {
             Some([inner, mask]) if self.int(mask) == Some(-1) => (inner, true),
             _ => (value, false),
         }
+    }
+
+    /// A value whose low bits are those of `count` that a shift of `bits` bits looks at.
+    pub fn low_bits_of_count(&self, mut count: VReg, bits: u32) -> VReg {
+        let needed = i64::from(bits - 1);
+        while let Some(def) = self.definition(count).filter(|_| self.use_count(count) == 1) {
+            count = match self.opcode(def) {
+                Opcode::G_ZEXT | Opcode::G_SEXT if self.ty(self.value(def, 1)) != Type::I1 => self.value(def, 1),
+                Opcode::G_AND if self.int(self.value(def, 2)).is_some_and(|mask| mask & needed == needed) => {
+                    self.value(def, 1)
+                }
+                _ => break,
+            };
+        }
+        count
+    }
+
+    /// The types of the first result and of the first input of `inst`; `Type::NONE` for one that it lacks.
+    #[inline]
+    pub fn result_and_input_types(&self, inst: Inst) -> (Type, Type) {
+        let type_of = |value: Option<VReg>| value.map_or(Type::NONE, |value| self.ty(value));
+        (type_of(self.results(inst).next()), type_of(self.inputs(inst).next()))
+    }
+
+    /// For the `G_JUMP_TABLE` `inst`: its index, its table operand, a register with the table's address, and the
+    /// memory operand of an entry, which is the distance in 32 bits from the table to a block.
+    pub fn jump_table(&mut self, inst: Inst) -> (VReg, Operand, VReg, Memory) {
+        let (index, table @ Operand::Label { label, .. }) = (self.value(inst, 0), self.operands(inst)[1]) else {
+            unreachable!("the verifier checks the operands")
+        };
+        let word = self.ty(index);
+        let base = self.new_constant(word, Constant::Address(label, 0));
+        let mut entry = Memory::constant(4, 4);
+        entry.flags -= MemoryFlags::DEREFERENCEABLE;
+        (index, table, self.register(base), entry)
+    }
+
+    /// How many calls up the intrinsic `frameaddress` or `returnaddress` looks, if that is a small constant.
+    pub fn frame_depth(&self, inst: Inst) -> Option<i64> {
+        const DEEPEST: i64 = 64;
+        self.int(self.inputs(inst).next()?).filter(|depth| (0..=DEEPEST).contains(depth))
+    }
+
+    /// Whether `inst` is in the block that is being selected.
+    #[inline]
+    pub fn is_here(&self, inst: Inst) -> bool {
+        self.block_of(inst) == self.block_of(self.root)
     }
 
     /// Whether `label` lies at a distance from the code that the linker fixes.

@@ -260,6 +260,12 @@ impl<'a> Selector<'a> {
         result
     }
 
+    /// Emits `opcode` with the operands of the generic instruction `inst`.
+    pub fn emit_in_place_of(&mut self, inst: Inst, opcode: Opcode) -> Inst {
+        let operands = SmallVec::<[Operand; 4]>::from_slice(self.operands(inst));
+        self.emit(opcode, &operands)
+    }
+
     /// Emits an instruction with the memory operand of the generic instruction `access`.
     pub fn emit_access(&mut self, opcode: Opcode, operands: &[Operand], access: Inst) -> Inst {
         self.emit_with_memory(opcode, operands, self.memory(access).copied())

@@ -4,12 +4,11 @@ use mir_core::{Commute, Function, Inst, Opcode, Operand, RegOperand};
 use mir_regalloc::{CoalescerHooks, Fold, SpillHooks, TwoAddressHooks};
 
 use super::fold::{memory_form, register_form};
-use super::select::{nth, place_in};
 use super::table::*;
 use super::target::X86;
 
 fn is_conditional_move(opcode: Opcode) -> bool {
-    place_in(opcode, CMOV16rr, 3).is_some()
+    opcode.place_after(CMOV16rr, 3).is_some()
 }
 
 impl Commute for X86 {
@@ -45,7 +44,7 @@ impl TwoAddressHooks for X86 {
         };
         operands.push(old[0]);
         operands.extend(address);
-        Some(nth(LEA32r, usize::from(matches!(opcode, ADD64rr | ADD64ri | SUB64ri | SHL64ri))))
+        Some(LEA32r.after(usize::from(matches!(opcode, ADD64rr | ADD64ri | SUB64ri | SHL64ri))))
     }
 
     fn unfold_load(&self, opcode: Opcode) -> Option<(Opcode, Opcode)> {
@@ -66,9 +65,9 @@ impl SpillHooks for X86 {
     fn fold(&self, function: &Function, fold: Fold<'_>, folded: &mut Vec<Operand>) -> Option<Opcode> {
         let (opcode, address) = (function.opcode(fold.inst), [fold.slot.into(), Operand::None, 1.into(), 0.into()]);
         let class = function.isa().registers().class(fold.class);
-        if let (Some(size), [0, 1]) = (place_in(opcode, TEST8rr, 4), fold.operands) {
+        if let (Some(size), [0, 1]) = (opcode.place_after(TEST8rr, 4), fold.operands) {
             folded.extend(address.into_iter().chain([0.into()]));
-            return (1 << size <= class.bytes()).then(|| nth(CMP8mi, size));
+            return (1 << size <= class.bytes()).then(|| CMP8mi.after(size));
         }
         let form = memory_form(opcode, fold.operands[0])?;
         let replaced = usize::from(form.first)..usize::from(form.first + form.count);

@@ -1,12 +1,9 @@
 //! x86-64 after allocation: copies, spills, shorter forms, prologue and epilogue.
 
-use mir_core::{
-    BlockFlags, Function, FunctionFlags, Inst, Memory, Opcode, OpcodeFlags, Operand, PReg, Position, RegClass,
-    RegFlags, RegOperand, Slot,
-};
+use mir_core::{Function, Inst, Memory, Opcode, Operand, PReg, RegClass, RegFlags, RegOperand, Slot};
 
 use super::registers::*;
-use super::select::{flag_readers, nth, place_in};
+use super::select::flag_readers;
 use super::table::*;
 use super::target::X86;
 use crate::emit::Cfi;
@@ -63,9 +60,13 @@ impl Finishing for X86 {
             ) => {
                 emit!(expander.before(inst), V_SET0, to);
             }
-            _ if place_in(opcode, ADD8rr, 20).is_some() => step_by_one(function, inst),
+            _ if opcode.place_after(ADD8rr, 20).is_some() => step_by_one(function, inst),
             _ => {}
         }
+    }
+
+    fn mark_branch_target(&self, out: &mut Inserter<'_>, _: bool) {
+        emit!(out, ENDBR64);
     }
 
     fn plan_frame(&self, _: &Function, plan: &mut FramePlan) {
@@ -80,12 +81,12 @@ impl Finishing for X86 {
         for (index, &register) in plan.saved.iter().enumerate() {
             emit!(out, PUSH64r, undefined(register));
             if index == 0 || !plan.has_frame_pointer {
-                describe(out, Cfi::DefCfaOffset(16 + 8 * index as i32));
+                out.describe(Cfi::DefCfaOffset(16 + 8 * index as i32));
             }
             if index == 0 && plan.has_frame_pointer {
-                describe(out, Cfi::Offset(RBP, -16));
+                out.describe(Cfi::Offset(RBP, -16));
                 emit!(out, MOV64rr, RBP, RSP);
-                describe(out, Cfi::DefCfaRegister(RBP));
+                out.describe(Cfi::DefCfaRegister(RBP));
             }
         }
         let mut distance = plan.save_bytes;
@@ -99,11 +100,11 @@ impl Finishing for X86 {
             rest => _ = emit!(out, SUB64ri, RSP, RSP, rest as i64),
         }
         if !plan.has_frame_pointer && plan.bytes != plan.save_bytes {
-            describe(out, Cfi::DefCfa(RSP, plan.bytes as i32));
+            out.describe(Cfi::DefCfa(RSP, plan.bytes as i32));
         }
         // Until here the registers still hold the caller's values, so one step can describe them all.
         for (index, &register) in plan.saved.iter().enumerate().skip(plan.has_frame_pointer.into()) {
-            describe(out, Cfi::Offset(register, -16 - 8 * index as i32));
+            out.describe(Cfi::Offset(register, -16 - 8 * index as i32));
         }
     }
 
@@ -113,32 +114,22 @@ impl Finishing for X86 {
         } else if plan.bytes != plan.save_bytes {
             emit!(out, ADD64ri, RSP, RSP, (plan.bytes - plan.save_bytes) as i64);
             if !plan.has_frame_pointer {
-                describe(out, Cfi::DefCfaOffset(plan.save_bytes as i32));
+                out.describe(Cfi::DefCfaOffset(plan.save_bytes as i32));
             }
         }
         for (index, &register) in plan.saved.iter().enumerate().rev() {
             emit!(out, POP64r, register);
             if !plan.has_frame_pointer {
-                describe(out, Cfi::DefCfaOffset(8 + 8 * index as i32));
+                out.describe(Cfi::DefCfaOffset(8 + 8 * index as i32));
             } else if index == 0 {
-                describe(out, Cfi::DefCfa(RSP, 8));
+                out.describe(Cfi::DefCfa(RSP, 8));
             }
             // Before a return the saved value stays readable, in the red zone.
             if !out.is_before_return() {
-                describe(out, Cfi::Restore(register));
+                out.describe(Cfi::Restore(register));
             }
         }
     }
-
-    fn finish(&self, function: &mut Function) {
-        if function.attributes.flags.contains(FunctionFlags::MARK_BRANCH_TARGETS) {
-            mark_branch_targets(function);
-        }
-    }
-}
-
-fn describe(out: &mut Inserter<'_>, step: Cfi) {
-    out.emit(Opcode::CFI, &step.operands());
 }
 
 /// Turns the addition of 1 or -1 into `inc` or `dec`, which are shorter but leave the carry alone.
@@ -158,7 +149,7 @@ fn step_by_one(function: &mut Function, inst: Inst) {
     let ignores_carry = |code| !matches!(code, cc::B | cc::AE | cc::BE | cc::A);
     if is_dead || flag_readers(function, inst).is_some_and(|all| all.iter().all(|reader| ignores_carry(reader.2))) {
         let kept = smallvec::SmallVec::<[Operand; 4]>::from_slice(&operands[..count]);
-        function.rewrite(inst, nth(first, form), &kept);
+        function.rewrite(inst, first.after(form), &kept);
     }
 }
 
@@ -166,7 +157,7 @@ fn step_by_one(function: &mut Function, inst: Inst) {
 fn probe_down(out: &mut Inserter<'_>, plan: &FramePlan, distance: u64, interval: i64) {
     emit!(out, LEA64r, R11, RSP, Operand::None, 1, plan.save_bytes as i64 - distance as i64);
     if !plan.has_frame_pointer {
-        describe(out, Cfi::DefCfa(R11, distance as i32));
+        out.describe(Cfi::DefCfa(R11, distance as i32));
     }
     out.repeat(|out, again| {
         emit!(out, SUB64ri, RSP, RSP, interval);
@@ -174,26 +165,4 @@ fn probe_down(out: &mut Inserter<'_>, plan: &FramePlan, distance: u64, interval:
         emit!(out, CMP64rr, RSP, R11);
         emit!(out, JCC, again, cc::NE);
     });
-}
-
-/// Puts `endbr64` wherever an indirect jump, the unwinder or `longjmp` may arrive.
-fn mark_branch_targets(function: &mut Function) {
-    let is_target = |&block: &mir_core::Block| {
-        let info = function.block(block);
-        let is_in_table =
-            |&from: &mir_core::Block| function.last_inst(from).is_some_and(|last| function.opcode(last) == JMP_TABLE);
-        block == function.entry()
-            || info.flags.contains(BlockFlags::ADDRESS_TAKEN)
-            || info.landing_pad.is_some()
-            || function.predecessors(block).iter().any(is_in_table)
-    };
-    let mut places: Vec<Position> = function.layout().iter().copied().filter(is_target).map(Position::Start).collect();
-    if function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
-        let returns =
-            |&inst: &Inst| function.effects(inst).contains(OpcodeFlags::CALL) && !function.is_terminator(inst);
-        places.extend(function.all_insts().filter(returns).map(Position::After));
-    }
-    for place in places {
-        function.insert(place, ENDBR64, &[], function.location);
-    }
 }

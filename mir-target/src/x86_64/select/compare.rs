@@ -3,8 +3,7 @@
 use mir_core::{Condition, Inst, InstFlags, Opcode, Type, VReg};
 
 use super::address::{emit_folding, try_folding};
-use super::integer::low_bits_of_count;
-use super::{by_width, exact_bits, immediate, nth, x87};
+use super::{by_width, exact_bits, immediate, x87};
 use crate::x86_64::table::*;
 use crate::{Selector, emit};
 
@@ -113,7 +112,7 @@ fn test_bits(s: &mut Selector<'_>, [a, b]: [VReg; 2], code: i64) -> Test {
         .or_else(|| shifted_one(s, a).map(|[_, place]| [b, place]))
         .or(shifted_down.filter(|[_, place]| s.int(*place).is_none()));
     if let Some([bits, place]) = single_bit.filter(|_| is_equality) {
-        emit!(s, by_width(BT32rr, ty), bits, low_bits_of_count(s, place, ty.bits().max(32)));
+        emit!(s, by_width(BT32rr, ty), bits, s.low_bits_of_count(place, ty.bits().max(32)));
         return by_carry;
     }
     match (s.int(b).map(|mask| ty.zero_extend(mask)).filter(|_| is_equality), immediate(s, b)) {
@@ -238,7 +237,7 @@ fn minimum_or_maximum(s: &mut Selector<'_>, result: VReg, test: VReg, mut arms: 
         Condition::FOgt => MAXSSrr,
         _ => return false,
     };
-    let opcode = nth(opcode, if s.ty(result) == Type::F64 { 2 } else { 0 });
+    let opcode = opcode.after(if s.ty(result) == Type::F64 { 2 } else { 0 });
     emit_folding(s, opcode, &[result.into(), arms[0].into(), arms[1].into()], 2);
     true
 }

@@ -1,6 +1,6 @@
 //! Branches, calls and returns.
 
-use mir_core::{Constant, Inst, InstFlags, Label, Memory, Opcode, Operand, Type};
+use mir_core::{Constant, Inst, InstFlags, Label, Opcode, Operand, Type};
 
 use super::address::Address;
 use super::compare::{self, Test};
@@ -27,13 +27,7 @@ pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) {
 
 /// An entry of a table is the distance from the table to its block.
 pub(super) fn jump_table(s: &mut Selector<'_>, inst: Inst) {
-    let (index, table @ Operand::Label { label, .. }) = (s.value(inst, 0), s.operands(inst)[1]) else {
-        unreachable!("the verifier checks the operands")
-    };
-    let base = s.new_constant(Type::I64, Constant::Address(label, 0));
-    let (base, distance) = (s.register(base), s.temporary(Type::I64));
-    let mut entry = Memory::constant(4, 4);
-    entry.flags -= mir_core::MemoryFlags::DEREFERENCEABLE;
+    let ((index, table, base, entry), distance) = (s.jump_table(inst), s.temporary(Type::I64));
     Address::new(base, Some(index), 2, 0).emit(s, MOVSX64rm32, &[distance.into()], &[], Some(entry));
     let target = s.compute(ADD64rr, Type::I64, &[distance.into(), base.into()]);
     emit!(s, JMP_TABLE, target, table);

@@ -3,7 +3,6 @@
 use mir_core::{Block, Function, Inst, Opcode, OpcodeFlags, Operand, Position, Shape};
 use smallvec::SmallVec;
 
-use super::{nth, place_in};
 use crate::x86_64::registers::EFLAGS;
 use crate::x86_64::table::*;
 
@@ -57,7 +56,7 @@ pub(super) fn reuse(function: &mut Function, block: Block) {
         let opcode = function.opcode(inst);
         let is_comparison = [CMP8rr, TEST8ri, TEST8rr]
             .iter()
-            .any(|&first| place_in(opcode, first, if first == CMP8rr { 8 } else { 4 }).is_some())
+            .any(|&first| opcode.place_after(first, if first == CMP8rr { 8 } else { 4 }).is_some())
             || matches!(opcode, UCOMISSrr | UCOMISDrr);
         if is_comparison
             && writer.is_some_and(|writer| repeats(function, inst, writer) || retests(function, inst, writer))
@@ -75,7 +74,7 @@ pub(super) fn reuse(function: &mut Function, block: Block) {
 /// Whether `comparison` sets the flags as `writer` did: it is the same, or compares what `writer` subtracted.
 fn repeats(function: &Function, comparison: Inst, writer: Inst) -> bool {
     let (opcode, inputs) = (function.opcode(comparison), &function.operands(comparison)[..2]);
-    let subtraction = place_in(opcode, CMP8rr, 8).map(|place| nth(SUB8rr, place));
+    let subtraction = opcode.place_after(CMP8rr, 8).map(|place| SUB8rr.after(place));
     inputs.iter().all(|input| input.preg().is_none())
         && (function.opcode(writer) == opcode && function.operands(writer)[..2] == *inputs
             || Some(function.opcode(writer)) == subtraction
@@ -87,7 +86,7 @@ fn repeats(function: &Function, comparison: Inst, writer: Inst) -> bool {
 
 /// The register that `inst` compares with zero, and the place of its size among the four.
 fn tested(function: &Function, inst: Inst) -> Option<(Inst, usize)> {
-    let size = place_in(function.opcode(inst), TEST8rr, 4)?;
+    let size = function.opcode(inst).place_after(TEST8rr, 4)?;
     let value = function.operands(inst)[0].vreg().filter(|&value| function.operands(inst)[1].vreg() == Some(value))?;
     let def = function.definition(value).filter(|&def| function.is_placed(def))?;
     (function.operands(def)[0].vreg() == Some(value) && function.block_of(def) == function.block_of(inst))
@@ -114,7 +113,7 @@ fn retests(function: &mut Function, test: Inst, writer: Inst) -> bool {
 fn flags_from_definition(function: &mut Function, test: Inst, writer: Option<Inst>) -> Option<Inst> {
     let (def, size) = tested(function, test)?;
     let opcode = function.opcode(def);
-    let is_in = |first: Opcode, count: usize| place_in(opcode, first, count).is_some_and(|place| place % 4 == size);
+    let is_in = |first: Opcode, count: usize| opcode.place_after(first, count).is_some_and(|place| place % 4 == size);
     let is_logic = [AND8rr, OR8rr, XOR8rr].into_iter().any(|first| is_in(first, 12));
     let is_arithmetic = is_in(ADD8rr, 12)
         || is_in(SUB8rr, 12)

@@ -3,7 +3,7 @@
 use mir_core::{Constant, Inst, Opcode, Type, VReg};
 
 use super::address::emit_folding;
-use super::{nth, x87};
+use super::x87;
 use crate::x86_64::table::*;
 use crate::{Selector, emit};
 
@@ -11,7 +11,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> bool {
     use Opcode as O;
     let (opcode, result, input) = (s.opcode(inst), s.value(inst, 0), s.value(inst, 1));
     let (to, from) = (s.ty(result), s.ty(input));
-    let by_precision = |single: Opcode| nth(single, if to == Type::F64 { 2 } else { 0 });
+    let by_precision = |single: Opcode| single.after(if to == Type::F64 { 2 } else { 0 });
     let unary = match (opcode, from, to) {
         (O::G_FNEG | O::G_FABS | O::G_FCOPYSIGN, ..) => return change_sign(s, inst),
         (_, Type::F80, _) | (_, _, Type::F80) => return x87::select(s, inst),
@@ -67,7 +67,7 @@ fn change_sign(s: &mut Selector<'_>, inst: Inst) -> bool {
     let masked = |s: &mut Selector<'_>, single: Opcode, result: VReg, input: VReg, mask: u128| {
         let bytes = s.add_bytes(&mask.to_le_bytes()[..ty.bytes() as usize]);
         let mask = s.new_constant(ty, Constant::Bytes(bytes));
-        emit_folding(s, nth(single, 2 * width), &[result.into(), input.into(), mask.into()], 2);
+        emit_folding(s, single.after(2 * width), &[result.into(), input.into(), mask.into()], 2);
     };
     match s.opcode(inst) {
         Opcode::G_FNEG => masked(s, XORSSrr, result, input, sign),
@@ -76,7 +76,7 @@ fn change_sign(s: &mut Selector<'_>, inst: Inst) -> bool {
             let (magnitude, only_sign) = (s.temporary(ty), s.temporary(ty));
             masked(s, ANDSSrr, magnitude, input, sign - 1);
             masked(s, ANDSSrr, only_sign, s.value(inst, 2), sign);
-            emit!(s, nth(ORSSrr, 2 * width), result, magnitude, only_sign);
+            emit!(s, ORSSrr.after(2 * width), result, magnitude, only_sign);
         }
     }
     true

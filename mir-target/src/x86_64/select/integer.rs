@@ -3,7 +3,7 @@
 use mir_core::{Inst, InstFlags, Opcode, Operand, Type, VReg};
 
 use super::address::{Address, emit_folding, try_folding};
-use super::{by_width, compare, exact_bits, immediate, nth, register_bits};
+use super::{by_width, compare, exact_bits, immediate, register_bits};
 use crate::x86_64::features::Features;
 use crate::x86_64::registers::*;
 use crate::x86_64::table::*;
@@ -28,7 +28,7 @@ pub(super) fn arithmetic_family(opcode: Opcode) -> Option<Opcode> {
 /// Emits `result = a op b` on `bits` bits, with `b` as an immediate or from memory if it can be.
 fn arithmetic(s: &mut Selector<'_>, family: Opcode, bits: u32, result: VReg, [a, b]: [VReg; 2]) {
     match immediate(s, b) {
-        Some(number) => emit!(s, nth(sized(family, bits), WITH_IMMEDIATE), result, a, number),
+        Some(number) => emit!(s, sized(family, bits).after(WITH_IMMEDIATE), result, a, number),
         None => emit_folding(s, sized(family, bits), &[result.into(), a.into(), b.into()], 2),
     };
 }
@@ -96,13 +96,13 @@ impl X86 {
             }
             Some(count) => _ = emit!(s, sized(family, bits), result, input, count),
             None => {
-                let count = low_bits_of_count(s, count, bits.max(32));
+                let count = s.low_bits_of_count(count, bits.max(32));
                 if let Some(flagless) = flagless.filter(|_| bits >= 32 && self.has(Features::BMI2)) {
                     emit_folding(s, by_width(flagless, ty), &[result.into(), input.into(), count.into()], 1);
                 } else {
                     let input = s.register(input);
                     s.copy(RCX, count);
-                    emit!(s, nth(sized(family, bits), BY_CL), result, input);
+                    emit!(s, sized(family, bits).after(BY_CL), result, input);
                 }
             }
         }
@@ -129,19 +129,6 @@ impl X86 {
         }
         if is_leading { _ = emit!(s, XOR32ri, result, place, bits - 1) } else { s.copy(result, place) }
     }
-}
-
-/// A value whose low bits are those of `count` that a shift of `bits` bits looks at.
-pub(super) fn low_bits_of_count(s: &Selector<'_>, mut count: VReg, bits: u32) -> VReg {
-    let needed = i64::from(bits - 1);
-    while let Some(def) = s.definition(count).filter(|_| s.use_count(count) == 1) {
-        count = match s.opcode(def) {
-            Opcode::G_ZEXT | Opcode::G_SEXT if s.ty(s.value(def, 1)) != Type::I1 => s.value(def, 1),
-            Opcode::G_AND if s.int(s.value(def, 2)).is_some_and(|mask| mask & needed == needed) => s.value(def, 1),
-            _ => break,
-        };
-    }
-    count
 }
 
 fn add(s: &mut Selector<'_>, result: VReg, [a, b]: [VReg; 2]) {
@@ -300,8 +287,8 @@ fn funnel_shift(s: &mut Selector<'_>, inst: Inst) {
     if let Some(count) = s.int(count) {
         emit!(s, by_width(family, ty), result, kept, filling, count & i64::from(ty.bits() - 1));
     } else {
-        s.copy(RCX, low_bits_of_count(s, count, ty.bits()));
-        emit!(s, nth(by_width(family, ty), 3), result, kept, filling);
+        s.copy(RCX, s.low_bits_of_count(count, ty.bits()));
+        emit!(s, by_width(family, ty).after(3), result, kept, filling);
     }
 }
 

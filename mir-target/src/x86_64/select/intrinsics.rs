@@ -4,7 +4,7 @@ use mir_core::{Error, Inst, Memory, Operand, Type, VReg};
 
 use super::address::Address;
 use super::memory::load_from_thread;
-use super::{nth, x87};
+use super::x87;
 use crate::x86_64::registers::*;
 use crate::x86_64::table::*;
 use crate::{Selector, emit};
@@ -28,13 +28,10 @@ pub(in crate::x86_64) const INTRINSICS: &[&str] = &[
 
 /// Where glibc and musl keep the stack protector's guard in the thread's control block.
 const GUARD_OFFSET: i64 = 0x28;
-/// The deepest frame whose address or return address can be asked for.
-const DEEPEST_FRAME: i64 = 64;
 
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
-    let result = s.results(inst).next();
+    let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
     let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
-    let depth = inputs.first().and_then(|&depth| s.int(depth)).filter(|depth| (0..=DEEPEST_FRAME).contains(depth));
     let word = Some(Memory::new(8, 8));
     match (s.intrinsic_name(inst), result, &inputs[..]) {
         ("returnaddress", Some(result), _) if depth == Some(0) => {
@@ -52,7 +49,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         ("stackguard", Some(result), []) => load_from_thread(s, result, GUARD_OFFSET, None),
         ("thread.pointer", Some(result), []) => load_from_thread(s, result, 0, Some(Memory::constant(8, 8))),
         ("prefetch", None, &[address, _, locality, _]) => {
-            let opcode = nth(PREFETCHNTA, (4 - s.int(locality).unwrap_or(3).clamp(0, 3) as usize) % 4);
+            let opcode = PREFETCHNTA.after((4 - s.int(locality).unwrap_or(3).clamp(0, 3) as usize) % 4);
             Address::of(s, address).emit(s, opcode, &[], &[], None);
         }
         ("readcyclecounter" | "x86.rdtsc", Some(result), []) => {

@@ -4,7 +4,7 @@ use mir_core::{AtomicOp, Error, Inst, Memory, MemoryFlags, Opcode, Operand, Orde
 
 use super::address::{Address, emit_at};
 use super::integer::arithmetic_family;
-use super::{exact_bits, immediate, nth, x87};
+use super::{exact_bits, immediate, x87};
 use crate::x86_64::registers::*;
 use crate::x86_64::table::*;
 use crate::{Selector, emit};
@@ -43,7 +43,7 @@ pub(super) fn store(s: &mut Selector<'_>, inst: Inst) {
     if ty == Type::F80 {
         x87::store(s, inst);
     } else if !ty.is_int() {
-        emit_at(s, nth(float_load(s, inst, ty), 1), &[], inst, &[value.into()]);
+        emit_at(s, float_load(s, inst, ty).after(1), &[], inst, &[value.into()]);
         if is_sequential {
             emit!(s, MFENCE);
         }
@@ -95,7 +95,7 @@ fn update_in_place(s: &mut Selector<'_>, store: Inst, value: VReg) -> bool {
         Some(number) => (IMMEDIATE_TO_MEMORY, number.into()),
         None => (TO_MEMORY, other.into()),
     };
-    emit_at(s, nth(sized(family, bits), form), &[], store, &[operand]);
+    emit_at(s, sized(family, bits).after(form), &[], store, &[operand]);
     true
 }
 
@@ -123,7 +123,7 @@ pub(super) fn read_modify_write(s: &mut Selector<'_>, inst: Inst) {
         }
         address.emit(s, sized(family, bits), &[old.into(), value.into()], &[], memory);
     } else if let Some(number) = immediate(s, value) {
-        address.emit(s, nth(sized(family, bits), 4), &[], &[number.into()], memory);
+        address.emit(s, sized(family, bits).after(4), &[], &[number.into()], memory);
     } else {
         address.emit(s, sized(family, bits), &[], &[value.into()], memory);
     }

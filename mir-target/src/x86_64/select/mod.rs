@@ -23,18 +23,6 @@ use super::table::*;
 use super::target::X86;
 use crate::{Abi, AsmPlace, Expander, Selection, Selector, emit};
 
-/// The opcode `place` rows after `first`.
-#[inline]
-pub(super) const fn nth(first: Opcode, place: usize) -> Opcode {
-    Opcode::target(first.target_row().unwrap() + place)
-}
-
-/// The place of `opcode` among the `count` rows from `first`.
-#[inline]
-pub(super) fn place_in(opcode: Opcode, first: Opcode, count: usize) -> Option<usize> {
-    opcode.index().checked_sub(first.index()).filter(|&place| place < count)
-}
-
 /// The bits that an instruction on exactly `ty` works on.
 fn exact_bits(ty: Type) -> u32 {
     ty.bits().max(8)
@@ -47,7 +35,7 @@ fn register_bits(ty: Type) -> u32 {
 
 /// Of two consecutive opcodes for 32 and 64 bits, the one for `ty`.
 fn by_width(on_32_bits: Opcode, ty: Type) -> Opcode {
-    nth(on_32_bits, usize::from(ty.bits() == 64))
+    on_32_bits.after(usize::from(ty.bits() == 64))
 }
 
 /// The immediate for the constant `value`, if it has one.
@@ -93,8 +81,7 @@ impl Selection for X86 {
             O::COPY => x87::copy(s, inst),
             O::G_SELECT if !s.ty(s.value(inst, 1)).is_vector() => compare::select(s, inst),
             _ => {
-                let result = s.operands(inst).first().and_then(Operand::vreg).ok_or_else(|| s.unsupported(inst))?;
-                let (to, from) = (s.ty(result), s.inputs(inst).next().map_or(Type::NONE, |input| s.ty(input)));
+                let (to, from) = s.result_and_input_types(inst);
                 let is_selected = match opcode {
                     _ if to.is_vector() || from.is_vector() => false,
                     O::G_ICMP | O::G_FCMP => compare::set(s, inst),
@@ -130,7 +117,7 @@ impl Selection for X86 {
                     _ => 2,
                 };
                 if bytes == [0; 16] {
-                    emit!(s, nth(SS_SET0, width), to);
+                    emit!(s, SS_SET0.after(width), to);
                 } else if bytes == [0xff; 16] {
                     emit!(s, V_SETALLONES, to);
                 } else {
@@ -159,7 +146,7 @@ impl Selection for X86 {
     }
 
     fn expand(&self, expander: &mut Expander<'_>, inst: Inst) {
-        let is_select = |opcode| place_in(opcode, SELECT_SS, 3).is_some();
+        let is_select = |opcode: Opcode| opcode.place_after(SELECT_SS, 3).is_some();
         if is_select(expander.function.opcode(inst)) {
             expander.select_as_diamond(inst, is_select, |out, condition, then| _ = emit!(out, JCC, then, condition[0]));
         }

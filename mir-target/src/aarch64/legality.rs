@@ -1,0 +1,94 @@
+//! The generic operations that AArch64 selects.
+
+use mir_core::{AtomicOp, Opcode, Param, Type};
+
+use super::select::{INTRINSICS, float_opcode};
+use super::target::Aarch64;
+use crate::legalise::{Action, Legality};
+
+fn integer_action(opcode: Opcode, ty: Type) -> Option<Action> {
+    use Opcode as O;
+    let is_whole = ty.bits() >= 32;
+    Some(match opcode {
+        O::G_BSWAP if ty != Type::I8 => Action::Legal,
+        O::G_ICMP
+        | O::G_LSHR
+        | O::G_ASHR
+        | O::G_SDIV
+        | O::G_UDIV
+        | O::G_SREM
+        | O::G_UREM
+        | O::G_CTLZ
+        | O::G_CTTZ
+        | O::G_ABS
+        | O::G_BITREVERSE => {
+            if is_whole {
+                Action::Legal
+            } else {
+                Action::Promote
+            }
+        }
+        O::G_ROTL | O::G_ROTR | O::G_SADDO | O::G_UADDO | O::G_SSUBO | O::G_USUBO if is_whole => Action::Legal,
+        O::G_SMULH | O::G_UMULH if ty != Type::I64 => Action::Promote,
+        O::G_SMULH | O::G_UMULH | O::G_ADD_WIDE | O::G_SUB_WIDE if ty == Type::I64 => Action::Legal,
+        _ => return None,
+    })
+}
+
+fn conversion_action(opcode: Opcode, to: Type, from: Type) -> Option<Action> {
+    use Opcode as O;
+    let is_native = |ty| matches!(ty, Type::F32 | Type::F64);
+    let integer = if to.is_int() { to } else { from };
+    Some(match opcode {
+        O::G_FPEXT | O::G_FPTRUNC if is_native(to) && is_native(from) => Action::Legal,
+        _ if !is_native(to) && !is_native(from) || !integer.is_int() => return None,
+        O::G_BITCAST | O::G_SITOFP | O::G_UITOFP | O::G_FPTOSI | O::G_FPTOUI | O::G_FPTOSI_SAT | O::G_FPTOUI_SAT
+            if integer.bits() >= 32 =>
+        {
+            Action::Legal
+        }
+        O::G_SITOFP | O::G_UITOFP | O::G_FPTOSI | O::G_FPTOUI => Action::Promote,
+        _ => return None,
+    })
+}
+
+impl Legality for Aarch64 {
+    fn holds(&self, ty: Type) -> bool {
+        let is_vector = matches!(ty, Type::V16I8 | Type::V8I16 | Type::V4I32 | Type::V2I64 | Type::V4F32 | Type::V2F64);
+        is_vector || matches!(ty, Type::F32 | Type::F64 | Type::F128)
+    }
+
+    fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
+        let own = match ty {
+            _ if ty.is_vector() || from.is_vector() || [ty, from].iter().any(|ty| ty.bits() > 64) => None,
+            _ if ty != from => conversion_action(opcode, ty, from),
+            _ if ty.is_int() => integer_action(opcode, ty),
+            _ => (opcode == Opcode::G_FCMP || float_opcode(opcode).is_some()).then_some(Action::Legal),
+        };
+        own.unwrap_or_else(|| Action::minimal(opcode, ty, from))
+    }
+
+    fn has_intrinsic(&self, name: &str) -> bool {
+        INTRINSICS.contains(&name)
+    }
+
+    fn has_atomic(&self, operation: AtomicOp, _: Type, _: bool) -> bool {
+        super::atomics::OPERATIONS.contains(&operation)
+    }
+
+    fn returns_in_registers(&self, results: &[Param]) -> bool {
+        self.abi.can_return(results)
+    }
+
+    fn largest_access(&self) -> Type {
+        Type::V16I8
+    }
+
+    fn allows_misaligned(&self) -> bool {
+        self.allows_misaligned
+    }
+
+    fn least_jump_table(&self) -> Option<u32> {
+        Some(6)
+    }
+}

@@ -1,0 +1,21 @@
+//! The AArch64 target, for AAPCS64 on Linux.
+
+// Opcodes are named as in LLVM, also in patterns.
+#![allow(non_upper_case_globals)]
+
+mod atomics;
+mod encode;
+mod fields;
+mod frame;
+mod immediates;
+mod late;
+mod legality;
+mod pairing;
+mod registers;
+mod select;
+mod table;
+mod target;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use target::ARCHITECTURE;

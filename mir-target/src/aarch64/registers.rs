@@ -1,0 +1,69 @@
+//! The registers of AArch64, their classes, and what an AAPCS64 call does to them.
+
+use mir_core::{ClobberSet, PReg, RegClass, RegisterFile};
+
+/// The integer register of that number.
+pub(super) const fn x(number: usize) -> PReg {
+    PReg::new(number)
+}
+
+/// The vector register of that number.
+pub(super) const fn v(number: usize) -> PReg {
+    PReg::new(32 + number)
+}
+
+/// Never allocated: frames and late expansions use it.
+pub(super) const SCRATCH: PReg = x(16);
+pub(super) const FP: PReg = x(29);
+pub(super) const LR: PReg = x(30);
+pub(super) const SP: PReg = x(31);
+pub(super) const ZR: PReg = PReg::new(64);
+pub(super) const NZCV: PReg = PReg::new(65);
+
+/// Integers of up to 32 bits.
+pub(super) const GPR32: RegClass = RegClass::new(0);
+pub(super) const GPR64: RegClass = RegClass::new(1);
+pub(super) const FPR32: RegClass = RegClass::new(2);
+pub(super) const FPR64: RegClass = RegClass::new(3);
+pub(super) const VEC128: RegClass = RegClass::new(4);
+
+pub(super) const C_CLOBBERS: ClobberSet = ClobberSet::new(0);
+
+pub(super) const INTEGER_ARGUMENTS: [PReg; 8] = [x(0), x(1), x(2), x(3), x(4), x(5), x(6), x(7)];
+pub(super) const FLOAT_ARGUMENTS: [PReg; 8] = [v(0), v(1), v(2), v(3), v(4), v(5), v(6), v(7)];
+
+pub(super) fn is_vector(register: PReg) -> bool {
+    (v(0)..=v(31)).contains(&register)
+}
+
+/// The number by which instructions name `register`. The stack pointer and the zero register share one.
+pub(super) fn number(register: PReg) -> u32 {
+    if register == ZR { 31 } else { register.index() as u32 % 32 }
+}
+
+pub(super) fn register_file() -> RegisterFile {
+    let mut file = RegisterFile::default();
+    let names = (0..31)
+        .map(|number| format!("x{number}"))
+        .chain(["sp".into()])
+        .chain((0..32).map(|number| format!("v{number}")));
+    for name in names.chain(["xzr".into(), "nzcv".into()]) {
+        file.add_register(name);
+    }
+    // Argument registers come after the other free ones, which calls never ask for.
+    let changed: Vec<PReg> = (8..19).chain(0..8).map(x).collect();
+    let kept: Vec<PReg> = (19..30).map(x).collect();
+    let changed_vectors: Vec<PReg> = (0..8).chain(16..32).map(v).collect();
+    let half_kept: Vec<PReg> = (8..16).map(v).collect();
+    let (integers, vectors) =
+        ([&changed, &kept, &[LR, SP, ZR][..]].concat(), [&changed_vectors[..], &half_kept].concat());
+    file.add_class("gpr32", 4, &integers);
+    file.add_class("gpr64", 8, &integers);
+    file.add_class("fpr32", 4, &vectors);
+    file.add_class("fpr64", 8, &vectors);
+    file.add_class("vec128", 16, &vectors);
+    file.add_clobbers("c", &[&changed, &changed_vectors, &[NZCV][..]].concat(), &half_kept, 8);
+    file.reserve(&[SCRATCH, LR, SP, ZR]);
+    file.set_callee_saved(&[kept, half_kept].concat());
+    file
+}

@@ -1,0 +1,357 @@
+//! The instructions of AArch64. The notation of templates is in [`super::fields`].
+//!
+//! `N` is a name's place on its line, and the row's variant: 32 then 64 bits, an atomic's size, or one of [`ACCESSES`].
+
+use std::sync::{Arc, LazyLock};
+
+use mir_core::{Isa, Opcode, OpcodeFlags as Flags, OpcodeInfo};
+
+use super::fields::{Field, placeholder};
+use super::registers::*;
+use crate::template::Templates;
+
+/// Condition codes. Flipping the low bit inverts one.
+pub(super) mod cc {
+    pub(crate) const EQ: i64 = 0;
+    pub(crate) const NE: i64 = 1;
+    pub(crate) const HS: i64 = 2;
+    pub(crate) const LO: i64 = 3;
+    pub(crate) const MI: i64 = 4;
+    pub(crate) const PL: i64 = 5;
+    pub(crate) const VS: i64 = 6;
+    pub(crate) const VC: i64 = 7;
+    pub(crate) const HI: i64 = 8;
+    pub(crate) const LS: i64 = 9;
+    pub(crate) const GE: i64 = 10;
+    pub(crate) const LT: i64 = 11;
+    pub(crate) const GT: i64 = 12;
+    pub(crate) const LE: i64 = 13;
+}
+
+/// Modifiers of labels.
+pub(super) mod modifier {
+    pub(crate) const NAMES: &[&str] =
+        &["lo12", "got", "got_lo12", "gottprel", "gottprel_lo12", "tprel_hi12", "tprel_lo12_nc"];
+    pub(crate) const LO12: u8 = 1;
+    pub(crate) const GOT: u8 = 2;
+    pub(crate) const GOT_LO12: u8 = 3;
+    pub(crate) const GOTTPREL: u8 = 4;
+    pub(crate) const GOTTPREL_LO12: u8 = 5;
+    pub(crate) const TPREL_HI12: u8 = 6;
+    pub(crate) const TPREL_LO12: u8 = 7;
+}
+
+/// One kind of load or store, which every addressing form has a row for.
+pub(super) struct Access {
+    pub(super) mnemonic: &'static str,
+    pub(super) unscaled: &'static str,
+    pub(super) view: char,
+    /// It moves two to this power bytes.
+    pub(super) size: u8,
+    bits: u64,
+}
+
+const fn access(mnemonic: &'static str, unscaled: &'static str, view: char, size: u8, operation: u64) -> Access {
+    let bits = (size as u64 & 3) << 30 | (!matches!(view, 'w' | 'x') as u64) << 26 | operation << 22;
+    Access { mnemonic, unscaled, view, size, bits }
+}
+
+/// The stores, the loads in the same order, then the loads that extend a sign.
+pub(super) const ACCESSES: [Access; 19] = [
+    access("strb", "sturb", 'w', 0, 0),
+    access("strh", "sturh", 'w', 1, 0),
+    access("str", "stur", 'w', 2, 0),
+    access("str", "stur", 'x', 3, 0),
+    access("str", "stur", 's', 2, 0),
+    access("str", "stur", 'd', 3, 0),
+    access("str", "stur", 'q', 4, 2),
+    access("ldrb", "ldurb", 'w', 0, 1),
+    access("ldrh", "ldurh", 'w', 1, 1),
+    access("ldr", "ldur", 'w', 2, 1),
+    access("ldr", "ldur", 'x', 3, 1),
+    access("ldr", "ldur", 's', 2, 1),
+    access("ldr", "ldur", 'd', 3, 1),
+    access("ldr", "ldur", 'q', 4, 3),
+    access("ldrsb", "ldursb", 'w', 0, 3),
+    access("ldrsh", "ldursh", 'w', 1, 3),
+    access("ldrsb", "ldursb", 'x', 0, 2),
+    access("ldrsh", "ldursh", 'x', 1, 2),
+    access("ldrsw", "ldursw", 'x', 2, 2),
+];
+/// The place in [`ACCESSES`] of the first load.
+pub(super) const LOADS: usize = 7;
+
+pub(super) static TEMPLATES: LazyLock<Templates<Field>> = LazyLock::new(|| Templates::new(ROWS, placeholder));
+
+/// The registers and instructions, which all processors share.
+pub(super) fn isa() -> &'static Arc<Isa> {
+    static ISA: LazyLock<Arc<Isa>> = LazyLock::new(|| {
+        Arc::new(Isa::new("aarch64", register_file(), &TEMPLATES.rows).with_modifiers(modifier::NAMES))
+    });
+    &ISA
+}
+
+/// Of two consecutive opcodes for 32 and 64 bits, the one for `bits`.
+pub(super) const fn sized(on_32_bits: Opcode, bits: u32) -> Opcode {
+    on_32_bits.after((bits == 64) as usize)
+}
+
+const fn row(template: &'static str, bits: u64, variant: usize) -> OpcodeInfo {
+    OpcodeInfo::new("", &[]).encoded(template, variant as u8, bits).timed("alu")
+}
+
+/// A row whose top bit is its width, and which writes an integer register.
+const fn integer(template: &'static str, bits: u64, wide: usize) -> OpcodeInfo {
+    row(template, bits | (wide as u64) << 31, wide).zeroing_above(if wide == 0 { 32 } else { 0 })
+}
+
+const fn shifted(template: &'static str, bits: u64, wide: usize) -> OpcodeInfo {
+    integer(template, bits, wide).timed("alu-shifted")
+}
+
+/// A row whose width is also in bit 22.
+const fn bit_field(template: &'static str, bits: u64, wide: usize) -> OpcodeInfo {
+    shifted(template, bits | (wide as u64) << 22, wide)
+}
+
+const fn comparison(template: &'static str, bits: u64, wide: usize) -> OpcodeInfo {
+    integer(template, bits | 31, wide).zeroing_above(0).writing(&[NZCV])
+}
+
+const fn conditional(template: &'static str, bits: u64, wide: usize) -> OpcodeInfo {
+    integer(template, bits, wide).reading(&[NZCV])
+}
+
+const fn float(template: &'static str, bits: u64, double: usize) -> OpcodeInfo {
+    row(template, bits | (double as u64) << 22, double).timed("float")
+}
+
+/// A conversion: from or to 32 bits for a single and a double, then 64 bits for both.
+const fn conversion(templates: [&'static str; 2], bits: u64, place: usize) -> OpcodeInfo {
+    float(templates[place / 2], bits | (place as u64 / 2) << 31, place % 2)
+}
+
+/// One addressing form of one of the accesses, by the templates of a store and of a load.
+const fn transfer(templates: [&'static str; 2], bits: u64, place: usize) -> OpcodeInfo {
+    let (access, is_load) = (&ACCESSES[place], place >= LOADS);
+    let row = row(templates[is_load as usize], bits | access.bits, place);
+    match (is_load, access.view) {
+        (false, _) => row.with(Flags::STORES).timed("store"),
+        (true, 'w') => {
+            row.with(Flags::LOADS).timed("load").zeroing_above(if place < 14 { 8 << access.size } else { 32 })
+        }
+        (true, _) => row.with(Flags::LOADS).timed("load"),
+    }
+}
+
+const fn indexed(templates: [&'static str; 2], bits: u64, place: usize) -> OpcodeInfo {
+    transfer(templates, bits, place).timed(if place >= LOADS { "load-indexed" } else { "store" })
+}
+
+/// A pair of `w`, `x`, `s`, `d` or `q` registers, stored and then loaded.
+const fn pair(templates: [&'static str; 2], bits: u64, place: usize) -> OpcodeInfo {
+    let (kind, is_load) = (place % 5, place >= 5);
+    let bits = bits | [0, 2 << 30, 1 << 26, 1 << 30 | 1 << 26, 2 << 30 | 1 << 26][kind] | (is_load as u64) << 22;
+    let row = row(templates[is_load as usize], bits, kind + 2);
+    if is_load { row.with(Flags::LOADS).timed("load-pair") } else { row.with(Flags::STORES).timed("store") }
+}
+
+const fn atomic(template: &'static str, bits: u64, size: usize) -> OpcodeInfo {
+    row(template, bits | (size as u64) << 30, size).with(ORDERED).timed("load")
+}
+
+const fn branch(template: &'static str, bits: u64, variant: usize) -> OpcodeInfo {
+    row(template, bits, variant).with(Flags::TERMINATOR).timed("branch")
+}
+
+const fn call(template: &'static str, bits: u64) -> OpcodeInfo {
+    row(template, bits, 0).with(ORDERED).with(Flags::CALL).with(Flags::VARIADIC).timed("branch")
+}
+
+const CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::CHEAP);
+const LONG_CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::PSEUDO);
+const ORDERED: Flags = Flags::LOADS.union(Flags::STORES).union(Flags::SIDE_EFFECTS);
+const ENDS_BLOCK: Flags = Flags::TERMINATOR.union(Flags::BARRIER).union(Flags::VARIADIC);
+const RETURNS: Flags = ENDS_BLOCK.union(Flags::RETURN);
+
+crate::instruction_table! {
+    pub(super) ROWS[N];
+
+    // Constants and moves. The pseudo-instructions stay whole until after allocation, so that they can be remade.
+    MOVZW MOVZX = integer("movz {rD}, {u16@5}, lsl {piece}", 0x5280_0000, N).with(CONSTANT);
+    MOVNW MOVNX = integer("movn {rD}, {u16@5}, lsl {piece}", 0x1280_0000, N).with(CONSTANT);
+    MOVKW MOVKX = integer("movk {rD+}, {u16@5}, lsl {piece}", 0x7280_0000, N);
+    MOVLW MOVLX = integer(["orr {rD}, wzr, {logical}", "orr {rD}, xzr, {logical}"][N], 0x3200_03e0, N).with(CONSTANT);
+    MOVWi MOVXi = integer("{rD} {any}", 0, N).with(LONG_CONSTANT);
+    ADDRESS = row("{xD} {page}", 0, 0).with(LONG_CONSTANT);
+    GOT_ADDRESS = row("{xD} {page}", 0, 0).with(LONG_CONSTANT).timed("load");
+    SLOT_ADDRESS = row("{xD} {base} {addend}", 0, 0).with(CONSTANT).with(Flags::PSEUDO);
+    ADRP = row("adrp {xD}, {page}", 0x9000_0000, 0).with(CONSTANT);
+    MOVWr MOVXr = integer("mov {rD}, {rm}", 0x2a00_03e0, N).with(Flags::CHEAP).with([Flags::ZERO_EXTENDS, Flags::empty()][N]);
+
+    // Integer arithmetic.
+    ADDWri = integer("add {wD}, {wn}, {addend}", 0x1100_0000, 0);
+    ADDXri = integer("add {xD}, {base}, {addend}", 0x1100_0000, 1).with(Flags::ADDS_IMMEDIATE);
+    ADDWrh ADDXrh = integer("add {rD}, {rn}, {high-addend}, lsl #12", 0x1140_0000, N);
+    ADDWrr ADDXrr = integer("add {rD}, {rn}, {rm}", 0x0b00_0000, N).commuting(1, 2);
+    ADDWrs ADDXrs = shifted("add {rD}, {rn}, {rm}, {shift} {bit@10}", 0x0b00_0000, N);
+    ADDWrx ADDXrx = shifted("add {rD}, {rn}, {wm}, {extension} {amount}", 0x0b20_0000, N);
+    SUBWrr SUBXrr = integer("sub {rD}, {rn}, {rm}", 0x4b00_0000, N);
+    SUBWrs SUBXrs = shifted("sub {rD}, {rn}, {rm}, {shift} {bit@10}", 0x4b00_0000, N);
+    SUBWrx SUBXrx = shifted("sub {rD}, {rn}, {wm}, {extension} {amount}", 0x4b20_0000, N);
+    ADD_TO_STACK = shifted("add {xD}, {xn}, {xm}, uxtx", 0x0b20_6000, 1);
+    ADDSWrr ADDSXrr = integer("adds {rD}, {rn}, {rm}", 0x2b00_0000, N).writing(&[NZCV]);
+    SUBSWrr SUBSXrr = integer("subs {rD}, {rn}, {rm}", 0x6b00_0000, N).writing(&[NZCV]);
+    ADCXrr = conditional("adc {rD}, {rn}, {rm}", 0x1a00_0000, 1);
+    SBCXrr = conditional("sbc {rD}, {rn}, {rm}", 0x5a00_0000, 1);
+    CMPWri CMPXri = comparison("cmp {rn}, {addend}", 0x7100_0000, N);
+    CMPWrh CMPXrh = comparison("cmp {rn}, {high-addend}, lsl #12", 0x7140_0000, N);
+    CMPWrr CMPXrr = comparison("cmp {rn}, {rm}", 0x6b00_0000, N);
+    CMPWrs CMPXrs = comparison("cmp {rn}, {rm}, {shift} {bit@10}", 0x6b00_0000, N).timed("alu-shifted");
+    CMPWrx CMPXrx = comparison("cmp {rn}, {wm}, {extension} {amount}", 0x6b20_0000, N).timed("alu-shifted");
+    CMP_WITH_STACK = comparison("cmp {xn}, {xm}, uxtx", 0x6b20_6000, 1);
+    TSTWri TSTXri = comparison("tst {rn}, {logical}", 0x7200_0000, N);
+    TSTWrr TSTXrr = comparison("tst {rn}, {rm}", 0x6a00_0000, N);
+    MADDW MADDX = integer("madd {rD}, {rn}, {rm}, {ra}", 0x1b00_0000, N).timed("multiply");
+    MSUBW MSUBX = integer("msub {rD}, {rn}, {rm}, {ra}", 0x1b00_8000, N).timed("multiply");
+    SMADDL UMADDL = row(["smaddl {xD}, {wn}, {wm}, {xa}", "umaddl {xD}, {wn}, {wm}, {xa}"][N], 0x9b20_0000 | (N as u64) << 23, 0).timed("multiply");
+    SMULH UMULH = row(["smulh {xD}, {xn}, {xm}", "umulh {xD}, {xn}, {xm}"][N], 0x9b40_7c00 | (N as u64) << 23, 0).timed("multiply");
+    SDIVW SDIVX = integer("sdiv {rD}, {rn}, {rm}", 0x1ac0_0c00, N).timed("divide");
+    UDIVW UDIVX = integer("udiv {rD}, {rn}, {rm}", 0x1ac0_0800, N).timed("divide");
+
+    // Logic: with a register, with a shifted one, and the same with that operand inverted; then with a mask.
+    ANDWrr ANDXrr = integer("and {rD}, {rn}, {rm}", 0x0a00_0000, N).commuting(1, 2);
+    ANDWrs ANDXrs = shifted("and {rD}, {rn}, {rm}, {shift-or-rotate} {bit@10}", 0x0a00_0000, N);
+    BICWrr BICXrr = integer("bic {rD}, {rn}, {rm}", 0x0a20_0000, N);
+    BICWrs BICXrs = shifted("bic {rD}, {rn}, {rm}, {shift-or-rotate} {bit@10}", 0x0a20_0000, N);
+    ANDWri ANDXri = integer("and {rD}, {rn}, {logical}", 0x1200_0000, N);
+    ORRWrr ORRXrr = integer("orr {rD}, {rn}, {rm}", 0x2a00_0000, N).commuting(1, 2);
+    ORRWrs ORRXrs = shifted("orr {rD}, {rn}, {rm}, {shift-or-rotate} {bit@10}", 0x2a00_0000, N);
+    ORNWrr ORNXrr = integer("orn {rD}, {rn}, {rm}", 0x2a20_0000, N);
+    ORNWrs ORNXrs = shifted("orn {rD}, {rn}, {rm}, {shift-or-rotate} {bit@10}", 0x2a20_0000, N);
+    ORRWri ORRXri = integer("orr {rD}, {rn}, {logical}", 0x3200_0000, N);
+    EORWrr EORXrr = integer("eor {rD}, {rn}, {rm}", 0x4a00_0000, N).commuting(1, 2);
+    EORWrs EORXrs = shifted("eor {rD}, {rn}, {rm}, {shift-or-rotate} {bit@10}", 0x4a00_0000, N);
+    EONWrr EONXrr = integer("eon {rD}, {rn}, {rm}", 0x4a20_0000, N);
+    EONWrs EONXrs = shifted("eon {rD}, {rn}, {rm}, {shift-or-rotate} {bit@10}", 0x4a20_0000, N);
+    EORWri EORXri = integer("eor {rD}, {rn}, {logical}", 0x5200_0000, N);
+
+    // Shifts and bits.
+    LSLVW LSLVX = integer("lsl {rD}, {rn}, {rm}", 0x1ac0_2000, N);
+    LSRVW LSRVX = integer("lsr {rD}, {rn}, {rm}", 0x1ac0_2400, N);
+    ASRVW ASRVX = integer("asr {rD}, {rn}, {rm}", 0x1ac0_2800, N);
+    RORVW RORVX = integer("ror {rD}, {rn}, {rm}", 0x1ac0_2c00, N);
+    UBFMW UBFMX = bit_field("ubfm {rD}, {rn}, {bit@16}, {bit@10}", 0x5300_0000, N);
+    SBFMW SBFMX = bit_field("sbfm {rD}, {rn}, {bit@16}, {bit@10}", 0x1300_0000, N);
+    EXTRW EXTRX = bit_field("extr {rD}, {rn}, {rm}, {bit@10}", 0x1380_0000, N);
+    UXTB UXTH = row(["and {wD}, {wn}, #0xff", "and {wD}, {wn}, #0xffff"][N], [0x1200_1c00, 0x1200_3c00][N], 0).zeroing_above(8 << N).with(Flags::ZERO_EXTENDS);
+    SXTB SXTH SXTW = row(["sxtb {xD}, {wn}", "sxth {xD}, {wn}", "sxtw {xD}, {wn}"][N], 0x9340_0000 | ((8 << N) - 1) << 10, 0).timed("alu-shifted");
+    CLZW CLZX = integer("clz {rD}, {rn}", 0x5ac0_1000, N);
+    RBITW RBITX = integer("rbit {rD}, {rn}", 0x5ac0_0000, N);
+    REVW REVX = integer("rev {rD}, {rn}", 0x5ac0_0800 | (N as u64) << 10, N);
+    REV16W = integer("rev16 {wD}, {wn}", 0x5ac0_0400, 0);
+    CSELW CSELX = conditional("csel {rD}, {rn}, {rm}, {cond@12}", 0x1a80_0000, N);
+    CSINCW CSINCX = conditional("csinc {rD}, {rn}, {rm}, {cond@12}", 0x1a80_0400, N);
+    CSINVW CSINVX = conditional("csinv {rD}, {rn}, {rm}, {cond@12}", 0x5a80_0000, N);
+    CSNEGW CSNEGX = conditional("csneg {rD}, {rn}, {rm}, {cond@12}", 0x5a80_0400, N);
+
+    // Loads and stores: by scaled offset, by byte offset, by index, by 32-bit index, and stepping after and before.
+    STRBui STRHui STRWui STRXui STRSui STRDui STRQui LDRBui LDRHui LDRWui LDRXui LDRSui LDRDui LDRQui LDRSBWui LDRSHWui
+        LDRSBXui LDRSHXui LDRSWui
+        = transfer(["{op} {td}, [{base}, {offset}]", "{op} {tD}, [{base}, {offset}]"], 0x3900_0000, N)
+        .with([Flags::empty(), Flags::REMATERIALISABLE, Flags::REMATERIALISABLE][N / LOADS]);
+    STURB STURH STURW STURX STURS STURD STURQ LDURB LDURH LDURW LDURX LDURS LDURD LDURQ LDURSBW LDURSHW LDURSBX LDURSHX
+        LDURSW
+        = transfer(["{unscaled-op} {td}, [{base}, {byte-offset@12}]", "{unscaled-op} {tD}, [{base}, {byte-offset@12}]"], 0x3800_0000, N);
+    STRBrx STRHrx STRWrx STRXrx STRSrx STRDrx STRQrx LDRBrx LDRHrx LDRWrx LDRXrx LDRSrx LDRDrx LDRQrx LDRSBWrx LDRSHWrx
+        LDRSBXrx LDRSHXrx LDRSWrx
+        = indexed(["{op} {td}, [{xn}, {xm}{shifted-index}]", "{op} {tD}, [{xn}, {xm}{shifted-index}]"], 0x3820_6800, N);
+    STRBrw STRHrw STRWrw STRXrw STRSrw STRDrw STRQrw LDRBrw LDRHrw LDRWrw LDRXrw LDRSrw LDRDrw LDRQrw LDRSBWrw LDRSHWrw
+        LDRSBXrw LDRSHXrw LDRSWrw
+        = indexed(["{op} {td}, [{xn}, {wm}, {index-extension}{scaling}]", "{op} {tD}, [{xn}, {wm}, {index-extension}{scaling}]"], 0x3820_4800, N);
+    STRBpost STRHpost STRWpost STRXpost STRSpost STRDpost STRQpost LDRBpost LDRHpost LDRWpost LDRXpost LDRSpost LDRDpost
+        LDRQpost LDRSBWpost LDRSHWpost LDRSBXpost LDRSHXpost LDRSWpost
+        = transfer(["{op} {td}, [{xN!+}], {s9@12}", "{op} {tD}, [{xN!+}], {s9@12}"], 0x3800_0400, N).zeroing_above(0);
+    STRBpre STRHpre STRWpre STRXpre STRSpre STRDpre STRQpre LDRBpre LDRHpre LDRWpre LDRXpre LDRSpre LDRDpre LDRQpre
+        LDRSBWpre LDRSHWpre LDRSBXpre LDRSHXpre LDRSWpre
+        = transfer(["{op} {td}, [{xN!+}, {s9@12}]!", "{op} {tD}, [{xN!+}, {s9@12}]!"], 0x3800_0c00, N).zeroing_above(0);
+    STPW STPX STPS STPD STPQ LDPW LDPX LDPS LDPD LDPQ
+        = pair(["stp {td}, {ta}, [{base}, {pair-offset@15}]", "ldp {tD}, {tA}, [{base}, {pair-offset@15}]"], 0x2900_0000, N);
+    STPXpre STPDpre = pair(["stp {td}, {ta}, [{xN!+}, {pair-offset@15}]!", ""], 0x2980_0000, 1 + 2 * N);
+    LDPXpost LDPDpost = pair(["", "ldp {tD}, {tA}, [{xN!+}], {pair-offset@15}"], 0x2880_0000, 6 + 2 * N);
+    PRFM = row("prfm {u5@0}, [{xn}]", 0xf980_0000, 0).with(Flags::SIDE_EFFECTS).timed("load");
+
+    // Atomics. The loops are `old, scratch, status = address, operand, operation, ordering` and
+    // `old, status = address, expected, new, ordering`; an ordering is 1 to acquire plus 2 to release.
+    LDARB LDARH LDARW LDARX = atomic("ldar{size} {zD}, [{xn}]", 0x08df_fc00, N);
+    STLRB STLRH STLRW STLRX = atomic("stlr{size} {zd}, [{xn}]", 0x089f_fc00, N);
+    LDXRB LDXRH LDXRW LDXRX = atomic("ld{acquire}xr{size} {zD}, [{xn}]", 0x085f_7c00, N).with(Flags::RESERVES);
+    STXRB STXRH STXRW STXRX = atomic("st{release}xr{size} {wM!}, {zd}, [{xn}]", 0x0800_7c00, N).with(Flags::STORES_CONDITIONALLY);
+    LDOPB LDOPH LDOPW LDOPX = atomic("{atomic}{atomic-order}{size} {zm}, {zD}, [{xn}]", 0x3820_0000, N);
+    CASB CASH CASW CASX = atomic("cas{cas-order}{size} {zM+}, {zd}, [{xn}]", 0x08a0_7c00, N);
+    RMW_LOOPB RMW_LOOPH RMW_LOOPW RMW_LOOPX = atomic("{zD!} {zD!} {wD!} {xn} {zm} {any} {any}", 0, N).writing(&[NZCV]).with(Flags::PSEUDO);
+    CAS_LOOPB CAS_LOOPH CAS_LOOPW CAS_LOOPX = atomic("{zD!} {wD!} {xn} {zm} {zm} {any}", 0, N).writing(&[NZCV]).with(Flags::PSEUDO);
+    DMB_ISH DMB_ISHLD = row(["dmb ish", "dmb ishld"][N], [0xd503_3bbf, 0xd503_39bf][N], 0).with(ORDERED);
+    COMPILER_FENCE = row("", 0, 0).with(ORDERED).with(Flags::PSEUDO);
+
+    // Control. Clobbers, a landing pad or a jump table may follow the operands of the row.
+    BCC = branch("b.{cond} {block}", 0x5400_0000, 0).reading(&[NZCV]);
+    CBZW CBZX CBNZW CBNZX = branch(["cbz {rd}, {block}", "cbnz {rd}, {block}"][N / 2], 0x3400_0000 | (N as u64 / 2) << 24 | (N as u64 % 2) << 31, N % 2);
+    TBZW TBZX TBNZW TBNZX = branch(["tbz {rd}, {tested-bit}, {block}", "tbnz {rd}, {tested-bit}, {block}"][N / 2], 0x3600_0000 | (N as u64 / 2) << 24, N % 2);
+    BR = branch("br {xn}", 0xd61f_0000, 0).with(ENDS_BLOCK).with(Flags::INDIRECT_BRANCH);
+    BR_TABLE = branch("br {xn}", 0xd61f_0000, 0).with(ENDS_BLOCK).with(Flags::NOT_DUPLICABLE);
+    BL = call("bl {callee}", 0x9400_0000).writing(&[LR]);
+    BLR = call("blr {xn}", 0xd63f_0000).writing(&[LR]);
+    TAIL_B = call("b {callee}", 0x1400_0000).with(RETURNS);
+    TAIL_BR = call("br {xn}", 0xd61f_0000).with(RETURNS);
+    RET = branch("ret", 0xd65f_03c0, 0).with(RETURNS);
+    BRK = row("brk {u16@5}", 0xd420_0000, 0).with(Flags::SIDE_EFFECTS);
+    NOP = row("nop", 0xd503_201f, 0);
+    HINT = row("hint {u7@5}", 0xd503_201f, 0).with(Flags::SIDE_EFFECTS);
+    READ_STACK = row("{xD}", 0, 0).reading(&[SP]).with(ORDERED).with(Flags::PSEUDO);
+    SET_STACK = row("{xn}", 0, 0).writing(&[SP]).with(ORDERED).with(Flags::PSEUDO);
+
+    // System registers. The descriptor call is four instructions that the linker may rewrite together.
+    THREAD_POINTER = row("mrs {xD}, tpidr_el0", 0xd53b_d040, 0);
+    READ_COUNTER READ_FPCR = row(["mrs {xD}, cntvct_el0", "mrs {xD}, fpcr"][N], [0xd53b_e040, 0xd53b_4400][N], 0).with(Flags::SIDE_EFFECTS);
+    TLS_DESCRIPTOR = call("{page}", 0).writing(const { &[x(0), x(1), LR, NZCV] });
+
+    // Floats.
+    FMOVSi FMOVDi = float("fmov {fD}, {float}", 0x1e20_1000, N).with(CONSTANT).timed("float-move");
+    FZEROS FZEROD VZERO = row(["movi {SD}.2d, #0", "movi {DD}.2d, #0", "movi {vD}.2d, #0"][N], 0x6f00_e400, 0).with(CONSTANT).timed("float-move");
+    FMOVSr FMOVDr = float("fmov {fD}, {fn}", 0x1e20_4000, N).with(Flags::CHEAP);
+    FMOVWS FMOVXD = float("fmov {fD}, {rn}", 0x1e27_0000 | (N as u64) << 31, N).timed("float-move");
+    FMOVSW FMOVDX = float("fmov {rD}, {fn}", 0x1e26_0000 | (N as u64) << 31, N).timed("float-move");
+    FABSS FABSD = float("fabs {fD}, {fn}", 0x1e20_c000, N);
+    FNEGS FNEGD = float("fneg {fD}, {fn}", 0x1e21_4000, N);
+    FSQRTS FSQRTD = float("fsqrt {fD}, {fn}", 0x1e21_c000, N).timed("float-root");
+    FRINTNS FRINTND = float("frintn {fD}, {fn}", 0x1e24_4000, N);
+    FRINTPS FRINTPD = float("frintp {fD}, {fn}", 0x1e24_c000, N);
+    FRINTMS FRINTMD = float("frintm {fD}, {fn}", 0x1e25_4000, N);
+    FRINTZS FRINTZD = float("frintz {fD}, {fn}", 0x1e25_c000, N);
+    FRINTAS FRINTAD = float("frinta {fD}, {fn}", 0x1e26_4000, N);
+    FRINTXS FRINTXD = float("frintx {fD}, {fn}", 0x1e27_4000, N);
+    FRINTIS FRINTID = float("frinti {fD}, {fn}", 0x1e27_c000, N);
+    FCVTDS FCVTSD = float(["fcvt {dD}, {sn}", "fcvt {sD}, {dn}"][N], [0x1e22_c000, 0x1e22_4000][N], N);
+    FADDS FADDD = float("fadd {fD}, {fn}, {fm}", 0x1e20_2800, N).commuting(1, 2);
+    FSUBS FSUBD = float("fsub {fD}, {fn}, {fm}", 0x1e20_3800, N);
+    FMULS FMULD = float("fmul {fD}, {fn}, {fm}", 0x1e20_0800, N).commuting(1, 2).timed("float-multiply");
+    FDIVS FDIVD = float("fdiv {fD}, {fn}, {fm}", 0x1e20_1800, N).timed(["float-divide-32", "float-divide-64"][N]);
+    FMAXS FMAXD = float("fmax {fD}, {fn}, {fm}", 0x1e20_4800, N);
+    FMINS FMIND = float("fmin {fD}, {fn}, {fm}", 0x1e20_5800, N);
+    FMAXNMS FMAXNMD = float("fmaxnm {fD}, {fn}, {fm}", 0x1e20_6800, N);
+    FMINNMS FMINNMD = float("fminnm {fD}, {fn}, {fm}", 0x1e20_7800, N);
+    FMADDS FMADDD = float("fmadd {fD}, {fn}, {fm}, {fa}", 0x1f00_0000, N).timed("float-multiply-add");
+    FMSUBS FMSUBD = float("fmsub {fD}, {fn}, {fm}, {fa}", 0x1f00_8000, N).timed("float-multiply-add");
+    FCMPS FCMPD = float("fcmp {fn}, {fm}", 0x1e20_2000, N).writing(&[NZCV]).timed("float-compare");
+    FCMPSz FCMPDz = float("fcmp {fn}, #0.0", 0x1e20_2008, N).writing(&[NZCV]).timed("float-compare");
+    FCSELS FCSELD = float("fcsel {fD}, {fn}, {fm}, {cond@12}", 0x1e20_0c00, N).reading(&[NZCV]);
+    SCVTFWS SCVTFWD SCVTFXS SCVTFXD = conversion(["scvtf {fD}, {wn}", "scvtf {fD}, {xn}"], 0x1e22_0000, N);
+    UCVTFWS UCVTFWD UCVTFXS UCVTFXD = conversion(["ucvtf {fD}, {wn}", "ucvtf {fD}, {xn}"], 0x1e23_0000, N);
+    FCVTZSWS FCVTZSWD FCVTZSXS FCVTZSXD = conversion(["fcvtzs {wD}, {fn}", "fcvtzs {xD}, {fn}"], 0x1e38_0000, N).timed("float-move");
+    FCVTZUWS FCVTZUWD FCVTZUXS FCVTZUXD = conversion(["fcvtzu {wD}, {fn}", "fcvtzu {xD}, {fn}"], 0x1e39_0000, N).timed("float-move");
+
+    // Vectors. A select is `d, then, else, condition`.
+    ORRv = row("orr {vD}.16b, {vn}.16b, {vm}.16b", 0x4ea0_1c00, 0).commuting(1, 2).timed("vector");
+    SELECT_V = row("{vD} {vn} {vm} {cond}", 0, 0).reading(&[NZCV]).with(Flags::PSEUDO);
+}
