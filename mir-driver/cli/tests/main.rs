@@ -3,6 +3,7 @@
 mod command;
 mod determinism;
 mod execution;
+mod objects;
 mod workspace;
 
 use std::path::{Path, PathBuf};

@@ -1,0 +1,80 @@
+//! What is in objects and assembly beside code: symbols, sections, unwind tables and line tables.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use test_support::{Toolchain, has_tools, run};
+
+use crate::{ir_of, mirc};
+
+crate::for_each_target!(symbols_and_sections_link, exceptions_unwind, lines_are_found);
+
+fn source(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/objects").join(name)
+}
+
+/// Compiles `ir` to an object and to assembly, each in shared and in separate sections, and checks each result.
+fn in_every_form(toolchain: &Toolchain, ir: &Path, folder: &Path, check: impl Fn(&Path)) {
+    for (name, form) in [("out.o", "--emit=obj"), ("out.s", "--emit=asm")] {
+        for sections in [&[][..], &["--function-sections", "--data-sections"]] {
+            let output = folder.join(name);
+            run(mirc()
+                .arg(ir)
+                .args(["--verify", "--mtriple", toolchain.triple, form])
+                .args(sections)
+                .arg("-o")
+                .arg(&output));
+            check(&output);
+        }
+    }
+}
+
+fn symbols_and_sections_link(toolchain: &Toolchain, folder: &Path) {
+    let expected = "1 2 3 0 0 5 6 0 7 7 8 9 10 11 12 13 14 15 16 17 1666998818 16761610 ".replace(' ', "\n");
+    in_every_form(toolchain, &source("symbols.ll"), folder, |output| {
+        assert!(output.metadata().unwrap().len() < 1 << 20, "zeros take no room");
+        let inputs = [output, Path::new("-Wl,--gc-sections")];
+        assert_eq!(toolchain.link_and_run(&inputs, &folder.join("program")), expected);
+    });
+}
+
+fn exceptions_unwind(toolchain: &Toolchain, folder: &Path) {
+    let library = run(toolchain.gcc().arg("-print-file-name=libstdc++.so.6"));
+    if !has_tools(&[library.trim()]) {
+        return;
+    }
+    let (source, reference) = (source("unwinding.cpp"), folder.join("reference.o"));
+    let link = |object: &Path| toolchain.link_and_run(&[object, Path::new(library.trim())], &folder.join("program"));
+    run(toolchain.clang().args(["-std=c++14", "-c"]).arg(&source).arg("-o").arg(&reference));
+    let expected = link(&reference);
+    assert!(expected.contains("drop 9"));
+    let ir = ir_of(toolchain, &source, &["-std=c++14", "-O2"], folder);
+    in_every_form(toolchain, &ir, folder, |output| assert_eq!(link(output), expected));
+}
+
+fn lines_are_found(toolchain: &Toolchain, folder: &Path) {
+    if !has_tools(&["llvm-objdump-22"]) {
+        return;
+    }
+    let program = folder.join("program");
+    in_every_form(toolchain, &ir_of(toolchain, &source("lines.c"), &["-O1", "-g"], folder), folder, |output| {
+        assert_eq!(toolchain.link_and_run(&[output], &program), "1\n");
+        run(Command::new("llvm-dwarfdump-22").arg("--verify").arg(&program));
+        let listing = run(Command::new("llvm-objdump-22").args(["-l", "--disassemble-symbols=located"]).arg(&program));
+        let mut lines: Vec<_> =
+            listing.lines().filter_map(|line| Some(line.split_once("objects/lines.c:")?.1)).collect();
+        lines.dedup();
+        assert!(lines.contains(&"5") && lines.iter().all(|line| ["4", "5"].contains(line)), "{listing}");
+    });
+}
+
+#[test]
+fn inline_assembly_is_filled_in() {
+    let (toolchain, folder) = (&test_support::TOOLCHAINS[0], tempfile::tempdir().unwrap());
+    if toolchain.is_available() {
+        let ir = ir_of(toolchain, &source("assembly.x86_64.c"), &["-O2"], folder.path());
+        in_every_form(toolchain, &ir, folder.path(), |output| {
+            assert_eq!(toolchain.link_and_run(&[output], &folder.path().join("program")), "122 122 -3 3 42\n");
+        });
+    }
+}
