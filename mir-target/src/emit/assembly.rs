@@ -7,7 +7,9 @@ use object::elf;
 
 use super::debug::{self, Anchor};
 use super::sections::{self, SectionKey, SectionPlan};
-use super::text::{byte_list, is_unspellable, pointer_name, quoted, string, symbol_name};
+use super::text::{
+    byte_list, is_unspellable, needs_stand_in, pointer_name, quoted, stand_in_name, string, symbol_name,
+};
 use super::{EmittedFunction, Output, Platform, WriteError};
 
 struct Printer<'a> {
@@ -34,6 +36,13 @@ pub(super) fn write(
     if !debug_sections.is_empty() {
         for (id, file) in module.files.iter() {
             writeln!(printer.out, "\t.file {} {}", id.index() + 1, string(debug::path(file).as_bytes()))?;
+        }
+    }
+    for symbol in module.symbols().keys().filter(|&symbol| needs_stand_in(module, symbol)) {
+        let name = symbol_name(module, symbol);
+        writeln!(printer.out, "\t.weakref {}, {name}", stand_in_name(symbol))?;
+        if !module[symbol].is_defined() && module[symbol].linkage == Linkage::External {
+            writeln!(printer.out, "\t.globl {name}")?;
         }
     }
     writeln!(printer.out, "\t.text\n{}", module.assembly)?;

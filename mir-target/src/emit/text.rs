@@ -28,6 +28,7 @@ impl<'a> Text<'a> {
         let (module, function) = (self.module, self.function);
         let owner = function.symbol.index();
         fmt::from_fn(move |out| match label {
+            Label::Symbol(symbol) if needs_stand_in(module, symbol) => stand_in_name(symbol).fmt(out),
             Label::Symbol(symbol) => symbol_name(module, symbol).fmt(out),
             Label::Library(name) => quoted(function.name(name)).fmt(out),
             Label::Constant(bytes) => write!(out, ".LCPI{owner}_{}", bytes.index()),
@@ -35,6 +36,11 @@ impl<'a> Text<'a> {
             Label::Block(block) => write!(out, ".LBB{owner}_{}", block.index()),
             _ => unreachable!("a label of an unknown kind"),
         })
+    }
+
+    /// The name of the function's own symbol, for directives about it. Instructions use [`Self::label`].
+    pub fn function_name(&self) -> impl Display + use<'a> {
+        symbol_name(self.module, self.function.symbol)
     }
 
     /// Appends `+offset` or `-offset`, or nothing for zero.
@@ -97,6 +103,16 @@ pub(crate) fn byte_list(bytes: &[u8]) -> impl Display {
 /// The label of a word that holds the address of `symbol`.
 pub(crate) fn pointer_name(symbol: Symbol) -> impl Display {
     fmt::from_fn(move |out| write!(out, ".LPOINTER{}", symbol.index()))
+}
+
+/// Whether instructions name `symbol` through a `.weakref`: GNU as splits operands at commas even inside quotes.
+pub(crate) fn needs_stand_in(module: &Module, symbol: Symbol) -> bool {
+    let info = &module[symbol];
+    info.linkage != Linkage::Private && !info.name().bytes().all(|byte| is_plain(byte) || byte == b'$')
+}
+
+pub(crate) fn stand_in_name(symbol: Symbol) -> impl Display {
+    fmt::from_fn(move |out| write!(out, ".LREF{}", symbol.index()))
 }
 
 /// Whether the assembler would not take `name` as it is, even in quotes.
