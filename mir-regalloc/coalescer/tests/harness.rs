@@ -47,3 +47,10 @@ pub(crate) fn run(
 pub(crate) fn count(session: &Session, name: &str) -> u64 {
     session.counts().find(|(transform, _)| transform.name() == name).map_or(0, |(_, count)| count)
 }
+
+#[track_caller]
+pub(crate) fn assert_no_faults(faults: &[String]) {
+    if let Some(shortest) = faults.iter().min_by_key(|fault| fault.len()) {
+        panic!("{} faults; the shortest is {shortest}", faults.len());
+    }
+}

@@ -4,5 +4,8 @@ mod execute;
 mod files;
 mod generate;
 mod harness;
+mod intervals;
+mod large;
+mod proved;
 mod random;
 mod toy;

@@ -56,9 +56,7 @@ fn generated_functions_keep_their_meaning() {
             faults.extend(report.map(|(fault, result)| format!("seed {seed}: {fault}\n{}{result}", print(&function))));
         }
     }
-    if let Some(shortest) = faults.iter().min_by_key(|fault| fault.len()) {
-        panic!("{} faults; the shortest is {shortest}", faults.len());
-    }
+    crate::harness::assert_no_faults(&faults);
     for transform in pipelines[1].transforms() {
         assert!(count(&session, transform.name()) > 0, "{} never fired", transform.name());
     }

@@ -1,0 +1,75 @@
+//! Fresh intervals agree with a plain data-flow analysis.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use mir_core::{Block, Function, Inst, LaneMask, Module, RegFlags, Session, VReg};
+use mir_liveness::Liveness;
+
+use crate::generate::generate;
+use crate::harness::{passes, pipeline, run};
+use crate::random::seeds;
+use crate::toy::{Hooks, ISA};
+
+type Lanes = BTreeSet<(VReg, u32)>;
+
+fn all_lanes(function: &Function, vreg: VReg) -> LaneMask {
+    ISA.registers().class(function.class(vreg)).lanes()
+}
+
+fn step_back(function: &Function, inst: Inst, live: &mut Lanes) {
+    let operands = || function.reg_operands(inst).filter_map(|(_, operand)| Some((operand.reg.vreg()?, operand)));
+    for (vreg, def) in operands().filter(|(_, operand)| operand.is_def()) {
+        let all = all_lanes(function, vreg);
+        let ended = if def.flags.contains(RegFlags::UNDEF) { all } else { def.sub.lanes(all) };
+        ended.iter().for_each(|lane| _ = live.remove(&(vreg, lane)));
+    }
+    for (vreg, input) in operands().filter(|(_, operand)| operand.is_use() && operand.reads()) {
+        live.extend(input.sub.lanes(all_lanes(function, vreg)).iter().map(|lane| (vreg, lane)));
+    }
+}
+
+fn check(function: &Function, analysis: &Liveness, seed: u64) {
+    let live_out = |live_in: &[Lanes], block: Block| -> Lanes {
+        function.successors(block).iter().flat_map(|successor| live_in[successor.index()].clone()).collect()
+    };
+    let (mut live_in, mut is_changed) = (vec![Lanes::new(); function.block_count()], true);
+    while std::mem::take(&mut is_changed) {
+        for &block in function.layout() {
+            let mut live = live_out(&live_in, block);
+            function.insts_reversed(block).for_each(|inst| step_back(function, inst, &mut live));
+            is_changed |= std::mem::replace(&mut live_in[block.index()], live) != live_in[block.index()];
+        }
+    }
+    let (indexes, vregs) = (analysis.indexes(), (0..function.vreg_count()).map(VReg::new));
+    let lanes = Vec::from_iter(vregs.flat_map(|vreg| all_lanes(function, vreg).iter().map(move |lane| (vreg, lane))));
+    for &block in function.layout() {
+        let mut live = live_out(&live_in, block);
+        for inst in function.insts_reversed(block) {
+            step_back(function, inst, &mut live);
+            let point = indexes.point(inst);
+            assert_eq!((indexes.inst_at(function, point), indexes.block_at(point)), (Some(inst), block));
+            let found = lanes.iter().filter(|&&(vreg, lane)| analysis.lane(vreg, lane).at(point).is_some());
+            assert_eq!(Lanes::from_iter(found.copied()), live, "seed {seed}, {inst}");
+            assert!(live.iter().all(|&(vreg, _)| analysis.range(vreg).at(point).is_some()), "seed {seed}, {inst}");
+        }
+        // A value is either merged where it enters a block, or leaves each predecessor.
+        for &(vreg, lane) in &live {
+            let value_at = |point| analysis.lane(vreg, lane).at(point).unwrap().value;
+            let (start, predecessors) = (indexes.block_start(block), function.predecessors(block));
+            let mut leaving = predecessors.iter().map(|&from| value_at(indexes.block_end(from).previous()));
+            let is_merged = analysis.definition(value_at(start)).point == start;
+            assert_eq!(leaving.all(|value| value == value_at(start)), !is_merged, "seed {seed}, {block}, {vreg}");
+        }
+    }
+}
+
+#[test]
+fn each_lane_is_live_exactly_where_it_may_still_be_read() {
+    let (module, mut session) = (Module::default(), Session::default());
+    let mut pipeline = pipeline(passes(Arc::new(Hooks)), "coalesce");
+    for seed in seeds(150) {
+        let function = run(&mut pipeline, &generate(seed), &module, &mut session).unwrap();
+        check(&function, &session.context(&module).analysis::<Liveness>(&function), seed);
+    }
+}
