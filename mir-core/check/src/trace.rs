@@ -37,6 +37,8 @@ pub(crate) struct Trace {
     /// The input of the phi that defines a register, on the edge from one block to another.
     phi_inputs: FxHashMap<(VReg, Block, Block), RegOperand>,
     number_for_constant: FxHashMap<ConstantKey, u32>,
+    /// The same by a constant's operands and its result's size, for one that is remade straight into a slot.
+    number_for_stored: FxHashMap<(SmallVec<[Operand; 4]>, u32), u32>,
 }
 
 /// The function that was, for the trace of the function that it has become.
@@ -83,7 +85,7 @@ impl Trace {
         for &block in function.layout() {
             run.block = block;
             for inst in function.insts(block) {
-                if run.run_move(inst).is_none() {
+                if run.run_move(inst).or_else(|| run.run_stored_constant(inst)).is_none() {
                     run.run_operation(inst);
                 }
             }
@@ -200,6 +202,23 @@ impl Run<'_> {
             }
             _ => return None,
         }
+        Some(())
+    }
+
+    /// Runs `inst` if it is new and stores the operands of one of the original's constants to a spill slot.
+    fn run_stored_constant(&mut self, inst: Inst) -> Option<()> {
+        let (function, original) = (self.function, self.original.filter(|old| old.operation(inst).is_none())?);
+        let (row, operands) = (function.info(inst), function.operands(inst));
+        let (base, offset) = (row.base_operand()?, row.offset_operand()?);
+        let Operand::Slot(slot) = operands[base] else { return None };
+        let is_plain = row.flags == OpcodeFlags::STORES && function.reg_operands(inst).next().is_none();
+        if !is_plain || operands[offset] != Operand::Imm(0) || function.frame.slots[slot].kind != SlotKind::Spill {
+            return None;
+        }
+        let (stored, bytes) = (operands[..base].iter().chain(&operands[offset + 1..]), function.memory(inst)?.size);
+        let number = *original.trace.number_for_stored.get(&(stored.copied().collect(), bytes))?;
+        let content = Content::whole(Source::Constant(number, Port::Free(0), 0));
+        self.write(&Places::of_slot(slot, 1, bytes as u16), &[content]);
         Some(())
     }
 
@@ -336,8 +355,16 @@ impl Run<'_> {
             Operand::Reg(input) => matches!(input.reg, Reg::Physical(r) if is_reserved(r)).then(|| input.reg.into()),
             other => Some(other),
         });
-        let key = (function.opcode(inst), inputs.collect::<Option<_>>()?, function.memory(inst).copied());
+        let inputs: SmallVec<[Operand; 4]> = inputs.collect::<Option<_>>()?;
+        let key = (function.opcode(inst), inputs.clone(), function.memory(inst).copied());
         let next = self.trace.number_for_constant.len() as u32;
-        Some(*self.trace.number_for_constant.entry(key).or_insert(next))
+        let number = *self.trace.number_for_constant.entry(key).or_insert(next);
+        if let Some(class) = function.info(inst).operands.first().and_then(|shape| shape.class()) {
+            self.trace
+                .number_for_stored
+                .entry((inputs, function.isa().registers().class(class).bytes()))
+                .or_insert(number);
+        }
+        Some(number)
     }
 }
