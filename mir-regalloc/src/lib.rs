@@ -1,4 +1,4 @@
-//! A greedy register allocator with splitting, rematerialisation and subregisters.
+#![doc = include_str!("../README.md")]
 
 mod allocator;
 mod assign;

@@ -47,6 +47,8 @@ pub(crate) struct LineBlock {
     pub(crate) frequency: f32,
     pub(crate) entry_bundle: u32,
     pub(crate) exit_bundle: u32,
+    /// Whether it is meant to run without a prologue.
+    pub(crate) is_frameless: bool,
 }
 
 impl LineBlock {
@@ -102,7 +104,15 @@ impl Line {
             }
             let given = function.block(block).frequency;
             let frequency = if given.is_nan() { 1.0 } else { given.clamp(FREQUENCIES.0, FREQUENCIES.1) };
-            self.blocks.push(LineBlock { block, start, end: self.end(), frequency, entry_bundle: 0, exit_bundle: 0 });
+            self.blocks.push(LineBlock {
+                block,
+                start,
+                end: self.end(),
+                frequency,
+                entry_bundle: 0,
+                exit_bundle: 0,
+                is_frameless: false,
+            });
         }
         self.bundle_edges(function);
     }

@@ -15,6 +15,7 @@ transforms! {
     SPLIT_BLOCKS "split-blocks" "live ranges split around the blocks that use them";
     SPLIT_LOCAL "split-local" "live ranges split within a block";
     SPARE_CALLEE_SAVED "spare-callee-saved" "live ranges split or spilled to leave a callee-saved register unused";
+    SPARE_EARLY_EXIT "spare-early-exit" "live ranges split to keep a callee-saved register off an early exit";
     RECOLOUR "recolour" "live ranges moved to the register of a copy's other side";
     REMATERIALISE "rematerialise" "definitions run again in place of a reload";
     FOLD "fold" "spills and reloads folded into an operand";

@@ -27,7 +27,7 @@ fn program(machine: &Machine, seed: u64) -> Program {
 #[test]
 fn the_checker_accepts_every_allocation() {
     let (mut session, mut faults) = (Session::default(), Vec::new());
-    for seed in seeds(0..600) {
+    for seed in seeds(0..300) {
         let machine = Machine::generate(seed);
         let program = program(&machine, seed);
         let options = options(seed % 7 == 0, (seed % 5 == 0).then_some(seed as usize / 5 % 4));

@@ -24,6 +24,11 @@ fn wanted(plan: &Plan, function: &Function, id: PieceId, mention: &Mention) -> O
         Partner::Mention(other) => plan.pieces.owner(other).register()?,
     };
     let registers = function.isa().registers();
+    if registers.unit_set(other).intersects(registers.callee_saved())
+        && plan.line.block_at(plan.pieces.hull(id).start).is_frameless
+    {
+        return None;
+    }
     let part = registers.sub_register(other, mention.subs[1])?;
     if mention.subs[0].is_whole() {
         Some(part)
@@ -90,7 +95,12 @@ impl Hints {
         let (Place::Register(_, old), Some(new)) = (piece.place, plan.choices.place_of(piece.class, register)) else {
             return false;
         };
-        if old == new || plan.matrix.needs_saving(plan.choice(id, new)) || !plan.is_free(id, new) {
+        let is_frameless = plan.line.block_at(plan.pieces.hull(id).start).is_frameless;
+        if old == new
+            || is_frameless && !plan.choice(id, new).callee_saved.is_empty()
+            || plan.matrix.needs_saving(plan.choice(id, new))
+            || !plan.is_free(id, new)
+        {
             return false;
         }
         self.collect(plan, job.function, id);

@@ -15,7 +15,7 @@ use self::queue::Queue;
 use self::spill::Spiller;
 use crate::pieces::{Mention, PieceId, Place, Stage};
 use crate::plan::Plan;
-use crate::split::{Cutter, Goal, LocalSplitter, RegionSplitter, split_blocks};
+use crate::split::{Cutter, Goal, LocalSplitter, RegionSplitter, spare_early_exits, split_blocks};
 use crate::{SpillHooks, transforms};
 
 /// A piece is split at most this often, which bounds the work on any one point of a value.
@@ -53,6 +53,9 @@ pub(crate) struct Assigner {
 impl Assigner {
     /// Leaves every mention in a piece that has a register or is on the stack.
     pub(crate) fn run(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>) -> Result<(), Error> {
+        if job.allows(transforms::SPARE_EARLY_EXIT) {
+            spare_early_exits(job.function, job.context, plan, &mut self.cutter);
+        }
         self.queue.fill(plan);
         self.evictor.begin_function();
         self.regions.begin_function(plan);

@@ -1,0 +1,104 @@
+//! Hand-written functions in `files/*.mir`, with the allocated code beside them; `BLESS=1` rewrites that.
+//!
+//! A line before each function says what must happen in it: `; expect: fold -evict` means that `fold` fires and
+//! `evict` does not.
+
+use mir_check::Machine;
+use mir_core::{DebugSource, ErrorKind, Function, Opcode, Session, text};
+use mir_regalloc::{StackMap, ValueLocation};
+
+use crate::harness::{count, options, pipeline, prove};
+
+/// Four words, of which calls keep `r2` and `r3`; and vectors of which they keep half, but for `v0`.
+fn machine() -> Machine {
+    let fits = |machine: &Machine| {
+        let registers = machine.isa().registers();
+        let name = |unit| registers.registers()[registers.register_of_unit(unit)].name();
+        Vec::from_iter(registers.allocatable().iter().map(name)) == ["r0", "r1", "r2", "r3", "v0", "v1"]
+            && Vec::from_iter(registers.callee_saved().iter().map(name)) == ["r2", "r3", "v1"]
+    };
+    (0..).map(Machine::generate).find(fits).unwrap()
+}
+
+fn allocate(body: &str) -> (Result<Function, mir_core::Error>, Session) {
+    let (machine, mut session) = (machine(), Session::default());
+    let program = text::parse_for(&source(body), machine.isa()).unwrap();
+    let mut pipeline = pipeline(&machine, options(false, None), true, "allocate");
+    (prove(&mut pipeline, &program.functions[0], &program.module, &mut session), session)
+}
+
+fn source(body: &str) -> String {
+    format!("mir 1\nfunction @f {{\nisa: generated\nproperties: ssa selected\n{body}\n}}")
+}
+
+#[test]
+fn each_transformation_fires_where_it_must_and_not_elsewhere() {
+    let (machine, mut faults) = (machine(), Vec::new());
+    test_support::file_tests(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files"), "mir", |path, source| {
+        let program =
+            text::parse_for(source, machine.isa()).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        program.verify().unwrap();
+        let expectations = Vec::from_iter(source.lines().filter_map(|line| line.strip_prefix("; expect:")));
+        assert_eq!(expectations.len(), program.functions.len(), "each function has an expectation");
+        let (mut pipeline, mut output) = (pipeline(&machine, options(false, None), true, "allocate"), String::new());
+        for (function, expectation) in program.functions.iter().zip(expectations) {
+            let mut session = Session::default();
+            let printed = text::print_function(
+                &prove(&mut pipeline, function, &program.module, &mut session).unwrap(),
+                &program.module,
+            );
+            for word in expectation.split_whitespace() {
+                let name = format!("allocate.{}", word.trim_start_matches('-'));
+                assert!(pipeline.transforms().any(|known| known.name() == name), "{name} is unknown");
+                if (count(&session, &name) > 0) == word.starts_with('-') {
+                    faults.push(format!("expected {word} in {printed}"));
+                }
+            }
+            let is_code = |line: &&str| {
+                !["vregs:", "unused:", "isa:", "properties:", "successors:"]
+                    .iter()
+                    .any(|key| line.trim().starts_with(key))
+            };
+            output.extend(printed.lines().filter(is_code).flat_map(|line| [line.split(" :: ").next().unwrap(), "\n"]));
+        }
+        output
+    });
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn too_many_operands_get_a_located_error() {
+    let loads = String::from_iter((0..5).map(|index| format!("%{index}:word = LOAD $sp, {index}\n")));
+    let body =
+        format!("bb.0:\n{loads}CALL @g, implicit %0, implicit %1, implicit %2, implicit %3, implicit %4\nRETURN");
+    let error = allocate(&body).0.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Input);
+    assert!(error.to_string().contains("CALL needs more registers of class word"), "{error}");
+    assert!(source(&body)[error.offset().unwrap()..].starts_with("CALL"));
+}
+
+#[test]
+fn a_stack_map_says_where_each_pointer_is() {
+    let each = |line: &dyn Fn(usize) -> String| String::from_iter((0..6).map(line));
+    let loads = each(&|index| format!("%{index}:word = LOAD $sp, {index}\n"));
+    let results = each(&|index| format!("%1{index}:word, "));
+    let inputs = each(&|index| format!("%{index}(tied-def {index}), "));
+    let stores = each(&|index| format!("STORE %1{index}, $sp, {index}\n"));
+    let body =
+        format!("bb.0:\n{loads}{} = STATEPOINT 7, {inputs}clobbers(c)\n{stores}RETURN", results.trim_end_matches(", "));
+    let (function, mut session) = allocate(&body);
+    let [map] = &session.take_published::<StackMap>()[..] else { panic!("there is one statepoint") };
+    assert_eq!(function.unwrap().opcode(map.inst), Opcode::STATEPOINT);
+    assert_eq!((map.id, map.values.len()), (7, 6));
+    assert_eq!(map.values, map.results);
+    assert_eq!(map.values.iter().filter(|place| matches!(place, ValueLocation::Register(_))).count(), 2);
+    assert!((0..6).all(|index| !map.values[..index].contains(&map.values[index])));
+}
+
+#[test]
+fn a_debug_value_outlives_the_copy_that_made_it() {
+    let body = "debug-value 1: #0, operand 0\nbb.0:\nliveins: $r0\n%0:word = COPY $r0 #0\nSTORE %0, $sp, 0\nRETURN";
+    let function = allocate(body).0.unwrap();
+    let DebugSource::BlockEntry { block, reg, .. } = function.debug_values()[0].source else { panic!("it is lost") };
+    assert_eq!((block, reg), (function.entry(), function.block(block).live_ins[0].into()));
+}
