@@ -44,6 +44,10 @@ impl Forms {
     pub(crate) fn unfold(&mut self, work: &mut Work<'_>, hooks: &dyn TwoAddressHooks, inst: Inst, tied: usize) -> bool {
         let function = &*work.function;
         let Some((load_opcode, opcode)) = hooks.unfold_load(function.opcode(inst)) else { return false };
+        // A constant is better read in place than given a register, which the allocator may only take back.
+        if !function.reads_changeable_memory(inst) {
+            return false;
+        }
         let (row, load_row) = (function.info(inst), function.isa().info(load_opcode));
         let Some(base) = row.base_operand().filter(|&base| base > tied && is_plain(work, inst)) else { return false };
         let Some(class) = load_row.operands[0].class().filter(|_| load_row.implicit_defs.is_empty()) else {

@@ -4,14 +4,15 @@
 //! an address, a load or a comparison just by not asking for its value. Source order is kept.
 
 mod patterns;
+mod prepare;
 mod selector;
 mod tidy;
 
 use std::sync::Arc;
 
 use mir_core::{
-    Block, BlockOrder, Constant, Context, Error, Function, Inst, Module, Opcode, OpcodeFlags, Operand, PReg, Pass,
-    Properties, Reg, RegClass, Type, VReg,
+    Block, BlockOrder, Constant, Context, Error, Function, Inst, Module, Opcode, OpcodeFlags, PReg, Pass, Properties,
+    Reg, RegClass, Type, VReg,
 };
 pub use selector::Selector;
 use selector::Tables;
@@ -36,6 +37,11 @@ pub trait Selection: Send + Sync {
 
     /// Emits code that puts a constant other than `Undef` into `to`, without changing any flags.
     fn materialise(&self, selector: &mut Selector<'_>, to: Reg, ty: Type, constant: Constant);
+
+    /// Whether a product by that odd number and a shift are better than one product by an even number.
+    fn multiplies_quickly(&self, _factor: i64) -> bool {
+        false
+    }
 
     /// The bit from which the first result of the selected `inst` is zero; 0 if none is known.
     fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
@@ -72,46 +78,14 @@ pub(crate) struct Select {
     calls: calls::Buffers,
     tables: Tables,
     tidy: tidy::Tidy,
-    phis: Vec<Inst>,
+    found: Vec<Inst>,
 }
 
 impl Select {
     pub(crate) fn new(hooks: Arc<dyn Selection>, is_optimising: bool) -> Self {
         let (calls, tables, tidy) = Default::default();
-        Self { hooks, is_optimising, calls, tables, tidy, phis: Vec::new() }
+        Self { hooks, is_optimising, calls, tables, tidy, found: Vec::new() }
     }
-
-    /// Gives each constant input of a phi a copy at the end of its predecessor.
-    fn copy_phi_constants(&mut self, function: &mut Function) {
-        self.phis.clear();
-        self.phis.extend(function.layout().iter().flat_map(|&block| function.phis(block)));
-        for &phi in &self.phis {
-            for index in (1..function.operands(phi).len()).step_by(2) {
-                let constant = function.value(phi, index);
-                if let Some(from) = function.operands(phi)[index + 1].block()
-                    && function.constant(constant).is_some()
-                {
-                    let copy = function.new_vreg_like(constant);
-                    let position = before_call_setup(function, from);
-                    function.insert(position, Opcode::COPY, &[Operand::def(copy), constant.into()], Default::default());
-                    function.set_reg(phi, index, copy);
-                }
-            }
-        }
-    }
-}
-
-/// The place before the terminators of `block` and the copies that feed them physical registers.
-fn before_call_setup(function: &Function, block: Block) -> mir_core::Position {
-    let sets_up = |&inst: &Inst| {
-        function.is_terminator(inst)
-            || function.opcode(inst) == Opcode::COPY && function.operands(inst)[0].preg().is_some()
-    };
-    function
-        .insts_reversed(block)
-        .take_while(sets_up)
-        .last()
-        .map_or(mir_core::Position::End(block), mir_core::Position::Before)
 }
 
 impl Pass for Select {
@@ -138,7 +112,10 @@ impl Pass for Select {
         }
         drop(order);
         calls::lower(function, context.module(), &*self.hooks, self.is_optimising, &mut self.calls)?;
-        self.copy_phi_constants(function);
+        if self.is_optimising {
+            prepare::factor_products(function, &*self.hooks, &mut self.found);
+        }
+        prepare::copy_phi_constants(function, self.is_optimising, &mut self.found);
         let order = context.analysis::<BlockOrder>(function);
         let mut selector =
             Selector::new(function, context.module(), &*self.hooks, self.is_optimising, &mut self.tables);

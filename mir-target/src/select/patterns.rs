@@ -60,6 +60,25 @@ impl Selector<'_> {
         epochs.get(load) == epochs.get(self.root) && self.memory(load).is_some_and(|memory| !memory.is_ordered())
     }
 
+    /// Asks the load that defines `input`, wherever it is and whatever else reads it, to define `result` too, as its
+    /// value extended by the sign. The load's pattern finds that in [`Self::sign_extended_result`].
+    pub fn extend_in_load(&mut self, result: VReg, input: VReg) -> bool {
+        let is_plain = |&load: &Inst| self.memory(load).is_some_and(|memory| !memory.is_ordered());
+        let Some(load) = self.defined_by(input, Opcode::G_LOAD).filter(is_plain) else { return false };
+        match self.sign_extended_result(load) {
+            None => self.push_operands(load, &[Operand::def(result)]),
+            Some(other) if self.ty(other).bits() >= self.ty(result).bits() => self.copy(result, other),
+            Some(_) => return false,
+        }
+        true
+    }
+
+    /// The value that [`Self::extend_in_load`] asked `load` for.
+    #[inline]
+    pub fn sign_extended_result(&self, load: Inst) -> Option<VReg> {
+        self.operands(load).get(2)?.vreg()
+    }
+
     /// The two terms of `value`, a constant last, if it is a sum or an or of disjoint bits.
     #[inline]
     pub fn terms(&self, value: VReg) -> Option<[VReg; 2]> {

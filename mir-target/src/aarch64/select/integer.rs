@@ -3,7 +3,7 @@
 use mir_core::{Inst, InstFlags, Opcode, Operand, Reg, Type, VReg};
 use smallvec::{SmallVec, smallvec};
 
-use super::{by_width, compare, memory, or_zero};
+use super::{by_width, compare, or_zero};
 use crate::aarch64::immediates::logical;
 use crate::aarch64::registers::ZR;
 use crate::aarch64::table::*;
@@ -108,9 +108,7 @@ pub(super) fn extension(s: &Selector<'_>, value: VReg) -> Option<(VReg, u32, boo
         }
         _ => return None,
     };
-    let is_free = s.opcode(def) != Opcode::G_AND
-        && s.defined_by(input, Opcode::G_LOAD).is_some()
-        && (!is_signed || s.use_count(input) == 1);
+    let is_free = s.opcode(def) != Opcode::G_AND && s.defined_by(input, Opcode::G_LOAD).is_some();
     (matches!(bits, 8 | 16 | 32) && bits < s.ty(value).bits() && !is_free && s.is_no_colder(def))
         .then_some((input, bits, is_signed))
 }
@@ -307,7 +305,7 @@ pub(in crate::aarch64) fn extend(s: &mut Selector<'_>, result: VReg, input: VReg
     match (from.bits(), is_signed) {
         (1, false) if to != Type::I64 => s.copy(result, input),
         (1, true) => _ = emit!(s, by_width(SBFMW, to), result, input, 0, 0),
-        (_, true) if memory::load_with_sign(s, result, input) => {}
+        (_, true) if s.use_count(result) > 0 && s.extend_in_load(result, input) => {}
         (bits, true) if to == Type::I64 => _ = emit!(s, SXTB.after(bits.ilog2() as usize - 3), result, input),
         (bits, true) => _ = emit!(s, SBFMW, result, input, 0, i64::from(bits - 1)),
         (8, false) => _ = emit!(s, UXTB, result, input),

@@ -33,17 +33,13 @@ fn size_of(row: Opcode) -> u32 {
 
 pub(super) fn load(s: &mut Selector<'_>, inst: Inst) {
     let result = s.value(inst, 0);
-    if !atomics::select_ordered_load(s, inst) {
+    if let Some(wide) = s.sign_extended_result(inst) {
+        let row = if s.ty(wide) == Type::I64 { LDRSBXui } else { LDRSBWui };
+        emit_access(s, row.after(s.ty(result).bytes().ilog2() as usize), wide.into(), inst);
+        s.copy(result, wide);
+    } else if !atomics::select_ordered_load(s, inst) {
         emit_access(s, store_row(s.ty(result)).after(LOADS), result.into(), inst);
     }
-}
-
-/// Emits the load that defines `input` so that it extends the sign into `result`, if nothing else reads it.
-pub(super) fn load_with_sign(s: &mut Selector<'_>, result: VReg, input: VReg) -> bool {
-    let Some(load) = s.foldable_load(input) else { return false };
-    let row = if s.ty(result) == Type::I64 { LDRSBXui } else { LDRSBWui };
-    emit_access(s, row.after(s.ty(input).bytes().ilog2() as usize), result.into(), load);
-    true
 }
 
 pub(super) fn store(s: &mut Selector<'_>, inst: Inst) {

@@ -2,7 +2,7 @@
 
 use mir_core::{Inst, InstFlags, Opcode, Operand, Type, VReg};
 
-use super::address::{Address, emit_folding, try_folding};
+use super::address::{Address, emit_folding};
 use super::{by_width, compare, exact_bits, immediate, register_bits};
 use crate::x86_64::features::Features;
 use crate::x86_64::registers::*;
@@ -205,12 +205,9 @@ fn multiply(s: &mut Selector<'_>, result: VReg, [a, b]: [VReg; 2]) {
     let doublings = factor.trailing_zeros() % 64;
     match factor >> doublings {
         1 if doublings > 0 => _ = emit!(s, by_width(SHL32ri, ty), result, a, i64::from(doublings)),
-        odd @ (3 | 5 | 9) => {
-            let (a, product) = (s.register(a), if doublings == 0 { result } else { s.temporary(ty) });
-            Address::new(a, Some(a), (odd - 1).ilog2(), 0).emit(s, by_width(LEA32r, ty), &[product.into()], &[], None);
-            if doublings > 0 {
-                emit!(s, by_width(SHL32ri, ty), result, product, i64::from(doublings));
-            }
+        3 | 5 | 9 if doublings == 0 => {
+            let a = s.register(a);
+            Address::new(a, Some(a), factor.ilog2(), 0).emit(s, by_width(LEA32r, ty), &[result.into()], &[], None);
         }
         _ => _ = emit_folding(s, by_width(IMUL32rri, ty), &[result.into(), a.into(), factor.into()], 1),
     }
@@ -301,7 +298,14 @@ fn extend(s: &mut Selector<'_>, inst: Inst) {
         emit!(s, by_width(NEG32r, to), result, one);
         return;
     }
-    let opcode = match (exact_bits(from), is_signed, to == Type::I64) {
+    if !(is_signed && s.extend_in_load(result, input)) {
+        emit_folding(s, extension(to, from, is_signed), &[result.into(), input.into()], 1);
+    }
+}
+
+/// The row that extends a register; the next one extends memory, except for 32 unsigned bits.
+pub(super) fn extension(to: Type, from: Type, is_signed: bool) -> Opcode {
+    match (exact_bits(from), is_signed, to == Type::I64) {
         (8, false, _) => MOVZX32rr8,
         (16, false, _) => MOVZX32rr16,
         (_, false, _) => MOV32rr,
@@ -310,9 +314,5 @@ fn extend(s: &mut Selector<'_>, inst: Inst) {
         (8, true, true) => MOVSX64rr8,
         (16, true, true) => MOVSX64rr16,
         _ => MOVSX64rr32,
-    };
-    let operands = [result.into(), input.into()];
-    if try_folding(s, opcode, &operands, 1).is_none() {
-        s.emit(opcode, &operands);
     }
 }

@@ -3,7 +3,7 @@
 use mir_core::{AtomicOp, Error, Inst, Memory, MemoryFlags, Opcode, Operand, Ordering, TlsModel, Type, VReg};
 
 use super::address::{Address, emit_at};
-use super::integer::arithmetic_family;
+use super::integer::{arithmetic_family, extension};
 use super::{exact_bits, immediate, x87};
 use crate::x86_64::registers::*;
 use crate::x86_64::table::*;
@@ -21,6 +21,10 @@ fn float_load(s: &Selector<'_>, access: Inst, ty: Type) -> Opcode {
 
 pub(super) fn load(s: &mut Selector<'_>, inst: Inst) {
     let result = s.value(inst, 0);
+    if let Some(wide) = s.sign_extended_result(inst) {
+        emit_at(s, extension(s.ty(wide), s.ty(result), true).after(1), &[wide.into()], inst, &[]);
+        return s.copy(result, wide);
+    }
     let opcode = match s.ty(result) {
         Type::I8 => MOVZX32rm8,
         Type::I16 => MOVZX32rm16,

@@ -128,6 +128,10 @@ impl Selection for X86 {
         }
     }
 
+    fn multiplies_quickly(&self, factor: i64) -> bool {
+        matches!(factor, 3 | 5 | 9)
+    }
+
     fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
         let width = |number: u64| (64 - number.leading_zeros()).max(1) as u8;
         match (function.opcode(inst), function.operands(inst)) {

@@ -1,0 +1,63 @@
+//! Reshapes generic code so that a backward pass can select it well.
+
+use mir_core::{Block, Function, Inst, Opcode, OpcodeFlags, Operand, Position};
+
+use super::Selection;
+use crate::Inserter;
+
+/// Splitting an edge takes time in the number of phi inputs, so longer phis keep their constants where they are.
+const MOST_PREDECESSORS: usize = 32;
+
+/// Splits each product that the target would rather see as a smaller product and a shift, which an address can take.
+pub(super) fn factor_products(function: &mut Function, hooks: &dyn Selection, found: &mut Vec<Inst>) {
+    found.clear();
+    found.extend(function.all_insts().filter(|&inst| function.opcode(inst) == Opcode::G_MUL));
+    for &product in found.iter() {
+        let (result, input) = (function.value(product, 0), function.value(product, 1));
+        let Some(factor) = function.int(function.value(product, 2)).filter(|&factor| factor > 0) else { continue };
+        let (ty, doublings) = (function.ty(result), factor.trailing_zeros());
+        if ty.is_int() && doublings > 0 && hooks.multiplies_quickly(factor >> doublings) {
+            let odd = Inserter::before(function, product).with_number(Opcode::G_MUL, input, factor >> doublings);
+            let count = function.new_int(ty, doublings.into());
+            function.rewrite(product, Opcode::G_SHL, &[Operand::def(result), odd.into(), count.into()]);
+        }
+    }
+}
+
+/// Gives each constant input of a phi a copy at the end of its predecessor. With `may_split`, an edge that leaves a
+/// loop gets a block for them.
+pub(super) fn copy_phi_constants(function: &mut Function, may_split: bool, phis: &mut Vec<Inst>) {
+    phis.clear();
+    phis.extend(function.layout().iter().flat_map(|&block| function.phis(block)));
+    for &phi in phis.iter() {
+        let block = function.block_of(phi);
+        for index in (1..function.operands(phi).len()).step_by(2) {
+            let constant = function.value(phi, index);
+            let Some(mut from) = function.operands(phi)[index + 1].block() else { continue };
+            let Some(kind) = function.constant(constant) else { continue };
+            if may_split && kind != mir_core::Constant::Undef && is_rare_exit(function, from, block) {
+                from = function.split_edge(from, block);
+            }
+            let (copy, position) = (function.new_vreg_like(constant), before_call_setup(function, from));
+            function.insert(position, Opcode::COPY, &[Operand::def(copy), constant.into()], Default::default());
+            function.set_reg(phi, index, copy);
+        }
+    }
+}
+
+fn is_rare_exit(function: &Function, from: Block, to: Block) -> bool {
+    function.successors(from).len() == 2
+        && function.predecessors(to).len() <= MOST_PREDECESSORS
+        && function.block(from).frequency > 2.0 * function.block(to).frequency.max(0.5)
+        && function.probability(from, to) < 0.25
+        && function.can_split_edge(from, to)
+}
+
+/// The place before the terminators of `block` and the copies that feed them physical registers.
+fn before_call_setup(function: &Function, block: Block) -> Position {
+    let sets_up = |&inst: &Inst| {
+        function.effects(inst).contains(OpcodeFlags::TERMINATOR)
+            || function.opcode(inst) == Opcode::COPY && function.operands(inst)[0].preg().is_some()
+    };
+    function.insts_reversed(block).take_while(sets_up).last().map_or(Position::End(block), Position::Before)
+}
