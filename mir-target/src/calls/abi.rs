@@ -75,6 +75,8 @@ pub struct Abi {
     pub result_address: Option<PReg>,
     /// Whether the callee also returns that address.
     pub returns_result_address: bool,
+    /// Whether vectors wider than 128 bits travel in registers of their own, which is refused.
+    pub has_wide_vectors: bool,
     /// The register for the static chain.
     pub static_chain: Option<PReg>,
     /// The register in which a variadic callee is told how many float registers hold arguments.
@@ -102,6 +104,7 @@ impl Abi {
             trusts_result_extension: false,
             result_address: None,
             returns_result_address: false,
+            has_wide_vectors: false,
             static_chain: None,
             variadic_float_count: None,
             va_list: &[],

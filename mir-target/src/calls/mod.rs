@@ -132,6 +132,19 @@ impl Lowering<'_> {
             || has_calls && flags.contains(FunctionFlags::FRAME_POINTER_UNLESS_LEAF)
         {
             function.frame.reserved.push(self.abi.frame_pointer);
+            let overwrites = |operand: &Operand| operand.is_def() && operand.preg() == Some(self.abi.frame_pointer);
+            if let Some(&asm) = pending.iter().find(|&&inst| function.operands(inst).iter().any(overwrites)) {
+                let message = "inline assembly overwrites the frame pointer, which this function needs";
+                return Err(Error::input(message).at(function.location(asm)));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_signature(&self, signature: &mir_core::Signature) -> Result<(), Error> {
+        let is_wide_vector = |param: &Param| param.ty.is_vector() && param.flags.contains(mir_core::ParamFlags::SPLIT);
+        if self.abi.has_wide_vectors && signature.params.iter().chain(&signature.results).any(is_wide_vector) {
+            return Err(Error::input("passing a vector of more than 128 bits in a register is not supported"));
         }
         Ok(())
     }

@@ -22,6 +22,7 @@ impl Lowering<'_> {
         let (site, callee) = (function.operands(inst)[results.len()], function.value(inst, results.len() + 1));
         let Operand::CallSite(id) = site else { unreachable!("a call names its signature") };
         let signature = function.call_site(id).clone();
+        self.check_signature(&signature)?;
         let arguments: SmallVec<[VReg; 8]> = function.inputs(inst).skip(1).collect();
         let assignment = abi.assign(&signature.params, signature.fixed_count.is_some());
         let result_registers = self.result_registers(&signature.results)?;

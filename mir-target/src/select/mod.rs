@@ -6,6 +6,7 @@
 mod patterns;
 mod prepare;
 mod selector;
+mod stores;
 mod tidy;
 
 use std::sync::Arc;
@@ -43,12 +44,17 @@ pub trait Selection: Send + Sync {
         false
     }
 
+    /// Whether one wide store of a constant, however aligned, is better than two narrow ones. Memory is little-endian.
+    fn merges_stores(&self) -> bool {
+        false
+    }
+
     /// The bit from which the first result of the selected `inst` is zero; 0 if none is known.
     fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
         function.info(inst).zero_above
     }
 
-    /// Improves a block once all of the function is selected. It is not called at -O0.
+    /// Improves a block once all of the function is selected, in reverse postorder. It is not called at -O0.
     fn refine(&self, _function: &mut Function, _block: Block) {}
 
     /// Replaces the pseudo-instruction `inst`, if it is one to be expanded in SSA form.
@@ -114,6 +120,10 @@ impl Pass for Select {
         calls::lower(function, context.module(), &*self.hooks, self.is_optimising, &mut self.calls)?;
         if self.is_optimising {
             prepare::factor_products(function, &*self.hooks, &mut self.found);
+            prepare::widen_shifts(function, &mut self.found);
+            if self.hooks.merges_stores() {
+                stores::merge(function, self.hooks.abi().word);
+            }
         }
         prepare::copy_phi_constants(function, self.is_optimising, &mut self.found);
         let order = context.analysis::<BlockOrder>(function);

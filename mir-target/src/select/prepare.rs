@@ -1,6 +1,6 @@
 //! Reshapes generic code so that a backward pass can select it well.
 
-use mir_core::{Block, Function, Inst, Opcode, OpcodeFlags, Operand, Position};
+use mir_core::{Block, Function, Inst, InstFlags, Opcode, OpcodeFlags, Operand, Position};
 
 use super::Selection;
 use crate::Inserter;
@@ -20,6 +20,33 @@ pub(super) fn factor_products(function: &mut Function, hooks: &dyn Selection, fo
             let odd = Inserter::before(function, product).with_number(Opcode::G_MUL, input, factor >> doublings);
             let count = function.new_int(ty, doublings.into());
             function.rewrite(product, Opcode::G_SHL, &[Operand::def(result), odd.into(), count.into()]);
+        }
+    }
+}
+
+/// Turns the extension of a shift that loses no bits into the shift of an extension, if an address may take it.
+pub(super) fn widen_shifts(function: &mut Function, found: &mut Vec<Inst>) {
+    found.clear();
+    found.extend(function.all_insts().filter(|&inst| matches!(function.opcode(inst), Opcode::G_SEXT | Opcode::G_ZEXT)));
+    for &extension in found.iter() {
+        let (opcode, result) = (function.opcode(extension), function.value(extension, 0));
+        let exact = if opcode == Opcode::G_SEXT { InstFlags::NO_SIGNED_WRAP } else { InstFlags::NO_UNSIGNED_WRAP };
+        let shift = function
+            .defined_by(function.value(extension, 1), Opcode::G_SHL)
+            .filter(|&shift| function.flags(shift).contains(exact));
+        let Some((shift, count @ 1..=3)) =
+            shift.and_then(|shift| Some((shift, function.int(function.value(shift, 2))?)))
+        else {
+            continue;
+        };
+        let is_index = function
+            .next_inst(extension)
+            .is_some_and(|next| function.opcode(next) == Opcode::G_ADD && function.value(next, 2) == result);
+        if is_index && function.previous_inst(extension) == Some(shift) {
+            let (ty, input) = (function.ty(result), function.value(shift, 1));
+            let wide = Inserter::before(function, extension).compute(opcode, ty, &[input.into()]);
+            let count = function.new_int(ty, count);
+            function.rewrite(extension, Opcode::G_SHL, &[Operand::def(result), wide.into(), count.into()]);
         }
     }
 }

@@ -46,12 +46,10 @@ impl Tidy {
             }
         }
         function.replace_uses(|value| self.resolve(value));
-        for &block in blocks {
-            if is_optimising {
-                hooks.refine(function, block);
-            }
-            function.mark_dead_definitions(block);
+        if is_optimising {
+            blocks.iter().for_each(|&block| hooks.refine(function, block));
         }
+        blocks.iter().for_each(|&block| function.mark_dead_definitions(block));
         function.compact();
     }
 

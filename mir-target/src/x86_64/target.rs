@@ -38,7 +38,9 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
             )));
         }
     }
-    let hooks = Arc::new(X86 { features: Features::of(cpu, switches), abi: system_v() });
+    let (features, mut abi) = (Features::of(cpu, switches), system_v());
+    abi.has_wide_vectors = features.contains(Features::AVX);
+    let hooks = Arc::new(X86 { features, abi });
     let mut target = Target::new(isa().clone(), hooks);
     target.encoder = Some(Arc::new(X86Encoder));
     target.loop_align_log2 = 4;

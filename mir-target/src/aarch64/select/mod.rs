@@ -111,6 +111,10 @@ impl Selection for Aarch64 {
         }
     }
 
+    fn merges_stores(&self) -> bool {
+        self.allows_misaligned
+    }
+
     fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
         let width = |number: i64| (64 - number.leading_zeros()).max(1) as u8;
         match (function.opcode(inst), function.operands(inst)) {

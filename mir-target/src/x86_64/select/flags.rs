@@ -62,6 +62,12 @@ pub(super) fn reuse(function: &mut Function, block: Block) {
             && writer.is_some_and(|writer| repeats(function, inst, writer) || retests(function, inst, writer))
         {
             function.remove(inst);
+        } else if let Some(earlier) =
+            (is_comparison && writer.is_none()).then(|| in_predecessor(function, block, inst)).flatten()
+        {
+            function.remove(inst);
+            function.block_mut(block).live_ins.push(EFLAGS);
+            writer = Some(earlier);
         } else if let Some(def) = flags_from_definition(function, inst, writer) {
             function.remove(inst);
             writer = Some(def);
@@ -69,6 +75,16 @@ pub(super) fn reuse(function: &mut Function, block: Block) {
             writer = Some(inst);
         }
     }
+}
+
+/// The same comparison at the end of the only predecessor of `block`, if `comparison` is all that the block does.
+fn in_predecessor(function: &Function, block: Block, comparison: Inst) -> Option<Inst> {
+    let &[predecessor] = function.predecessors(block) else { return None };
+    let is_alone = function.first_inst(block) == Some(comparison)
+        && function.next_inst(comparison).is_some_and(|next| function.opcode(next) == JCC);
+    let writer = function
+        .previous_inst(function.first_terminator(predecessor).filter(|&first| function.opcode(first) == JCC)?)?;
+    (is_alone && repeats(function, comparison, writer)).then_some(writer)
 }
 
 /// Whether `comparison` sets the flags as `writer` did: it is the same, or compares what `writer` subtracted.

@@ -132,6 +132,10 @@ impl Selection for X86 {
         matches!(factor, 3 | 5 | 9)
     }
 
+    fn merges_stores(&self) -> bool {
+        true
+    }
+
     fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
         let width = |number: u64| (64 - number.leading_zeros()).max(1) as u8;
         match (function.opcode(inst), function.operands(inst)) {
@@ -164,7 +168,7 @@ impl Selection for X86 {
             "a" | "c" | "d" | "b" | "S" | "D" if fits_integer => {
                 AsmPlace::Register([RAX, RCX, RDX, RBX, RSI, RDI]["acdbSD".find(code)?])
             }
-            "^Yz" => AsmPlace::Register(XMM0),
+            "Yz" => AsmPlace::Register(XMM0),
             "I" => AsmPlace::Immediate(0, 31),
             "J" => AsmPlace::Immediate(0, 63),
             "K" => AsmPlace::Immediate(-128, 127),
