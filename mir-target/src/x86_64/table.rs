@@ -3,6 +3,9 @@
 //! A name ends in a letter for each operand that the assembly names: register, memory or immediate. Its sizes are
 //! consecutive opcodes. The encoder picks short forms, so they have no rows.
 
+// Underscores part the bytes of an opcode.
+#![allow(clippy::mistyped_literal_suffixes)]
+
 use std::sync::{Arc, LazyLock};
 
 use mir_core::{Isa, Opcode, OpcodeFlags as Flags};
