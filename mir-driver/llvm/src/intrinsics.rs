@@ -2,7 +2,7 @@
 
 use mir_core::Opcode as O;
 
-use crate::names::Span;
+use crate::names::{Span, is_among};
 use crate::types::Ty;
 
 /// How a call of an intrinsic is read.
@@ -199,7 +199,7 @@ impl Intrinsic {
         }
         let mut rows = TABLE.iter().chain(CONSTRAINED.iter().filter(|_| is_constrained));
         let is_target = ["x86.", "aarch64.", "ppc."].iter().any(|prefix| name.starts_with(prefix.as_bytes()));
-        let (lowering, pattern) = match rows.find(|(names, ..)| names.split(' ').any(|one| one.as_bytes() == name)) {
+        let (lowering, pattern) = match rows.find(|(names, ..)| is_among(name, names)) {
             Some(&(_, lowering, pattern)) => (lowering, pattern),
             None if is_target && name.is_ascii() => (Target, ""),
             None => (Unknown, ""),

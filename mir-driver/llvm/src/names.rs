@@ -49,6 +49,15 @@ pub(crate) fn excerpt(bytes: &[u8]) -> String {
     if bytes.len() > MAX_QUOTED { text + "..." } else { text }
 }
 
+/// The words of a table's `list`.
+pub(crate) fn words(list: &str) -> impl Iterator<Item = &[u8]> {
+    list.as_bytes().split(|&byte| byte == b' ')
+}
+
+pub(crate) fn is_among(word: &[u8], list: &str) -> bool {
+    words(list).any(|listed| listed == word)
+}
+
 impl Name {
     pub(crate) fn show(self, text: &[u8]) -> String {
         match self {

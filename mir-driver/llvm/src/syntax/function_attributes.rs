@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mir_core::FunctionFlags as Flags;
 
 use super::Parser;
-use crate::names::{Name, Span, excerpt};
+use crate::names::{Name, Span, excerpt, is_among, words};
 use crate::{Result, refuse};
 
 /// How much a stack protector covers.
@@ -59,14 +59,13 @@ pub(crate) struct FunctionAttributes {
     unsupported: Option<Span>,
 }
 
-/// Those that only inform the optimiser, or whose work it has done.
+/// The rarer of those that only inform the optimiser, or whose work it has done.
 const HARMLESS: &str = "allockind allocsize alwaysinline argmemonly builtin convergent coro_elide_safe \
     coro_only_destroy_when_complete disable_sanitizer_instrumentation hot inaccessiblemem_or_argmemonly \
-    inaccessiblememonly inlinehint jumptable mustprogress nobuiltin nocallback nocreateundeforpoison \
-    nodivergencesource noduplicate nofree noinline nomerge nooutline noprofile norecurse nosanitize_bounds \
-    nosanitize_coverage nosync null_pointer_is_valid optdebug optforfuzzing readonly sanitize_address \
-    sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_numerical_stability sanitize_realtime \
-    sanitize_realtime_blocking sanitize_thread sanitize_type skipprofile speculatable vscale_range willreturn \
+    inaccessiblememonly inlinehint jumptable nobuiltin nocreateundeforpoison nodivergencesource noduplicate noinline \
+    nomerge nooutline noprofile nosanitize_bounds nosanitize_coverage null_pointer_is_valid optdebug optforfuzzing \
+    readonly sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_numerical_stability \
+    sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type skipprofile speculatable vscale_range \
     writeonly";
 
 const UNSUPPORTED: &str = "fn_ret_thunk_extern hybrid_patchable naked nocf_check presplitcoroutine safestack \
@@ -77,10 +76,6 @@ const UNSUPPORTED_STRINGS: &str = "aarch64_ aarch64-jump-table-hardening branch-
     function-instrument guarded-control-stack indirect-tls-seg-refs instrument-function- interrupt mnop-mcount \
     mrecord-mcount no_callee_saved_registers no_caller_saved_registers patchable-function ptrauth- \
     sign-return-address split-stack use-soft-float xray-instruction-threshold zero-call-used-regs";
-
-fn is_among(word: &[u8], list: &str) -> bool {
-    list.split(' ').any(|listed| listed.as_bytes() == word)
-}
 
 impl FunctionAttributes {
     fn merge(&mut self, other: &Self) {
@@ -182,6 +177,7 @@ impl Parser<'_> {
                     self.expect(b')')?;
                 }
             }
+            b"nofree" | b"nosync" | b"norecurse" | b"mustprogress" | b"willreturn" | b"nocallback" => {}
             _ if is_among(word, HARMLESS) => {}
             _ if is_among(word, UNSUPPORTED) => into.unsupported = Some(span),
             _ => return Ok(false),
@@ -215,7 +211,7 @@ impl Parser<'_> {
             (b"disable-tail-calls", _) => into.forbids_tail_calls = true,
             (b"dontcall-error", _) => into.call.forbidden_by = Some(value_span),
             (b"patchable-function-entry" | b"patchable-function-prefix", b"0") | (b"sign-return-address-key", _) => {}
-            _ if UNSUPPORTED_STRINGS.split(' ').any(|beginning| key.starts_with(beginning.as_bytes())) => {
+            _ if words(UNSUPPORTED_STRINGS).any(|beginning| key.starts_with(beginning)) => {
                 into.unsupported = Some(key_span);
                 // The caller has to do its part of these.
                 if key.starts_with(b"aarch64_") {
