@@ -41,6 +41,10 @@ pub(super) enum Field {
     Offset(u8),
     Logical(u8),
     Float,
+    /// A lane of two to this power bytes.
+    Lane(u8),
+    /// The count of a right shift, in lanes of two to this power bytes.
+    RightShift(u8),
     TestedBit,
     Page,
     Callee(u32),
@@ -48,6 +52,7 @@ pub(super) enum Field {
 }
 
 const CONDITIONS: &[&str] = &["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
+const ARRANGEMENTS: [&str; 4] = ["16b", "8h", "4s", "2d"];
 const SHIFTS: &[&str] = &["lsl", "lsr", "asr", "ror"];
 const EXTENSIONS: &[&str] = &["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw"];
 const ATOMIC_OPERATIONS: &[&str] = &["ldadd", "ldclr", "ldeor", "ldset", "ldsmax", "ldsmin", "ldumax", "ldumin", "swp"];
@@ -80,6 +85,12 @@ pub(super) fn placeholder(name: &'static str, row: &OpcodeInfo) -> Placeholder<F
         "op" => Placeholder::Text(ACCESSES[variant].mnemonic),
         "unscaled-op" => Placeholder::Text(ACCESSES[variant].unscaled),
         "size" => Placeholder::Text(["b", "h", "", ""][variant]),
+        "T" => Placeholder::Text(ARRANGEMENTS[variant]),
+        "wider" => Placeholder::Text(ARRANGEMENTS[variant + 1]),
+        "half" => Placeholder::Text(["8b", "4h", "2s"][variant]),
+        "lane" => Is(Field::Lane(row.format), range(0, (16 >> variant) - 1)),
+        "left" => Is(Field::Number { shift: 16, width: 6, scale: 1 }, range(0, (8 << variant) - 1)),
+        "right" => Is(Field::RightShift(row.format), range(1, 8 << variant)),
         "base" => Is(Field::Register { view: 'x', shift: 5 }, Shape::Base(GPR64)),
         "cond" => named(shift, CONDITIONS),
         "shift" => named(22, &SHIFTS[..3]),
@@ -173,6 +184,8 @@ impl Field {
             Self::Offset(_) if value < 0 => UNSCALED | (value as u32 & 0x1ff) << 12,
             Self::Offset(size) => (value as u32 >> size) << 10,
             Self::Logical(bits) => logical(value as u64, bits.into())? << 10,
+            Self::Lane(size) => (value as u32) << (17 + size),
+            Self::RightShift(size) => ((16 << size) - value as u32) << 16,
             Self::Float => (value as u32) << 13,
             Self::TestedBit => (value as u32 >> 5) << 31 | (value as u32 & 31) << 19,
             _ => return None,
@@ -211,6 +224,7 @@ impl Field {
             (Self::Ordering(..), _) => text.push(["", "a", "l", "al"].get(operand.imm()? as usize)?),
             (Self::Scaling(..), Operand::Imm(0)) => {}
             (Self::Scaling(size, before), _) => write!(text, "{before} #{size}"),
+            (Self::Lane(size), _) => write!(text, ".{}[{}]", ["b", "h", "s", "d"][usize::from(size)], operand.imm()?),
             (Self::Logical(32), _) => write!(text, "#{:#x}", operand.imm()? as u32),
             (Self::Logical(_), _) => write!(text, "#{:#x}", operand.imm()?),
             (Self::Float, _) => write!(text, "#{:?}", f64::from_bits(float_of_code(operand.imm()? as u8, 64))),

@@ -2,7 +2,7 @@
 
 use mir_core::{AtomicOp, Opcode, Param, Type};
 
-use super::select::{INTRINSICS, float_opcode};
+use super::select::{INTRINSICS, float_opcode, vector_opcode};
 use super::target::Aarch64;
 use crate::legalise::{Action, Legality};
 
@@ -20,6 +20,7 @@ fn integer_action(opcode: Opcode, ty: Type) -> Option<Action> {
         | O::G_UREM
         | O::G_CTLZ
         | O::G_CTTZ
+        | O::G_CTPOP
         | O::G_ABS
         | O::G_BITREVERSE => {
             if is_whole {
@@ -52,15 +53,46 @@ fn conversion_action(opcode: Opcode, to: Type, from: Type) -> Option<Action> {
     })
 }
 
+fn is_held_vector(ty: Type) -> bool {
+    matches!(ty, Type::V16I8 | Type::V8I16 | Type::V4I32 | Type::V2I64 | Type::V4F32 | Type::V2F64)
+}
+
+fn vector_action(opcode: Opcode, ty: Type, from: Type) -> Option<Action> {
+    use Opcode as O;
+    let is_conversion = (O::G_FPEXT..=O::G_UITOFP).contains(&opcode);
+    Some(match opcode {
+        O::G_BITCAST | O::G_LOAD | O::G_STORE | O::G_MASK_BITS => return None,
+        _ if !is_held_vector(ty) || from.is_vector() && !is_held_vector(from) => return None,
+        _ if is_conversion && ty.lanes() != from.lanes() || (O::G_SDIV..=O::G_UREM).contains(&opcode) => return None,
+        O::G_EXTRACT_LANE
+        | O::G_INSERT_LANE
+        | O::G_SHUFFLE
+        | O::G_SPLAT
+        | O::G_SELECT
+        | O::G_ICMP
+        | O::G_FCMP
+        | O::G_SHL
+        | O::G_LSHR
+        | O::G_ASHR
+        | O::G_FMA
+        | O::G_FMULADD
+        | O::G_ZEXT_HALF
+        | O::G_SEXT_HALF => Action::Legal,
+        _ if vector_opcode(opcode, ty).is_some() => Action::Legal,
+        O::G_MUL | O::G_SMULH | O::G_UMULH | O::G_CTLZ | O::G_CTTZ if ty == Type::V2I64 => Action::Scalarise,
+        _ => Action::Expand,
+    })
+}
+
 impl Legality for Aarch64 {
     fn holds(&self, ty: Type) -> bool {
-        let is_vector = matches!(ty, Type::V16I8 | Type::V8I16 | Type::V4I32 | Type::V2I64 | Type::V4F32 | Type::V2F64);
-        is_vector || matches!(ty, Type::F32 | Type::F64 | Type::F128)
+        is_held_vector(ty) || matches!(ty, Type::F32 | Type::F64 | Type::F128)
     }
 
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
         let own = match ty {
-            _ if ty.is_vector() || from.is_vector() || [ty, from].iter().any(|ty| ty.bits() > 64) => None,
+            _ if ty.is_vector() || from.is_vector() => vector_action(opcode, ty, from),
+            _ if [ty, from].iter().any(|ty| ty.bits() > 64) => None,
             _ if ty != from => conversion_action(opcode, ty, from),
             _ if ty.is_int() => integer_action(opcode, ty),
             _ => (opcode == Opcode::G_FCMP || float_opcode(opcode).is_some()).then_some(Action::Legal),

@@ -168,6 +168,28 @@ const fn call(template: &'static str, bits: u64) -> OpcodeInfo {
     row(template, bits, 0).with(ORDERED).with(Flags::CALL).with(Flags::VARIADIC).timed("branch")
 }
 
+/// A vector instruction whose variant is the size of its lanes.
+const fn lanes(template: &'static str, bits: u64, size: usize) -> OpcodeInfo {
+    row(template, bits, size).timed("vector")
+}
+
+const fn vector(template: &'static str, bits: u64, size: usize) -> OpcodeInfo {
+    lanes(template, bits | (size as u64) << 22, size)
+}
+
+const fn floats(template: &'static str, bits: u64, double: usize) -> OpcodeInfo {
+    lanes(template, bits | (double as u64) << 22, 2 + double).timed("vector-float")
+}
+
+const fn element(template: &'static str, bits: u64, size: usize) -> OpcodeInfo {
+    lanes(template, bits | 1 << 16 << size, size)
+}
+
+/// From three sizes of lanes in the lower half, then in the upper.
+const fn widening(templates: [&'static str; 2], bits: u64, place: usize) -> OpcodeInfo {
+    lanes(templates[place / 3], bits | (place as u64 / 3) << 30 | 8 << 16 << (place % 3), place % 3)
+}
+
 const CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::CHEAP);
 const LONG_CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::PSEUDO);
 const ORDERED: Flags = Flags::LOADS.union(Flags::STORES).union(Flags::SIDE_EFFECTS);
@@ -353,5 +375,86 @@ crate::instruction_table! {
 
     // Vectors. A select is `d, then, else, condition`.
     ORRv = row("orr {vD}.16b, {vn}.16b, {vm}.16b", 0x4ea0_1c00, 0).commuting(1, 2).timed("vector");
+    ANDv = vector("and {vD}.16b, {vn}.16b, {vm}.16b", 0x4e20_1c00, 0).commuting(1, 2);
+    EORv = vector("eor {vD}.16b, {vn}.16b, {vm}.16b", 0x6e20_1c00, 0).commuting(1, 2);
+    BSLv = vector("bsl {vD+}.16b, {vn}.16b, {vm}.16b", 0x6e60_1c00, 0);
+    NOTv = vector("not {vD}.16b, {vn}.16b", 0x6e20_5800, 0);
+    ADDvB ADDvH ADDvS ADDvD = vector("add {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_8400, N);
+    SUBvB SUBvH SUBvS SUBvD = vector("sub {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_8400, N);
+    SQADDvB SQADDvH SQADDvS SQADDvD = vector("sqadd {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_0c00, N);
+    UQADDvB UQADDvH UQADDvS UQADDvD = vector("uqadd {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_0c00, N);
+    SQSUBvB SQSUBvH SQSUBvS SQSUBvD = vector("sqsub {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_2c00, N);
+    UQSUBvB UQSUBvH UQSUBvS UQSUBvD = vector("uqsub {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_2c00, N);
+    SSHLvB SSHLvH SSHLvS SSHLvD = vector("sshl {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_4400, N);
+    USHLvB USHLvH USHLvS USHLvD = vector("ushl {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_4400, N);
+    CMEQvB CMEQvH CMEQvS CMEQvD = vector("cmeq {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_8c00, N);
+    CMGTvB CMGTvH CMGTvS CMGTvD = vector("cmgt {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_3400, N);
+    CMGEvB CMGEvH CMGEvS CMGEvD = vector("cmge {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_3c00, N);
+    CMHIvB CMHIvH CMHIvS CMHIvD = vector("cmhi {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_3400, N);
+    CMHSvB CMHSvH CMHSvS CMHSvD = vector("cmhs {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_3c00, N);
+    ZIP1vB ZIP1vH ZIP1vS ZIP1vD = vector("zip1 {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e00_3800, N);
+    ZIP2vB ZIP2vH ZIP2vS ZIP2vD = vector("zip2 {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e00_7800, N);
+    UZP1vB UZP1vH UZP1vS UZP1vD = vector("uzp1 {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e00_1800, N);
+    UZP2vB UZP2vH UZP2vS UZP2vD = vector("uzp2 {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e00_5800, N);
+    TRN1vB TRN1vH TRN1vS TRN1vD = vector("trn1 {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e00_2800, N);
+    TRN2vB TRN2vH TRN2vS TRN2vD = vector("trn2 {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e00_6800, N);
+    MULvB MULvH MULvS = vector("mul {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_9c00, N).timed("vector-multiply");
+    SMAXvB SMAXvH SMAXvS = vector("smax {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_6400, N);
+    SMINvB SMINvH SMINvS = vector("smin {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_6c00, N);
+    UMAXvB UMAXvH UMAXvS = vector("umax {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_6400, N);
+    UMINvB UMINvH UMINvS = vector("umin {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_6c00, N);
+    ABSvB ABSvH ABSvS ABSvD = vector("abs {vD}.{T}, {vn}.{T}", 0x4e20_b800, N);
+    NEGvB NEGvH NEGvS NEGvD = vector("neg {vD}.{T}, {vn}.{T}", 0x6e20_b800, N);
+    CLZvB CLZvH CLZvS = vector("clz {vD}.{T}, {vn}.{T}", 0x6e20_4800, N);
+    CNTvB = vector("cnt {vD}.{T}, {vn}.{T}", 0x4e20_5800, N);
+    REV64vB REV64vH REV64vS = vector("rev64 {vD}.{T}, {vn}.{T}", 0x4e20_0800, N);
+    FADDvS FADDvD = floats("fadd {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_d400, N);
+    FSUBvS FSUBvD = floats("fsub {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4ea0_d400, N);
+    FMULvS FMULvD = floats("fmul {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_dc00, N);
+    FDIVvS FDIVvD = floats("fdiv {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_fc00, N);
+    FMAXvS FMAXvD = floats("fmax {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_f400, N);
+    FMINvS FMINvD = floats("fmin {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4ea0_f400, N);
+    FMAXNMvS FMAXNMvD = floats("fmaxnm {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_c400, N);
+    FMINNMvS FMINNMvD = floats("fminnm {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4ea0_c400, N);
+    FCMEQvS FCMEQvD = floats("fcmeq {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_e400, N);
+    FCMGEvS FCMGEvD = floats("fcmge {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_e400, N);
+    FCMGTvS FCMGTvD = floats("fcmgt {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6ea0_e400, N);
+    FABSvS FABSvD = floats("fabs {vD}.{T}, {vn}.{T}", 0x4ea0_f800, N);
+    FNEGvS FNEGvD = floats("fneg {vD}.{T}, {vn}.{T}", 0x6ea0_f800, N);
+    FSQRTvS FSQRTvD = floats("fsqrt {vD}.{T}, {vn}.{T}", 0x6ea1_f800, N);
+    FRINTNvS FRINTNvD = floats("frintn {vD}.{T}, {vn}.{T}", 0x4e21_8800, N);
+    FRINTMvS FRINTMvD = floats("frintm {vD}.{T}, {vn}.{T}", 0x4e21_9800, N);
+    FRINTPvS FRINTPvD = floats("frintp {vD}.{T}, {vn}.{T}", 0x4ea1_8800, N);
+    FRINTZvS FRINTZvD = floats("frintz {vD}.{T}, {vn}.{T}", 0x4ea1_9800, N);
+    FRINTAvS FRINTAvD = floats("frinta {vD}.{T}, {vn}.{T}", 0x6e21_8800, N);
+    FRINTXvS FRINTXvD = floats("frintx {vD}.{T}, {vn}.{T}", 0x6e21_9800, N);
+    FRINTIvS FRINTIvD = floats("frinti {vD}.{T}, {vn}.{T}", 0x6ea1_9800, N);
+    SCVTFvS SCVTFvD = floats("scvtf {vD}.{T}, {vn}.{T}", 0x4e21_d800, N);
+    UCVTFvS UCVTFvD = floats("ucvtf {vD}.{T}, {vn}.{T}", 0x6e21_d800, N);
+    FCVTZSvS FCVTZSvD = floats("fcvtzs {vD}.{T}, {vn}.{T}", 0x4ea1_b800, N);
+    FCVTZUvS FCVTZUvD = floats("fcvtzu {vD}.{T}, {vn}.{T}", 0x6ea1_b800, N);
+    FMLAvS FMLAvD = floats("fmla {vD+}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_cc00, N);
+    SHLvB SHLvH SHLvS SHLvD = lanes("shl {vD}.{T}, {vn}.{T}, {left}", 0x4f00_5400 | 8 << 16 << N, N);
+    USHRvB USHRvH USHRvS USHRvD = lanes("ushr {vD}.{T}, {vn}.{T}, {right}", 0x6f00_0400, N);
+    SSHRvB SSHRvH SSHRvS SSHRvD = lanes("sshr {vD}.{T}, {vn}.{T}, {right}", 0x4f00_0400, N);
+    UXTLvB UXTLvH UXTLvS UXTL2vB UXTL2vH UXTL2vS
+        = widening(["uxtl {vD}.{wider}, {vn}.{half}", "uxtl2 {vD}.{wider}, {vn}.{T}"], 0x2f00_a400, N);
+    SXTLvB SXTLvH SXTLvS SXTL2vB SXTL2vH SXTL2vS
+        = widening(["sxtl {vD}.{wider}, {vn}.{half}", "sxtl2 {vD}.{wider}, {vn}.{T}"], 0x0f00_a400, N);
+    EXTv = vector("ext {vD}.16b, {vn}.16b, {vm}.16b, {u4@11}", 0x6e00_0000, 0);
+    TBLv = vector("tbl {vD}.16b, {{{vn}.16b}}, {vm}.16b", 0x4e00_0000, 0);
+    TBXv = vector("tbx {vD+}.16b, {{{vn}.16b}}, {vm}.16b", 0x4e00_1000, 0);
+    CNT8B = vector("cnt {DD}.8b, {Dn}.8b", 0x0e20_5800, 0);
+    ADDV8B = vector("addv {bD}, {Dn}.8b", 0x0e31_b800, 0);
+
+    // Lanes, from and to the four integers and the two floats.
+    DUPvB DUPvH DUPvS DUPvD = element("dup {vD}.{T}, {zn}", 0x4e00_0c00, N);
+    DUP_FLOATvS DUP_FLOATvD = element(["dup {vD}.4s, {Sn}.s[0]", "dup {vD}.2d, {Dn}.d[0]"][N], 0x4e00_0400, 2 + N);
+    DUP_LANEvB DUP_LANEvH DUP_LANEvS DUP_LANEvD = element("dup {vD}.{T}, {vn}{lane}", 0x4e00_0400, N);
+    INSvB INSvH INSvS INSvD = element("ins {vD+}{lane}, {zn}", 0x4e00_1c00, N);
+    INS_FLOATvS INS_FLOATvD = element(["ins {vD+}{lane}, {Sn}.s[0]", "ins {vD+}{lane}, {Dn}.d[0]"][N], 0x6e00_0400, 2 + N);
+    UMOVvB UMOVvH UMOVvS UMOVvD
+        = element("umov {zD}, {vn}{lane}", 0x0e00_3c00 | (N as u64 / 3) << 30, N).zeroing_above([8, 16, 32, 0][N]);
+    EXTRACT_FLOATvS EXTRACT_FLOATvD = element("dup {fD}, {vn}{lane}", 0x5e00_0400, 2 + N);
     SELECT_V = row("{vD} {vn} {vm} {cond}", 0, 0).reading(&[NZCV]).with(Flags::PSEUDO);
 }

@@ -71,6 +71,12 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> bool {
         }
         O::G_BSWAP => _ = emit!(s, if ty == Type::I16 { REV16W } else { by_width(REVW, ty) }, result, input),
         O::G_BITREVERSE => _ = emit!(s, by_width(RBITW, ty), result, input),
+        O::G_CTPOP => {
+            let input = if ty == Type::I64 { input } else { s.compute(MOVWr, Type::I64, &[input.into()]) };
+            let steps = [(FMOVXD, Type::F64), (CNT8B, Type::F64), (ADDV8B, Type::F32)];
+            let sum = steps.into_iter().fold(input, |value, (row, ty)| s.compute(row, ty, &[value.into()]));
+            emit!(s, FMOVSW, result, sum);
+        }
         O::G_CTLZ => _ = emit!(s, by_width(CLZW, ty), result, input),
         O::G_CTTZ => _ = emit!(s, by_width(CLZW, ty), result, s.compute(by_width(RBITW, ty), ty, &[input.into()])),
         _ => return false,

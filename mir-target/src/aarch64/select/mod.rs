@@ -9,12 +9,14 @@ mod float;
 mod integer;
 mod intrinsics;
 mod memory;
+mod vector;
 
 pub(super) use float::float_opcode;
 pub(super) use integer::extend;
 pub(super) use intrinsics::INTRINSICS;
 pub(super) use memory::in_form;
 use mir_core::{Constant, Error, Function, Inst, Label, Memory, Opcode, Operand, PReg, Reg, RegClass, Type, VReg};
+pub(super) use vector::vector_opcode;
 
 use super::immediates::{code_of_float, pieces_unlike};
 use super::registers::*;
@@ -75,7 +77,7 @@ impl Selection for Aarch64 {
             _ => {
                 let (to, from) = s.result_and_input_types(inst);
                 let is_selected = match opcode {
-                    _ if to.is_vector() || from.is_vector() => false,
+                    _ if to.is_vector() || from.is_vector() => vector::select(s, inst),
                     O::G_ICMP | O::G_FCMP => compare::set(s, inst),
                     _ if to.is_int() && from.is_int() => integer::select(s, inst),
                     _ => float::select(s, inst),
@@ -103,6 +105,10 @@ impl Selection for Aarch64 {
             Constant::Address(label, offset) => {
                 let (base, offset) = (s.new_constant(ty, Constant::Address(label, 0)), s.new_int(ty, offset.into()));
                 integer::add(s, to, ty, [base, offset]);
+            }
+            Constant::Int(number) if ty.is_vector() && number != 0 => {
+                let lane = s.new_int(ty.as_int().element(), number);
+                emit!(s, vector::with_scalar(DUPvB, s.ty(lane)), to, lane);
             }
             _ => {
                 let bytes = s.constant_bytes(ty, constant);
