@@ -215,7 +215,7 @@ impl Field {
             (_, Operand::Label { label, offset, modifier }) => {
                 self.relocation(modifier)?;
                 if let Some(name) = modifier::NAMES.get(usize::from(modifier).wrapping_sub(1)) {
-                    write!(text, ":{name}:");
+                    write!(text, "{}:{name}:", if matches!(self, Self::Addend(true)) { "#" } else { "" });
                 }
                 write!(text, "{}", text.label(label));
                 text.push_offset(offset);

@@ -26,6 +26,10 @@ fn accepts(opcode: Opcode, operands: &mut [Operand]) -> bool {
     if let (true, Some(Operand::Imm(mask))) = (row.mnemonic.contains("{logical}"), operands.last_mut()) {
         return logical(*mask as u64, 32 << row.format).is_some() && !operands.iter().any(is_number_31);
     }
+    // The extension from 64 bits reads another view of its register, and has rows of its own.
+    if row.mnemonic.contains("{extension}") && operands[operands.len() - 2] == Operand::Imm(3) {
+        return false;
+    }
     if let Some(Operand::Label { offset, .. }) = operands.last_mut() {
         *offset = 0;
     }
