@@ -135,6 +135,10 @@ impl<K: Id, V> IdMap<K, V> {
         self.values.clear();
     }
 
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.values.truncate(len);
+    }
+
     /// Makes the table `len` copies of `value`, keeping the memory.
     pub fn reset(&mut self, len: usize, value: V)
     where

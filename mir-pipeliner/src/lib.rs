@@ -1,8 +1,23 @@
-//! A modulo scheduler and software pipeliner that validates every loop.
+#![doc = include_str!("../README.md")]
 
+mod address;
+mod cost;
+mod expand;
 mod hooks;
-#[allow(dead_code)]
+mod list;
 mod model;
+mod modulo;
+mod pass;
+mod report;
+mod source;
+mod timing;
+mod validate;
 
+pub use expand::{Expansion, Layout};
 pub use hooks::{Hooks, Sum, Term, Test};
+pub use list::BlockScheduler;
 pub use model::{Issue, Model, ModelBuilder, Reservation};
+pub use modulo::{Attempt, Bounds, Graph, Outcome, Schedule, Search, SearchOptions, Verdict};
+pub use pass::{Expander, Mode, Pipeliner, PipelinerOptions};
+pub use report::{LoopReport, ReportFormat};
+pub use source::SourceLoop;

@@ -11,6 +11,7 @@ mod calls;
 mod expand;
 mod frame;
 mod inserter;
+mod pipelining;
 mod select;
 #[cfg(any(feature = "x86_64", feature = "ppc64le", feature = "aarch64"))]
 #[allow(dead_code)]

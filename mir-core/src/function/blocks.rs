@@ -139,6 +139,19 @@ impl Function {
         &mut self.blocks[block].info
     }
 
+    /// Takes back the blocks and the virtual registers that were added since [`Self::block_count`] and
+    /// [`Self::vreg_count`] had these values. They are last in the layout, and nothing older refers to them.
+    pub fn discard_since(&mut self, block_count: usize, vreg_count: usize) {
+        self.control_flow_revision += 1;
+        while let Some(block) = self.layout.pop_if(|block| block.index() >= block_count) {
+            while let Some(inst) = self.first_inst(block) {
+                self.remove(inst);
+            }
+        }
+        self.blocks.truncate(block_count);
+        self.vregs.truncate(vreg_count);
+    }
+
     /// Removes the blocks for which `is_dead` holds, with their instructions, their edges and the phi inputs that
     /// come from them. No other block may branch to one.
     pub fn remove_blocks(&mut self, is_dead: impl Fn(Block) -> bool) {

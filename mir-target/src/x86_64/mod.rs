@@ -12,6 +12,7 @@ mod fields;
 mod finish;
 mod fold;
 mod legality;
+mod pipelining;
 mod print;
 mod registers;
 mod row;

@@ -1,0 +1,93 @@
+//! Addresses as a register plus a number, and which memory accesses must stay in order.
+
+use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, Shape, VReg};
+
+use crate::{Hooks, Sum};
+
+/// How far chains of copies and increments are followed.
+const DEPTH: usize = 12;
+
+/// The bits of the registers of the class of `vreg`.
+pub(crate) fn width(function: &Function, vreg: VReg) -> u32 {
+    function.isa().registers().class(function.class(vreg)).bytes() * 8
+}
+
+/// The whole virtual register that `inst` copies, if it is a copy of one.
+pub(crate) fn copied(function: &Function, inst: Inst) -> Option<VReg> {
+    let source = function.operands(inst).get(1)?.as_reg()?;
+    source.reg.vreg().filter(|_| function.opcode(inst) == Opcode::COPY && source.sub.is_whole() && source.reads())
+}
+
+/// The register and the number whose sum `value` is, in all its bits.
+pub(crate) fn increment(function: &Function, hooks: &dyn Hooks, value: VReg) -> Option<(VReg, i64)> {
+    let inst = function.definition(value).filter(|&inst| function.operands(inst)[0].vreg() == Some(value))?;
+    let (left, right, bits) = match (copied(function, inst), hooks.as_sum(function, inst)) {
+        (Some(source), _) => (source, 0, width(function, source)),
+        (_, Some(Sum::Increment { left, right, bits })) => (left, right, bits),
+        _ => return None,
+    };
+    // The limit keeps all later arithmetic on offsets far from overflow.
+    (bits == width(function, value) && bits == width(function, left) && right.unsigned_abs() < 1 << 31)
+        .then_some((left, right))
+}
+
+/// `value` as some register plus a number.
+pub(crate) fn root(function: &Function, hooks: &dyn Hooks, value: VReg) -> (VReg, i64) {
+    let next = |&(value, total): &(VReg, i64)| increment(function, hooks, value).map(|step| (step.0, total + step.1));
+    std::iter::successors(Some((value, 0)), next).take(DEPTH).last().unwrap_or((value, 0))
+}
+
+/// An address whose base is a virtual register and whose offset is a number.
+#[derive(Clone, Copy)]
+pub(crate) struct Address {
+    pub(crate) base: VReg,
+    pub(crate) offset: i64,
+    pub(crate) base_operand: usize,
+    pub(crate) offset_operand: usize,
+    pub(crate) has_index: bool,
+}
+
+impl Address {
+    pub(crate) fn of(function: &Function, inst: Inst) -> Option<Self> {
+        let (row, operands) = (function.info(inst), function.operands(inst));
+        let (base_operand, offset_operand) = (row.base_operand()?, row.offset_operand()?);
+        let base = operands[base_operand].as_reg().filter(|base| base.sub.is_whole() && base.reads())?.reg.vreg()?;
+        let is_index =
+            |(shape, operand): (&Shape, &Operand)| matches!(shape, Shape::Index(_)) && *operand != Operand::None;
+        let has_index = row.operands.iter().zip(operands).any(is_index);
+        let offset = operands[offset_operand].imm().filter(|offset| offset.unsigned_abs() < 1 << 32)?;
+        Some(Self { base, offset, base_operand, offset_operand, has_index })
+    }
+
+    /// The address and the size of the access `inst`, if base and offset are all of it.
+    pub(crate) fn with_size(function: &Function, inst: Inst) -> Option<(Self, i64)> {
+        let size = function.memory(inst).map(|memory| i64::from(memory.size)).filter(|&size| size > 0);
+        Self::of(function, inst).filter(|address| !address.has_index).zip(size)
+    }
+}
+
+pub(crate) fn accesses_memory(function: &Function, inst: Inst) -> bool {
+    function.effects(inst).intersects(OpcodeFlags::LOADS | OpcodeFlags::STORES)
+}
+
+pub(crate) fn stores(function: &Function, inst: Inst) -> bool {
+    function.effects(inst).contains(OpcodeFlags::STORES)
+}
+
+/// What the memory operands of two accesses say about their order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Order {
+    Free,
+    IfOverlapping,
+    Fixed,
+}
+
+pub(crate) fn order(function: &Function, a: Inst, b: Inst) -> Order {
+    match (function.memory(a), function.memory(b)) {
+        (Some(first), Some(second)) if !first.is_ordered() && !second.is_ordered() => {
+            let conflicts = (stores(function, a) || stores(function, b)) && function.may_alias(first, second);
+            if conflicts { Order::IfOverlapping } else { Order::Free }
+        }
+        _ => Order::Fixed,
+    }
+}

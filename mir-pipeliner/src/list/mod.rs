@@ -1,0 +1,277 @@
+//! The list scheduler: orders the instructions of a block, cycle by cycle, on the pipeliner's model.
+//!
+//! It needs selected SSA form. Calls, side effects and allocatable physical registers stay where they are, and divide
+//! a block into regions. Only so many results are computed ahead of their turn, which bounds the added pressure.
+
+mod clock;
+mod region;
+mod simulate;
+
+use std::sync::Arc;
+
+use mir_core::{
+    Block, Context, Error, Function, FunctionFlags, Inst, Opcode, OpcodeFlags, Operand, Pass, Position, Properties,
+    Transform,
+};
+
+use crate::model::FREE;
+use crate::{Hooks, Issue, Model};
+use clock::Clock;
+use region::Region;
+use simulate::Simulator;
+
+const REORDER: Transform = Transform::new("schedule-blocks.reorder", "blocks reordered");
+/// The most instructions in a region, unless it is a whole loop.
+const MAX_REGION: usize = 64;
+const MAX_LOOP: usize = 256;
+/// The results that may be computed ahead of their turn, in an ordinary block and in a kernel.
+const REACH: usize = 10;
+const KERNEL_REACH: usize = 3;
+
+/// Which of the instructions that can issue soonest goes first.
+#[derive(Clone, Copy)]
+enum Priority {
+    /// The one with the longest path to the end.
+    Height,
+    /// The one that came first, though what the branch waits for gains a few places.
+    Place,
+    /// The same, but that many of the last instructions that do not hold up the branch are saved until just before it.
+    PlaceSaving(usize),
+}
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    rank: i64,
+    waiting: u32,
+    ready: u32,
+    /// Its cycle, then its place within the cycle.
+    slot: Option<(u32, u32)>,
+}
+
+/// The pass `schedule-blocks`. On a processor that issues out of order it touches only loops of one block.
+pub struct BlockScheduler {
+    hooks: Arc<dyn Hooks>,
+    model: Arc<Model>,
+    insts: Vec<Inst>,
+    region: Region,
+    clock: Clock,
+    simulator: Simulator,
+    states: Vec<State>,
+    candidates: Vec<usize>,
+    order: Vec<usize>,
+    best: Vec<usize>,
+}
+
+impl BlockScheduler {
+    /// The pass for that target and processor.
+    pub fn new(hooks: Arc<dyn Hooks>, model: Arc<Model>) -> Self {
+        let (insts, region, clock, simulator, states, candidates, order, best) = Default::default();
+        Self { hooks, model, insts, region, clock, simulator, states, candidates, order, best }
+    }
+
+    /// The cycles for each pass through the loop `block` in the best order found, which it keeps in `self.best`.
+    pub(crate) fn loop_cycles(&mut self, function: &Function, block: Block) -> f64 {
+        self.insts.clear();
+        self.insts.extend(function.insts(block).filter(|&inst| function.opcode(inst) != Opcode::PHI));
+        self.region.build(function, &*self.hooks, &self.model, &self.insts, true);
+        self.best.clear();
+        self.best.extend(0..self.insts.len());
+        let mut least = self.simulator.cycles(&self.model, &self.region, &self.best);
+        let variants: &[_] = match (function.block(block).loop_hints.is_kernel, self.model.kind) {
+            (true, Issue::InOrder) => &[
+                (Priority::Place, KERNEL_REACH),
+                (Priority::PlaceSaving(2), KERNEL_REACH),
+                (Priority::Height, KERNEL_REACH),
+            ],
+            (true, _) => &[(Priority::Place, KERNEL_REACH)],
+            (false, _) => &[(Priority::Height, REACH), (Priority::Place, REACH)],
+        };
+        for &(priority, reach) in variants {
+            self.arrange(priority, reach);
+            let cycles = self.simulator.cycles(&self.model, &self.region, &self.order);
+            if cycles < least {
+                least = cycles;
+                std::mem::swap(&mut self.best, &mut self.order);
+            }
+        }
+        least
+    }
+
+    /// Puts the loop `block` into the best order found, and returns its cycles for each pass.
+    pub(crate) fn schedule_loop(&mut self, function: &mut Function, block: Block) -> f64 {
+        let cycles = self.loop_cycles(function, block);
+        self.apply(function);
+        cycles
+    }
+
+    fn apply(&self, function: &mut Function) -> bool {
+        let order = &self.best[..self.region.movable];
+        if order.is_sorted() {
+            return false;
+        }
+        let end = function.next_inst(self.insts[order.len() - 1]).expect("a terminator follows");
+        order.iter().for_each(|&index| function.place(self.insts[index], Position::Before(end)));
+        true
+    }
+
+    fn rank(&mut self, priority: Priority) {
+        let (items, movable, width) = (&self.region.items, self.region.movable, self.model.issue_width());
+        self.states.clear();
+        self.states.resize(items.len(), State::default());
+        let mut saved = if let Priority::PlaceSaving(count) = priority { count } else { 0 };
+        for (index, item) in items.iter().enumerate().rev() {
+            let (info, state) = (&self.model.classes[item.class], &mut self.states[index]);
+            // Until now the rank was the longest path to the end, or to the branch.
+            let path =
+                if matches!(priority, Priority::Height) { state.rank.max(info.latency.into()) } else { state.rank };
+            state.rank =
+                if matches!(priority, Priority::Height) { -path } else { index as i64 - path * i64::from(width) };
+            if saved > 0 && !info.writes_in_order && !item.has_result && item.readers.is_empty() && index < movable {
+                (state.rank, saved) = (i64::MAX, saved - 1);
+            }
+            for input in &item.inputs {
+                if input.distance == 0 {
+                    self.states[index].waiting += 1;
+                    if matches!(priority, Priority::Height) || path > 0 && !input.is_order || index >= movable {
+                        let from = &mut self.states[input.from];
+                        from.rank = from.rank.max(path + i64::from(input.latency));
+                    }
+                } else if input.distance == 1 {
+                    let since = (items.len() - input.from).div_ceil(width as usize) as u32;
+                    self.states[index].ready = self.states[index].ready.max(input.latency.saturating_sub(since));
+                }
+            }
+        }
+    }
+
+    /// Fills `self.order`.
+    fn arrange(&mut self, priority: Priority, reach: usize) {
+        self.rank(priority);
+        let (model, items, movable, states) = (&*self.model, &self.region.items, self.region.movable, &mut self.states);
+        self.clock.reset();
+        self.order.clear();
+        self.candidates.clear();
+        self.candidates.extend((0..movable).filter(|&index| states[index].waiting == 0));
+        let is_saved = |state: &State| state.rank == i64::MAX;
+        let (mut oldest, mut ahead) = (0, 0);
+        while !self.candidates.is_empty() {
+            // Its place within this cycle: after what it depends on, and otherwise by latency if results keep order.
+            let after = |index: usize| {
+                let inputs = items[index].inputs.iter().filter(|input| input.distance == 0);
+                inputs.filter_map(|input| states[input.from].slot).max().unwrap_or_default()
+            };
+            let choice = |(place, &index): (usize, &usize)| {
+                let (class, state) = (items[index].class, &states[index]);
+                let may_lead = after(index) <= (self.clock.now, model.classes[class].latency);
+                let cycle = if class == FREE {
+                    self.clock.now
+                } else {
+                    self.clock.first_in_order(model, class, state.ready, may_lead)
+                };
+                ((is_saved(state), cycle, state.rank, index), place)
+            };
+            let is_allowed = |&(_, &index): &(usize, &usize)| {
+                index == oldest
+                    || !items[index].has_result
+                    || ahead < reach && !(items[index].class == FREE && items[index].inputs.is_empty())
+            };
+            let allowed = self.candidates.iter().enumerate().filter(is_allowed).map(choice).min();
+            let ((_, cycle, _, index), place) = allowed.expect("the oldest instruction is ready");
+            let (item, info) = (&items[index], &model.classes[items[index].class]);
+            let slot = after(index).max((cycle, if info.writes_in_order { info.latency } else { 0 }));
+            self.candidates.swap_remove(place);
+            self.clock.issue(model, item.class, cycle);
+            self.order.push(index);
+            states[index].slot = Some(slot);
+            ahead += usize::from(item.has_result);
+            while oldest < movable && (states[oldest].slot.is_some() || is_saved(&states[oldest])) {
+                ahead -= usize::from(items[oldest].has_result);
+                oldest += 1;
+            }
+            for reader in item.readers.iter().map(|&reader| reader as usize) {
+                let inputs = items[reader].inputs.iter().filter(|input| input.from == index && input.distance == 0);
+                let state = &mut states[reader];
+                state.ready = state.ready.max(cycle + inputs.map(|input| input.latency).max().unwrap_or(0));
+                state.waiting -= 1;
+                self.candidates.extend((state.waiting == 0 && reader < movable).then_some(reader));
+            }
+        }
+        self.order.sort_by_key(|&index| states[index].slot);
+        self.order.extend(movable..items.len());
+    }
+
+    fn schedule_block(&mut self, function: &mut Function, block: Block) -> bool {
+        if function.successors(block).contains(&block)
+            && function.insts(block).nth(MAX_LOOP).is_none()
+            && function.insts(block).all(|inst| function.opcode(inst) == Opcode::PHI || !is_barrier(function, inst))
+        {
+            self.loop_cycles(function, block);
+            return self.apply(function);
+        }
+        let mut next = function.first_inst(block).filter(|_| self.model.kind != Issue::OutOfOrder);
+        let mut changed = false;
+        while next.is_some() {
+            self.insts.clear();
+            while let Some(inst) = next.filter(|_| self.insts.len() < MAX_REGION) {
+                next = function.next_inst(inst);
+                if is_barrier(function, inst) {
+                    break;
+                }
+                self.insts.push(inst);
+            }
+            if self.insts.get(2).is_some_and(|&third| !function.is_terminator(third)) {
+                self.region.build(function, &*self.hooks, &self.model, &self.insts, false);
+                self.arrange(Priority::Height, REACH);
+                std::mem::swap(&mut self.best, &mut self.order);
+                changed |= self.apply(function);
+            }
+        }
+        changed
+    }
+}
+
+fn is_barrier(function: &Function, inst: Inst) -> bool {
+    let registers = function.isa().registers();
+    let is_pinned = |operand: &Operand| match *operand {
+        Operand::Clobbers(_) => true,
+        _ => operand.preg().is_some_and(|register| registers.unit_set(register).intersects(registers.allocatable())),
+    };
+    let fixed =
+        OpcodeFlags::CALL | OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::RESERVES | OpcodeFlags::STORES_CONDITIONALLY;
+    matches!(function.opcode(inst), Opcode::PHI | Opcode::INLINE_ASM)
+        || function.effects(inst).intersects(fixed)
+        || function.operands(inst).iter().any(is_pinned)
+}
+
+impl Pass for BlockScheduler {
+    fn name(&self) -> &'static str {
+        "schedule-blocks"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SSA | Properties::SELECTED
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        &[REORDER]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        if function.attributes.flags.intersects(FunctionFlags::NO_OPTIMISATION | FunctionFlags::STRICT_FLOAT)
+            || !context.allows(REORDER)
+        {
+            return Ok(());
+        }
+        for place in 0..function.layout().len() {
+            let block = function.layout()[place];
+            if !function.block(block).loop_hints.is_kernel && self.schedule_block(function, block) {
+                context.record(
+                    REORDER,
+                    function,
+                    function.last_inst(block).map(|last| function.location(last)).unwrap_or_default(),
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! The cycles that a loop of one block takes for each pass, in the steady state, by the model.
+
+use super::clock::Clock;
+use super::region::Region;
+use crate::model::FREE;
+use crate::{Issue, Model};
+
+/// What a copy on the back edge is taken to cost, in issue slots.
+const COPY_SLOTS: f64 = 2.0;
+
+#[derive(Default)]
+pub(super) struct Simulator {
+    clock: Clock,
+    /// The cycle of each item in each pass.
+    issued: Vec<u32>,
+    retired: Vec<u32>,
+}
+
+impl Simulator {
+    /// `order` lists all items of `region`.
+    pub(super) fn cycles(&mut self, model: &Model, region: &Region, order: &[usize]) -> f64 {
+        let (size, window) = (order.len(), if model.kind == Issue::OutOfOrder { model.window as usize } else { 0 });
+        let half = 2 + 2 * window / size;
+        self.clock.reset();
+        self.retired.clear();
+        self.issued.clear();
+        self.issued.resize(2 * half * size, 0);
+        let (mut middle, mut end) = (0, 0);
+        for pass in 0..2 * half {
+            for &index in order.iter().filter(|&&index| region.items[index].class != FREE) {
+                let item = &region.items[index];
+                let inputs = item.inputs.iter().filter(|input| !input.is_order && input.distance as usize <= pass);
+                let ready = inputs
+                    .map(|at| self.issued[(pass - at.distance as usize) * size + at.from] + at.latency)
+                    .max()
+                    .unwrap_or(0);
+                let cycle = if window == 0 {
+                    self.clock.first_in_order(model, item.class, ready, false)
+                } else {
+                    let room = self.retired.len().checked_sub(window).map_or(0, |oldest| self.retired[oldest]);
+                    self.clock.first_free(model, item.class, ready.max(room + 1))
+                };
+                self.clock.issue(model, item.class, cycle);
+                self.issued[pass * size + index] = cycle;
+                end = if window == 0 { cycle } else { end.max(cycle + model.classes[item.class].latency + 1) };
+                self.retired.push(end);
+            }
+            if pass + 1 == half {
+                middle = end;
+            }
+        }
+        f64::from(end - middle) / half as f64 + f64::from(region.copies) * COPY_SLOTS / f64::from(model.issue_width())
+    }
+}

@@ -1,0 +1,136 @@
+//! A modulo schedule, what it needs in registers, and a check of it that shares nothing with the schedulers.
+
+use mir_core::Error;
+
+use super::Graph;
+use super::table::Table;
+use crate::model::in_range;
+
+/// The most ticks in an interval.
+pub(super) const MAX_INTERVAL: u32 = 1 << 14;
+const MAX_TIME: u32 = 1 << 28;
+
+/// When each operation of an iteration starts, and how often iterations start, in
+/// [ticks](Graph::ticks_per_cycle).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Schedule {
+    interval: u32,
+    times: Vec<u32>,
+    /// The choice of units for each operation; empty if that is left open.
+    ways: Vec<usize>,
+}
+
+impl Schedule {
+    /// A schedule written by hand, with a time for each operation.
+    pub fn new(interval: u32, times: Vec<u32>) -> Result<Self, Error> {
+        in_range("the interval", interval, 1, MAX_INTERVAL)?;
+        in_range("a time", times.iter().copied().max().unwrap_or(0), 0, MAX_TIME)?;
+        Ok(Self { interval, times, ways: Vec::new() })
+    }
+
+    pub(super) fn from_table(table: &Table<'_>) -> Self {
+        let start = table.times.iter().copied().min().unwrap_or(0);
+        let times = table.times.iter().map(|time| (time - start) as u32).collect();
+        Self { interval: table.interval as u32, times, ways: table.ways.iter().flatten().copied().collect() }
+    }
+
+    /// The same schedule, `ticks` later, so that stages begin elsewhere.
+    pub(crate) fn delayed(&self, ticks: u32) -> Self {
+        Self { times: self.times.iter().map(|time| time + ticks).collect(), ..self.clone() }
+    }
+
+    /// The initiation interval.
+    pub fn interval(&self) -> u32 {
+        self.interval
+    }
+
+    /// The time of each operation.
+    pub fn times(&self) -> &[u32] {
+        &self.times
+    }
+
+    /// The number of intervals that one iteration spans.
+    pub fn stages(&self) -> u32 {
+        self.times.iter().max().map_or(1, |last| last / self.interval + 1)
+    }
+
+    /// The ticks for which each value of `graph` holds a register.
+    pub(crate) fn lifetimes(&self, graph: &Graph) -> Vec<u32> {
+        let mut lifetimes = vec![0; graph.values.len()];
+        for edge in &graph.edges {
+            if let Some(value) = edge.value {
+                let read = self.times[edge.to] + edge.distance * self.interval;
+                lifetimes[value] = lifetimes[value].max(read.saturating_sub(self.times[edge.from]));
+            }
+        }
+        lifetimes
+    }
+
+    /// The most registers of each class that are live at once.
+    pub(crate) fn pressure(&self, graph: &Graph) -> Vec<u32> {
+        let interval = self.interval as usize;
+        let mut live = vec![0; graph.banks.len() * interval];
+        for (value, lifetime) in graph.values.iter().zip(self.lifetimes(graph)) {
+            let rows = &mut live[value.bank * interval..][..interval];
+            rows.rotate_left(self.times[value.producer] as usize % interval);
+            for (row, live) in rows.iter_mut().enumerate() {
+                *live += value.weight * (lifetime / self.interval + u32::from(row < lifetime as usize % interval));
+            }
+            rows.rotate_right(self.times[value.producer] as usize % interval);
+        }
+        live.chunks(interval).map(|rows| rows.iter().copied().max().unwrap_or(0)).collect()
+    }
+
+    /// Checks it against the dependences, units and register limits of `graph`.
+    pub fn check(&self, graph: &Graph) -> Result<(), Error> {
+        if self.times.len() != graph.len() {
+            return Err(Error::input(format!("{} times for {} operations", self.times.len(), graph.len())));
+        }
+        let scale = graph.ticks_per_cycle();
+        for edge in &graph.edges {
+            if self.times[edge.to] + edge.distance * self.interval < self.times[edge.from] + edge.latency * scale {
+                let (from, to) = (&graph.names[edge.from], &graph.names[edge.to]);
+                return Err(Error::input(format!("`{to}` starts too soon after `{from}`")));
+            }
+        }
+        self.occupancy(graph)?;
+        match self.pressure(graph).into_iter().zip(&graph.banks).find(|(live, bank)| *live > bank.1) {
+            Some((live, (name, limit))) => {
+                Err(Error::input(format!("{live} `{name}` registers are live; {limit} may be")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// For each unit and each row, the operations that hold it. Where the choice of units is open, each operation
+    /// takes the first that is free.
+    pub(crate) fn occupancy(&self, graph: &Graph) -> Result<Vec<Vec<Vec<usize>>>, Error> {
+        let (model, scale) = (&graph.model, graph.ticks_per_cycle());
+        let mut table = vec![vec![Vec::new(); self.interval as usize]; model.units.len()];
+        let capacity = |unit: usize| (model.units[unit].1 / if unit == 0 { scale } else { 1 }) as usize;
+        for (operation, (&time, &class)) in self.times.iter().zip(&graph.classes).enumerate() {
+            let class = &model.classes[class];
+            let ways = self.ways.get(operation).map_or(0..class.alternatives.len(), |&way| way..way + 1);
+            let mut overused = Some(0);
+            for claims in class.alternatives.get(ways).unwrap_or_default() {
+                let slots = (0..class.slots).map(|slot| (0, if scale > 1 { slot } else { 0 }));
+                let held = claims.iter().flat_map(|claim| {
+                    (claim.start * scale..(claim.start + claim.cycles) * scale).map(|tick| (claim.unit, tick))
+                });
+                let cells = slots.chain(held).map(|(unit, tick)| (unit, ((time + tick) % self.interval) as usize));
+                cells.clone().for_each(|(unit, row)| table[unit][row].push(operation));
+                overused =
+                    cells.clone().find(|&(unit, row)| table[unit][row].len() > capacity(unit)).map(|cell| cell.0);
+                if overused.is_none() {
+                    break;
+                }
+                cells.for_each(|(unit, row)| _ = table[unit][row].pop());
+            }
+            if let Some(unit) = overused {
+                let (name, unit) = (&graph.names[operation], &model.units[unit].0);
+                return Err(Error::input(format!("`{name}` finds no free `{unit}` unit")));
+            }
+        }
+        Ok(table)
+    }
+}

@@ -1,0 +1,255 @@
+//! The pass `pipeline-loops`: analyses, schedules, expands and validates each innermost loop, or leaves it as it was.
+//!
+//! It needs selected SSA form and keeps it.
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+use mir_core::{Block, Context, Error, ErrorKind, Function, FunctionFlags, Loops, Pass, Properties, Transform};
+
+use crate::cost::{ASSUMED_TRIPS, Cost, Estimator};
+use crate::expand::remove;
+use crate::source::{check_shape, escaping_values};
+use crate::{BlockScheduler, Expansion, Hooks, Issue, Layout, LoopReport, Model, Schedule, SearchOptions, SourceLoop};
+
+const PIPELINE: Transform = Transform::new("pipeline-loops.pipeline", "loops pipelined");
+const CHECK_OVERLAP: Transform = Transform::new("pipeline-loops.check-overlap", "loops guarded by a check for overlap");
+/// The share of its cycles that a loop must be expected to save.
+const LEAST_GAIN: f64 = 0.08;
+/// The layouts that are built and compared, and the most that are tried if some cannot be built.
+const FINALISTS: usize = 2;
+const MAX_TRIES: usize = 6;
+const EXACT_BUDGET: u64 = 4000;
+const MAX_STAGES: u32 = 16;
+
+/// Which loops are pipelined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Those for which the model predicts a gain, or whose source asks for an interval.
+    #[default]
+    Auto,
+    /// All that can be.
+    Always,
+    /// None.
+    Never,
+}
+
+/// A kind of [`Layout`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Expander {
+    /// [`Layout::Staged`].
+    Staged,
+    /// [`Layout::Peeled`].
+    Peeled,
+    /// [`Layout::Unrolled`], as often as the cost model likes best.
+    Unrolled,
+}
+
+/// The settings of a [`Pipeliner`].
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct PipelinerOptions {
+    /// Which loops are pipelined.
+    pub mode: Mode,
+    /// The only expander to use; by default the cost model chooses.
+    pub expander: Option<Expander>,
+    /// Whether to [publish](Context::publish) a [`LoopReport`] for each innermost loop.
+    pub report: bool,
+    /// Whether a loop that fails validation is an error, rather than a warning.
+    pub strict: bool,
+}
+
+/// The pass `pipeline-loops`.
+pub struct Pipeliner {
+    hooks: Arc<dyn Hooks>,
+    model: Arc<Model>,
+    options: PipelinerOptions,
+    scheduler: BlockScheduler,
+    /// Computed for the first loop of a function that needs it. Pipelining other loops does not change it.
+    escaping: Option<FixedBitSet>,
+    /// Replaced loops and rejected expansions, which are removed in one sweep.
+    dead: Vec<Block>,
+}
+
+impl Pipeliner {
+    /// The pass for that target and processor.
+    pub fn new(hooks: Arc<dyn Hooks>, model: Arc<Model>, options: PipelinerOptions) -> Self {
+        let scheduler = BlockScheduler::new(hooks.clone(), model.clone());
+        Self { hooks, model, options, scheduler, escaping: None, dead: Vec::new() }
+    }
+
+    fn check_wishes(&self, function: &Function, block: Block, context: &Context<'_>) -> Result<(), Error> {
+        let flags = function.attributes.flags;
+        Err(Error::input(match () {
+            () if self.options.mode == Mode::Never || !context.allows(PIPELINE) => "pipelining is off",
+            () if function.block(block).loop_hints.no_pipelining => "it is marked not to be pipelined",
+            () if flags.contains(FunctionFlags::NO_OPTIMISATION) => "its function is not optimised",
+            () if flags.intersects(FunctionFlags::OPTIMISE_SIZE | FunctionFlags::COLD) => {
+                "its function is marked for size"
+            }
+            () if flags.contains(FunctionFlags::STRICT_FLOAT) => {
+                "its function depends on the floating-point environment"
+            }
+            () => return check_shape(function, block).map(drop),
+        }))
+    }
+
+    /// Pipelines one loop. An error of kind `Input` says why it is left alone.
+    fn pipeline(
+        &mut self,
+        function: &mut Function,
+        block: Block,
+        context: &mut Context<'_>,
+        report: &mut Option<LoopReport>,
+    ) -> Result<(), Error> {
+        self.check_wishes(function, block, context)?;
+        let escaping = self.escaping.get_or_insert_with(|| escaping_values(function));
+        let checks = context.allows(CHECK_OVERLAP) && matches!(self.options.expander, None | Some(Expander::Unrolled));
+        let source = SourceLoop::analyse(function, block, self.hooks.clone(), self.model.clone(), checks, escaping)?;
+        let is_forced =
+            self.options.mode == Mode::Always || function.block(block).loop_hints.initiation_interval.is_some();
+        let before = self.scheduler.loop_cycles(function, block);
+        let trips = source.likely_trips(function).map_or(ASSUMED_TRIPS, |trips| trips as f64);
+        let schedule =
+            source.align_stages(&self.schedule(function, &source, (!is_forced).then_some(before), report)?)?;
+        let estimator = Estimator { source: &source, schedule: &schedule, before, trips };
+        let (layout, cost, expansion) = self.best_expansion(function, &estimator)?;
+        if let Some(report) = report {
+            report.describe_expansion(&source, &schedule, layout, cost, before);
+        }
+        let is_short = trips < f64::from(expansion.least_trips + expansion.unrolling);
+        let verdict = if !is_forced && (is_short || cost.at(trips) > before * trips * (1.0 - LEAST_GAIN)) {
+            Err(Error::input(format!(
+                "{trips} iterations would take {:.0} cycles, against {:.0} as it is",
+                cost.at(trips),
+                before * trips
+            )))
+        } else {
+            expansion.validate(function)
+        };
+        verdict?;
+        let location = function.location(source.nodes[0].inst);
+        context.record(PIPELINE, function, location);
+        if !source.hazards(&schedule).is_empty() {
+            context.record(CHECK_OVERLAP, function, location);
+        }
+        self.dead.push(expansion.attach(function));
+        Ok(())
+    }
+
+    /// The schedule that is written in the loop, or else the best that beats `cycles`.
+    fn schedule(
+        &self,
+        function: &Function,
+        source: &SourceLoop,
+        cycles: Option<f64>,
+        report: &mut Option<LoopReport>,
+    ) -> Result<Schedule, Error> {
+        if let Some(written) = source.written_schedule(function) {
+            return written.and_then(|schedule| schedule.check(source.graph()).map(|()| schedule));
+        }
+        let scale = source.graph().ticks_per_cycle();
+        let requested = function.block(source.block).loop_hints.initiation_interval;
+        let mut options = SearchOptions { budget: EXACT_BUDGET, max_stages: MAX_STAGES, ..SearchOptions::default() };
+        options.interval = requested.map(|cycles| cycles.saturating_mul(scale));
+        // Out of order, an interval is rounded up to whole cycles that the processor does not wait for.
+        let slack = if self.model.kind == Issue::OutOfOrder { 1.0 } else { 0.0 };
+        options.max_interval =
+            cycles.map_or(u32::MAX, |cycles| ((cycles * (1.0 - LEAST_GAIN) + slack) * f64::from(scale)) as u32);
+        let search = source.graph().schedule(&options)?;
+        if let Some(report) = report {
+            report.describe_search(source.graph(), &search);
+        }
+        search.schedule.ok_or_else(|| match (requested, cycles) {
+            (Some(cycles), _) => Error::input(format!("no schedule was found at the requested interval of {cycles}")),
+            (_, Some(cycles)) => {
+                Error::input(format!("no schedule was found that clearly beats its {cycles:.1} cycles"))
+            }
+            _ => Error::input("no schedule was found within the limits on registers and stages"),
+        })
+    }
+
+    /// Builds the most promising layouts, and keeps the one whose kernel the model finds best.
+    fn best_expansion(
+        &mut self,
+        function: &mut Function,
+        estimator: &Estimator<'_>,
+    ) -> Result<(Layout, Cost, Expansion), Error> {
+        let mut failure = Error::input("the expander cannot lay out its schedule");
+        let mut built = Vec::new();
+        for layout in estimator.layouts(self.options.expander).into_iter().take(MAX_TRIES) {
+            match estimator.source.expand(function, estimator.schedule, layout) {
+                Ok(expansion) => {
+                    let each =
+                        self.scheduler.schedule_loop(function, expansion.kernel) / f64::from(expansion.unrolling);
+                    built.push((estimator.score(layout, each), layout, estimator.cost(layout, each), expansion));
+                }
+                Err(error) if error.kind() == ErrorKind::Input => failure = error,
+                Err(error) => return Err(error),
+            }
+            if built.len() == FINALISTS {
+                break;
+            }
+        }
+        built.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let (_, layout, cost, expansion) = built.pop().ok_or(failure)?;
+        self.dead.extend(built.iter().flat_map(|built| &built.3.blocks));
+        Ok((layout, cost, expansion))
+    }
+}
+
+impl Pass for Pipeliner {
+    fn name(&self) -> &'static str {
+        "pipeline-loops"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SSA | Properties::SELECTED
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        &[PIPELINE, CHECK_OVERLAP]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        let mut headers = function.layout().to_vec();
+        if self.options.report {
+            let loops = context.analysis::<Loops>(function);
+            headers.retain(|&block| {
+                function.successors(block).contains(&block)
+                    || loops.headed_by(block).is_some_and(|id| loops.is_innermost(id))
+            });
+        } else {
+            headers.retain(|&block| self.options.mode != Mode::Never && function.successors(block).contains(&block));
+        }
+        self.escaping = None;
+        self.dead.clear();
+        for block in headers {
+            let location = function.last_inst(block).map(|last| function.location(last)).unwrap_or_default();
+            let mut report = self.options.report.then(|| LoopReport::at(function, context.module(), block));
+            let (blocks, vregs, dead) = (function.block_count(), function.vreg_count(), self.dead.len());
+            if let Err(reason) = self.pipeline(function, block, context, &mut report) {
+                self.dead.truncate(dead);
+                if function.block_count() > blocks {
+                    function.discard_since(blocks, vregs);
+                }
+                tracing::debug!(target: "remark", transform = PIPELINE.name(), %block, declined = %reason);
+                report.iter_mut().for_each(|report| report.leave_alone(&reason));
+                if reason.kind() == ErrorKind::Internal {
+                    let fault = reason
+                        .within(format!("the loop at {block} failed validation and is not pipelined"))
+                        .at(location);
+                    if self.options.strict {
+                        return Err(fault);
+                    }
+                    context.warn(fault);
+                }
+            }
+            report.into_iter().for_each(|report| context.publish(report));
+        }
+        remove(function, std::mem::take(&mut self.dead));
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! Dependences through memory, with true distances where addresses move in step.
+
+use mir_core::{Function, OpcodeFlags, VReg};
+
+use super::SourceLoop;
+use crate::address::{Address, Order, accesses_memory, order, root, stores};
+use crate::model::MAX_CYCLES;
+use crate::modulo::Edge;
+
+/// The most pairs of pointers that are compared before a loop.
+const MAX_CHECKS: usize = 6;
+
+/// An access of `size` bytes at `offset` from an induction variable, or from an invariant.
+#[derive(Clone, Copy)]
+pub(crate) struct Access {
+    pub(crate) node: usize,
+    pub(crate) induction: Option<usize>,
+    pub(crate) offset: i64,
+    pub(crate) size: i64,
+    stride: i64,
+    /// The base's value in the first iteration, as a register plus a number.
+    start: (VReg, i64),
+}
+
+/// A store, and a load with the same stride that may pass it unless their pointers are close.
+#[derive(Clone, Copy)]
+pub(crate) struct CheckedPair {
+    pub(crate) store: Access,
+    pub(crate) load: Access,
+}
+
+impl SourceLoop {
+    fn access(&self, function: &Function, node: usize) -> Option<Access> {
+        let (address, size) = Address::with_size(function, self.nodes[node].inst)?;
+        let root = |value| root(function, &*self.hooks, value);
+        let Some((_, induced)) = self.nodes[node].folds else {
+            let access =
+                Access { node, induction: None, offset: address.offset, size, stride: 0, start: root(address.base) };
+            return Some(access).filter(|_| !self.origin_for_value.contains_key(&address.base));
+        };
+        let induction = self.inductions[induced.induction];
+        let phi = self.phis[induction.phi];
+        let start = phi.initial.map_or((phi.result, 0), root);
+        Some(Access {
+            node,
+            induction: Some(induced.induction),
+            offset: induced.offset,
+            size,
+            stride: induction.step,
+            start,
+        })
+    }
+
+    pub(super) fn add_memory_edges(&mut self, function: &Function, overlap_checks: bool) {
+        let nodes = (0..self.nodes.len()).filter(|&node| accesses_memory(function, self.nodes[node].inst));
+        let accesses: Vec<_> = nodes.map(|node| (node, self.access(function, node))).collect();
+        let mut compared = Vec::new();
+        for (&(from, first), &(to, second)) in accesses.iter().flat_map(|a| accesses.iter().map(move |b| (a, b))) {
+            let (earlier, later) = (self.nodes[from].inst, self.nodes[to].inst);
+            // The instances of one instruction stay in order by themselves, unless one must wait for the last.
+            let is_idle = from == to && !function.effects(earlier).contains(OpcodeFlags::LOADS | OpcodeFlags::STORES);
+            let least = i64::from(to <= from);
+            let distance = match (order(function, earlier, later), first.zip(second)) {
+                (Order::Free, _) => continue,
+                _ if is_idle => continue,
+                (Order::IfOverlapping, Some((a, b))) if a.stride == b.stride && a.start.0 == b.start.0 => {
+                    let Some(distance) = first_overlap(a, b, least) else { continue };
+                    distance
+                }
+                (Order::IfOverlapping, Some((store, load)))
+                    if overlap_checks
+                        && store.stride == load.stride
+                        && store.stride != 0
+                        && !stores(function, later) =>
+                {
+                    let pointers = (store.induction, load.induction);
+                    if compared.len() < MAX_CHECKS && !compared.contains(&pointers) {
+                        compared.push(pointers);
+                    }
+                    if compared.contains(&pointers) {
+                        self.checked.push(CheckedPair { store, load });
+                        continue;
+                    }
+                    least
+                }
+                _ => least,
+            };
+            let is_flow = stores(function, earlier) && function.effects(later).contains(OpcodeFlags::LOADS);
+            let latency = if is_flow { self.graph.model.classes[self.graph.classes[from]].latency } else { 0 };
+            let distance = distance.min(MAX_CYCLES.into()) as u32;
+            self.graph.edges.push(Edge { from, to, latency, distance, value: None });
+        }
+    }
+}
+
+/// The fewest iterations, from `least` up, after which `b` touches a byte of `a`.
+fn first_overlap(a: Access, b: Access, least: i64) -> Option<i64> {
+    // They overlap when `low < stride * distance < high`.
+    let apart = a.start.1 + a.offset - b.start.1 - b.offset;
+    let (low, high) = (apart - b.size, apart + a.size);
+    let (low, high, stride) = if a.stride < 0 { (-high, -low, -a.stride) } else { (low, high, a.stride) };
+    let distance = if stride == 0 { least } else { least.max(low.div_euclid(stride) + 1) };
+    (low < stride * distance && stride * distance < high).then_some(distance)
+}

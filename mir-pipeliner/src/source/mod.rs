@@ -1,0 +1,302 @@
+//! A loop as the pipeliner sees it: induction variables, an exit test, and the operations that are left to schedule.
+//!
+//! Induction variables and the exit test are not scheduled. An expander makes them anew, once for each pass through
+//! its kernel, and folds them into offsets.
+
+mod control;
+mod dependences;
+mod memory;
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+use mir_core::{Block, BlockFlags, Error, Function, Inst, Opcode, OpcodeFlags, Properties, UnitSet, VReg};
+use rustc_hash::FxHashMap;
+
+pub(crate) use control::Control;
+pub(crate) use memory::CheckedPair;
+
+use crate::address::{Address, accesses_memory, increment};
+use crate::{Graph, Hooks, Model, Schedule};
+
+const MAX_INSTRUCTIONS: usize = 256;
+const MAX_ACCESSES: usize = 64;
+const MAX_ENTRIES: usize = 8;
+
+/// A phi of the loop.
+#[derive(Clone, Copy)]
+pub(crate) struct Phi {
+    pub(crate) inst: Inst,
+    pub(crate) result: VReg,
+    /// Its value on entry, if that is the same along all ways in.
+    pub(crate) initial: Option<VReg>,
+    pub(crate) next: VReg,
+}
+
+/// A phi that grows by the same number in each iteration.
+#[derive(Clone, Copy)]
+pub(crate) struct Induction {
+    pub(crate) phi: usize,
+    pub(crate) step: i64,
+}
+
+/// An induction variable plus a number.
+#[derive(Clone, Copy)]
+pub(crate) struct Induced {
+    pub(crate) induction: usize,
+    pub(crate) offset: i64,
+}
+
+/// Where a value of the loop comes from.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    Phi(usize),
+    Induced(Induced),
+    Result,
+}
+
+/// One operation of the graph.
+#[derive(Clone, Copy)]
+pub(crate) struct Node {
+    pub(crate) inst: Inst,
+    /// Set if it only brings an induction variable into a register, for readers that cannot fold it.
+    pub(crate) makes: Option<Induced>,
+    /// Set if its address is an induction variable plus a number, the instruction's offset included.
+    pub(crate) folds: Option<(Address, Induced)>,
+}
+
+/// A counted loop of one block, in selected SSA form, with its dependence graph.
+pub struct SourceLoop {
+    pub(crate) hooks: Arc<dyn Hooks>,
+    pub(crate) block: Block,
+    pub(crate) exit: Block,
+    pub(crate) phis: Vec<Phi>,
+    pub(crate) inductions: Vec<Induction>,
+    pub(crate) origin_for_value: FxHashMap<VReg, Origin>,
+    pub(crate) control: Control,
+    pub(crate) live_outs: Vec<VReg>,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) graph: Graph,
+    /// Pairs of a writer and a reader of a physical register, which must be in one stage.
+    pub(crate) glued: Vec<(usize, usize)>,
+    /// The dependences that the graph leaves to a check at run time.
+    pub(crate) checked: Vec<CheckedPair>,
+}
+
+/// The virtual registers that are read outside the block that defines them.
+pub(crate) fn escaping_values(function: &Function) -> FixedBitSet {
+    let mut escaping = FixedBitSet::with_capacity(function.vreg_count());
+    for &block in function.layout() {
+        for value in function.insts(block).flat_map(|inst| function.inputs(inst)) {
+            if function.definition(value).is_some_and(|def| function.is_placed(def) && function.block_of(def) != block)
+            {
+                escaping.insert(value.index());
+            }
+        }
+    }
+    escaping
+}
+
+/// The exit of the loop `block`, or why its shape rules it out.
+pub(crate) fn check_shape(function: &Function, block: Block) -> Result<Block, Error> {
+    let refuse = |reason: &str| Err(Error::input(reason));
+    let exit = match *function.successors(block) {
+        [own, exit] | [exit, own] if own == block => exit,
+        [own] if own == block => return refuse("it never ends"),
+        _ => return refuse("it has more than one block"),
+    };
+    let info = function.block(block);
+    let entries = function.predecessors(block);
+    if !(2..=MAX_ENTRIES + 1).contains(&entries.len())
+        || info.flags.contains(BlockFlags::ADDRESS_TAKEN)
+        || !entries.iter().all(|&entry| function.can_split_edge(entry, block))
+    {
+        return refuse("it is entered by a computed jump, or from too many places");
+    }
+    if !info.live_ins.is_empty() || !function.block(exit).live_ins.is_empty() {
+        return refuse("a physical register is live across it");
+    }
+    let mut accesses = 0;
+    for (count, inst) in function.insts(block).enumerate() {
+        let effects = function.effects(inst);
+        accesses += usize::from(accesses_memory(function, inst));
+        if count == MAX_INSTRUCTIONS || accesses > MAX_ACCESSES {
+            return refuse(&format!("it has over {MAX_INSTRUCTIONS} instructions or {MAX_ACCESSES} memory accesses"));
+        } else if effects.contains(OpcodeFlags::CALL) {
+            return refuse("it makes a call");
+        } else if function.opcode(inst) == Opcode::INLINE_ASM
+            || effects.intersects(OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::NOT_DUPLICABLE | OpcodeFlags::RESERVES)
+                && !function.is_terminator(inst)
+        {
+            return refuse(&format!("it holds {}, which cannot be moved", function.info(inst).name));
+        }
+    }
+    Ok(exit)
+}
+
+impl SourceLoop {
+    /// Analyses the loop that consists of `block`; an error says why it cannot be pipelined. With `overlap_checks`,
+    /// the graph leaves out dependences that a check at run time can rule out, which only
+    /// [`Layout::Unrolled`](crate::Layout::Unrolled) makes.
+    pub fn new(
+        function: &Function,
+        block: Block,
+        hooks: Arc<dyn Hooks>,
+        model: Arc<Model>,
+        overlap_checks: bool,
+    ) -> Result<Self, Error> {
+        if !function.properties.contains(Properties::SSA | Properties::SELECTED) {
+            return Err(Error::input("its function is not in selected SSA form"));
+        }
+        Self::analyse(function, block, hooks, model, overlap_checks, &escaping_values(function))
+    }
+
+    pub(crate) fn analyse(
+        function: &Function,
+        block: Block,
+        hooks: Arc<dyn Hooks>,
+        model: Arc<Model>,
+        overlap_checks: bool,
+        escaping: &FixedBitSet,
+    ) -> Result<Self, Error> {
+        let exit = check_shape(function, block)?;
+        let phis = function.phis(block).map(|phi| read_phi(function, phi)).collect::<Result<Vec<_>, _>>()?;
+        let (inductions, origin_for_value) = find_origins(function, &*hooks, block, &phis);
+        let control = Control::find(function, &*hooks, block, &phis, &inductions, &origin_for_value)?;
+        let results = function.insts(block).flat_map(|inst| function.results(inst));
+        let live_outs = results.filter(|value| escaping.contains(value.index())).collect();
+        let (nodes, glued, checked, graph) = (Vec::new(), Vec::new(), Vec::new(), Graph::new(model));
+        let mut source = Self {
+            hooks,
+            block,
+            exit,
+            phis,
+            inductions,
+            origin_for_value,
+            control,
+            live_outs,
+            nodes,
+            graph,
+            glued,
+            checked,
+        };
+        source.find_nodes(function)?;
+        source.build_graph(function, overlap_checks);
+        Ok(source)
+    }
+
+    /// Its dependence graph.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// The instruction behind each operation of the graph.
+    pub fn instructions(&self) -> impl ExactSizeIterator<Item = Inst> {
+        self.nodes.iter().map(|node| node.inst)
+    }
+
+    /// The schedule that annotations give, if there are any: a `time` on each operation, and the loop's interval.
+    pub(crate) fn written_schedule(&self, function: &Function) -> Option<Result<Schedule, Error>> {
+        let time = |inst| {
+            let mut notes = function.annotations().iter();
+            notes.find(|note| note.inst == inst && function.name(note.key) == "time").map(|note| note.value)
+        };
+        self.instructions().find_map(time)?;
+        let times = self.instructions().zip(&self.graph.names).map(|(inst, name)| {
+            let time = time(inst).and_then(|time| u32::try_from(time).ok());
+            time.ok_or_else(|| Error::input(format!("`{name}` has no time")).at(function.location(inst)))
+        });
+        Some(times.collect::<Result<_, _>>().and_then(|times| {
+            let cycles = function.block(self.block).loop_hints.initiation_interval;
+            let cycles = cycles.ok_or_else(|| Error::input("the loop has no initiation interval"))?;
+            Schedule::new(cycles.saturating_mul(self.graph.ticks_per_cycle()), times)
+        }))
+    }
+
+    pub(crate) fn induced(&self, value: VReg) -> Option<Induced> {
+        if let Some(&Origin::Induced(induced)) = self.origin_for_value.get(&value) { Some(induced) } else { None }
+    }
+
+    /// Keeps what the loop's effects and results need, which leaves out the exit test and most increments.
+    fn find_nodes(&mut self, function: &Function) -> Result<(), Error> {
+        // The flag says that an operation reads the value from a register.
+        let carried = self.phis.iter().map(|phi| phi.next);
+        let mut needed: FxHashMap<VReg, bool> =
+            self.live_outs.iter().copied().chain(carried).map(|value| (value, false)).collect();
+        let mut live_units = UnitSet::EMPTY;
+        for inst in function.insts_reversed(self.block).skip_while(|&inst| function.is_terminator(inst)) {
+            let (read, written) = function.read_and_written_units(inst);
+            let is_needed = |value| needed.contains_key(&value) && self.induced(value).is_none();
+            let computes = function.opcode(inst) != Opcode::PHI && function.results(inst).any(is_needed);
+            if computes || function.has_effects(inst) || written.intersects(live_units) {
+                live_units = live_units & !written | read;
+                let folds = self.folded_address(function, inst);
+                for (index, operand) in function.reg_operands(inst).filter(|operand| operand.1.is_use()) {
+                    if folds.is_none_or(|folds| folds.0.base_operand != index) {
+                        needed.extend(operand.reg.vreg().map(|value| (value, true)));
+                    }
+                }
+                self.nodes.push(Node { inst, makes: None, folds });
+            } else {
+                let held = function.results(inst).next().filter(|value| needed.get(value) == Some(&true));
+                let makes = held.and_then(|value| self.induced(value));
+                self.nodes.extend(makes.map(|_| Node { inst, makes, folds: None }));
+            }
+        }
+        self.nodes.reverse();
+        let written =
+            function.insts(self.block).fold(UnitSet::EMPTY, |all, inst| all | function.read_and_written_units(inst).1);
+        // A reserved register, such as the stack pointer, is live everywhere. Flags are in no class.
+        let classes = function.isa().registers().classes().values();
+        let reserved =
+            classes.iter().fold(UnitSet::EMPTY, |all, class| all | class.units()) & function.reserved_units();
+        if written.intersects(live_units | reserved) {
+            return Err(Error::input("a physical register is live across it"));
+        }
+        if self.nodes.is_empty() { Err(Error::input("it only counts")) } else { Ok(()) }
+    }
+
+    fn folded_address(&self, function: &Function, inst: Inst) -> Option<(Address, Induced)> {
+        let address = Address::of(function, inst)?;
+        let induced = self.induced(address.base)?;
+        Some((address, Induced { offset: induced.offset + address.offset, ..induced }))
+    }
+}
+
+fn read_phi(function: &Function, inst: Inst) -> Result<Phi, Error> {
+    let block = function.block_of(inst);
+    let mut initials = function.phi_inputs(inst).filter(|input| input.1 != block).map(|input| input.0);
+    let initial = initials.next().filter(|&first| initials.all(|other| other == first));
+    let is_whole =
+        function.reg_operands(inst).all(|(_, operand)| operand.sub.is_whole() && (operand.is_def() || operand.reads()));
+    let next = function.phi_inputs(inst).find(|input| input.1 == block).filter(|_| is_whole);
+    let (next, _) = next.ok_or_else(|| Error::input("a phi reads a part of a register, or an undefined one"))?;
+    Ok(Phi { inst, result: function.value(inst, 0), initial, next })
+}
+
+fn find_origins(
+    function: &Function,
+    hooks: &dyn Hooks,
+    block: Block,
+    phis: &[Phi],
+) -> (Vec<Induction>, FxHashMap<VReg, Origin>) {
+    let mut sum_for_value: FxHashMap<VReg, (usize, i64)> =
+        phis.iter().enumerate().map(|(index, phi)| (phi.result, (index, 0))).collect();
+    let values = || function.insts(block).flat_map(|inst| function.results(inst));
+    for value in values() {
+        let sum = increment(function, hooks, value).and_then(|(left, right)| Some((*sum_for_value.get(&left)?, right)));
+        sum_for_value.extend(sum.map(|((phi, offset), right)| (value, (phi, offset + right))));
+    }
+    let step = |(phi, Phi { next, .. }): (usize, &Phi)| {
+        sum_for_value.get(next).filter(|sum| sum.0 == phi && sum.1 != 0).map(|sum| Induction { phi, step: sum.1 })
+    };
+    let inductions: Vec<Induction> = phis.iter().enumerate().filter_map(step).collect();
+    let origin = |(index, value)| {
+        let induced = sum_for_value.get(&value).and_then(|&(phi, offset)| {
+            Some(Induced { induction: inductions.iter().position(|induction| induction.phi == phi)?, offset })
+        });
+        (value, induced.map_or(if index < phis.len() { Origin::Phi(index) } else { Origin::Result }, Origin::Induced))
+    };
+    let origins = values().enumerate().map(origin).collect();
+    (inductions, origins)
+}

@@ -1,0 +1,54 @@
+//! How a model's classes and register limits apply to instructions.
+
+use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, Unit, UnitSet};
+use smallvec::SmallVec;
+
+use crate::Model;
+use crate::model::FREE;
+
+/// The class of `inst`: the one that its row names, or else `load`, `store`, `branch` or `default`.
+pub(crate) fn class_of(model: &Model, function: &Function, inst: Inst) -> usize {
+    let opcode = function.opcode(inst);
+    if matches!(
+        opcode,
+        Opcode::COPY | Opcode::IMPLICIT_DEF | Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG | Opcode::JUMP
+    ) {
+        return FREE;
+    }
+    let row = function.info(inst);
+    let kinds = [(OpcodeFlags::STORES, "store"), (OpcodeFlags::LOADS, "load"), (OpcodeFlags::TERMINATOR, "branch")];
+    let kind = kinds.iter().filter(|kind| row.flags.contains(kind.0)).map(|kind| kind.1);
+    std::iter::once(row.timing).chain(kind).chain(["default"]).find_map(|name| model.class_named(name)).unwrap_or(FREE)
+}
+
+/// Calls `edge(from, to, is_flow)` for each pair of `insts` that must stay in order because of a physical register
+/// with a unit in `tracked`.
+pub(crate) fn physical_order(
+    function: &Function,
+    insts: impl Iterator<Item = (usize, Inst)>,
+    tracked: UnitSet,
+    mut edge: impl FnMut(usize, usize, bool),
+) {
+    // A unit, its last writer, and the readers since.
+    type History = (Unit, Option<usize>, SmallVec<[usize; 4]>);
+    let mut history: SmallVec<[History; 2]> = SmallVec::new();
+    for (place, inst) in insts.filter(|found| function.operands(found.1).iter().any(|at| Operand::preg(at).is_some())) {
+        let (read, written) = function.read_and_written_units(inst);
+        for unit in ((read | written) & tracked).iter() {
+            let known = history.iter().position(|entry| entry.0 == unit).unwrap_or_else(|| {
+                history.push((unit, None, SmallVec::new()));
+                history.len() - 1
+            });
+            let (_, writer, readers) = &mut history[known];
+            if let Some(writer) = *writer {
+                edge(writer, place, read.contains(unit));
+            }
+            if written.contains(unit) {
+                readers.drain(..).for_each(|reader| edge(reader, place, false));
+                *writer = Some(place);
+            } else {
+                readers.push(place);
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The scheduling core, against brute force and on bad input.
+
+use std::sync::Arc;
+
+use mir_pipeliner::{
+    Graph, Issue, LoopReport, Model, Outcome, ReportFormat, Reservation, Schedule, SearchOptions, Verdict,
+};
+
+use crate::Random;
+
+const FIR: &str = include_str!("../../examples/fir.json");
+
+/// The units of the classes `a`, `b` and `c`, with the cycles after issue in which each holds its unit.
+const HOLDS: [(usize, &[i64]); 3] = [(0, &[0]), (0, &[0, 2]), (1, &[0, 1])];
+
+/// Whether any choice of rows fits the units, and has stages that meet the dependences.
+fn is_feasible(classes: &[usize], edges: &[(usize, usize, i64, i64)], interval: i64) -> bool {
+    (0..interval.pow(classes.len() as u32 - 1)).any(|choice| {
+        let rows: Vec<i64> = (0..classes.len() as u32).map(|place| choice / interval.pow(place) % interval).collect();
+        let mut used = vec![[0; 3]; interval as usize];
+        for (&class, &row) in classes.iter().zip(&rows) {
+            used[row as usize][2] += 1;
+            HOLDS[class].1.iter().for_each(|cycle| used[((row + cycle) % interval) as usize][HOLDS[class].0] += 1);
+        }
+        let mut times = rows;
+        let mut settles = || {
+            let late = edges
+                .iter()
+                .find(|&&(from, to, latency, distance)| times[to] + distance * interval < times[from] + latency);
+            late.map(|edge| times[edge.1] += interval).is_none()
+        };
+        used.iter().all(|row| row[0] <= 1 && row[1] <= 1 && row[2] <= 2) && (0..200).any(|_| settles())
+    })
+}
+
+#[test]
+fn the_interval_is_the_least_that_brute_force_finds() {
+    let unit = |name: &str| Reservation::any_of([name]);
+    let model = Model::builder("small", Issue::Vliw, 2).unit("x", 1).unit("y", 1).class("a", 1, [unit("x")]);
+    let model = model.class("b", 1, [unit("x"), unit("x").during(2, 1)]).class("c", 1, [unit("y").during(0, 2)]);
+    let model = Arc::new(model.build().unwrap());
+    let mut outcomes = Vec::new();
+    for seed in 0..400 {
+        let (random, mut graph) = (&mut Random(seed), Graph::new(model.clone()));
+        let classes: Vec<usize> = (0..2 + random.below(3)).map(|_| random.below(3)).collect();
+        classes.iter().for_each(|&class| _ = graph.add_operation("operation", ["a", "b", "c"][class]).unwrap());
+        let mut edges = Vec::new();
+        for _ in 0..random.below(8) {
+            let (from, to, latency) = (random.below(classes.len()), random.below(classes.len()), random.below(5));
+            let distance = if from < to { 0 } else { random.pick(&[1, 1, 2]) };
+            graph.add_dependence(from, to, latency as u32, distance).unwrap();
+            edges.push((from, to, latency as i64, i64::from(distance)));
+        }
+        let search = graph.schedule(&SearchOptions::default()).unwrap();
+        let schedule = search.schedule.unwrap();
+        schedule.check(&graph).unwrap();
+        assert_eq!(search.verdict, Verdict::Optimal, "seed {seed}");
+        assert_eq!(
+            (1..).find(|&interval| is_feasible(&classes, &edges, interval)),
+            Some(schedule.interval().into()),
+            "seed {seed}"
+        );
+        outcomes.extend(search.attempts.iter().map(|attempt| attempt.outcome));
+        if search.attempts[0].outcome == Outcome::Impossible {
+            let mut options = SearchOptions::default();
+            options.budget = 0;
+            assert_eq!(graph.schedule(&options).unwrap().verdict, Verdict::BudgetRanOut);
+        }
+    }
+    for outcome in [Outcome::Swing, Outcome::Iterative, Outcome::Exact, Outcome::Impossible] {
+        assert!(outcomes.contains(&outcome), "{outcome:?} never happened");
+    }
+}
+
+#[test]
+fn alternatives_share_the_load_and_fewer_registers_raise_the_interval() {
+    let search = |text: &str| Graph::from_json(text).unwrap().schedule(&SearchOptions::default()).unwrap();
+    let free = search(FIR);
+    assert_eq!((free.bounds.resource, free.bounds.recurrence, free.verdict), (1, 2, Verdict::Optimal));
+    let tight = search(&FIR.replace("\"data\": 12", "\"data\": 4"));
+    assert_eq!((tight.attempts[0].outcome, tight.verdict), (Outcome::TooManyRegisters, Verdict::Limited));
+    assert!(tight.schedule.unwrap().interval() > 2);
+}
+
+#[test]
+fn a_schedule_is_checked_for_dependences_and_units() {
+    let graph = Graph::from_json(&FIR.replace("[\"left\", \"right\"]", "[\"left\"]")).unwrap();
+    let check =
+        |times: &[u32]| Schedule::new(2, times.to_vec()).unwrap().check(&graph).map_err(|error| error.to_string());
+    assert_eq!(check(&[0, 1, 5, 8]), Ok(()));
+    assert_eq!(check(&[0, 1, 4, 8]), Err("`product` starts too soon after `weight`".into()));
+    assert_eq!(check(&[0, 0, 5, 8]), Err("`weight` finds no free `left` unit".into()));
+    assert_eq!(check(&[0]), Err("1 times for 4 operations".into()));
+}
+
+#[test]
+fn bad_graphs_are_refused_with_their_cause() {
+    for (old, new, message) in [
+        ("\"version\": 1", "\"version\": 2", "the format version is 2"),
+        ("\"distance\": 1", "\"distance\": 0", "`sum` depends on itself within one iteration"),
+        ("\"distance\": 1", "\"distance\": 4000000000", "a distance is 4000000000"),
+        ("\"distance\"", "\"distanse\"", "unknown field `distanse`"),
+        ("\"issue_width\": 4", "\"issue_width\": 0", "issue_width is 0"),
+        ("\"right\"]", "\"middle\"]", "class `load`: there is no unit `middle`"),
+        ("\"to\": \"sum\"", "\"to\": \"total\"", "there is no operation `total`"),
+        ("\"name\": \"weight\"", "\"name\": \"sample\"", "two operations are named `sample`"),
+        ("[\"alu\"]", "[\"alu\", \"alu\"]", "class `add`: it needs more of a unit"),
+    ] {
+        let error = Graph::from_json(&FIR.replace(old, new)).and_then(|graph| graph.bounds()).unwrap_err();
+        assert!(error.to_string().starts_with(message), "{error}");
+    }
+    let broken = format!("\u{feff}{}", FIR.replace('\n', "\r\n").replace("\"operations\":", "\"operations\"?"));
+    assert_eq!(Graph::from_json(&broken).unwrap_err().offset(), broken.find('?'));
+}
+
+#[test]
+fn names_stay_text_in_a_report() {
+    let graph = Graph::from_json(&FIR.replace("\"sum\"", "\"<b>\\u001b\"")).unwrap();
+    let report = [LoopReport::of_search("<i>", &graph, &graph.schedule(&SearchOptions::default()).unwrap())];
+    let page = LoopReport::render(&report, ReportFormat::Html);
+    assert!(page.contains("&lt;b&gt;") && !page.contains("<b>") && !page.contains("<i>"));
+    let text = LoopReport::render(&report, ReportFormat::Text);
+    assert!(text.starts_with("<i>: II 2, 4 stages\n") && !text.contains('\u{1b}'), "{text}");
+}

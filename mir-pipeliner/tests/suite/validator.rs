@@ -1,0 +1,80 @@
+//! The validator rejects expansions that were corrupted on purpose.
+
+use std::sync::Arc;
+
+use mir_core::{ErrorKind, Function, Inst, Opcode, Operand, Position};
+use mir_pipeliner::{Expansion, Layout, SearchOptions, SourceLoop};
+
+use crate::Random;
+use crate::generate::random_loop;
+use crate::loops::{SQUARE, walk};
+use crate::toy::{Toy, model, parse, simulate};
+
+fn expand(function: &mut Function, layout: Layout) -> Option<Expansion> {
+    let checks = matches!(layout, Layout::Unrolled(_));
+    let source = SourceLoop::new(function, function.layout()[1], Arc::new(Toy), model("cortex-a55"), checks).ok()?;
+    let mut options = SearchOptions::default();
+    options.budget = 0;
+    let schedule = source.graph().schedule(&options).ok()?.schedule?;
+    source.expand(function, &schedule, layout).ok()
+}
+
+/// Changes one operand, removes a store or exchanges two neighbours.
+fn corrupt(function: &mut Function, insts: &[Inst], random: &mut Random) {
+    let inst = random.pick(insts);
+    let index = random.below(function.operands(inst).len());
+    let is_plain = |inst| function.opcode(inst) != Opcode::PHI && !function.is_terminator(inst);
+    let next = function.next_inst(inst).filter(|&next| is_plain(inst) && is_plain(next));
+    match (random.below(4), function.operands(inst)[index], next) {
+        (0, _, Some(next)) => function.place(inst, Position::After(next)),
+        (1, _, _) if function.info(inst).name == "STORE" => function.remove(inst),
+        (_, Operand::Imm(number), _) if !function.is_terminator(inst) || index == 1 => {
+            function.operands_mut(inst)[index] = (number + random.pick(&[-8, -2, 2, 8])).into();
+        }
+        (_, operand, _) if operand.vreg().is_some() && !operand.is_def() => {
+            let near: Vec<_> = function.insts(function.block_of(inst)).flat_map(|inst| function.inputs(inst)).collect();
+            function.set_reg(inst, index, random.pick(&near));
+        }
+        _ => {}
+    }
+}
+
+#[test]
+fn what_it_accepts_of_corrupted_expansions_is_still_right() {
+    let mut rejected = 0;
+    for seed in 0..500 {
+        let random = &mut Random(seed);
+        let source = parse(&random_loop(random)).functions.remove(0);
+        let mut function = source.clone();
+        let Some(expansion) =
+            expand(&mut function, random.pick(&[Layout::Staged, Layout::Peeled, Layout::Unrolled(3)]))
+        else {
+            continue;
+        };
+        let insts: Vec<Inst> = expansion.blocks().iter().flat_map(|&block| function.insts(block)).collect();
+        corrupt(&mut function, &insts, random);
+        if expansion.validate(&function).is_err() {
+            rejected += 1;
+            continue;
+        }
+        expansion.commit(&mut function);
+        for arguments in (1..20).map(|trips| [trips, 1 << 20, 2 << 20, 3 << 20]) {
+            assert!(simulate(&source, arguments).written == simulate(&function, arguments).written, "seed {seed}");
+        }
+    }
+    assert!(rejected > 150, "only {rejected} were rejected");
+}
+
+#[test]
+fn an_overlap_check_that_is_one_byte_short_is_rejected() {
+    let mut function = walk("", SQUARE).functions.remove(0);
+    let expansion = expand(&mut function, Layout::Unrolled(4)).unwrap();
+    expansion.validate(&function).unwrap();
+    let check = function.first_terminator(expansion.blocks()[1]).unwrap();
+    function.operands_mut(check)[1] = (function.operands(check)[1].imm().unwrap() - 1).into();
+    let error = expansion.validate(&function).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Internal);
+    assert!(error.to_string().starts_with("with overlapping pointers"), "{error}");
+    expansion.discard(&mut function);
+    assert_eq!(function.layout().len(), 3);
+}
