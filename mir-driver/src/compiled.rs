@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use mir_core::{Dump, Error, Function, Module, Program, Session, json, text};
+use mir_pipeliner::LoopReport;
 use mir_target::Target;
 use mir_target::emit::{self, EmittedFunction, Encoder, WriteError};
 
@@ -24,16 +25,18 @@ pub(crate) enum Product {
 pub(crate) struct Notes {
     warnings: Vec<Error>,
     dumps: Vec<Dump>,
+    loops: Vec<LoopReport>,
 }
 
 impl Notes {
     pub(crate) fn take(session: &mut Session) -> Self {
-        Self { warnings: session.take_warnings(), dumps: session.take_published() }
+        Self { warnings: session.take_warnings(), dumps: session.take_published(), loops: session.take_published() }
     }
 
     fn append(&mut self, mut other: Self) {
         self.warnings.append(&mut other.warnings);
         self.dumps.append(&mut other.dumps);
+        self.loops.append(&mut other.loops);
     }
 }
 
@@ -110,6 +113,11 @@ impl Compiled {
     /// The functions as they were after the passes that the options name, in the order of the functions.
     pub fn dumps(&self) -> &[Dump] {
         &self.notes.dumps
+    }
+
+    /// What became of each innermost loop, if the options ask for that, in the order of the functions.
+    pub fn loop_reports(&self) -> &[LoopReport] {
+        &self.notes.loops
     }
 
     /// Writes the output. If the module itself is refused, the error has an [`Error`] inside.

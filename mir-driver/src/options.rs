@@ -1,6 +1,9 @@
 //! What to compile for, and what to write.
 
+use std::sync::Arc;
+
 use mir_core::RunOptions;
+use mir_pipeliner::{Model, PipelinerOptions};
 
 /// How hard the compiler works on a function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +62,10 @@ pub struct Options {
     pub disabled: Vec<String>,
     /// Count the transformations, for [`Compiler::statistics`](crate::Compiler::statistics).
     pub counts: bool,
+    /// Which loops are pipelined and how. Reports go to [`Compiled::loop_reports`](crate::Compiled::loop_reports).
+    pub pipelining: PipelinerOptions,
+    /// The processor's model for scheduling, in place of the target's.
+    pub model: Option<Arc<Model>>,
     /// Leave the allocator only this many registers of each class, to test it.
     pub register_limit: Option<usize>,
 }

@@ -5,6 +5,7 @@ use mir_opt::{
     CommonSubexpressions, DeadCode, DuplicateReturns, DuplicateTails, ForwardBlocks, Frequencies, Hoist, Layout,
     MergeTails, ReduceStrength, Sink, SplitBranches,
 };
+use mir_pipeliner::{BlockScheduler, Mode, Model, Pipeliner};
 use mir_regalloc::coalescer::Coalescer;
 use mir_regalloc::two_address::{PhiElimination, TwoAddress};
 use mir_regalloc::{Allocator, AllocatorOptions};
@@ -16,9 +17,10 @@ use crate::Options;
 pub(crate) fn list(target: &Target, options: &Options) -> Vec<Box<dyn Pass>> {
     let mut allocation = AllocatorOptions::default();
     allocation.register_limit = options.register_limit;
+    let [pipeliner, scheduler] = schedulers(target, options);
     vec![
         // Generic SSA.
-        Box::new(Input),
+        Box::new(Idle("input")),
         optional(SplitBranches::default()),
         optional(DuplicateReturns::default()),
         optional(Frequencies::default()),
@@ -31,6 +33,8 @@ pub(crate) fn list(target: &Target, options: &Options) -> Vec<Box<dyn Pass>> {
         optional(CommonSubexpressions::default()),
         optional(Hoist::default()),
         optional(DeadCode::default()),
+        pipeliner,
+        scheduler,
         // Virtual registers.
         Box::new(PhiElimination::new()),
         Box::new(TwoAddress::new(target.two_address.clone())),
@@ -46,12 +50,27 @@ pub(crate) fn list(target: &Target, options: &Options) -> Vec<Box<dyn Pass>> {
     ]
 }
 
-/// Does nothing, and so gives the flags that name a pass a name for the input.
-struct Input;
+/// The pipeliner and the block scheduler. A processor without a model gets only the first, and only on request.
+fn schedulers(target: &Target, options: &Options) -> [Box<dyn Pass>; 2] {
+    let idle = |name| Box::new(Idle(name)) as Box<dyn Pass>;
+    let Some(hooks) = &target.pipelining else { return ["pipeline-loops", "schedule-blocks"].map(idle) };
+    let (model, mut settings) = (options.model.clone().or(target.model.clone()), options.pipelining);
+    settings.strict |= options.run.verify;
+    if model.is_none() && settings.mode == Mode::Auto {
+        settings.mode = Mode::Never;
+    }
+    let scheduler =
+        model.clone().map_or(idle("schedule-blocks"), |model| optional(BlockScheduler::new(hooks.clone(), model)));
+    let model = model.or_else(|| Model::bundled("generic")).expect("the generic model is bundled");
+    [Box::new(Pipeliner::new(hooks.clone(), model, settings)), scheduler]
+}
 
-impl Pass for Input {
+/// Does nothing. It gives the flags that name a pass a name for the input, or for a pass that a target lacks.
+struct Idle(&'static str);
+
+impl Pass for Idle {
     fn name(&self) -> &'static str {
-        "input"
+        self.0
     }
 
     fn run(&mut self, _: &mut Function, _: &mut Context<'_>) -> Result<(), Error> {

@@ -33,6 +33,10 @@ pub struct Target {
     pub loop_align_log2: u8,
     /// The addresses that strength reduction may count on.
     pub addressing: Addressing,
+    /// The hooks of the pipeliner and the block scheduler, which do not run without them.
+    pub pipelining: Option<Arc<dyn mir_pipeliner::Hooks>>,
+    /// The processor's model. Without one, nothing is scheduled unless the user asks for it.
+    pub model: Option<Arc<mir_pipeliner::Model>>,
     selection: Arc<dyn Selection>,
     finishing: Arc<dyn Finishing>,
 }
@@ -52,6 +56,8 @@ impl Target {
             encoder: None,
             loop_align_log2: 0,
             addressing: Addressing::Offset,
+            pipelining: None,
+            model: None,
             selection: hooks.clone(),
             finishing: hooks,
         }

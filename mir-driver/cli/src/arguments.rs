@@ -15,6 +15,8 @@ Examples:
   mirc -j8 --out-dir build src/*.ll
   mirc -S -mtriple=aarch64-linux-gnu -mcpu=cortex-a55 kernel.ll -o -
   mirc -stop-after=select a.ll -o a.mir && mirc -start-after=select a.mir -o a.o
+  mirc --pipeline-report=loops.html kernel.ll
+  mirc schedule graph.json    (modulo-schedules a dependence graph, and prints the report)
 
 Exit status: 0 done, 1 bad input or failed output, 2 bad command line, 3 a fault in mirc.";
 
@@ -110,6 +112,9 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N", help_heading = "Passes")]
     stress_regalloc: Option<usize>,
 
+    #[command(flatten)]
+    pub(crate) pipelining: crate::pipelining::Flags,
+
     /// Print the time of each pass
     #[arg(long, help_heading = "Reports")]
     pub(crate) time_passes: bool,
@@ -154,6 +159,7 @@ impl Arguments {
         options.falls_back_to_assembly = true;
         options.disabled = self.disable.clone();
         options.counts = self.stats;
+        options.pipelining = self.pipelining.options();
         options.register_limit = self.stress_regalloc;
         options.run.start_after = self.start_after.clone();
         options.run.stop_after = self.stop_after.clone();

@@ -8,6 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use mir_core::{Error, ErrorKind};
 use mir_driver::{Batch, Compiled, Format, Input, Language};
 
+use mir_pipeliner::LoopReport;
+
 use crate::arguments::Arguments;
 use crate::cores::Cores;
 use crate::output::{Destination, is_standard};
@@ -16,6 +18,7 @@ use crate::{FAULT, REFUSED, assembler, diagnostics};
 /// What is to be said about each finished file, from the first that has not been reported.
 struct Reports {
     texts: Vec<Option<String>>,
+    loops: Vec<Vec<LoopReport>>,
     printed: usize,
     status: u8,
 }
@@ -36,14 +39,15 @@ impl<'a> Files<'a> {
         let progress = if count > 1 { ProgressBar::new(count as u64) } else { ProgressBar::hidden() };
         progress
             .set_style(ProgressStyle::with_template("{bar:32} {pos}/{len} {wide_msg}").expect("the template is valid"));
-        let reports = Mutex::new(Reports { texts: vec![None; count], printed: 0, status: 0 });
+        let reports =
+            Mutex::new(Reports { texts: vec![None; count], loops: vec![Vec::new(); count], printed: 0, status: 0 });
         Self { arguments, format, destinations, cores, progress, reports }
     }
 
-    /// The exit status, once all files are finished.
-    pub(crate) fn into_status(self) -> u8 {
+    /// The exit status and the reports on loops, once all files are finished.
+    pub(crate) fn into_outcome(self) -> (u8, Vec<LoopReport>) {
         self.progress.finish_and_clear();
-        self.reports.into_inner().map_or(FAULT, |reports| reports.status)
+        self.reports.into_inner().map_or((FAULT, Vec::new()), |reports| (reports.status, reports.loops.concat()))
     }
 
     fn name(&self, index: usize) -> String {
@@ -111,6 +115,8 @@ impl Batch for Files<'_> {
         let written = outcome.map_err(io::Error::other).and_then(|compiled| {
             said.extend(compiled.dumps().iter().map(|dump| dump.text.as_str()));
             said.extend(compiled.warnings().iter().map(|warning| locate(Level::WARNING, warning)));
+            self.reports.lock().expect("no thread panics while it reports").loops[index] =
+                compiled.loop_reports().to_vec();
             self.write(index, &compiled)
         });
         let (complaint, status) = match written.map_err(io::Error::downcast::<Error>) {

@@ -6,6 +6,7 @@ mod cores;
 mod diagnostics;
 mod files;
 mod output;
+mod pipelining;
 mod response;
 mod tables;
 mod trace;
@@ -34,7 +35,17 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
-    let options = arguments.options();
+    if let [word, graphs @ ..] = &arguments.inputs[..]
+        && word.as_os_str() == "schedule"
+    {
+        return pipelining::schedule(arguments, graphs);
+    }
+    let report = pipelining::Report::asked_for(arguments)?;
+    let mut options = arguments.options();
+    if let Some(path) = &arguments.pipelining.pipeline_model {
+        let Some(model) = pipelining::read(path, mir_pipeliner::Model::from_json) else { return Ok(REFUSED) };
+        options.model = Some(model.into());
+    }
     let format = options.format;
     let mut compiler = Compiler::new(options);
     if let Some(jobs) = arguments.jobs {
@@ -48,7 +59,8 @@ fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
     let trace = Trace::install(arguments.trace.is_some(), arguments.remarks);
     let files = Files::new(arguments, format, output::plan(arguments, format)?, cores);
     compiler.compile_batch(&files);
-    let status = files.into_status();
+    let (status, loops) = files.into_outcome();
+    report.map_or(Ok(()), |report| report.write(&loops, false))?;
 
     let statistics = compiler.statistics();
     if arguments.stats {

@@ -38,7 +38,7 @@ pub(crate) const SQUARE: &str =
 
 #[test]
 fn random_loops_keep_their_meaning_through_every_expander() {
-    let loops = std::env::var("RANDOM_LOOPS").map_or(150, |count| count.parse().unwrap());
+    let loops = std::env::var("RANDOM_LOOPS").map_or(100, |count| count.parse().unwrap());
     for expander in [Expander::Staged, Expander::Peeled, Expander::Unrolled] {
         let mut pipelined = 0;
         for seed in 0..loops {

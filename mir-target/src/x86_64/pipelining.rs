@@ -10,7 +10,18 @@ use crate::pipelining::{last_writer, operand, term, whole};
 
 const CODES: [(Condition, i64); 10] = {
     use Condition::*;
-    [(Eq, cc::E), (Ne, cc::NE), (Slt, cc::L), (Sge, cc::GE), (Sgt, cc::G), (Sle, cc::LE), (Ult, cc::B), (Uge, cc::AE), (Ugt, cc::A), (Ule, cc::BE)]
+    [
+        (Eq, cc::E),
+        (Ne, cc::NE),
+        (Slt, cc::L),
+        (Sge, cc::GE),
+        (Sgt, cc::G),
+        (Sle, cc::LE),
+        (Ult, cc::B),
+        (Uge, cc::AE),
+        (Ugt, cc::A),
+        (Ule, cc::BE),
+    ]
 };
 
 impl Hooks for X86 {
@@ -35,9 +46,16 @@ impl Hooks for X86 {
         match sum {
             Sum::Increment { left, right, .. } => {
                 let offset = i64::from(i32::try_from(right).ok()?);
-                function.insert(end, lea, &[result.into(), left.into(), Operand::None, 1.into(), offset.into()], location)
+                function.insert(
+                    end,
+                    lea,
+                    &[result.into(), left.into(), Operand::None, 1.into(), offset.into()],
+                    location,
+                )
             }
-            Sum::Difference { left, right, .. } => function.insert(end, sub, &[result.into(), left.into(), right.into()], location),
+            Sum::Difference { left, right, .. } => {
+                function.insert(end, sub, &[result.into(), left.into(), right.into()], location)
+            }
         };
         Some(result)
     }
@@ -57,11 +75,20 @@ impl Hooks for X86 {
         Some(Test { condition, left: whole(&operands[0])?, right, bits })
     }
 
-    fn insert_branch(&self, function: &mut Function, block: Block, test: Test, target: Block, location: Location) -> bool {
+    fn insert_branch(
+        &self,
+        function: &mut Function,
+        block: Block,
+        test: Test,
+        target: Block,
+        location: Location,
+    ) -> bool {
         let Some(&(_, code)) = CODES.iter().find(|pair| pair.0 == test.condition) else { return false };
         let (compare, right) = match test.right {
             Term::Reg(_) => (CMP8rr, operand(test.right)),
-            Term::Imm(number) if test.bits == 32 || i32::try_from(number).is_ok() => (CMP8ri, i64::from(number as i32).into()),
+            Term::Imm(number) if test.bits == 32 || i32::try_from(number).is_ok() => {
+                (CMP8ri, i64::from(number as i32).into())
+            }
             Term::Imm(_) => return false,
         };
         function.insert(Position::End(block), sized(compare, test.bits), &[test.left.into(), right], location);

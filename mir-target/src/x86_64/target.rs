@@ -41,7 +41,8 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     let (features, mut abi) = (Features::of(cpu, switches), system_v());
     abi.has_wide_vectors = features.contains(Features::AVX);
     let hooks = Arc::new(X86 { features, abi });
-    let mut target = Target::new(isa().clone(), hooks);
+    let mut target = Target::new(isa().clone(), hooks.clone());
+    target.pipelining = Some(hooks);
     target.encoder = Some(Arc::new(X86Encoder));
     target.loop_align_log2 = 4;
     target.addressing = mir_opt::Addressing::ScaledIndexAndOffset;

@@ -1,0 +1,127 @@
+//! The pipeliner's flags and report, and the command `mirc schedule`.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::Level;
+use clap::Args;
+use mir_core::Error;
+use mir_pipeliner::{Expander, Graph, LoopReport, Mode, PipelinerOptions, ReportFormat, SearchOptions};
+
+use crate::arguments::Arguments;
+use crate::output::{Destination, is_standard};
+use crate::{REFUSED, diagnostics};
+
+/// The most bytes in a model or a graph.
+const MOST_BYTES: u64 = 16 << 20;
+
+#[derive(Args)]
+pub(crate) struct Flags {
+    /// Which loops are software-pipelined; `auto` takes those that the processor's model finds faster
+    #[arg(long, value_name = "WHEN", default_value = "auto", value_parser = ["auto", "always", "never"], help_heading = "Loops")]
+    pipeline: String,
+    /// The layout of pipelined loops [default: the cheapest for each]
+    #[arg(long, value_name = "KIND", value_parser = ["staged", "peeled", "unrolled"], help_heading = "Loops")]
+    expander: Option<String>,
+    /// Schedule for the processor that this JSON file describes
+    #[arg(long, value_name = "FILE", help_heading = "Loops")]
+    pub(crate) pipeline_model: Option<PathBuf>,
+    /// Report on each innermost loop: as text, json or html to standard error, or to a file with such an extension
+    #[arg(long, value_name = "FORM|FILE", num_args = 0..=1, require_equals = true, default_missing_value = "text", help_heading = "Loops")]
+    pipeline_report: Option<PathBuf>,
+}
+
+impl Flags {
+    pub(crate) fn options(&self) -> PipelinerOptions {
+        let mut options = PipelinerOptions::default();
+        options.mode = match self.pipeline.as_str() {
+            "always" => Mode::Always,
+            "never" => Mode::Never,
+            _ => Mode::Auto,
+        };
+        options.expander = self.expander.as_deref().map(|name| match name {
+            "staged" => Expander::Staged,
+            "peeled" => Expander::Peeled,
+            _ => Expander::Unrolled,
+        });
+        options.report = self.pipeline_report.is_some();
+        options
+    }
+}
+
+/// The form of a report, and its file if it has one.
+#[derive(Default)]
+pub(crate) struct Report(ReportFormat, Option<PathBuf>);
+
+impl Report {
+    pub(crate) fn asked_for(arguments: &Arguments) -> Result<Option<Self>, String> {
+        let Some(given) = &arguments.pipelining.pipeline_report else { return Ok(None) };
+        let format = match given.extension().unwrap_or(given.as_os_str()).to_str() {
+            Some("text" | "txt") => ReportFormat::Text,
+            Some("json") => ReportFormat::Json,
+            Some("html") => ReportFormat::Html,
+            _ => {
+                return Err(
+                    "--pipeline-report takes text, json, html, or a file that ends in .txt, .json or .html".into()
+                );
+            }
+        };
+        let file = given.extension().map(|_| given.clone());
+        let identity = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let mut others = arguments.inputs.iter().chain(&arguments.output).chain(&arguments.pipelining.pipeline_model);
+        if file.is_some() && others.any(|other| identity(other) == identity(given)) {
+            return Err(format!("the report would overwrite `{}`", given.display()));
+        }
+        Ok(Some(Self(format, file)))
+    }
+
+    /// Without a file, it goes to standard output if it `is_the_output`, and otherwise to standard error.
+    pub(crate) fn write(self, loops: &[LoopReport], is_the_output: bool) -> Result<(), String> {
+        let text = LoopReport::render(loops, self.0);
+        match self.1.map(Destination::File).or(is_the_output.then_some(Destination::Standard)) {
+            Some(destination) => crate::write(&destination, |out| out.write_all(text.as_bytes()))?,
+            None => diagnostics::print(&text),
+        }
+        Ok(())
+    }
+}
+
+/// What `parse` makes of a file. If it fails, the reason has been printed.
+pub(crate) fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Error>) -> Option<T> {
+    let (name, mut text) = (path.display().to_string(), String::new());
+    let opened = if is_standard(path) {
+        Ok(Box::new(std::io::stdin()) as Box<dyn Read>)
+    } else {
+        std::fs::File::open(path).map(|file| Box::new(file) as _)
+    };
+    let complaint = match opened.and_then(|file| file.take(MOST_BYTES + 1).read_to_string(&mut text)) {
+        Ok(size) if size as u64 > MOST_BYTES => diagnostics::plain(&format!("`{name}` is larger than 16 MiB")),
+        Ok(_) => match parse(&text) {
+            Ok(parsed) => return Some(parsed),
+            Err(error) => diagnostics::located(Level::ERROR, &error, &name, text.as_bytes()),
+        },
+        Err(error) => diagnostics::plain(&format!("cannot read `{name}`: {error}")),
+    };
+    diagnostics::print(&complaint);
+    None
+}
+
+/// Schedules each of `graphs`, and writes one report.
+pub(crate) fn schedule(arguments: &Arguments, graphs: &[PathBuf]) -> Result<u8, String> {
+    let writes_elsewhere = arguments.output.is_some() || arguments.out_dir.is_some();
+    if graphs.is_empty() || writes_elsewhere || arguments.pipelining.pipeline_model.is_some() {
+        return Err("usage: mirc schedule FILE.json... [--pipeline-report=FORM|FILE]".into());
+    }
+    let report = Report::asked_for(arguments)?.unwrap_or_default();
+    let search = |path: &PathBuf| {
+        read(path, |text| {
+            let graph = Graph::from_json(text)?;
+            Ok(LoopReport::of_search(&path.display().to_string(), &graph, &graph.schedule(&SearchOptions::default())?))
+        })
+    };
+    let loops: Vec<LoopReport> = graphs.iter().filter_map(search).collect();
+    if !loops.is_empty() {
+        report.write(&loops, true)?;
+    }
+    Ok(if loops.len() == graphs.len() { 0 } else { REFUSED })
+}
