@@ -1,7 +1,21 @@
 //! What the targets' hooks for the pipeliner have in common.
 
-use mir_core::{Function, Inst, Operand, PReg, VReg};
+use mir_core::{Condition, Function, Inst, Operand, PReg, VReg};
 use mir_pipeliner::Term;
+
+/// The conditions on integers, in the order in which a target lists its codes.
+const CONDITIONS: [Condition; 10] = {
+    use Condition::*;
+    [Eq, Ne, Slt, Sge, Sgt, Sle, Ult, Uge, Ugt, Ule]
+};
+
+pub(crate) fn condition_for<T: PartialEq>(codes: &[T; 10], code: T) -> Option<Condition> {
+    codes.iter().position(|known| *known == code).map(|place| CONDITIONS[place])
+}
+
+pub(crate) fn code_for<T: Copy>(codes: &[T; 10], condition: Condition) -> Option<T> {
+    CONDITIONS.iter().position(|&known| known == condition).map(|place| codes[place])
+}
 
 /// The virtual register that `operand` names all of.
 pub(crate) fn whole(operand: &Operand) -> Option<VReg> {

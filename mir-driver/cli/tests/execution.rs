@@ -12,6 +12,14 @@ use crate::{for_each_target, ir_of, mirc};
 const BUILDS: &[(&[&str], &[&[&str]])] = &[
     (&["-O0", "-g"], &[&["-O0"], &["-O2"]]),
     (&["-O2"], &[&["-O0"], &["-O2"], &["-O2", "-S"], &["-O2", "--stress-regalloc=4"], &["-O0", "--stress-regalloc=4"]]),
+    (
+        &["-O2", "-fno-vectorize", "-fno-unroll-loops"],
+        &[
+            &["--pipeline=always", "--expander=staged"],
+            &["--pipeline=always", "--expander=peeled"],
+            &["--pipeline=always", "--expander=unrolled"],
+        ],
+    ),
 ];
 
 fn programs_print_what_clangs_do(toolchain: &Toolchain, folder: &Path) {

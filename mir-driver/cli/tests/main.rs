@@ -4,6 +4,7 @@ mod command;
 mod determinism;
 mod execution;
 mod objects;
+mod pipelining;
 mod workspace;
 
 use std::path::{Path, PathBuf};

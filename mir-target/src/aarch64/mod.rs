@@ -11,6 +11,7 @@ mod immediates;
 mod late;
 mod legality;
 mod pairing;
+mod pipelining;
 mod registers;
 mod select;
 mod table;

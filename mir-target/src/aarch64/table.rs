@@ -111,7 +111,7 @@ const fn shifted(template: &'static str, bits: u64, wide: usize) -> OpcodeInfo {
 
 /// A row whose width is also in bit 22.
 const fn bit_field(template: &'static str, bits: u64, wide: usize) -> OpcodeInfo {
-    shifted(template, bits | (wide as u64) << 22, wide)
+    integer(template, bits | (wide as u64) << 22, wide)
 }
 
 const fn comparison(template: &'static str, bits: u64, wide: usize) -> OpcodeInfo {

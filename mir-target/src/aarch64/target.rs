@@ -49,7 +49,10 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
             _ => {}
         }
     }
-    let mut target = Target::new(isa().clone(), Arc::new(hooks));
+    let hooks = Arc::new(hooks);
+    let mut target = Target::new(isa().clone(), hooks.clone());
+    target.pipelining = Some(hooks);
+    target.model = mir_pipeliner::Model::bundled("cortex-a55").filter(|model| model.name() == cpu);
     target.encoder = Some(Arc::new(Aarch64Encoder));
     target.addressing = crate::Addressing::IndexTimesSize;
     Ok(target)

@@ -1,28 +1,14 @@
 //! The pipeliner's hooks.
 
-use mir_core::{Block, Condition, Function, Inst, Location, Operand, Position, VReg};
+use mir_core::{Block, Function, Inst, Location, Operand, Position, VReg};
 use mir_pipeliner::{Hooks, Sum, Term, Test};
 
 use super::registers::{EFLAGS, GPR32, GPR64};
 use super::table::*;
 use super::target::X86;
-use crate::pipelining::{last_writer, operand, term, whole};
+use crate::pipelining::{code_for, condition_for, last_writer, operand, term, whole};
 
-const CODES: [(Condition, i64); 10] = {
-    use Condition::*;
-    [
-        (Eq, cc::E),
-        (Ne, cc::NE),
-        (Slt, cc::L),
-        (Sge, cc::GE),
-        (Sgt, cc::G),
-        (Sle, cc::LE),
-        (Ult, cc::B),
-        (Uge, cc::AE),
-        (Ugt, cc::A),
-        (Ule, cc::BE),
-    ]
-};
+const CODES: [i64; 10] = [cc::E, cc::NE, cc::L, cc::GE, cc::G, cc::LE, cc::B, cc::AE, cc::A, cc::BE];
 
 impl Hooks for X86 {
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
@@ -62,7 +48,7 @@ impl Hooks for X86 {
 
     fn as_test(&self, function: &Function, branch: Inst) -> Option<Test> {
         let code = function.operands(branch).get(1)?.imm().filter(|_| function.opcode(branch) == JCC)?;
-        let condition = CODES.iter().find(|pair| pair.1 == code)?.0;
+        let condition = condition_for(&CODES, code)?;
         let writer = last_writer(function, branch, EFLAGS)?;
         let (opcode, operands) = (function.opcode(writer), function.operands(writer));
         let right = match opcode {
@@ -83,7 +69,7 @@ impl Hooks for X86 {
         target: Block,
         location: Location,
     ) -> bool {
-        let Some(&(_, code)) = CODES.iter().find(|pair| pair.0 == test.condition) else { return false };
+        let Some(code) = code_for(&CODES, test.condition) else { return false };
         let (compare, right) = match test.right {
             Term::Reg(_) => (CMP8rr, operand(test.right)),
             Term::Imm(number) if test.bits == 32 || i32::try_from(number).is_ok() => {
