@@ -81,7 +81,8 @@ impl Hoist {
             for inst in function.insts_reversed(block).take_while(|&inst| function.opcode(inst) != Opcode::PHI) {
                 calls |= !is_rare && function.effects(inst).contains(OpcodeFlags::CALL);
                 for (_, operand) in function.reg_operands(inst) {
-                    let Some(vreg) = operand.reg.vreg() else { continue };
+                    // An inner loop may have merged a value that this one still names.
+                    let Some(vreg) = operand.reg.vreg().map(|vreg| self.replacements.resolve(vreg)) else { continue };
                     let bank = self.bank(function, vreg);
                     let value = &mut self.values[vreg];
                     if operand.is_def() {

@@ -85,6 +85,7 @@ impl X86 {
         let bits = if opcode == Opcode::G_SHL { register_bits(ty) } else { ty.bits() };
         match s.int(count).map(|count| count & i64::from(ty.bits() - 1)) {
             Some(0) => s.copy(result, input),
+            Some(count) if opcode == Opcode::G_SHL && shift_field(s, result, input, count) => {}
             Some(1) if opcode == Opcode::G_SHL => {
                 let input = s.register(input);
                 emit!(s, sized(ADD8rr, bits), result, input, input);
@@ -129,6 +130,22 @@ impl X86 {
         }
         if is_leading { _ = emit!(s, XOR32ri, result, place, bits - 1) } else { s.copy(result, place) }
     }
+}
+
+/// Emits `((x >> low) & mask) << count` as one shift and one mask, if `input` is such a field.
+fn shift_field(s: &mut Selector<'_>, result: VReg, input: VReg, count: i64) -> bool {
+    let input = s.foldable(input, Opcode::G_ZEXT).map_or(input, |extension| s.value(extension, 1));
+    let with_number = |def: Inst| Some((s.value(def, 1), s.int(s.value(def, 2))?));
+    let bits = i64::from(s.ty(input).bits());
+    let (shifted, mask) = s.foldable(input, Opcode::G_AND).and_then(with_number).unwrap_or((input, -1));
+    let Some((whole, low)) = s.foldable(shifted, Opcode::G_LSHR).and_then(with_number) else { return false };
+    if bits < 32 || !(count + 1..bits).contains(&low) {
+        return false;
+    }
+    let Ok(mask) = i32::try_from((mask as u64 & u64::MAX >> (64 - bits + low)) << count) else { return false };
+    let moved = s.compute(by_width(SHR32ri, s.ty(input)), s.ty(input), &[whole.into(), (low - count).into()]);
+    emit!(s, AND32ri, result, moved, i64::from(mask));
+    true
 }
 
 fn add(s: &mut Selector<'_>, result: VReg, [a, b]: [VReg; 2]) {
