@@ -159,10 +159,15 @@ impl Run<'_> {
         }
     }
 
-    fn write_register(&mut self, def: RegOperand, lanes: &[Content]) {
+    /// Forgets the lanes that `def` says do not matter.
+    fn discard_other_lanes(&mut self, def: RegOperand) {
         if !def.sub.is_whole() && !def.reads() {
             self.write(&Places::of_register(self.function, def.with_sub(SubReg::WHOLE)), &[]);
         }
+    }
+
+    fn write_register(&mut self, def: RegOperand, lanes: &[Content]) {
+        self.discard_other_lanes(def);
         self.write(&Places::of_register(self.function, def), lanes);
     }
 
@@ -260,16 +265,15 @@ impl Run<'_> {
             Some(old) => old.constant,
             None => self.constant_number(inst),
         };
+        // Several results may be parts of one register, so all discard before any is written.
+        writes.iter().filter_map(|access| access.reg).for_each(|def| self.discard_other_lanes(def));
         let mut free = 0;
         for access in &writes {
             let port = access.fixed.map_or(Port::Free(free), Port::Fixed);
             free = free.saturating_add(access.fixed.is_none().into());
             let source = |lane| constant.map_or(Source::Result(inst, port, lane), |c| Source::Constant(c, port, lane));
             let lanes: Lanes = (0..access.places.lanes.len() as u8).map(source).map(Content::whole).collect();
-            match access.reg {
-                Some(def) => self.write_register(def, &lanes),
-                None => self.write(&access.places, &lanes),
-            }
+            self.write(&access.places, &lanes);
         }
         self.trace.operations[inst] = Some(Operation { inputs, constant });
     }
