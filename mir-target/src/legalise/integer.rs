@@ -132,7 +132,7 @@ impl Emitter<'_> {
             let corrections = self.add(self.and(self.sign_mask(a), b), self.and(self.sign_mask(b), a));
             return self.sub(self.apply(O::G_UMULH, &[a, b]), corrections);
         }
-        if self.action(O::G_UMUL_WIDE, ty) == Action::Legal {
+        if !ty.is_vector() && self.action(O::G_UMUL_WIDE, ty) == Action::Legal {
             return self.apply_pair(O::G_UMUL_WIDE, ty, &[a, b])[1];
         }
         let halves = |value| (self.extend_in_place(O::G_ZEXT, value, bits / 2), self.lshr(value, bits / 2));
@@ -168,6 +168,7 @@ impl Emitter<'_> {
                 let low = self.mul(a, b);
                 [low, self.compare(Ne, self.apply(O::G_SMULH, &[a, b]), self.sign_mask(low))]
             }
+            _ if ty.is_vector() => [self.mul(a, b), self.test(Ne, self.apply(O::G_UMULH, &[a, b]), 0)],
             _ => {
                 let [low, high] = self.apply_pair(O::G_UMUL_WIDE, ty, &[a, b]);
                 [low, self.test(Ne, high, 0)]

@@ -69,6 +69,19 @@ impl Emitter<'_> {
         None
     }
 
+    /// The value of every lane, if they are known to be the same.
+    pub(crate) fn uniform_lane(&self, vector: VReg) -> Option<VReg> {
+        match self.source(vector)? {
+            (value, O::G_SPLAT) => Some(value),
+            (source, O::G_SHUFFLE) => {
+                let shuffle = Operation::of_inst(&self.function(), self.function().definition(vector)?);
+                let is_first = self.shuffle_mask(&shuffle).into_iter().flatten().all(|lane| lane == 0);
+                is_first.then(|| self.extract_lane(source, 0))
+            }
+            _ => None,
+        }
+    }
+
     /// Leaves only constant indices, as wide as a word.
     pub(super) fn lower_lane_index(&self, operation: &Operation) -> Option<Results> {
         if !matches!(operation.opcode, O::G_EXTRACT_LANE | O::G_INSERT_LANE) {

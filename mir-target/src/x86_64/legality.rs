@@ -5,7 +5,8 @@ use mir_core::{AtomicOp, Opcode, Param, Type};
 use super::features::Features;
 use super::select::INTRINSICS;
 use super::target::X86;
-use crate::legalise::{Action, Legality};
+use super::vector_legality;
+use crate::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
 
 impl X86 {
     fn integer_action(&self, opcode: Opcode, ty: Type) -> Option<Action> {
@@ -64,7 +65,8 @@ impl Legality for X86 {
 
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
         let own = match ty {
-            _ if ty.is_vector() || from.is_vector() || ty.is_int() && ty.bits() > 64 => None,
+            _ if ty.is_vector() || from.is_vector() => self.vector_action(opcode, ty, from),
+            _ if ty.is_int() && ty.bits() > 64 => None,
             _ if ty != from => conversion_action(opcode, ty, from),
             _ if ty.is_int() => self.integer_action(opcode, ty),
             _ => self.float_action(opcode, ty),
@@ -73,7 +75,15 @@ impl Legality for X86 {
     }
 
     fn has_intrinsic(&self, name: &str) -> bool {
-        INTRINSICS.contains(&name)
+        INTRINSICS.contains(&name) || self.vector_intrinsic(name).is_some()
+    }
+
+    fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
+        self.lower_vector(emit, operation)
+    }
+
+    fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
+        vector_legality::lower_intrinsic(emit, call)
     }
 
     fn has_atomic(&self, operation: AtomicOp, _: Type, is_result_used: bool) -> bool {

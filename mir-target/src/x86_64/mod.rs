@@ -21,5 +21,6 @@ mod table;
 mod target;
 #[cfg(test)]
 mod tests;
+mod vector_legality;
 
 pub(crate) use target::ARCHITECTURE;

@@ -11,11 +11,16 @@ mod float;
 mod integer;
 mod intrinsics;
 mod memory;
+mod shuffle;
+mod vector;
+mod vector_intrinsics;
 mod x87;
 
 pub(super) use flags::readers as flag_readers;
 pub(super) use intrinsics::INTRINSICS;
 use mir_core::{Block, Constant, Error, Function, Inst, Label, Memory, Opcode, Operand, PReg, Reg, RegClass, Type};
+
+pub(super) use vector::packed_opcode;
 
 use self::address::Address;
 use super::registers::*;
@@ -64,6 +69,7 @@ impl Selection for X86 {
         let opcode = s.opcode(inst);
         match opcode {
             O::G_LOAD => memory::load(s, inst),
+            O::G_STORE if vector::store_lane(s, inst) => {}
             O::G_STORE => memory::store(s, inst),
             O::G_BRANCH => control::branch(s, inst),
             O::G_CALL => control::call(s, inst),
@@ -77,13 +83,16 @@ impl Selection for X86 {
             O::G_TLS_ADDRESS => memory::thread_local(s, inst)?,
             O::G_STACK_SAVE => _ = emit!(s, MOV64rr, s.value(inst, 0), RSP),
             O::G_STACK_RESTORE => _ = emit!(s, SET_STACK, s.value(inst, 0)),
+            O::G_INTRINSIC if let Some(row) = self.vector_intrinsic(s.intrinsic_name(inst)) => {
+                vector_intrinsics::select(s, inst, row).ok_or_else(|| s.unsupported(inst))?;
+            }
             O::G_INTRINSIC => intrinsics::select(s, inst)?,
             O::COPY => x87::copy(s, inst),
             O::G_SELECT if !s.ty(s.value(inst, 1)).is_vector() => compare::select(s, inst),
             _ => {
                 let (to, from) = s.result_and_input_types(inst);
                 let is_selected = match opcode {
-                    _ if to.is_vector() || from.is_vector() => false,
+                    _ if to.is_vector() || from.is_vector() => self.select_vector(s, inst),
                     O::G_ICMP | O::G_FCMP => compare::set(s, inst),
                     _ if to.is_int() && from.is_int() => self.select_integer(s, inst),
                     _ => float::select(s, inst),
