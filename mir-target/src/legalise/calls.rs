@@ -6,6 +6,7 @@ use mir_core::{
 };
 use smallvec::SmallVec;
 
+use super::float::is_half;
 use super::parts::{Form, Registers};
 use super::{Emitter, Legality, Values};
 
@@ -36,8 +37,13 @@ impl Lowering {
 }
 
 impl Emitter<'_> {
+    /// Whether a float of type `ty` is kept as an integer, but passed in the low bits of an `f32`.
+    fn is_boxed(&self, ty: Type) -> bool {
+        is_half(ty) && self.registers.form(ty) == Form::Soft && self.target.passes_half_as_float()
+    }
+
     fn split_param(&self, param: &Param) -> impl Iterator<Item = Param> + use<> {
-        let (ty, count) = self.registers.flatten(param.ty);
+        let (ty, count) = if self.is_boxed(param.ty) { (Type::F32, 1) } else { self.registers.flatten(param.ty) };
         let (whole, is_widened) = (*param, self.registers.form(param.ty) == Form::Vectors);
         (0..count).map(move |index| {
             let mut part = whole;
@@ -86,6 +92,7 @@ impl Emitter<'_> {
             self.registers_of(match param.extension {
                 Extension::Zero if param.ty.is_int() => self.zext(whole(), value),
                 Extension::Sign if param.ty.is_int() => self.convert(O::G_SEXT, whole(), value),
+                _ if self.is_boxed(param.ty) => self.bitcast(Type::F32, self.trunc(Type::I32, self.as_int(value))),
                 _ => value,
             })
         };
@@ -96,7 +103,10 @@ impl Emitter<'_> {
     fn receive(&self, params: &[Param], registers: &[VReg]) -> Values {
         let mut registers = registers.iter().copied();
         let receive = |param: &Param| {
-            if self.registers.form(param.ty) != Form::Mask {
+            if self.is_boxed(param.ty) {
+                let bits = self.as_int(self.join_registers(Type::F32, &mut registers));
+                return self.bitcast(param.ty, self.trunc(Type::I16, bits));
+            } else if self.registers.form(param.ty) != Form::Mask {
                 return self.join_registers(param.ty, &mut registers);
             }
             // Only the lowest bit of each lane is sure to be right.

@@ -196,7 +196,9 @@ impl<'a> Emitter<'a> {
         }
         let (ty, from) = self.key_types(operation);
         let mut action = self.target.action(opcode, ty, from);
-        if action == Action::Custom {
+        // A target sees a comparison of vectors only once its result has lanes as wide as its inputs'.
+        let gives_mask = matches!(opcode, O::G_ICMP | O::G_FCMP) && operation.ty() != ty.as_int() && ty.is_vector();
+        if action == Action::Custom && !gives_mask {
             match self.target.lower(self, operation) {
                 Lowered::Value(value) => return Some([value; 2]),
                 Lowered::Pair(first, second) => return Some([first, second]),

@@ -117,6 +117,11 @@ pub trait Legality: Send + Sync {
         results.len() <= 2
     }
 
+    /// Whether an `f16` or `bf16` that no register holds is passed in the low bits of an `f32`, not as an `i16`.
+    fn passes_half_as_float(&self) -> bool {
+        false
+    }
+
     /// C's `long double`, whose mathematical functions end in `l`.
     fn long_double(&self) -> Type {
         Type::F128

@@ -4,3 +4,4 @@ mod differential;
 mod generator;
 mod interpreter;
 mod scalar;
+mod shapes;
