@@ -6,7 +6,6 @@ use mir_core::{
 };
 use smallvec::SmallVec;
 
-use super::float::is_half;
 use super::parts::{Form, Registers};
 use super::{Emitter, Legality, Values};
 
@@ -37,13 +36,19 @@ impl Lowering {
 }
 
 impl Emitter<'_> {
-    /// Whether a float of type `ty` is kept as an integer, but passed in the low bits of an `f32`.
-    fn is_boxed(&self, ty: Type) -> bool {
-        is_half(ty) && self.registers.form(ty) == Form::Soft && self.target.passes_half_as_float()
+    /// The type in whose low bits a value is passed whole, if the convention does not pass its parts.
+    fn carrier(&self, ty: Type) -> Option<Type> {
+        if self.registers.holds(ty) { None } else { self.target.carrier(ty) }
+    }
+
+    /// The low bits of `value` as a `ty`, with arbitrary ones above them.
+    fn recast(&self, ty: Type, value: VReg) -> VReg {
+        let bits = self.bitcast(Type::int(self.ty(value).bits()), value);
+        self.bitcast(ty, self.trunc(Type::int(ty.bits()), bits))
     }
 
     fn split_param(&self, param: &Param) -> impl Iterator<Item = Param> + use<> {
-        let (ty, count) = if self.is_boxed(param.ty) { (Type::F32, 1) } else { self.registers.flatten(param.ty) };
+        let (ty, count) = self.registers.flatten(self.carrier(param.ty).unwrap_or(param.ty));
         let (whole, is_widened) = (*param, self.registers.form(param.ty) == Form::Vectors);
         (0..count).map(move |index| {
             let mut part = whole;
@@ -77,7 +82,7 @@ impl Emitter<'_> {
             signature.params.push(address);
         }
         signature.fixed_count = whole.fixed_count.map(|count| {
-            let parts = whole.params.iter().take(count as usize).map(|param| self.registers.flatten(param.ty).1);
+            let parts = whole.params.iter().take(count as usize).map(|param| self.split_param(param).count());
             (signature.params.len() + parts.sum::<usize>()) as u32
         });
         signature.params.extend(whole.params.iter().flat_map(|param| self.split_param(param)));
@@ -92,7 +97,7 @@ impl Emitter<'_> {
             self.registers_of(match param.extension {
                 Extension::Zero if param.ty.is_int() => self.zext(whole(), value),
                 Extension::Sign if param.ty.is_int() => self.convert(O::G_SEXT, whole(), value),
-                _ if self.is_boxed(param.ty) => self.bitcast(Type::F32, self.trunc(Type::I32, self.as_int(value))),
+                _ if let Some(carrier) = self.carrier(param.ty) => self.recast(carrier, value),
                 _ => value,
             })
         };
@@ -103,9 +108,8 @@ impl Emitter<'_> {
     fn receive(&self, params: &[Param], registers: &[VReg]) -> Values {
         let mut registers = registers.iter().copied();
         let receive = |param: &Param| {
-            if self.is_boxed(param.ty) {
-                let bits = self.as_int(self.join_registers(Type::F32, &mut registers));
-                return self.bitcast(param.ty, self.trunc(Type::I16, bits));
+            if let Some(carrier) = self.carrier(param.ty) {
+                return self.recast(param.ty, self.join_registers(carrier, &mut registers));
             } else if self.registers.form(param.ty) != Form::Mask {
                 return self.join_registers(param.ty, &mut registers);
             }
@@ -211,6 +215,7 @@ impl Emitter<'_> {
         let types = results.iter().map(|&ty| self.registers.flatten(ty));
         let registers =
             self.redefine(inst, types.flat_map(|(part, count)| std::iter::repeat_n(part, count)), &operands);
-        self.receive(&results.iter().copied().map(Param::from).collect::<Vec<_>>(), &registers)
+        let mut registers = registers.into_iter();
+        results.iter().map(|&ty| self.join_registers(ty, &mut registers)).collect()
     }
 }

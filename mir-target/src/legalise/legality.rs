@@ -117,9 +117,11 @@ pub trait Legality: Send + Sync {
         results.len() <= 2
     }
 
-    /// Whether an `f16` or `bf16` that no register holds is passed in the low bits of an `f32`, not as an `i16`.
-    fn passes_half_as_float(&self) -> bool {
-        false
+    /// The type in whose low bits the calling convention passes a type that no register holds, if it does not pass
+    /// its parts. By default that is a float register for 16-bit floats and for vectors of them, if there is one.
+    fn carrier(&self, ty: Type) -> Option<Type> {
+        let carrier = [Type::F32, Type::F64, Type::V8I16].into_iter().find(|carrier| carrier.bits() >= ty.bits())?;
+        (ty.has_floats() && ty.element_bits() == 16 && self.holds(carrier)).then_some(carrier)
     }
 
     /// C's `long double`, whose mathematical functions end in `l`.

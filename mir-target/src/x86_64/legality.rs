@@ -98,10 +98,6 @@ impl Legality for X86 {
         self.abi.can_return(results)
     }
 
-    fn passes_half_as_float(&self) -> bool {
-        true
-    }
-
     fn long_double(&self) -> Type {
         Type::F80
     }

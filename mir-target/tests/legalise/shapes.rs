@@ -66,14 +66,18 @@ fn sparse_cases_make_a_shallow_tree() {
 
 #[test]
 fn division_by_a_constant_multiplies() {
-    let function = legalised("(i64) -> (i64)", "%x:i64 = G_ARGUMENTS; %y:i64 = G_UDIV %x, i64 10; G_RETURN %y").unwrap();
+    let function =
+        legalised("(i64) -> (i64)", "%x:i64 = G_ARGUMENTS; %y:i64 = G_UDIV %x, i64 10; G_RETURN %y").unwrap();
     assert_eq!(opcodes(&function), [O::G_ARGUMENTS, O::G_UMULH, O::G_LSHR, O::G_RETURN]);
 }
 
 #[test]
 fn an_odd_width_is_masked_once() {
     let body = "%x:i32 = G_ARGUMENTS; %a:i24 = G_TRUNC %x; %b:i24 = G_LSHR %a, i24 3; %y:i32 = G_ZEXT %b; G_RETURN %y";
-    assert_eq!(opcodes(&legalised("(i32) -> (i32)", body).unwrap()), [O::G_ARGUMENTS, O::G_AND, O::G_LSHR, O::G_RETURN]);
+    assert_eq!(
+        opcodes(&legalised("(i32) -> (i32)", body).unwrap()),
+        [O::G_ARGUMENTS, O::G_AND, O::G_LSHR, O::G_RETURN]
+    );
 }
 
 #[test]
@@ -87,7 +91,8 @@ fn a_short_copy_ends_with_an_overlapping_word() {
 fn a_wide_parameter_is_split_and_many_results_go_through_memory() {
     let function = legalised("(i128) -> (i128, i128)", "%x:i128 = G_ARGUMENTS; G_RETURN %x, %x").unwrap();
     let params: Vec<_> = function.signature.params.iter().map(|param| (param.ty, param.align, param.flags)).collect();
-    let expected = [(0, ParamFlags::RESULT_ADDRESS), (16, ParamFlags::SPLIT | ParamFlags::CONTINUES), (16, ParamFlags::SPLIT)];
+    let expected =
+        [(0, ParamFlags::RESULT_ADDRESS), (16, ParamFlags::SPLIT | ParamFlags::CONTINUES), (16, ParamFlags::SPLIT)];
     assert_eq!(params, expected.map(|(align, flags)| (Type::I64, align, flags)));
     assert_eq!((function.signature.results.len(), count(&function, O::G_STORE)), (0, 4));
 }
