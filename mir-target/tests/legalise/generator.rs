@@ -294,10 +294,10 @@ impl Generator {
         let ty = self.function().ty(input);
         let selector_type = Type::int(self.random.pick(&[2, 3, 8, 8, 16, 32, 64, 70, 128]));
         let (spread, start) =
-            (self.random.pick(&[3, 8, 20, 70, 250]), self.random.pick(&[0, 0, 1, -5, 120, i64::MAX - 9]));
+            (self.random.pick(&[3u32, 8, 20, 70, 250]), self.random.pick(&[0, 0, 1, -5, 120, i64::MAX - 9]));
         let [value, mask, start_value] = [
             self.value(selector_type).into(),
-            self.int(selector_type, (spread as u32).next_power_of_two() as i64 - 1),
+            self.int(selector_type, spread.next_power_of_two() as i64 - 1),
             self.int(selector_type, start),
         ];
         let masked = self.define(O::G_AND, selector_type, &[value, mask]);
