@@ -133,6 +133,12 @@ impl Bitmap {
         (found >= first).then(|| segment.start + (found - first) as Point)
     }
 
+    /// The number of points of `segments` that are set in `row`.
+    pub(crate) fn count(&self, row: u16, segments: &[Segment]) -> u32 {
+        let words = segments.iter().flat_map(|&segment| self.words_of(row, segment));
+        words.map(|(word, mask)| (self.words[word] & mask).count_ones()).sum()
+    }
+
     #[inline]
     pub(crate) fn meets(&self, row: u16, segments: &[Segment]) -> bool {
         segments.iter().any(|&segment| self.first(row, segment).is_some())

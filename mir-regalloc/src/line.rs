@@ -75,6 +75,8 @@ struct Step {
 pub(crate) struct Line {
     /// In layout order.
     pub(crate) blocks: Vec<LineBlock>,
+    /// How often callee-saved registers are saved.
+    pub(crate) prologue_frequency: f32,
     steps: Vec<Step>,
     rank_for_block: IdMap<Block, u32>,
     point_for_inst: IdMap<Inst, Point>,
@@ -114,6 +116,7 @@ impl Line {
                 is_frameless: false,
             });
         }
+        self.prologue_frequency = self.blocks[0].frequency;
         self.bundle_edges(function);
     }
 

@@ -62,6 +62,11 @@ impl Matrix {
         choice.rows.iter().all(|&row| self.busy.first(row, segment).is_none())
     }
 
+    /// How crowded `choice` is in `segments`.
+    pub(crate) fn taken_points(&self, choice: &Choice, segments: &[Segment]) -> u32 {
+        choice.rows.iter().map(|&row| self.busy.count(row, segments)).sum()
+    }
+
     /// The first and the last point of `segment` at which `choice` is taken.
     #[inline]
     pub(crate) fn taken_in(&self, choice: &Choice, segment: Segment) -> Option<(Point, Point)> {

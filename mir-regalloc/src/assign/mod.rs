@@ -130,7 +130,7 @@ impl Assigner {
 
     /// Spills or splits a piece if that is cheaper than saving one more register.
     fn spare_callee_saved(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: PieceId) -> bool {
-        let (piece, cost) = (plan.piece(id), job.hooks.callee_saved_cost() * plan.line.blocks[0].frequency);
+        let (piece, cost) = (plan.piece(id), job.hooks.callee_saved_cost() * plan.line.prologue_frequency);
         if piece.stage == Stage::Carrier || !job.allows(transforms::SPARE_CALLEE_SAVED) {
             return false;
         }

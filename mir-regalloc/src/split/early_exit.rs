@@ -63,6 +63,7 @@ pub(crate) fn spare_early_exits(function: &Function, context: &mut Context<'_>, 
     {
         return;
     }
+    plan.line.prologue_frequency = opening.frequency;
     for block in &mut plan.line.blocks {
         block.is_frameless = !dominators.dominates(start, block.block);
     }

@@ -5,6 +5,7 @@ mod early_exit;
 mod local;
 mod placement;
 mod region;
+mod shortlist;
 mod spans;
 
 pub(crate) use cut::Cutter;

@@ -5,6 +5,7 @@
 
 use super::Cutter;
 use super::placement::Placement;
+use super::shortlist::{crosses_frequent_call, shortlist};
 use super::spans::{Span, Spans};
 use crate::choices::Choice;
 use crate::line::{Point, gap_after, gap_before};
@@ -49,7 +50,7 @@ impl RegionSplitter {
     }
 
     pub(crate) fn split(&mut self, plan: &mut Plan, cutter: &mut Cutter, piece: PieceId, goal: Goal) -> bool {
-        if self.budget == 0 {
+        if self.budget == 0 || matches!(goal, Goal::Undercut(cost) if crosses_frequent_call(plan, piece, cost / 2.0)) {
             return false;
         }
         self.spans.compute(plan, piece);
@@ -80,10 +81,8 @@ impl RegionSplitter {
         };
         let mut best = None;
         best_region.clear();
-        for (place, choice) in (0..).zip(plan.choices.of(plan.piece(piece).class)) {
-            if matches!(goal, Goal::Undercut(_)) && plan.matrix.needs_saving(choice) {
-                continue;
-            }
+        for place in shortlist(plan, spans, piece, goal) {
+            let choice = plan.choice(piece, place);
             if let Some(cost) = placement.solve(spans, &plan.matrix, Some(choice), bound) {
                 (best, bound) = (Some(place), cost);
                 best_region.clear();

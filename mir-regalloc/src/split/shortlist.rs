@@ -1,0 +1,64 @@
+//! Picks the few registers for which a region is worth working out, as that takes time in the size of the piece.
+
+use smallvec::SmallVec;
+
+use super::Goal;
+use super::spans::Spans;
+use crate::pieces::PieceId;
+use crate::plan::Plan;
+
+/// So many callee-saved registers are tried, and so many others.
+const PER_KIND: usize = 2;
+
+/// The places of the choices that are least often taken next to the uses, and of those the least crowded.
+pub(super) fn shortlist(plan: &Plan, spans: &Spans, piece: PieceId, goal: Goal) -> SmallVec<[u16; 2 * PER_KIND]> {
+    let mut ranked = SmallVec::<[(f32, u32, u16); 32]>::new();
+    for (place, choice) in (0..).zip(plan.choices.of(plan.piece(piece).class)) {
+        if matches!(goal, Goal::Undercut(_)) && plan.matrix.needs_saving(choice) {
+            continue;
+        }
+        let (mut blocked, mut is_ever_free) = (0.0, false);
+        for span in spans.busy.iter().map(|&span| &spans.all[span as usize]) {
+            let Some((first, last)) = plan.matrix.taken_in(choice, span.extent) else {
+                is_ever_free = true;
+                continue;
+            };
+            let borders = [span.entry.map(|_| first < span.first_gap), span.exit.map(|_| last >= span.last_gap)];
+            for is_taken in borders.into_iter().flatten() {
+                blocked += if is_taken { span.frequency } else { 0.5 * span.frequency };
+                is_ever_free |= !is_taken;
+            }
+        }
+        if is_ever_free {
+            ranked.push((blocked, plan.matrix.taken_points(choice, plan.pieces.segments(piece)), place));
+        }
+    }
+    ranked.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+    let mut taken = [0; 2];
+    let has_room = |&place: &u16| {
+        let taken = &mut taken[usize::from(plan.choice(piece, place).callee_saved.is_empty())];
+        *taken += 1;
+        *taken <= PER_KIND
+    };
+    ranked.iter().map(|entry| entry.2).filter(has_room).collect()
+}
+
+/// Whether the piece meets a call, in a block of at least `frequency`, that no register but a callee-saved one survives.
+pub(super) fn crosses_frequent_call(plan: &Plan, piece: PieceId, frequency: f32) -> bool {
+    // The last of the others is the least likely to be named by the code itself.
+    let choices = plan.choices.of(plan.piece(piece).class);
+    let Some(choice) = choices.iter().rfind(|choice| choice.callee_saved.is_empty()) else { return true };
+    for mut segment in plan.pieces.segments(piece).iter().copied() {
+        while let Some(point) = plan.matrix.fixed.first(choice.rows[0], segment) {
+            let block = plan.line.block_at(point);
+            if block.frequency >= frequency {
+                return true;
+            }
+            if block.end >= segment.end {
+                break;
+            }
+            segment.start = block.end;
+        }
+    }
+    false
+}
