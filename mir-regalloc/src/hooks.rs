@@ -28,9 +28,9 @@ pub trait SpillHooks: Send + Sync {
         None
     }
 
-    /// What saving and restoring one more callee-saved register costs, where a reload in the entry block costs 1.
+    /// What saving and restoring one more callee-saved register costs, where a reload next to them costs 1.
     fn callee_saved_cost(&self) -> f32 {
-        0.25
+        0.75
     }
 }
 

@@ -86,7 +86,8 @@ pub(crate) struct Line {
 impl Line {
     pub(crate) fn compute(&mut self, function: &Function) {
         // Code that never runs still has a size, and sums of frequencies must stay finite.
-        const FREQUENCIES: (f32, f32) = (1.0 / 4096.0, 1e20);
+        const COST_OF_SIZE: f32 = 0.005;
+        const MAX_FREQUENCY: f32 = 1e20;
         self.blocks.clear();
         self.steps.clear();
         self.rank_for_block.reset(function.block_count(), 0);
@@ -105,7 +106,7 @@ impl Line {
                 self.point_for_inst[inst] = self.end() - STEP;
             }
             let given = function.block(block).frequency;
-            let frequency = if given.is_nan() { 1.0 } else { given.clamp(FREQUENCIES.0, FREQUENCIES.1) };
+            let frequency = if given.is_nan() { 1.0 } else { given.clamp(0.0, MAX_FREQUENCY) + COST_OF_SIZE };
             self.blocks.push(LineBlock {
                 block,
                 start,

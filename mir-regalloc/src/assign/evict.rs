@@ -11,13 +11,6 @@ const MAX_RIVALS: usize = 10;
 /// Moving a piece costs time in its size, so one with more points than this gives way only to a clearly heavier one.
 const LONG: u32 = 4096;
 
-/// Compared in the order of its fields.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-struct Cost {
-    broken_hints: u32,
-    heaviest: f32,
-}
-
 #[derive(Default)]
 pub(super) struct Evictor {
     next_cascade: u32,
@@ -36,7 +29,7 @@ impl Evictor {
 
     /// The choice whose tenants are cheapest to evict.
     pub(super) fn cheapest(&mut self, plan: &Plan, id: PieceId, hints: &Hints) -> Option<u16> {
-        let mut bound = Cost { broken_hints: u32::MAX, heaviest: 0.0 };
+        let mut bound = f32::INFINITY;
         if let Some(hint) = hints.places().find(|&place| self.cost(plan, id, place, false, bound).is_some()) {
             return Some(hint);
         }
@@ -51,17 +44,17 @@ impl Evictor {
 
     /// Whether the tenants of a hinted register should make room, though another register is free.
     pub(super) fn can_clear_hint(&mut self, plan: &Plan, id: PieceId, place: u16) -> bool {
-        plan.piece(id).stage != Stage::Carrier
-            && self.cost(plan, id, place, true, Cost { broken_hints: 1, heaviest: 0.0 }).is_some()
+        plan.piece(id).stage != Stage::Carrier && self.cost(plan, id, place, true, f32::INFINITY).is_some()
     }
 
-    fn cost(&mut self, plan: &Plan, id: PieceId, place: u16, is_for_hint: bool, bound: Cost) -> Option<Cost> {
+    /// The weight of the heaviest rival, if all can be evicted and it is below `bound`.
+    fn cost(&mut self, plan: &Plan, id: PieceId, place: u16, is_for_hint: bool, bound: f32) -> Option<f32> {
         let (piece, choice) = (plan.piece(id), plan.choice(id, place));
         if plan.matrix.meets_fixed(&plan.pieces, piece, choice) {
             return None;
         }
         let cascade = if piece.cascade == 0 { self.next_cascade } else { piece.cascade };
-        let mut cost = Cost { broken_hints: 0, heaviest: 0.0 };
+        let mut cost = 0.0f32;
         self.victims.clear();
         let outcome = plan.matrix.visit_rivals(&plan.pieces, piece, choice, |other| {
             if self.victims.contains(&other) {
@@ -69,9 +62,12 @@ impl Evictor {
             }
             self.victims.push(other);
             let rival = plan.piece(other);
-            cost.broken_hints += u32::from(rival.is_content);
-            cost.heaviest = cost.heaviest.max(rival.weight);
-            let gives_way = outweighs(piece, rival) || is_for_hint && rival.stage < Stage::Spill && rival.size <= LONG;
+            cost = cost.max(rival.weight);
+            let gives_way = if is_for_hint {
+                !rival.is_content && (outweighs(piece, rival) || rival.stage < Stage::Spill && rival.size <= LONG)
+            } else {
+                outweighs(piece, rival)
+            };
             let is_allowed = gives_way && rival.cascade < cascade && self.victims.len() <= MAX_RIVALS;
             if rival.stage != Stage::Carrier && (piece.stage == Stage::Carrier || is_allowed) && cost < bound {
                 ControlFlow::Continue(())

@@ -41,7 +41,7 @@ pub(super) struct StorePlacer {
 impl StorePlacer {
     pub(super) fn begin_function(&mut self, plan: &Plan, may_hoist: bool) {
         self.may_hoist = may_hoist;
-        self.budget = 100_000 + 32 * plan.line.step_count();
+        self.budget = 200_000 + 8 * plan.line.step_count();
         self.visitor_for_rank.clear();
         self.visitor_for_rank.resize(plan.line.blocks.len(), (u32::MAX, 0));
     }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::Cutter;
 use crate::choices::Choice;
-use crate::line::{Point, STEP, Segment, gap_after, gap_before};
+use crate::line::{Point, STEP, Segment, gap_after, gap_before, segment_at};
 use crate::pieces::{PieceId, Stage};
 use crate::plan::Plan;
 
@@ -22,8 +22,7 @@ fn uses(plan: &Plan, piece: PieceId) -> impl Iterator<Item = Point> {
     wanting.map(|mention| mention.point).filter(move |&point| {
         let block = plan.line.block_at(point);
         point >= block.first_gap()
-            && (point < block.last_gap()
-                || crate::line::segment_at(plan.pieces.segments(piece), block.end - 1).is_none())
+            && (point < block.last_gap() || segment_at(plan.pieces.segments(piece), block.end - 1).is_none())
     })
 }
 

@@ -69,7 +69,7 @@ impl Placement {
                 return None;
             }
         }
-        let limit = self.steps + 16 * spans.all.len();
+        let limit = self.steps + 6 * spans.all.len();
         loop {
             self.settle(spans, limit);
             if self.growing.is_empty() {

@@ -46,7 +46,7 @@ pub(crate) struct RegionSplitter {
 
 impl RegionSplitter {
     pub(crate) fn begin_function(&mut self, plan: &Plan) {
-        self.budget = 200_000 + 100 * plan.line.step_count();
+        self.budget = 2_000_000 + 8 * plan.line.step_count();
     }
 
     pub(crate) fn split(&mut self, plan: &mut Plan, cutter: &mut Cutter, piece: PieceId, goal: Goal) -> bool {
@@ -55,7 +55,7 @@ impl RegionSplitter {
         }
         self.spans.compute(plan, piece);
         self.placement.prepare(&self.spans);
-        self.placement.steps = 2 * self.spans.all.len();
+        self.placement.steps = 4 * self.spans.all.len();
         let choice = self.choose(plan, piece, goal);
         self.budget = self.budget.saturating_sub(self.placement.steps);
         if self.zone_for_node.iter().all(|&zone| zone == Zone::Outside) {
@@ -73,11 +73,12 @@ impl RegionSplitter {
         let has_passages = spans.busy.len() < spans.all.len();
         let mut bound = match goal {
             Goal::Undercut(cost) => cost,
-            Goal::Relieve if has_passages && placement.solve(spans, &plan.matrix, None, f32::INFINITY).is_some() => {
-                placement.region().for_each(|node| zone_for_node[node as usize] = Zone::Dense);
-                f32::INFINITY
+            Goal::Relieve => {
+                if has_passages && placement.solve(spans, &plan.matrix, None, f32::INFINITY).is_some() {
+                    placement.region().for_each(|node| zone_for_node[node as usize] = Zone::Dense);
+                }
+                spans.isolation_cost()
             }
-            Goal::Relieve => spans.isolation_cost(),
         };
         let mut best = None;
         best_region.clear();

@@ -1,7 +1,7 @@
 //! A piece seen block by block, as a graph whose nodes are the edge bundles at which it is live.
 
 use crate::line::{Point, Segment};
-use crate::pieces::{PieceId, Run};
+use crate::pieces::{PieceId, Role, Run};
 use crate::plan::Plan;
 
 /// The part of one segment that lies in one block.
@@ -54,7 +54,7 @@ impl Spans {
                 let extent = Segment { start: segment.start.max(block.start), end: segment.end.min(block.end) };
                 let (first_use, mut is_written) = (self.uses.len(), false);
                 while let Some(mention) = mentions.next_if(|mention| mention.point < extent.end) {
-                    is_written |= mention.role.contains(crate::pieces::Role::WRITES);
+                    is_written |= mention.role.contains(Role::WRITES);
                     self.uses.extend(plan.pieces.wants_register(mention).then_some(mention.point));
                 }
                 let span = Span {
