@@ -33,7 +33,8 @@ impl Bitmap {
     pub(crate) fn reset(&mut self, rows: usize, points: Point) {
         self.row_words = (points as usize).div_ceil(64);
         self.words.clear();
-        self.words.resize(rows * self.row_words, 0);
+        // One more, so that a window can always read two words.
+        self.words.resize(rows * self.row_words + 1, 0);
         self.summary.clear();
         self.summary.resize(self.words.len().div_ceil(64), 0);
     }
@@ -90,9 +91,35 @@ impl Bitmap {
         self.words_of(row, segment).for_each(|(word, mask)| self.set(word, mask));
     }
 
+    /// The bits of `segment` from its start, if they fit a word. Most probes are that short.
+    #[inline(always)]
+    fn window(&self, row: u16, segment: Segment) -> Option<u64> {
+        let length = Some(segment.end - segment.start).filter(|&length| length <= 64)?;
+        let pair = &self.words[self.word_at(row, segment.start)..][..2];
+        let bits = (u128::from(pair[1]) << 64 | u128::from(pair[0])) >> (segment.start % 64);
+        Some(bits as u64 & !0 >> (64 - length))
+    }
+
+    /// The first and the last point of `segment` that are set in `row`.
+    #[inline(always)]
+    pub(crate) fn bounds(&self, row: u16, segment: Segment) -> Option<(Point, Point)> {
+        match self.window(row, segment) {
+            Some(0) => None,
+            Some(bits) => Some((segment.start + bits.trailing_zeros(), segment.start + bits.ilog2())),
+            None => Some((self.first_far(row, segment)?, self.last(row, segment)?)),
+        }
+    }
+
     /// The first point of `segment` that is set in `row`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn first(&self, row: u16, segment: Segment) -> Option<Point> {
+        match self.window(row, segment) {
+            Some(bits) => (bits != 0).then(|| segment.start + bits.trailing_zeros()),
+            None => self.first_far(row, segment),
+        }
+    }
+
+    fn first_far(&self, row: u16, segment: Segment) -> Option<Point> {
         let (first, last) = self.bits(row, segment);
         let head = self.words[first / 64] >> (first % 64);
         let found = if head != 0 {
@@ -114,8 +141,7 @@ impl Bitmap {
     }
 
     /// The last point of `segment` that is set in `row`.
-    #[inline]
-    pub(crate) fn last(&self, row: u16, segment: Segment) -> Option<Point> {
+    fn last(&self, row: u16, segment: Segment) -> Option<Point> {
         let highest = |word: usize, bits: u64| word * 64 + bits.ilog2() as usize;
         let (first, last) = self.bits(row, segment);
         let tail = self.words[last / 64] & through_bit(last);
@@ -162,7 +188,7 @@ mod tests {
             for &end in &borders[place + 1..] {
                 let inside = || set.iter().copied().filter(|point| (start..end).contains(point));
                 assert_eq!(bitmap.first(1, Segment { start, end }), inside().min());
-                assert_eq!(bitmap.last(1, Segment { start, end }), inside().max());
+                assert_eq!(bitmap.bounds(1, Segment { start, end }), inside().min().zip(inside().max()));
             }
         }
     }

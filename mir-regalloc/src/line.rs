@@ -81,6 +81,7 @@ pub(crate) struct Line {
     rank_for_block: IdMap<Block, u32>,
     point_for_inst: IdMap<Inst, Point>,
     borders: DisjointSets,
+    has_bundles: bool,
 }
 
 impl Line {
@@ -118,10 +119,14 @@ impl Line {
             });
         }
         self.prologue_frequency = self.blocks[0].frequency;
-        self.bundle_edges(function);
+        self.has_bundles = false;
     }
 
-    fn bundle_edges(&mut self, function: &Function) {
+    /// Sets the bundles of the blocks, which only splitting by regions needs.
+    pub(crate) fn bundle_edges(&mut self, function: &Function) {
+        if std::mem::replace(&mut self.has_bundles, true) {
+            return;
+        }
         self.borders.reset(self.bundle_count());
         for (rank, block) in (0..).zip(&self.blocks) {
             for &successor in function.successors(block.block) {

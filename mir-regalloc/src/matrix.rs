@@ -68,16 +68,17 @@ impl Matrix {
     }
 
     /// The first and the last point of `segment` at which `choice` is taken.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn taken_in(&self, choice: &Choice, segment: Segment) -> Option<(Point, Point)> {
-        let mut taken: Option<(Point, Point)> = None;
-        for &row in &choice.rows {
-            if let Some(first) = self.busy.first(row, segment) {
-                let last = self.busy.last(row, segment).unwrap_or(first);
-                taken = Some(taken.map_or((first, last), |known| (known.0.min(first), known.1.max(last))));
-            }
+        match choice.rows[..] {
+            [row] => self.busy.bounds(row, segment),
+            _ => self.taken_in_rows(&choice.rows, segment),
         }
-        taken
+    }
+
+    fn taken_in_rows(&self, rows: &[u16], segment: Segment) -> Option<(Point, Point)> {
+        let bounds = rows.iter().filter_map(|&row| self.busy.bounds(row, segment));
+        bounds.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
     pub(crate) fn occupy(&mut self, pieces: &Pieces, id: PieceId, choice: &Choice) {

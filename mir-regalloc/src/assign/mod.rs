@@ -139,7 +139,7 @@ impl Assigner {
         } else if piece.stage == Stage::Assign
             && piece.depth == 0
             && !plan.is_local(id)
-            && self.regions.split(plan, &mut self.cutter, id, Goal::Undercut(cost))
+            && self.regions.split(job.function, plan, &mut self.cutter, id, Goal::Undercut(cost))
         {
             self.queue_children(plan);
         } else {
@@ -158,7 +158,7 @@ impl Assigner {
             (job.allows(SPLIT_LOCAL) && self.locals.split(plan, cutter, id)).then_some(SPLIT_LOCAL)
         } else if piece.stage == Stage::Split
             && job.allows(SPLIT_REGION)
-            && self.regions.split(plan, cutter, id, Goal::Relieve)
+            && self.regions.split(job.function, plan, cutter, id, Goal::Relieve)
         {
             Some(SPLIT_REGION)
         } else {

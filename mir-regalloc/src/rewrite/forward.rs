@@ -29,6 +29,7 @@ pub(super) struct Forwarder {
     facts: Vec<Fact>,
     /// At least the units that the facts name.
     units: UnitSet,
+    reserved: UnitSet,
     facts_for_block: IdMap<Block, Run>,
     pool: Vec<Fact>,
 }
@@ -38,6 +39,7 @@ impl Forwarder {
         let order = editor.context.analysis::<BlockOrder>(editor.function);
         self.facts_for_block.reset(editor.function.block_count(), Run::default());
         self.pool.clear();
+        self.reserved = editor.function.reserved_units();
         for &block in order.blocks() {
             self.enter(editor.function, block);
             let mut next = editor.function.first_inst(block);
@@ -52,7 +54,7 @@ impl Forwarder {
 
     fn enter(&mut self, function: &Function, block: Block) {
         self.facts.clear();
-        self.units = !UnitSet::EMPTY;
+        self.units = UnitSet::EMPTY;
         let predecessors = function.predecessors(block);
         let Some((&first, others)) = predecessors.split_first().filter(|_| function.block(block).landing_pad.is_none())
         else {
@@ -61,6 +63,13 @@ impl Forwarder {
         let leaving = |block| &self.pool[self.facts_for_block[block].range()];
         self.facts
             .extend(leaving(first).iter().filter(|fact| others.iter().all(|&other| leaving(other).contains(fact))));
+        let registers = function.isa().registers();
+        for fact in &self.facts {
+            self.units |= registers.unit_set(fact.register);
+            if let Twin::Register(twin) = fact.twin {
+                self.units |= registers.unit_set(twin);
+            }
+        }
     }
 
     #[inline]
@@ -108,7 +117,7 @@ impl Forwarder {
             }
             named |= registers.unit_set(twin);
         }
-        if !named.intersects(function.reserved_units()) {
+        if !named.intersects(self.reserved) {
             if self.facts.len() == MAX_FACTS {
                 self.facts.remove(0);
             }

@@ -3,6 +3,8 @@
 //! Each connected part becomes a piece of its own. The moves land in the least frequent blocks that separate the uses
 //! from the interference: outside hot loops, and next to cold calls.
 
+use mir_core::Function;
+
 use super::Cutter;
 use super::placement::Placement;
 use super::shortlist::{crosses_frequent_call, shortlist};
@@ -49,10 +51,18 @@ impl RegionSplitter {
         self.budget = 2_000_000 + 8 * plan.line.step_count();
     }
 
-    pub(crate) fn split(&mut self, plan: &mut Plan, cutter: &mut Cutter, piece: PieceId, goal: Goal) -> bool {
+    pub(crate) fn split(
+        &mut self,
+        function: &Function,
+        plan: &mut Plan,
+        cutter: &mut Cutter,
+        piece: PieceId,
+        goal: Goal,
+    ) -> bool {
         if self.budget == 0 || matches!(goal, Goal::Undercut(cost) if crosses_frequent_call(plan, piece, cost / 2.0)) {
             return false;
         }
+        plan.line.bundle_edges(function);
         self.spans.compute(plan, piece);
         self.placement.prepare(&self.spans);
         self.placement.steps = 4 * self.spans.all.len();

@@ -9,16 +9,25 @@ use crate::plan::Plan;
 
 /// So many callee-saved registers are tried, and so many others.
 const PER_KIND: usize = 2;
+/// Registers are ranked by so many of the most frequent blocks with uses.
+const SAMPLE: usize = 16;
 
 /// The places of the choices that are least often taken next to the uses, and of those the least crowded.
 pub(super) fn shortlist(plan: &Plan, spans: &Spans, piece: PieceId, goal: Goal) -> SmallVec<[u16; 2 * PER_KIND]> {
+    let mut sample = SmallVec::<[u32; 64]>::from_slice(&spans.busy);
+    if sample.len() > SAMPLE {
+        let frequency = |span: u32| spans.all[span as usize].frequency;
+        sample.select_nth_unstable_by(SAMPLE, |&a, &b| frequency(b).total_cmp(&frequency(a)).then(a.cmp(&b)));
+        sample.truncate(SAMPLE);
+        sample.sort_unstable();
+    }
     let mut ranked = SmallVec::<[(f32, u32, u16); 32]>::new();
     for (place, choice) in (0..).zip(plan.choices.of(plan.piece(piece).class)) {
         if matches!(goal, Goal::Undercut(_)) && plan.matrix.needs_saving(choice) {
             continue;
         }
-        let (mut blocked, mut is_ever_free) = (0.0, false);
-        for span in spans.busy.iter().map(|&span| &spans.all[span as usize]) {
+        let (mut blocked, mut is_ever_free) = (0.0, sample.len() < spans.busy.len());
+        for span in sample.iter().map(|&span| &spans.all[span as usize]) {
             let Some((first, last)) = plan.matrix.taken_in(choice, span.extent) else {
                 is_ever_free = true;
                 continue;
@@ -34,6 +43,8 @@ pub(super) fn shortlist(plan: &Plan, spans: &Spans, piece: PieceId, goal: Goal) 
         }
     }
     ranked.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+    // Two that are as crowded in every count have the same tenants, such as only calls.
+    ranked.dedup_by_key(|entry| (entry.0, entry.1));
     let mut taken = [0; 2];
     let has_room = |&place: &u16| {
         let taken = &mut taken[usize::from(plan.choice(piece, place).callee_saved.is_empty())];
