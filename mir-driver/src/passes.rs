@@ -3,7 +3,7 @@
 use mir_core::{Context, Error, Function, FunctionFlags, Pass, Properties, Transform};
 use mir_opt::{
     CommonSubexpressions, DeadCode, DuplicateReturns, DuplicateTails, ForwardBlocks, Frequencies, Hoist, Layout,
-    MergeTails, ReduceStrength, Sink, SplitBranches,
+    MergeTails, ReduceStrength, ReuseCompared, Sink, SplitBranches,
 };
 use mir_pipeliner::{BlockScheduler, Mode, Model, Pipeliner};
 use mir_regalloc::coalescer::Coalescer;
@@ -23,6 +23,7 @@ pub(crate) fn list(target: &Target, options: &Options) -> Vec<Box<dyn Pass>> {
         Box::new(Idle("input")),
         optional(SplitBranches::default()),
         optional(DuplicateReturns::default()),
+        optional(ReuseCompared::default()),
         optional(Frequencies::default()),
         optional(ReduceStrength::new(target.addressing)),
         optional(Sink::default()),

@@ -69,14 +69,15 @@ impl Source {
                 Self::read(compiler, language, kept_text)?
             }
         };
-        let module = match &mut source {
-            Self::Outline(outline) => outline.module_mut(),
+        let (triple_offset, module) = match &mut source {
+            Self::Outline(outline) => (outline.triple_offset(), outline.module_mut()),
             Self::Program(program) => {
                 program.verify().map_err(|error| error.with_kind(ErrorKind::Input))?;
-                &mut program.module
+                (None, &mut program.module)
             }
         };
         module.triple = compiler.triple_of(module).into();
+        compiler.targets.architecture(&module.triple).map_err(|error| error.at_offset(triple_offset.unwrap_or(0)))?;
         module.is_for_executable |= compiler.options.is_for_executable;
         Ok(source)
     }

@@ -38,15 +38,17 @@ impl Targets {
         }
     }
 
+    pub(crate) fn architecture(&self, triple: &str) -> Result<&Architecture, Error> {
+        self.architectures.iter().find(|architecture| (architecture.serves)(triple)).ok_or_else(|| {
+            let names: Vec<_> = self.architectures.iter().map(|architecture| architecture.name).collect();
+            let names = names.join(", ");
+            Error::input(format!("the target `{triple}` is not supported; compile the source for Linux on: {names}"))
+        })
+    }
+
     /// The target for a triple, a processor and a list of features. The last two may be empty.
     pub fn configure(&self, triple: &str, cpu: &str, features: &str) -> Result<Target, Error> {
-        let Some(architecture) = self.architectures.iter().find(|architecture| (architecture.serves)(triple)) else {
-            let names: Vec<_> = self.architectures.iter().map(|architecture| architecture.name).collect();
-            return Err(Error::input(format!(
-                "the target `{triple}` is not supported; compile the source for Linux on one of: {}",
-                names.join(", ")
-            )));
-        };
+        let architecture = self.architecture(triple)?;
         let key = (architecture.name, cpu.into(), features.into());
         let mut configured = lock(&self.configured);
         if let Some(target) = configured.get(&key) {

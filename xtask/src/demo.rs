@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::process::Command;
 
-use crate::{Failure, Outcome, build_mirc, root, run, target_folder};
+use crate::{Outcome, build_mirc, output_of, root, run, target_folder};
 
 /// The instructions in a dump: its indented lines, without those of the form `key: value`.
 fn instructions(dump: &str) -> Vec<&str> {
@@ -17,14 +17,6 @@ fn count_new(before: &[&str], after: &[&str]) -> usize {
     before.iter().for_each(|line| *left.entry(line).or_default() -= 1);
     after.iter().for_each(|line| *left.entry(line).or_default() += 1);
     left.values().map(|&count| count.max(0) as usize).sum()
-}
-
-fn output_of(command: &mut Command) -> Outcome<String> {
-    let output = command.output()?;
-    if !output.status.success() {
-        return Err(Failure(String::from_utf8_lossy(&output.stderr).into(), 1));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
 pub(crate) fn demo() -> Outcome {

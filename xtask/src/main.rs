@@ -1,18 +1,24 @@
 //! The project's own tasks, run as `cargo xtask TASK`.
 
+mod bench;
+mod bootstrap;
 mod demo;
 mod test;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 
 const USAGE: &str = "\
 usage: cargo xtask TASK
 
   demo               compile a bundled program, show what each pass did, link it and run it
   compile FILE...    run an optimised build of mirc with these arguments
-  test [ARGUMENT...] check formatting and lints, and run every test; arguments go to `cargo test` alone";
+  test [ARGUMENT...] check formatting and lints, and run every test; arguments go to `cargo test` alone
+  bench [PROGRAM...] measure mirc beside llc on zlib, bzip2, lua, zstd and sqlite, or on those named
+  bootstrap          compile mirc's crates with mirc, and check that the result writes the same objects
+
+The variable MIRC names a mirc to use instead of building one.";
 
 /// Why a task stopped, and the exit status for it.
 struct Failure(String, u8);
@@ -48,8 +54,22 @@ fn run(command: &mut Command) -> Outcome {
     if status.success() { Ok(()) } else { Err(Failure(format!("`{name}` failed: {status}"), code)) }
 }
 
-/// Builds the optimised command and returns its path.
+/// What `command` prints. Its messages pass through.
+fn output_of(command: &mut Command) -> Outcome<String> {
+    let name = command.get_program().display().to_string();
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.map_err(|error| Failure(format!("cannot run `{name}`: {error}"), 1))?;
+    if !output.status.success() {
+        return Err(Failure(format!("`{name}` failed: {}", output.status), 1));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into())
+}
+
+/// The command that `MIRC` names, or else a fresh optimised build.
 fn build_mirc() -> Outcome<PathBuf> {
+    if let Some(given) = std::env::var_os("MIRC") {
+        return Ok(given.into());
+    }
     run(cargo().args(["build", "--release", "--package", "mir-cli"]))?;
     Ok(target_folder()?.join("release/mirc"))
 }
@@ -61,6 +81,8 @@ fn main() -> ExitCode {
         (Some("demo"), true) => demo::demo(),
         (Some("compile"), false) => build_mirc().and_then(|mirc| run(Command::new(mirc).args(arguments))),
         (Some("test"), _) => test::test(&arguments),
+        (Some("bench"), _) => bench::bench(&arguments),
+        (Some("bootstrap"), true) => bootstrap::bootstrap(),
         _ => Err(Failure(format!("no such task\n\n{USAGE}"), 2)),
     };
     let Err(Failure(message, status)) = outcome else { return ExitCode::SUCCESS };

@@ -17,7 +17,7 @@ const HOISTED: Transform = Transform::new("hoist.invariant", "instructions moved
 
 /// The most banks of registers that are told apart; any others share the last.
 const BANKS: usize = 4;
-/// A call in a block that runs less than this share of its loop's iterations does not limit hoisting.
+/// A block that runs in less than this share of its loop's iterations neither limits hoisting nor gains.
 const RARE: f32 = 0.125;
 
 type PerBank = [i32; BANKS];
@@ -28,6 +28,8 @@ struct Value {
     counted_in: Option<Loop>,
     /// The block in whose backward scan it is live.
     live_in: Option<Block>,
+    /// Whether it takes a register throughout that loop; one that only rare blocks read can be spilled.
+    is_lasting: bool,
     /// Its uses in that loop's own blocks.
     uses: u32,
     /// Whether a loop reads it without needing a copy of it.
@@ -91,11 +93,13 @@ impl Hoist {
                     }
                     value.is_read_in_place |= function.opcode(inst) != Opcode::COPY && operand.tied_to().is_none();
                     let is_new = value.counted_in.replace(id) != Some(id);
+                    value.is_lasting &= !is_new;
                     value.uses = if is_new { 1 } else { value.uses + 1 };
                     let Some(definition) = function.definition(vreg) else { continue };
                     let home = function.block_of(definition);
                     if !loops.contains(id, home) {
-                        lasting[bank] += i32::from(is_new);
+                        lasting[bank] += i32::from(!is_rare && !value.is_lasting);
+                        value.is_lasting |= !is_rare;
                     } else if !is_rare && (home != header || function.opcode(definition) != Opcode::PHI) {
                         live[bank] += i32::from(value.live_in.replace(block) != Some(block));
                         peak[bank] = peak[bank].max(live[bank]);
@@ -177,7 +181,8 @@ impl Hoist {
         let target = preheader(function, loops, id).filter(|&block| function.live_out_units(block).is_empty());
         if let Some(preheader) = target {
             for &(_, block) in members {
-                if function.block(block).frequency <= 1.5 * function.block(preheader).frequency {
+                let least = RARE * function.block(loops.header(id)).frequency;
+                if function.block(block).frequency < least.max(1.5 * function.block(preheader).frequency) {
                     break;
                 }
                 let mut next = function.first_inst(block);

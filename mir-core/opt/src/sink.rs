@@ -44,7 +44,7 @@ impl Sink {
         let result = function.operands(inst).first().filter(|operand| operand.is_def())?.vreg()?;
         let Users::In(target) = self.users[result] else { return None };
         if target == home
-            || function.block(target).frequency > 0.9 * function.block(home).frequency
+            || function.block(target).frequency > 0.99 * function.block(home).frequency
             || loops.innermost(target) != loops.innermost(home)
             || function.has_effects(inst)
             || function.results(inst).count() != 1

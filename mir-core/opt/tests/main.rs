@@ -39,6 +39,7 @@ fn each_pass_gives_the_expected_code() {
     let mut passes: [Box<dyn Pass>; _] = [
         Box::new(SplitBranches::default()),
         Box::new(DuplicateReturns::default()),
+        Box::new(ReuseCompared::default()),
         Box::new(Frequencies::default()),
         Box::new(ReduceStrength::new(Addressing::IndexTimesSize)),
         Box::new(Sink::default()),

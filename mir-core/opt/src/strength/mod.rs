@@ -6,6 +6,7 @@
 
 mod affine;
 mod editor;
+mod exit;
 mod scan;
 
 use mir_core::{
@@ -15,11 +16,13 @@ use mir_core::{
 
 use self::affine::{Affine, Stride, is_invariant};
 use self::editor::Editor;
+use self::exit::exit_test;
 use crate::preheader::{add_preheaders, preheader};
 
 const POINTER: Transform = Transform::new("reduce-strength.pointer", "groups of addresses given a stepped pointer");
 const INDEXED: Transform = Transform::new("reduce-strength.index", "groups of addresses given one base and index");
 const COUNTED: Transform = Transform::new("reduce-strength.count", "exit tests changed to count down to zero");
+const STEPPED: Transform = Transform::new("reduce-strength.step", "exit tests moved to the stepped value");
 
 /// The richest address that a target's loads and stores have, beside a base and an offset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -168,53 +171,6 @@ impl ReduceStrength {
         }
     }
 
-    /// Makes the latch test a counter against zero, if it tests `variable` for equality and nothing else needs that.
-    fn count_down(&mut self, function: &mut Function, site: &Site<'_>, variable: Variable) -> Option<()> {
-        let test = exit_test(function, site).filter(|&test| function.condition(test).is_equality())?;
-        let side = (2..4).find(|&side| [variable.value, variable.next].contains(&function.value(test, side)))?;
-        let (tested, bound) = (function.value(test, side), function.value(test, 5 - side));
-        let step = function.int(variable.step).filter(|&step| step != 0)?;
-        if !site.is_invariant(function, bound) || tested == variable.next && function.int(bound) == Some(0) {
-            return None;
-        }
-        // The counter is the distance to the bound, with the sign that makes it fall.
-        let (before, editor) = (function.before_terminators(site.blocks[0]), &mut self.editor);
-        let (high, low) = if step > 0 { (bound, variable.start) } else { (variable.start, bound) };
-        let mut start = editor.binary(function, before, Opcode::G_SUB, high, low);
-        if tested == variable.value {
-            start = editor.with_number(function, before, Opcode::G_ADD, start, step.wrapping_abs());
-        }
-        let ty = function.ty(bound);
-        let (fall, zero) = (function.new_int(ty, step.wrapping_abs().wrapping_neg()), function.new_int(ty, 0));
-        let (_, next) = editor.add_variable(function, site.blocks, Position::Before(test), start, fall);
-        editor.replace(function, test, 2, next);
-        editor.replace(function, test, 3, zero);
-        Some(())
-    }
-
-    fn tidy_variables(&mut self, function: &mut Function, context: &mut Context<'_>, site: &Site<'_>) {
-        for place in 0..self.variables.len() {
-            let variable = self.variables[place];
-            // The phi and the step use each other.
-            let uses = |this: &Self| this.editor.uses.of(variable.value) + this.editor.uses.of(variable.next);
-            if uses(self) == 3 && context.allows(COUNTED) && self.count_down(function, site, variable).is_some() {
-                context.record(COUNTED, function, function.location);
-            }
-            if uses(self) == 2
-                && let Some(step) = function.definition(variable.next)
-                && let Some(index) = (1..3).find(|&index| function.value(step, index) == variable.value)
-            {
-                self.editor.replace(function, step, index, variable.step);
-            }
-        }
-    }
-}
-
-/// The comparison in the latch that its branch tests.
-fn exit_test(function: &Function, site: &Site<'_>) -> Option<Inst> {
-    let branch = function.last_inst(site.blocks[2]).filter(|&last| function.opcode(last) == Opcode::G_BRANCH)?;
-    let test = function.defined_by(function.value(branch, 0), Opcode::G_ICMP)?;
-    (function.block_of(test) == site.blocks[2]).then_some(test)
 }
 
 /// The end of the latch, but before a closing comparison, which stays next to its branch.
@@ -237,7 +193,7 @@ impl Pass for ReduceStrength {
     }
 
     fn transforms(&self) -> &'static [Transform] {
-        &[POINTER, INDEXED, COUNTED]
+        &[POINTER, INDEXED, COUNTED, STEPPED]
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {

@@ -31,6 +31,13 @@ OPAQUE long behind_the_step(long *p, long n) {
   return i;
 }
 
+OPAQUE long inclusive(const long *p, int low, int high) {
+  long sum = 0;
+  ROLLED for (int i = low; i <= high; i++) sum = sum / 2 + p[i];
+  ROLLED for (int i = high; i >= low; i--) sum = sum / 2 - p[i];
+  return sum;
+}
+
 OPAQUE unsigned narrow_counter(unsigned char from, unsigned char to, volatile unsigned *sum) {
   ROLLED do *sum = *sum * 3 + 1; while ((from += 5) != to);
   return *sum;
@@ -51,6 +58,7 @@ int main(void) {
     printf("%ld %ld %ld", column(cells + 256, n, 7), column(cells + 256, n, -5), column(cells, n, 0));
     /* Times the stride, this bound wraps to that of a short loop. */
     printf(" %ld %ld", early_exit(triples, (1ul << 62) + 2, 100 + n), early_exit(triples, n, 105));
+    printf(" %ld", inclusive(cells + 9, 3 - n, n - 2));
     printf(" %ld %u\n", behind_the_step(cells + 20, n), narrow_counter(250, n, &sum));
   }
   for (int i = 0; i < 48; i++) {

@@ -1,0 +1,69 @@
+//! Where a branch has just found a value equal to a constant, a phi takes that value instead of the constant. The
+//! two can then often share a register, and the constant need not be made before the branch.
+
+use mir_core::{Block, Condition, Context, Error, Function, Opcode, Pass, Properties, Transform, VReg};
+
+const REUSED: Transform = Transform::new("reuse-compared.phi", "constant phi inputs replaced by an equal value");
+
+/// The pass `reuse-compared`, on generic SSA.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct ReuseCompared {}
+
+/// The value that is known to be `number` on the edge from `from` to `to`.
+fn known_on_edge(function: &Function, from: Block, to: Block, number: i64) -> Option<VReg> {
+    let branch = function.last_inst(from).filter(|&last| function.opcode(last) == Opcode::G_BRANCH)?;
+    let test = function.defined_by(function.value(branch, 0), Opcode::G_ICMP)?;
+    let unequal_side = match function.condition(test) {
+        Condition::Eq => 2,
+        Condition::Ne => 1,
+        _ => return None,
+    };
+    let is_known = function.operands(branch)[unequal_side].block() != Some(to)
+        && function.int(function.value(test, 3)) == Some(number)
+        && function.block_of(test) == from;
+    is_known.then(|| function.value(test, 2))
+}
+
+impl Pass for ReuseCompared {
+    fn name(&self) -> &'static str {
+        "reuse-compared"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SSA
+    }
+
+    fn precedes(&self) -> Properties {
+        Properties::LEGAL
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        &[REUSED]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        for place in 0..function.layout().len() {
+            let block = function.layout()[place];
+            let mut next = function.first_inst(block);
+            while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
+                next = function.next_inst(phi);
+                for index in (1..function.operands(phi).len()).step_by(2) {
+                    let input = function.value(phi, index);
+                    // Only a variable of the source is likely to be in the phi's register already. Any other value
+                    // would be kept from the load or the test that it could have been folded into.
+                    if let (Some(number), Some(from)) = (function.int(input), function.operands(phi)[index + 1].block())
+                        && let Some(value) = known_on_edge(function, from, block, number)
+                        && function.ty(value) == function.ty(input)
+                        && function.defined_by(value, Opcode::PHI).is_some()
+                        && context.allows(REUSED)
+                    {
+                        function.set_reg(phi, index, value);
+                        context.record(REUSED, function, function.location(phi));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

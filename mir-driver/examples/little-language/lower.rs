@@ -1,0 +1,138 @@
+//! Turns the language into generic IR. Every value is an `i64`, and the builder makes SSA form of the variables.
+
+use std::collections::HashMap;
+use std::error::Error;
+
+use mir_core::{
+    Block, Builder, Condition, Data, Definition, Linkage, Module, Opcode, Program, Signature, SymbolKind, Type, VReg,
+    Variable,
+};
+
+use crate::syntax::Expression::{self, List, Word};
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+struct Lowering<'a> {
+    module: &'a mut Module,
+    builder: Builder,
+    variables: HashMap<&'a str, Variable>,
+}
+
+pub(crate) fn program(definitions: &[Expression<'_>]) -> Outcome<Program> {
+    // A module without a triple is compiled for the host.
+    let mut program = Program::default();
+    let format = program.module.declare("(format)", SymbolKind::Data);
+    program.module[format].definition = Definition::Data(Data::constant(b"%ld\n\0"));
+    program.module[format].linkage = Linkage::Private;
+
+    for definition in definitions {
+        let List(parts) = definition else { return Err("only functions stand at the top".into()) };
+        let [Word("function"), Word(name), List(params), body @ ..] = &parts[..] else {
+            return Err("expected (function NAME (PARAMETER...) BODY...)".into());
+        };
+        let signature = Signature::new(&vec![Type::I64; params.len()], &[Type::I64]);
+        let builder = Builder::new(program.module.define_function(name), signature);
+        let mut lowering = Lowering { module: &mut program.module, builder, variables: HashMap::new() };
+        for (place, param) in params.iter().enumerate() {
+            let Word(param) = param else { return Err("a parameter is a name".into()) };
+            lowering.assign(param, lowering.builder.param(place));
+        }
+        let result = lowering.sequence(body)?;
+        lowering.builder.ret(&[result]);
+        program.functions.push(lowering.builder.finish(lowering.module)?);
+    }
+    Ok(program)
+}
+
+impl<'a> Lowering<'a> {
+    fn assign(&mut self, name: &'a str, value: VReg) -> VReg {
+        match self.variables.get(name) {
+            Some(&variable) => self.builder.set(variable, value),
+            None => _ = self.variables.insert(name, self.builder.variable(value)),
+        }
+        value
+    }
+
+    fn sequence(&mut self, body: &[Expression<'a>]) -> Outcome<VReg> {
+        let zero = self.builder.int(Type::I64, 0);
+        body.iter().try_fold(zero, |_, expression| self.value(expression))
+    }
+
+    /// Ends the block with a branch on whether `test` is not zero.
+    fn branch(&mut self, test: &Expression<'a>, then: Block, otherwise: Block) -> Outcome<VReg> {
+        let (value, zero) = (self.value(test)?, self.builder.int(Type::I64, 0));
+        let holds = self.builder.compare(Condition::Ne, value, zero);
+        self.builder.branch(holds, then, otherwise);
+        Ok(zero)
+    }
+
+    fn value(&mut self, expression: &Expression<'a>) -> Outcome<VReg> {
+        let parts = match expression {
+            List(parts) => parts,
+            Word(word) => {
+                return match (word.parse(), self.variables.get(word)) {
+                    (Ok(number), _) => Ok(self.builder.int(Type::I64, number)),
+                    (_, Some(&variable)) => Ok(self.builder.get(variable)),
+                    _ => Err(format!("`{word}` is not set").into()),
+                };
+            }
+        };
+        match &parts[..] {
+            [Word("set"), Word(name), value] => self.value(value).map(|value| self.assign(name, value)),
+            [Word("if"), test, then, otherwise] => {
+                let [yes, no, join] = [(); 3].map(|()| self.builder.block());
+                let zero = self.builder.int(Type::I64, 0);
+                let result = self.builder.variable(zero);
+                self.branch(test, yes, no)?;
+                for (block, arm) in [(yes, then), (no, otherwise)] {
+                    self.builder.switch_to(block);
+                    let value = self.value(arm)?;
+                    self.builder.set(result, value);
+                    self.builder.jump(join);
+                }
+                self.builder.switch_to(join);
+                Ok(self.builder.get(result))
+            }
+            [Word("while"), test, body @ ..] => {
+                let [top, inside, done] = [(); 3].map(|()| self.builder.block());
+                self.builder.jump(top);
+                self.builder.switch_to(top);
+                let zero = self.branch(test, inside, done)?;
+                self.builder.switch_to(inside);
+                self.sequence(body)?;
+                self.builder.jump(top);
+                self.builder.switch_to(done);
+                Ok(zero)
+            }
+            [Word(name), arguments @ ..] => {
+                let arguments = arguments.iter().map(|argument| self.value(argument)).collect::<Outcome<Vec<_>>>()?;
+                Ok(self.apply(name, &arguments))
+            }
+            _ => Err("a list starts with a name".into()),
+        }
+    }
+
+    fn apply(&mut self, name: &str, arguments: &[VReg]) -> VReg {
+        let builder = &mut self.builder;
+        match (name, arguments) {
+            ("+", &[a, b]) => builder.add(a, b),
+            ("-", &[a, b]) => builder.sub(a, b),
+            ("*", &[a, b]) => builder.mul(a, b),
+            ("/", &[a, b]) => builder.binary(Opcode::G_SDIV, a, b),
+            ("%", &[a, b]) => builder.binary(Opcode::G_SREM, a, b),
+            ("<", &[a, b]) => {
+                let is_less = builder.compare(Condition::Slt, a, b);
+                builder.convert(Opcode::G_ZEXT, Type::I64, is_less)
+            }
+            ("print", &[value]) => {
+                let format = builder.address_of(self.module.declare("(format)", SymbolKind::Data));
+                let printf = builder.address_of(self.module.declare("printf", SymbolKind::Function));
+                let mut signature = Signature::new(&[Type::I64; 2], &[Type::I32]);
+                signature.fixed_count = Some(1);
+                builder.call_with(printf, &[format, value], signature);
+                value
+            }
+            _ => builder.call(self.module.declare(name, SymbolKind::Function), arguments, &[Type::I64])[0],
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Reads the language's S-expressions.
+
+const DEEPEST: usize = 200;
+
+pub(crate) enum Expression<'a> {
+    Word(&'a str),
+    List(Vec<Expression<'a>>),
+}
+
+pub(crate) fn parse(source: &str) -> Result<Vec<Expression<'_>>, String> {
+    let (mut list, mut around) = (Vec::new(), Vec::new());
+    for piece in source.split_inclusive(['(', ')']) {
+        list.extend(piece.trim_end_matches(['(', ')']).split_whitespace().map(Expression::Word));
+        match piece.chars().last() {
+            Some('(') if around.len() == DEEPEST => return Err("lists are nested too deeply".into()),
+            Some('(') => around.push(std::mem::take(&mut list)),
+            Some(')') => {
+                let inner = std::mem::replace(&mut list, around.pop().ok_or("a `)` closes nothing")?);
+                list.push(Expression::List(inner));
+            }
+            _ => {}
+        }
+    }
+    if around.is_empty() { Ok(list) } else { Err("a `(` is not closed".into()) }
+}

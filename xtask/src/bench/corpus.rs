@@ -1,0 +1,102 @@
+//! The benchmark's programs: C sources from pinned crates, each linked with its workload into one module of IR.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::{Failure, Outcome, cargo, output_of, root, run};
+
+pub(super) struct Program {
+    pub(super) name: &'static str,
+    package: &'static str,
+    version: &'static str,
+    folder: &'static str,
+    /// The C files; `DIR/` stands for all in a folder.
+    sources: &'static str,
+    flags: &'static str,
+}
+
+pub(super) const PROGRAMS: [Program; 5] = [
+    Program {
+        name: "zlib",
+        package: "libz-sys",
+        version: "1.1.33",
+        folder: "src/zlib",
+        sources: "adler32.c compress.c crc32.c deflate.c infback.c inffast.c inflate.c inftrees.c trees.c uncompr.c zutil.c",
+        flags: "",
+    },
+    Program {
+        name: "bzip2",
+        package: "bzip2-sys",
+        version: "0.1.13",
+        folder: "bzip2-1.0.8",
+        sources: "blocksort.c bzlib.c compress.c decompress.c crctable.c randtable.c huffman.c",
+        flags: "",
+    },
+    Program {
+        name: "lua",
+        package: "lua-src",
+        version: "551.1.1",
+        folder: "lua-5.4.9",
+        sources: "./",
+        flags: "-DLUA_USE_POSIX",
+    },
+    Program {
+        name: "zstd",
+        package: "zstd-sys",
+        version: "2.2.1",
+        folder: "zstd/lib",
+        sources: "common/ compress/ decompress/",
+        flags: "-DZSTD_DISABLE_ASM -DZSTD_NO_INTRINSICS -DDYNAMIC_BMI2=0 -DZSTD_TRACE=0 -include portable.h",
+    },
+    Program {
+        name: "sqlite",
+        package: "libsqlite3-sys",
+        version: "0.41.0",
+        folder: "sqlite3",
+        sources: "sqlite3.c",
+        flags: "-DSQLITE_OMIT_LOAD_EXTENSION",
+    },
+];
+
+impl Program {
+    /// Has cargo fetch the crate, and returns the folder of its C sources.
+    fn fetch(&self, work: &Path) -> Outcome<PathBuf> {
+        let manifest = work.join("Cargo.toml");
+        let head = "[workspace]\n[package]\nname = 'sources'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[dependencies]";
+        let Self { package, version, .. } = self;
+        fs::write(&manifest, format!("{head}\n{package} = {{ version = '={version}', default-features = false }}\n"))?;
+        let metadata = output_of(cargo().args(["metadata", "--format-version=1", "--manifest-path"]).arg(&manifest))?;
+        let metadata: Value = serde_json::from_str(&metadata)?;
+        let found = metadata["packages"].as_array().into_iter().flatten().find(|known| known["name"] == *package);
+        let path = found.and_then(|found| found["manifest_path"].as_str());
+        Ok(Path::new(path.ok_or_else(|| Failure(format!("cargo did not fetch {package}"), 1))?)
+            .with_file_name(self.folder))
+    }
+
+    /// The module as `clang -O2` emits it for the host. It is kept in `work` until its workload changes.
+    pub(super) fn module(&self, work: &Path) -> Outcome<PathBuf> {
+        let (workloads, module) = (root().join("xtask/workloads"), work.join(format!("{}.ll", self.version)));
+        let workload = workloads.join(self.name).with_extension("c");
+        if module.exists() && module.metadata()?.modified()? > workload.metadata()?.modified()? {
+            return Ok(module);
+        }
+        let (folder, mut files) = (self.fetch(work)?, Vec::new());
+        for source in self.sources.split(' ').map(|source| folder.join(source)) {
+            files.extend(if source.is_dir() { test_support::files_in(source, &["c"]) } else { vec![source] });
+        }
+        files.push(workload);
+        let mut link = Command::new("llvm-link-22");
+        for (place, file) in files.iter().enumerate() {
+            let part = work.join(format!("{place}.bc"));
+            let mut clang = Command::new("clang-22");
+            clang.args(["-O2", "-w", "-ffp-contract=off", "-c", "-emit-llvm"]).args(self.flags.split_whitespace());
+            run(clang.arg("-I").arg(&folder).arg("-I").arg(&workloads).arg(file).arg("-o").arg(&part))?;
+            link.arg(part);
+        }
+        run(link.args(["-S", "-o"]).arg(&module))?;
+        Ok(module)
+    }
+}

@@ -1,0 +1,122 @@
+//! `cargo xtask bench`: compile time, memory, run time and code size beside llc, as Markdown tables.
+//!
+//! The compilers' runs are interleaved, as are the programs', and each time is the least wall time.
+
+mod corpus;
+mod plot;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use self::corpus::{PROGRAMS, Program};
+use crate::{Failure, Outcome, build_mirc, output_of, run, target_folder};
+
+/// The first is the one that the others are compared with.
+const COMPILERS: [(&str, &str); 5] = [
+    ("llc -O2", "-O2 -relocation-model=pic -filetype=obj"),
+    ("llc -O0", "-O0 -relocation-model=pic -filetype=obj"),
+    ("mirc -O2", "-O2 -j1"),
+    ("mirc -O0", "-O0 -j1"),
+    ("mirc -O2, all cores", "-O2"),
+];
+const COMPILE_ROUNDS: usize = 3;
+const RUN_ROUNDS: usize = 5;
+const WORKLOAD_SCALE: &str = "20";
+
+/// Each figure's heading and decimal places.
+const FIGURES: [(&str, usize); 4] =
+    [("Compile time, ms", 0), ("Peak memory, MiB", 0), ("Run time, ms", 0), ("Code, KiB", 1)];
+const COMPILE_TIME: usize = 0;
+const MEMORY: usize = 1;
+const RUN_TIME: usize = 2;
+const CODE: usize = 3;
+
+/// One program's figures for each compiler.
+type Row = [[f64; FIGURES.len()]; COMPILERS.len()];
+
+/// What `command` prints. Its milliseconds go into `least` if they are fewer.
+fn time(command: &mut Command, least: &mut f64) -> Outcome<String> {
+    let start = Instant::now();
+    let output = output_of(command)?;
+    *least = least.min(start.elapsed().as_secs_f64() * 1e3);
+    Ok(output)
+}
+
+fn code_kibibytes(object: &Path) -> Outcome<f64> {
+    let sections = output_of(Command::new("llvm-size-22").arg("-A").arg(object))?;
+    let code = sections.lines().filter(|line| line.starts_with(".text"));
+    Ok(code.filter_map(|line| line.split_whitespace().nth(1)?.parse::<f64>().ok()).sum::<f64>() / 1024.0)
+}
+
+fn measure(program: &Program, mirc: &Path, work: &Path) -> Outcome<Row> {
+    fs::create_dir_all(work)?;
+    let (module, peak) = (program.module(work)?, work.join("peak"));
+    let executable = |place: usize| work.join(format!("program{place}"));
+    let mut row: Row = [[f64::INFINITY; _]; _];
+    for round in 0..COMPILE_ROUNDS {
+        for (place, (name, flags)) in COMPILERS.into_iter().enumerate() {
+            let object = executable(place).with_extension("o");
+            let mut compile = Command::new("time");
+            compile.args(["-f", "%M", "-o"]).arg(&peak).arg(if name.starts_with("llc") {
+                "llc-22".as_ref()
+            } else {
+                mirc
+            });
+            time(compile.args(flags.split(' ')).arg(&module).arg("-o").arg(&object), &mut row[place][COMPILE_TIME])?;
+            if round == 0 {
+                row[place][MEMORY] = fs::read_to_string(&peak)?.trim().parse::<f64>()? / 1024.0;
+                row[place][CODE] = code_kibibytes(&object)?;
+                run(Command::new("cc").arg(&object).args(["-lm", "-pthread", "-o"]).arg(executable(place)))?;
+            }
+        }
+    }
+    let mut expected = None;
+    for place in (0..RUN_ROUNDS).flat_map(|_| 0..COMPILERS.len()) {
+        let output = time(Command::new(executable(place)).arg(WORKLOAD_SCALE), &mut row[place][RUN_TIME])?;
+        if *expected.get_or_insert_with(|| output.clone()) != output {
+            return Err(Failure(format!("{} prints something else with {}", program.name, COMPILERS[place].0), 1));
+        }
+    }
+    Ok(row)
+}
+
+/// The geometric mean of a compiler's figure beside the first compiler's.
+fn ratio(rows: &[(&str, Row)], compiler: usize, figure: usize) -> f64 {
+    let logarithms = rows.iter().map(|(_, row)| (row[compiler][figure] / row[0][figure]).ln());
+    (logarithms.sum::<f64>() / rows.len() as f64).exp()
+}
+
+fn print_table(rows: &[(&str, Row)], figure: usize) {
+    let (heading, places) = FIGURES[figure];
+    let line = |first: &str, cell: &dyn Fn(usize) -> String| {
+        println!("| {first} | {} |", (0..COMPILERS.len()).map(cell).collect::<Vec<_>>().join(" | "));
+    };
+    line(heading, &|compiler| COMPILERS[compiler].0.into());
+    line("---", &|_| "---:".into());
+    rows.iter().for_each(|(name, row)| line(name, &|compiler| format!("{:.places$}", row[compiler][figure])));
+    line("geometric mean, llc -O2 = 1", &|compiler| format!("{:.3}", ratio(rows, compiler, figure)));
+    println!();
+}
+
+pub(crate) fn bench(names: &[OsString]) -> Outcome {
+    if let Some(unknown) = names.iter().find(|&name| PROGRAMS.iter().all(|program| name != program.name)) {
+        return Err(Failure(format!("there is no program `{}`", unknown.display()), 2));
+    }
+    if !["clang-22", "llc-22", "time", "cc"].into_iter().all(test_support::is_installed) {
+        return Err(Failure("the benchmark needs the Debian packages clang-22, llvm-22, time and gcc".into(), 1));
+    }
+    let (mirc, folder, mut rows) = (build_mirc()?, target_folder()?.join("bench"), Vec::new());
+    for program in PROGRAMS.iter().filter(|program| names.is_empty() || names.iter().any(|name| name == program.name)) {
+        eprintln!("Measuring {}", program.name);
+        rows.push((program.name, measure(program, &mirc, &folder.join(program.name))?));
+    }
+    (0..FIGURES.len()).for_each(|figure| print_table(&rows, figure));
+    let point = |place: usize| (COMPILERS[place].0, ratio(&rows, place, COMPILE_TIME), ratio(&rows, place, RUN_TIME));
+    let picture = folder.join("benchmarks.svg");
+    fs::write(&picture, plot::plot(&[0, 1, 2, 3].map(point)))?;
+    eprintln!("The plot is {}", picture.display());
+    Ok(())
+}
