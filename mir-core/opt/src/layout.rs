@@ -5,6 +5,7 @@
 //! to the end.
 
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use mir_core::{
     Block, BlockOrder, Context, Error, Function, FunctionFlags, IdMap, Loop, Loops, Pass, Properties, Transform,
@@ -20,6 +21,8 @@ const MINOR: f32 = 0.25;
 /// A block goes out of line if it has less than this share of the flow to its likeliest sibling.
 const RARE: f32 = 0.1;
 const LARGEST_ROTATED: usize = 48;
+/// Reordering a larger loop takes time in its size, so it is not done throughout a deep nest.
+const DEEPEST_LARGE: u32 = 4;
 /// What a jump costs beside a conditional branch that is taken.
 const JUMP_COST: f32 = 1.5;
 
@@ -141,8 +144,11 @@ impl Layout {
         let inside =
             self.placed[start..].iter().take(LARGEST_ROTATED + 1).take_while(|&&block| loops.contains(id, block));
         let end = start + inside.count();
-        if start == 0 || end - start > LARGEST_ROTATED {
+        if start == 0 {
             return false;
+        }
+        if end - start > LARGEST_ROTATED {
+            return loops.depth(id) <= DEEPEST_LARGE && self.lead_with_latch(function, header, start);
         }
         let (before, last, after) = (self.placed[start - 1], self.placed[end - 1], self.placed.get(end).copied());
         let cost = |block, next| cost(function, block, next);
@@ -155,9 +161,31 @@ impl Layout {
                 (best_top, best_gain) = (top, gain);
             }
         }
-        self.placed[start..end].rotate_left(best_top - start);
-        (start..end).for_each(|place| self.states[self.placed[place]].place = Some(place as u32));
+        self.turn(start..end, best_top);
         best_top != start
+    }
+
+    /// Puts the hottest block that only jumps back to `header`, which is at `start`, before it if that saves branches.
+    fn lead_with_latch(&mut self, function: &Function, header: Block, start: usize) -> bool {
+        let cost = |block, next| cost(function, block, next);
+        let before = self.placed[start - 1];
+        let gain = |&latch: &Block| {
+            let place = self.states[latch].place? as usize;
+            let (previous, after) = (*self.placed.get(place.checked_sub(1)?)?, self.placed.get(place + 1).copied());
+            let gain = cost(before, Some(header)) + cost(previous, Some(latch)) + cost(latch, after)
+                - (cost(before, Some(latch)) + cost(previous, after));
+            (place > start && function.successors(latch).len() == 1).then_some((gain, place))
+        };
+        let best = function.predecessors(header).iter().filter_map(gain).max_by(|a, b| a.0.total_cmp(&b.0));
+        let Some((_, place)) = best.filter(|best| best.0 > self.states[header].hottest_edge) else { return false };
+        self.turn(start..place + 1, place);
+        true
+    }
+
+    /// Rotates the blocks at `places` so that the one at `top` comes first.
+    fn turn(&mut self, places: Range<usize>, top: usize) {
+        self.placed[places.clone()].rotate_left(top - places.start);
+        places.for_each(|place| self.states[self.placed[place]].place = Some(place as u32));
     }
 
     /// Whether `block` is the top of a hot loop, so that padding before it rarely runs.

@@ -158,7 +158,8 @@ fn reports_say_what_the_passes_did() {
     assert!(folder.succeeds("demo.ll --remarks").contains("function=\"sum\""));
     assert!(folder.succeeds("demo.ll -time-passes").contains("%  select\n"));
     assert_eq!(folder.succeeds("demo.ll -print-after=cse,layout").matches("function @").count(), 6);
-    assert_eq!(folder.succeeds("demo.ll -stop-after=input --emit dot -o -").matches(" -> ").count(), 13);
+    let graph = folder.succeeds("demo.ll -stop-after=input --emit dot -o -");
+    assert_eq!(graph.lines().filter(|line| line.split_whitespace().nth(1) == Some("->")).count(), 13);
     folder.succeeds("demo.ll --trace trace.json");
     let trace: serde_json::Value = serde_json::from_str(&folder.read("trace.json")).unwrap();
     assert_eq!(trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["name"] == "select").count(), 3);

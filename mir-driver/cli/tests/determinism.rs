@@ -9,7 +9,7 @@ use crate::{for_each_target, ir_of, mirc};
 
 fn samples(toolchain: &Toolchain, folder: &Path) -> [PathBuf; 4] {
     let sample = |name| ir_of(toolchain, &Path::new("tests/programs").join(name), &["-O2", "-g"], folder);
-    ["frames.c", "loop-hazards.c", "atomics.c", "induction.c"].map(sample)
+    ["abi.c", "loop-hazards.c", "threads.c", "induction.c"].map(sample)
 }
 
 fn output(flags: &[&str], input: &[u8]) -> Vec<u8> {

@@ -10,9 +10,11 @@ const LOOK_BACK: usize = 64;
 /// Whether `value` is a number of at most 32 bits, extended.
 fn is_narrow(function: &Function, value: VReg) -> bool {
     let extends = |inst| {
-        matches!(function.opcode(inst), Opcode::G_SEXT | Opcode::G_ZEXT) && function.ty(function.value(inst, 1)).bits() <= 32
+        matches!(function.opcode(inst), Opcode::G_SEXT | Opcode::G_ZEXT)
+            && function.ty(function.value(inst, 1)).bits() <= 32
     };
-    function.int(value).is_some_and(|number| i32::try_from(number).is_ok()) || function.definition(value).is_some_and(extends)
+    function.int(value).is_some_and(|number| i32::try_from(number).is_ok())
+        || function.definition(value).is_some_and(extends)
 }
 
 impl ReduceStrength {
@@ -66,7 +68,8 @@ impl ReduceStrength {
         let bound = self.editor.with_number(function, before, Opcode::G_ADD, bound, added);
         function.operands_mut(test)[1] = condition.into();
         // The old bound is let go last, as it may be the new one.
-        let [first, second] = if side == 2 { [(2, variable.next), (3, bound)] } else { [(3, bound), (2, variable.next)] };
+        let [first, second] =
+            if side == 2 { [(2, variable.next), (3, bound)] } else { [(3, bound), (2, variable.next)] };
         self.editor.replace(function, test, first.0, first.1);
         self.editor.replace(function, test, second.0, second.1);
         Some(())
@@ -98,4 +101,3 @@ pub(super) fn exit_test(function: &Function, site: &Site<'_>) -> Option<Inst> {
     let test = function.defined_by(function.value(branch, 0), Opcode::G_ICMP)?;
     (function.block_of(test) == site.blocks[2]).then_some(test)
 }
-

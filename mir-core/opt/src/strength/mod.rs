@@ -170,7 +170,6 @@ impl ReduceStrength {
             self.editor.replace(function, access.inst, 1, address);
         }
     }
-
 }
 
 /// The end of the latch, but before a closing comparison, which stays next to its branch.

@@ -49,6 +49,10 @@ OPAQUE int junctions(int a, int b, double c, volatile int *out) {
   return a;
 }
 
+OPAQUE long fields(unsigned x, unsigned long y) {
+  return (long)(x >> 7 & 255) * 16 + (long)(x >> 20 & 0x7ff) * 4096 + (y >> 40 & 0xffff) * 32;
+}
+
 int main(void) {
   for (int i = 0; i < 512; i++) cells[i] = i * 2654435761u >> 7;
   for (int i = 0; i < 64; i++) triples[i] = (struct triple){i * i, i + 100, 7 - i};
@@ -66,5 +70,6 @@ int main(void) {
     int result = junctions(i & 3, i >> 2 & 3, i < 16 ? 0 : i < 32 ? 0.75 : __builtin_nan(""), &out);
     printf("%d:%d ", result, out);
   }
+  printf("%ld\n", fields(cells[7] * 977, cells[9] * 0x9e3779b97f4a7c15));
   show("cells", cells, sizeof cells);
 }
