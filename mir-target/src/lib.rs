@@ -1,4 +1,4 @@
-//! Legalising, instruction selection, frames and ELF output for x86-64, PowerPC and AArch64.
+#![doc = include_str!("../README.md")]
 
 pub mod emit;
 mod table;

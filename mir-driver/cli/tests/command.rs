@@ -199,7 +199,7 @@ fn the_manuals_makefile_builds_under_a_jobserver() {
 #[test]
 fn the_manual_names_every_flag() {
     let (help, manual) = (run(mirc().arg("-h")), fs::read_to_string("../../docs/command.md").unwrap());
-    let flags = help.lines().filter_map(|line| line.strip_prefix("      --")?.split([' ', '=']).next());
+    let flags = help.lines().filter_map(|line| line.strip_prefix("      --")?.split([' ', '=', '[']).next());
     let missing: Vec<_> = flags.filter(|flag| !flag.is_empty() && !manual.contains(&format!("-{flag}"))).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
