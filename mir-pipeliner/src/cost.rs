@@ -10,9 +10,9 @@ use crate::{Expander, Issue, Layout, Schedule, SourceLoop};
 pub(crate) const ASSUMED_TRIPS: f64 = 100.0;
 const MAX_UNROLLING: u32 = 8;
 /// The most instructions in a kernel that is unrolled.
-const MAX_KERNEL: usize = 256;
+const MAX_KERNEL: usize = 128;
 /// The code, in instructions, that is taken to cost as much as all the loop's cycles.
-const CODE_WORTH: f64 = 1500.0;
+const CODE_WORTH: f64 = 700.0;
 
 /// The cycles of `n` iterations are `fixed + each * n`.
 #[derive(Clone, Copy)]
@@ -36,8 +36,8 @@ pub(crate) struct Estimator<'a> {
 }
 
 impl Estimator<'_> {
-    /// The layouts that `expander` allows, the most promising first.
-    pub(crate) fn layouts(&self, expander: Option<Expander>) -> Vec<Layout> {
+    /// The layouts that `expander` allows, each with a guess at its score, the best first.
+    pub(crate) fn layouts(&self, expander: Option<Expander>) -> Vec<(f64, Layout)> {
         let needs_guard = !self.source.hazards(self.schedule).is_empty();
         let stages = self.schedule.stages();
         let plain = [(Expander::Staged, Layout::Staged), (Expander::Peeled, Layout::Peeled)]
@@ -52,7 +52,12 @@ impl Estimator<'_> {
         let mut scored: Vec<_> =
             allowed.map(|(_, layout)| (self.score(layout, self.guess_each(layout, &lifetimes)), layout)).collect();
         scored.sort_by(|a, b| a.0.total_cmp(&b.0));
-        scored.into_iter().map(|scored| scored.1).collect()
+        scored
+    }
+
+    /// The score of the loop as it is.
+    pub(crate) fn source_score(&self) -> f64 {
+        self.before * self.trips * (1.0 + self.source.nodes.len() as f64 / CODE_WORTH)
     }
 
     /// The expected cycles, weighted by the size of the code.
@@ -73,13 +78,13 @@ impl Estimator<'_> {
         let (graph, stages) = (&self.source.graph, f64::from(self.schedule.stages()));
         let latency =
             f64::from(self.schedule.times().iter().copied().max().unwrap_or(0)) / f64::from(graph.ticks_per_cycle());
+        // Out of order, the source loop too waits for its last iteration.
+        let latency = if graph.model.kind == Issue::OutOfOrder { 0.0 } else { latency };
         let test = if graph.model.kind == Issue::InOrder { 3.0 } else { 1.0 };
         let fixed = match layout {
             // Each iteration in flight finishes alone.
-            Layout::Staged if graph.model.kind != Issue::OutOfOrder => {
-                (stages - 1.0) * test + latency * (stages - 1.0).max(2.0) / 4.0
-            }
-            Layout::Staged | Layout::Peeled => (stages - 1.0) * test + latency / 2.0,
+            Layout::Staged => (stages - 1.0) * test + latency * (stages - 1.0).max(2.0) / 4.0,
+            Layout::Peeled => (stages - 1.0) * test + latency / 2.0,
             Layout::Unrolled(copies) => {
                 let guards = 3 + self.source.hazards(self.schedule).len();
                 guards as f64 * test + latency / 2.0 + f64::from(copies - 1) / 2.0 * (self.before - each).max(0.0)

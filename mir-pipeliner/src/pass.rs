@@ -16,10 +16,9 @@ const PIPELINE: Transform = Transform::new("pipeline-loops.pipeline", "loops pip
 const CHECK_OVERLAP: Transform = Transform::new("pipeline-loops.check-overlap", "loops guarded by a check for overlap");
 /// The share of its cycles that a loop must be expected to save.
 const LEAST_GAIN: f64 = 0.08;
-/// The layouts that are built and compared, and the most that are tried if some cannot be built.
-const FINALISTS: usize = 2;
-const MAX_TRIES: usize = 6;
-const EXACT_BUDGET: u64 = 4000;
+/// The most layouts that are built, which is more than one only if the first fails or disappoints.
+const MAX_TRIES: usize = 4;
+const EXACT_BUDGET: u64 = 2000;
 const MAX_STAGES: u32 = 16;
 
 /// Which loops are pipelined.
@@ -115,21 +114,17 @@ impl Pipeliner {
         let schedule =
             source.align_stages(&self.schedule(function, &source, (!is_forced).then_some(before), report)?)?;
         let estimator = Estimator { source: &source, schedule: &schedule, before, trips };
-        let (layout, cost, expansion) = self.best_expansion(function, &estimator)?;
+        let to_beat = if is_forced { f64::INFINITY } else { estimator.source_score() * (1.0 - LEAST_GAIN) };
+        let (layout, cost, expansion) = self.best_expansion(function, &estimator, to_beat)?;
         if let Some(report) = report {
             report.describe_expansion(&source, &schedule, layout, cost, before);
         }
-        let is_short = trips < f64::from(expansion.least_trips + expansion.unrolling);
-        let verdict = if !is_forced && (is_short || cost.at(trips) > before * trips * (1.0 - LEAST_GAIN)) {
-            Err(Error::input(format!(
-                "{trips} iterations would take {:.0} cycles, against {:.0} as it is",
-                cost.at(trips),
-                before * trips
-            )))
-        } else {
-            expansion.validate(function)
-        };
-        verdict?;
+        if !is_forced && trips < f64::from(expansion.least_trips + expansion.unrolling)
+            || estimator.score(layout, cost.each) > to_beat
+        {
+            return Err(too_little_gain(&estimator));
+        }
+        expansion.validate(function)?;
         let location = function.location(source.nodes[0].inst);
         context.record(PIPELINE, function, location);
         if !source.hazards(&schedule).is_empty() {
@@ -176,21 +171,25 @@ impl Pipeliner {
         &mut self,
         function: &mut Function,
         estimator: &Estimator<'_>,
+        mut to_beat: f64,
     ) -> Result<(Layout, Cost, Expansion), Error> {
         let mut failure = Error::input("the expander cannot lay out its schedule");
         let mut built = Vec::new();
-        for layout in estimator.layouts(self.options.expander).into_iter().take(MAX_TRIES) {
+        for (guess, layout) in estimator.layouts(self.options.expander).into_iter().take(MAX_TRIES) {
+            if guess > to_beat {
+                failure = too_little_gain(estimator);
+                break;
+            }
             match estimator.source.expand(function, estimator.schedule, layout) {
                 Ok(expansion) => {
                     let each =
                         self.scheduler.schedule_loop(function, expansion.kernel) / f64::from(expansion.unrolling);
-                    built.push((estimator.score(layout, each), layout, estimator.cost(layout, each), expansion));
+                    let score = estimator.score(layout, each);
+                    to_beat = to_beat.min(score * (1.0 - LEAST_GAIN));
+                    built.push((score, layout, estimator.cost(layout, each), expansion));
                 }
                 Err(error) if error.kind() == ErrorKind::Input => failure = error,
                 Err(error) => return Err(error),
-            }
-            if built.len() == FINALISTS {
-                break;
             }
         }
         built.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -198,6 +197,10 @@ impl Pipeliner {
         self.dead.extend(built.iter().flat_map(|built| &built.3.blocks));
         Ok((layout, cost, expansion))
     }
+}
+
+fn too_little_gain(estimator: &Estimator<'_>) -> Error {
+    Error::input(format!("over {} iterations, the gain is not worth the code", estimator.trips))
 }
 
 impl Pass for Pipeliner {

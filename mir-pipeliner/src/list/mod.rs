@@ -21,6 +21,8 @@ use region::Region;
 use simulate::Simulator;
 
 const REORDER: Transform = Transform::new("schedule-blocks.reorder", "blocks reordered");
+/// A block that runs less often than this is not worth the time.
+const RARE: f32 = 0.01;
 /// The most instructions in a region, unless it is a whole loop.
 const MAX_REGION: usize = 64;
 const MAX_LOOP: usize = 256;
@@ -44,6 +46,8 @@ struct State {
     rank: i64,
     waiting: u32,
     ready: u32,
+    /// The last slot of what it depends on. Within a cycle it follows that, and otherwise goes by latency.
+    after: (u32, u32),
     /// Its cycle, then its place within the cycle.
     slot: Option<(u32, u32)>,
 }
@@ -78,11 +82,7 @@ impl BlockScheduler {
         self.best.extend(0..self.insts.len());
         let mut least = self.simulator.cycles(&self.model, &self.region, &self.best);
         let variants: &[_] = match (function.block(block).loop_hints.is_kernel, self.model.kind) {
-            (true, Issue::InOrder) => &[
-                (Priority::Place, KERNEL_REACH),
-                (Priority::PlaceSaving(2), KERNEL_REACH),
-                (Priority::Height, KERNEL_REACH),
-            ],
+            (true, Issue::InOrder) => &[(Priority::Place, KERNEL_REACH), (Priority::PlaceSaving(2), KERNEL_REACH)],
             (true, _) => &[(Priority::Place, KERNEL_REACH)],
             (false, _) => &[(Priority::Height, REACH), (Priority::Place, REACH)],
         };
@@ -155,14 +155,9 @@ impl BlockScheduler {
         let is_saved = |state: &State| state.rank == i64::MAX;
         let (mut oldest, mut ahead) = (0, 0);
         while !self.candidates.is_empty() {
-            // Its place within this cycle: after what it depends on, and otherwise by latency if results keep order.
-            let after = |index: usize| {
-                let inputs = items[index].inputs.iter().filter(|input| input.distance == 0);
-                inputs.filter_map(|input| states[input.from].slot).max().unwrap_or_default()
-            };
             let choice = |(place, &index): (usize, &usize)| {
                 let (class, state) = (items[index].class, &states[index]);
-                let may_lead = after(index) <= (self.clock.now, model.classes[class].latency);
+                let may_lead = state.after <= (self.clock.now, model.classes[class].latency);
                 let cycle = if class == FREE {
                     self.clock.now
                 } else {
@@ -175,10 +170,18 @@ impl BlockScheduler {
                     || !items[index].has_result
                     || ahead < reach && !(items[index].class == FREE && items[index].inputs.is_empty())
             };
-            let allowed = self.candidates.iter().enumerate().filter(is_allowed).map(choice).min();
+            // Asking the clock is the costly part, so what cannot win is passed over.
+            let allowed = self.candidates.iter().enumerate().filter(is_allowed).fold(None, |best, candidate| {
+                let (state, now) = (&states[*candidate.1], self.clock.now);
+                let soonest = if items[*candidate.1].class == FREE { now } else { state.ready.max(now) };
+                match best {
+                    Some((key, _)) if key < (is_saved(state), soonest, state.rank, 0) => best,
+                    _ => best.into_iter().chain([choice(candidate)]).min(),
+                }
+            });
             let ((_, cycle, _, index), place) = allowed.expect("the oldest instruction is ready");
             let (item, info) = (&items[index], &model.classes[items[index].class]);
-            let slot = after(index).max((cycle, if info.writes_in_order { info.latency } else { 0 }));
+            let slot = states[index].after.max((cycle, if info.writes_in_order { info.latency } else { 0 }));
             self.candidates.swap_remove(place);
             self.clock.issue(model, item.class, cycle);
             self.order.push(index);
@@ -192,7 +195,7 @@ impl BlockScheduler {
                 let inputs = items[reader].inputs.iter().filter(|input| input.from == index && input.distance == 0);
                 let state = &mut states[reader];
                 state.ready = state.ready.max(cycle + inputs.map(|input| input.latency).max().unwrap_or(0));
-                state.waiting -= 1;
+                (state.waiting, state.after) = (state.waiting - 1, state.after.max(slot));
                 self.candidates.extend((state.waiting == 0 && reader < movable).then_some(reader));
             }
         }
@@ -264,7 +267,8 @@ impl Pass for BlockScheduler {
         }
         for place in 0..function.layout().len() {
             let block = function.layout()[place];
-            if !function.block(block).loop_hints.is_kernel && self.schedule_block(function, block) {
+            let info = function.block(block);
+            if !info.loop_hints.is_kernel && info.frequency >= RARE && self.schedule_block(function, block) {
                 context.record(
                     REORDER,
                     function,

@@ -37,6 +37,8 @@ pub(super) struct Region {
     pub(super) copies: u32,
     /// Stale entries are told by the item's own instruction.
     item_for_inst: IdMap<Inst, u32>,
+    /// Filled as opcodes are met.
+    class_for_opcode: Vec<Option<usize>>,
     accesses: Vec<(usize, Option<Span>)>,
 }
 
@@ -55,7 +57,10 @@ impl Region {
         self.item_for_inst.grow(function.inst_count(), 0);
         for (index, &inst) in insts.iter().enumerate() {
             self.item_for_inst[inst] = index as u32;
-            let (class, has_result) = (class_of(model, function, inst), function.results(inst).next().is_some());
+            let opcode = function.opcode(inst).index();
+            self.class_for_opcode.resize(self.class_for_opcode.len().max(opcode + 1), None);
+            let class = *self.class_for_opcode[opcode].get_or_insert_with(|| class_of(model, function, inst));
+            let has_result = function.results(inst).next().is_some();
             self.items.push(Item { inst, class, inputs: SmallVec::new(), readers: SmallVec::new(), has_result });
         }
         self.movable = insts.iter().take_while(|&&inst| !function.is_terminator(inst)).count();

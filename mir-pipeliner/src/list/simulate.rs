@@ -20,7 +20,8 @@ impl Simulator {
     /// `order` lists all items of `region`.
     pub(super) fn cycles(&mut self, model: &Model, region: &Region, order: &[usize]) -> f64 {
         let (size, window) = (order.len(), if model.kind == Issue::OutOfOrder { model.window as usize } else { 0 });
-        let half = 2 + 2 * window / size;
+        // A short loop may take turns between two patterns, or need some passes to fill the window.
+        let half = 1 + (2 * window + 32) / size;
         self.clock.reset();
         self.retired.clear();
         self.issued.clear();

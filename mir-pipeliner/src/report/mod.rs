@@ -216,6 +216,7 @@ impl LoopReport {
             Layout::Peeled => ("peeled", 1),
             Layout::Unrolled(copies) => ("unrolled", copies),
         };
+        let least_trips = schedule.stages() - 1 + unrolling;
         self.expansion = Some(ExpansionReport {
             layout,
             unrolling,
@@ -223,7 +224,8 @@ impl LoopReport {
             fixed_cycles: cost.fixed,
             cycles_per_iteration: cost.each,
             source_cycles_per_iteration: before,
-            break_even: (cost.each < before).then(|| (cost.fixed / (before - cost.each)) as u64 + 1),
+            break_even: (cost.each < before)
+                .then(|| ((cost.fixed / (before - cost.each)) as u64 + 1).max(least_trips.into())),
         });
     }
 }

@@ -106,9 +106,13 @@ impl SourceLoop {
         let twice = insts().chain(insts().map(|(place, inst)| (place + size, inst)));
         physical_order(function, twice, insts().fold(UnitSet::EMPTY, read_by), |from, to, is_flow| {
             if from < size {
-                // The carried edge takes a cycle, so that there is a place between iterations for a stage to end.
+                // A stage must be able to end between iterations. With one instruction to a tick, it always can.
                 let distance = u32::from(to >= size);
-                let latency = if is_flow { graph.model.classes[graph.classes[from]].latency } else { distance };
+                let latency = if is_flow {
+                    graph.model.classes[graph.classes[from]].latency
+                } else {
+                    distance * u32::from(graph.ticks_per_cycle() == 1)
+                };
                 graph.edges.push(Edge { from, to: to % size, latency, distance, value: None });
                 self.glued.extend(is_flow.then_some((from, to % size)));
             }

@@ -110,7 +110,8 @@ pub(super) fn holds(test: Test, left: u64, right: u64) -> bool {
 
 impl<'a> Interpreter<'a> {
     pub(super) fn new(function: &'a Function, hooks: &'a dyn Hooks, inside: &'a [Block], inputs: &'a Inputs) -> Self {
-        let (values, units, accesses, writes) = Default::default();
+        let (units, accesses, writes) = Default::default();
+        let values = FxHashMap::with_capacity_and_hasher(256, Default::default());
         Self { function, hooks, inside, inputs, values, units, accesses, writes }
     }
 

@@ -37,25 +37,29 @@ impl Expansion {
         let entries: Vec<Block> =
             function.predecessors(self.source).iter().copied().filter(|&at| at != self.source).collect();
         let (least, pass) = (self.least_trips, self.unrolling);
-        let longest = least + 2 * pass + u32::from(pass > 1);
         // Behind a guard all short counts take one path.
-        let mut counts: Vec<u32> = (1..least).filter(|&trips| pass == 1 || trips == 1 || trips + 1 == least).collect();
-        counts.extend([least, least + pass - 1, least + pass]);
-        counts.dedup();
-        for trips in counts {
+        let short = (if pass == 1 { 1 } else { least - 1 })..least;
+        let leaves_one = (pass > 2).then_some(least + pass + 1);
+        for trips in short.chain(leaves_one) {
             validator.compare(entries[0], trips, &validator.inputs(entries[0], trips)?.0)?;
         }
+        // One short of another whole pass, and long enough for a value to come through a chain of phis.
+        let longest = least + (2 * pass).max(6) - 1;
+        if validator.compare(entries[0], longest, &validator.inputs(entries[0], longest)?.0)?[1].passes < 2 {
+            return Err(Error::input("it runs too few times"));
+        }
         for entry in entries {
-            let (inputs, counter) = validator.inputs(entry, longest)?;
-            let [source, expanded] = validator.compare(entry, longest, &inputs)?;
-            if expanded.passes < 2 {
-                return Err(Error::input("it runs too few times"));
-            }
+            let run = |trips| {
+                let (inputs, counter) = validator.inputs(entry, trips)?;
+                validator.compare(entry, trips, &inputs).map(|runs| (trips, inputs, counter, runs))
+            };
+            // A guard may ask for a few iterations more than the kernel needs.
+            let shortest = run(least)?;
+            let (trips, inputs, counter, [source, expanded]) =
+                if shortest.3[1].passes > 0 { shortest } else { run(least + pass)? };
             for shift in validator.collisions(&source, &expanded, counter) {
                 let inputs = Inputs { shifts: [&inputs.shifts[..], &[shift]].concat(), ..inputs };
-                validator
-                    .compare(entry, longest, &inputs)
-                    .map_err(|error| error.within("with overlapping pointers"))?;
+                validator.compare(entry, trips, &inputs).map_err(|error| error.within("with overlapping pointers"))?;
             }
         }
         Ok(())

@@ -101,7 +101,7 @@ fn a_loop_that_is_left_alone_is_unchanged_and_has_a_reason() {
     function.rewrite(count, constant, &[function.value(count, 0).into(), 3.into()]);
     for (mut program, reason) in [
         (chase, "its number of iterations is not known"),
-        (short, "3 iterations would take"),
+        (short, "over 3 iterations, the gain is not worth"),
         (walk("", &format!("{SQUARE}\nFENCE")), "it holds FENCE"),
         (walk(" (no-pipelining)", SQUARE), "it is marked"),
         (walk(" (initiation-interval 1)", SQUARE), "no schedule was found at the requested interval of 1"),
