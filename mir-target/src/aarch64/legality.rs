@@ -4,7 +4,7 @@ use mir_core::{AtomicOp, Opcode, Param, Type};
 
 use super::select::{INTRINSICS, float_opcode, vector_opcode};
 use super::target::Aarch64;
-use crate::legalise::{Action, Legality};
+use crate::legalise::{Action, Emitter, Legality, Lowered, Operation};
 
 fn integer_action(opcode: Opcode, ty: Type) -> Option<Action> {
     use Opcode as O;
@@ -92,12 +92,24 @@ impl Legality for Aarch64 {
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
         let own = match ty {
             _ if ty.is_vector() || from.is_vector() => vector_action(opcode, ty, from),
+            _ if matches!(opcode, Opcode::G_FPEXT | Opcode::G_FPTRUNC) && [ty, from].contains(&Type::F16) => {
+                Some(Action::Custom)
+            }
             _ if [ty, from].iter().any(|ty| ty.bits() > 64) => None,
             _ if ty != from => conversion_action(opcode, ty, from),
             _ if ty.is_int() => integer_action(opcode, ty),
             _ => (opcode == Opcode::G_FCMP || float_opcode(opcode).is_some()).then_some(Action::Legal),
         };
         own.unwrap_or_else(|| Action::minimal(opcode, ty, from))
+    }
+
+    /// This target's libgcc converts `f16` only to and from `f128`, which holds every other float exactly.
+    fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
+        let (ty, value) = (operation.ty(), operation.inputs()[0]);
+        Lowered::Value(match ty {
+            Type::F16 => emit.call("__trunctfhf2", &[ty], &[emit.convert(Opcode::G_FPEXT, Type::F128, value)])[0],
+            _ => emit.convert(Opcode::G_FPTRUNC, ty, emit.call("__extendhftf2", &[Type::F128], &[value])[0]),
+        })
     }
 
     fn has_intrinsic(&self, name: &str) -> bool {

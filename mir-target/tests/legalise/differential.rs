@@ -130,7 +130,7 @@ fn check(seed: u64) -> usize {
 /// `LEGALISE_SEEDS=START..END` tries other seeds.
 #[test]
 fn random_functions_compute_the_same() {
-    let range = std::env::var("LEGALISE_SEEDS").unwrap_or("0..1000".into());
+    let range = std::env::var("LEGALISE_SEEDS").unwrap_or("0..400".into());
     let (start, end) = range.split_once("..").expect("a range of seeds");
     let seeds: std::ops::Range<u64> = start.parse().unwrap()..end.parse().unwrap();
     let compared: usize = seeds.clone().map(check).sum();

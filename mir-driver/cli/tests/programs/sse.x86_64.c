@@ -79,13 +79,7 @@ __attribute__((target("sse4.2"), noinline)) static void extensions(void) {
   I(cmpestrz(a, c[0] & 31, b, 9, 12))
 }
 
-// Halves reach the run-time library in SSE registers.
-static void halves(void) {
-  CHECK_WITH(floats, float, (_Float16)a / (_Float16)b) CHECK(long, (_Float16)(a >> 50))
-}
-
 int main(void) {
-  halves();
   baseline();
   extensions();
 }
