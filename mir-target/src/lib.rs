@@ -12,6 +12,8 @@ mod expand;
 mod frame;
 mod inserter;
 mod pipelining;
+#[cfg(feature = "ppc64le")]
+mod ppc64le;
 mod select;
 #[cfg(any(feature = "x86_64", feature = "ppc64le", feature = "aarch64"))]
 #[allow(dead_code)]
@@ -32,6 +34,8 @@ pub use target::{Architecture, Target};
 pub const ARCHITECTURES: &[Architecture] = &[
     #[cfg(feature = "x86_64")]
     x86_64::ARCHITECTURE,
+    #[cfg(feature = "ppc64le")]
+    ppc64le::ARCHITECTURE,
     #[cfg(feature = "aarch64")]
     aarch64::ARCHITECTURE,
 ];

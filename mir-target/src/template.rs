@@ -5,6 +5,8 @@
 
 use mir_core::{Error, Opcode, OpcodeInfo, Operand, Shape};
 
+use crate::emit::Text;
+
 /// What a target makes of one placeholder.
 pub(crate) enum Placeholder<Field> {
     /// Fixed text that depends on the row.
@@ -15,7 +17,7 @@ pub(crate) enum Placeholder<Field> {
     Updated(Field, Shape),
 }
 
-pub(crate) enum Piece<Field> {
+enum Piece<Field> {
     Text(&'static str),
     Operand(Field, usize),
 }
@@ -66,9 +68,47 @@ impl<Field: Copy> Templates<Field> {
         Self { rows, pieces_for_row }
     }
 
+    /// The word of an instruction: the row's bits, changed by exclusive or with what `encode` gives for each operand.
+    #[inline]
+    pub(crate) fn word(
+        &self,
+        opcode: Opcode,
+        operands: &[Operand],
+        mut encode: impl FnMut(Field, Operand, Shape) -> Option<u32>,
+    ) -> Result<u32, Error> {
+        let (row, pieces) = self.of(opcode, operands)?;
+        let mut word = row.bits as u32;
+        for piece in pieces {
+            if let Piece::Operand(field, index) = *piece {
+                word ^= encode(field, operands[index], row.operands[index]).ok_or_else(|| unfit(row, operands))?;
+            }
+        }
+        Ok(word)
+    }
+
+    /// Fills in the template of an instruction, with `print` for each operand.
+    pub(crate) fn print(
+        &self,
+        opcode: Opcode,
+        operands: &[Operand],
+        text: &mut Text<'_>,
+        print: impl Fn(Field, Operand, &mut Text<'_>) -> Option<()>,
+    ) -> Result<(), Error> {
+        let (row, pieces) = self.of(opcode, operands)?;
+        for piece in pieces {
+            match *piece {
+                Piece::Text(fixed) => text.push(fixed),
+                Piece::Operand(field, index) => {
+                    print(field, operands[index], text).ok_or_else(|| unfit(row, operands))?
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The row and the pieces of an instruction that has an encoding and enough operands.
     #[inline]
-    pub(crate) fn of(&self, opcode: Opcode, operands: &[Operand]) -> Result<(&OpcodeInfo, &[Piece<Field>]), Error> {
+    fn of(&self, opcode: Opcode, operands: &[Operand]) -> Result<(&OpcodeInfo, &[Piece<Field>]), Error> {
         let fits = |&row: &usize| {
             let info = &self.rows[row];
             !info.flags.contains(mir_core::OpcodeFlags::PSEUDO) && operands.len() >= info.operands.len()
@@ -77,6 +117,10 @@ impl<Field: Copy> Templates<Field> {
             opcode.target_row().filter(fits).ok_or_else(|| Error::internal(format!("{opcode:?} has no encoding")))?;
         Ok((&self.rows[row], &self.pieces_for_row[row]))
     }
+}
+
+fn unfit(row: &OpcodeInfo, operands: &[Operand]) -> Error {
+    Error::internal(format!("{} cannot be encoded with the operands {operands:?}", row.name))
 }
 
 /// Each placeholder's name as `Ok`, and the text between as `Err`. Doubled braces stand for themselves.

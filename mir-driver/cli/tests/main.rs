@@ -6,6 +6,7 @@ mod determinism;
 mod execution;
 mod objects;
 mod pipelining;
+mod powerpc;
 mod workspace;
 
 use std::path::{Path, PathBuf};

@@ -6,7 +6,6 @@ use super::fields::print_register;
 use super::registers::*;
 use super::table::*;
 use crate::emit::{BranchForm, Code, Encoder, Platform, Text};
-use crate::template::Piece;
 
 const EM_AARCH64: u16 = 183;
 const NOP: u32 = 0xd503_201f;
@@ -39,20 +38,9 @@ fn distance_field(opcode: Opcode) -> (u32, u32) {
     }
 }
 
-fn unfit(opcode: Opcode, operands: &[Operand]) -> Error {
-    Error::internal(format!("{} cannot be encoded with the operands {operands:?}", isa().info(opcode).name))
-}
-
 #[inline]
 fn word(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<u32, Error> {
-    let (row, pieces) = TEMPLATES.of(opcode, operands)?;
-    let mut word = row.bits as u32;
-    for piece in pieces {
-        if let Piece::Operand(field, index) = *piece {
-            word ^= field.encode(operands[index], row.operands[index], code).ok_or_else(|| unfit(opcode, operands))?;
-        }
-    }
-    Ok(word)
+    TEMPLATES.word(opcode, operands, |field, operand, shape| field.encode(operand, shape, code))
 }
 
 impl Encoder for Aarch64Encoder {
@@ -118,16 +106,7 @@ impl Encoder for Aarch64Encoder {
                 write!(text, "adrp x0, :tlsdesc:{name}\n\tldr x1, [x0, :tlsdesc_lo12:{name}]\n\t");
                 write!(text, "add x0, x0, :tlsdesc_lo12:{name}\n\t.tlsdesccall {name}\n\tblr x1");
             }
-            _ => {
-                for piece in TEMPLATES.of(opcode, operands)?.1 {
-                    match *piece {
-                        Piece::Text(fixed) => text.push(fixed),
-                        Piece::Operand(field, index) => {
-                            field.print(operands[index], text).ok_or_else(|| unfit(opcode, operands))?
-                        }
-                    }
-                }
-            }
+            _ => TEMPLATES.print(opcode, operands, text, super::fields::Field::print)?,
         }
         Ok(())
     }

@@ -115,6 +115,9 @@ impl Body<'_> {
     }
 
     fn named_intrinsic(&mut self, call: &Call, intrinsic: &Intrinsic) -> Result<Value> {
+        if matches!(intrinsic.name.of(self.parser.text), b"set.rounding" | b"ppc.setrnd") {
+            self.function.attributes.flags |= FunctionFlags::STRICT_FLOAT;
+        }
         let name = self.function.add_name(&String::from_utf8_lossy(intrinsic.name.of(self.parser.text)));
         let is_pure = match intrinsic.lowering {
             Lowering::Pure => !intrinsic.is_constrained,

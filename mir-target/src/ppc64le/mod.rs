@@ -1,0 +1,18 @@
+//! The PowerPC target, for little-endian ELFv2 on POWER8 and later.
+
+mod atomics;
+mod encode;
+mod fields;
+mod frame;
+mod late;
+mod legality;
+mod loops;
+mod pseudos;
+mod registers;
+mod select;
+mod table;
+mod target;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use target::ARCHITECTURE;
