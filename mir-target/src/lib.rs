@@ -11,12 +11,12 @@ mod calls;
 mod expand;
 mod frame;
 mod inserter;
+#[cfg(any(feature = "x86_64", feature = "ppc64le", feature = "aarch64"))]
 mod pipelining;
 #[cfg(feature = "ppc64le")]
 mod ppc64le;
 mod select;
 #[cfg(any(feature = "x86_64", feature = "ppc64le", feature = "aarch64"))]
-#[allow(dead_code)]
 mod spelling;
 mod target;
 #[cfg(any(feature = "ppc64le", feature = "aarch64"))]

@@ -124,6 +124,10 @@ impl Legality for Aarch64 {
         self.abi.can_return(results)
     }
 
+    fn carrier(&self, ty: Type) -> Option<Type> {
+        if ty == Type::I64.vector(1) { Some(Type::F64) } else { crate::legalise::carrier_of_halves(ty) }
+    }
+
     fn largest_access(&self) -> Type {
         Type::V16I8
     }

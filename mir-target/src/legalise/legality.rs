@@ -59,6 +59,12 @@ pub enum Lowered {
     As(Action),
 }
 
+/// The smallest float or vector register's type that can carry `ty`, if that consists of 16-bit floats.
+pub(crate) fn carrier_of_halves(ty: Type) -> Option<Type> {
+    let carrier = [Type::F32, Type::F64, Type::V8I16].into_iter().find(|carrier| carrier.bits() >= ty.bits());
+    carrier.filter(|_| ty.has_floats() && ty.element_bits() == 16)
+}
+
 /// The types and generic operations that a target selects. Every method has the least target's answer as its default.
 ///
 /// Registers hold `i1` and `i8` to [`Self::word`], with arbitrary upper bits, and the types that [`Self::holds`]
@@ -120,8 +126,7 @@ pub trait Legality: Send + Sync {
     /// The type in whose low bits the calling convention passes a type that no register holds, if it does not pass
     /// its parts. By default that is a float register for 16-bit floats and for vectors of them, if there is one.
     fn carrier(&self, ty: Type) -> Option<Type> {
-        let carrier = [Type::F32, Type::F64, Type::V8I16].into_iter().find(|carrier| carrier.bits() >= ty.bits())?;
-        (ty.has_floats() && ty.element_bits() == 16 && self.holds(carrier)).then_some(carrier)
+        carrier_of_halves(ty).filter(|&carrier| self.holds(carrier))
     }
 
     /// C's `long double`, whose mathematical functions end in `l`.

@@ -32,6 +32,8 @@ use mir_core::{BlockFlags, BlockOrder, Context, Error, Function, IdMap, Opcode, 
 
 pub use emitter::{Emitter, Values};
 pub use intrinsic::Intrinsic;
+#[cfg(feature = "aarch64")]
+pub(crate) use legality::carrier_of_halves;
 pub use legality::{Action, Legality, Lowered};
 pub use operation::Operation;
 
