@@ -1,0 +1,87 @@
+//! The DSP as data: registers, instructions and timing.
+
+use std::sync::{Arc, LazyLock};
+
+use mir_core::Shape::{Base, Block, Def, Imm, Offset, Tied, Use};
+use mir_core::{Condition, Isa, Opcode, OpcodeFlags as Flags, OpcodeInfo, PReg, RegClass, RegisterFile, Shape};
+use mir_pipeliner::{Issue, Model, Reservation};
+
+pub(crate) const WORD: RegClass = RegClass::new(0);
+pub(crate) const PAIR: RegClass = RegClass::new(1);
+pub(crate) const REGISTER_COUNT: usize = 32;
+pub(crate) const SP: PReg = PReg::new(REGISTER_COUNT - 1);
+/// The loop unit: a counter with its step, its limit and the condition between them.
+pub(crate) const LOOP_UNIT: PReg = PReg::new(REGISTER_COUNT);
+
+pub(crate) const NUMBER: Shape = Imm { min: -32768, max: 32767, step: 1 };
+pub(crate) const OFFSET: Shape = Offset { min: -2048, max: 2040, step: 8 };
+const CONDITION: Shape = Imm { min: 0, max: 9, step: 1 };
+const BINARY: &[Shape] = &[Def(WORD), Use(WORD), Use(WORD)];
+
+/// An instruction names a condition by its place here.
+pub(crate) const CONDITIONS: [Condition; 10] = {
+    use Condition::*;
+    [Eq, Ne, Slt, Sge, Sgt, Sle, Ult, Uge, Ugt, Ule]
+};
+
+macro_rules! rows {
+    ($($name:ident $operands:expr, $timing:literal $(, $method:ident $argument:expr)*;)*) => {
+        #[allow(clippy::upper_case_acronyms)]
+        enum Row { $($name),* }
+        $(pub(crate) const $name: Opcode = Opcode::target(Row::$name as usize);)*
+        const ROWS: &[OpcodeInfo] = &[$(OpcodeInfo::new(stringify!($name), $operands).timed($timing)$(.$method($argument))*),*];
+    };
+}
+
+rows! {
+    MOVI &[Def(WORD), NUMBER], "alu", with Flags::REMATERIALISABLE.union(Flags::CHEAP);
+    ADDI &[Def(WORD), Use(WORD), NUMBER], "alu", with Flags::ADDS_IMMEDIATE;
+    ADD BINARY, "alu";
+    SUB BINARY, "alu";
+    SHL BINARY, "alu";
+    MUL BINARY, "multiply";
+    MAC &[Def(WORD), Tied(WORD, 0), Use(WORD), Use(WORD)], "multiply";
+    LOAD &[Def(WORD), Base(WORD), OFFSET], "load", with Flags::LOADS;
+    LOAD2 &[Def(PAIR), Base(WORD), OFFSET], "load", with Flags::LOADS;
+    STORE &[Use(WORD), Base(WORD), OFFSET], "store", with Flags::STORES;
+    BR &[Use(WORD), Use(WORD), CONDITION, Block], "branch", with Flags::TERMINATOR;
+    BRI &[Use(WORD), NUMBER, CONDITION, Block], "branch", with Flags::TERMINATOR;
+    LOOP &[Use(WORD), NUMBER, Use(WORD), CONDITION], "alu", writing &[LOOP_UNIT];
+    ENDLOOP &[Block], "branch", with Flags::TERMINATOR, reading &[LOOP_UNIT], writing &[LOOP_UNIT];
+    RET &[], "branch", with Flags::TERMINATOR.union(Flags::BARRIER).union(Flags::RETURN).union(Flags::VARIADIC);
+}
+
+/// The registers and instructions.
+pub fn isa() -> Arc<Isa> {
+    static ISA: LazyLock<Arc<Isa>> = LazyLock::new(|| {
+        let mut file = RegisterFile::default();
+        let words: Vec<PReg> = (0..REGISTER_COUNT).map(|number| file.add_register(format!("r{number}"))).collect();
+        file.add_register("loop");
+        let pairs: Vec<PReg> =
+            words.chunks(2).enumerate().map(|(number, pair)| file.add_tuple(format!("p{number}"), pair)).collect();
+        file.add_class("word", 8, &words);
+        file.add_class("pair", 16, &pairs);
+        file.add_clobbers("call", &words[..REGISTER_COUNT - 1], &[], 0);
+        file.reserve(&[SP]);
+        Arc::new(Isa::new("dsp", file, ROWS))
+    });
+    ISA.clone()
+}
+
+pub(crate) const ISSUE_WIDTH: u32 = 6;
+/// Each unit, and how many there are.
+pub(crate) const UNITS: [(&str, u32); 4] = [("alu", 2), ("multiplier", 2), ("memory", 2), ("sequencer", 1)];
+/// Each timing class, with its latency and its place in [`UNITS`].
+pub(crate) const CLASSES: [(&str, u32, usize); 6] =
+    [("default", 1, 0), ("alu", 1, 0), ("multiply", 3, 1), ("load", 4, 2), ("store", 1, 2), ("branch", 1, 3)];
+
+/// The processor, for the schedulers.
+pub fn model() -> Arc<Model> {
+    let builder = UNITS
+        .iter()
+        .fold(Model::builder("dsp", Issue::Vliw, ISSUE_WIDTH), |builder, &(name, count)| builder.unit(name, count));
+    let builder = CLASSES.iter().fold(builder, |builder, &(name, latency, unit)| {
+        builder.class(name, latency, [Reservation::any_of([UNITS[unit].0])])
+    });
+    Arc::new(builder.build().expect("the model is consistent"))
+}
