@@ -7,6 +7,7 @@ mod frame;
 mod late;
 mod legality;
 mod loops;
+mod pipelining;
 mod pseudos;
 mod registers;
 mod select;

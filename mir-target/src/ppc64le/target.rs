@@ -52,7 +52,10 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
             _ => {}
         }
     }
-    let mut target = Target::new(isa().clone(), Arc::new(hooks));
+    let hooks = Arc::new(hooks);
+    let mut target = Target::new(isa().clone(), hooks.clone());
+    target.pipelining = Some(hooks);
+    target.model = mir_pipeliner::Model::bundled("pwr9").filter(|_| matches!(cpu, "pwr9" | "power9"));
     target.encoder = Some(Arc::new(PowerEncoder));
     (target.addressing, target.loop_align_log2) = (Addressing::Index, 4);
     Ok(target)

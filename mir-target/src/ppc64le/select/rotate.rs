@@ -23,7 +23,11 @@ fn rotation(s: &Selector<'_>, inst: Inst, depth: u32) -> Option<Rotation> {
     let (opcode, ty) = (s.opcode(inst), s.ty(s.value(inst, 0)));
     let bits = ty.bits().max(32);
     if opcode == O::G_ZEXT {
-        return Some(Rotation { input: s.value(inst, 1), turn: 0, mask: ones(s.ty(s.value(inst, 1)).bits()) });
+        let input = s.value(inst, 1);
+        let whole = Rotation { input, turn: 0, mask: ones(s.ty(input).bits()) };
+        // A mask alone means the same in any width.
+        let masked = s.foldable(input, O::G_AND).filter(|_| depth > 0).and_then(|and| rotation(s, and, 0));
+        return Some(masked.map_or(whole, |masked| Rotation { mask: masked.mask & whole.mask, ..masked }));
     } else if !matches!(opcode, O::G_AND | O::G_SHL | O::G_LSHR | O::G_ROTL | O::G_ROTR) {
         return None;
     }
@@ -61,7 +65,7 @@ fn emit_rotation(s: &mut Selector<'_>, result: VReg, Rotation { input, turn, mas
         (Some((above, 0)), 64) => emit!(s, RLDICL, result, input, turn, above),
         (Some((0, below)), 64) => emit!(s, RLDICR, result, input, turn, 63 - below),
         (Some((above, below)), 64) if below == turn => emit!(s, RLDIC, result, input, turn, above),
-        (Some((above @ 32.., below)), _) if bits == 32 || turn == 0 => {
+        (Some((above @ 32.., below)), _) if bits == 32 || turn <= below => {
             emit!(s, RLWINM, result, input, turn, above - 32, 31 - below)
         }
         (None, 32) if let Some((above, below)) = run_of(mask ^ ones(32)) => {
