@@ -130,10 +130,9 @@ fn fences_follow_the_published_mapping() {
     let input = folder.path().join("fence.ll");
     for (statement, expected) in cases {
         std::fs::write(&input, format!("define void @f(ptr %p, i32 %x) {{\n  {statement}\n  ret void\n}}\n")).unwrap();
-        // Unoptimised code keeps an access whose result is unused, and has one exit.
-        let assembly = compiled(&input, &["-S", "-O0"]);
+        let assembly = compiled(&input, &["-S"]);
         let mnemonics = assembly.lines().filter_map(|line| line.strip_prefix('\t')?.split(' ').next());
-        let matters = |mnemonic: &&str| !mnemonic.starts_with('.') && !["or", "b", "blr"].contains(mnemonic);
+        let matters = |mnemonic: &&str| !mnemonic.starts_with('.') && !["or", "blr"].contains(mnemonic);
         let (found, expected): (Vec<_>, Vec<_>) =
             (mnemonics.filter(matters).collect(), expected.split_whitespace().collect());
         assert_eq!(found, expected, "{statement}\n{assembly}");

@@ -36,7 +36,7 @@ pub(super) fn move_number(out: &mut Inserter<'_>, to: PReg, number: i64) {
 /// Puts the bits of a condition bit or field at the low end of `to`.
 fn read_condition(out: &mut Inserter<'_>, to: PReg, from: PReg) {
     let (field, count) = if class_of(from) == BIT { (field_of(from), 1) } else { (from, 4) };
-    emit!(out, MFOCRF, to, unknown(field));
+    emit!(out, MFOCRF, to, field);
     emit!(out, RLWINM, to, to, (i64::from(number(from)) + 1) * count % 32, 32 - count, 31);
 }
 
@@ -44,7 +44,7 @@ fn read_condition(out: &mut Inserter<'_>, to: PReg, from: PReg) {
 fn write_condition(out: &mut Inserter<'_>, to: PReg) {
     let place = i64::from(number(to));
     if class_of(to) == BIT {
-        emit!(out, MFOCRF, SCRATCH, unknown(field_of(to)));
+        emit!(out, MFOCRF, SCRATCH, field_of(to));
         emit!(out, RLWIMI, SCRATCH, SCRATCH, R0, 31 - place, place, place);
         emit!(out, MTOCRF, field_of(to), SCRATCH);
     } else {
