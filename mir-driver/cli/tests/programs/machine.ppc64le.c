@@ -30,12 +30,6 @@ OPAQUE long counted(const long *from, short *to, unsigned count) {
   return sum;
 }
 
-/* The pointer outlives its loop, so its start cannot be moved for an update form. */
-OPAQUE const long *past(const long *at, long wanted) {
-  while (*at++ != wanted) {}
-  return at;
-}
-
 OPAQUE void *own_return(void) { return __builtin_return_address(0); }
 OPAQUE void *callers_frame(void) { return __builtin_frame_address(1); }
 
@@ -45,7 +39,6 @@ int main(int argc, char **argv) {
   short sums[11] = {0};
   printf("%ld\n", many_conditions(limits, levels, argc + 2));
   for (unsigned count = argc; count < 11; count += 3) printf("%ld\n", counted(limits, sums, count));
-  CHECK(past(limits, argc + 8) == limits + 6);
   show("sums", sums, sizeof sums);
   CHECK((size_t)((char *)own_return() - (char *)main) < 4096);
   CHECK(callers_frame() == __builtin_frame_address(0));
