@@ -146,6 +146,10 @@ fn step_first(function: &mut Function, own_loop: Loop, step: Inst) -> Option<()>
         }
     }
     let (&(first, start), rest) = accesses.split_first()?;
+    // A load that updates is cracked, and the other loads from its pointer would wait for that.
+    if !rest.is_empty() && function.info(first).flags.contains(OpcodeFlags::LOADS) {
+        return None;
+    }
     let fits = |&(inst, offset): &(Inst, i64)| function.info(inst).operands[1].accepts(offset - start);
     (is_short(start - distance) && rest.iter().all(fits)).then_some(())?;
     update(function, first, step, distance)?;
