@@ -125,7 +125,7 @@ impl Legality for Aarch64 {
     }
 
     fn carrier(&self, ty: Type) -> Option<Type> {
-        if ty == Type::I64.vector(1) { Some(Type::F64) } else { crate::legalise::carrier_of_halves(ty) }
+        if ty == Type::I64.vector(1) { Some(Type::F64) } else { crate::legalise::legality::carrier_of_halves(ty) }
     }
 
     fn largest_access(&self) -> Type {

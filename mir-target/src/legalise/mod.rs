@@ -15,7 +15,7 @@ mod fold;
 mod integer;
 mod intrinsic;
 mod lanes;
-mod legality;
+pub(crate) mod legality;
 mod library;
 mod operation;
 mod parts;
@@ -32,8 +32,6 @@ use mir_core::{BlockFlags, BlockOrder, Context, Error, Function, IdMap, Opcode, 
 
 pub use emitter::{Emitter, Values};
 pub use intrinsic::Intrinsic;
-#[cfg(feature = "aarch64")]
-pub(crate) use legality::carrier_of_halves;
 pub use legality::{Action, Legality, Lowered};
 pub use operation::Operation;
 
