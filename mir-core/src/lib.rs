@@ -21,6 +21,7 @@ mod register;
 mod register_file;
 mod saved;
 mod signature;
+mod table;
 pub mod text;
 mod types;
 mod verify;

@@ -109,11 +109,3 @@ fn json_errors_are_located() {
         assert!(line_at(&damaged, error.offset()).starts_with(place), "{to}: {}", line_at(&damaged, error.offset()));
     }
 }
-
-#[test]
-fn the_manual_has_a_valid_example() {
-    let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/mir-format.md")).unwrap();
-    let program = parse(page.split("```mir").nth(1).unwrap().split("```").next().unwrap());
-    program.verify().unwrap();
-    assert_eq!(program.functions[0].layout().len(), 3);
-}

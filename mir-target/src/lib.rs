@@ -1,16 +1,13 @@
 #![doc = include_str!("../README.md")]
 
-pub mod emit;
-mod table;
-
-pub mod legalise;
-
 #[cfg(feature = "aarch64")]
 mod aarch64;
 mod calls;
+pub mod emit;
 mod expand;
 mod frame;
 mod inserter;
+pub mod legalise;
 #[cfg(any(feature = "x86_64", feature = "ppc64le", feature = "aarch64"))]
 mod pipelining;
 #[cfg(feature = "ppc64le")]
@@ -21,6 +18,8 @@ mod spelling;
 mod target;
 #[cfg(any(feature = "ppc64le", feature = "aarch64"))]
 mod template;
+#[cfg(feature = "x86_64")]
+mod x86_64;
 
 pub use calls::{Abi, ArgumentLayout, AsmPlace, Banks, VaField};
 pub use expand::Expander;
@@ -39,5 +38,3 @@ pub const ARCHITECTURES: &[Architecture] = &[
     #[cfg(feature = "aarch64")]
     aarch64::ARCHITECTURE,
 ];
-#[cfg(feature = "x86_64")]
-mod x86_64;

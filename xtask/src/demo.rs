@@ -1,9 +1,10 @@
 //! `cargo xtask demo`: takes a small program through the pipeline, shows what each pass did, and runs it.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::process::Command;
 
-use crate::{Outcome, build_mirc, output_of, root, run, target_folder};
+use crate::{Outcome, output_of, root, run, target_folder};
 
 /// The instructions in a dump: its indented lines, without those of the form `key: value`.
 fn instructions(dump: &str) -> Vec<&str> {
@@ -19,16 +20,16 @@ fn count_new(before: &[&str], after: &[&str]) -> usize {
     left.values().map(|&count| count.max(0) as usize).sum()
 }
 
-pub(crate) fn demo() -> Outcome {
-    let (mirc, folder) = (build_mirc()?, target_folder()?.join("demo"));
+pub(crate) fn demo(mirc: &Path) -> Outcome {
+    let folder = target_folder()?.join("demo");
     let source = root().join("xtask/demo/primes.ll");
     std::fs::create_dir_all(&folder)?;
     println!("Compiling {}\n\n{:<22}{:>14}{:>16}", source.display(), "after pass", "instructions", "new or changed");
 
-    let listing = output_of(Command::new(&mirc).arg("--list-passes"))?;
+    let listing = output_of(Command::new(mirc).arg("--list-passes"))?;
     let mut previous = String::new();
     for (place, pass) in listing.lines().skip(1).take_while(|line| !line.is_empty()).map(str::trim).enumerate() {
-        let dump = output_of(Command::new(&mirc).arg(&source).args(["--stop-after", pass, "-o", "-"]))?;
+        let dump = output_of(Command::new(mirc).arg(&source).args(["--stop-after", pass, "-o", "-"]))?;
         std::fs::write(folder.join(format!("{place:02}-{pass}.mir")), &dump)?;
         let (before, after) = (instructions(&previous), instructions(&dump));
         println!("{pass:<22}{:>14}{:>16}", after.len(), count_new(&before, &after));
@@ -37,8 +38,8 @@ pub(crate) fn demo() -> Outcome {
 
     println!("\nTransformations:");
     let (object, program) = (folder.join("primes.o"), folder.join("primes"));
-    run(Command::new(&mirc).arg(&source).args(["--verify", "--stats", "-o"]).arg(&object))?;
-    run(Command::new(&mirc).arg(&source).args(["-S", "--out-dir"]).arg(&folder))?;
+    run(Command::new(mirc).arg(&source).args(["--verify", "--stats", "-o"]).arg(&object))?;
+    run(Command::new(mirc).arg(&source).args(["-S", "--out-dir"]).arg(&folder))?;
     run(Command::new("cc").arg(&object).arg("-o").arg(&program))?;
     println!("\nThe IR after each pass, the assembly and the program are in {}. The program says:\n", folder.display());
     run(&mut Command::new(program))

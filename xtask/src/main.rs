@@ -3,6 +3,7 @@
 mod bench;
 mod bootstrap;
 mod demo;
+mod package;
 mod test;
 
 use std::ffi::OsString;
@@ -16,6 +17,7 @@ usage: cargo xtask TASK
   compile FILE...    run an optimised build of mirc with these arguments
   test [ARGUMENT...] check formatting and lints, and run every test; arguments go to `cargo test` alone
   bench [PROGRAM...] measure mirc beside llc on zlib, bzip2, lua, zstd and sqlite, or on those named
+  package            package the crates, install mirc from them and from git, and try both outside the checkout
   bootstrap          compile mirc's crates with mirc, and check that the result writes the same objects
 
 The variable MIRC names a mirc to use instead of building one.";
@@ -78,10 +80,11 @@ fn main() -> ExitCode {
     let mut words = std::env::args_os().skip(1);
     let (task, arguments): (_, Vec<OsString>) = (words.next().unwrap_or_default(), words.collect());
     let outcome = match (task.to_str(), arguments.is_empty()) {
-        (Some("demo"), true) => demo::demo(),
+        (Some("demo"), true) => build_mirc().and_then(|mirc| demo::demo(&mirc)),
         (Some("compile"), false) => build_mirc().and_then(|mirc| run(Command::new(mirc).args(arguments))),
         (Some("test"), _) => test::test(&arguments),
         (Some("bench"), _) => bench::bench(&arguments),
+        (Some("package"), true) => package::package(),
         (Some("bootstrap"), true) => bootstrap::bootstrap(),
         _ => Err(Failure(format!("no such task\n\n{USAGE}"), 2)),
     };

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use test_support::{is_installed, missing_packages};
 
-use crate::{Failure, Outcome, cargo, run};
+use crate::{Failure, Outcome, cargo, run, target_folder};
 
 fn apt_get() -> Command {
     let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout.trim_ascii() == b"0");
@@ -34,14 +34,33 @@ fn install_tools() -> Outcome {
     Ok(())
 }
 
+/// Formatting, lints and documentation, and lints again with each target alone and with none.
+fn lint() -> Outcome {
+    let clippy = |words: &[&str]| run(cargo().arg("clippy").args(words).args(["--locked", "--", "--deny", "warnings"]));
+    run(cargo().args(["fmt", "--all", "--check"]))?;
+    clippy(&["--workspace", "--all-targets"])?;
+    for target in ["", "x86_64", "ppc64le", "aarch64"] {
+        clippy(&["--package", "mir-cli", "--no-default-features", "--features", target])?;
+    }
+    clippy(&["--package", "dsp", "--no-default-features"])?;
+    run(cargo().args(["doc", "--no-deps", "--locked"]).env("RUSTDOCFLAGS", "--deny warnings"))
+}
+
+/// Runs the demo and the examples. They are built as for the tests, so nothing is compiled twice.
+fn run_programs() -> Outcome {
+    run(cargo().args(["build", "--workspace", "--all-targets", "--locked", "--profile", "checked"]))?;
+    let built = target_folder()?.join("checked");
+    crate::demo::demo(&built.join("mirc"))?;
+    let jit = cfg!(target_arch = "x86_64").then_some("jit");
+    let mut examples = ["little-language", "dsp-passes", "dsp-driver", "scheduler"].into_iter().chain(jit);
+    examples.try_for_each(|example| run(&mut Command::new(built.join(example))))
+}
+
 pub(crate) fn test(arguments: &[OsString]) -> Outcome {
     install_tools()?;
     if arguments.is_empty() {
-        run(cargo().args(["fmt", "--all", "--check"]))?;
-        run(cargo().args(["clippy", "--workspace", "--all-targets", "--locked", "--", "--deny", "warnings"]))?;
-        for target in ["x86_64", "ppc64le", "aarch64"] {
-            run(cargo().args(["check", "--package", "mir-driver", "--no-default-features", "--features", target]))?;
-        }
+        lint()?;
+        run_programs()?;
     }
     run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast", "--profile", "checked"]).args(arguments))
 }

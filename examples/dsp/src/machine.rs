@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use mir_core::Shape::{Base, Block, Def, Imm, Offset, Tied, Use};
-use mir_core::{Condition, Isa, Opcode, OpcodeFlags as Flags, OpcodeInfo, PReg, RegClass, RegisterFile, Shape};
+use mir_core::{Condition, Isa, OpcodeFlags as Flags, OpcodeInfo, PReg, RegClass, RegisterFile, Shape};
 use mir_pipeliner::{Issue, Model, Reservation};
 
 pub(crate) const WORD: RegClass = RegClass::new(0);
@@ -24,31 +24,27 @@ pub(crate) const CONDITIONS: [Condition; 10] = {
     [Eq, Ne, Slt, Sge, Sgt, Sle, Ult, Uge, Ugt, Ule]
 };
 
-macro_rules! rows {
-    ($($name:ident $operands:expr, $timing:literal $(, $method:ident $argument:expr)*;)*) => {
-        #[allow(clippy::upper_case_acronyms)]
-        enum Row { $($name),* }
-        $(pub(crate) const $name: Opcode = Opcode::target(Row::$name as usize);)*
-        const ROWS: &[OpcodeInfo] = &[$(OpcodeInfo::new(stringify!($name), $operands).timed($timing)$(.$method($argument))*),*];
-    };
+const fn row(timing: &'static str, operands: &'static [Shape]) -> OpcodeInfo {
+    OpcodeInfo::new("", operands).timed(timing)
 }
 
-rows! {
-    MOVI &[Def(WORD), NUMBER], "alu", with Flags::REMATERIALISABLE.union(Flags::CHEAP);
-    ADDI &[Def(WORD), Use(WORD), NUMBER], "alu", with Flags::ADDS_IMMEDIATE;
-    ADD BINARY, "alu";
-    SUB BINARY, "alu";
-    SHL BINARY, "alu";
-    MUL BINARY, "multiply";
-    MAC &[Def(WORD), Tied(WORD, 0), Use(WORD), Use(WORD)], "multiply";
-    LOAD &[Def(WORD), Base(WORD), OFFSET], "load", with Flags::LOADS;
-    LOAD2 &[Def(PAIR), Base(WORD), OFFSET], "load", with Flags::LOADS;
-    STORE &[Use(WORD), Base(WORD), OFFSET], "store", with Flags::STORES;
-    BR &[Use(WORD), Use(WORD), CONDITION, Block], "branch", with Flags::TERMINATOR;
-    BRI &[Use(WORD), NUMBER, CONDITION, Block], "branch", with Flags::TERMINATOR;
-    LOOP &[Use(WORD), NUMBER, Use(WORD), CONDITION], "alu", writing &[LOOP_UNIT];
-    ENDLOOP &[Block], "branch", with Flags::TERMINATOR, reading &[LOOP_UNIT], writing &[LOOP_UNIT];
-    RET &[], "branch", with Flags::TERMINATOR.union(Flags::BARRIER).union(Flags::RETURN).union(Flags::VARIADIC);
+const fn branch(operands: &'static [Shape]) -> OpcodeInfo {
+    row("branch", operands).with(Flags::TERMINATOR)
+}
+
+mir_core::instruction_table! {
+    pub(crate) ROWS[N];
+    MOVI = row("alu", &[Def(WORD), NUMBER]).with(Flags::REMATERIALISABLE).with(Flags::CHEAP);
+    ADDI = row("alu", &[Def(WORD), Use(WORD), NUMBER]).with(Flags::ADDS_IMMEDIATE);
+    ADD SUB SHL = row("alu", BINARY);
+    MUL = row("multiply", BINARY);
+    MAC = row("multiply", &[Def(WORD), Tied(WORD, 0), Use(WORD), Use(WORD)]);
+    LOAD LOAD2 = row("load", &[Def([WORD, PAIR][N]), Base(WORD), OFFSET]).with(Flags::LOADS);
+    STORE = row("store", &[Use(WORD), Base(WORD), OFFSET]).with(Flags::STORES);
+    BR BRI = branch(&[Use(WORD), [Use(WORD), NUMBER][N], CONDITION, Block]);
+    LOOP = row("alu", &[Use(WORD), NUMBER, Use(WORD), CONDITION]).writing(&[LOOP_UNIT]);
+    ENDLOOP = branch(&[Block]).reading(&[LOOP_UNIT]).writing(&[LOOP_UNIT]);
+    RET = branch(&[]).with(Flags::BARRIER).with(Flags::RETURN).with(Flags::VARIADIC);
 }
 
 /// The registers and instructions.

@@ -7,6 +7,10 @@ use std::path::PathBuf;
 use clap::{CommandFactory, Parser, ValueEnum};
 use mir_driver::{Format, Level, Options};
 
+const USAGE: &str = "\
+mirc [OPTIONS] FILE...
+       mirc schedule GRAPH.json... [--pipeline-report=FORM|FILE]";
+
 const AFTER_HELP: &str = "\
 Long flags also take one dash, as in llc. @FILE stands for the arguments in FILE.
 
@@ -16,7 +20,7 @@ Examples:
   mirc -S -mtriple=aarch64-linux-gnu -mcpu=cortex-a55 kernel.ll -o -
   mirc -stop-after=select a.ll -o a.mir && mirc -start-after=select a.mir -o a.o
   mirc --pipeline-report=loops.html kernel.ll
-  mirc schedule graph.json    (modulo-schedules a dependence graph, and prints the report)
+  mirc schedule graph.json    # modulo-schedules a dependence graph, and prints the report
 
 Exit status: 0 done, 1 bad input or failed output, 2 bad command line, 3 a fault in mirc.";
 
@@ -38,7 +42,7 @@ pub(crate) enum Emit {
 
 /// Compiles LLVM IR (.ll) and machine IR (.mir, .json) to ELF objects for x86-64, PowerPC and AArch64.
 #[derive(Parser)]
-#[command(name = "mirc", version, after_help = AFTER_HELP, args_override_self = true)]
+#[command(name = "mirc", version, override_usage = USAGE, after_help = AFTER_HELP, args_override_self = true)]
 pub(crate) struct Arguments {
     /// The inputs; `-` is standard input
     #[arg(value_name = "FILE", required_unless_present = "list_passes")]
@@ -62,7 +66,7 @@ pub(crate) struct Arguments {
     #[arg(long, visible_alias = "filetype", value_name = "KIND")]
     pub(crate) emit: Option<Emit>,
     /// Run the verifier after each pass, and the checker after register allocation
-    #[arg(long, alias = "verify-machineinstrs")]
+    #[arg(long, visible_alias = "verify-machineinstrs")]
     verify: bool,
 
     /// The target [default: the module's, or else the host]

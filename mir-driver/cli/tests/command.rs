@@ -180,26 +180,14 @@ fn inline_assembly_goes_through_the_assembler() {
 }
 
 #[test]
-fn the_manuals_makefile_builds_under_a_jobserver() {
-    if !has_tools(&["make", "clang-22", "cc"]) {
-        return;
+fn a_batch_shows_its_progress_only_on_a_terminal() {
+    let folder = Folder::new();
+    folder.write("other.ll", GOOD);
+    assert_eq!(folder.succeeds("good.ll other.ll"), "");
+    if has_tools(&["script"]) {
+        let mut terminal = Command::new("script");
+        terminal.current_dir(folder.0.path()).env("TERM", "xterm").env("MIRC", mirc().get_program());
+        terminal.env_remove("NO_COLOR").args(["-qec", "\"$MIRC\" good.ll other.ll", "/dev/null"]);
+        assert!(run(&mut terminal).contains(" 0/2 "));
     }
-    let (folder, manual) = (Folder::new(), fs::read_to_string("../../docs/command.md").unwrap());
-    let rules = manual.split("```make\n").nth(1).unwrap().split("```").next().unwrap();
-    folder.write("Makefile", &format!("program: main.o two.o\n\tcc $^ -o $@\n{rules}"));
-    folder.write("main.c", "int puts(const char *); char *two(void); int main(void) { puts(two()); }");
-    folder.write("two.c", "char *two(void) { return \"two\"; }");
-    let tools = ["CLANG=clang-22", concat!("MIRC=", env!("CARGO_BIN_EXE_mirc"), " -j8")];
-    assert!(
-        run(Command::new("make").current_dir(folder.0.path()).args(["-r", "-j2"]).args(tools)).contains("mirc -j8")
-    );
-    assert_eq!(run(&mut Command::new(folder.path("program"))), "two\n");
-}
-
-#[test]
-fn the_manual_names_every_flag() {
-    let (help, manual) = (run(mirc().arg("-h")), fs::read_to_string("../../docs/command.md").unwrap());
-    let flags = help.lines().filter_map(|line| line.strip_prefix("      --")?.split([' ', '=', '[']).next());
-    let missing: Vec<_> = flags.filter(|flag| !flag.is_empty() && !manual.contains(&format!("-{flag}"))).collect();
-    assert!(missing.is_empty(), "{missing:?}");
 }

@@ -4,9 +4,11 @@ mod aarch64_atomics;
 mod command;
 mod determinism;
 mod execution;
+mod manual;
 mod objects;
 mod pipelining;
 mod powerpc;
+mod version1;
 mod workspace;
 
 use std::path::{Path, PathBuf};

@@ -7,10 +7,10 @@ use std::process::Command;
 
 use test_support::run;
 
-/// All that `package` needs to build, itself included.
+/// All that `package` needs to build, itself included. Flags of `cargo tree` may follow its name.
 fn dependencies(package: &str) -> BTreeSet<String> {
-    let tree = ["tree", "--offline", "--edges", "normal", "--prefix", "none", "--package", package];
-    run(Command::new(env!("CARGO")).args(tree))
+    let tree = ["tree", "--offline", "--edges", "normal", "--prefix", "none", "--package"];
+    run(Command::new(env!("CARGO")).args(tree).args(package.split(' ')))
         .lines()
         .filter_map(|line| Some(line.split(' ').next()?.into()))
         .collect()
@@ -36,6 +36,22 @@ fn each_crate_stands_on_only_what_it_must() {
             assert!(dependency.strip_prefix("mir-").is_none_or(is_allowed), "mir-{package} needs {dependency}");
             assert_ne!(dependency, "rayon", "only the driver starts threads");
         }
+    }
+}
+
+#[test]
+fn each_example_names_only_the_crates_that_it_shows() {
+    let shown = [
+        ("little-language", "core driver"),
+        ("jit", "core driver"),
+        ("dsp --no-default-features", "core pipeliner regalloc"),
+        ("dsp", "core driver pipeliner regalloc target"),
+        ("scheduler", "pipeliner"),
+    ];
+    for (example, shown) in shown {
+        let direct = dependencies(&format!("{example} --depth=1"));
+        let named: Vec<_> = direct.iter().filter_map(|name| name.strip_prefix("mir-")).collect();
+        assert_eq!(named.join(" "), shown, "{example}");
     }
 }
 

@@ -1,22 +1,4 @@
-//! Reads LLVM's text IR, as clang 15 to 22 and rustc write it, into generic MIR. It does not link LLVM.
-//!
-//! [`Outline::scan`] reads everything but the bodies of functions. Any number of threads can then share the outline,
-//! each with a [`BodyReader`] of its own. [`read`] does both on one thread.
-//!
-//! ```
-//! use mir_core::{Function, Opcode};
-//! use mir_llvm::{BodyReader, Outline};
-//!
-//! let text = b"define i32 @twice(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}";
-//! let outline = Outline::scan(text)?;
-//! let (mut reader, mut function) = (BodyReader::default(), Function::default());
-//! reader.read(&outline, text, 0, &mut function)?;
-//!
-//! assert_eq!(outline.module()[function.symbol].name(), "twice");
-//! let opcodes: Vec<_> = function.all_insts().map(|inst| function.opcode(inst)).collect();
-//! assert_eq!(opcodes, [Opcode::G_ARGUMENTS, Opcode::G_ADD, Opcode::G_RETURN]);
-//! # Ok::<(), mir_core::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod body;
 mod intrinsics;

@@ -196,7 +196,7 @@ const ORDERED: Flags = Flags::LOADS.union(Flags::STORES).union(Flags::SIDE_EFFEC
 const ENDS_BLOCK: Flags = Flags::TERMINATOR.union(Flags::BARRIER).union(Flags::VARIADIC);
 const RETURNS: Flags = ENDS_BLOCK.union(Flags::RETURN);
 
-crate::instruction_table! {
+mir_core::instruction_table! {
     pub(super) ROWS[N];
 
     // Constants and moves. The pseudo-instructions stay whole until after allocation, so that they can be remade.

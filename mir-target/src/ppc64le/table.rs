@@ -181,7 +181,7 @@ const LONG_CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::PSEUDO);
 const ENDS_BLOCK: Flags = Flags::TERMINATOR.union(Flags::BARRIER).union(Flags::VARIADIC);
 const RETURNS: Flags = ENDS_BLOCK.union(Flags::RETURN);
 
-crate::instruction_table! {
+mir_core::instruction_table! {
     pub(super) ROWS[N];
 
     // Constants and moves. The pseudo-instructions stay whole until after allocation, so that they can be remade.

@@ -9,6 +9,7 @@ const PACKAGE_FOR_TOOL: &[(&str, &str)] = &[
     ("gcc", "gcc"),
     ("g++", "g++"),
     ("make", "make"),
+    ("script", "bsdutils"),
     ("gdb", "gdb"),
     ("clang-22", "clang-22"),
     ("llvm-mc-22", "llvm-22"),

@@ -1,7 +1,7 @@
 //! A compiler for a little language, on `mir-core` and `mir-driver`: it builds functions with mutable variables,
 //! compiles them in parallel, writes an object, links it and runs it.
 //!
-//! `cargo run --example little-language [FILE]`
+//! `cargo run -p little-language [FILE]`
 
 mod lower;
 mod syntax;

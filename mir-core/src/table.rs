@@ -1,6 +1,6 @@
 //! The macro with which a target writes its instruction table.
 
-/// Defines a table of [`OpcodeInfo`](mir_core::OpcodeInfo) rows, and an [`Opcode`](mir_core::Opcode) constant for each.
+/// Defines a table of [`OpcodeInfo`](crate::OpcodeInfo) rows, and an [`Opcode`](crate::Opcode) constant for each.
 ///
 /// A line is one or more names and the const expression of their row, whose name the macro fills in. Names on one line
 /// get consecutive opcodes, and in the expression the constant named in the header is a name's place on its line.
@@ -9,7 +9,7 @@
 /// use mir_core::{OpcodeInfo, RegClass, Shape::*};
 ///
 /// const R: [RegClass; 2] = [RegClass::new(0), RegClass::new(1)];
-/// mir_target::instruction_table! {
+/// mir_core::instruction_table! {
 ///     pub ROWS[N];
 ///     NOP = OpcodeInfo::new("", &[]);
 ///     NEG32 NEG64 = OpcodeInfo::new("", &[Def(R[N]), Use(R[N])]).encoded("neg", 0, 0x4b00 | (N as u64) << 15);
@@ -25,16 +25,16 @@ macro_rules! instruction_table {
 
         $(
             #[allow(non_upper_case_globals, missing_docs, dead_code)]
-            $visibility const $first: ::mir_core::Opcode = ::mir_core::Opcode::target(RowNumber::$first as usize);
+            $visibility const $first: $crate::Opcode = $crate::Opcode::target(RowNumber::$first as usize);
             $(
                 #[allow(non_upper_case_globals, missing_docs, dead_code)]
-                $visibility const $rest: ::mir_core::Opcode = ::mir_core::Opcode::target(RowNumber::$rest as usize);
+                $visibility const $rest: $crate::Opcode = $crate::Opcode::target(RowNumber::$rest as usize);
             )*
         )*
 
         /// One row for each opcode.
         #[allow(dead_code)]
-        $visibility static $table: &[::mir_core::OpcodeInfo] = &[$(
+        $visibility static $table: &[$crate::OpcodeInfo] = &[$(
             $crate::instruction_table!(@row $place $first $first $row),
             $($crate::instruction_table!(@row $place $first $rest $row),)*
         )*];
@@ -42,7 +42,7 @@ macro_rules! instruction_table {
     (@row $place:ident $first:ident $name:ident $row:expr) => {
         const {
             const $place: usize = RowNumber::$name as usize - RowNumber::$first as usize;
-            let mut row: ::mir_core::OpcodeInfo = $row;
+            let mut row: $crate::OpcodeInfo = $row;
             row.name = stringify!($name);
             row
         }

@@ -1,7 +1,7 @@
 //! A just-in-time compiler for an x86-64 host: it builds a function that calls back into the host, compiles it to
 //! memory, runs it, and says how long that took.
 //!
-//! `cargo run --release --example jit`
+//! `cargo run --release -p jit`
 
 #![allow(unsafe_code)]
 

@@ -1,0 +1,60 @@
+//! `cargo xtask package`: installs mirc as a user would, from the packaged crates and from git, and tries each.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::{Failure, Outcome, cargo, output_of, root, run, target_folder};
+
+pub(crate) fn package() -> Outcome {
+    let (outside, built) = (tempfile::tempdir()?, target_folder()?.join("packaging"));
+    let outside = outside.path();
+    // Installing builds every package, which is all that verifying would do.
+    let words = ["package", "--workspace", "--locked", "--allow-dirty", "--no-verify", "--target-dir"];
+    run(cargo().args(words).arg(&built))?;
+
+    let install = || {
+        let mut command = cargo();
+        command.current_dir(outside).args(["install", "--debug", "--force", "--root", ".", "--target-dir"]).arg(&built);
+        command
+    };
+    let (version, mut from_packages) = (env!("CARGO_PKG_VERSION"), install());
+    for name in published_crates()? {
+        // Cargo dates every packaged file alike, so `-m` keeps an earlier build from passing for this one.
+        let archive = built.join(format!("package/{name}-{version}.crate"));
+        run(Command::new("tar").current_dir(outside).arg("-xzmf").arg(archive))?;
+        let folder = outside.join(format!("{name}-{version}"));
+        if name == "mir-cli" {
+            from_packages.arg("--path").arg(folder);
+        } else {
+            from_packages.arg("--config").arg(format!("patch.crates-io.{name}.path={}", serde_json::json!(folder)));
+        }
+    }
+    let mut from_git = install();
+    from_git.args(["--locked", "--git", &format!("file://{}", root().display()), "mir-cli"]);
+
+    for (source, mut install) in [("the packages", from_packages), ("git", from_git)] {
+        run(&mut install)?;
+        compile_and_run(outside)?;
+        println!("mirc, installed from {source}, compiled a program that runs.");
+    }
+    Ok(())
+}
+
+fn published_crates() -> Outcome<Vec<String>> {
+    let metadata = output_of(cargo().args(["metadata", "--no-deps", "--format-version=1"]))?;
+    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
+    let packages = metadata["packages"].as_array().into_iter().flatten();
+    let published = packages.filter(|package| package["publish"].is_null());
+    Ok(published.filter_map(|package| Some(package["name"].as_str()?.into())).collect())
+}
+
+fn compile_and_run(folder: &Path) -> Outcome {
+    fs::copy(root().join("xtask/demo/primes.ll"), folder.join("primes.ll"))?;
+    run(Command::new(folder.join("bin/mirc")).current_dir(folder).arg("primes.ll"))?;
+    run(Command::new("cc").current_dir(folder).args(["primes.o", "-o", "primes"]))?;
+    match output_of(&mut Command::new(folder.join("primes")))? {
+        said if said.starts_with("78498 primes") => Ok(()),
+        said => Err(Failure(format!("the program is wrong; it says: {said}"), 1)),
+    }
+}
