@@ -2,8 +2,8 @@
 
 use mir_core::{Context, Error, Function, FunctionFlags, Pass, Properties, Transform};
 use mir_opt::{
-    CommonSubexpressions, DeadCode, DuplicateReturns, DuplicateTails, ForwardBlocks, Frequencies, Hoist, Layout,
-    MergeTails, ReduceStrength, ReuseCompared, Sink, SplitBranches,
+    CommonSubexpressions, DuplicateReturns, DuplicateTails, ForwardBlocks, Frequencies, Hoist, Layout, MergeTails,
+    ReduceStrength, ReuseCompared, Sink, SplitBranches,
 };
 use mir_pipeliner::{BlockScheduler, Mode, Model, Pipeliner};
 use mir_regalloc::coalescer::Coalescer;
@@ -33,7 +33,6 @@ pub(crate) fn list(target: &Target, options: &Options) -> Vec<Box<dyn Pass>> {
         target.expand_pseudos(),
         optional(CommonSubexpressions::default()),
         optional(Hoist::default()),
-        optional(DeadCode::default()),
         pipeliner,
         scheduler,
         // Virtual registers.

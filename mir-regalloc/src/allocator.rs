@@ -9,6 +9,7 @@ use crate::assign::{Assigner, Job};
 use crate::gather::Gatherer;
 use crate::loosen::loosen;
 use crate::plan::Plan;
+use crate::quick::QuickAllocator;
 use crate::rewrite::Rewriter;
 use crate::{SpillHooks, StackMap, transforms};
 
@@ -16,7 +17,7 @@ use crate::{SpillHooks, StackMap, transforms};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AllocatorOptions {
-    /// Do less: a value is either in one register or spilled throughout. A function marked
+    /// Do less: keep values in registers only within blocks. A function marked
     /// [`NO_OPTIMISATION`](FunctionFlags::NO_OPTIMISATION) is always allocated so.
     pub quick: bool,
     /// For stress tests: use only so many registers of each class, and others only where one instruction needs them.
@@ -31,13 +32,14 @@ pub struct Allocator {
     gatherer: Gatherer,
     assigner: Assigner,
     rewriter: Rewriter,
+    quick: QuickAllocator,
 }
 
 impl Allocator {
     /// An allocator for the target that `hooks` belong to.
     pub fn new(hooks: Arc<dyn SpillHooks>, options: AllocatorOptions) -> Self {
-        let (plan, gatherer, assigner, rewriter) = Default::default();
-        Self { hooks, options, plan, gatherer, assigner, rewriter }
+        let (plan, gatherer, assigner, rewriter, quick) = Default::default();
+        Self { hooks, options, plan, gatherer, assigner, rewriter, quick }
     }
 
     fn make_plan(&mut self, function: &Function, context: &mut Context<'_>, is_quick: bool) -> Result<(), Error> {
@@ -75,6 +77,9 @@ impl Pass for Allocator {
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let is_quick = self.options.quick || function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION);
         self.plan.choices.compute(function, self.options.register_limit.unwrap_or(usize::MAX));
+        if is_quick && self.quick.run(function, &self.plan.choices) {
+            return Ok(());
+        }
         if let Err(error) = self.make_plan(function, context, is_quick) {
             if !loosen(function) {
                 return Err(error);

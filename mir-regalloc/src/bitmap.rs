@@ -159,10 +159,10 @@ impl Bitmap {
         (found >= first).then(|| segment.start + (found - first) as Point)
     }
 
-    /// The number of points of `segments` that are set in `row`.
+    /// The number of points that are set in `row`, in those of `segments` that fit a word.
+    #[inline]
     pub(crate) fn count(&self, row: u16, segments: &[Segment]) -> u32 {
-        let words = segments.iter().flat_map(|&segment| self.words_of(row, segment));
-        words.map(|(word, mask)| (self.words[word] & mask).count_ones()).sum()
+        segments.iter().map(|&segment| self.window(row, segment).map_or(0, u64::count_ones)).sum()
     }
 
     #[inline]

@@ -11,6 +11,7 @@ mod loosen;
 mod matrix;
 mod pieces;
 mod plan;
+mod quick;
 mod rewrite;
 mod sets;
 mod split;

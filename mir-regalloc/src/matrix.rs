@@ -62,7 +62,7 @@ impl Matrix {
         choice.rows.iter().all(|&row| self.busy.first(row, segment).is_none())
     }
 
-    /// How crowded `choice` is in `segments`.
+    /// How crowded `choice` is in `segments`, each of at most 64 points.
     pub(crate) fn taken_points(&self, choice: &Choice, segments: &[Segment]) -> u32 {
         choice.rows.iter().map(|&row| self.busy.count(row, segments)).sum()
     }

@@ -30,7 +30,7 @@ fn the_checker_accepts_every_allocation() {
     for seed in seeds(0..300) {
         let machine = Machine::generate(seed);
         let program = program(&machine, seed);
-        let options = options(seed % 7 == 0, (seed % 5 == 0).then_some(seed as usize / 5 % 4));
+        let options = options(seed % 7 < 2, (seed % 5 == 0).then_some(seed as usize / 5 % 4));
         let mut pipeline = pipeline(&machine, options, seed % 3 != 0, "allocate");
         if let Err(error) = prove(&mut pipeline, &program.functions[0], &program.module, &mut session) {
             faults.push(format!("seed {seed}: {error}\n{}", text::print(&program)));

@@ -37,17 +37,17 @@ impl Function {
                 let data = self.insts[old];
                 next = data.next;
                 let (new, first_operand) = (Inst::new(insts.len()), operands.len());
-                operands.extend_from_slice(&self.operands[data.operand_range()]);
-                for operand in &mut operands[first_operand..] {
-                    if let Operand::Reg(operand) = operand
-                        && let Reg::Virtual(vreg) = &mut operand.reg
+                operands.extend(self.operands[data.operand_range()].iter().map(|&(mut operand)| {
+                    if let Operand::Reg(operand) = &mut operand
+                        && let (is_def, Reg::Virtual(vreg)) = (operand.is_def(), &mut operand.reg)
                     {
                         *vreg = *new_for_vreg[*vreg].get_or_insert_with(|| vregs.push(without_inst(self.vregs[*vreg])));
-                        if let (true, Reg::Virtual(vreg)) = (operand.is_def(), operand.reg) {
-                            vregs[vreg].origin = Origin::Inst(new);
+                        if is_def {
+                            vregs[*vreg].origin = Origin::Inst(new);
                         }
                     }
-                }
+                    operand
+                }));
                 let following = next.map(|_| Inst::new(new.index() + 1));
                 insts.push(InstData { first_operand: first_operand as u32, previous, next: following, ..data });
                 // The old header remembers its new id, for the side tables below.

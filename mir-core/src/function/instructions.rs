@@ -114,31 +114,66 @@ impl InstData {
 impl Function {
     /// Inserts a new instruction at `position`, completed from its row: the row's definitions, early clobbers and
     /// ties are marked, and its implicit registers appended. A shared opcode's definitions are marked by the caller.
-    #[inline]
     pub fn insert(&mut self, position: Position, opcode: Opcode, operands: &[Operand], location: Location) -> Inst {
-        let inst = self.create(opcode, &[], location);
-        self.rewrite(inst, opcode, operands);
-        self.place(inst, position);
+        let (inst, first) = (Inst::new(self.insts.len()), self.operands.len());
+        self.push_completed(inst, opcode, operands);
+        self.push_header(opcode, first, location);
+        self.link_at(inst, position);
         inst
     }
 
     /// A new instruction with exactly these operands, in no block.
     #[inline]
     pub fn create(&mut self, opcode: Opcode, operands: &[Operand], location: Location) -> Inst {
-        let inst = self.insts.push(InstData {
+        let (inst, first) = (Inst::new(self.insts.len()), self.operands.len());
+        self.operands.extend(operands.iter().map(|&operand| {
+            if let Some(vreg) = operand.vreg().filter(|_| operand.is_def()) {
+                self.vregs[vreg].origin = Origin::Inst(inst);
+            }
+            operand
+        }));
+        self.push_header(opcode, first, location);
+        inst
+    }
+
+    /// Adds an instruction whose operands are those from `first` to the end of the pool.
+    #[inline(always)]
+    fn push_header(&mut self, opcode: Opcode, first: usize, location: Location) {
+        self.insts.push(InstData {
             opcode,
             flags: InstFlags::empty(),
-            first_operand: self.operands.len() as u32,
-            operand_count: operands.len() as u32,
+            first_operand: first as u32,
+            operand_count: (self.operands.len() - first) as u32,
             block: None,
             previous: None,
             next: None,
             memory: 0,
             location,
         });
+    }
+
+    /// Appends `operands` to the pool as those of `inst`, completed from the row of `opcode`.
+    #[inline(always)]
+    fn push_completed(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
+        let (row, first) = (self.isa.info(opcode), self.operands.len());
         self.operands.extend_from_slice(operands);
-        self.note_definitions(inst);
-        inst
+        for (index, operand) in self.operands[first..].iter_mut().enumerate() {
+            let Operand::Reg(reg) = operand else { continue };
+            if let Some(&shape) = row.operands.get(index) {
+                reg.flags.remove(RegFlags::DEF | RegFlags::EARLY_CLOBBER);
+                *reg = reg.with_tie(if let Shape::Tied(_, def) = shape { Some(def.into()) } else { None });
+                match shape {
+                    Shape::Def(_) => reg.flags |= RegFlags::DEF,
+                    Shape::EarlyDef(_) => reg.flags |= RegFlags::DEF | RegFlags::EARLY_CLOBBER,
+                    _ => {}
+                }
+            }
+            if let (true, Reg::Virtual(vreg)) = (reg.is_def(), reg.reg) {
+                self.vregs[vreg].origin = Origin::Inst(inst);
+            }
+        }
+        row.implicit_defs.iter().for_each(|&reg| self.operands.push(Operand::implicit_def(reg)));
+        row.implicit_uses.iter().for_each(|&reg| self.operands.push(Operand::implicit_use(reg)));
     }
 
     /// A copy of `inst` in no block, with its ties, flags, memory operand and location. Its definitions still count
@@ -155,25 +190,11 @@ impl Function {
     pub fn rewrite(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
         self.code_revision += 1;
         let first = self.operands.len();
-        self.operands.extend_from_slice(operands);
-        let row = self.isa.info(opcode);
-        for (operand, shape) in self.operands[first..].iter_mut().zip(row.operands) {
-            let Operand::Reg(reg) = operand else { continue };
-            reg.flags.remove(RegFlags::DEF | RegFlags::EARLY_CLOBBER);
-            *reg = reg.with_tie(if let Shape::Tied(_, def) = *shape { Some(def.into()) } else { None });
-            match shape {
-                Shape::Def(_) => reg.flags |= RegFlags::DEF,
-                Shape::EarlyDef(_) => reg.flags |= RegFlags::DEF | RegFlags::EARLY_CLOBBER,
-                _ => {}
-            }
-        }
-        self.operands.extend(row.implicit_defs.iter().map(|&reg| Operand::implicit_def(reg)));
-        self.operands.extend(row.implicit_uses.iter().map(|&reg| Operand::implicit_use(reg)));
+        self.push_completed(inst, opcode, operands);
         let data = &mut self.insts[inst];
         data.opcode = opcode;
         data.first_operand = first as u32;
         data.operand_count = (self.operands.len() - first) as u32;
-        self.note_definitions(inst);
     }
 
     /// Gives `inst` exactly these operands.
@@ -276,16 +297,26 @@ impl Function {
     #[inline]
     pub fn place(&mut self, inst: Inst, position: Position) {
         debug_assert!(position != Position::Before(inst) && position != Position::After(inst));
-        self.remove(inst);
+        if self.is_placed(inst) {
+            self.remove(inst);
+        }
+        self.link_at(inst, position);
+    }
+
+    /// Puts `inst`, which is in no block, at `position`.
+    #[inline(always)]
+    fn link_at(&mut self, inst: Inst, position: Position) {
+        self.code_revision += 1;
         let (block, previous, next) = match position {
             Position::Before(next) => (self.block_of(next), self.insts[next].previous, Some(next)),
             Position::After(previous) => (self.block_of(previous), Some(previous), self.insts[previous].next),
             Position::Start(block) => (block, None, self.blocks[block].first),
             Position::End(block) => (block, self.blocks[block].last, None),
         };
-        self.insts[inst].block = Some(block);
-        self.link(block, previous, Some(inst));
-        self.link(block, Some(inst), next);
+        let data = &mut self.insts[inst];
+        (data.block, data.previous, data.next) = (Some(block), previous, next);
+        *previous.map_or(&mut self.blocks[block].first, |previous| &mut self.insts[previous].next) = Some(inst);
+        *next.map_or(&mut self.blocks[block].last, |next| &mut self.insts[next].previous) = Some(inst);
     }
 
     /// Takes `inst` from its block. It can still be read, and placed again. Edges are not changed.

@@ -65,6 +65,13 @@ impl Function {
         let mut next = self.last_inst(block);
         while let Some(inst) = next {
             next = self.previous_inst(inst);
+            if !self
+                .operands(inst)
+                .iter()
+                .any(|operand| operand.preg().is_some() || matches!(operand, Operand::Clobbers(_)))
+            {
+                continue;
+            }
             let (read, written) = self.read_and_written_units(inst);
             if !written.is_empty() {
                 for operand in &mut self.operands[self.insts[inst].operand_range()] {

@@ -21,6 +21,10 @@ use crate::files::Files;
 use crate::output::Destination;
 use crate::trace::Trace;
 
+// It asks for huge pages, and page faults were a tenth of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The exit status for bad input or a failed output.
 const REFUSED: u8 = 1;
 /// The exit status for a fault that mirc finds in its own work.

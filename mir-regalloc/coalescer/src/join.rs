@@ -50,9 +50,6 @@ impl Work<'_, '_> {
         }
 
         let mut drift = self.state.status[to].drift.max(self.state.status[from].drift).max(Drift::Joined);
-        if drift != Drift::Stale && !self.is_local(short) && !self.is_local(long) {
-            drift = Drift::Stale;
-        }
         let (lost, kept) = if self.size(to) <= self.size(from) { (to, from) } else { (from, to) };
         // Instructions go first, as their debug values are forwarded by the old values.
         for place in 0..self.state.merges.len() {
@@ -102,16 +99,6 @@ impl Work<'_, '_> {
         });
         self.function.set_class(kept, class);
         self.state.debug.note_renaming(lost, kept.into(), sub);
-    }
-
-    /// Whether `vreg` is live only inside one block.
-    fn is_local(&mut self, vreg: VReg) -> bool {
-        let ranges = &mut self.state.ranges;
-        let Some(first) = ranges.after(vreg, 0, Point::default()) else { return true };
-        let indexes = ranges.live.indexes();
-        let block = indexes.block_at(first.start);
-        let (start, end) = (indexes.block_start(block), indexes.block_end(block));
-        start < first.start && ranges.after(vreg, 0, end.previous()).is_none()
     }
 
     /// Whether two lanes can be one. Adds to the merges each value that is defined where the other lane is live.

@@ -12,6 +12,9 @@ use mir_liveness::{Definition, Liveness, Point, Segment, Value};
 /// A range with more segments than this is edited as a tree.
 const LONGEST_LIST: usize = 512;
 
+/// A range is merged into one with up to this many times its segments in one sweep, and into a longer one by search.
+const FEW: usize = 8;
+
 #[derive(Default)]
 pub(crate) struct Ranges {
     pub(crate) live: Liveness,
@@ -20,6 +23,8 @@ pub(crate) struct Ranges {
     /// Segments by their ends.
     trees: Vec<BTreeMap<Point, Segment>>,
     segments: Vec<Segment>,
+    others: Vec<Segment>,
+    merged: Vec<Segment>,
 }
 
 impl Ranges {
@@ -36,14 +41,8 @@ impl Ranges {
 
     /// The value that `value` has become.
     #[inline]
-    pub(crate) fn find(&mut self, mut value: Value) -> Value {
-        while let Some(&Some(next)) = self.merged_into.get(value) {
-            if let Some(&Some(after)) = self.merged_into.get(next) {
-                self.merged_into[value] = Some(after);
-            }
-            value = next;
-        }
-        value
+    pub(crate) fn find(&mut self, value: Value) -> Value {
+        find(&mut self.merged_into, value)
     }
 
     /// Makes `lost`, whose definition is gone, the same value as `kept`.
@@ -73,10 +72,10 @@ impl Ranges {
     }
 
     /// The first segment of a lane that ends after `point`, with its current value.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn after(&mut self, vreg: VReg, lane: u32, point: Point) -> Option<Segment> {
         let segment = match self.tree(vreg) {
-            Some(tree) => *tree.range((Excluded(point), Unbounded)).next()?.1,
+            Some(tree) => first_after(tree, point)?,
             None => *self.live.lane(vreg, lane).after(point).first()?,
         };
         Some(Segment { value: self.find(segment.value), ..segment })
@@ -152,11 +151,28 @@ impl Ranges {
     /// Moves all segments of `from` to `to`. Neither is a tuple.
     #[inline]
     pub(crate) fn absorb(&mut self, to: VReg, from: VReg) {
-        let mut point = Point::default();
-        while let Some(segment) = self.after(from, 0, point) {
-            self.insert(to, segment);
-            point = segment.end;
+        let (mut own, mut others) = (std::mem::take(&mut self.segments), std::mem::take(&mut self.others));
+        self.list(from, &mut others);
+        if others.len() * FEW < self.len(to) || others.len() == 1 {
+            others.iter().for_each(|&segment| self.insert(to, segment));
+        } else {
+            self.list(to, &mut own);
+            self.merged.clear();
+            let mut rest = &own[..];
+            for &other in &others {
+                while let [first, later @ ..] = rest
+                    && first.start <= other.start
+                {
+                    append(&mut self.merged, *first);
+                    rest = later;
+                }
+                append(&mut self.merged, other);
+            }
+            rest.iter().for_each(|&segment| append(&mut self.merged, segment));
+            self.forget_tree(to);
+            self.live.set_range(to, &self.merged);
         }
+        (self.segments, self.others) = (own, others);
         self.clear(from);
     }
 
@@ -180,16 +196,47 @@ impl Ranges {
 
     /// Writes the range of a register that is no tuple back to the analysis, with its current values.
     pub(crate) fn settle(&mut self, vreg: VReg) {
-        self.segments.clear();
-        let mut point = Point::default();
-        while let Some(segment) = self.after(vreg, 0, point) {
-            match self.segments.last_mut() {
-                Some(last) if last.end == segment.start && last.value == segment.value => last.end = segment.end,
-                _ => self.segments.push(segment),
-            }
-            point = segment.end;
-        }
+        let mut segments = std::mem::take(&mut self.segments);
+        self.list(vreg, &mut segments);
         self.forget_tree(vreg);
-        self.live.set_range(vreg, &self.segments);
+        self.live.set_range(vreg, &segments);
+        self.segments = segments;
     }
+
+    /// Makes `segments` those of a register that is no tuple, with their current values.
+    #[inline]
+    fn list(&mut self, vreg: VReg, segments: &mut Vec<Segment>) {
+        segments.clear();
+        let merged_into = &mut self.merged_into;
+        let add = |segment: &Segment| append(segments, Segment { value: find(merged_into, segment.value), ..*segment });
+        match self.tree_for_vreg[vreg] {
+            Some(tree) => self.trees[tree as usize].values().for_each(add),
+            None => self.live.range(vreg).segments().iter().for_each(add),
+        }
+    }
+}
+
+#[inline]
+fn find(merged_into: &mut IdMap<Value, Option<Value>>, mut value: Value) -> Value {
+    while let Some(&Some(next)) = merged_into.get(value) {
+        if let Some(&Some(after)) = merged_into.get(next) {
+            merged_into[value] = Some(after);
+        }
+        value = next;
+    }
+    value
+}
+
+/// Adds a segment that starts no sooner than the last. What it overlaps has the same value.
+#[inline]
+fn append(segments: &mut Vec<Segment>, segment: Segment) {
+    match segments.last_mut() {
+        Some(last) if last.end >= segment.start && last.value == segment.value => last.end = last.end.max(segment.end),
+        _ => segments.push(segment),
+    }
+}
+
+#[cold]
+fn first_after(tree: &BTreeMap<Point, Segment>, point: Point) -> Option<Segment> {
+    Some(*tree.range((Excluded(point), Unbounded)).next()?.1)
 }

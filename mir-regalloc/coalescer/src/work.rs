@@ -15,9 +15,9 @@ use crate::ranges::Ranges;
 pub(crate) enum Drift {
     #[default]
     None,
-    /// Only in its values' numbers, and in where its segments are cut.
+    /// Only in its values' numbers, in where its segments are cut, and in merges of one value.
     Joined,
-    /// It may be too long, or merge values that have become one.
+    /// It may be too long.
     Stale,
 }
 

@@ -178,8 +178,12 @@ impl Builder {
     fn place_merges(&mut self) {
         self.merges.clear();
         for &rank in &self.live_in {
-            let mut inputs = self.predecessors[self.predecessor_places(rank)].iter().map(|&rank| self.leaving(rank));
-            let common = inputs.next().flatten().filter(|&first| inputs.all(|input| input == Some(first)));
+            let common = match self.predecessors[self.predecessor_places(rank)] {
+                [] => None,
+                [first, ref others @ ..] => {
+                    self.leaving(first).filter(|&node| others.iter().all(|&other| self.leaving(other) == Some(node)))
+                }
+            };
             let entering = common.unwrap_or_else(|| {
                 let node = self.nodes.len() as u32;
                 self.nodes.push(Node { same_as: node, value: None, rank });
@@ -232,26 +236,34 @@ impl Builder {
 
     /// Joins the pieces and the blocks that the register is live into.
     fn emit(&mut self, only: Option<Value>, indexes: &SlotIndexes, values: &mut IdMap<Value, Definition>) {
-        let mut next = 0;
-        for index in 0..self.live_in.len() {
-            let rank = self.live_in[index];
+        let (mut index, mut next) = (0, 0);
+        while let Some(&rank) = self.live_in.get(index) {
+            index += 1;
             while self.pieces.get(next).is_some_and(|piece| piece.rank < rank) {
                 self.emit_piece(self.pieces[next], next + 1, indexes);
                 next += 1;
             }
-            let value = only.or_else(|| Some(self.entering_value(rank, indexes, values)));
-            let (start, mut end) = (indexes.start_of_rank(rank), indexes.start_of_rank(rank + 1));
-            if let Some(piece) = self.pieces.get(next).filter(|piece| piece.rank == rank) {
-                end = piece.end;
+            let value = only.unwrap_or_else(|| self.entering_value(rank, indexes, values));
+            let start = indexes.start_of_rank(rank);
+            if let Some(&Piece { end, .. }) = self.pieces.get(next).filter(|piece| piece.rank == rank) {
                 next += 1;
+                self.emit_piece(Piece { rank, start, end, value: Some(value) }, next, indexes);
+                continue;
             }
-            self.emit_piece(Piece { rank, start, end, value }, next, indexes);
+            // The register only passes through. With one value, so it does through the blocks that follow at once.
+            let limit = if only.is_some() { self.pieces.get(next).map_or(u32::MAX, |piece| piece.rank) } else { 0 };
+            let mut end = rank + 1;
+            while end < limit && self.live_in.get(index) == Some(&end) {
+                (index, end) = (index + 1, end + 1);
+            }
+            self.append(Segment { start, end: indexes.start_of_rank(end), value });
         }
         for index in next..self.pieces.len() {
             self.emit_piece(self.pieces[index], index + 1, indexes);
         }
     }
 
+    #[inline(always)]
     fn entering_value(&mut self, rank: u32, indexes: &SlotIndexes, values: &mut IdMap<Value, Definition>) -> Value {
         let node = self.find(self.blocks[rank as usize].entering);
         let Node { value, rank, .. } = &mut self.nodes[node as usize];
@@ -263,10 +275,14 @@ impl Builder {
         let is_last = self.pieces.get(next).is_none_or(|next| next.rank != piece.rank);
         let is_live_out = is_last && self.blocks[piece.rank as usize].live_out == self.stamp;
         let end = if is_live_out { indexes.start_of_rank(piece.rank + 1) } else { piece.end };
-        let value = piece.value.unwrap_or(Value::new(0));
+        self.append(Segment { start: piece.start, end, value: piece.value.unwrap_or(Value::new(0)) });
+    }
+
+    #[inline(always)]
+    fn append(&mut self, segment: Segment) {
         match self.segments.last_mut() {
-            Some(last) if last.end == piece.start && last.value == value => last.end = end,
-            _ => self.segments.push(Segment { start: piece.start, end, value }),
+            Some(last) if last.end == segment.start && last.value == segment.value => last.end = segment.end,
+            _ => self.segments.push(segment),
         }
     }
 }

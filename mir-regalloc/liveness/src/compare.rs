@@ -1,11 +1,14 @@
 //! Compares a maintained analysis with a fresh one.
 
-use mir_core::{Analysis, Context, Error, Function, VReg};
+use std::ops::Range;
 
-use crate::{LiveRange, Liveness, Segment};
+use mir_core::{Analysis, Block, Context, Error, Function, Inst, VReg};
+
+use crate::{LiveRange, Liveness, Point, Segment};
 
 impl Liveness {
-    /// Checks that this is exactly what computing the analysis for `function` gives, but for the values' numbers.
+    /// Checks that this is what computing the analysis for `function` gives, but for the values' numbers, and for
+    /// merges at the start of a block whose predecessors all bring the same value.
     pub fn verify(&self, function: &Function, context: &mut Context<'_>) -> Result<(), Error> {
         let mut fresh = Self::default();
         fresh.compute(function, context);
@@ -17,13 +20,12 @@ impl Liveness {
             return stale("the clobbers differ".into());
         }
         let compare = |name: &dyn Fn() -> String, own: LiveRange<'_>, right: LiveRange<'_>| {
-            let resolve = |live: &Self, segment: &Segment| (segment.start..segment.end, live.values[segment.value]);
-            let own = own.segments().iter().map(|segment| resolve(self, segment));
-            let right = right.segments().iter().map(|segment| resolve(&fresh, segment));
-            if own.clone().eq(right.clone()) {
-                return Ok(());
+            let (stretches, right) = (self.stretches(own), fresh.stretches(right));
+            if stretches != right {
+                return stale(format!("{} is {stretches:?} and should be {right:?}", name()));
             }
-            stale(format!("{} is {:?} and should be {:?}", name(), Vec::from_iter(own), Vec::from_iter(right)))
+            let lacking = own.segments().iter().find_map(|segment| self.lacks_merge(function, own, segment));
+            lacking.map_or(Ok(()), |block| stale(format!("{} merges values in {block}, and does not say so", name())))
         };
         for vreg in (0..function.vreg_count()).map(VReg::new) {
             compare(&|| vreg.to_string(), self.range(vreg), fresh.range(vreg))?;
@@ -33,5 +35,35 @@ impl Liveness {
         }
         let name = |unit| format!("{unit:?}");
         fresh.tracked_units().iter().try_for_each(|unit| compare(&|| name(unit), self.unit(unit), fresh.unit(unit)))
+    }
+
+    /// Where `range` is live, cut only at the instructions that define it.
+    fn stretches(&self, range: LiveRange<'_>) -> Vec<(Range<Point>, Option<Inst>)> {
+        let mut stretches = Vec::<(Range<Point>, Option<Inst>)>::new();
+        for segment in range.segments() {
+            let definition = self.values[segment.value];
+            let inst = definition.inst.filter(|_| definition.point == segment.start);
+            let is_block_start = self.indexes.block_start(self.indexes.block_at(segment.start)) == segment.start;
+            match stretches.last_mut() {
+                Some(last) if is_block_start && last.0.end == segment.start => last.0.end = segment.end,
+                _ => stretches.push((segment.start..segment.end, inst)),
+            }
+        }
+        stretches
+    }
+
+    /// A block that `segment` enters with a value from elsewhere, though a predecessor brings another.
+    fn lacks_merge(&self, function: &Function, range: LiveRange<'_>, segment: &Segment) -> Option<Block> {
+        let indexes = &self.indexes;
+        let ranks = indexes.rank_at(segment.start) as usize..=indexes.rank_at(segment.end.previous()) as usize;
+        function.layout()[ranks].iter().copied().find(|&block| {
+            let start = indexes.block_start(block);
+            let brings_another = |&from: &Block| {
+                range.at(indexes.block_end(from).previous()).is_none_or(|leaving| leaving.value != segment.value)
+            };
+            start >= segment.start
+                && start != self.values[segment.value].point
+                && function.predecessors(block).iter().any(brings_another)
+        })
     }
 }

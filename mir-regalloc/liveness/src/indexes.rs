@@ -147,7 +147,7 @@ impl SlotIndexes {
         for (rank, &block) in (0..).zip(function.layout()) {
             self.rank_for_block[block] = rank;
             self.cells.push(Cell { rank, first: None });
-            self.cells.extend(function.insts(block).map(|inst| Cell { rank, first: Some(inst) }));
+            function.insts(block).for_each(|inst| self.cells.push(Cell { rank, first: Some(inst) }));
         }
         self.shift = (self.cells.len() as u32).leading_zeros().min(20);
         assert!(self.shift > SLOT_BITS, "a function has fewer than 2^29 instructions");

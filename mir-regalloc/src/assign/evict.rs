@@ -50,9 +50,6 @@ impl Evictor {
     /// The weight of the heaviest rival, if all can be evicted and it is below `bound`.
     fn cost(&mut self, plan: &Plan, id: PieceId, place: u16, is_for_hint: bool, bound: f32) -> Option<f32> {
         let (piece, choice) = (plan.piece(id), plan.choice(id, place));
-        if plan.matrix.meets_fixed(&plan.pieces, piece, choice) {
-            return None;
-        }
         let cascade = if piece.cascade == 0 { self.next_cascade } else { piece.cascade };
         let mut cost = 0.0f32;
         self.victims.clear();
@@ -75,7 +72,7 @@ impl Evictor {
                 ControlFlow::Break(())
             }
         });
-        outcome.is_continue().then_some(cost)
+        (outcome.is_continue() && !plan.matrix.meets_fixed(&plan.pieces, piece, choice)).then_some(cost)
     }
 
     /// Clears the choice at `place` for `id`.

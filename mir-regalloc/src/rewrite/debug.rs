@@ -7,7 +7,7 @@ use crate::pieces::{PieceId, Place};
 use crate::plan::Plan;
 
 #[derive(Default)]
-pub(super) struct DebugValues {
+pub(crate) struct DebugValues {
     is_active: bool,
     /// Where the result of an instruction is made, if the instruction no longer makes it.
     source_for_inst: IdMap<Inst, Option<DebugSource>>,
@@ -19,12 +19,10 @@ pub(super) struct DebugValues {
 impl DebugValues {
     /// Gives the values at the entries of blocks their registers.
     pub(super) fn begin(&mut self, function: &mut Function, plan: &Plan) {
-        self.is_active = !function.debug_values().is_empty();
+        self.open(function);
         if !self.is_active {
             return;
         }
-        self.source_for_inst.clear();
-        self.remake_for_inst.clear();
         self.residents.clear();
         let residents = plan.pieces.all.iter().filter(|piece| matches!(piece.1.place, Place::Register(..)));
         self.residents.extend(residents.filter(|piece| !plan.is_local(piece.0)).map(|(id, piece)| (piece.value, id)));
@@ -41,6 +39,22 @@ impl DebugValues {
             value.source =
                 register.map_or(DebugSource::Lost, |reg| DebugSource::BlockEntry { block, reg: reg.into(), sub });
         }
+    }
+
+    /// Loses the values at the entries of blocks, which are all in slots.
+    pub(crate) fn begin_without_residents(&mut self, function: &mut Function) {
+        self.open(function);
+        for index in 0..function.debug_values().len() {
+            if let DebugSource::BlockEntry { reg: Reg::Virtual(_), .. } = function.debug_values()[index].source {
+                function.debug_values_mut()[index].source = DebugSource::Lost;
+            }
+        }
+    }
+
+    fn open(&mut self, function: &Function) {
+        self.is_active = !function.debug_values().is_empty();
+        self.source_for_inst.clear();
+        self.remake_for_inst.clear();
     }
 
     fn set(&mut self, inst: Inst, source: DebugSource) {
@@ -63,7 +77,7 @@ impl DebugValues {
     }
 
     /// The result of `inst` is what the register at `operand` holds before it.
-    pub(super) fn trace_back(&mut self, function: &Function, inst: Inst, operand: usize) {
+    pub(crate) fn trace_back(&mut self, function: &Function, inst: Inst, operand: usize) {
         const LOOK_BACK: usize = 256;
         let Some(register) = function.operands(inst)[operand].preg().filter(|_| self.is_active) else { return };
         let units = function.isa().registers().unit_set(register);
@@ -82,7 +96,7 @@ impl DebugValues {
         self.set(inst, source);
     }
 
-    pub(super) fn finish(&mut self, function: &mut Function) {
+    pub(crate) fn finish(&mut self, function: &mut Function) {
         for index in 0..function.debug_values().len() {
             let source = self.resolve(function, function.debug_values()[index].source);
             function.debug_values_mut()[index].source = source;

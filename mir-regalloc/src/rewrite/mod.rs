@@ -10,11 +10,12 @@ mod transfers;
 
 use mir_core::{Context, Function, Inst, Transform};
 
-use self::debug::DebugValues;
+pub(crate) use self::debug::DebugValues;
 use self::forward::Forwarder;
 use self::moves::Mover;
 use self::operands::OperandWriter;
 use self::slots::Slots;
+pub(crate) use self::slots::access;
 use self::transfers::Transfers;
 use crate::gather::Site;
 use crate::plan::Plan;

@@ -88,7 +88,7 @@ impl Slots {
 }
 
 /// An access to all of a spill slot.
-pub(super) fn access(function: &Function, slot: Slot) -> Option<Memory> {
+pub(crate) fn access(function: &Function, slot: Slot) -> Option<Memory> {
     let info = &function.frame.slots[slot];
     Some(Memory::of_slot(slot, info.size as u32, info.align.into()))
 }

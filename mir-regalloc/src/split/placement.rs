@@ -20,6 +20,15 @@ struct Node {
     side: i8,
     is_pending: bool,
     has_grown: bool,
+    /// Whether a passage in which the register is free joins it to another node.
+    is_linked: bool,
+}
+
+impl Node {
+    #[inline]
+    fn wanted_side(&self) -> i8 {
+        i8::from(self.pull >= DEAD_ZONE) - i8::from(self.pull <= -DEAD_ZONE)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -98,17 +107,18 @@ impl Placement {
         node.round == self.round && node.side > 0
     }
 
-    #[inline]
-    fn pull(&mut self, index: u32, force: f64) {
+    #[inline(always)]
+    fn pull(&mut self, index: u32, force: f64) -> &mut Node {
         let node = &mut self.nodes[index as usize];
         if node.round != self.round {
             *node = Node { round: self.round, ..Node::default() };
             self.touched.push(index);
         }
         node.pull += force;
-        if !std::mem::replace(&mut node.is_pending, true) {
+        if node.wanted_side() != node.side && !std::mem::replace(&mut node.is_pending, true) {
             self.pending.push(index);
         }
+        node
     }
 
     /// Returns the cost that the span has wherever its borders are.
@@ -150,22 +160,25 @@ impl Placement {
         self.steps += 1;
         self.passed.push(index);
         let frequency = f64::from(span.frequency);
-        let forces = match choice.map(|choice| matrix.taken_in(choice, span.extent)) {
-            None => Some([-2.0 * frequency; 2]),
-            Some(None) => None,
+        let taken = choice.map(|choice| matrix.taken_in(choice, span.extent));
+        self.visits[index as usize] = Visit { round: self.round, is_link: taken == Some(None), wants: [false; 2] };
+        let forces = match taken {
+            None => [-2.0 * frequency; 2],
             Some(Some((first, last))) => {
                 let force = |at_border| if at_border { f64::NEG_INFINITY } else { -frequency };
-                Some([force(first < span.first_gap), force(last >= span.last_gap)])
+                [force(first < span.first_gap), force(last >= span.last_gap)]
+            }
+            Some(None) if ends[0] == ends[1] => return,
+            Some(None) => {
+                let far = self.pull(ends[1], frequency * f64::from(self.nodes[ends[0] as usize].side));
+                far.is_linked = true;
+                let side = far.side;
+                return self.pull(ends[0], frequency * f64::from(side)).is_linked = true;
             }
         };
-        self.visits[index as usize] = Visit { round: self.round, is_link: forces.is_none(), wants: [false; 2] };
-        if let Some(forces) = forces {
-            for (node, force) in [span.entry, span.exit].into_iter().flatten().zip(forces) {
-                self.pull(node, force);
-            }
-        } else if ends[0] != ends[1] {
-            self.pull(ends[1], frequency * f64::from(self.nodes[ends[0] as usize].side));
-            self.pull(ends[0], frequency * f64::from(self.nodes[ends[1] as usize].side));
+        if let Some((entry, exit)) = span.entry.zip(span.exit) {
+            self.pull(entry, forces[0]);
+            self.pull(exit, forces[1]);
         }
     }
 
@@ -173,7 +186,7 @@ impl Placement {
         while let Some(index) = self.pending.pop() {
             let node = &mut self.nodes[index as usize];
             node.is_pending = false;
-            let mut side = i8::from(node.pull >= DEAD_ZONE) - i8::from(node.pull <= -DEAD_ZONE);
+            let mut side = node.wanted_side();
             if self.steps > limit {
                 // From here on nodes only leave the register, which ends soon and is always possible.
                 side = side.min(node.side);
@@ -184,6 +197,9 @@ impl Placement {
             }
             if side > 0 && !std::mem::replace(&mut node.has_grown, true) {
                 self.growing.push(index);
+            }
+            if !node.is_linked {
+                continue;
             }
             self.steps += spans.passages(index).len();
             for &(span, far) in spans.passages(index) {
@@ -206,6 +222,6 @@ impl Placement {
             };
             span.frequency * f32::from(moves)
         };
-        spans.busy.iter().chain(&self.passed).map(cost).sum()
+        spans.busy.iter().map(cost).sum::<f32>() + self.passed.iter().map(cost).sum::<f32>()
     }
 }

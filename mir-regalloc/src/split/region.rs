@@ -10,10 +10,17 @@ use super::placement::Placement;
 use super::shortlist::{crosses_frequent_call, shortlist};
 use super::spans::{Span, Spans};
 use crate::choices::Choice;
-use crate::line::{Point, gap_after, gap_before};
+use crate::line::{Point, STEP, gap_after, gap_before};
 use crate::pieces::{PieceId, Stage};
 use crate::plan::Plan;
 use crate::sets::DisjointSets;
+
+/// One saved register is not worth a search over a piece with more steps than this.
+const LONGEST_TO_UNDERCUT: u32 = 512;
+/// The memory accesses for each step of a spilled piece, as a share of the mean frequency, from which several
+/// registers are tried, and below which none is.
+const HEAVY: f32 = 0.01;
+const LIGHT: f32 = 0.0003;
 
 /// What a split is to achieve.
 #[derive(Clone, Copy)]
@@ -44,11 +51,30 @@ pub(crate) struct RegionSplitter {
     spans_for_child: Vec<u32>,
     /// The steps that are left for this function.
     budget: usize,
+    /// How often the function's average instruction runs.
+    mean_frequency: f32,
 }
 
 impl RegionSplitter {
     pub(crate) fn begin_function(&mut self, plan: &Plan) {
         self.budget = 2_000_000 + 8 * plan.line.step_count();
+        let total: f32 = plan.line.blocks.iter().map(|block| block.frequency * (block.end - block.start) as f32).sum();
+        self.mean_frequency = total / plan.line.end() as f32;
+    }
+
+    /// For how many registers a region is worked out. That takes time in the size of the piece, and can gain no more
+    /// than its spill cost, so the effort follows its weight. Most of the gain comes with the first register.
+    fn effort(&self, plan: &Plan, piece: PieceId, goal: Goal) -> usize {
+        let share = plan.piece(piece).weight * STEP as f32 / self.mean_frequency;
+        match goal {
+            _ if self.budget == 0 => 0,
+            Goal::Undercut(cost) => {
+                let is_short = plan.piece(piece).size <= LONGEST_TO_UNDERCUT * STEP;
+                if is_short && !crosses_frequent_call(plan, piece, cost / 2.0) { 2 } else { 0 }
+            }
+            Goal::Relieve if share >= HEAVY => 3,
+            Goal::Relieve => usize::from(share >= LIGHT),
+        }
     }
 
     pub(crate) fn split(
@@ -59,14 +85,15 @@ impl RegionSplitter {
         piece: PieceId,
         goal: Goal,
     ) -> bool {
-        if self.budget == 0 || matches!(goal, Goal::Undercut(cost) if crosses_frequent_call(plan, piece, cost / 2.0)) {
+        let effort = self.effort(plan, piece, goal);
+        if effort == 0 {
             return false;
         }
         plan.line.bundle_edges(function);
         self.spans.compute(plan, piece);
         self.placement.prepare(&self.spans);
         self.placement.steps = 4 * self.spans.all.len();
-        let choice = self.choose(plan, piece, goal);
+        let choice = self.choose(plan, piece, goal, effort);
         self.budget = self.budget.saturating_sub(self.placement.steps);
         if self.zone_for_node.iter().all(|&zone| zone == Zone::Outside) {
             return false;
@@ -76,7 +103,7 @@ impl RegionSplitter {
     }
 
     /// Sets the zone of each node, and returns the register of the free zone.
-    fn choose(&mut self, plan: &Plan, piece: PieceId, goal: Goal) -> Option<u16> {
+    fn choose(&mut self, plan: &Plan, piece: PieceId, goal: Goal, effort: usize) -> Option<u16> {
         let Self { spans, placement, zone_for_node, best_region, .. } = self;
         zone_for_node.clear();
         zone_for_node.resize(spans.node_count(), Zone::Outside);
@@ -92,7 +119,7 @@ impl RegionSplitter {
         };
         let mut best = None;
         best_region.clear();
-        for place in shortlist(plan, spans, piece, goal) {
+        for place in shortlist(plan, spans, piece, goal).into_iter().take(effort) {
             let choice = plan.choice(piece, place);
             if let Some(cost) = placement.solve(spans, &plan.matrix, Some(choice), bound) {
                 (best, bound) = (Some(place), cost);
@@ -104,11 +131,13 @@ impl RegionSplitter {
         best
     }
 
+    #[inline]
     fn zone(&self, node: Option<u32>) -> Zone {
         node.map_or(Zone::Outside, |node| self.zone_for_node[node as usize])
     }
 
     /// The first and last point of `span` at which the register of `zone` is taken.
+    #[inline(always)]
     fn taken(plan: &Plan, choice: Option<&Choice>, zone: Zone, span: &Span) -> Option<(Point, Point)> {
         plan.matrix.taken_in(choice.filter(|_| zone == Zone::Free)?, span.extent)
     }
@@ -130,11 +159,20 @@ impl RegionSplitter {
         cutter.begin();
         for index in 0..self.spans.all.len() {
             let span = self.spans.all[index];
+            // Most spans only pass by, far from the register.
+            if let Some((entry, exit)) = span.passage()
+                && [entry, exit].map(|node| self.zone_for_node[node as usize]) == [Zone::Outside; 2]
+            {
+                let child = self.child_at(cutter, entry);
+                cutter.cut(span.extent.start, child);
+                continue;
+            }
             let children = [span.entry, span.exit].map(|node| node.map(|node| self.child_at(cutter, node)));
             self.cut_span(plan, cutter, choice, &span, children);
         }
     }
 
+    #[inline]
     fn child_at(&mut self, cutter: &mut Cutter, node: u32) -> u32 {
         let stage = if self.zone(Some(node)) == Zone::Outside { Stage::Spill } else { Stage::Assign };
         *self.child_for_node[self.parts.find(node) as usize].get_or_insert_with(|| cutter.add_child(stage))

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::Goal;
 use super::spans::Spans;
+use crate::line::Segment;
 use crate::pieces::PieceId;
 use crate::plan::Plan;
 
@@ -11,6 +12,23 @@ use crate::plan::Plan;
 const PER_KIND: usize = 2;
 /// Registers are ranked by so many of the most frequent blocks with uses.
 const SAMPLE: usize = 16;
+/// How crowded a register is, is judged by so many short stretches of the piece.
+const PROBES: usize = 12;
+
+/// Stretches of at most a word of the matrix, spread evenly over the piece.
+fn probes(plan: &Plan, piece: PieceId) -> SmallVec<[Segment; PROBES]> {
+    let stride = plan.piece(piece).size.div_ceil(PROBES as u32).max(64);
+    let (mut probes, mut skipped) = (SmallVec::new(), 0);
+    for segment in plan.pieces.segments(piece) {
+        let mut start = segment.start + skipped;
+        while start < segment.end {
+            probes.push(Segment { start, end: segment.end.min(start + 64) });
+            start += stride;
+        }
+        skipped = start - segment.end;
+    }
+    probes
+}
 
 /// The places of the choices that are least often taken next to the uses, and of those the least crowded.
 pub(super) fn shortlist(plan: &Plan, spans: &Spans, piece: PieceId, goal: Goal) -> SmallVec<[u16; 2 * PER_KIND]> {
@@ -21,6 +39,7 @@ pub(super) fn shortlist(plan: &Plan, spans: &Spans, piece: PieceId, goal: Goal) 
         sample.truncate(SAMPLE);
         sample.sort_unstable();
     }
+    let probes = probes(plan, piece);
     let mut ranked = SmallVec::<[(f32, u32, u16); 32]>::new();
     for (place, choice) in (0..).zip(plan.choices.of(plan.piece(piece).class)) {
         if matches!(goal, Goal::Undercut(_)) && plan.matrix.needs_saving(choice) {
@@ -39,7 +58,7 @@ pub(super) fn shortlist(plan: &Plan, spans: &Spans, piece: PieceId, goal: Goal) 
             }
         }
         if is_ever_free {
-            ranked.push((blocked, plan.matrix.taken_points(choice, plan.pieces.segments(piece)), place));
+            ranked.push((blocked, plan.matrix.taken_points(choice, &probes), place));
         }
     }
     ranked.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));

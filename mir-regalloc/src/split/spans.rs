@@ -35,8 +35,8 @@ pub(super) struct Spans {
 
 impl Span {
     #[inline]
-    fn passage(&self) -> Option<(u32, u32)> {
-        self.entry.zip(self.exit).filter(|_| self.uses.range().is_empty())
+    pub(super) fn passage(&self) -> Option<(u32, u32)> {
+        self.entry.zip(self.exit).filter(|_| self.uses.start == self.uses.end)
     }
 }
 
@@ -47,48 +47,55 @@ impl Spans {
         self.busy.clear();
         self.bundle_for_node.drain(..).for_each(|bundle| self.node_for_bundle[bundle as usize] = None);
         self.node_for_bundle.resize(self.node_for_bundle.len().max(plan.line.bundle_count()), None);
-        let mut mentions = plan.pieces.mentions(piece).iter().peekable();
+        self.passages_for_node.clear();
+        let mut mentions = plan.pieces.mentions(piece);
         for segment in plan.pieces.segments(piece) {
-            let blocks = plan.line.blocks[plan.line.rank_at(segment.start)..].iter();
-            for block in blocks.take_while(|block| block.start < segment.end) {
+            for block in &plan.line.blocks[plan.line.rank_at(segment.start)..=plan.line.rank_at(segment.end - 1)] {
                 let extent = Segment { start: segment.start.max(block.start), end: segment.end.min(block.end) };
                 let (first_use, mut is_written) = (self.uses.len(), false);
-                while let Some(mention) = mentions.next_if(|mention| mention.point < extent.end) {
+                while let [mention, rest @ ..] = mentions
+                    && mention.point < extent.end
+                {
                     is_written |= mention.role.contains(Role::WRITES);
-                    self.uses.extend(plan.pieces.wants_register(mention).then_some(mention.point));
+                    if plan.pieces.wants_register(mention) {
+                        self.uses.push(mention.point);
+                    }
+                    mentions = rest;
                 }
                 let span = Span {
                     extent,
                     first_gap: block.first_gap(),
                     last_gap: block.last_gap(),
                     frequency: block.frequency,
-                    entry: (extent.start == block.start).then(|| self.node(block.entry_bundle)),
-                    exit: (extent.end == block.end).then(|| self.node(block.exit_bundle)),
+                    entry: if extent.start == block.start { Some(self.node(block.entry_bundle)) } else { None },
+                    exit: if extent.end == block.end { Some(self.node(block.exit_bundle)) } else { None },
                     uses: Run::new(first_use, self.uses.len()),
                     is_written,
                 };
-                self.busy.extend(span.passage().is_none().then_some(self.all.len() as u32));
+                match span.passage() {
+                    Some((entry, exit)) => {
+                        self.passages_for_node[entry as usize].end += 1;
+                        self.passages_for_node[exit as usize].end += 1;
+                    }
+                    None => self.busy.push(self.all.len() as u32),
+                }
                 self.all.push(span);
             }
         }
         self.index_passages();
     }
 
-    #[inline]
+    #[inline(always)]
     fn node(&mut self, bundle: u32) -> u32 {
         *self.node_for_bundle[bundle as usize].get_or_insert_with(|| {
             self.bundle_for_node.push(bundle);
+            self.passages_for_node.push(Run::default());
             self.bundle_for_node.len() as u32 - 1
         })
     }
 
+    /// Turns the counts in `passages_for_node` into runs, and fills them.
     fn index_passages(&mut self) {
-        self.passages_for_node.clear();
-        self.passages_for_node.resize(self.node_count(), Run::default());
-        for (entry, exit) in self.all.iter().filter_map(Span::passage) {
-            self.passages_for_node[entry as usize].end += 1;
-            self.passages_for_node[exit as usize].end += 1;
-        }
         let mut end = 0;
         for run in &mut self.passages_for_node {
             end += std::mem::replace(run, Run { start: end, end }).end;

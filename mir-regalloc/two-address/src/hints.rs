@@ -52,7 +52,8 @@ impl Hints {
                         function.reg_operands(inst).filter_map(|(index, input)| Some((index, input.tied_to()?)));
                     let Some((tied, def)) = ties.next() else { continue };
                     pending.push(inst);
-                    let Some(to) = function.operands(inst)[def].vreg().and_then(|def| self.facts[def].to) else {
+                    let Some(to) = function.operands(inst)[def].vreg().and_then(|def| self.goal(work, def, inst))
+                    else {
                         continue;
                     };
                     for index in [Some(tied), partner(hooks, function, inst, tied)].into_iter().flatten() {
@@ -64,6 +65,18 @@ impl Hints {
                 }
             }
         }
+    }
+
+    /// Where the result `def` of `inst` goes. A register that merges several values is its own goal.
+    fn goal(&self, work: &Work<'_>, def: VReg, inst: Inst) -> Option<Hint> {
+        let own = is_merged(work.live(), def.into()).then_some(Hint { reg: def.into(), copy: inst });
+        own.or_else(|| self.facts.get(def)?.to)
+    }
+
+    /// Where the input `reg` of `inst` comes from.
+    fn origin(&self, work: &Work<'_>, reg: Reg, inst: Inst) -> Option<Hint> {
+        let own = is_merged(work.live(), reg).then_some(Hint { reg, copy: inst });
+        own.or_else(|| self.twins(reg).find_map(|twin| self.facts.get(twin)?.from))
     }
 
     fn note_copy(&mut self, work: &Work<'_>, copy: Inst) {
@@ -115,8 +128,8 @@ impl Hints {
     }
 
     /// Notes that `def` takes over the register of `input`.
-    pub(crate) fn pass_on(&mut self, input: Reg, def: Reg) {
-        let from = self.twins(input).find_map(|twin| self.facts.get(twin)?.from);
+    pub(crate) fn pass_on(&mut self, work: &Work<'_>, input: Reg, def: Reg, inst: Inst) {
+        let from = self.origin(work, input, inst);
         if let Some(def) = def.vreg() {
             self.facts.grow(def.index() + 1, Facts::default());
             self.facts[def].from = from;
@@ -125,19 +138,20 @@ impl Hints {
 
     /// The register that `input` is likely to be in at `inst`.
     pub(crate) fn source(&mut self, work: &Work<'_>, input: Reg, inst: Inst) -> Option<Reg> {
-        let hint = self.twins(input).find_map(|twin| self.facts.get(twin)?.from)?;
+        let hint = self.origin(work, input, inst)?;
         self.resolve(work, hint, inst)
     }
 
     /// The register in which the result `def` of `inst` is wanted.
     pub(crate) fn destination(&mut self, work: &Work<'_>, def: Reg, inst: Inst) -> Option<Reg> {
-        let hint = self.facts.get(def.vreg()?)?.to?;
+        let hint = self.goal(work, def.vreg()?, inst)?;
         self.resolve(work, hint, inst)
     }
 
     fn resolve(&mut self, work: &Work<'_>, hint: Hint, inst: Inst) -> Option<Reg> {
         match hint.reg {
-            Reg::Virtual(vreg) => Some(self.web(vreg).into()),
+            Reg::Virtual(vreg) if vreg.index() < self.facts.len() => Some(self.web(vreg).into()),
+            Reg::Virtual(_) => Some(hint.reg),
             Reg::Physical(reg) => is_undisturbed(work, reg, hint.copy, inst).then_some(hint.reg),
         }
     }

@@ -9,6 +9,7 @@ mod phis;
 mod statepoints;
 mod ties;
 mod tuples;
+mod webs;
 mod work;
 
 pub use hooks::TwoAddressHooks;

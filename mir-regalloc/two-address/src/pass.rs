@@ -118,11 +118,14 @@ impl TwoAddress {
             && let other = reg_operand(work.function, inst, other_index).reg
             && other != tied
             && self.hints.value_dies(work, other, inst)
-            && (!dies || self.prefers(work, inst, wanted, other, tied))
+            && (!dies || other == def || self.prefers(work, inst, wanted, other, tied))
             && attempt(if dies { HINT } else { COMMUTE }, work, &mut |work| {
                 self.commute(work, inst, index, other_index)
             })
         {
+            if other == def {
+                return;
+            }
             (tied, dies) = (other, true);
         }
         let hooks = &*self.hooks;
@@ -142,7 +145,7 @@ impl TwoAddress {
             }
         }
         if dies {
-            self.hints.pass_on(tied, def);
+            self.hints.pass_on(work, tied, def, inst);
         }
     }
 

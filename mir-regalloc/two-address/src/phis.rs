@@ -1,13 +1,17 @@
 //! Phi elimination. It needs selected code, and ends SSA form.
 //!
-//! Each phi gets a register of its own, which every predecessor writes and the phi, now a copy, reads. That is right
-//! on any edge and in any order, so splitting an edge is only an optimisation, and the coalescer removes what it can.
+//! A phi whose values never overlap becomes one register. Any other gets a register of its own, which every predecessor
+//! writes and the phi, now a copy, reads. That is right on any edge and in any order, so splitting an edge is only an
+//! optimisation, and the coalescer removes what it can.
 
 use mir_core::{
-    Block, BlockOrder, Context, Error, Function, IdMap, Inst, Opcode, Operand, Pass, Position, Properties, RegOperand,
-    Transform, VReg,
+    Block, BlockOrder, Context, DebugSource, Error, Function, FunctionFlags, IdMap, Inst, Opcode, Operand, Pass,
+    Position, Properties, RegFlags, RegOperand, Transform, VReg,
 };
 
+use crate::webs::Webs;
+
+const JOIN: Transform = Transform::new("phi-elimination.join", "phis that share a register with their inputs");
 const SPLIT: Transform = Transform::new("phi-elimination.split-edge", "critical edges split");
 
 /// The pass that replaces phis by copies. A block that it puts on an edge may end up holding only a jump.
@@ -15,8 +19,10 @@ const SPLIT: Transform = Transform::new("phi-elimination.split-edge", "critical 
 pub struct PhiElimination {
     is_quick: bool,
     operands: Vec<Operand>,
-    /// Whether a register is read outside the block that defines it. A phi reads at the end of the predecessor.
-    escapes: IdMap<VReg, bool>,
+    phis: Vec<Inst>,
+    /// The phis that become copies.
+    indirect: Vec<Inst>,
+    webs: Webs,
     /// The edges to split, those into one block together.
     edges: Vec<Edge>,
     middle_for_block: IdMap<Block, Option<Block>>,
@@ -41,20 +47,6 @@ impl PhiElimination {
         Self { is_quick: true, ..Self::default() }
     }
 
-    fn find_escapes(&mut self, function: &Function) {
-        self.escapes.reset(function.vreg_count(), false);
-        let mut note = |vreg, block| self.escapes[vreg] |= !is_defined_in(function, vreg, block);
-        for &block in function.layout() {
-            for inst in function.insts(block) {
-                if function.opcode(inst) == Opcode::PHI {
-                    function.phi_inputs(inst).for_each(|(vreg, predecessor)| note(vreg, predecessor));
-                } else {
-                    function.inputs(inst).for_each(|vreg| note(vreg, block));
-                }
-            }
-        }
-    }
-
     /// Makes a block for each critical edge whose copies might stay: those of a value that lives on. A loop's back
     /// edge is left alone, as a block on it would cost a jump in each iteration.
     fn choose_edges(&mut self, function: &mut Function, context: &mut Context<'_>) {
@@ -70,12 +62,9 @@ impl PhiElimination {
                     if function.successors(from).len() < 2 || self.middle_for_block[from].is_some() {
                         continue;
                     }
-                    let order = order.get_or_insert_with(|| {
-                        self.find_escapes(function);
-                        context.analysis::<BlockOrder>(function)
-                    });
-                    if input.reg.vreg().is_some_and(|vreg| self.escapes[vreg])
-                        && !is_undefined(function, input)
+                    let order = order.get_or_insert_with(|| context.analysis::<BlockOrder>(function));
+                    if input.reg.vreg().is_some_and(|vreg| self.webs.escapes(vreg))
+                        && input.reads()
                         && order.rank(from) < order.rank(to)
                         && function.can_split_edge(from, to)
                     {
@@ -131,38 +120,67 @@ impl PhiElimination {
         function.set_layout(&self.layout);
     }
 
-    fn replace_by_copies(&mut self, function: &mut Function, phi: Inst) {
+    /// Lists the phis, and marks their undefined inputs as such while definitions can still be looked up.
+    fn list_phis(&mut self, function: &mut Function) {
+        self.phis.clear();
+        self.phis.extend(function.layout().iter().flat_map(|&block| function.phis(block)));
+        for &phi in &self.phis {
+            for index in (1..function.operands(phi).len()).step_by(2) {
+                let input = function.operands(phi)[index].vreg();
+                if input.is_some_and(|vreg| function.defined_by(vreg, Opcode::IMPLICIT_DEF).is_some())
+                    && let Operand::Reg(input) = &mut function.operands_mut(phi)[index]
+                {
+                    input.flags |= RegFlags::UNDEF;
+                }
+            }
+        }
+    }
+
+    /// Makes each predecessor write the input of `phi` to `merged`, unless it is there already.
+    fn write_inputs(&mut self, function: &mut Function, phi: Inst, merged: VReg) {
         self.operands.clear();
-        self.operands.extend_from_slice(function.operands(phi));
-        let (result, location) = (self.operands[0], function.location(phi));
-        if self.operands[1..].chunks_exact(2).all(|pair| is_undefined(function, phi_input(pair).0)) {
+        self.operands.extend_from_slice(&function.operands(phi)[1..]);
+        for (input, from) in self.operands.chunks_exact(2).map(phi_input) {
+            if input.reads() && input.reg == merged.into() {
+                continue;
+            }
+            let (position, location) = (function.before_terminators(from), function.location(phi));
+            if input.reads() {
+                function.insert(position, Opcode::COPY, &[Operand::def(merged), input.into()], location);
+            } else {
+                function.insert(position, Opcode::IMPLICIT_DEF, &[Operand::def(merged)], location);
+            }
+        }
+    }
+
+    fn replace_by_copies(&mut self, function: &mut Function, phi: Inst) {
+        let result = function.operands(phi)[0];
+        if !function.operands(phi)[1..].chunks_exact(2).any(|pair| phi_input(pair).0.reads()) {
             return function.rewrite(phi, Opcode::IMPLICIT_DEF, &[result]);
         }
         let merged = function.new_vreg_like(function.value(phi, 0));
-        for (input, from) in self.operands[1..].chunks_exact(2).map(phi_input) {
-            let position = function.before_terminators(from);
-            if is_undefined(function, input) {
-                function.insert(position, Opcode::IMPLICIT_DEF, &[Operand::def(merged)], location);
-            } else {
-                function.insert(position, Opcode::COPY, &[Operand::def(merged), input.into()], location);
-            }
-        }
+        self.write_inputs(function, phi, merged);
         // In place, so that debug values still find it.
         function.set_opcode(phi, Opcode::COPY);
         function.set_operands(phi, &[result, merged.into()]);
     }
 }
 
-fn phi_input(pair: &[Operand]) -> (RegOperand, Block) {
+pub(crate) fn phi_input(pair: &[Operand]) -> (RegOperand, Block) {
     pair[0].as_reg().zip(pair[1].block()).expect("a phi has pairs of a register and a block")
 }
 
-fn is_defined_in(function: &Function, vreg: VReg, block: Block) -> bool {
-    function.definition(vreg).is_some_and(|inst| function.is_placed(inst) && function.block_of(inst) == block)
-}
-
-fn is_undefined(function: &Function, input: RegOperand) -> bool {
-    !input.reads() || input.reg.vreg().is_some_and(|vreg| function.defined_by(vreg, Opcode::IMPLICIT_DEF).is_some())
+/// Points the debug values of the phis that are left, which are about to go, at their registers.
+fn move_debug_values(function: &mut Function) {
+    for index in 0..function.debug_values().len() {
+        if let DebugSource::Def { inst, sub, .. } = function.debug_values()[index].source
+            && function.opcode(inst) == Opcode::PHI
+            && function.is_placed(inst)
+        {
+            let (block, reg) = (function.block_of(inst), function.value(inst, 0).into());
+            function.debug_values_mut()[index].source = DebugSource::BlockEntry { block, reg, sub };
+        }
+    }
 }
 
 impl Pass for PhiElimination {
@@ -183,20 +201,42 @@ impl Pass for PhiElimination {
     }
 
     fn transforms(&self) -> &'static [Transform] {
-        &[SPLIT]
+        &[SPLIT, JOIN]
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        self.list_phis(function);
+        if self.phis.is_empty() {
+            return Ok(());
+        }
+        self.webs.collect(function, &self.phis);
         if !self.is_quick && crate::is_optimised(function) && context.allows(SPLIT) {
             self.split_edges(function, context);
         }
-        for place in 0..function.layout().len() {
-            let mut next = function.first_inst(function.layout()[place]);
-            while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
-                next = function.next_inst(phi);
-                self.replace_by_copies(function, phi);
-            }
+        // A second return from `setjmp` may read a value that seems to be dead.
+        if context.allows(JOIN) && !function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
+            self.webs.join(function);
         }
+        let mut phis = std::mem::take(&mut self.phis);
+        phis.retain(|&phi| {
+            let is_direct = self.webs.is_direct(function.value(phi, 0));
+            if !is_direct {
+                self.indirect.push(phi);
+            }
+            is_direct
+        });
+        self.webs.rename(function);
+        for place in 0..self.indirect.len() {
+            self.replace_by_copies(function, self.indirect[place]);
+        }
+        self.indirect.clear();
+        move_debug_values(function);
+        for &phi in &phis {
+            context.record(JOIN, function, function.location(phi));
+            self.write_inputs(function, phi, function.value(phi, 0));
+            function.remove(phi);
+        }
+        self.phis = phis;
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ mod patterns;
 mod prepare;
 mod selector;
 mod stores;
+mod survey;
 mod tidy;
 
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use mir_core::{
     Reg, RegClass, Type, VReg,
 };
 pub use selector::Selector;
-use selector::Tables;
+use survey::Tables;
 
 use crate::{Abi, AsmPlace, Expander, calls};
 
@@ -84,13 +85,14 @@ pub(crate) struct Select {
     calls: calls::Buffers,
     tables: Tables,
     tidy: tidy::Tidy,
-    found: Vec<Inst>,
+    candidates: prepare::Candidates,
+    phis: Vec<Inst>,
 }
 
 impl Select {
     pub(crate) fn new(hooks: Arc<dyn Selection>, is_optimising: bool) -> Self {
-        let (calls, tables, tidy) = Default::default();
-        Self { hooks, is_optimising, calls, tables, tidy, found: Vec::new() }
+        let (calls, tables, tidy, candidates, phis) = Default::default();
+        Self { hooks, is_optimising, calls, tables, tidy, candidates, phis }
     }
 }
 
@@ -119,17 +121,18 @@ impl Pass for Select {
         drop(order);
         calls::lower(function, context.module(), &*self.hooks, self.is_optimising, &mut self.calls)?;
         if self.is_optimising {
-            prepare::factor_products(function, &*self.hooks, &mut self.found);
-            prepare::widen_shifts(function, &mut self.found);
+            self.candidates.find(function);
+            prepare::factor_products(function, &*self.hooks, &self.candidates.products);
+            prepare::widen_shifts(function, &self.candidates.extensions);
             if self.hooks.merges_stores() {
-                stores::merge(function, self.hooks.abi().word);
+                stores::merge(function, &self.candidates.storing, self.hooks.abi().word);
             }
         }
-        prepare::copy_phi_constants(function, self.is_optimising, &mut self.found);
+        prepare::copy_phi_constants(function, self.is_optimising, &mut self.phis);
         let order = context.analysis::<BlockOrder>(function);
+        self.tables.survey(function, order.blocks(), &self.phis);
         let mut selector =
             Selector::new(function, context.module(), &*self.hooks, self.is_optimising, &mut self.tables);
-        selector.survey(order.blocks());
         // In postorder a value's users come before it, phis apart.
         for &block in order.blocks().iter().rev() {
             let mut next = selector.last_inst(block);
@@ -138,7 +141,7 @@ impl Pass for Select {
                 selector.visit(inst)?;
             }
         }
-        self.tidy.run(function, order.blocks(), &*self.hooks, self.is_optimising);
+        self.tidy.run(function, order.blocks(), &self.phis, &*self.hooks, self.is_optimising);
         debug_assert!(function.all_insts().all(|inst| !function.info(inst).flags.contains(OpcodeFlags::GENERIC)));
         Ok(())
     }

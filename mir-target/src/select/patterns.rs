@@ -5,7 +5,7 @@ use mir_core::{
 };
 
 use super::Selector;
-use super::selector::Usage;
+use super::survey::Usage;
 
 impl Selector<'_> {
     #[inline]

@@ -8,11 +8,38 @@ use crate::Inserter;
 /// Splitting an edge takes time in the number of phi inputs, so longer phis keep their constants where they are.
 const MOST_PREDECESSORS: usize = 32;
 
+/// The instructions and blocks that may be reshaped, found in one walk.
+#[derive(Default)]
+pub(super) struct Candidates {
+    pub(super) products: Vec<Inst>,
+    pub(super) extensions: Vec<Inst>,
+    /// The blocks that store several constants.
+    pub(super) storing: Vec<Block>,
+}
+
+impl Candidates {
+    pub(super) fn find(&mut self, function: &Function) {
+        self.products.clear();
+        self.extensions.clear();
+        self.storing.clear();
+        for &block in function.layout() {
+            let mut constant_stores = 0;
+            for inst in function.insts(block) {
+                match function.opcode(inst) {
+                    Opcode::G_MUL => self.products.push(inst),
+                    Opcode::G_SEXT | Opcode::G_ZEXT => self.extensions.push(inst),
+                    Opcode::G_STORE => constant_stores += usize::from(function.int(function.value(inst, 0)).is_some()),
+                    _ => {}
+                }
+            }
+            self.storing.extend((constant_stores > 1).then_some(block));
+        }
+    }
+}
+
 /// Splits each product that the target would rather see as a smaller product and a shift, which an address can take.
-pub(super) fn factor_products(function: &mut Function, hooks: &dyn Selection, found: &mut Vec<Inst>) {
-    found.clear();
-    found.extend(function.all_insts().filter(|&inst| function.opcode(inst) == Opcode::G_MUL));
-    for &product in found.iter() {
+pub(super) fn factor_products(function: &mut Function, hooks: &dyn Selection, products: &[Inst]) {
+    for &product in products {
         let (result, input) = (function.value(product, 0), function.value(product, 1));
         let Some(factor) = function.int(function.value(product, 2)).filter(|&factor| factor > 0) else { continue };
         let (ty, doublings) = (function.ty(result), factor.trailing_zeros());
@@ -25,10 +52,8 @@ pub(super) fn factor_products(function: &mut Function, hooks: &dyn Selection, fo
 }
 
 /// Turns the extension of a shift that loses no bits into the shift of an extension, if an address may take it.
-pub(super) fn widen_shifts(function: &mut Function, found: &mut Vec<Inst>) {
-    found.clear();
-    found.extend(function.all_insts().filter(|&inst| matches!(function.opcode(inst), Opcode::G_SEXT | Opcode::G_ZEXT)));
-    for &extension in found.iter() {
+pub(super) fn widen_shifts(function: &mut Function, extensions: &[Inst]) {
+    for &extension in extensions {
         let (opcode, result) = (function.opcode(extension), function.value(extension, 0));
         let exact = if opcode == Opcode::G_SEXT { InstFlags::NO_SIGNED_WRAP } else { InstFlags::NO_UNSIGNED_WRAP };
         let shift = function

@@ -3,30 +3,13 @@
 use std::ops::{Deref, DerefMut};
 
 use mir_core::{
-    Block, Constant, Error, Function, IdMap, Inst, InstFlags, Location, Memory, Module, Opcode, OpcodeFlags, Operand,
-    Position, Reg, RegClass, Type, VReg,
+    Constant, Error, Function, Inst, InstFlags, Location, Memory, Module, Opcode, OpcodeFlags, Operand, Position, Reg,
+    RegClass, Type, VReg,
 };
 use smallvec::SmallVec;
 
 use super::Selection;
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Usage {
-    /// How many generic operands read the value.
-    pub(super) count: u32,
-    /// How many of those are addresses of loads and stores, directly or through a sum that is only that.
-    pub(super) as_address: u32,
-    pub(super) feeds_phi: bool,
-    /// Whether something selected reads it.
-    pub(super) is_needed: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Tables {
-    pub(super) usage: IdMap<VReg, Usage>,
-    /// Two instructions have the same epoch if they are in one block and nothing with effects runs between them.
-    pub(super) epoch_for_inst: IdMap<Inst, u32>,
-}
+use super::survey::Tables;
 
 /// Emits target instructions in place of one generic instruction. It dereferences to the function, in which the
 /// definitions of that instruction's inputs are still generic, except for those reached through a phi.
@@ -75,36 +58,6 @@ impl<'a> Selector<'a> {
             root: Inst::new(0),
             location: Location::default(),
             scratch: None,
-        }
-    }
-
-    /// Counts uses and numbers epochs.
-    pub(super) fn survey(&mut self, blocks: &[Block]) {
-        let (function, Tables { usage, epoch_for_inst }) = (&*self.function, &mut *self.tables);
-        usage.reset(function.vreg_count(), Usage::default());
-        epoch_for_inst.reset(function.inst_count(), 0);
-        let mut epoch = 0;
-        for &block in blocks.iter().rev() {
-            epoch += 1;
-            for inst in function.insts_reversed(block) {
-                let opcode = function.opcode(inst);
-                epoch += u32::from(function.has_effects(inst));
-                epoch_for_inst[inst] = epoch;
-                let is_address_sum = matches!(opcode, Opcode::G_ADD | Opcode::G_SHL) && {
-                    let result = usage[function.value(inst, 0)];
-                    result.count == result.as_address
-                };
-                for value in function.inputs(inst) {
-                    usage[value].count += 1;
-                    usage[value].as_address += u32::from(is_address_sum);
-                    if opcode == Opcode::PHI {
-                        (usage[value].feeds_phi, usage[value].is_needed) = (true, true);
-                    }
-                }
-                if matches!(opcode, Opcode::G_LOAD | Opcode::G_STORE) {
-                    usage[function.value(inst, 1)].as_address += 1;
-                }
-            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! Merges stores of constants to neighbouring bytes into wider stores.
 
-use mir_core::{Constant, Function, Inst, Memory, Opcode, OpcodeFlags, Type, VReg};
+use mir_core::{Block, Constant, Function, Inst, Memory, Opcode, OpcodeFlags, Type, VReg};
 use smallvec::SmallVec;
 
 use crate::Inserter;
@@ -39,11 +39,11 @@ fn base_and_offset(function: &Function, address: VReg) -> (Base, i64) {
 }
 
 /// Merges while the wider constant is still a small immediate, for a target with quick misaligned stores.
-pub(super) fn merge(function: &mut Function, word: Type) {
+pub(super) fn merge(function: &mut Function, blocks: &[Block], word: Type) {
     let mut open = SmallVec::<[Store; WINDOW]>::new();
-    for index in 0..function.layout().len() {
+    for &block in blocks {
         open.clear();
-        let mut next = function.first_inst(function.layout()[index]);
+        let mut next = function.first_inst(block);
         while let Some(inst) = next {
             next = function.next_inst(inst);
             if !function

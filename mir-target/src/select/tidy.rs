@@ -1,6 +1,6 @@
 //! The clean-up after selection: copies and zero extensions that change nothing, dead flags, and renumbering.
 
-use mir_core::{Block, Function, IdMap, Opcode, OpcodeFlags, Reg, VReg};
+use mir_core::{Block, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, Reg, RegOperand, VReg};
 use smallvec::SmallVec;
 
 use super::Selection;
@@ -19,20 +19,24 @@ impl Tidy {
         &mut self,
         function: &mut Function,
         blocks: &[Block],
+        phis: &[Inst],
         hooks: &dyn Selection,
         is_optimising: bool,
     ) {
         self.replacement.reset(function.vreg_count(), None);
+        let mut is_replacing = false;
         for &block in blocks {
             let mut next = function.first_inst(block);
             while let Some(inst) = next {
                 next = function.next_inst(inst);
+                if is_replacing {
+                    self.replace_inputs(function, inst);
+                }
                 let is_copy = function.opcode(inst) == Opcode::COPY;
                 if !(is_copy || is_optimising && function.info(inst).flags.contains(OpcodeFlags::ZERO_EXTENDS)) {
                     continue;
                 }
                 let Some((result, input)) = whole_pair(function, inst) else { continue };
-                let input = self.resolve(input);
                 let is_redundant = if is_copy {
                     widen(function, &[input], result)
                 } else {
@@ -42,17 +46,30 @@ impl Tidy {
                 if is_redundant {
                     self.replacement[result] = Some(input);
                     function.remove(inst);
+                    is_replacing = true;
                 }
             }
         }
-        function.replace_uses(|value| self.resolve(value));
+        for &phi in phis.iter().filter(|_| is_replacing) {
+            self.replace_inputs(function, phi);
+        }
         if is_optimising {
             blocks.iter().for_each(|&block| hooks.refine(function, block));
+            blocks.iter().for_each(|&block| function.mark_dead_definitions(block));
+            function.compact();
         }
-        blocks.iter().for_each(|&block| function.mark_dead_definitions(block));
-        function.compact();
     }
 
+    #[inline]
+    fn replace_inputs(&self, function: &mut Function, inst: Inst) {
+        for operand in function.operands_mut(inst) {
+            if let Operand::Reg(RegOperand { reg: Reg::Virtual(value), .. }) = operand {
+                *value = self.resolve(*value);
+            }
+        }
+    }
+
+    #[inline]
     fn resolve(&self, mut value: VReg) -> VReg {
         while let Some(replacement) = self.replacement[value] {
             value = replacement;
@@ -95,7 +112,7 @@ impl Tidy {
 }
 
 /// The result and the input of `inst`, if both are whole virtual registers.
-fn whole_pair(function: &Function, inst: mir_core::Inst) -> Option<(VReg, VReg)> {
+fn whole_pair(function: &Function, inst: Inst) -> Option<(VReg, VReg)> {
     let whole = |index: usize| match function.operands(inst)[index].as_reg()? {
         operand if operand.sub.is_whole() => {
             if let Reg::Virtual(vreg) = operand.reg {

@@ -1,0 +1,149 @@
+//! Allocation without live intervals, for unoptimised code: one backward walk over each block.
+//!
+//! A value that crosses a block's border lives in a slot of its own, and in a register only from its definition or
+//! reload to its last use in a block. The code is edited only once every block has succeeded, so that a function with
+//! tuples or statepoints, or with an instruction that a greedy choice starves, can still go to the greedy allocator.
+
+mod registers;
+mod walk;
+
+use mir_core::{Block, Function, IdMap, Inst, Opcode, Operand, PReg, Position, Reg, RegFlags, Slot, SlotKind, VReg};
+
+use self::registers::Registers;
+use crate::choices::Choices;
+use crate::rewrite::{DebugValues, access};
+
+#[derive(Clone, Copy, Default)]
+struct Value {
+    /// The block of its first definition, if that comes before all its uses.
+    home: Option<Block>,
+    /// Whether it may be live at a block's border.
+    is_global: bool,
+    /// Whether something reloads it between the walk's place and its next definition.
+    is_reloaded: bool,
+    /// The last block in which the walk has passed a definition of it.
+    defined_in: Option<Block>,
+    register: Option<PReg>,
+    slot: Option<Slot>,
+}
+
+#[derive(Clone, Copy)]
+enum Edit {
+    Name {
+        inst: Inst,
+        operand: u32,
+        register: PReg,
+    },
+    /// Completes a copy of a value of the class of `like`, whose operands have been named.
+    Copy {
+        inst: Inst,
+        like: VReg,
+    },
+    Spill {
+        after: Inst,
+        value: VReg,
+        register: PReg,
+    },
+    Reload {
+        position: Position,
+        value: VReg,
+        register: PReg,
+    },
+}
+
+#[derive(Default)]
+pub(crate) struct QuickAllocator {
+    values: IdMap<VReg, Value>,
+    registers: Registers,
+    edits: Vec<Edit>,
+    idle_copies: Vec<Inst>,
+    debug: DebugValues,
+}
+
+impl QuickAllocator {
+    /// Allocates `function`, or returns false and leaves it as it is.
+    pub(crate) fn run(&mut self, function: &mut Function, choices: &Choices) -> bool {
+        self.edits.clear();
+        let is_planned = self.find_globals(function)
+            && function.layout().iter().all(|&block| self.walk(function, choices, block).is_some());
+        if is_planned {
+            self.apply(function);
+        }
+        is_planned
+    }
+
+    fn find_globals(&mut self, function: &Function) -> bool {
+        self.values.reset(function.vreg_count(), Value::default());
+        for &block in function.layout() {
+            for inst in function.insts(block) {
+                if function.opcode(inst) == Opcode::STATEPOINT {
+                    return false;
+                }
+                // Backward, so that the inputs come before the explicit results.
+                for operand in function.operands(inst).iter().rev() {
+                    let &Operand::Reg(operand) = operand else { continue };
+                    let Reg::Virtual(vreg) = operand.reg else { continue };
+                    let value = &mut self.values[vreg];
+                    if value.home != Some(block) {
+                        let is_first = operand.is_def() && !operand.flags.contains(RegFlags::IMPLICIT);
+                        value.is_global |= value.home.is_some() || !is_first;
+                        value.home = Some(block);
+                    }
+                }
+            }
+        }
+        true
+    }
+
+    fn apply(&mut self, function: &mut Function) {
+        self.debug.begin_without_residents(function);
+        for index in 0..self.edits.len() {
+            match self.edits[index] {
+                Edit::Name { inst, operand, register } => {
+                    let Operand::Reg(operand) = &mut function.operands_mut(inst)[operand as usize] else { continue };
+                    operand.reg = register.into();
+                    if operand.is_def() {
+                        operand.flags.remove(RegFlags::UNDEF | RegFlags::DEAD);
+                    }
+                }
+                Edit::Copy { inst, like } => {
+                    let (to, from) = (function.operands(inst)[0], function.operands(inst)[1]);
+                    if from.as_reg().is_some_and(|from| !from.reads()) {
+                        function.rewrite(inst, Opcode::IMPLICIT_DEF, &[to]);
+                    } else if to.preg() == from.preg() {
+                        self.idle_copies.push(inst);
+                    } else {
+                        function.set_operands(inst, &[to, from, Operand::Class(function.class(like))]);
+                    }
+                }
+                Edit::Spill { after, value, register } => {
+                    self.access(function, Position::After(after), Opcode::SPILL, register.into(), value);
+                }
+                Edit::Reload { position, value, register } => {
+                    self.access(function, position, Opcode::RELOAD, Operand::def(register), value);
+                }
+            }
+        }
+        for copy in self.idle_copies.drain(..).rev() {
+            self.debug.trace_back(function, copy, 0);
+            function.remove(copy);
+        }
+        self.debug.finish(function);
+    }
+
+    fn access(&mut self, function: &mut Function, position: Position, opcode: Opcode, register: Operand, value: VReg) {
+        let class = function.class(value);
+        let slot = *self.values[value].slot.get_or_insert_with(|| {
+            let info = function.isa().registers().class(class);
+            let (bytes, align) = (info.bytes(), info.spill_align());
+            function.frame.add_slot(SlotKind::Spill, bytes.into(), align)
+        });
+        let neighbour = match position {
+            Position::Before(inst) | Position::After(inst) => Some(inst),
+            Position::Start(block) | Position::End(block) => function.first_inst(block),
+        };
+        let location = neighbour.map(|inst| function.location(inst)).unwrap_or_default();
+        let inst = function.insert(position, opcode, &[register, slot.into(), Operand::Class(class)], location);
+        function.set_memory(inst, access(function, slot));
+    }
+}

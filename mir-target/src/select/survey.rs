@@ -1,0 +1,84 @@
+//! What selection knows of the generic code beforehand: how each value is used, and where effects lie.
+
+use mir_core::{Block, Function, IdMap, Inst, Opcode, Operand, Reg, RegOperand, VReg};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    /// How many generic operands read the value.
+    pub(super) count: u32,
+    /// How many of those are addresses of loads and stores, directly or through a sum that is only that.
+    pub(super) as_address: u32,
+    pub(super) feeds_phi: bool,
+    /// Whether something selected reads it.
+    pub(super) is_needed: bool,
+    /// Whether an effect depends on it. A cycle of phis that only feeds itself is not live.
+    is_live: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Tables {
+    pub(super) usage: IdMap<VReg, Usage>,
+    /// Two instructions have the same epoch if they are in one block and nothing with effects runs between them.
+    pub(super) epoch_for_inst: IdMap<Inst, u32>,
+    /// Values that were found live after their definitions had been passed.
+    revived: Vec<VReg>,
+}
+
+impl Tables {
+    /// `blocks` are in reverse postorder.
+    pub(super) fn survey(&mut self, function: &Function, blocks: &[Block], phis: &[Inst]) {
+        self.usage.reset(function.vreg_count(), Usage::default());
+        self.epoch_for_inst.reset(function.inst_count(), 0);
+        let mut epoch = 0;
+        for &block in blocks.iter().rev() {
+            epoch += 1;
+            for inst in function.insts_reversed(block) {
+                let has_effects = function.has_effects(inst);
+                epoch += u32::from(has_effects);
+                self.epoch_for_inst[inst] = epoch;
+                self.count_uses(function, inst, has_effects);
+            }
+        }
+        while let Some(value) = self.revived.pop() {
+            for input in function.definition(value).into_iter().flat_map(|inst| function.inputs(inst)) {
+                if !std::mem::replace(&mut self.usage[input].is_live, true) {
+                    self.revived.push(input);
+                }
+            }
+        }
+        for &phi in phis {
+            if self.usage[function.value(phi, 0)].is_live {
+                for input in function.inputs(phi) {
+                    (self.usage[input].feeds_phi, self.usage[input].is_needed) = (true, true);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn count_uses(&mut self, function: &Function, inst: Inst, has_effects: bool) {
+        let (opcode, operands, mut is_address_sum) = (function.opcode(inst), function.operands(inst), false);
+        let keeps_it = |operand: RegOperand| match operand.reg {
+            Reg::Virtual(value) => operand.is_def() && self.usage[value].is_live,
+            Reg::Physical(_) => true,
+        };
+        let is_live = has_effects || operands.iter().filter_map(Operand::as_reg).any(keeps_it);
+        for operand in operands {
+            let &Operand::Reg(operand @ RegOperand { reg: Reg::Virtual(value), .. }) = operand else { continue };
+            let usage = &mut self.usage[value];
+            if operand.is_def() {
+                is_address_sum = matches!(opcode, Opcode::G_ADD | Opcode::G_SHL) && usage.count == usage.as_address;
+                continue;
+            }
+            usage.count += 1;
+            usage.as_address += u32::from(is_address_sum);
+            if is_live && !std::mem::replace(&mut usage.is_live, true) && opcode == Opcode::PHI {
+                let is_passed = function.definition(value).is_some_and(|def| self.epoch_for_inst[def] != 0);
+                self.revived.extend(is_passed.then_some(value));
+            }
+        }
+        if matches!(opcode, Opcode::G_LOAD | Opcode::G_STORE) {
+            self.usage[function.value(inst, 1)].as_address += 1;
+        }
+    }
+}
