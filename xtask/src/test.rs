@@ -43,6 +43,10 @@ fn lint() -> Outcome {
         clippy(&["--package", "mir-cli", "--no-default-features", "--features", target])?;
     }
     clippy(&["--package", "dsp", "--no-default-features"])?;
+    let fuzz = "--manifest-path=mir-driver/fuzz/Cargo.toml";
+    run(cargo().args(["fmt", fuzz, "--check"]))?;
+    let words = ["clippy", fuzz, "--no-default-features", "--", "--deny", "warnings"];
+    run(cargo().args(words).env("CARGO_TARGET_DIR", target_folder()?))?;
     run(cargo().args(["doc", "--no-deps", "--locked"]).env("RUSTDOCFLAGS", "--deny warnings"))
 }
 

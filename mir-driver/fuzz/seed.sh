@@ -1,0 +1,39 @@
+#!/bin/sh
+# Fills corpus/ from the project's own tests: each small function alone, for each target, saved after several passes.
+# Usage: seed.sh MIRC
+set -eu
+mirc=$(realpath "$1")
+cd "$(dirname "$0")"
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+mkdir -p corpus/llvm corpus/mir corpus/json corpus/model
+cp ../../mir-pipeliner/models/*.json ../../mir-pipeliner/examples/*.json corpus/model
+cp ../llvm/tests/cases/*.ll ../cli/tests/*/*.ll src/loops.ll corpus/llvm
+cp ../cli/tests/*/*.mir ../../mir-core/tests/saved/*.mir corpus/mir
+cp ../../mir-core/tests/saved/*.json corpus/json
+
+for target in x86_64:x86-64-v2 powerpc64le:pwr9 aarch64:cortex-a55; do
+    architecture=${target%:*}
+    case $architecture in x86_64) processor=-march ;; *) processor=-mcpu ;; esac
+    for source in ../cli/tests/programs/*.c ../cli/tests/objects/*.c* ../llvm/tests/programs/*.cpp; do
+        # Some of the programs are for one target only.
+        clang-22 --target="$architecture-linux-gnu" "$processor=${target#*:}" -O2 -fno-unroll-loops -w -S -emit-llvm \
+            "$source" -o "$work/all.ll" 2>/dev/null || continue
+        sed -n 's/^define [^@]*@\([A-Za-z0-9_]*\)(.*/\1/p' "$work/all.ll" | shuf -n 12 | while read -r name; do
+            llvm-extract-22 -S --func="$name" "$work/all.ll" -o - | sed '/^;/d; s/ *; preds.*//; /^$/d' >"$work/one.ll"
+            [ "$(wc -c <"$work/one.ll")" -gt 6000 ] || cp "$work/one.ll" "corpus/llvm/$architecture-$name.ll"
+        done
+    done
+    for seed in $(seq 20); do
+        { echo "target triple = \"$architecture-linux-gnu\""; llvm-stress-22 -size=20 -seed="$seed"; } \
+            >"corpus/llvm/$architecture-stress-$seed.ll"
+    done
+done
+
+for source in corpus/llvm/*.ll; do
+    for form in mir json; do
+        pass=$(shuf -n 1 -e input input legalise select dead-code two-address allocate frame)
+        "$mirc" -j1 -stop-after="$pass" --emit "$form" "$source" -o "corpus/$form/$(basename "$source" .ll).$form" \
+            2>/dev/null || true
+    done
+done
