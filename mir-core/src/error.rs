@@ -17,6 +17,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     offset: Option<u32>,
+    is_panic: bool,
 }
 
 /// Why something was not compiled, and where in the input the cause stands.
@@ -28,7 +29,7 @@ impl Error {
     /// A fault of the input.
     #[cold]
     pub fn input(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind: ErrorKind::Input, message: message.into(), offset: None }))
+        Self(Box::new(Details { kind: ErrorKind::Input, message: message.into(), offset: None, is_panic: false }))
     }
 
     /// A fault in the compiler's own work.
@@ -40,7 +41,14 @@ impl Error {
     /// The fault that a caught panic reports.
     pub fn of_panic(payload: &(dyn std::any::Any + Send)) -> Self {
         let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Self::internal(format!("panicked: {}", message.unwrap_or("no message")))
+        let mut error = Self::internal(format!("panicked: {}", message.unwrap_or("no message")));
+        error.0.is_panic = true;
+        error
+    }
+
+    /// Whether it comes from [`Self::of_panic`], and not from a check.
+    pub fn is_panic(&self) -> bool {
+        self.0.is_panic
     }
 
     /// The error with the blame laid elsewhere: a verifier's finding in a file just read is the input's fault.

@@ -61,6 +61,8 @@ impl Type {
     pub const MAX_BITS: u32 = 32768;
     /// The longest vector.
     pub const MAX_LANES: u32 = 4096;
+    /// The most bits in a vector that a file may name. Each operation on one becomes code for all of them.
+    pub const MAX_VECTOR_BITS: u32 = 1 << 16;
     /// The type of a virtual register that has only a class.
     pub const NONE: Self = Self(0);
 
@@ -190,7 +192,7 @@ impl Type {
         (value as u64) << spare >> spare
     }
 
-    /// The type that prints as `name`.
+    /// The type that prints as `name`, if it is within the limits.
     pub fn from_name(name: &str) -> Option<Self> {
         let number = |digits: &str, most: u32| digits.parse().ok().filter(|number| (1..=most).contains(number));
         let scalar = |name: &str| match name.strip_prefix('i') {
@@ -199,7 +201,7 @@ impl Type {
         };
         let Some(rest) = name.strip_prefix('v') else { return scalar(name) };
         let (lanes, element) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
-        Some(scalar(element)?.vector(number(lanes, Self::MAX_LANES)?))
+        Some(scalar(element)?.vector(number(lanes, Self::MAX_LANES)?)).filter(|ty| ty.bits() <= Self::MAX_VECTOR_BITS)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use mir_core::{Attributes, Error, ErrorKind, Function, Isa, Module, Program, json, text};
+use mir_core::{Attributes, Error, ErrorKind, Function, Isa, Module, Pass, Program, Properties, Session, json, text};
 use mir_llvm::{BodyReader, Outline};
+use mir_target::legalise::Legalise;
 
 use crate::Compiler;
 
@@ -52,6 +53,24 @@ impl From<Program> for Input {
     }
 }
 
+/// Legalises the functions that claim to be legal, which changes none that is. The selector trusts the claim, and the
+/// verifier cannot test it without a target.
+fn keep_legal(compiler: &Compiler, Program { module, functions }: &mut Program) -> Result<(), Error> {
+    let mut session = Session::default();
+    for function in functions {
+        if function.properties & (Properties::LEGAL | Properties::SELECTED) == Properties::LEGAL {
+            let location = function.location;
+            compiler.override_processor(&mut function.attributes);
+            let Attributes { cpu, features, .. } = &function.attributes;
+            let target =
+                compiler.targets.configure(&module.triple, cpu, features).map_err(|error| error.at(location))?;
+            let outcome = Legalise::new(target.legality).run(function, &mut session.context(module));
+            outcome.map_err(|error| error.at(location))?;
+        }
+    }
+    Ok(())
+}
+
 /// A module and the way to its functions.
 pub(crate) enum Source {
     /// Each body is still text, for the worker that compiles it to read.
@@ -62,6 +81,7 @@ pub(crate) enum Source {
 impl Source {
     /// Reads what must be read before any function can be compiled. The text is kept for errors and for the bodies.
     pub(crate) fn open(compiler: &Compiler, input: Input, kept_text: &mut Vec<u8>) -> Result<Self, Error> {
+        let is_saved = matches!(input, Input::Text(..));
         let mut source = match input {
             Input::Program(program) => Self::Program(program),
             Input::Text(language, text) => {
@@ -79,6 +99,9 @@ impl Source {
         module.triple = compiler.triple_of(module).into();
         compiler.targets.architecture(&module.triple).map_err(|error| error.at_offset(triple_offset.unwrap_or(0)))?;
         module.is_for_executable |= compiler.options.is_for_executable;
+        if let (Self::Program(program), true) = (&mut source, is_saved) {
+            keep_legal(compiler, program)?;
+        }
         Ok(source)
     }
 

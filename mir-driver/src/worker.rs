@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use mir_check::Snapshot;
-use mir_core::{Context, Error, Function, FunctionFlags, Module, Observer, Pass, Pipeline, Properties, Session, text};
+use mir_core::{
+    Context, Error, ErrorKind, Function, FunctionFlags, Module, Observer, Pass, Pipeline, Properties, Session, text,
+};
 use mir_llvm::BodyReader;
 use mir_target::Target;
 use mir_target::emit::Emitter;
@@ -122,8 +124,11 @@ impl Worker {
             }
             function.set_isa(target.isa.clone());
         }
-        let mut checker = Checker { is_on: options.run.verify, snapshot: None };
-        pipeline.run_observed(function, &mut self.session.context(module), &mut checker)?;
+        let came_selected = function.properties.contains(Properties::SELECTED);
+        let blame = |error| if came_selected { blame_selected_input(error) } else { error };
+        let verifies = came_selected && !options.run.verify;
+        let mut checker = Checker { is_on: options.run.verify, verifies, snapshot: None };
+        pipeline.run_observed(function, &mut self.session.context(module), &mut checker).map_err(blame)?;
 
         let emit = || match job.format {
             Format::Object | Format::Assembly if !function.properties.contains(Properties::FRAMED) => {
@@ -138,14 +143,25 @@ impl Worker {
             Format::Json => Ok(Product::Function(Box::new(function.clone()))),
         };
         timed(&mut self.phases, "emit", || caught(emit)).map_err(|error| {
-            error.at(function.location).within(format_args!("in function `{}`", module[function.symbol].name()))
+            blame(error).at(function.location).within(format_args!("in function `{}`", module[function.symbol].name()))
         })
     }
+}
+
+/// A target has rules for its code that no table states, such as which registers it can copy between. A function that
+/// was selected elsewhere may break them, which shows only in what a pass or the encoder makes of it.
+fn blame_selected_input(error: Error) -> Error {
+    if error.kind() == ErrorKind::Input || error.is_panic() {
+        return error;
+    }
+    error.with_kind(ErrorKind::Input).within("the given instructions do not lead to valid code")
 }
 
 /// Proves that the allocated function reads the same values as the last SSA form of it.
 struct Checker {
     is_on: bool,
+    /// Whether it runs the verifier, which the pipeline does not.
+    verifies: bool,
     snapshot: Option<Snapshot>,
 }
 
@@ -157,7 +173,10 @@ impl Observer for Checker {
         Ok(())
     }
 
-    fn after(&mut self, _: &dyn Pass, function: &Function, _: &mut Context<'_>) -> Result<(), Error> {
+    fn after(&mut self, _: &dyn Pass, function: &Function, context: &mut Context<'_>) -> Result<(), Error> {
+        if self.verifies {
+            function.verify(context.module())?;
+        }
         let snapshot = self.snapshot.take_if(|_| function.properties.contains(Properties::ALLOCATED));
         snapshot.map_or(Ok(()), |snapshot| snapshot.check(function))
     }

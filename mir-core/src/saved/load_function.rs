@@ -122,6 +122,18 @@ impl Loader<'_> {
         Error::input(format!("the instruction set `{}` has no {what} `{name}`", self.isa.name()))
     }
 
+    fn unknown_type(&self, name: &str) -> Error {
+        let (bits, lanes, all) = (Type::MAX_BITS, Type::MAX_LANES, Type::MAX_VECTOR_BITS);
+        let limits =
+            format!("the limits are {bits} bits for an integer, and {lanes} lanes and {all} bits for a vector");
+        let has_size = matches!(name.as_bytes(), [b'i' | b'v', b'1'..=b'9', ..]);
+        if has_size {
+            Error::input(format!("`{name}` is no type; {limits}"))
+        } else {
+            self.unknown("class or type", name)
+        }
+    }
+
     fn spend(&mut self, numbers: usize) -> Result<(), Error> {
         let refusal = || Error::input("the numbers of registers and blocks are too high for a file of this size");
         *self.numbers_left = self.numbers_left.checked_sub(numbers).ok_or_else(refusal)?;
@@ -199,9 +211,7 @@ impl Loader<'_> {
         let mut ty = Some(saved.r#type.0).filter(|&ty| ty != Type::NONE);
         let class = saved.class.as_ref().and_then(|name| self.class(name));
         if let (Some(name), None) = (&saved.class, class) {
-            ty = Some(
-                Type::from_name(name).filter(|_| ty.is_none()).ok_or_else(|| self.unknown("class or type", name))?,
-            );
+            ty = Some(Type::from_name(name).filter(|_| ty.is_none()).ok_or_else(|| self.unknown_type(name))?);
         }
         let constant = saved.constant.as_ref().map(|constant| match *constant {
             saved::Constant::Int(bits) => Constant::Int(bits),

@@ -214,7 +214,11 @@ impl Verifier<'_> {
             {
                 self.check_spill(value, slot, class)
             }
-            (Opcode::JUMP, [Block(_)]) | (Opcode::UNREACHABLE, []) | (Opcode::CFI, [Operand::Imm(_), ..]) => Ok(()),
+            (Opcode::JUMP, [Block(_)]) | (Opcode::UNREACHABLE, []) => Ok(()),
+            (Opcode::CFI, [Operand::Imm(_), ..]) => {
+                ensure!(self.has(Properties::ALLOCATED), "a frame is described only after allocation");
+                Ok(())
+            }
             (Opcode::STATEPOINT, _) => {
                 let is_result = |operand: &&Operand| operand.is_def() || matches!(operand, Slot(_));
                 ensure!(matches!(all.iter().find(|o| !is_result(o)), Some(Operand::Imm(_))), "its number is missing");

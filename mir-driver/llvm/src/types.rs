@@ -9,6 +9,8 @@ use crate::layout::Layout;
 
 /// The most scalars and vectors in an aggregate that is used as a value.
 pub(crate) const MAX_LEAVES: u32 = 1024;
+/// The most bytes in such an aggregate.
+pub(crate) const MAX_VALUE_BYTES: u64 = 1 << 16;
 
 /// A type. Equal types have equal handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -105,6 +105,12 @@ impl Emitter<'_> {
         if x.len() == 2 && is_extended(x) && is_extended(y) && self.is_native(O::G_SMULH, word, word) {
             return [O::G_MUL, O::G_SMULH].iter().map(|&opcode| self.apply(opcode, &[x[0], y[0]])).collect();
         }
+        // The code grows with the square of the width.
+        const MAX_BITS: usize = 8192;
+        if x.len() * word.bits() as usize > MAX_BITS {
+            let why = format!("the multiplication is wider than the limit of {MAX_BITS} bits");
+            return Values::from_elem(self.refuse(word, why), x.len());
+        }
         let zero = self.int(word, 0);
         let mut product = Values::from_elem(zero, x.len());
         for (row, &x) in x.iter().enumerate().filter(|&(_, &x)| self.int_of(x) != Some(0)) {

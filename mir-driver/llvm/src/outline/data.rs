@@ -67,13 +67,21 @@ impl Scanner<'_> {
         self.parser.expect_each(closing)
     }
 
+    /// Adds a number. A few letters can spell thousands of bytes, so their sum is limited by the size of the file.
+    fn append(&mut self, number: &[u8], offset: u64, data: &mut Data, at: usize) -> Result {
+        self.number_bytes += number.len();
+        if self.number_bytes > (16 << 20) + 16 * self.parser.text.len() {
+            return refuse(at, "initial values are past the limit of 16 MiB and 16 bytes for each byte of the file");
+        }
+        data.append(offset, number);
+        Ok(())
+    }
+
     fn initial_leaf(&mut self, ty: Ty, offset: u64, data: &mut Data) -> Result {
         let at = self.parser.at;
         if let Some(literal) = self.parser.literal(ty)? {
-            if !matches!(literal, Literal::Undef | Literal::Int(0)) {
-                data.append(offset, &literal.bytes(ty.mir));
-            }
-            return Ok(());
+            let is_zero = matches!(literal, Literal::Undef | Literal::Int(0));
+            return if is_zero { Ok(()) } else { self.append(&literal.bytes(ty.mir), offset, data, at) };
         }
         if ty.is_vector() && ty.mir.element_bits().is_multiple_of(8) && self.parser.eat(b'<') {
             for lane in 0..ty.mir.lanes().into() {
@@ -84,8 +92,7 @@ impl Scanner<'_> {
         }
         let address = self.address(ty)?;
         if let Some(number) = address.as_number() {
-            data.append(offset, &Literal::Int(number).bytes(ty.mir));
-            return Ok(());
+            return self.append(&Literal::Int(number).bytes(ty.mir), offset, data, at);
         }
         let (Some(symbol), 8 | 16 | 32 | 64) = (address.plus, ty.mir.bits()) else {
             return refuse(at, NOT_RELOCATABLE);

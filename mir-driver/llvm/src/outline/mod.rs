@@ -56,6 +56,8 @@ struct Scanner<'a> {
     top: TopLevel,
     /// By the function, and the number or the name of the block.
     label_for_block: FxHashMap<(usize, u32, Vec<u8>), Symbol>,
+    /// The bytes of the numbers in initial values so far, zeros aside.
+    number_bytes: usize,
 }
 
 impl Outline {
@@ -70,8 +72,12 @@ impl Outline {
         types.named.resize(index.named_types.len(), None);
         let parser =
             Parser::new(Cursor { text, at: 0 }, &index, Types { layout: &layout, shared: &none, own: &mut types });
-        let mut scanner =
-            Scanner { parser, top: TopLevel { module, ..TopLevel::default() }, label_for_block: FxHashMap::default() };
+        let mut scanner = Scanner {
+            parser,
+            top: TopLevel { module, ..TopLevel::default() },
+            label_for_block: FxHashMap::default(),
+            number_bytes: 0,
+        };
         scanner.run()?;
         let top = scanner.top;
         Ok(Self { text_length: text.len(), index, layout, types, top })

@@ -4,7 +4,7 @@ use mir_core::{Convention, Extension, Frame, Param, ParamFlags};
 use smallvec::SmallVec;
 
 use super::Parser;
-use crate::types::{MAX_LEAVES, Ty, Types};
+use crate::types::{MAX_LEAVES, MAX_VALUE_BYTES, Ty, Types};
 use crate::{Result, refuse};
 
 /// A parameter or result with the attributes that matter to the back end.
@@ -107,6 +107,9 @@ pub(crate) fn check_value_type(types: &Types, ty: Ty, at: usize) -> Result {
     }
     if types.leaf_count(ty) > MAX_LEAVES {
         return refuse(at, format_args!("the aggregate value has more members than the limit of {MAX_LEAVES}"));
+    }
+    if ty.is_aggregate() && types.size(ty) > MAX_VALUE_BYTES {
+        return refuse(at, format_args!("the aggregate value is larger than the limit of {MAX_VALUE_BYTES} bytes"));
     }
     Ok(())
 }

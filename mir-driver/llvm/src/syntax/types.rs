@@ -149,8 +149,6 @@ impl Parser<'_> {
     }
 
     fn vector_type(&mut self) -> Result<Ty> {
-        /// The bits of the largest vector, which bound the memory that one constant takes.
-        const MAX_VECTOR_BITS: u32 = 1 << 20;
         let at = self.at;
         if self.eat_word("vscale") {
             return refuse(at, "scalable vectors are not supported");
@@ -161,8 +159,8 @@ impl Parser<'_> {
         }
         self.expect_word("x")?;
         let ty = self.type_that(|ty| ty.is_leaf() && !ty.is_vector(), "a scalar type")?.vector(lanes as u32);
-        if ty.mir.bits() > MAX_VECTOR_BITS {
-            return refuse(at, format_args!("the vector is larger than the limit of {MAX_VECTOR_BITS} bits"));
+        if ty.mir.bits() > Type::MAX_VECTOR_BITS {
+            return refuse(at, format_args!("the vector is larger than the limit of {} bits", Type::MAX_VECTOR_BITS));
         }
         Ok(ty)
     }
