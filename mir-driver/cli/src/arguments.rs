@@ -131,14 +131,17 @@ pub(crate) struct Arguments {
     /// Write a trace of all threads that Perfetto opens
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     pub(crate) trace: Option<PathBuf>,
+
+    #[arg(skip)]
+    pub(crate) response_files: Vec<PathBuf>,
 }
 
 impl Arguments {
     /// The process's arguments. It exits if they are wrong or ask for help.
     pub(crate) fn read() -> Self {
         let refuse = |message| Self::command().error(clap::error::ErrorKind::Io, message).exit();
-        let words = crate::response::expand(std::env::args_os()).unwrap_or_else(refuse);
-        Self::parse_from(with_double_dashes(words))
+        let (words, response_files) = crate::response::expand(std::env::args_os()).unwrap_or_else(refuse);
+        Self { response_files, ..Self::parse_from(with_double_dashes(words)) }
     }
 
     pub(crate) fn options(&self) -> Options {

@@ -64,7 +64,8 @@ fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
     let files = Files::new(arguments, format, output::plan(arguments, format)?, cores);
     compiler.compile_batch(&files);
     let (status, loops) = files.into_outcome();
-    report.map_or(Ok(()), |report| report.write(&loops, false))?;
+    // An earlier report is worth more than one on nothing but refused files.
+    report.filter(|_| status == 0 || !loops.is_empty()).map_or(Ok(()), |report| report.write(&loops, false))?;
 
     let statistics = compiler.statistics();
     if arguments.stats {

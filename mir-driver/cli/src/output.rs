@@ -72,28 +72,50 @@ pub(crate) fn plan(arguments: &Arguments, format: Format) -> Result<Vec<Destinat
         fs::create_dir_all(folder).map_err(|error| format!("cannot make `{}`: {error}", folder.display()))?;
     }
     let destinations: Vec<_> = inputs.iter().map(|input| destination(arguments, format, input)).collect();
-    let files = inputs.iter().filter(|input| !is_standard(input));
-    let mut owners: HashMap<PathBuf, Option<&Path>> = files.map(|input| (resolve(input), None)).collect();
-    let trace = arguments.trace.clone().map(Destination::File);
-    let writers =
-        inputs.iter().map(PathBuf::as_path).zip(&destinations).chain(trace.iter().map(|t| ("--trace".as_ref(), t)));
-    for (writer, destination) in writers {
-        match destination {
-            Destination::Standard if format == Format::Object && io::stdout().is_terminal() => {
-                return Err("an object is not written to a terminal; use -o or -S".into());
+    let is_standard = |destination: &Destination| matches!(destination, Destination::Standard);
+    if format == Format::Object && destinations.iter().any(is_standard) && io::stdout().is_terminal() {
+        return Err("an object is not written to a terminal; use -o or -S".into());
+    }
+    check_clashes(arguments, &destinations).map(|()| destinations)
+}
+
+/// Fails if the `destinations` of the inputs, the trace or the report would overwrite each other or a file that is read.
+pub(crate) fn check_clashes(arguments: &Arguments, destinations: &[Destination]) -> Result<(), String> {
+    let read = arguments.inputs.iter().chain(&arguments.pipelining.pipeline_model).chain(&arguments.response_files);
+    let read = read.map(|input| resolve(if is_standard(input) { "/dev/stdin".as_ref() } else { input }));
+    let mut writer_for_file: HashMap<PathBuf, Option<&Path>> = read.map(|input| (input, None)).collect();
+    let outputs = arguments.inputs.iter().zip(destinations).map(|(input, destination)| match destination {
+        Destination::File(path) => (input.as_path(), Some(path)),
+        _ => (input.as_path(), None),
+    });
+    let extras = [("--trace", arguments.trace.as_ref()), ("--pipeline-report", arguments.pipelining.report_file())];
+    for (writer, path) in outputs.chain(extras.map(|(flag, path)| (flag.as_ref(), path))) {
+        let Some(path) = path.filter(|path| !is_special(path)) else { continue };
+        match writer_for_file.insert(resolve(path), Some(writer)) {
+            Some(None) => return Err(format!("the output `{}` would overwrite an input", path.display())),
+            Some(Some(first)) => {
+                let (first, second, path) = (first.display(), writer.display(), path.display());
+                return Err(format!("`{first}` and `{second}` would both write `{path}`"));
             }
-            Destination::File(path) if !is_special(path) => match owners.insert(resolve(path), Some(writer)) {
-                Some(None) => return Err(format!("the output `{}` would overwrite an input", path.display())),
-                Some(Some(first)) => {
-                    let (first, second, path) = (first.display(), writer.display(), path.display());
-                    return Err(format!("`{first}` and `{second}` would both write `{path}`"));
-                }
-                None => {}
-            },
-            _ => {}
+            None => {}
         }
     }
-    Ok(destinations)
+    Ok(())
+}
+
+/// A file in `folder` that has no name, so that a kill leaves nothing, and the call that gives it one.
+#[cfg(target_os = "linux")]
+fn unnamed_file(folder: &Path) -> Option<(File, impl Fn(&Path) -> io::Result<()>)> {
+    use rustix::fs::{AtFlags, CWD, OFlags, linkat, open};
+    use std::os::fd::AsRawFd;
+    let file = open(folder, OFlags::WRONLY | OFlags::TMPFILE | OFlags::CLOEXEC, 0o666.into()).ok()?;
+    let handle = Some(PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()))).filter(|path| path.exists())?;
+    Some((file.into(), move |name: &Path| Ok(linkat(CWD, &handle, CWD, name, AtFlags::SYMLINK_FOLLOW)?)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn unnamed_file(_: &Path) -> Option<(File, impl Fn(&Path) -> io::Result<()>)> {
+    None::<(File, fn(&Path) -> io::Result<()>)>
 }
 
 fn buffered(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -115,9 +137,16 @@ impl Destination {
             Self::File(path) if is_special(path) => return buffered(File::create(path)?, write),
             Self::File(path) => resolve(path),
         };
-        let create = |path: &Path| File::create_new(path);
-        let temporary = tempfile::Builder::new().prefix(".mirc").make_in(path.parent().unwrap_or(&path), create)?;
-        buffered(temporary.as_file(), write)?;
-        temporary.persist(&path).map(drop).map_err(|failure| failure.error)
+        let (folder, mut names) = (path.parent().unwrap_or(&path), tempfile::Builder::new());
+        names.prefix(".mirc");
+        let whole = if let Some((file, link)) = unnamed_file(folder) {
+            buffered(&file, write)?;
+            names.make_in(folder, link)?.into_temp_path()
+        } else {
+            let temporary = names.make_in(folder, |name| File::create_new(name))?;
+            buffered(temporary.as_file(), write)?;
+            temporary.into_temp_path()
+        };
+        whole.persist(&path).map_err(|failure| failure.error)
     }
 }

@@ -9,7 +9,7 @@ use mir_core::Error;
 use mir_pipeliner::{Expander, Graph, LoopReport, Mode, PipelinerOptions, ReportFormat, SearchOptions};
 
 use crate::arguments::Arguments;
-use crate::output::{Destination, is_standard};
+use crate::output::{Destination, check_clashes, is_standard};
 use crate::{REFUSED, diagnostics};
 
 /// The most bytes in a model or a graph.
@@ -32,6 +32,10 @@ pub(crate) struct Flags {
 }
 
 impl Flags {
+    pub(crate) fn report_file(&self) -> Option<&PathBuf> {
+        self.pipeline_report.as_ref().filter(|given| given.extension().is_some())
+    }
+
     pub(crate) fn options(&self) -> PipelinerOptions {
         let mut options = PipelinerOptions::default();
         options.mode = match self.pipeline.as_str() {
@@ -66,13 +70,7 @@ impl Report {
                 );
             }
         };
-        let file = given.extension().map(|_| given.clone());
-        let identity = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let mut others = arguments.inputs.iter().chain(&arguments.output).chain(&arguments.pipelining.pipeline_model);
-        if file.is_some() && others.any(|other| identity(other) == identity(given)) {
-            return Err(format!("the report would overwrite `{}`", given.display()));
-        }
-        Ok(Some(Self(format, file)))
+        Ok(Some(Self(format, arguments.pipelining.report_file().cloned())))
     }
 
     /// Without a file, it goes to standard output if it `is_the_output`, and otherwise to standard error.
@@ -113,6 +111,7 @@ pub(crate) fn schedule(arguments: &Arguments, graphs: &[PathBuf]) -> Result<u8, 
         return Err("usage: mirc schedule FILE.json... [--pipeline-report=FORM|FILE]".into());
     }
     let report = Report::asked_for(arguments)?.unwrap_or_default();
+    check_clashes(arguments, &[])?;
     let search = |path: &PathBuf| {
         read(path, |text| {
             let graph = Graph::from_json(text)?;

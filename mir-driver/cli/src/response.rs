@@ -1,26 +1,30 @@
 //! Response files: `@FILE` stands for the arguments in FILE, quoted as GNU tools read them.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 /// No build nests or repeats response files this often, so one that does names itself.
 const MOST_FILES: usize = 2000;
 
-pub(crate) fn expand(words: impl DoubleEndedIterator<Item = OsString>) -> Result<Vec<OsString>, String> {
-    let (mut pending, mut expanded, mut files) = (words.rev().collect::<Vec<_>>(), Vec::new(), 0);
+/// All the arguments, and the files that were read for them.
+pub(crate) fn expand(
+    words: impl DoubleEndedIterator<Item = OsString>,
+) -> Result<(Vec<OsString>, Vec<PathBuf>), String> {
+    let (mut pending, mut expanded, mut files) = (words.rev().collect::<Vec<_>>(), Vec::new(), Vec::new());
     while let Some(word) = pending.pop() {
         let Some(path) = word.to_str().and_then(|word| word.strip_prefix('@')) else {
             expanded.push(word);
             continue;
         };
-        files += 1;
-        if files > MOST_FILES {
+        files.push(path.into());
+        if files.len() > MOST_FILES {
             return Err(format!("more than {MOST_FILES} response files; does `{path}` name itself?"));
         }
         let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read `{path}`: {error}"))?;
         let words = split(text.trim_start_matches('\u{feff}')).ok_or_else(|| format!("`{path}` has an open quote"))?;
         pending.extend(words.into_iter().rev().map(OsString::from));
     }
-    Ok(expanded)
+    Ok((expanded, files))
 }
 
 fn split(text: &str) -> Option<Vec<String>> {

@@ -1,60 +1,13 @@
-//! Flags, messages, exit statuses, and what happens to the output when something fails.
+//! Flags, messages and exit statuses.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use test_support::{TOOLCHAINS, has_tools, run};
 
+use crate::folder::{BAD, Folder, GOOD};
 use crate::{DEMO, mirc};
-
-const GOOD: &str = "target triple = \"x86_64-linux-gnu\"\ndefine i32 @f(i32 %x) {\n  ret i32 %x\n}\n";
-const BAD: &str = "define i32 @f() {\n  ret i32 %nothing\n}\n";
-
-/// A folder with `good.ll` and `bad.ll`.
-struct Folder(tempfile::TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        folder.write("good.ll", GOOD);
-        folder.write("bad.ll", BAD);
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.path(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.path(name)).unwrap()).into()
-    }
-
-    /// The exit status, the output and the messages of mirc with these words.
-    fn mirc(&self, words: &str) -> (i32, String, String) {
-        let output = mirc().current_dir(self.0.path()).args(words.split(' ')).output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into();
-        (output.status.code().unwrap(), text(&output.stdout), text(&output.stderr))
-    }
-
-    #[track_caller]
-    fn succeeds(&self, words: &str) -> String {
-        let (status, output, messages) = self.mirc(words);
-        assert_eq!(status, 0, "{messages}");
-        output + &messages
-    }
-
-    #[track_caller]
-    fn refuses(&self, words: &str, cause: &str) {
-        let (status, _, messages) = self.mirc(words);
-        assert!(status == 1 && messages.contains(cause), "{status}: {messages}");
-    }
-}
 
 #[test]
 fn success_is_silent_and_writes_beside_the_input() {
@@ -90,40 +43,6 @@ fn the_first_faulty_function_is_reported_at_any_thread_count() {
     let larger = format!("define void @g() {{\n{}  ret void %late\n}}\n", "  fence seq_cst\n".repeat(50));
     folder.write("two.ll", &format!("{BAD}{larger}"));
     ["-j1 two.ll", "-j4 two.ll"].iter().for_each(|words| folder.refuses(words, "two.ll:2:"));
-}
-
-#[test]
-fn clashing_outputs_are_refused_before_any_work() {
-    let folder = Folder::new();
-    fs::create_dir(folder.path("sub")).unwrap();
-    folder.write("sub/good.ll", GOOD);
-    folder.refuses("good.ll sub/good.ll --out-dir out", "would both write");
-    folder.refuses("good.ll sub/../good.ll", "would both write");
-    folder.refuses("good.ll -o ./good.ll", "would overwrite an input");
-    folder.refuses("good.ll bad.ll -o x.o", "--out-dir");
-    assert!(!folder.path("out/good.o").exists() && !folder.path("good.o").exists());
-    assert_eq!(folder.read("good.ll"), GOOD);
-}
-
-#[test]
-fn links_and_devices_are_written_through() {
-    let folder = Folder::new();
-    symlink("real.s", folder.path("link.s")).unwrap();
-    folder.succeeds("-S good.ll -o link.s");
-    assert!(folder.path("link.s").is_symlink());
-    assert_eq!(folder.succeeds("-S good.ll -o /dev/stdout"), folder.read("real.s"));
-    folder.succeeds("good.ll -o /dev/null");
-    folder.refuses("good.ll -o /dev/full", "No space left");
-    folder.refuses("good.ll -o absent/good.o", "cannot write `absent/good.o`");
-}
-
-#[test]
-fn a_closed_pipe_ends_quietly() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = mirc().args(["-S", DEMO, "-o", "-"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-    // A test that forks at the same moment may hold the pipe open, and then the write succeeds.
-    assert!(matches!(output.status.code(), Some(0 | 1)) && output.stderr.is_empty(), "{output:?}");
 }
 
 #[test]
