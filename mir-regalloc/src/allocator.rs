@@ -77,7 +77,8 @@ impl Pass for Allocator {
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let is_quick = self.options.quick || function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION);
         self.plan.choices.compute(function, self.options.register_limit.unwrap_or(usize::MAX));
-        if is_quick && self.quick.run(function, &self.plan.choices) {
+        if is_quick && context.allows(transforms::BY_BLOCKS) && self.quick.run(function, &self.plan.choices) {
+            context.record(transforms::BY_BLOCKS, function, function.location);
             return Ok(());
         }
         if let Err(error) = self.make_plan(function, context, is_quick) {

@@ -127,21 +127,25 @@ impl Matrix {
         }
     }
 
-    /// Visits the pieces in `row` that overlap `segment`, some more than once.
+    /// Visits the pieces in `row` that overlap `segment`, some more than once, and `None` where the code itself takes it.
     #[inline]
     pub(crate) fn visit_tenants(
         &self,
         row: u16,
         mut segment: Segment,
-        visit: &mut impl FnMut(PieceId) -> ControlFlow<()>,
+        visit: &mut impl FnMut(Option<PieceId>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         while let Some(start) = self.busy.first(row, segment) {
             let end = segment.end.min((start | 63) + 1);
             let mask = !0 >> (64 - (end - start)) << (start % 64);
-            let mut next = self.first_tenant_for_word[self.busy.word_at(row, start)];
+            let word = self.busy.word_at(row, start);
+            if self.fixed.word(word) & mask != 0 {
+                visit(None)?;
+            }
+            let mut next = self.first_tenant_for_word[word];
             while let Some(tenant) = self.tenants.get(next as usize) {
                 if tenant.mask & mask != 0 {
-                    visit(tenant.piece)?;
+                    visit(Some(tenant.piece))?;
                 }
                 next = tenant.next;
             }
@@ -153,7 +157,8 @@ impl Matrix {
         ControlFlow::Continue(())
     }
 
-    /// Visits the pieces that keep `piece` from `choice`, some more than once.
+    /// Visits the pieces that keep `piece` from `choice`, some more than once. It breaks off where the code
+    /// itself takes the register.
     #[inline]
     pub(crate) fn visit_rivals(
         &self,
@@ -164,10 +169,12 @@ impl Matrix {
     ) -> ControlFlow<()> {
         for (lane, &row) in choice.rows[..piece.lane_count.into()].iter().enumerate() {
             for &segment in pieces.lane_segments(piece, lane) {
-                self.visit_tenants(row, segment, &mut visit)?;
+                self.visit_tenants(row, segment, &mut |tenant| tenant.map_or(ControlFlow::Break(()), &mut visit))?;
             }
         }
-        ControlFlow::Continue(())
+        let mut clobbers = choice.rows[piece.lane_count.into()..].iter();
+        let is_clobbered = clobbers.any(|&row| self.fixed.meets(row, pieces.lane_segments(piece, usize::MAX)));
+        if is_clobbered { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 

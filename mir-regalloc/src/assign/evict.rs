@@ -72,7 +72,7 @@ impl Evictor {
                 ControlFlow::Break(())
             }
         });
-        (outcome.is_continue() && !plan.matrix.meets_fixed(&plan.pieces, piece, choice)).then_some(cost)
+        outcome.is_continue().then_some(cost)
     }
 
     /// Clears the choice at `place` for `id`.

@@ -80,9 +80,8 @@ impl Spiller {
         self.carriers.push(id);
         for row in 0..registers.unit_count() as u16 {
             let _ = plan.matrix.visit_tenants(row, Segment { start: gap, end: gap + STEP }, &mut |tenant| {
-                if plan.piece(tenant).stage == Stage::Carrier && !self.carriers.contains(&tenant) {
-                    self.carriers.push(tenant);
-                }
+                let carrier = tenant.filter(|&tenant| plan.piece(tenant).stage == Stage::Carrier);
+                self.carriers.extend(carrier.filter(|carrier| !self.carriers.contains(carrier)));
                 std::ops::ControlFlow::Continue(())
             });
         }

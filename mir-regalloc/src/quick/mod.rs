@@ -2,16 +2,19 @@
 //!
 //! A value that crosses a block's border lives in a slot of its own, and in a register only from its definition or
 //! reload to its last use in a block. The code is edited only once every block has succeeded, so that a function with
-//! tuples or statepoints, or with an instruction that a greedy choice starves, can still go to the greedy allocator.
+//! statepoints, or with an instruction that a greedy choice starves, can still go to the greedy allocator.
 
 mod registers;
 mod walk;
 
-use mir_core::{Block, Function, IdMap, Inst, Opcode, Operand, PReg, Position, Reg, RegFlags, Slot, SlotKind, VReg};
+use mir_core::{
+    Block, Function, IdMap, Inst, Opcode, Operand, PReg, Position, Reg, RegClass, RegFlags, Slot, SlotKind, SubReg,
+    VReg,
+};
 
 use self::registers::Registers;
 use crate::choices::Choices;
-use crate::rewrite::{DebugValues, access};
+use crate::rewrite::{DebugValues, access, finish_copy};
 
 #[derive(Clone, Copy, Default)]
 struct Value {
@@ -34,10 +37,10 @@ enum Edit {
         operand: u32,
         register: PReg,
     },
-    /// Completes a copy of a value of the class of `like`, whose operands have been named.
+    /// Completes a copy whose operands have been named.
     Copy {
         inst: Inst,
-        like: VReg,
+        class: Option<RegClass>,
     },
     Spill {
         after: Inst,
@@ -85,7 +88,8 @@ impl QuickAllocator {
                     let Reg::Virtual(vreg) = operand.reg else { continue };
                     let value = &mut self.values[vreg];
                     if value.home != Some(block) {
-                        let is_first = operand.is_def() && !operand.flags.contains(RegFlags::IMPLICIT);
+                        let is_first =
+                            operand.is_def() && !operand.reads() && !operand.flags.contains(RegFlags::IMPLICIT);
                         value.is_global |= value.home.is_some() || !is_first;
                         value.home = Some(block);
                     }
@@ -96,24 +100,22 @@ impl QuickAllocator {
     }
 
     fn apply(&mut self, function: &mut Function) {
+        let isa = function.isa().clone();
         self.debug.begin_without_residents(function);
         for index in 0..self.edits.len() {
             match self.edits[index] {
                 Edit::Name { inst, operand, register } => {
                     let Operand::Reg(operand) = &mut function.operands_mut(inst)[operand as usize] else { continue };
-                    operand.reg = register.into();
+                    let part = isa.registers().sub_register(register, operand.sub);
+                    operand.reg = part.expect("every register of a class has the parts that operands name").into();
+                    operand.sub = SubReg::WHOLE;
                     if operand.is_def() {
                         operand.flags.remove(RegFlags::UNDEF | RegFlags::DEAD);
                     }
                 }
-                Edit::Copy { inst, like } => {
-                    let (to, from) = (function.operands(inst)[0], function.operands(inst)[1]);
-                    if from.as_reg().is_some_and(|from| !from.reads()) {
-                        function.rewrite(inst, Opcode::IMPLICIT_DEF, &[to]);
-                    } else if to.preg() == from.preg() {
+                Edit::Copy { inst, class } => {
+                    if !finish_copy(function, inst, class) {
                         self.idle_copies.push(inst);
-                    } else {
-                        function.set_operands(inst, &[to, from, Operand::Class(function.class(like))]);
                     }
                 }
                 Edit::Spill { after, value, register } => {

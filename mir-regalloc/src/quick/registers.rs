@@ -20,21 +20,28 @@ impl Default for Registers {
 }
 
 impl Registers {
-    /// Gives `unit` to `value`, which the instruction at hand names.
+    /// Gives `units` to `value`, which the instruction at hand names.
     #[inline]
-    pub(super) fn hold(&mut self, unit: Unit, value: VReg) {
-        self.taken.insert(unit);
-        self.tenants[unit.index()] = (value, self.time);
+    pub(super) fn hold(&mut self, units: &[Unit], value: VReg) {
+        for &unit in units {
+            self.taken.insert(unit);
+            self.tenants[unit.index()] = (value, self.time);
+        }
     }
 
     #[inline]
-    pub(super) fn tenant(&self, unit: Unit) -> VReg {
-        self.tenants[unit.index()].0
+    pub(super) fn release(&mut self, units: &[Unit]) {
+        units.iter().for_each(|&unit| self.taken.remove(unit));
     }
 
-    /// How many instructions ago the tenant of `unit` was named.
     #[inline]
-    pub(super) fn age(&self, unit: Unit) -> u32 {
-        self.time - self.tenants[unit.index()].1
+    pub(super) fn tenant(&self, unit: Unit) -> Option<VReg> {
+        self.taken.contains(unit).then(|| self.tenants[unit.index()].0)
+    }
+
+    /// How many instructions ago a tenant of `units` was last named.
+    pub(super) fn age(&self, units: &[Unit]) -> u32 {
+        let taken = units.iter().filter(|&&unit| self.taken.contains(unit));
+        taken.map(|unit| self.time - self.tenants[unit.index()].1).min().unwrap_or(u32::MAX)
     }
 }

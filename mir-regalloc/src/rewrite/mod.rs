@@ -14,6 +14,7 @@ pub(crate) use self::debug::DebugValues;
 use self::forward::Forwarder;
 use self::moves::Mover;
 use self::operands::OperandWriter;
+pub(crate) use self::operands::{finish_copy, moved_class};
 use self::slots::Slots;
 pub(crate) use self::slots::access;
 use self::transfers::Transfers;

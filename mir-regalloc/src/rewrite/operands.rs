@@ -64,20 +64,9 @@ impl OperandWriter {
                 self.unread.push((inst, Some(plan.piece(first).value)));
             } else if let Some(piece) = on_stack {
                 self.fold(editor, inst, piece, slots, hooks);
-            } else if opcode == Opcode::COPY {
-                self.finish_copy(function, inst, moved);
+            } else if opcode == Opcode::COPY && !finish_copy(function, inst, moved) {
+                self.idle_copies.push(inst);
             }
-        }
-    }
-
-    fn finish_copy(&mut self, function: &mut Function, inst: Inst, moved: Option<RegClass>) {
-        let (to, from) = (function.operands(inst)[0], function.operands(inst)[1]);
-        if from.as_reg().is_some_and(|from| !from.reads()) {
-            function.rewrite(inst, Opcode::IMPLICIT_DEF, &[to]);
-        } else if to.preg() == from.preg() {
-            self.idle_copies.push(inst);
-        } else if let Some(class) = moved {
-            function.set_operands(inst, &[to, from, Operand::Class(class)]);
         }
     }
 
@@ -143,8 +132,22 @@ fn is_remade_for_every_use(plan: &Plan, piece: PieceId, inst: Inst) -> bool {
         && (plan.piece(piece).register().is_none() || !plan.pieces.mentions(piece).iter().any(passes_on))
 }
 
+/// Completes a copy between physical registers that moves a value of class `moved`, and tells whether it is needed.
+#[inline]
+pub(crate) fn finish_copy(function: &mut Function, inst: Inst, moved: Option<RegClass>) -> bool {
+    let (to, from) = (function.operands(inst)[0], function.operands(inst)[1]);
+    if from.as_reg().is_some_and(|from| !from.reads()) {
+        function.rewrite(inst, Opcode::IMPLICIT_DEF, &[to]);
+    } else if to.preg() == from.preg() {
+        return false;
+    } else if let Some(class) = moved {
+        function.set_operands(inst, &[to, from, Operand::Class(class)]);
+    }
+    true
+}
+
 /// The narrower class of the two sides of a copy.
-fn moved_class(function: &Function, copy: Inst) -> Option<RegClass> {
+pub(crate) fn moved_class(function: &Function, copy: Inst) -> Option<RegClass> {
     let registers = function.isa().registers();
     let class = |(_, side): (usize, RegOperand)| registers.class_of_part(function.class(side.reg.vreg()?), side.sub);
     function.reg_operands(copy).filter_map(class).min_by_key(|&class| registers.class(class).bytes())

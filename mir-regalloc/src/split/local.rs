@@ -86,14 +86,11 @@ fn run_length(plan: &Plan, piece: PieceId, choice: &Choice, points: &[Point]) ->
         // The value may start at the results of the first step, and end at the inputs of the last.
         let start = if count == 2 { gap_after(pair[0]) - 1 } else { pair[0] };
         let between = Segment { start, end: (pair[1] + 1).max(start + 1) };
-        let mut visit = |tenant| {
-            heaviest = heaviest.max(plan.piece(tenant).weight);
+        let mut visit = |tenant: Option<PieceId>| {
+            heaviest = heaviest.max(tenant.map_or(f32::INFINITY, |tenant| plan.piece(tenant).weight));
             if heaviest < weight { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        let is_blocked = |&row: &u16| {
-            plan.matrix.fixed.first(row, between).is_some()
-                || plan.matrix.visit_tenants(row, between, &mut visit).is_break()
-        };
+        let is_blocked = |&row: &u16| plan.matrix.visit_tenants(row, between, &mut visit).is_break();
         if choice.rows.iter().any(is_blocked) || heaviest >= weight {
             return count - 1;
         }

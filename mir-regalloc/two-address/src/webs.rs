@@ -9,6 +9,8 @@ use mir_core::{Block, DebugSource, Function, IdMap, Inst, Opcode, Operand, Reg, 
 use crate::phis::phi_input;
 
 const NONE: u32 = u32::MAX;
+/// A value that is live into more blocks is set apart: with one definition, its interval is much quicker to compute.
+const MOST_BLOCKS: u32 = 400;
 
 /// A phi's result or input.
 #[derive(Clone, Copy)]
@@ -20,6 +22,8 @@ struct Member {
     parents: [u32; 2],
     /// On the member that stands for a web: the web's first and last occurrence.
     occurrences: (u32, u32),
+    /// How many blocks it is known to be live into.
+    blocks: u32,
     is_alone: bool,
     is_apart: bool,
     is_read: bool,
@@ -108,6 +112,7 @@ impl Webs {
                 home: definition.map_or(function.entry(), |inst| function.block_of(inst)),
                 parents: [*member; 2],
                 occurrences: (NONE, NONE),
+                blocks: 0,
                 is_alone: true,
                 is_apart: definition.is_none(),
                 is_read: false,
@@ -295,6 +300,12 @@ impl Webs {
             self.pending.push(start);
             while let Some(block) = self.pending.pop() {
                 if !self.occupy(block, ENTRY, web, member) {
+                    continue;
+                }
+                let own = &mut self.members[member as usize];
+                own.blocks += 1;
+                if own.blocks > MOST_BLOCKS {
+                    own.is_apart = true;
                     continue;
                 }
                 for &predecessor in function.predecessors(block) {
