@@ -1,6 +1,7 @@
 //! Compiles the programs in `programs`, runs them, and compares what they print with clang's unoptimised build.
 //!
 //! `NAME.TARGET.c` is for one target. `NAME.other.c` is the half of `NAME.c` that GCC compiles.
+//! `PROGRAMS=abi,frames` runs only those whose paths hold one of these words.
 
 use std::path::Path;
 
@@ -23,10 +24,11 @@ const BUILDS: &[(&[&str], &[&[&str]])] = &[
 ];
 
 fn programs_print_what_clangs_do(toolchain: &Toolchain, folder: &Path) {
-    let mut failures = Vec::new();
+    let (mut failures, wanted) = (Vec::new(), std::env::var("PROGRAMS").unwrap_or_default());
     for source in files_in("tests/programs", &["c", "ll"]) {
         let qualifier = Path::new(source.file_stem().unwrap()).extension();
         if qualifier.is_none_or(|target| target == toolchain.name)
+            && wanted.split(',').any(|part| source.to_string_lossy().contains(part))
             && std::panic::catch_unwind(|| check(toolchain, &source, folder)).is_err()
         {
             failures.push(source);
@@ -49,9 +51,15 @@ fn check(toolchain: &Toolchain, source: &Path, folder: &Path) {
         for flags in *ways {
             let code = folder.join(if flags.contains(&"-S") { "code.s" } else { "code.o" });
             run(mirc().args(*flags).args(["--verify", "--mtriple", toolchain.triple]).arg(&ir).arg("-o").arg(&code));
-            assert_eq!(output_with(&code), expected, "{}: clang {clang_flags:?}, mirc {flags:?}", source.display());
+            assert_same_lines(&output_with(&code), &expected, (source, clang_flags, flags));
         }
     }
+}
+
+/// Fails with the lines that differ, and with how `output` was made.
+pub(crate) fn assert_same_lines(output: &str, expected: &str, how: impl std::fmt::Debug) {
+    let differences: Vec<_> = output.lines().zip(expected.lines()).filter(|(own, right)| own != right).collect();
+    assert!(output == expected, "{how:?}: {differences:?}, in {} lines", output.lines().count());
 }
 
 for_each_target!(programs_print_what_clangs_do);

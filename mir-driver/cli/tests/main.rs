@@ -9,10 +9,12 @@ mod folder;
 mod limits;
 mod manual;
 mod names;
+mod neon;
 mod objects;
 mod outputs;
 mod pipelining;
 mod powerpc;
+mod projects;
 mod version1;
 mod workspace;
 

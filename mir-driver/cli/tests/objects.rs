@@ -9,7 +9,7 @@ use crate::{ir_of, mirc};
 
 crate::for_each_target!(symbols_and_sections_link, exceptions_unwind, lines_are_found);
 
-fn source(name: &str) -> PathBuf {
+pub(crate) fn source(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/objects").join(name)
 }
 

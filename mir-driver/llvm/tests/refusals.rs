@@ -76,7 +76,7 @@ fn faults_at_the_top_level() {
         ("define void @f() §#3 { ret void }", "not defined"),
         ("define void @f() §naked { unreachable }", "`naked` is not supported"),
         ("define void @f() \"§split-stack\" { ret void }", "`split-stack` is not supported"),
-        ("define void @f() \"§sign-return-address\"=\"all\" { ret void }", "not supported"),
+        ("define void @f() \"§sign-return-address-key\"=\"b_key\" { ret void }", "not supported"),
         ("attributes #0 = { §invented }", "attribute"),
         ("!llvm.module.flags = !{!0} !0 = !{i32 1, §!\"Code Model\", i32 4}", "code model"),
     ] {

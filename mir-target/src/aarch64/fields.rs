@@ -2,7 +2,8 @@
 //!
 //! A register is a view and a field, such as `{xn}`. The views are `w x b h s d q v`; `r` is `w` or `x` and `f` is `s`
 //! or `d` by the row's variant, `z` is by an atomic's size, `t` is what a load or store of that variant moves, and
-//! `S` and `D` are a single and a double that are spelled as a vector. The fields are `d n a m`, at bits
+//! `S` and `D` are a single and a double that are spelled as a vector. `e` is a vector that is spelled as its first
+//! lane, and `l` as one twice as long. The fields are `d n a m`, at bits
 //! 0, 5, 10 and 16. A capital field is written, with `!` early, and with `+` also read. `{base}` is an address's `{xn}`.
 //! `{u4@12}` and `{s9@12}` are numbers by width and first bit; `{bit@10}` is a bit number in the variant's width.
 
@@ -52,7 +53,7 @@ pub(super) enum Field {
 }
 
 const CONDITIONS: &[&str] = &["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
-const ARRANGEMENTS: [&str; 4] = ["16b", "8h", "4s", "2d"];
+const ARRANGEMENTS: [&str; 7] = ["16b", "8h", "4s", "2d", "8b", "4h", "2s"];
 const SHIFTS: &[&str] = &["lsl", "lsr", "asr", "ror"];
 const EXTENSIONS: &[&str] = &["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw"];
 const ATOMIC_OPERATIONS: &[&str] = &["ldadd", "ldclr", "ldeor", "ldset", "ldsmax", "ldsmin", "ldumax", "ldumin", "swp"];
@@ -87,7 +88,8 @@ pub(super) fn placeholder(name: &'static str, row: &OpcodeInfo) -> Placeholder<F
         "size" => Placeholder::Text(["b", "h", "", ""][variant]),
         "T" => Placeholder::Text(ARRANGEMENTS[variant]),
         "wider" => Placeholder::Text(ARRANGEMENTS[variant + 1]),
-        "half" => Placeholder::Text(["8b", "4h", "2s"][variant]),
+        "half" => Placeholder::Text(ARRANGEMENTS[4 + variant]),
+        "letter" => Placeholder::Text(["b", "h", "w", "x"][variant]),
         "lane" => Is(Field::Lane(row.format), range(0, (16 >> variant) - 1)),
         "left" => Is(Field::Number { shift: 16, width: 6, scale: 1 }, range(0, (8 << variant) - 1)),
         "right" => Is(Field::RightShift(row.format), range(1, 8 << variant)),
@@ -143,11 +145,15 @@ fn register(name: &[u8], variant: usize) -> Placeholder<Field> {
         'w' => GPR32,
         'x' => GPR64,
         'd' | 'D' => FPR64,
-        'q' | 'v' => VEC128,
+        'q' | 'v' | 'e' | 'l' => VEC128,
         _ => FPR32,
     };
     let place = b"dnam".iter().position(|field| field.eq_ignore_ascii_case(&name[1])).expect("a known field");
-    let view = if view.is_ascii_uppercase() { 'v' } else { view };
+    let view = match view {
+        'e' | 'l' => ['b', 'h', 's', 'd'][variant + usize::from(view == 'l')],
+        'S' | 'D' => 'v',
+        _ => view,
+    };
     let field = Field::Register { view, shift: [0, 5, 10, 16][place] };
     match (name[1].is_ascii_uppercase(), &name[2..]) {
         (false, _) => Placeholder::Operand(field, Shape::Use(class)),

@@ -1,6 +1,6 @@
 //! Prologue and epilogue of AArch64. The saved registers lie in pairs, with the frame record lowest.
 
-use mir_core::{Function, Inst, Opcode, Operand, PReg, RegFlags, RegOperand};
+use mir_core::{Function, FunctionFlags, Inst, Opcode, Operand, PReg, RegFlags, RegOperand};
 
 use super::late::move_number;
 use super::registers::*;
@@ -9,10 +9,17 @@ use super::table::*;
 use crate::emit::Cfi;
 use crate::{FramePlan, Inserter, emit};
 
-pub(super) fn plan(_: &Function, plan: &mut FramePlan) {
+/// The hints that sign and check the return address with key A. A processor without that extension skips them.
+const PACIASP: i64 = 25;
+const AUTIASP: i64 = 29;
+
+pub(super) fn plan(function: &Function, plan: &mut FramePlan) {
     if plan.has_calls || plan.has_frame_pointer {
         plan.saved.push(LR);
     }
+    let flags = function.attributes.flags;
+    plan.signs_return_address = flags.contains(FunctionFlags::SIGN_EVERY_RETURN_ADDRESS)
+        || flags.contains(FunctionFlags::SIGN_RETURN_ADDRESS) && plan.saved.contains(&LR);
     plan.saved.sort_by_key(|&register| (!matches!(register, FP | LR), register));
     plan.save_bytes = (8 * plan.saved.len() as u64).next_multiple_of(16);
     (plan.leaf_bytes, plan.frame_pointer_distance) = (plan.save_bytes, Some(plan.save_bytes));
@@ -27,6 +34,10 @@ fn runs(saved: &[PReg]) -> impl DoubleEndedIterator<Item = (i64, &[PReg])> {
 
 pub(super) fn prologue(out: &mut Inserter<'_>, plan: &FramePlan) {
     let area = plan.save_bytes as i64;
+    if plan.signs_return_address {
+        emit!(out, HINT, PACIASP);
+        out.describe(Cfi::ToggleSigned);
+    }
     for (offset, run) in runs(&plan.saved) {
         let ([first, second], kind) = (
             [0, run.len() - 1].map(|index| RegOperand::new(run[index], RegFlags::UNDEF)),
@@ -92,6 +103,10 @@ pub(super) fn epilogue(out: &mut Inserter<'_>, plan: &FramePlan) {
         out.describe(Cfi::DefCfaOffset(0));
     }
     plan.saved.iter().for_each(|&register| out.describe(Cfi::Restore(register)));
+    if plan.signs_return_address {
+        emit!(out, HINT, AUTIASP);
+        out.describe(Cfi::ToggleSigned);
+    }
 }
 
 /// Emits `to = from + offset`, where either may be the stack pointer.

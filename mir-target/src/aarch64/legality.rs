@@ -2,9 +2,10 @@
 
 use mir_core::{AtomicOp, Opcode, Param, Type};
 
+use super::neon;
 use super::select::{INTRINSICS, float_opcode, vector_opcode};
 use super::target::Aarch64;
-use crate::legalise::{Action, Emitter, Legality, Lowered, Operation};
+use crate::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
 
 fn integer_action(opcode: Opcode, ty: Type) -> Option<Action> {
     use Opcode as O;
@@ -103,17 +104,16 @@ impl Legality for Aarch64 {
         own.unwrap_or_else(|| Action::minimal(opcode, ty, from))
     }
 
-    /// This target's libgcc converts `f16` only to and from `f128`, which holds every other float exactly.
     fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
-        let (ty, value) = (operation.ty(), operation.inputs()[0]);
-        Lowered::Value(match ty {
-            Type::F16 => emit.call("__trunctfhf2", &[ty], &[emit.convert(Opcode::G_FPEXT, Type::F128, value)])[0],
-            _ => emit.convert(Opcode::G_FPTRUNC, ty, emit.call("__extendhftf2", &[Type::F128], &[value])[0]),
-        })
+        Lowered::Value(neon::convert_half(emit, operation.ty(), operation.inputs()[0]))
     }
 
     fn has_intrinsic(&self, name: &str) -> bool {
-        INTRINSICS.contains(&name)
+        INTRINSICS.contains(&name) || neon::row_named(name).is_some()
+    }
+
+    fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
+        neon::lower(emit, call)
     }
 
     fn has_atomic(&self, operation: AtomicOp, _: Type, _: bool) -> bool {

@@ -10,6 +10,7 @@ mod frame;
 mod immediates;
 mod late;
 mod legality;
+mod neon;
 mod pairing;
 mod pipelining;
 mod registers;

@@ -32,6 +32,9 @@ pub(super) const C_CLOBBERS: ClobberSet = ClobberSet::new(0);
 pub(super) const INTEGER_ARGUMENTS: [PReg; 8] = [x(0), x(1), x(2), x(3), x(4), x(5), x(6), x(7)];
 pub(super) const FLOAT_ARGUMENTS: [PReg; 8] = [v(0), v(1), v(2), v(3), v(4), v(5), v(6), v(7)];
 
+/// The registers that structure loads and stores name. The allocator hands them out last.
+pub(super) const STRUCTURE: &[PReg] = &[v(28), v(29), v(30), v(31)];
+
 pub(super) fn is_vector(register: PReg) -> bool {
     (v(0)..=v(31)).contains(&register)
 }

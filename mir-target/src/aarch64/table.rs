@@ -190,6 +190,21 @@ const fn widening(templates: [&'static str; 2], bits: u64, place: usize) -> Opco
     lanes(templates[place / 3], bits | (place as u64 / 3) << 30 | 8 << 16 << (place % 3), place % 3)
 }
 
+const fn checksum(template: &'static str, bits: u64, size: usize) -> OpcodeInfo {
+    row(template, bits | (size as u64) << 10 | (size as u64 / 3) << 31, size).zeroing_above(32).timed("multiply")
+}
+
+/// A load or a store of `count` interleaved vectors, in one of the seven arrangements.
+const fn structure(template: &'static str, bits: u64, count: usize, arrangement: usize) -> OpcodeInfo {
+    let bits = bits | (STRUCTURE[0].index() % 32) as u64;
+    let row = row(template, bits | (1 - arrangement as u64 / 4) << 30 | (arrangement as u64 % 4) << 10, arrangement);
+    let registers = STRUCTURE.split_at(count).0;
+    match bits >> 22 & 1 {
+        0 => row.reading(registers).with(Flags::STORES).timed("store"),
+        _ => row.writing(registers).with(Flags::LOADS).timed("load-pair"),
+    }
+}
+
 const CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::CHEAP);
 const LONG_CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::PSEUDO);
 const ORDERED: Flags = Flags::LOADS.union(Flags::STORES).union(Flags::SIDE_EFFECTS);
@@ -330,6 +345,8 @@ mir_core::instruction_table! {
     BRK = row("brk {u16@5}", 0xd420_0000, 0).with(Flags::SIDE_EFFECTS);
     NOP = row("nop", 0xd503_201f, 0);
     HINT = row("hint {u7@5}", 0xd503_201f, 0).with(Flags::SIDE_EFFECTS);
+    STRIP_SIGNATURE = row("hint #7", 0xd503_20ff, 0).reading(&[LR]).writing(&[LR]).with(Flags::SIDE_EFFECTS);
+    DSB DMB ISB = row(["dsb {u4@8}", "dmb {u4@8}", "isb {u4@8}"][N], 0xd503_309f + ((N as u64) << 5), 0).with(ORDERED);
     READ_STACK = row("{xD}", 0, 0).reading(&[SP]).with(ORDERED).with(Flags::PSEUDO);
     SET_STACK = row("{xn}", 0, 0).writing(&[SP]).with(ORDERED).with(Flags::PSEUDO);
 
@@ -457,4 +474,128 @@ mir_core::instruction_table! {
         = element("umov {zD}, {vn}{lane}", 0x0e00_3c00 | (N as u64 / 3) << 30, N).zeroing_above([8, 16, 32, 0][N]);
     EXTRACT_FLOATvS EXTRACT_FLOATvD = element("dup {fD}, {vn}{lane}", 0x5e00_0400, 2 + N);
     SELECT_V = row("{vD} {vn} {vm} {cond}", 0, 0).reading(&[NZCV]).with(Flags::PSEUDO);
+
+    // The rows that only intrinsics reach. One that widens or narrows is named for its narrower lanes.
+    SHADDvB SHADDvH SHADDvS = vector("shadd {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_0400, N);
+    UHADDvB UHADDvH UHADDvS = vector("uhadd {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_0400, N);
+    SRHADDvB SRHADDvH SRHADDvS = vector("srhadd {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_1400, N);
+    URHADDvB URHADDvH URHADDvS = vector("urhadd {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_1400, N);
+    SHSUBvB SHSUBvH SHSUBvS = vector("shsub {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_2400, N);
+    UHSUBvB UHSUBvH UHSUBvS = vector("uhsub {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_2400, N);
+    SABDvB SABDvH SABDvS = vector("sabd {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_7400, N);
+    UABDvB UABDvH UABDvS = vector("uabd {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_7400, N);
+    SMAXPvB SMAXPvH SMAXPvS = vector("smaxp {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_a400, N);
+    UMAXPvB UMAXPvH UMAXPvS = vector("umaxp {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_a400, N);
+    SMINPvB SMINPvH SMINPvS = vector("sminp {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_ac00, N);
+    UMINPvB UMINPvH UMINPvS = vector("uminp {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_ac00, N);
+    SQSHLvB SQSHLvH SQSHLvS SQSHLvD = vector("sqshl {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_4c00, N);
+    UQSHLvB UQSHLvH UQSHLvS UQSHLvD = vector("uqshl {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_4c00, N);
+    SRSHLvB SRSHLvH SRSHLvS SRSHLvD = vector("srshl {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_5400, N);
+    URSHLvB URSHLvH URSHLvS URSHLvD = vector("urshl {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_5400, N);
+    SQRSHLvB SQRSHLvH SQRSHLvS SQRSHLvD = vector("sqrshl {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_5c00, N);
+    UQRSHLvB UQRSHLvH UQRSHLvS UQRSHLvD = vector("uqrshl {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_5c00, N);
+    ADDPvB ADDPvH ADDPvS ADDPvD = vector("addp {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_bc00, N);
+    PMULvB = vector("pmul {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_9c00, N).timed("vector-multiply");
+    SQDMULHvH SQDMULHvS = vector("sqdmulh {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_b400, N + 1).timed("vector-multiply");
+    SQRDMULHvH SQRDMULHvS = vector("sqrdmulh {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_b400, N + 1).timed("vector-multiply");
+    SQRDMLAHvH SQRDMLAHvS = vector("sqrdmlah {vD+}.{T}, {vn}.{T}, {vm}.{T}", 0x6e00_8400, N + 1).timed("vector-multiply");
+    SQRDMLSHvH SQRDMLSHvS = vector("sqrdmlsh {vD+}.{T}, {vn}.{T}, {vm}.{T}", 0x6e00_8c00, N + 1).timed("vector-multiply");
+    SDOTvS = vector("sdot {vD+}.4s, {vn}.16b, {vm}.16b", 0x4e00_9400, 2).timed("vector-multiply");
+    UDOTvS = vector("udot {vD+}.4s, {vn}.16b, {vm}.16b", 0x6e00_9400, 2).timed("vector-multiply");
+    SQABSvB SQABSvH SQABSvS SQABSvD = vector("sqabs {vD}.{T}, {vn}.{T}", 0x4e20_7800, N);
+    SQNEGvB SQNEGvH SQNEGvS SQNEGvD = vector("sqneg {vD}.{T}, {vn}.{T}", 0x6e20_7800, N);
+    SUQADDvB SUQADDvH SUQADDvS SUQADDvD = vector("suqadd {vD+}.{T}, {vn}.{T}", 0x4e20_3800, N);
+    USQADDvB USQADDvH USQADDvS USQADDvD = vector("usqadd {vD+}.{T}, {vn}.{T}", 0x6e20_3800, N);
+    CLSvB CLSvH CLSvS = vector("cls {vD}.{T}, {vn}.{T}", 0x4e20_4800, N);
+    RBITvB = vector("rbit {vD}.{T}, {vn}.{T}", 0x6e60_5800, N);
+    URECPEvS = vector("urecpe {vD}.{T}, {vn}.{T}", 0x4e21_c800, 2);
+    URSQRTEvS = vector("ursqrte {vD}.{T}, {vn}.{T}", 0x6e21_c800, 2);
+    SADDLPvB SADDLPvH SADDLPvS = vector("saddlp {vD}.{wider}, {vn}.{T}", 0x4e20_2800, N);
+    UADDLPvB UADDLPvH UADDLPvS = vector("uaddlp {vD}.{wider}, {vn}.{T}", 0x6e20_2800, N);
+    ADDVvB ADDVvH ADDVvS = vector("addv {eD}, {vn}.{T}", 0x4e31_b800, N);
+    SMAXVvB SMAXVvH SMAXVvS = vector("smaxv {eD}, {vn}.{T}", 0x4e30_a800, N);
+    UMAXVvB UMAXVvH UMAXVvS = vector("umaxv {eD}, {vn}.{T}", 0x6e30_a800, N);
+    SMINVvB SMINVvH SMINVvS = vector("sminv {eD}, {vn}.{T}", 0x4e31_a800, N);
+    UMINVvB UMINVvH UMINVvS = vector("uminv {eD}, {vn}.{T}", 0x6e31_a800, N);
+    SADDLVvB SADDLVvH SADDLVvS = vector("saddlv {lD}, {vn}.{T}", 0x4e30_3800, N);
+    UADDLVvB UADDLVvH UADDLVvS = vector("uaddlv {lD}, {vn}.{T}", 0x6e30_3800, N);
+    SMULLvB SMULLvH SMULLvS = vector("smull {vD}.{wider}, {vn}.{half}, {vm}.{half}", 0x0e20_c000, N).timed("vector-multiply");
+    UMULLvB UMULLvH UMULLvS = vector("umull {vD}.{wider}, {vn}.{half}, {vm}.{half}", 0x2e20_c000, N).timed("vector-multiply");
+    SQDMULLvH SQDMULLvS = vector("sqdmull {vD}.{wider}, {vn}.{half}, {vm}.{half}", 0x0e20_d000, N + 1).timed("vector-multiply");
+    PMULLvB = vector("pmull {vD}.{wider}, {vn}.{half}, {vm}.{half}", 0x0e20_e000, N).timed("vector-multiply");
+    PMULLvD = vector("pmull {vD}.1q, {vn}.1d, {vm}.1d", 0x0e20_e000, 3).timed("vector-multiply");
+    SQXTNvB SQXTNvH SQXTNvS = vector("sqxtn {vD}.{half}, {vn}.{wider}", 0x0e21_4800, N);
+    UQXTNvB UQXTNvH UQXTNvS = vector("uqxtn {vD}.{half}, {vn}.{wider}", 0x2e21_4800, N);
+    SQXTUNvB SQXTUNvH SQXTUNvS = vector("sqxtun {vD}.{half}, {vn}.{wider}", 0x2e21_2800, N);
+    RADDHNvB RADDHNvH RADDHNvS = vector("raddhn {vD}.{half}, {vn}.{wider}, {vm}.{wider}", 0x2e20_4000, N);
+    RSUBHNvB RSUBHNvH RSUBHNvS = vector("rsubhn {vD}.{half}, {vn}.{wider}, {vm}.{wider}", 0x2e20_6000, N);
+    RSHRNvB RSHRNvH RSHRNvS = lanes("rshrn {vD}.{half}, {vn}.{wider}, {right}", 0x0f00_8c00, N);
+    SQSHRUNvB SQSHRUNvH SQSHRUNvS = lanes("sqshrun {vD}.{half}, {vn}.{wider}, {right}", 0x2f00_8400, N);
+    SQRSHRUNvB SQRSHRUNvH SQRSHRUNvS = lanes("sqrshrun {vD}.{half}, {vn}.{wider}, {right}", 0x2f00_8c00, N);
+    SQSHRNvB SQSHRNvH SQSHRNvS = lanes("sqshrn {vD}.{half}, {vn}.{wider}, {right}", 0x0f00_9400, N);
+    UQSHRNvB UQSHRNvH UQSHRNvS = lanes("uqshrn {vD}.{half}, {vn}.{wider}, {right}", 0x2f00_9400, N);
+    SQRSHRNvB SQRSHRNvH SQRSHRNvS = lanes("sqrshrn {vD}.{half}, {vn}.{wider}, {right}", 0x0f00_9c00, N);
+    UQRSHRNvB UQRSHRNvH UQRSHRNvS = lanes("uqrshrn {vD}.{half}, {vn}.{wider}, {right}", 0x2f00_9c00, N);
+    SLIvB SLIvH SLIvS SLIvD = lanes("sli {vD+}.{T}, {vn}.{T}, {left}", 0x6f00_5400 | 8 << 16 << N, N);
+    SQSHLUvB SQSHLUvH SQSHLUvS SQSHLUvD = lanes("sqshlu {vD}.{T}, {vn}.{T}, {left}", 0x6f00_6400 | 8 << 16 << N, N);
+    SRIvB SRIvH SRIvS SRIvD = lanes("sri {vD+}.{T}, {vn}.{T}, {right}", 0x6f00_4400, N);
+    FABDvS FABDvD = floats("fabd {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6ea0_d400, N);
+    FACGEvS FACGEvD = floats("facge {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_ec00, N);
+    FACGTvS FACGTvD = floats("facgt {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6ea0_ec00, N);
+    FADDPvS FADDPvD = floats("faddp {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_d400, N);
+    FMAXPvS FMAXPvD = floats("fmaxp {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_f400, N);
+    FMINPvS FMINPvD = floats("fminp {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6ea0_f400, N);
+    FMAXNMPvS FMAXNMPvD = floats("fmaxnmp {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6e20_c400, N);
+    FMINNMPvS FMINNMPvD = floats("fminnmp {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x6ea0_c400, N);
+    FMULXvS FMULXvD = floats("fmulx {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_dc00, N);
+    FRECPSvS FRECPSvD = floats("frecps {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4e20_fc00, N);
+    FRSQRTSvS FRSQRTSvD = floats("frsqrts {vD}.{T}, {vn}.{T}, {vm}.{T}", 0x4ea0_fc00, N);
+    FRECPEvS FRECPEvD = floats("frecpe {vD}.{T}, {vn}.{T}", 0x4ea1_d800, N);
+    FRSQRTEvS FRSQRTEvD = floats("frsqrte {vD}.{T}, {vn}.{T}", 0x6ea1_d800, N);
+    FRECPXvS FRECPXvD = floats("frecpx {eD}, {en}", 0x5ea1_f800, N);
+    FCVTNSvS FCVTNSvD = floats("fcvtns {vD}.{T}, {vn}.{T}", 0x4e21_a800, N);
+    FCVTNUvS FCVTNUvD = floats("fcvtnu {vD}.{T}, {vn}.{T}", 0x6e21_a800, N);
+    FCVTMSvS FCVTMSvD = floats("fcvtms {vD}.{T}, {vn}.{T}", 0x4e21_b800, N);
+    FCVTMUvS FCVTMUvD = floats("fcvtmu {vD}.{T}, {vn}.{T}", 0x6e21_b800, N);
+    FCVTASvS FCVTASvD = floats("fcvtas {vD}.{T}, {vn}.{T}", 0x4e21_c800, N);
+    FCVTAUvS FCVTAUvD = floats("fcvtau {vD}.{T}, {vn}.{T}", 0x6e21_c800, N);
+    FCVTPSvS FCVTPSvD = floats("fcvtps {vD}.{T}, {vn}.{T}", 0x4ea1_a800, N);
+    FCVTPUvS FCVTPUvD = floats("fcvtpu {vD}.{T}, {vn}.{T}", 0x6ea1_a800, N);
+    SCVTF_FIXEDvS SCVTF_FIXEDvD = lanes("scvtf {vD}.{T}, {vn}.{T}, {right}", 0x4f00_e400, N + 2).timed("vector-float");
+    UCVTF_FIXEDvS UCVTF_FIXEDvD = lanes("ucvtf {vD}.{T}, {vn}.{T}, {right}", 0x6f00_e400, N + 2).timed("vector-float");
+    FCVTZS_FIXEDvS FCVTZS_FIXEDvD = lanes("fcvtzs {vD}.{T}, {vn}.{T}, {right}", 0x4f00_fc00, N + 2).timed("vector-float");
+    FCVTZU_FIXEDvS FCVTZU_FIXEDvD = lanes("fcvtzu {vD}.{T}, {vn}.{T}, {right}", 0x6f00_fc00, N + 2).timed("vector-float");
+    FCVTXNvS = lanes("fcvtxn {vD}.{half}, {vn}.{wider}", 0x2e61_6800, 2).timed("vector-float");
+    FCVTNvH = lanes("fcvtn {vD}.{half}, {vn}.{wider}", 0x0e21_6800, 1).timed("vector-float");
+    FCVTLvH = lanes("fcvtl {vD}.{wider}, {vn}.{half}", 0x0e21_7800, 1).timed("vector-float");
+    AESEvB = lanes("aese {vD+}.{T}, {vn}.{T}", 0x4e28_4800, N);
+    AESDvB = lanes("aesd {vD+}.{T}, {vn}.{T}", 0x4e28_5800, N);
+    AESMCvB = lanes("aesmc {vD}.{T}, {vn}.{T}", 0x4e28_6800, N);
+    AESIMCvB = lanes("aesimc {vD}.{T}, {vn}.{T}", 0x4e28_7800, N);
+    SHA1CvS = lanes("sha1c {qD+}, {en}, {vm}.4s", 0x5e00_0000, 2);
+    SHA1PvS = lanes("sha1p {qD+}, {en}, {vm}.4s", 0x5e00_1000, 2);
+    SHA1MvS = lanes("sha1m {qD+}, {en}, {vm}.4s", 0x5e00_2000, 2);
+    SHA1HvS = lanes("sha1h {eD}, {en}", 0x5e28_0800, 2);
+    SHA1SU0vS = lanes("sha1su0 {vD+}.{T}, {vn}.{T}, {vm}.{T}", 0x5e00_3000, 2);
+    SHA256SU1vS = lanes("sha256su1 {vD+}.{T}, {vn}.{T}, {vm}.{T}", 0x5e00_6000, 2);
+    SHA1SU1vS = lanes("sha1su1 {vD+}.{T}, {vn}.{T}", 0x5e28_1800, 2);
+    SHA256SU0vS = lanes("sha256su0 {vD+}.{T}, {vn}.{T}", 0x5e28_2800, 2);
+    SHA256HvS = lanes("sha256h {qD+}, {qn}, {vm}.4s", 0x5e00_4000, 2);
+    SHA256H2vS = lanes("sha256h2 {qD+}, {qn}, {vm}.4s", 0x5e00_5000, 2);
+    CRC32B CRC32H CRC32W CRC32X = checksum("crc32{letter} {wD}, {wn}, {zm}", 0x1ac0_4000, N);
+    CRC32CB CRC32CH CRC32CW CRC32CX = checksum("crc32c{letter} {wD}, {wn}, {zm}", 0x1ac0_5000, N);
+
+    // Structures, in whole vectors and then in halves. They pass through `STRUCTURE`, so no class of tuples is needed.
+    LD2v16B LD2v8H LD2v4S LD2v2D LD2v8B LD2v4H LD2v2S
+        = structure("ld2 {{v28.{T}, v29.{T}}}, [{xn}]", 0x0c40_8000, 2, N);
+    LD3v16B LD3v8H LD3v4S LD3v2D LD3v8B LD3v4H LD3v2S
+        = structure("ld3 {{v28.{T}, v29.{T}, v30.{T}}}, [{xn}]", 0x0c40_4000, 3, N);
+    LD4v16B LD4v8H LD4v4S LD4v2D LD4v8B LD4v4H LD4v2S
+        = structure("ld4 {{v28.{T}, v29.{T}, v30.{T}, v31.{T}}}, [{xn}]", 0x0c40_0000, 4, N);
+    ST2v16B ST2v8H ST2v4S ST2v2D ST2v8B ST2v4H ST2v2S
+        = structure("st2 {{v28.{T}, v29.{T}}}, [{xn}]", 0x0c00_8000, 2, N);
+    ST3v16B ST3v8H ST3v4S ST3v2D ST3v8B ST3v4H ST3v2S
+        = structure("st3 {{v28.{T}, v29.{T}, v30.{T}}}, [{xn}]", 0x0c00_4000, 3, N);
+    ST4v16B ST4v8H ST4v4S ST4v2D ST4v8B ST4v4H ST4v2S
+        = structure("st4 {{v28.{T}, v29.{T}, v30.{T}, v31.{T}}}, [{xn}]", 0x0c00_0000, 4, N);
 }

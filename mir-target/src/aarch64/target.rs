@@ -37,7 +37,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
             ("strict-align", _) => hooks.allows_misaligned = !is_on,
             _ if !is_on && matches!(name, "fp-armv8" | "neon")
                 || is_on
-                    && ["reserve-x", "harden-sls", "call-saved-x", "tpidr-", "execute-only"]
+                    && ["reserve-x", "harden-sls", "call-saved-x", "tpidr-", "execute-only", "fix-cortex"]
                         .iter()
                         .any(|kind| name.starts_with(kind)) =>
             {

@@ -29,6 +29,8 @@ pub struct Banks {
     pub vectors: &'static [PReg],
     /// For 80-bit floats.
     pub extended_floats: &'static [PReg],
+    /// For the second half of a vector of 256 bits, beside each of `floats`. If there are none, it takes two of those.
+    pub upper_halves: &'static [PReg],
 }
 
 /// What `va_start` writes to one field of a `va_list`.
@@ -75,8 +77,8 @@ pub struct Abi {
     pub result_address: Option<PReg>,
     /// Whether the callee also returns that address.
     pub returns_result_address: bool,
-    /// Whether vectors wider than 128 bits travel in registers of their own, which is refused.
-    pub has_wide_vectors: bool,
+    /// Whether the prologue heeds [`FramePlan::realignment`](crate::FramePlan::realignment).
+    pub can_realign_stack: bool,
     /// The register for the static chain.
     pub static_chain: Option<PReg>,
     /// The register in which a variadic callee is told how many float registers hold arguments.
@@ -104,7 +106,7 @@ impl Abi {
             trusts_result_extension: false,
             result_address: None,
             returns_result_address: false,
-            has_wide_vectors: false,
+            can_realign_stack: false,
             static_chain: None,
             variadic_float_count: None,
             va_list: &[],
@@ -128,10 +130,20 @@ impl Banks {
         }
     }
 
+    /// Whether `param` is a part of a vector that a register of more than 128 bits carries.
+    pub(super) fn is_wide(&self, param: &Param) -> bool {
+        !self.upper_halves.is_empty() && param.ty.is_vector() && param.flags.contains(ParamFlags::SPLIT)
+    }
+
     /// A register for each result, if there are enough.
     pub(super) fn assign_results(&self, results: &[Param]) -> Option<SmallVec<[PReg; 4]>> {
         let mut used = [0; 4];
+        let mut is_upper_half = false;
         let next = |result: &Param| {
+            if std::mem::take(&mut is_upper_half) {
+                return self.upper_halves.get(used[FLOATS] - 1).copied();
+            }
+            is_upper_half = self.is_wide(result);
             let (bank, registers) = self.bank_for(result.ty);
             used[bank] += 1;
             registers.get(used[bank] - 1).copied()
@@ -176,6 +188,11 @@ impl Abi {
             match self.layout {
                 _ if special.is_some() && group.len() == 1 => {
                     assignment.places.push(Place { register: special, offset: None })
+                }
+                _ if group.len() == 2 && self.arguments.is_wide(&group[0]) => {
+                    self.assign_together(&group[..1], &mut assignment);
+                    let register = self.arguments.upper_halves.get(assignment.used[FLOATS] - 1).copied();
+                    assignment.places.push(Place { register, offset: None });
                 }
                 ArgumentLayout::Shadowed => self.assign_shadowed(group, is_variadic, &mut assignment),
                 ArgumentLayout::Grouped if is_array || is_double_word => self.assign_together(group, &mut assignment),

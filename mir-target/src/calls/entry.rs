@@ -10,7 +10,7 @@ use super::abi::{Assignment, FLOATS, INTEGERS};
 use super::{ArgumentLayout, Lowering, VaField, narrow_received, slot_memory};
 use crate::Inserter;
 
-const FLOAT_SAVE_BYTES: u64 = 16;
+pub(super) const FLOAT_SAVE_BYTES: u64 = 16;
 
 /// What `va_start` needs to know.
 #[derive(Clone, Copy)]
@@ -57,7 +57,9 @@ impl Lowering<'_> {
         let mut received = SmallVec::<[[VReg; 2]; 8]>::new();
         for ((&value, param), place) in values.iter().zip(&signature.params).zip(&assignment.places) {
             if let Some(register) = place.register {
-                out.function.block_mut(entry).live_ins.push(register);
+                if out.function.isa().registers().is_in_a_class(register) {
+                    out.function.block_mut(entry).live_ins.push(register);
+                }
                 received.extend(self.receive(&mut out, value, register, param.extension));
             }
             if param.flags.contains(ParamFlags::RESULT_ADDRESS) && abi.returns_result_address {

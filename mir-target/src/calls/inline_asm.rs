@@ -8,22 +8,9 @@ use mir_core::{
     RegFlags, RegOperand, SlotKind, Type, VReg,
 };
 
-use super::Lowering;
+use super::constraints::unmet;
+use super::{AsmPlace, Lowering};
 use crate::Inserter;
-
-/// Where a constraint of inline assembly lets an operand be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum AsmPlace {
-    /// In any register of the class.
-    Class(RegClass),
-    /// In that register.
-    Register(PReg),
-    /// In memory.
-    Memory,
-    /// In the instruction, if it is a constant from the first number to the second.
-    Immediate(i64, i64),
-}
 
 /// The operands of the selected instruction, and the code around it.
 #[derive(Default)]
@@ -37,6 +24,9 @@ struct Parts {
     stores: Vec<(VReg, VReg)>,
     /// For each template operand, its place in `defs`.
     def_for_operand: Vec<Option<usize>>,
+    /// The inputs and the outputs in a stack of registers, each with its depth and that stack.
+    pushed: Vec<(u8, PReg, VReg)>,
+    popped: Vec<(u8, PReg, VReg)>,
 }
 
 impl Lowering<'_> {
@@ -44,6 +34,7 @@ impl Lowering<'_> {
         let results: Vec<VReg> = function.results(inst).collect();
         let Operand::Asm(id) = function.operands(inst)[results.len()] else { unreachable!("assembly names its text") };
         let mut asm = function.inline_asm(id).clone();
+        self.simplify_constraints(function.isa().registers(), &mut asm)?;
         let (mut results, mut arguments) = (results.into_iter(), function.inputs(inst).collect::<Vec<_>>().into_iter());
         let matched: Vec<usize> = asm.operands.iter().filter_map(|operand| operand.constraint.parse().ok()).collect();
         let mut parts = Parts::default();
@@ -62,10 +53,12 @@ impl Lowering<'_> {
         if results.next().is_some() || arguments.next().is_some() {
             return Err(Error::input("an operand of inline assembly fits in no one register"));
         }
+        self.order_stack(out.function, &asm.clobbers, &mut parts)?;
         for &(register, value) in &parts.to_registers {
             out.copy(register, value);
         }
-        let touches_memory = asm.operands.iter().any(|operand| operand.is_indirect);
+        let touches_memory = asm.operands.iter().any(|operand| operand.is_indirect)
+            || !(parts.pushed.is_empty() && parts.popped.is_empty());
         let mut operands = parts.defs;
         let clobbered = self.clobbered_registers(function, &asm.clobbers)?;
         operands.push(Operand::Asm(function.add_inline_asm(asm)));
@@ -92,36 +85,25 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// The places that a constraint offers for a value of type `ty`.
-    fn asm_places(&self, constraint: &str, ty: Type) -> Vec<AsmPlace> {
-        let any_number = AsmPlace::Immediate(i64::MIN, i64::MAX);
-        let first_alternative = constraint.split('|').next().unwrap_or_default();
-        if let Some(name) = first_alternative.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
-            return self.hooks.asm_register(name).map(AsmPlace::Register).into_iter().collect();
-        }
-        let in_register = || (ty != Type::NONE).then(|| AsmPlace::Class(self.hooks.class_for(ty)));
-        let mut places = Vec::new();
-        let mut rest = first_alternative;
-        while !rest.is_empty() {
-            // `^` and `@3` announce codes of two and three letters.
-            let (skip, length) = if rest.starts_with('^') {
-                (1, 2)
-            } else if rest.starts_with("@3") {
-                (2, 3)
-            } else {
-                (0, 1)
-            };
-            let Some(code) = rest.get(skip..skip + length) else { return Vec::new() };
-            rest = &rest[skip + length..];
-            match code {
-                "m" | "o" | "V" => places.push(AsmPlace::Memory),
-                "i" | "n" | "s" => places.push(any_number),
-                "X" | "g" => places.extend([any_number, AsmPlace::Memory].into_iter().chain(in_register())),
-                "p" => places.extend(in_register()),
-                _ => places.extend(self.hooks.asm_constraint(code, ty)),
+    /// Pushes the inputs in a stack, deepest first, and pops the outputs and then the inputs that the assembly leaves.
+    fn order_stack(&self, function: &mut Function, clobbers: &[String], parts: &mut Parts) -> Result<(), Error> {
+        for operands in [&mut parts.pushed, &mut parts.popped] {
+            operands.sort_by_key(|operand| operand.0);
+            if operands.iter().enumerate().any(|(depth, operand)| usize::from(operand.0) != depth) {
+                return Err(Error::input("the operands of inline assembly leave a gap in the stack of registers"));
             }
         }
-        places
+        parts.to_registers.extend(parts.pushed.iter().rev().map(|&(_, stack, value)| (stack, value)));
+        parts.from_registers.extend(parts.popped.iter().map(|&(_, stack, value)| (value, stack.into())));
+        for &(depth, stack, value) in &parts.pushed {
+            let (ty, place) = (function.ty(value), Some(AsmPlace::Stack(stack, depth)));
+            let is_clobbered =
+                clobbers.iter().any(|name| self.hooks.asm_constraint(&format!("{{{name}}}"), ty) == place);
+            if !is_clobbered {
+                parts.from_registers.push((function.new_value(ty), stack.into()));
+            }
+        }
+        Ok(())
     }
 
     fn place_asm_output(
@@ -133,7 +115,18 @@ impl Lowering<'_> {
         parts: &mut Parts,
     ) -> Result<(), Error> {
         let ty = if operand.is_indirect { operand.ty } else { function.ty(value) };
-        let places = self.asm_places(&operand.constraint, ty);
+        let places = self.asm_places(function.isa().registers(), &operand.constraint, ty);
+        if let ([AsmPlace::Stack(stack, depth)], false) = (&places[..], operand.is_indirect) {
+            // The whole stack is one register, which can be defined only once.
+            if *depth == 0 {
+                parts.defs.push(RegOperand::new(*stack, RegFlags::DEF).into());
+            } else {
+                operand.role = AsmRole::Input;
+                parts.others.push((*stack).into());
+            }
+            parts.popped.push((*depth, *stack, value));
+            return Ok(());
+        }
         let register = places.iter().find(|place| matches!(place, AsmPlace::Class(_) | AsmPlace::Register(_)));
         let is_scalar = matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64);
         let register = register.filter(|_| is_scalar || !operand.is_indirect);
@@ -171,13 +164,18 @@ impl Lowering<'_> {
         let places = match tie.and_then(|def| parts.defs[def].as_reg()).map(|def| def.reg) {
             Some(Reg::Virtual(vreg)) => vec![AsmPlace::Class(out.function.class(vreg))],
             Some(Reg::Physical(register)) => vec![AsmPlace::Register(register)],
-            None => self.asm_places(&operand.constraint, if operand.is_indirect { operand.ty } else { ty }),
+            None => self.asm_places(
+                out.function.isa().registers(),
+                &operand.constraint,
+                if operand.is_indirect { operand.ty } else { ty },
+            ),
         };
         let immediate = places.iter().find_map(|place| match (*place, out.function.constant(value)?) {
             (AsmPlace::Immediate(min, max), Constant::Int(number)) => [number, ty.zero_extend(number) as i64]
                 .into_iter()
                 .find(|number| (min..=max).contains(number))
                 .map(Operand::Imm),
+            (AsmPlace::UncheckedImmediate, Constant::Int(number)) if places.len() == 1 => Some(Operand::Imm(number)),
             (AsmPlace::Immediate(i64::MIN, _), Constant::Address(label, offset)) => {
                 Some(Operand::Label { label, offset, modifier: 0 })
             }
@@ -199,6 +197,10 @@ impl Lowering<'_> {
                 parts.to_registers.push((register, value));
                 RegOperand::new(register, RegFlags::empty()).with_tie(tie).into()
             }
+            _ if let [AsmPlace::Stack(stack, depth)] = places[..] => {
+                parts.pushed.push((depth, stack, value));
+                RegOperand::new(stack, RegFlags::empty()).into()
+            }
             _ if places.contains(&AsmPlace::Memory) && ty != Type::I1 => {
                 let align = ty.bytes().next_power_of_two().min(self.abi.stack_align);
                 let slot = out.function.frame.add_slot(SlotKind::Local, ty.bytes().into(), align);
@@ -218,27 +220,10 @@ impl Lowering<'_> {
         }
         address
     }
-
-    fn clobbered_registers(&self, function: &Function, names: &[String]) -> Result<Vec<PReg>, Error> {
-        let mut registers = Vec::new();
-        for name in names.iter().filter(|&name| name != "memory") {
-            let register = self.hooks.asm_register(name);
-            let register = register
-                .ok_or_else(|| Error::input(format!("inline assembly clobbers `{name}`, which is no register")))?;
-            if !function.isa().registers().unit_set(register).intersects(function.isa().registers().reserved()) {
-                registers.push(register);
-            }
-        }
-        Ok(registers)
-    }
 }
 
 fn vreg_in(function: &mut Function, ty: Type, class: RegClass) -> VReg {
     let vreg = function.new_value(ty);
     function.set_class(vreg, class);
     vreg
-}
-
-fn unmet(operand: &AsmOperand) -> Error {
-    Error::input(format!("the inline assembly constraint `{}` is not supported for this operand", operand.constraint))
 }

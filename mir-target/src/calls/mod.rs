@@ -5,14 +5,16 @@
 //! the operands that the selected instruction takes over.
 
 mod abi;
+mod constraints;
 mod entry;
 mod inline_asm;
 mod outgoing;
 mod stack;
 mod tail;
+mod va_arg;
 
 pub use abi::{Abi, ArgumentLayout, Banks, VaField};
-pub use inline_asm::AsmPlace;
+pub use constraints::AsmPlace;
 use mir_core::{
     Block, Constant, Error, Extension, Function, FunctionFlags, IdMap, Inst, Memory, Module, Opcode, OpcodeFlags,
     Operand, Param, Slot, SlotKind, Type, VReg,
@@ -85,15 +87,17 @@ fn needs_lowering(function: &Function, inst: Inst) -> bool {
 
 impl Lowering<'_> {
     fn run(&mut self, function: &mut Function, pending: &[Inst]) -> Result<(), Error> {
-        if function.attributes.flags.contains(FunctionFlags::REALIGN_STACK) {
-            return Err(Error::input("realigning the stack on entry is not supported").at(function.location));
-        }
         function.frame.is_dynamic |=
             pending.iter().any(|&inst| matches!(function.opcode(inst), Opcode::G_ALLOCA | Opcode::G_STACK_RESTORE));
+        let realigns = function.attributes.flags.contains(FunctionFlags::REALIGN_STACK);
+        if realigns && (function.frame.is_dynamic || !self.abi.can_realign_stack) {
+            let place = if self.abi.can_realign_stack { "in a function whose frame grows" } else { "on this target" };
+            return Err(Error::input(format!("realigning the stack is not supported {place}")).at(function.location));
+        }
         self.align_slots(function);
         let is_protected = self.protect_stack(function, pending)?;
         self.lower_parameters(function, pending).map_err(|error| error.at(function.location))?;
-        let (mut has_calls, mut needs_frame_pointer) = (is_protected, function.frame.is_dynamic);
+        let (mut has_calls, mut needs_frame_pointer) = (is_protected, function.frame.is_dynamic || realigns);
         for &inst in pending {
             let location = function.location(inst);
             match function.opcode(inst) {
@@ -105,7 +109,7 @@ impl Lowering<'_> {
                 Opcode::G_RETURN => self.lower_return(function, inst),
                 Opcode::G_LANDING_PAD => self.lower_landing_pad(function, inst),
                 Opcode::G_VA_START | Opcode::G_VA_COPY => self.lower_va_list(function, inst),
-                Opcode::G_VA_ARG => Err(Error::input("`va_arg` is not supported: the front end must expand it")),
+                Opcode::G_VA_ARG => self.lower_va_arg(function, inst),
                 Opcode::G_INLINE_ASM => self.lower_inline_asm(function, inst),
                 Opcode::G_ZEXT | Opcode::G_SEXT => {
                     self.reuse_extension(function, inst);
@@ -128,6 +132,7 @@ impl Lowering<'_> {
         self.forget_bypassed_returns(function);
         let flags = function.attributes.flags;
         if needs_frame_pointer
+            || self.align_at_calls(function) > self.abi.stack_align
             || flags.contains(FunctionFlags::FRAME_POINTER)
             || has_calls && flags.contains(FunctionFlags::FRAME_POINTER_UNLESS_LEAF)
         {
@@ -142,11 +147,25 @@ impl Lowering<'_> {
     }
 
     fn check_signature(&self, signature: &mir_core::Signature) -> Result<(), Error> {
-        let is_wide_vector = |param: &Param| param.ty.is_vector() && param.flags.contains(mir_core::ParamFlags::SPLIT);
-        if self.abi.has_wide_vectors && signature.params.iter().chain(&signature.results).any(is_wide_vector) {
-            return Err(Error::input("passing a vector of more than 128 bits in a register is not supported"));
+        let is_wide = |param: &Param| self.abi.arguments.is_wide(param);
+        if !signature.params.iter().chain(&signature.results).any(is_wide) {
+            return Ok(());
         }
-        Ok(())
+        let is_in_pairs = |params: &[Param]| {
+            let mut groups = params.split_inclusive(|param| !param.flags.contains(mir_core::ParamFlags::CONTINUES));
+            groups.all(|group| !group.iter().any(is_wide) || group.len() == 2 && group.iter().all(is_wide))
+        };
+        let places = self.abi.assign(&signature.params, false).places;
+        let named = signature.fixed_count.map_or(places.len(), |count| count as usize);
+        let is_placed =
+            |(index, param): (usize, &Param)| !is_wide(param) || index < named && places[index].offset.is_none();
+        if is_in_pairs(&signature.params)
+            && is_in_pairs(&signature.results)
+            && signature.params.iter().enumerate().all(is_placed)
+        {
+            return Ok(());
+        }
+        Err(Error::input("a vector of more than 128 bits can be passed only in one register of 256 bits"))
     }
 
     fn slot_address(&self, function: &mut Function, slot: Slot, offset: u64) -> VReg {
@@ -215,6 +234,11 @@ impl Lowering<'_> {
             let opcode = if is_still_wider { opcode } else { Opcode::COPY };
             function.rewrite(inst, opcode, &[Operand::def(result), wide.into()]);
         }
+    }
+
+    /// The alignment of the stack pointer that the calls which are lowered so far need.
+    fn align_at_calls(&self, function: &Function) -> u32 {
+        self.outgoing.map_or(self.abi.stack_align, |area| function.frame.slots[area].align)
     }
 
     fn outgoing_slot(&mut self, function: &mut Function) -> Slot {

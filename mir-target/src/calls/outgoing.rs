@@ -2,7 +2,7 @@
 
 use mir_core::{
     Constant, Error, Extension, Frame, Function, Inst, InstFlags, Label, Memory, Opcode, Operand, PReg, Param,
-    ParamFlags, Position, Signature, Slot, Type, VReg,
+    ParamFlags, Position, Signature, Slot, SlotKind, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -12,6 +12,9 @@ use crate::Inserter;
 
 /// A larger argument is copied by `memcpy`.
 const LARGEST_INLINE_COPY: u32 = 128;
+
+/// Rounding the stack pointer further could pass over a guard page.
+const LARGEST_ALIGNMENT: u32 = 4096;
 
 type Moves = SmallVec<[(PReg, VReg); 8]>;
 
@@ -101,8 +104,29 @@ impl Lowering<'_> {
         };
         let all = || arguments.iter().zip(&signature.params).zip(&assignment.places);
         // Copies come first, as they may call.
+        let mut copies = SmallVec::<[_; 2]>::new();
         for ((&address, param), place) in all().filter(|((_, param), _)| param.flags.contains(ParamFlags::BY_VALUE)) {
-            if let Some((area, offset)) = area.zip(place.offset) {
+            if let Some(area) = area.filter(|_| param.align > abi.stack_align && !is_jump) {
+                if !abi.can_realign_stack || param.align > LARGEST_ALIGNMENT {
+                    return Err(Error::input(format!("an argument in memory cannot be aligned to {}", param.align)));
+                }
+                let align = &mut out.function.frame.slots[area].align;
+                *align = param.align.max(*align);
+            }
+            // A jump's arguments may come from the very area that they go to.
+            let detour =
+                is_jump.then(|| out.function.frame.add_slot(SlotKind::Local, param.size.into(), abi.stack_align));
+            if let Some(detour) = detour {
+                self.copy_argument(out, address, param, detour, 0)?;
+            }
+            copies.push((
+                detour.map_or(address, |detour| self.slot_address(out.function, detour, 0)),
+                param,
+                place.offset,
+            ));
+        }
+        for (address, param, offset) in copies {
+            if let Some((area, offset)) = area.zip(offset) {
                 self.copy_argument(out, address, param, area, linkage + offset)?;
             }
         }

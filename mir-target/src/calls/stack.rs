@@ -43,10 +43,10 @@ impl Lowering<'_> {
 
     /// The new area lies above the outgoing arguments, which stay at the stack pointer.
     pub(super) fn lower_alloca(&mut self, function: &mut Function, inst: Inst) {
-        let (word, stack_align) = (self.abi.word, i64::from(self.abi.stack_align));
+        let (word, stack_align) = (self.abi.word, self.align_at_calls(function));
         let (result, bytes) = (function.value(inst, 0), function.value(inst, 1));
-        let align = function.operands(inst)[2].imm().unwrap_or(1).max(stack_align);
-        let kept = i64::from(function.frame.outgoing_bytes.max(self.abi.linkage_bytes));
+        let align = function.operands(inst)[2].imm().unwrap_or(1).max(stack_align.into());
+        let kept = i64::from(function.frame.outgoing_bytes.max(self.abi.linkage_bytes).next_multiple_of(stack_align));
         let mut out = Inserter::before(function, inst);
         let old = out.compute(Opcode::G_STACK_SAVE, word, &[]);
         let top = out.offset(old, kept);

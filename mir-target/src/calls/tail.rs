@@ -27,7 +27,7 @@ impl Lowering<'_> {
         let callee = function.inputs(call).next().expect("a call has a callee");
         let obstacle = if !returns_results_of(function, call) {
             "no return of its results follows it"
-        } else if signature.params.iter().any(|param| param.flags.contains(ParamFlags::BY_VALUE)) {
+        } else if !is_required && signature.params.iter().any(|param| param.flags.contains(ParamFlags::BY_VALUE)) {
             "it passes a copy of memory"
         } else if assignment.area_bytes > if is_required { self.incoming_bytes } else { 0 }
             || assignment.image_registers != 0

@@ -22,6 +22,8 @@ pub enum Cfi {
     Register(PReg, PReg),
     /// That register holds the caller's value again.
     Restore(PReg),
+    /// The return address is signed if it was not, and the other way round.
+    ToggleSigned,
 }
 
 impl Cfi {
@@ -36,6 +38,7 @@ impl Cfi {
             Self::Offset(register, offset) => smallvec![number(3), named(register), number(offset)],
             Self::Register(register, holder) => smallvec![number(4), named(register), named(holder)],
             Self::Restore(register) => smallvec![number(5), named(register)],
+            Self::ToggleSigned => smallvec![number(6)],
         }
     }
 
@@ -50,6 +53,7 @@ impl Cfi {
             (3, [register, offset]) => Self::Offset(register.preg()?, number(offset)?),
             (4, [register, holder]) => Self::Register(register.preg()?, holder.preg()?),
             (5, [register]) => Self::Restore(register.preg()?),
+            (6, []) => Self::ToggleSigned,
             _ => return None,
         })
     }

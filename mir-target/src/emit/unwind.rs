@@ -15,6 +15,7 @@ pub(super) const DATA_FACTOR: i64 = -4;
 #[derive(Clone, Debug)]
 struct State {
     cfa: (PReg, i32),
+    is_signed: bool,
     /// For each register that is saved, the step that said where.
     saved: SmallVec<[(PReg, Cfi); 8]>,
 }
@@ -25,6 +26,7 @@ impl State {
             Cfi::DefCfa(register, offset) => self.cfa = (register, offset),
             Cfi::DefCfaRegister(register) => self.cfa.0 = register,
             Cfi::DefCfaOffset(offset) => self.cfa.1 = offset,
+            Cfi::ToggleSigned => self.is_signed ^= true,
             Cfi::Offset(register, _) | Cfi::Register(register, _) | Cfi::Restore(register) => {
                 self.saved.retain(|rule| rule.0 != register);
                 self.saved.extend((step != Cfi::Restore(register)).then_some((register, step)));
@@ -57,7 +59,7 @@ impl FrameStates {
     pub(super) fn compute(&mut self, function: &Function, platform: &Platform) -> Result<(), Error> {
         let cfa = (platform.stack_pointer, platform.pushed_bytes());
         self.states.clear();
-        self.states.push(State { cfa, saved: SmallVec::new() });
+        self.states.push(State { cfa, is_signed: false, saved: SmallVec::new() });
         self.current = 0;
         self.ends_for_block.reset(function.block_count(), None);
         self.ends_for_block[function.entry()] = Some((0, 0));
@@ -98,6 +100,9 @@ impl FrameStates {
                 add(Cfi::DefCfa(to.cfa.0, to.cfa.1));
             } else if from.cfa.1 != to.cfa.1 {
                 add(Cfi::DefCfaOffset(to.cfa.1));
+            }
+            if from.is_signed != to.is_signed {
+                add(Cfi::ToggleSigned);
             }
             let is_restored = |rule: &&(PReg, Cfi)| to.saved.iter().all(|kept| kept.0 != rule.0);
             from.saved.iter().filter(is_restored).for_each(|rule| add(Cfi::Restore(rule.0)));
@@ -148,6 +153,7 @@ pub(super) fn encode_step(step: Cfi, encoder: &dyn Encoder, out: &mut Vec<u8>) {
             push_signed(out, i64::from(offset) / DATA_FACTOR);
         }
         Cfi::Register(register, holder) => push(gimli::DW_CFA_register.0, &[column(register), column(holder)]),
+        Cfi::ToggleSigned => push(gimli::DW_CFA_GNU_window_save.0, &[]),
         Cfi::Restore(register) if column(register) < 0x40 => {
             push(gimli::DW_CFA_restore.0 | column(register) as u8, &[])
         }
@@ -164,6 +170,7 @@ pub(super) fn print_step(step: Cfi, encoder: &dyn Encoder, text: &mut Text) {
         Cfi::DefCfaOffset(offset) => writeln!(text, "\t.cfi_def_cfa_offset {offset}"),
         Cfi::Offset(register, offset) => writeln!(text, "\t.cfi_offset {}, {offset}", column(register)),
         Cfi::Register(register, holder) => writeln!(text, "\t.cfi_register {}, {}", column(register), column(holder)),
+        Cfi::ToggleSigned => writeln!(text, "\t.cfi_negate_ra_state"),
         Cfi::Restore(register) => writeln!(text, "\t.cfi_restore {}", column(register)),
     }
 }

@@ -33,6 +33,11 @@ pub struct FramePlan {
     pub has_frame_pointer: bool,
     /// Whether the stack pointer moves after the prologue, so that an epilogue must start from the frame pointer.
     pub is_dynamic: bool,
+    /// If set, the prologue must end by rounding the stack pointer down to a multiple of this, and an epilogue must
+    /// start from the frame pointer.
+    pub realignment: Option<u32>,
+    /// Whether the return address is signed while it is in the frame.
+    pub signs_return_address: bool,
     /// If set, the stack must be touched each time it has grown by this many bytes.
     pub probe_interval: Option<u64>,
     /// Set by the target: the distance to the end of the saved registers.
@@ -163,8 +168,20 @@ impl LayOutFrame {
         saved.extend((written & kept).iter().map(|unit| registers.register_of_unit(unit)));
         let probe_interval = function.attributes.flags.contains(FunctionFlags::PROBE_STACK).then_some(PROBE_INTERVAL);
         let is_dynamic = function.frame.is_dynamic;
-        self.plan =
-            FramePlan { saved, has_calls, has_frame_pointer, is_dynamic, probe_interval, ..FramePlan::default() };
+        let outgoing =
+            function.frame.slots.values().iter().find(|slot| has_frame_pointer && slot.kind == SlotKind::Outgoing);
+        let align = outgoing.map_or(abi.stack_align, |slot| slot.align);
+        let is_distrusted = function.attributes.flags.contains(FunctionFlags::REALIGN_STACK);
+        let realignment = (is_distrusted || align > abi.stack_align).then_some(align);
+        self.plan = FramePlan {
+            saved,
+            has_calls,
+            has_frame_pointer,
+            is_dynamic,
+            realignment,
+            probe_interval,
+            ..FramePlan::default()
+        };
     }
 
     /// Sets each used slot's offset from the stack pointer before the call, and the size of the frame.
@@ -191,7 +208,7 @@ impl LayOutFrame {
         }
         let outgoing = frame.outgoing_bytes.max(abi.linkage_bytes);
         let red_zone = if function.attributes.flags.contains(FunctionFlags::NO_RED_ZONE) { 0 } else { plan.red_zone };
-        let is_leaf = !plan.has_calls && !plan.is_dynamic && frame.outgoing_bytes == 0;
+        let is_leaf = !plan.has_calls && !plan.is_dynamic && plan.realignment.is_none() && frame.outgoing_bytes == 0;
         plan.bytes = if is_leaf && distance <= plan.leaf_bytes + red_zone {
             plan.leaf_bytes
         } else {
@@ -219,6 +236,8 @@ impl LayOutFrame {
         let (base, offset) = match slot.kind {
             SlotKind::Outgoing => (abi.stack_pointer, within),
             _ if plan.is_dynamic => by_frame,
+            SlotKind::Incoming if plan.realignment.is_some() => by_frame,
+            _ if plan.realignment.is_some() => by_stack,
             _ if plan.has_frame_pointer
                 && fits(by_frame.1)
                 && (!fits(by_stack.1) || by_frame.1.unsigned_abs() < by_stack.1.unsigned_abs()) =>
@@ -272,7 +291,8 @@ impl Pass for LayOutFrame {
             self.resolve(function, inst)?;
         }
         let probes = self.plan.probe_interval.is_some_and(|interval| self.plan.bytes > interval);
-        let start = if self.is_optimising && !self.plan.has_frame_pointer && !probes {
+        let always_signs = function.attributes.flags.contains(FunctionFlags::SIGN_EVERY_RETURN_ADDRESS);
+        let start = if self.is_optimising && !self.plan.has_frame_pointer && !probes && !always_signs {
             shrink_wrap::narrow_frame(function, context, &self.framed, &mut self.exits)
         } else {
             function.entry()

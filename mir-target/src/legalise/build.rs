@@ -127,13 +127,13 @@ impl Emitter<'_> {
     }
 
     /// Loads the part of `whole` that starts `offset` bytes past `address`.
-    pub(super) fn load(&self, ty: Type, address: VReg, offset: u32, whole: &Memory) -> VReg {
+    pub(crate) fn load(&self, ty: Type, address: VReg, offset: u32, whole: &Memory) -> VReg {
         let mut load = Operation::new(O::G_LOAD, ty, &[self.add(address, offset)]);
         load.memory = Some(whole.part(offset.into(), ty.bytes()));
         self.emit(load)
     }
 
-    pub(super) fn store(&self, value: VReg, address: VReg, offset: u32, whole: &Memory) {
+    pub(crate) fn store(&self, value: VReg, address: VReg, offset: u32, whole: &Memory) {
         let mut store = Operation::new(O::G_STORE, Type::NONE, &[value, self.add(address, offset)]);
         store.memory = Some(whole.part(offset.into(), self.ty(value).bytes()));
         self.emit(store);

@@ -99,6 +99,9 @@ impl Finishing for X86 {
             8 => _ = emit!(out, PUSH64r, undefined(RAX)),
             rest => _ = emit!(out, SUB64ri, RSP, RSP, rest as i64),
         }
+        if let Some(align) = plan.realignment {
+            emit!(out, AND64ri, RSP, RSP, -i64::from(align));
+        }
         if !plan.has_frame_pointer && plan.bytes != plan.save_bytes {
             out.describe(Cfi::DefCfa(RSP, plan.bytes as i32));
         }
@@ -109,7 +112,7 @@ impl Finishing for X86 {
     }
 
     fn epilogue(&self, out: &mut Inserter<'_>, plan: &FramePlan) {
-        if plan.is_dynamic {
+        if plan.is_dynamic || plan.realignment.is_some() {
             emit!(out, LEA64r, RSP, RBP, Operand::None, 1, 16 - plan.save_bytes as i64);
         } else if plan.bytes != plan.save_bytes {
             emit!(out, ADD64ri, RSP, RSP, (plan.bytes - plan.save_bytes) as i64);

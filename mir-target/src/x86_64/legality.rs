@@ -5,7 +5,7 @@ use mir_core::{AtomicOp, Opcode, Param, Type};
 use super::features::Features;
 use super::select::INTRINSICS;
 use super::target::X86;
-use super::vector_legality;
+use super::{later_intrinsics, vector_legality};
 use crate::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
 
 impl X86 {
@@ -83,7 +83,7 @@ impl Legality for X86 {
     }
 
     fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
-        vector_legality::lower_intrinsic(emit, call)
+        vector_legality::lower_intrinsic(emit, call).or_else(|| later_intrinsics::lower(emit, call))
     }
 
     fn has_atomic(&self, operation: AtomicOp, _: Type, is_result_used: bool) -> bool {

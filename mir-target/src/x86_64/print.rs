@@ -4,7 +4,7 @@ use mir_core::{AsmOperand, Error, InlineAsm, Label, Opcode, Operand};
 
 use super::encode::{rm_place, wide_immediate_form};
 use super::fields::{Address, Value, fields};
-use super::registers::{RBX, XMM0, assembly_name};
+use super::registers::{FPSTACK, RBX, XMM0, assembly_name};
 use super::row::{self, Encoding, format};
 use super::table::{MOV64ri, modifier};
 use crate::emit::Text;
@@ -85,6 +85,7 @@ pub(super) fn instruction(opcode: Opcode, operands: &[Operand], text: &mut Text)
     let count = fields.count.max(if matches!(row.format, format::REG_RM | format::RM_REG) { 2 } else { 0 });
     for step in 0..count {
         let place = if encoding.has(row::REVERSED) { step } else { count - 1 - step }.min(fields.count - 1);
+        let place = if encoding.has(row::RM_FIRST) { [0, 2, 1][place] } else { place };
         text.push(if step > 0 { ", " } else { "" });
         match &fields.address {
             Some(memory) if place == rm_place => {
@@ -120,6 +121,7 @@ pub(super) fn asm_operand(
             let (base, offset) = (assembly_name(base, 3), if modifier == Some('H') { "8" } else { "0" });
             if asm.is_intel_syntax { write!(text, "[{base}+{offset}]") } else { write!(text, "{offset}(%{base})") }
         }
+        (_, Some(FPSTACK), _) => write!(text, "{percent}{}", info.constraint.trim_matches(['{', '}'])),
         (_, Some(register), Some('h')) if register <= RBX => {
             write!(text, "{percent}{}", ["ah", "ch", "dh", "bh"][register.index()]);
         }

@@ -16,6 +16,7 @@ registers! {
     RAX RCX RDX RBX RSP RBP RSI RDI R8 R9 R10 R11 R12 R13 R14 R15
     XMM0 XMM1 XMM2 XMM3 XMM4 XMM5 XMM6 XMM7 XMM8 XMM9 XMM10 XMM11 XMM12 XMM13 XMM14 XMM15
     EFLAGS FPSTACK
+    UPPER0 UPPER1 UPPER2 UPPER3 UPPER4 UPPER5 UPPER6 UPPER7
 }
 
 /// Integers of up to 32 bits.
@@ -33,6 +34,9 @@ const CALLER_SAVED: [PReg; 9] = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11];
 pub(crate) const XMM: [PReg; 16] =
     [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15];
 
+/// The upper halves of `ymm0` to `ymm7`. They hold a value only on its way into or out of a call.
+pub(crate) const UPPER_HALVES: [PReg; 8] = [UPPER0, UPPER1, UPPER2, UPPER3, UPPER4, UPPER5, UPPER6, UPPER7];
+
 pub(crate) fn register_file() -> RegisterFile {
     let mut file = RegisterFile::default();
     for name in NAMES {
@@ -45,7 +49,7 @@ pub(crate) fn register_file() -> RegisterFile {
     file.add_class("fpr64", 8, &XMM);
     file.add_class("vec128", 16, &XMM);
     file.add_clobbers("c", &[&CALLER_SAVED[..], &XMM, &[EFLAGS]].concat(), &[], 0);
-    file.reserve(&[RSP, FPSTACK]);
+    file.reserve(&[&[RSP, FPSTACK][..], &UPPER_HALVES].concat());
     file.set_callee_saved(&CALLEE_SAVED);
     file
 }

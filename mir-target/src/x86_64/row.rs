@@ -64,6 +64,8 @@ pub(super) const CONDITION: u64 = 1 << 44;
 pub(super) const BYTE_IMMEDIATE: u64 = 1 << 45;
 /// The text names `%xmm0`.
 pub(super) const BY_XMM0: u64 = 1 << 46;
+/// The text names ModRM.rm before VEX.vvvv.
+pub(super) const RM_FIRST: u64 = 1 << 47;
 
 /// A row's `bits`. Sizes are base-2 logarithms of bytes.
 #[derive(Clone, Copy)]

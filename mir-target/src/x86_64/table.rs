@@ -155,6 +155,9 @@ rows! {
     SHLX32rrr SHLX64rrr SHLX32rmr SHLX64rmr = flagless_shift("shlx", 0x66_0f_38_f7, N);
     SHRX32rrr SHRX64rrr SHRX32rmr SHRX64rmr = flagless_shift("shrx", 0xf2_0f_38_f7, N);
     SARX32rrr SARX64rrr SARX32rmr SARX64rmr = flagless_shift("sarx", 0xf3_0f_38_f7, N);
+    BEXTR32rrr BEXTR64rrr = flagless_shift("bextr", 0x0f_38_f7, N).sets_flags();
+    PDEP32rrr PDEP64rrr = integer("pdep", VEX, 0xf2_0f_38_f5, "drr", 2 + N).flag(RM_FIRST).timed("mul");
+    PEXT32rrr PEXT64rrr = integer("pext", VEX, 0xf3_0f_38_f5, "drr", 2 + N).flag(RM_FIRST).timed("mul");
     BZHI32rrr BZHI64rrr BZHI32rmr BZHI64rmr = flagless_shift("bzhi", 0x0f_38_f5, N).sets_flags();
     BT16rr BT32rr BT64rr BT16ri BT32ri BT64ri = bit_test("bt", 4, N);
     BTS16rr BTS32rr BTS64rr BTS16ri BTS32ri BTS64ri = bit_test("bts", 5, N);
@@ -206,6 +209,11 @@ rows! {
     UD2 INT3 NOP PAUSE ENDBR64
         = fixed(["ud2", "int3", "nop", "pause", "endbr64"][N], [0x0f_0b, 0xcc, 0x90, 0xf3_90, 0xf3_0f_1e_fa][N])
         .with(Flags::SIDE_EFFECTS);
+    XGETBV = fixed("xgetbv", 0x0f_01_d0).reading(&[RCX]).writing(&[RAX, RDX]).with(Flags::SIDE_EFFECTS);
+    RDTSCP = fixed("rdtscp", 0x0f_01_f9).writing(&[RAX, RCX, RDX]).with(ORDERED);
+    MONITOR = fixed("monitor", 0x0f_01_c8).reading(&[RAX, RCX, RDX]).with(ORDERED);
+    MWAIT = fixed("mwait", 0x0f_01_c9).reading(&[RAX, RCX]).with(ORDERED);
+    EMMS = fixed("emms", 0x0f_77).x87();
     RDTSC = fixed("rdtsc", 0x0f_31).writing(&[RAX, RDX]).with(Flags::SIDE_EFFECTS);
     PREFETCHNTA PREFETCHT0 PREFETCHT1 PREFETCHT2
         = on_memory(["prefetchnta", "prefetcht0", "prefetcht1", "prefetcht2"][N], 0x0f_18, N as u32, "a")
@@ -411,6 +419,27 @@ rows! {
     MOVNTDQmr = transfer("movntdq", [0, 0x66_0f_e7], VEC128, 4, 1).flag(ALIGNED);
     MASKMOVDQU = vector("maskmovdqu", 0x66_0f_f7, ["rr"; 2], 0).reading(&[RDI]).with(ORDERED);
     CRC32r8 CRC32r16 CRC32r32 CRC32r64 = checksum(N);
+    AESENCrr AESENCrm = packed("aesenc", 0x38_dc, N);
+    AESENCLASTrr AESENCLASTrm = packed("aesenclast", 0x38_dd, N);
+    AESDECrr AESDECrm = packed("aesdec", 0x38_de, N);
+    AESDECLASTrr AESDECLASTrm = packed("aesdeclast", 0x38_df, N);
+    AESIMCrr AESIMCrm = vector("aesimc", 0x66_0f_38_db, ["dr", "dm"], N);
+    AESKEYGENASSISTrri = vector("aeskeygenassist", 0x66_0f_3a_df, ["drb"; 2], 0);
+    PCLMULQDQrri PCLMULQDQrmi = vector("pclmulqdq", 0x66_0f_3a_44, ["dtrb", "dtmb"], N);
+    SHA1RNDS4rri = vector("sha1rnds4", 0x0f_3a_cc, ["dtrb"; 2], 0);
+    SHA1NEXTErr = vector("sha1nexte", 0x0f_38_c8, ["dtr"; 2], 0);
+    SHA1MSG1rr = vector("sha1msg1", 0x0f_38_c9, ["dtr"; 2], 0);
+    SHA1MSG2rr = vector("sha1msg2", 0x0f_38_ca, ["dtr"; 2], 0);
+    SHA256RNDS2rr = vector("sha256rnds2", 0x0f_38_cb, ["dtr"; 2], 0).flag(BY_XMM0).reading(&[XMM0]);
+    SHA256MSG1rr = vector("sha256msg1", 0x0f_38_cc, ["dtr"; 2], 0);
+    SHA256MSG2rr = vector("sha256msg2", 0x0f_38_cd, ["dtr"; 2], 0);
+    SET_UPPER0 SET_UPPER1 SET_UPPER2 SET_UPPER3 SET_UPPER4 SET_UPPER5 SET_UPPER6 SET_UPPER7
+        = fixed(["vinsertf128 $1, %xmm15, %ymm0, %ymm0", "vinsertf128 $1, %xmm15, %ymm1, %ymm1", "vinsertf128 $1, %xmm15, %ymm2, %ymm2", "vinsertf128 $1, %xmm15, %ymm3, %ymm3", "vinsertf128 $1, %xmm15, %ymm4, %ymm4", "vinsertf128 $1, %xmm15, %ymm5, %ymm5", "vinsertf128 $1, %xmm15, %ymm6, %ymm6", "vinsertf128 $1, %xmm15, %ymm7, %ymm7"][N], 0xc4_c3_7d_18_c7_01 ^ (N as u64) << 27 | (N as u64) << 11)
+        .reading(&[XMM15]).writing(&[UPPER_HALVES[N]]).with(ORDERED);
+    GET_UPPER0 GET_UPPER1 GET_UPPER2 GET_UPPER3 GET_UPPER4 GET_UPPER5 GET_UPPER6 GET_UPPER7
+        = fixed(["vextractf128 $1, %ymm0, %xmm15", "vextractf128 $1, %ymm1, %xmm15", "vextractf128 $1, %ymm2, %xmm15", "vextractf128 $1, %ymm3, %xmm15", "vextractf128 $1, %ymm4, %xmm15", "vextractf128 $1, %ymm5, %xmm15", "vextractf128 $1, %ymm6, %xmm15", "vextractf128 $1, %ymm7, %xmm15"][N], 0xc4_c3_7d_19_c7_01 | (N as u64) << 11)
+        .reading(&[UPPER_HALVES[N]]).writing(&[XMM15]).with(ORDERED);
+    VZEROUPPER = fixed("vzeroupper", 0xc5_f8_77).with(ORDERED);
     CLFLUSH = on_memory("clflush", 0x0f_ae, 7, "a").with(ORDERED);
 
     // Float vectors, beside those under float arithmetic.

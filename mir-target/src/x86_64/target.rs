@@ -28,7 +28,7 @@ impl X86 {
 
 fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     for (name, is_on) in feature_switches(switches) {
-        let changes_convention = if is_on { name == "soft-float" } else { matches!(name, "sse" | "sse2") };
+        let changes_convention = if is_on { name == "soft-float" } else { matches!(name, "sse" | "sse2" | "x87") };
         let hardens = is_on
             && ["retpoline", "lvi-", "harden-sls", "seses", "reserve-r"].iter().any(|kind| name.starts_with(kind));
         if changes_convention || hardens {
@@ -39,7 +39,9 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
         }
     }
     let (features, mut abi) = (Features::of(cpu, switches), system_v());
-    abi.has_wide_vectors = features.contains(Features::AVX);
+    if features.contains(Features::AVX) {
+        (abi.arguments.upper_halves, abi.results.upper_halves) = (&UPPER_HALVES, &UPPER_HALVES);
+    }
     let hooks = Arc::new(X86 { features, abi });
     let mut target = Target::new(isa().clone(), hooks.clone());
     target.pipelining = Some(hooks);
@@ -60,6 +62,7 @@ fn system_v() -> Abi {
         ..Banks::default()
     };
     abi.returns_result_address = true;
+    abi.can_realign_stack = true;
     abi.static_chain = Some(R10);
     abi.variadic_float_count = Some(RAX);
     abi.va_list = &[

@@ -57,6 +57,12 @@ impl Toolchain {
         has_tools(&["clang-22", &self.gcc_name()]) && (self.is_native() || has_tools(&[&format!("qemu-{}", self.name)]))
     }
 
+    /// The same, but running programs on a processor with every extension.
+    #[must_use]
+    pub fn on_newest_processor(self) -> Self {
+        if self.name == "aarch64" { Self { qemu_cpu: "max,pauth-impdef=on", ..self } } else { self }
+    }
+
     /// Clang, for this target.
     pub fn clang(&self) -> Command {
         let mut command = Command::new("clang-22");

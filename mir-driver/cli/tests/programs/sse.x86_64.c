@@ -79,7 +79,26 @@ __attribute__((target("sse4.2"), noinline)) static void extensions(void) {
   I(cmpestrz(a, c[0] & 31, b, 9, 12))
 }
 
+#define M2(name) CHECK(__m64, _mm_##name(a, b))
+#define STORED(T, call) CHECK(T, (_mm_##call, a))
+
+// Loads, stores, and the functions on 64 bits.
+__attribute__((target("sse4.2"))) static void others(void) {
+  M2(add_si64) M2(sub_si64) M2(avg_pu8) M2(avg_pu16) M2(hadd_pi16) M2(hadds_pi16) M2(hsub_pi32) M2(maddubs_pi16)
+  M2(max_pu8) M2(min_pi16) M2(mul_su32) M2(mulhi_pu16) M2(mulhrs_pi16) M2(packs_pi16) M2(sad_pu8) M2(shuffle_pi8)
+  M2(sign_pi32) CHECK(__m64, _mm_abs_pi8(a)) CHECK(__m64, _mm_alignr_pi8(a, b, 3)) CHECK(__m64, _mm_movemask_pi8(a))
+  CHECK(__m64, _mm_cvtpi32_pd(a)) CHECK(__m64, _mm_cvtpi16_ps(a)) STORED(__m64, maskmove_si64(b, c, (char *)&a))
+  STORED(__m64, stream_pi(&a, b)) S1(cvtps_pi8) S1(cvttps_pi32) D1(cvtpd_pi32) S(round_ps(a, 8)) D(round_sd(a, b, 11))
+  S(extract_ps(a, 2)) S(cvtsi64_ss(a, b[1])) S(loadh_pi(a, (__m64 *)&b)) S(loadr_ps((float *)&a))
+  D(loaddup_pd((double *)&a)) D(loadl_pd(a, (double *)&b)) I(loadu_si16(&a)) I(stream_load_si128(&a))
+  I(bslli_si128(a, 5)) I(popcnt_u64(a[0])) I1(test_all_ones) I2(test_mix_ones_zeros)
+  STORED(__m128i, stream_si32((int *)&a, b[0])) STORED(__m128i, storeu_si64(&a, b)) STORED(__m128d, storer_pd((double *)&a, b))
+  STORED(__m128, stream_ps((float *)&a, b)) STORED(__m128, storeh_pi((__m64 *)&a, b))
+  _mm_lfence(), _mm_mfence(), _mm_sfence(), _mm_pause(), _mm_prefetch(&state, _MM_HINT_T1), _mm_empty();
+}
+
 int main(void) {
+  others();
   baseline();
   extensions();
 }

@@ -22,8 +22,9 @@ impl Body<'_> {
         cursor.expect(b',')?;
         let (at, constraints) = (cursor.at, cursor.text_string()?);
         cursor.expect(b'(')?;
+        // A frame with assembly in it is always aligned as for a call.
         if uses_stack && !asm.template.trim().is_empty() {
-            self.function.attributes.flags |= FunctionFlags::NO_RED_ZONE | FunctionFlags::REALIGN_STACK;
+            self.function.attributes.flags |= FunctionFlags::NO_RED_ZONE;
         }
 
         let mut operands = Operands::new();

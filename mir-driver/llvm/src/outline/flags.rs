@@ -7,15 +7,14 @@ use crate::names::excerpt;
 use crate::{Result, refuse};
 
 /// The beginnings of the flags that ask for something unless they are 0.
-const UNSUPPORTED: [&str; 10] = [
+const UNSUPPORTED: [&str; 9] = [
     "branch-protection-pauth-lr",
     "function_return_thunk_extern",
-    "guarded-control-stack",
     "indirect_branch_cs_prefix",
     "kcfi",
     "override-stack-alignment",
     "ptrauth-",
-    "sign-return-address",
+    "sign-return-address-with-bkey",
     "stack-protector-guard",
     "Cross-DSO CFI",
 ];
@@ -25,6 +24,8 @@ const X86_FEATURES: u32 = 0xc000_0002;
 const AARCH64_FEATURES: u32 = 0xc000_0000;
 const BRANCH_TARGETS: u32 = 1;
 const SHADOW_STACK: u32 = 2;
+const SIGNED_RETURNS: u32 = 2;
+const GUARDED_STACK: u32 = 4;
 
 impl Scanner<'_> {
     pub(super) fn module_flags(&mut self) -> Result {
@@ -41,7 +42,15 @@ impl Scanner<'_> {
                 (b"RtLibUseGOT", _) => self.top.module.binds_library_eagerly = true,
                 (b"cf-protection-return", _) => features |= SHADOW_STACK,
                 (b"cf-protection-branch", _) => features |= BRANCH_TARGETS,
-                (b"branch-target-enforcement", _) => (property, features) = (AARCH64_FEATURES, BRANCH_TARGETS),
+                (b"branch-target-enforcement", _) => {
+                    (property, features) = (AARCH64_FEATURES, features | BRANCH_TARGETS)
+                }
+                (b"guarded-control-stack", _) => (property, features) = (AARCH64_FEATURES, features | GUARDED_STACK),
+                (b"sign-return-address", _) => {
+                    self.top.function_flags |= FunctionFlags::SIGN_RETURN_ADDRESS;
+                    (property, features) = (AARCH64_FEATURES, features | SIGNED_RETURNS);
+                }
+                (b"sign-return-address-all", _) => self.top.function_flags |= FunctionFlags::SIGN_EVERY_RETURN_ADDRESS,
                 // 1 is the small model. PowerPC's usual one is the medium, 3.
                 (b"Code Model", Some(1)) => {}
                 (b"Code Model", Some(3)) if self.top.module.triple.starts_with("powerpc") => {}

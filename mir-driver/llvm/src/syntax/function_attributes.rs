@@ -73,9 +73,9 @@ const UNSUPPORTED: &str = "fn_ret_thunk_extern hybrid_patchable naked nocf_check
 
 /// The beginnings of the string attributes that change LLVM's code in ways that mirc does not implement.
 const UNSUPPORTED_STRINGS: &str = "aarch64_ aarch64-jump-table-hardening branch-protection-pauth-lr fentry-call \
-    function-instrument guarded-control-stack indirect-tls-seg-refs instrument-function- interrupt mnop-mcount \
+    function-instrument indirect-tls-seg-refs instrument-function- interrupt mnop-mcount \
     mrecord-mcount no_callee_saved_registers no_caller_saved_registers patchable-function ptrauth- \
-    sign-return-address split-stack use-soft-float xray-instruction-threshold zero-call-used-regs";
+    split-stack use-soft-float xray-instruction-threshold zero-call-used-regs";
 
 impl FunctionAttributes {
     fn merge(&mut self, other: &Self) {
@@ -210,7 +210,11 @@ impl Parser<'_> {
             (b"stack-protector-buffer-size", _) => into.protected_size = number(),
             (b"disable-tail-calls", _) => into.forbids_tail_calls = true,
             (b"dontcall-error", _) => into.call.forbidden_by = Some(value_span),
-            (b"patchable-function-entry" | b"patchable-function-prefix", b"0") | (b"sign-return-address-key", _) => {}
+            (b"patchable-function-entry" | b"patchable-function-prefix", b"0") => {}
+            (b"sign-return-address", b"non-leaf") => into.flags |= Flags::SIGN_RETURN_ADDRESS,
+            (b"sign-return-address", _) => into.flags |= Flags::SIGN_EVERY_RETURN_ADDRESS,
+            (b"sign-return-address-key", b"b_key") => into.unsupported = Some(key_span),
+            (b"trap-func-name", _) => into.call.forbidden_by = Some(key_span),
             _ if words(UNSUPPORTED_STRINGS).any(|beginning| key.starts_with(beginning)) => {
                 into.unsupported = Some(key_span);
                 // The caller has to do its part of these.

@@ -1,9 +1,12 @@
-//! The intrinsics on scalars that AArch64 selects itself.
+//! The intrinsics that AArch64 selects itself.
 
-use mir_core::{Error, Inst, Label, Type, VReg};
+use mir_core::{Error, Inst, Label, Opcode, Operand, Shape, Type, VReg};
+use smallvec::SmallVec;
 
-use crate::aarch64::registers::FP;
+use crate::aarch64::neon::row_named;
+use crate::aarch64::registers::{FP, GPR64, LR, VEC128};
 use crate::aarch64::table::*;
+use crate::legalise::Values;
 use crate::{Selector, emit};
 
 pub(in crate::aarch64) const INTRINSICS: &[&str] = &[
@@ -16,14 +19,21 @@ pub(in crate::aarch64) const INTRINSICS: &[&str] = &[
     "get.rounding",
     "debugtrap",
     "aarch64.hint",
+    "aarch64.dsb",
+    "aarch64.dmb",
+    "aarch64.isb",
 ];
 
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
-    let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
+    let inputs: Values = s.inputs(inst).collect();
     match (s.intrinsic_name(inst), result, &inputs[..]) {
         ("returnaddress", Some(result), _) if let Some(depth) = depth => {
-            _ = emit!(s, LDRXui, result, frame_address(s, depth), 8)
+            let frame = frame_address(s, depth);
+            let signed = s.compute(LDRXui, Type::I64, &[frame.into(), 8.into()]);
+            emit!(s, MOVXr, LR, signed);
+            emit!(s, STRIP_SIGNATURE);
+            emit!(s, MOVXr, result, LR);
         }
         ("frameaddress", Some(result), _) if let Some(depth) = depth => {
             let address = frame_address(s, depth);
@@ -50,9 +60,38 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         }
         ("debugtrap", None, []) => _ = emit!(s, BRK, 0xf000),
         ("aarch64.hint", None, &[kind]) if let Some(kind @ 0..128) = s.int(kind) => _ = emit!(s, HINT, kind),
+        ("aarch64.dsb", None, &[kind]) if let Some(kind @ 0..16) = s.int(kind) => _ = emit!(s, DSB, kind),
+        ("aarch64.dmb", None, &[kind]) if let Some(kind @ 0..16) = s.int(kind) => _ = emit!(s, DMB, kind),
+        ("aarch64.isb", None, &[kind]) if let Some(kind @ 0..16) = s.int(kind) => _ = emit!(s, ISB, kind),
+        (name, ..) if let Some(row) = row_named(name) => select_row(s, inst, row).ok_or_else(|| s.unsupported(inst))?,
         _ => return Err(s.unsupported(inst)),
     }
     Ok(())
+}
+
+/// Selects `inst` as the one instruction that the legaliser chose for it, unless its operands do not fit.
+fn select_row(s: &mut Selector<'_>, inst: Inst, opcode: Opcode) -> Option<()> {
+    let row = isa().info(opcode);
+    let (results, inputs): (Values, Values) = (s.results(inst).collect(), s.inputs(inst).collect());
+    let (fixed_results, results) = results.split_at_checked(row.implicit_defs.len())?;
+    let (fixed_inputs, inputs) = inputs.split_at_checked(row.implicit_uses.len())?;
+    if results.len() + inputs.len() != row.operands.len()
+        || results.len() != usize::from(matches!(row.operands.first()?, Shape::Def(_)))
+        || !fixed_results.iter().chain(fixed_inputs).all(|&value| s.ty(value).is_vector())
+    {
+        return None;
+    }
+    let operand = |(&value, shape): (&VReg, &Shape)| match shape.class() {
+        None => s.int(value).filter(|&number| shape.accepts(number)).map(Operand::Imm),
+        Some(VEC128) => s.ty(value).is_vector().then_some(value.into()),
+        Some(class) => (s.ty(value) == if class == GPR64 { Type::I64 } else { Type::I32 }).then_some(value.into()),
+    };
+    let operands: SmallVec<[Operand; 4]> =
+        results.iter().chain(inputs).zip(row.operands).map(operand).collect::<Option<_>>()?;
+    row.implicit_uses.iter().zip(fixed_inputs).for_each(|(&register, &value)| s.copy(register, value));
+    s.emit_access(opcode, &operands, inst);
+    fixed_results.iter().zip(row.implicit_defs).for_each(|(&value, &register)| s.copy(value, register));
+    Some(())
 }
 
 /// The address of the frame record `depth` calls up, which holds the one above it and the return address.

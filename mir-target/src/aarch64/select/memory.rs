@@ -42,12 +42,29 @@ pub(super) fn load(s: &mut Selector<'_>, inst: Inst) {
     }
 }
 
+fn float_like(ty: Type) -> Type {
+    if ty.bits() == 32 { Type::F32 } else { Type::F64 }
+}
+
+/// Does the integer `load` straight into a vector register, and returns that.
+pub(super) fn load_as_float(s: &mut Selector<'_>, load: Inst) -> VReg {
+    let ty = float_like(s.ty(s.value(load, 0)));
+    let loaded = s.temporary(ty);
+    emit_access(s, store_row(ty).after(LOADS), loaded.into(), load);
+    loaded
+}
+
 pub(super) fn store(s: &mut Selector<'_>, inst: Inst) {
     let (mut value, mut ty) = (s.value(inst, 0), s.ty(s.value(inst, 0)));
     if atomics::select_ordered_store(s, inst) {
         return;
     }
-    if let Some(bits) = s.int(value).filter(|_| matches!(ty, Type::F32 | Type::F64)) {
+    let is_first = |&extraction: &Inst| ty.bits() >= 32 && s.int(s.value(extraction, 2)) == Some(0);
+    if let Some(extraction) = s.foldable(value, Opcode::G_EXTRACT_LANE).filter(is_first) {
+        ty = float_like(ty);
+        value = s.temporary(ty);
+        s.copy(value, s.value(extraction, 1));
+    } else if let Some(bits) = s.int(value).filter(|_| matches!(ty, Type::F32 | Type::F64)) {
         ty = ty.as_int();
         value = s.new_int(ty, bits);
     }

@@ -16,7 +16,7 @@ pub(super) use integer::extend;
 pub(super) use intrinsics::INTRINSICS;
 pub(super) use memory::in_form;
 use mir_core::{Constant, Error, Function, Inst, Label, Memory, Opcode, Operand, PReg, Reg, RegClass, Type, VReg};
-pub(super) use vector::vector_opcode;
+pub(super) use vector::{lane_size, vector_opcode};
 
 use super::immediates::{code_of_float, pieces_unlike};
 use super::registers::*;
@@ -145,6 +145,31 @@ impl Selection for Aarch64 {
         Some(match code {
             "r" if ty != Type::NONE && ty.bits() <= 64 => AsmPlace::Class(if ty.bits() > 32 { GPR64 } else { GPR32 }),
             "w" => AsmPlace::Class([FPR32, FPR64, VEC128][(ty.bits() / 64).min(2) as usize]),
+            "x" => AsmPlace::OneOf(
+                const {
+                    &[
+                        v(7),
+                        v(6),
+                        v(5),
+                        v(4),
+                        v(3),
+                        v(2),
+                        v(1),
+                        v(0),
+                        v(8),
+                        v(9),
+                        v(10),
+                        v(11),
+                        v(12),
+                        v(13),
+                        v(14),
+                        v(15),
+                    ]
+                },
+            ),
+            "y" => AsmPlace::OneOf(const { &[v(7), v(6), v(5), v(4), v(3), v(2), v(1), v(0)] }),
+            _ if ty.is_int() && code.starts_with("{@cc") => AsmPlace::Condition("\n\tcset ${#:w}, ?"),
+            "K" | "L" | "M" | "N" => AsmPlace::UncheckedImmediate,
             "Q" => AsmPlace::Memory,
             "I" => AsmPlace::Immediate(0, 4095),
             "J" => AsmPlace::Immediate(-4095, 0),
@@ -160,10 +185,14 @@ impl Selection for Aarch64 {
             |views: &[char], count: usize| name.strip_prefix(views)?.parse().ok().filter(|&number| number < count);
         match name.as_str() {
             "cc" | "nzcv" => Some(NZCV),
+            // No value is ever kept in these.
+            _ if matches!(&*name, "fpsr" | "fpcr" | "ffr") || numbered(&['p'], 16).is_some() => Some(NZCV),
             "fp" => Some(FP),
             "lr" => Some(LR),
             "sp" => Some(SP),
-            _ => numbered(&['w', 'x', 'r'], 31).map(x).or_else(|| numbered(&['b', 'h', 's', 'd', 'q', 'v'], 32).map(v)),
+            _ => numbered(&['w', 'x', 'r'], 31)
+                .map(x)
+                .or_else(|| numbered(&['b', 'h', 's', 'd', 'q', 'v', 'z'], 32).map(v)),
         }
     }
 }

@@ -3,11 +3,12 @@
 use mir_core::{Condition, Constant, Inst, Opcode, Operand, Type, VReg};
 use smallvec::SmallVec;
 
+use super::memory;
 use crate::aarch64::table::*;
 use crate::{Selector, emit};
 
 /// The base-2 logarithm of the bytes in a lane.
-fn lane_size(ty: Type) -> usize {
+pub(in crate::aarch64) fn lane_size(ty: Type) -> usize {
     ty.element().bytes().ilog2() as usize
 }
 
@@ -32,6 +33,7 @@ pub(in crate::aarch64) fn vector_opcode(opcode: Opcode, ty: Type) -> Option<Opco
         O::G_ABS => (ABSvB, 0..4),
         O::G_CTLZ => (CLZvB, 0..3),
         O::G_CTPOP => (CNTvB, 0..1),
+        O::G_BITREVERSE => (RBITvB, 0..1),
         O::G_TRUNC_PAIR => (UZP1vB, 0..3),
         O::G_FADD => (FADDvS, 2..4),
         O::G_FSUB => (FSUBvS, 2..4),
@@ -81,6 +83,17 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> bool {
             );
         }
         (O::G_SPLAT, &[a], _) => _ = emit!(s, with_scalar(DUPvB, from), result, a),
+        (O::G_INSERT_LANE, &[vector, a, _], Some(0))
+            if s.constant(vector) == Some(Constant::Undef) && s.ty(a).bits() >= 32 =>
+        {
+            let first = match s.foldable_load(a) {
+                _ if s.ty(a).is_float() => s.register(a),
+                Some(load) => memory::load_as_float(s, load),
+                None if s.ty(a) == Type::I32 => s.compute(FMOVWS, Type::F32, &[a.into()]),
+                None => s.compute(FMOVXD, Type::F64, &[a.into()]),
+            };
+            s.copy(result, first);
+        }
         (O::G_INSERT_LANE, &[vector, a, _], Some(lane)) => {
             _ = emit!(s, with_scalar(INSvB, s.ty(a)), result, vector, lane, a)
         }

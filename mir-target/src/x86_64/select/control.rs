@@ -68,6 +68,23 @@ pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
     };
 }
 
+/// Selects the copy `inst` if it is to or from the upper half of a `ymm` register.
+pub(super) fn copy_upper_half(s: &mut Selector<'_>, inst: Inst) -> bool {
+    let number = |index: usize| UPPER_HALVES.iter().position(|&half| s.operands(inst)[index].preg() == Some(half));
+    match (number(0), number(1)) {
+        (Some(to), None) => {
+            s.copy(XMM15, s.value(inst, 1));
+            emit!(s, SET_UPPER0.after(to));
+        }
+        (None, Some(from)) => {
+            emit!(s, GET_UPPER0.after(from));
+            s.copy(s.value(inst, 0), XMM15);
+        }
+        _ => return false,
+    }
+    true
+}
+
 pub(super) fn return_(s: &mut Selector<'_>, inst: Inst) {
     // Two long doubles were pushed in order, but the first belongs on top.
     if s.operands(inst).iter().filter(|operand| operand.preg() == Some(FPSTACK)).count() == 2 {

@@ -4,7 +4,7 @@ use mir_core::{Error, Inst, Memory, Operand, Type, VReg};
 
 use super::address::Address;
 use super::memory::load_from_thread;
-use super::x87;
+use super::{by_width, x87};
 use crate::x86_64::registers::*;
 use crate::x86_64::table::*;
 use crate::{Selector, emit};
@@ -20,6 +20,20 @@ pub(in crate::x86_64) const INTRINSICS: &[&str] = &[
     "debugtrap",
     "clear_cache",
     "x86.rdtsc",
+    "x86.mmx.emms",
+    "x86.sse3.monitor",
+    "x86.sse3.mwait",
+    "x86.rdtscp",
+    "x86.xgetbv",
+    "x86.avx.vzeroupper",
+    "x86.bmi.bzhi.32",
+    "x86.bmi.bzhi.64",
+    "x86.bmi.bextr.32",
+    "x86.bmi.bextr.64",
+    "x86.bmi.pdep.32",
+    "x86.bmi.pdep.64",
+    "x86.bmi.pext.32",
+    "x86.bmi.pext.64",
     "x86.sse2.pause",
     "x86.sse2.lfence",
     "x86.sse2.mfence",
@@ -32,6 +46,7 @@ const GUARD_OFFSET: i64 = 0x28;
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
     let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
+    let second = s.results(inst).nth(1);
     let word = Some(Memory::new(8, 8));
     match (s.intrinsic_name(inst), result, &inputs[..]) {
         ("returnaddress", Some(result), _) if depth == Some(0) => {
@@ -53,13 +68,36 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
             Address::of(s, address).emit(s, opcode, &[], &[], None);
         }
         ("readcyclecounter" | "x86.rdtsc", Some(result), []) => {
-            let (low, high) = (s.temporary(Type::I64), s.temporary(Type::I64));
             emit!(s, RDTSC);
-            s.copy(low, RAX);
-            s.copy(high, RDX);
-            let high = s.compute(SHL64ri, Type::I64, &[high.into(), 32.into()]);
-            emit!(s, OR64rr, result, low, high);
+            join_halves(s, result);
         }
+        ("x86.rdtscp", Some(result), []) if let Some(processor) = second => {
+            emit!(s, RDTSCP);
+            s.copy(processor, RCX);
+            join_halves(s, result);
+        }
+        ("x86.xgetbv", Some(result), &[number]) => {
+            s.copy(RCX, number);
+            emit!(s, XGETBV);
+            join_halves(s, result);
+        }
+        (name, Some(result), &[value, control]) if let Some(kind) = name.strip_prefix("x86.bmi.") => {
+            let (row, first, second) = match &kind[..4] {
+                "bzhi" => (BZHI32rrr, value, control),
+                "bext" => (BEXTR32rrr, value, control),
+                "pdep" => (PDEP32rrr, control, value),
+                _ => (PEXT32rrr, control, value),
+            };
+            emit!(s, by_width(row, s.ty(result)), result, first, second);
+        }
+        ("x86.mmx.emms", None, []) => _ = emit!(s, EMMS),
+        ("x86.sse3.monitor", None, [_, _, _]) | ("x86.sse3.mwait", None, [_, _]) => {
+            let (row, registers) =
+                if inputs.len() == 3 { (MONITOR, [RAX, RCX, RDX]) } else { (MWAIT, [RCX, RAX, RDX]) };
+            registers.into_iter().zip(&inputs).for_each(|(register, &value)| s.copy(register, value));
+            emit!(s, row);
+        }
+        ("x86.avx.vzeroupper", None, []) => _ = emit!(s, VZEROUPPER),
         ("get.rounding", Some(result), []) => rounding_direction(s, result),
         ("debugtrap", None, []) => _ = emit!(s, INT3),
         ("x86.sse2.pause", None, []) => _ = emit!(s, PAUSE),
@@ -71,6 +109,15 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         _ => return Err(s.unsupported(inst)),
     }
     Ok(())
+}
+
+/// Makes `result` of `edx` and `eax`.
+fn join_halves(s: &mut Selector<'_>, result: VReg) {
+    let (low, high) = (s.temporary(Type::I64), s.temporary(Type::I64));
+    s.copy(low, RAX);
+    s.copy(high, RDX);
+    let high = s.compute(SHL64ri, Type::I64, &[high.into(), 32.into()]);
+    emit!(s, OR64rr, result, low, high);
 }
 
 fn frame_address(s: &mut Selector<'_>, depth: i64) -> VReg {

@@ -87,6 +87,7 @@ impl Selection for X86 {
                 vector_intrinsics::select(s, inst, row).ok_or_else(|| s.unsupported(inst))?;
             }
             O::G_INTRINSIC => intrinsics::select(s, inst)?,
+            O::COPY if control::copy_upper_half(s, inst) => {}
             O::COPY => x87::copy(s, inst),
             O::G_SELECT if !s.ty(s.value(inst, 1)).is_vector() => compare::select(s, inst),
             _ => {
@@ -177,6 +178,16 @@ impl Selection for X86 {
             "a" | "c" | "d" | "b" | "S" | "D" if fits_integer => {
                 AsmPlace::Register([RAX, RCX, RDX, RBX, RSI, RDI]["acdbSD".find(code)?])
             }
+            "A" if fits_integer => AsmPlace::Register(RAX),
+            "Q" if fits_integer => AsmPlace::OneOf(&[RAX, RCX, RDX, RBX]),
+            "R" if fits_integer => AsmPlace::OneOf(&[RAX, RCX, RDX, RSI, RDI, RBX]),
+            "{st}" | "{st(0)}" | "{st(1)}" if matches!(ty, Type::F32 | Type::F64 | Type::F80) => {
+                AsmPlace::Stack(FPSTACK, code.contains('1').into())
+            }
+            _ if fits_integer && code.starts_with("{@cc") => {
+                AsmPlace::Condition("\n\tset? ${#:b}\n\t$(movzbl ${#:b}, ${#:k}$|movzx ${#:k}, ${#:b}$)")
+            }
+            "L" => AsmPlace::UncheckedImmediate,
             "Yz" => AsmPlace::Register(XMM0),
             "I" => AsmPlace::Immediate(0, 31),
             "J" => AsmPlace::Immediate(0, 63),
@@ -191,8 +202,13 @@ impl Selection for X86 {
     }
 
     fn asm_register(&self, name: &str) -> Option<PReg> {
-        let name = name.to_ascii_lowercase().replace("ymm", "xmm");
+        let name = name.to_ascii_lowercase().replace("ymm", "xmm").replace("zmm", "xmm");
+        let number = |kind: &str| name.strip_prefix(kind)?.trim_matches(['(', ')']).parse::<u8>().ok();
+        // No value is ever kept in these.
+        let is_unused = ["st", "mm", "k", "tmm"].into_iter().filter_map(number).any(|number| number < 8)
+            || matches!(number("xmm").or(number("r")), Some(16..32));
         match name.as_str() {
+            _ if is_unused || name == "st" => Some(FPSTACK),
             "cc" | "flags" | "eflags" | "dirflag" | "fpsr" | "fpcr" | "mxcsr" => Some(EFLAGS),
             _ => (0..32).map(PReg::new).find(|&register| (0..4).any(|size| assembly_name(register, size) == name)),
         }

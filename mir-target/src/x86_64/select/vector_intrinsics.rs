@@ -1,4 +1,4 @@
-//! The intrinsics of SSE to SSE4.2 that stand for one instruction.
+//! The intrinsics of SSE to SSE4.2, AES, PCLMUL and SHA that stand for one instruction.
 
 use mir_core::{Inst, Opcode, Operand, Shape, Type, VReg};
 use smallvec::SmallVec;
@@ -77,6 +77,16 @@ fn row_for(extension: &str, name: &str) -> Option<(Opcode, Features)> {
             },
             Features::SSE4_2,
         ),
+        // A front end names these only for a processor that has them.
+        "aesni" | "" => (
+            by_name! { name;
+                "aesenc" AESENCrr "aesenclast" AESENCLASTrr "aesdec" AESDECrr "aesdeclast" AESDECLASTrr
+                "aesimc" AESIMCrr "aeskeygenassist" AESKEYGENASSISTrri "pclmulqdq" PCLMULQDQrri
+                "sha1rnds4" SHA1RNDS4rri "sha1nexte" SHA1NEXTErr "sha1msg1" SHA1MSG1rr "sha1msg2" SHA1MSG2rr
+                "sha256rnds2" SHA256RNDS2rr "sha256msg1" SHA256MSG1rr "sha256msg2" SHA256MSG2rr
+            },
+            Features::empty(),
+        ),
         _ => return None,
     })
 }
@@ -97,7 +107,8 @@ fn flag_for(name: &str) -> Option<i64> {
 impl X86 {
     /// The instruction for that intrinsic, if the processor has it.
     pub(in crate::x86_64) fn vector_intrinsic(&self, name: &str) -> Option<Opcode> {
-        let (extension, name) = name.strip_prefix("x86.")?.split_once('.')?;
+        let name = name.strip_prefix("x86.")?;
+        let (extension, name) = name.split_once('.').unwrap_or(("", name));
         row_for(extension, name).filter(|&(_, needs)| self.has(needs)).map(|(row, _)| row)
     }
 }
@@ -116,6 +127,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst, row: Opcode) -> Option<()
     }
     let fixed: SmallVec<[_; 2]> = match (row, inputs.len()) {
         (PCMPESTRIrri | PCMPESTRMrri, 5) => [(RDX, inputs.remove(3)), (RAX, inputs.remove(1))].into(),
+        (SHA256RNDS2rr, 3) => [(XMM0, inputs.remove(2))][..].into(),
         (MASKMOVDQU, 3) => [(RDI, inputs.remove(2))][..].into(),
         _ if !info.implicit_uses.is_empty() => return None,
         _ => SmallVec::new(),
@@ -136,6 +148,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst, row: Opcode) -> Option<()
             Some(_) => s.register(input).into(),
         });
     }
+    fixed.into_iter().for_each(|(register, value)| s.copy(register, value));
     match defined {
         Some((class @ (FPR32 | FPR64), result)) => {
             let (ty, merge) = if class == FPR32 { (Type::F32, MOVSSrr) } else { (Type::F64, MOVSDrr) };
@@ -147,7 +160,6 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst, row: Opcode) -> Option<()
             emit_folding(s, row, &operands, shapes.iter().filter(|shape| shape.class().is_some()).count());
         }
         None => {
-            fixed.into_iter().for_each(|(register, value)| s.copy(register, value));
             s.emit(row, &operands);
             if let Some(flag) = flag {
                 let byte = s.compute(SETCCr, Type::I8, &[flag.into()]);

@@ -1,0 +1,120 @@
+//! The constraints and clobbers of inline assembly: where each operand may be.
+
+use mir_core::{AsmOperand, AsmRole, Error, Function, InlineAsm, PReg, RegClass, RegisterFile, Type};
+
+use super::Lowering;
+
+/// Where a constraint of inline assembly lets an operand be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AsmPlace {
+    /// In any register of the class.
+    Class(RegClass),
+    /// In that register.
+    Register(PReg),
+    /// In memory.
+    Memory,
+    /// In the instruction, if it is a constant from the first number to the second.
+    Immediate(i64, i64),
+    /// In the instruction, if it is a constant and has no other place. The assembler checks its value.
+    UncheckedImmediate,
+    /// In one of these registers, which are no class.
+    OneOf(&'static [PReg]),
+    /// That deep in a stack. A copy to that register pushes, and a copy from it pops.
+    Stack(PReg, u8),
+    /// An output in the flags, which this text moves to an `r` operand: `#` is its number, and `?` the condition.
+    Condition(&'static str),
+}
+
+impl Lowering<'_> {
+    /// The places that a constraint offers for a value of type `ty`.
+    pub(super) fn asm_places(&self, registers: &RegisterFile, constraint: &str, ty: Type) -> Vec<AsmPlace> {
+        let any_number = AsmPlace::Immediate(i64::MIN, i64::MAX);
+        let first_alternative = constraint.split('|').next().unwrap_or_default();
+        if let Some(name) = first_alternative.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+            let register = self.hooks.asm_register(name).filter(|&register| registers.is_in_a_class(register));
+            return self
+                .hooks
+                .asm_constraint(first_alternative, ty)
+                .or(register.map(AsmPlace::Register))
+                .into_iter()
+                .collect();
+        }
+        let in_register = || (ty != Type::NONE).then(|| AsmPlace::Class(self.hooks.class_for(ty)));
+        let mut places = Vec::new();
+        let mut rest = first_alternative;
+        while !rest.is_empty() {
+            // `^` and `@3` announce codes of two and three letters.
+            let (skip, length) = if rest.starts_with('^') {
+                (1, 2)
+            } else if rest.starts_with("@3") {
+                (2, 3)
+            } else {
+                (0, 1)
+            };
+            let Some(code) = rest.get(skip..skip + length) else { return Vec::new() };
+            rest = &rest[skip + length..];
+            match code {
+                "m" | "o" | "V" => places.push(AsmPlace::Memory),
+                "i" | "n" | "s" => places.push(any_number),
+                "X" | "g" => places.extend([any_number, AsmPlace::Memory].into_iter().chain(in_register())),
+                "p" => places.extend(in_register()),
+                _ => places.extend(self.hooks.asm_constraint(code, ty)),
+            }
+        }
+        places
+    }
+
+    /// Rewrites the constraints that offer a condition or a few registers to ones that offer a class or one register.
+    pub(super) fn simplify_constraints(&self, registers: &RegisterFile, asm: &mut InlineAsm) -> Result<(), Error> {
+        let places_of = |operand: &AsmOperand| self.asm_places(registers, &operand.constraint, operand.ty);
+        let clobbered = asm.clobbers.iter().filter_map(|name| self.hooks.asm_register(name));
+        let mut taken: Vec<_> =
+            asm.operands.iter().flat_map(places_of).chain(clobbered.map(AsmPlace::Register)).collect();
+        for index in 0..asm.operands.len() {
+            // The assembly pops an input that an output replaces, as it pops one that it clobbers.
+            let matched =
+                asm.operands[index].constraint.parse().ok().and_then(|output: usize| asm.operands.get(output));
+            if let Some(output) = matched.filter(|output| matches!(places_of(output)[..], [AsmPlace::Stack(..)])) {
+                asm.clobbers.push(output.constraint.trim_matches(['{', '}']).into());
+                asm.operands[index].constraint = output.constraint.clone();
+            }
+            let operand = &mut asm.operands[index];
+            for place in places_of(operand) {
+                match place {
+                    AsmPlace::Condition(text) if operand.role != AsmRole::Input => {
+                        let condition = operand.constraint.trim_start_matches("{@cc").trim_end_matches('}');
+                        asm.template += &text.replace('#', &index.to_string()).replace('?', condition);
+                        operand.constraint = "r".into();
+                    }
+                    AsmPlace::OneOf(choices) if !operand.is_indirect => {
+                        let free = choices.iter().find(|&&register| !taken.contains(&AsmPlace::Register(register)));
+                        let &free = free.ok_or_else(|| unmet(operand))?;
+                        taken.push(AsmPlace::Register(free));
+                        operand.constraint = format!("{{{}}}", registers.registers()[free].name());
+                    }
+                    _ => continue,
+                }
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn clobbered_registers(&self, function: &Function, names: &[String]) -> Result<Vec<PReg>, Error> {
+        let mut registers = Vec::new();
+        for name in names.iter().filter(|&name| name != "memory") {
+            let register = self.hooks.asm_register(name);
+            let register = register
+                .ok_or_else(|| Error::input(format!("inline assembly clobbers `{name}`, which is no register")))?;
+            if !function.isa().registers().unit_set(register).intersects(function.isa().registers().reserved()) {
+                registers.push(register);
+            }
+        }
+        Ok(registers)
+    }
+}
+
+pub(super) fn unmet(operand: &AsmOperand) -> Error {
+    Error::input(format!("the inline assembly constraint `{}` is not supported for this operand", operand.constraint))
+}
