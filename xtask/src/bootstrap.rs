@@ -6,11 +6,11 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::{Failure, Outcome, build_mirc, cargo, output_of, root, run, target_folder};
+use crate::{Failure, Outcome, cargo, output_of, root, run, target_folder};
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
-/// Builds the command once more, keeping each crate's IR. Returns that of our crates, and the others' libraries.
+/// Builds the command, keeping each crate's IR. Returns that of our crates, and the others' libraries.
 fn emit_ir(folder: &Path) -> Outcome<(Vec<PathBuf>, Vec<PathBuf>)> {
     let mut build = cargo();
     build.args(["build", "--release", "--package", "mir-cli", "--message-format=json-render-diagnostics"]);
@@ -41,7 +41,8 @@ fn emit_ir(folder: &Path) -> Outcome<(Vec<PathBuf>, Vec<PathBuf>)> {
 }
 
 pub(crate) fn bootstrap() -> Outcome {
-    let (first, folder) = (build_mirc()?, target_folder()?.join("bootstrap"));
+    let folder = target_folder()?.join("bootstrap");
+    let first = folder.join(TRIPLE).join("release/mirc");
     let (mut modules, libraries) = emit_ir(&folder)?;
     let objects_in = |stage: &str, modules: &[PathBuf]| -> Vec<PathBuf> {
         let names = modules.iter().filter_map(|module| module.file_name());
@@ -57,6 +58,8 @@ pub(crate) fn bootstrap() -> Outcome {
     run(Command::new("rustc").current_dir(root()).arg("--crate-type=staticlib").arg(&empty).arg("-o").arg(&standard))?;
     let mut link = Command::new("cc");
     link.args(own_objects).arg("-Wl,--start-group").args(libraries).arg(standard).arg("-Wl,--end-group");
+    // The command's own allocator comes first, and so wins over the one in that library.
+    link.arg("-Wl,--allow-multiple-definition");
     run(link.args(["-Wl,--gc-sections", "-lm", "-pthread", "-o"]).arg(&second))?;
 
     run(Command::new(&second).args(&modules).arg("--out-dir").arg(folder.join("second")))?;
