@@ -32,7 +32,7 @@ done
 
 for source in corpus/llvm/*.ll; do
     for form in mir json; do
-        pass=$(shuf -n 1 -e input input legalise select dead-code two-address allocate frame)
+        pass=$(shuf -n 1 -e input input legalise select hoist two-address allocate frame)
         "$mirc" -j1 -stop-after="$pass" --emit "$form" "$source" -o "corpus/$form/$(basename "$source" .ll).$form" \
             2>/dev/null || true
     done
