@@ -16,6 +16,20 @@ const MATH: &[&str] = &[
 /// The other intrinsics that work on a vector lane by lane.
 const BY_LANE: &[&str] = &["frexp", "llrint", "llround", "lrint", "lround", "modf", "powi", "sincos"];
 
+/// Those that targets select as they are, which take integers and give at most one.
+const ON_INTEGERS: &[&str] = &[
+    "clear_cache",
+    "debugtrap",
+    "frameaddress",
+    "get.rounding",
+    "prefetch",
+    "readcyclecounter",
+    "returnaddress",
+    "set.rounding",
+    "stackguard",
+    "thread.pointer",
+];
+
 /// A call of an intrinsic.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -48,6 +62,11 @@ impl Emitter<'_> {
             });
         }
         let registers: Values = call.results.iter().flat_map(|&ty| self.new_registers(ty)).collect();
+        let mut types = call.results.iter().copied().chain(call.arguments.iter().map(|&argument| self.ty(argument)));
+        let fits = !ON_INTEGERS.contains(&call.name) || call.results.len() <= 1 && types.all(Type::is_int);
+        if !fits || registers.len() != call.results.len() {
+            self.refuse(Type::I1, format!("these types do not fit `llvm.{}`", call.name));
+        }
         let mut operands: SmallVec<[Operand; 8]> = registers.iter().map(|&register| Operand::def(register)).collect();
         operands.push(Operand::Name(self.function_mut().add_name(call.name)));
         operands.extend(call.arguments.iter().flat_map(|&argument| self.registers_of(argument)).map(Operand::from));

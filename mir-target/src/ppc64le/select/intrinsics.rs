@@ -40,7 +40,14 @@ impl Power {
     pub(super) fn select_intrinsic(&self, s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
         let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
-        match (s.intrinsic_name(inst), result, &inputs[..]) {
+        let name = s.intrinsic_name(inst);
+        let fits = |value, is_float| if is_float { s.ty(value) == Type::F64 } else { s.ty(value).is_int() };
+        let gives_float = matches!(name, "ppc.setrnd" | "ppc.readflm" | ADD_TOWARD_ZERO_NAME);
+        let gives_one = s.results(inst).nth(1).is_none() && result.is_none_or(|result| fits(result, gives_float));
+        if !gives_one || !inputs.iter().all(|&input| fits(input, name == ADD_TOWARD_ZERO_NAME)) {
+            return Err(s.unsupported(inst));
+        }
+        match (name, result, &inputs[..]) {
             // The slot makes the prologue save the link register there.
             ("returnaddress", Some(result), _) if depth == Some(0) => {
                 emit!(s, LD, result, 0, s.frame.add_incoming(LINK_SAVE, 8, 8))
