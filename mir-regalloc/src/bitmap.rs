@@ -1,13 +1,23 @@
 //! Rows of one bit for each point, with a summary bit for each word, so that long empty stretches are skipped.
+//!
+//! All rows' words for the same points lie together, as a piece asks one register after another about one place.
 
 use crate::line::{Point, Segment};
 
 #[derive(Default)]
 pub(crate) struct Bitmap {
     words: Vec<u64>,
-    /// Bit `i` is set if `words[i]` is not zero.
+    /// For each row, one bit for each of its words, which is set if that is not zero.
     summary: Vec<u64>,
-    row_words: usize,
+    rows: usize,
+    summary_words: usize,
+}
+
+/// One word of a row: the points from 64 times `column`.
+#[derive(Clone, Copy)]
+pub(crate) struct Word {
+    pub(crate) row: u16,
+    pub(crate) column: usize,
 }
 
 #[inline]
@@ -29,74 +39,76 @@ fn masks(first: usize, last: usize) -> impl DoubleEndedIterator<Item = (usize, u
     })
 }
 
+/// The words of `row` that `segment` touches, each with its bits.
+#[inline]
+pub(crate) fn words_of(row: u16, segment: Segment) -> impl Iterator<Item = (Word, u64)> {
+    masks(segment.start as usize, segment.end as usize - 1).map(move |(column, mask)| (Word { row, column }, mask))
+}
+
 impl Bitmap {
     pub(crate) fn reset(&mut self, rows: usize, points: Point) {
-        self.row_words = (points as usize).div_ceil(64);
-        self.words.clear();
         // One more, so that a window can always read two words.
-        self.words.resize(rows * self.row_words + 1, 0);
+        let columns = (points as usize).div_ceil(64) + 1;
+        (self.rows, self.summary_words) = (rows, columns.div_ceil(64));
+        self.words.clear();
+        self.words.resize(rows * columns, 0);
         self.summary.clear();
-        self.summary.resize(self.words.len().div_ceil(64), 0);
+        self.summary.resize(rows * self.summary_words, 0);
     }
 
     pub(crate) fn copy_from(&mut self, other: &Self) {
         self.words.clone_from(&other.words);
         self.summary.clone_from(&other.summary);
-        self.row_words = other.row_words;
+        (self.rows, self.summary_words) = (other.rows, other.summary_words);
     }
 
     pub(crate) fn word_count(&self) -> usize {
         self.words.len()
     }
 
-    #[inline]
-    fn bits(&self, row: u16, segment: Segment) -> (usize, usize) {
-        let base = row as usize * self.row_words * 64;
-        (base + segment.start as usize, base + segment.end as usize - 1)
+    /// A number below [`Self::word_count`] for `word`.
+    #[inline(always)]
+    pub(crate) fn index(&self, word: Word) -> usize {
+        word.column * self.rows + usize::from(word.row)
     }
 
-    /// The words of `row` that `segment` touches, each with its bits.
-    #[inline]
-    pub(crate) fn words_of(&self, row: u16, segment: Segment) -> impl Iterator<Item = (usize, u64)> + use<> {
-        let (first, last) = self.bits(row, segment);
-        masks(first, last)
+    #[inline(always)]
+    pub(crate) fn get(&self, word: Word) -> u64 {
+        self.words[self.index(word)]
     }
 
-    /// The word of `row` that holds `point`.
-    #[inline]
-    pub(crate) fn word_at(&self, row: u16, point: Point) -> usize {
-        row as usize * self.row_words + point as usize / 64
+    #[inline(always)]
+    fn summary_index(&self, row: u16, group: usize) -> usize {
+        usize::from(row) * self.summary_words + group
     }
 
     #[inline]
-    pub(crate) fn word(&self, word: usize) -> u64 {
-        self.words[word]
+    pub(crate) fn set(&mut self, word: Word, mask: u64) {
+        let (index, summary) = (self.index(word), self.summary_index(word.row, word.column / 64));
+        self.words[index] |= mask;
+        self.summary[summary] |= 1 << (word.column % 64);
     }
 
     #[inline]
-    pub(crate) fn set(&mut self, word: usize, mask: u64) {
-        self.words[word] |= mask;
-        self.summary[word / 64] |= 1 << (word % 64);
-    }
-
-    #[inline]
-    pub(crate) fn clear(&mut self, word: usize, mask: u64) {
-        self.words[word] &= !mask;
-        if self.words[word] == 0 {
-            self.summary[word / 64] &= !(1 << (word % 64));
+    pub(crate) fn clear(&mut self, word: Word, mask: u64) {
+        let (index, summary) = (self.index(word), self.summary_index(word.row, word.column / 64));
+        self.words[index] &= !mask;
+        if self.words[index] == 0 {
+            self.summary[summary] &= !(1 << (word.column % 64));
         }
     }
 
     pub(crate) fn set_segment(&mut self, row: u16, segment: Segment) {
-        self.words_of(row, segment).for_each(|(word, mask)| self.set(word, mask));
+        words_of(row, segment).for_each(|(word, mask)| self.set(word, mask));
     }
 
     /// The bits of `segment` from its start, if they fit a word. Most probes are that short.
     #[inline(always)]
     fn window(&self, row: u16, segment: Segment) -> Option<u64> {
         let length = Some(segment.end - segment.start).filter(|&length| length <= 64)?;
-        let pair = &self.words[self.word_at(row, segment.start)..][..2];
-        let bits = (u128::from(pair[1]) << 64 | u128::from(pair[0])) >> (segment.start % 64);
+        let index = self.index(Word { row, column: segment.start as usize / 64 });
+        let bits =
+            (u128::from(self.words[index + self.rows]) << 64 | u128::from(self.words[index])) >> (segment.start % 64);
         Some(bits as u64 & !0 >> (64 - length))
     }
 
@@ -106,7 +118,7 @@ impl Bitmap {
         match self.window(row, segment) {
             Some(0) => None,
             Some(bits) => Some((segment.start + bits.trailing_zeros(), segment.start + bits.ilog2())),
-            None => Some((self.first_far(row, segment)?, self.last(row, segment)?)),
+            None => Some((self.first_far(row, segment)?, self.last_far(row, segment)?)),
         }
     }
 
@@ -119,44 +131,37 @@ impl Bitmap {
         }
     }
 
+    /// The words of `row` in `first..=last` that are not zero, in groups of 64, each with the column of its first.
+    #[inline]
+    fn used(&self, row: u16, first: usize, last: usize) -> impl DoubleEndedIterator<Item = (usize, u64)> {
+        let groups = masks(first, last)
+            .map(move |(group, mask)| (64 * group, self.summary[self.summary_index(row, group)] & mask));
+        groups.filter(|group| group.1 != 0)
+    }
+
+    /// As [`Self::first`], for a segment of more than a word.
     fn first_far(&self, row: u16, segment: Segment) -> Option<Point> {
-        let (first, last) = self.bits(row, segment);
-        let head = self.words[first / 64] >> (first % 64);
-        let found = if head != 0 {
-            first + head.trailing_zeros() as usize
-        } else if first / 64 == last / 64 {
-            return None;
-        } else {
-            self.first_in_words(first / 64 + 1, last / 64)?
-        };
-        (found <= last).then(|| segment.start + (found - first) as Point)
+        let (first, last) = (segment.start as usize, segment.end as usize - 1);
+        let head = self.get(Word { row, column: first / 64 }) >> (first % 64);
+        if head != 0 {
+            return Some(segment.start + head.trailing_zeros());
+        }
+        let (base, used) = self.used(row, first / 64 + 1, last / 64).next()?;
+        let column = base + used.trailing_zeros() as usize;
+        Some(64 * column as Point + self.get(Word { row, column }).trailing_zeros())
+            .filter(|&found| found < segment.end)
     }
 
-    fn first_in_words(&self, first: usize, last: usize) -> Option<usize> {
-        let word = masks(first, last).find_map(|(group, mask)| {
-            let used = self.summary[group] & mask;
-            (used != 0).then(|| group * 64 + used.trailing_zeros() as usize)
-        })?;
-        Some(word * 64 + self.words[word].trailing_zeros() as usize)
-    }
-
-    /// The last point of `segment` that is set in `row`.
-    fn last(&self, row: u16, segment: Segment) -> Option<Point> {
-        let highest = |word: usize, bits: u64| word * 64 + bits.ilog2() as usize;
-        let (first, last) = self.bits(row, segment);
-        let tail = self.words[last / 64] & through_bit(last);
-        let found = if tail != 0 {
-            highest(last / 64, tail)
-        } else if first / 64 == last / 64 {
-            return None;
-        } else {
-            let word = masks(first / 64, last / 64 - 1).rev().find_map(|(group, mask)| {
-                let used = self.summary[group] & mask;
-                (used != 0).then(|| highest(group, used))
-            })?;
-            highest(word, self.words[word])
-        };
-        (found >= first).then(|| segment.start + (found - first) as Point)
+    /// The last point that is set in `row`, of a segment of more than a word.
+    fn last_far(&self, row: u16, segment: Segment) -> Option<Point> {
+        let (first, last) = (segment.start as usize, segment.end as usize - 1);
+        let (mut column, mut bits) = (last / 64, self.get(Word { row, column: last / 64 }) & through_bit(last));
+        if bits == 0 {
+            let (base, used) = self.used(row, first / 64, last / 64 - 1).next_back()?;
+            column = base + used.ilog2() as usize;
+            bits = self.get(Word { row, column });
+        }
+        Some(64 * column as Point + bits.ilog2()).filter(|&found| found >= segment.start)
     }
 
     /// The number of points that are set in `row`, in those of `segments` that fit a word.

@@ -3,6 +3,7 @@
 use mir_core::{Function, Id, Inst, Opcode, OpcodeFlags, Operand, Reg, RegFlags, RegOperand, SubReg, UnitSet, VReg};
 use mir_liveness::{LiveRange, Liveness};
 
+use crate::bitmap::Word;
 use crate::choices::partial_clobber_row;
 use crate::line::{CLOBBER, Point, STEP, Segment, WRITE, gap_before};
 use crate::pieces::{Mention, Partner, PieceId, Role, Run, Stage, Value};
@@ -255,7 +256,7 @@ impl Gatherer {
             let mask = calls.iter().fold(0, |mask, call| mask | 1 << (point(call.0) % 64));
             let units = (registers.clobber_sets()[set].whole() & live.tracked_units()).iter();
             for row in units.map(|unit| unit.index() as u16).chain([partial_clobber_row(registers, set.index())]) {
-                matrix.fixed.set(matrix.fixed.word_at(row, first), mask);
+                matrix.fixed.set(Word { row, column: first as usize / 64 }, mask);
             }
         }
     }

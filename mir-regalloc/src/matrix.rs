@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use mir_core::UnitSet;
 
-use crate::bitmap::Bitmap;
+use crate::bitmap::{Bitmap, Word, words_of};
 use crate::choices::Choice;
 use crate::line::{Point, Segment};
 use crate::pieces::{Piece, PieceId, Pieces};
@@ -28,6 +28,8 @@ pub(crate) struct Matrix {
     busy: Bitmap,
     first_tenant_for_word: Vec<u32>,
     tenants: Vec<Tenant>,
+    /// The head of the list of entries that are free again.
+    first_spare: u32,
     /// The callee-saved units that are written anyway.
     pub(crate) saved: UnitSet,
 }
@@ -39,6 +41,7 @@ impl Matrix {
         self.first_tenant_for_word.clear();
         self.first_tenant_for_word.resize(self.fixed.word_count(), END);
         self.tenants.clear();
+        self.first_spare = END;
     }
 
     /// Whether taking `choice` makes the function save one more register.
@@ -86,14 +89,20 @@ impl Matrix {
         self.saved |= choice.callee_saved;
         for (lane, &row) in choice.rows[..piece.lane_count.into()].iter().enumerate() {
             for &segment in pieces.lane_segments(piece, lane) {
-                for (word, mask) in self.busy.words_of(row, segment) {
+                for (word, mask) in words_of(row, segment) {
                     self.busy.set(word, mask);
-                    let first = &mut self.first_tenant_for_word[word];
+                    let first = &mut self.first_tenant_for_word[self.busy.index(word)];
                     match self.tenants.get_mut(*first as usize) {
                         Some(tenant) if tenant.piece == id => tenant.mask |= mask,
                         _ => {
-                            let next = std::mem::replace(first, self.tenants.len() as u32);
-                            self.tenants.push(Tenant { mask, piece: id, next });
+                            let (tenant, count) = (Tenant { mask, piece: id, next: *first }, self.tenants.len());
+                            if let Some(spare) = self.tenants.get_mut(self.first_spare as usize) {
+                                *first = std::mem::replace(&mut self.first_spare, spare.next);
+                                *spare = tenant;
+                            } else {
+                                *first = count as u32;
+                                self.tenants.push(tenant);
+                            }
                         }
                     }
                 }
@@ -105,9 +114,9 @@ impl Matrix {
         let piece = &pieces.all[id];
         for (lane, &row) in choice.rows[..piece.lane_count.into()].iter().enumerate() {
             for &segment in pieces.lane_segments(piece, lane) {
-                for (word, mask) in self.busy.words_of(row, segment) {
-                    self.busy.clear(word, mask & !self.fixed.word(word));
-                    self.unlink(word, id);
+                for (word, mask) in words_of(row, segment) {
+                    self.busy.clear(word, mask & !self.fixed.get(word));
+                    self.unlink(self.busy.index(word), id);
                 }
             }
         }
@@ -121,6 +130,7 @@ impl Matrix {
                     Some(before) => before.next = next,
                     None => self.first_tenant_for_word[word] = next,
                 }
+                self.tenants[current as usize].next = std::mem::replace(&mut self.first_spare, current);
                 return;
             }
             (previous, current) = (current, next);
@@ -138,11 +148,11 @@ impl Matrix {
         while let Some(start) = self.busy.first(row, segment) {
             let end = segment.end.min((start | 63) + 1);
             let mask = !0 >> (64 - (end - start)) << (start % 64);
-            let word = self.busy.word_at(row, start);
-            if self.fixed.word(word) & mask != 0 {
+            let word = Word { row, column: start as usize / 64 };
+            if self.fixed.get(word) & mask != 0 {
                 visit(None)?;
             }
-            let mut next = self.first_tenant_for_word[word];
+            let mut next = self.first_tenant_for_word[self.busy.index(word)];
             while let Some(tenant) = self.tenants.get(next as usize) {
                 if tenant.mask & mask != 0 {
                     visit(Some(tenant.piece))?;

@@ -118,6 +118,9 @@ impl Function {
     /// Narrows the class of `vreg` to a subclass of `class`. Returns false, and changes nothing, if there is none.
     #[inline]
     pub fn constrain(&mut self, vreg: VReg, class: RegClass) -> bool {
+        if self.try_class(vreg) == Some(class) {
+            return true;
+        }
         let common = self.try_class(vreg).map_or(Some(class), |own| self.isa.registers().common_class(own, class));
         common.inspect(|&common| self.set_class(vreg, common)).is_some()
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use mir_core::{Block, Function, Inst, LaneMask, Module, RegFlags, Session, VReg};
+use mir_core::{Block, Function, Inst, LaneMask, Module, RegFlags, Session, VReg, text};
 use mir_liveness::Liveness;
 
 use crate::generate::generate;
@@ -72,4 +72,30 @@ fn each_lane_is_live_exactly_where_it_may_still_be_read() {
         let function = run(&mut pipeline, &generate(seed), &module, &mut session).unwrap();
         check(&function, &session.context(&module).analysis::<Liveness>(&function), seed);
     }
+}
+
+/// So many blocks are walked a word at a time.
+#[test]
+fn long_ranges_in_a_large_function_are_exact_too() {
+    const BLOCKS: usize = 1100;
+    let mut source = String::from("mir 1\nfunction @f {\nisa: toy\nproperties: selected no-phis\nbb.entry:\n");
+    (0..8).for_each(|value| source += &format!("%{value}:gpr = LI 0\n"));
+    source += "JUMP %bb.b0\n";
+    for block in 0..BLOCKS {
+        let (value, near) = (1 + block * 31 % 7, (block + 2 + block * 7919 % 90).min(BLOCKS));
+        source += &match block % 97 {
+            13 => format!("bb.b{block}:\nUSE %{value}\n"),
+            50 if block % 3 == 0 => format!("bb.b{block}:\n%{value} = LI 1\n"),
+            _ => format!("bb.b{block}:\n"),
+        };
+        source += &match block % 11 {
+            0 => format!("BNZ %0, %bb.b{block}\nJUMP %bb.b{}\n", block + 1),
+            5 => format!("JUMP %bb.b{near}\n"),
+            4 => format!("BNZ %0, %bb.b{}\nJUMP %bb.b{}\n", block + 2, block + 1),
+            _ => format!("JUMP %bb.b{}\n", block + 1),
+        };
+    }
+    let program = text::parse_for(&format!("{source}bb.b{BLOCKS}:\nRET\n}}\n"), &ISA).unwrap();
+    let function = &program.functions[0];
+    check(function, &Session::default().context(&program.module).analysis::<Liveness>(function), 0);
 }

@@ -4,8 +4,11 @@
 //! If several values leave their blocks, each block that they may meet in gets a merged value, and those that merge
 //! only one are removed again.
 
+use std::ops::Range;
+
 use mir_core::{Function, Id, IdMap, Inst};
 
+use crate::upward::Upward;
 use crate::{Definition, Point, Segment, SlotIndexes, Value};
 
 /// What one instruction does to the register or lane.
@@ -27,11 +30,9 @@ struct Piece {
     value: Option<Value>,
 }
 
-/// What is known of a block, if the stamps are those of the range being built.
+/// What is known of a block, if the stamp is that of the range being built.
 #[derive(Clone, Copy, Default)]
 struct BlockState {
-    live_out: u32,
-    writes: u32,
     has_entering: u32,
     /// Its last definition, as a node.
     leaving: u32,
@@ -52,14 +53,8 @@ const PRUNING_ROUNDS: usize = 12;
 
 #[derive(Clone, Default)]
 pub(crate) struct Builder {
-    /// The predecessors of the block of rank `r` run from `predecessor_starts[r]` to the next start.
-    predecessor_starts: Vec<u32>,
-    predecessors: Vec<u32>,
+    upward: Upward,
     blocks: Vec<BlockState>,
-    stamp: u32,
-    /// A bit for each rank; all clear between ranges.
-    live_in_words: Vec<u64>,
-    live_in: Vec<u32>,
     pieces: Vec<Piece>,
     nodes: Vec<Node>,
     merges: Vec<u32>,
@@ -68,34 +63,24 @@ pub(crate) struct Builder {
 
 impl Builder {
     pub(crate) fn start_function(&mut self, function: &Function, indexes: &SlotIndexes) {
-        self.predecessor_starts.clear();
-        self.predecessors.clear();
-        self.predecessor_starts.push(0);
-        for &block in function.layout() {
-            self.predecessors.extend(function.predecessors(block).iter().map(|&block| indexes.rank(block)));
-            self.predecessor_starts.push(self.predecessors.len() as u32);
-        }
-        self.stamp = 0;
+        self.upward.start_function(function, indexes);
         self.blocks.clear();
         self.blocks.resize(function.layout().len(), BlockState::default());
-        self.live_in_words.clear();
-        self.live_in_words.resize(function.layout().len().div_ceil(64), 0);
     }
 
     /// Leaves in `self.segments` the range of a register with these ascending `accesses`.
     pub(crate) fn build(&mut self, accesses: &[Access], indexes: &SlotIndexes, values: &mut IdMap<Value, Definition>) {
-        self.stamp += 1;
+        self.upward.stamp += 1;
         self.pieces.clear();
-        self.live_in.clear();
         self.nodes.clear();
         self.segments.clear();
         self.cut_pieces(accesses, indexes, values);
-        if self.live_in.is_empty() {
+        if !self.upward.has_reads() {
             let segment = |piece: &Piece| Some(Segment { start: piece.start, end: piece.end, value: piece.value? });
             return self.segments.extend(self.pieces.iter().filter_map(segment));
         }
-        let reaches_entry = self.walk_up();
-        let mut escaping = self.nodes.iter().filter(|node| self.blocks[node.rank as usize].live_out == self.stamp);
+        let reaches_entry = self.upward.walk();
+        let mut escaping = self.nodes.iter().filter(|node| self.upward.is_live_out(node.rank));
         let only = escaping.next().and_then(|node| node.value).filter(|_| !reaches_entry && escaping.next().is_none());
         if only.is_none() {
             self.place_merges();
@@ -113,7 +98,7 @@ impl Builder {
                     _ => {
                         let start = indexes.start_of_rank(rank);
                         self.pieces.push(Piece { rank, start, end: access.point, value: None });
-                        self.live_in.push(rank);
+                        self.upward.note_read(rank);
                     }
                 }
             }
@@ -121,64 +106,32 @@ impl Builder {
                 let value = Some(values.push(Definition { point: access.point, inst: Some(access.inst) }));
                 self.pieces.push(Piece { rank, start: access.point, end: access.point.dead(), value });
                 let block = &mut self.blocks[rank as usize];
-                if block.writes == self.stamp {
+                if self.upward.writes(rank) {
                     self.nodes[block.leaving as usize].value = value;
                 } else {
-                    (block.writes, block.leaving) = (self.stamp, self.nodes.len() as u32);
+                    self.upward.note_write(rank);
+                    block.leaving = self.nodes.len() as u32;
                     self.nodes.push(Node { same_as: block.leaving, value, rank });
                 }
             }
         }
     }
 
-    #[inline]
-    fn predecessor_places(&self, rank: u32) -> std::ops::Range<usize> {
-        self.predecessor_starts[rank as usize] as usize..self.predecessor_starts[rank as usize + 1] as usize
-    }
-
-    /// Completes `self.live_in`, ascending, and tells whether one of those blocks has no predecessor.
-    fn walk_up(&mut self) -> bool {
-        let (mut lowest, mut highest, mut reaches_entry) = (u32::MAX, 0, false);
-        self.live_in.iter().for_each(|&rank| self.live_in_words[rank as usize / 64] |= 1 << (rank % 64));
-        while let Some(rank) = self.live_in.pop() {
-            (lowest, highest) = (lowest.min(rank), highest.max(rank));
-            let places = self.predecessor_places(rank);
-            reaches_entry |= places.is_empty();
-            for &predecessor in &self.predecessors[places] {
-                let block = &mut self.blocks[predecessor as usize];
-                let (word, bit) = (&mut self.live_in_words[predecessor as usize / 64], 1 << (predecessor % 64));
-                block.live_out = self.stamp;
-                if block.writes != self.stamp && *word & bit == 0 {
-                    *word |= bit;
-                    self.live_in.push(predecessor);
-                }
-            }
-        }
-        for index in lowest / 64..=highest / 64 {
-            let mut word = std::mem::take(&mut self.live_in_words[index as usize]);
-            while word != 0 {
-                self.live_in.push(index * 64 + word.trailing_zeros());
-                word &= word - 1;
-            }
-        }
-        reaches_entry
-    }
-
     /// The node that is live out of a block, if it is known yet.
     #[inline]
     fn leaving(&self, rank: u32) -> Option<u32> {
         let block = &self.blocks[rank as usize];
-        if block.writes == self.stamp {
+        if self.upward.writes(rank) {
             Some(block.leaving)
         } else {
-            (block.has_entering == self.stamp).then_some(block.entering)
+            (block.has_entering == self.upward.stamp).then_some(block.entering)
         }
     }
 
     fn place_merges(&mut self) {
         self.merges.clear();
-        for &rank in &self.live_in {
-            let common = match self.predecessors[self.predecessor_places(rank)] {
+        for rank in self.upward.live_in.iter().cloned().flatten() {
+            let common = match *self.upward.predecessors(rank) {
                 [] => None,
                 [first, ref others @ ..] => {
                     self.leaving(first).filter(|&node| others.iter().all(|&other| self.leaving(other) == Some(node)))
@@ -191,7 +144,7 @@ impl Builder {
                 node
             });
             let block = &mut self.blocks[rank as usize];
-            (block.has_entering, block.entering) = (self.stamp, entering);
+            (block.has_entering, block.entering) = (self.upward.stamp, entering);
         }
     }
 
@@ -216,9 +169,10 @@ impl Builder {
             let count = merges.len();
             merges.retain(|&merge| {
                 let mut only = merge;
-                for place in self.predecessor_places(self.nodes[merge as usize].rank) {
-                    let input = self.leaving(self.predecessors[place]).expect("it is live out of each predecessor");
-                    match self.find(input) {
+                let rank = self.nodes[merge as usize].rank;
+                for place in 0..self.upward.predecessors(rank).len() {
+                    let input = self.leaving(self.upward.predecessors(rank)[place]);
+                    match self.find(input.expect("it is live out of each predecessor")) {
                         input if input == merge || input == only => {}
                         input if only == merge => only = input,
                         _ => return true,
@@ -236,27 +190,29 @@ impl Builder {
 
     /// Joins the pieces and the blocks that the register is live into.
     fn emit(&mut self, only: Option<Value>, indexes: &SlotIndexes, values: &mut IdMap<Value, Definition>) {
-        let (mut index, mut next) = (0, 0);
-        while let Some(&rank) = self.live_in.get(index) {
-            index += 1;
-            while self.pieces.get(next).is_some_and(|piece| piece.rank < rank) {
-                self.emit_piece(self.pieces[next], next + 1, indexes);
-                next += 1;
+        let mut next = 0;
+        for index in 0..self.upward.live_in.len() {
+            let Range { start: mut rank, end: run_end } = self.upward.live_in[index];
+            while rank < run_end {
+                while self.pieces.get(next).is_some_and(|piece| piece.rank < rank) {
+                    self.emit_piece(self.pieces[next], next + 1, indexes);
+                    next += 1;
+                }
+                let value = only.unwrap_or_else(|| self.entering_value(rank, indexes, values));
+                let start = indexes.start_of_rank(rank);
+                match self.pieces.get(next) {
+                    Some(&piece) if piece.rank == rank => {
+                        (rank, next) = (rank + 1, next + 1);
+                        self.emit_piece(Piece { start, value: Some(value), ..piece }, next, indexes);
+                    }
+                    // The register only passes through. With one value, so it does up to the next piece.
+                    piece => {
+                        let far = piece.map_or(run_end, |piece| piece.rank.min(run_end));
+                        rank = if only.is_some() { far } else { rank + 1 };
+                        self.append(Segment { start, end: indexes.start_of_rank(rank), value });
+                    }
+                }
             }
-            let value = only.unwrap_or_else(|| self.entering_value(rank, indexes, values));
-            let start = indexes.start_of_rank(rank);
-            if let Some(&Piece { end, .. }) = self.pieces.get(next).filter(|piece| piece.rank == rank) {
-                next += 1;
-                self.emit_piece(Piece { rank, start, end, value: Some(value) }, next, indexes);
-                continue;
-            }
-            // The register only passes through. With one value, so it does through the blocks that follow at once.
-            let limit = if only.is_some() { self.pieces.get(next).map_or(u32::MAX, |piece| piece.rank) } else { 0 };
-            let mut end = rank + 1;
-            while end < limit && self.live_in.get(index) == Some(&end) {
-                (index, end) = (index + 1, end + 1);
-            }
-            self.append(Segment { start, end: indexes.start_of_rank(end), value });
         }
         for index in next..self.pieces.len() {
             self.emit_piece(self.pieces[index], index + 1, indexes);
@@ -273,7 +229,7 @@ impl Builder {
     #[inline(always)]
     fn emit_piece(&mut self, piece: Piece, next: usize, indexes: &SlotIndexes) {
         let is_last = self.pieces.get(next).is_none_or(|next| next.rank != piece.rank);
-        let is_live_out = is_last && self.blocks[piece.rank as usize].live_out == self.stamp;
+        let is_live_out = is_last && self.upward.is_live_out(piece.rank);
         let end = if is_live_out { indexes.start_of_rank(piece.rank + 1) } else { piece.end };
         self.append(Segment { start: piece.start, end, value: piece.value.unwrap_or(Value::new(0)) });
     }

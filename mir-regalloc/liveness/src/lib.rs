@@ -7,6 +7,7 @@ mod indexes;
 mod liveness;
 mod range;
 mod units;
+mod upward;
 
 pub use indexes::{Point, SlotIndexes};
 pub use liveness::Liveness;

@@ -15,6 +15,8 @@ use crate::pieces::{PieceId, Stage};
 use crate::plan::Plan;
 use crate::sets::DisjointSets;
 
+/// A piece with more steps than this would use up the budget of all others.
+const LONGEST: u32 = 1 << 15;
 /// One saved register is not worth a search over a piece with more steps than this.
 const LONGEST_TO_UNDERCUT: u32 = 512;
 /// The memory accesses for each step of a spilled piece, as a share of the mean frequency, from which several
@@ -67,7 +69,7 @@ impl RegionSplitter {
     fn effort(&self, plan: &Plan, piece: PieceId, goal: Goal) -> usize {
         let share = plan.piece(piece).weight * STEP as f32 / self.mean_frequency;
         match goal {
-            _ if self.budget == 0 => 0,
+            _ if self.budget == 0 || plan.piece(piece).size > LONGEST * STEP => 0,
             Goal::Undercut(cost) => {
                 let is_short = plan.piece(piece).size <= LONGEST_TO_UNDERCUT * STEP;
                 if is_short && !crosses_frequent_call(plan, piece, cost / 2.0) { 2 } else { 0 }

@@ -28,6 +28,8 @@ struct Facts {
 
 /// How many copies of one value are looked at.
 const TWIN_LIMIT: usize = 6;
+/// A physical register is taken to be disturbed over more instructions than this.
+const FARTHEST_HINT: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Hints {
@@ -161,6 +163,9 @@ impl Hints {
 fn is_undisturbed(work: &Work<'_>, reg: PReg, a: Inst, b: Inst) -> bool {
     let (live, registers) = (work.live(), work.function.isa().registers());
     let (start, end) = (work.point(a).min(work.point(b)).dead(), work.point(a).max(work.point(b)));
+    if live.indexes().ordinal(end).saturating_sub(live.indexes().ordinal(start)) > FARTHEST_HINT {
+        return false;
+    }
     let clobbers = &live.clobbers()[live.clobbers().partition_point(|&(point, _)| point < start)..];
     let call = clobbers.first().filter(|&&(point, _)| point < end);
     call.is_none_or(|&(_, set)| !registers.clobber_sets()[set].whole().intersects(registers.unit_set(reg)))

@@ -97,7 +97,9 @@ impl Part {
         let word = s.temporary(Type::I32);
         let operands = [word.into(), self.word.into(), value.into(), detail.into(), self.mask.into()];
         s.emit_with_memory(row, &operands, self.memory);
-        emit!(s, SRW, old, word, self.shift);
+        if s.is_needed(old) {
+            emit!(s, SRW, old, word, self.shift);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use mir_core::{
     Constant, Error, Function, Inst, InstFlags, Location, Memory, Module, Opcode, OpcodeFlags, Operand, Position, Reg,
-    RegClass, Type, VReg,
+    RegClass, RegOperand, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -21,6 +21,8 @@ pub struct Selector<'a> {
     pub(super) tables: &'a mut Tables,
     /// The instruction being selected.
     pub(super) root: Inst,
+    /// The instruction whose inputs are being made, which new ones go before.
+    before: Option<Inst>,
     location: Location,
     scratch: Option<mir_core::Slot>,
 }
@@ -56,6 +58,7 @@ impl<'a> Selector<'a> {
             is_optimising,
             tables,
             root: Inst::new(0),
+            before: None,
             location: Location::default(),
             scratch: None,
         }
@@ -81,11 +84,13 @@ impl<'a> Selector<'a> {
         };
         if is_copy {
             let [to, from] = [0, 1].map(|index| self.operands(inst)[index].as_reg().expect("a copy has two registers"));
-            if to.sub.is_whole() && from.sub.is_whole() && opcode != Opcode::G_FREEZE {
-                self.copy(to.reg, from.reg);
-            } else if opcode == Opcode::G_FREEZE {
+            if opcode == Opcode::G_FREEZE {
                 self.freeze(inst);
+            } else if from.reg.vreg().is_some_and(|from| self.constant(from).is_some()) && to.sub.is_whole() {
+                self.copy(to.reg, from.reg);
             } else {
+                self.function.set_opcode(inst, Opcode::COPY);
+                self.function.set_flags(inst, InstFlags::empty());
                 self.adopt(inst);
                 return Ok(());
             }
@@ -124,15 +129,27 @@ impl<'a> Selector<'a> {
         self.copy(result, input);
     }
 
-    /// Keeps an instruction that is not generic, with its registers made ready.
+    /// Makes the registers of the selected `inst` ready: constants are made before it, and each register is
+    /// constrained to the row's class, through a copy if need be.
     fn adopt(&mut self, inst: Inst) {
         let shapes = self.info(inst).operands;
         for index in 0..self.operands(inst).len() {
-            if let Some(operand) = self.operands(inst)[index].as_reg()
-                && let Reg::Virtual(value) = operand.reg
-            {
-                let class = shapes.get(index).and_then(|shape| shape.class()).filter(|_| operand.sub.is_whole());
-                let ready = if operand.is_def() { self.classify(value) } else { self.input(value, class) };
+            let Operand::Reg(operand @ RegOperand { reg: Reg::Virtual(value), .. }) = self.operands(inst)[index] else {
+                continue;
+            };
+            let class = shapes.get(index).and_then(|shape| shape.class()).filter(|_| operand.sub.is_whole());
+            if operand.is_def() {
+                self.classify(value);
+                if let Some(class) = class.filter(|&class| !self.function.constrain(value, class)) {
+                    let moved = self.function.new_vreg(class);
+                    self.function.set_reg(inst, index, moved);
+                    let operands = [Operand::def(value), moved.into()];
+                    self.function.insert(Position::After(inst), Opcode::COPY, &operands, self.location);
+                }
+            } else {
+                let behind = self.before.replace(inst);
+                let ready = self.input(value, class);
+                self.before = behind;
                 if ready != value {
                     self.function.set_reg(inst, index, ready);
                 }
@@ -150,11 +167,11 @@ impl<'a> Selector<'a> {
     }
 
     /// A register that holds `value` and is in `class`.
+    #[inline(always)]
     fn input(&mut self, value: VReg, class: Option<RegClass>) -> VReg {
         let mut register = value;
         if self.constant(value).is_some() {
-            register = self.temporary(self.ty(value));
-            self.copy(register, value);
+            register = self.make(value);
         } else if value.index() < self.tables.usage.len() {
             self.tables.usage[value].is_needed = true;
         }
@@ -169,46 +186,32 @@ impl<'a> Selector<'a> {
         }
     }
 
+    #[inline(never)]
+    fn make(&mut self, constant: VReg) -> VReg {
+        let register = self.temporary(self.ty(constant));
+        self.copy(register, constant);
+        register
+    }
+
     #[inline]
     fn insert_here(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
-        self.function.insert(Position::Before(self.root), opcode, operands, self.location)
+        self.function.insert(Position::Before(self.before.unwrap_or(self.root)), opcode, operands, self.location)
     }
 
     /// Emits an instruction after those emitted so far. Generic values may be its operands: constants are made first,
     /// and each register is constrained to the row's class, through a copy if need be.
     pub fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
-        use mir_core::Shape::{Def, EarlyDef};
-        let shapes = self.isa().info(opcode).operands;
-        let mut operands = SmallVec::<[Operand; 8]>::from_slice(operands);
-        let mut moved_results = SmallVec::<[(VReg, VReg); 1]>::new();
-        for (index, operand) in operands.iter_mut().enumerate() {
-            let Operand::Reg(operand) = operand else { continue };
-            let Reg::Virtual(value) = operand.reg else { continue };
-            let shape = shapes.get(index).copied();
-            let class = shape.and_then(|shape| shape.class()).filter(|_| operand.sub.is_whole());
-            if !shape.map_or(operand.is_def(), |shape| matches!(shape, Def(_) | EarlyDef(_))) {
-                operand.reg = self.input(value, class).into();
-                continue;
-            }
-            self.classify(value);
-            if let Some(class) = class.filter(|&class| !self.function.constrain(value, class)) {
-                let moved = self.function.new_vreg(class);
-                moved_results.push((value, moved));
-                operand.reg = moved.into();
-            }
-        }
-        let inst = self.insert_here(opcode, &operands);
-        for (value, moved) in moved_results {
-            self.insert_here(Opcode::COPY, &[Operand::def(value), moved.into()]);
-        }
+        let inst = self.insert_here(opcode, operands);
+        self.adopt(inst);
         inst
     }
 
     /// Emits an instruction whose first operand is a new register for a value of type `ty`, and returns that.
     pub fn compute(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> VReg {
         let result = self.temporary(ty);
-        let mut operands = SmallVec::<[Operand; 8]>::from_slice(&[Operand::def(result)]);
-        operands.extend_from_slice(inputs);
+        let mut operands = SmallVec::<[Operand; 8]>::new();
+        operands.push(Operand::def(result));
+        inputs.iter().for_each(|&input| operands.push(input));
         self.emit(opcode, &operands);
         result
     }

@@ -3,6 +3,7 @@
 //! The compilers' runs are interleaved, as are the programs', and each time is the least wall time.
 
 mod corpus;
+mod passes;
 mod plot;
 
 use std::ffi::OsString;
@@ -51,9 +52,8 @@ fn code_kibibytes(object: &Path) -> Outcome<f64> {
     Ok(code.filter_map(|line| line.split_whitespace().nth(1)?.parse::<f64>().ok()).sum::<f64>() / 1024.0)
 }
 
-fn measure(program: &Program, mirc: &Path, work: &Path) -> Outcome<Row> {
-    fs::create_dir_all(work)?;
-    let (module, peak) = (program.module(work)?, work.join("peak"));
+fn measure(program: &Program, mirc: &Path, module: &Path, work: &Path) -> Outcome<Row> {
+    let peak = work.join("peak");
     let executable = |place: usize| work.join(format!("program{place}"));
     let mut row: Row = [[f64::INFINITY; _]; _];
     for round in 0..COMPILE_ROUNDS {
@@ -65,7 +65,7 @@ fn measure(program: &Program, mirc: &Path, work: &Path) -> Outcome<Row> {
             } else {
                 mirc
             });
-            time(compile.args(flags.split(' ')).arg(&module).arg("-o").arg(&object), &mut row[place][COMPILE_TIME])?;
+            time(compile.args(flags.split(' ')).arg(module).arg("-o").arg(&object), &mut row[place][COMPILE_TIME])?;
             if round == 0 {
                 row[place][MEMORY] = fs::read_to_string(&peak)?.trim().parse::<f64>()? / 1024.0;
                 row[place][CODE] = code_kibibytes(&object)?;
@@ -109,11 +109,17 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
         return Err(Failure("the benchmark needs the Debian packages clang-22, llvm-22, time and gcc".into(), 1));
     }
     let (mirc, folder, mut rows) = (build_mirc()?, target_folder()?.join("bench"), Vec::new());
+    let mut times = Vec::new();
     for program in PROGRAMS.iter().filter(|program| names.is_empty() || names.iter().any(|name| name == program.name)) {
         eprintln!("Measuring {}", program.name);
-        rows.push((program.name, measure(program, &mirc, &folder.join(program.name))?));
+        let work = folder.join(program.name);
+        fs::create_dir_all(&work)?;
+        let module = program.module(&work)?;
+        rows.push((program.name, measure(program, &mirc, &module, &work)?));
+        times.push((program.name, passes::Times::measure(&mirc, &module, &work.join("timed.o"))?));
     }
     (0..FIGURES.len()).for_each(|figure| print_table(&rows, figure));
+    passes::print_table(&times);
     let point = |place: usize| (COMPILERS[place].0, ratio(&rows, place, COMPILE_TIME), ratio(&rows, place, RUN_TIME));
     let picture = folder.join("benchmarks.svg");
     fs::write(&picture, plot::plot(&[0, 1, 2, 3].map(point)))?;
