@@ -7,7 +7,8 @@ use std::error::Error;
 
 use mir_pipeliner::{Graph, LoopReport, ReportFormat, SearchOptions};
 
-const FIR: &str = include_str!("../../../mir-pipeliner/examples/fir.json");
+/// `y[i] = x[i] + a * y[i - 2]`
+const ECHO: &str = include_str!("echo.json");
 
 fn report(json: &str) -> Result<String, Box<dyn Error>> {
     let graph = Graph::from_json(json)?;
@@ -16,14 +17,14 @@ fn report(json: &str) -> Result<String, Box<dyn Error>> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let json = std::env::args_os().nth(1).map_or(Ok(FIR.into()), std::fs::read_to_string)?;
+    let json = std::env::args_os().nth(1).map_or(Ok(ECHO.into()), std::fs::read_to_string)?;
     print!("{}", report(&json)?);
     Ok(())
 }
 
 #[test]
-fn the_sum_bounds_the_filter() {
-    assert!(report(FIR).unwrap().starts_with("loop: II 2,"));
-    let slower_adder = FIR.replace(r#""latency": 2"#, r#""latency": 5"#);
-    assert!(report(&slower_adder).unwrap().starts_with("loop: II 5,"));
+fn the_feedback_bounds_the_interval() {
+    assert!(report(ECHO).unwrap().starts_with("loop: II 3,"));
+    let without_delay = ECHO.replace(r#""distance": 2"#, r#""distance": 1"#);
+    assert!(report(&without_delay).unwrap().starts_with("loop: II 6,"));
 }
