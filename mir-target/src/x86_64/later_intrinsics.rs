@@ -22,6 +22,11 @@ const PIECEWISE: &[(&str, &str)] = &[
 
 /// The name of the intrinsic on 128 bits that `stem` is a wider form of.
 fn narrow_name(stem: &str) -> Option<String> {
+    let stem = match stem {
+        "pmaddubs.w" => "pmadd.ub.sw",
+        "pmaddw.d" => "pmadd.wd",
+        _ => stem,
+    };
     let mut all = PIECEWISE.iter().flat_map(|(extension, names)| names.split(' ').map(move |name| (extension, name)));
     let (extension, name) = all.find(|(_, name)| name.trim_end_matches(".128") == stem)?;
     let has_no_dot = ["cvt", "blendv", "dp"].iter().any(|start| name.starts_with(start));
@@ -89,6 +94,18 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
         {
             let pick = |index| e.emit(Operation::new(O::G_EXTRACT_LANE, ty.element(), &[value, e.and(index, 7)]));
             e.build(ty, &e.lanes(indexes).into_iter().map(pick).collect::<Values>())
+        }
+        ("vpdpbusd", &[ty], &[sum, a, b])
+            if ty.element() == Type::I32
+                && matches!(ty.bits(), 128 | 256 | 512)
+                && e.ty(sum) == ty
+                && [a, b].iter().all(|&bytes| e.ty(bytes).bits() == ty.bits()) =>
+        {
+            let name = if ty.bits() == 128 { "x86.sse2.pmadd.wd" } else { "x86.avx2.pmadd.wd" };
+            let [unsigned, signed] = [a, b].map(|bytes| e.bitcast(Type::I16.vector(2 * ty.lanes()), bytes));
+            let even = e.intrinsic(name, &[ty], &[e.and(unsigned, 0xff), e.ashr(e.shl(signed, 8), 8)])[0];
+            let odd = e.intrinsic(name, &[ty], &[e.lshr(unsigned, 8), e.ashr(signed, 8)])[0];
+            e.add(sum, e.add(even, odd))
         }
         ("pternlog", &[ty], &[a, b, c, table]) if is_integers(ty) && are_all(ty, &[a, b, c]) => {
             by_truth_table(e, e.int_of(table)?, &[a, b, c], ty)
