@@ -47,6 +47,9 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
     let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
     let second = s.results(inst).nth(1);
+    if !s.results(inst).chain(s.inputs(inst)).all(|value| s.ty(value).is_int()) {
+        return Err(s.unsupported(inst));
+    }
     let word = Some(Memory::new(8, 8));
     match (s.intrinsic_name(inst), result, &inputs[..]) {
         ("returnaddress", Some(result), _) if depth == Some(0) => {
