@@ -24,6 +24,7 @@ fn json_round_trips() {
 fn spacing_does_not_matter() {
     let respelled = format!("\u{feff}; a comment\n\n{}", EVERYTHING.replace('\n', " \t; note\r\n\r\n"));
     assert_eq!(text::print(&parse(respelled.trim_end())), EVERYTHING);
+    assert_eq!(text::print(&parse(&respelled.replace('\n', ""))), EVERYTHING);
 }
 
 #[test]

@@ -54,7 +54,9 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token>, Error> {
         let (kind, end) = match byte {
             b' ' | b'\t' | b'\x0c' => (None, start + 1),
             b';' => (None, skip(start, |byte| !matches!(byte, b'\n' | b'\r'))),
-            b'\n' | b'\r' => (tokens.last().filter(|last| last.kind != Kind::LineEnd).map(|_| Kind::LineEnd), start + 1),
+            b'\n' | b'\r' => {
+                (tokens.last().filter(|last| last.kind != Kind::LineEnd).map(|_| Kind::LineEnd), start + 1)
+            }
             b'"' => (Some(Kind::Quoted), quoted_end(start)?),
             b'%' => (Some(Kind::Local), skip(start + 1, is_word_byte)),
             b'@' => (Some(Kind::Symbol), name_end(start + 1)?),
@@ -65,7 +67,8 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token>, Error> {
             _ if b"()[]{}:,=+#".contains(&byte) => (Some(Kind::Punctuation), start + 1),
             _ => {
                 let found = text[start..].chars().next().unwrap_or_default();
-                return Err(Error::input(format!("unexpected character {found:?}; a name that has it goes in quotes")).at_offset(start));
+                return Err(Error::input(format!("unexpected character {found:?}; a name that has it goes in quotes"))
+                    .at_offset(start));
             }
         };
         tokens.extend(kind.map(|kind| Token { kind, start: start as u32, end: end as u32 }));
