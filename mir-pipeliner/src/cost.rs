@@ -49,15 +49,26 @@ impl Estimator<'_> {
         let unrolled = (1..=MAX_UNROLLING).filter(fits).map(|copies| (Expander::Unrolled, Layout::Unrolled(copies)));
         let allowed = plain.chain(unrolled).filter(|layout| expander.is_none_or(|only| only == layout.0));
         let lifetimes = self.schedule.lifetimes(&self.source.graph);
-        let mut scored: Vec<_> =
-            allowed.map(|(_, layout)| (self.score(layout, self.guess_each(layout, &lifetimes)), layout)).collect();
+        let pressure = self.schedule.pressure(&self.source.graph);
+        let excess = |layout| self.excess_registers(layout, &lifetimes, &pressure);
+        let unavoidable = allowed.clone().map(|(_, layout)| excess(layout)).min().unwrap_or(0);
+        let guess = |layout| {
+            let penalty = if excess(layout) > unavoidable { 2.0 } else { 1.0 };
+            self.score(layout, penalty * self.guess_each(layout, &lifetimes))
+        };
+        let mut scored: Vec<_> = allowed.map(|(_, layout)| (guess(layout), layout)).collect();
         scored.sort_by(|a, b| a.0.total_cmp(&b.0));
         scored
     }
 
+    /// A core that issues out of order has the larger instruction cache, and less to gain from any one loop.
+    fn code_worth(&self) -> f64 {
+        CODE_WORTH * if self.source.graph.model.kind == Issue::OutOfOrder { 3.0 } else { 1.0 }
+    }
+
     /// The score of the loop as it is.
     pub(crate) fn source_score(&self) -> f64 {
-        self.before * self.trips * (1.0 + self.source.nodes.len() as f64 / CODE_WORTH)
+        self.before * self.trips * (1.0 + self.source.nodes.len() as f64 / self.code_worth())
     }
 
     /// The expected cycles, weighted by the size of the code.
@@ -70,7 +81,7 @@ impl Estimator<'_> {
         };
         let bookkeeping = if let Layout::Unrolled(_) = layout { 16 } else { 4 * stages };
         self.cost(layout, each).at(self.trips)
-            * (1.0 + (bodies * self.source.nodes.len() as f64 + f64::from(bookkeeping)) / CODE_WORTH)
+            * (1.0 + (bodies * self.source.nodes.len() as f64 + f64::from(bookkeeping)) / self.code_worth())
     }
 
     /// The cost of `layout` if its kernel takes `each` cycles an iteration.
@@ -93,14 +104,29 @@ impl Estimator<'_> {
         Cost { fixed, each }
     }
 
+    /// The copies that a value with that lifetime needs: one for each instance that is still live a whole pass later.
+    fn rotations(&self, layout: Layout, lifetime: u32) -> u32 {
+        lifetime.div_ceil(self.schedule.interval()).saturating_sub(layout.copies())
+    }
+
+    /// How far the copies of rotating values eat into the registers that are kept in reserve.
+    fn excess_registers(&self, layout: Layout, lifetimes: &[u32], pressure: &[u32]) -> u32 {
+        let graph = &self.source.graph;
+        let excess = |(bank, ((_, limit), live)): (usize, (&(String, u32), &u32))| {
+            let own = graph.values.iter().zip(lifetimes).filter(|(value, _)| value.bank == bank);
+            let copies: u32 = own.map(|(value, &lifetime)| value.weight * self.rotations(layout, lifetime)).sum();
+            (live + copies).saturating_sub(*limit)
+        };
+        graph.banks.iter().zip(pressure).enumerate().map(excess).sum()
+    }
+
     /// The cycles of an iteration before the kernel is built: the interval, and a share of steps, branch and copies.
     fn guess_each(&self, layout: Layout, lifetimes: &[u32]) -> f64 {
         let (source, model) = (self.source, &self.source.graph.model);
-        let copies = if let Layout::Unrolled(copies) = layout { copies } else { 1 };
+        let copies = layout.copies();
         let pass = copies * self.schedule.interval();
-        // Each instance that is still live a whole pass later needs a copy, and so does a ring that does not close.
-        let rotations: u32 =
-            lifetimes.iter().map(|lifetime| lifetime.div_ceil(self.schedule.interval()).saturating_sub(copies)).sum();
+        let rotations: u32 = lifetimes.iter().map(|&lifetime| self.rotations(layout, lifetime)).sum();
+        // A ring that does not close needs copies too.
         let rings = source.phis.iter().filter(|phi| source.behind_phis(phi.result).is_none());
         let moves = rotations + rings.filter(|phi| !self.returns_after(phi.result, copies)).count() as u32;
         let width = f64::from(model.issue_width());

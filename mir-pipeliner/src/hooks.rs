@@ -58,6 +58,11 @@ pub trait Hooks: Send + Sync {
     /// flags. Returns `None` if no one instruction will do.
     fn insert_sum(&self, function: &mut Function, block: Block, sum: Sum, location: Location) -> Option<VReg>;
 
+    /// The mask, if `inst` only clears some bits of a register. It helps to tell the loops that run a few times.
+    fn as_mask(&self, _function: &Function, _inst: Inst) -> Option<Term> {
+        None
+    }
+
     /// The test under which the conditional branch `branch` is taken, if it compares integers. The comparison may be
     /// an earlier instruction of its block.
     fn as_test(&self, function: &Function, branch: Inst) -> Option<Test>;

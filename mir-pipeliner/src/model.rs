@@ -126,6 +126,8 @@ pub(crate) struct Claim {
     pub(crate) unit: usize,
     pub(crate) start: u32,
     pub(crate) cycles: u32,
+    /// How many of the unit there are, less those that the same instruction has claimed from the same cycle.
+    pub(crate) room: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -220,8 +222,11 @@ impl ModelBuilder {
             for choice in choices {
                 let unit = units.iter().skip(1).position(|unit| unit.0 == *choice);
                 let unit = 1 + unit.ok_or_else(|| Error::input(format!("there is no unit `{choice}`")))?;
-                let claim = [Claim { unit, start, cycles }];
-                extended.extend(alternatives.iter().map(|claims: &Vec<Claim>| [&claims[..], &claim].concat()));
+                extended.extend(alternatives.iter().map(|claims: &Vec<Claim>| {
+                    let own = claims.iter().filter(|other| (other.unit, other.start) == (unit, start)).count();
+                    let room = units[unit].1.saturating_sub(own as u32);
+                    [&claims[..], &[Claim { unit, start, cycles, room }]].concat()
+                }));
             }
             alternatives = extended;
         }
@@ -299,11 +304,13 @@ impl Model {
         self.class_named(name).ok_or_else(|| Error::input(format!("the model has no class `{name}`")))
     }
 
+    #[inline]
     pub(crate) fn issue_width(&self) -> u32 {
         self.units[0].1
     }
 
     /// The cycles from an instruction of class `from` to one of class `to` that reads its result at `operand`.
+    #[inline]
     pub(crate) fn latency(&self, from: usize, to: usize, operand: usize) -> u32 {
         let bypasses = self.classes[to].bypasses.iter();
         let open = bypasses.filter(|bypass| bypass.0 == from && bypass.1.is_none_or(|only| only == operand));

@@ -18,6 +18,8 @@ const CHECK_OVERLAP: Transform = Transform::new("pipeline-loops.check-overlap", 
 const LEAST_GAIN: f64 = 0.08;
 /// The most layouts that are built, which is more than one only if the first fails or disappoints.
 const MAX_TRIES: usize = 4;
+/// A loop that is likely to run fewer times is not even scheduled.
+const LEAST_TRIPS: f64 = 10.0;
 const EXACT_BUDGET: u64 = 2000;
 const MAX_STAGES: u32 = 16;
 
@@ -91,7 +93,7 @@ impl Pipeliner {
             () if flags.contains(FunctionFlags::STRICT_FLOAT) => {
                 "its function depends on the floating-point environment"
             }
-            () => return check_shape(function, block).map(drop),
+            () => return Ok(()),
         }))
     }
 
@@ -104,13 +106,23 @@ impl Pipeliner {
         report: &mut Option<LoopReport>,
     ) -> Result<(), Error> {
         self.check_wishes(function, block, context)?;
-        let escaping = self.escaping.get_or_insert_with(|| escaping_values(function));
-        let checks = context.allows(CHECK_OVERLAP) && matches!(self.options.expander, None | Some(Expander::Unrolled));
-        let source = SourceLoop::analyse(function, block, self.hooks.clone(), self.model.clone(), checks, escaping)?;
-        let is_forced =
-            self.options.mode == Mode::Always || function.block(block).loop_hints.initiation_interval.is_some();
-        let before = self.scheduler.loop_cycles(function, block);
+        let exit = check_shape(function, block)?;
+        let info = function.block(block);
+        let is_forced = self.options.mode == Mode::Always || info.loop_hints.initiation_interval.is_some();
+        if !is_forced && info.frequency < 1.0 {
+            return Err(Error::input("it is expected to run less than one iteration in each call of its function"));
+        }
+        let mut source = SourceLoop::outline(function, [block, exit], self.hooks.clone(), self.model.clone())?;
         let trips = source.likely_trips(function).map_or(ASSUMED_TRIPS, |trips| trips as f64);
+        match () {
+            () if is_forced => {}
+            () if trips < LEAST_TRIPS => return Err(too_little_gain(trips)),
+            () if source.is_remainder(function) => return Err(Error::input("it only finishes a vectorised loop")),
+            () => {}
+        }
+        let checks = context.allows(CHECK_OVERLAP) && matches!(self.options.expander, None | Some(Expander::Unrolled));
+        source.analyse(function, checks, self.escaping.get_or_insert_with(|| escaping_values(function)))?;
+        let before = self.scheduler.loop_cycles(function, block);
         let schedule =
             source.align_stages(&self.schedule(function, &source, (!is_forced).then_some(before), report)?)?;
         let estimator = Estimator { source: &source, schedule: &schedule, before, trips };
@@ -122,7 +134,7 @@ impl Pipeliner {
         if !is_forced && trips < f64::from(expansion.least_trips + expansion.unrolling)
             || estimator.score(layout, cost.each) > to_beat
         {
-            return Err(too_little_gain(&estimator));
+            return Err(too_little_gain(trips));
         }
         expansion.validate(function)?;
         let location = function.location(source.nodes[0].inst);
@@ -148,6 +160,7 @@ impl Pipeliner {
         let scale = source.graph().ticks_per_cycle();
         let requested = function.block(source.block).loop_hints.initiation_interval;
         let mut options = SearchOptions { budget: EXACT_BUDGET, max_stages: MAX_STAGES, ..SearchOptions::default() };
+        options.is_hurried = true;
         options.interval = requested.map(|cycles| cycles.saturating_mul(scale));
         // Out of order, an interval is rounded up to whole cycles that the processor does not wait for.
         let slack = if self.model.kind == Issue::OutOfOrder { 1.0 } else { 0.0 };
@@ -177,7 +190,7 @@ impl Pipeliner {
         let mut built = Vec::new();
         for (guess, layout) in estimator.layouts(self.options.expander).into_iter().take(MAX_TRIES) {
             if guess > to_beat {
-                failure = too_little_gain(estimator);
+                failure = too_little_gain(estimator.trips);
                 break;
             }
             match estimator.source.expand(function, estimator.schedule, layout) {
@@ -199,8 +212,9 @@ impl Pipeliner {
     }
 }
 
-fn too_little_gain(estimator: &Estimator<'_>) -> Error {
-    Error::input(format!("over {} iterations, the gain is not worth the code", estimator.trips))
+fn too_little_gain(trips: f64) -> Error {
+    let plural = if trips == 1.0 { "" } else { "s" };
+    Error::input(format!("over {trips} iteration{plural}, the gain is not worth the code"))
 }
 
 impl Pass for Pipeliner {
@@ -229,7 +243,9 @@ impl Pass for Pipeliner {
         }
         self.escaping = None;
         self.dead.clear();
-        for block in headers {
+        let mut reports = Vec::new();
+        // The last loop goes first, while those that it may finish the work of are still as they were.
+        for block in headers.into_iter().rev() {
             let location = function.last_inst(block).map(|last| function.location(last)).unwrap_or_default();
             let mut report = self.options.report.then(|| LoopReport::at(function, context.module(), block));
             let (blocks, vregs, dead) = (function.block_count(), function.vreg_count(), self.dead.len());
@@ -250,8 +266,9 @@ impl Pass for Pipeliner {
                     context.warn(fault);
                 }
             }
-            report.into_iter().for_each(|report| context.publish(report));
+            reports.extend(report);
         }
+        reports.into_iter().rev().for_each(|report| context.publish(report));
         remove(function, std::mem::take(&mut self.dead));
         Ok(())
     }

@@ -106,6 +106,21 @@ impl<Field: Copy> Templates<Field> {
         Ok(())
     }
 
+    /// The rows whose template reads as `text`, with the letter that `spell` gives for each operand, in their order.
+    #[cfg(feature = "aarch64")]
+    pub(crate) fn spelled(&self, text: &str, spell: impl Fn(Field) -> Option<char>) -> impl Iterator<Item = Opcode> {
+        let reads = move |pieces: &[Piece<Field>]| {
+            let mut operands = 0..;
+            pieces.iter().try_fold(text, |rest, piece| match *piece {
+                Piece::Text(fixed) => rest.strip_prefix(fixed),
+                Piece::Operand(field, index) => {
+                    rest.strip_prefix(spell(field).filter(|_| operands.next() == Some(index))?)
+                }
+            })
+        };
+        (0..self.rows.len()).filter(move |&row| reads(&self.pieces_for_row[row]) == Some("")).map(Opcode::target)
+    }
+
     /// The row and the pieces of an instruction that has an encoding and enough operands.
     #[inline]
     fn of(&self, opcode: Opcode, operands: &[Operand]) -> Result<(&OpcodeInfo, &[Piece<Field>]), Error> {

@@ -1,5 +1,6 @@
 //! The tests of the `mirc` command, which run it as a user would.
 
+mod aarch64_assembly;
 mod aarch64_atomics;
 mod command;
 mod determinism;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use test_support::{TOOLCHAINS, run};
+use test_support::{TOOLCHAINS, Toolchain, run};
 
 use crate::{ir_of, mirc};
 
@@ -48,5 +48,66 @@ fn the_model_the_flags_and_pragmas_decide_which_loops_are_pipelined() {
         run(mirc().args(flags).arg("--verify").arg(format!("--pipeline-report={}", report.display())).arg(ir));
         let report = fs::read_to_string(&report).unwrap();
         assert!(report.contains(expected), "{flags:?}: {report}");
+    }
+}
+
+/// The verdict on each loop of `text`, as clang compiles it by default.
+fn verdicts(toolchain: &Toolchain, text: &str, folder: &Path) -> Vec<String> {
+    let (source, report) = (folder.join("loop.c"), folder.join("report.txt"));
+    fs::write(&source, text).unwrap();
+    let ir = ir_of(toolchain, &source, &["-O2"], folder);
+    run(mirc().arg("--verify").arg(format!("--pipeline-report={}", report.display())).arg(ir));
+    let verdict = |line: &str| Some(line.strip_prefix("f, block ")?.split_once(": ")?.1.to_owned());
+    fs::read_to_string(&report).unwrap().lines().filter_map(verdict).collect()
+}
+
+#[test]
+fn loops_that_run_a_few_times_or_seldom_are_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    for toolchain in TOOLCHAINS[1..].iter().filter(|toolchain| toolchain.is_available()) {
+        for (before, reason) in [
+            ("n &= 7;\n#pragma clang loop vectorize(disable) unroll(disable)", "iterations, the gain is not worth"),
+            ("#pragma clang loop vectorize_width(4) interleave_count(1)", "it only finishes a vectorised loop"),
+            ("if (__builtin_expect(*b != 3, 1)) return;", "less than one iteration in each call"),
+        ] {
+            let text = format!(
+                "void f(long n, float *restrict a, float *b) {{\n{before}\n\
+                 for (long i = 0; i < n; i++) a[i] = (b[i] * 3 + 1) * b[i];\n}}\n"
+            );
+            let found = verdicts(toolchain, &text, folder.path());
+            assert!(found.iter().any(|verdict| verdict.contains(reason)), "{}, {before}: {found:?}", toolchain.name);
+            // The loop that does the bulk of the work is still taken.
+            let bulk = usize::from(before.starts_with('#'));
+            assert_eq!(found.iter().filter(|verdict| verdict.starts_with("II ")).count(), bulk, "{before}: {found:?}");
+        }
+    }
+}
+
+/// The benchmark's kernels hold as many values as the schedulers allow.
+#[test]
+fn no_pipelined_kernel_spills() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = Path::new(PIPELINER).join("../xtask/workloads/kernels/kernels.c");
+    for toolchain in TOOLCHAINS[1..].iter().filter(|toolchain| toolchain.is_available()) {
+        for unrolling in ["-fno-unroll-loops", "-funroll-loops"] {
+            let ir =
+                ir_of(toolchain, &source, &["-O2", "-fno-vectorize", "-fno-slp-vectorize", unrolling], folder.path());
+            let dump = String::from_utf8(mirc().arg("-print-after=allocate").arg(ir).output().unwrap().stderr).unwrap();
+            let is_kernel = |block: &&str| block.lines().next().is_some_and(|head| head.contains("kernel"));
+            let kernels: Vec<&str> = dump.split("\nbb.").filter(is_kernel).collect();
+            assert!(kernels.len() >= 10, "{}: {} kernels", toolchain.name, kernels.len());
+            let spilling: Vec<_> =
+                kernels.iter().filter(|code| code.contains("SPILL") || code.contains("RELOAD")).collect();
+            assert!(spilling.is_empty(), "{} {unrolling}: {spilling:?}", toolchain.name);
+        }
+    }
+}
+
+#[test]
+fn a_function_that_is_marked_for_size_is_left_alone() {
+    let (toolchain, folder) = (&TOOLCHAINS[2], tempfile::tempdir().unwrap());
+    if toolchain.is_available() {
+        let text = "__attribute__((cold)) void f(long n, float *a) { do *a++ *= 3; while (--n); }";
+        assert_eq!(verdicts(toolchain, text, folder.path()), ["left alone: its function is marked for size"]);
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::kernel::Plan;
 use super::names::{Names, does_not_encode};
-use crate::source::Induced;
+use crate::source::{Induced, Phi};
 use crate::{Layout, Schedule, SourceLoop, Term, Test};
 
 /// The probability that a guard or a prolog block goes on toward the kernel.
@@ -237,7 +237,15 @@ impl Builder<'_> {
 
     /// A copy of the source loop, entered from each of `entries` with those values for its phis.
     fn remainder(&mut self, entries: &[(Block, Vec<VReg>)]) {
-        let (source, function) = (self.names.source, &mut *self.names.function);
+        // With one way in, a target can prepare the loop there.
+        let (source, before) = (self.names.source, self.names.function.add_block());
+        let initial = |(place, phi): (usize, &Phi)| {
+            let inputs: Vec<_> = entries.iter().map(|(entry, values)| (values[place], *entry)).collect();
+            self.phi(before, phi.result, &inputs).0
+        };
+        let initials: Vec<VReg> = source.phis.iter().enumerate().map(initial).collect();
+        let function = &mut *self.names.function;
+        function.block_mut(before).frequency = 0.5;
         let (block, after) = (function.add_block(), function.add_block());
         let insts: Vec<Inst> = function.insts(source.block).collect();
         let results: Vec<VReg> = insts.iter().flat_map(|&inst| function.results(inst)).collect();
@@ -259,8 +267,8 @@ impl Builder<'_> {
                     _ => {}
                 }
             }
-            for (entry, values) in entries.iter().filter(|_| place < source.phis.len()) {
-                operands.extend([Operand::from(values[place]), (*entry).into()]);
+            if let Some(&initial) = initials.get(place) {
+                operands.extend([Operand::from(initial), before.into()]);
             }
             function.set_operands(copy, &operands);
             function.place(copy, Position::End(block));
@@ -271,7 +279,7 @@ impl Builder<'_> {
         hints.no_pipelining = true;
         let info = function.block_mut(block);
         (info.loop_hints, info.frequency) = (hints, 2.0);
-        self.endings.extend(entries.iter().map(|entry| (entry.0, None, block)));
+        self.endings.extend(entries.iter().map(|entry| (entry.0, None, before)).chain([(before, None, block)]));
         self.exits.push((after, source.live_outs.iter().map(|&value| renamed(value)).collect()));
     }
 

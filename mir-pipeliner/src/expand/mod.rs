@@ -29,6 +29,13 @@ pub enum Layout {
     Unrolled(u32),
 }
 
+impl Layout {
+    /// The iterations that one pass through the kernel starts.
+    pub(crate) fn copies(self) -> u32 {
+        if let Self::Unrolled(copies) = self { copies } else { 1 }
+    }
+}
+
 /// The blocks of a pipelined loop, in the function but not yet reachable. Commit it or discard it.
 #[must_use]
 pub struct Expansion {
@@ -50,7 +57,7 @@ impl SourceLoop {
     pub fn expand(&self, function: &mut Function, schedule: &Schedule, layout: Layout) -> Result<Expansion, Error> {
         schedule.check(&self.graph)?;
         let schedule = self.align_stages(schedule)?;
-        let unrolling = if let Layout::Unrolled(copies) = layout { copies } else { 1 };
+        let unrolling = layout.copies();
         if unrolling == 0 || (3 * schedule.stages() as usize + unrolling as usize) * self.nodes.len() > MAX_COPIES {
             return Err(Error::input(format!("an expansion has 1 to {MAX_COPIES} instructions")));
         }

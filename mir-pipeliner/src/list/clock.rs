@@ -1,7 +1,10 @@
 //! A processor's units, cycle by cycle, as straight-line code issues.
 
 use crate::Model;
-use crate::model::{Claim, FREE};
+use crate::model::{Claim, Class, FREE};
+
+/// The cells by which the table grows at once.
+const GROWTH: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Clock {
@@ -19,41 +22,53 @@ impl Clock {
         (self.now, self.written) = (0, [0; 2]);
     }
 
-    fn free_way<'a>(&self, model: &'a Model, class: usize, cycle: u32, slots: u32) -> Option<&'a [Claim]> {
-        let used = |cycle: u32, unit| {
-            self.used.get(cycle as usize * model.units.len() + unit).map_or(0, |&used| u32::from(used))
-        };
-        let is_free = |claims: &&Vec<Claim>| {
-            claims.iter().enumerate().all(|(place, claim)| {
-                let own = claims[..place]
-                    .iter()
-                    .filter(|other| (other.unit, other.start) == (claim.unit, claim.start))
-                    .count();
-                (claim.start..claim.start + claim.cycles)
-                    .all(|at| used(cycle + at, claim.unit) + (own as u32) < model.units[claim.unit].1)
-            })
-        };
-        let way = model.classes[class].alternatives.iter().find(is_free);
-        way.filter(|_| used(cycle, 0) + slots <= model.issue_width()).map(Vec::as_slice)
+    #[inline]
+    fn are_free(&self, claims: &[Claim], row: usize, units: usize) -> bool {
+        for claim in claims {
+            for cycle in claim.start..claim.start + claim.cycles {
+                let used = self.used.get(row + cycle as usize * units + claim.unit);
+                if used.is_some_and(|&used| u32::from(used) >= claim.room) {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    #[inline]
+    fn is_free(&self, model: &Model, class: &Class, cycle: u32) -> bool {
+        let row = cycle as usize * model.units.len();
+        let Some(&slots) = self.used.get(row) else { return true };
+        u32::from(slots) + class.slots <= model.issue_width()
+            && class.alternatives.iter().any(|claims| self.are_free(claims, row, model.units.len()))
     }
 
     /// The first cycle from `ready` on in which an instruction of `class` finds its units, out of order.
-    pub(super) fn first_free(&self, model: &Model, class: usize, ready: u32) -> u32 {
-        let slots = model.classes[class].slots;
-        (ready..).find(|&cycle| self.free_way(model, class, cycle, slots).is_some()).expect("the future is free")
+    #[inline]
+    pub(super) fn first_free(&self, model: &Model, class: usize, mut ready: u32) -> u32 {
+        while !self.is_free(model, &model.classes[class], ready) {
+            ready += 1;
+        }
+        ready
     }
 
     /// The same in order. With `may_lead`, it will be put before the slower instructions of the present cycle.
+    #[inline]
     pub(super) fn first_in_order(&self, model: &Model, class: usize, ready: u32, may_lead: bool) -> u32 {
         let info = &model.classes[class];
         let turn = |written: u32| if info.writes_in_order { written.saturating_sub(info.latency) } else { 0 };
-        if may_lead
-            && ready.max(turn(self.written[0])) <= self.now
-            && self.free_way(model, class, self.now, info.slots).is_some()
-        {
+        if may_lead && ready.max(turn(self.written[0])) <= self.now && self.is_free(model, info, self.now) {
             return self.now;
         }
         self.first_free(model, class, ready.max(self.now).max(turn(self.written[1])))
+    }
+
+    #[inline]
+    fn cell(&mut self, index: usize) -> &mut u8 {
+        if index >= self.used.len() {
+            self.used.resize(index + GROWTH, 0);
+        }
+        &mut self.used[index]
     }
 
     /// Issues an instruction in a cycle that one of the methods above gave.
@@ -62,12 +77,16 @@ impl Clock {
             return;
         }
         let (info, units) = (&model.classes[class], model.units.len());
-        let claims = self.free_way(model, class, cycle, 0).expect("the cycle is free");
-        let end = cycle + claims.iter().map(|claim| claim.start + claim.cycles).max().unwrap_or(1);
-        self.used.resize(self.used.len().max(end as usize * units), 0);
-        self.used[cycle as usize * units] += info.slots as u8;
+        let row = cycle as usize * units;
+        let claims = match &info.alternatives[..] {
+            [only] => only,
+            ways => ways.iter().find(|claims| self.are_free(claims, row, units)).expect("the cycle is free"),
+        };
+        *self.cell(row) += info.slots as u8;
         for claim in claims {
-            (0..claim.cycles).for_each(|at| self.used[(cycle + claim.start + at) as usize * units + claim.unit] += 1);
+            for cycle in claim.start..claim.start + claim.cycles {
+                *self.cell(row + cycle as usize * units + claim.unit) += 1;
+            }
         }
         if cycle > self.now {
             (self.now, self.written[0]) = (cycle, self.written[1]);

@@ -22,7 +22,9 @@ use simulate::Simulator;
 
 const REORDER: Transform = Transform::new("schedule-blocks.reorder", "blocks reordered");
 /// A block that runs less often than this is not worth the time.
-const RARE: f32 = 0.01;
+const RARE: f32 = 0.25;
+/// A run of fewer instructions, terminators apart, leaves too little choice.
+const LEAST_REGION: usize = 4;
 /// The most instructions in a region, unless it is a whole loop.
 const MAX_REGION: usize = 64;
 const MAX_LOOP: usize = 256;
@@ -44,6 +46,7 @@ enum Priority {
 #[derive(Clone, Copy, Default)]
 struct State {
     rank: i64,
+    takes_register: bool,
     waiting: u32,
     ready: u32,
     /// The last slot of what it depends on. Within a cycle it follows that, and otherwise goes by latency.
@@ -83,11 +86,15 @@ impl BlockScheduler {
         let mut least = self.simulator.cycles(&self.model, &self.region, &self.best);
         let variants: &[_] = match (function.block(block).loop_hints.is_kernel, self.model.kind) {
             (true, Issue::InOrder) => &[(Priority::Place, KERNEL_REACH), (Priority::PlaceSaving(2), KERNEL_REACH)],
-            (true, _) => &[(Priority::Place, KERNEL_REACH)],
+            // Another order would only lengthen lifetimes that the schedule has counted.
+            (true, _) => &[],
             (false, _) => &[(Priority::Height, REACH), (Priority::Place, REACH)],
         };
         for &(priority, reach) in variants {
             self.arrange(priority, reach);
+            if self.order == self.best {
+                continue;
+            }
             let cycles = self.simulator.cycles(&self.model, &self.region, &self.order);
             if cycles < least {
                 least = cycles;
@@ -121,15 +128,21 @@ impl BlockScheduler {
         let mut saved = if let Priority::PlaceSaving(count) = priority { count } else { 0 };
         for (index, item) in items.iter().enumerate().rev() {
             let (info, state) = (&self.model.classes[item.class], &mut self.states[index]);
+            state.takes_register = self.region.takes_register(index);
             // Until now the rank was the longest path to the end, or to the branch.
             let path =
                 if matches!(priority, Priority::Height) { state.rank.max(info.latency.into()) } else { state.rank };
             state.rank =
                 if matches!(priority, Priority::Height) { -path } else { index as i64 - path * i64::from(width) };
-            if saved > 0 && !info.writes_in_order && !item.has_result && item.readers.is_empty() && index < movable {
+            if saved > 0
+                && !info.writes_in_order
+                && !item.has_result
+                && self.region.readers(index).next().is_none()
+                && index < movable
+            {
                 (state.rank, saved) = (i64::MAX, saved - 1);
             }
-            for input in &item.inputs {
+            for input in self.region.inputs(index) {
                 if input.distance == 0 {
                     self.states[index].waiting += 1;
                     if matches!(priority, Priority::Height) || path > 0 && !input.is_order || index >= movable {
@@ -151,52 +164,55 @@ impl BlockScheduler {
         self.clock.reset();
         self.order.clear();
         self.candidates.clear();
-        self.candidates.extend((0..movable).filter(|&index| states[index].waiting == 0));
+        let (region, candidates) = (&self.region, &mut self.candidates);
+        candidates.extend((0..movable).filter(|&index| states[index].waiting == 0));
+        candidates.sort_unstable_by_key(|&index| (states[index].rank, index));
         let is_saved = |state: &State| state.rank == i64::MAX;
         let (mut oldest, mut ahead) = (0, 0);
-        while !self.candidates.is_empty() {
-            let choice = |(place, &index): (usize, &usize)| {
-                let (class, state) = (items[index].class, &states[index]);
-                let may_lead = state.after <= (self.clock.now, model.classes[class].latency);
-                let cycle = if class == FREE {
-                    self.clock.now
-                } else {
-                    self.clock.first_in_order(model, class, state.ready, may_lead)
-                };
-                ((is_saved(state), cycle, state.rank, index), place)
-            };
-            let is_allowed = |&(_, &index): &(usize, &usize)| {
-                index == oldest
-                    || !items[index].has_result
-                    || ahead < reach && !(items[index].class == FREE && items[index].inputs.is_empty())
-            };
-            // Asking the clock is the costly part, so what cannot win is passed over.
-            let allowed = self.candidates.iter().enumerate().filter(is_allowed).fold(None, |best, candidate| {
-                let (state, now) = (&states[*candidate.1], self.clock.now);
-                let soonest = if items[*candidate.1].class == FREE { now } else { state.ready.max(now) };
-                match best {
-                    Some((key, _)) if key < (is_saved(state), soonest, state.rank, 0) => best,
-                    _ => best.into_iter().chain([choice(candidate)]).min(),
+        while !candidates.is_empty() {
+            // The candidates are in order of rank, so a later one must issue sooner to win.
+            let (now, mut cycle, mut place) = (self.clock.now, u32::MAX, 0);
+            for (at, &index) in candidates.iter().enumerate() {
+                let (item, state) = (&items[index], &states[index]);
+                if cycle == now || cycle != u32::MAX && is_saved(state) && !is_saved(&states[candidates[place]]) {
+                    break;
                 }
-            });
-            let ((_, cycle, _, index), place) = allowed.expect("the oldest instruction is ready");
+                let is_allowed = index == oldest
+                    || !state.takes_register
+                    || ahead < reach && !(item.class == FREE && region.inputs(index).next().is_none());
+                let soonest = match item.class {
+                    _ if !is_allowed => continue,
+                    FREE => now,
+                    _ if state.ready >= cycle => continue,
+                    class => {
+                        let may_lead = state.after <= (now, model.classes[class].latency);
+                        self.clock.first_in_order(model, class, state.ready, may_lead)
+                    }
+                };
+                if soonest < cycle {
+                    (cycle, place) = (soonest, at);
+                }
+            }
+            assert!(cycle != u32::MAX, "the oldest instruction is ready");
+            let index = candidates.remove(place);
             let (item, info) = (&items[index], &model.classes[items[index].class]);
             let slot = states[index].after.max((cycle, if info.writes_in_order { info.latency } else { 0 }));
-            self.candidates.swap_remove(place);
             self.clock.issue(model, item.class, cycle);
             self.order.push(index);
             states[index].slot = Some(slot);
-            ahead += usize::from(item.has_result);
+            ahead += usize::from(states[index].takes_register);
             while oldest < movable && (states[oldest].slot.is_some() || is_saved(&states[oldest])) {
-                ahead -= usize::from(items[oldest].has_result);
+                ahead -= usize::from(states[oldest].takes_register);
                 oldest += 1;
             }
-            for reader in item.readers.iter().map(|&reader| reader as usize) {
-                let inputs = items[reader].inputs.iter().filter(|input| input.from == index && input.distance == 0);
-                let state = &mut states[reader];
-                state.ready = state.ready.max(cycle + inputs.map(|input| input.latency).max().unwrap_or(0));
+            for input in region.readers(index) {
+                let state = &mut states[input.to];
+                state.ready = state.ready.max(cycle + input.latency);
                 (state.waiting, state.after) = (state.waiting - 1, state.after.max(slot));
-                self.candidates.extend((state.waiting == 0 && reader < movable).then_some(reader));
+                if state.waiting == 0 && input.to < movable {
+                    let key = (state.rank, input.to);
+                    candidates.insert(candidates.partition_point(|&other| (states[other].rank, other) < key), input.to);
+                }
             }
         }
         self.order.sort_by_key(|&index| states[index].slot);
@@ -204,7 +220,12 @@ impl BlockScheduler {
     }
 
     fn schedule_block(&mut self, function: &mut Function, block: Block) -> bool {
+        let body = function.insts_reversed(block).skip_while(|&inst| function.is_terminator(inst));
+        if body.take_while(|&inst| function.opcode(inst) != Opcode::PHI).nth(LEAST_REGION - 1).is_none() {
+            return false;
+        }
         if function.successors(block).contains(&block)
+            && function.block(block).frequency >= 1.0
             && function.insts(block).nth(MAX_LOOP).is_none()
             && function.insts(block).all(|inst| function.opcode(inst) == Opcode::PHI || !is_barrier(function, inst))
         {
@@ -222,7 +243,7 @@ impl BlockScheduler {
                 }
                 self.insts.push(inst);
             }
-            if self.insts.get(2).is_some_and(|&third| !function.is_terminator(third)) {
+            if self.insts.get(LEAST_REGION - 1).is_some_and(|&inst| !function.is_terminator(inst)) {
                 self.region.build(function, &*self.hooks, &self.model, &self.insts, false);
                 self.arrange(Priority::Height, REACH);
                 std::mem::swap(&mut self.best, &mut self.order);

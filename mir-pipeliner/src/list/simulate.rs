@@ -21,7 +21,7 @@ impl Simulator {
     pub(super) fn cycles(&mut self, model: &Model, region: &Region, order: &[usize]) -> f64 {
         let (size, window) = (order.len(), if model.kind == Issue::OutOfOrder { model.window as usize } else { 0 });
         // A short loop may take turns between two patterns, or need some passes to fill the window.
-        let half = 1 + (2 * window + 32) / size;
+        let half = 1 + (window + 16) / size;
         self.clock.reset();
         self.retired.clear();
         self.issued.clear();
@@ -30,7 +30,7 @@ impl Simulator {
         for pass in 0..2 * half {
             for &index in order.iter().filter(|&&index| region.items[index].class != FREE) {
                 let item = &region.items[index];
-                let inputs = item.inputs.iter().filter(|input| !input.is_order && input.distance as usize <= pass);
+                let inputs = region.inputs(index).filter(|input| !input.is_order && input.distance as usize <= pass);
                 let ready = inputs
                     .map(|at| self.issued[(pass - at.distance as usize) * size + at.from] + at.latency)
                     .max()

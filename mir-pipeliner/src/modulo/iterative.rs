@@ -5,19 +5,27 @@ use std::cmp::Reverse;
 use super::problem::Problem;
 use super::table::Table;
 
-const PLACEMENTS_PER_OPERATION: usize = 6;
-
-pub(super) fn schedule<'a>(problem: &'a Problem<'a>, interval: i64) -> Option<Table<'a>> {
-    let heights = problem.heights(interval);
+/// It gives up after `tries` placements for each operation. With `is_spread` it goes in the order of the graph and at
+/// an even pace, which takes longer for an iteration but holds fewer values at once.
+pub(super) fn schedule<'a>(
+    problem: &'a Problem<'a>,
+    interval: i64,
+    tries: usize,
+    is_spread: bool,
+) -> Option<Table<'a>> {
     let mut order: Vec<usize> = (0..problem.len()).collect();
-    order.sort_by_key(|&operation| Reverse(heights[operation]));
+    if !is_spread {
+        let heights = problem.heights(interval);
+        order.sort_by_key(|&operation| Reverse(heights[operation]));
+    }
     let mut table = Table::new(problem, interval);
     table.times.fill(-1);
-    for _ in 0..=PLACEMENTS_PER_OPERATION * problem.len() {
+    for _ in 0..=tries * problem.len() {
         let Some(&operation) = order.iter().find(|&&operation| !table.is_placed(operation)) else {
             return Some(table);
         };
-        let earliest = table.earliest(operation).unwrap_or(0).max(0);
+        let turn = if is_spread { operation as i64 * interval / problem.len() as i64 } else { 0 };
+        let earliest = table.earliest(operation).unwrap_or(0).max(turn);
         if !table.place(operation, earliest..) {
             // Later than last time, so that two operations do not evict each other for ever.
             let time = earliest.max(table.times[operation] + 1);

@@ -25,11 +25,13 @@ pub struct SearchOptions {
     pub max_interval: u32,
     /// The one interval to try, in ticks.
     pub interval: Option<u32>,
+    /// A few percent of a long interval are not worth more tries.
+    pub(crate) is_hurried: bool,
 }
 
 impl Default for SearchOptions {
     fn default() -> Self {
-        Self { budget: 1_000_000, max_stages: 1024, max_interval: MAX_INTERVAL, interval: None }
+        Self { budget: 1_000_000, max_stages: 1024, max_interval: MAX_INTERVAL, interval: None, is_hurried: false }
     }
 }
 
@@ -107,8 +109,10 @@ impl Graph {
         let problem = &Problem::new(self);
         let bounds = bounds(problem)?;
         let least = bounds.interval();
-        let searcher = Searcher { problem, options, order: swing::order(problem, least.into()) };
         let first = options.interval.unwrap_or(least);
+        let is_hopeless = first < least || options.interval.is_none() && least > options.max_interval;
+        let order = if is_hopeless { Vec::new() } else { swing::order(problem, least.into()) };
+        let searcher = Searcher { problem, options, order };
         let last =
             options.interval.unwrap_or(options.max_interval).min(MAX_INTERVAL).min(searcher.serial_length().max(first));
         let (mut attempts, mut schedule) = (Vec::new(), None);
@@ -117,12 +121,30 @@ impl Graph {
             let outcome;
             (outcome, schedule) = searcher.heuristics(interval);
             attempts.push(Attempt { interval, outcome });
-            let step = if attempts.len() < SINGLE_STEPS { 1 } else { interval.div_ceil(8) };
+            let step = match attempts.len() {
+                SINGLE_STEPS.. => interval.div_ceil(8),
+                tried if options.is_hurried => (interval * tried as u32 / 32).max(1),
+                _ => 1,
+            };
             next = (schedule.is_none() && interval < last).then(|| (interval + step).min(last));
         }
+        // After a long step, one look back.
+        if let [.., failed, found] = attempts[..]
+            && schedule.is_some()
+            && failed.interval + 1 < found.interval
+        {
+            let interval = failed.interval.midpoint(found.interval);
+            let (outcome, better) = searcher.heuristics(interval);
+            attempts.pop();
+            attempts.push(Attempt { interval, outcome });
+            attempts.extend(better.is_none().then_some(found));
+            schedule = better.or(schedule);
+        }
+        // Where registers run short, a smaller interval hardly helps.
+        let is_short = attempts.iter().any(|attempt| attempt.outcome == Outcome::TooManyRegisters);
         let open = attempts.iter().filter(|attempt| attempt.outcome == Outcome::BudgetRanOut).count() as u64;
         for place in 0..attempts.len() {
-            if attempts[place].outcome == Outcome::BudgetRanOut {
+            if attempts[place].outcome == Outcome::BudgetRanOut && !(options.is_hurried && is_short) {
                 let found;
                 (attempts[place].outcome, found) = searcher.exact(attempts[place].interval, options.budget / open);
                 if found.is_some() {
@@ -158,6 +180,10 @@ impl<'a> Searcher<'a> {
         (0..self.problem.len()).map(span).sum::<i64>() as u32
     }
 
+    fn fewest_stages(&self, interval: u32) -> u32 {
+        self.problem.depths(interval.into()).into_iter().max().unwrap_or(0) as u32 / interval + 1
+    }
+
     /// Shortens a complete table, and returns its schedule with a cost, or the limit that it breaks.
     fn finish(&self, table: &mut Table<'_>) -> Result<(Schedule, (u32, u32)), Outcome> {
         lifetimes::shorten(table);
@@ -171,12 +197,17 @@ impl<'a> Searcher<'a> {
     }
 
     fn heuristics(&self, interval: u32) -> (Outcome, Option<Schedule>) {
-        let tables = [
-            (Outcome::Swing, swing::schedule(self.problem, interval.into(), &self.order)),
-            (Outcome::Iterative, iterative::schedule(self.problem, interval.into())),
-        ];
         let (mut best, mut least_cost) = ((Outcome::BudgetRanOut, None), (u32::MAX, 0));
-        for (method, table) in tables {
+        let (problem, tries) = (self.problem, if self.options.is_hurried { 3 } else { 6 });
+        for (method, is_spread) in [(Outcome::Swing, false), (Outcome::Iterative, false), (Outcome::Iterative, true)] {
+            let table = match method {
+                Outcome::Swing => swing::schedule(problem, interval.into(), &self.order),
+                _ if is_spread && best.0 != Outcome::TooManyRegisters => break,
+                _ if self.options.is_hurried && best.1.is_some() && least_cost.0 <= self.fewest_stages(interval) => {
+                    break;
+                }
+                _ => iterative::schedule(problem, interval.into(), tries, is_spread),
+            };
             match table.map(|mut table| self.finish(&mut table)) {
                 Some(Ok((schedule, cost))) if cost < least_cost => {
                     (best, least_cost) = ((method, Some(schedule)), cost)

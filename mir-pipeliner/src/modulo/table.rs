@@ -11,18 +11,29 @@ pub(super) struct Table<'a> {
     /// The way in which each placed operation runs.
     pub(super) ways: Vec<Option<usize>>,
     used: Vec<u32>,
+    /// The operation that last took each cell. It may have left since.
+    takers: Vec<u32>,
 }
 
 impl<'a> Table<'a> {
     pub(super) fn new(problem: &'a Problem<'a>, interval: i64) -> Self {
         let used = vec![0; interval as usize * problem.capacities.len()];
-        Self { problem, interval, times: vec![0; problem.len()], ways: vec![None; problem.len()], used }
+        Self {
+            problem,
+            interval,
+            times: vec![0; problem.len()],
+            ways: vec![None; problem.len()],
+            takers: used.clone(),
+            used,
+        }
     }
 
+    #[inline]
     pub(super) fn is_placed(&self, operation: usize) -> bool {
         self.ways[operation].is_some()
     }
 
+    #[inline]
     fn cells(&self, need: Need, time: i64) -> impl Iterator<Item = usize> + use<> {
         let (interval, first) = (self.interval as usize, (time + need.start).rem_euclid(self.interval) as usize);
         (first..first + need.ticks as usize)
@@ -42,6 +53,7 @@ impl<'a> Table<'a> {
             for cell in self.cells(need, time) {
                 fits &= !self.lacks(need, cell);
                 self.used[cell] += need.amount;
+                self.takers[cell] = operation as u32;
             }
         }
         if fits {
@@ -52,6 +64,7 @@ impl<'a> Table<'a> {
         fits
     }
 
+    #[inline]
     fn lacks(&self, need: Need, cell: usize) -> bool {
         self.used[cell] + need.amount > self.problem.capacities[need.unit]
     }
@@ -64,8 +77,13 @@ impl<'a> Table<'a> {
 
     /// Places `operation` at the first of `times` at which some way is free.
     pub(super) fn place(&mut self, operation: usize, times: impl Iterator<Item = i64>) -> bool {
-        let ways = self.problem.ways(operation).len();
-        times.take(self.interval as usize).any(|time| (0..ways).any(|way| self.place_way(operation, time, way)))
+        let ways = self.problem.ways(operation);
+        let slots = ways[0][0];
+        times.take(self.interval as usize).any(|time| {
+            // Most times fail for want of an issue slot, which is quickly seen.
+            (slots.ticks == 0 || !self.lacks(slots, time.rem_euclid(self.interval) as usize))
+                && (0..ways.len()).any(|way| self.place_way(operation, time, way))
+        })
     }
 
     pub(super) fn remove(&mut self, operation: usize) {
@@ -79,7 +97,7 @@ impl<'a> Table<'a> {
         let needs = &self.problem.ways(operation)[0];
         let wanted = || needs.iter().flat_map(|&need| self.cells(need, time).map(move |cell| (need, cell)));
         let holder = |cell: usize| {
-            (0..self.problem.len()).find(|&other| {
+            std::iter::once(self.takers[cell] as usize).chain(0..self.problem.len()).find(|&other| {
                 let needs = self.ways[other].map_or(&[][..], |way| &self.problem.ways(other)[way]);
                 needs.iter().any(|&need| need.amount > 0 && self.cells(need, self.times[other]).any(|own| own == cell))
             })

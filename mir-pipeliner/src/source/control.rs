@@ -1,10 +1,10 @@
 //! The exit test of a counted loop.
 
-use mir_core::{Block, Condition, Error, Function, Opcode, OpcodeFlags, VReg};
+use mir_core::{Block, Condition, Error, Function, Opcode, VReg};
 use rustc_hash::FxHashMap;
 
-use super::{Induced, Induction, Origin, Phi, SourceLoop};
-use crate::address::{copied, root, width};
+use super::{Induced, Induction, Origin, Phi};
+use crate::address::{copied, width};
 use crate::{Hooks, Term};
 
 /// Another iteration follows while `counter` and `bound` meet `condition`.
@@ -70,30 +70,5 @@ impl Control {
             Some(Self { counter, condition, bound, bits: test.bits, before })
         };
         found().ok_or_else(|| Error::input("its number of iterations is not known on entry"))
-    }
-}
-
-impl SourceLoop {
-    /// The number of iterations, if it looks constant. Only the cost model relies on it.
-    pub(crate) fn likely_trips(&self, function: &Function) -> Option<u64> {
-        let Induction { phi, step } = self.inductions[self.control.counter.induction];
-        let split = |value| {
-            let (root, offset) = root(function, &*self.hooks, value);
-            let constant = function
-                .definition(root)
-                .filter(|&inst| function.effects(inst).contains(OpcodeFlags::REMATERIALISABLE));
-            let constant = constant.and_then(|inst| match *function.operands(inst) {
-                [_, number] => number.imm(),
-                _ => None,
-            });
-            constant.map_or((Some(root), offset), |number| (None, number.wrapping_add(offset)))
-        };
-        let start = split(self.phis[phi].initial?);
-        let end = match self.control.bound {
-            Term::Reg(bound) => split(bound),
-            Term::Imm(number) => (None, number),
-        };
-        let steps = end.1.wrapping_sub(start.1).wrapping_sub(self.control.counter.offset).checked_div(step)?;
-        u64::try_from(steps).ok().filter(|_| start.0 == end.0).map(|steps| steps + 1)
     }
 }

@@ -90,9 +90,11 @@ impl SourceLoop {
             }
         }
         let fixed: Vec<_> = fixed.into_iter().map(bank_and_weight).collect();
+        // Of the operations that share a tick, some write their results before others have read their inputs.
+        let margin = MARGIN + self.graph.model.issue_width() / self.graph.ticks_per_cycle() - 1;
         for (bank, limit) in limits.iter_mut().enumerate() {
             let taken: u32 = fixed.iter().filter(|value| value.0 == bank).map(|value| value.1).sum();
-            limit.1 = limit.1.saturating_sub(taken + MARGIN.min(limit.1 / 4));
+            limit.1 = limit.1.saturating_sub(taken + margin.min(limit.1 / 4));
         }
         self.graph.banks = limits;
     }

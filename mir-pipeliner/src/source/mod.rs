@@ -6,6 +6,7 @@
 mod control;
 mod dependences;
 mod memory;
+mod trips;
 
 use std::sync::Arc;
 
@@ -148,25 +149,24 @@ impl SourceLoop {
         if !function.properties.contains(Properties::SSA | Properties::SELECTED) {
             return Err(Error::input("its function is not in selected SSA form"));
         }
-        Self::analyse(function, block, hooks, model, overlap_checks, &escaping_values(function))
+        let mut source = Self::outline(function, [block, check_shape(function, block)?], hooks, model)?;
+        source.analyse(function, overlap_checks, &escaping_values(function))?;
+        Ok(source)
     }
 
-    pub(crate) fn analyse(
+    /// The loop with its induction variables and exit test, but no operations yet.
+    pub(crate) fn outline(
         function: &Function,
-        block: Block,
+        [block, exit]: [Block; 2],
         hooks: Arc<dyn Hooks>,
         model: Arc<Model>,
-        overlap_checks: bool,
-        escaping: &FixedBitSet,
     ) -> Result<Self, Error> {
-        let exit = check_shape(function, block)?;
         let phis = function.phis(block).map(|phi| read_phi(function, phi)).collect::<Result<Vec<_>, _>>()?;
         let (inductions, origin_for_value) = find_origins(function, &*hooks, block, &phis);
         let control = Control::find(function, &*hooks, block, &phis, &inductions, &origin_for_value)?;
-        let results = function.insts(block).flat_map(|inst| function.results(inst));
-        let live_outs = results.filter(|value| escaping.contains(value.index())).collect();
-        let (nodes, glued, checked, graph) = (Vec::new(), Vec::new(), Vec::new(), Graph::new(model));
-        let mut source = Self {
+        let (live_outs, nodes, glued, checked) = Default::default();
+        let graph = Graph::new(model);
+        Ok(Self {
             hooks,
             block,
             exit,
@@ -179,10 +179,21 @@ impl SourceLoop {
             graph,
             glued,
             checked,
-        };
-        source.find_nodes(function)?;
-        source.build_graph(function, overlap_checks);
-        Ok(source)
+        })
+    }
+
+    /// Completes an outline.
+    pub(crate) fn analyse(
+        &mut self,
+        function: &Function,
+        overlap_checks: bool,
+        escaping: &FixedBitSet,
+    ) -> Result<(), Error> {
+        let results = function.insts(self.block).flat_map(|inst| function.results(inst));
+        self.live_outs = results.filter(|value| escaping.contains(value.index())).collect();
+        self.find_nodes(function)?;
+        self.build_graph(function, overlap_checks);
+        Ok(())
     }
 
     /// Its dependence graph.

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use mir_core::{ErrorKind, Function, Inst, Opcode, Operand, Position};
-use mir_pipeliner::{Expansion, Layout, SearchOptions, SourceLoop};
+use mir_core::text::print;
+use mir_core::{Block, ErrorKind, Function, Inst, Location, Opcode, Operand, Pass, Position, Session, VReg};
+use mir_pipeliner::{Expansion, Hooks, Layout, Pipeliner, PipelinerOptions, SearchOptions, SourceLoop, Sum, Test};
 
 use crate::Random;
 use crate::generate::random_loop;
@@ -77,4 +78,44 @@ fn an_overlap_check_that_is_one_byte_short_is_rejected() {
     assert!(error.to_string().starts_with("with overlapping pointers"), "{error}");
     expansion.discard(&mut function);
     assert_eq!(function.layout().len(), 3);
+}
+
+/// A target that steps too far.
+struct Faulty;
+
+impl Hooks for Faulty {
+    fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
+        Toy.as_sum(function, inst)
+    }
+
+    fn insert_sum(&self, function: &mut Function, block: Block, mut sum: Sum, location: Location) -> Option<VReg> {
+        if let Sum::Increment { right: right @ 8.., .. } = &mut sum {
+            *right += 8;
+        }
+        Toy.insert_sum(function, block, sum, location)
+    }
+
+    fn as_test(&self, function: &Function, branch: Inst) -> Option<Test> {
+        Toy.as_test(function, branch)
+    }
+
+    fn insert_branch(&self, function: &mut Function, block: Block, test: Test, target: Block, at: Location) -> bool {
+        Toy.insert_branch(function, block, test, target, at)
+    }
+}
+
+#[test]
+fn a_loop_that_fails_validation_stays_as_it_was_with_a_warning_or_an_internal_error() {
+    for strict in [false, true] {
+        let (mut program, mut session, mut options) =
+            (walk("", SQUARE), Session::default(), PipelinerOptions::default());
+        options.strict = strict;
+        let (before, mut pass) = (print(&program), Pipeliner::new(Arc::new(Faulty), model("cortex-a55"), options));
+        let result = pass.run(&mut program.functions[0], &mut session.context(&program.module));
+        assert_eq!(result.is_err(), strict);
+        let faults: Vec<_> = result.err().into_iter().chain(session.take_warnings()).collect();
+        assert!(matches!(&faults[..], [only] if only.kind() == ErrorKind::Internal), "{faults:?}");
+        assert!(faults[0].to_string().contains("failed validation"), "{faults:?}");
+        assert_eq!(print(&program), before);
+    }
 }

@@ -7,7 +7,7 @@ use super::immediates::{logical, pieces_unlike};
 use super::registers::*;
 use super::table::*;
 use super::target::Aarch64;
-use super::{atomics, frame, pairing};
+use super::{assemble, atomics, frame, pairing};
 use crate::{Expander, Finishing, FramePlan, Inserter, emit};
 
 /// The one instruction that makes `number` in `bits` bits, with its operands after the result.
@@ -65,7 +65,10 @@ impl Finishing for Aarch64 {
 
     fn expand_late(&self, expander: &mut Expander<'_>, inst: Inst) {
         let opcode = expander.function.opcode(inst);
-        if !expander.function.info(inst).flags.contains(mir_core::OpcodeFlags::PSEUDO) {
+        if opcode == Opcode::INLINE_ASM {
+            assemble::replace_by_row(expander.function, inst);
+            return;
+        } else if !expander.function.info(inst).flags.contains(mir_core::OpcodeFlags::PSEUDO) {
             return;
         } else if let Some(size) = opcode.place_after(RMW_LOOPB, 4) {
             return atomics::expand_read_modify_write(expander, inst, size);

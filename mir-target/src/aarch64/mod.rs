@@ -3,6 +3,7 @@
 // Opcodes are named as in LLVM, also in patterns.
 #![allow(non_upper_case_globals)]
 
+mod assemble;
 mod atomics;
 mod encode;
 mod fields;

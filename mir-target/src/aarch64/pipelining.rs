@@ -32,6 +32,15 @@ impl Hooks for Aarch64 {
         Some(result)
     }
 
+    fn as_mask(&self, function: &Function, inst: Inst) -> Option<Term> {
+        let (opcode, [_, _, mask]) = (function.opcode(inst), function.operands(inst)) else { return None };
+        match opcode {
+            ANDWri => Some(Term::Imm((mask.imm()? as u32).into())),
+            ANDXri | ANDWrr | ANDXrr => term(mask),
+            _ => None,
+        }
+    }
+
     fn as_test(&self, function: &Function, branch: Inst) -> Option<Test> {
         let (condition, compare) = match function.opcode(branch) {
             CBZW | CBZX => (Condition::Eq, branch),

@@ -20,7 +20,7 @@ mod relax;
 #[cfg(test)]
 pub(crate) mod row_check;
 mod sections;
-mod template;
+pub(crate) mod template;
 mod text;
 mod unwind;
 

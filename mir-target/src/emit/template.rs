@@ -7,13 +7,27 @@ use mir_core::{AsmRole, Error, Function, InlineAsm, Inst, Operand};
 use super::{Encoder, Platform, Text};
 
 /// The place of the `Asm` among the operands, and what it names.
-pub(super) fn asm_of(function: &Function, inst: Inst) -> Result<(usize, &InlineAsm), Error> {
+pub(crate) fn asm_of(function: &Function, inst: Inst) -> Result<(usize, &InlineAsm), Error> {
     let named = |(place, operand): (usize, &Operand)| match *operand {
         Operand::Asm(asm) => Some((place, function.inline_asm(asm))),
         _ => None,
     };
     let found = function.operands(inst).iter().enumerate().find_map(named);
     found.ok_or_else(|| Error::input("INLINE_ASM lacks its text").at(function.location(inst)))
+}
+
+/// The operand of `inst` for each number in the template. `place` is that of `asm`.
+pub(crate) fn numbered_operands<'a>(
+    function: &'a Function,
+    inst: Inst,
+    place: usize,
+    asm: &InlineAsm,
+) -> Vec<Option<&'a Operand>> {
+    let (outputs, others) = function.operands(inst).split_at(place);
+    let (mut outputs, mut others) = (outputs.iter(), others.iter().skip(1));
+    (asm.operands.iter())
+        .map(|info| if info.role != AsmRole::Input && !info.is_indirect { outputs.next() } else { others.next() })
+        .collect()
 }
 
 /// A guess at the size that errs upward. If it is too low, the assembler reports a branch that does not reach.
@@ -28,11 +42,7 @@ pub(super) fn size_bound(asm: &InlineAsm, platform: &Platform) -> usize {
 pub(super) fn print(inst: Inst, serial: usize, encoder: &dyn Encoder, text: &mut Text) -> Result<(), Error> {
     let function = text.function;
     let (place, asm) = asm_of(function, inst)?;
-    let (outputs, others) = function.operands(inst).split_at(place);
-    let (mut outputs, mut others) = (outputs.iter(), others.iter().skip(1));
-    let operands: Vec<_> = (asm.operands.iter())
-        .map(|info| if info.role != AsmRole::Input && !info.is_indirect { outputs.next() } else { others.next() })
-        .collect();
+    let operands = numbered_operands(function, inst, place, asm);
     let malformed = |what: &str| Error::input(format!("inline assembly has {what}"));
 
     text.push(if asm.is_intel_syntax { "\t.intel_syntax noprefix\n\t" } else { "\t" });

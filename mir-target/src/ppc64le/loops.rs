@@ -11,13 +11,11 @@ use crate::{Inserter, emit};
 /// How many instructions away from a step its access is looked for.
 const REACH: usize = 16;
 const LONGEST_REBASED_LOOP: usize = 256;
+/// How many instructions are searched for a reader of a register, before it is taken to have one.
+const LIVENESS_BUDGET: usize = 400;
 const LARGEST_COUNTER_STEP: u64 = 4096;
 
 pub(super) fn improve(function: &mut Function) {
-    // Allocation leaves no record of the registers that are live between blocks.
-    if function.layout().iter().any(|&block| Loop::of(function, block).is_some()) {
-        function.recompute_live_ins();
-    }
     for place in 0..function.layout().len() {
         let block = function.layout()[place];
         let own_loop = Loop::of(function, block);
@@ -71,8 +69,31 @@ impl Loop {
     }
 }
 
+/// Whether `register` may be read on some way from the start of `block`. Allocation leaves no record of that.
 fn is_live_in(function: &Function, block: Block, register: PReg) -> bool {
-    function.block(block).live_ins.iter().any(|&live| function.isa().registers().overlap(live, register))
+    let units = function.isa().registers().unit_set(register);
+    let (mut reached, mut done, mut budget) = (SmallVec::<[Block; 32]>::from_slice(&[block]), 0, LIVENESS_BUDGET);
+    'blocks: while let Some(&block) = reached.get(done) {
+        done += 1;
+        for inst in function.insts(block) {
+            let (read, written) = function.read_and_written_units(inst);
+            if budget == 0 || read.intersects(units) {
+                return true;
+            } else if written & units == units && !function.is_terminator(inst) {
+                continue 'blocks;
+            }
+            budget -= 1;
+        }
+        if reached.len() + function.successors(block).len() > budget {
+            return true;
+        }
+        for &next in function.successors(block) {
+            if !reached.contains(&next) {
+                reached.push(next);
+            }
+        }
+    }
+    false
 }
 
 /// The register to which `inst` adds a number in place, and that number.
@@ -130,11 +151,7 @@ fn step_in_access(function: &mut Function, step: Inst) -> Option<()> {
 /// If only accesses read the pointer that `step` moves, starts it one step short of the first, which then moves it.
 fn step_first(function: &mut Function, own_loop: Loop, step: Inst) -> Option<()> {
     let (base, distance) = step_of(function, step)?;
-    let mut others = function.successors(own_loop.entry).iter().filter(|&&next| next != own_loop.block);
-    let is_seen_outside = is_live_in(function, own_loop.exit, base)
-        || function.successors(own_loop.entry).len() > 2
-        || others.any(|&next| is_live_in(function, next, base));
-    if is_seen_outside || function.insts(own_loop.block).nth(LONGEST_REBASED_LOOP).is_some() {
+    if function.insts(own_loop.block).nth(LONGEST_REBASED_LOOP).is_some() {
         return None;
     }
     let (mut accesses, mut moved) = (SmallVec::<[(Inst, i64); 8]>::new(), 0);
@@ -152,6 +169,9 @@ fn step_first(function: &mut Function, own_loop: Loop, step: Inst) -> Option<()>
     }
     let fits = |&(inst, offset): &(Inst, i64)| function.info(inst).operands[1].accepts(offset - start);
     (is_short(start - distance) && rest.iter().all(fits)).then_some(())?;
+    let others = function.successors(own_loop.entry);
+    let outside = || others.iter().filter(|&&next| next != own_loop.block).chain([&own_loop.exit]);
+    (others.len() <= 2 && !outside().any(|&next| is_live_in(function, next, base))).then_some(())?;
     update(function, first, step, distance)?;
     rest.iter().for_each(|&(inst, offset)| function.operands_mut(inst)[1] = (offset - start).into());
     emit!(own_loop.before(function), ADDI, base, base, start - distance);

@@ -1,5 +1,6 @@
 //! The pipeliner's hooks.
 
+use mir_core::Operand::Imm;
 use mir_core::{Block, Function, Inst, Location, Position, VReg};
 use mir_pipeliner::{Hooks, Sum, Term, Test};
 
@@ -39,6 +40,17 @@ impl Hooks for Power {
         let result = function.new_vreg(GPR);
         function.insert(Position::End(block), opcode, &[result.into(), first.into(), second], location);
         Some(result)
+    }
+
+    fn as_mask(&self, function: &Function, inst: Inst) -> Option<Term> {
+        let run = |first: i64, last: i64| Some(Term::Imm(((u64::MAX >> first) & (u64::MAX << (63 - last))) as i64));
+        match (function.opcode(inst), function.operands(inst).get(2..)?) {
+            (AND | ANDI_RECORD, [mask, ..]) => term(mask),
+            (RLDICL | RLDIC, &[Imm(0), Imm(first)]) => run(first, 63),
+            (RLDICR, &[Imm(0), Imm(last)]) => run(0, last),
+            (RLWINM, &[Imm(0), Imm(first), Imm(last)]) if first <= last => run(32 + first, 32 + last),
+            _ => None,
+        }
     }
 
     fn as_test(&self, function: &Function, branch: Inst) -> Option<Test> {

@@ -1,8 +1,10 @@
-//! `cargo xtask bench`: compile time, memory, run time and code size beside llc, as Markdown tables.
+//! `cargo xtask bench`: compile time, memory, run time and code size beside llc, and the modelled cycles of the
+//! pipeliner's kernels, as Markdown tables.
 //!
 //! The compilers' runs are interleaved, as are the programs', and each time is the least wall time.
 
 mod corpus;
+mod kernels;
 mod passes;
 mod plot;
 
@@ -23,6 +25,8 @@ const COMPILERS: [(&str, &str); 5] = [
     ("mirc -O0", "-O0 -j1"),
     ("mirc -O2, all cores", "-O2"),
 ];
+/// The name that stands for the pipeliner's kernels among those of the programs.
+const KERNELS: &str = "kernels";
 const COMPILE_ROUNDS: usize = 3;
 const RUN_ROUNDS: usize = 5;
 const WORKLOAD_SCALE: &str = "20";
@@ -83,10 +87,14 @@ fn measure(program: &Program, mirc: &Path, module: &Path, work: &Path) -> Outcom
     Ok(row)
 }
 
+fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = ratios.len() as f64;
+    (ratios.map(f64::ln).sum::<f64>() / count).exp()
+}
+
 /// The geometric mean of a compiler's figure beside the first compiler's.
 fn ratio(rows: &[(&str, Row)], compiler: usize, figure: usize) -> f64 {
-    let logarithms = rows.iter().map(|(_, row)| (row[compiler][figure] / row[0][figure]).ln());
-    (logarithms.sum::<f64>() / rows.len() as f64).exp()
+    geometric_mean(rows.iter().map(|(_, row)| row[compiler][figure] / row[0][figure]))
 }
 
 fn print_table(rows: &[(&str, Row)], figure: usize) {
@@ -102,7 +110,9 @@ fn print_table(rows: &[(&str, Row)], figure: usize) {
 }
 
 pub(crate) fn bench(names: &[OsString]) -> Outcome {
-    if let Some(unknown) = names.iter().find(|&name| PROGRAMS.iter().all(|program| name != program.name)) {
+    let is_known = |name: &OsString| name == KERNELS || PROGRAMS.iter().any(|program| name == program.name);
+    let is_wanted = |wanted: &str| names.is_empty() || names.iter().any(|name| name == wanted);
+    if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
         return Err(Failure(format!("there is no program `{}`", unknown.display()), 2));
     }
     if !["clang-22", "llc-22", "time", "cc"].into_iter().all(test_support::is_installed) {
@@ -110,7 +120,7 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
     }
     let (mirc, folder, mut rows) = (build_mirc()?, target_folder()?.join("bench"), Vec::new());
     let mut times = Vec::new();
-    for program in PROGRAMS.iter().filter(|program| names.is_empty() || names.iter().any(|name| name == program.name)) {
+    for program in PROGRAMS.iter().filter(|program| is_wanted(program.name)) {
         eprintln!("Measuring {}", program.name);
         let work = folder.join(program.name);
         fs::create_dir_all(&work)?;
@@ -118,9 +128,16 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
         rows.push((program.name, measure(program, &mirc, &module, &work)?));
         times.push((program.name, passes::Times::measure(&mirc, &module, &work.join("timed.o"))?));
     }
-    (0..FIGURES.len()).for_each(|figure| print_table(&rows, figure));
-    passes::print_table(&times);
-    let point = |place: usize| (COMPILERS[place].0, ratio(&rows, place, COMPILE_TIME), ratio(&rows, place, RUN_TIME));
+    if !rows.is_empty() {
+        print_programs(&rows, &folder)?;
+        passes::print_table(&times);
+    }
+    if is_wanted(KERNELS) { kernels::print_tables(&mirc, &folder.join(KERNELS)) } else { Ok(()) }
+}
+
+fn print_programs(rows: &[(&str, Row)], folder: &Path) -> Outcome {
+    (0..FIGURES.len()).for_each(|figure| print_table(rows, figure));
+    let point = |place: usize| (COMPILERS[place].0, ratio(rows, place, COMPILE_TIME), ratio(rows, place, RUN_TIME));
     let picture = folder.join("benchmarks.svg");
     fs::write(&picture, plot::plot(&[0, 1, 2, 3].map(point)))?;
     eprintln!("The plot is {}", picture.display());

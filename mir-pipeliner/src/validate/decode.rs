@@ -1,0 +1,338 @@
+//! Translates the blocks that the validator runs into a few kinds of step on numbered cells, once for all runs.
+//!
+//! Sums, copies and tests are really computed. Any other result is a 64-bit hash of its instruction and its inputs.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+
+use mir_core::{Block, Error, Function, Inst, Memory, Opcode, OpcodeFlags, Operand, Reg, Shape, Unit, VReg};
+use rustc_hash::FxHashMap;
+
+use crate::{Hooks, Sum, Term, Test};
+
+/// The place of a value in a run's table.
+pub(super) type Cell = usize;
+
+pub(super) enum Step {
+    Increment {
+        to: Cell,
+        from: Cell,
+        by: u64,
+    },
+    Difference {
+        to: Cell,
+        left: Cell,
+        right: Cell,
+    },
+    Hash {
+        to: Cell,
+        seed: u64,
+        inputs: Range<usize>,
+    },
+    /// `cell` holds the hash of the instruction and its inputs, and gets that of the writes which it sees too.
+    Access {
+        cell: Cell,
+        address: Option<Cell>,
+        kind: Kind,
+    },
+}
+
+/// What an access is known to touch.
+#[derive(Clone, Copy)]
+pub(super) struct Kind {
+    /// Its place in [`Code::memories`].
+    pub(super) memory: usize,
+    pub(super) size: u32,
+    /// It stores, or keeps its place among all accesses.
+    pub(super) writes: bool,
+}
+
+/// A test, with the cells of its two inputs.
+pub(super) type Decision = (Test, [Cell; 2]);
+
+/// The code of one block.
+#[derive(Default)]
+pub(super) struct Piece {
+    /// The cell of each phi.
+    pub(super) phis: Vec<Cell>,
+    /// The predecessor and the cell of each input of each phi, with the phi's place.
+    pub(super) entering: Vec<(Block, Cell, usize)>,
+    pub(super) steps: Vec<Step>,
+    /// Its branches in order. A jump has no test.
+    pub(super) branches: Vec<(Option<Decision>, Block)>,
+}
+
+/// A register from outside the blocks, as `root + offset`.
+pub(super) struct Outside {
+    pub(super) cell: Cell,
+    pub(super) vreg: VReg,
+    pub(super) root: VReg,
+    pub(super) offset: u64,
+}
+
+pub(super) struct Code<'a> {
+    pub(super) function: &'a Function,
+    hooks: &'a dyn Hooks,
+    /// The blocks whose values must be computed before they are read.
+    pub(super) blocks: &'a [Block],
+    pub(super) pieces: Vec<Piece>,
+    pub(super) inputs: Vec<Cell>,
+    /// The register of each cell, if it has one, and whether its definition has been translated.
+    pub(super) cells: Vec<(Option<VReg>, bool)>,
+    pub(super) outside: Vec<Outside>,
+    pub(super) numbers: Vec<(Cell, u64)>,
+    /// The different memory operands; `None` for accesses that keep their place.
+    pub(super) memories: Vec<Option<Memory>>,
+    /// For each two of those, whether they may touch the same bytes.
+    pub(super) may_alias: Vec<bool>,
+    cell_for_value: FxHashMap<VReg, Cell>,
+    /// The writers of physical registers in the present block.
+    units: Vec<(Unit, Cell)>,
+}
+
+/// A hash in which every input bit reaches every output bit.
+#[inline]
+pub(super) fn mix(state: u64, word: u64) -> u64 {
+    let mixed = (state.rotate_left(23) ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    (mixed ^ mixed >> 31).wrapping_mul(0x94d0_49bb_1331_11eb)
+}
+
+struct Mixer(u64);
+
+impl Hasher for Mixer {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
+    }
+
+    fn write_u32(&mut self, word: u32) {
+        self.write_u64(word.into());
+    }
+
+    fn write_usize(&mut self, word: usize) {
+        self.write_u64(word as u64);
+    }
+
+    fn write_u64(&mut self, word: u64) {
+        self.0 = mix(self.0, word);
+    }
+}
+
+pub(super) fn read_too_soon(vreg: Option<VReg>) -> Error {
+    let name = vreg.map_or("a value".into(), |vreg| vreg.to_string());
+    Error::internal(format!("{name} is read before it is computed"))
+}
+
+impl<'a> Code<'a> {
+    pub(super) fn new(function: &'a Function, hooks: &'a dyn Hooks, blocks: &'a [Block]) -> Result<Self, Error> {
+        let (pieces, inputs, cells, outside, numbers, memories, may_alias, units) = Default::default();
+        let cell_for_value = FxHashMap::with_capacity_and_hasher(256, Default::default());
+        let mut code = Self {
+            function,
+            hooks,
+            blocks,
+            pieces,
+            inputs,
+            cells,
+            outside,
+            numbers,
+            memories,
+            may_alias,
+            cell_for_value,
+            units,
+        };
+        code.pieces = blocks.iter().map(|&block| code.piece(block)).collect::<Result<_, _>>()?;
+        let meet = |a: &Option<Memory>, b: &Option<Memory>| a.zip(*b).is_none_or(|(a, b)| function.may_alias(&a, &b));
+        code.may_alias = code.memories.iter().flat_map(|a| code.memories.iter().map(move |b| meet(a, b))).collect();
+        Ok(code)
+    }
+
+    /// The sum that `inst` computes in all the bits of its result. A copy adds zero.
+    fn sum(&self, inst: Inst) -> Option<Sum> {
+        let (function, operands) = (self.function, self.function.operands(inst));
+        let bits = function.isa().registers().class(function.class(operands.first()?.vreg()?)).bytes() * 8;
+        if let (Opcode::COPY, [_, Operand::Reg(from), ..]) = (function.opcode(inst), operands) {
+            let left = from.reg.vreg().filter(|_| from.sub.is_whole() && from.reads())?;
+            return Some(Sum::Increment { left, right: 0, bits });
+        }
+        let is_whole = |&(Sum::Increment { bits: own, .. } | Sum::Difference { bits: own, .. }): &Sum| own >= bits;
+        self.hooks.as_sum(function, inst).filter(is_whole)
+    }
+
+    fn home(&self, vreg: VReg) -> Option<Block> {
+        let definition = self.function.definition(vreg).filter(|&inst| self.function.is_placed(inst));
+        definition.map(|inst| self.function.block_of(inst))
+    }
+
+    pub(super) fn is_inside(&self, vreg: VReg) -> bool {
+        self.home(vreg).is_some_and(|block| self.blocks.contains(&block))
+    }
+
+    fn temporary(&mut self) -> Cell {
+        self.cells.push((None, true));
+        self.cells.len() - 1
+    }
+
+    pub(super) fn cell(&mut self, vreg: VReg) -> Cell {
+        let cell = *self.cell_for_value.entry(vreg).or_insert(self.cells.len());
+        if cell < self.cells.len() {
+            return cell;
+        }
+        let is_outside = !self.is_inside(vreg);
+        self.cells.push((Some(vreg), is_outside));
+        if is_outside {
+            let (function, mut root, mut offset) = (self.function, vreg, 0u64);
+            for _ in 0..64 {
+                let definition = function.definition(root).filter(|&at| function.operands(at)[0].vreg() == Some(root));
+                let Some(Sum::Increment { left, right, .. }) = definition.and_then(|at| self.sum(at)) else { break };
+                (root, offset) = (left, offset.wrapping_add(right as u64));
+            }
+            self.outside.push(Outside { cell, vreg, root, offset });
+        }
+        cell
+    }
+
+    /// The cell of an input in `block`. A run would not notice one that is left over from the pass before.
+    fn read(&mut self, block: Block, vreg: VReg) -> Result<Cell, Error> {
+        let cell = self.cell(vreg);
+        if self.cells[cell].1 || self.home(vreg) != Some(block) { Ok(cell) } else { Err(read_too_soon(Some(vreg))) }
+    }
+
+    fn define(&mut self, vreg: VReg) -> Cell {
+        let cell = self.cell(vreg);
+        self.cells[cell].1 = true;
+        cell
+    }
+
+    fn piece(&mut self, block: Block) -> Result<Piece, Error> {
+        let (function, mut piece) = (self.function, Piece::default());
+        self.units.clear();
+        for inst in function.insts(block) {
+            if function.opcode(inst) == Opcode::PHI {
+                let place = piece.phis.len();
+                piece.entering.extend(function.phi_inputs(inst).map(|(input, from)| (from, self.cell(input), place)));
+                piece.phis.push(self.define(function.value(inst, 0)));
+            } else if function.is_terminator(inst) {
+                let decision =
+                    (function.opcode(inst) != Opcode::JUMP).then(|| self.decision(block, inst)).transpose()?;
+                let target = function.operands(inst).iter().find_map(Operand::block);
+                piece.branches.extend(target.map(|target| (decision, target)));
+            } else {
+                self.translate(block, inst, &mut piece.steps)?;
+            }
+        }
+        Ok(piece)
+    }
+
+    fn decision(&mut self, block: Block, branch: Inst) -> Result<Decision, Error> {
+        let test = self.hooks.as_test(self.function, branch);
+        let test = test.ok_or_else(|| Error::internal(format!("the branch of {block} is not understood")))?;
+        let right = match test.right {
+            Term::Reg(right) => self.read(block, right)?,
+            Term::Imm(number) => {
+                let cell = self.temporary();
+                self.numbers.push((cell, number as u64));
+                cell
+            }
+        };
+        Ok((test, [self.read(block, test.left)?, right]))
+    }
+
+    /// Adds the step that hashes `inst` and its inputs into `to`, and returns the cell of its address.
+    fn hash(&mut self, block: Block, inst: Inst, to: Cell, steps: &mut Vec<Step>) -> Result<Option<Cell>, Error> {
+        let (function, operands, row) = (self.function, self.function.operands(inst), self.function.info(inst));
+        let has_base = row.base_operand().is_some_and(|base| operands[base].vreg().is_some());
+        let offset = row.offset_operand().filter(|_| has_base).and_then(|at| Some((at, operands[at].imm()?)));
+        let (mut seed, first) = (Mixer(function.opcode(inst).index() as u64), self.inputs.len());
+        let (mut address, mut has_index) = (None, false);
+        for (index, operand) in operands.iter().enumerate().filter(|at| Some(at.0) != offset.map(|offset| offset.0)) {
+            let Operand::Reg(register) = operand else {
+                operand.hash(&mut seed);
+                continue;
+            };
+            has_index |= matches!(row.operands.get(index), Some(Shape::Index(_)));
+            (register.sub, register.tied_to()).hash(&mut seed);
+            match register.reg {
+                _ if !register.reads() => {}
+                Reg::Virtual(vreg) => {
+                    let mut input = self.read(block, vreg)?;
+                    if let (Some(Shape::Base(_)), Some((_, offset))) = (row.operands.get(index), offset) {
+                        let from = std::mem::replace(&mut input, self.temporary());
+                        steps.push(Step::Increment { to: input, from, by: offset as u64 });
+                        address = Some(input);
+                    }
+                    self.inputs.push(input);
+                }
+                Reg::Physical(register) => {
+                    for unit in function.isa().registers().units(register) {
+                        let writer = self.units.iter().rev().find(|held| held.0 == *unit);
+                        (unit, writer.is_some()).hash(&mut seed);
+                        self.inputs.extend(writer.map(|held| held.1));
+                    }
+                }
+            }
+        }
+        if accesses(function, inst) {
+            (function.memory(inst), function.location(inst).line).hash(&mut seed);
+        }
+        steps.push(Step::Hash { to, seed: seed.0, inputs: first..self.inputs.len() });
+        Ok(address.filter(|_| !has_index))
+    }
+
+    fn kind(&mut self, inst: Inst) -> Kind {
+        let operand = self.function.memory(inst).copied().filter(|memory| !memory.is_ordered());
+        let memory = self.memories.iter().position(|known| *known == operand).unwrap_or_else(|| {
+            self.memories.push(operand);
+            self.memories.len() - 1
+        });
+        let writes = self.function.effects(inst).contains(OpcodeFlags::STORES) || operand.is_none();
+        Kind { memory, size: operand.map_or(0, |operand| operand.size), writes }
+    }
+
+    fn translate(&mut self, block: Block, inst: Inst, steps: &mut Vec<Step>) -> Result<(), Error> {
+        let (function, sum) = (self.function, self.sum(inst));
+        let results = || function.reg_operands(inst).filter(|operand| operand.1.is_def());
+        // The hash of an instruction that has one result is that result.
+        let own = function.operands(inst).first().filter(|first| first.is_def()).and_then(Operand::vreg);
+        let cell = match own.filter(|_| sum.is_none()) {
+            Some(own) => self.cell(own),
+            None => self.temporary(),
+        };
+        if accesses(function, inst) {
+            let (address, kind) = (self.hash(block, inst, cell, steps)?, self.kind(inst));
+            steps.push(Step::Access { cell, address: address.filter(|_| kind.size > 0), kind });
+        } else if sum.is_none() || results().nth(1).is_some() {
+            self.hash(block, inst, cell, steps)?;
+        }
+        for (index, register) in results() {
+            match (register.reg, sum.filter(|_| index == 0)) {
+                (Reg::Virtual(vreg), Some(Sum::Increment { left, right, .. })) => steps.push(Step::Increment {
+                    from: self.read(block, left)?,
+                    by: right as u64,
+                    to: self.define(vreg),
+                }),
+                (Reg::Virtual(vreg), Some(Sum::Difference { left, right, .. })) => {
+                    let (left, right) = (self.read(block, left)?, self.read(block, right)?);
+                    steps.push(Step::Difference { to: self.define(vreg), left, right });
+                }
+                (Reg::Virtual(vreg), None) if index == 0 => _ = self.define(vreg),
+                (Reg::Virtual(vreg), None) => {
+                    let (to, first) = (self.define(vreg), self.inputs.len());
+                    self.inputs.push(cell);
+                    steps.push(Step::Hash { to, seed: index as u64, inputs: first..first + 1 });
+                }
+                (Reg::Physical(register), _) => {
+                    self.units.extend(function.isa().registers().units(register).iter().map(|&unit| (unit, cell)));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn accesses(function: &Function, inst: Inst) -> bool {
+    function.effects(inst).intersects(OpcodeFlags::LOADS | OpcodeFlags::STORES)
+}
