@@ -172,13 +172,13 @@ impl Operand {
     /// The virtual register, if this is one.
     #[inline]
     pub fn vreg(&self) -> Option<VReg> {
-        self.as_reg()?.reg.vreg()
+        if let Self::Reg(RegOperand { reg: Reg::Virtual(vreg), .. }) = self { Some(*vreg) } else { None }
     }
 
     /// The physical register, if this is one.
     #[inline]
     pub fn preg(&self) -> Option<PReg> {
-        self.as_reg()?.reg.preg()
+        if let Self::Reg(RegOperand { reg: Reg::Physical(preg), .. }) = self { Some(*preg) } else { None }
     }
 
     /// The number, if this is one.
@@ -196,7 +196,18 @@ impl Operand {
     /// Whether this is a register that is written.
     #[inline]
     pub fn is_def(&self) -> bool {
-        self.as_reg().is_some_and(RegOperand::is_def)
+        matches!(self, Self::Reg(operand) if operand.flags.contains(RegFlags::DEF))
+    }
+
+    /// The virtual register, if this is a definition of one, or else a use, as `is_def` says.
+    #[inline(always)]
+    pub(crate) fn vreg_if_def_is(&self, is_def: bool) -> Option<VReg> {
+        match self {
+            Self::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) if flags.contains(RegFlags::DEF) == is_def => {
+                Some(*vreg)
+            }
+            _ => None,
+        }
     }
 
     /// Whether this is the implicit register of a row that `implicit` is, whatever further flags it has.

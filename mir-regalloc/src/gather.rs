@@ -210,7 +210,9 @@ impl Gatherer {
             }
             let (segments, lane_count) = (Run::new(first, pieces.segment_pool.len()), plan.choices.lane_count(class));
             let piece = pieces.add(index as u32, (class, lane_count), Stage::Assign, [segments, mentions], 0);
-            if lane_count > 1 {
+            // A tuple that is made at once and soon read, such as a condition, gains nothing from a free lane.
+            let is_brief = pieces.values[index].definitions == 1 && pieces.all[piece].size <= 4 * STEP;
+            if lane_count > 1 && !is_brief {
                 self.add_lanes(function, live, plan, piece, vreg);
             }
         }

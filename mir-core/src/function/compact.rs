@@ -3,7 +3,7 @@
 use super::Function;
 use super::instructions::InstData;
 use super::values::{Origin, VRegData};
-use crate::{DebugSource, IdMap, Inst, Operand, Reg, VReg};
+use crate::{DebugSource, IdMap, Inst, Operand, Reg, RegFlags, RegOperand, VReg};
 
 /// The buffers that the last compaction left, for the next one to fill.
 #[derive(Debug, Default)]
@@ -37,17 +37,14 @@ impl Function {
                 let data = self.insts[old];
                 next = data.next;
                 let (new, first_operand) = (Inst::new(insts.len()), operands.len());
-                operands.extend(self.operands[data.operand_range()].iter().map(|&(mut operand)| {
-                    if let Operand::Reg(operand) = &mut operand
-                        && let (is_def, Reg::Virtual(vreg)) = (operand.is_def(), &mut operand.reg)
-                    {
-                        *vreg = *new_for_vreg[*vreg].get_or_insert_with(|| vregs.push(without_inst(self.vregs[*vreg])));
-                        if is_def {
-                            vregs[*vreg].origin = Origin::Inst(new);
-                        }
+                operands.extend_from_slice(&self.operands[data.operand_range()]);
+                for operand in &mut operands[first_operand..] {
+                    let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand else { continue };
+                    *vreg = *new_for_vreg[*vreg].get_or_insert_with(|| vregs.push(without_inst(self.vregs[*vreg])));
+                    if flags.contains(RegFlags::DEF) {
+                        vregs[*vreg].origin = Origin::Inst(new);
                     }
-                    operand
-                }));
+                }
                 let following = next.map(|_| Inst::new(new.index() + 1));
                 insts.push(InstData { first_operand: first_operand as u32, previous, next: following, ..data });
                 // The old header remembers its new id, for the side tables below.

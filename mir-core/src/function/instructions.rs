@@ -126,12 +126,13 @@ impl Function {
     #[inline]
     pub fn create(&mut self, opcode: Opcode, operands: &[Operand], location: Location) -> Inst {
         let (inst, first) = (Inst::new(self.insts.len()), self.operands.len());
-        self.operands.extend(operands.iter().map(|&operand| {
-            if let Some(vreg) = operand.vreg().filter(|_| operand.is_def()) {
+        self.operands.reserve(operands.len());
+        for operand in operands {
+            self.operands.push(*operand);
+            if let Some(vreg) = operand.vreg_if_def_is(true) {
                 self.vregs[vreg].origin = Origin::Inst(inst);
             }
-            operand
-        }));
+        }
         self.push_header(opcode, first, location);
         inst
     }

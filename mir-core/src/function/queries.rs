@@ -71,13 +71,13 @@ impl Function {
     /// The virtual registers that it writes.
     #[inline]
     pub fn results(&self, inst: Inst) -> impl DoubleEndedIterator<Item = VReg> {
-        self.operands(inst).iter().filter(|operand| operand.is_def()).filter_map(Operand::vreg)
+        self.operands(inst).iter().filter_map(|operand| operand.vreg_if_def_is(true))
     }
 
     /// The virtual registers that are its inputs.
     #[inline]
     pub fn inputs(&self, inst: Inst) -> impl DoubleEndedIterator<Item = VReg> {
-        self.operands(inst).iter().filter(|operand| !operand.is_def()).filter_map(Operand::vreg)
+        self.operands(inst).iter().filter_map(|operand| operand.vreg_if_def_is(false))
     }
 
     /// A phi's values, each with the predecessor that it comes from.

@@ -3,6 +3,7 @@
 //! An instruction is selected only if it has an effect or if something selected reads its result, so a pattern folds
 //! an address, a load or a comparison just by not asking for its value. Source order is kept.
 
+mod depth_first;
 mod patterns;
 mod prepare;
 mod selector;
@@ -13,8 +14,8 @@ mod tidy;
 use std::sync::Arc;
 
 use mir_core::{
-    Block, BlockOrder, Constant, Context, Error, Function, Inst, Module, Opcode, OpcodeFlags, PReg, Pass, Properties,
-    Reg, RegClass, Type, VReg,
+    Block, BlockOrder, Constant, Context, Error, Function, FunctionFlags, Inst, Module, Opcode, OpcodeFlags, PReg,
+    Pass, Properties, Reg, RegClass, Type, VReg,
 };
 pub use selector::Selector;
 use survey::Tables;
@@ -86,13 +87,14 @@ pub(crate) struct Select {
     tables: Tables,
     tidy: tidy::Tidy,
     candidates: prepare::Candidates,
+    depth_first: depth_first::DepthFirst,
     phis: Vec<Inst>,
 }
 
 impl Select {
     pub(crate) fn new(hooks: Arc<dyn Selection>, is_optimising: bool) -> Self {
-        let (calls, tables, tidy, candidates, phis) = Default::default();
-        Self { hooks, is_optimising, calls, tables, tidy, candidates, phis }
+        let (calls, tables, tidy, candidates, depth_first, phis) = Default::default();
+        Self { hooks, is_optimising, calls, tables, tidy, candidates, depth_first, phis }
     }
 }
 
@@ -122,6 +124,9 @@ impl Pass for Select {
         calls::lower(function, context.module(), &*self.hooks, self.is_optimising, &mut self.calls)?;
         if self.is_optimising {
             self.candidates.find(function);
+            if !function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT) {
+                self.depth_first.run(function, &self.candidates.vectorised);
+            }
             prepare::factor_products(function, &*self.hooks, &self.candidates.products);
             prepare::widen_shifts(function, &self.candidates.extensions);
             if self.hooks.merges_stores() {

@@ -3,6 +3,7 @@
 use mir_core::{Block, Function, Inst, InstFlags, Opcode, OpcodeFlags, Operand, Position};
 
 use super::Selection;
+use super::depth_first::FEWEST_VECTORS;
 use crate::Inserter;
 
 /// Splitting an edge takes time in the number of phi inputs, so longer phis keep their constants where they are.
@@ -15,6 +16,8 @@ pub(super) struct Candidates {
     pub(super) extensions: Vec<Inst>,
     /// The blocks that store several constants.
     pub(super) storing: Vec<Block>,
+    /// The blocks that compute many vectors.
+    pub(super) vectorised: Vec<Block>,
 }
 
 impl Candidates {
@@ -22,9 +25,12 @@ impl Candidates {
         self.products.clear();
         self.extensions.clear();
         self.storing.clear();
+        self.vectorised.clear();
         for &block in function.layout() {
-            let mut constant_stores = 0;
+            let (mut constant_stores, mut vectors) = (0, 0);
             for inst in function.insts(block) {
+                let first = function.operands(inst).first().and_then(Operand::vreg);
+                vectors += usize::from(first.is_some_and(|first| function.ty(first).is_vector()));
                 match function.opcode(inst) {
                     Opcode::G_MUL => self.products.push(inst),
                     Opcode::G_SEXT | Opcode::G_ZEXT => self.extensions.push(inst),
@@ -33,6 +39,7 @@ impl Candidates {
                 }
             }
             self.storing.extend((constant_stores > 1).then_some(block));
+            self.vectorised.extend((vectors >= FEWEST_VECTORS).then_some(block));
         }
     }
 }

@@ -29,7 +29,7 @@ impl X86 {
             _ if self.has_packed(opcode, ty) => Action::Legal,
             O::G_ICMP | O::G_FCMP | O::G_SHL | O::G_LSHR | O::G_ASHR | O::G_MUL => Action::Custom,
             O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR => Action::Custom,
-            O::G_UMULH if ty == Type::V4I32 => Action::Custom,
+            O::G_UMULH | O::G_SMULH if ty == Type::V4I32 => Action::Custom,
             O::G_UITOFP if ty == Type::V4F32 => Action::Custom,
             O::G_SMULH | O::G_UMULH | O::G_CTLZ | O::G_CTTZ if ty == Type::V2I64 => Action::Scalarise,
             _ if (O::G_SDIV..=O::G_UREM).contains(&opcode) || (O::G_FPEXT..=O::G_UITOFP).contains(&opcode) => {
@@ -60,6 +60,11 @@ impl X86 {
             },
             O::G_MUL => self.multiply(e, a, b),
             O::G_UMULH => multiply_doublewords(e, a, b, 1),
+            O::G_SMULH => {
+                // A negative factor counts 2^32 too much in the unsigned product.
+                let excess = e.add(e.and(e.sign_mask(a), b), e.and(e.sign_mask(b), a));
+                e.sub(multiply_doublewords(e, a, b, 1), excess)
+            }
             O::G_UITOFP => {
                 // Both halves convert exactly, so only the sum is rounded.
                 let [high, low] = [e.lshr(a, 16), e.and(a, 0xffff)].map(|half| e.convert(O::G_SITOFP, ty, half));
@@ -105,7 +110,13 @@ impl X86 {
 
     fn multiply(&self, e: &Emitter<'_>, a: VReg, b: VReg) -> VReg {
         let ty = e.ty(a);
+        let beside_power = |step: i64| {
+            let power = e.int_of(b)?.checked_sub(step).filter(|&power| power > 1 && power.count_ones() == 1)?;
+            Some(e.shl(a, power.ilog2()))
+        };
         match ty {
+            _ if let Some(shifted) = beside_power(1) => e.add(shifted, a),
+            _ if let Some(shifted) = beside_power(-1) => e.sub(shifted, a),
             Type::V16I8 => {
                 let [a, b] = [a, b].map(|bytes| e.bitcast(Type::V8I16, bytes));
                 e.bitcast(ty, e.or(e.and(e.mul(a, b), 0xff), e.mul(e.lshr(a, 8), e.and(b, -0x100))))
