@@ -117,6 +117,7 @@ const TABLE: &[(&str, Lowering, &str)] = &[
     ("vector.reduce.fmin vector.reduce.fmax vector.reduce.fminimum vector.reduce.fmaximum", Pure, "e:F"),
     ("vector.reduce.fadd vector.reduce.fmul", Pure, "e:eF"),
     ("vector.partial.reduce.add experimental.vector.partial.reduce.add", Pure, "I:Iv"),
+    ("experimental.cttz.elts", Pure, "i:v#b"),
     ("masked.load", Masked(0), "V:pBV"),
     ("masked.store", Masked(1), ":VpB"),
     ("masked.gather", Masked(0), "V:PBV"),

@@ -1,6 +1,6 @@
 //! The intrinsics that mean the same on every target.
 
-use mir_core::Condition::{Eq, FUno, Slt};
+use mir_core::Condition::{Eq, FUno, Ne, Slt};
 use mir_core::{InstFlags, Memory, Opcode as O, Operand, Type, VReg};
 use smallvec::{SmallVec, smallvec};
 
@@ -124,6 +124,13 @@ impl Emitter<'_> {
             {
                 let starts = (0..self.ty(more).lanes()).step_by(ty.lanes() as usize);
                 starts.fold(sum, |sum, start| self.add(sum, self.slice(more, start, ty.lanes())))
+            }
+            ("experimental.cttz.elts", &[ty], &[vector, _])
+                if ty.is_int() && self.ty(vector).is_vector() && !self.ty(vector).has_floats() =>
+            {
+                let is_set = if self.ty(vector).element() == Type::I1 { vector } else { self.test(Ne, vector, 0) };
+                let bits = self.bitcast(Type::int(self.ty(vector).lanes()), is_set);
+                self.zext(ty, self.apply(O::G_CTTZ, &[bits]))
             }
             ("masked.load" | "masked.gather", &[ty], &[place, mask, other]) if all_are(ty, &[other]) => {
                 let memory = Memory::new(ty.element().bytes(), 1);
