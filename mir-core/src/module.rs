@@ -251,11 +251,19 @@ impl Initialiser {
 
 /// A file of the source program.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct SourceFile {
     /// The folder that a relative name starts from.
     pub directory: String,
     /// Its name.
     pub name: String,
+}
+
+impl SourceFile {
+    /// The file `name`, which starts from `directory` if it is relative.
+    pub fn new(directory: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { directory: directory.into(), name: name.into() }
+    }
 }
 
 /// What debug information says of a whole module.

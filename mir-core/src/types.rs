@@ -193,7 +193,7 @@ impl Type {
     }
 
     /// The type that prints as `name`, if it is within the limits.
-    pub fn from_name(name: &str) -> Option<Self> {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
         let number = |digits: &str, most: u32| digits.parse().ok().filter(|number| (1..=most).contains(number));
         let scalar = |name: &str| match name.strip_prefix('i') {
             Some(bits) => number(bits, Self::MAX_BITS).map(Self::int),

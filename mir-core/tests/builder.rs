@@ -164,3 +164,17 @@ fn mistakes_are_errors() {
         assert!(error.kind() == ErrorKind::Input && error.to_string().contains(message), "{error}");
     }
 }
+
+#[test]
+fn shorthands_give_their_instructions_at_the_line_that_is_set() {
+    let (mut module, mut b) = start(&[Type::I1], &[Type::F32]);
+    let file = module.files.push(mir_core::SourceFile::new("/src", "a.c"));
+    b.set_line(mir_core::SourceLine::new(file, 7, 2));
+    let half = b.f32(0.5);
+    let negative = b.unary(Opcode::G_FNEG, half);
+    let chosen = b.select(b.param(0), negative, half);
+    b.ret(&[chosen]);
+    let printed = text::print_function(&b.finish(&module).unwrap(), &module);
+    assert!(printed.contains("%2:f32 = G_FNEG %1(f32 0x3f000000) at 0:7:2\n"), "{printed}");
+    assert!(printed.contains("%3:f32 = G_SELECT %0, %2, %1"), "{printed}");
+}

@@ -130,6 +130,7 @@ impl Compiled {
                 Ok(()) => Ok(Ok(())),
                 Err(WriteError::Io(error)) => Ok(Err(error)),
                 Err(WriteError::Refused(error)) => Err(error),
+                Err(other) => Err(Error::internal(other.to_string())),
             };
         caught(write).map_err(io::Error::other)?
     }

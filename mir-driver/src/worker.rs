@@ -10,7 +10,7 @@ use mir_core::{
 };
 use mir_llvm::BodyReader;
 use mir_target::Target;
-use mir_target::emit::Emitter;
+use mir_target::emit::FunctionEmitter;
 
 use crate::compiled::{Notes, Product, emit_options, encoder_of};
 use crate::queue::{Job, lock};
@@ -31,7 +31,7 @@ pub(crate) struct Worker {
     function: Function,
     session: Session,
     lines: Vec<Line>,
-    emitter: Emitter,
+    emitter: FunctionEmitter,
     /// The times of what is no pass, if times are wanted.
     phases: Option<Statistics>,
 }

@@ -2,7 +2,7 @@
 
 use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, Shape, VReg};
 
-use crate::{Hooks, Sum};
+use crate::{PipelinerHooks, Sum};
 
 /// How far chains of copies and increments are followed.
 const DEPTH: usize = 12;
@@ -19,7 +19,7 @@ pub(crate) fn copied(function: &Function, inst: Inst) -> Option<VReg> {
 }
 
 /// The register and the number whose sum `value` is, in all its bits.
-pub(crate) fn increment(function: &Function, hooks: &dyn Hooks, value: VReg) -> Option<(VReg, i64)> {
+pub(crate) fn increment(function: &Function, hooks: &dyn PipelinerHooks, value: VReg) -> Option<(VReg, i64)> {
     let inst = function.definition(value).filter(|&inst| function.operands(inst)[0].vreg() == Some(value))?;
     let (left, right, bits) = match (copied(function, inst), hooks.as_sum(function, inst)) {
         (Some(source), _) => (source, 0, width(function, source)),
@@ -32,7 +32,7 @@ pub(crate) fn increment(function: &Function, hooks: &dyn Hooks, value: VReg) -> 
 }
 
 /// `value` as some register plus a number.
-pub(crate) fn root(function: &Function, hooks: &dyn Hooks, value: VReg) -> (VReg, i64) {
+pub(crate) fn root(function: &Function, hooks: &dyn PipelinerHooks, value: VReg) -> (VReg, i64) {
     let next = |&(value, total): &(VReg, i64)| increment(function, hooks, value).map(|step| (step.0, total + step.1));
     std::iter::successors(Some((value, 0)), next).take(DEPTH).last().unwrap_or((value, 0))
 }

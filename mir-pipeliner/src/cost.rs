@@ -4,7 +4,7 @@ use mir_core::VReg;
 
 use crate::model::FREE;
 use crate::source::Origin;
-use crate::{Expander, Issue, Layout, Schedule, SourceLoop};
+use crate::{Issue, Layout, LayoutKind, Schedule, SourceLoop};
 
 /// The iterations assumed of a loop whose count is not known.
 pub(crate) const ASSUMED_TRIPS: f64 = 100.0;
@@ -37,16 +37,16 @@ pub(crate) struct Estimator<'a> {
 
 impl Estimator<'_> {
     /// The layouts that `expander` allows, each with a guess at its score, the best first.
-    pub(crate) fn layouts(&self, expander: Option<Expander>) -> Vec<(f64, Layout)> {
+    pub(crate) fn layouts(&self, expander: Option<LayoutKind>) -> Vec<(f64, Layout)> {
         let needs_guard = !self.source.hazards(self.schedule).is_empty();
         let stages = self.schedule.stages();
-        let plain = [(Expander::Staged, Layout::Staged), (Expander::Peeled, Layout::Peeled)]
+        let plain = [(LayoutKind::Staged, Layout::Staged), (LayoutKind::Peeled, Layout::Peeled)]
             .into_iter()
             .filter(|_| !needs_guard);
         let fits = |&copies: &u32| {
             stages + copies > 2 && (copies <= 2 || copies as usize * self.source.nodes.len() <= MAX_KERNEL)
         };
-        let unrolled = (1..=MAX_UNROLLING).filter(fits).map(|copies| (Expander::Unrolled, Layout::Unrolled(copies)));
+        let unrolled = (1..=MAX_UNROLLING).filter(fits).map(|copies| (LayoutKind::Unrolled, Layout::Unrolled(copies)));
         let allowed = plain.chain(unrolled).filter(|layout| expander.is_none_or(|only| only == layout.0));
         let lifetimes = self.schedule.lifetimes(&self.source.graph);
         let pressure = self.schedule.pressure(&self.source.graph);

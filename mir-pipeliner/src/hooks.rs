@@ -50,7 +50,7 @@ pub struct Test {
 }
 
 /// A target, as the pipeliner sees it. Each `as_` method must read back what its `insert_` method wrote.
-pub trait Hooks: Send + Sync {
+pub trait PipelinerHooks: Send + Sync {
     /// The sum that is the first operand of `inst`, if it computes one.
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum>;
 

@@ -14,10 +14,10 @@ mod timing;
 mod validate;
 
 pub use expand::{Expansion, Layout};
-pub use hooks::{Hooks, Sum, Term, Test};
+pub use hooks::{PipelinerHooks, Sum, Term, Test};
 pub use list::BlockScheduler;
 pub use model::{Issue, Model, ModelBuilder, Reservation};
 pub use modulo::{Attempt, Bounds, Graph, Outcome, Schedule, Search, SearchOptions, Verdict};
-pub use pass::{Expander, Mode, Pipeliner, PipelinerOptions};
+pub use pass::{LayoutKind, Mode, Pipeliner, PipelinerOptions};
 pub use report::{LoopReport, ReportFormat};
 pub use source::SourceLoop;

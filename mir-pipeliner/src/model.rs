@@ -291,11 +291,6 @@ impl Model {
         &self.name
     }
 
-    /// Whether it describes the class of that name.
-    pub fn has_class(&self, name: &str) -> bool {
-        self.class_named(name).is_some()
-    }
-
     pub(crate) fn class_named(&self, name: &str) -> Option<usize> {
         self.classes.binary_search_by(|class| class.name.as_str().cmp(name)).ok().filter(|&class| class != FREE)
     }

@@ -10,7 +10,9 @@ use mir_core::{Block, Context, Error, ErrorKind, Function, FunctionFlags, Loops,
 use crate::cost::{ASSUMED_TRIPS, Cost, Estimator};
 use crate::expand::remove;
 use crate::source::{check_shape, escaping_values};
-use crate::{BlockScheduler, Expansion, Hooks, Issue, Layout, LoopReport, Model, Schedule, SearchOptions, SourceLoop};
+use crate::{
+    BlockScheduler, Expansion, Issue, Layout, LoopReport, Model, PipelinerHooks, Schedule, SearchOptions, SourceLoop,
+};
 
 const PIPELINE: Transform = Transform::new("pipeline-loops.pipeline", "loops pipelined");
 const CHECK_OVERLAP: Transform = Transform::new("pipeline-loops.check-overlap", "loops guarded by a check for overlap");
@@ -39,7 +41,7 @@ pub enum Mode {
 /// A kind of [`Layout`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Expander {
+pub enum LayoutKind {
     /// [`Layout::Staged`].
     Staged,
     /// [`Layout::Peeled`].
@@ -55,7 +57,7 @@ pub struct PipelinerOptions {
     /// Which loops are pipelined.
     pub mode: Mode,
     /// The only expander to use; by default the cost model chooses.
-    pub expander: Option<Expander>,
+    pub expander: Option<LayoutKind>,
     /// Whether to [publish](Context::publish) a [`LoopReport`] for each innermost loop.
     pub report: bool,
     /// Whether a loop that fails validation is an error, rather than a warning.
@@ -64,7 +66,7 @@ pub struct PipelinerOptions {
 
 /// The pass `pipeline-loops`.
 pub struct Pipeliner {
-    hooks: Arc<dyn Hooks>,
+    hooks: Arc<dyn PipelinerHooks>,
     model: Arc<Model>,
     options: PipelinerOptions,
     scheduler: BlockScheduler,
@@ -76,7 +78,7 @@ pub struct Pipeliner {
 
 impl Pipeliner {
     /// The pass for that target and processor.
-    pub fn new(hooks: Arc<dyn Hooks>, model: Arc<Model>, options: PipelinerOptions) -> Self {
+    pub fn new(hooks: Arc<dyn PipelinerHooks>, model: Arc<Model>, options: PipelinerOptions) -> Self {
         let scheduler = BlockScheduler::new(hooks.clone(), model.clone());
         Self { hooks, model, options, scheduler, escaping: None, dead: Vec::new() }
     }
@@ -120,7 +122,8 @@ impl Pipeliner {
             () if source.is_remainder(function) => return Err(Error::input("it only finishes a vectorised loop")),
             () => {}
         }
-        let checks = context.allows(CHECK_OVERLAP) && matches!(self.options.expander, None | Some(Expander::Unrolled));
+        let checks =
+            context.allows(CHECK_OVERLAP) && matches!(self.options.expander, None | Some(LayoutKind::Unrolled));
         source.analyse(function, checks, self.escaping.get_or_insert_with(|| escaping_values(function)))?;
         let before = self.scheduler.loop_cycles(function, block);
         let schedule =

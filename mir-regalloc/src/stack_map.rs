@@ -32,7 +32,7 @@ pub struct StackMap {
 
 impl StackMap {
     /// The map of `inst`, if that is an allocated statepoint.
-    pub fn of(function: &Function, inst: Inst) -> Option<Self> {
+    pub(crate) fn of(function: &Function, inst: Inst) -> Option<Self> {
         let operands = Some(function.operands(inst)).filter(|_| function.opcode(inst) == Opcode::STATEPOINT)?;
         let (place, id) = operands.iter().enumerate().find_map(|(place, operand)| Some((place, operand.imm()?)))?;
         let location = |operand: &Operand| match *operand {

@@ -60,7 +60,7 @@ impl<'a> Inserter<'a> {
     }
 
     /// Whether the next instruction leaves the function.
-    pub fn is_before_return(&self) -> bool {
+    pub(crate) fn is_before_return(&self) -> bool {
         matches!(self.position, Position::Before(next) if self.function.effects(next).contains(mir_core::OpcodeFlags::RETURN))
     }
 

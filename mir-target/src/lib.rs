@@ -1,4 +1,6 @@
 #![doc = include_str!("../README.md")]
+// Each built-in target needs only some of the shared helpers.
+#![cfg_attr(not(all(feature = "x86_64", feature = "ppc64le", feature = "aarch64")), allow(dead_code))]
 
 #[cfg(feature = "aarch64")]
 mod aarch64;
@@ -8,15 +10,12 @@ mod expand;
 mod frame;
 mod inserter;
 pub mod legalise;
-#[cfg(any(feature = "x86_64", feature = "ppc64le", feature = "aarch64"))]
 mod pipelining;
 #[cfg(feature = "ppc64le")]
 mod ppc64le;
 mod select;
-#[cfg(any(feature = "x86_64", feature = "ppc64le", feature = "aarch64"))]
 mod spelling;
 mod target;
-#[cfg(any(feature = "ppc64le", feature = "aarch64"))]
 mod template;
 #[cfg(feature = "x86_64")]
 mod x86_64;

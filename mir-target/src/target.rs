@@ -34,7 +34,7 @@ pub struct Target {
     /// The addresses that strength reduction may count on.
     pub addressing: Addressing,
     /// The hooks of the pipeliner and the block scheduler, which do not run without them.
-    pub pipelining: Option<Arc<dyn mir_pipeliner::Hooks>>,
+    pub pipelining: Option<Arc<dyn mir_pipeliner::PipelinerHooks>>,
     /// The processor's model. Without one, nothing is scheduled unless the user asks for it.
     pub model: Option<Arc<mir_pipeliner::Model>>,
     selection: Arc<dyn Selection>,
@@ -86,6 +86,7 @@ impl Target {
 
 /// An entry in a list of targets.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Architecture {
     /// Its name, which is also its instruction set's.
     pub name: &'static str,
@@ -93,4 +94,15 @@ pub struct Architecture {
     pub serves: fn(triple: &str) -> bool,
     /// The target for a processor and a list of features such as `+a,-b`; either may be empty.
     pub configure: fn(cpu: &str, features: &str) -> Result<Target, Error>,
+}
+
+impl Architecture {
+    /// The architecture with those fields.
+    pub const fn new(
+        name: &'static str,
+        serves: fn(&str) -> bool,
+        configure: fn(&str, &str) -> Result<Target, Error>,
+    ) -> Self {
+        Self { name, serves, configure }
+    }
 }

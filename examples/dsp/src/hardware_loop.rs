@@ -1,7 +1,7 @@
 //! A pass of the target's own: hands the test of each counted one-block loop to the loop unit, whose branch is free.
 
 use mir_core::{Block, Context, Error, Function, Opcode, Operand, Pass, Properties};
-use mir_pipeliner::{Hooks, Sum, Term};
+use mir_pipeliner::{PipelinerHooks, Sum, Term};
 
 use crate::Dsp;
 use crate::hooks::code_of;

@@ -1,7 +1,7 @@
 //! What the passes ask of the DSP. Only the pipeliner needs more than the table says.
 
 use mir_core::{Block, Commute, Condition, Function, Inst, Location, Operand, Position, VReg};
-use mir_pipeliner::{Hooks, Sum, Term, Test};
+use mir_pipeliner::{PipelinerHooks, Sum, Term, Test};
 use mir_regalloc::SpillHooks;
 use mir_regalloc::coalescer::CoalescerHooks;
 use mir_regalloc::two_address::TwoAddressHooks;
@@ -20,7 +20,7 @@ pub(crate) fn code_of(condition: Condition) -> Operand {
     Operand::Imm(CONDITIONS.iter().position(|&known| known == condition).expect("the DSP has no floats") as i64)
 }
 
-impl Hooks for Dsp {
+impl PipelinerHooks for Dsp {
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
         match (function.opcode(inst), function.operands(inst)) {
             (ADDI, [_, left, right]) => Some(Sum::Increment { left: left.vreg()?, right: right.imm()?, bits: 64 }),

@@ -11,7 +11,7 @@ use crate::hooks::code_of;
 use crate::machine::*;
 
 /// The entry for the driver's list of targets.
-pub const ARCHITECTURE: Architecture = Architecture { name: "dsp", serves: |triple| triple == "dsp", configure };
+pub const ARCHITECTURE: Architecture = Architecture::new("dsp", |triple| triple == "dsp", configure);
 
 fn configure(_cpu: &str, _features: &str) -> Result<Target, Error> {
     let mut target = Target::new(isa(), Arc::new(Dsp));

@@ -14,6 +14,7 @@ use crate::{Context, Function};
 
 /// The edits that outdate an analysis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scope {
     /// Those of blocks, edges and the layout.
     ControlFlow,

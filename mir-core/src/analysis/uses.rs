@@ -5,6 +5,7 @@ use crate::{Context, Function, Inst, Reg, VReg};
 
 /// One operand that is a use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Use {
     /// The instruction.
     pub inst: Inst,

@@ -159,7 +159,7 @@ impl Function {
     }
 
     /// Gives the edges that leave `from` to `to`, which has none, and repairs the successors' phis.
-    pub fn move_edges(&mut self, from: Block, to: Block) {
+    pub(crate) fn move_edges(&mut self, from: Block, to: Block) {
         let is_weighted = self.block(from).flags.contains(BlockFlags::WEIGHTED);
         self.blocks[to].info.flags.set(BlockFlags::WEIGHTED, is_weighted);
         self.blocks[from].info.flags.remove(BlockFlags::WEIGHTED);

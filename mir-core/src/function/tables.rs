@@ -12,6 +12,7 @@ use crate::{
 
 /// A position in the source program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct SourceLine {
     /// The file.
     pub file: File,
@@ -19,6 +20,14 @@ pub struct SourceLine {
     pub line: u32,
     /// The column, from 1; 0 if there is none.
     pub column: u32,
+}
+
+impl SourceLine {
+    /// That line and column of `file`.
+    #[inline]
+    pub const fn new(file: File, line: u32, column: u32) -> Self {
+        Self { file, line, column }
+    }
 }
 
 /// Where a source variable's value is made.
@@ -49,11 +58,19 @@ pub enum DebugSource {
 
 /// A reference from a source variable to a value. It is no instruction and no use, so it never changes the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct DebugValue {
     /// The front end's number for the variable.
     pub variable: u32,
     /// Where the value is made.
     pub source: DebugSource,
+}
+
+impl DebugValue {
+    /// The variable with the front end's number `variable`, whose value is made at `source`.
+    pub const fn new(variable: u32, source: DebugSource) -> Self {
+        Self { variable, source }
+    }
 }
 
 /// A named number on an instruction, such as its cycle in a schedule written by hand.

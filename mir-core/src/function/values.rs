@@ -92,7 +92,7 @@ impl Function {
 
     /// Changes the type of `value`.
     #[inline]
-    pub fn set_type(&mut self, value: VReg, ty: Type) {
+    pub(crate) fn set_type(&mut self, value: VReg, ty: Type) {
         self.vregs[value].ty = ty;
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::Level;
 use clap::Args;
 use mir_core::Error;
-use mir_pipeliner::{Expander, Graph, LoopReport, Mode, PipelinerOptions, ReportFormat, SearchOptions};
+use mir_pipeliner::{Graph, LayoutKind, LoopReport, Mode, PipelinerOptions, ReportFormat, SearchOptions};
 
 use crate::arguments::Arguments;
 use crate::output::{Destination, check_clashes, is_standard};
@@ -44,9 +44,9 @@ impl Flags {
             _ => Mode::Auto,
         };
         options.expander = self.expander.as_deref().map(|name| match name {
-            "staged" => Expander::Staged,
-            "peeled" => Expander::Peeled,
-            _ => Expander::Unrolled,
+            "staged" => LayoutKind::Staged,
+            "peeled" => LayoutKind::Peeled,
+            _ => LayoutKind::Unrolled,
         });
         options.report = self.pipeline_report.is_some();
         options

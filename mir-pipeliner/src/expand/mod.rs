@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use mir_core::{Block, Error, Function, Inst, VReg};
 
-use crate::{Hooks, Schedule, SourceLoop};
+use crate::{PipelinerHooks, Schedule, SourceLoop};
 
 /// The most instructions that an expansion may copy.
 const MAX_COPIES: usize = 1 << 14;
@@ -39,7 +39,7 @@ impl Layout {
 /// The blocks of a pipelined loop, in the function but not yet reachable. Commit it or discard it.
 #[must_use]
 pub struct Expansion {
-    pub(crate) hooks: Arc<dyn Hooks>,
+    pub(crate) hooks: Arc<dyn PipelinerHooks>,
     pub(crate) source: Block,
     exit: Block,
     /// The entry comes first, and the block in which all paths join comes last.

@@ -15,7 +15,7 @@ use mir_core::{
 };
 
 use crate::model::FREE;
-use crate::{Hooks, Issue, Model};
+use crate::{Issue, Model, PipelinerHooks};
 use clock::Clock;
 use region::Region;
 use simulate::Simulator;
@@ -57,7 +57,7 @@ struct State {
 
 /// The pass `schedule-blocks`. On a processor that issues out of order it touches only loops of one block.
 pub struct BlockScheduler {
-    hooks: Arc<dyn Hooks>,
+    hooks: Arc<dyn PipelinerHooks>,
     model: Arc<Model>,
     insts: Vec<Inst>,
     region: Region,
@@ -71,7 +71,7 @@ pub struct BlockScheduler {
 
 impl BlockScheduler {
     /// The pass for that target and processor.
-    pub fn new(hooks: Arc<dyn Hooks>, model: Arc<Model>) -> Self {
+    pub fn new(hooks: Arc<dyn PipelinerHooks>, model: Arc<Model>) -> Self {
         let (insts, region, clock, simulator, states, candidates, order, best) = Default::default();
         Self { hooks, model, insts, region, clock, simulator, states, candidates, order, best }
     }

@@ -4,7 +4,7 @@ use mir_core::{Function, IdMap, Inst, Opcode, UnitSet, VReg};
 
 use crate::address::{Address, Order, accesses_memory, copied, order, root, stores};
 use crate::timing::{class_of, physical_order};
-use crate::{Hooks, Model};
+use crate::{Model, PipelinerHooks};
 
 /// The end of a chain of inputs.
 const END: u32 = u32::MAX;
@@ -65,7 +65,7 @@ impl Region {
     pub(super) fn build(
         &mut self,
         function: &Function,
-        hooks: &dyn Hooks,
+        hooks: &dyn PipelinerHooks,
         model: &Model,
         insts: &[Inst],
         is_loop: bool,
@@ -194,7 +194,7 @@ impl Region {
         }
     }
 
-    fn span(&mut self, function: &Function, hooks: &dyn Hooks, access: usize) -> Option<Span> {
+    fn span(&mut self, function: &Function, hooks: &dyn PipelinerHooks, access: usize) -> Option<Span> {
         let access = &mut self.accesses[access];
         *access.span.get_or_insert_with(|| {
             let (address, size) = Address::with_size(function, self.items[access.item].inst)?;
@@ -203,7 +203,7 @@ impl Region {
         })
     }
 
-    fn add_access(&mut self, function: &Function, hooks: &dyn Hooks, to: usize) {
+    fn add_access(&mut self, function: &Function, hooks: &dyn PipelinerHooks, to: usize) {
         let (inst, own) = (self.items[to].inst, self.accesses.len());
         let is_plain_load = order(function, inst, inst) == Order::Free && !stores(function, inst);
         self.accesses.push(Access { item: to, is_plain_load, span: None });

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Induced, Induction, Origin, Phi};
 use crate::address::{copied, width};
-use crate::{Hooks, Term};
+use crate::{PipelinerHooks, Term};
 
 /// Another iteration follows while `counter` and `bound` meet `condition`.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub(crate) struct Control {
 impl Control {
     pub(super) fn find(
         function: &Function,
-        hooks: &dyn Hooks,
+        hooks: &dyn PipelinerHooks,
         block: Block,
         phis: &[Phi],
         inductions: &[Induction],

@@ -18,7 +18,7 @@ pub(crate) use control::Control;
 pub(crate) use memory::CheckedPair;
 
 use crate::address::{Address, accesses_memory, increment};
-use crate::{Graph, Hooks, Model, Schedule};
+use crate::{Graph, Model, PipelinerHooks, Schedule};
 
 const MAX_INSTRUCTIONS: usize = 256;
 const MAX_ACCESSES: usize = 64;
@@ -68,7 +68,7 @@ pub(crate) struct Node {
 
 /// A counted loop of one block, in selected SSA form, with its dependence graph.
 pub struct SourceLoop {
-    pub(crate) hooks: Arc<dyn Hooks>,
+    pub(crate) hooks: Arc<dyn PipelinerHooks>,
     pub(crate) block: Block,
     pub(crate) exit: Block,
     pub(crate) phis: Vec<Phi>,
@@ -142,7 +142,7 @@ impl SourceLoop {
     pub fn new(
         function: &Function,
         block: Block,
-        hooks: Arc<dyn Hooks>,
+        hooks: Arc<dyn PipelinerHooks>,
         model: Arc<Model>,
         overlap_checks: bool,
     ) -> Result<Self, Error> {
@@ -158,7 +158,7 @@ impl SourceLoop {
     pub(crate) fn outline(
         function: &Function,
         [block, exit]: [Block; 2],
-        hooks: Arc<dyn Hooks>,
+        hooks: Arc<dyn PipelinerHooks>,
         model: Arc<Model>,
     ) -> Result<Self, Error> {
         let phis = function.phis(block).map(|phi| read_phi(function, phi)).collect::<Result<Vec<_>, _>>()?;
@@ -287,7 +287,7 @@ fn read_phi(function: &Function, inst: Inst) -> Result<Phi, Error> {
 
 fn find_origins(
     function: &Function,
-    hooks: &dyn Hooks,
+    hooks: &dyn PipelinerHooks,
     block: Block,
     phis: &[Phi],
 ) -> (Vec<Induction>, FxHashMap<VReg, Origin>) {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use mir_core::{Block, Error, Function, Inst, Memory, Opcode, OpcodeFlags, Operand, Reg, Shape, Unit, VReg};
 use rustc_hash::FxHashMap;
 
-use crate::{Hooks, Sum, Term, Test};
+use crate::{PipelinerHooks, Sum, Term, Test};
 
 /// The place of a value in a run's table.
 pub(super) type Cell = usize;
@@ -72,7 +72,7 @@ pub(super) struct Outside {
 
 pub(super) struct Code<'a> {
     pub(super) function: &'a Function,
-    hooks: &'a dyn Hooks,
+    hooks: &'a dyn PipelinerHooks,
     /// The blocks whose values must be computed before they are read.
     pub(super) blocks: &'a [Block],
     pub(super) pieces: Vec<Piece>,
@@ -127,7 +127,11 @@ pub(super) fn read_too_soon(vreg: Option<VReg>) -> Error {
 }
 
 impl<'a> Code<'a> {
-    pub(super) fn new(function: &'a Function, hooks: &'a dyn Hooks, blocks: &'a [Block]) -> Result<Self, Error> {
+    pub(super) fn new(
+        function: &'a Function,
+        hooks: &'a dyn PipelinerHooks,
+        blocks: &'a [Block],
+    ) -> Result<Self, Error> {
         let (pieces, inputs, cells, outside, numbers, memories, may_alias, units) = Default::default();
         let cell_for_value = FxHashMap::with_capacity_and_hasher(256, Default::default());
         let mut code = Self {

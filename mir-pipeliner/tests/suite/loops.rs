@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mir_core::Program;
 use mir_core::text::print;
-use mir_pipeliner::{BlockScheduler, Expander, LoopReport, Mode, ReportFormat};
+use mir_pipeliner::{BlockScheduler, LayoutKind, LoopReport, Mode, ReportFormat};
 use serde_json::Value;
 
 use crate::Random;
@@ -39,7 +39,7 @@ pub(crate) const SQUARE: &str =
 #[test]
 fn random_loops_keep_their_meaning_through_every_expander() {
     let loops = std::env::var("RANDOM_LOOPS").map_or(100, |count| count.parse().unwrap());
-    for expander in [Expander::Staged, Expander::Peeled, Expander::Unrolled] {
+    for expander in [LayoutKind::Staged, LayoutKind::Peeled, LayoutKind::Unrolled] {
         let mut pipelined = 0;
         for seed in 0..loops {
             let random = &mut Random(seed);

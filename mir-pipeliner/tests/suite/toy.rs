@@ -8,7 +8,7 @@ use mir_core::{
     Block, Condition, Function, Inst, Isa, Location, Opcode, OpcodeFlags, OpcodeInfo, Operand, PReg, Pass, Position,
     Program, Reg, RegClass, RegisterFile, Session, Shape, VReg,
 };
-use mir_pipeliner::{Hooks, LoopReport, Model, Pipeliner, PipelinerOptions, Sum, Term, Test};
+use mir_pipeliner::{LoopReport, Model, Pipeliner, PipelinerHooks, PipelinerOptions, Sum, Term, Test};
 
 const GPR: RegClass = RegClass::new(0);
 const FLAGS: &[PReg] = &[PReg::new(48)];
@@ -48,7 +48,7 @@ static ISA: LazyLock<Arc<Isa>> = LazyLock::new(|| {
 
 pub(crate) struct Toy;
 
-impl Hooks for Toy {
+impl PipelinerHooks for Toy {
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
         match (function.info(inst).name, function.operands(inst)) {
             ("ADDI", [_, left, right]) => Some(Sum::Increment { left: left.vreg()?, right: right.imm()?, bits: 64 }),

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use mir_core::text::print;
 use mir_core::{Block, ErrorKind, Function, Inst, Location, Opcode, Operand, Pass, Position, Session, VReg};
-use mir_pipeliner::{Expansion, Hooks, Layout, Pipeliner, PipelinerOptions, SearchOptions, SourceLoop, Sum, Test};
+use mir_pipeliner::{
+    Expansion, Layout, Pipeliner, PipelinerHooks, PipelinerOptions, SearchOptions, SourceLoop, Sum, Test,
+};
 
 use crate::Random;
 use crate::generate::random_loop;
@@ -83,7 +85,7 @@ fn an_overlap_check_that_is_one_byte_short_is_rejected() {
 /// A target that steps too far.
 struct Faulty;
 
-impl Hooks for Faulty {
+impl PipelinerHooks for Faulty {
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
         Toy.as_sum(function, inst)
     }

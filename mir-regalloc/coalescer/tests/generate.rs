@@ -166,7 +166,7 @@ impl Generator {
         let inst = self.emit(opcode, &[&[result], inputs].concat());
         let variable = self.function.debug_values().len() as u32;
         let source = DebugSource::Def { inst, operand: 0, sub: SubReg::WHOLE };
-        self.function.debug_values_mut().push(DebugValue { variable, source });
+        self.function.debug_values_mut().push(DebugValue::new(variable, source));
     }
 
     fn add_inst(&mut self) {

@@ -41,12 +41,6 @@ impl Point {
     pub const fn previous(self) -> Self {
         Self(self.0 - 1)
     }
-
-    /// A number that orders as points do.
-    #[inline]
-    pub const fn bits(self) -> u32 {
-        self.0
-    }
 }
 
 impl fmt::Debug for Point {

@@ -77,12 +77,6 @@ impl<'a> LiveRange<'a> {
     pub fn is_live_within(self, start: Point, end: Point) -> bool {
         self.after(start).first().is_some_and(|segment| segment.start < end)
     }
-
-    /// Whether both ranges are live at some point. It takes time in the length of the shorter.
-    pub fn overlaps(self, other: LiveRange<'_>) -> bool {
-        let (short, long) = if self.0.len() < other.0.len() { (self.0, other.0) } else { (other.0, self.0) };
-        short.iter().any(|segment| LiveRange(long).is_live_within(segment.start, segment.end))
-    }
 }
 
 /// The place of one range in a [`Pool`].

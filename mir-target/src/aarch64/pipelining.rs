@@ -1,7 +1,7 @@
 //! The pipeliner's hooks.
 
 use mir_core::{Block, Condition, Function, Inst, Location, Position, VReg};
-use mir_pipeliner::{Hooks, Sum, Term, Test};
+use mir_pipeliner::{PipelinerHooks, Sum, Term, Test};
 
 use super::registers::{GPR32, GPR64, NZCV};
 use super::table::*;
@@ -10,7 +10,7 @@ use crate::pipelining::{code_for, condition_for, last_writer, operand, term, who
 
 const CODES: [i64; 10] = [cc::EQ, cc::NE, cc::LT, cc::GE, cc::GT, cc::LE, cc::LO, cc::HS, cc::HI, cc::LS];
 
-impl Hooks for Aarch64 {
+impl PipelinerHooks for Aarch64 {
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
         let (opcode, [_, left, right]) = (function.opcode(inst), function.operands(inst)) else { return None };
         let (left, bits) = (whole(left)?, if matches!(opcode, ADDWri | ADDWrh | SUBWrr) { 32 } else { 64 });

@@ -12,7 +12,7 @@ use crate::spelling::{feature_switches, is_linux_triple};
 use crate::{Abi, Architecture, ArgumentLayout, Banks, Target, VaField};
 
 pub(crate) const ARCHITECTURE: Architecture =
-    Architecture { name: "aarch64", serves: |triple| is_linux_triple(triple, &["aarch64", "arm64"]), configure };
+    Architecture::new("aarch64", |triple| is_linux_triple(triple, &["aarch64", "arm64"]), configure);
 
 /// The hooks of one processor.
 pub(super) struct Aarch64 {

@@ -20,6 +20,7 @@ pub enum ArgumentLayout {
 
 /// The registers for arguments or for results, by kind.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Banks {
     /// For integers and addresses.
     pub integers: &'static [PReg],

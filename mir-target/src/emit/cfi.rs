@@ -28,7 +28,7 @@ pub enum Cfi {
 
 impl Cfi {
     /// The operands of its instruction. Registers are marked undefined, so that they keep nothing alive.
-    pub fn operands(self) -> SmallVec<[Operand; 3]> {
+    pub(crate) fn operands(self) -> SmallVec<[Operand; 3]> {
         let named = |register: PReg| Operand::Reg(RegOperand::new(register, RegFlags::UNDEF));
         let number = |value: i32| Operand::Imm(value.into());
         match self {
@@ -43,7 +43,7 @@ impl Cfi {
     }
 
     /// The step that has those operands, if there is one.
-    pub fn from_operands(operands: &[Operand]) -> Option<Self> {
+    pub(crate) fn from_operands(operands: &[Operand]) -> Option<Self> {
         let number = |operand: &Operand| i32::try_from(operand.imm()?).ok();
         let (kind, rest) = operands.split_first()?;
         Some(match (kind.imm()?, rest) {

@@ -100,9 +100,4 @@ impl EmittedFunction {
             has_inline_assembly: false,
         }
     }
-
-    /// The size of its machine code. Inline assembly is estimated.
-    pub fn code_bytes(&self) -> usize {
-        self.code_bytes as usize
-    }
 }

@@ -4,7 +4,7 @@ use mir_core::{Block, Function, LandingPad};
 use rustc_hash::FxHashMap;
 
 use super::emitted::{Destination, Part};
-use super::function::{Emitter, Event};
+use super::function::{Event, FunctionEmitter};
 use super::relax::Point;
 use super::text::{byte_list, pointer_name};
 use super::unwind::{push_signed, push_unsigned};
@@ -33,7 +33,7 @@ struct Tables {
 }
 
 impl Tables {
-    fn new(emitter: &Emitter, function: &Function) -> Self {
+    fn new(emitter: &FunctionEmitter, function: &Function) -> Self {
         let mut tables = Self::default();
         let mut action_for_clauses = FxHashMap::default();
         for &(start, event) in &emitter.events {
@@ -67,7 +67,7 @@ impl Tables {
     }
 }
 
-pub(super) fn encode(emitter: &Emitter, platform: &Platform, function: &Function, code_bytes: u32) -> Part {
+pub(super) fn encode(emitter: &FunctionEmitter, platform: &Platform, function: &Function, code_bytes: u32) -> Part {
     let Tables { regions, actions, filters } = Tables::new(emitter, function);
     let relaxer = &emitter.relaxer;
     let mut sites = Vec::new();
@@ -97,7 +97,7 @@ pub(super) fn encode(emitter: &Emitter, platform: &Platform, function: &Function
 }
 
 /// Prints the table. The code has a label `.LREGION` for each region, and one more at its end.
-pub(super) fn print(emitter: &Emitter, text: &mut Text) {
+pub(super) fn print(emitter: &FunctionEmitter, text: &mut Text) {
     let function = text.function;
     let Tables { regions, actions, filters } = Tables::new(emitter, function);
     let id = function.symbol.index();

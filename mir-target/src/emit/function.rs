@@ -28,7 +28,7 @@ pub(super) enum Event {
 
 /// Emits functions one after another, and keeps its buffers between them.
 #[derive(Debug, Default)]
-pub struct Emitter {
+pub struct FunctionEmitter {
     pub(super) code: Code,
     pub(super) relaxer: Relaxer,
     pub(super) events: Vec<(Point, Event)>,
@@ -53,7 +53,7 @@ pub(super) fn constant_align(bytes: &[u8]) -> usize {
     bytes.len().next_power_of_two().min(16)
 }
 
-impl Emitter {
+impl FunctionEmitter {
     /// Emits `function`, whose registers are allocated, whose frame is laid out, and which has no pseudo-instruction.
     pub fn emit(
         &mut self,
@@ -139,7 +139,7 @@ impl Emitter {
 }
 
 struct Walk<'a> {
-    emitter: &'a mut Emitter,
+    emitter: &'a mut FunctionEmitter,
     emitted: &'a mut EmittedFunction,
     encoder: &'a dyn Encoder,
     function: &'a Function,
@@ -163,7 +163,7 @@ impl Walk<'_> {
             self.block(block, place > 0, function.layout().get(place + 1).copied())?;
         }
         // Distinct functions have distinct addresses.
-        let Emitter { code, relaxer, .. } = &mut *self.emitter;
+        let FunctionEmitter { code, relaxer, .. } = &mut *self.emitter;
         if code.bytes.is_empty() && relaxer.point(code).gaps == 0 {
             code.bytes.resize(self.encoder.platform().instruction_align.into(), 0);
             self.encoder.fill_with_nops(&mut code.bytes);
@@ -187,7 +187,7 @@ impl Walk<'_> {
     fn block(&mut self, block: Block, may_pad: bool, next: Option<Block>) -> Result<(), Error> {
         const MAX_ALIGN_LOG2: u8 = 16;
         let function = self.function;
-        let Emitter { code, relaxer, events, frames, .. } = &mut *self.emitter;
+        let FunctionEmitter { code, relaxer, events, frames, .. } = &mut *self.emitter;
         let align_log2 = function.block(block).align_log2;
         if align_log2 > MAX_ALIGN_LOG2 {
             return Err(Error::input(format!("{block} is aligned to more than 2^{MAX_ALIGN_LOG2} bytes")));

@@ -3,13 +3,13 @@
 use mir_core::{Block, Error, Function, Label, Module, Opcode, Operand};
 
 use super::emitted::{EmittedFunction, LineRow};
-use super::function::{Emitter, Event, constant_align};
+use super::function::{Event, FunctionEmitter, constant_align};
 use super::relax::Branch;
 use super::text::{byte_list, pointer_name, symbol_name};
 use super::{Encoder, Text, exceptions, template, unwind};
 
 pub(super) fn finish(
-    emitter: &Emitter,
+    emitter: &FunctionEmitter,
     encoder: &dyn Encoder,
     module: &Module,
     function: &Function,
@@ -32,7 +32,7 @@ pub(super) fn finish(
 }
 
 fn print_code(
-    emitter: &Emitter,
+    emitter: &FunctionEmitter,
     encoder: &dyn Encoder,
     emitted: &EmittedFunction,
     text: &mut Text,

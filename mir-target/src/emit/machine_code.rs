@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::code::Referent;
 use super::emitted::{Destination, EmittedFunction, Relocation};
-use super::function::{Emitter, Event, constant_align, pool_index};
+use super::function::{Event, FunctionEmitter, constant_align, pool_index};
 use super::{Encoder, exceptions, unwind};
 
 pub(super) fn finish(
-    emitter: &mut Emitter,
+    emitter: &mut FunctionEmitter,
     encoder: &dyn Encoder,
     module: &Module,
     function: &Function,
@@ -40,7 +40,12 @@ pub(super) fn finish(
     }
 }
 
-fn write_pool(emitter: &mut Emitter, encoder: &dyn Encoder, function: &Function, emitted: &mut EmittedFunction) {
+fn write_pool(
+    emitter: &mut FunctionEmitter,
+    encoder: &dyn Encoder,
+    function: &Function,
+    emitted: &mut EmittedFunction,
+) {
     let part = &mut emitted.constants;
     for &label in &emitter.pool {
         let align = if let Label::Constant(bytes) = label { constant_align(function.bytes(bytes)) } else { 4 };
@@ -62,7 +67,7 @@ fn write_pool(emitter: &mut Emitter, encoder: &dyn Encoder, function: &Function,
     }
 }
 
-fn resolve_fixups(emitter: &Emitter, module: &Module, function: &Function, emitted: &mut EmittedFunction) {
+fn resolve_fixups(emitter: &FunctionEmitter, module: &Module, function: &Function, emitted: &mut EmittedFunction) {
     let mut destination_for_name = FxHashMap::default();
     let mut named = |name| {
         *destination_for_name.entry(name).or_insert_with(|| {

@@ -1,7 +1,7 @@
 //! Turns allocated functions into an ELF object or GNU assembly. A target takes part through [`Encoder`].
 //!
-//! An [`Emitter`] makes each function into a self-contained [`EmittedFunction`], on any thread. [`write_module`] then
-//! joins those with the module's variables.
+//! A [`FunctionEmitter`] makes each function into a self-contained [`EmittedFunction`], on any thread.
+//! [`write_module`] then joins those with the module's variables.
 
 mod assembly;
 mod cfi;
@@ -32,7 +32,7 @@ pub use cfi::Cfi;
 pub use code::Code;
 pub use emitted::EmittedFunction;
 pub use encoder::{BranchForm, Encoder, Platform};
-pub use function::Emitter;
+pub use function::FunctionEmitter;
 pub use text::Text;
 
 /// What is written.
@@ -60,6 +60,7 @@ pub struct Options {
 
 /// Why a module was not written.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum WriteError {
     /// The format cannot hold the module. Nothing was written.
     Refused(Error),

@@ -13,7 +13,7 @@ use mir_core::{
 };
 use test_support::{has_tools, run};
 
-use super::{Emitter, Encoder, Options, Output, write_module};
+use super::{Encoder, FunctionEmitter, Options, Output, write_module};
 
 /// A target under test.
 pub(crate) struct RowCheck<'a> {
@@ -157,7 +157,7 @@ impl RowCheck<'_> {
         let folder = tempfile::tempdir().unwrap();
         let [ours, text, theirs] = ["ours.o", "text.s", "theirs.o"].map(|name| folder.path().join(name));
         for (output, path) in [(Output::Object, &ours), (Output::Assembly, &text)] {
-            let (options, mut emitter) = (Options { output, ..Options::default() }, Emitter::default());
+            let (options, mut emitter) = (Options { output, ..Options::default() }, FunctionEmitter::default());
             let emit = |function| emitter.emit(self.encoder, module, function, &options).unwrap();
             let emitted: Vec<_> = functions.iter().map(emit).collect();
             write_module(self.encoder, module, &emitted, &options, &mut std::fs::File::create(path).unwrap()).unwrap();

@@ -38,13 +38,8 @@ impl<'a> Text<'a> {
         })
     }
 
-    /// The name of the function's own symbol, for directives about it. Instructions use [`Self::label`].
-    pub fn function_name(&self) -> impl Display + use<'a> {
-        symbol_name(self.module, self.function.symbol)
-    }
-
     /// Appends `+offset` or `-offset`, or nothing for zero.
-    pub fn push_offset(&mut self, offset: i32) {
+    pub(crate) fn push_offset(&mut self, offset: i32) {
         if offset != 0 {
             write!(self, "{offset:+}");
         }

@@ -2,7 +2,7 @@
 
 use mir_core::Operand::Imm;
 use mir_core::{Block, Function, Inst, Location, Position, VReg};
-use mir_pipeliner::{Hooks, Sum, Term, Test};
+use mir_pipeliner::{PipelinerHooks, Sum, Term, Test};
 
 use super::registers::*;
 use super::table::*;
@@ -23,7 +23,7 @@ const CODES: [(usize, bool, bool); 10] = [
     (GREATER, false, true),
 ];
 
-impl Hooks for Power {
+impl PipelinerHooks for Power {
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
         match (function.opcode(inst), function.operands(inst)) {
             (ADDI, [_, left, right]) => Some(Sum::Increment { left: whole(left)?, right: right.imm()?, bits: 64 }),

@@ -12,7 +12,7 @@ use crate::spelling::{feature_switches, is_linux_triple};
 use crate::{Abi, Addressing, Architecture, ArgumentLayout, Banks, Target, VaField};
 
 pub(crate) const ARCHITECTURE: Architecture =
-    Architecture { name: "ppc64le", serves: |triple| is_linux_triple(triple, &["powerpc64le", "ppc64le"]), configure };
+    Architecture::new("ppc64le", |triple| is_linux_triple(triple, &["powerpc64le", "ppc64le"]), configure);
 
 /// The hooks of one processor.
 pub(super) struct Power {

@@ -42,7 +42,7 @@ impl Selector<'_> {
 
     /// Whether `inst` runs at least as often as the instruction being selected.
     #[inline]
-    pub fn is_no_colder(&self, inst: Inst) -> bool {
+    pub(crate) fn is_no_colder(&self, inst: Inst) -> bool {
         let (there, here) = (self.block_of(inst), self.block_of(self.root));
         there == here || self.is_optimising() && self.block(there).frequency >= self.block(here).frequency * 0.99
     }
@@ -55,14 +55,14 @@ impl Selector<'_> {
 
     /// Whether `load` would read the same if it ran as part of the instruction being selected.
     #[inline]
-    pub fn may_reload(&self, load: Inst) -> bool {
+    pub(crate) fn may_reload(&self, load: Inst) -> bool {
         let epochs = &self.tables.epoch_for_inst;
         epochs.get(load) == epochs.get(self.root) && self.memory(load).is_some_and(|memory| !memory.is_ordered())
     }
 
     /// Asks the load that defines `input`, wherever it is and whatever else reads it, to define `result` too, as its
     /// value extended by the sign. The load's pattern finds that in [`Self::sign_extended_result`].
-    pub fn extend_in_load(&mut self, result: VReg, input: VReg) -> bool {
+    pub(crate) fn extend_in_load(&mut self, result: VReg, input: VReg) -> bool {
         let is_plain = |&load: &Inst| self.memory(load).is_some_and(|memory| !memory.is_ordered());
         let Some(load) = self.defined_by(input, Opcode::G_LOAD).filter(is_plain) else { return false };
         match self.sign_extended_result(load) {
@@ -75,7 +75,7 @@ impl Selector<'_> {
 
     /// The value that [`Self::extend_in_load`] asked `load` for.
     #[inline]
-    pub fn sign_extended_result(&self, load: Inst) -> Option<VReg> {
+    pub(crate) fn sign_extended_result(&self, load: Inst) -> Option<VReg> {
         self.operands(load).get(2)?.vreg()
     }
 
@@ -107,17 +107,17 @@ impl Selector<'_> {
 
     /// The terms of the sum `value`, if an address should add them itself: nothing else needs the sum, or it is
     /// made in this block.
-    pub fn address_terms(&self, value: VReg) -> Option<[VReg; 2]> {
+    pub(crate) fn address_terms(&self, value: VReg) -> Option<[VReg; 2]> {
         self.terms(value).filter(|_| self.dissolves_in_address(value))
     }
 
     /// `value` as an index and the number of bits by which an address should shift it, at most `most`.
-    pub fn scaled_index(&self, value: VReg, most: u32) -> (VReg, u32) {
+    pub(crate) fn scaled_index(&self, value: VReg, most: u32) -> (VReg, u32) {
         self.shifted(value, most).filter(|_| self.dissolves_in_address(value)).unwrap_or((value, 0))
     }
 
     /// The same for a sum that is no address: the shift must be in this block.
-    pub fn scaled_here(&self, value: VReg, most: u32) -> (VReg, u32) {
+    pub(crate) fn scaled_here(&self, value: VReg, most: u32) -> (VReg, u32) {
         let is_here = self.definition(value).is_some_and(|def| self.block_of(def) == self.block_of(self.root));
         self.shifted(value, most).filter(|_| is_here).unwrap_or((value, 0))
     }
@@ -128,19 +128,19 @@ impl Selector<'_> {
     }
 
     /// The terms of the sum `value`, if folding it costs nothing.
-    pub fn foldable_terms(&self, value: VReg) -> Option<[VReg; 2]> {
+    pub(crate) fn foldable_terms(&self, value: VReg) -> Option<[VReg; 2]> {
         self.terms(value)
             .filter(|_| self.use_count(value) == 1 && self.definition(value).is_some_and(|def| self.is_no_colder(def)))
     }
 
     /// Whether only the addresses of loads and stores read `value`.
-    pub fn is_only_address(&self, value: VReg) -> bool {
+    pub(crate) fn is_only_address(&self, value: VReg) -> bool {
         self.usage(value).count == self.usage(value).as_address
     }
 
     /// Whether the instruction being selected runs more often than the function, so that a constant is better kept
     /// in a register than read from memory each time.
-    pub fn is_in_hot_loop(&self) -> bool {
+    pub(crate) fn is_in_hot_loop(&self) -> bool {
         self.block(self.block_of(self.root)).frequency > 2.0
     }
 
@@ -175,7 +175,7 @@ impl Selector<'_> {
     }
 
     /// The truth value that `value` is or negates, and whether it negates it.
-    pub fn without_negation(&self, value: VReg) -> (VReg, bool) {
+    pub(crate) fn without_negation(&self, value: VReg) -> (VReg, bool) {
         let negated = self.defined_by(value, Opcode::G_XOR).map(|xor| self.pair_with_constant_last(xor));
         match negated {
             Some([inner, mask]) if self.int(mask) == Some(-1) => (inner, true),
@@ -184,7 +184,7 @@ impl Selector<'_> {
     }
 
     /// A value whose low bits are those of `count` that a shift of `bits` bits looks at.
-    pub fn low_bits_of_count(&self, mut count: VReg, bits: u32) -> VReg {
+    pub(crate) fn low_bits_of_count(&self, mut count: VReg, bits: u32) -> VReg {
         let needed = i64::from(bits - 1);
         while let Some(def) = self.definition(count).filter(|_| self.use_count(count) == 1) {
             count = match self.opcode(def) {
@@ -200,7 +200,7 @@ impl Selector<'_> {
 
     /// The types of the first result and of the first input of `inst`; `Type::NONE` for one that it lacks.
     #[inline]
-    pub fn result_and_input_types(&self, inst: Inst) -> (Type, Type) {
+    pub(crate) fn result_and_input_types(&self, inst: Inst) -> (Type, Type) {
         let type_of = |value: Option<VReg>| value.map_or(Type::NONE, |value| self.ty(value));
         (type_of(self.results(inst).next()), type_of(self.inputs(inst).next()))
     }
@@ -219,14 +219,14 @@ impl Selector<'_> {
     }
 
     /// How many calls up the intrinsic `frameaddress` or `returnaddress` looks, if that is a small constant.
-    pub fn frame_depth(&self, inst: Inst) -> Option<i64> {
+    pub(crate) fn frame_depth(&self, inst: Inst) -> Option<i64> {
         const DEEPEST: i64 = 64;
         self.int(self.inputs(inst).next()?).filter(|depth| (0..=DEEPEST).contains(depth))
     }
 
     /// Whether `inst` is in the block that is being selected.
     #[inline]
-    pub fn is_here(&self, inst: Inst) -> bool {
+    pub(crate) fn is_here(&self, inst: Inst) -> bool {
         self.block_of(inst) == self.block_of(self.root)
     }
 

@@ -1,6 +1,5 @@
 //! The x86-64 target, for the System V ABI.
 
-#![allow(dead_code)]
 // Opcodes are named as in LLVM, also in patterns.
 #![allow(non_upper_case_globals)]
 

@@ -1,7 +1,7 @@
 //! The pipeliner's hooks.
 
 use mir_core::{Block, Function, Inst, Location, Operand, Position, VReg};
-use mir_pipeliner::{Hooks, Sum, Term, Test};
+use mir_pipeliner::{PipelinerHooks, Sum, Term, Test};
 
 use super::registers::{EFLAGS, GPR32, GPR64};
 use super::table::*;
@@ -10,7 +10,7 @@ use crate::pipelining::{code_for, condition_for, last_writer, operand, term, who
 
 const CODES: [i64; 10] = [cc::E, cc::NE, cc::L, cc::GE, cc::G, cc::LE, cc::B, cc::AE, cc::A, cc::BE];
 
-impl Hooks for X86 {
+impl PipelinerHooks for X86 {
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
         let (opcode, operands) = (function.opcode(inst), function.operands(inst));
         let bits = if matches!(opcode, ADD32ri | SUB32ri | SUB32rr | LEA32r) { 32 } else { 64 };

@@ -18,7 +18,6 @@ use super::row::*;
 /// Condition codes. Flipping the low bit inverts one.
 pub(crate) mod cc {
     pub(crate) const O: i64 = 0;
-    pub(crate) const NO: i64 = 1;
     pub(crate) const B: i64 = 2;
     pub(crate) const AE: i64 = 3;
     pub(crate) const E: i64 = 4;

@@ -12,7 +12,7 @@ use crate::spelling::{feature_switches, is_linux_triple};
 use crate::{Abi, Architecture, Banks, Target, VaField};
 
 pub(crate) const ARCHITECTURE: Architecture =
-    Architecture { name: "x86_64", serves: |triple| is_linux_triple(triple, &["x86_64", "amd64"]), configure };
+    Architecture::new("x86_64", |triple| is_linux_triple(triple, &["x86_64", "amd64"]), configure);
 
 /// The hooks of one processor.
 pub(super) struct X86 {

@@ -10,7 +10,7 @@ use super::registers::RSP;
 use super::table::modifier::*;
 use super::table::*;
 use crate::emit::row_check::RowCheck;
-use crate::emit::{Emitter, Options, Output, write_module};
+use crate::emit::{FunctionEmitter, Options, Output, write_module};
 
 fn modifiers(opcode: Opcode, index: usize) -> &'static [u8] {
     match (opcode, isa().info(opcode).operands[index]) {
@@ -74,7 +74,8 @@ fn written(blocks: &str, output: Output) -> Vec<u8> {
     let program =
         mir_core::text::parse_for(&format!("mir 1\nfunction @f {{\nisa: x86_64\n{blocks}}}\n"), isa()).unwrap();
     let (options, mut bytes) = (Options { output, ..Options::default() }, Vec::new());
-    let function = Emitter::default().emit(&X86Encoder, &program.module, &program.functions[0], &options).unwrap();
+    let function =
+        FunctionEmitter::default().emit(&X86Encoder, &program.module, &program.functions[0], &options).unwrap();
     write_module(&X86Encoder, &program.module, &[function], &options, &mut bytes).unwrap();
     bytes
 }

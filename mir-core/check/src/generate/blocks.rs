@@ -16,7 +16,7 @@ pub(super) fn generate(machine: &Machine, seed: u64, block_count: usize) -> Prog
     let mut module = Module::default();
     let symbol = module.define_function("f");
     let callee = module.declare("g", SymbolKind::Function);
-    module.files.push(SourceFile { directory: String::new(), name: "generated".into() });
+    module.files.push(SourceFile::new("", "generated"));
     let mut function = Function::new(symbol, Signature::default());
     function.set_isa(machine.isa().clone());
     function.properties |= Properties::LEGAL | Properties::SELECTED;

@@ -54,7 +54,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
         let function = &mut self.function;
-        let line = SourceLine { file: File::new(0), line: function.inst_count() as u32 + 1, column: 0 };
+        let line = SourceLine::new(File::new(0), function.inst_count() as u32 + 1, 0);
         let location = Location::default().with_line(Some(function.add_source_line(line)));
         let inst = function.insert(Position::End(self.block), opcode, operands, location);
         if function.info(inst).base_operand().is_some() {
@@ -63,7 +63,7 @@ impl<'a> Writer<'a> {
         self.values.extend(function.results(inst));
         if operands.first().is_some_and(|first| first.is_def() && first.vreg().is_some()) && self.random.one_in(8) {
             let source = DebugSource::Def { inst, operand: 0, sub: SubReg::WHOLE };
-            function.debug_values_mut().push(DebugValue { variable: line.line, source });
+            function.debug_values_mut().push(DebugValue::new(line.line, source));
         }
         inst
     }

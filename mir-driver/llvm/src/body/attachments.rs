@@ -91,7 +91,7 @@ impl Body<'_> {
                 _ => {}
             }
         }
-        let line = file.map(|file| self.function.add_source_line(SourceLine { file, line, column }));
+        let line = file.map(|file| self.function.add_source_line(SourceLine::new(file, line, column)));
         self.metadata.line_for_location.insert(location, line);
         Ok(line)
     }
@@ -117,8 +117,7 @@ impl Body<'_> {
             }
         }
         let file = self.file_of_scope(subprogram)?;
-        self.function.location.line =
-            file.map(|file| self.function.add_source_line(SourceLine { file, line, column: 0 }));
+        self.function.location.line = file.map(|file| self.function.add_source_line(SourceLine::new(file, line, 0)));
         Ok(())
     }
 

@@ -17,13 +17,6 @@ pub(super) enum Test {
 }
 
 impl Test {
-    pub(super) fn inverse(self) -> Self {
-        match self {
-            Self::Code(code) => Self::Code(code ^ 1),
-            Self::FloatsEqual(holds) => Self::FloatsEqual(!holds),
-        }
-    }
-
     /// Emits the truth value.
     pub(super) fn set(self, s: &mut Selector<'_>, result: VReg) {
         match self {
