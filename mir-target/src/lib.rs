@@ -17,6 +17,7 @@ mod select;
 mod spelling;
 mod target;
 mod template;
+mod widths;
 #[cfg(feature = "x86_64")]
 mod x86_64;
 

@@ -1,9 +1,6 @@
 //! Removes unreachable blocks, and instructions that no effect depends on, cycles of phis included.
 
-use mir_core::{
-    BlockFlags, BlockOrder, Context, Error, Function, IdMap, Inst, Opcode, Pass, Position, Properties, Reg, Transform,
-    Unit,
-};
+use mir_core::{BlockOrder, Context, Error, Function, IdMap, Inst, Pass, Properties, Reg, Transform, Unit};
 
 const REMOVED: Transform = Transform::new("dead-code.remove", "dead instructions removed");
 
@@ -73,22 +70,6 @@ impl DeadCode {
     }
 }
 
-/// Removes the blocks that no path reaches. One whose address is taken stays, empty.
-pub(crate) fn remove_unreachable(function: &mut Function, context: &mut Context<'_>) {
-    let order = context.analysis::<BlockOrder>(function);
-    if order.blocks().len() == function.layout().len() {
-        return;
-    }
-    let is_addressed = |block| function.block(block).flags.contains(BlockFlags::ADDRESS_TAKEN);
-    let mut addressed = function.layout().to_vec();
-    addressed.retain(|&block| !order.is_reachable(block) && is_addressed(block));
-    function.remove_blocks(|block| !order.is_reachable(block));
-    for &block in &addressed {
-        function.insert(Position::End(block), Opcode::UNREACHABLE, &[], function.location);
-    }
-    function.set_layout(&[function.layout(), &addressed].concat());
-}
-
 impl Pass for DeadCode {
     fn name(&self) -> &'static str {
         "dead-code"
@@ -103,7 +84,7 @@ impl Pass for DeadCode {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        remove_unreachable(function, context);
+        function.remove_unreachable(&context.analysis::<BlockOrder>(function));
         if !context.allows(REMOVED) {
             return Ok(());
         }

@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use smallvec::SmallVec;
 
 use super::Function;
-use crate::{Block, Inst, Line, PReg, Symbol};
+use crate::{Block, BlockOrder, Inst, Line, Opcode, PReg, Position, Symbol};
 
 bitflags! {
     /// Facts about a block.
@@ -150,6 +150,22 @@ impl Function {
         }
         self.blocks.truncate(block_count);
         self.vregs.truncate(vreg_count);
+    }
+
+    /// Removes the blocks that `order`, which is current, does not reach. One whose address is taken is emptied instead,
+    /// and goes last.
+    pub fn remove_unreachable(&mut self, order: &BlockOrder) {
+        if order.blocks().len() == self.layout.len() {
+            return;
+        }
+        let mut addressed = self.layout.clone();
+        addressed
+            .retain(|&block| !order.is_reachable(block) && self.block(block).flags.contains(BlockFlags::ADDRESS_TAKEN));
+        self.remove_blocks(|block| !order.is_reachable(block));
+        self.set_layout(&[self.layout(), &addressed].concat());
+        for block in addressed {
+            self.insert(Position::End(block), Opcode::UNREACHABLE, &[], self.location);
+        }
     }
 
     /// Removes the blocks for which `is_dead` holds, with their instructions, their edges and the phi inputs that

@@ -130,18 +130,8 @@ impl Encoder for Aarch64Encoder {
                 print_register(register, view, text);
             }
             (Operand::Imm(0), _, Some(view @ ('w' | 'x'))) => print_register(ZR, view, text),
-            (Operand::Imm(number), _, None | Some('c' | 'w' | 'x')) => write!(text, "{number}"),
-            (Operand::Imm(number), _, Some('n')) => write!(text, "{}", number.wrapping_neg()),
-            (Operand::Label { label, offset, .. }, _, None | Some('c')) => {
-                write!(text, "{}", text.label(label));
-                text.push_offset(offset);
-            }
-            _ => {
-                return Err(Error::input(format!(
-                    "the modifier `{}` does not fit this operand",
-                    modifier.unwrap_or(' ')
-                )));
-            }
+            (Operand::Imm(number), _, Some('w' | 'x')) => write!(text, "{number}"),
+            _ => text.push_asm_constant(operand, modifier)?,
         }
         Ok(())
     }

@@ -4,11 +4,12 @@
 
 use std::sync::{Arc, LazyLock};
 
-use mir_core::{Isa, Opcode, OpcodeFlags as Flags, OpcodeInfo};
+use mir_core::{Isa, OpcodeFlags as Flags, OpcodeInfo};
 
 use super::fields::{Field, placeholder};
 use super::registers::*;
 use crate::template::Templates;
+pub(super) use crate::widths::sized;
 
 /// Condition codes. Flipping the low bit inverts one.
 pub(super) mod cc {
@@ -89,11 +90,6 @@ pub(super) fn isa() -> &'static Arc<Isa> {
         Arc::new(Isa::new("aarch64", register_file(), &TEMPLATES.rows).with_modifiers(modifier::NAMES))
     });
     &ISA
-}
-
-/// Of two consecutive opcodes for 32 and 64 bits, the one for `bits`.
-pub(super) const fn sized(on_32_bits: Opcode, bits: u32) -> Opcode {
-    on_32_bits.after((bits == 64) as usize)
 }
 
 const fn row(template: &'static str, bits: u64, variant: usize) -> OpcodeInfo {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use mir_core::{Function, Label, Linkage, Module, Symbol};
+use mir_core::{Error, Function, Label, Linkage, Module, Operand, Symbol};
 
 /// The assembly text of one function. `write!(text, ...)` appends to it and cannot fail.
 #[derive(Debug)]
@@ -43,6 +43,25 @@ impl<'a> Text<'a> {
         if offset != 0 {
             write!(self, "{offset:+}");
         }
+    }
+
+    /// Appends a number or a label as an operand of inline assembly, plain or with the modifier `c` or `n`, which mean
+    /// the same on every target. It refuses any other operand or modifier.
+    pub fn push_asm_constant(&mut self, operand: Operand, modifier: Option<char>) -> Result<(), Error> {
+        match (operand, modifier) {
+            (Operand::Imm(number), None | Some('c')) => write!(self, "{number}"),
+            (Operand::Imm(number), Some('n')) => write!(self, "{}", number.wrapping_neg()),
+            (Operand::Label { label, offset, .. }, None | Some('c')) => {
+                write!(self, "{}", self.label(label));
+                self.push_offset(offset);
+            }
+            _ => return Err(Self::unfit_modifier(modifier)),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn unfit_modifier(modifier: Option<char>) -> Error {
+        Error::input(format!("the modifier `{}` does not fit this operand", modifier.unwrap_or(' ')))
     }
 }
 

@@ -28,7 +28,7 @@ mod wide;
 
 use std::sync::Arc;
 
-use mir_core::{BlockFlags, BlockOrder, Context, Error, Function, IdMap, Opcode, Pass, Position, Properties, VReg};
+use mir_core::{BlockOrder, Context, Error, Function, IdMap, Pass, Properties, VReg};
 
 pub use emitter::{Emitter, Values};
 pub use intrinsic::Intrinsic;
@@ -100,9 +100,8 @@ impl Pass for Legalise {
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         self.switches.lower_all(function, &*self.target);
         let order = context.analysis::<BlockOrder>(function);
-        if order.blocks().len() != function.layout().len() {
-            remove_unreachable(function, &order);
-        }
+        // In an unreachable block, uses need not follow definitions.
+        function.remove_unreachable(&order);
         let emitter = Emitter::new(function, &*self.target, self.registers, &mut self.table);
         if self.walk.run(&emitter, order.blocks())? {
             drop((emitter, order));
@@ -111,17 +110,4 @@ impl Pass for Legalise {
         }
         Ok(())
     }
-}
-
-/// Removes the blocks that no path reaches, in which uses need not follow definitions. One whose address is taken is
-/// only emptied.
-fn remove_unreachable(function: &mut Function, order: &BlockOrder) {
-    let mut layout = function.layout().to_vec();
-    function.remove_blocks(|block| !order.is_reachable(block));
-    layout
-        .retain(|&block| order.is_reachable(block) || function.block(block).flags.contains(BlockFlags::ADDRESS_TAKEN));
-    for &block in layout.iter().filter(|&&block| !order.is_reachable(block)) {
-        function.insert(Position::End(block), Opcode::UNREACHABLE, &[], function.location);
-    }
-    function.set_layout(&layout);
 }

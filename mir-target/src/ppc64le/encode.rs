@@ -167,18 +167,8 @@ impl Encoder for PowerEncoder {
             (_, Some(base), Some('a')) => write!(text, "0({})", number(base)),
             (_, Some(register), Some('x')) if class_of(register) == VECTOR => write!(text, "{}", 32 + number(register)),
             (_, Some(register), None | Some('x')) => write!(text, "{}", number(register)),
-            (Operand::Imm(number), _, None | Some('c')) => write!(text, "{number}"),
-            (Operand::Imm(number), _, Some('n')) => write!(text, "{}", number.wrapping_neg()),
-            (Operand::Label { label, offset, .. }, _, None | Some('c')) => {
-                write!(text, "{}", text.label(label));
-                text.push_offset(offset);
-            }
-            _ => {
-                return Err(Error::input(format!(
-                    "the modifier `{}` does not fit this operand",
-                    modifier.unwrap_or(' ')
-                )));
-            }
+
+            _ => text.push_asm_constant(operand, modifier)?,
         }
         Ok(())
     }

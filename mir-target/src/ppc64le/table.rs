@@ -4,11 +4,12 @@
 
 use std::sync::{Arc, LazyLock};
 
-use mir_core::{Isa, Label, Opcode, OpcodeFlags as Flags, OpcodeInfo, Operand};
+use mir_core::{Isa, Label, OpcodeFlags as Flags, OpcodeInfo, Operand};
 
 use super::fields::{Field, placeholder};
 use super::registers::*;
 use crate::template::Templates;
+pub(super) use crate::widths::sized;
 
 /// Modifiers of labels. Each constant is for the high half of an address, and the next number for the low half.
 pub(super) mod modifier {
@@ -90,11 +91,6 @@ pub(super) fn isa() -> &'static Arc<Isa> {
         Arc::new(Isa::new("ppc64le", register_file(), &TEMPLATES.rows).with_modifiers(modifier::NAMES))
     });
     &ISA
-}
-
-/// Of two consecutive opcodes for 32 and 64 bits, the one for `bits`.
-pub(super) const fn sized(on_32_bits: Opcode, bits: u32) -> Opcode {
-    on_32_bits.after((bits == 64) as usize)
 }
 
 const fn primary(opcode: u64) -> u64 {

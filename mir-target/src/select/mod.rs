@@ -14,8 +14,8 @@ mod tidy;
 use std::sync::Arc;
 
 use mir_core::{
-    Block, BlockOrder, Constant, Context, Error, Function, FunctionFlags, Inst, Module, Opcode, OpcodeFlags, PReg,
-    Pass, Properties, Reg, RegClass, Type, VReg,
+    Block, BlockOrder, Constant, Context, Error, Function, FunctionFlags, Inst, Module, OpcodeFlags, PReg, Pass,
+    Properties, Reg, RegClass, Type, VReg,
 };
 pub use selector::Selector;
 use survey::Tables;
@@ -116,11 +116,7 @@ impl Pass for Select {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        let order = context.analysis::<BlockOrder>(function);
-        if order.blocks().len() < function.layout().len() {
-            drop_unreachable(function, &order);
-        }
-        drop(order);
+        function.remove_unreachable(&context.analysis::<BlockOrder>(function));
         calls::lower(function, context.module(), &*self.hooks, self.is_optimising, &mut self.calls)?;
         if self.is_optimising {
             self.candidates.find(function);
@@ -149,18 +145,5 @@ impl Pass for Select {
         self.tidy.run(function, order.blocks(), &self.phis, &*self.hooks, self.is_optimising);
         debug_assert!(function.all_insts().all(|inst| !function.info(inst).flags.contains(OpcodeFlags::GENERIC)));
         Ok(())
-    }
-}
-
-/// Removes unreachable blocks. One whose address is taken stays, as an empty block.
-fn drop_unreachable(function: &mut Function, order: &BlockOrder) {
-    let is_addressed = |block: Block| function.block(block).flags.contains(mir_core::BlockFlags::ADDRESS_TAKEN);
-    let addressed: Vec<Block> =
-        function.layout().iter().copied().filter(|&block| !order.is_reachable(block) && is_addressed(block)).collect();
-    function.remove_blocks(|block| !order.is_reachable(block));
-    let layout = [function.layout(), &addressed].concat();
-    function.set_layout(&layout);
-    for block in addressed {
-        function.insert(mir_core::Position::End(block), Opcode::UNREACHABLE, &[], function.location);
     }
 }

@@ -115,7 +115,7 @@ pub(super) fn asm_operand(
     text: &mut Text,
 ) -> Result<(), Error> {
     let (percent, dollar) = if asm.is_intel_syntax { ("", "") } else { ("%", "$") };
-    let unknown = || Error::input(format!("the modifier `{}` does not fit this operand", modifier.unwrap_or(' ')));
+    let unknown = || Text::unfit_modifier(modifier);
     match (operand, operand.preg(), modifier) {
         (_, Some(base), _) if info.is_memory() || modifier == Some('a') => {
             let (base, offset) = (assembly_name(base, 3), if modifier == Some('H') { "8" } else { "0" });
@@ -138,7 +138,6 @@ pub(super) fn asm_operand(
         }
         (Operand::Imm(number), _, None | Some('b' | 'w' | 'k' | 'q')) => write!(text, "{dollar}{number}"),
         (Operand::Imm(number), _, Some('c' | 'P' | 'p' | 'a')) => write!(text, "{number}"),
-        (Operand::Imm(number), _, Some('n')) => write!(text, "{}", number.wrapping_neg()),
         (Operand::Label { label, offset, modifier: part }, _, None | Some('c' | 'P' | 'p' | 'a' | 'l')) => {
             text.push(if modifier.is_none() && !info.is_memory() { dollar } else { "" });
             value(Value { number: offset.into(), label: Some(label), modifier: part }, text);
@@ -146,7 +145,7 @@ pub(super) fn asm_operand(
                 text.push(if asm.is_intel_syntax { "[rip]" } else { "(%rip)" });
             }
         }
-        _ => return Err(unknown()),
+        _ => text.push_asm_constant(operand, modifier)?,
     }
     Ok(())
 }

@@ -10,9 +10,9 @@ use mir_core::{Opcode, Type, VReg};
 use smallvec::smallvec;
 
 use self::rows::{Form, rows_for};
-use super::select::lane_size;
 use super::table::*;
 use crate::legalise::{Emitter, Intrinsic, Values};
+use crate::widths::lane_size;
 
 const ROW_PREFIX: &str = "row.";
 

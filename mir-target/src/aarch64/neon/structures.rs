@@ -3,9 +3,9 @@
 use mir_core::{Memory, Opcode, Type, VReg};
 
 use super::{name_of, start_of, whole, whole_type};
-use crate::aarch64::select::lane_size;
 use crate::aarch64::table::*;
 use crate::legalise::{Emitter, Intrinsic, Values};
+use crate::widths::lane_size;
 
 const ARRANGEMENTS: usize = 7;
 

@@ -16,19 +16,15 @@ pub(super) use integer::extend;
 pub(super) use intrinsics::INTRINSICS;
 pub(super) use memory::in_form;
 use mir_core::{Constant, Error, Function, Inst, Label, Memory, Opcode, Operand, PReg, Reg, RegClass, Type, VReg};
-pub(super) use vector::{lane_size, vector_opcode};
+pub(super) use vector::vector_opcode;
 
 use super::immediates::{code_of_float, pieces_unlike};
 use super::registers::*;
 use super::table::*;
 use super::target::Aarch64;
 use super::{atomics, late};
+use crate::widths::by_width;
 use crate::{Abi, AsmPlace, Expander, Selection, Selector, emit};
-
-/// Of two consecutive opcodes for 32 and 64 bits, the one for `ty`.
-fn by_width(on_32_bits: Opcode, ty: Type) -> Opcode {
-    sized(on_32_bits, ty.bits())
-}
 
 /// The operand for `value` in a field where register 31 reads as zero.
 pub(super) fn or_zero(s: &Selector<'_>, value: VReg) -> Operand {

@@ -5,12 +5,8 @@ use smallvec::SmallVec;
 
 use super::memory;
 use crate::aarch64::table::*;
+use crate::widths::lane_size;
 use crate::{Selector, emit};
-
-/// The base-2 logarithm of the bytes in a lane.
-pub(in crate::aarch64) fn lane_size(ty: Type) -> usize {
-    ty.element().bytes().ilog2() as usize
-}
 
 /// The row that takes the operands of a generic operation on vectors of type `ty` as they are.
 pub(in crate::aarch64) fn vector_opcode(opcode: Opcode, ty: Type) -> Option<Opcode> {

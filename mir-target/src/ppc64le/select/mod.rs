@@ -23,12 +23,8 @@ use super::atomics;
 use super::registers::*;
 use super::table::*;
 use super::target::Power;
+use crate::widths::by_width;
 use crate::{Abi, AsmPlace, Expander, Selection, Selector, emit};
-
-/// Of two consecutive opcodes for 32 and 64 bits, the one for `ty`.
-fn by_width(on_32_bits: Opcode, ty: Type) -> Opcode {
-    sized(on_32_bits, ty.bits())
-}
 
 impl Selection for Power {
     fn abi(&self) -> &Abi {

@@ -26,6 +26,7 @@ use self::address::Address;
 use super::registers::*;
 use super::table::*;
 use super::target::X86;
+use crate::widths::by_width;
 use crate::{Abi, AsmPlace, Expander, Selection, Selector, emit};
 
 /// The bits that an instruction on exactly `ty` works on.
@@ -36,11 +37,6 @@ fn exact_bits(ty: Type) -> u32 {
 /// The bits that an instruction works on when those above `ty` do not matter.
 fn register_bits(ty: Type) -> u32 {
     ty.bits().max(32)
-}
-
-/// Of two consecutive opcodes for 32 and 64 bits, the one for `ty`.
-fn by_width(on_32_bits: Opcode, ty: Type) -> Opcode {
-    on_32_bits.after(usize::from(ty.bits() == 64))
 }
 
 /// The immediate for the constant `value`, if it has one.

@@ -5,15 +5,11 @@ use mir_core::{Condition, Constant, Inst, Opcode, Operand, Type, VReg};
 use super::address::{emit_at, emit_folding, try_folding};
 use super::float::rounding_mode;
 use super::shuffle::Shuffler;
+use crate::widths::lane_size;
 use crate::x86_64::features::Features;
 use crate::x86_64::table::*;
 use crate::x86_64::target::X86;
 use crate::{Selector, emit};
-
-/// The base-2 logarithm of the bytes in a lane.
-fn lane_size(ty: Type) -> usize {
-    ty.element().bytes().ilog2() as usize
-}
 
 /// The one instruction that does a generic operation on vectors of type `ty`, and the extension that has it.
 pub(in crate::x86_64) fn packed_opcode(opcode: Opcode, ty: Type) -> Option<(Opcode, Features)> {
