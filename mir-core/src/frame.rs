@@ -1,6 +1,6 @@
 //! A function's stack frame.
 
-use crate::operand::named_enum;
+use crate::named_enum::named_enum;
 use crate::{IdMap, PReg, Slot};
 
 named_enum! {

@@ -1,7 +1,7 @@
 //! GNU inline assembly.
 
 use crate::Type;
-use crate::operand::named_enum;
+use crate::named_enum::named_enum;
 
 named_enum! {
     /// What an operand of inline assembly is for.

@@ -3,6 +3,7 @@
 mod analysis;
 mod builder;
 mod commute;
+mod condition;
 mod context;
 mod error;
 mod frame;
@@ -13,6 +14,7 @@ mod isa;
 pub mod json;
 mod memory;
 mod module;
+mod named_enum;
 mod opcode;
 mod operand;
 mod pass;
@@ -21,6 +23,7 @@ mod register;
 mod register_file;
 mod saved;
 mod signature;
+mod symbol;
 mod table;
 pub mod text;
 mod types;
@@ -29,6 +32,7 @@ mod verify;
 pub use analysis::{Analysis, BlockOrder, Dominators, Loop, Loops, Scope, Use, Uses};
 pub use builder::{Builder, Variable};
 pub use commute::Commute;
+pub use condition::{AtomicOp, Condition};
 pub use context::{Context, Session, Transform};
 pub use error::{Error, ErrorKind};
 pub use frame::{Frame, SlotInfo, SlotKind};
@@ -42,15 +46,13 @@ pub use ids::{
 pub use inline_asm::{AsmOperand, AsmRole, InlineAsm};
 pub use isa::{Isa, OpcodeFlags, OpcodeInfo, Shape};
 pub use memory::{Memory, MemoryBase, MemoryFlags, Ordering};
-pub use module::{
-    ComdatInfo, Data, DataRelocation, DebugUnit, Definition, Initialiser, Linkage, Module, Program, SourceFile,
-    SymbolInfo, SymbolKind, TlsModel, Visibility,
-};
+pub use module::{ComdatInfo, DebugUnit, Initialiser, Module, Program, SourceFile};
 pub use opcode::Opcode;
-pub use operand::{AtomicOp, Condition, Label, Operand, RegFlags, RegOperand};
+pub use operand::{Label, Operand, RegFlags, RegOperand};
 pub use pass::{Pass, Properties};
 pub use pipeline::{Dump, Observer, Pipeline, RunOptions};
 pub use register::{ClobberSet, LaneMask, PReg, Reg, RegClass, SubReg, Unit, UnitSet};
 pub use register_file::{ClassInfo, Clobbers, RegisterFile, RegisterInfo};
 pub use signature::{Convention, Extension, Param, ParamFlags, Signature};
+pub use symbol::{Data, DataRelocation, Definition, Linkage, SymbolInfo, SymbolKind, TlsModel, Visibility};
 pub use types::{FloatKind, Type};

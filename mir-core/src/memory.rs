@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::operand::named_enum;
+use crate::named_enum::named_enum;
 use crate::{AliasType, Function, Slot, SlotKind, Symbol};
 
 named_enum! {

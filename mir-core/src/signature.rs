@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use smallvec::SmallVec;
 
 use crate::Type;
-use crate::operand::named_enum;
+use crate::named_enum::named_enum;
 
 named_enum! {
     /// A calling convention.

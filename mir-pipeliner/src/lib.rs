@@ -4,6 +4,7 @@ mod address;
 mod cost;
 mod expand;
 mod hooks;
+mod json;
 mod list;
 mod model;
 mod modulo;

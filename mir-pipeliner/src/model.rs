@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use mir_core::Error;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// The version of the JSON forms.
-pub(crate) const VERSION: u32 = 1;
+use crate::json::{VERSION, check_version, parse_json};
+
 /// The most cycles that any one latency or reservation may have.
 pub(crate) const MAX_CYCLES: u32 = 1024;
 const MAX_ALTERNATIVES: usize = 64;
@@ -316,20 +315,4 @@ impl Model {
 pub(crate) fn in_range(what: &str, value: u32, min: u32, max: u32) -> Result<u32, Error> {
     let error = || Error::input(format!("{what} is {value}, but must be from {min} to {max}"));
     (min..=max).contains(&value).then_some(value).ok_or_else(error)
-}
-
-pub(crate) fn check_version(version: u32) -> Result<(), Error> {
-    let error = || Error::input(format!("the format version is {version}; this release reads version {VERSION}"));
-    (version == VERSION).then_some(()).ok_or_else(error)
-}
-
-/// Reads JSON that may start with a byte order mark; an error has the offset of its cause.
-pub(crate) fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
-    let body = text.trim_start_matches('\u{feff}');
-    serde_json::from_str(body).map_err(|error| {
-        let lines: usize = body.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        let message = error.to_string();
-        let message = message.rsplit_once(" at line ").map_or(&*message, |parts| parts.0);
-        Error::input(message).at_offset(text.len() - body.len() + lines + error.column().saturating_sub(1))
-    })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bitflags::bitflags;
 
 use crate::Symbol;
-use crate::operand::named_enum;
+use crate::named_enum::named_enum;
 
 bitflags! {
     /// A function's yes-or-no attributes.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use mir_core::Error;
 use serde::Deserialize;
 
-use crate::model::{MAX_CYCLES, VERSION, check_version, in_range, parse_json};
+use crate::json::{VERSION, check_version, parse_json};
+use crate::model::{MAX_CYCLES, in_range};
 use crate::{Issue, Model, ModelBuilder};
 
 const MAX_OPERATIONS: usize = 512;

@@ -7,7 +7,7 @@ use mir_core::{Block, Error, Function, Module};
 use serde::Serialize;
 
 use crate::cost::Cost;
-use crate::model::VERSION;
+use crate::json::VERSION;
 use crate::{Graph, Layout, Outcome, Schedule, Search, SourceLoop, Verdict};
 
 /// The form of a report.

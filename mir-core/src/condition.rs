@@ -1,0 +1,145 @@
+//! What a comparison tests, and what an atomic operation computes.
+
+use crate::named_enum::named_enum;
+
+named_enum! {
+    /// What a comparison tests. An unordered float condition also holds when an input is a NaN.
+    Condition {
+        /// Equal.
+        Eq = "eq",
+        /// Not equal.
+        Ne = "ne",
+        /// Signed less.
+        Slt = "slt",
+        /// Signed greater or equal.
+        Sge = "sge",
+        /// Signed greater.
+        Sgt = "sgt",
+        /// Signed less or equal.
+        Sle = "sle",
+        /// Unsigned less.
+        Ult = "ult",
+        /// Unsigned greater or equal.
+        Uge = "uge",
+        /// Unsigned greater.
+        Ugt = "ugt",
+        /// Unsigned less or equal.
+        Ule = "ule",
+        /// Ordered and equal.
+        FOeq = "foeq",
+        /// Unordered or not equal.
+        FUne = "fune",
+        /// Ordered and not equal.
+        FOne = "fone",
+        /// Unordered or equal.
+        FUeq = "fueq",
+        /// Ordered and less.
+        FOlt = "folt",
+        /// Unordered, greater or equal.
+        FUge = "fuge",
+        /// Ordered and greater.
+        FOgt = "fogt",
+        /// Unordered, less or equal.
+        FUle = "fule",
+        /// Ordered and less or equal.
+        FOle = "fole",
+        /// Unordered or greater.
+        FUgt = "fugt",
+        /// Ordered and greater or equal.
+        FOge = "foge",
+        /// Unordered or less.
+        FUlt = "fult",
+        /// Neither input is a NaN.
+        FOrd = "ford",
+        /// An input is a NaN.
+        FUno = "funo",
+    }
+}
+
+impl Condition {
+    /// The condition that holds exactly when this one does not.
+    pub const fn inverse(self) -> Self {
+        use Condition::*;
+        const IN_OPPOSITE_PAIRS: [Condition; 24] = [
+            Eq, Ne, Slt, Sge, Sgt, Sle, Ult, Uge, Ugt, Ule, FOeq, FUne, FOne, FUeq, FOlt, FUge, FOgt, FUle, FOle, FUgt,
+            FOge, FUlt, FOrd, FUno,
+        ];
+        IN_OPPOSITE_PAIRS[self as usize ^ 1]
+    }
+
+    /// The condition that tests the same with the inputs exchanged.
+    pub const fn swapped(self) -> Self {
+        use Condition::*;
+        match self {
+            Slt => Sgt,
+            Sgt => Slt,
+            Sle => Sge,
+            Sge => Sle,
+            Ult => Ugt,
+            Ugt => Ult,
+            Ule => Uge,
+            Uge => Ule,
+            FOlt => FOgt,
+            FOgt => FOlt,
+            FOle => FOge,
+            FOge => FOle,
+            FUlt => FUgt,
+            FUgt => FUlt,
+            FUle => FUge,
+            FUge => FUle,
+            symmetric => symmetric,
+        }
+    }
+
+    /// Whether it compares floats.
+    pub const fn is_float(self) -> bool {
+        self as u8 >= Self::FOeq as u8
+    }
+
+    /// Whether it orders integers by sign.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::Slt | Self::Sge | Self::Sgt | Self::Sle)
+    }
+
+    /// Whether it is [`Self::Eq`] or [`Self::Ne`].
+    pub const fn is_equality(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne)
+    }
+}
+
+named_enum! {
+    /// What an atomic read-modify-write stores, given the old value and the operand.
+    #[non_exhaustive]
+    AtomicOp {
+        /// The operand.
+        Swap = "swap",
+        /// Their sum.
+        Add = "add",
+        /// Their difference.
+        Sub = "sub",
+        /// Their conjunction.
+        And = "and",
+        /// The complement of their conjunction.
+        Nand = "nand",
+        /// Their disjunction.
+        Or = "or",
+        /// Their exclusive or.
+        Xor = "xor",
+        /// The signed greater.
+        SMax = "smax",
+        /// The signed lesser.
+        SMin = "smin",
+        /// The unsigned greater.
+        UMax = "umax",
+        /// The unsigned lesser.
+        UMin = "umin",
+        /// Their float sum.
+        FAdd = "fadd",
+        /// Their float difference.
+        FSub = "fsub",
+        /// The greater float, as `G_FMAXNUM`.
+        FMax = "fmax",
+        /// The lesser float, as `G_FMINNUM`.
+        FMin = "fmin",
+    }
+}
