@@ -16,6 +16,7 @@ pub(crate) fn package() -> Outcome {
     let install = || {
         let mut command = cargo();
         command.current_dir(outside).args(["install", "--debug", "--force", "--root", ".", "--target-dir"]).arg(&built);
+        command.env("CARGO_PROFILE_DEV_DEBUG", "false");
         command
     };
     let (version, mut from_packages) = (env!("CARGO_PKG_VERSION"), install());
