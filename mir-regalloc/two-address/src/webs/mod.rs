@@ -4,13 +4,13 @@
 //! coalescer, which weighs frequencies. Of each overlapping pair at least one is found, in time that is linear in the
 //! blocks that the web covers.
 
-use mir_core::{Block, DebugSource, Function, IdMap, Inst, Opcode, Operand, Reg, RegFlags, RegOperand, VReg};
+mod join;
+
+use mir_core::{Block, Function, IdMap, Inst, Opcode, Operand, RegFlags, RegOperand, VReg};
 
 use crate::phis::phi_input;
 
 const NONE: u32 = u32::MAX;
-/// A value that is live into more blocks is set apart: with one definition, its interval is much quicker to compute.
-const MOST_BLOCKS: u32 = 400;
 
 /// A phi's result or input.
 #[derive(Clone, Copy)]
@@ -61,9 +61,6 @@ struct Tenant {
     web: u32,
     member: u32,
 }
-
-const ENTRY: usize = 0;
-const EXIT: usize = 1;
 
 #[derive(Default)]
 pub(crate) struct Webs {
@@ -233,29 +230,6 @@ impl Webs {
         self.members[self.member_for_vreg[result] as usize].is_direct
     }
 
-    /// Gives one register to the members that direct phis connect. The function is then no longer in SSA form.
-    pub(crate) fn join(&mut self, function: &mut Function) {
-        self.tenants_for_block.reset(function.block_count(), [Tenant { web: NONE, member: NONE }; 2]);
-        for web in 0..self.members.len() as u32 {
-            let first = self.members[web as usize].occurrences.0;
-            if first != NONE {
-                self.trace_ranges(function, web, first);
-                self.check_definitions(web, first);
-                self.group(function, web, first);
-            }
-        }
-        for index in 0..function.debug_values().len() {
-            let source = &mut function.debug_values_mut()[index].source;
-            if let DebugSource::BlockEntry { reg: Reg::Virtual(vreg), .. } = *source
-                && let Some(member) = self.members.get(self.member_for_vreg[vreg] as usize)
-                && !member.is_alone
-                && !member.is_apart
-            {
-                *source = DebugSource::Lost;
-            }
-        }
-    }
-
     /// Renames the members that [`Self::join`] has grouped.
     pub(crate) fn rename(&mut self, function: &mut Function) {
         for place in 0..self.occurrences.len() {
@@ -263,120 +237,6 @@ impl Webs {
             let group = self.find(GROUP, member);
             if group != member {
                 function.set_reg(inst, operand as usize, self.members[group as usize].vreg);
-            }
-        }
-    }
-
-    /// Enters `member` at one border of `block`, and tells whether that was free.
-    #[inline]
-    fn occupy(&mut self, block: Block, border: usize, web: u32, member: u32) -> bool {
-        let tenant = &mut self.tenants_for_block[block][border];
-        if tenant.web != web {
-            *tenant = Tenant { web, member };
-            return true;
-        }
-        if tenant.member != member {
-            let other = tenant.member;
-            self.set_apart(member, other);
-        }
-        false
-    }
-
-    /// Walks up from each read to the definition. A member that meets another is set apart, so its walk may end there.
-    fn trace_ranges(&mut self, function: &Function, web: u32, mut next: u32) {
-        while let Some(&Occurrence { inst, operand, block, member, next: following, role }) =
-            self.occurrences.get(next as usize)
-        {
-            next = following;
-            let home = self.members[member as usize].home;
-            let start = match role {
-                Role::Written | Role::WrittenByPhi => continue,
-                Role::ReadByPhi => phi_input(&function.operands(inst)[operand as usize..]).1,
-                Role::Read | Role::ReadByTerminator => block,
-            };
-            if role != Role::Read && !self.occupy(start, EXIT, web, member) || start == home {
-                continue;
-            }
-            self.pending.push(start);
-            while let Some(block) = self.pending.pop() {
-                if !self.occupy(block, ENTRY, web, member) {
-                    continue;
-                }
-                let own = &mut self.members[member as usize];
-                own.blocks += 1;
-                if own.blocks > MOST_BLOCKS {
-                    own.is_apart = true;
-                    continue;
-                }
-                for &predecessor in function.predecessors(block) {
-                    if self.occupy(predecessor, EXIT, web, member) && predecessor != home {
-                        self.pending.push(predecessor);
-                    }
-                }
-            }
-        }
-    }
-
-    /// The member of `web` that is live out of `block`.
-    #[inline]
-    fn leaving(&self, block: Block, web: u32) -> Option<u32> {
-        Some(self.tenants_for_block[block][EXIT]).filter(|tenant| tenant.web == web).map(|tenant| tenant.member)
-    }
-
-    /// Sets apart each member that is still needed after another's definition in the same block.
-    fn check_definitions(&mut self, web: u32, mut next: u32) {
-        let mut latest: Option<Occurrence> = None;
-        loop {
-            let this = self.occurrences.get(next as usize).copied();
-            if let Some(last) = latest.take_if(|last| this.is_none_or(|this| this.block != last.block))
-                && let Some(leaving) = self.leaving(last.block, web).filter(|&leaving| leaving != last.member)
-            {
-                self.set_apart(last.member, leaving);
-            }
-            let Some(this) = this else { return };
-            next = this.next;
-            if let Some(last) = latest.filter(|last| last.member != this.member)
-                && match this.role {
-                    Role::Read | Role::ReadByTerminator | Role::WrittenByPhi => true,
-                    Role::Written => last.inst == this.inst,
-                    Role::ReadByPhi => false,
-                }
-            {
-                self.set_apart(last.member, this.member);
-            }
-            if matches!(this.role, Role::Written | Role::WrittenByPhi) {
-                latest = Some(this);
-            }
-        }
-    }
-
-    /// Makes each phi direct whose remaining copies would overwrite nothing, and groups it with its inputs.
-    fn group(&mut self, function: &Function, web: u32, mut next: u32) {
-        while let Some(&Occurrence { inst, member, next: following, role, .. }) = self.occurrences.get(next as usize) {
-            next = following;
-            // The value of an unread phi would be in no register, where a debug value may still name it.
-            let Member { is_apart, is_read, .. } = self.members[member as usize];
-            if role != Role::WrittenByPhi || is_apart || !is_read {
-                continue;
-            }
-            let inputs = function.operands(inst)[1..].chunks_exact(2);
-            let fellow = |webs: &Self, pair: &[Operand]| {
-                let (other, input) = webs.member(&pair[0])?;
-                (input.reads() && webs.web_of(other) == web && !webs.members[other as usize].is_apart).then_some(other)
-            };
-            let is_safe = |pair: &[Operand]| {
-                fellow(self, pair).is_some()
-                    || self.leaving(phi_input(pair).1, web).is_none_or(|live| self.members[live as usize].is_apart)
-            };
-            if !inputs.clone().all(is_safe) || !inputs.clone().any(|pair| fellow(self, pair).is_some()) {
-                continue;
-            }
-            self.members[member as usize].is_direct = true;
-            for pair in inputs {
-                match fellow(self, pair) {
-                    Some(other) => self.unite(GROUP, member, other),
-                    None => self.tenants_for_block[phi_input(pair).1][EXIT] = Tenant { web, member },
-                }
             }
         }
     }
