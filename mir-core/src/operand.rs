@@ -118,7 +118,7 @@ pub enum Operand {
         label: Label,
         /// Bytes past it.
         offset: i32,
-        /// 0 for the plain address, or one of [`Isa::modifiers`](crate::Isa::modifiers), counted from 1.
+        /// 0 for the plain address, or one of the target's [modifiers](crate::Isa::with_modifiers), from 1.
         modifier: u8,
     },
     /// The registers that a call overwrites, after its inputs are read and before its results are written.
