@@ -22,7 +22,7 @@ fn json_round_trips() {
 
 #[test]
 fn spacing_does_not_matter() {
-    let respelled = format!("\u{feff}; a comment\n\n{}", EVERYTHING.replace('\n', " \t; note\r\n\r\n"));
+    let respelled = format!("\u{feff}; a comment\r\n\n{}", EVERYTHING.replace('\n', " \t; note\r\n\r\n"));
     assert_eq!(text::print(&parse(respelled.trim_end())), EVERYTHING);
     assert_eq!(text::print(&parse(&respelled.replace('\n', ""))), EVERYTHING);
 }
