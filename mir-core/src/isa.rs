@@ -279,7 +279,7 @@ impl Isa {
     }
 
     /// The names of label modifiers 1, 2 and so on.
-    pub(crate) fn modifiers(&self) -> &'static [&'static str] {
+    pub fn modifiers(&self) -> &'static [&'static str] {
         self.modifiers
     }
 }
