@@ -5,6 +5,7 @@ use std::path::Path;
 
 use test_support::{TOOLCHAINS, Toolchain, run};
 
+use crate::folder::Folder;
 use crate::{ir_of, mirc};
 
 const PIPELINER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../mir-pipeliner");
@@ -110,4 +111,31 @@ fn a_function_that_is_marked_for_size_is_left_alone() {
         let text = "__attribute__((cold)) void f(long n, float *a) { do *a++ *= 3; while (--n); }";
         assert_eq!(verdicts(toolchain, text, folder.path()), ["left alone: its function is marked for size"]);
     }
+}
+
+#[test]
+fn a_loop_that_an_outer_one_enters_with_its_own_value_is_left_alone() {
+    let folder = Folder::new();
+    let text = "define void @f(ptr %p, i64 %count) {
+        entry:
+          br label %inner
+        inner:
+          %i = phi i64 [0, %entry], [%next, %inner], [0, %outer]
+          %sum = phi i64 [0, %entry], [%more, %inner], [%item, %outer]
+          %address = getelementptr i64, ptr %p, i64 %i
+          %item = load i64, ptr %address
+          %more = add i64 %sum, %item
+          store i64 %more, ptr %address
+          %next = add i64 %i, 1
+          %is_done = icmp eq i64 %next, %count
+          br i1 %is_done, label %outer, label %inner
+        outer:
+          %again = load volatile i1, ptr %p
+          br i1 %again, label %inner, label %end
+        end:
+          ret void
+        }";
+    folder.write("nest.ll", text);
+    let report = folder.succeeds("nest.ll -mtriple=aarch64-linux-gnu --pipeline=always --verify --pipeline-report");
+    assert!(report.contains("left alone: an outer loop enters it again"), "{report}");
 }

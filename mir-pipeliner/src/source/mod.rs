@@ -117,6 +117,11 @@ pub(crate) fn check_shape(function: &Function, block: Block) -> Result<Block, Er
     if !info.live_ins.is_empty() || !function.block(exit).live_ins.is_empty() {
         return refuse("a physical register is live across it");
     }
+    let is_own = |value| function.definition(value).is_some_and(|inst| function.block_of(inst) == block);
+    if function.phis(block).flat_map(|phi| function.phi_inputs(phi)).any(|(value, from)| from != block && is_own(value))
+    {
+        return refuse("an outer loop enters it again with one of its own values");
+    }
     let mut accesses = 0;
     for (count, inst) in function.insts(block).enumerate() {
         let effects = function.effects(inst);
