@@ -43,7 +43,7 @@ bitflags! {
     pub struct MemoryFlags: u8 {
         /// It happens exactly as written.
         const VOLATILE = 1;
-        /// The bytes do not change while the function runs.
+        /// The bytes neither change nor are freed while the function runs.
         const INVARIANT = 2;
         /// The address is valid everywhere in the function, so the load cannot fault.
         const DEREFERENCEABLE = 4;

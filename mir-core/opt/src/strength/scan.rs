@@ -31,7 +31,8 @@ impl ReduceStrength {
                 && function.ty(value).is_int()
                 && function.ty(value).bits() <= 64
                 && function.constant(start) != Some(Constant::Undef)
-                && let Some(sum) = function.definition(next).filter(|&sum| adds(function, sum))
+                // An or need not be disjoint in the last iteration, whose step the rewritten loop may read.
+                && let Some(sum) = function.defined_by(next, Opcode::G_ADD)
                 && let terms = [function.value(sum, 1), function.value(sum, 2)]
                 && let Some(place) = terms.iter().position(|&term| term == value)
                 && site.is_invariant(function, terms[1 - place])

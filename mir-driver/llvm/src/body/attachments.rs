@@ -15,7 +15,6 @@ pub(super) struct Attached {
     pub(super) access_tag: Option<Node>,
     pub(super) profile: Option<Node>,
     pub(super) loop_node: Option<Node>,
-    pub(super) is_invariant: bool,
     pub(super) is_unpredictable: bool,
 }
 
@@ -58,7 +57,6 @@ impl Body<'_> {
                 b"dbg" => attached.location = Some(node),
                 b"prof" => attached.profile = Some(node),
                 b"llvm.loop" => attached.loop_node = Some(node),
-                b"invariant.load" => attached.is_invariant = true,
                 b"unpredictable" => attached.is_unpredictable = true,
                 _ => {}
             }

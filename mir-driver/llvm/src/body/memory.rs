@@ -80,9 +80,7 @@ impl Body<'_> {
             memory.ordering = self.ordering(&mut memory, &[Ordering::Release, Ordering::AcquireRelease])?;
         }
         self.access_end(ty, &mut memory)?;
-        if self.metadata.attached.is_invariant && !memory.is_ordered() {
-            memory.flags |= MemoryFlags::INVARIANT;
-        }
+        // `!invariant.load` is no ground for `MemoryFlags::INVARIANT`: the memory may be freed, and the load sink past that.
         let value = self.build(ty, |body, leaf| body.function.new_value(leaf.mir))?;
         self.access(Opcode::G_LOAD, value, address, memory);
         Ok(value)
