@@ -20,7 +20,7 @@ pub(crate) fn list(target: &Target, options: &Options) -> Vec<Box<dyn Pass>> {
     let [pipeliner, scheduler] = schedulers(target, options);
     vec![
         // Generic SSA.
-        Box::new(Idle("input")),
+        Box::new(Idle("input", &[])),
         optional(SplitBranches::default()),
         optional(DuplicateReturns::default()),
         optional(ReuseCompared::default()),
@@ -52,25 +52,31 @@ pub(crate) fn list(target: &Target, options: &Options) -> Vec<Box<dyn Pass>> {
 
 /// The pipeliner and the block scheduler. A processor without a model gets only the first, and only on request.
 fn schedulers(target: &Target, options: &Options) -> [Box<dyn Pass>; 2] {
-    let idle = |name| Box::new(Idle(name)) as Box<dyn Pass>;
+    let idle = |name| Box::new(Idle(name, &[])) as Box<dyn Pass>;
     let Some(hooks) = &target.pipelining else { return ["pipeline-loops", "schedule-blocks"].map(idle) };
     let (model, mut settings) = (options.model.clone().or(target.model.clone()), options.pipelining);
     settings.strict |= options.run.verify;
     if model.is_none() && settings.mode == Mode::Auto {
         settings.mode = Mode::Never;
     }
-    let scheduler =
-        model.clone().map_or(idle("schedule-blocks"), |model| optional(BlockScheduler::new(hooks.clone(), model)));
+    let has_model = model.is_some();
     let model = model.or_else(|| Model::bundled("generic")).expect("the generic model is bundled");
+    let scheduler = BlockScheduler::new(hooks.clone(), model.clone());
+    let scheduler =
+        if has_model { optional(scheduler) } else { Box::new(Idle(scheduler.name(), scheduler.transforms())) };
     [Box::new(Pipeliner::new(hooks.clone(), model, settings)), scheduler]
 }
 
-/// Does nothing. It gives the flags that name a pass a name for the input, or for a pass that a target lacks.
-struct Idle(&'static str);
+/// Does nothing. It gives flags a name for the input, or the names of a pass that a processor lacks.
+struct Idle(&'static str, &'static [Transform]);
 
 impl Pass for Idle {
     fn name(&self) -> &'static str {
         self.0
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        self.1
     }
 
     fn run(&mut self, _: &mut Function, _: &mut Context<'_>) -> Result<(), Error> {

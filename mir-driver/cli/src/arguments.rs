@@ -1,11 +1,14 @@
 //! The command line: its flags, llc's spellings of them, and response files.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, ValueEnum};
 use mir_driver::{Format, Level, Options};
+
+use crate::input::is_standard;
 
 const USAGE: &str = "\
 mirc [OPTIONS] FILE...
@@ -54,8 +57,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "DIR")]
     pub(crate) out_dir: Option<PathBuf>,
     /// 0 compiles quickly; 1, 2 and 3 all optimise fully
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
-    level: u8,
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = ["0", "1", "2", "3"])]
+    level: String,
     /// The most threads [default: one for each core]; under make or cargo, as many as the jobserver grants
     #[arg(short, long, value_name = "N")]
     pub(crate) jobs: Option<NonZeroUsize>,
@@ -72,7 +75,7 @@ pub(crate) struct Arguments {
     /// The target [default: the module's, or else the host]
     #[arg(long, value_name = "TRIPLE", help_heading = "Target")]
     pub(crate) mtriple: Option<String>,
-    /// The processor [default: each function's]
+    /// The processor; an unknown one gets the baseline of its architecture [default: each function's]
     #[arg(long, value_name = "CPU", help_heading = "Target")]
     mcpu: Option<String>,
     /// Features to add or take away, as in +sse4.2,-avx
@@ -94,8 +97,8 @@ pub(crate) struct Arguments {
     /// List the passes and their transformations, and exit
     #[arg(long, help_heading = "Passes")]
     pub(crate) list_passes: bool,
-    /// Run only this pass; repeat the flag for more
-    #[arg(long, value_name = "PASS", help_heading = "Passes", conflicts_with_all = ["start_after", "stop_after"])]
+    /// Run only these passes, in this order
+    #[arg(long, value_name = "PASS,...", help_heading = "Passes", conflicts_with_all = ["start_after", "stop_after"])]
     run_pass: Vec<String>,
     /// Begin after this pass; its second run is PASS,1
     #[arg(long, value_name = "PASS", help_heading = "Passes")]
@@ -103,14 +106,14 @@ pub(crate) struct Arguments {
     /// End after this pass; `input` gives the input as it was read
     #[arg(long, value_name = "PASS", help_heading = "Passes")]
     stop_after: Option<String>,
-    /// Print each function after this pass, or after `all`, to standard error
-    #[arg(long, value_name = "PASS", help_heading = "Passes")]
+    /// Print each function after these passes, or after `all`, to standard error
+    #[arg(long, value_name = "PASS,...", help_heading = "Passes")]
     print_after: Vec<String>,
     /// The same as --print-after=all
     #[arg(long, help_heading = "Passes")]
     print_after_all: bool,
     /// Switch off these transformations
-    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Passes")]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Passes")]
     disable: Vec<String>,
     /// Leave the allocator only N registers of each class, to test it
     #[arg(long, value_name = "N", help_heading = "Passes")]
@@ -128,7 +131,7 @@ pub(crate) struct Arguments {
     /// Print each transformation as it fires
     #[arg(long, help_heading = "Reports")]
     pub(crate) remarks: bool,
-    /// Write a trace of all threads that Perfetto opens
+    /// Write a trace of all threads, which Perfetto opens
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     pub(crate) trace: Option<PathBuf>,
 
@@ -139,9 +142,38 @@ pub(crate) struct Arguments {
 impl Arguments {
     /// The process's arguments. It exits if they are wrong or ask for help.
     pub(crate) fn read() -> Self {
-        let refuse = |message| Self::command().error(clap::error::ErrorKind::Io, message).exit();
-        let (words, response_files) = crate::response::expand(std::env::args_os()).unwrap_or_else(refuse);
-        Self { response_files, ..Self::parse_from(with_double_dashes(words)) }
+        let expanded = crate::response::expand(std::env::args_os());
+        let (words, response_files) = expanded.unwrap_or_else(|message| misuse(message));
+        let arguments = Self { response_files, ..Self::parse_from(with_double_dashes(words)) };
+        arguments.check().unwrap_or_else(|message| misuse(message));
+        arguments
+    }
+
+    /// The graphs, if the command is `mirc schedule`.
+    pub(crate) fn graphs(&self) -> Option<&[PathBuf]> {
+        self.inputs.split_first().filter(|words| words.0.as_os_str() == "schedule").map(|words| words.1)
+    }
+
+    pub(crate) fn names_passes(&self) -> bool {
+        let lists = [&self.run_pass, &self.print_after, &self.disable];
+        self.start_after.is_some() || self.stop_after.is_some() || lists.iter().any(|list| !list.is_empty())
+    }
+
+    /// The rules that clap cannot state.
+    fn check(&self) -> Result<(), &'static str> {
+        let names_output = self.output.is_some() || self.out_dir.is_some();
+        let model = &self.pipelining.pipeline_model;
+        Err(match self.graphs() {
+            Some([]) => "`mirc schedule` needs a graph",
+            Some(_) if names_output || model.is_some() => "`mirc schedule` takes only graphs and --pipeline-report",
+            None if self.output.is_some() && self.inputs.len() > 1 => {
+                "-o names the output of one input; use --out-dir for several"
+            }
+            _ if self.inputs.iter().chain(model).filter(|input| is_standard(input)).count() > 1 => {
+                "standard input can be read only once"
+            }
+            _ => return Ok(()),
+        })
     }
 
     pub(crate) fn options(&self) -> Options {
@@ -156,7 +188,7 @@ impl Arguments {
             Some(Emit::Json) => Format::Json,
             Some(Emit::Dot) => Format::Dot,
         };
-        options.level = if self.level == 0 { Level::Quick } else { Level::Optimised };
+        options.level = if self.level == "0" { Level::Quick } else { Level::Optimised };
         options.triple = self.mtriple.clone();
         options.cpu = self.mcpu.clone();
         options.features = (!self.mattr.is_empty()).then(|| self.mattr.join(","));
@@ -191,17 +223,23 @@ fn split_passes(list: &str) -> Vec<String> {
     passes
 }
 
-/// Gives a second dash to each long flag that has only one.
+/// Exits with the status for a bad command line.
+pub(crate) fn misuse(message: impl Display) -> ! {
+    Arguments::command().error(clap::error::ErrorKind::InvalidValue, message).exit()
+}
+
+/// Gives a second dash to each long flag that has only one. An unknown one gets it too, or clap would take
+/// `-opaque-pointers` for `-o paque-pointers`.
 fn with_double_dashes(mut words: Vec<OsString>) -> Vec<OsString> {
-    let command = Arguments::command();
-    let names =
-        command.get_arguments().flat_map(|flag| flag.get_all_aliases().into_iter().flatten().chain(flag.get_long()));
-    let names: Vec<&str> = names.chain(["help", "version"]).collect();
+    let mut is_value = false;
     for word in words.iter_mut().skip(1).take_while(|word| *word != "--") {
         let name = word.as_encoded_bytes().strip_prefix(b"-").and_then(|rest| rest.split(|&byte| byte == b'=').next());
-        if names.iter().any(|known| Some(known.as_bytes()) == name) {
+        let is_short = matches!(name, None | Some([] | [_] | [b'-' | b'O', ..] | [b'j', b'0'..=b'9', ..]));
+        if !is_short && !is_value {
             *word = [OsString::from("-"), std::mem::take(word)].into_iter().collect();
         }
+        // Only a list of features can start with a dash.
+        is_value = word == "--mattr";
     }
     words
 }

@@ -1,18 +1,18 @@
 //! The batch of files on the command line: reading them, writing their outputs, and reporting in their order.
 
-use std::io::{self, Read};
+use std::io;
 use std::sync::Mutex;
 
 use annotate_snippets::Level;
 use indicatif::{ProgressBar, ProgressStyle};
 use mir_core::{Error, ErrorKind};
 use mir_driver::{Batch, Compiled, Format, Input, Language};
-
 use mir_pipeliner::LoopReport;
 
 use crate::arguments::Arguments;
 use crate::cores::Cores;
-use crate::output::{Destination, is_standard};
+use crate::input::{MOST_IR_BYTES, name_of, read_bytes};
+use crate::output::Destination;
 use crate::{FAULT, REFUSED, assembler, diagnostics};
 
 /// What is to be said about each finished file, from the first that has not been reported.
@@ -51,8 +51,7 @@ impl<'a> Files<'a> {
     }
 
     fn name(&self, index: usize) -> String {
-        let path = &self.arguments.inputs[index];
-        if is_standard(path) { "<stdin>".into() } else { path.display().to_string() }
+        name_of(&self.arguments.inputs[index])
     }
 
     fn report(&self, index: usize, text: String, status: u8) {
@@ -87,25 +86,10 @@ impl Batch for Files<'_> {
     }
 
     fn read(&self, index: usize) -> Option<Input> {
-        /// Places in the input are 32-bit numbers.
-        const MOST_BYTES: u64 = u32::MAX as u64 - 1;
         let path = &self.arguments.inputs[index];
         self.progress.set_message(self.name(index).escape_debug().to_string());
-        let mut text = Vec::new();
-        let too_large = || io::Error::other("it is larger than 4 GiB");
-        let mut read = || {
-            if is_standard(path) {
-                return io::stdin().take(MOST_BYTES + 1).read_to_end(&mut text);
-            }
-            let file = std::fs::File::open(path)?;
-            let size = Some(file.metadata()?.len()).filter(|&size| size <= MOST_BYTES).ok_or_else(too_large)?;
-            text.try_reserve_exact(size as usize)?;
-            file.take(MOST_BYTES + 1).read_to_end(&mut text)
-        };
-        if let Err(error) = read().and_then(|size| if size as u64 > MOST_BYTES { Err(too_large()) } else { Ok(()) }) {
-            self.report(index, diagnostics::plain(&format!("cannot read `{}`: {error}", self.name(index))), REFUSED);
-            return None;
-        }
+        let refuse = |message: String| self.report(index, diagnostics::plain(&message), REFUSED);
+        let text = read_bytes(path, MOST_IR_BYTES).map_err(refuse).ok()?;
         Some(Input::Text(Language::detect(path, &text), text))
     }
 

@@ -5,6 +5,7 @@ mod assembler;
 mod cores;
 mod diagnostics;
 mod files;
+mod input;
 mod output;
 mod pipelining;
 mod response;
@@ -39,12 +40,9 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
-    if let [word, graphs @ ..] = &arguments.inputs[..]
-        && word.as_os_str() == "schedule"
-    {
+    if let Some(graphs) = arguments.graphs() {
         return pipelining::schedule(arguments, graphs);
     }
-    let report = pipelining::Report::asked_for(arguments)?;
     let mut options = arguments.options();
     if let Some(path) = &arguments.pipelining.pipeline_model {
         let Some(model) = pipelining::read(path, mir_pipeliner::Model::from_json) else { return Ok(REFUSED) };
@@ -55,8 +53,12 @@ fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
     if let Some(jobs) = arguments.jobs {
         compiler = compiler.with_threads(jobs);
     }
+    // All built-in targets have the same passes, so a wrong name shows before any input is read.
+    let triple = arguments.mtriple.as_deref().unwrap_or(Targets::host_triple());
+    if arguments.names_passes() && Targets::default().configure(triple, "", "").is_ok() {
+        compiler.pipeline(triple).unwrap_or_else(|error| arguments::misuse(error));
+    }
     if arguments.list_passes {
-        let triple = arguments.mtriple.as_deref().unwrap_or(Targets::host_triple());
         let table = tables::passes(&compiler.pipeline(triple).map_err(|error| error.to_string())?);
         return write(&Destination::Standard, |out| out.write_all(table.as_bytes())).map(|()| 0);
     }
@@ -65,7 +67,8 @@ fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
     compiler.compile_batch(&files);
     let (status, loops) = files.into_outcome();
     // An earlier report is worth more than one on nothing but refused files.
-    report.filter(|_| status == 0 || !loops.is_empty()).map_or(Ok(()), |report| report.write(&loops, false))?;
+    let report = arguments.pipelining.pipeline_report.as_ref().filter(|_| status == 0 || !loops.is_empty());
+    report.map_or(Ok(()), |report| report.write(&loops, false))?;
 
     let statistics = compiler.statistics();
     if arguments.stats {
@@ -75,7 +78,7 @@ fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
         diagnostics::print(&tables::times(&statistics));
     }
     if let Some(path) = &arguments.trace {
-        write(&Destination::File(path.clone()), |out| trace.write(out))?;
+        write(&Destination::named(path), |out| trace.write(out))?;
     }
     Ok(status)
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use mir_driver::Format;
 
 use crate::arguments::{Arguments, Emit};
+use crate::input::is_standard;
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -15,10 +16,6 @@ pub(crate) enum Destination {
     Nowhere,
     Standard,
     File(PathBuf),
-}
-
-pub(crate) fn is_standard(path: &Path) -> bool {
-    path.as_os_str() == "-"
 }
 
 /// Whether `path` is a device, a pipe or a name for an open file, which must be written in place.
@@ -51,8 +48,7 @@ fn destination(arguments: &Arguments, format: Format, input: &Path) -> Destinati
     let beside = if is_standard(input) { Path::new("stdin") } else { input }.with_extension(extension);
     match (&arguments.output, &arguments.out_dir) {
         _ if arguments.emit == Some(Emit::Null) => Destination::Nowhere,
-        (Some(output), _) if is_standard(output) => Destination::Standard,
-        (Some(output), _) => Destination::File(output.clone()),
+        (Some(output), _) => Destination::named(output),
         (None, Some(folder)) => Destination::File(folder.join(beside.file_name().unwrap_or_default())),
         (None, None) if is_standard(input) => Destination::Standard,
         (None, None) => Destination::File(beside),
@@ -62,12 +58,6 @@ fn destination(arguments: &Arguments, format: Format, input: &Path) -> Destinati
 /// The destination of each input. It fails if one would overwrite an input or another output.
 pub(crate) fn plan(arguments: &Arguments, format: Format) -> Result<Vec<Destination>, String> {
     let inputs = &arguments.inputs;
-    if arguments.output.is_some() && inputs.len() > 1 {
-        return Err("-o names the output of one input; use --out-dir for several".into());
-    }
-    if inputs.iter().filter(|input| is_standard(input)).count() > 1 {
-        return Err("standard input can be read only once".into());
-    }
     if let Some(folder) = &arguments.out_dir {
         fs::create_dir_all(folder).map_err(|error| format!("cannot make `{}`: {error}", folder.display()))?;
     }
@@ -85,13 +75,14 @@ pub(crate) fn check_clashes(arguments: &Arguments, destinations: &[Destination])
     let read = read.map(|input| resolve(if is_standard(input) { "/dev/stdin".as_ref() } else { input }));
     let mut writer_for_file: HashMap<PathBuf, Option<&Path>> = read.map(|input| (input, None)).collect();
     let outputs = arguments.inputs.iter().zip(destinations).map(|(input, destination)| match destination {
-        Destination::File(path) => (input.as_path(), Some(path)),
-        _ => (input.as_path(), None),
+        Destination::File(path) => (input.as_path(), Some(path.as_path())),
+        Destination::Standard => (input.as_path(), Some("-".as_ref())),
+        Destination::Nowhere => (input.as_path(), None),
     });
-    let extras = [("--trace", arguments.trace.as_ref()), ("--pipeline-report", arguments.pipelining.report_file())];
+    let extras = [("--trace", arguments.trace.as_deref()), ("--pipeline-report", arguments.pipelining.report_file())];
     for (writer, path) in outputs.chain(extras.map(|(flag, path)| (flag.as_ref(), path))) {
         let Some(path) = path.filter(|path| !is_special(path)) else { continue };
-        match writer_for_file.insert(resolve(path), Some(writer)) {
+        match writer_for_file.insert(if is_standard(path) { path.into() } else { resolve(path) }, Some(writer)) {
             Some(None) => return Err(format!("the output `{}` would overwrite an input", path.display())),
             Some(Some(first)) => {
                 let (first, second, path) = (first.display(), writer.display(), path.display());
@@ -125,6 +116,10 @@ fn buffered(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()
 }
 
 impl Destination {
+    pub(crate) fn named(path: &Path) -> Self {
+        if is_standard(path) { Self::Standard } else { Self::File(path.into()) }
+    }
+
     pub(crate) fn name(&self) -> String {
         if let Self::File(path) = self { format!("`{}`", path.display()) } else { "standard output".into() }
     }

@@ -1,19 +1,17 @@
 //! The pipeliner's flags and report, and the command `mirc schedule`.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::Level;
 use clap::Args;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use mir_core::Error;
 use mir_pipeliner::{Graph, LayoutKind, LoopReport, Mode, PipelinerOptions, ReportFormat, SearchOptions};
 
 use crate::arguments::Arguments;
-use crate::output::{Destination, check_clashes, is_standard};
+use crate::input::{name_of, read_text};
+use crate::output::{Destination, check_clashes};
 use crate::{REFUSED, diagnostics};
-
-/// The most bytes in a model or a graph.
-const MOST_BYTES: u64 = 16 << 20;
 
 #[derive(Args)]
 pub(crate) struct Flags {
@@ -27,13 +25,13 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "FILE", help_heading = "Loops")]
     pub(crate) pipeline_model: Option<PathBuf>,
     /// Report on each innermost loop: as text, json or html to standard error, or to a file with such an extension
-    #[arg(long, value_name = "FORM|FILE", num_args = 0..=1, require_equals = true, default_missing_value = "text", help_heading = "Loops")]
-    pipeline_report: Option<PathBuf>,
+    #[arg(long, value_name = "FORM|FILE", num_args = 0..=1, require_equals = true, default_missing_value = "text", value_parser = PathBufValueParser::new().try_map(Report::named), help_heading = "Loops")]
+    pub(crate) pipeline_report: Option<Report>,
 }
 
 impl Flags {
-    pub(crate) fn report_file(&self) -> Option<&PathBuf> {
-        self.pipeline_report.as_ref().filter(|given| given.extension().is_some())
+    pub(crate) fn report_file(&self) -> Option<&Path> {
+        self.pipeline_report.as_ref()?.1.as_deref()
     }
 
     pub(crate) fn options(&self) -> PipelinerOptions {
@@ -54,29 +52,24 @@ impl Flags {
 }
 
 /// The form of a report, and its file if it has one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Report(ReportFormat, Option<PathBuf>);
 
 impl Report {
-    pub(crate) fn asked_for(arguments: &Arguments) -> Result<Option<Self>, String> {
-        let Some(given) = &arguments.pipelining.pipeline_report else { return Ok(None) };
+    fn named(given: PathBuf) -> Result<Self, &'static str> {
         let format = match given.extension().unwrap_or(given.as_os_str()).to_str() {
             Some("text" | "txt") => ReportFormat::Text,
             Some("json") => ReportFormat::Json,
             Some("html") => ReportFormat::Html,
-            _ => {
-                return Err(
-                    "--pipeline-report takes text, json, html, or a file that ends in .txt, .json or .html".into()
-                );
-            }
+            _ => return Err("it takes text, json, html, or a file that ends in .txt, .json or .html"),
         };
-        Ok(Some(Self(format, arguments.pipelining.report_file().cloned())))
+        Ok(Self(format, given.extension().is_some().then_some(given)))
     }
 
     /// Without a file, it goes to standard output if it `is_the_output`, and otherwise to standard error.
-    pub(crate) fn write(self, loops: &[LoopReport], is_the_output: bool) -> Result<(), String> {
+    pub(crate) fn write(&self, loops: &[LoopReport], is_the_output: bool) -> Result<(), String> {
         let text = LoopReport::render(loops, self.0);
-        match self.1.map(Destination::File).or(is_the_output.then_some(Destination::Standard)) {
+        match self.1.clone().map(Destination::File).or(is_the_output.then_some(Destination::Standard)) {
             Some(destination) => crate::write(&destination, |out| out.write_all(text.as_bytes()))?,
             None => diagnostics::print(&text),
         }
@@ -86,36 +79,20 @@ impl Report {
 
 /// What `parse` makes of a file. If it fails, the reason has been printed.
 pub(crate) fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Error>) -> Option<T> {
-    let (name, mut text) = (path.display().to_string(), String::new());
-    let opened = if is_standard(path) {
-        Ok(Box::new(std::io::stdin()) as Box<dyn Read>)
-    } else {
-        std::fs::File::open(path).map(|file| Box::new(file) as _)
-    };
-    let complaint = match opened.and_then(|file| file.take(MOST_BYTES + 1).read_to_string(&mut text)) {
-        Ok(size) if size as u64 > MOST_BYTES => diagnostics::plain(&format!("`{name}` is larger than 16 MiB")),
-        Ok(_) => match parse(&text) {
-            Ok(parsed) => return Some(parsed),
-            Err(error) => diagnostics::located(Level::ERROR, &error, &name, text.as_bytes()),
-        },
-        Err(error) => diagnostics::plain(&format!("cannot read `{name}`: {error}")),
-    };
-    diagnostics::print(&complaint);
-    None
+    let parsed = read_text(path).map_err(|message| diagnostics::plain(&message)).and_then(|text| {
+        parse(&text).map_err(|error| diagnostics::located(Level::ERROR, &error, &name_of(path), text.as_bytes()))
+    });
+    parsed.map_err(|complaint| diagnostics::print(&complaint)).ok()
 }
 
 /// Schedules each of `graphs`, and writes one report.
 pub(crate) fn schedule(arguments: &Arguments, graphs: &[PathBuf]) -> Result<u8, String> {
-    let writes_elsewhere = arguments.output.is_some() || arguments.out_dir.is_some();
-    if graphs.is_empty() || writes_elsewhere || arguments.pipelining.pipeline_model.is_some() {
-        return Err("usage: mirc schedule FILE.json... [--pipeline-report=FORM|FILE]".into());
-    }
-    let report = Report::asked_for(arguments)?.unwrap_or_default();
+    let report = arguments.pipelining.pipeline_report.clone().unwrap_or_default();
     check_clashes(arguments, &[])?;
     let search = |path: &PathBuf| {
         read(path, |text| {
             let graph = Graph::from_json(text)?;
-            Ok(LoopReport::of_search(&path.display().to_string(), &graph, &graph.schedule(&SearchOptions::default())?))
+            Ok(LoopReport::of_search(&name_of(path), &graph, &graph.schedule(&SearchOptions::default())?))
         })
     };
     let loops: Vec<LoopReport> = graphs.iter().filter_map(search).collect();

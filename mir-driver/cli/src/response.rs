@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use crate::input::read_text;
+
 /// No build nests or repeats response files this often, so one that does names itself.
 const MOST_FILES: usize = 2000;
 
@@ -20,7 +22,7 @@ pub(crate) fn expand(
         if files.len() > MOST_FILES {
             return Err(format!("more than {MOST_FILES} response files; does `{path}` name itself?"));
         }
-        let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read `{path}`: {error}"))?;
+        let text = read_text(path.as_ref())?.replace("\r\n", "\n");
         let words = split(text.trim_start_matches('\u{feff}')).ok_or_else(|| format!("`{path}` has an open quote"))?;
         pending.extend(words.into_iter().rev().map(OsString::from));
     }

@@ -50,21 +50,26 @@ fn llcs_spellings_and_response_files_work() {
     let folder = Folder::new();
     let expected = folder.succeeds("-S good.ll -o -");
     let words =
-        "-O3 -mtriple=x86_64-linux-gnu -mcpu x86-64 -mattr=-avx -filetype=asm -relocation-model=pic good.ll -o -";
+        "-O3 -mtriple=x86_64-linux-gnu -mcpu x86-64 -mattr -avx -j1 -filetype=asm -relocation-model=pic good.ll -o -";
     assert_eq!(folder.succeeds(words), expected);
     folder.write("a name.ll", GOOD);
-    folder.write("words", "-S\r\n'a name.ll'\r\n-o -");
+    folder.write("words", "\u{feff}-S\r\n'a name.ll'\r\n-o -");
     assert_eq!(folder.succeeds("@words"), expected);
     folder.write("itself", "@itself");
-    assert_eq!(folder.mirc("@itself").0, 2);
+    folder.calls_misuse("@itself", "name itself");
+    folder.calls_misuse("@/dev/zero", "larger than 16 MiB");
 }
 
 #[test]
 fn unknown_names_are_refused_with_the_known_ones() {
     let folder = Folder::new();
     folder.refuses("good.ll -mtriple=riscv64-linux-gnu", "x86_64");
-    folder.refuses("good.ll -stop-after=isel", " select ");
-    folder.refuses("good.ll --disable=nothing", "no transformation `nothing`");
+    folder.calls_misuse("good.ll -stop-after=isel", " select ");
+    folder.calls_misuse("good.ll --disable=nothing", "no transformation `nothing`");
+    folder.succeeds("good.ll --disable=schedule-blocks.reorder");
+    folder.calls_misuse("good.ll -opaque-pointers", "opaque-pointers");
+    folder.calls_misuse("good.ll --pipeline-report=loops.pdf", ".html");
+    folder.calls_misuse("schedule", "needs a graph");
     folder.refuses("good.ll -stop-after=select -filetype=obj", "only IR");
 }
 
@@ -79,8 +84,7 @@ fn reports_say_what_the_passes_did() {
     assert_eq!(folder.succeeds("demo.ll -print-after=cse,layout").matches("function @").count(), 6);
     let graph = folder.succeeds("demo.ll -stop-after=input --emit dot -o -");
     assert_eq!(graph.lines().filter(|line| line.split_whitespace().nth(1) == Some("->")).count(), 13);
-    folder.succeeds("demo.ll --trace trace.json");
-    let trace: serde_json::Value = serde_json::from_str(&folder.read("trace.json")).unwrap();
+    let trace: serde_json::Value = serde_json::from_str(&folder.succeeds("demo.ll --trace -")).unwrap();
     assert_eq!(trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["name"] == "select").count(), 3);
 }
 
@@ -109,4 +113,33 @@ fn a_batch_shows_its_progress_only_on_a_terminal() {
         terminal.env_remove("NO_COLOR").args(["-qec", "\"$MIRC\" good.ll other.ll", "/dev/null"]);
         assert!(run(&mut terminal).contains(" 0/2 "));
     }
+}
+
+#[test]
+fn an_address_is_as_wide_as_the_targets() {
+    let folder = Folder::new();
+    let text = "mir 1\nfunction @f(i32) {\nbb.0:\n%x:i32 = G_ARGUMENTS\nG_STORE %x, %x :: (size 4)\nG_RETURN\n}";
+    folder.write("store.mir", text);
+    folder.refuses("store.mir", "store.mir:5:1");
+    folder.write("store.mir", &text.replace("i32", "i64"));
+    folder.succeeds("store.mir");
+}
+
+#[test]
+fn a_load_of_what_never_changes_stays_before_the_call_that_frees_it() {
+    let folder = Folder::new();
+    let text = "declare void @free(ptr)
+        define i64 @f(ptr %p, i1 %is_wanted) {
+          %value = load i64, ptr %p, !invariant.load !0
+          call void @free(ptr %p)
+          br i1 %is_wanted, label %wanted, label %unwanted
+        wanted:
+          ret i64 %value
+        unwanted:
+          ret i64 0
+        }
+        !0 = !{}";
+    folder.write("free.ll", text);
+    let code = folder.succeeds("free.ll -stop-after=sink -o -");
+    assert!(code.find("G_LOAD").unwrap() < code.find("G_CALL").unwrap(), "{code}");
 }

@@ -50,4 +50,10 @@ impl Folder {
         let (status, _, messages) = self.mirc(words);
         assert!(status == 1 && messages.contains(cause), "{status}: {messages}");
     }
+
+    #[track_caller]
+    pub(crate) fn calls_misuse(&self, words: &str, cause: &str) {
+        let (status, _, messages) = self.mirc(words);
+        assert!(status == 2 && messages.contains(cause), "{status}: {messages}");
+    }
 }

@@ -15,7 +15,8 @@ fn clashing_outputs_are_refused_before_any_work() {
     folder.refuses("good.ll sub/good.ll --out-dir out", "would both write");
     folder.refuses("good.ll sub/../good.ll", "would both write");
     folder.refuses("good.ll -o ./good.ll", "would overwrite an input");
-    folder.refuses("good.ll bad.ll -o x.o", "--out-dir");
+    folder.refuses("good.ll -S -o - --trace -", "would both write");
+    folder.calls_misuse("good.ll bad.ll -o x.o", "--out-dir");
     assert!(!folder.path("out/good.o").exists() && !folder.path("good.o").exists());
     assert_eq!(folder.read("good.ll"), GOOD);
 }
