@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Analysis, Error, Function, Location, Module, Scope};
+use crate::{Analysis, Error, Function, Location, Module, Scope, Symbol};
 
 /// A transformation with a counter, a remark and a switch, named `pass.what`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,9 +30,12 @@ impl Transform {
     }
 }
 
+/// A function, and how often it has been edited.
+type Revision = (Symbol, u64);
+
 struct Cached {
     key: TypeId,
-    revision: Option<u64>,
+    revision: Option<Revision>,
     value: Option<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -73,7 +76,8 @@ impl Session {
         published.filter_map(|product| product.downcast().ok()).map(|product| *product).collect()
     }
 
-    /// The context for compiling one function of `module`. No analysis of an earlier function stays valid.
+    /// The context for compiling functions of `module`. It tells them apart by their symbols, so a clone of a function
+    /// needs a new context. No earlier analysis stays valid.
     pub fn context<'a>(&'a mut self, module: &'a Module) -> Context<'a> {
         self.analyses.iter_mut().for_each(|cached| cached.revision = None);
         Context { module, session: self }
@@ -185,9 +189,10 @@ impl<'a> Context<'a> {
     }
 }
 
-fn revision<A: Analysis>(function: &Function) -> u64 {
-    match A::SCOPE {
+fn revision<A: Analysis>(function: &Function) -> Revision {
+    let edits = match A::SCOPE {
         Scope::ControlFlow => function.control_flow_revision(),
         Scope::Code => function.control_flow_revision() + function.code_revision(),
-    }
+    };
+    (function.symbol, edits)
 }

@@ -5,6 +5,7 @@ use crate::named_enum::named_enum;
 
 named_enum! {
     /// What an operand of inline assembly is for.
+    #[non_exhaustive]
     AsmRole {
         /// It is written after all inputs are read.
         Output = "output",

@@ -12,6 +12,7 @@ mod ids;
 mod inline_asm;
 mod isa;
 pub mod json;
+mod list;
 mod memory;
 mod module;
 mod named_enum;
@@ -45,6 +46,7 @@ pub use ids::{
 };
 pub use inline_asm::{AsmOperand, AsmRole, InlineAsm};
 pub use isa::{Isa, OpcodeFlags, OpcodeInfo, Shape};
+pub use list::{SmallList, SmallListItems};
 pub use memory::{Memory, MemoryBase, MemoryFlags, Ordering};
 pub use module::{ComdatInfo, DebugUnit, Initialiser, Module, Program, SourceFile};
 pub use opcode::Opcode;

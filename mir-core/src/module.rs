@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Comdat, Definition, File, Function, IdMap, Symbol, SymbolInfo, SymbolKind};
+use crate::{Comdat, Data, Definition, File, Function, IdMap, Symbol, SymbolInfo, SymbolKind};
 
 /// A group of symbols that the linker keeps or drops together.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,6 +118,14 @@ impl Module {
     pub fn define_function(&mut self, name: &str) -> Symbol {
         let symbol = self.declare(name, SymbolKind::Function);
         self[symbol].definition = Definition::Code;
+        symbol
+    }
+
+    /// The symbol of that name, made a variable that starts as `data` and is aligned to the power of two `align`. It is
+    /// thread-local if it was [declared](Self::declare) so.
+    pub fn define_data(&mut self, name: &str, data: Data, align: u64) -> Symbol {
+        let symbol = self.declare(name, SymbolKind::Data);
+        (self[symbol].definition, self[symbol].align) = (Definition::Data(data), align);
         symbol
     }
 

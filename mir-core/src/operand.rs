@@ -53,6 +53,9 @@ impl RegOperand {
     }
 
     /// The same use, tied to the definition that is operand `def`, or to none.
+    ///
+    /// # Panics
+    /// If `def` is [`Self::MAX_TIES`] or more.
     #[inline]
     pub fn with_tie(self, def: Option<usize>) -> Self {
         assert!(def.is_none_or(|def| def < Self::MAX_TIES));

@@ -99,6 +99,9 @@ impl SubReg {
     pub const WHOLE: Self = Self(0);
 
     /// `count` lanes from `first`. A tuple has at most [`LaneMask::MAX_LANES`], and a part has fewer than its tuple.
+    ///
+    /// # Panics
+    /// If the part is empty or past those limits.
     pub const fn new(first: u32, count: u32) -> Self {
         assert!(count >= 1 && count < LaneMask::MAX_LANES && first + count <= LaneMask::MAX_LANES);
         Self((first << 4 | count) as u8)

@@ -148,6 +148,9 @@ pub struct RegisterFile {
 
 impl RegisterFile {
     /// Adds a register with a unit of its own. One that is in no class, such as the flags, is never allocated.
+    ///
+    /// # Panics
+    /// If the file has 256 units already.
     pub fn add_register(&mut self, name: impl Into<String>) -> PReg {
         assert!(self.unit_count() < 256, "a register file has at most 256 units");
         let unit = self.register_for_unit.push(PReg::new(self.registers.len()));
@@ -155,13 +158,16 @@ impl RegisterFile {
     }
 
     /// Adds a register that consists of `parts`. Each run of its lanes that is a register becomes a subregister.
+    ///
+    /// # Panics
+    /// If it would have no lane, or more than 16.
     pub fn add_tuple(&mut self, name: impl Into<String>, parts: &[PReg]) -> PReg {
         let units = parts.iter().flat_map(|&part| self.registers[part].units.iter().copied()).collect();
         self.add_with_units(name.into(), units)
     }
 
     fn add_with_units(&mut self, name: String, units: SmallVec<[Unit; 8]>) -> PReg {
-        assert!(units.len() <= LaneMask::MAX_LANES as usize, "a tuple has at most 16 lanes");
+        assert!((1..=LaneMask::MAX_LANES as usize).contains(&units.len()), "a tuple has from 1 to 16 lanes");
         let place = |whole: &[Unit], part: &[Unit]| {
             let first = whole.windows(part.len()).position(|run| run == part).filter(|_| part.len() < whole.len())?;
             Some(SubReg::new(first as u32, part.len() as u32))
@@ -179,6 +185,9 @@ impl RegisterFile {
     }
 
     /// Adds a class of values of `bytes` bytes. All its registers have the same number of lanes.
+    ///
+    /// # Panics
+    /// If it has no register, if they differ in lanes, or if the file has 256 classes already.
     pub fn add_class(&mut self, name: impl Into<String>, bytes: u32, registers: &[PReg]) -> RegClass {
         assert!(self.classes.len() < 256, "a register file has at most 256 classes");
         let lanes = self.registers[registers[0]].units.len();
@@ -196,7 +205,11 @@ impl RegisterFile {
     }
 
     /// Adds a clobber set that overwrites `whole`, and all but the low `kept_bytes` of each register in `partly`.
+    ///
+    /// # Panics
+    /// If the file has 256 sets already.
     pub fn add_clobbers(&mut self, name: &str, whole: &[PReg], partly: &[PReg], kept_bytes: u32) -> ClobberSet {
+        assert!(self.clobbers.len() < 256, "a register file has at most 256 clobber sets");
         let whole = self.units_of_all(whole);
         let whole_or_part = whole | self.units_of_all(partly);
         self.clobbers.push(Clobbers { name: name.into(), whole, whole_or_part, kept_bytes })

@@ -1,10 +1,9 @@
 //! The parameters and results of functions and calls.
 
 use bitflags::bitflags;
-use smallvec::SmallVec;
 
-use crate::Type;
 use crate::named_enum::named_enum;
+use crate::{SmallList, Type};
 
 named_enum! {
     /// A calling convention.
@@ -82,9 +81,9 @@ pub struct Signature {
     /// The calling convention.
     pub convention: Convention,
     /// The parameters; for a call, one for each argument.
-    pub params: SmallVec<[Param; 6]>,
+    pub params: SmallList<Param, 6>,
     /// The results.
-    pub results: SmallVec<[Param; 2]>,
+    pub results: SmallList<Param, 2>,
     /// If the callee is variadic, how many of the parameters it declares.
     pub fixed_count: Option<u32>,
 }

@@ -89,6 +89,9 @@ impl Type {
     }
 
     /// The integer of `bits` bits, from 1 to [`Self::MAX_BITS`].
+    ///
+    /// # Panics
+    /// If `bits` is outside that range.
     #[inline]
     pub const fn int(bits: u32) -> Self {
         assert!(bits >= 1 && bits <= Self::MAX_BITS);
@@ -101,6 +104,9 @@ impl Type {
     }
 
     /// The vector of `lanes` of this type's elements, from 1 to [`Self::MAX_LANES`].
+    ///
+    /// # Panics
+    /// If `lanes` is outside that range.
     #[inline]
     pub const fn vector(self, lanes: u32) -> Self {
         assert!(lanes >= 1 && lanes <= Self::MAX_LANES);

@@ -130,3 +130,14 @@ fn an_edit_outdates_only_what_it_can_change() {
     function.add_block();
     assert!(!context.is_current::<Dominators>(function));
 }
+
+#[test]
+fn one_context_tells_functions_apart() {
+    let text = "mir 1
+        function @f {\nbb.0:\nJUMP %bb.1\nbb.1:\nJUMP %bb.2\nbb.2:\nG_RETURN\n}
+        function @g {\nbb.0:\nJUMP %bb.2\nbb.1:\nG_RETURN\nbb.2:\nJUMP %bb.1\n}";
+    let (program, mut session) = (crate::toy::parse(text), Session::default());
+    let mut context = session.context(&program.module);
+    let seconds = program.functions.iter().map(|function| context.analysis::<BlockOrder>(function).blocks()[1].index());
+    assert_eq!(seconds.collect::<Vec<_>>(), [1, 2]);
+}

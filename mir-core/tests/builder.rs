@@ -1,7 +1,7 @@
 //! The builder: variables become phis that carry the right values, and mistakes become errors.
 
 use mir_core::{
-    Builder, Condition, ErrorKind, Function, IdMap, Module, Opcode, Signature, SymbolKind, Type, VReg, text,
+    Builder, Condition, Data, ErrorKind, Function, IdMap, Module, Opcode, Signature, SymbolKind, Type, VReg, text,
 };
 use proptest::collection::vec;
 
@@ -177,4 +177,18 @@ fn shorthands_give_their_instructions_at_the_line_that_is_set() {
     let printed = text::print_function(&b.finish(&module).unwrap(), &module);
     assert!(printed.contains("%2:f32 = G_FNEG %1(f32 0x3f000000) at 0:7:2\n"), "{printed}");
     assert!(printed.contains("%3:f32 = G_SELECT %0, %2, %1"), "{printed}");
+}
+
+#[test]
+fn a_thread_local_variable_has_no_constant_address() {
+    let build = |address_of: fn(&mut Builder, mir_core::Symbol) -> VReg| {
+        let (mut module, mut b) = start(&[], &[Type::I64]);
+        module.declare("count", SymbolKind::ThreadLocal);
+        let address = address_of(&mut b, module.define_data("count", Data::zeroed(8), 8));
+        b.ret(&[address]);
+        b.finish(&module).map(|function| text::print_module(&module) + &text::print_function(&function, &module))
+    };
+    let printed = build(Builder::address_of_thread_local).unwrap();
+    assert!(printed.contains("@count: thread-local, size 8, align 8") && printed.contains("G_TLS_ADDRESS @count"));
+    assert!(build(Builder::address_of).unwrap_err().to_string().contains("thread-local"));
 }

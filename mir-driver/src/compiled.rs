@@ -1,5 +1,6 @@
 //! The results of a module's functions, gathered in input order and written out.
 
+use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -73,6 +74,13 @@ pub struct Compiled {
     notes: Notes,
 }
 
+impl fmt::Debug for Compiled {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let triple = &self.module().triple;
+        out.debug_struct("Compiled").field("triple", triple).field("format", &self.format).finish_non_exhaustive()
+    }
+}
+
 impl Compiled {
     pub(crate) fn new(compiler: &Compiler, job: &Job, parts: Parts) -> Result<Self, Error> {
         let (module, options) = (job.source.module(), &compiler.options);
@@ -89,8 +97,7 @@ impl Compiled {
         if job.format == Format::Json {
             text = json::print(&Program { module: module.clone(), functions });
         }
-        let (cpu, features) = (options.cpu.as_deref().unwrap_or(""), options.features.as_deref().unwrap_or(""));
-        let target = compiler.targets.configure(&module.triple, cpu, features).map_err(|error| error.at_offset(0))?;
+        let target = compiler.target_of(module)?;
         let (source, options) = (job.source.clone(), emit_options(options, job.format));
         Ok(Self { source, target, format: job.format, options, emitted, text, notes })
     }

@@ -111,6 +111,12 @@ impl Compiler {
         if named.is_empty() { Targets::host_triple() } else { named }
     }
 
+    /// The target of `module` as a whole, whose triple is settled.
+    pub(crate) fn target_of(&self, module: &Module) -> Result<Target, Error> {
+        let [cpu, features] = [&self.options.cpu, &self.options.features].map(|given| given.as_deref().unwrap_or(""));
+        self.targets.configure(&module.triple, cpu, features).map_err(|error| error.at_offset(0))
+    }
+
     pub(crate) fn override_processor(&self, attributes: &mut Attributes) {
         if let Some(cpu) = &self.options.cpu {
             attributes.cpu = cpu.as_str().into();

@@ -81,7 +81,6 @@ pub(crate) enum Source {
 impl Source {
     /// Reads what must be read before any function can be compiled. The text is kept for errors and for the bodies.
     pub(crate) fn open(compiler: &Compiler, input: Input, kept_text: &mut Vec<u8>) -> Result<Self, Error> {
-        let is_saved = matches!(input, Input::Text(..));
         let mut source = match input {
             Input::Program(program) => Self::Program(program),
             Input::Text(language, text) => {
@@ -91,15 +90,16 @@ impl Source {
         };
         let (triple_offset, module) = match &mut source {
             Self::Outline(outline) => (outline.triple_offset(), outline.module_mut()),
-            Self::Program(program) => {
-                program.verify().map_err(|error| error.with_kind(ErrorKind::Input))?;
-                (None, &mut program.module)
-            }
+            Self::Program(program) => (None, &mut program.module),
         };
         module.triple = compiler.triple_of(module).into();
         compiler.targets.architecture(&module.triple).map_err(|error| error.at_offset(triple_offset.unwrap_or(0)))?;
         module.is_for_executable |= compiler.options.is_for_executable;
-        if let (Self::Program(program), true) = (&mut source, is_saved) {
+        if let Self::Program(program) = &mut source {
+            let target = compiler.target_of(&program.module)?;
+            program
+                .verify_with_address_type(target.legality.word())
+                .map_err(|error| error.with_kind(ErrorKind::Input))?;
             keep_legal(compiler, program)?;
         }
         Ok(source)

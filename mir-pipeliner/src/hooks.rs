@@ -15,6 +15,7 @@ pub enum Term {
 
 /// `left + right` or `left - right`, modulo two to the power `bits`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Sum {
     /// A register plus a number, which may be negative or zero.
     Increment {
@@ -55,7 +56,7 @@ pub trait PipelinerHooks: Send + Sync {
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum>;
 
     /// Appends one instruction that computes `sum` to `block`, and returns its new result. An increment writes no
-    /// flags. Returns `None` if no one instruction will do.
+    /// flags. Returns `None` if no one instruction will do, or for a kind of sum that it does not know.
     fn insert_sum(&self, function: &mut Function, block: Block, sum: Sum, location: Location) -> Option<VReg>;
 
     /// The mask, if `inst` only clears some bits of a register. It helps to tell the loops that run a few times.

@@ -33,6 +33,7 @@ impl PipelinerHooks for Dsp {
         let (opcode, left, right) = match sum {
             Sum::Increment { left, right, .. } => (ADDI, left, NUMBER.accepts(right).then_some(Operand::Imm(right))?),
             Sum::Difference { left, right, .. } => (SUB, left, right.into()),
+            _ => return None,
         };
         let result = function.new_vreg(WORD);
         function.insert(Position::End(block), opcode, &[result.into(), left.into(), right], location);

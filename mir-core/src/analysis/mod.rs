@@ -18,7 +18,8 @@ use crate::{Context, Function};
 pub enum Scope {
     /// Those of blocks, edges and the layout.
     ControlFlow,
-    /// Any.
+    /// Those, and edits of instructions, their operands, classes and the properties of blocks. Changing the flags, the
+    /// memory operand or the location of an instruction, or the probability of an edge, outdates nothing.
     Code,
 }
 

@@ -14,6 +14,7 @@ use crate::{
 /// Builds one generic function. Addresses are of type `i64`.
 ///
 /// Blocks can be filled in any order. A mistake, such as adding values of two types, is reported by [`Self::finish`].
+/// Values, blocks and variables mean nothing to another builder, which may panic on them.
 ///
 /// ```
 /// use mir_core::{Builder, Condition, Module, Signature, Type};
@@ -127,7 +128,9 @@ impl Builder {
     pub fn set(&mut self, variable: Variable, value: VReg) {
         let (wanted, given, block) = (self.variables.ty(variable), self.function.ty(value), self.open_block());
         if wanted != given {
-            self.mistake.get_or_insert(Error::input(format!("a variable of type {wanted} is assigned an {given}")));
+            self.mistake.get_or_insert(Error::input(format!(
+                "a variable of type {wanted} is assigned a value of type {given}"
+            )));
         }
         self.variables.set(block, variable, value);
     }

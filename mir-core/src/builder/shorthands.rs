@@ -13,7 +13,7 @@ macro_rules! binary {
 }
 
 impl Builder {
-    /// An integer constant; of a vector type, with that number in every lane.
+    /// An integer constant; of a vector type, with that number in every lane. For a float, `value` is its bits.
     pub fn int(&mut self, ty: Type, value: i64) -> VReg {
         self.function.new_int(ty, value)
     }
@@ -28,9 +28,14 @@ impl Builder {
         self.int(Type::F64, value.to_bits() as i64)
     }
 
-    /// The address of a function or variable.
+    /// The address of a function, or of a variable that is not thread-local.
     pub fn address_of(&mut self, symbol: Symbol) -> VReg {
         self.function.new_constant(Type::I64, Constant::Address(Label::Symbol(symbol), 0))
+    }
+
+    /// The address of the running thread's copy of a thread-local variable.
+    pub fn address_of_thread_local(&mut self, symbol: Symbol) -> VReg {
+        self.compute(Opcode::G_TLS_ADDRESS, Type::I64, &[Label::Symbol(symbol).into()])
     }
 
     /// The address of `size` new bytes in the frame, aligned to the power of two `align`.
@@ -107,13 +112,15 @@ impl Builder {
     }
 
     /// Calls `callee` by the platform's convention, and returns its results, which have the types `results`.
+    /// A variadic callee, and a C function that takes an integer narrower than a register, need [`Self::call_with`].
     pub fn call(&mut self, callee: Symbol, arguments: &[VReg], results: &[Type]) -> Vec<VReg> {
         let params: Vec<_> = arguments.iter().map(|&argument| self.function.ty(argument)).collect();
         let address = self.address_of(callee);
         self.call_with(address, arguments, Signature::new(&params, results))
     }
 
-    /// Calls the function at `address`. `signature` can make the call variadic, or extend narrow arguments.
+    /// Calls the function at `address`. `signature` can make the call variadic, and give a narrow integer the
+    /// [`Extension`](crate::Extension) that C compilers count on.
     pub fn call_with(&mut self, address: VReg, arguments: &[VReg], signature: Signature) -> Vec<VReg> {
         let results: Vec<_> = signature.results.iter().map(|result| result.ty).collect();
         let mut inputs = vec![Operand::CallSite(self.function.add_call_site(signature)), address.into()];

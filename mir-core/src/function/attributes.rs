@@ -51,6 +51,7 @@ bitflags! {
 named_enum! {
     /// When a function checks a guard value before it returns.
     #[derive(Default)]
+    #[non_exhaustive]
     StackProtector {
         /// Never.
         #[default]

@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use smallvec::SmallVec;
 
 use super::Function;
-use crate::{Block, BlockOrder, Inst, Line, Opcode, PReg, Position, Symbol};
+use crate::{Block, BlockOrder, Inst, Line, Opcode, PReg, Position, SmallList, Symbol};
 
 bitflags! {
     /// Facts about a block.
@@ -59,7 +59,7 @@ pub struct BlockInfo {
     /// The physical registers, other than reserved ones, that are live on entry. In the entry block these are the
     /// parameters, and in a landing pad what the unwinder sets; elsewhere they come from the predecessors.
     /// Allocation adds nothing here: [`Function::recompute_live_ins`] does.
-    pub live_ins: SmallVec<[PReg; 8]>,
+    pub live_ins: SmallList<PReg, 8>,
     /// What is known of the loop that it heads.
     pub loop_hints: LoopHints,
     /// Set if the unwinder enters it.
@@ -92,7 +92,7 @@ impl Function {
                 flags: BlockFlags::empty(),
                 align_log2: 0,
                 symbol: None,
-                live_ins: SmallVec::new(),
+                live_ins: SmallList::new(),
                 loop_hints: LoopHints::default(),
                 landing_pad: None,
             },

@@ -75,6 +75,7 @@ impl DebugValue {
 
 /// A named number on an instruction, such as its cycle in a schedule written by hand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Annotation {
     /// The instruction.
     pub inst: Inst,
@@ -82,6 +83,13 @@ pub struct Annotation {
     pub key: Name,
     /// The number.
     pub value: i64,
+}
+
+impl Annotation {
+    /// The number `value` on `inst`, under the name `key`.
+    pub const fn new(inst: Inst, key: Name, value: i64) -> Self {
+        Self { inst, key, value }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

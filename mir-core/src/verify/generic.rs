@@ -4,11 +4,19 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Verdict, Verifier, ensure};
-use crate::{AtomicOp, Constant, Inst, Label, Opcode, Operand, Param, RegFlags, RegOperand, SymbolKind, Type};
+use crate::{
+    AsmOperand, AsmRole, AtomicOp, Constant, Inst, Label, Opcode, Operand, Param, RegFlags, RegOperand, SymbolKind,
+    Type,
+};
 
-/// Whether some target's addresses have this type.
-pub(super) fn is_address(ty: Type) -> bool {
-    matches!(ty, Type::I16 | Type::I32 | Type::I64)
+/// The type of the target's addresses, if it is known.
+#[derive(Clone, Copy)]
+pub(super) struct Addresses(pub(super) Option<Type>);
+
+impl Addresses {
+    pub(super) fn include(self, ty: Type) -> bool {
+        self.0.map_or(matches!(ty, Type::I16 | Type::I32 | Type::I64), |known| ty == known)
+    }
 }
 
 /// An operand, with a value reduced to its type.
@@ -104,38 +112,42 @@ fn halves(wide: Type, narrow: Type) -> bool {
 }
 
 /// The same for the opcodes that need a memory operand.
-fn accesses(opcode: Opcode, operands: &[Typed]) -> Option<bool> {
+fn accesses(opcode: Opcode, operands: &[Typed], addresses: Addresses) -> Option<bool> {
     Some(match (opcode, operands) {
-        (Opcode::G_LOAD, &[Def(_), Use(address)]) | (Opcode::G_STORE, &[Use(_), Use(address)]) => is_address(address),
+        (Opcode::G_LOAD, &[Def(_), Use(address)]) | (Opcode::G_STORE, &[Use(_), Use(address)]) => {
+            addresses.include(address)
+        }
         (Opcode::G_ATOMIC_RMW, &[Def(old), Other(Operand::Atomic(operation)), Use(address), Use(v)]) => {
             let on_floats = matches!(operation, AtomicOp::FAdd | AtomicOp::FSub | AtomicOp::FMax | AtomicOp::FMin);
-            is_address(address) && v == old && (operation == AtomicOp::Swap || v.has_floats() == on_floats)
+            addresses.include(address) && v == old && (operation == AtomicOp::Swap || v.has_floats() == on_floats)
         }
         (Opcode::G_CMPXCHG, &[Def(old), Def(Type::I1), Use(address), Use(expected), Use(new)]) => {
-            is_address(address) && old.is_int() && [expected, new] == [old; 2]
+            addresses.include(address) && old.is_int() && [expected, new] == [old; 2]
         }
         (Opcode::G_FENCE, []) => true,
         (any_of!(G_MEMCPY G_MEMMOVE), &[Use(to), Use(from), Use(length)]) => {
-            is_address(to) && [from, length] == [to; 2]
+            addresses.include(to) && [from, length] == [to; 2]
         }
-        (Opcode::G_MEMSET, &[Use(to), Use(Type::I8), Use(length)]) => is_address(to) && length == to,
+        (Opcode::G_MEMSET, &[Use(to), Use(Type::I8), Use(length)]) => addresses.include(to) && length == to,
         _ => return None,
     })
 }
 
 /// The same for the other opcodes whose operands follow from the opcode alone.
-fn controls(opcode: Opcode, operands: &[Typed]) -> Option<bool> {
+fn controls(opcode: Opcode, operands: &[Typed], addresses: Addresses) -> Option<bool> {
     use Operand::{Block, Imm};
     Some(match (opcode, operands) {
         (Opcode::G_BRANCH, &[Use(c), Other(Block(_)), Other(Block(_))]) => c == Type::I1,
         (Opcode::G_JUMP_TABLE, &[Use(address), Other(Operand::Label { label: Label::JumpTable(_), .. })])
         | (any_of!(G_INDIRECT_BRANCH G_STACK_RESTORE G_VA_START), &[Use(address)])
         | (Opcode::G_STACK_SAVE, &[Def(address)])
-        | (Opcode::G_VA_ARG, &[Def(_), Use(address)]) => is_address(address),
-        (Opcode::G_VA_COPY, &[Use(to), Use(from)]) => is_address(to) && from == to,
-        (Opcode::G_LANDING_PAD, &[Def(exception), Def(selector)]) => is_address(exception) && is_address(selector),
+        | (Opcode::G_VA_ARG, &[Def(_), Use(address)]) => addresses.include(address),
+        (Opcode::G_VA_COPY, &[Use(to), Use(from)]) => addresses.include(to) && from == to,
+        (Opcode::G_LANDING_PAD, &[Def(exception), Def(selector)]) => {
+            addresses.include(exception) && Addresses(None).include(selector)
+        }
         (Opcode::G_ALLOCA, &[Def(d), Use(bytes), Other(Imm(align))]) => {
-            is_address(d) && bytes == d && u32::try_from(align).is_ok_and(u32::is_power_of_two)
+            addresses.include(d) && bytes == d && u32::try_from(align).is_ok_and(u32::is_power_of_two)
         }
         (Opcode::G_TRAP, []) => true,
         _ => return None,
@@ -162,9 +174,9 @@ impl Verifier<'_> {
         };
         let operands: SmallVec<[Typed; 8]> = function.operands(inst).iter().map(typed).collect();
         let opcode = function.opcode(inst);
-        let access = accesses(opcode, &operands);
+        let access = accesses(opcode, &operands, self.addresses);
         ensure!(access.is_none() || function.memory(inst).is_some(), "it needs a memory operand");
-        let fits = computes(opcode, &operands).or(access).or_else(|| controls(opcode, &operands));
+        let fits = computes(opcode, &operands).or(access).or_else(|| controls(opcode, &operands, self.addresses));
         let fits = fits.or_else(|| self.follows_tables(inst, &operands));
         ensure!(fits.ok_or("these are not the operands of this opcode")?, "the types of its operands do not fit");
         if opcode == Opcode::G_SWITCH {
@@ -196,11 +208,21 @@ impl Verifier<'_> {
                 &[Other(CallSite(site)), Use(callee), ref arguments @ .., Other(Block(_)), Other(Block(_))],
             ) => {
                 let signature = function.call_site(site);
-                is_address(callee) && passes(arguments, &signature.params) && defines(results, &signature.results)
+                self.addresses.include(callee)
+                    && passes(arguments, &signature.params)
+                    && defines(results, &signature.results)
             }
-            (Opcode::G_INTRINSIC, _, [Other(Operand::Name(_)), arguments @ ..])
-            | (Opcode::G_INLINE_ASM, _, [Other(Operand::Asm(_)), arguments @ ..]) => {
+            (Opcode::G_INTRINSIC, _, [Other(Operand::Name(_)), arguments @ ..]) => {
                 arguments.iter().all(|argument| matches!(argument, Use(_)))
+            }
+            (Opcode::G_INLINE_ASM, _, &[Other(Operand::Asm(asm)), ref arguments @ ..]) => {
+                let (mut results, mut arguments) = (results.iter(), arguments.iter());
+                let fits = |operand: &AsmOperand| match (operand.is_indirect, operand.role) {
+                    (true, _) => matches!(arguments.next(), Some(&Use(ty)) if self.addresses.include(ty)),
+                    (false, AsmRole::Input) => matches!(arguments.next(), Some(&Use(ty)) if ty == operand.ty),
+                    (false, _) => matches!(results.next(), Some(&Def(ty)) if ty == operand.ty),
+                };
+                function.inline_asm(asm).operands.iter().all(fits) && results.chain(arguments).next().is_none()
             }
             (Opcode::G_SWITCH, [], &[Use(v), Other(Block(_)), ref cases @ ..]) => {
                 v.is_int() && cases.chunks(2).all(|case| matches!(*case, [Use(ty), Other(Block(_))] if ty == v))
@@ -211,7 +233,7 @@ impl Verifier<'_> {
                 a.is_vector() && b == a && d.is_vector() && d.element() == a.element() && is_mask
             }
             (Opcode::G_TLS_ADDRESS, &[Def(d)], &[Other(Operand::Label { label: Label::Symbol(symbol), .. })]) => {
-                is_address(d) && self.module[symbol].kind == SymbolKind::ThreadLocal
+                self.addresses.include(d) && self.module[symbol].kind == SymbolKind::ThreadLocal
             }
             _ => return None,
         })

@@ -10,7 +10,8 @@ mod references;
 mod reservations;
 mod values;
 
-use crate::{Block, Error, Function, IdMap, Inst, Module, Program, Properties, RegisterFile, text};
+use self::generic::Addresses;
+use crate::{Block, Error, Function, IdMap, Inst, Module, Program, Properties, RegisterFile, Type, text};
 
 /// Nothing, or the rule that is broken.
 type Verdict = Result<(), String>;
@@ -28,6 +29,7 @@ struct Verifier<'a> {
     function: &'a Function,
     module: &'a Module,
     registers: &'a RegisterFile,
+    addresses: Addresses,
     is_in_layout: IdMap<Block, bool>,
     /// Whether every id is known to be in range, so that instructions can be printed.
     can_print: bool,
@@ -37,9 +39,13 @@ impl Function {
     /// Checks every rule that holds at the function's [properties](Self::properties). The error is internal: a caller
     /// that verifies its input changes that with [`Error::with_kind`].
     pub fn verify(&self, module: &Module) -> Result<(), Error> {
+        self.check(module, Addresses(None))
+    }
+
+    fn check(&self, module: &Module, addresses: Addresses) -> Result<(), Error> {
         let registers = self.isa().registers();
         let mut verifier =
-            Verifier { function: self, module, registers, is_in_layout: IdMap::default(), can_print: false };
+            Verifier { function: self, module, registers, addresses, is_in_layout: IdMap::default(), can_print: false };
         verifier.run().map_err(|error| error.at(self.location))
     }
 }
@@ -54,11 +60,22 @@ impl Module {
 impl Program {
     /// Verifies the module and every function, and checks that the functions are those that the module declares.
     pub fn verify(&self) -> Result<(), Error> {
+        self.check(Addresses(None))
+    }
+
+    /// As [`Self::verify`], which takes `i16`, `i32` or `i64` for an address, on a target whose addresses are `address`.
+    pub fn verify_with_address_type(&self, address: Type) -> Result<(), Error> {
+        self.check(Addresses(Some(address)))
+    }
+
+    fn check(&self, addresses: Addresses) -> Result<(), Error> {
         // A fault of the module has no place of its own.
         self.module.verify().map_err(|error| error.at_offset(0))?;
         for function in &self.functions {
             let name = self.module.symbols().get(function.symbol).map_or("", |symbol| symbol.name());
-            function.verify(&self.module).map_err(|error| error.within(format_args!("in function `{name}`")))?;
+            function
+                .check(&self.module, addresses)
+                .map_err(|error| error.within(format_args!("in function `{name}`")))?;
         }
         self.check_bodies().map_err(|fault| Error::internal(fault).at_offset(0))
     }

@@ -1,9 +1,10 @@
 //! The rules for a function's tables, and that every id in it refers to something.
 
+use super::generic::Addresses;
 use super::{Verdict, Verifier, ensure};
 use crate::{
     AliasType, Block, BlockFlags, Constant, DebugSource, Frame, Inst, Label, Line, Memory, MemoryBase, Operand, PReg,
-    ParamFlags, Properties, Reg, RegClass, Signature, Slot, SlotKind, Type, VReg,
+    ParamFlags, Properties, Reg, RegClass, Signature, Slot, SlotKind, SymbolKind, Type, VReg,
 };
 
 /// The largest alignment of a block, as a power of two.
@@ -33,7 +34,7 @@ impl Verifier<'_> {
         ensure!(self.has(Properties::SSA | Properties::SELECTED), "a function is in SSA form until it is selected");
         ensure!(self.has(Properties::SELECTED) || !self.has(Properties::ALLOCATED), "it is allocated but not selected");
         ensure!(self.has(Properties::ALLOCATED) || !self.has(Properties::FRAMED), "it is framed but not allocated");
-        check_signature(&function.signature)?;
+        check_signature(&function.signature, self.addresses)?;
         self.check_line(function.location.line)?;
         self.check_frame()?;
         let mut symbols = function.exception_types().iter().chain([&function.attributes.personality]).flatten();
@@ -106,9 +107,8 @@ impl Verifier<'_> {
             }
             Operand::Clobbers(set) => in_range(set.index(), self.registers.clobber_sets().len(), set),
             Operand::Class(class) => self.check_class(class),
-            Operand::CallSite(site) => {
-                in_range(site.index(), sizes.call_sites, site).and_then(|()| check_signature(function.call_site(site)))
-            }
+            Operand::CallSite(site) => in_range(site.index(), sizes.call_sites, site)
+                .and_then(|()| check_signature(function.call_site(site), self.addresses)),
             Operand::Asm(asm) => in_range(asm.index(), sizes.inline_asms, asm),
             Operand::Name(name) => in_range(name.index(), sizes.names, name),
             Operand::Mask(bytes) => in_range(bytes.index(), sizes.bytes, bytes),
@@ -137,10 +137,15 @@ impl Verifier<'_> {
                 ensure!(self.function.bytes(bytes).len() == ty.bytes() as usize, "{bytes} is not as large as {ty}");
                 return Ok(());
             }
-            Constant::Address(label, _) => self.check_label(label)?,
+            Constant::Address(label, _) => {
+                self.check_label(label)?;
+                let is_thread_local =
+                    matches!(label, Label::Symbol(symbol) if self.module[symbol].kind == SymbolKind::ThreadLocal);
+                ensure!(!is_thread_local, "the address of a thread-local variable is no constant: use G_TLS_ADDRESS");
+            }
             Constant::Slot(slot, _) => self.check_slot(slot)?,
         }
-        ensure!(super::generic::is_address(ty), "the address {value} has the type {ty}");
+        ensure!(self.addresses.include(ty), "the address {value} has the type {ty}");
         Ok(())
     }
 
@@ -237,14 +242,14 @@ impl Verifier<'_> {
     }
 }
 
-fn check_signature(signature: &Signature) -> Verdict {
+fn check_signature(signature: &Signature, addresses: Addresses) -> Verdict {
     for list in [&signature.params[..], &signature.results] {
         for param in list {
             ensure!(param.ty != Type::NONE, "a parameter or result has no type");
             ensure!(param.align == 0 || param.align.is_power_of_two(), "a parameter's alignment is no power of two");
             ensure!(u64::from(param.size.max(param.align)) <= Frame::MAX_BYTES, "a parameter does not fit in a frame");
             let is_pointer = param.flags.intersects(ParamFlags::BY_VALUE | ParamFlags::RESULT_ADDRESS);
-            ensure!(!is_pointer || super::generic::is_address(param.ty), "an address is passed as {}", param.ty);
+            ensure!(!is_pointer || addresses.include(param.ty), "an address is passed as {}", param.ty);
         }
         ensure!(
             list.last().is_none_or(|last| !last.flags.contains(ParamFlags::CONTINUES)),

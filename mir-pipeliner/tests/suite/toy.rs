@@ -61,6 +61,7 @@ impl PipelinerHooks for Toy {
         let (row, left, right) = match sum {
             Sum::Increment { left, right, .. } => (0, left, NUMBER.accepts(right).then_some(Operand::Imm(right))?),
             Sum::Difference { left, right, .. } => (1, left, right.into()),
+            _ => return None,
         };
         let result = function.new_vreg(GPR);
         function.insert(Position::End(block), Opcode::target(row), &[result.into(), left.into(), right], location);

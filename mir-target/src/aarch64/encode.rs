@@ -63,7 +63,7 @@ impl Encoder for Aarch64Encoder {
 
     fn branch_forms(&self, opcode: Opcode) -> &'static [BranchForm] {
         const fn reaching(width: u32) -> BranchForm {
-            BranchForm { bytes: 4, min: -(2 << width), max: (2 << width) - 4 }
+            BranchForm::new(4, -(2 << width), (2 << width) - 4)
         }
         match distance_field(opcode).0 {
             26 => const { &[reaching(26)] },

@@ -26,6 +26,7 @@ impl PipelinerHooks for Aarch64 {
             Sum::Increment { left, right: right @ -4095..=4095, bits } => (ADDWri, left, right.into(), bits),
             Sum::Increment { left, right, bits } => (is_high(right).then_some(ADDWrh)?, left, right.into(), bits),
             Sum::Difference { left, right, bits } => (SUBWrr, left, right.into(), bits),
+            _ => return None,
         };
         let result = function.new_vreg(if bits == 64 { GPR64 } else { GPR32 });
         function.insert(Position::End(block), sized(opcode, bits), &[result.into(), left.into(), right], location);

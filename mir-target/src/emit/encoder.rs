@@ -64,6 +64,7 @@ impl Platform {
 
 /// One encoding of a branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct BranchForm {
     /// Its size.
     pub bytes: u8,
@@ -71,6 +72,13 @@ pub struct BranchForm {
     pub min: i32,
     /// The greatest distance that it reaches, from its first byte.
     pub max: i32,
+}
+
+impl BranchForm {
+    /// The form of that size which reaches from `min` to `max`.
+    pub const fn new(bytes: u8, min: i32, max: i32) -> Self {
+        Self { bytes, min, max }
+    }
 }
 
 /// Turns a target's instructions into bytes and into assembly text.

@@ -65,7 +65,7 @@ impl Emitter<'_> {
                 return self.join(ty, &(0..count).map(word).collect::<Values>());
             }
         };
-        let mut words = Values::from_elem(self.int(part, 0), count + 1);
+        let mut words = Values::repeating(self.int(part, 0), count + 1);
         let mut offset = 0;
         for field in fields {
             let bits = self.ty(field).bits();

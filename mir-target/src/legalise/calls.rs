@@ -1,8 +1,8 @@
 //! Rewrites signatures, calls, returns and inline assembly to values that registers hold.
 
 use mir_core::{
-    AsmRole, Extension, Inst, InstFlags, Memory, Opcode as O, Operand, Param, ParamFlags, Position, Signature, Type,
-    VReg,
+    AsmRole, Extension, Inst, InstFlags, Memory, Opcode as O, Operand, Param, ParamFlags, Position, Signature,
+    SmallList, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -22,7 +22,7 @@ pub(super) fn is_legal(signature: &Signature, registers: &Registers, target: &dy
 pub(super) struct Lowering {
     pub(super) signature: Signature,
     /// The results that are left at the address in the first parameter, one after the other at their alignment.
-    in_memory: SmallVec<[Param; 2]>,
+    in_memory: SmallList<Param, 2>,
 }
 
 impl Lowering {
@@ -74,7 +74,7 @@ impl Emitter<'_> {
         let mut signature = Signature::default();
         signature.convention = whole.convention;
         signature.results = whole.results.iter().flat_map(|result| self.split_param(result)).collect();
-        let mut in_memory = SmallVec::new();
+        let mut in_memory = SmallList::new();
         if signature.results.len() > 1 && !self.target.returns_in_registers(&signature.results) {
             in_memory = std::mem::take(&mut signature.results);
             let mut address = Param::from(self.registers.word);
@@ -174,7 +174,8 @@ impl Emitter<'_> {
     pub(super) fn lower_return(&self, inst: Inst, whole: &Signature, values: &[VReg], address: Option<VReg>) {
         let mut registers = self.pass(&whole.results, values);
         if let Some(address) = address {
-            for ((offset, _), value) in self.lower_signature(whole).result_places().zip(registers.drain(..)) {
+            for ((offset, _), value) in self.lower_signature(whole).result_places().zip(std::mem::take(&mut registers))
+            {
                 self.store(value, address, offset, &Memory::new(0, 8));
             }
         }

@@ -6,7 +6,8 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use mir_core::{
-    Block, Constant, Error, Function, Inst, Location, Opcode as O, Operand, Ordering, Position, Slot, Type, VReg,
+    Block, Constant, Error, Function, Inst, Location, Opcode as O, Operand, Ordering, Position, Slot, SmallList, Type,
+    VReg,
 };
 use smallvec::SmallVec;
 
@@ -15,7 +16,7 @@ use super::parts::{PartTable, Registers};
 use super::{Action, Legality, Lowered, Operation};
 
 /// A list of values.
-pub type Values = SmallVec<[VReg; 4]>;
+pub type Values = SmallList<VReg, 4>;
 
 /// A loop of one block, to be linked in where `entry`, a jump to it, stands in the middle of another.
 #[derive(Clone, Copy)]

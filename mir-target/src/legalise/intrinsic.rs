@@ -2,7 +2,7 @@
 
 use mir_core::Condition::{Eq, FUno, Ne, Slt};
 use mir_core::{InstFlags, Memory, Opcode as O, Operand, Type, VReg};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::float::is_half;
 use super::{Emitter, Values};
@@ -82,7 +82,7 @@ impl Emitter<'_> {
             return self.expand_math(call);
         }
         if let Some(kind) = call.name.strip_prefix("vector.reduce.") {
-            return Some(smallvec![self.expand_reduction(kind, call)?]);
+            return Some(Values::from([self.expand_reduction(kind, call)?]));
         }
         let all_are = |ty: Type, values: &[VReg]| values.iter().all(|&value| self.ty(value) == ty);
         let value = match (call.name, call.results, call.arguments) {
@@ -147,7 +147,7 @@ impl Emitter<'_> {
             }
             _ => return None,
         };
-        Some(smallvec![value])
+        Some(Values::from([value]))
     }
 
     /// The address of each lane; for one that is masked off, that of a spare slot, so that no branch is needed.
@@ -228,14 +228,14 @@ impl Emitter<'_> {
                 let written = if name == "frexp" { Type::I32 } else { ty };
                 let (place, memory) = self.temporary(16);
                 let returned = self.call_math(name, &[ty], &[value, place])[0];
-                smallvec![returned, self.resize(O::G_SEXT, second, self.load(written, place, 0, &memory))]
+                Values::from([returned, self.resize(O::G_SEXT, second, self.load(written, place, 0, &memory))])
             }
             ("sincos", _, [_]) if results == [ty; 2] => {
                 ["sin", "cos"].iter().map(|name| self.call_math(name, &[ty], arguments)[0]).collect()
             }
             ("lrint" | "lround" | "llrint" | "llround", &[result], [_]) if result.is_int() => {
                 let returned = if name.starts_with("ll") { Type::I64 } else { self.registers.word };
-                smallvec![self.resize(O::G_SEXT, result, self.call_math(name, &[returned], arguments)[0])]
+                Values::from([self.resize(O::G_SEXT, result, self.call_math(name, &[returned], arguments)[0])])
             }
             _ if MATH.contains(&name) && results == [ty] => self.call_math(name, results, arguments),
             _ => return None,
@@ -245,7 +245,7 @@ impl Emitter<'_> {
     fn math_by_lane(&self, call: &Intrinsic<'_>, ty: Type) -> Option<Values> {
         let split = |&value: &VReg| match self.ty(value) {
             own if own.with_element(ty) == ty => Some(self.lanes(value)),
-            own => (!own.is_vector()).then(|| smallvec![value; ty.lanes() as usize]),
+            own => (!own.is_vector()).then(|| Values::repeating(value, ty.lanes() as usize)),
         };
         let inputs: Vec<Values> = call.arguments.iter().map(split).collect::<Option<_>>()?;
         let results: Vec<Type> = call.results.iter().map(|ty| ty.element()).collect();

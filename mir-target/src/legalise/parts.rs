@@ -1,7 +1,7 @@
 //! How a value of each type is kept in registers.
 
 use mir_core::{Constant, IdMap, Type, VReg};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Emitter, Legality, Values};
 
@@ -164,7 +164,7 @@ impl Emitter<'_> {
     pub fn parts(&self, value: VReg) -> Values {
         let ty = self.ty(value);
         if self.registers.holds(ty) {
-            return smallvec![value];
+            return Values::from([value]);
         }
         if let Some(parts) = self.table.borrow().get(value) {
             return parts.into();
@@ -181,10 +181,13 @@ impl Emitter<'_> {
             (Some(Constant::Int(bits)), Form::Integers | Form::Pair) => {
                 (0..count as u32).map(|index| self.int(part, bits >> (index * part.bits()).min(63))).collect()
             }
-            (Some(Constant::Int(bits)), _) => smallvec![self.int(part, bits); count],
-            (Some(Constant::Undef), _) => smallvec![self.undef(part); count],
+            (Some(Constant::Int(bits)), _) => Values::repeating(self.int(part, bits), count),
+            (Some(Constant::Undef), _) => Values::repeating(self.undef(part), count),
             (Some(address), _) if ty.is_int() => self.parts(self.zext(ty, self.constant(self.registers.word, address))),
-            _ => smallvec![self.refuse(part, format!("a value of type {ty} is used where it is not defined")); count],
+            _ => Values::repeating(
+                self.refuse(part, format!("a value of type {ty} is used where it is not defined")),
+                count,
+            ),
         }
     }
 

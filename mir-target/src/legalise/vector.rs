@@ -20,7 +20,7 @@ impl Emitter<'_> {
             O::G_SPLAT => {
                 let (part, count) = self.registers.split(ty);
                 let each = self.convert(O::G_SPLAT, part, self.convert(O::G_SEXT, part.element(), a));
-                self.join(ty, &Values::from_elem(each, count))
+                self.join(ty, &Values::repeating(each, count))
             }
             _ if (O::G_ZEXT_HALF..=O::G_MASK_BITS).contains(&opcode) => self.resize_by_lanes(operation),
             _ if !is_native(ty) || !is_native(from) || opcode == O::G_SELECT && !is_mask(from) => {
@@ -120,7 +120,7 @@ impl Emitter<'_> {
             O::G_SPLAT if expands => {
                 self.shuffle(self.insert_lane(self.undef(ty), a, 0), self.undef(ty), (0..ty.lanes()).map(|_| Some(0)))
             }
-            O::G_SPLAT => self.build_piece(ty, &Values::from_elem(a, ty.lanes() as usize)),
+            O::G_SPLAT => self.build_piece(ty, &Values::repeating(a, ty.lanes() as usize)),
             O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR if expands => self.resize_by_shuffle(operation),
             O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR | O::G_MASK_BITS => self.resize_by_lanes(operation),
             _ if !expands => return self.scalarise(operation),

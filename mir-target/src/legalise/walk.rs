@@ -225,7 +225,7 @@ impl Walk {
             };
             let registers: SmallVec<[Values; 4]> = inputs.iter().map(split).collect();
             let mut function = emit.function_mut();
-            for part in 0..registers.first().map_or(0, Values::len) {
+            for part in 0..registers.first().map_or(0, |parts| parts.len()) {
                 for (registers, &(_, predecessor)) in registers.iter().zip(&inputs) {
                     function.push_operands(
                         self.part_phis[first_part + part],

@@ -60,7 +60,7 @@ impl Emitter<'_> {
         parts[last] = self.convert(opcode, part, self.extend_in_place(opcode, parts[last], top_bits));
         if count > parts.len() {
             let fill = if opcode == O::G_SEXT { self.sign_mask(parts[last]) } else { self.int(part, 0) };
-            parts.resize(count, fill);
+            parts.extend(std::iter::repeat_n(fill, count - parts.len()));
         }
         self.join(ty, &parts)
     }
@@ -109,10 +109,10 @@ impl Emitter<'_> {
         const MAX_BITS: usize = 8192;
         if x.len() * word.bits() as usize > MAX_BITS {
             let why = format!("the multiplication is wider than the limit of {MAX_BITS} bits");
-            return Values::from_elem(self.refuse(word, why), x.len());
+            return Values::repeating(self.refuse(word, why), x.len());
         }
         let zero = self.int(word, 0);
-        let mut product = Values::from_elem(zero, x.len());
+        let mut product = Values::repeating(zero, x.len());
         for (row, &x) in x.iter().enumerate().filter(|&(_, &x)| self.int_of(x) != Some(0)) {
             let mut carry = zero;
             for (column, &y) in (row..product.len()).zip(y) {

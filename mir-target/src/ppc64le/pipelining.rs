@@ -36,6 +36,7 @@ impl PipelinerHooks for Power {
         let (opcode, first, second) = match sum {
             Sum::Increment { left, right, .. } => (ADDI, left, i64::from(i16::try_from(right).ok()?).into()),
             Sum::Difference { left, right, .. } => (SUBF, right, left.into()),
+            _ => return None,
         };
         let result = function.new_vreg(GPR);
         function.insert(Position::End(block), opcode, &[result.into(), first.into(), second], location);

@@ -2,7 +2,6 @@
 
 use mir_core::Condition::*;
 use mir_core::{Opcode as O, Type, VReg};
-use smallvec::smallvec;
 
 use crate::legalise::{Emitter, Intrinsic, Operation, Values};
 
@@ -48,7 +47,7 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
             let opcode = if kind == "addcarry" { O::G_UADDO } else { O::G_USUBO };
             let [partial, first] = e.apply_pair(opcode, Type::I1, &[a, b]);
             let [total, second] = e.apply_pair(opcode, Type::I1, &[partial, e.zext(ty, e.test(Ne, carry, 0))]);
-            return Some(smallvec![e.zext(Type::I8, e.or(first, second)), total]);
+            return Some(Values::from([e.zext(Type::I8, e.or(first, second)), total]));
         }
         ("maskstore", [], &[address, mask, value]) if e.ty(mask).is_vector() => {
             return Some(e.intrinsic("masked.store", &[], &[value, address, is_negative(mask)]));
@@ -123,7 +122,7 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
         }
         _ => return None,
     };
-    Some(smallvec![value])
+    Some(Values::from([value]))
 }
 
 /// The mask of the lanes for which AVX's condition of that number holds.

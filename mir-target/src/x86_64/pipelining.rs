@@ -26,7 +26,7 @@ impl PipelinerHooks for X86 {
     }
 
     fn insert_sum(&self, function: &mut Function, block: Block, sum: Sum, location: Location) -> Option<VReg> {
-        let (Sum::Increment { bits, .. } | Sum::Difference { bits, .. }) = sum;
+        let (Sum::Increment { bits, .. } | Sum::Difference { bits, .. }) = sum else { return None };
         let (class, lea, sub) = if bits == 64 { (GPR64, LEA64r, SUB64rr) } else { (GPR32, LEA32r, SUB32rr) };
         let (result, end) = (function.new_vreg(class), Position::End(block));
         match sum {
@@ -42,6 +42,7 @@ impl PipelinerHooks for X86 {
             Sum::Difference { left, right, .. } => {
                 function.insert(end, sub, &[result.into(), left.into(), right.into()], location)
             }
+            _ => return None,
         };
         Some(result)
     }

@@ -2,7 +2,6 @@
 
 use mir_core::Condition::{Eq, FOeq, FOne, FUeq, FUno, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
 use mir_core::{Condition, InstFlags, Opcode as O, Type, VReg};
-use smallvec::smallvec;
 
 use super::features::Features;
 use super::select::packed_opcode;
@@ -273,5 +272,5 @@ pub(super) fn lower_intrinsic(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<V
         }
         _ => return None,
     };
-    Some(smallvec![value])
+    Some(Values::from([value]))
 }

@@ -47,7 +47,7 @@ impl Loader<'_> {
         function.set_memory(inst, memory);
         for &(ref key, value) in &saved.annotations {
             let key = function.add_name(key);
-            function.annotations_mut().push(Annotation { inst, key, value });
+            function.annotations_mut().push(Annotation::new(inst, key, value));
         }
         match saved.tag {
             Some(tag) if self.inst_for_tag.insert(tag, inst).is_some() => {

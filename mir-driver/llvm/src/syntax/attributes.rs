@@ -1,7 +1,6 @@
 //! Calling conventions, and the attributes of parameters and results.
 
-use mir_core::{Convention, Extension, Frame, Param, ParamFlags};
-use smallvec::SmallVec;
+use mir_core::{Convention, Extension, Frame, Param, ParamFlags, SmallList};
 
 use super::Parser;
 use crate::types::{MAX_LEAVES, MAX_VALUE_BYTES, Ty, Types};
@@ -60,7 +59,7 @@ impl Parameter {
 
     /// Appends the MIR parameters that carry this one. It stands at byte `at`.
     #[inline]
-    pub(crate) fn flatten<const N: usize>(&self, types: &Types, at: usize, out: &mut SmallVec<[Param; N]>) -> Result {
+    pub(crate) fn flatten<const N: usize>(&self, types: &Types, at: usize, out: &mut SmallList<Param, N>) -> Result {
         if self.has_foreign_attribute {
             return refuse(at, "Swift's parameter attributes, `inalloca` and `preallocated` are not supported");
         }
@@ -81,7 +80,7 @@ impl Parameter {
         Ok(())
     }
 
-    fn flatten_aggregate<const N: usize>(&self, types: &Types, at: usize, out: &mut SmallVec<[Param; N]>) -> Result {
+    fn flatten_aggregate<const N: usize>(&self, types: &Types, at: usize, out: &mut SmallList<Param, N>) -> Result {
         if self.ty == Ty::VOID {
             return Ok(());
         }

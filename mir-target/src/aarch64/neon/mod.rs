@@ -7,7 +7,6 @@ mod rows;
 mod structures;
 
 use mir_core::{Opcode, Type, VReg};
-use smallvec::smallvec;
 
 use self::rows::{Form, rows_for};
 use super::table::*;
@@ -103,7 +102,7 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
         ((name, "" | "scalar"), _) => compute(e, name, ty, call.arguments)?,
         _ => return None,
     };
-    Some(smallvec![value])
+    Some(Values::from([value]))
 }
 
 fn compute(e: &Emitter<'_>, name: &str, ty: Type, arguments: &[VReg]) -> Option<VReg> {
