@@ -11,6 +11,7 @@ macro_rules! transforms {
 
 transforms! {
     BY_BLOCKS "by-blocks" "unoptimised functions allocated block by block";
+    THIN "thin" "long live ranges spilled beforehand, as there are far more of them than registers";
     EVICT "evict" "live ranges evicted for a heavier one";
     SPLIT_REGION "split-region" "live ranges split around a region";
     SPLIT_BLOCKS "split-blocks" "live ranges split around the blocks that use them";

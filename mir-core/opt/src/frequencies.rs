@@ -13,6 +13,10 @@ const MOST_REPEATS: f32 = 4096.0;
 /// Frequencies stay in this range, so that sums and products of them stay finite and ordered.
 const RANGE: (f32, f32) = (1e-12, 1e15);
 
+/// How many borders of loops flow may cross on edges that cross several, for each block and in any case. Past that,
+/// such flow is lost, as nests that are thousands deep would take quadratic time.
+const BUDGET: (usize, usize) = (16, 1 << 16);
+
 #[derive(Clone, Default)]
 struct Level {
     /// The first of its own blocks after the header, and of the headers of the loops just inside it.
@@ -31,6 +35,7 @@ pub struct Frequencies {
     /// The flow into a block for each unit through the header of the loop that it is a member of.
     flow: IdMap<Block, f32>,
     exits: Vec<(Block, f32)>,
+    budget: usize,
 }
 
 /// The loop around `block`, in which a header stands for its whole loop.
@@ -44,12 +49,19 @@ impl Frequencies {
         &mut self.levels[index]
     }
 
+    fn spend(&mut self) -> bool {
+        self.budget.checked_sub(1).inspect(|&left| self.budget = left).is_some()
+    }
+
     fn send(&mut self, loops: &Loops, level: Option<Loop>, mut to: Block, flow: f32) {
         match level {
             Some(level) if to == loops.header(level) => {}
             Some(level) if !loops.contains(level, to) => self.exits.push((to, flow)),
             _ => {
                 while let Some(inner) = enclosing(loops, to).filter(|&inner| Some(inner) != level) {
+                    if !self.spend() {
+                        return;
+                    }
                     to = loops.header(inner);
                 }
                 self.flow[to] += flow;
@@ -79,7 +91,9 @@ impl Frequencies {
             };
             for index in self.level(Some(inner)).exits.clone() {
                 let (to, share) = self.exits[index];
-                self.send(loops, level, to, flow * share);
+                if level.is_none_or(|level| loops.contains(level, to)) || self.spend() {
+                    self.send(loops, level, to, flow * share);
+                }
             }
         }
         self.merge_exits(start);
@@ -127,6 +141,7 @@ impl Pass for Frequencies {
         self.next_member.reset(function.block_count(), None);
         self.flow.reset(function.block_count(), 0.0);
         self.exits.clear();
+        self.budget = BUDGET.0 * order.blocks().len() + BUDGET.1;
         for &block in order.blocks().iter().rev() {
             self.next_member[block] = self.level(enclosing(&loops, block)).first_member.replace(block);
         }

@@ -11,6 +11,8 @@ const SPLIT: Transform = Transform::new("split-branches.split", "branches on two
 
 /// Each split copies the phis of a successor, so it is not done if they have more inputs than this.
 const MOST_PHI_INPUTS: usize = 128;
+/// It also takes time in the number of a successor's predecessors.
+const MOST_PREDECESSORS: usize = 2048;
 
 /// The pass `split-branches`, on generic SSA before frequencies are estimated.
 #[derive(Default)]
@@ -61,8 +63,8 @@ impl SplitBranches {
         let targets = [function.operands(branch)[1].block()?, function.operands(branch)[2].block()?];
         // The first condition alone can lead to `early`; both are needed to reach `late`.
         let (early, late) = if is_conjunction { (targets[1], targets[0]) } else { (targets[0], targets[1]) };
-        let is_crowded =
-            |target| function.phis(target).next().is_some() && function.predecessors(target).len() > MOST_PHI_INPUTS;
+        let most = |target| if function.phis(target).next().is_some() { MOST_PHI_INPUTS } else { MOST_PREDECESSORS };
+        let is_crowded = |target| function.predecessors(target).len() > most(target);
         let is_local = self.uses.of(function.value(inst, 0)) == 1 && function.block_of(inst) == home;
         if !is_local || targets.into_iter().any(is_crowded) {
             return None;

@@ -19,6 +19,13 @@ struct Stamps {
     writes: u32,
 }
 
+/// Some blocks of one word.
+#[derive(Clone, Copy)]
+struct Blocks {
+    word: u32,
+    bits: u64,
+}
+
 /// The blocks of one word that lead to a block in it.
 #[derive(Clone)]
 struct Shortcut {
@@ -40,9 +47,11 @@ pub(crate) struct Upward {
     /// A bit for each rank; all clear between ranges.
     words: Vec<u64>,
     pending: Vec<u32>,
-    /// Empty in a small function.
+    /// By bit and then by word, as a walk tends to enter each word at the same bit. Empty in a small function.
     shortcuts: Vec<Option<Shortcut>>,
-    exits: Vec<u32>,
+    exits: Vec<Blocks>,
+    /// Blocks that the register is live out of, and that have yet to be entered.
+    frontier: Vec<Blocks>,
     /// The result: ascending runs of ranks.
     pub(crate) live_in: Vec<Range<u32>>,
 }
@@ -66,7 +75,7 @@ impl Upward {
         self.words.resize(count.div_ceil(64), 0);
         self.exits.clear();
         self.shortcuts.clear();
-        self.shortcuts.resize(if count < FEWEST_FOR_SHORTCUTS { 0 } else { count }, None);
+        self.shortcuts.resize(if count < FEWEST_FOR_SHORTCUTS { 0 } else { 64 * self.words.len() }, None);
     }
 
     #[inline]
@@ -112,27 +121,34 @@ impl Upward {
     /// Fills `self.live_in`, and tells whether one of those blocks has no predecessor.
     pub(crate) fn walk(&mut self) -> bool {
         let (mut lowest, mut highest, mut reaches_entry) = (usize::MAX, 0, false);
-        while let Some(rank) = self.pending.pop() {
-            let word = rank as usize / 64;
-            (lowest, highest) = (lowest.min(word), highest.max(word));
-            let above = if self.shortcuts.is_empty() || self.accessed_words[word] == self.stamp {
-                let places = self.places(rank);
+        loop {
+            while let Some(rank) = self.pending.pop() {
+                let (word, places) = (rank as usize / 64, self.places(rank));
+                (lowest, highest) = (lowest.min(word), highest.max(word));
                 reaches_entry |= places.is_empty();
-                &self.predecessors[places]
-            } else {
-                let shortcut = self.shortcut(rank);
-                self.words[word] |= shortcut.blocks;
-                reaches_entry |= shortcut.reaches_entry;
-                &self.exits[shortcut.exits]
-            };
-            for &predecessor in above {
-                let stamps = &mut self.stamps[predecessor as usize];
-                let (word, bit) = (&mut self.words[predecessor as usize / 64], 1 << (predecessor % 64));
-                stamps.live_out = self.stamp;
-                if stamps.writes != self.stamp && *word & bit == 0 {
-                    *word |= bit;
-                    self.pending.push(predecessor);
+                for place in places {
+                    let (predecessor, word) = (self.predecessors[place], self.predecessors[place] / 64);
+                    if self.shortcuts.is_empty() || self.is_accessed(word) {
+                        self.leave(predecessor);
+                    } else {
+                        self.frontier.push(Blocks { word, bits: 1 << (predecessor % 64) });
+                    }
                 }
+            }
+            let Some(Blocks { word, mut bits }) = self.frontier.pop() else { break };
+            if self.is_accessed(word) {
+                ranks(word, bits).for_each(|rank| self.leave(rank));
+                continue;
+            }
+            (lowest, highest) = (lowest.min(word as usize), highest.max(word as usize));
+            bits &= !self.words[word as usize];
+            // The last block tends to lead up to the others.
+            while let Some(bit) = bits.checked_ilog2() {
+                let shortcut = self.shortcut(word, bit);
+                self.words[word as usize] |= shortcut.blocks;
+                bits &= !shortcut.blocks;
+                reaches_entry |= shortcut.reaches_entry;
+                self.exits[shortcut.exits].iter().for_each(|&exit| self.frontier.push(exit));
             }
         }
         self.live_in.clear();
@@ -152,29 +168,57 @@ impl Upward {
     }
 
     #[inline]
-    fn shortcut(&mut self, rank: u32) -> Shortcut {
-        self.shortcuts[rank as usize].clone().unwrap_or_else(|| self.find_shortcut(rank))
+    fn is_accessed(&self, word: u32) -> bool {
+        self.accessed_words[word as usize] == self.stamp
+    }
+
+    /// Notes that the register is live out of a block, and so into it unless it is written there.
+    #[inline(always)]
+    fn leave(&mut self, rank: u32) {
+        let stamps = &mut self.stamps[rank as usize];
+        let (word, bit) = (&mut self.words[rank as usize / 64], 1 << (rank % 64));
+        stamps.live_out = self.stamp;
+        if stamps.writes != self.stamp && *word & bit == 0 {
+            *word |= bit;
+            self.pending.push(rank);
+        }
+    }
+
+    #[inline]
+    fn shortcut(&mut self, word: u32, bit: u32) -> Shortcut {
+        let place = bit as usize * self.words.len() + word as usize;
+        self.shortcuts[place].clone().unwrap_or_else(|| {
+            let found = self.find_shortcut(word, bit);
+            self.shortcuts[place].insert(found).clone()
+        })
     }
 
     #[cold]
-    fn find_shortcut(&mut self, rank: u32) -> Shortcut {
-        let (first_exit, mut reaches_entry) = (self.exits.len(), false);
-        let (mut blocks, mut done) = (1u64 << (rank % 64), 0);
-        while blocks != done {
-            let bit = (blocks & !done).trailing_zeros();
-            done |= 1 << bit;
-            let places = self.places(rank / 64 * 64 + bit);
-            reaches_entry |= places.is_empty();
-            for &predecessor in &self.predecessors[places] {
-                if predecessor / 64 == rank / 64 {
+    fn find_shortcut(&mut self, word: u32, bit: u32) -> Shortcut {
+        let (mut blocks, mut done, mut reaches_entry, mut outside) = (1u64 << bit, 0, false, Vec::new());
+        while let Some(rank) = ranks(word, blocks & !done).next() {
+            done |= 1 << (rank % 64);
+            reaches_entry |= self.predecessors(rank).is_empty();
+            for &predecessor in self.predecessors(rank) {
+                if predecessor / 64 == word {
                     blocks |= 1 << (predecessor % 64);
                 } else {
-                    self.exits.push(predecessor);
+                    outside.push(predecessor);
                 }
             }
         }
-        let shortcut = Shortcut { blocks, exits: first_exit..self.exits.len(), reaches_entry };
-        self.shortcuts[rank as usize] = Some(shortcut.clone());
-        shortcut
+        outside.sort_unstable();
+        let first_exit = self.exits.len();
+        self.exits.extend(outside.chunk_by(|a, b| a / 64 == b / 64).map(|ranks| Blocks {
+            word: ranks[0] / 64,
+            bits: ranks.iter().fold(0, |bits, rank| bits | 1 << (rank % 64)),
+        }));
+        Shortcut { blocks, exits: first_exit..self.exits.len(), reaches_entry }
     }
+}
+
+/// The ranks of those `bits` of a word, ascending.
+fn ranks(word: u32, bits: u64) -> impl Iterator<Item = u32> {
+    let rests = std::iter::successors(Some(bits), |&bits| Some(bits & bits.wrapping_sub(1)));
+    rests.take_while(|&bits| bits != 0).map(move |bits| 64 * word + bits.trailing_zeros())
 }

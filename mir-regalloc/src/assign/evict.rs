@@ -9,7 +9,7 @@ use crate::plan::Plan;
 /// Among more rivals than this, one is almost surely too heavy.
 const MAX_RIVALS: usize = 10;
 /// Moving a piece costs time in its size, so one with more points than this gives way only to a clearly heavier one.
-const LONG: u32 = 4096;
+pub(super) const LONG: u32 = 4096;
 
 #[derive(Default)]
 pub(super) struct Evictor {

@@ -4,6 +4,7 @@ mod evict;
 mod hints;
 mod queue;
 mod spill;
+mod thin;
 
 use std::cmp::Reverse;
 
@@ -55,6 +56,10 @@ impl Assigner {
     pub(crate) fn run(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>) -> Result<(), Error> {
         if job.allows(transforms::SPARE_EARLY_EXIT) {
             spare_early_exits(job.function, job.context, plan, &mut self.cutter);
+        }
+        for id in if job.context.allows(transforms::THIN) { thin::surplus(plan) } else { Vec::new() } {
+            job.record(transforms::THIN, plan, id);
+            self.spiller.spill(plan, job, id);
         }
         self.queue.fill(plan);
         self.evictor.begin_function();

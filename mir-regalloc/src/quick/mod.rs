@@ -7,14 +7,11 @@
 mod registers;
 mod walk;
 
-use mir_core::{
-    Block, Function, IdMap, Inst, Opcode, Operand, PReg, Position, Reg, RegClass, RegFlags, Slot, SlotKind, SubReg,
-    VReg,
-};
+use mir_core::{Block, Function, IdMap, Inst, Opcode, Operand, PReg, Position, Reg, RegClass, RegFlags, Slot, VReg};
 
 use self::registers::Registers;
 use crate::choices::Choices;
-use crate::rewrite::{DebugValues, access, finish_copy};
+use crate::rewrite::{DebugValues, access, add_slot_for, finish_copy, name_register};
 
 #[derive(Clone, Copy, Default)]
 struct Value {
@@ -105,13 +102,7 @@ impl QuickAllocator {
         for index in 0..self.edits.len() {
             match self.edits[index] {
                 Edit::Name { inst, operand, register } => {
-                    let Operand::Reg(operand) = &mut function.operands_mut(inst)[operand as usize] else { continue };
-                    let part = isa.registers().sub_register(register, operand.sub);
-                    operand.reg = part.expect("every register of a class has the parts that operands name").into();
-                    operand.sub = SubReg::WHOLE;
-                    if operand.is_def() {
-                        operand.flags.remove(RegFlags::UNDEF | RegFlags::DEAD);
-                    }
+                    name_register(isa.registers(), &mut function.operands_mut(inst)[operand as usize], register);
                 }
                 Edit::Copy { inst, class } => {
                     if !finish_copy(function, inst, class) {
@@ -135,11 +126,7 @@ impl QuickAllocator {
 
     fn access(&mut self, function: &mut Function, position: Position, opcode: Opcode, register: Operand, value: VReg) {
         let class = function.class(value);
-        let slot = *self.values[value].slot.get_or_insert_with(|| {
-            let info = function.isa().registers().class(class);
-            let (bytes, align) = (info.bytes(), info.spill_align());
-            function.frame.add_slot(SlotKind::Spill, bytes.into(), align)
-        });
+        let slot = *self.values[value].slot.get_or_insert_with(|| add_slot_for(function, class));
         let neighbour = match position {
             Position::Before(inst) | Position::After(inst) => Some(inst),
             Position::Start(block) | Position::End(block) => function.first_inst(block),

@@ -1,9 +1,9 @@
 //! Fills the gaps: stores, then the moves in an order that overwrites no source, then loads.
 
-use mir_core::{Function, Inst, Location, Opcode, Operand, PReg, Position, RegClass, Slot, SlotKind};
+use mir_core::{Function, Inst, Location, Opcode, Operand, PReg, Position, RegClass, Slot};
 
 use super::Editor;
-use super::slots::{Slots, access};
+use super::slots::{Slots, access, add_slot_for};
 use super::transfers::{Action, Transfer};
 use crate::line::{Point, Segment};
 use crate::plan::Plan;
@@ -125,11 +125,9 @@ impl Mover {
     }
 
     fn spare_slot(&mut self, function: &mut Function, class: RegClass) -> Slot {
-        if let Some(place) = self.spare_slots.iter().position(|spare| spare.0 == class) {
-            return self.spare_slots.swap_remove(place).1;
+        match self.spare_slots.iter().position(|spare| spare.0 == class) {
+            Some(place) => self.spare_slots.swap_remove(place).1,
+            None => add_slot_for(function, class),
         }
-        let info = function.isa().registers().class(class);
-        let (bytes, align) = (info.bytes(), info.spill_align());
-        function.frame.add_slot(SlotKind::Spill, bytes.into(), align)
     }
 }

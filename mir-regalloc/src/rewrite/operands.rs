@@ -1,6 +1,6 @@
 //! Replaces each virtual register by the register or slot of its piece.
 
-use mir_core::{Function, Inst, Opcode, Operand, PReg, RegClass, RegFlags, RegOperand, SubReg, UnitSet};
+use mir_core::{Function, Inst, Opcode, Operand, PReg, RegClass, RegFlags, RegOperand, RegisterFile, SubReg, UnitSet};
 
 use super::Editor;
 use super::slots::{Slots, access};
@@ -51,13 +51,7 @@ impl OperandWriter {
                     }
                     None => any_register(function, plan, inst, index),
                 };
-                let Operand::Reg(operand) = &mut function.operands_mut(inst)[index] else { continue };
-                let part = isa.registers().sub_register(register, operand.sub);
-                operand.reg = part.expect("every register of a class has the parts that operands name").into();
-                operand.sub = SubReg::WHOLE;
-                if operand.is_def() {
-                    operand.flags.remove(RegFlags::UNDEF | RegFlags::DEAD);
-                }
+                name_register(isa.registers(), &mut function.operands_mut(inst)[index], register);
             }
             let first = sites[0].mention.map(|mention| plan.pieces.piece_for_mention[mention as usize]);
             if let Some(first) = first.filter(|&first| is_remade_for_every_use(plan, first, inst)) {
@@ -130,6 +124,18 @@ fn is_remade_for_every_use(plan: &Plan, piece: PieceId, inst: Inst) -> bool {
     value.is_spilled
         && value.remake == Some(inst)
         && (plan.piece(piece).register().is_none() || !plan.pieces.mentions(piece).iter().any(passes_on))
+}
+
+/// Makes `operand` name its part of `register`.
+#[inline]
+pub(crate) fn name_register(registers: &RegisterFile, operand: &mut Operand, register: PReg) {
+    let Operand::Reg(operand) = operand else { return };
+    let part = registers.sub_register(register, operand.sub);
+    operand.reg = part.expect("every register of a class has the parts that operands name").into();
+    operand.sub = SubReg::WHOLE;
+    if operand.is_def() {
+        operand.flags.remove(RegFlags::UNDEF | RegFlags::DEAD);
+    }
 }
 
 /// Completes a copy between physical registers that moves a value of class `moved`, and tells whether it is needed.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use mir_core::{Context, Function, FunctionFlags, Memory, Slot, SlotKind};
+use mir_core::{Context, Function, FunctionFlags, Memory, RegClass, Slot, SlotKind};
 
 use crate::line::Point;
 use crate::plan::Plan;
@@ -85,6 +85,13 @@ impl Slots {
     pub(super) fn of(&self, value: u32) -> Slot {
         self.get(value).expect("a value that is stored or loaded has a slot")
     }
+}
+
+/// A new slot for one value of `class`.
+pub(crate) fn add_slot_for(function: &mut Function, class: RegClass) -> Slot {
+    let info = function.isa().registers().class(class);
+    let (bytes, align) = (info.bytes(), info.spill_align());
+    function.frame.add_slot(SlotKind::Spill, bytes.into(), align)
 }
 
 /// An access to all of a spill slot.

@@ -18,7 +18,6 @@ const SPLIT: Transform = Transform::new("phi-elimination.split-edge", "critical 
 #[derive(Default)]
 pub struct PhiElimination {
     is_quick: bool,
-    operands: Vec<Operand>,
     phis: Vec<Inst>,
     /// The phis that become copies.
     indirect: Vec<Inst>,
@@ -92,14 +91,9 @@ impl PhiElimination {
             return;
         }
         self.edges.sort_by_key(|edge| edge.from);
-        let old_layout = std::mem::take(&mut self.layout);
-        for &from in &old_layout {
-            self.layout.push(from);
-            let edges = &self.edges[self.edges.partition_point(|edge| edge.from < from)..];
-            let edges = &edges[..edges.iter().take_while(|edge| edge.from == from).count()];
-            if edges.is_empty() {
-                continue;
-            }
+        // Predecessors are sorted, so they leave a join from the last, and their middles enter it from the first.
+        for edges in self.edges.chunk_by(|a, b| a.from == b.from).rev() {
+            let from = edges[0].from;
             edges.iter().for_each(|edge| self.middle_for_block[edge.to] = Some(edge.middle));
             for place in 0..function.successors(from).len() {
                 if let Some(middle) = self.middle_for_block[function.successors(from)[place]] {
@@ -108,9 +102,13 @@ impl PhiElimination {
                 }
             }
             function.redirect_edges(from, |to| self.middle_for_block[to].unwrap_or(to));
-            let location = function.last_inst(from).map(|last| function.location(last)).unwrap_or_default();
-            for &Edge { middle, to, .. } in edges {
-                self.middle_for_block[to] = None;
+            edges.iter().for_each(|edge| self.middle_for_block[edge.to] = None);
+        }
+        for from in std::mem::take(&mut self.layout) {
+            self.layout.push(from);
+            let edges = &self.edges[self.edges.partition_point(|edge| edge.from < from)..];
+            for &Edge { middle, to, .. } in edges.iter().take_while(|edge| edge.from == from) {
+                let location = function.last_inst(from).map(|last| function.location(last)).unwrap_or_default();
                 function.block_mut(middle).live_ins = function.block(to).live_ins.clone();
                 function.insert(Position::End(middle), Opcode::JUMP, &[to.into()], location);
                 function.add_edge(middle, to, 1.0);
@@ -135,35 +133,34 @@ impl PhiElimination {
             }
         }
     }
+}
 
-    /// Makes each predecessor write the input of `phi` to `merged`, unless it is there already.
-    fn write_inputs(&mut self, function: &mut Function, phi: Inst, merged: VReg) {
-        self.operands.clear();
-        self.operands.extend_from_slice(&function.operands(phi)[1..]);
-        for (input, from) in self.operands.chunks_exact(2).map(phi_input) {
-            if input.reads() && input.reg == merged.into() {
-                continue;
-            }
-            let (position, location) = (function.before_terminators(from), function.location(phi));
-            if input.reads() {
-                function.insert(position, Opcode::COPY, &[Operand::def(merged), input.into()], location);
-            } else {
-                function.insert(position, Opcode::IMPLICIT_DEF, &[Operand::def(merged)], location);
-            }
+/// Makes each predecessor write the input of `phi` to `merged`, unless it is there already.
+fn write_inputs(function: &mut Function, phi: Inst, merged: VReg) {
+    for pair in (1..function.operands(phi).len()).step_by(2) {
+        let (input, from) = phi_input(&function.operands(phi)[pair..]);
+        if input.reads() && input.reg == merged.into() {
+            continue;
+        }
+        let (position, location) = (function.before_terminators(from), function.location(phi));
+        if input.reads() {
+            function.insert(position, Opcode::COPY, &[Operand::def(merged), input.into()], location);
+        } else {
+            function.insert(position, Opcode::IMPLICIT_DEF, &[Operand::def(merged)], location);
         }
     }
+}
 
-    fn replace_by_copies(&mut self, function: &mut Function, phi: Inst) {
-        let result = function.operands(phi)[0];
-        if !function.operands(phi)[1..].chunks_exact(2).any(|pair| phi_input(pair).0.reads()) {
-            return function.rewrite(phi, Opcode::IMPLICIT_DEF, &[result]);
-        }
-        let merged = function.new_vreg_like(function.value(phi, 0));
-        self.write_inputs(function, phi, merged);
-        // In place, so that debug values still find it.
-        function.set_opcode(phi, Opcode::COPY);
-        function.set_operands(phi, &[result, merged.into()]);
+fn replace_by_copies(function: &mut Function, phi: Inst) {
+    let result = function.operands(phi)[0];
+    if !function.operands(phi)[1..].chunks_exact(2).any(|pair| phi_input(pair).0.reads()) {
+        return function.rewrite(phi, Opcode::IMPLICIT_DEF, &[result]);
     }
+    let merged = function.new_vreg_like(function.value(phi, 0));
+    write_inputs(function, phi, merged);
+    // In place, so that debug values still find it.
+    function.set_opcode(phi, Opcode::COPY);
+    function.set_operands(phi, &[result, merged.into()]);
 }
 
 pub(crate) fn phi_input(pair: &[Operand]) -> (RegOperand, Block) {
@@ -217,26 +214,16 @@ impl Pass for PhiElimination {
         if context.allows(JOIN) && !function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
             self.webs.join(function);
         }
-        let mut phis = std::mem::take(&mut self.phis);
-        phis.retain(|&phi| {
-            let is_direct = self.webs.is_direct(function.value(phi, 0));
-            if !is_direct {
-                self.indirect.push(phi);
-            }
-            is_direct
-        });
-        self.webs.rename(function);
-        for place in 0..self.indirect.len() {
-            self.replace_by_copies(function, self.indirect[place]);
-        }
         self.indirect.clear();
+        self.indirect.extend(self.phis.extract_if(.., |phi| !self.webs.is_direct(function.value(*phi, 0))));
+        self.webs.rename(function);
+        self.indirect.iter().for_each(|&phi| replace_by_copies(function, phi));
         move_debug_values(function);
-        for &phi in &phis {
+        for &phi in &self.phis {
             context.record(JOIN, function, function.location(phi));
-            self.write_inputs(function, phi, function.value(phi, 0));
+            write_inputs(function, phi, function.value(phi, 0));
             function.remove(phi);
         }
-        self.phis = phis;
         Ok(())
     }
 }
