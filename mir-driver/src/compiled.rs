@@ -69,7 +69,7 @@ pub struct Compiled {
     target: Target,
     format: Format,
     options: emit::Options,
-    pub(crate) emitted: Vec<EmittedFunction>,
+    emitted: Vec<EmittedFunction>,
     text: String,
     notes: Notes,
 }

@@ -4,15 +4,14 @@
 //! file, so no more files are in memory than there are threads, and fewer if they are large. Whoever compiles a
 //! file's last function finishes the file.
 
-use std::cmp::Reverse;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use mir_core::Error;
-use mir_target::emit;
+use mir_target::emit::{self, EmittedFunction};
 
-use crate::compiled::Parts;
+use crate::compiled::{Parts, Product};
 use crate::source::Source;
 use crate::worker::{Worker, caught};
 use crate::{Compiled, Compiler, Format, Input};
@@ -51,12 +50,14 @@ pub(crate) struct Job {
     pub(crate) text: Arc<Vec<u8>>,
     pub(crate) source: Arc<Source>,
     pub(crate) format: Format,
-    /// The functions, largest first; `taken` of them have been handed out.
+    /// The functions; `taken` of them have been handed out.
     order: Vec<usize>,
     taken: AtomicUsize,
     unfinished: AtomicUsize,
     /// The first function that is known to fail. Later ones need not be compiled.
     first_failed: AtomicUsize,
+    /// Whether the module is known to need the assembler, and so has to start again as text.
+    restarts: AtomicBool,
     parts: Mutex<Parts>,
 }
 
@@ -148,10 +149,17 @@ impl<'a> Queue<'a> {
         }
     }
 
+    /// Whether assembly has to be written in place of `format`, for the sake of the module or of those `functions`.
+    fn falls_back(&self, format: Format, source: &Source, functions: &[EmittedFunction]) -> bool {
+        format == Format::Object
+            && self.compiler.options.falls_back_to_assembly
+            && emit::needs_assembler(source.module(), functions)
+    }
+
     fn start(&self, worker: &mut Worker, index: usize, text: Arc<Vec<u8>>, source: Arc<Source>, format: Format) {
-        let sizes = source.sizes();
-        let mut order: Vec<usize> = (0..sizes.len()).collect();
-        order.sort_unstable_by_key(|&function| (Reverse(sizes[function]), function));
+        let format = if self.falls_back(format, &source, &[]) { Format::Assembly } else { format };
+        let order = source.order(&text);
+        let count = order.len();
         let job = Job {
             index,
             text,
@@ -159,23 +167,26 @@ impl<'a> Queue<'a> {
             format,
             order,
             taken: AtomicUsize::new(0),
-            unfinished: AtomicUsize::new(sizes.len()),
+            unfinished: AtomicUsize::new(count),
             first_failed: AtomicUsize::new(usize::MAX),
-            parts: Mutex::new(Parts::new(sizes.len())),
+            restarts: AtomicBool::new(false),
+            parts: Mutex::new(Parts::new(count)),
         };
-        if sizes.is_empty() {
-            self.finish(worker, &job)
-        } else {
-            self.update(|state| state.jobs.push_back(Arc::new(job)))
-        }
+        if count == 0 { self.finish(worker, &job) } else { self.update(|state| state.jobs.push_back(Arc::new(job))) }
     }
 
     fn help(&self, worker: &mut Worker, job: &Job) {
         while let Some(&function) = job.order.get(job.taken.fetch_add(1, Ordering::Relaxed)) {
-            if function < job.first_failed.load(Ordering::Relaxed) {
+            if function < job.first_failed.load(Ordering::Relaxed) && !job.restarts.load(Ordering::Relaxed) {
                 let (product, notes) = worker.compile(self.compiler, job, function);
-                if product.is_err() {
-                    job.first_failed.fetch_min(function, Ordering::Relaxed);
+                match &product {
+                    Err(_) => _ = job.first_failed.fetch_min(function, Ordering::Relaxed),
+                    Ok(Product::Emitted(code))
+                        if self.falls_back(job.format, &job.source, std::slice::from_ref(code)) =>
+                    {
+                        job.restarts.store(true, Ordering::Relaxed);
+                    }
+                    Ok(_) => {}
                 }
                 lock(&job.parts).add(function, product, notes);
             }
@@ -187,14 +198,10 @@ impl<'a> Queue<'a> {
 
     fn finish(&self, worker: &mut Worker, job: &Job) {
         let _span = tracing::info_span!("finish", index = job.index).entered();
-        let parts = std::mem::take(&mut *lock(&job.parts));
-        let outcome = Compiled::new(self.compiler, job, parts);
-        if job.format == Format::Object
-            && self.compiler.options.falls_back_to_assembly
-            && outcome.as_ref().is_ok_and(|compiled| emit::needs_assembler(job.source.module(), &compiled.emitted))
-        {
+        if job.restarts.load(Ordering::Relaxed) {
             return self.start(worker, job.index, job.text.clone(), job.source.clone(), Format::Assembly);
         }
+        let outcome = Compiled::new(self.compiler, job, std::mem::take(&mut *lock(&job.parts)));
         worker.timed("write", || self.close(job.index, &job.text, outcome));
     }
 

@@ -1,5 +1,6 @@
 //! The input of one compilation: text in any of three languages, or a program in memory.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use mir_core::{Attributes, Error, ErrorKind, Function, Isa, Module, Pass, Program, Properties, Session, json, text};
@@ -136,12 +137,32 @@ impl Source {
         }
     }
 
-    /// A measure of the work in each function.
-    pub(crate) fn sizes(&self) -> Vec<usize> {
-        match self {
-            Self::Outline(outline) => (0..outline.body_count()).map(|index| outline.body_size(index)).collect(),
-            Self::Program(program) => program.functions.iter().map(Function::inst_count).collect(),
-        }
+    /// The functions, largest first. Those that seem to have inline assembly come before all others, as one of them
+    /// may make the whole module start again as text for the assembler.
+    pub(crate) fn order(&self, text: &[u8]) -> Vec<usize> {
+        let mut keys: Vec<(bool, Reverse<usize>, usize)> = match self {
+            Self::Outline(outline) => {
+                let assembly = memchr::memmem::Finder::new(" asm ");
+                let bodies = (0..outline.body_count()).map(|index| (&text[outline.body_range(index)], index));
+                bodies.map(|(body, index)| (assembly.find(body).is_none(), Reverse(body.len()), index)).collect()
+            }
+            Self::Program(program) => program
+                .functions
+                .iter()
+                .zip(0..)
+                .map(|(code, index)| (true, Reverse(code.inst_count()), index))
+                .collect(),
+        };
+        keys.sort_unstable();
+        keys.into_iter().map(|key| key.2).collect()
+    }
+
+    /// Whether the function at `index` was given with a target's own instructions.
+    pub(crate) fn has_target_code(&self, index: usize) -> bool {
+        let Self::Program(program) = self else { return false };
+        let function = &program.functions[index];
+        function.properties.contains(Properties::SELECTED)
+            || function.all_insts().any(|inst| function.opcode(inst).target_row().is_some())
     }
 
     /// Makes `function` the one at `index`.

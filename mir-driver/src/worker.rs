@@ -124,7 +124,7 @@ impl Worker {
             }
             function.set_isa(target.isa.clone());
         }
-        let came_selected = function.properties.contains(Properties::SELECTED);
+        let came_selected = job.source.has_target_code(index);
         let blame = |error| if came_selected { blame_selected_input(error) } else { error };
         let verifies = came_selected && !options.run.verify;
         let mut checker = Checker { is_on: options.run.verify, verifies, snapshot: None };

@@ -67,6 +67,17 @@ fn each_transformation_fires_where_it_must_and_not_elsewhere() {
 }
 
 #[test]
+fn thousands_of_long_values_are_thinned_and_the_busy_one_keeps_its_register() {
+    const VALUES: usize = 2500;
+    let loads = String::from_iter((0..VALUES).map(|index| format!("%v{index}:word = LOAD %base, {}\n", index % 100)));
+    let stores = String::from_iter((0..VALUES).map(|index| format!("STORE %v{index}, %base, 0\n")));
+    let (function, session) = allocate(&format!("bb.0:\n%base:word = LOAD $sp, 0\n{loads}{stores}RETURN"));
+    let function = function.unwrap();
+    assert!(count(&session, "allocate.thin") > 1000);
+    assert!(function.all_insts().filter(|&inst| function.opcode(inst) == Opcode::RELOAD).count() <= VALUES);
+}
+
+#[test]
 fn too_many_operands_get_a_located_error() {
     let loads = String::from_iter((0..5).map(|index| format!("%{index}:word = LOAD $sp, {index}\n")));
     let body =

@@ -56,6 +56,12 @@ impl Verifier<'_> {
             let extent = info.size.max(info.offset.unsigned_abs()).max(info.align.into());
             ensure!(extent <= Frame::MAX_BYTES, "{slot} does not fit in a frame of {} bytes", Frame::MAX_BYTES);
         }
+        // Also those that no instruction reads, as realigning the frame rewrites them all.
+        for value in (0..self.function.vreg_count()).map(VReg::new) {
+            if let Some(Constant::Slot(slot, _)) = self.function.constant(value) {
+                self.check_slot(slot)?;
+            }
+        }
         ensure!(u64::from(frame.outgoing_bytes) <= Frame::MAX_BYTES, "the outgoing arguments do not fit in a frame");
         frame.reserved.iter().try_for_each(|&register| self.check_register(register))
     }

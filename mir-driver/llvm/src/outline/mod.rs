@@ -103,9 +103,10 @@ impl Outline {
         self.top.bodies.len()
     }
 
-    /// The bytes of text in body `index`: a measure of the work that it will be.
-    pub fn body_size(&self, index: usize) -> usize {
-        self.index.globals[self.top.bodies[index]].body.len()
+    /// Where in the text body `index` is.
+    pub fn body_range(&self, index: usize) -> std::ops::Range<usize> {
+        let body = self.index.globals[self.top.bodies[index]].body;
+        body.start()..body.start() + body.len()
     }
 
     /// The symbol that body `index` defines.
