@@ -31,7 +31,7 @@ mod types;
 mod verify;
 
 pub use analysis::{Analysis, BlockOrder, Dominators, Loop, Loops, Scope, Use, Uses};
-pub use builder::{Builder, Variable};
+pub use builder::{Builder, ValueOrNumber, Variable};
 pub use commute::Commute;
 pub use condition::{AtomicOp, Condition};
 pub use context::{Context, Session, Transform};

@@ -139,7 +139,8 @@ bb.3:
 #[test]
 fn mistakes_are_errors() {
     type Mistake = fn(&mut Builder);
-    let cases: [(Mistake, &str); 3] = [
+    let cases: [(Mistake, &str); 4] = [
+        (|b| _ = b.add(b.param(0), 1.5), "no number of type i32"),
         (|b| _ = b.add(b.param(0), b.param(1)), "types of its operands"),
         (
             |b| {
@@ -191,4 +192,17 @@ fn a_thread_local_variable_has_no_constant_address() {
     let printed = build(Builder::address_of_thread_local).unwrap();
     assert!(printed.contains("@count: thread-local, size 8, align 8") && printed.contains("G_TLS_ADDRESS @count"));
     assert!(build(Builder::address_of).unwrap_err().to_string().contains("thread-local"));
+}
+
+#[test]
+fn a_number_takes_the_type_of_the_other_input() {
+    let (module, mut b) = start(&[Type::V4I32, Type::F32, Type::F64], &[]);
+    b.add(b.param(0), -1);
+    b.fmul(b.param(1), 0.5);
+    b.compare(Condition::FOlt, b.param(2), 0.5);
+    b.ret(&[]);
+    let printed = text::print_function(&b.finish(&module).unwrap(), &module);
+    for constant in ["(v4i32 -1)", "(f32 0x3f000000)", "(f64 0x3fe0000000000000)"] {
+        assert!(printed.contains(constant), "{printed}");
+    }
 }

@@ -10,7 +10,9 @@ fn escape(text: &str) -> String {
 }
 
 pub(crate) fn draw(function: &Function, module: &Module) -> String {
-    let name = escape(module[function.symbol].name());
+    // Graphviz would copy a control character into its SVG, where none is allowed.
+    let shown = |letter: char| if letter.is_control() { letter.escape_debug().to_string() } else { letter.into() };
+    let name = escape(&module[function.symbol].name().chars().map(shown).collect::<String>());
     let mut graph = format!("digraph \"{name}\" {{\n  label=\"{name}\"; labelloc=t;\n");
     graph.push_str("  node [shape=box, fontname=monospace];\n");
     let printed = text::print_function(function, module);

@@ -17,6 +17,7 @@ mod validate;
 pub use expand::{Expansion, Layout};
 pub use hooks::{PipelinerHooks, Sum, Term, Test};
 pub use list::BlockScheduler;
+pub use mir_core::Error;
 pub use model::{Issue, Model, ModelBuilder, Reservation};
 pub use modulo::{Attempt, Bounds, Graph, Outcome, Schedule, Search, SearchOptions, Verdict};
 pub use pass::{LayoutKind, Mode, Pipeliner, PipelinerOptions};

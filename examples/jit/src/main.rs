@@ -25,19 +25,19 @@ fn build(factor: i64) -> Result<Program, mir_core::Error> {
     let mut program = Program::default();
     let square = program.module.declare("square", SymbolKind::Function);
     let mut b = Builder::new(program.module.define_function("total"), Signature::new(&[Type::I64], &[Type::I64]));
-    let [zero, one, factor] = [0, 1, factor].map(|number| b.int(Type::I64, number));
+    let zero = b.int(Type::I64, 0);
     let (left, sum) = (b.variable(b.param(0)), b.variable(zero));
     let [test, body, done] = [b.block(), b.block(), b.block()];
     b.jump(test);
 
     b.switch_to(test);
     let (n, so_far) = (b.get(left), b.get(sum));
-    let goes_on = b.compare(Condition::Sgt, n, zero);
+    let goes_on = b.compare(Condition::Sgt, n, 0);
     b.branch(goes_on, body, done);
 
     b.switch_to(body);
     let term = b.call(square, &[n], &[Type::I64])[0];
-    let (grown, less) = (b.add(so_far, term), b.sub(n, one));
+    let (grown, less) = (b.add(so_far, term), b.sub(n, 1));
     b.set(sum, grown);
     b.set(left, less);
     b.jump(test);

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::error::Error;
 
 use mir_core::{
-    Block, Builder, Condition, Data, Definition, Linkage, Module, Opcode, Program, Signature, SymbolKind, Type, VReg,
-    Variable,
+    Block, Builder, Condition, Data, Linkage, Module, Opcode, Program, Signature, SymbolKind, Type, VReg, Variable,
 };
 
 use crate::syntax::Expression::{self, List, Word};
@@ -21,8 +20,7 @@ struct Lowering<'a> {
 pub(crate) fn program(definitions: &[Expression<'_>]) -> Outcome<Program> {
     // A module without a triple is compiled for the host.
     let mut program = Program::default();
-    let format = program.module.declare("(format)", SymbolKind::Data);
-    program.module[format].definition = Definition::Data(Data::constant(b"%ld\n\0"));
+    let format = program.module.define_data("(format)", Data::constant(b"%ld\n\0"), 1);
     program.module[format].linkage = Linkage::Private;
 
     for definition in definitions {
@@ -59,11 +57,11 @@ impl<'a> Lowering<'a> {
     }
 
     /// Ends the block with a branch on whether `test` is not zero.
-    fn branch(&mut self, test: &Expression<'a>, then: Block, otherwise: Block) -> Outcome<VReg> {
-        let (value, zero) = (self.value(test)?, self.builder.int(Type::I64, 0));
-        let holds = self.builder.compare(Condition::Ne, value, zero);
+    fn branch(&mut self, test: &Expression<'a>, then: Block, otherwise: Block) -> Outcome<()> {
+        let value = self.value(test)?;
+        let holds = self.builder.compare(Condition::Ne, value, 0);
         self.builder.branch(holds, then, otherwise);
-        Ok(zero)
+        Ok(())
     }
 
     fn value(&mut self, expression: &Expression<'a>) -> Outcome<VReg> {
@@ -97,12 +95,12 @@ impl<'a> Lowering<'a> {
                 let [top, inside, done] = [(); 3].map(|()| self.builder.block());
                 self.builder.jump(top);
                 self.builder.switch_to(top);
-                let zero = self.branch(test, inside, done)?;
+                self.branch(test, inside, done)?;
                 self.builder.switch_to(inside);
                 self.sequence(body)?;
                 self.builder.jump(top);
                 self.builder.switch_to(done);
-                Ok(zero)
+                Ok(self.builder.int(Type::I64, 0))
             }
             [Word(name), arguments @ ..] => {
                 let arguments = arguments.iter().map(|argument| self.value(argument)).collect::<Outcome<Vec<_>>>()?;

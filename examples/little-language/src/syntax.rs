@@ -9,7 +9,7 @@ pub(crate) enum Expression<'a> {
 
 pub(crate) fn parse(source: &str) -> Result<Vec<Expression<'_>>, String> {
     let (mut list, mut around) = (Vec::new(), Vec::new());
-    for piece in source.split_inclusive(['(', ')']) {
+    for piece in source.trim_start_matches('\u{feff}').split_inclusive(['(', ')']) {
         list.extend(piece.trim_end_matches(['(', ')']).split_whitespace().map(Expression::Word));
         match piece.chars().last() {
             Some('(') if around.len() == DEEPEST => return Err("lists are nested too deeply".into()),

@@ -1,8 +1,10 @@
 //! The way in for a front end: it writes blocks of generic instructions, and uses mutable variables in place of phis.
 
+mod numbers;
 mod shorthands;
 mod variables;
 
+pub use numbers::ValueOrNumber;
 pub use variables::Variable;
 
 use crate::saved::inferred_successors;
@@ -29,12 +31,12 @@ use crate::{
 ///
 /// b.switch_to(test);
 /// let n = b.get(count);
-/// let goes_on = b.compare(Condition::Sgt, n, one);
+/// let goes_on = b.compare(Condition::Sgt, n, 1);
 /// b.branch(goes_on, body, done);
 ///
 /// b.switch_to(body);
 /// let so_far = b.get(product);
-/// let (grown, less) = (b.mul(so_far, n), b.sub(n, one));
+/// let (grown, less) = (b.mul(so_far, n), b.sub(n, 1));
 /// b.set(product, grown);
 /// b.set(count, less);
 /// b.jump(test);

@@ -1,12 +1,12 @@
 //! The builder's methods for common constants and instructions.
 
-use super::Builder;
+use super::{Builder, ValueOrNumber};
 use crate::{Block, Condition, Constant, Label, Memory, Opcode, Operand, Signature, SlotKind, Symbol, Type, VReg};
 
 macro_rules! binary {
     ($($method:ident $opcode:ident $doc:literal;)*) => {$(
         #[doc = $doc]
-        pub fn $method(&mut self, a: VReg, b: VReg) -> VReg {
+        pub fn $method(&mut self, a: VReg, b: impl Into<ValueOrNumber>) -> VReg {
             self.binary(Opcode::$opcode, a, b)
         }
     )*};
@@ -60,7 +60,8 @@ impl Builder {
     }
 
     /// An operation such as `G_UDIV` or `G_SMAX`, whose result has the type of its inputs.
-    pub fn binary(&mut self, opcode: Opcode, a: VReg, b: VReg) -> VReg {
+    pub fn binary(&mut self, opcode: Opcode, a: VReg, b: impl Into<ValueOrNumber>) -> VReg {
+        let b = self.value_like(a, b.into());
         self.compute(opcode, self.function.ty(a), &[a.into(), b.into()])
     }
 
@@ -78,7 +79,8 @@ impl Builder {
     }
 
     /// Whether `condition` holds of two integers or floats, as an `i1` for each lane.
-    pub fn compare(&mut self, condition: Condition, a: VReg, b: VReg) -> VReg {
+    pub fn compare(&mut self, condition: Condition, a: VReg, b: impl Into<ValueOrNumber>) -> VReg {
+        let b = self.value_like(a, b.into());
         let opcode = if condition.is_float() { Opcode::G_FCMP } else { Opcode::G_ICMP };
         self.compute(opcode, self.function.ty(a).with_element(Type::I1), &[condition.into(), a.into(), b.into()])
     }

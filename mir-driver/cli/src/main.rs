@@ -62,7 +62,7 @@ fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
         let table = tables::passes(&compiler.pipeline(triple).map_err(|error| error.to_string())?);
         return write(&Destination::Standard, |out| out.write_all(table.as_bytes())).map(|()| 0);
     }
-    let trace = Trace::install(arguments.trace.is_some(), arguments.remarks);
+    let trace = Trace::install(arguments);
     let files = Files::new(arguments, format, output::plan(arguments, format)?, cores);
     compiler.compile_batch(&files);
     let (status, loops) = files.into_outcome();

@@ -1,6 +1,7 @@
 //! Records tracing's spans in the Trace Event format, which Perfetto opens.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -12,9 +13,14 @@ use tracing_subscriber::filter::{Targets, filter_fn};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::registry::LookupSpan;
 
+use crate::arguments::Arguments;
+use crate::input::name_of;
+
 struct Span {
     name: String,
     category: &'static str,
+    /// The input that it opens or finishes.
+    index: Option<usize>,
     start: Instant,
 }
 
@@ -25,6 +31,12 @@ impl Visit for Span {
         }
     }
 
+    fn record_u64(&mut self, field: &Field, value: u64) {
+        if field.name() == "index" {
+            self.index = Some(value as usize);
+        }
+    }
+
     fn record_debug(&mut self, _: &Field, _: &dyn std::fmt::Debug) {}
 }
 
@@ -32,13 +44,15 @@ impl Visit for Span {
 #[derive(Clone)]
 pub(crate) struct Trace {
     start: Instant,
+    inputs: Arc<[PathBuf]>,
     events: Arc<Mutex<Vec<String>>>,
 }
 
 impl Trace {
     /// Subscribes to spans if they are wanted, and prints remarks if they are.
-    pub(crate) fn install(wants_spans: bool, wants_remarks: bool) -> Self {
-        let trace = Self { start: Instant::now(), events: Arc::default() };
+    pub(crate) fn install(arguments: &Arguments) -> Self {
+        let (wants_spans, wants_remarks) = (arguments.trace.is_some(), arguments.remarks);
+        let trace = Self { start: Instant::now(), inputs: arguments.inputs[..].into(), events: Arc::default() };
         if wants_spans || wants_remarks {
             let spans = wants_spans.then(|| trace.clone().with_filter(filter_fn(|metadata| metadata.is_span())));
             let printer = tracing_subscriber::fmt::layer().without_time().with_level(false).with_writer(io::stderr);
@@ -58,8 +72,11 @@ impl Trace {
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Trace {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         let category = attributes.metadata().name();
-        let mut span = Span { name: category.into(), category, start: Instant::now() };
+        let mut span = Span { name: category.into(), category, index: None, start: Instant::now() };
         attributes.record(&mut span);
+        if let Some(input) = span.index.and_then(|index| self.inputs.get(index)) {
+            span.name = format!("{category} {}", name_of(input));
+        }
         if let Some(stored) = context.span(id) {
             stored.extensions_mut().insert(span);
         }

@@ -85,7 +85,8 @@ fn reports_say_what_the_passes_did() {
     let graph = folder.succeeds("demo.ll -stop-after=input --emit dot -o -");
     assert_eq!(graph.lines().filter(|line| line.split_whitespace().nth(1) == Some("->")).count(), 13);
     let trace: serde_json::Value = serde_json::from_str(&folder.succeeds("demo.ll --trace -")).unwrap();
-    assert_eq!(trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["name"] == "select").count(), 3);
+    let count = |name| trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["name"] == name).count();
+    assert_eq!(["select", "open demo.ll"].map(count), [3, 1]);
 }
 
 #[test]
@@ -142,4 +143,11 @@ fn a_load_of_what_never_changes_stays_before_the_call_that_frees_it() {
     folder.write("free.ll", text);
     let code = folder.succeeds("free.ll -stop-after=sink -o -");
     assert!(code.find("G_LOAD").unwrap() < code.find("G_CALL").unwrap(), "{code}");
+}
+
+#[test]
+fn a_name_stays_text_in_a_drawing() {
+    let folder = Folder::new();
+    folder.write("odd.ll", &GOOD.replace("@f", r#"@"a\22\5CN\0A\01&""#));
+    assert!(folder.succeeds("odd.ll --emit dot -o -").starts_with(r#"digraph "a\"\\N\\n\\u{1}&amp;" {"#));
 }

@@ -91,7 +91,7 @@ impl Expansion {
         self.kernel
     }
 
-    /// Puts it in the place of the source loop.
+    /// Puts it in the place of the source loop, whether or not it was [validated](Self::validate).
     pub fn commit(self, function: &mut Function) {
         let source = self.attach(function);
         remove(function, vec![source]);

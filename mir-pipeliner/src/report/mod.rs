@@ -100,6 +100,9 @@ struct ExpansionReport {
 
 impl LoopReport {
     /// The report of a search on a graph alone.
+    ///
+    /// # Panics
+    /// It may, if `search` is not of `graph`.
     pub fn of_search(name: &str, graph: &Graph, search: &Search) -> Self {
         let mut report = Self { name: name.into(), ..Self::default() };
         report.describe_search(graph, search);

@@ -36,7 +36,14 @@ impl LoopReport {
 
     pub(super) fn summary(&self) -> String {
         match (&self.left_alone, &self.schedule) {
-            (None, Some(schedule)) => format!("II {}, {} stages", schedule.interval, schedule.stages),
+            (None, Some(schedule)) => {
+                format!(
+                    "II {}, {} stage{}",
+                    schedule.interval,
+                    schedule.stages,
+                    if schedule.stages == 1 { "" } else { "s" }
+                )
+            }
             (reason, _) => format!("left alone: {}", reason.as_deref().unwrap_or_default()),
         }
     }

@@ -6,23 +6,21 @@
 mod control;
 mod dependences;
 mod memory;
+mod shape;
 mod trips;
 
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use mir_core::{Block, BlockFlags, Error, Function, Inst, Opcode, OpcodeFlags, Properties, UnitSet, VReg};
+use mir_core::{Block, Error, Function, Inst, Opcode, Properties, UnitSet, VReg};
 use rustc_hash::FxHashMap;
 
 pub(crate) use control::Control;
 pub(crate) use memory::CheckedPair;
+pub(crate) use shape::{check_shape, escaping_values};
 
-use crate::address::{Address, accesses_memory, increment};
+use crate::address::{Address, increment};
 use crate::{Graph, Model, PipelinerHooks, Schedule};
-
-const MAX_INSTRUCTIONS: usize = 256;
-const MAX_ACCESSES: usize = 64;
-const MAX_ENTRIES: usize = 8;
 
 /// A phi of the loop.
 #[derive(Clone, Copy)]
@@ -67,6 +65,9 @@ pub(crate) struct Node {
 }
 
 /// A counted loop of one block, in selected SSA form, with its dependence graph.
+///
+/// It describes the function as it was. After an edit to the loop or to the edges into it, make a new one: expanding
+/// the old one may panic or give wrong code.
 pub struct SourceLoop {
     pub(crate) hooks: Arc<dyn PipelinerHooks>,
     pub(crate) block: Block,
@@ -82,62 +83,6 @@ pub struct SourceLoop {
     pub(crate) glued: Vec<(usize, usize)>,
     /// The dependences that the graph leaves to a check at run time.
     pub(crate) checked: Vec<CheckedPair>,
-}
-
-/// The virtual registers that are read outside the block that defines them.
-pub(crate) fn escaping_values(function: &Function) -> FixedBitSet {
-    let mut escaping = FixedBitSet::with_capacity(function.vreg_count());
-    for &block in function.layout() {
-        for value in function.insts(block).flat_map(|inst| function.inputs(inst)) {
-            if function.definition(value).is_some_and(|def| function.is_placed(def) && function.block_of(def) != block)
-            {
-                escaping.insert(value.index());
-            }
-        }
-    }
-    escaping
-}
-
-/// The exit of the loop `block`, or why its shape rules it out.
-pub(crate) fn check_shape(function: &Function, block: Block) -> Result<Block, Error> {
-    let refuse = |reason: &str| Err(Error::input(reason));
-    let exit = match *function.successors(block) {
-        [own, exit] | [exit, own] if own == block => exit,
-        [own] if own == block => return refuse("it never ends"),
-        _ => return refuse("it has more than one block"),
-    };
-    let info = function.block(block);
-    let entries = function.predecessors(block);
-    if !(2..=MAX_ENTRIES + 1).contains(&entries.len())
-        || info.flags.contains(BlockFlags::ADDRESS_TAKEN)
-        || !entries.iter().all(|&entry| function.can_split_edge(entry, block))
-    {
-        return refuse("it is entered by a computed jump, or from too many places");
-    }
-    if !info.live_ins.is_empty() || !function.block(exit).live_ins.is_empty() {
-        return refuse("a physical register is live across it");
-    }
-    let is_own = |value| function.definition(value).is_some_and(|inst| function.block_of(inst) == block);
-    if function.phis(block).flat_map(|phi| function.phi_inputs(phi)).any(|(value, from)| from != block && is_own(value))
-    {
-        return refuse("an outer loop enters it again with one of its own values");
-    }
-    let mut accesses = 0;
-    for (count, inst) in function.insts(block).enumerate() {
-        let effects = function.effects(inst);
-        accesses += usize::from(accesses_memory(function, inst));
-        if count == MAX_INSTRUCTIONS || accesses > MAX_ACCESSES {
-            return refuse(&format!("it has over {MAX_INSTRUCTIONS} instructions or {MAX_ACCESSES} memory accesses"));
-        } else if effects.contains(OpcodeFlags::CALL) {
-            return refuse("it makes a call");
-        } else if function.opcode(inst) == Opcode::INLINE_ASM
-            || effects.intersects(OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::NOT_DUPLICABLE | OpcodeFlags::RESERVES)
-                && !function.is_terminator(inst)
-        {
-            return refuse(&format!("it holds {}, which cannot be moved", function.info(inst).name));
-        }
-    }
-    Ok(exit)
 }
 
 impl SourceLoop {

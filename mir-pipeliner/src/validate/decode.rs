@@ -2,65 +2,13 @@
 //!
 //! Sums, copies and tests are really computed. Any other result is a 64-bit hash of its instruction and its inputs.
 
-use std::hash::{Hash, Hasher};
-use std::ops::Range;
+use std::hash::Hash;
 
 use mir_core::{Block, Error, Function, Inst, Memory, Opcode, OpcodeFlags, Operand, Reg, Shape, Unit, VReg};
 use rustc_hash::FxHashMap;
 
-use crate::{PipelinerHooks, Sum, Term, Test};
-
-/// The place of a value in a run's table.
-pub(super) type Cell = usize;
-
-pub(super) enum Step {
-    Increment {
-        to: Cell,
-        from: Cell,
-        by: u64,
-    },
-    Difference {
-        to: Cell,
-        left: Cell,
-        right: Cell,
-    },
-    Hash {
-        to: Cell,
-        seed: u64,
-        inputs: Range<usize>,
-    },
-    /// `cell` holds the hash of the instruction and its inputs, and gets that of the writes which it sees too.
-    Access {
-        cell: Cell,
-        address: Option<Cell>,
-        kind: Kind,
-    },
-}
-
-/// What an access is known to touch.
-#[derive(Clone, Copy)]
-pub(super) struct Kind {
-    /// Its place in [`Code::memories`].
-    pub(super) memory: usize,
-    pub(super) size: u32,
-    /// It stores, or keeps its place among all accesses.
-    pub(super) writes: bool,
-}
-
-/// A test, with the cells of its two inputs.
-pub(super) type Decision = (Test, [Cell; 2]);
-
-/// The code of one block.
-#[derive(Default)]
-pub(super) struct Piece {
-    /// The cell of each phi.
-    pub(super) phis: Vec<Cell>,
-    /// The predecessor and the cell of each input of each phi, with the phi's place.
-    pub(super) entering: Vec<(Block, Cell, usize)>,
-    pub(super) steps: Vec<Step>,
-    /// Its branches in order. A jump has no test.
-    pub(super) branches: Vec<(Option<Decision>, Block)>,
-}
+use super::steps::{Cell, Decision, Kind, Mixer, Piece, Step};
+use crate::{PipelinerHooks, Sum, Term};
 
 /// A register from outside the blocks, as `root + offset`.
 pub(super) struct Outside {
@@ -88,37 +36,6 @@ pub(super) struct Code<'a> {
     cell_for_value: FxHashMap<VReg, Cell>,
     /// The writers of physical registers in the present block.
     units: Vec<(Unit, Cell)>,
-}
-
-/// A hash in which every input bit reaches every output bit.
-#[inline]
-pub(super) fn mix(state: u64, word: u64) -> u64 {
-    let mixed = (state.rotate_left(23) ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    (mixed ^ mixed >> 31).wrapping_mul(0x94d0_49bb_1331_11eb)
-}
-
-struct Mixer(u64);
-
-impl Hasher for Mixer {
-    fn finish(&self) -> u64 {
-        self.0
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    fn write_u32(&mut self, word: u32) {
-        self.write_u64(word.into());
-    }
-
-    fn write_usize(&mut self, word: usize) {
-        self.write_u64(word as u64);
-    }
-
-    fn write_u64(&mut self, word: u64) {
-        self.0 = mix(self.0, word);
-    }
 }
 
 pub(super) fn read_too_soon(vreg: Option<VReg>) -> Error {

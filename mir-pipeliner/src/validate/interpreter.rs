@@ -5,7 +5,8 @@
 
 use mir_core::{Block, Condition, Error, VReg};
 
-use super::decode::{Cell, Code, Kind, Step, mix, read_too_soon};
+use super::decode::{Code, read_too_soon};
+use super::steps::{Cell, Kind, Step, mix};
 use crate::Test;
 
 /// What a value is a constant distance from.

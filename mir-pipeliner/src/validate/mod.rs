@@ -6,6 +6,7 @@
 
 mod decode;
 mod interpreter;
+mod steps;
 
 use std::collections::BTreeMap;
 
@@ -13,8 +14,9 @@ use mir_core::{Block, Error, Function, Opcode, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Expansion, Term};
-use decode::{Cell, Code, Kind};
+use decode::Code;
 use interpreter::{Access, Inputs, Interpreter, Root, Value, holds};
+use steps::{Cell, Kind};
 
 /// What one run did.
 struct Run {

@@ -19,17 +19,15 @@ fn filter() -> Result<Program, Error> {
     sample.flags |= MemoryFlags::INVARIANT;
     let mut sum = None;
     for (offset, weight) in (0..).step_by(8).zip(TAPS) {
-        let [offset, weight] = [offset, weight].map(|number| b.int(Type::I64, number));
         let address = b.add(from, offset);
         let x = b.load_with(Type::I64, address, sample);
         let product = b.mul(x, weight);
         sum = Some(sum.map_or(product, |sum| b.add(sum, product)));
     }
     b.store(sum.expect("there are taps"), to);
-    let [zero, back, word] = [0, -1, 8].map(|number| b.int(Type::I64, number));
-    let stepped = [b.add(left, back), b.add(to, word), b.add(from, word)];
+    let stepped = [b.add(left, -1), b.add(to, 8), b.add(from, 8)];
     variables.into_iter().zip(stepped).for_each(|(variable, value)| b.set(variable, value));
-    let goes_on = b.compare(Condition::Ne, stepped[0], zero);
+    let goes_on = b.compare(Condition::Ne, stepped[0], 0);
     b.branch(goes_on, body, done);
 
     b.switch_to(done);

@@ -1,31 +1,15 @@
-//! A processor's units and latencies, as data that loads from JSON.
+//! A processor as its user describes it, with a builder or in JSON, and the checks that make a model of that.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
 
 use mir_core::Error;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::{Claim, Class, Issue, MAX_CYCLES, Model, in_range};
 use crate::json::{VERSION, check_version, parse_json};
 
-/// The most cycles that any one latency or reservation may have.
-pub(crate) const MAX_CYCLES: u32 = 1024;
 const MAX_ALTERNATIVES: usize = 64;
 const MAX_ENTRIES: usize = 255;
-
-/// How a processor issues instructions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Issue {
-    /// In bundles, so that an initiation interval is a whole number of cycles.
-    #[default]
-    Vliw,
-    /// In order, as many as fit in each cycle, so that an interval is a whole number of issue slots.
-    InOrder,
-    /// In any order, within a window.
-    OutOfOrder,
-}
 
 /// The use of one unit, out of some alternatives.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -118,45 +102,6 @@ pub struct ModelBuilder {
     #[serde(default)]
     bypasses: Vec<BypassForm>,
 }
-
-/// A unit that is busy for a run of cycles after issue.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Claim {
-    pub(crate) unit: usize,
-    pub(crate) start: u32,
-    pub(crate) cycles: u32,
-    /// How many of the unit there are, less those that the same instruction has claimed from the same cycle.
-    pub(crate) room: u32,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Class {
-    pub(crate) name: String,
-    pub(crate) latency: u32,
-    pub(crate) slots: u32,
-    /// Each way of running it. Unit 0 is the issue slots, which are not listed here.
-    pub(crate) alternatives: Vec<Vec<Claim>>,
-    /// Its result waits for those of earlier instructions.
-    pub(crate) writes_in_order: bool,
-    /// The producer's class, the operand and the cycles saved.
-    bypasses: Vec<(usize, Option<usize>, u32)>,
-}
-
-/// A processor: its issue width, its units, and the latency and reservations of each class of instruction.
-#[derive(Clone, Debug)]
-pub struct Model {
-    name: String,
-    pub(crate) kind: Issue,
-    pub(crate) window: u32,
-    /// Each unit's name and count. The first is the issue slots.
-    pub(crate) units: Vec<(String, u32)>,
-    pub(crate) registers: Vec<(String, u32)>,
-    /// Sorted by name. The first has no name and costs nothing.
-    pub(crate) classes: Vec<Class>,
-}
-
-/// The class of an instruction that takes no code.
-pub(crate) const FREE: usize = 0;
 
 impl ModelBuilder {
     /// Adds `count` units of one kind.
@@ -271,48 +216,4 @@ impl Model {
     pub fn from_json(text: &str) -> Result<Self, Error> {
         parse_json::<ModelBuilder>(text)?.build()
     }
-
-    /// The bundled model `cortex-a55`, `pwr9` or `generic`, which is a wide out-of-order core.
-    pub fn bundled(name: &str) -> Option<Arc<Self>> {
-        const FILES: [(&str, &str); 3] = [
-            ("cortex-a55", include_str!("../models/cortex-a55.json")),
-            ("pwr9", include_str!("../models/pwr9.json")),
-            ("generic", include_str!("../models/generic.json")),
-        ];
-        static MODELS: [OnceLock<Arc<Model>>; 3] = [const { OnceLock::new() }; 3];
-        let index = FILES.iter().position(|file| file.0 == name)?;
-        let read = || Arc::new(Self::from_json(FILES[index].1).expect("a bundled model is valid"));
-        Some(MODELS[index].get_or_init(read).clone())
-    }
-
-    /// The processor's name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub(crate) fn class_named(&self, name: &str) -> Option<usize> {
-        self.classes.binary_search_by(|class| class.name.as_str().cmp(name)).ok().filter(|&class| class != FREE)
-    }
-
-    pub(crate) fn required_class(&self, name: &str) -> Result<usize, Error> {
-        self.class_named(name).ok_or_else(|| Error::input(format!("the model has no class `{name}`")))
-    }
-
-    #[inline]
-    pub(crate) fn issue_width(&self) -> u32 {
-        self.units[0].1
-    }
-
-    /// The cycles from an instruction of class `from` to one of class `to` that reads its result at `operand`.
-    #[inline]
-    pub(crate) fn latency(&self, from: usize, to: usize, operand: usize) -> u32 {
-        let bypasses = self.classes[to].bypasses.iter();
-        let open = bypasses.filter(|bypass| bypass.0 == from && bypass.1.is_none_or(|only| only == operand));
-        self.classes[from].latency.saturating_sub(open.map(|bypass| bypass.2).max().unwrap_or(0))
-    }
-}
-
-pub(crate) fn in_range(what: &str, value: u32, min: u32, max: u32) -> Result<u32, Error> {
-    let error = || Error::input(format!("{what} is {value}, but must be from {min} to {max}"));
-    (min..=max).contains(&value).then_some(value).ok_or_else(error)
 }
