@@ -283,7 +283,11 @@ impl Abi {
                 assignment.used[bank] += 1;
                 registers.get(assignment.used[bank] - 1)
             };
-            let is_in_memory = register.is_none() || is_variadic && bank != INTEGERS;
+            // The word that the last float register leaves half empty travels whole: GCC takes both floats from it.
+            let shares_word = param.flags.contains(ParamFlags::CONTINUES)
+                && assignment.used[bank] == registers.len()
+                && !(offset + size).is_multiple_of(word);
+            let is_in_memory = register.is_none() || bank != INTEGERS && (is_variadic || shares_word);
             if is_in_memory {
                 let words = offset / word..(offset + size).min(self.register_image_bytes()).div_ceil(word);
                 assignment.image_registers |= words.fold(0, |mask, index| mask | 1 << index);

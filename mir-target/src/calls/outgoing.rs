@@ -134,7 +134,8 @@ impl Lowering<'_> {
         for ((&value, param), place) in all().filter(|((_, param), _)| !param.flags.contains(ParamFlags::BY_VALUE)) {
             let value = self.extend(out, value, param);
             if let Some((area, offset)) = area.zip(place.offset) {
-                self.store_argument(out, value, param, area, linkage + offset);
+                let part = self.stored_part(out, value, param);
+                self.store_to_slot(out, part, area, linkage + offset);
             }
             moves.extend(place.register.map(|register| (register, value)));
         }
@@ -150,18 +151,21 @@ impl Lowering<'_> {
         Ok(moves)
     }
 
-    fn store_argument(&self, out: &mut Inserter<'_>, value: VReg, param: &Param, area: Slot, offset: u64) {
-        let ty = out.function.ty(value);
-        let is_half_vector = ty.is_vector() && param.size <= 8 && self.abi.layout != super::ArgumentLayout::Shadowed;
-        let value = if is_half_vector {
-            // Its upper half would overwrite the next argument, or what lies above the area.
-            let words = out.compute(Opcode::G_BITCAST, Type::V2I64, &[value.into()]);
-            let first = out.function.new_int(self.abi.word, 0);
-            out.compute(Opcode::G_EXTRACT_LANE, Type::I64, &[words.into(), first.into()])
-        } else {
-            value
-        };
-        self.store_to_slot(out, value, area, offset);
+    /// The part of a register that an argument leaves unused would overwrite the next, or what lies above the area.
+    fn stored_part(&self, out: &mut Inserter<'_>, value: VReg, param: &Param) -> VReg {
+        match out.function.ty(value) {
+            _ if self.abi.layout == super::ArgumentLayout::Shadowed => value,
+            ty if ty.is_vector() && param.size <= 8 => {
+                let words = out.compute(Opcode::G_BITCAST, Type::V2I64, &[value.into()]);
+                let first = out.function.new_int(self.abi.word, 0);
+                out.compute(Opcode::G_EXTRACT_LANE, Type::I64, &[words.into(), first.into()])
+            }
+            Type::F32 if param.size == 2 => {
+                let bits = out.compute(Opcode::G_BITCAST, Type::I32, &[value.into()]);
+                out.compute(Opcode::G_TRUNC, Type::I16, &[bits.into()])
+            }
+            _ => value,
+        }
     }
 
     fn copy_argument(

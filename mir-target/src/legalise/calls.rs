@@ -49,7 +49,8 @@ impl Emitter<'_> {
 
     fn split_param(&self, param: &Param) -> impl Iterator<Item = Param> + use<> {
         let (ty, count) = self.registers.flatten(self.carrier(param.ty).unwrap_or(param.ty));
-        let (whole, is_widened) = (*param, self.registers.form(param.ty) == Form::Vectors);
+        let is_packed = param.flags.contains(ParamFlags::IN_ARRAY) && self.carrier(param.ty).is_some();
+        let (whole, is_widened) = (*param, is_packed || self.registers.form(param.ty) == Form::Vectors);
         (0..count).map(move |index| {
             let mut part = whole;
             if ty != whole.ty {

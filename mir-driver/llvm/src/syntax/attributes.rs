@@ -43,6 +43,10 @@ impl Parameter {
         }
     }
 
+    pub(crate) fn is_by_value(&self) -> bool {
+        self.flags.contains(ParamFlags::BY_VALUE)
+    }
+
     /// Takes over how the callee's declaration passes this argument, where the call does not say.
     #[inline]
     pub(crate) fn inherit(&mut self, declared: &Self) {
@@ -68,7 +72,7 @@ impl Parameter {
         }
         let mut param = Param::from(self.ty.mir);
         (param.extension, param.flags, param.align) = (self.extension, self.flags, self.stack_align);
-        if let Some(copied) = self.pointee.filter(|_| self.flags.contains(ParamFlags::BY_VALUE)) {
+        if let Some(copied) = self.pointee.filter(|_| self.is_by_value()) {
             if !copied.is_sized() || types.size(copied) > Frame::MAX_BYTES {
                 return refuse(at, format_args!("`byval` needs a size within the limit of {} bytes", Frame::MAX_BYTES));
             }
