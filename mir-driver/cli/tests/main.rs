@@ -1,6 +1,5 @@
 //! The tests of the `mirc` command, which run it as a user would.
 
-mod aarch64_assembly;
 mod aarch64_atomics;
 mod command;
 mod determinism;
@@ -13,6 +12,7 @@ mod names;
 mod neon;
 mod objects;
 mod outputs;
+mod own_assembly;
 mod pipelining;
 mod powerpc;
 mod projects;

@@ -37,7 +37,7 @@ fn odd_names_stay_names(toolchain: &Toolchain, folder: &Path) {
     let compile = |flag: &str, output: &Path| {
         mirc().args(["--mtriple", toolchain.triple, flag]).arg(&source).arg("-o").arg(output).output().unwrap()
     };
-    for name in [" a, \"b\" 'c' \\d; .error # // /* é", "\n.error\n"] {
+    for name in [" a, \"b\" 'c' \\d; .error # // /* é", "\t.error\r\x01\x7f", "\n.error\n"] {
         let has_names = || {
             let bytes = String::from_utf8_lossy(&fs::read(&object).unwrap()).into_owned();
             ["v", "d", "f", "t"].iter().all(|first| bytes.contains(&format!("{first}{name}\0")))

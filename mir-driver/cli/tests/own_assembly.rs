@@ -1,4 +1,4 @@
-//! Inline assembly for AArch64 that mirc encodes itself.
+//! Inline assembly that mirc encodes itself.
 
 use std::fs;
 use std::process::Command;
@@ -39,5 +39,25 @@ fn one_instruction_on_registers_needs_no_assembler_and_gets_the_same_bytes() {
         };
         let assembled = compile(" // as it is", None).unwrap();
         assert_eq!(compile("", Some("/nowhere")), is_encoded.then_some(assembled), "{text}");
+    }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn asking_the_processor_needs_no_assembler() {
+    let (toolchain, folder) = (&TOOLCHAINS[0], tempfile::tempdir().unwrap());
+    if !toolchain.is_available() {
+        return;
+    }
+    let (source, object) = (crate::objects::source("cpuid.c"), folder.path().join("cpuid.o"));
+    let output = || toolchain.link_and_run(&[&object], &folder.path().join("program"));
+    for syntax in ["-masm=att", "-masm=intel"] {
+        run(toolchain.clang().args(["-O2", "-fPIE", "-c", syntax]).arg(&source).arg("-o").arg(&object));
+        let expected = output();
+        let ir = ir_of(toolchain, &source, &["-O2", syntax], folder.path());
+        for flag in ["-O0", "-O2", "--stress-regalloc=4"] {
+            run(mirc().env("PATH", "/nowhere").args([flag, "--verify"]).arg(&ir).arg("-o").arg(&object));
+            assert_eq!(output(), expected, "{syntax} {flag}");
+        }
     }
 }

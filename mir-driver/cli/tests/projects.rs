@@ -9,7 +9,13 @@ use test_support::{TOOLCHAINS, Toolchain, has_tools, run};
 use crate::objects::source;
 use crate::{ir_of, mirc};
 
-crate::for_each_target!(the_cpp_library_works, every_way_of_linking_works, the_stack_is_guarded, va_arg_is_expanded);
+crate::for_each_target!(
+    the_cpp_library_works,
+    every_way_of_linking_works,
+    the_stack_is_guarded,
+    va_arg_is_expanded,
+    float_exceptions_are_exact
+);
 
 fn object_of(toolchain: &Toolchain, ir: &Path, flags: &[&str], folder: &Path) -> PathBuf {
     let object = folder.join(ir.file_name().unwrap()).with_extension("o");
@@ -64,6 +70,15 @@ fn the_stack_is_guarded(toolchain: &Toolchain, folder: &Path) {
         let flags = ["-O1", "-fstack-protector-strong", "-fstack-clash-protection", size];
         let object = object_of(toolchain, &ir_of(toolchain, &source("guards.c"), &flags, folder), &[], folder);
         assert_eq!(toolchain.link_and_run(&[&object], &folder.join("program")), "smashed probed\n", "{size}");
+    }
+}
+
+/// The program checks itself, as clang's build for PowerPC fails it.
+fn float_exceptions_are_exact(toolchain: &Toolchain, folder: &Path) {
+    let ir = ir_of(toolchain, &source("float-exceptions.c"), &["-O2"], folder);
+    for level in ["-O0", "-O2"] {
+        let object = object_of(toolchain, &ir, &[level], folder);
+        assert_eq!(toolchain.link_and_run(&[&object], &folder.join("program")), "exact\n");
     }
 }
 

@@ -126,7 +126,7 @@ const TABLE: &[(&str, Lowering, &str)] = &[
     ("masked.compressstore", Effect, ":VpB"),
     ("trap", Plain(O::G_TRAP), ":"),
     ("ubsantrap", Plain(O::G_TRAP), ":#c"),
-    ("debugtrap", Effect, ":"),
+    ("debugtrap eh.unwind.init", Effect, ":"),
     ("va_start", Plain(O::G_VA_START), ":p"),
     ("va_copy", Plain(O::G_VA_COPY), ":pp"),
     ("stacksave", Plain(O::G_STACK_SAVE), "p:"),
@@ -198,11 +198,14 @@ impl Intrinsic {
         while let Some(dot) = memchr::memrchr(b'.', name).filter(|&dot| is_type_suffix(&name[dot + 1..])) {
             name = &name[..dot];
         }
-        let mut rows = TABLE.iter().chain(CONSTRAINED.iter().filter(|_| is_constrained));
+        // Only what gives one result from floats can be constrained.
+        let has_constrained_form = |pattern: &str| ["F:F", "n:F"].iter().any(|start| pattern.starts_with(start));
+        let plain = TABLE.iter().filter(|row| !is_constrained || has_constrained_form(row.2));
+        let mut rows = plain.chain(CONSTRAINED.iter().filter(|_| is_constrained));
         let is_target = ["x86.", "aarch64.", "ppc."].iter().any(|prefix| name.starts_with(prefix.as_bytes()));
         let (lowering, pattern) = match rows.find(|(names, ..)| is_among(name, names)) {
             Some(&(_, lowering, pattern)) => (lowering, pattern),
-            None if is_target && name.is_ascii() => (Target, ""),
+            None if is_target && !is_constrained && name.is_ascii() => (Target, ""),
             None => (Unknown, ""),
         };
         Self { name: Span::new(start, start + name.len()), lowering, pattern, is_constrained }

@@ -26,23 +26,26 @@ pub enum AsmPlace {
     Condition(&'static str),
 }
 
+/// As many as GCC takes.
+const MOST_ALTERNATIVES: usize = 35;
+
 impl Lowering<'_> {
     /// The places that a constraint offers for a value of type `ty`.
     pub(super) fn asm_places(&self, registers: &RegisterFile, constraint: &str, ty: Type) -> Vec<AsmPlace> {
         let any_number = AsmPlace::Immediate(i64::MIN, i64::MAX);
-        let first_alternative = constraint.split('|').next().unwrap_or_default();
-        if let Some(name) = first_alternative.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+
+        if let Some(name) = constraint.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
             let register = self.hooks.asm_register(name).filter(|&register| registers.is_in_a_class(register));
             return self
                 .hooks
-                .asm_constraint(first_alternative, ty)
+                .asm_constraint(constraint, ty)
                 .or(register.map(AsmPlace::Register))
                 .into_iter()
                 .collect();
         }
         let in_register = || (ty != Type::NONE).then(|| AsmPlace::Class(self.hooks.class_for(ty)));
         let mut places = Vec::new();
-        let mut rest = first_alternative;
+        let mut rest = constraint;
         while !rest.is_empty() {
             // `^` and `@3` announce codes of two and three letters.
             let (skip, length) = if rest.starts_with('^') {
@@ -65,8 +68,28 @@ impl Lowering<'_> {
         places
     }
 
+    /// Leaves of the alternatives that `|` parts the first in which each operand has a place, or else the first.
+    fn choose_alternative(&self, registers: &RegisterFile, asm: &mut InlineAsm) {
+        let nth = |operand: &AsmOperand, number: usize| {
+            operand.constraint.split('|').take(number + 1).last().unwrap_or_default().to_owned()
+        };
+        let has_place = |operand: &AsmOperand, number: usize| {
+            let constraint = nth(operand, number);
+            let places = self.asm_places(registers, &constraint, operand.ty);
+            match operand.role {
+                AsmRole::Input if operand.is_indirect => places.contains(&AsmPlace::Memory),
+                _ => !places.is_empty() || constraint.parse::<usize>().is_ok(),
+            }
+        };
+        let count = asm.operands.iter().map(|operand| operand.constraint.split('|').count()).max().unwrap_or(0);
+        let chosen = (0..count.min(MOST_ALTERNATIVES))
+            .find(|&number| asm.operands.iter().all(|operand| has_place(operand, number)));
+        asm.operands.iter_mut().for_each(|operand| operand.constraint = nth(operand, chosen.unwrap_or(0)));
+    }
+
     /// Rewrites the constraints that offer a condition or a few registers to ones that offer a class or one register.
     pub(super) fn simplify_constraints(&self, registers: &RegisterFile, asm: &mut InlineAsm) -> Result<(), Error> {
+        self.choose_alternative(registers, asm);
         let places_of = |operand: &AsmOperand| self.asm_places(registers, &operand.constraint, operand.ty);
         let clobbered = asm.clobbers.iter().filter_map(|name| self.hooks.asm_register(name));
         let mut taken: Vec<_> =

@@ -22,6 +22,9 @@ use mir_core::{
 
 use crate::{Inserter, Selection};
 
+/// The intrinsic that makes a function save every register that its caller may hold a value in.
+pub(crate) const SAVE_REGISTERS: &str = "eh.unwind.init";
+
 /// A value whose register is known to hold it extended.
 #[derive(Clone, Copy)]
 struct Extended {
@@ -115,7 +118,12 @@ impl Lowering<'_> {
                     self.reuse_extension(function, inst);
                     Ok(())
                 }
-                Opcode::G_INTRINSIC => {
+                Opcode::G_INTRINSIC if matches!(function.operands(inst), &[Operand::Name(name)] if function.name(name) == SAVE_REGISTERS) => {
+needs_frame_pointer = true;
+self.save_registers(function, inst);
+Ok(())
+}
+Opcode::G_INTRINSIC => {
                     needs_frame_pointer |= walks_frames(function, inst);
                     Ok(())
                 }

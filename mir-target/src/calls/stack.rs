@@ -1,4 +1,4 @@
-//! Over-aligned slots, growing the stack, and the stack protector.
+//! What a function asks of its frame: over-aligned slots, growth, saved registers and the stack protector.
 
 use mir_core::{
     BlockFlags, Condition, Constant, Error, Function, FunctionFlags, IdMap, Inst, InstFlags, Memory, MemoryFlags,
@@ -76,6 +76,15 @@ impl Lowering<'_> {
         emit!(out, Opcode::G_STACK_RESTORE, next);
         out.load(word, next, self.volatile_word());
         out.branch_if(Condition::Ne, [next, new], [step, tail], 0.25);
+    }
+
+    /// Makes `inst` empty assembly that overwrites the callee-saved registers, but for the frame pointer.
+    pub(super) fn save_registers(&self, function: &mut Function, inst: Inst) {
+        let mut operands = vec![Operand::Asm(function.add_inline_asm(Default::default()))];
+        let file = function.isa().registers();
+        let units = file.callee_saved() & !file.reserved() & !file.unit_set(self.abi.frame_pointer);
+        operands.extend(units.iter().map(|unit| Operand::implicit_def(file.register_of_unit(unit))));
+        function.rewrite(inst, Opcode::INLINE_ASM, &operands);
     }
 
     fn volatile_word(&self) -> Memory {

@@ -45,7 +45,7 @@ pub(super) fn write(
             writeln!(printer.out, "\t.globl {name}")?;
         }
     }
-    writeln!(printer.out, "\t.text\n{}", module.assembly)?;
+    writeln!(printer.out, "\t.text\n{}", in_gnu_dialect(&module.assembly))?;
     for function in functions {
         printer.section(&plan.of_symbol(function.symbol))?;
         printer.attributes(function.symbol, "function")?;
@@ -74,6 +74,11 @@ pub(super) fn write(
     }
     debug_sections.iter().try_for_each(|section| printer.debug_section(section, functions))?;
     Ok(printer.section(&sections::STACK_NOTE)?)
+}
+
+/// LLVM's assembler never wants `%` before a register in Intel syntax, so rustc does not say so.
+fn in_gnu_dialect(assembly: &str) -> String {
+    assembly.replace(".intel_syntax\n", ".intel_syntax noprefix\n")
 }
 
 impl Printer<'_> {

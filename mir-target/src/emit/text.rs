@@ -69,17 +69,17 @@ fn is_plain(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.')
 }
 
-/// A name as the assembler reads it. Control characters have no spelling; callers refuse or rename those.
+/// A name as the assembler reads it. Only a section's can hold a line feed; see [`is_unspellable`].
 pub(crate) fn quoted(name: &str) -> impl Display {
     fmt::from_fn(move |out| {
         if name.bytes().all(is_plain) && name != "." && name.starts_with(|first: char| !first.is_ascii_digit()) {
             return out.write_str(name);
         }
-        string(name.as_bytes()).fmt(out)
+        write!(out, "\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
     })
 }
 
-/// A string in quotes. It is a name too if it has only printable characters.
+/// A string in quotes.
 pub(crate) fn string(bytes: &[u8]) -> impl Display {
     fmt::from_fn(move |out| {
         out.write_char('"')?;
@@ -129,9 +129,10 @@ pub(crate) fn stand_in_name(symbol: Symbol) -> impl Display {
     fmt::from_fn(move |out| write!(out, ".LREF{}", symbol.index()))
 }
 
-/// Whether the assembler would not take `name` as it is, even in quotes.
+/// Whether no symbol can be spelled `name`. Assemblers read no escape for a line feed there, and GNU as takes what
+/// follows a bare one for a statement whenever its input buffer ends at it.
 pub(crate) fn is_unspellable(name: &str) -> bool {
-    name.is_empty() || name.bytes().any(|byte| byte.is_ascii_control())
+    name.is_empty() || name.contains('\n')
 }
 
 /// A symbol's name for the assembler. The emitter's own labels are `.L` and a capital letter, which no symbol gets.

@@ -1,7 +1,7 @@
 //! Writes scalar float operations with simpler ones.
 
 use mir_core::Condition::{self, FOeq, FOge, FOgt, FOle, FOlt, FUne, FUno, Ne, Slt};
-use mir_core::{FloatKind, InstFlags, Opcode as O, Type, VReg};
+use mir_core::{FloatKind, FunctionFlags, InstFlags, Opcode as O, Type, VReg};
 
 use super::{Action, Emitter, Operation};
 
@@ -149,6 +149,13 @@ impl Emitter<'_> {
             self.promote(operation, word)[0]
         } else if opcode == O::G_FPTOUI && ty == word && has_signed {
             let limit = self.power_of_two(from, false, ty.bits() - 1);
+            if self.function().attributes.flags.contains(FunctionFlags::STRICT_FLOAT) {
+                // Slower, but it computes nothing that it discards, and so raises no exception for that.
+                let is_large = self.compare(FOge, value, limit);
+                let reduced = self.apply(O::G_FSUB, &[value, self.select(is_large, limit, self.int(from, 0))]);
+                return self
+                    .xor(self.convert(O::G_FPTOSI, ty, reduced), self.shl(self.zext(ty, is_large), ty.bits() - 1));
+            }
             let large = self.convert(O::G_FPTOSI, ty, self.apply(O::G_FSUB, &[value, limit]));
             let small = self.convert(O::G_FPTOSI, ty, value);
             self.select(self.compare(FOge, value, limit), self.xor(large, self.sign_bit(ty)), small)

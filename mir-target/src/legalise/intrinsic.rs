@@ -55,7 +55,7 @@ impl Emitter<'_> {
         if let Some(values) = self.target.lower_intrinsic(self, call) {
             return values;
         }
-        if !self.target.has_intrinsic(call.name) {
+        if !self.target.has_intrinsic(call.name) && call.name != crate::calls::SAVE_REGISTERS {
             return self.expand_intrinsic(call).unwrap_or_else(|| {
                 self.refuse(Type::I1, format!("the intrinsic `llvm.{}` is not supported on this target", call.name));
                 call.results.iter().map(|&ty| self.undef(ty)).collect()

@@ -67,13 +67,18 @@ pub(super) const fn wider(mnemonic: &'static str, code: u32, operands: [&str; 2]
 }
 
 /// Three sizes each of `rr` and `ri`.
-pub(super) const fn bit_test(mnemonic: &'static str, digit: u32, place: usize) -> Row {
-    let operands = if digit == 4 { ["rs", "rb"] } else { ["dts", "dtb"] }[place / 3];
+pub(super) const fn bit_test(place: usize) -> Row {
     let row = match place / 3 {
-        0 => integer(mnemonic, RM_REG, 0x0f_83 + digit * 8, operands, place % 3 + 1),
-        _ => integer(mnemonic, RM, 0x0f_ba, operands, place % 3 + 1).digit(digit),
+        0 => integer("bt", RM_REG, 0x0f_a3, "rs", place % 3 + 1),
+        _ => integer("bt", RM, 0x0f_ba, "rb", place % 3 + 1).digit(4),
     };
     row.sets_flags()
+}
+
+/// A random number of `size`; the carry says whether there was one.
+pub(super) const fn random(mnemonic: &'static str, digit: u32, size: usize) -> Row {
+    let row = row(mnemonic, RM, 0x0f_c7, "d", [integer_class(size); 2], size).digit(digit);
+    row.flag([0, HALF, 0, WIDE][size]).sets_flags().with(Flags::SIDE_EFFECTS)
 }
 
 /// `rr` and `rm`, from `from` to `to`.

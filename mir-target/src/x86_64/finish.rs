@@ -51,6 +51,7 @@ impl Finishing for X86 {
             (MOV32ri, &[to, Operand::Imm(0)]) if !function.may_be_live_before(inst, EFLAGS) => {
                 function.rewrite(inst, MOV32r0, &[to])
             }
+            (Opcode::INLINE_ASM, _) => _ = super::assemble::replace_by_rows(function, inst),
             (SET_STACK, &[from, ..]) => function.rewrite(inst, MOV64rr, &[RSP.into(), from]),
             // A conversion keeps the rest of its register, and so would wait for whatever wrote that last.
             (

@@ -1,7 +1,7 @@
 //! The intrinsics of extensions after SSE4.2 that SSE's instructions or generic operations can compute.
 
 use mir_core::Condition::*;
-use mir_core::{Opcode as O, Type, VReg};
+use mir_core::{Memory, Opcode as O, Type, VReg};
 
 use crate::legalise::{Emitter, Intrinsic, Operation, Values};
 
@@ -34,7 +34,10 @@ fn narrow_name(stem: &str) -> Option<String> {
 
 pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
     let name = call.name.strip_prefix("x86.")?;
-    let name = ["avx.", "avx2.", "avx512.", "aesni."].iter().find_map(|start| name.strip_prefix(start)).unwrap_or(name);
+    let name = ["avx.", "avx2.", "avx512.", "aesni.", "fma."]
+        .iter()
+        .find_map(|start| name.strip_prefix(start))
+        .unwrap_or(name);
     let stem = [".128", ".256", ".512"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
     let kind = stem.split('.').next()?;
     let are_all = |ty: Type, values: &[VReg]| values.iter().all(|&value| e.ty(value) == ty);
@@ -72,12 +75,7 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
                     &[e.parts(value).into_iter().fold(e.int(Type::V2I64, 0), |all, part| e.or(all, part)); 2],
                 )[0]
             };
-            let (zero, carry) = (|| is_zero(e.and(a, b)), || is_zero(e.and(e.not(a), b)));
-            match kind {
-                "ptestz" => zero(),
-                "ptestc" => carry(),
-                _ => e.xor(e.or(zero(), carry()), 1),
-            }
+            test_bits(e, kind, [a, b], is_zero)
         }
         ("psllv" | "psrlv" | "psrav", &[ty], &[value, counts]) if is_integers(ty) && are_all(ty, call.arguments) => {
             let last = ty.element_bits() - 1;
@@ -88,11 +86,60 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
                 _ => e.select(fits, e.ashr(value, within), e.sign_mask(value)),
             }
         }
-        ("permd" | "permps", &[ty], &[value, indexes])
-            if are_all(ty, &[value]) && ty.lanes() == 8 && e.ty(indexes) == Type::I32.vector(8) =>
+        ("permd" | "permps" | "vpermilvar", &[ty], &[value, indexes])
+            if is_in_vectors(ty) && are_all(ty, &[value]) && e.ty(indexes) == ty.as_int() =>
         {
-            let pick = |index| e.emit(Operation::new(O::G_EXTRACT_LANE, ty.element(), &[value, e.and(index, 7)]));
-            e.build(ty, &e.lanes(indexes).into_iter().map(pick).collect::<Values>())
+            let is_local = kind == "vpermilvar";
+            let group = if is_local { 128 / ty.element_bits() } else { ty.lanes() };
+            let indexes = e.and(e.lshr(indexes, u32::from(is_local && group == 2)), group - 1);
+            let pick = |(lane, index): (u32, VReg)| {
+                e.emit(Operation::new(O::G_EXTRACT_LANE, ty.element(), &[value, e.add(index, lane - lane % group)]))
+            };
+            e.build(ty, &(0..).zip(e.lanes(indexes)).map(pick).collect::<Values>())
+        }
+        ("gather", &[ty], &[other, base, indexes, mask, scale])
+            if is_in_vectors(ty)
+                && are_all(ty, &[other, mask])
+                && e.ty(base) == Type::I64
+                && is_integers(e.ty(indexes)) =>
+        {
+            let count = ty.lanes().min(e.ty(indexes).lanes());
+            let [other, indexes, mask] = [other, indexes, mask].map(|vector| e.slice(vector, 0, count));
+            let offsets = e.mul(e.resize(O::G_SEXT, Type::I64.vector(count), indexes), e.int_of(scale)?);
+            let addresses = e.add(e.convert(O::G_SPLAT, Type::I64.vector(count), base), offsets);
+            let loaded = e.intrinsic("masked.gather", &[ty.vector(count)], &[addresses, is_negative(mask), other])[0];
+            e.shuffle(loaded, e.like(loaded, 0), (0..ty.lanes()).map(|lane| Some(lane.min(count))))
+        }
+        ("vtestz" | "vtestc" | "vtestnzc", &[Type::I32], &[a, b]) if is_in_vectors(e.ty(a)) && e.ty(a) == e.ty(b) => {
+            let [a, b] = [a, b].map(|value| e.bitcast(Type::int(e.ty(value).lanes()), is_negative(value)));
+            test_bits(e, kind, [a, b], |bits| e.zext(Type::I32, e.test(Eq, bits, 0)))
+        }
+        ("vfmaddsub", &[ty], &[a, b, c]) if is_in_vectors(ty) && ty.has_floats() && are_all(ty, &[a, b, c]) => {
+            let in_turn = (0..ty.lanes()).map(|lane| Some(lane + lane % 2 * ty.lanes()));
+            e.apply(O::G_FMA, &[a, b, e.shuffle(e.apply(O::G_FNEG, &[c]), c, in_turn)])
+        }
+        ("ldu", &[ty], &[address]) if is_in_vectors(ty) && e.ty(address) == Type::I64 => {
+            e.load(ty, address, 0, &Memory::new(ty.bytes(), 1))
+        }
+        ("mpsadbw", &[ty], &[a, b, code]) if ty == Type::I16.vector(16) && are_all(Type::I8.vector(32), &[a, b]) => {
+            let (a, b, code) = (e.parts(a), e.parts(b), e.int_of(code)?);
+            let half = |index: usize| {
+                e.intrinsic(
+                    "x86.sse41.mpsadbw",
+                    &[Type::V8I16],
+                    &[a[index], b[index], e.int(Type::I8, code >> (3 * index) & 7)],
+                )[0]
+            };
+            e.join(ty, &[half(0), half(1)])
+        }
+        // These narrow, so each half of the input gives a quarter of 256 bits.
+        ("cvt" | "cvtt" | "vcvtps2ph", &[ty], &[wide, ref rest @ ..])
+            if is_in_vectors(ty) && is_in_vectors(e.ty(wide)) && (ty.bits(), e.ty(wide).bits()) == (128, 256) =>
+        {
+            let name =
+                if rest.is_empty() { format!("x86.sse2.{}", stem.replace('.', "")) } else { format!("x86.{kind}.128") };
+            let [low, high] = [0, 1].map(|half| e.intrinsic(&name, &[ty], &[&[e.parts(wide)[half]], rest].concat())[0]);
+            e.shuffle(low, high, (0..ty.lanes()).map(|lane| Some(lane + lane / (ty.lanes() / 2) * (ty.lanes() / 2))))
         }
         ("vpdpbusd", &[ty], &[sum, a, b])
             if ty.element() == Type::I32
@@ -109,20 +156,35 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
         ("pternlog", &[ty], &[a, b, c, table]) if is_integers(ty) && are_all(ty, &[a, b, c]) => {
             by_truth_table(e, e.int_of(table)?, &[a, b, c], ty)
         }
-        (_, &[ty], _) if ty.is_vector() && matches!(ty.bits(), 256 | 512) => {
+        (_, &[ty], _) if is_in_vectors(ty) && ty.bits() > 128 => {
             let (name, count) = (narrow_name(stem)?, ty.bits() as usize / 128);
             let parts: Vec<Values> = call.arguments.iter().map(|&argument| e.parts(argument)).collect();
             let piece = |index: usize| {
                 let arguments: Values = parts.iter().map(|parts| parts[index % parts.len()]).collect();
                 e.intrinsic(&name, &[ty.vector(ty.lanes() / count as u32)], &arguments)[0]
             };
-            let is_in_vectors =
-                matches!(ty.element(), Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64);
-            is_in_vectors.then(|| e.join(ty, &(0..count).map(piece).collect::<Values>()))?
+            e.join(ty, &(0..count).map(piece).collect::<Values>())
         }
         _ => return None,
     };
     Some(Values::from([value]))
+}
+
+/// Whether `ty` fills one, two or four of SSE's registers.
+fn is_in_vectors(ty: Type) -> bool {
+    ty.is_vector()
+        && matches!(ty.bits(), 128 | 256 | 512)
+        && matches!(ty.element(), Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64)
+}
+
+/// The flag that the end of `kind` names after a `ptest` or `vtest`: zero, carry, or neither.
+fn test_bits(e: &Emitter<'_>, kind: &str, [a, b]: [VReg; 2], is_zero: impl Fn(VReg) -> VReg) -> VReg {
+    let (zero, carry) = (|| is_zero(e.and(a, b)), || is_zero(e.and(e.not(a), b)));
+    match &kind["ptest".len()..] {
+        "z" => zero(),
+        "c" => carry(),
+        _ => e.xor(e.or(zero(), carry()), 1),
+    }
 }
 
 /// The mask of the lanes for which AVX's condition of that number holds.

@@ -4,6 +4,7 @@
 #![allow(non_upper_case_globals)]
 
 mod allocation;
+mod assemble;
 mod encode;
 mod families;
 mod features;

@@ -76,7 +76,6 @@ rows! {
     // Moves. Writing 8 or 16 bits leaves the rest of a register as it was; writing 32 clears it.
     MOV8rr MOV16rr MOV32rr MOV64rr
         = integer("mov", RM_REG, 0x89, "dr", N).with(Flags::CHEAP).with_if(N == 2, Flags::ZERO_EXTENDS);
-    MOV8ri = row("mov", IN_OPCODE, 0xb0, "di", [GPR32; 2], 0).flag(SUFFIX).with(CONSTANT);
     MOV16ri MOV32ri MOV64ri = integer("mov", IN_OPCODE, 0xb8, ["di", "di", "dq"][N], N + 1).with(CONSTANT);
     MOV8rm MOV16rm MOV32rm MOV64rm = integer("mov", REG_RM, 0x8b, "dm", N).with(Flags::REMATERIALISABLE);
     MOV8mr MOV16mr MOV32mr MOV64mr = integer("mov", RM_REG, 0x89, "wr", N);
@@ -92,16 +91,8 @@ rows! {
     LEA32r LEA64r = integer("lea", REG_RM, 0x8d, ["dh", "da"][N], N + 2).with(Flags::REMATERIALISABLE);
     CMOV16rr CMOV32rr CMOV64rr CMOV16rm CMOV32rm CMOV64rm = wider("cmov", 0x0f_40, ["dtrc", "dtmc"], N);
     SETCCr SETCCm = row("set", RM, 0x0f_90, ["dc", "wc"][N], [GPR32; 2], 0);
-    SETB_C32r SETB_C64r = integer("sbb", RM_REG, 0x19, "d", N + 2).reading(&[EFLAGS]).sets_flags();
     PUSH64r = row("pushq", IN_OPCODE, 0x50, "r", [GPR64; 2], 3).reading(&[RSP]).writing(&[RSP]).with(ORDERED);
     POP64r = row("popq", IN_OPCODE, 0x58, "d", [GPR64; 2], 3).reading(&[RSP]).writing(&[RSP]).with(ORDERED);
-    LEAVE = fixed("leave", 0xc9).reading(&[RBP]).writing(&[RSP, RBP]).with(ORDERED);
-    REP_MOVSB REP_MOVSQ
-        = fixed(["rep movsb", "rep movsq"][N], [0xf3_a4, 0xf3_48_a5][N])
-        .reading(&[RCX, RDI, RSI]).writing(&[RCX, RDI, RSI]).with(Flags::LOADS).with(Flags::STORES);
-    REP_STOSB REP_STOSQ
-        = fixed(["rep stosb", "rep stosq"][N], [0xf3_aa, 0xf3_48_ab][N])
-        .reading(&[RAX, RCX, RDI]).writing(&[RCX, RDI]).with(Flags::STORES);
 
     // Integer arithmetic.
     ADD8rr ADD16rr ADD32rr ADD64rr ADD8ri ADD16ri ADD32ri ADD64ri ADD8rm ADD16rm ADD32rm ADD64rm ADD8mr ADD16mr ADD32mr
@@ -158,10 +149,7 @@ rows! {
     PDEP32rrr PDEP64rrr = integer("pdep", VEX, 0xf2_0f_38_f5, "drr", 2 + N).flag(RM_FIRST).timed("mul");
     PEXT32rrr PEXT64rrr = integer("pext", VEX, 0xf3_0f_38_f5, "drr", 2 + N).flag(RM_FIRST).timed("mul");
     BZHI32rrr BZHI64rrr BZHI32rmr BZHI64rmr = flagless_shift("bzhi", 0x0f_38_f5, N).sets_flags();
-    BT16rr BT32rr BT64rr BT16ri BT32ri BT64ri = bit_test("bt", 4, N);
-    BTS16rr BTS32rr BTS64rr BTS16ri BTS32ri BTS64ri = bit_test("bts", 5, N);
-    BTR16rr BTR32rr BTR64rr BTR16ri BTR32ri BTR64ri = bit_test("btr", 6, N);
-    BTC16rr BTC32rr BTC64rr BTC16ri BTC32ri BTC64ri = bit_test("btc", 7, N);
+    BT16rr BT32rr BT64rr BT16ri BT32ri BT64ri = bit_test(N);
     BSF16rr BSF32rr BSF64rr BSF16rm BSF32rm BSF64rm
         = wider("bsf", 0x0f_bc, ["dr", "dm"], N).sets_flags().zeroing_above(0);
     BSR16rr BSR32rr BSR64rr BSR16rm BSR32rm BSR64rm
@@ -190,9 +178,6 @@ rows! {
         = integer("xadd", REG_RM, 0x0f_c1, "dtu", N).flag(REVERSED).locked().sets_flags();
     LOCK_CMPXCHG8mr LOCK_CMPXCHG16mr LOCK_CMPXCHG32mr LOCK_CMPXCHG64mr
         = integer("cmpxchg", RM_REG, 0x0f_b1, "ur", N).locked().reading(&[RAX]).writing(&[RAX, EFLAGS]);
-    LOCK_CMPXCHG16B
-        = on_memory("cmpxchg16b", 0x0f_c7, 1, "u").flag(WIDE).locked()
-        .reading(&[RAX, RDX, RBX, RCX]).writing(&[RAX, RDX, EFLAGS]);
     LFENCE MFENCE SFENCE = fixed(["lfence", "mfence", "sfence"][N], 0x0f_ae_e8 + 8 * N as u64).with(ORDERED);
     COMPILER_FENCE = fixed("# fence", 0).with(ORDERED);
 
@@ -210,6 +195,9 @@ rows! {
         .with(Flags::SIDE_EFFECTS);
     XGETBV = fixed("xgetbv", 0x0f_01_d0).reading(&[RCX]).writing(&[RAX, RDX]).with(Flags::SIDE_EFFECTS);
     RDTSCP = fixed("rdtscp", 0x0f_01_f9).writing(&[RAX, RCX, RDX]).with(ORDERED);
+    CPUID = fixed("cpuid", 0x0f_a2).reading(&[RAX, RCX]).writing(&[RAX, RBX, RCX, RDX]).with(ORDERED);
+    RDRAND16 RDRAND32 RDRAND64 = random("rdrand", 6, N + 1);
+    RDSEED16 RDSEED32 RDSEED64 = random("rdseed", 7, N + 1);
     MONITOR = fixed("monitor", 0x0f_01_c8).reading(&[RAX, RCX, RDX]).with(ORDERED);
     MWAIT = fixed("mwait", 0x0f_01_c9).reading(&[RAX, RCX]).with(ORDERED);
     EMMS = fixed("emms", 0x0f_77).x87();
@@ -225,7 +213,6 @@ rows! {
     // The thread's segment.
     MOV64rm_FS = integer("mov", REG_RM, 0x8b, "dm", 3).flag(FS);
     ADD64rm_FS = arithmetic("add", 0, 11).flag(FS);
-    CMP64rm_FS = arithmetic("cmp", 7, 11).flag(FS);
     TLS_GD = row("", TLS_CALL, 0, "l", [GPR64; 2], 3).writing(&[RAX]).with(CALLS);
 
     // Moves of floats and vectors.
@@ -261,7 +248,6 @@ rows! {
     CMPSSrri CMPSSrmi CMPSDrri CMPSDrmi CMPPSrri CMPPSrmi CMPPDrri CMPPDrmi
         = float(["cmpss", "cmpsd", "cmpps", "cmppd"], 0xc2, ["dtrb", "dtmb"], N);
     ANDSSrr ANDSSrm ANDSDrr ANDSDrm ANDPSrr ANDPSrm = logic("andps", 0x0f_54, N).commutative();
-    ANDNSSrr ANDNSSrm ANDNSDrr ANDNSDrm ANDNPSrr ANDNPSrm = logic("andnps", 0x0f_55, N);
     ORSSrr ORSSrm ORSDrr ORSDrm ORPSrr ORPSrm = logic("orps", 0x0f_56, N).commutative();
     XORSSrr XORSSrm XORSDrr XORSDrm XORPSrr XORPSrm = logic("xorps", 0x0f_57, N).commutative();
     UCOMISSrr UCOMISSrm = sse("ucomiss", REG_RM, 0x0f_2e, ["rr", "rm"][N], [FPR32; 2], 2).sets_flags();
@@ -378,26 +364,16 @@ rows! {
     PABSDrr PABSDrm = vector("pabsd", 0x66_0f_38_1e, ["dr", "dm"], N);
     PHMINPOSUWrr PHMINPOSUWrm = vector("phminposuw", 0x66_0f_38_41, ["dr", "dm"], N);
     PMOVSXBWrr PMOVSXBWrm = convert("pmovsxbw", 0x66_0f_38_20, [VEC128; 2], 3, N);
-    PMOVSXBDrr PMOVSXBDrm = convert("pmovsxbd", 0x66_0f_38_21, [VEC128; 2], 2, N);
-    PMOVSXBQrr PMOVSXBQrm = convert("pmovsxbq", 0x66_0f_38_22, [VEC128; 2], 1, N);
     PMOVSXWDrr PMOVSXWDrm = convert("pmovsxwd", 0x66_0f_38_23, [VEC128; 2], 3, N);
-    PMOVSXWQrr PMOVSXWQrm = convert("pmovsxwq", 0x66_0f_38_24, [VEC128; 2], 2, N);
     PMOVSXDQrr PMOVSXDQrm = convert("pmovsxdq", 0x66_0f_38_25, [VEC128; 2], 3, N);
     PMOVZXBWrr PMOVZXBWrm = convert("pmovzxbw", 0x66_0f_38_30, [VEC128; 2], 3, N);
-    PMOVZXBDrr PMOVZXBDrm = convert("pmovzxbd", 0x66_0f_38_31, [VEC128; 2], 2, N);
-    PMOVZXBQrr PMOVZXBQrm = convert("pmovzxbq", 0x66_0f_38_32, [VEC128; 2], 1, N);
     PMOVZXWDrr PMOVZXWDrm = convert("pmovzxwd", 0x66_0f_38_33, [VEC128; 2], 3, N);
-    PMOVZXWQrr PMOVZXWQrm = convert("pmovzxwq", 0x66_0f_38_34, [VEC128; 2], 2, N);
     PMOVZXDQrr PMOVZXDQrm = convert("pmovzxdq", 0x66_0f_38_35, [VEC128; 2], 3, N);
     PSHUFDrri PSHUFDrmi = vector("pshufd", 0x66_0f_70, ["drb", "dmb"], N);
     PSHUFLWrri PSHUFLWrmi = vector("pshuflw", 0xf2_0f_70, ["drb", "dmb"], N);
     PSHUFHWrri PSHUFHWrmi = vector("pshufhw", 0xf3_0f_70, ["drb", "dmb"], N);
     PALIGNRrri PALIGNRrmi = vector("palignr", 0x66_0f_3a_0f, ["dtrb", "dtmb"], N);
-    PBLENDWrri PBLENDWrmi = vector("pblendw", 0x66_0f_3a_0e, ["dtrb", "dtmb"], N);
     MPSADBWrri MPSADBWrmi = vector("mpsadbw", 0x66_0f_3a_42, ["dtrb", "dtmb"], N);
-    PBLENDVBrr PBLENDVBrm = vector("pblendvb", 0x66_0f_38_10, ["dtr", "dtm"], N).flag(BY_XMM0).reading(&[XMM0]);
-    BLENDVPSrr BLENDVPSrm = vector("blendvps", 0x66_0f_38_14, ["dtr", "dtm"], N).flag(BY_XMM0).reading(&[XMM0]);
-    BLENDVPDrr BLENDVPDrm = vector("blendvpd", 0x66_0f_38_15, ["dtr", "dtm"], N).flag(BY_XMM0).reading(&[XMM0]);
     PTESTrr PTESTrm = vector("ptest", 0x66_0f_38_17, ["rr", "rm"], N).sets_flags();
     PCMPESTRMrri = vector("pcmpestrm", 0x66_0f_3a_60, ["rrb"; 2], 0).reading(&[RAX, RDX]).writing(&[XMM0, EFLAGS]);
     PCMPESTRIrri = vector("pcmpestri", 0x66_0f_3a_61, ["rrb"; 2], 0).reading(&[RAX, RDX]).writing(&[RCX, EFLAGS]);
@@ -415,7 +391,6 @@ rows! {
     MOVDI2PDIrr MOVDI2PDIrm = convert("movd", 0x66_0f_6e, [VEC128, GPR32], 2, N);
     MOV64toPQIrr = convert("movq", 0x66_0f_6e, [VEC128, GPR64], 3, 0).flag(WIDE);
     MOVQrr MOVQrm = convert("movq", 0xf3_0f_7e, [VEC128; 2], 3, N);
-    MOVNTDQmr = transfer("movntdq", [0, 0x66_0f_e7], VEC128, 4, 1).flag(ALIGNED);
     MASKMOVDQU = vector("maskmovdqu", 0x66_0f_f7, ["rr"; 2], 0).reading(&[RDI]).with(ORDERED);
     CRC32r8 CRC32r16 CRC32r32 CRC32r64 = checksum(N);
     AESENCrr AESENCrm = packed("aesenc", 0x38_dc, N);
@@ -439,13 +414,13 @@ rows! {
         = fixed(["vextractf128 $1, %ymm0, %xmm15", "vextractf128 $1, %ymm1, %xmm15", "vextractf128 $1, %ymm2, %xmm15", "vextractf128 $1, %ymm3, %xmm15", "vextractf128 $1, %ymm4, %xmm15", "vextractf128 $1, %ymm5, %xmm15", "vextractf128 $1, %ymm6, %xmm15", "vextractf128 $1, %ymm7, %xmm15"][N], 0xc4_c3_7d_19_c7_01 | (N as u64) << 11)
         .reading(&[UPPER_HALVES[N]]).writing(&[XMM15]).with(ORDERED);
     VZEROUPPER = fixed("vzeroupper", 0xc5_f8_77).with(ORDERED);
+    VZEROALL = fixed("vzeroall", 0xc5_fc_77).writing(&XMM).with(ORDERED);
+    TO_HALVES0 TO_HALVES1 TO_HALVES2 TO_HALVES3 TO_HALVES4
+        = fixed(["vcvtps2ph $0, %xmm15, %xmm15", "vcvtps2ph $1, %xmm15, %xmm15", "vcvtps2ph $2, %xmm15, %xmm15", "vcvtps2ph $3, %xmm15, %xmm15", "vcvtps2ph $4, %xmm15, %xmm15"][N], 0xc4_43_79_1d_ff_00 + N as u64)
+        .reading(&[XMM15]).writing(&[XMM15]).with(Flags::SIDE_EFFECTS);
     CLFLUSH = on_memory("clflush", 0x0f_ae, 7, "a").with(ORDERED);
 
     // Float vectors, beside those under float arithmetic.
-    UNPCKLPSrr UNPCKLPSrm = vector("unpcklps", 0x0f_14, ["dtr", "dtm"], N);
-    UNPCKHPSrr UNPCKHPSrm = vector("unpckhps", 0x0f_15, ["dtr", "dtm"], N);
-    UNPCKLPDrr UNPCKLPDrm = vector("unpcklpd", 0x66_0f_14, ["dtr", "dtm"], N);
-    UNPCKHPDrr UNPCKHPDrm = vector("unpckhpd", 0x66_0f_15, ["dtr", "dtm"], N);
     HADDPSrr HADDPSrm = vector("haddps", 0xf2_0f_7c, ["dtr", "dtm"], N);
     HADDPDrr HADDPDrm = vector("haddpd", 0x66_0f_7c, ["dtr", "dtm"], N);
     HSUBPSrr HSUBPSrm = vector("hsubps", 0xf2_0f_7d, ["dtr", "dtm"], N);
@@ -453,9 +428,6 @@ rows! {
     ADDSUBPSrr ADDSUBPSrm = vector("addsubps", 0xf2_0f_d0, ["dtr", "dtm"], N);
     ADDSUBPDrr ADDSUBPDrm = vector("addsubpd", 0x66_0f_d0, ["dtr", "dtm"], N);
     SHUFPSrri SHUFPSrmi = vector("shufps", 0x0f_c6, ["dtrb", "dtmb"], N);
-    SHUFPDrri SHUFPDrmi = vector("shufpd", 0x66_0f_c6, ["dtrb", "dtmb"], N);
-    BLENDPSrri BLENDPSrmi = vector("blendps", 0x66_0f_3a_0c, ["dtrb", "dtmb"], N);
-    BLENDPDrri BLENDPDrmi = vector("blendpd", 0x66_0f_3a_0d, ["dtrb", "dtmb"], N);
     DPPSrri DPPSrmi = vector("dpps", 0x66_0f_3a_40, ["dtrb", "dtmb"], N);
     DPPDrri DPPDrmi = vector("dppd", 0x66_0f_3a_41, ["dtrb", "dtmb"], N);
     ROUNDPSrri ROUNDPSrmi = vector("roundps", 0x66_0f_3a_08, ["drb", "dmb"], N);
@@ -473,8 +445,6 @@ rows! {
     RCPSSrr = convert("rcpss", 0xf3_0f_53, [FPR32; 2], 2, 0);
     RSQRTSSrr = convert("rsqrtss", 0xf3_0f_52, [FPR32; 2], 2, 0);
     INSERTPSrri = vector("insertps", 0x66_0f_3a_21, ["dtrb"; 2], 0);
-    MOVHLPSrr = vector("movhlps", 0x0f_12, ["dtr"; 2], 0);
-    MOVLHPSrr = vector("movlhps", 0x0f_16, ["dtr"; 2], 0);
     MOVMSKPSrr = sse("movmskps", REG_RM, 0x0f_50, "ds", [GPR32, VEC128], 4).zeroing_above(4);
     MOVMSKPDrr = sse("movmskpd", REG_RM, 0x66_0f_50, "ds", [GPR32, VEC128], 4).zeroing_above(2);
 
@@ -485,28 +455,18 @@ rows! {
     FSTP32m = on_memory("fstps", 0xd9, 3, "w").x87();
     FSTP64m = on_memory("fstpl", 0xdd, 3, "w").x87();
     FSTP80m = on_memory("fstpt", 0xdb, 7, "w").x87();
-    FILD16m = on_memory("filds", 0xdf, 0, "m").x87();
     FILD32m = on_memory("fildl", 0xdb, 0, "m").x87();
     FILD64m = on_memory("fildll", 0xdf, 5, "m").x87();
-    FISTP16m = on_memory("fistps", 0xdf, 3, "w").x87();
     FISTP32m = on_memory("fistpl", 0xdb, 3, "w").x87();
     FISTP64m = on_memory("fistpll", 0xdf, 7, "w").x87();
-    FISTTP64m = on_memory("fisttpll", 0xdd, 1, "w").x87();
-    FADD32m = on_memory("fadds", 0xd8, 0, "m").x87();
     FLDCW = on_memory("fldcw", 0xd9, 5, "m").x87();
     FNSTCW = on_memory("fnstcw", 0xd9, 7, "w").x87();
     FADDP = fixed("faddp %st, %st(1)", 0xde_c1).x87();
     FMULP = fixed("fmulp %st, %st(1)", 0xde_c9).x87();
     FSUBP = fixed("fsubrp %st, %st(1)", 0xde_e9).x87();
     FDIVP = fixed("fdivrp %st, %st(1)", 0xde_f9).x87();
-    FCHS = fixed("fchs", 0xd9_e0).x87();
-    FABS = fixed("fabs", 0xd9_e1).x87();
     FSQRT = fixed("fsqrt", 0xd9_fa).x87();
-    FRNDINT = fixed("frndint", 0xd9_fc).x87();
-    FLDZ = fixed("fldz", 0xd9_ee).x87();
-    FLD1 = fixed("fld1", 0xd9_e8).x87();
     FXCH = fixed("fxch %st(1)", 0xd9_c9).x87();
-    FDUP = fixed("fld %st(0)", 0xd9_c0).x87();
     FPOP = fixed("fstp %st(0)", 0xdd_d8).x87();
     FUCOMIP = fixed("fucomip %st(1), %st", 0xdf_e9).x87().writing(&[FPSTACK, EFLAGS]);
 }

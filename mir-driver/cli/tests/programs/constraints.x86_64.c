@@ -36,6 +36,8 @@ __attribute__((force_align_arg_pointer)) long realigned(long a, long b, long c, 
 }
 
 __asm__(".text\nmisaligning: pushq %rdi; pushq %rdi; call realigned; addq $16, %rsp; ret");
+__asm__(".intel_syntax\nsuccessor: lea rax, [rdi + 1]; ret\n.att_syntax");
+long successor(long) __attribute__((visibility("hidden")));
 long misaligning(long) __attribute__((visibility("hidden")));
 
 typedef struct { _Alignas(64) long word; } Aligned;
@@ -56,5 +58,5 @@ int main(void) {
   for (int round = 0; round < 10; round++) printf("%.18Lg\n", stacked(round * 0.3L, round - 2.25));
   printf("%x\n", bytes(0x12345678, 0x9abcdef0));
   printf("%ld\n", passes_aligned(4));
-  printf("%ld\n", misaligning(77));
+  printf("%ld\n", successor(misaligning(77)));
 }

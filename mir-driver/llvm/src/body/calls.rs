@@ -15,6 +15,7 @@ use crate::types::Ty;
 use crate::{Result, refuse};
 
 /// A call as the text has it, but for its callee.
+#[derive(Clone)]
 pub(super) struct Call {
     pub(super) result: Parameter,
     pub(super) arguments: SmallVec<[(Parameter, Value); 8]>,
@@ -64,6 +65,9 @@ impl<'a> Body<'a> {
         if let Some(span) = call.facts.forbidden_by {
             let why = excerpt(span.of(self.parser.text));
             return refuse(self.start, format_args!("an attribute forbids this call: {why}"));
+        }
+        if call.facts.is_untracked && matches!(callee, Callee::Function(_, None)) {
+            return refuse(self.start, "an indirect call with `nocf_check` is not supported");
         }
         if let Some(at) = call.bundles
             && !matches!(callee, Callee::Intrinsic(Intrinsic { lowering: Lowering::Nothing, .. }, _))

@@ -1,6 +1,6 @@
 //! Inline assembly: its constraints, checked against the call's arguments and results.
 
-use mir_core::{AsmOperand, AsmRole, FunctionFlags, InlineAsm, InstFlags, Opcode, Operand, Type};
+use mir_core::{AsmOperand, AsmRole, FunctionFlags, InlineAsm, InstFlags, Memory, Opcode, Operand, Type, VReg};
 
 use super::calls::Call;
 use super::locals::Value;
@@ -35,11 +35,42 @@ impl Body<'_> {
             && call.facts.touches_no_memory
             && !asm.operands.iter().any(|operand| operand.is_indirect)
             && !asm.clobbers.iter().any(|clobber| clobber == "memory");
+        let mut arguments: Vec<VReg> = call.arguments.iter().map(|(_, value)| value.leaf()).collect();
+        self.match_in_memory(&mut asm, &mut arguments);
         operands.push(Operand::Asm(self.function.add_inline_asm(asm)));
-        operands.extend(call.arguments.iter().map(|(_, value)| Operand::from(value.leaf())));
+        operands.extend(arguments.into_iter().map(Operand::from));
         let inst = self.emit(Opcode::G_INLINE_ASM, &operands);
         self.function.set_flags(inst, if is_pure { InstFlags::PURE } else { InstFlags::empty() });
         Ok(result)
+    }
+
+    /// Puts an operand that is read and written into memory, if it may be there and no register is sure to hold it.
+    fn match_in_memory(&mut self, asm: &mut InlineAsm, arguments: &mut [VReg]) {
+        let takes_argument =
+            |&index: &usize| asm.operands[index].role == AsmRole::Input || asm.operands[index].is_indirect;
+        let owners: Vec<usize> = (0..asm.operands.len()).filter(takes_argument).collect();
+        for (place, &input) in owners.iter().enumerate() {
+            let matched =
+                asm.operands[input].constraint.parse().ok().and_then(|output| owners.binary_search(&output).ok());
+            let Some((output, address)) = matched.map(|place| (owners[place], arguments[place])) else { continue };
+            let AsmOperand { ty, ref constraint, .. } = asm.operands[output];
+            let fits_register = matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64)
+                || matches!(ty, Type::F32 | Type::F64) && !asm.template.trim().is_empty();
+            if fits_register && !asm.operands[input].is_indirect
+                || !constraint.contains('m')
+                || constraint.contains('{')
+            {
+                continue;
+            }
+            if !asm.operands[input].is_indirect {
+                let store = self.emit(Opcode::G_STORE, &[arguments[place].into(), address.into()]);
+                self.describe(store, address, Memory::new(self.function.ty(arguments[place]).bytes(), 1));
+            }
+            arguments[place] = address;
+            for index in [input, output] {
+                (asm.operands[index].constraint, asm.operands[index].is_indirect) = ("m".into(), true);
+            }
+        }
     }
 }
 
@@ -69,7 +100,11 @@ fn read_constraints(
         let is_indirect = marks.contains('*');
         let ty = if role == AsmRole::Input || is_indirect {
             let argument = arguments.next().filter(|argument| argument.ty.is_leaf()).ok_or(MISFIT)?;
-            if is_indirect { argument.pointee.ok_or(MISFIT)?.mir } else { argument.ty.mir }
+            if is_indirect {
+                argument.pointee.filter(|_| !argument.ty.is_vector()).ok_or(MISFIT)?.mir
+            } else {
+                argument.ty.mir
+            }
         } else {
             *results.next().ok_or(MISFIT)?
         };

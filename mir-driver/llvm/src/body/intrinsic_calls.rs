@@ -3,24 +3,36 @@
 use mir_core::{Condition, FunctionFlags, InstFlags, Memory, MemoryFlags, Opcode, Operand, Type, VReg};
 use smallvec::SmallVec;
 
-use super::arithmetic::{can_convert, float_condition};
+use super::arithmetic::can_convert;
 use super::calls::Call;
 use super::locals::Value;
 use super::{Body, Operands};
 use crate::intrinsics::{Intrinsic, Lowering};
 use crate::names::excerpt;
-use crate::syntax::cursor::Cursor;
+
 use crate::types::Ty;
 use crate::{Result, refuse};
 
 impl Body<'_> {
     pub(super) fn intrinsic_call(&mut self, call: &mut Call, intrinsic: &Intrinsic) -> Result<Value> {
-        let name = intrinsic.name.of(self.parser.text);
-        let condition = if intrinsic.is_constrained { self.drop_constraints(call, intrinsic)? } else { None };
+        if intrinsic.is_constrained {
+            return self.constrained_call(call, intrinsic);
+        }
         if let Lowering::Masked(address) = intrinsic.lowering {
             self.drop_alignment_argument(call, address);
         }
         self.check_intrinsic(call, intrinsic)?;
+        self.emit_intrinsic(call, intrinsic, None)
+    }
+
+    /// Emits a call that has been checked. A comparison has a `condition`.
+    pub(super) fn emit_intrinsic(
+        &mut self,
+        call: &Call,
+        intrinsic: &Intrinsic,
+        condition: Option<Condition>,
+    ) -> Result<Value> {
+        let name = intrinsic.name.of(self.parser.text);
         let (ty, fast_math) = (call.result.ty, call.fast_math);
         let argument = |index: usize| call.arguments[index].1.leaf();
         let is_set = |body: &Self, index: usize| body.function.int(argument(index)) != Some(0);
@@ -32,7 +44,7 @@ impl Body<'_> {
             Lowering::Nothing => self.function.new_int(ty.mir, 0),
             Lowering::Identity => argument(0),
             Lowering::Plain(opcode) => {
-                return self.emit_call(call, opcode, fast_math, condition, intrinsic.value_count());
+                return self.emit_call(call, opcode, fast_math, condition.map(Operand::from), intrinsic.value_count());
             }
             Lowering::CountZeros(opcode) => {
                 let flags = if is_set(self, 1) { InstFlags::ZERO_IS_POISON } else { InstFlags::empty() };
@@ -68,7 +80,7 @@ impl Body<'_> {
         Ok(Value::of(ty, result))
     }
 
-    fn check_intrinsic(&self, call: &Call, intrinsic: &Intrinsic) -> Result {
+    pub(super) fn check_intrinsic(&self, call: &Call, intrinsic: &Intrinsic) -> Result {
         let (ty, types) = (call.result.ty, &self.parser.types);
         let mut results = SmallVec::<[Ty; 4]>::new();
         match types.leaf_count(ty) {
@@ -177,27 +189,5 @@ impl Body<'_> {
         if call.arguments.get(address + 1).is_some_and(|(argument, _)| argument.ty == Ty::I32) {
             call.arguments.remove(address + 1);
         }
-    }
-
-    /// Makes a constrained operation a plain one in a function whose float operations stay where they are.
-    /// Returns a comparison's condition.
-    fn drop_constraints(&mut self, call: &mut Call, intrinsic: &Intrinsic) -> Result<Option<Operand>> {
-        let (text, mut condition, mut is_strict) = (self.parser.text, None, false);
-        while let Some(&(_, Value { ty: Ty::METADATA, id })) = call.arguments.last() {
-            let word = Cursor { text, at: id as usize }.as_string().unwrap_or_default();
-            is_strict |= word == b"fpexcept.strict";
-            condition = condition.or(float_condition(word));
-            call.arguments.pop();
-        }
-        // The code for these may raise other exceptions than the operation would.
-        let name = intrinsic.name.of(text);
-        if is_strict && matches!(name, b"fcmps" | b"fptoui" | b"uitofp") {
-            return refuse(self.start, format_args!("`{}` with strict exceptions is not supported", excerpt(name)));
-        }
-        if condition.is_some() != (intrinsic.lowering == Lowering::Plain(Opcode::G_FCMP)) {
-            return refuse(self.start, "the metadata does not fit the constrained operation");
-        }
-        self.function.attributes.flags |= FunctionFlags::STRICT_FLOAT;
-        Ok(condition.map(Operand::from))
     }
 }

@@ -6,6 +6,7 @@ mod arithmetic;
 mod attachments;
 mod calls;
 mod constants;
+mod constrained;
 mod control;
 mod exceptions;
 mod finish;
@@ -152,7 +153,8 @@ impl Body<'_> {
         for (number, (parameter, name)) in self.top.parameters[self.header.parameters.clone()].iter().enumerate() {
             parameter.flatten(&self.parser.types, self.start, &mut self.function.signature.params)?;
             let value = self.new_results(parameter.ty, &mut operands)?;
-            if parameter.ty == Ty::PTR {
+            // A copy lies in the frame, which the lowering of calls writes under another name.
+            if parameter.ty == Ty::PTR && !parameter.is_by_value() {
                 let base = if parameter.is_noalias { MemoryBase::NoAliasArgument } else { MemoryBase::Argument };
                 self.origins.set_root(value.leaf(), base(number as u32));
             }

@@ -72,6 +72,7 @@ impl Scanner<'_> {
                     attributes.check_for_definition(self.parser.text)?;
                     info.definition = Definition::Code;
                     self.top.bodies.push(number);
+                    self.default_section(symbol, attributes.section("implicit-section-name", self.parser.text))?;
                 }
             }
             (None, Name::Text(span)) if global.kind == GlobalKind::Declared => {

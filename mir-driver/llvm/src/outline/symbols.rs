@@ -4,7 +4,7 @@ use mir_core::{Comdat, Data, Definition, Initialiser, Linkage, Symbol, SymbolInf
 
 use super::Scanner;
 use super::index::Global;
-use crate::names::Name;
+use crate::names::{Name, Span};
 use crate::types::Ty;
 use crate::{Result, refuse};
 
@@ -105,6 +105,14 @@ impl Scanner<'_> {
         Ok(true)
     }
 
+    /// Puts `symbol` in the section that an attribute names, unless it has one of its own.
+    pub(super) fn default_section(&mut self, symbol: Symbol, name: Option<Span>) -> Result {
+        if let Some(name) = name.filter(|_| self.top.module[symbol].section.is_none()) {
+            self.top.module[symbol].section = Some(self.parser.decode(name)?.into());
+        }
+        Ok(())
+    }
+
     pub(super) fn comdats(&mut self) -> Result {
         for &(name, at) in &self.parser.index.comdats {
             self.parser.at = at;
@@ -133,7 +141,9 @@ impl Scanner<'_> {
         };
         while self.parser.at < global.end {
             if self.parser.peek() == b'#' {
-                self.parser.attribute_group(&self.top.groups)?;
+                let section =
+                    self.parser.attribute_group(&self.top.groups)?.section(section_key(&definition), self.parser.text);
+                self.default_section(symbol, section.filter(|_| prefix.tls_model.is_none()))?;
                 continue;
             }
             self.parser.expect(b',')?;
@@ -303,5 +313,15 @@ impl Scanner<'_> {
             (initialiser.priority, initialiser.associated) = (priority, associated);
             initialiser
         }))
+    }
+}
+
+/// The attribute that names the section for a variable with such contents.
+fn section_key(definition: &Definition) -> &'static str {
+    match definition {
+        Definition::Data(data) if data.is_constant && data.relocations.is_empty() => "rodata-section",
+        Definition::Data(data) if data.is_constant => "relro-section",
+        Definition::Data(data) if data.relocations.is_empty() && data.chunks.is_empty() => "bss-section",
+        _ => "data-section",
     }
 }

@@ -27,6 +27,8 @@ pub(crate) struct CallFacts {
     pub(crate) returns_twice: bool,
     pub(crate) is_cold: bool,
     pub(crate) touches_no_memory: bool,
+    /// Whether the callee may lack the mark that an indirect call must arrive at.
+    pub(crate) is_untracked: bool,
     /// The attribute that forbids calling it.
     pub(crate) forbidden_by: Option<Span>,
 }
@@ -37,6 +39,7 @@ impl CallFacts {
         self.never_returns |= other.never_returns;
         self.returns_twice |= other.returns_twice;
         self.is_cold |= other.is_cold;
+        self.is_untracked |= other.is_untracked;
         self.touches_no_memory |= other.touches_no_memory;
         self.forbidden_by = self.forbidden_by.or(other.forbidden_by);
     }
@@ -55,6 +58,8 @@ pub(crate) struct FunctionAttributes {
     pub(crate) wants_unwind_table: bool,
     pub(crate) is_bound_eagerly: bool,
     pub(crate) forbids_tail_calls: bool,
+    /// The keys and values that `#pragma clang section` leaves.
+    sections: Vec<(Span, Span)>,
     /// An attribute that a definition cannot be compiled with.
     unsupported: Option<Span>,
 }
@@ -68,7 +73,7 @@ const HARMLESS: &str = "allockind allocsize alwaysinline argmemonly builtin conv
     sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type skipprofile speculatable vscale_range \
     writeonly";
 
-const UNSUPPORTED: &str = "fn_ret_thunk_extern hybrid_patchable naked nocf_check presplitcoroutine safestack \
+const UNSUPPORTED: &str = "fn_ret_thunk_extern hybrid_patchable naked presplitcoroutine safestack \
     sanitize_memtag shadowcallstack speculative_load_hardening";
 
 /// The beginnings of the string attributes that change LLVM's code in ways that mirc does not implement.
@@ -89,7 +94,13 @@ impl FunctionAttributes {
         self.wants_unwind_table |= other.wants_unwind_table;
         self.is_bound_eagerly |= other.is_bound_eagerly;
         self.forbids_tail_calls |= other.forbids_tail_calls;
+        self.sections.extend(&other.sections);
         self.unsupported = self.unsupported.or(other.unsupported);
+    }
+
+    /// The name of the section that the attribute `key` asks for.
+    pub(crate) fn section(&self, key: &str, text: &[u8]) -> Option<Span> {
+        self.sections.iter().find(|(own, name)| own.of(text) == key.as_bytes() && name.len() > 0).map(|pair| pair.1)
     }
 
     /// Refuses what a definition cannot be compiled with.
@@ -157,6 +168,7 @@ impl Parser<'_> {
                 let mut inside = self.cursor;
                 into.call.touches_no_memory = inside.eat(b'(') && inside.eat_word("none") && inside.eat(b')');
             }
+            b"nocf_check" => (into.call.is_untracked, into.unsupported) = (true, Some(span)),
             b"nonlazybind" => into.is_bound_eagerly = true,
             b"optnone" => into.flags |= Flags::NO_OPTIMISATION,
             b"optsize" | b"minsize" => into.flags |= Flags::OPTIMISE_SIZE,
@@ -199,6 +211,9 @@ impl Parser<'_> {
         match (key, value) {
             (b"target-cpu", _) => into.cpu = Some(self.decode(value_span)?.into()),
             (b"target-features", _) => into.features = Some(self.decode(value_span)?.into()),
+            (b"bss-section" | b"data-section" | b"rodata-section" | b"relro-section" | b"implicit-section-name", _) => {
+                into.sections.push((key_span, value_span))
+            }
             (_, b"false" | b"none" | b"skip" | b"xray-never") => {}
             (b"frame-pointer", b"non-leaf" | b"non-leaf-no-reserve") => into.flags |= Flags::FRAME_POINTER_UNLESS_LEAF,
             (b"frame-pointer", _) => into.flags |= Flags::FRAME_POINTER,

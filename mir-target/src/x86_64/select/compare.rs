@@ -226,6 +226,8 @@ fn minimum_or_maximum(s: &mut Selector<'_>, result: VReg, test: VReg, mut arms: 
         return false;
     }
     let opcode = match condition {
+        // They signal on any NaN.
+        _ if s.attributes.flags.contains(mir_core::FunctionFlags::STRICT_FLOAT) => return false,
         Condition::FOlt => MINSSrr,
         Condition::FOgt => MAXSSrr,
         _ => return false,

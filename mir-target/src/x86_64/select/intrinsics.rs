@@ -1,4 +1,4 @@
-//! The intrinsics on scalars that x86-64 selects itself.
+//! The intrinsics that x86-64 selects itself, but for SSE's.
 
 use mir_core::{Error, Inst, Memory, Operand, Type, VReg};
 
@@ -26,6 +26,14 @@ pub(in crate::x86_64) const INTRINSICS: &[&str] = &[
     "x86.rdtscp",
     "x86.xgetbv",
     "x86.avx.vzeroupper",
+    "x86.avx.vzeroall",
+    "x86.vcvtps2ph.128",
+    "x86.rdrand.16",
+    "x86.rdrand.32",
+    "x86.rdrand.64",
+    "x86.rdseed.16",
+    "x86.rdseed.32",
+    "x86.rdseed.64",
     "x86.bmi.bzhi.32",
     "x86.bmi.bzhi.64",
     "x86.bmi.bextr.32",
@@ -47,6 +55,15 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
     let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
     let second = s.results(inst).nth(1);
+    if let ("x86.vcvtps2ph.128", Some(result), None, &[floats, mode]) =
+        (s.intrinsic_name(inst), result, second, &inputs[..])
+        && let (Type::V8I16, Type::V4F32, Some(mode)) = (s.ty(result), s.ty(floats), s.int(mode))
+    {
+        s.copy(XMM15, floats);
+        emit!(s, TO_HALVES0.after((mode as usize & 7).min(4)));
+        s.copy(result, XMM15);
+        return Ok(());
+    }
     if !s.results(inst).chain(s.inputs(inst)).all(|value| s.ty(value).is_int()) {
         return Err(s.unsupported(inst));
     }
@@ -93,6 +110,14 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
             };
             emit!(s, by_width(row, s.ty(result)), result, first, second);
         }
+        (name, Some(result), [])
+            if let Some(is_valid) = second.filter(|_| name.starts_with("x86.rd") && s.ty(result).bits() >= 16) =>
+        {
+            let first = if name.starts_with("x86.rdseed") { RDSEED16 } else { RDRAND16 };
+            emit!(s, first.after(s.ty(result).bytes().ilog2() as usize - 1), result);
+            emit!(s, MOVZX32rr8, is_valid, s.compute(SETCCr, Type::I8, &[cc::B.into()]));
+        }
+        ("x86.avx.vzeroall", None, []) => _ = emit!(s, VZEROALL),
         ("x86.mmx.emms", None, []) => _ = emit!(s, EMMS),
         ("x86.sse3.monitor", None, [_, _, _]) | ("x86.sse3.mwait", None, [_, _]) => {
             let (row, registers) =
