@@ -157,12 +157,15 @@ impl Source {
         keys.into_iter().map(|key| key.2).collect()
     }
 
-    /// Whether the function at `index` was given with a target's own instructions.
+    /// Whether the function at `index` was given with a target's own instructions or registers.
     pub(crate) fn has_target_code(&self, index: usize) -> bool {
         let Self::Program(program) = self else { return false };
         let function = &program.functions[index];
-        function.properties.contains(Properties::SELECTED)
-            || function.all_insts().any(|inst| function.opcode(inst).target_row().is_some())
+        let is_of_target = |inst| {
+            function.opcode(inst).target_row().is_some()
+                || function.operands(inst).iter().any(|operand| operand.preg().is_some())
+        };
+        function.properties.contains(Properties::SELECTED) || function.all_insts().any(is_of_target)
     }
 
     /// Makes `function` the one at `index`.

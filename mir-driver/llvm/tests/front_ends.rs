@@ -26,6 +26,14 @@ fn clang_output_reads() {
 }
 
 #[test]
+fn a_summary_for_link_time_optimisation_is_passed_over() {
+    let function = "define void @f() {\nret void\n}\n";
+    let summary = "^0 = module: (path: \"a.bc\", hash: (0, 0, 0, 0, 0))\n^1 = gv: (name: \"f\")\n^2 = blockcount: 1\n";
+    let program = crate::read(&format!("{function}{summary}module asm \"nop\"\n"));
+    assert_eq!((program.functions.len(), program.module.assembly.trim()), (1, "nop"));
+}
+
+#[test]
 fn rustc_output_reads() {
     for option in ["-O", "-g"] {
         let mut rustc = Command::new("rustc");

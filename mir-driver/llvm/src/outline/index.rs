@@ -203,7 +203,8 @@ fn skip_entity(cursor: &mut Cursor) -> Result {
         } else {
             match cursor.word() {
                 b"" => cursor.skip_token().map(|()| false)?,
-                b"define" | b"declare" | b"attributes" | b"source_filename" | b"module" | b"uselistorder" => true,
+                b"define" | b"declare" | b"attributes" | b"source_filename" | b"uselistorder" => true,
+                b"module" => cursor.peek() != b':',
                 b"target" => cursor.peek() != b'(',
                 _ => false,
             }
