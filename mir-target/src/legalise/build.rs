@@ -140,7 +140,7 @@ impl Emitter<'_> {
     }
 
     /// The address of a new frame slot, and an access to it.
-    pub(super) fn temporary(&self, bytes: u32) -> (VReg, Memory) {
+    pub(crate) fn temporary(&self, bytes: u32) -> (VReg, Memory) {
         let align = bytes.next_power_of_two().min(16);
         let slot = self.function_mut().frame.add_slot(SlotKind::Local, bytes.into(), align);
         (self.constant(self.registers.word, Constant::Slot(slot, 0)), Memory::of_slot(slot, bytes, align.into()))

@@ -132,16 +132,18 @@ impl Emitter<'_> {
                 let bits = self.bitcast(Type::int(self.ty(vector).lanes()), is_set);
                 self.zext(ty, self.apply(O::G_CTTZ, &[bits]))
             }
-            ("masked.load" | "masked.gather", &[ty], &[place, mask, other]) if all_are(ty, &[other]) => {
+            ("masked.load" | "masked.gather" | "masked.expandload", &[ty], &[place, mask, other])
+                if all_are(ty, &[other]) =>
+            {
                 let memory = Memory::new(ty.element().bytes(), 1);
-                let places = self.masked_addresses(ty, place, mask)?;
+                let places = self.masked_addresses(ty, place, mask, call.name == "masked.expandload")?;
                 let lanes: Values =
                     places.into_iter().map(|place| self.load(ty.element(), place, 0, &memory)).collect();
                 self.select(mask, self.build(ty, &lanes), other)
             }
-            ("masked.store" | "masked.scatter", [], &[value, place, mask]) => {
+            ("masked.store" | "masked.scatter" | "masked.compressstore", [], &[value, place, mask]) => {
                 let memory = Memory::new(self.ty(value).element().bytes(), 1);
-                let places = self.masked_addresses(self.ty(value), place, mask)?;
+                let places = self.masked_addresses(self.ty(value), place, mask, call.name == "masked.compressstore")?;
                 self.lanes(value).into_iter().zip(places).for_each(|(lane, place)| self.store(lane, place, 0, &memory));
                 return Some(Values::new());
             }
@@ -151,7 +153,8 @@ impl Emitter<'_> {
     }
 
     /// The address of each lane; for one that is masked off, that of a spare slot, so that no branch is needed.
-    fn masked_addresses(&self, ty: Type, place: VReg, mask: VReg) -> Option<Values> {
+    /// If `is_packed`, such a lane takes no room in memory.
+    fn masked_addresses(&self, ty: Type, place: VReg, mask: VReg, is_packed: bool) -> Option<Values> {
         let (size, word) = (ty.element().bytes(), self.registers.word);
         let fits =
             self.ty(mask) == ty.with_element(Type::I1) && [word, ty.with_element(word)].contains(&self.ty(place));
@@ -160,6 +163,13 @@ impl Emitter<'_> {
         }
         let places = match self.ty(place).is_vector() {
             true => self.lanes(place),
+            false if is_packed => {
+                let step = |next: &mut VReg, is_on: VReg| {
+                    let after = self.add(*next, self.and(self.resize(O::G_SEXT, word, is_on), size));
+                    Some(std::mem::replace(next, after))
+                };
+                self.lanes(mask).into_iter().scan(place, step).collect()
+            }
             false => (0..ty.lanes()).map(|lane| self.add(place, lane * size)).collect(),
         };
         let (spare, _) = self.temporary(size);

@@ -3,7 +3,8 @@
 use mir_core::Condition::*;
 use mir_core::{Memory, Opcode as O, Type, VReg};
 
-use crate::legalise::{Emitter, Intrinsic, Operation, Values};
+use super::indexed_intrinsics;
+use crate::legalise::{Emitter, Intrinsic, Values};
 
 /// The intrinsics whose wider forms do the same on each 128 bits, by extension.
 const PIECEWISE: &[(&str, &str)] = &[
@@ -40,6 +41,9 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
         .unwrap_or(name);
     let stem = [".128", ".256", ".512"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
     let kind = stem.split('.').next()?;
+    if let Some(values) = indexed_intrinsics::lower(e, stem, call) {
+        return Some(values);
+    }
     let are_all = |ty: Type, values: &[VReg]| values.iter().all(|&value| e.ty(value) == ty);
     let is_integers = |ty: Type| ty.is_vector() && !ty.has_floats();
     let is_negative = |value| e.test(Slt, e.as_int(value), 0);
@@ -86,31 +90,22 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
                 _ => e.select(fits, e.ashr(value, within), e.sign_mask(value)),
             }
         }
-        ("permd" | "permps" | "vpermilvar", &[ty], &[value, indexes])
-            if is_in_vectors(ty) && are_all(ty, &[value]) && e.ty(indexes) == ty.as_int() =>
-        {
-            let is_local = kind == "vpermilvar";
-            let group = if is_local { 128 / ty.element_bits() } else { ty.lanes() };
-            let indexes = e.and(e.lshr(indexes, u32::from(is_local && group == 2)), group - 1);
-            let pick = |(lane, index): (u32, VReg)| {
-                e.emit(Operation::new(O::G_EXTRACT_LANE, ty.element(), &[value, e.add(index, lane - lane % group)]))
-            };
-            e.build(ty, &(0..).zip(e.lanes(indexes)).map(pick).collect::<Values>())
+        ("mask", [], &[address, value, mask]) if stem.starts_with("mask.pmov.") && stem.ends_with(".mem") => {
+            let narrow = [("b.mem", Type::I8), ("w.mem", Type::I16), ("d.mem", Type::I32)];
+            let (ty, (_, narrow)) = (e.ty(value), narrow.into_iter().find(|(end, _)| stem.ends_with(end))?);
+            if !is_integers(ty)
+                || ty.element_bits() <= narrow.bits()
+                || !e.ty(mask).is_int()
+                || e.ty(mask).bits() < ty.lanes()
+            {
+                return None;
+            }
+            let mask = e.bitcast(ty.with_element(Type::I1), e.trunc(Type::int(ty.lanes()), mask));
+            return Some(e.intrinsic("masked.store", &[], &[e.trunc(ty.with_element(narrow), value), address, mask]));
         }
-        ("gather", &[ty], &[other, base, indexes, mask, scale])
-            if is_in_vectors(ty)
-                && are_all(ty, &[other, mask])
-                && e.ty(base) == Type::I64
-                && is_integers(e.ty(indexes)) =>
+        ("vtestz" | "vtestc" | "vtestnzc" | "ktestz" | "ktestc", &[Type::I32], &[a, b])
+            if e.ty(a).is_vector() && e.ty(a) == e.ty(b) =>
         {
-            let count = ty.lanes().min(e.ty(indexes).lanes());
-            let [other, indexes, mask] = [other, indexes, mask].map(|vector| e.slice(vector, 0, count));
-            let offsets = e.mul(e.resize(O::G_SEXT, Type::I64.vector(count), indexes), e.int_of(scale)?);
-            let addresses = e.add(e.convert(O::G_SPLAT, Type::I64.vector(count), base), offsets);
-            let loaded = e.intrinsic("masked.gather", &[ty.vector(count)], &[addresses, is_negative(mask), other])[0];
-            e.shuffle(loaded, e.like(loaded, 0), (0..ty.lanes()).map(|lane| Some(lane.min(count))))
-        }
-        ("vtestz" | "vtestc" | "vtestnzc", &[Type::I32], &[a, b]) if is_in_vectors(e.ty(a)) && e.ty(a) == e.ty(b) => {
             let [a, b] = [a, b].map(|value| e.bitcast(Type::int(e.ty(value).lanes()), is_negative(value)));
             test_bits(e, kind, [a, b], |bits| e.zext(Type::I32, e.test(Eq, bits, 0)))
         }

@@ -11,6 +11,7 @@ mod features;
 mod fields;
 mod finish;
 mod fold;
+mod indexed_intrinsics;
 mod later_intrinsics;
 mod legality;
 mod pipelining;

@@ -7,8 +7,45 @@ typedef union {
   __m512i all;
   __m128i quarters[4];
   int words[16];
+  short halves[32];
   signed char bytes[64];
+  unsigned long longs[8];
 } Wide;
+
+__attribute__((always_inline)) static int check_permutations(Wide a, Wide b, Wide c) {
+  Wide one = {_mm512_permutexvar_epi16(b.all, a.all)}, two = {_mm512_permutex2var_epi8(a.all, b.all, c.all)};
+  Wide fields = {_mm512_multishift_epi64_epi8(b.all, a.all)};
+  int wrong = 0;
+  for (int at = 0; at < 64; at++) {
+    unsigned long word = a.longs[at / 8], count = b.bytes[at] & 63;
+    wrong += one.halves[at / 2] != a.halves[b.halves[at / 2] & 31];
+    wrong += two.bytes[at] != (b.bytes[at] & 64 ? &c : &a)->bytes[count];
+    wrong += fields.bytes[at] != (signed char)(word >> count | word << (-count & 63));
+  }
+  return wrong;
+}
+
+__attribute__((always_inline)) static int check_masks(Wide a, Wide b, unsigned mask) {
+  Wide packed = {_mm512_mask_compress_epi32(b.all, mask, a.all)}, spread = {_mm512_mask_expand_epi32(b.all, mask, a.all)};
+  Wide stored = b, loaded = {_mm512_mask_expandloadu_epi32(b.all, mask, &a)}, narrowed = b, scattered = b;
+  __m512i backward = _mm512_set_epi32(-15, -14, -13, -12, -11, -10, -9, -8, -7, -6, -5, -4, -3, -2, -1, 0);
+  Wide gathered = {_mm512_mask_i32gather_epi32(b.all, mask, backward, a.words + 15, 4)};
+  _mm512_mask_i32scatter_epi32(scattered.words + 15, mask, backward, a.all, 4);
+  _mm512_mask_compressstoreu_epi32(&stored, mask, a.all);
+  _mm512_mask_cvtepi16_storeu_epi8(&narrowed, mask, a.all);
+  int wrong = _ktestz_mask32_u8(mask, a.words[0]) != !(mask & a.words[0]), count = 0;
+  wrong += _ktestc_mask32_u8(mask, a.words[0]) != !(~mask & a.words[0]);
+  for (int at = 0; at < 16; at++) {
+    int is_on = mask >> at & 1;
+    wrong += spread.words[at] != (is_on ? a.words[count] : b.words[at]);
+    wrong += gathered.words[at] != (is_on ? a.words[15 - at] : b.words[at]);
+    wrong += scattered.words[15 - at] != (is_on ? a.words[at] : b.words[15 - at]);
+    wrong += narrowed.bytes[at] != (is_on ? a.bytes[2 * at] : b.bytes[at]);
+    if (is_on) wrong += packed.words[count++] != a.words[at];
+  }
+  for (; count < 16; count++) wrong += packed.words[count] != b.words[count];
+  return wrong + !!memcmp(&packed, &stored, 64) + !!memcmp(&spread, &loaded, 64);
+}
 
 int main(void) {
   int wrong = 0;
@@ -17,6 +54,7 @@ int main(void) {
     sample(&a, 64), sample(&b, 64), sample(&c, 64);
     Wide logic = {_mm512_ternarylogic_epi32(a.all, b.all, c.all, 0xca)}, dot = {_mm512_dpbusd_epi32(c.all, a.all, b.all)};
     Wide pairs = {_mm512_madd_epi16(_mm512_maddubs_epi16(a.all, b.all), c.all)};
+    wrong += check_permutations(a, b, c) + check_masks(a, b, c.words[0]);
     for (int at = 0; at < 16; at++) {
       unsigned sum = c.words[at];
       for (int byte = 4 * at; byte < 4 * at + 4; byte++) sum += (a.bytes[byte] & 255) * b.bytes[byte];

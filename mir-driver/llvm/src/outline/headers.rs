@@ -110,7 +110,10 @@ impl Scanner<'_> {
             let node = self.parser.cursor.node(self.parser.index)?;
             match kind {
                 b"dbg" => *subprogram = Some(node),
-                b"kcfi_type" | b"func_sanitize" | b"pcsections" => {
+                b"func_sanitize" => {
+                    return refuse(at, "`!func_sanitize` is not supported: add -fno-sanitize=function");
+                }
+                b"kcfi_type" | b"pcsections" => {
                     return refuse(at, format_args!("`!{}` is not supported", kind.escape_ascii()));
                 }
                 _ => {}
