@@ -200,3 +200,8 @@ impl Pass for ExpandLate {
         Ok(())
     }
 }
+
+/// `operand`, without the flags of its physical register.
+pub(crate) fn plain(operand: Operand) -> Operand {
+    operand.preg().map_or(operand, Operand::from)
+}

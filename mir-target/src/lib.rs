@@ -5,6 +5,7 @@
 #[cfg(feature = "aarch64")]
 mod aarch64;
 mod calls;
+mod common;
 pub mod emit;
 mod expand;
 mod frame;

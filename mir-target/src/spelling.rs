@@ -19,3 +19,11 @@ pub(crate) fn feature_switches(features: &str) -> impl Iterator<Item = (&str, bo
     let named = features.split(',').map(str::trim).filter(|feature| !feature.is_empty());
     named.map(|feature| (feature.trim_start_matches(['+', '-']), !feature.starts_with('-')))
 }
+
+/// The refusal of a switch that changes the calling convention or hardens the code.
+pub(crate) fn unsupported_feature(name: &str, is_on: bool, architecture: &str) -> mir_core::Error {
+    mir_core::Error::input(format!(
+        "the feature `{}{name}` is not supported on {architecture}",
+        if is_on { '+' } else { '-' }
+    ))
+}

@@ -1,4 +1,4 @@
-//! Choosing among consecutive rows that differ only in their width.
+//! Widths of numbers and types, and the choice among consecutive rows that differ only in theirs.
 
 use mir_core::{Opcode, Type};
 
@@ -17,4 +17,22 @@ pub(crate) fn by_width(on_32_bits: Opcode, ty: Type) -> Opcode {
 #[inline]
 pub(crate) fn lane_size(ty: Type) -> usize {
     ty.element().bytes().ilog2() as usize
+}
+
+/// Of consecutive opcodes for 8 bits and more, the one for `ty`, or for its lanes.
+#[inline]
+pub(crate) fn by_size(on_bytes: Opcode, ty: Type) -> Opcode {
+    on_bytes.after(lane_size(ty))
+}
+
+/// The bits that `number` needs, and at least one.
+#[inline]
+pub(crate) fn width_of(number: i64) -> u8 {
+    (64 - number.leading_zeros()).max(1) as u8
+}
+
+/// Whether `ty` is 128 bits of integers, singles or doubles, as the vector registers of all built-in targets hold.
+#[inline]
+pub(crate) fn is_full_vector(ty: Type) -> bool {
+    matches!(ty, Type::V16I8 | Type::V8I16 | Type::V4I32 | Type::V2I64 | Type::V4F32 | Type::V2F64)
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::fields::Field;
 use super::registers::{SP, ZR, is_vector};
 use super::table::TEMPLATES;
-use crate::emit::template::{asm_of, numbered_operands};
+use crate::emit::inline_asm::{asm_of, numbered_operands};
 
 /// Rewrites the allocated `INLINE_ASM` `inst`, if a row is spelled just like it.
 pub(super) fn replace_by_row(function: &mut Function, inst: Inst) -> Option<()> {

@@ -1,10 +1,12 @@
 //! Atomics: single instructions with LSE, and otherwise exclusive loops that are expanded after allocation.
 
-use mir_core::{AtomicOp, Inst, Memory, MemoryFlags, Opcode, Operand, Type, VReg};
+use mir_core::{AtomicOp, Inst, Memory, MemoryFlags, Operand, Type, VReg};
 
 use super::registers::ZR;
 use super::select::{extend, or_zero};
 use super::table::*;
+use crate::expand::plain;
+use crate::widths::by_size;
 use crate::{Expander, Selector, emit};
 
 /// The first nine stand in the order of LSE's codes, in which the second clears the operand's bits.
@@ -21,11 +23,6 @@ fn ordering(s: &Selector<'_>, inst: Inst) -> i64 {
         i64::from(memory.ordering.acquires()) * ACQUIRES + i64::from(memory.ordering.releases()) * RELEASES
     };
     s.memory(inst).map_or(ACQUIRES | RELEASES, bits)
-}
-
-/// Of four consecutive opcodes for 8 to 64 bits, the one for `ty`.
-fn by_size(on_bytes: Opcode, ty: Type) -> Opcode {
-    on_bytes.after(ty.bytes().ilog2() as usize)
 }
 
 fn extended(s: &mut Selector<'_>, value: VReg, is_signed: bool) -> VReg {
@@ -180,9 +177,4 @@ pub(super) fn expand_compare_and_swap(expander: &mut Expander<'_>, inst: Inst, s
     emit!(out, CBNZW, status, again);
     out.function.add_edge(store, again, 0.1);
     out.jump(tail, 0.9);
-}
-
-/// The register of `operand`, without its flags.
-fn plain(operand: Operand) -> Operand {
-    operand.preg().map_or(operand, Operand::from)
 }

@@ -61,8 +61,8 @@ pub(super) fn prologue(out: &mut Inserter<'_>, plan: &FramePlan) {
         out.describe(Cfi::DefCfaRegister(FP));
     }
     let mut distance = plan.save_bytes;
-    if let Some(interval) = plan.probe_interval.filter(|&interval| plan.bytes - distance > interval) {
-        distance += (plan.bytes - distance) / interval * interval;
+    if let Some((probed, interval)) = plan.probed() {
+        distance = probed;
         add_offset(out, SCRATCH, SP, area - distance as i64);
         if !plan.has_frame_pointer {
             out.describe(Cfi::DefCfa(SCRATCH, distance as i32));

@@ -5,7 +5,9 @@ use mir_core::{AtomicOp, Opcode, Param, Type};
 use super::neon;
 use super::select::{INTRINSICS, float_opcode, vector_opcode};
 use super::target::Aarch64;
+use crate::common::COMMON_INTRINSICS;
 use crate::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
+use crate::widths::is_full_vector;
 
 fn integer_action(opcode: Opcode, ty: Type) -> Option<Action> {
     use Opcode as O;
@@ -54,16 +56,12 @@ fn conversion_action(opcode: Opcode, to: Type, from: Type) -> Option<Action> {
     })
 }
 
-fn is_held_vector(ty: Type) -> bool {
-    matches!(ty, Type::V16I8 | Type::V8I16 | Type::V4I32 | Type::V2I64 | Type::V4F32 | Type::V2F64)
-}
-
 fn vector_action(opcode: Opcode, ty: Type, from: Type) -> Option<Action> {
     use Opcode as O;
     let is_conversion = (O::G_FPEXT..=O::G_UITOFP).contains(&opcode);
     Some(match opcode {
         O::G_BITCAST | O::G_LOAD | O::G_STORE | O::G_MASK_BITS => return None,
-        _ if !is_held_vector(ty) || from.is_vector() && !is_held_vector(from) => return None,
+        _ if !is_full_vector(ty) || from.is_vector() && !is_full_vector(from) => return None,
         _ if is_conversion && ty.lanes() != from.lanes() || (O::G_SDIV..=O::G_UREM).contains(&opcode) => return None,
         O::G_EXTRACT_LANE
         | O::G_INSERT_LANE
@@ -87,7 +85,7 @@ fn vector_action(opcode: Opcode, ty: Type, from: Type) -> Option<Action> {
 
 impl Legality for Aarch64 {
     fn holds(&self, ty: Type) -> bool {
-        is_held_vector(ty) || matches!(ty, Type::F32 | Type::F64 | Type::F128)
+        is_full_vector(ty) || matches!(ty, Type::F32 | Type::F64 | Type::F128)
     }
 
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
@@ -109,7 +107,7 @@ impl Legality for Aarch64 {
     }
 
     fn has_intrinsic(&self, name: &str) -> bool {
-        INTRINSICS.contains(&name) || neon::row_named(name).is_some()
+        COMMON_INTRINSICS.contains(&name) || INTRINSICS.contains(&name) || neon::row_named(name).is_some()
     }
 
     fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {

@@ -8,7 +8,7 @@ use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 use super::encode::Aarch64Encoder;
 use super::registers::*;
 use super::table::isa;
-use crate::spelling::{feature_switches, is_linux_triple};
+use crate::spelling::{feature_switches, is_linux_triple, unsupported_feature};
 use crate::{Abi, Architecture, ArgumentLayout, Banks, Target, VaField};
 
 pub(crate) const ARCHITECTURE: Architecture =
@@ -27,6 +27,9 @@ impl TwoAddressHooks for Aarch64 {}
 impl CoalescerHooks for Aarch64 {}
 impl SpillHooks for Aarch64 {}
 
+/// The beginnings of the features that cannot be switched on.
+const REFUSED: [&str; 6] = ["reserve-x", "harden-sls", "call-saved-x", "tpidr-", "execute-only", "fix-cortex"];
+
 fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     let has_lse = matches!(cpu, "cortex-a55" | "cortex-a75" | "cortex-a76" | "cortex-a77" | "cortex-a78")
         || cpu.starts_with("neoverse");
@@ -35,16 +38,9 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
         match (name, is_on) {
             ("lse", _) => hooks.has_lse = is_on,
             ("strict-align", _) => hooks.allows_misaligned = !is_on,
-            _ if !is_on && matches!(name, "fp-armv8" | "neon")
-                || is_on
-                    && ["reserve-x", "harden-sls", "call-saved-x", "tpidr-", "execute-only", "fix-cortex"]
-                        .iter()
-                        .any(|kind| name.starts_with(kind)) =>
-            {
-                return Err(Error::input(format!(
-                    "the feature `{}{name}` is not supported on aarch64",
-                    if is_on { '+' } else { '-' }
-                )));
+            ("fp-armv8" | "neon", false) => return Err(unsupported_feature(name, is_on, ARCHITECTURE.name)),
+            (_, true) if REFUSED.iter().any(|start| name.starts_with(start)) => {
+                return Err(unsupported_feature(name, is_on, ARCHITECTURE.name));
             }
             _ => {}
         }

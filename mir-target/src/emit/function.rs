@@ -9,7 +9,7 @@ use super::code::Referent;
 use super::emitted::{EmittedFunction, LineRow, Subprogram};
 use super::relax::{Branch, Point, Relaxer};
 use super::unwind::{self, FrameStates};
-use super::{Cfi, Code, Encoder, Options, Output, listing, machine_code, template};
+use super::{Cfi, Code, Encoder, Options, Output, inline_asm, listing, machine_code};
 
 /// Something that happens at a point of the code.
 #[derive(Clone, Copy, Debug)]
@@ -263,14 +263,14 @@ impl Walk<'_> {
     }
 
     fn inline_assembly(&mut self, inst: Inst) -> Result<(), Error> {
-        let asm = template::asm_of(self.function, inst)?.1;
+        let asm = inline_asm::asm_of(self.function, inst)?.1;
         if asm.template.trim().is_empty() {
             return Ok(());
         }
         self.emitted.has_inline_assembly = true;
         self.note_line(inst);
         self.note_for_text(Event::Inst(inst));
-        let size = template::size_bound(asm, self.encoder.platform());
+        let size = inline_asm::size_bound(asm, self.encoder.platform());
         self.emitter.code.bytes.resize(self.emitter.code.bytes.len() + size, 0);
         for operand in self.function.operands(inst) {
             if let Operand::Label { label, .. } = *operand {

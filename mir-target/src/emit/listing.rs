@@ -6,7 +6,7 @@ use super::emitted::{EmittedFunction, LineRow};
 use super::function::{Event, FunctionEmitter, constant_align};
 use super::relax::Branch;
 use super::text::{byte_list, pointer_name, symbol_name};
-use super::{Encoder, Text, exceptions, template, unwind};
+use super::{Encoder, Text, exceptions, inline_asm, unwind};
 
 pub(super) fn finish(
     emitter: &FunctionEmitter,
@@ -78,7 +78,7 @@ fn print_code(
             }
             Event::Inst(inst) => {
                 let result = match function.opcode(inst) {
-                    Opcode::INLINE_ASM => template::print(inst, place, encoder, text),
+                    Opcode::INLINE_ASM => inline_asm::print(inst, place, encoder, text),
                     opcode => print_statement(opcode, function.operands(inst), encoder, text),
                 };
                 result.map_err(|error| error.at(function.location(inst)))?;

@@ -13,6 +13,7 @@ mod emitted;
 mod encoder;
 mod exceptions;
 mod function;
+pub(crate) mod inline_asm;
 mod listing;
 mod machine_code;
 mod object;
@@ -20,7 +21,6 @@ mod relax;
 #[cfg(test)]
 pub(crate) mod row_check;
 mod sections;
-pub(crate) mod template;
 mod text;
 mod unwind;
 

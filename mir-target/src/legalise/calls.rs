@@ -185,11 +185,8 @@ impl Emitter<'_> {
 
     /// Rewrites inline assembly, and returns its results. Only an empty template can have an operand of several parts.
     pub(super) fn lower_inline_asm(&self, inst: Inst, results: &[Type], arguments: &[VReg]) -> Values {
-        let id = self.function().operands(inst).iter().find_map(|operand| match operand {
-            Operand::Asm(id) => Some(*id),
-            _ => None,
-        });
-        let mut asm = self.function().inline_asm(id.expect("inline assembly has its text")).clone();
+        let mut asm =
+            crate::emit::inline_asm::asm_of(&self.function(), inst).expect("inline assembly has its text").1.clone();
         let whole = std::mem::take(&mut asm.operands);
         let mut starts = Vec::new();
         let (mut result_types, mut argument_values) = (results.iter(), arguments.iter());

@@ -10,10 +10,11 @@
 
 use mir_core::{AtomicOp, Block, Inst, Memory, MemoryFlags, Opcode, Operand, Ordering, Type, VReg};
 
-use super::pseudos::plain;
 use super::registers::*;
 use super::select::{Test, extended};
 use super::table::*;
+use crate::expand::plain;
+use crate::widths::by_size;
 use crate::{Expander, Inserter, Selector, emit};
 
 pub(super) const OPERATIONS: [AtomicOp; 11] = {
@@ -120,7 +121,7 @@ pub(super) fn select_read_modify_write(s: &mut Selector<'_>, inst: Inst, has_par
             AtomicOp::UMax | AtomicOp::UMin => extended(s, value, false),
             _ => value,
         };
-        let row = RMW_LOOP8.after(ty.bytes().ilog2() as usize);
+        let row = by_size(RMW_LOOP8, ty);
         s.emit_access(row, &[old.into(), address.into(), value.into(), code.into()], inst);
     }
     fence_after_loop(s, inst);
@@ -139,7 +140,7 @@ pub(super) fn select_compare_and_swap(s: &mut Selector<'_>, inst: Inst, has_part
         part.emit_loop(s, CAS_LOOP_MASKED, old, both, is_weak);
     } else {
         let operands = [old.into(), address.into(), extended(s, expected, false).into(), is_weak.into(), new.into()];
-        s.emit_access(CAS_LOOP8.after(ty.bytes().ilog2() as usize), &operands, inst);
+        s.emit_access(by_size(CAS_LOOP8, ty), &operands, inst);
     }
     let stored = s.is_needed(success).then(|| Test::of_record(s, true));
     fence_after_loop(s, inst);

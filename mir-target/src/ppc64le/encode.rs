@@ -3,12 +3,13 @@
 use mir_core::{Error, Function, InlineAsm, Label, Opcode, OpcodeFlags, Operand, PReg};
 use smallvec::{SmallVec, smallvec};
 
+use super::fields::R_REL24;
 use super::registers::*;
 use super::table::*;
 use crate::emit::{BranchForm, Code, Encoder, Platform, Text};
 
 const EM_PPC64: u16 = 21;
-const R_REL24: u32 = 10;
+
 const R_TLSGD: u32 = 107;
 const R_REL16_LO: u32 = 250;
 const R_REL16_HA: u32 = 252;

@@ -45,7 +45,7 @@ pub(super) enum Field {
     Block,
 }
 
-const R_REL24: u32 = 10;
+pub(super) const R_REL24: u32 = 10;
 const R_TLS: u32 = 67;
 /// For each modifier, its relocation, and the one for a field whose low bits belong to the opcode.
 const RELOCATIONS: [[u32; 2]; 10] =

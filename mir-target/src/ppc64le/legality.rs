@@ -4,7 +4,9 @@ use mir_core::{AtomicOp, Opcode, Param, Type};
 
 use super::select::{ADD_TOWARD_ZERO_NAME, INTRINSICS, float_opcode, vector_action};
 use super::target::Power;
+use crate::common::COMMON_INTRINSICS;
 use crate::legalise::{Action, Emitter, Legality, Lowered, Operation};
+use crate::widths::is_full_vector;
 
 impl Power {
     fn integer_action(&self, opcode: Opcode, ty: Type) -> Option<Action> {
@@ -38,10 +40,7 @@ impl Power {
 
 impl Legality for Power {
     fn holds(&self, ty: Type) -> bool {
-        match ty.element() {
-            Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64 if ty.is_vector() => ty.bits() == 128,
-            _ => matches!(ty, Type::F32 | Type::F64 | Type::F128),
-        }
+        is_full_vector(ty) || matches!(ty, Type::F32 | Type::F64 | Type::F128)
     }
 
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
@@ -65,7 +64,7 @@ impl Legality for Power {
     }
 
     fn has_intrinsic(&self, name: &str) -> bool {
-        INTRINSICS.contains(&name)
+        COMMON_INTRINSICS.contains(&name) || INTRINSICS.contains(&name)
     }
 
     fn has_atomic(&self, operation: AtomicOp, _: Type, _: bool) -> bool {

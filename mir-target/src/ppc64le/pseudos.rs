@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::registers::*;
 use super::table::*;
 use super::target::Power;
+use crate::expand::plain;
 use crate::{Expander, Inserter, emit};
 
 /// The bits of FPSCR that hold the rounding mode, the low one first.
@@ -110,9 +111,4 @@ pub(super) fn add_toward_zero(out: &mut Inserter<'_>, inst: Inst) {
     set_rounding_bits(out, TOWARD_ZERO);
     emit!(out, XSADDDP, sum, a, b);
     emit!(out, MTFSF, LAST_FIELD, saved);
-}
-
-/// `operand`, without the flags of its physical register.
-pub(super) fn plain(operand: Operand) -> Operand {
-    operand.preg().map_or(operand, Operand::from)
 }

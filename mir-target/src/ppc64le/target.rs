@@ -8,7 +8,7 @@ use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 use super::encode::PowerEncoder;
 use super::registers::*;
 use super::table::isa;
-use crate::spelling::{feature_switches, is_linux_triple};
+use crate::spelling::{feature_switches, is_linux_triple, unsupported_feature};
 use crate::{Abi, Addressing, Architecture, ArgumentLayout, Banks, Target, VaField};
 
 pub(crate) const ARCHITECTURE: Architecture =
@@ -46,8 +46,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
             ("isa-v30-instructions" | "power9-vector", false) => hooks.is_power9 = false,
             ("hard-float" | "altivec" | "vsx" | "power8-vector", false)
             | ("rop-protect" | "longcall" | "spe", true) => {
-                let sign = if is_on { '+' } else { '-' };
-                return Err(Error::input(format!("the feature `{sign}{name}` is not supported on ppc64le")));
+                return Err(unsupported_feature(name, is_on, ARCHITECTURE.name));
             }
             _ => {}
         }

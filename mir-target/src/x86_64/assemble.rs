@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::registers::{RBX, XMM0, assembly_name};
 use super::table::*;
 use crate::Inserter;
-use crate::emit::template::{asm_of, numbered_operands};
+use crate::emit::inline_asm::{asm_of, numbered_operands};
 
 /// The rows whose text is their mnemonic, and that leave the frame and the flow of control alone.
 const PLAIN: [Opcode; 11] = [CPUID, XGETBV, RDTSC, RDTSCP, PAUSE, NOP, INT3, UD2, LFENCE, MFENCE, SFENCE];

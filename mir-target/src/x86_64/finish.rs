@@ -91,8 +91,8 @@ impl Finishing for X86 {
             }
         }
         let mut distance = plan.save_bytes;
-        if let Some(interval) = plan.probe_interval.filter(|&interval| plan.bytes - distance > interval) {
-            distance += (plan.bytes - distance) / interval * interval;
+        if let Some((probed, interval)) = plan.probed() {
+            distance = probed;
             probe_down(out, plan, distance, interval as i64);
         }
         match plan.bytes - distance {

@@ -6,7 +6,9 @@ use super::features::Features;
 use super::select::INTRINSICS;
 use super::target::X86;
 use super::{later_intrinsics, vector_legality};
+use crate::common::COMMON_INTRINSICS;
 use crate::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
+use crate::widths::is_full_vector;
 
 impl X86 {
     fn integer_action(&self, opcode: Opcode, ty: Type) -> Option<Action> {
@@ -59,8 +61,7 @@ fn conversion_action(opcode: Opcode, to: Type, from: Type) -> Option<Action> {
 
 impl Legality for X86 {
     fn holds(&self, ty: Type) -> bool {
-        let is_vector = matches!(ty, Type::V16I8 | Type::V8I16 | Type::V4I32 | Type::V2I64 | Type::V4F32 | Type::V2F64);
-        is_vector || matches!(ty, Type::F32 | Type::F64 | Type::F80 | Type::F128)
+        is_full_vector(ty) || matches!(ty, Type::F32 | Type::F64 | Type::F80 | Type::F128)
     }
 
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
@@ -75,7 +76,7 @@ impl Legality for X86 {
     }
 
     fn has_intrinsic(&self, name: &str) -> bool {
-        INTRINSICS.contains(&name) || self.vector_intrinsic(name).is_some()
+        COMMON_INTRINSICS.contains(&name) || INTRINSICS.contains(&name) || self.vector_intrinsic(name).is_some()
     }
 
     fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {

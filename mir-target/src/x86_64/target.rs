@@ -8,7 +8,7 @@ use super::encode::X86Encoder;
 use super::features::Features;
 use super::registers::*;
 use super::table::isa;
-use crate::spelling::{feature_switches, is_linux_triple};
+use crate::spelling::{feature_switches, is_linux_triple, unsupported_feature};
 use crate::{Abi, Architecture, Banks, Target, VaField};
 
 pub(crate) const ARCHITECTURE: Architecture =
@@ -32,10 +32,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
         let hardens = is_on
             && ["retpoline", "lvi-", "harden-sls", "seses", "reserve-r"].iter().any(|kind| name.starts_with(kind));
         if changes_convention || hardens {
-            return Err(Error::input(format!(
-                "the feature `{}{name}` is not supported on x86_64",
-                if is_on { '+' } else { '-' }
-            )));
+            return Err(unsupported_feature(name, is_on, ARCHITECTURE.name));
         }
     }
     let (features, mut abi) = (Features::of(cpu, switches), system_v());

@@ -7,6 +7,7 @@ use super::features::Features;
 use super::select::packed_opcode;
 use super::target::X86;
 use crate::legalise::{Action, Emitter, Intrinsic, Lowered, Operation, Values};
+use crate::widths::is_full_vector;
 
 impl X86 {
     fn has_packed(&self, opcode: O, ty: Type) -> bool {
@@ -14,15 +15,10 @@ impl X86 {
     }
 
     pub(super) fn vector_action(&self, opcode: O, ty: Type, from: Type) -> Option<Action> {
-        let is_held = |ty: Type| {
-            ty.bits() == 128
-                && matches!(ty.element_bits(), 8 | 16 | 32 | 64)
-                && (!ty.has_floats() || ty.element_bits() >= 32)
-        };
         Some(match opcode {
             _ if conversion_of_pairs(opcode, ty, from).is_some() => Action::Custom,
             O::G_BITCAST | O::G_LOAD | O::G_STORE => return None,
-            _ if !is_held(ty) || ty != from && from != Type::I1 && !is_held(from) => return None,
+            _ if !is_full_vector(ty) || ty != from && from != Type::I1 && !is_full_vector(from) => return None,
             O::G_EXTRACT_LANE | O::G_INSERT_LANE | O::G_SHUFFLE | O::G_SPLAT | O::G_MASK_BITS => Action::Legal,
             O::G_SELECT if from == Type::I1 => Action::Legal,
             _ if self.has_packed(opcode, ty) => Action::Legal,

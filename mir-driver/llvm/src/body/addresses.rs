@@ -2,7 +2,7 @@
 
 use mir_core::{Constant, Frame, InstFlags, Opcode, Operand, SlotKind, Type, VReg};
 
-use super::locals::Value;
+use super::values::Value;
 use super::{Body, ENTRY};
 use crate::syntax::function_attributes::Protection;
 use crate::syntax::literals::Step;

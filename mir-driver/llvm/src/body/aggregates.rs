@@ -4,7 +4,7 @@ use mir_core::{InstFlags, Opcode, Operand, Type, VReg};
 use smallvec::SmallVec;
 
 use super::Body;
-use super::locals::Value;
+use super::values::Value;
 use crate::syntax::literals::Literal;
 use crate::types::Ty;
 use crate::{Result, refuse};

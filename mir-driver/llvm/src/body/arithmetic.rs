@@ -3,7 +3,7 @@
 use mir_core::{Condition, InstFlags, Opcode, Type, VReg};
 
 use super::Body;
-use super::locals::{Parts, Value};
+use super::values::{Parts, Value};
 use crate::types::Ty;
 use crate::{Result, refuse};
 

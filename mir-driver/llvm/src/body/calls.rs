@@ -4,7 +4,7 @@ use mir_core::{FunctionFlags, InstFlags, Opcode, Operand, Signature};
 use smallvec::SmallVec;
 
 use super::arithmetic::FAST_MATH;
-use super::locals::Value;
+use super::values::Value;
 use super::{Body, Operands};
 use crate::intrinsics::{Intrinsic, Lowering};
 use crate::names::{Name, excerpt};

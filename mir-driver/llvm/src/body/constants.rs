@@ -3,7 +3,7 @@
 use mir_core::{BlockFlags, Constant, InstFlags, Label, MemoryBase, Opcode, SymbolKind, Type, VReg};
 
 use super::Body;
-use super::locals::{Parts, Value};
+use super::values::{Parts, Value};
 use crate::syntax::attributes::check_value_type;
 use crate::syntax::literals::Literal;
 use crate::types::Ty;

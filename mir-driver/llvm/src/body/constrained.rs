@@ -10,7 +10,7 @@ use mir_core::{
 use super::Body;
 use super::arithmetic::float_condition;
 use super::calls::Call;
-use super::locals::Value;
+use super::values::Value;
 use crate::intrinsics::{Intrinsic, Lowering};
 use crate::syntax::cursor::Cursor;
 use crate::types::Ty;

@@ -4,7 +4,7 @@ use mir_core::{Block, BlockFlags, Constant, IdMap, Inst, InstFlags, Opcode, Oper
 
 use super::arithmetic::FAST_MATH;
 use super::exceptions::{Invoke, Pad};
-use super::locals::{Parts, Value};
+use super::values::{Parts, Value};
 use super::{Body, ENTRY, Operands};
 use crate::names::Name;
 use crate::syntax::metadata::Node;

@@ -5,7 +5,7 @@
 
 use mir_core::{Block, Constant, Inst, InstFlags, Label, LandingPad, Opcode, Operand, Signature, Type, VReg};
 
-use super::locals::Value;
+use super::values::Value;
 use super::{Body, Operands};
 use crate::types::{Shape, Ty};
 use crate::{Result, refuse};

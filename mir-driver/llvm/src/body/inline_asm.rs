@@ -3,7 +3,7 @@
 use mir_core::{AsmOperand, AsmRole, FunctionFlags, InlineAsm, InstFlags, Memory, Opcode, Operand, Type, VReg};
 
 use super::calls::Call;
-use super::locals::Value;
+use super::values::Value;
 use super::{Body, Operands};
 use crate::syntax::cursor::Cursor;
 use crate::{Result, refuse};

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::arithmetic::can_convert;
 use super::calls::Call;
-use super::locals::Value;
+use super::values::Value;
 use super::{Body, Operands};
 use crate::intrinsics::{Intrinsic, Lowering};
 use crate::names::excerpt;

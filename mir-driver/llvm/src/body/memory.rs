@@ -4,7 +4,7 @@ use mir_core::{AtomicOp, Inst, InstFlags, Memory, MemoryFlags, Opcode, Operand, 
 use smallvec::smallvec;
 
 use super::Body;
-use super::locals::Value;
+use super::values::Value;
 use crate::types::{Shape, Ty};
 use crate::{Result, refuse};
 

@@ -15,6 +15,7 @@ mod intrinsic_calls;
 mod locals;
 mod memory;
 mod provenance;
+mod values;
 
 use mir_core::{
     Block, Error, Function, FunctionFlags, Inst, InstFlags, Location, MemoryBase, Opcode, Operand, Position, Session,
@@ -30,7 +31,7 @@ use crate::syntax::cursor::{Cursor, is_word_byte};
 use crate::syntax::function_attributes::Protection;
 use crate::types::{Ty, TypeTable, Types};
 use crate::{Result, refuse};
-use locals::Value;
+use values::Value;
 
 type Operands = SmallVec<[Operand; 12]>;
 

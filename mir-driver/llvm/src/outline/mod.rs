@@ -5,6 +5,7 @@ mod debug;
 mod flags;
 pub(crate) mod headers;
 pub(crate) mod index;
+mod lists;
 mod symbols;
 
 use headers::Header;

@@ -1,6 +1,6 @@
-//! Variables, aliases, comdats and LLVM's special lists, and the linkage that they share with functions.
+//! Variables, aliases and comdats, and the linkage that they share with functions.
 
-use mir_core::{Comdat, Data, Definition, Initialiser, Linkage, Symbol, SymbolInfo, SymbolKind, TlsModel, Visibility};
+use mir_core::{Comdat, Data, Definition, Linkage, Symbol, SymbolInfo, SymbolKind, TlsModel, Visibility};
 
 use super::Scanner;
 use super::index::Global;
@@ -262,57 +262,6 @@ impl Scanner<'_> {
             _ if address.as_number() == Some(0) => Ok(None),
             _ => refuse(at, "expected the address of a function or variable"),
         }
-    }
-
-    fn special_variable(&mut self, global: &Global) -> Result {
-        let name = global.name.show(self.parser.text);
-        match name.as_str() {
-            "llvm.global_ctors" | "llvm.global_dtors" | "llvm.used" => {}
-            "llvm.compiler.used" | "llvm.global.annotations" => return Ok(()),
-            _ => return refuse(global.start, format_args!("the variable `@{name}` is not supported")),
-        }
-        self.parser.word();
-        let ty = self.parser.sized_type()?;
-        if self.parser.blank().is_some() {
-            return Ok(());
-        }
-        let closing = self.parser.open_aggregate(ty)?;
-        let mut index = 0;
-        while let Some(member) = self.parser.types.member(ty, index) {
-            if index != 0 {
-                self.parser.expect(b',')?;
-            }
-            index += 1;
-            if name == "llvm.used" {
-                self.symbol_operand()?.into_iter().for_each(|symbol| self.top.module[symbol].is_retained = true);
-            } else {
-                let initialiser = self.initialiser(member.ty)?;
-                let module = &mut self.top.module;
-                if name == "llvm.global_ctors" { &mut module.constructors } else { &mut module.destructors }
-                    .extend(initialiser);
-            }
-        }
-        self.parser.expect_each(closing)
-    }
-
-    fn initialiser(&mut self, ty: Ty) -> Result<Option<Initialiser>> {
-        self.parser.expect_type(ty)?;
-        if self.parser.blank().is_some() {
-            return Ok(None);
-        }
-        self.parser.expect(b'{')?;
-        self.parser.expect_type(Ty::I32)?;
-        let priority = self.parser.number()?.min(u16::MAX.into()) as u16;
-        self.parser.expect(b',')?;
-        let function = self.symbol_operand()?;
-        self.parser.expect(b',')?;
-        let associated = self.symbol_operand()?;
-        self.parser.expect(b'}')?;
-        Ok(function.map(|function| {
-            let mut initialiser = Initialiser::new(function);
-            (initialiser.priority, initialiser.associated) = (priority, associated);
-            initialiser
-        }))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use mir_core::{Condition, Inst, Opcode, Operand, Type, VReg};
 
-use super::integer::arithmetic_operand;
+use super::operands::arithmetic_operand;
 use super::{by_width, or_zero};
 use crate::aarch64::immediates::logical;
 use crate::aarch64::registers::ZR;

@@ -1,9 +1,10 @@
 //! Scalar floats.
 
-use mir_core::{Inst, InstFlags, Opcode, Type, VReg};
+use mir_core::{Inst, Opcode, Type, VReg};
 
 use super::by_width;
 use crate::aarch64::table::*;
+use crate::common::fused_factors;
 use crate::{Selector, emit};
 
 /// The row for singles that takes the operands of a generic operation as they are.
@@ -58,10 +59,9 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> bool {
 /// Fuses a sum with a product, if both allow that.
 fn contract(s: &mut Selector<'_>, inst: Inst) -> bool {
     let (result, [a, b], subtracts) = (s.value(inst, 0), s.pair(inst), s.opcode(inst) == Opcode::G_FSUB);
-    let allows = |inst: &Inst| s.flags(*inst).contains(InstFlags::CONTRACT);
-    let product = |value: VReg| s.foldable(value, Opcode::G_FMUL).filter(allows).map(|def| s.pair(def));
+    let product = |value: VReg| fused_factors(s, inst, value);
     let fused = product(b).map(|factors| (factors, a)).or_else(|| Some((product(a).filter(|_| !subtracts)?, b)));
-    let Some((factors, addend)) = fused.filter(|_| allows(&inst)) else { return false };
+    let Some((factors, addend)) = fused else { return false };
     emit!(s, by_width(if subtracts { FMSUBS } else { FMADDS }, s.ty(result)), result, factors[0], factors[1], addend);
     true
 }

@@ -9,20 +9,7 @@ use crate::aarch64::table::*;
 use crate::legalise::Values;
 use crate::{Selector, emit};
 
-pub(in crate::aarch64) const INTRINSICS: &[&str] = &[
-    "returnaddress",
-    "frameaddress",
-    "stackguard",
-    "thread.pointer",
-    "prefetch",
-    "readcyclecounter",
-    "get.rounding",
-    "debugtrap",
-    "aarch64.hint",
-    "aarch64.dsb",
-    "aarch64.dmb",
-    "aarch64.isb",
-];
+pub(in crate::aarch64) const INTRINSICS: &[&str] = &["aarch64.hint", "aarch64.dsb", "aarch64.dmb", "aarch64.isb"];
 
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));

@@ -2,7 +2,7 @@
 
 use mir_core::{Constant, Error, Inst, Label, Memory, Opcode, Operand, TlsModel, Type, VReg};
 
-use super::integer::extension;
+use super::operands::extension;
 use super::{or_zero, part};
 use crate::aarch64::atomics;
 use crate::aarch64::registers::x;

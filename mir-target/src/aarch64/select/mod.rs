@@ -9,6 +9,7 @@ mod float;
 mod integer;
 mod intrinsics;
 mod memory;
+mod operands;
 mod vector;
 
 pub(super) use float::float_opcode;
@@ -23,7 +24,7 @@ use super::registers::*;
 use super::table::*;
 use super::target::Aarch64;
 use super::{atomics, late};
-use crate::widths::by_width;
+use crate::widths::{by_width, width_of};
 use crate::{Abi, AsmPlace, Expander, Selection, Selector, emit};
 
 /// The operand for `value` in a field where register 31 reads as zero.
@@ -118,10 +119,9 @@ impl Selection for Aarch64 {
     }
 
     fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
-        let width = |number: i64| (64 - number.leading_zeros()).max(1) as u8;
         match (function.opcode(inst), function.operands(inst)) {
-            (MOVZW, &[_, Operand::Imm(piece), Operand::Imm(shift)]) => width(piece << shift),
-            (ANDWri | ANDXri, &[_, _, Operand::Imm(mask)]) => width(mask),
+            (MOVZW, &[_, Operand::Imm(piece), Operand::Imm(shift)]) => width_of(piece << shift),
+            (ANDWri | ANDXri, &[_, _, Operand::Imm(mask)]) => width_of(mask),
             (UBFMW | UBFMX, &[_, _, Operand::Imm(low), Operand::Imm(high)]) if low <= high => (high - low + 1) as u8,
             _ => function.info(inst).zero_above,
         }

@@ -1,8 +1,9 @@
 //! Scalar floats.
 
-use mir_core::{Inst, InstFlags, Opcode, Type, VReg};
+use mir_core::{Inst, Opcode, Type, VReg};
 
 use super::by_width;
+use crate::common::fused_factors;
 use crate::ppc64le::table::*;
 use crate::ppc64le::target::Power;
 use crate::{Selector, emit};
@@ -69,8 +70,7 @@ impl Power {
 
 /// The factors of a product that the sum or difference `inst` may be fused with, and its other input.
 fn contraction(s: &Selector<'_>, inst: Inst) -> Option<([VReg; 2], VReg)> {
-    let allows = |inst: &Inst| s.flags(*inst).contains(InstFlags::CONTRACT);
-    let fused = |product, other| Some((s.pair(s.foldable(product, Opcode::G_FMUL).filter(allows)?), other));
+    let fused = |product, other| Some((fused_factors(s, inst, product)?, other));
     let [a, b] = s.pair(inst);
-    fused(a, b).or(fused(b, a).filter(|_| s.opcode(inst) == Opcode::G_FADD)).filter(|_| allows(&inst))
+    fused(a, b).or(fused(b, a).filter(|_| s.opcode(inst) == Opcode::G_FADD))
 }

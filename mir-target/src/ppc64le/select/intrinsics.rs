@@ -13,15 +13,7 @@ use crate::{Selector, emit};
 pub(in crate::ppc64le) const ADD_TOWARD_ZERO_NAME: &str = "ppc.add.toward.zero";
 
 pub(in crate::ppc64le) const INTRINSICS: &[&str] = &[
-    "returnaddress",
-    "frameaddress",
-    "stackguard",
-    "thread.pointer",
-    "prefetch",
-    "readcyclecounter",
-    "get.rounding",
     "set.rounding",
-    "debugtrap",
     "ppc.setrnd",
     "ppc.readflm",
     "ppc.tbegin",

@@ -6,6 +6,7 @@ use crate::ppc64le::atomics;
 use crate::ppc64le::registers::*;
 use crate::ppc64le::table::*;
 use crate::ppc64le::target::Power;
+use crate::widths::by_size;
 use crate::{Selector, emit};
 
 /// The row by offset that stores a value of type `ty`.
@@ -13,7 +14,7 @@ fn store_row(ty: Type) -> Opcode {
     match ty {
         Type::F32 => STFS,
         Type::F64 => STFD,
-        _ if ty.is_int() => STB.after(ty.bytes().ilog2() as usize),
+        _ if ty.is_int() => by_size(STB, ty),
         _ => STXV,
     }
 }

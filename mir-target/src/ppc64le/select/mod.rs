@@ -23,7 +23,7 @@ use super::atomics;
 use super::registers::*;
 use super::table::*;
 use super::target::Power;
-use crate::widths::by_width;
+use crate::widths::{by_width, width_of};
 use crate::{Abi, AsmPlace, Expander, Selection, Selector, emit};
 
 impl Selection for Power {
@@ -96,9 +96,8 @@ impl Selection for Power {
     }
 
     fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
-        let width = |number: i64| (64 - number.leading_zeros()).max(1) as u8;
         match (function.opcode(inst), function.operands(inst)) {
-            (LI, &[_, Operand::Imm(number)]) | (ANDI_RECORD, &[_, _, Operand::Imm(number), ..]) => width(number),
+            (LI, &[_, Operand::Imm(number)]) | (ANDI_RECORD, &[_, _, Operand::Imm(number), ..]) => width_of(number),
             (RLWINM, &[.., Operand::Imm(first), Operand::Imm(last)]) if first <= last => (32 - first) as u8,
             (RLDICL, &[.., Operand::Imm(first)]) => (64 - first) as u8,
             _ => function.info(inst).zero_above,

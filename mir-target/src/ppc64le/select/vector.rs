@@ -6,12 +6,8 @@ use smallvec::SmallVec;
 use super::{by_width, rotate};
 use crate::legalise::Action;
 use crate::ppc64le::table::*;
+use crate::widths::by_size;
 use crate::{Selector, emit};
-
-/// Of consecutive opcodes for lanes of 8 bits and more, the one for `ty`.
-fn by_lane(on_bytes: Opcode, ty: Type) -> Opcode {
-    on_bytes.after(ty.element().bytes().ilog2() as usize)
-}
 
 /// The row that takes the operands of a generic operation as they are.
 fn plain_row(opcode: Opcode, ty: Type) -> Option<Opcode> {
@@ -21,23 +17,23 @@ fn plain_row(opcode: Opcode, ty: Type) -> Option<Opcode> {
         O::G_AND => XXLAND,
         O::G_OR => XXLOR,
         O::G_XOR => XXLXOR,
-        O::G_ADD => by_lane(VADD8, ty),
-        O::G_SUB => by_lane(VSUB8, ty),
+        O::G_ADD => by_size(VADD8, ty),
+        O::G_SUB => by_size(VSUB8, ty),
         O::G_MUL if bits == 32 => VMULUWM,
-        O::G_SHL => by_lane(VSL8, ty),
-        O::G_LSHR => by_lane(VSR8, ty),
-        O::G_ASHR => by_lane(VSRA8, ty),
-        O::G_ROTL => by_lane(VRL8, ty),
-        O::G_SMIN => by_lane(VMINS8, ty),
-        O::G_SMAX => by_lane(VMAXS8, ty),
-        O::G_UMIN => by_lane(VMINU8, ty),
-        O::G_UMAX => by_lane(VMAXU8, ty),
-        O::G_SADDSAT if bits < 64 => by_lane(VADDSS8, ty),
-        O::G_UADDSAT if bits < 64 => by_lane(VADDUS8, ty),
-        O::G_SSUBSAT if bits < 64 => by_lane(VSUBSS8, ty),
-        O::G_USUBSAT if bits < 64 => by_lane(VSUBUS8, ty),
-        O::G_CTLZ => by_lane(VCLZ8, ty),
-        O::G_CTPOP => by_lane(VPOPCNT8, ty),
+        O::G_SHL => by_size(VSL8, ty),
+        O::G_LSHR => by_size(VSR8, ty),
+        O::G_ASHR => by_size(VSRA8, ty),
+        O::G_ROTL => by_size(VRL8, ty),
+        O::G_SMIN => by_size(VMINS8, ty),
+        O::G_SMAX => by_size(VMAXS8, ty),
+        O::G_UMIN => by_size(VMINU8, ty),
+        O::G_UMAX => by_size(VMAXU8, ty),
+        O::G_SADDSAT if bits < 64 => by_size(VADDSS8, ty),
+        O::G_UADDSAT if bits < 64 => by_size(VADDUS8, ty),
+        O::G_SSUBSAT if bits < 64 => by_size(VSUBSS8, ty),
+        O::G_USUBSAT if bits < 64 => by_size(VSUBUS8, ty),
+        O::G_CTLZ => by_size(VCLZ8, ty),
+        O::G_CTPOP => by_size(VPOPCNT8, ty),
         O::G_FADD => float(XVADDSP),
         O::G_FSUB => float(XVSUBSP),
         O::G_FMUL => float(XVMULSP),
@@ -87,9 +83,9 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> bool {
         (O::G_ICMP | O::G_FCMP, &[a, b]) => compare(s, result, s.condition(inst), [a, b]),
         (O::G_SELECT, &[mask, then, otherwise]) => _ = emit!(s, XXSEL, result, otherwise, then, mask),
         (O::G_SEXT_HALF, &[a]) => {
-            emit!(s, by_lane(if s.operands(inst)[2].imm() == Some(0) { VUPKL8 } else { VUPKH8 }, from), result, a);
+            emit!(s, by_size(if s.operands(inst)[2].imm() == Some(0) { VUPKL8 } else { VUPKH8 }, from), result, a);
         }
-        (O::G_TRUNC_PAIR, &[a, b]) => _ = emit!(s, by_lane(VPACK8, ty), result, b, a),
+        (O::G_TRUNC_PAIR, &[a, b]) => _ = emit!(s, by_size(VPACK8, ty), result, b, a),
         (O::G_FMA | O::G_FMULADD, &[a, b, c]) => _ = emit!(s, by_width(XVMADDASP, ty.element()), result, c, a, b),
         (O::G_MUL, &[a, b]) if ty == Type::V8I16 => _ = emit!(s, VMLADDUHM, result, a, b, s.new_int(ty, 0)),
         _ if let Some(row) = plain_row(opcode, ty) => _ = s.emit_in_place_of(inst, row),
@@ -113,7 +109,7 @@ fn splat(s: &mut Selector<'_>, result: VReg, value: VReg) {
     let doubled = if ty.lanes() == 2 { result } else { s.temporary(ty) };
     emit!(s, FLOAT_TO_VECTOR, doubled, scalar, scalar);
     if doubled != result {
-        emit!(s, by_lane(VSPLT8, ty), result, doubled, if ty.has_floats() { 0 } else { i64::from(ty.lanes() - 1) });
+        emit!(s, by_size(VSPLT8, ty), result, doubled, if ty.has_floats() { 0 } else { i64::from(ty.lanes() - 1) });
     }
 }
 
@@ -163,7 +159,7 @@ fn shuffle(s: &mut Selector<'_>, result: VReg, inputs: [VReg; 2], mask: &[Option
         let [(low, low_half), (high, high_half)] = [0, 1].map(|place| source(lane(place)));
         emit!(s, XXPERMDI, result, high, low, 2 * high_half + low_half);
     } else if mask.iter().flatten().all(|&lane| lane == first) {
-        emit!(s, by_lane(VSPLT8, ty), result, source(first).0, source(first).1);
+        emit!(s, by_size(VSPLT8, ty), result, source(first).0, source(first).1);
     } else {
         let used = |side: u32| mask.iter().flatten().any(|lane| lane / count == side);
         let [a, b] = [inputs[usize::from(!used(0))], inputs[usize::from(used(1))]];
@@ -177,11 +173,11 @@ fn compare(s: &mut Selector<'_>, result: VReg, condition: Condition, inputs: [VR
     let [equal, greater, at_least] = [XVCMPEQSP, XVCMPGTSP, XVCMPGESP].map(|row| by_width(row, ty.element()));
     // It holds if the first test does, or else a test whether `b` is greater.
     let tests = |condition| match condition {
-        Eq => Some((by_lane(VCMPEQU8, ty), [a, b], false)),
-        Sgt => Some((by_lane(VCMPGTS8, ty), [a, b], false)),
-        Slt => Some((by_lane(VCMPGTS8, ty), [b, a], false)),
-        Ugt => Some((by_lane(VCMPGTU8, ty), [a, b], false)),
-        Ult => Some((by_lane(VCMPGTU8, ty), [b, a], false)),
+        Eq => Some((by_size(VCMPEQU8, ty), [a, b], false)),
+        Sgt => Some((by_size(VCMPGTS8, ty), [a, b], false)),
+        Slt => Some((by_size(VCMPGTS8, ty), [b, a], false)),
+        Ugt => Some((by_size(VCMPGTU8, ty), [a, b], false)),
+        Ult => Some((by_size(VCMPGTU8, ty), [b, a], false)),
         FOeq => Some((equal, [a, b], false)),
         FOgt | FOne => Some((greater, [a, b], condition == FOne)),
         FOge | FOrd => Some((at_least, [a, b], condition == FOrd)),

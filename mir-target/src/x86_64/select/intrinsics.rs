@@ -10,14 +10,6 @@ use crate::x86_64::table::*;
 use crate::{Selector, emit};
 
 pub(in crate::x86_64) const INTRINSICS: &[&str] = &[
-    "returnaddress",
-    "frameaddress",
-    "stackguard",
-    "thread.pointer",
-    "prefetch",
-    "readcyclecounter",
-    "get.rounding",
-    "debugtrap",
     "clear_cache",
     "x86.rdtsc",
     "x86.mmx.emms",

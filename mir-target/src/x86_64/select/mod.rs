@@ -11,6 +11,7 @@ mod float;
 mod integer;
 mod intrinsics;
 mod memory;
+mod shift;
 mod shuffle;
 mod vector;
 mod vector_intrinsics;
@@ -26,7 +27,7 @@ use self::address::Address;
 use super::registers::*;
 use super::table::*;
 use super::target::X86;
-use crate::widths::by_width;
+use crate::widths::{by_width, width_of};
 use crate::{Abi, AsmPlace, Expander, Selection, Selector, emit};
 
 /// The bits that an instruction on exactly `ty` works on.
@@ -143,12 +144,11 @@ impl Selection for X86 {
     }
 
     fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
-        let width = |number: u64| (64 - number.leading_zeros()).max(1) as u8;
         match (function.opcode(inst), function.operands(inst)) {
             (MOV32ri, [_, Operand::Imm(number)]) | (AND32ri, [_, _, Operand::Imm(number), ..]) => {
-                width(*number as u32 as u64)
+                width_of(number & 0xffff_ffff)
             }
-            (AND64ri, [_, _, Operand::Imm(number), ..]) => width(*number as u64),
+            (AND64ri, [_, _, Operand::Imm(number), ..]) => width_of(*number),
             (SHR32ri, [_, _, Operand::Imm(count), ..]) => 32 - (count & 31) as u8,
             (SHR64ri, [_, _, Operand::Imm(count), ..]) => 64 - (count & 63) as u8,
             _ => function.info(inst).zero_above,
