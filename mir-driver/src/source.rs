@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use mir_core::{Attributes, Error, ErrorKind, Function, Isa, Module, Pass, Program, Properties, Session, json, text};
+use mir_core::{
+    Attributes, Error, ErrorKind, Function, Isa, Module, Operand, Pass, Program, Properties, Session, json, text,
+};
 use mir_llvm::{BodyReader, Outline};
 use mir_target::legalise::Legalise;
 
@@ -157,14 +159,15 @@ impl Source {
         keys.into_iter().map(|key| key.2).collect()
     }
 
-    /// Whether the function at `index` was given with a target's own instructions or registers.
+    /// Whether the function at `index` was given with a target's own instructions, registers or classes.
     pub(crate) fn has_target_code(&self, index: usize) -> bool {
         let Self::Program(program) = self else { return false };
         let function = &program.functions[index];
-        let is_of_target = |inst| {
-            function.opcode(inst).target_row().is_some()
-                || function.operands(inst).iter().any(|operand| operand.preg().is_some())
+        let names_register = |operand: &Operand| {
+            operand.preg().is_some() || operand.vreg().is_some_and(|vreg| function.try_class(vreg).is_some())
         };
+        let is_of_target =
+            |inst| function.opcode(inst).target_row().is_some() || function.operands(inst).iter().any(names_register);
         function.properties.contains(Properties::SELECTED) || function.all_insts().any(is_of_target)
     }
 
