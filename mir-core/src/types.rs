@@ -61,7 +61,7 @@ impl Type {
     pub const MAX_BITS: u32 = 32768;
     /// The longest vector.
     pub const MAX_LANES: u32 = 4096;
-    /// The most bits in a vector that a file may name. Each operation on one becomes code for all of them.
+    /// The most bits in a vector that the verifier accepts. Each operation on one becomes code for all of them.
     pub const MAX_VECTOR_BITS: u32 = 1 << 16;
     /// The type of a virtual register that has only a class.
     pub const NONE: Self = Self(0);

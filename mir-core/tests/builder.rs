@@ -139,9 +139,13 @@ bb.3:
 #[test]
 fn mistakes_are_errors() {
     type Mistake = fn(&mut Builder);
-    let cases: [(Mistake, &str); 4] = [
+    let cases: [(Mistake, &str); 8] = [
+        (|b| _ = b.instruction(Opcode::target(3), &[], &[]), "not generic"),
+        (|b| _ = b.load(Type::I128.vector(4096), b.param(1)), "unlike v4096i128"),
+        (|b| _ = b.load(Type::NONE.vector(4), b.param(1)), "unlike v4i0"),
+        (|b| b.store_with(b.param(1), b.param(1), mir_core::Memory::new(1, 1)), "it touches 8 bytes"),
         (|b| _ = b.add(b.param(0), 1.5), "no number of type i32"),
-        (|b| _ = b.add(b.param(0), b.param(1)), "types of its operands"),
+        (|b| _ = b.add(b.param(0), b.param(1)), "types of its operands do not fit; it reads (i32, i64)"),
         (
             |b| {
                 let variable = b.variable(b.param(0));

@@ -111,8 +111,12 @@ impl Builder {
         self.block
     }
 
-    /// Appends any instruction, with new values of the types `results`, which [`Function::results`] lists.
-    pub fn instruction(&mut self, opcode: Opcode, results: &[Type], inputs: &[Operand]) -> Inst {
+    /// Appends any generic instruction, with new values of the types `results`, which [`Function::results`] lists.
+    pub fn instruction(&mut self, mut opcode: Opcode, results: &[Type], inputs: &[Operand]) -> Inst {
+        if opcode.target_row().is_some() {
+            self.mistake.get_or_insert(Error::input(format!("the opcode {opcode:?} is not generic")));
+            opcode = Opcode::IMPLICIT_DEF;
+        }
         let results = results.iter().map(|&ty| Operand::def(self.function.new_value(ty)));
         let operands: smallvec::SmallVec<[Operand; 8]> = results.chain(inputs.iter().copied()).collect();
         let position = Position::End(self.open_block());

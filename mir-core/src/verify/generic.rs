@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::{Verdict, Verifier, ensure};
 use crate::{
-    AsmOperand, AsmRole, AtomicOp, Constant, Inst, Label, Opcode, Operand, Param, RegFlags, RegOperand, SymbolKind,
-    Type,
+    AsmOperand, AsmRole, AtomicOp, Constant, Inst, Label, Opcode, Operand, Param, Properties, RegFlags, RegOperand,
+    SymbolKind, Type,
 };
 
 /// The type of the target's addresses, if it is known.
@@ -178,7 +178,17 @@ impl Verifier<'_> {
         ensure!(access.is_none() || function.memory(inst).is_some(), "it needs a memory operand");
         let fits = computes(opcode, &operands).or(access).or_else(|| controls(opcode, &operands, self.addresses));
         let fits = fits.or_else(|| self.follows_tables(inst, &operands));
-        ensure!(fits.ok_or("these are not the operands of this opcode")?, "the types of its operands do not fit");
+        if !fits.ok_or("these are not the operands of this opcode")? {
+            let inputs: Vec<_> = function.inputs(inst).map(|input| function.ty(input).to_string()).collect();
+            return Err(format!("the types of its operands do not fit; it reads ({})", inputs.join(", ")));
+        }
+        if let (Opcode::G_LOAD | Opcode::G_STORE, Some(memory)) = (opcode, function.memory(inst))
+            && !self.has(Properties::LEGAL)
+        {
+            // Alias analysis trusts the size.
+            let bytes = function.ty(function.value(inst, 0)).bytes();
+            ensure!(memory.size == 0 || memory.size >= bytes, "it touches {bytes} bytes, more than it says");
+        }
         if opcode == Opcode::G_SWITCH {
             let mut seen = FxHashSet::default();
             for case in function.inputs(inst).skip(1) {

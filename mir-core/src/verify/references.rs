@@ -127,6 +127,7 @@ impl Verifier<'_> {
             Reg::Physical(register) => self.check_register(register),
             Reg::Virtual(vreg) => {
                 in_range(vreg.index(), self.function.vreg_count(), vreg)?;
+                check_type(self.function.ty(vreg))?;
                 self.function.try_class(vreg).map_or(Ok(()), |class| self.check_class(class))?;
                 self.function.constant(vreg).map_or(Ok(()), |constant| self.check_constant(vreg, constant))
             }
@@ -248,10 +249,17 @@ impl Verifier<'_> {
     }
 }
 
+fn check_type(ty: Type) -> Verdict {
+    let is_allowed = ty == Type::NONE || (1..=Type::MAX_VECTOR_BITS).contains(&ty.bits());
+    ensure!(is_allowed, "a vector has from 1 to {} bits, unlike {ty}", Type::MAX_VECTOR_BITS);
+    Ok(())
+}
+
 fn check_signature(signature: &Signature, addresses: Addresses) -> Verdict {
     for list in [&signature.params[..], &signature.results] {
         for param in list {
             ensure!(param.ty != Type::NONE, "a parameter or result has no type");
+            check_type(param.ty)?;
             ensure!(param.align == 0 || param.align.is_power_of_two(), "a parameter's alignment is no power of two");
             ensure!(u64::from(param.size.max(param.align)) <= Frame::MAX_BYTES, "a parameter does not fit in a frame");
             let is_pointer = param.flags.intersects(ParamFlags::BY_VALUE | ParamFlags::RESULT_ADDRESS);

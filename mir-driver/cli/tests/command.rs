@@ -119,7 +119,7 @@ fn a_batch_shows_its_progress_only_on_a_terminal() {
 #[test]
 fn an_address_is_as_wide_as_the_targets() {
     let folder = Folder::new();
-    let text = "mir 1\nfunction @f(i32) {\nbb.0:\n%x:i32 = G_ARGUMENTS\nG_STORE %x, %x :: (size 4)\nG_RETURN\n}";
+    let text = "mir 1\nfunction @f(i32) {\nbb.0:\n%x:i32 = G_ARGUMENTS\nG_STORE %x, %x :: (size 8)\nG_RETURN\n}";
     folder.write("store.mir", text);
     folder.refuses("store.mir", "store.mir:5:1");
     folder.write("store.mir", &text.replace("i32", "i64"));
