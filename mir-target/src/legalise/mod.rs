@@ -1,13 +1,15 @@
 //! Rewrites generic code until only the types and operations that a target selects are left.
 //!
-//! The [`Legalise`] pass lowers switches, removes unreachable blocks, and replaces each instruction that a target's
-//! [`Legality`] does not accept through an [`Emitter`], which legalises what it is given as it goes.
+//! The [`Legalise`] pass folds branches on constants, lowers switches, removes unreachable blocks, and replaces each
+//! instruction that a target's [`Legality`] does not accept through an [`Emitter`], which legalises what it is given as
+//! it goes.
 
 mod access;
 mod atomic;
 mod bitcast;
 mod build;
 mod calls;
+mod decided;
 mod division;
 mod emitter;
 mod float;
@@ -98,6 +100,7 @@ impl Pass for Legalise {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        decided::fold_branches(function);
         self.switches.lower_all(function, &*self.target);
         let order = context.analysis::<BlockOrder>(function);
         // In an unreachable block, uses need not follow definitions.
