@@ -1,6 +1,6 @@
 //! Selection that the built-in targets do alike.
 
-use mir_core::{Inst, InstFlags, Opcode, VReg};
+use mir_core::{Inst, InstFlags, Opcode, Operand, VReg};
 
 use crate::Selector;
 
@@ -20,4 +20,41 @@ pub(crate) const COMMON_INTRINSICS: [&str; 8] = [
 pub(crate) fn fused_factors(s: &Selector<'_>, sum: Inst, product: VReg) -> Option<[VReg; 2]> {
     let allows = |inst: Inst| s.flags(inst).contains(InstFlags::CONTRACT);
     s.foldable(product, Opcode::G_FMUL).filter(|&def| allows(def) && allows(sum)).map(|def| s.pair(def))
+}
+
+/// `results` and `inputs` as operands of these `shapes`, if they fit. `holds` says which types a class takes.
+#[cfg(any(feature = "aarch64", feature = "ppc64le"))]
+pub(crate) fn row_operands(
+    s: &Selector<'_>,
+    shapes: &[mir_core::Shape],
+    results: &[VReg],
+    inputs: &[VReg],
+    holds: impl Fn(mir_core::RegClass, mir_core::Type) -> bool,
+) -> Option<smallvec::SmallVec<[Operand; 4]>> {
+    let has_result = matches!(shapes.first()?, mir_core::Shape::Def(_));
+    if results.len() + inputs.len() != shapes.len() || results.len() != usize::from(has_result) {
+        return None;
+    }
+    let operand = |(&value, shape): (&VReg, &mir_core::Shape)| match shape.class() {
+        None => s.int(value).filter(|&number| shape.accepts(number)).map(Operand::Imm),
+        Some(class) => holds(class, s.ty(value)).then_some(value.into()),
+    };
+    results.iter().chain(inputs).zip(shapes).map(operand).collect()
+}
+
+/// Emits the `row` of `__builtin_setjmp`. Only the pointers to the frame and the stack survive its second return.
+#[cfg(any(feature = "x86_64", feature = "ppc64le"))]
+pub(crate) fn set_jump(
+    s: &mut Selector<'_>,
+    row: Opcode,
+    [for_buffer, for_result, frame_pointer]: [mir_core::PReg; 3],
+    clobbers: mir_core::ClobberSet,
+    result: VReg,
+    buffer: VReg,
+) {
+    let mut operands = vec![Operand::Clobbers(clobbers), Operand::implicit_def(for_result)];
+    operands.extend(crate::calls::callee_saved_definitions(s, frame_pointer));
+    s.copy(for_buffer, buffer);
+    s.emit(row, &operands);
+    s.copy(result, for_result);
 }

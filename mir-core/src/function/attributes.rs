@@ -79,4 +79,6 @@ pub struct Attributes {
     pub personality: Option<Symbol>,
     /// Its name in the source, for debug information.
     pub source_name: Option<String>,
+    /// The bytes that lie just before its entry.
+    pub prefix: Vec<u8>,
 }

@@ -62,6 +62,7 @@ pub(crate) fn save_function(function: &Function, module: &Module) -> saved::Func
         stack_protector: Word(attributes.stack_protector),
         personality: attributes.personality.map(name),
         source_name: attributes.source_name.clone(),
+        prefix: Hex(attributes.prefix.clone()),
         line: saver.line(function.location.line),
         slots: slots
             .map(|slot| saved::Slot { kind: Word(slot.kind), size: slot.size, align: slot.align, offset: slot.offset })

@@ -78,6 +78,7 @@ impl Parser<'_> {
             "stack-protector" => function.stack_protector = self.spelled()?,
             "personality" => function.personality = Some(self.name('@')?),
             "source-name" => function.source_name = Some(self.string()?),
+            "prefix" => function.prefix = saved::Hex(self.bytes()?),
             "line" => function.line = Some(self.line()?),
             "reserved" => function.reserved = self.list(|parser| parser.name('$'))?,
             "frame" => _ = self.list(|parser| parser.frame_option(function))?,

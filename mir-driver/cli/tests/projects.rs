@@ -14,6 +14,7 @@ crate::for_each_target!(
     every_way_of_linking_works,
     the_stack_is_guarded,
     va_arg_is_expanded,
+    instrumented_code_calls_and_checks,
     float_exceptions_are_exact
 );
 
@@ -62,6 +63,22 @@ fn every_way_of_linking_works(toolchain: &Toolchain, folder: &Path) {
             let output = toolchain.link_and_run(&inputs, &folder.join("program"));
             assert_eq!(output, "244 248 1 -7\n7 43 -5\n", "{linker} {flag}");
         }
+    }
+}
+
+fn instrumented_code_calls_and_checks(toolchain: &Toolchain, folder: &Path) {
+    for hooks in ["-pg", "-finstrument-functions-after-inlining"] {
+        let flags = ["-O1", "-fsanitize=function", "-fsanitize-trap=function", hooks];
+        let ir = ir_of(toolchain, &source("instrumented.c"), &flags, folder);
+        let [reference, text, saved] = ["reference.o", "code.s", "saved.mir"].map(|name| folder.join(name));
+        run(toolchain.clang().arg("-c").arg(&ir).arg("-o").arg(&reference));
+        let output = |code: &Path| toolchain.link_and_run(&[code], &folder.join("program"));
+        let expected = output(&reference);
+        assert!(expected.contains("entered") && expected.ends_with("trapped\n"), "{expected}");
+        run(mirc().arg("-stop-after=legalise").arg(&ir).arg("-o").arg(&saved));
+        run(mirc().arg("-S").arg(&saved).arg("-o").arg(&text));
+        assert_eq!(output(&text), expected);
+        assert_eq!(output(&object_of(toolchain, &ir, &[], folder)), expected);
     }
 }
 

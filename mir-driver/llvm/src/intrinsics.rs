@@ -39,6 +39,10 @@ pub(crate) enum Lowering {
     PointerMask,
     LoadRelative,
     ExceptionType,
+    /// `G_INTRINSIC`, which returns twice or makes that happen.
+    FarJump,
+    /// `G_INTRINSIC`, with the register that the metadata names in its name.
+    ReadRegister,
     Unknown,
 }
 
@@ -49,7 +53,8 @@ use Lowering::*;
 /// - `I`, `F`, `V`: the one overloaded type, which holds integers, floats or anything; `e` is its element
 /// - `B`, `n`, `P`: as many lanes as that type, of `i1`, any integer or pointers; `f` has them of any float
 /// - `b`, `c`, `w`, `q`, `p`: `i1`, `i8`, `i32`, `i64`, `ptr`; `i` is any scalar integer and `v` any integer vector
-/// - `a` is any type of a value; `#` makes the next argument a constant, and `*` stands for any further ones
+/// - `a` is any type of a value, and `m` is metadata
+/// - `#` makes the next argument a constant, and `*` stands for any further ones
 const TABLE: &[(&str, Lowering, &str)] = &[
     ("lifetime.start lifetime.end assume donothing sideeffect pseudoprobe invariant.end fake.use", Nothing, ":*"),
     ("dbg.value dbg.declare dbg.label dbg.assign dbg.addr experimental.noalias.scope.decl", Nothing, ":*"),
@@ -133,7 +138,10 @@ const TABLE: &[(&str, Lowering, &str)] = &[
     ("stackrestore", Plain(O::G_STACK_RESTORE), ":p"),
     ("prefetch", Effect, ":p#w#w#w"),
     ("clear_cache", Effect, ":pp"),
-    ("returnaddress frameaddress", Effect, "p:#w"),
+    ("returnaddress frameaddress eh.dwarf.cfa", Effect, "p:#w"),
+    ("eh.sjlj.setjmp", FarJump, "w:p"),
+    ("eh.sjlj.longjmp", FarJump, ":p"),
+    ("read_register read_volatile_register", ReadRegister, "i:m"),
     ("addressofreturnaddress sponentry thread.pointer", Effect, "p:"),
     ("readcyclecounter readsteadycounter", Effect, "q:"),
     ("get.rounding flt.rounds", Effect, "w:"),
@@ -248,6 +256,7 @@ impl Intrinsic {
             b'v' => ty.has_ints() && ty.is_vector(),
             b'i' => ty.is_int(),
             b'a' => ty.is_sized(),
+            b'm' => ty == Ty::METADATA,
             b'b' => ty == Ty::I1,
             b'c' => ty == Ty::I8,
             b'w' => ty == Ty::I32,

@@ -77,6 +77,13 @@ fn faults_at_the_top_level() {
         ("define void @f() §naked { unreachable }", "`naked` is not supported"),
         ("define void @f() \"§split-stack\" { ret void }", "`split-stack` is not supported"),
         ("define void @f() \"§sign-return-address-key\"=\"b_key\" { ret void }", "not supported"),
+        ("define void @f() \"§instrument-function-exit\"=\"other\" { ret void }", "not supported"),
+        ("define void @f() §!func_sanitize !{i32 1, ptr @f} { ret void }", "-fno-sanitize=function"),
+        (
+            "define void @f() { §call void @llvm.eh.sjlj.longjmp(ptr null) unreachable }
+            !llvm.module.flags = !{!0} !0 = !{i32 8, !\"cf-protection-return\", i32 1}",
+            "shadow stack",
+        ),
         ("attributes #0 = { §invented }", "attribute"),
         ("!llvm.module.flags = !{!0} !0 = !{i32 1, §!\"Code Model\", i32 4}", "code model"),
     ] {

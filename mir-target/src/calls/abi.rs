@@ -144,7 +144,7 @@ impl Banks {
             if std::mem::take(&mut is_upper_half) {
                 return self.upper_halves.get(used[FLOATS] - 1).copied();
             }
-            is_upper_half = self.is_wide(result);
+            is_upper_half = self.is_wide(result) && result.flags.contains(ParamFlags::CONTINUES);
             let (bank, registers) = self.bank_for(result.ty);
             used[bank] += 1;
             registers.get(used[bank] - 1).copied()
@@ -190,7 +190,10 @@ impl Abi {
                 _ if special.is_some() && group.len() == 1 => {
                     assignment.places.push(Place { register: special, offset: None })
                 }
-                _ if group.len() == 2 && self.arguments.is_wide(&group[0]) => {
+                _ if group.len() == 2
+                    && self.arguments.is_wide(&group[0])
+                    && assignment.used[FLOATS] < self.arguments.floats.len() =>
+                {
                     self.assign_together(&group[..1], &mut assignment);
                     let register = self.arguments.upper_halves.get(assignment.used[FLOATS] - 1).copied();
                     assignment.places.push(Place { register, offset: None });

@@ -27,7 +27,7 @@ type Saved = (VReg, Slot, u64);
 impl Lowering<'_> {
     pub(super) fn lower_parameters(&mut self, function: &mut Function, pending: &[Inst]) -> Result<(), Error> {
         let (abi, entry, signature) = (self.abi, function.entry(), function.signature.clone());
-        self.check_signature(&signature)?;
+        self.check_signature(&signature, || Some(function.symbol))?;
         let is_variadic = signature.fixed_count.is_some();
         let mut assignment = abi.assign(&signature.params, false);
         if is_variadic && abi.layout == ArgumentLayout::Shadowed {

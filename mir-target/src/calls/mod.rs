@@ -8,6 +8,7 @@ mod abi;
 mod constraints;
 mod entry;
 mod inline_asm;
+mod intrinsics;
 mod outgoing;
 mod stack;
 mod tail;
@@ -15,15 +16,15 @@ mod va_arg;
 
 pub use abi::{Abi, ArgumentLayout, Banks, VaField};
 pub use constraints::AsmPlace;
+#[cfg(any(feature = "x86_64", feature = "ppc64le"))]
+pub(crate) use intrinsics::callee_saved_definitions;
+pub(crate) use intrinsics::lowers_intrinsic;
 use mir_core::{
-    Block, Constant, Error, Extension, Function, FunctionFlags, IdMap, Inst, Memory, Module, Opcode, OpcodeFlags,
-    Operand, Param, Slot, SlotKind, Type, VReg,
+    Block, Constant, Convention, Error, Extension, Function, FunctionFlags, IdMap, Inst, Memory, Module, Opcode,
+    OpcodeFlags, Operand, Param, Signature, Slot, SlotKind, Symbol, Type, VReg,
 };
 
 use crate::{Inserter, Selection};
-
-/// The intrinsic that makes a function save every register that its caller may hold a value in.
-pub(crate) const SAVE_REGISTERS: &str = "eh.unwind.init";
 
 /// A value whose register is known to hold it extended.
 #[derive(Clone, Copy)]
@@ -118,15 +119,7 @@ impl Lowering<'_> {
                     self.reuse_extension(function, inst);
                     Ok(())
                 }
-                Opcode::G_INTRINSIC if matches!(function.operands(inst), &[Operand::Name(name)] if function.name(name) == SAVE_REGISTERS) => {
-needs_frame_pointer = true;
-self.save_registers(function, inst);
-Ok(())
-}
-Opcode::G_INTRINSIC => {
-                    needs_frame_pointer |= walks_frames(function, inst);
-                    Ok(())
-                }
+                Opcode::G_INTRINSIC => self.lower_intrinsic(function, inst).map(|needs| needs_frame_pointer |= needs),
                 _ => Ok(()),
             }
             .map_err(|error| error.at(location))?;
@@ -154,9 +147,12 @@ Opcode::G_INTRINSIC => {
         Ok(())
     }
 
-    fn check_signature(&self, signature: &mir_core::Signature) -> Result<(), Error> {
+    /// Refuses vectors that other compilers pass in another way. `callee` is the function, if it is known.
+    fn check_signature(&self, signature: &Signature, callee: impl FnOnce() -> Option<Symbol>) -> Result<(), Error> {
         let is_wide = |param: &Param| self.abi.arguments.is_wide(param);
-        if !signature.params.iter().chain(&signature.results).any(is_wide) {
+        if !signature.params.iter().chain(&signature.results).any(is_wide)
+            || signature.convention == Convention::Fast && callee().is_some_and(|callee| self.module[callee].is_local())
+        {
             return Ok(());
         }
         let is_in_pairs = |params: &[Param]| {
@@ -263,14 +259,4 @@ fn narrow_received(out: &mut Inserter<'_>, received: &[[VReg; 2]]) {
 
 fn slot_memory(function: &Function, slot: Slot, offset: u64, ty: Type) -> Memory {
     Memory::of_slot(slot, 0, function.frame.slots[slot].align.into()).part(offset as i64, ty.bytes())
-}
-
-/// Whether `inst` is an intrinsic that follows the chain of frame pointers.
-fn walks_frames(function: &Function, inst: Inst) -> bool {
-    let [_, Operand::Name(name), depth] = function.operands(inst) else { return false };
-    match function.name(*name) {
-        "frameaddress" => true,
-        "returnaddress" => depth.vreg().and_then(|depth| function.int(depth)) != Some(0),
-        _ => false,
-    }
 }

@@ -25,7 +25,10 @@ impl Lowering<'_> {
         let (site, callee) = (function.operands(inst)[results.len()], function.value(inst, results.len() + 1));
         let Operand::CallSite(id) = site else { unreachable!("a call names its signature") };
         let signature = function.call_site(id).clone();
-        self.check_signature(&signature)?;
+        self.check_signature(&signature, || match function.constant(callee)? {
+            Constant::Address(Label::Symbol(symbol), 0) => Some(symbol),
+            _ => None,
+        })?;
         let arguments: SmallVec<[VReg; 8]> = function.inputs(inst).skip(1).collect();
         let assignment = abi.assign(&signature.params, signature.fixed_count.is_some());
         let result_registers = self.result_registers(&signature.results)?;

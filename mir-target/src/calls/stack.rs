@@ -78,15 +78,6 @@ impl Lowering<'_> {
         out.branch_if(Condition::Ne, [next, new], [step, tail], 0.25);
     }
 
-    /// Makes `inst` empty assembly that overwrites the callee-saved registers, but for the frame pointer.
-    pub(super) fn save_registers(&self, function: &mut Function, inst: Inst) {
-        let mut operands = vec![Operand::Asm(function.add_inline_asm(Default::default()))];
-        let file = function.isa().registers();
-        let units = file.callee_saved() & !file.reserved() & !file.unit_set(self.abi.frame_pointer);
-        operands.extend(units.iter().map(|unit| Operand::implicit_def(file.register_of_unit(unit))));
-        function.rewrite(inst, Opcode::INLINE_ASM, &operands);
-    }
-
     fn volatile_word(&self) -> Memory {
         let mut memory = Memory::new(self.abi.word.bytes(), self.abi.word_bytes());
         memory.flags |= MemoryFlags::VOLATILE;

@@ -50,6 +50,10 @@ pub(super) fn write(
         printer.section(&plan.of_symbol(function.symbol))?;
         printer.attributes(function.symbol, "function")?;
         writeln!(printer.out, "\t.balign {}", function.code.align)?;
+        if !function.prefix.is_empty() {
+            let padding = function.prefix_room() - function.prefix.len() as u64;
+            write!(printer.out, "\t.fill {padding}\n{}", byte_list(&function.prefix))?;
+        }
         printer.out.write_all(&function.code.bytes)?;
         if !function.constants.bytes.is_empty() {
             printer.section(&plan.of_constants(function.symbol))?;

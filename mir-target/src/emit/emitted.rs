@@ -63,6 +63,8 @@ pub(super) struct Subprogram {
 pub struct EmittedFunction {
     pub(super) symbol: Symbol,
     pub(super) output: Output,
+    /// The bytes before its entry.
+    pub(super) prefix: Vec<u8>,
     pub(super) code: Part,
     /// Its constant pool and jump tables.
     pub(super) constants: Part,
@@ -86,6 +88,7 @@ impl EmittedFunction {
         Self {
             symbol,
             output,
+            prefix: Vec::new(),
             code: Part::default(),
             constants: Part::default(),
             exceptions: Part::default(),
@@ -99,5 +102,10 @@ impl EmittedFunction {
             code_bytes: 0,
             has_inline_assembly: false,
         }
+    }
+
+    /// The room before its entry: the prefix, after the padding that keeps the entry aligned.
+    pub(super) fn prefix_room(&self) -> u64 {
+        (self.prefix.len() as u64).next_multiple_of(self.code.align)
     }
 }

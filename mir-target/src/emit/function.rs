@@ -89,6 +89,7 @@ impl FunctionEmitter {
         let is_small = flags.intersects(FunctionFlags::OPTIMISE_SIZE | FunctionFlags::COLD);
         let preferred = if is_small { platform.instruction_align.into() } else { 1 << platform.function_align_log2 };
         emitted.code.align = module[function.symbol].align.max(preferred);
+        emitted.prefix.clone_from(&function.attributes.prefix);
         let position = function.location.line.filter(|_| module.debug_unit.is_some());
         let position = position.map(|line| function.source_line(line));
         let source_name = || function.attributes.source_name.clone();

@@ -20,6 +20,9 @@ const BY_LANE: &[&str] = &["frexp", "llrint", "llround", "lrint", "lround", "mod
 const ON_INTEGERS: &[&str] = &[
     "clear_cache",
     "debugtrap",
+    "eh.dwarf.cfa",
+    "eh.sjlj.longjmp",
+    "eh.sjlj.setjmp",
     "frameaddress",
     "get.rounding",
     "prefetch",
@@ -55,7 +58,7 @@ impl Emitter<'_> {
         if let Some(values) = self.target.lower_intrinsic(self, call) {
             return values;
         }
-        if !self.target.has_intrinsic(call.name) && call.name != crate::calls::SAVE_REGISTERS {
+        if !self.target.has_intrinsic(call.name) && !crate::calls::lowers_intrinsic(call.name) {
             return self.expand_intrinsic(call).unwrap_or_else(|| {
                 self.refuse(Type::I1, format!("the intrinsic `llvm.{}` is not supported on this target", call.name));
                 call.results.iter().map(|&ty| self.undef(ty)).collect()

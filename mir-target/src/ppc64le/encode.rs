@@ -45,8 +45,32 @@ fn sequence(opcode: Opcode, operands: &[Operand]) -> Option<SmallVec<[Step; 5]>>
             (LD, toc_save()),
         ],
         (JUMP_INDIRECT | JUMP_BY_TABLE, &[target, ..]) => smallvec![(MTCTR, smallvec![target]), (BCTR, smallvec![])],
+        (LONG_JUMP, _) => smallvec![
+            in_buffer(LD, R0, 1),
+            (MTCTR, smallvec![R0.into()]),
+            in_buffer(LD, FP, 0),
+            in_buffer(LD, TOC, 3),
+            in_buffer(LD, r(30), 4),
+            in_buffer(LD, SP, 2),
+            (BCTR, smallvec![]),
+        ],
+        (SET_JUMP, _) => smallvec![
+            in_buffer(STD, TOC, 3),
+            (LINK_AND_SKIP_2, smallvec![]),
+            (LI, smallvec![r(3).into(), 1.into()]),
+            (SKIP_3, smallvec![]),
+            (MFLR, smallvec![R0.into()]),
+            in_buffer(STD, R0, 1),
+            (LI, smallvec![r(3).into(), 0.into()]),
+        ],
         _ => return None,
     })
+}
+
+/// An access to a word of the buffer of `__builtin_setjmp`, which r3 points to. As LLVM has it, that holds the frame
+/// pointer, the place to resume at, the stack pointer, the TOC pointer and the base pointer.
+fn in_buffer(row: Opcode, register: PReg, word: i64) -> Step {
+    (row, smallvec![register.into(), (8 * word).into(), r(3).into()])
 }
 
 /// Whether the function, or a callee that is entered past its own set-up, may read the TOC pointer.

@@ -5,7 +5,7 @@ use mir_core::{AtomicOp, Opcode, Param, Type};
 use super::select::{ADD_TOWARD_ZERO_NAME, INTRINSICS, float_opcode, vector_action};
 use super::target::Power;
 use crate::common::COMMON_INTRINSICS;
-use crate::legalise::{Action, Emitter, Legality, Lowered, Operation};
+use crate::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
 use crate::widths::is_full_vector;
 
 impl Power {
@@ -64,7 +64,11 @@ impl Legality for Power {
     }
 
     fn has_intrinsic(&self, name: &str) -> bool {
-        COMMON_INTRINSICS.contains(&name) || INTRINSICS.contains(&name)
+        COMMON_INTRINSICS.contains(&name) || INTRINSICS.contains(&name) || self.row_for_intrinsic(name).is_some()
+    }
+
+    fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
+        super::altivec::lower(emit, call)
     }
 
     fn has_atomic(&self, operation: AtomicOp, _: Type, _: bool) -> bool {

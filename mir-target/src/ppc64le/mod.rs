@@ -1,5 +1,6 @@
 //! The PowerPC target, for little-endian ELFv2 on POWER8 and later.
 
+mod altivec;
 mod atomics;
 mod encode;
 mod fields;

@@ -42,6 +42,7 @@ pub(super) const CTR: PReg = PReg::new(130);
 pub(super) const CARRY: PReg = PReg::new(131);
 const FIRST_FIELD: usize = 132;
 pub(super) const CR0: PReg = cr(0);
+pub(super) const CR6: PReg = cr(6);
 pub(super) const CR7: PReg = cr(7);
 
 /// The bits of a condition field.

@@ -126,6 +126,7 @@ kinds! {
     vector_float = "vector-float", Flags::empty();
     permute = "vector-permute", Flags::empty();
     load = "load", Flags::LOADS;
+    load_vector = "load-vector", Flags::LOADS;
     store = "store", Flags::STORES;
     ordered = "load", Flags::LOADS.union(Flags::STORES).union(Flags::SIDE_EFFECTS);
     branch = "branch", Flags::TERMINATOR;
@@ -156,6 +157,11 @@ const fn reservation_loop(template: &'static str) -> OpcodeInfo {
     ordered(template, 0).with(Flags::PSEUDO).writing(&[CR0])
 }
 
+/// A comparison of vectors that also records whether it holds for all lanes, and for none.
+const fn predicate(template: &'static str, bits: u64) -> OpcodeInfo {
+    vector(template, bits | 1 << 10).writing(&[CR6])
+}
+
 const fn call(template: &'static str, bits: u64) -> OpcodeInfo {
     ordered(template, bits).with(Flags::CALL).with(Flags::VARIADIC).timed("branch").writing(&[LR, CTR])
 }
@@ -172,6 +178,14 @@ macro_rules! by_lane {
     };
 }
 
+/// The templates for several mnemonics with the same operands.
+macro_rules! each {
+    ($($mnemonic:literal)*: $operands:literal) => {
+        [$(concat!($mnemonic, " ", $operands)),*]
+    };
+}
+
+const JUMP_BUFFER: &[mir_core::PReg] = &[r(3)];
 const CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::CHEAP);
 const LONG_CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::PSEUDO);
 const ENDS_BLOCK: Flags = Flags::TERMINATOR.union(Flags::BARRIER).union(Flags::VARIADIC);
@@ -296,9 +310,9 @@ mir_core::instruction_table! {
     STHBRX = store("sthbrx {rt}, {ra}, {rb}", x(918));
     STWBRX = store("stwbrx {rt}, {ra}, {rb}", x(662));
     STDBRX = store("stdbrx {rt}, {ra}, {rb}", x(660));
-    LXVD2X = load("lxvd2x {xT}, {ra}, {rb}", x(844)).timed("load-vector");
+    LXVD2X = load_vector("lxvd2x {xT}, {ra}, {rb}", x(844));
     STXVD2X = store("stxvd2x {xt}, {ra}, {rb}", x(972));
-    LVX = load("lvx {vT}, {ra}, {rb}", x(103)).timed("load-vector");
+    LVX = load_vector("lvx {vT}, {ra}, {rb}", x(103));
     STVX = store("stvx {vt}, {ra}, {rb}", x(231));
     DCBT = row("dcbt 0, {rb}", x(278)).with(Flags::SIDE_EFFECTS).timed("load");
     DCBTST = row("dcbtst 0, {rb}", x(246)).with(Flags::SIDE_EFFECTS).timed("load");
@@ -339,6 +353,10 @@ mir_core::instruction_table! {
     CALL_FAR = call("{label}", 0);
     CALL_INDIRECT = call("{ra}", 0);
     CALL_TLS = call("{label}", 0);
+    SET_JUMP = call("", 0).reading(JUMP_BUFFER);
+    LONG_JUMP = ordered("", 0).reading(JUMP_BUFFER);
+    LINK_AND_SKIP_2 = ordered("bcl 20, 31, .+12", 0x429f_000d).writing(&[LR]);
+    SKIP_3 = ordered("b .+16", primary(18) | 16);
     TAIL_B = call("b {label}", primary(18)).writing(&[]).with(RETURNS);
     BLR = branch("blr", 0x4e80_0020).with(RETURNS);
     TRAP = row("trap", 0x7fe0_0008).with(Flags::SIDE_EFFECTS);
@@ -459,4 +477,93 @@ mir_core::instruction_table! {
     XVCVUXWSP XVCVUXDDP = vector_float(["xvcvuxwsp {xT}, {xb}", "xvcvuxddp {xT}, {xb}"][N], xx2([168, 488][N]));
     XVCVSPSXWS XVCVDPSXDS = vector_float(["xvcvspsxws {xT}, {xb}", "xvcvdpsxds {xT}, {xb}"][N], xx2([152, 472][N]));
     XVCVSPUXWS XVCVDPUXDS = vector_float(["xvcvspuxws {xT}, {xb}", "xvcvdpuxds {xT}, {xb}"][N], xx2([136, 456][N]));
+
+    // Only intrinsics reach these, by their mnemonics.
+    VADDCUW VSUBCUW VADDUQM VSUBUQM
+        = vector(each!("vaddcuw" "vsubcuw" "vadduqm" "vsubuqm": "{vT}, {va}, {vb}")[N], vx([384, 1408, 256, 1280][N]));
+    VADDCUQ VSUBCUQ = vector(each!("vaddcuq" "vsubcuq": "{vT}, {va}, {vb}")[N], vx([320, 1344][N]));
+    VADDEUQM VADDECUQ VSUBEUQM VSUBECUQ VSEL
+        = vector(each!("vaddeuqm" "vaddecuq" "vsubeuqm" "vsubecuq" "vsel": "{vT}, {va}, {vb}, {vc}")[N], vx([60, 61, 62, 63, 42][N]));
+    VAVGSB VAVGSH VAVGSW = vector(each!("vavgsb" "vavgsh" "vavgsw": "{vT}, {va}, {vb}")[N], vx([1282, 1346, 1410][N]));
+    VAVGUB VAVGUH VAVGUW = vector(each!("vavgub" "vavguh" "vavguw": "{vT}, {va}, {vb}")[N], vx([1026, 1090, 1154][N]));
+    VMULESB VMULESH VMULESW VMULEUB VMULEUH VMULEUW
+        = vector_float(each!("vmulesb" "vmulesh" "vmulesw" "vmuleub" "vmuleuh" "vmuleuw": "{vT}, {va}, {vb}")[N], vx([776, 840, 904, 520, 584, 648][N]));
+    VMULOSB VMULOSH VMULOSW VMULOUB VMULOUH VMULOUW
+        = vector_float(each!("vmulosb" "vmulosh" "vmulosw" "vmuloub" "vmulouh" "vmulouw": "{vT}, {va}, {vb}")[N], vx([264, 328, 392, 8, 72, 136][N]));
+    VMHADDSHS VMHRADDSHS = vector_float(each!("vmhaddshs" "vmhraddshs": "{vT}, {va}, {vb}, {vc}")[N], vx([32, 33][N]));
+    VMSUMMBM VMSUMSHM VMSUMSHS VMSUMUBM VMSUMUHM VMSUMUHS
+        = vector_float(each!("vmsummbm" "vmsumshm" "vmsumshs" "vmsumubm" "vmsumuhm" "vmsumuhs": "{vT}, {va}, {vb}, {vc}")[N], vx([37, 40, 41, 36, 38, 39][N]));
+    VSUMSWS VSUM2SWS VSUM4SBS VSUM4SHS VSUM4UBS
+        = vector_float(each!("vsumsws" "vsum2sws" "vsum4sbs" "vsum4shs" "vsum4ubs": "{vT}, {va}, {vb}")[N], vx([1928, 1672, 1800, 1608, 1544][N]));
+    VPKSHSS VPKSWSS VPKSDSS VPKSHUS VPKSWUS VPKSDUS
+        = permute(each!("vpkshss" "vpkswss" "vpksdss" "vpkshus" "vpkswus" "vpksdus": "{vT}, {va}, {vb}")[N], vx([398, 462, 1486, 270, 334, 1358][N]));
+    VPKUHUS VPKUWUS VPKUDUS VPKPX
+        = permute(each!("vpkuhus" "vpkuwus" "vpkudus" "vpkpx": "{vT}, {va}, {vb}")[N], vx([142, 206, 1230, 782][N]));
+    VUPKHPX VUPKLPX VGBBD = permute(each!("vupkhpx" "vupklpx" "vgbbd": "{vT}, {vb}")[N], vx([846, 974, 1292][N]));
+    VSL VSR VSLO VSRO VBPERMQ
+        = permute(each!("vsl" "vsr" "vslo" "vsro" "vbpermq": "{vT}, {va}, {vb}")[N], vx([452, 708, 1036, 1100, 1356][N]));
+    VPERMXOR = permute("vpermxor {vT}, {va}, {vb}, {vc}", vx(45));
+    VPMSUMB VPMSUMH VPMSUMW VPMSUMD
+        = vector_float(each!("vpmsumb" "vpmsumh" "vpmsumw" "vpmsumd": "{vT}, {va}, {vb}")[N], vx([1032, 1096, 1160, 1224][N]));
+    VCIPHER VCIPHERLAST VNCIPHER VNCIPHERLAST
+        = vector_float(each!("vcipher" "vcipherlast" "vncipher" "vncipherlast": "{vT}, {va}, {vb}")[N], vx([1288, 1289, 1352, 1353][N]));
+    VSBOX = vector_float("vsbox {vT}, {va}", vx(1480));
+    VSHASIGMAW VSHASIGMAD
+        = vector(each!("vshasigmaw" "vshasigmad": "{vT}, {va}, {u1@15}, {u4@11}")[N], vx([1666, 1730][N]));
+    VMAXFP VMINFP VCMPEQFP VCMPGEFP VCMPGTFP VCMPBFP
+        = vector_float(each!("vmaxfp" "vminfp" "vcmpeqfp" "vcmpgefp" "vcmpgtfp" "vcmpbfp": "{vT}, {va}, {vb}")[N], vx([1034, 1098, 198, 454, 710, 966][N]));
+    VMADDFP VNMSUBFP = vector_float(each!("vmaddfp" "vnmsubfp": "{vT}, {va}, {vc}, {vb}")[N], vx([46, 47][N]));
+    VREFP VRSQRTEFP VEXPTEFP VLOGEFP
+        = vector_float(each!("vrefp" "vrsqrtefp" "vexptefp" "vlogefp": "{vT}, {vb}")[N], vx([266, 330, 394, 458][N]));
+    VRFIM VRFIN VRFIP VRFIZ
+        = vector_float(each!("vrfim" "vrfin" "vrfip" "vrfiz": "{vT}, {vb}")[N], vx([714, 522, 650, 586][N]));
+    VCFSX VCFUX VCTSXS VCTUXS
+        = vector_float(each!("vcfsx" "vcfux" "vctsxs" "vctuxs": "{vT}, {vb}, {u5@16}")[N], vx([842, 778, 970, 906][N]));
+    XVRESP XVREDP XVRSQRTESP XVRSQRTEDP XVRSPIP XVRDPIP
+        = vector_float(each!("xvresp" "xvredp" "xvrsqrtesp" "xvrsqrtedp" "xvrspip" "xvrdpip": "{xT}, {xb}")[N], xx2([154, 218, 138, 202, 169, 233][N]));
+    XVCVDPSP XVCVSPDP XVCVDPSXWS XVCVDPUXWS XVCVSPSXDS XVCVSPUXDS
+        = vector_float(each!("xvcvdpsp" "xvcvspdp" "xvcvdpsxws" "xvcvdpuxws" "xvcvspsxds" "xvcvspuxds": "{xT}, {xb}")[N], xx2([393, 457, 216, 200, 408, 392][N]));
+    XVCVSXDSP XVCVUXDSP XVCVSXWDP XVCVUXWDP
+        = vector_float(each!("xvcvsxdsp" "xvcvuxdsp" "xvcvsxwdp" "xvcvuxwdp": "{xT}, {xb}")[N], xx2([440, 424, 248, 232][N]));
+    XXLEQV = vector("xxleqv {xT}, {xa}, {xb}", xx3(186));
+    VCMPEQUB_RECORD VCMPEQUH_RECORD VCMPEQUW_RECORD VCMPEQUD_RECORD
+        = predicate(each!("vcmpequb." "vcmpequh." "vcmpequw." "vcmpequd.": "{vT}, {va}, {vb}")[N], vx([6, 70, 134, 199][N]));
+    VCMPGTUB_RECORD VCMPGTUH_RECORD VCMPGTUW_RECORD VCMPGTUD_RECORD
+        = predicate(each!("vcmpgtub." "vcmpgtuh." "vcmpgtuw." "vcmpgtud.": "{vT}, {va}, {vb}")[N], vx([518, 582, 646, 711][N]));
+    VCMPGTSB_RECORD VCMPGTSH_RECORD VCMPGTSW_RECORD VCMPGTSD_RECORD
+        = predicate(each!("vcmpgtsb." "vcmpgtsh." "vcmpgtsw." "vcmpgtsd.": "{vT}, {va}, {vb}")[N], vx([774, 838, 902, 967][N]));
+    VCMPEQFP_RECORD VCMPGEFP_RECORD VCMPGTFP_RECORD VCMPBFP_RECORD
+        = predicate(each!("vcmpeqfp." "vcmpgefp." "vcmpgtfp." "vcmpbfp.": "{vT}, {va}, {vb}")[N], vx([198, 454, 710, 966][N]));
+    XVCMPEQSP_RECORD XVCMPGESP_RECORD XVCMPGTSP_RECORD
+        = predicate(each!("xvcmpeqsp." "xvcmpgesp." "xvcmpgtsp.": "{xT}, {xa}, {xb}")[N], xx3([67, 83, 75][N]));
+    XVCMPEQDP_RECORD XVCMPGEDP_RECORD XVCMPGTDP_RECORD
+        = predicate(each!("xvcmpeqdp." "xvcmpgedp." "xvcmpgtdp.": "{xT}, {xa}, {xb}")[N], xx3([99, 115, 107][N]));
+    LVSL LVSR = permute(each!("lvsl" "lvsr": "{vT}, {ra}, {rb}")[N], x([6, 38][N]));
+    LVEBX LVEHX LVEWX LVXL
+        = load_vector(each!("lvebx" "lvehx" "lvewx" "lvxl": "{vT}, {ra}, {rb}")[N], x([7, 39, 71, 359][N]));
+    STVEBX STVEHX STVEWX STVXL
+        = store(each!("stvebx" "stvehx" "stvewx" "stvxl": "{vt}, {ra}, {rb}")[N], x([135, 167, 199, 487][N]));
+    LXVW4X = load_vector("lxvw4x {xT}, {ra}, {rb}", x(780));
+    STXVW4X = store("stxvw4x {xt}, {ra}, {rb}", x(908));
+
+    // The same, from version 3.0 on.
+    VABSDUB VABSDUH VABSDUW VRLWNM VRLDNM
+        = vector(each!("vabsdub" "vabsduh" "vabsduw" "vrlwnm" "vrldnm": "{vT}, {va}, {vb}")[N], vx([1027, 1091, 1155, 389, 453][N]));
+    VCMPNEB VCMPNEH VCMPNEW VCMPNEZB VCMPNEZH VCMPNEZW
+        = vector(each!("vcmpneb" "vcmpneh" "vcmpnew" "vcmpnezb" "vcmpnezh" "vcmpnezw": "{vT}, {va}, {vb}")[N], vx([7, 71, 135, 263, 327, 391][N]));
+    VCMPNEB_RECORD VCMPNEH_RECORD VCMPNEW_RECORD
+        = predicate(each!("vcmpneb." "vcmpneh." "vcmpnew.": "{vT}, {va}, {vb}")[N], vx([7, 71, 135][N]));
+    VCMPNEZB_RECORD VCMPNEZH_RECORD VCMPNEZW_RECORD
+        = predicate(each!("vcmpnezb." "vcmpnezh." "vcmpnezw.": "{vT}, {va}, {vb}")[N], vx([263, 327, 391][N]));
+    VSLV VSRV VBPERMD = permute(each!("vslv" "vsrv" "vbpermd": "{vT}, {va}, {vb}")[N], vx([1860, 1796, 1484][N]));
+    VPRTYBW VPRTYBD VPRTYBQ
+        = vector(each!("vprtybw" "vprtybd" "vprtybq": "{vT}, {vb}")[N], vx([8 << 16 | 1538, 9 << 16 | 1538, 10 << 16 | 1538][N]));
+    VEXTSB2W VEXTSB2D VEXTSH2W VEXTSH2D VEXTSW2D
+        = vector(each!("vextsb2w" "vextsb2d" "vextsh2w" "vextsh2d" "vextsw2d": "{vT}, {vb}")[N], vx([16 << 16 | 1538, 24 << 16 | 1538, 17 << 16 | 1538, 25 << 16 | 1538, 26 << 16 | 1538][N]));
+    VCLZLSBB VCTZLSBB = permute(each!("vclzlsbb" "vctzlsbb": "{rT}, {vb}")[N], vx([1538, 1 << 16 | 1538][N]));
+    XVCVHPSP XVCVSPHP XVXEXPSP XVXEXPDP XVXSIGSP XVXSIGDP
+        = vector_float(each!("xvcvhpsp" "xvcvsphp" "xvxexpsp" "xvxexpdp" "xvxsigsp" "xvxsigdp": "{xT}, {xb}")[N], xx2([24 << 14 | 475, 25 << 14 | 475, 8 << 14 | 475, 475, 9 << 14 | 475, 1 << 14 | 475][N]));
+    XVIEXPSP XVIEXPDP = vector(each!("xviexpsp" "xviexpdp": "{xT}, {xa}, {xb}")[N], xx3([216, 248][N]));
+    LXVL LXVLL = load_vector(each!("lxvl" "lxvll": "{xT}, {ra}, {rb}")[N], x([269, 301][N]));
+    STXVL STXVLL = store(each!("stxvl" "stxvll": "{xt}, {ra}, {rb}")[N], x([397, 429][N]));
 }

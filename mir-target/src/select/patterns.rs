@@ -220,7 +220,7 @@ impl Selector<'_> {
 
     /// How many calls up the intrinsic `frameaddress` or `returnaddress` looks, if that is a small constant.
     pub(crate) fn frame_depth(&self, inst: Inst) -> Option<i64> {
-        const DEEPEST: i64 = 64;
+        const DEEPEST: i64 = 1024;
         self.int(self.inputs(inst).next()?).filter(|depth| (0..=DEEPEST).contains(depth))
     }
 

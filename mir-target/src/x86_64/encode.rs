@@ -6,7 +6,7 @@ use super::fields::{Address, Fields, Value, fields};
 use super::print;
 use super::registers::{RAX, RBP, RDI, RSP, XMM0};
 use super::row::{self, Encoding, format};
-use super::table::{JCC, MOV64ri, modifier};
+use super::table::{JCC, LONG_JUMP, MOV64ri, SET_JUMP, modifier};
 use crate::emit::{BranchForm, Code, Encoder, Platform, Text};
 
 // Relocation types of the x86-64 psABI.
@@ -49,6 +49,12 @@ impl Encoder for X86Encoder {
         let (row, fields) = fields(opcode, operands)?;
         let encoding = Encoding(row.bits);
         match (row.format, fields.immediate) {
+            (format::FIXED, _) if opcode == SET_JUMP => {
+                code.extend(b"\x48\x8d\x05\x08\0\0\0\x48\x89\x47\x08\x31\xc0\xeb\x09\xf3\x0f\x1e\xfa\xb8\x01\0\0\0")
+            }
+            (format::FIXED, _) if opcode == LONG_JUMP => {
+                code.extend(b"\x48\x8b\x2f\x48\x8b\x47\x08\x48\x8b\x67\x10\xff\xe0")
+            }
             (format::FIXED, _) => code.extend(&row.bits.to_be_bytes()[row.bits.leading_zeros() as usize / 8..]),
             (format::RELATIVE, Some(Value { label: Some(label), number, .. })) => {
                 code.byte(encoding.opcode());

@@ -198,6 +198,9 @@ rows! {
     CPUID = fixed("cpuid", 0x0f_a2).reading(&[RAX, RCX]).writing(&[RAX, RBX, RCX, RDX]).with(ORDERED);
     RDRAND16 RDRAND32 RDRAND64 = random("rdrand", 6, N + 1);
     RDSEED16 RDSEED32 RDSEED64 = random("rdseed", 7, N + 1);
+    // The buffer of `__builtin_setjmp` holds the frame pointer, the place to resume at, and the stack pointer.
+    SET_JUMP = fixed("leaq 8(%rip), %rax\n\tmovq %rax, 8(%rdi)\n\txorl %eax, %eax\n\tjmp .+11\n\tendbr64\n\tmovl $1, %eax", 0).reading(&[RDI]).with(CALLS);
+    LONG_JUMP = fixed("movq (%rdi), %rbp\n\tmovq 8(%rdi), %rax\n\tmovq 16(%rdi), %rsp\n\tjmpq *%rax", 0).reading(&[RDI]).with(ORDERED);
     MONITOR = fixed("monitor", 0x0f_01_c8).reading(&[RAX, RCX, RDX]).with(ORDERED);
     MWAIT = fixed("mwait", 0x0f_01_c9).reading(&[RAX, RCX]).with(ORDERED);
     EMMS = fixed("emms", 0x0f_77).x87();

@@ -45,6 +45,7 @@ pub(super) fn load_function(
         stack_protector: saved.stack_protector.0,
         personality: saved.personality.as_ref().map(|name| symbol(module, name)),
         source_name: saved.source_name.clone(),
+        prefix: saved.prefix.0.clone(),
     };
     if let Some(name) = &saved.isa {
         function.set_isa(resolver(module, name, &function.attributes)?);

@@ -216,6 +216,9 @@ impl<'a> Body<'a> {
         if call.facts.returns_twice {
             self.function.attributes.flags |= FunctionFlags::CALLS_RETURNS_TWICE;
         }
+        if flags.contains(InstFlags::MUST_TAIL) {
+            self.call_hooks(true);
+        }
         flags.set(InstFlags::NO_RETURN, call.facts.never_returns);
         flags.set(InstFlags::COLD, call.facts.is_cold);
         let inst = if is_invoke { self.emit_invoke(&mut operands)? } else { self.emit(Opcode::G_CALL, &operands) };

@@ -205,6 +205,10 @@ impl Body<'_> {
             let value = self.value(ty)?;
             self.push_uses(value, &mut operands);
         }
+        let is_jump = |last| self.function.flags(last).contains(mir_core::InstFlags::MUST_TAIL);
+        if !self.function.last_inst(self.block).is_some_and(is_jump) {
+            self.call_hooks(true);
+        }
         Ok(self.terminate(Opcode::G_RETURN, &operands))
     }
 

@@ -9,7 +9,7 @@ use super::values::Value;
 use super::{Body, Operands};
 use crate::intrinsics::{Intrinsic, Lowering};
 use crate::names::excerpt;
-
+use crate::syntax::cursor::Cursor;
 use crate::types::Ty;
 use crate::{Result, refuse};
 
@@ -58,6 +58,16 @@ impl Body<'_> {
             Lowering::Pure | Lowering::Effect | Lowering::Target | Lowering::Masked(_) => {
                 return self.named_intrinsic(call, intrinsic);
             }
+            Lowering::FarJump if self.top.has_shadow_stack => {
+                return refuse(self.start, "`__builtin_setjmp` and `__builtin_longjmp` do not keep a shadow stack");
+            }
+            Lowering::FarJump => {
+                if ty != Ty::VOID {
+                    self.function.attributes.flags |= FunctionFlags::CALLS_RETURNS_TWICE;
+                }
+                return self.named_intrinsic(call, intrinsic);
+            }
+            Lowering::ReadRegister => return self.read_register(call),
             Lowering::Compare { is_signed } => self.three_way(is_signed, ty.mir, argument(0), argument(1))?,
             Lowering::IsConstant => {
                 let is_number = call.arguments[0].1.ty.is_leaf() && self.function.int(argument(0)).is_some();
@@ -138,6 +148,16 @@ impl Body<'_> {
         };
         let flags = if is_pure { call.fast_math | InstFlags::PURE } else { call.fast_math };
         self.emit_call(call, Opcode::G_INTRINSIC, flags, Some(Operand::Name(name)), call.arguments.len())
+    }
+
+    fn read_register(&mut self, call: &Call) -> Result<Value> {
+        let text = self.parser.text;
+        let node = Cursor { text, at: call.arguments[0].1.id as usize }.node(self.parser.index)?;
+        let Some(register) = node.items(text).next()?.and_then(Cursor::as_string) else {
+            return refuse(self.start, "the metadata does not name a register");
+        };
+        let name = self.function.add_name(&format!("read_register.{}", register.escape_ascii()));
+        self.emit_call(call, Opcode::G_INTRINSIC, InstFlags::empty(), Some(Operand::Name(name)), 0)
     }
 
     fn block_operation(&mut self, call: &Call, opcode: Opcode, is_inline: bool) -> Value {

@@ -14,6 +14,7 @@ mod inline_asm;
 mod intrinsic_calls;
 mod locals;
 mod memory;
+pub(crate) mod profiling;
 mod provenance;
 mod values;
 
@@ -133,13 +134,14 @@ impl Body<'_> {
         attributes.cpu = source.cpu.clone().unwrap_or_default();
         attributes.features = source.features.clone().unwrap_or_default();
         attributes.personality = header.personality;
+        attributes.prefix.extend(header.attached.prefix.iter().flatten().flatten());
         attributes.stack_protector = match source.protection {
             Protection::None => StackProtector::None,
             Protection::Texts | Protection::Strong => StackProtector::IfBuffers,
             Protection::All => StackProtector::Always,
         };
         self.function.location = Location::at_offset(self.start);
-        if let Some(subprogram) = header.subprogram {
+        if let Some(subprogram) = header.attached.subprogram {
             self.describe_subprogram(subprogram)?;
         }
         let is_local = module[self.function.symbol].is_local();
@@ -165,6 +167,7 @@ impl Body<'_> {
         signature.fixed_count = self.header.is_variadic.then_some(signature.params.len() as u32);
         let inst = self.emit(Opcode::G_ARGUMENTS, &operands);
         self.function.set_location(inst, self.function.location);
+        self.call_hooks(false);
         Ok(())
     }
 

@@ -40,7 +40,7 @@ impl Scanner<'_> {
                 (_, Some(0)) => {}
                 (b"PIE Level", _) => self.top.module.is_for_executable = true,
                 (b"RtLibUseGOT", _) => self.top.module.binds_library_eagerly = true,
-                (b"cf-protection-return", _) => features |= SHADOW_STACK,
+                (b"cf-protection-return", _) => (self.top.has_shadow_stack, features) = (true, features | SHADOW_STACK),
                 (b"cf-protection-branch", _) => features |= BRANCH_TARGETS,
                 (b"branch-target-enforcement", _) => {
                     (property, features) = (AARCH64_FEATURES, features | BRANCH_TARGETS)

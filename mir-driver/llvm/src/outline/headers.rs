@@ -13,6 +13,14 @@ use crate::syntax::function_attributes::FunctionAttributes;
 use crate::syntax::metadata::Node;
 use crate::{Result, refuse};
 
+/// What the metadata on a function says.
+#[derive(Debug, Default)]
+pub(crate) struct Attached {
+    pub(crate) subprogram: Option<Node>,
+    /// The signature and the hash of its type, which `-fsanitize=function` looks for before its entry.
+    pub(crate) prefix: Option<[[u8; 4]; 2]>,
+}
+
 #[derive(Debug)]
 pub(crate) struct Header {
     pub(crate) convention: NamedConvention,
@@ -22,15 +30,15 @@ pub(crate) struct Header {
     pub(crate) is_variadic: bool,
     pub(crate) attributes: FunctionAttributes,
     pub(crate) personality: Option<Symbol>,
-    pub(crate) subprogram: Option<Node>,
+    pub(crate) attached: Attached,
     pub(crate) intrinsic: Option<Intrinsic>,
 }
 
 impl Scanner<'_> {
     pub(super) fn header(&mut self, number: usize, global: &Global) -> Result<Header> {
-        let mut subprogram = None;
+        let mut attached = Attached::default();
         self.parser.word();
-        self.function_attachments(&mut subprogram, global)?;
+        self.function_attachments(&mut attached, global)?;
         let prefix = self.symbol_prefix()?;
         let convention = self.parser.convention()?;
         let result = self.parser.result()?;
@@ -54,7 +62,7 @@ impl Scanner<'_> {
             {
                 self.parser.address_space()?;
                 self.parser.function_attributes(&self.top.groups, &mut attributes)?;
-                self.function_attachments(&mut subprogram, global)?;
+                self.function_attachments(&mut attached, global)?;
             }
             if self.parser.at == at {
                 return self.parser.expected("an attribute that mirc knows");
@@ -81,7 +89,7 @@ impl Scanner<'_> {
             _ => return refuse(global.start, "an intrinsic cannot have a body"),
         }
         let parameters = first_parameter..self.top.parameters.len();
-        Ok(Header { convention, result, parameters, is_variadic, attributes, personality, subprogram, intrinsic })
+        Ok(Header { convention, result, parameters, is_variadic, attributes, personality, attached, intrinsic })
     }
 
     /// Parses the list of parameters, and returns whether more may follow them.
@@ -104,14 +112,22 @@ impl Scanner<'_> {
         }
     }
 
-    fn function_attachments(&mut self, subprogram: &mut Option<Node>, global: &Global) -> Result {
+    fn function_attachments(&mut self, attached: &mut Attached, global: &Global) -> Result {
         while self.parser.peek() == b'!' && self.parser.at < global.end {
             let (at, kind) = (self.parser.at, self.parser.attachment_kind()?);
             let node = self.parser.cursor.node(self.parser.index)?;
             match kind {
-                b"dbg" => *subprogram = Some(node),
+                b"dbg" => attached.subprogram = Some(node),
                 b"func_sanitize" => {
-                    return refuse(at, "`!func_sanitize` is not supported: add -fno-sanitize=function");
+                    let mut items = node.items(self.parser.text);
+                    let [signature, hash] = [items.next()?, items.next()?].map(|item| item?.as_integer());
+                    let Some(words) = signature.zip(hash) else {
+                        return refuse(
+                            at,
+                            "this form of `!func_sanitize` is not supported: add -fno-sanitize=function",
+                        );
+                    };
+                    attached.prefix = Some(<[i64; 2]>::from(words).map(|word| (word as u32).to_le_bytes()));
                 }
                 b"kcfi_type" | b"pcsections" => {
                     return refuse(at, format_args!("`!{}` is not supported", kind.escape_ascii()));

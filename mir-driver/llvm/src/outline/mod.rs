@@ -49,6 +49,8 @@ pub(crate) struct TopLevel {
     pub(crate) file_for_node: FxHashMap<Node, File>,
     /// What the module's flags ask of every function.
     pub(crate) function_flags: FunctionFlags,
+    /// Whether the processor may check return addresses against a second stack.
+    pub(crate) has_shadow_stack: bool,
 }
 
 /// The second pass of the scan.

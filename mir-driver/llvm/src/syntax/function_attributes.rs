@@ -5,6 +5,7 @@ use std::sync::Arc;
 use mir_core::FunctionFlags as Flags;
 
 use super::Parser;
+use crate::body::profiling::Hook;
 use crate::names::{Name, Span, excerpt, is_among, words};
 use crate::{Result, refuse};
 
@@ -58,6 +59,7 @@ pub(crate) struct FunctionAttributes {
     pub(crate) wants_unwind_table: bool,
     pub(crate) is_bound_eagerly: bool,
     pub(crate) forbids_tail_calls: bool,
+    pub(crate) hooks: Vec<Hook>,
     /// The keys and values that `#pragma clang section` leaves.
     sections: Vec<(Span, Span)>,
     /// An attribute that a definition cannot be compiled with.
@@ -94,6 +96,7 @@ impl FunctionAttributes {
         self.wants_unwind_table |= other.wants_unwind_table;
         self.is_bound_eagerly |= other.is_bound_eagerly;
         self.forbids_tail_calls |= other.forbids_tail_calls;
+        self.hooks.extend(&other.hooks);
         self.sections.extend(&other.sections);
         self.unsupported = self.unsupported.or(other.unsupported);
     }
@@ -230,6 +233,7 @@ impl Parser<'_> {
             (b"sign-return-address", _) => into.flags |= Flags::SIGN_EVERY_RETURN_ADDRESS,
             (b"sign-return-address-key", b"b_key") => into.unsupported = Some(key_span),
             (b"trap-func-name", _) => into.call.forbidden_by = Some(key_span),
+            _ if let Some(hook) = Hook::of(key, value) => into.hooks.push(hook),
             _ if words(UNSUPPORTED_STRINGS).any(|beginning| key.starts_with(beginning)) => {
                 into.unsupported = Some(key_span);
                 // The caller has to do its part of these.

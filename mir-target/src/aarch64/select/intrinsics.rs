@@ -1,11 +1,11 @@
 //! The intrinsics that AArch64 selects itself.
 
-use mir_core::{Error, Inst, Label, Opcode, Operand, Shape, Type, VReg};
-use smallvec::SmallVec;
+use mir_core::{Error, Inst, Label, Opcode, Type, VReg};
 
 use crate::aarch64::neon::row_named;
 use crate::aarch64::registers::{FP, GPR64, LR, VEC128};
 use crate::aarch64::table::*;
+use crate::common::row_operands;
 use crate::legalise::Values;
 use crate::{Selector, emit};
 
@@ -62,19 +62,15 @@ fn select_row(s: &mut Selector<'_>, inst: Inst, opcode: Opcode) -> Option<()> {
     let (results, inputs): (Values, Values) = (s.results(inst).collect(), s.inputs(inst).collect());
     let (fixed_results, results) = results.split_at_checked(row.implicit_defs.len())?;
     let (fixed_inputs, inputs) = inputs.split_at_checked(row.implicit_uses.len())?;
-    if results.len() + inputs.len() != row.operands.len()
-        || results.len() != usize::from(matches!(row.operands.first()?, Shape::Def(_)))
-        || !fixed_results.iter().chain(fixed_inputs).all(|&value| s.ty(value).is_vector())
-    {
+    if !fixed_results.iter().chain(fixed_inputs).all(|&value| s.ty(value).is_vector()) {
         return None;
     }
-    let operand = |(&value, shape): (&VReg, &Shape)| match shape.class() {
-        None => s.int(value).filter(|&number| shape.accepts(number)).map(Operand::Imm),
-        Some(VEC128) => s.ty(value).is_vector().then_some(value.into()),
-        Some(class) => (s.ty(value) == if class == GPR64 { Type::I64 } else { Type::I32 }).then_some(value.into()),
+    let holds = |class, ty: Type| match class {
+        VEC128 => ty.is_vector(),
+        GPR64 => ty == Type::I64,
+        _ => ty == Type::I32,
     };
-    let operands: SmallVec<[Operand; 4]> =
-        results.iter().chain(inputs).zip(row.operands).map(operand).collect::<Option<_>>()?;
+    let operands = row_operands(s, row.operands, results, inputs, holds)?;
     row.implicit_uses.iter().zip(fixed_inputs).for_each(|(&register, &value)| s.copy(register, value));
     s.emit_access(opcode, &operands, inst);
     fixed_results.iter().zip(row.implicit_defs).for_each(|(&value, &register)| s.copy(value, register));

@@ -152,14 +152,19 @@ impl<'a> Builder<'a> {
         let text = self.section(plan.of_symbol(function.symbol));
         let section = &mut self.file.sections[text as usize];
         let (end, size) = (section.size, function.code.bytes.len() as u64);
-        let start = section.reserve(size, function.code.align);
+        let (room, prefix) = (function.prefix_room(), &function.prefix[..]);
+        let first = section.reserve(room + size, function.code.align);
+        let start = first + room;
         // Nothing runs the padding, but disassemblers read it.
-        if (1..4096).contains(&(start - end)) {
-            let mut padding = vec![0; (start - end) as usize];
+        if (1..4096).contains(&(first - end)) {
+            let mut padding = vec![0; (first - end) as usize];
             encoder.fill_with_nops(&mut padding);
             section.put(end, padding);
         }
-        if let Some(marker) = self.platform.code_marker.filter(|_| start == 0) {
+        if !prefix.is_empty() {
+            section.put(start - prefix.len() as u64, prefix);
+        }
+        if let Some(marker) = self.platform.code_marker.filter(|_| first == 0) {
             self.add_symbol(ElfSymbol::local(marker, elf::STT_NOTYPE, Home::Section(text)));
         }
         let entry = self.define(function.symbol, Home::Section(text), start, size);

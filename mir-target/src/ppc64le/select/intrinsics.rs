@@ -1,8 +1,10 @@
 //! The intrinsics that PowerPC selects itself.
 
-use mir_core::{Error, FunctionFlags, Inst, Operand, Type, VReg};
+use mir_core::{Error, FunctionFlags, Inst, Opcode, Operand, Shape, Type, VReg};
 
 use super::Test;
+use crate::common::{row_operands, set_jump};
+use crate::legalise::Values;
 use crate::ppc64le::frame::LINK_SAVE;
 use crate::ppc64le::registers::*;
 use crate::ppc64le::table::*;
@@ -14,6 +16,8 @@ pub(in crate::ppc64le) const ADD_TOWARD_ZERO_NAME: &str = "ppc.add.toward.zero";
 
 pub(in crate::ppc64le) const INTRINSICS: &[&str] = &[
     "set.rounding",
+    "eh.sjlj.setjmp",
+    "eh.sjlj.longjmp",
     "ppc.setrnd",
     "ppc.readflm",
     "ppc.tbegin",
@@ -33,6 +37,9 @@ impl Power {
         let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
         let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
         let name = s.intrinsic_name(inst);
+        if let Some(row) = self.row_for_intrinsic(name) {
+            return select_row(s, inst, row, &inputs).ok_or_else(|| s.unsupported(inst));
+        }
         let fits = |value, is_float| if is_float { s.ty(value) == Type::F64 } else { s.ty(value).is_int() };
         let gives_float = matches!(name, "ppc.setrnd" | "ppc.readflm" | ADD_TOWARD_ZERO_NAME);
         let gives_one = s.results(inst).nth(1).is_none() && result.is_none_or(|result| fits(result, gives_float));
@@ -50,6 +57,14 @@ impl Power {
             ("frameaddress", Some(result), _) if depth == Some(0) => emit!(s, OR, result, FP, FP),
             ("frameaddress", Some(result), _) if let Some(depth) = depth => {
                 emit!(s, LD, result, 0, frame_address(s, depth - 1))
+            }
+            ("eh.sjlj.setjmp", Some(result), &[buffer]) => {
+                set_jump(s, SET_JUMP, [r(3), r(3), FP], C_CLOBBERS, result, buffer);
+                return Ok(());
+            }
+            ("eh.sjlj.longjmp", None, &[buffer]) => {
+                s.copy(r(3), buffer);
+                emit!(s, LONG_JUMP)
             }
             ("stackguard", Some(result), []) => emit!(s, LD, result, GUARD_OFFSET, THREAD),
             ("thread.pointer", Some(result), []) => emit!(s, OR, result, THREAD, THREAD),
@@ -88,6 +103,32 @@ impl Power {
         };
         Ok(())
     }
+}
+
+/// Selects `inst` as the one instruction that it is named after, unless its operands do not fit.
+fn select_row(s: &mut Selector<'_>, inst: Inst, opcode: Opcode, inputs: &[VReg]) -> Option<()> {
+    let (row, results): (_, Values) = (isa().info(opcode), s.results(inst).collect());
+    let holds = |class, ty: Type| if class == GPR { ty.is_int() } else { class == VECTOR && ty.is_vector() };
+    // The first argument of a predicate asks for "no lane", "some lane", "all lanes" or "not all lanes".
+    if row.implicit_defs == [CR6] {
+        let (&[answer], [question, inputs @ ..]) = (&results[..], inputs) else { return None };
+        let question = s.int(*question).filter(|question| (0..4).contains(question) && s.ty(answer) == Type::I32)?;
+        let (lanes, bit) = (s.temporary(Type::V16I8), s.new_vreg(BIT));
+        let operands = row_operands(s, row.operands, &[lanes], inputs, holds)?;
+        s.emit(opcode, &operands);
+        s.copy(bit, condition_bit(4 * number(CR6) as usize + if question < 2 { EQUAL } else { LESS }));
+        Test { bit: bit.into(), if_set: question % 2 == 0 }.set(s, answer);
+        return Some(());
+    }
+    // An address is a sum of two registers, but for the accesses whose last operand is a length.
+    let is_indexed = row.operands.last() == Some(&Shape::Use(GPR)) && opcode < LXVL;
+    let shapes = &row.operands[..row.operands.len() - usize::from(is_indexed)];
+    let mut operands = row_operands(s, shapes, &results, inputs, holds)?;
+    if is_indexed {
+        operands.insert(1, ZERO.into());
+    }
+    s.emit(opcode, &operands);
+    Some(())
 }
 
 fn set_rounding(s: &mut Selector<'_>, old: VReg, mode: VReg) -> Inst {

@@ -5,12 +5,15 @@ use mir_core::{Error, Inst, Memory, Operand, Type, VReg};
 use super::address::Address;
 use super::memory::load_from_thread;
 use super::{by_width, x87};
+use crate::common::set_jump;
 use crate::x86_64::registers::*;
 use crate::x86_64::table::*;
 use crate::{Selector, emit};
 
 pub(in crate::x86_64) const INTRINSICS: &[&str] = &[
     "clear_cache",
+    "eh.sjlj.setjmp",
+    "eh.sjlj.longjmp",
     "x86.rdtsc",
     "x86.mmx.emms",
     "x86.sse3.monitor",
@@ -71,6 +74,13 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         ("frameaddress", Some(result), _) if let Some(depth) = depth => {
             let address = frame_address(s, depth);
             s.copy(result, address);
+        }
+        ("eh.sjlj.setjmp", Some(result), &[buffer]) => {
+            set_jump(s, SET_JUMP, [RDI, RAX, RBP], C_CLOBBERS, result, buffer)
+        }
+        ("eh.sjlj.longjmp", None, &[buffer]) => {
+            s.copy(RDI, buffer);
+            emit!(s, LONG_JUMP);
         }
         // Without a memory operand it is read anew each time, and so never waits in a slot of the frame.
         ("stackguard", Some(result), []) => load_from_thread(s, result, GUARD_OFFSET, None),

@@ -1,0 +1,51 @@
+//! The calls on entry and exit that `-pg` and `-finstrument-functions` ask for.
+
+use mir_core::{Constant, Label, Opcode, Operand, Signature, Type};
+
+use super::{Body, Operands};
+use crate::names::is_among;
+
+/// The hooks that take the function and its return address.
+const TRACERS: &str = "__cyg_profile_func_enter __cyg_profile_func_exit";
+/// Those that take the return address on some targets. On the others they find it themselves, and ignore an argument.
+const COUNTERS: &str = "mcount _mcount __mcount __cyg_profile_func_enter_bare";
+
+/// A function that an attribute asks to call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hook {
+    name: &'static str,
+    is_on_exit: bool,
+}
+
+impl Hook {
+    /// The hook of the attribute `"key"="value"`, if it is known what that takes.
+    pub(crate) fn of(key: &[u8], value: &[u8]) -> Option<Self> {
+        let is_on_exit = match key.strip_prefix(b"instrument-function-")? {
+            b"entry" | b"entry-inlined" => false,
+            b"exit" | b"exit-inlined" => true,
+            _ => return None,
+        };
+        let value = value.strip_prefix(br"\01").unwrap_or(value);
+        let name = TRACERS.split(' ').chain(COUNTERS.split(' ')).find(|name| name.as_bytes() == value)?;
+        Some(Self { name, is_on_exit })
+    }
+}
+
+impl Body<'_> {
+    pub(super) fn call_hooks(&mut self, is_on_exit: bool) {
+        for hook in self.header.attributes.hooks.iter().filter(|hook| hook.is_on_exit == is_on_exit) {
+            let function = &mut *self.function;
+            let [callee, own] = [Label::Library(function.add_name(hook.name)), Label::Symbol(function.symbol)]
+                .map(|label| function.new_constant(Type::I64, Constant::Address(label, 0)));
+            let inputs = [Operand::Name(function.add_name("returnaddress")), function.new_int(Type::I32, 0).into()];
+            let arguments = [own, self.compute(Opcode::G_INTRINSIC, Default::default(), Type::I64, inputs)];
+            let arguments = &arguments[usize::from(!is_among(hook.name.as_bytes(), TRACERS))..];
+            let mut signature = Signature::default();
+            signature.params.extend(arguments.iter().map(|_| Type::I64.into()));
+            let site = Operand::CallSite(self.function.add_call_site(signature));
+            let mut operands = Operands::from_slice(&[site, callee.into()]);
+            operands.extend(arguments.iter().map(|&argument| Operand::from(argument)));
+            self.emit(Opcode::G_CALL, &operands);
+        }
+    }
+}
