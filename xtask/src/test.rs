@@ -34,10 +34,11 @@ fn install_tools() -> Outcome {
     Ok(())
 }
 
-/// Formatting, lints and documentation, and lints again with each target alone and with none.
+/// Formatting, types, lints and documentation, and lints again with each target alone and with none.
 fn lint() -> Outcome {
     let clippy = |words: &[&str]| run(cargo().arg("clippy").args(words).args(["--locked", "--", "--deny", "warnings"]));
     run(cargo().args(["fmt", "--all", "--check"]))?;
+    run(cargo().args(["check", "--locked"]))?;
     clippy(&["--workspace", "--all-targets"])?;
     for target in ["", "x86_64", "ppc64le", "aarch64"] {
         clippy(&["--package", "mir-cli", "--no-default-features", "--features", target])?;
