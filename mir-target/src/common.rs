@@ -1,6 +1,7 @@
 //! Selection that the built-in targets do alike.
 
-use mir_core::{Inst, InstFlags, Opcode, Operand, VReg};
+use mir_core::{ClobberSet, Inst, InstFlags, Opcode, Operand, PReg, RegClass, Shape, Type, VReg};
+use smallvec::SmallVec;
 
 use crate::Selector;
 
@@ -23,19 +24,18 @@ pub(crate) fn fused_factors(s: &Selector<'_>, sum: Inst, product: VReg) -> Optio
 }
 
 /// `results` and `inputs` as operands of these `shapes`, if they fit. `holds` says which types a class takes.
-#[cfg(any(feature = "aarch64", feature = "ppc64le"))]
 pub(crate) fn row_operands(
     s: &Selector<'_>,
-    shapes: &[mir_core::Shape],
+    shapes: &[Shape],
     results: &[VReg],
     inputs: &[VReg],
-    holds: impl Fn(mir_core::RegClass, mir_core::Type) -> bool,
-) -> Option<smallvec::SmallVec<[Operand; 4]>> {
-    let has_result = matches!(shapes.first()?, mir_core::Shape::Def(_));
+    holds: impl Fn(RegClass, Type) -> bool,
+) -> Option<SmallVec<[Operand; 4]>> {
+    let has_result = matches!(shapes.first()?, Shape::Def(_));
     if results.len() + inputs.len() != shapes.len() || results.len() != usize::from(has_result) {
         return None;
     }
-    let operand = |(&value, shape): (&VReg, &mir_core::Shape)| match shape.class() {
+    let operand = |(&value, shape): (&VReg, &Shape)| match shape.class() {
         None => s.int(value).filter(|&number| shape.accepts(number)).map(Operand::Imm),
         Some(class) => holds(class, s.ty(value)).then_some(value.into()),
     };
@@ -43,12 +43,11 @@ pub(crate) fn row_operands(
 }
 
 /// Emits the `row` of `__builtin_setjmp`. Only the pointers to the frame and the stack survive its second return.
-#[cfg(any(feature = "x86_64", feature = "ppc64le"))]
 pub(crate) fn set_jump(
     s: &mut Selector<'_>,
     row: Opcode,
-    [for_buffer, for_result, frame_pointer]: [mir_core::PReg; 3],
-    clobbers: mir_core::ClobberSet,
+    [for_buffer, for_result, frame_pointer]: [PReg; 3],
+    clobbers: ClobberSet,
     result: VReg,
     buffer: VReg,
 ) {

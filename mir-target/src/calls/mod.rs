@@ -16,9 +16,7 @@ mod va_arg;
 
 pub use abi::{Abi, ArgumentLayout, Banks, VaField};
 pub use constraints::AsmPlace;
-#[cfg(any(feature = "x86_64", feature = "ppc64le"))]
-pub(crate) use intrinsics::callee_saved_definitions;
-pub(crate) use intrinsics::lowers_intrinsic;
+pub(crate) use intrinsics::{callee_saved_definitions, lowers_intrinsic};
 use mir_core::{
     Block, Constant, Convention, Error, Extension, Function, FunctionFlags, IdMap, Inst, Memory, Module, Opcode,
     OpcodeFlags, Operand, Param, Signature, Slot, SlotKind, Symbol, Type, VReg,
