@@ -72,8 +72,8 @@ impl Pass for ForwardBlocks {
         (0..function.block_count()).for_each(|index| _ = self.target.push(Block::new(index)));
         let mut is_changed = false;
         for &block in function.layout() {
-            if let Some((jump, target)) = plain_jump(function, block)
-                && function.first_inst(block) == Some(jump)
+            if let Some(jump) = function.first_inst(block).filter(|&first| function.opcode(first) == Opcode::JUMP)
+                && let Some(target) = function.operands(jump)[0].block()
                 && !is_pinned(function, block)
             {
                 // In a cycle of empty blocks, the last one finds itself and stays.

@@ -32,8 +32,9 @@ impl Work<'_, '_> {
     #[inline]
     pub(crate) fn remove_undefined(&mut self, copy: Move) -> bool {
         let point = self.point(copy.inst);
+        let suspect = copy.from.reg.vreg().filter(|&from| self.state.has_implicit_defs || self.lane_count(from) > 1);
         let is_undefined = !copy.from.reads()
-            || copy.from.reg.vreg().is_some_and(|from| {
+            || suspect.is_some_and(|from| {
                 copy.from.sub.lanes(LaneMask::first(self.lane_count(from))).iter().all(|lane| {
                     self.state
                         .ranges
@@ -46,6 +47,7 @@ impl Work<'_, '_> {
         }
         self.record(UNDEFINED, copy.inst);
         self.function.rewrite(copy.inst, Opcode::IMPLICIT_DEF, &[copy.to.into()]);
+        self.state.has_implicit_defs = true;
         copy.from.reg.vreg().inspect(|&from| self.mark(from, Drift::Stale));
         true
     }

@@ -62,6 +62,7 @@ impl Work<'_, '_> {
         state.drifted.clear();
         state.refused_copies.clear();
         state.reserved_writes.clear();
+        state.has_implicit_defs = false;
         state.reserved = function.reserved_units();
         state.budget = BUDGET.0 * state.ranges.live.indexes().ordinal(state.ranges.live.indexes().end()) + BUDGET.1;
         queue.clear();
@@ -90,6 +91,7 @@ impl Work<'_, '_> {
                         note_write(state, inst, written, is_early);
                     }
                 }
+                state.has_implicit_defs |= function.opcode(inst) == Opcode::IMPLICIT_DEF;
                 if function.opcode(inst) == Opcode::COPY {
                     queue.push((urgency, inst));
                 }

@@ -41,6 +41,8 @@ pub(crate) struct State {
     pub(crate) drifted: Vec<VReg>,
     /// The copies to try in the next round.
     pub(crate) refused_copies: Vec<Inst>,
+    /// Whether the function has an `IMPLICIT_DEF`. Otherwise only a lane of a tuple can be undefined.
+    pub(crate) has_implicit_defs: bool,
     pub(crate) reserved: UnitSet,
     /// The instructions that write reserved units, ascending.
     pub(crate) reserved_writes: Vec<(Point, UnitSet)>,

@@ -10,8 +10,8 @@ use super::placement::Placement;
 use super::shortlist::{crosses_frequent_call, shortlist};
 use super::spans::{Span, Spans};
 use crate::choices::Choice;
-use crate::line::{Point, STEP, gap_after, gap_before};
-use crate::pieces::{PieceId, Stage};
+use crate::line::{Point, STEP, Segment, gap_after, gap_before};
+use crate::pieces::{Mention, PieceId, Stage};
 use crate::plan::Plan;
 use crate::sets::DisjointSets;
 
@@ -20,9 +20,10 @@ const LONGEST: u32 = 1 << 15;
 /// One saved register is not worth a search over a piece with more steps than this.
 const LONGEST_TO_UNDERCUT: u32 = 512;
 /// The memory accesses for each step of a spilled piece, as a share of the mean frequency, from which several
-/// registers are tried, and below which none is.
+/// registers are tried.
 const HEAVY: f32 = 0.01;
-const LIGHT: f32 = 0.0003;
+/// Those for each of its blocks, below which none is: the search takes time in the number of blocks.
+const LIGHT: f32 = 0.05;
 
 /// What a split is to achieve.
 #[derive(Clone, Copy)]
@@ -57,6 +58,13 @@ pub(crate) struct RegionSplitter {
     mean_frequency: f32,
 }
 
+/// How often `piece` would access memory if it were spilled, for each block that it reaches into.
+fn accesses_per_block(plan: &Plan, piece: PieceId) -> f32 {
+    let blocks = |segment: &Segment| plan.line.rank_at(segment.end - 1) + 1 - plan.line.rank_at(segment.start);
+    let accesses: f32 = plan.pieces.mentions(piece).iter().map(Mention::spill_cost).sum();
+    accesses / plan.pieces.segments(piece).iter().map(blocks).sum::<usize>() as f32
+}
+
 impl RegionSplitter {
     pub(crate) fn begin_function(&mut self, plan: &Plan) {
         self.budget = 2_000_000 + 8 * plan.line.step_count();
@@ -74,8 +82,9 @@ impl RegionSplitter {
                 let is_short = plan.piece(piece).size <= LONGEST_TO_UNDERCUT * STEP;
                 if is_short && !crosses_frequent_call(plan, piece, cost / 2.0) { 2 } else { 0 }
             }
+            Goal::Relieve if accesses_per_block(plan, piece) < LIGHT * self.mean_frequency => 0,
             Goal::Relieve if share >= HEAVY => 3,
-            Goal::Relieve => usize::from(share >= LIGHT),
+            Goal::Relieve => 1,
         }
     }
 

@@ -46,8 +46,8 @@ impl PhiElimination {
         Self { is_quick: true, ..Self::default() }
     }
 
-    /// Makes a block for each critical edge whose copies might stay: those of a value that lives on. A loop's back
-    /// edge is left alone, as a block on it would cost a jump in each iteration.
+    /// Makes a block for each critical edge that gets a copy which might stay: one of a value that lives on. A loop's
+    /// back edge is left alone, as a block on it would cost a jump in each iteration.
     fn choose_edges(&mut self, function: &mut Function, context: &mut Context<'_>) {
         let mut order = None;
         self.middle_for_block.reset(function.block_count(), None);
@@ -62,7 +62,7 @@ impl PhiElimination {
                         continue;
                     }
                     let order = order.get_or_insert_with(|| context.analysis::<BlockOrder>(function));
-                    if input.reg.vreg().is_some_and(|vreg| self.webs.escapes(vreg))
+                    if input.reg.vreg().is_some_and(|vreg| self.webs.may_keep_copy(function.value(phi, 0), vreg))
                         && input.reads()
                         && order.rank(from) < order.rank(to)
                         && function.can_split_edge(from, to)
@@ -207,12 +207,12 @@ impl Pass for PhiElimination {
             return Ok(());
         }
         self.webs.collect(function, &self.phis);
-        if !self.is_quick && crate::is_optimised(function) && context.allows(SPLIT) {
-            self.split_edges(function, context);
-        }
         // A second return from `setjmp` may read a value that seems to be dead.
         if context.allows(JOIN) && !function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
             self.webs.join(function);
+        }
+        if !self.is_quick && crate::is_optimised(function) && context.allows(SPLIT) {
+            self.split_edges(function, context);
         }
         self.indirect.clear();
         self.indirect.extend(self.phis.extract_if(.., |phi| !self.webs.is_direct(function.value(*phi, 0))));

@@ -63,7 +63,7 @@ fn address(operands: &[Operand], offset_shape: Shape) -> Option<Address> {
     Some(Address { base, index, scale: *scale as u8, offset: value(offset, offset_shape)? })
 }
 
-#[inline]
+#[inline(always)]
 fn gather(row: &OpcodeInfo, operands: &[Operand]) -> Option<Fields> {
     let mut fields = Fields { registers: [RAX; 3], count: 0, address: None, immediate: None };
     let operands = operands.get(..row.operands.len())?;
@@ -89,7 +89,7 @@ fn gather(row: &OpcodeInfo, operands: &[Operand]) -> Option<Fields> {
 }
 
 /// The row and the fields of an instruction.
-#[inline]
+#[inline(always)]
 pub(super) fn fields(opcode: Opcode, operands: &[Operand]) -> Result<(&'static OpcodeInfo, Fields), Error> {
     let row = opcode.target_row().and_then(|row| ROWS.get(row));
     let row = row.ok_or_else(|| Error::internal(format!("{opcode:?} has no encoding")))?;

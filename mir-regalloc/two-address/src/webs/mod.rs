@@ -72,7 +72,7 @@ pub(crate) struct Webs {
 }
 
 impl Webs {
-    /// Finds the webs of `phis`, and every operand that names a member. Edges may be split afterwards.
+    /// Finds the webs of `phis`, and every operand that names a member.
     pub(crate) fn collect(&mut self, function: &Function, phis: &[Inst]) {
         self.member_for_vreg.reset(function.vreg_count(), NONE);
         self.members.clear();
@@ -220,9 +220,11 @@ impl Webs {
         self.members[b as usize].is_apart = true;
     }
 
-    /// Whether a phi's input is read outside the block that defines it.
-    pub(crate) fn escapes(&self, input: VReg) -> bool {
-        self.members.get(self.member_for_vreg[input] as usize).is_some_and(|member| member.escapes)
+    /// Whether the phi that defines `result` needs a copy of `input`, and that is read outside its own block.
+    pub(crate) fn may_keep_copy(&mut self, result: VReg, input: VReg) -> bool {
+        let (own, other) = (self.member_for_vreg[result], self.member_for_vreg[input]);
+        self.members.get(other as usize).is_some_and(|member| member.escapes)
+            && !(self.is_direct(result) && self.find(GROUP, own) == self.find(GROUP, other))
     }
 
     /// Whether the predecessors of the phi that defines `result` may write that register themselves.
