@@ -63,7 +63,7 @@ pub(crate) struct Purity {
 }
 
 impl Purity {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn holds(&mut self, function: &Function, inst: Inst) -> bool {
         if function.has_effects(inst)
             || function.reads_changeable_memory(inst)

@@ -145,7 +145,7 @@ impl Loops {
                 continue;
             }
             self.collapsed_into[member] = header;
-            self.pending.extend_from_slice(function.predecessors(member));
+            function.predecessors(member).iter().for_each(|&predecessor| self.pending.push(predecessor));
             if let Some(inner) = self.loop_for_block[member] {
                 self.loops[inner].parent = Some(id);
                 self.pending.extend_from_slice(&self.loops[inner].side_entries);

@@ -44,6 +44,7 @@ impl BlockOrder {
         self.visits[block].preorder != UNREACHED
     }
 
+    #[inline(always)]
     fn open(&mut self, function: &Function, block: Block, parent: u32) {
         self.visits[block].preorder = self.preorder.len() as u32;
         self.visits[block].parent = parent;

@@ -37,8 +37,8 @@ impl Function {
                 let data = self.insts[old];
                 next = data.next;
                 let (new, first_operand) = (Inst::new(insts.len()), operands.len());
-                operands.extend_from_slice(&self.operands[data.operand_range()]);
-                for operand in &mut operands[first_operand..] {
+                for &operand in &self.operands[data.operand_range()] {
+                    let operand = operands.push_mut(operand);
                     let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand else { continue };
                     *vreg = *new_for_vreg[*vreg].get_or_insert_with(|| vregs.push(without_inst(self.vregs[*vreg])));
                     if flags.contains(RegFlags::DEF) {

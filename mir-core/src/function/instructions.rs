@@ -156,10 +156,9 @@ impl Function {
     /// Appends `operands` to the pool as those of `inst`, completed from the row of `opcode`.
     #[inline(always)]
     fn push_completed(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
-        let (row, first) = (self.isa.info(opcode), self.operands.len());
-        self.operands.extend_from_slice(operands);
-        for (index, operand) in self.operands[first..].iter_mut().enumerate() {
-            let Operand::Reg(reg) = operand else { continue };
+        let row = self.isa.info(opcode);
+        for (index, &operand) in operands.iter().enumerate() {
+            let Operand::Reg(reg) = self.operands.push_mut(operand) else { continue };
             if let Some(&shape) = row.operands.get(index) {
                 reg.flags.remove(RegFlags::DEF | RegFlags::EARLY_CLOBBER);
                 *reg = reg.with_tie(if let Shape::Tied(_, def) = shape { Some(def.into()) } else { None });

@@ -122,7 +122,7 @@ impl Liveness {
     /// Where one lane of `vreg` is live. A register that is no tuple has lane 0 only.
     ///
     /// A lane that is read though never written is live from the partial write that left it undefined.
-    #[inline]
+    #[inline(always)]
     pub fn lane(&self, vreg: VReg, lane: u32) -> LiveRange<'_> {
         match self.intervals.get(vreg) {
             Some(interval) if lane < interval.lane_count => {

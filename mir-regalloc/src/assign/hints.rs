@@ -16,7 +16,7 @@ pub(super) struct Hints {
 }
 
 /// The register that `id` would need for the copy or joint at `mention` to do nothing.
-#[inline]
+#[inline(always)]
 fn wanted(plan: &Plan, function: &Function, id: PieceId, mention: &Mention) -> Option<PReg> {
     let other = match mention.partner {
         Partner::None => return None,

@@ -110,9 +110,8 @@ impl Address {
         after: &[Operand],
         memory: Option<Memory>,
     ) -> Inst {
-        let mut operands = SmallVec::<[Operand; 8]>::from_slice(before);
-        operands.extend_from_slice(&self.0);
-        operands.extend_from_slice(after);
+        let mut operands = SmallVec::<[Operand; 8]>::new();
+        before.iter().chain(&self.0).chain(after).for_each(|&operand| operands.push(operand));
         s.emit_with_memory(opcode, &operands, memory)
     }
 }
