@@ -58,7 +58,13 @@ pub fn compile(language: Language, text: &[u8]) -> Result<(), Error> {
     let names_target = text.windows(6).any(|word| word == b"triple");
     let outcomes = (if names_target { as_named } else { each }).iter().map(|(compiler, flags)| {
         let compiled = compiler.compile(Input::Text(language, text.into()));
-        compiled.and_then(|compiled| compiled.to_vec()).map(drop).map_err(|error| error.within(flags))
+        // A short input may rightly give gigabytes of constant zeros, so the output is not kept.
+        let written = compiled.and_then(|compiled| {
+            compiled
+                .write(&mut std::io::sink())
+                .map_err(|error| error.downcast().unwrap_or_else(|error| Error::input(error.to_string())))
+        });
+        written.map_err(|error| error.within(flags))
     });
     let interest = |outcome: &Result<(), Error>| outcome.as_ref().map_or_else(|e| 2 * u8::from(is_fault(e)), |()| 1);
     outcomes.max_by_key(interest).expect("there is a target")
