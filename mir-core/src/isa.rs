@@ -110,7 +110,7 @@ impl Shape {
     pub const fn accepts(self, value: i64) -> bool {
         match self {
             Self::Offset { min, max, step } | Self::Imm { min, max, step } => {
-                min <= value && value <= max && value % step as i64 == 0
+                min <= value && value <= max && (step == 1 || value % step as i64 == 0)
             }
             _ => false,
         }

@@ -29,11 +29,6 @@ struct Value {
 
 #[derive(Clone, Copy)]
 enum Edit {
-    Name {
-        inst: Inst,
-        operand: u32,
-        register: PReg,
-    },
     /// Completes a copy whose operands have been named.
     Copy {
         inst: Inst,
@@ -55,6 +50,8 @@ enum Edit {
 pub(crate) struct QuickAllocator {
     values: IdMap<VReg, Value>,
     registers: Registers,
+    /// The register for each operand, by its instruction and its index.
+    names: Vec<(Inst, u32, PReg)>,
     edits: Vec<Edit>,
     idle_copies: Vec<Inst>,
     debug: DebugValues,
@@ -63,6 +60,7 @@ pub(crate) struct QuickAllocator {
 impl QuickAllocator {
     /// Allocates `function`, or returns false and leaves it as it is.
     pub(crate) fn run(&mut self, function: &mut Function, choices: &Choices) -> bool {
+        self.names.clear();
         self.edits.clear();
         let is_planned = self.find_globals(function)
             && function.layout().iter().all(|&block| self.walk(function, choices, block).is_some());
@@ -99,11 +97,11 @@ impl QuickAllocator {
     fn apply(&mut self, function: &mut Function) {
         let isa = function.isa().clone();
         self.debug.begin_without_residents(function);
+        for &(inst, operand, register) in &self.names {
+            name_register(isa.registers(), &mut function.operands_mut(inst)[operand as usize], register);
+        }
         for index in 0..self.edits.len() {
             match self.edits[index] {
-                Edit::Name { inst, operand, register } => {
-                    name_register(isa.registers(), &mut function.operands_mut(inst)[operand as usize], register);
-                }
                 Edit::Copy { inst, class } => {
                     if !finish_copy(function, inst, class) {
                         self.idle_copies.push(inst);

@@ -107,7 +107,7 @@ impl QuickAllocator {
             let &Operand::Reg(input @ RegOperand { reg: Reg::Virtual(value), .. }) = operand else { continue };
             if input.is_use() {
                 let register = self.take(step, value, hint, barred)?;
-                self.edits.push(Edit::Name { inst: step.inst, operand: index, register });
+                self.names.push((step.inst, index, register));
             }
         }
         // These come last, so that they land before the reloads behind the instruction.
@@ -168,7 +168,7 @@ impl QuickAllocator {
                 Some(register) => register,
                 None => self.take(step, value, None, barred)?,
             };
-            self.edits.push(Edit::Name { inst: step.inst, operand: index, register });
+            self.names.push((step.inst, index, register));
             results.push(Written { value, register, is_stored });
         }
         for result in results {

@@ -80,7 +80,7 @@ impl TwoAddress {
         } else {
             let function = &*work.function;
             let is_pending = |&inst: &Inst| builds_tuple(function, inst) || open_ties(function, inst).next().is_some();
-            self.pending.extend(function.all_insts().filter(is_pending));
+            function.all_insts().filter(is_pending).for_each(|inst| self.pending.push(inst));
             self.pending.reverse();
         }
         while let Some(inst) = self.pending.pop() {

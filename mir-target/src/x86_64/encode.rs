@@ -2,7 +2,7 @@
 
 use mir_core::{Error, InlineAsm, Opcode, Operand, PReg};
 
-use super::fields::{Address, Fields, Value, fields};
+use super::fields::{Address, Fields, Value};
 use super::print;
 use super::registers::{RAX, RBP, RDI, RSP, XMM0};
 use super::row::{self, Encoding, format};
@@ -46,7 +46,8 @@ impl Encoder for X86Encoder {
     }
 
     fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<(), Error> {
-        let (row, fields) = fields(opcode, operands)?;
+        let mut fields = Fields::EMPTY;
+        let row = fields.fill(opcode, operands)?;
         let encoding = Encoding(row.bits);
         match (row.format, fields.immediate) {
             (format::FIXED, _) if opcode == SET_JUMP => {

@@ -64,8 +64,7 @@ fn address(operands: &[Operand], offset_shape: Shape) -> Option<Address> {
 }
 
 #[inline(always)]
-fn gather(row: &OpcodeInfo, operands: &[Operand]) -> Option<Fields> {
-    let mut fields = Fields { registers: [RAX; 3], count: 0, address: None, immediate: None };
+fn gather(row: &OpcodeInfo, operands: &[Operand], fields: &mut Fields) -> Option<()> {
     let operands = operands.get(..row.operands.len())?;
     let mut place = 0;
     while let Some(&shape) = row.operands.get(place) {
@@ -85,14 +84,18 @@ fn gather(row: &OpcodeInfo, operands: &[Operand]) -> Option<Fields> {
         }
         place += 1;
     }
-    Some(fields)
+    Some(())
 }
 
-/// The row and the fields of an instruction.
-#[inline(always)]
-pub(super) fn fields(opcode: Opcode, operands: &[Operand]) -> Result<(&'static OpcodeInfo, Fields), Error> {
-    let row = opcode.target_row().and_then(|row| ROWS.get(row));
-    let row = row.ok_or_else(|| Error::internal(format!("{opcode:?} has no encoding")))?;
-    let unfit = || Error::internal(format!("{} cannot be encoded with the operands {operands:?}", row.name));
-    Ok((row, gather(row, operands).ok_or_else(unfit)?))
+impl Fields {
+    pub(super) const EMPTY: Self = Self { registers: [RAX; 3], count: 0, address: None, immediate: None };
+
+    /// Takes the operands of an instruction, and returns its row. Moving the fields would cost as much as filling them.
+    #[inline(always)]
+    pub(super) fn fill(&mut self, opcode: Opcode, operands: &[Operand]) -> Result<&'static OpcodeInfo, Error> {
+        let row = opcode.target_row().and_then(|row| ROWS.get(row));
+        let row = row.ok_or_else(|| Error::internal(format!("{opcode:?} has no encoding")))?;
+        let unfit = || Error::internal(format!("{} cannot be encoded with the operands {operands:?}", row.name));
+        gather(row, operands, self).map(|()| row).ok_or_else(unfit)
+    }
 }

@@ -3,7 +3,7 @@
 use mir_core::{AsmOperand, Error, InlineAsm, Label, Opcode, Operand};
 
 use super::encode::{rm_place, wide_immediate_form};
-use super::fields::{Address, Value, fields};
+use super::fields::{Address, Fields, Value};
 use super::registers::{FPSTACK, RBX, XMM0, assembly_name};
 use super::row::{self, Encoding, format};
 use super::table::{MOV64ri, modifier};
@@ -45,7 +45,8 @@ pub(super) fn instruction(opcode: Opcode, operands: &[Operand], text: &mut Text)
         write!(text, "jmp\t{block}");
         return Ok(());
     }
-    let (row, fields) = fields(opcode, operands)?;
+    let mut fields = Fields::EMPTY;
+    let row = fields.fill(opcode, operands)?;
     let encoding = Encoding(if row.format == format::FIXED { 0 } else { row.bits });
     let (mut mnemonic, mut size, mut rm_size) = (row.mnemonic, encoding.size(), encoding.rm_size());
     let mut immediate = fields.immediate;
