@@ -7,6 +7,7 @@ use mir_core::{
     AsmOperand, AsmRole, Constant, Error, Function, Inst, InstFlags, Memory, Opcode, Operand, PReg, Reg, RegClass,
     RegFlags, RegOperand, SlotKind, Type, VReg,
 };
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constraints::unmet;
 use super::{AsmPlace, Lowering};
@@ -27,6 +28,38 @@ struct Parts {
     /// The inputs and the outputs in a stack of registers, each with its depth and that stack.
     pushed: Vec<(u8, PReg, VReg)>,
     popped: Vec<(u8, PReg, VReg)>,
+}
+
+impl Parts {
+    /// An output may name the register of an input, which then keeps all other inputs out of it anyway.
+    fn relax_early_outputs(&mut self) {
+        let inputs: FxHashSet<Reg> = self.to_registers.iter().map(|&(register, _)| register.into()).collect();
+        for def in &mut self.defs {
+            if let Operand::Reg(def) = def
+                && inputs.contains(&def.reg)
+            {
+                def.flags.remove(RegFlags::EARLY_CLOBBER);
+            }
+        }
+    }
+
+    /// Whether the constraints ask for two values in one register at once.
+    fn has_clash(&self, function: &Function) -> bool {
+        let (mut written, mut tied) = (FxHashSet::default(), FxHashSet::default());
+        let mut value_for_register = FxHashMap::default();
+        let is_same = |a, b| a == b || function.constant(a).is_some_and(|known| function.constant(b) == Some(known));
+        self.defs.iter().filter_map(Operand::as_reg).any(|def| !written.insert(def.reg))
+            || self
+                .others
+                .iter()
+                .filter_map(Operand::as_reg)
+                .filter_map(RegOperand::tied_to)
+                .any(|def| !tied.insert(def))
+            || self
+                .to_registers
+                .iter()
+                .any(|&(register, value)| !is_same(*value_for_register.entry(register).or_insert(value), value))
+    }
 }
 
 impl Lowering<'_> {
@@ -53,6 +86,10 @@ impl Lowering<'_> {
         if results.next().is_some() || arguments.next().is_some() {
             return Err(Error::input("an operand of inline assembly fits in no one register"));
         }
+        if parts.has_clash(out.function) {
+            return Err(Error::input("two operands of inline assembly ask for the same register"));
+        }
+        parts.relax_early_outputs();
         self.order_stack(out.function, &asm.clobbers, &mut parts)?;
         for &(register, value) in &parts.to_registers {
             out.copy(register, value);

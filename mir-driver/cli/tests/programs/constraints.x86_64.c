@@ -27,6 +27,12 @@ OPAQUE unsigned bytes(unsigned a, unsigned b) {
   return a * 3 + b;
 }
 
+OPAQUE int early_in_place(int x) {
+  int sum;
+  __asm__("incl %0; addl %2, %0" : "=&a"(sum) : "a"(x), "r"(x));
+  return sum;
+}
+
 typedef int Vector __attribute__((vector_size(16)));
 
 __attribute__((force_align_arg_pointer)) long realigned(long a, long b, long c, long d, long e, long f, long g) {
@@ -56,7 +62,7 @@ int main(void) {
   printf("%d %d %d %d\n", order(-1, 1), order(4, 4), order(1, -1), __get_cpuid(1, leaf, leaf + 1, leaf + 2, leaf + 3));
   // More rounds than the stack has registers, so that a missing pop shows.
   for (int round = 0; round < 10; round++) printf("%.18Lg\n", stacked(round * 0.3L, round - 2.25));
-  printf("%x\n", bytes(0x12345678, 0x9abcdef0));
+  printf("%x %d\n", bytes(0x12345678, 0x9abcdef0), early_in_place(20));
   printf("%ld\n", passes_aligned(4));
   printf("%ld\n", successor(misaligning(77)));
 }
