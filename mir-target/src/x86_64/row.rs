@@ -265,9 +265,14 @@ impl Row {
         self.reading(&[FPSTACK]).writing(&[FPSTACK]).with(OpcodeFlags::SIDE_EFFECTS).timed("float")
     }
 
-    pub(super) const fn finish(&'static self) -> OpcodeInfo {
+    pub(super) const fn shapes(self) -> [Shape; 8] {
+        self.shapes
+    }
+
+    /// `shapes` are its own, kept apart from its pointers so that loading the program need not touch their pages.
+    pub(super) const fn finish(self, shapes: &'static [Shape]) -> OpcodeInfo {
         let mut info = self.info;
-        info.operands = self.shapes.split_at(self.shape_count).0;
+        info.operands = shapes.split_at(self.shape_count).0;
         info
     }
 }

@@ -66,7 +66,7 @@ const RETURNS: Flags = ENDS_BLOCK.union(Flags::RETURN);
 
 macro_rules! rows {
     ($place:ident; $($($name:ident)+ = $row:expr;)*) => {
-        mir_core::instruction_table! { pub(crate) ROWS[$place]; $($($name)+ = const { &$row }.finish();)* }
+        mir_core::instruction_table! { pub(crate) ROWS[$place]; $($($name)+ = $row.finish(const { &$row.shapes() });)* }
     };
 }
 
