@@ -60,6 +60,32 @@ fn generic_code() {
 }
 
 #[test]
+fn an_access_has_only_the_orderings_that_mean_something_for_it() {
+    let atomic = "relaxed acquire release acq-rel seq-cst";
+    for (access, allowed) in [
+        ("%1:i32 = G_LOAD %0", "not-atomic relaxed acquire seq-cst"),
+        ("G_STORE i32 1, %0", "not-atomic relaxed release seq-cst"),
+        ("%1:i32 = G_ATOMIC_RMW atomic(add), %0, i32 1", atomic),
+        ("%1:i32, %2:i1 = G_CMPXCHG %0, i32 1, i32 2", atomic),
+        ("G_FENCE", "acquire release acq-rel seq-cst"),
+        ("G_MEMCPY %0, %0, i64 4", "not-atomic"),
+        ("G_MEMMOVE %0, %0, i64 4", "not-atomic"),
+        ("G_MEMSET %0, i8 0, i64 4", "not-atomic"),
+    ] {
+        for ordering in atomic.split(' ').chain(["not-atomic"]) {
+            let body = format!("%0:i64 = G_FREEZE i64 8\n{access} :: (size 4, align 4, {ordering})\nUNREACHABLE");
+            let verdict = parse(&format!("mir 1\nfunction @f {{\nbb.0:\n{body}\n}}")).verify();
+            if allowed.contains(ordering) {
+                verdict.unwrap();
+            } else {
+                let error = verdict.expect_err(&body).to_string();
+                assert!(error.contains(&format!("its ordering cannot be `{ordering}`")), "{error}");
+            }
+        }
+    }
+}
+
+#[test]
 fn selected_code() {
     rejects(
         EVERYTHING,

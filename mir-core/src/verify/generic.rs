@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::{Verdict, Verifier, ensure};
 use crate::{
-    AsmOperand, AsmRole, AtomicOp, Constant, Inst, Label, Opcode, Operand, Param, Properties, RegFlags, RegOperand,
-    SymbolKind, Type,
+    AsmOperand, AsmRole, AtomicOp, Constant, Inst, Label, Opcode, Operand, Ordering, Param, Properties, RegFlags,
+    RegOperand, SymbolKind, Type,
 };
 
 /// The type of the target's addresses, if it is known.
@@ -154,6 +154,17 @@ fn controls(opcode: Opcode, operands: &[Typed], addresses: Addresses) -> Option<
     })
 }
 
+/// Whether `ordering` has a meaning for an opcode that needs a memory operand.
+fn can_have(opcode: Opcode, ordering: Ordering) -> bool {
+    match opcode {
+        Opcode::G_LOAD => !matches!(ordering, Ordering::Release | Ordering::AcquireRelease),
+        Opcode::G_STORE => !matches!(ordering, Ordering::Acquire | Ordering::AcquireRelease),
+        any_of!(G_ATOMIC_RMW G_CMPXCHG) => ordering != Ordering::NotAtomic,
+        Opcode::G_FENCE => ordering.acquires() || ordering.releases(),
+        _ => ordering == Ordering::NotAtomic,
+    }
+}
+
 fn defines(operands: &[Typed], params: &[Param]) -> bool {
     operands.len() == params.len()
         && operands.iter().zip(params).all(|pair| matches!(pair, (Def(ty), p) if *ty == p.ty))
@@ -181,6 +192,9 @@ impl Verifier<'_> {
         if !fits.ok_or("these are not the operands of this opcode")? {
             let inputs: Vec<_> = function.inputs(inst).map(|input| function.ty(input).to_string()).collect();
             return Err(format!("the types of its operands do not fit; it reads ({})", inputs.join(", ")));
+        }
+        if let (Some(_), Some(memory)) = (access, function.memory(inst)) {
+            ensure!(can_have(opcode, memory.ordering), "its ordering cannot be `{}`", memory.ordering.name());
         }
         if let (Opcode::G_LOAD | Opcode::G_STORE, Some(memory)) = (opcode, function.memory(inst))
             && !self.has(Properties::LEGAL)
