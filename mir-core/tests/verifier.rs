@@ -49,6 +49,8 @@ fn generic_code() {
             ("%bb.1(0.9), %bb.3(0.1)", "%bb.1, %bb.3, %bb.2", "no terminator takes"),
             ("frequency 0.9", "frequency NaN", "its frequency"),
             ("catch (0, 1)", "catch (2)", "exception type"),
+            ("(i32 signext,", "(i32 signext size 0,", "cannot take 0 bytes"),
+            ("(i32 signext,", "(i32 signext size 5,", "cannot take 5 bytes"),
             ("G_RETURN %16", "G_RETURN", "types of its operands"),
             ("at 0:4:9", "at 1:4:9", "file.1 does not exist"),
             ("size 32, align 16", "size 32, align 12", "power of two"),

@@ -262,6 +262,9 @@ fn check_signature(signature: &Signature, addresses: Addresses) -> Verdict {
             check_type(param.ty)?;
             ensure!(param.align == 0 || param.align.is_power_of_two(), "a parameter's alignment is no power of two");
             ensure!(u64::from(param.size.max(param.align)) <= Frame::MAX_BYTES, "a parameter does not fit in a frame");
+            let has_own_size =
+                param.flags.contains(ParamFlags::BY_VALUE) || (1..=param.ty.bytes()).contains(&param.size);
+            ensure!(has_own_size, "a parameter of type {} cannot take {} bytes", param.ty, param.size);
             let is_pointer = param.flags.intersects(ParamFlags::BY_VALUE | ParamFlags::RESULT_ADDRESS);
             ensure!(!is_pointer || addresses.include(param.ty), "an address is passed as {}", param.ty);
         }

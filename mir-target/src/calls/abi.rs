@@ -153,6 +153,16 @@ impl Banks {
     }
 }
 
+/// The bytes that `param` gets on the stack outside a shadowed layout. The caller stores no more than these.
+pub(super) fn stack_bytes(param: &Param) -> u32 {
+    match param.ty {
+        _ if param.flags.contains(ParamFlags::BY_VALUE) => param.size.max(1),
+        Type::F32 if param.size == 2 => 2,
+        ty if ty.is_vector() && ty.bytes() == 16 && param.size <= 8 => 8,
+        ty => ty.bytes().next_power_of_two(),
+    }
+}
+
 /// Where one argument travels: in a register, in memory, or, in a variadic call, both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Place {
@@ -185,7 +195,6 @@ impl Abi {
                 _ => None,
             };
             let is_double_word = group.len() == 2 && group[0].flags.contains(ParamFlags::SPLIT) && group[0].ty.is_int();
-            let is_array = group[0].flags.contains(ParamFlags::IN_ARRAY);
             match self.layout {
                 _ if special.is_some() && group.len() == 1 => {
                     assignment.places.push(Place { register: special, offset: None })
@@ -199,7 +208,9 @@ impl Abi {
                     assignment.places.push(Place { register, offset: None });
                 }
                 ArgumentLayout::Shadowed => self.assign_shadowed(group, is_variadic, &mut assignment),
-                ArgumentLayout::Grouped if is_array || is_double_word => self.assign_together(group, &mut assignment),
+                ArgumentLayout::Grouped if is_double_word || self.is_packed_array(group) => {
+                    self.assign_together(group, &mut assignment)
+                }
                 ArgumentLayout::Independent if is_double_word => self.assign_together(group, &mut assignment),
                 _ => group.chunks(1).for_each(|alone| self.assign_together(alone, &mut assignment)),
             }
@@ -212,6 +223,14 @@ impl Abi {
             assignment.area_bytes = 0;
         }
         assignment
+    }
+
+    /// Members of unlike types travel one by one, and so do narrow integers, which may be stored extended.
+    fn is_packed_array(&self, group: &[Param]) -> bool {
+        let first = &group[0];
+        first.flags.contains(ParamFlags::IN_ARRAY)
+            && !(first.ty.is_int() && first.ty.bits() < self.word.bits())
+            && group.iter().all(|member| (member.ty, member.size) == (first.ty, first.size))
     }
 
     /// Whether there is a register for each of `results`.
@@ -260,7 +279,7 @@ impl Abi {
         let mut offset = assignment.next_offset.next_multiple_of(align);
         for param in group {
             assignment.places.push(Place { register: None, offset: Some(offset) });
-            offset += u64::from(if param.ty == Type::F80 { 16 } else { param.size });
+            offset += u64::from(stack_bytes(param));
         }
         assignment.next_offset = offset.next_multiple_of(self.word_bytes());
     }

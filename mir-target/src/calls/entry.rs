@@ -48,7 +48,8 @@ impl Lowering<'_> {
             Some(function.frame.add_slot(SlotKind::Local, abi.register_image_bytes(), abi.stack_align))
         } else {
             // Its size is open in a variadic function, and accesses say how much they touch.
-            (assignment.area_bytes != 0 || starts_list)
+            // An empty copy still needs an address.
+            (starts_list || assignment.places.iter().any(|place| place.offset.is_some()))
                 .then(|| function.frame.add_incoming(abi.linkage_bytes.into(), assignment.area_bytes, abi.stack_align))
         };
 

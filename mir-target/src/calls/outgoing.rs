@@ -6,7 +6,7 @@ use mir_core::{
 };
 use smallvec::SmallVec;
 
-use super::abi::{Assignment, FLOATS};
+use super::abi::{Assignment, FLOATS, stack_bytes};
 use super::{Lowering, narrow_received, slot_memory};
 use crate::Inserter;
 
@@ -158,12 +158,12 @@ impl Lowering<'_> {
     fn stored_part(&self, out: &mut Inserter<'_>, value: VReg, param: &Param) -> VReg {
         match out.function.ty(value) {
             _ if self.abi.layout == super::ArgumentLayout::Shadowed => value,
-            ty if ty.is_vector() && param.size <= 8 => {
+            ty if ty.is_vector() && stack_bytes(param) < ty.bytes() => {
                 let words = out.compute(Opcode::G_BITCAST, Type::V2I64, &[value.into()]);
                 let first = out.function.new_int(self.abi.word, 0);
                 out.compute(Opcode::G_EXTRACT_LANE, Type::I64, &[words.into(), first.into()])
             }
-            Type::F32 if param.size == 2 => {
+            Type::F32 if stack_bytes(param) == 2 => {
                 let bits = out.compute(Opcode::G_BITCAST, Type::I32, &[value.into()]);
                 out.compute(Opcode::G_TRUNC, Type::I16, &[bits.into()])
             }
