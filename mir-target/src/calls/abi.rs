@@ -153,7 +153,7 @@ impl Banks {
     }
 }
 
-/// The bytes that `param` gets on the stack outside a shadowed layout. The caller stores no more than these.
+/// The bytes that `param` gets on the stack outside a shadowed layout, before its group is rounded up to a word.
 pub(super) fn stack_bytes(param: &Param) -> u32 {
     match param.ty {
         _ if param.flags.contains(ParamFlags::BY_VALUE) => param.size.max(1),
@@ -183,6 +183,13 @@ pub(super) struct Assignment {
     pub(super) area_bytes: u64,
     /// The integer argument registers, one bit each, that carry their word of the argument area.
     pub(super) image_registers: u32,
+}
+
+impl Assignment {
+    /// Whether an argument lies in the argument area. An empty copy does, though the area may then have no bytes.
+    pub(super) fn uses_memory(&self) -> bool {
+        self.places.iter().any(|place| place.offset.is_some())
+    }
 }
 
 impl Abi {

@@ -48,8 +48,7 @@ impl Lowering<'_> {
             Some(function.frame.add_slot(SlotKind::Local, abi.register_image_bytes(), abi.stack_align))
         } else {
             // Its size is open in a variadic function, and accesses say how much they touch.
-            // An empty copy still needs an address.
-            (starts_list || assignment.places.iter().any(|place| place.offset.is_some()))
+            (starts_list || assignment.uses_memory())
                 .then(|| function.frame.add_incoming(abi.linkage_bytes.into(), assignment.area_bytes, abi.stack_align))
         };
 

@@ -98,7 +98,7 @@ impl Lowering<'_> {
         if needed > Frame::MAX_BYTES {
             return Err(Error::input("the arguments are larger than a frame can be"));
         }
-        let uses_memory = assignment.places.iter().any(|place| place.offset.is_some());
+        let uses_memory = assignment.uses_memory();
         let area = if is_jump {
             uses_memory.then(|| out.function.frame.add_incoming(0, needed, abi.stack_align))
         } else {
