@@ -34,7 +34,7 @@ fn source(body: &str) -> String {
 #[test]
 fn each_transformation_fires_where_it_must_and_not_elsewhere() {
     let (machine, mut faults) = (machine(), Vec::new());
-    test_support::file_tests(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files"), "mir", |path, source| {
+    mir_testing::file_tests(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files"), "mir", |path, source| {
         let program =
             text::parse_for(source, machine.isa()).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         program.verify().unwrap();

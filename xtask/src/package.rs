@@ -10,8 +10,9 @@ pub(crate) fn package() -> Outcome {
     let (outside, built) = (tempfile::tempdir()?, target_folder()?.join("packaging"));
     let outside = outside.path();
     // Installing builds every package, which is all that verifying would do.
-    let words = ["package", "--workspace", "--locked", "--allow-dirty", "--no-verify", "--target-dir"];
-    run(cargo().args(words).arg(&built))?;
+    let words = ["package", "--locked", "--allow-dirty", "--no-verify", "--target-dir"];
+    let published = published_crates()?;
+    run(cargo().args(words).arg(&built).args(published.iter().map(|name| format!("--package={name}"))))?;
 
     let install = || {
         let mut command = cargo();
@@ -20,7 +21,7 @@ pub(crate) fn package() -> Outcome {
         command
     };
     let (version, mut from_packages) = (env!("CARGO_PKG_VERSION"), install());
-    for name in published_crates()? {
+    for name in published {
         // Cargo dates every packaged file alike, so `-m` keeps an earlier build from passing for this one.
         let archive = built.join(format!("package/{name}-{version}.crate"));
         run(Command::new("tar").current_dir(outside).arg("-xzmf").arg(archive))?;

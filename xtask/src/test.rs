@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
-use test_support::{is_installed, missing_packages};
+use mir_testing::{is_installed, missing_packages};
 
 use crate::{Failure, Outcome, cargo, run, target_folder};
 

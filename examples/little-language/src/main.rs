@@ -53,7 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 #[test]
 fn the_sample_runs() {
-    if test_support::has_tools(&["cc"]) {
+    if mir_testing::has_tools(&["cc"]) {
         assert_eq!(run(SAMPLE).unwrap(), "111\n832040\n");
     }
 }

@@ -51,7 +51,7 @@ fn each_pass_gives_the_expected_code() {
         Box::new(Layout::aligning_loops(4)),
         Box::new(DuplicateTails::default()),
     ];
-    test_support::file_tests("tests/cases", "mir", |path, source| {
+    mir_testing::file_tests("tests/cases", "mir", |path, source| {
         let mut indexed = ReduceStrength::new(Addressing::ScaledIndexAndOffset);
         let name = path.file_stem().unwrap();
         let pass = passes.iter_mut().find(|pass| name == pass.name()).map_or(&mut indexed as _, |pass| &mut **pass);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use test_support::{TOOLCHAINS, run, run_with_input};
+use mir_testing::{TOOLCHAINS, run, run_with_input};
 
 use crate::{ir_of, mirc};
 

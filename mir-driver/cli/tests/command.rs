@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use test_support::{TOOLCHAINS, has_tools, run};
+use mir_testing::{TOOLCHAINS, has_tools, run};
 
 use crate::folder::{BAD, Folder, GOOD};
 use crate::{DEMO, mirc};

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use test_support::{Toolchain, run, run_with_input};
+use mir_testing::{Toolchain, run, run_with_input};
 
 use crate::{for_each_target, ir_of, mirc};
 

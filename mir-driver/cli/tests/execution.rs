@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use test_support::{Toolchain, files_in, run};
+use mir_testing::{Toolchain, files_in, run};
 
 use crate::{for_each_target, ir_of, mirc};
 

@@ -22,7 +22,7 @@ mod workspace;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use test_support::{Toolchain, run};
+use mir_testing::{Toolchain, run};
 
 const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../xtask/demo/primes.ll");
 
@@ -59,7 +59,7 @@ macro_rules! for_each_target {
         mod $target {$(
             #[test]
             fn $test() {
-                let toolchain = &test_support::TOOLCHAINS[$place];
+                let toolchain = &mir_testing::TOOLCHAINS[$place];
                 if toolchain.is_available() {
                     super::$test(toolchain, tempfile::tempdir().unwrap().path());
                 }

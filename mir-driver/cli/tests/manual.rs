@@ -5,8 +5,8 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use mir_testing::{files_in, has_tools, run, run_with_input};
 use tempfile::TempDir;
-use test_support::{files_in, has_tools, run, run_with_input};
 
 use crate::{DEMO, mirc};
 

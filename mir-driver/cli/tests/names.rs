@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use test_support::{Toolchain, run};
+use mir_testing::{Toolchain, run};
 
 use crate::folder::Folder;
 use crate::mirc;

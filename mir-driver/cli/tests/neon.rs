@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use test_support::{TOOLCHAINS, run, run_with_input};
+use mir_testing::{TOOLCHAINS, run, run_with_input};
 
 use crate::execution::assert_same_lines;
 use crate::{ir_of, mirc};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use test_support::{Toolchain, has_tools, run};
+use mir_testing::{Toolchain, has_tools, run};
 
 use crate::{ir_of, mirc};
 
@@ -70,7 +70,7 @@ fn lines_are_found(toolchain: &Toolchain, folder: &Path) {
 
 #[test]
 fn inline_assembly_is_filled_in() {
-    let (toolchain, folder) = (&test_support::TOOLCHAINS[0], tempfile::tempdir().unwrap());
+    let (toolchain, folder) = (&mir_testing::TOOLCHAINS[0], tempfile::tempdir().unwrap());
     if toolchain.is_available() {
         let ir = ir_of(toolchain, &source("assembly.x86_64.c"), &["-O2"], folder.path());
         in_every_form(toolchain, &ir, folder.path(), |output| {

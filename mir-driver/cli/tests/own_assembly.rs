@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use test_support::{TOOLCHAINS, run};
+use mir_testing::{TOOLCHAINS, run};
 
 use crate::{ir_of, mirc};
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use test_support::{TOOLCHAINS, Toolchain, run};
+use mir_testing::{TOOLCHAINS, Toolchain, run};
 
 use crate::folder::Folder;
 use crate::{ir_of, mirc};

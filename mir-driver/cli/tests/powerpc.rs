@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use test_support::{TOOLCHAINS, Toolchain, file_tests, run};
+use mir_testing::{TOOLCHAINS, Toolchain, file_tests, run};
 
 use crate::{ir_of, mirc};
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use test_support::{TOOLCHAINS, Toolchain, has_tools, run};
+use mir_testing::{TOOLCHAINS, Toolchain, has_tools, run};
 
 use crate::objects::source;
 use crate::{ir_of, mirc};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use test_support::{Toolchain, run};
+use mir_testing::{Toolchain, run};
 
 use crate::{for_each_target, mirc};
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use test_support::run;
+use mir_testing::run;
 
 /// All that `package` needs to build, itself included. Flags of `cargo tree` may follow its name.
 fn dependencies(package: &str) -> BTreeSet<String> {
@@ -18,6 +18,7 @@ fn dependencies(package: &str) -> BTreeSet<String> {
 
 #[test]
 fn each_crate_stands_on_only_what_it_must() {
+    const BELOW_A_TARGET: &str = "core emit lower target-api opt pipeliner regalloc liveness two-address coalescer";
     let allowed = [
         ("core", ""),
         ("check", "core"),
@@ -28,7 +29,13 @@ fn each_crate_stands_on_only_what_it_must() {
         ("two-address", "core liveness"),
         ("coalescer", "core liveness"),
         ("regalloc", "core liveness two-address coalescer"),
-        ("target", "core opt pipeliner regalloc liveness two-address coalescer"),
+        ("emit", "core"),
+        ("lower", "core emit"),
+        ("row-check", "core emit"),
+        ("target-api", BELOW_A_TARGET),
+        ("x86-64", BELOW_A_TARGET),
+        ("aarch64", BELOW_A_TARGET),
+        ("ppc64le", BELOW_A_TARGET),
     ];
     for (package, allowed) in allowed {
         for dependency in dependencies(&format!("mir-{package}")) {
@@ -66,9 +73,9 @@ fn the_libraries_need_nothing_of_the_command() {
 
 #[test]
 fn shared_code_tests_for_no_architecture() {
-    let shared = ["mir-core", "mir-regalloc", "mir-pipeliner/src", "mir-target/src/legalise", "mir-target/src/select"];
-    let lowering = ["mir-target/src/calls", "mir-target/src/frame"];
-    let mut pending: Vec<_> = shared.iter().chain(&lowering).map(|folder| Path::new("../..").join(folder)).collect();
+    let shared =
+        ["mir-core", "mir-regalloc", "mir-pipeliner/src", "mir-target/lower", "mir-target/emit", "mir-target/api"];
+    let mut pending: Vec<_> = shared.iter().map(|folder| Path::new("../..").join(folder)).collect();
     while let Some(path) = pending.pop() {
         if path.is_dir() && !path.ends_with("tests") {
             pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));

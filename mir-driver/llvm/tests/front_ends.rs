@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use mir_core::{Opcode, Program};
-use test_support::{has_tools, run};
+use mir_testing::{has_tools, run};
 
 fn has_invoke(program: &Program) -> bool {
     program.functions.iter().any(|function| function.all_insts().any(|inst| function.opcode(inst) == Opcode::G_INVOKE))

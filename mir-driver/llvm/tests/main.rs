@@ -28,13 +28,13 @@ fn line_at(source: &str, offset: usize) -> &str {
 
 /// The paths and texts of the `.ll` files in `cases`.
 fn cases() -> Vec<(PathBuf, String)> {
-    let paths = test_support::files_in(folder("cases"), &["ll"]);
+    let paths = mir_testing::files_in(folder("cases"), &["ll"]);
     paths.into_iter().map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
 #[test]
 fn cases_read_as_expected() {
-    test_support::file_tests(folder("cases"), "ll", |_, source| text::print(&read(source)));
+    mir_testing::file_tests(folder("cases"), "ll", |_, source| text::print(&read(source)));
 }
 
 #[test]

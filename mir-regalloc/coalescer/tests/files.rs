@@ -55,7 +55,7 @@ fn check(path: &Path, source: &str, seen: &mut BTreeSet<(String, bool)>, faults:
 fn each_transformation_fires_where_it_must_and_not_elsewhere() {
     let (mut seen, mut faults) = (BTreeSet::new(), Vec::new());
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
-    test_support::file_tests(folder, "mir", |path, source| check(path, source, &mut seen, &mut faults));
+    mir_testing::file_tests(folder, "mir", |path, source| check(path, source, &mut seen, &mut faults));
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     for transform in passes(Arc::new(Hooks)).iter().flat_map(|pass| pass.transforms()) {
         for must_fire in [true, false] {

@@ -85,7 +85,7 @@ impl Program {
         }
         let (folder, mut files) = (self.fetch(work)?, Vec::new());
         for source in self.sources.split(' ').map(|source| folder.join(source)) {
-            files.extend(if source.is_dir() { test_support::files_in(source, &["c"]) } else { vec![source] });
+            files.extend(if source.is_dir() { mir_testing::files_in(source, &["c"]) } else { vec![source] });
         }
         files.push(workload);
         let mut link = Command::new("llvm-link-22");

@@ -8,8 +8,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use mir_testing::{TOOLCHAINS, Toolchain};
 use serde_json::Value;
-use test_support::{TOOLCHAINS, Toolchain};
 
 use super::geometric_mean;
 use crate::{Failure, Outcome, output_of, root, run};

@@ -115,7 +115,7 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
     if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
         return Err(Failure(format!("there is no program `{}`", unknown.display()), 2));
     }
-    if !["clang-22", "llc-22", "time", "cc"].into_iter().all(test_support::is_installed) {
+    if !["clang-22", "llc-22", "time", "cc"].into_iter().all(mir_testing::is_installed) {
         return Err(Failure("the benchmark needs the Debian packages clang-22, llvm-22, time and gcc".into(), 1));
     }
     let (mirc, folder, mut rows) = (build_mirc()?, target_folder()?.join("bench"), Vec::new());

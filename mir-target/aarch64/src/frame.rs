@@ -1,0 +1,146 @@
+//! Prologue and epilogue of AArch64. The saved registers lie in pairs, with the frame record lowest.
+
+use mir_core::{Function, FunctionFlags, Inst, Opcode, Operand, PReg, RegFlags, RegOperand};
+
+use super::late::move_number;
+use super::registers::*;
+use super::select::in_form;
+use super::table::*;
+use mir_target_api::emit::Cfi;
+use mir_target_api::{FramePlan, Inserter, emit};
+
+/// The hints that sign and check the return address with key A. A processor without that extension skips them.
+const PACIASP: i64 = 25;
+const AUTIASP: i64 = 29;
+
+pub(super) fn plan(function: &Function, plan: &mut FramePlan) {
+    if plan.has_calls || plan.has_frame_pointer {
+        plan.saved.push(LR);
+    }
+    let flags = function.attributes.flags;
+    plan.signs_return_address = flags.contains(FunctionFlags::SIGN_EVERY_RETURN_ADDRESS)
+        || flags.contains(FunctionFlags::SIGN_RETURN_ADDRESS) && plan.saved.contains(&LR);
+    plan.saved.sort_by_key(|&register| (!matches!(register, FP | LR), register));
+    plan.save_bytes = (8 * plan.saved.len() as u64).next_multiple_of(16);
+    (plan.leaf_bytes, plan.frame_pointer_distance) = (plan.save_bytes, Some(plan.save_bytes));
+}
+
+/// The saved registers in runs of one or two of a kind, each with its offset in the save area.
+fn runs(saved: &[PReg]) -> impl DoubleEndedIterator<Item = (i64, &[PReg])> {
+    let (integers, vectors) = saved.split_at(saved.partition_point(|&register| !is_vector(register)));
+    let placed = |start: usize| move |(index, run)| (8 * (start + 2 * index) as i64, run);
+    integers.chunks(2).enumerate().map(placed(0)).chain(vectors.chunks(2).enumerate().map(placed(integers.len())))
+}
+
+pub(super) fn prologue(out: &mut Inserter<'_>, plan: &FramePlan) {
+    let area = plan.save_bytes as i64;
+    if plan.signs_return_address {
+        emit!(out, HINT, PACIASP);
+        out.describe(Cfi::ToggleSigned);
+    }
+    for (offset, run) in runs(&plan.saved) {
+        let ([first, second], kind) = (
+            [0, run.len() - 1].map(|index| RegOperand::new(run[index], RegFlags::UNDEF)),
+            usize::from(is_vector(run[0])),
+        );
+        match (offset, run.len()) {
+            (0, 1) => emit!(out, STRXpre.after(2 * kind), SP, first, SP, -area),
+            (0, _) => emit!(out, STPXpre.after(kind), SP, first, second, SP, -area),
+            (_, 1) => emit!(out, STRXui.after(2 * kind), first, SP, offset),
+            _ => emit!(out, STPX.after(2 * kind), first, second, SP, offset),
+        };
+        if offset == 0 {
+            out.describe(Cfi::DefCfaOffset(area as i32));
+        }
+    }
+    for (index, &register) in plan.saved.iter().enumerate() {
+        out.describe(Cfi::Offset(register, (8 * index as i64 - area) as i32));
+    }
+    if plan.has_frame_pointer {
+        emit!(out, ADDXri, FP, SP, 0);
+        out.describe(Cfi::DefCfaRegister(FP));
+    }
+    let mut distance = plan.save_bytes;
+    if let Some((probed, interval)) = plan.probed() {
+        distance = probed;
+        add_offset(out, SCRATCH, SP, area - distance as i64);
+        if !plan.has_frame_pointer {
+            out.describe(Cfi::DefCfa(SCRATCH, distance as i32));
+        }
+        out.repeat(|out, again| {
+            emit!(out, ADDXrh, SP, SP, -(interval as i64));
+            emit!(out, STRXui, ZR, SP, 0);
+            emit!(out, CMP_WITH_STACK, SP, SCRATCH);
+            emit!(out, BCC, cc::NE, again);
+        });
+    }
+    add_offset(out, SP, SP, distance as i64 - plan.bytes as i64);
+    if !plan.has_frame_pointer && plan.bytes != plan.save_bytes {
+        out.describe(Cfi::DefCfa(SP, plan.bytes as i32));
+    }
+}
+
+pub(super) fn epilogue(out: &mut Inserter<'_>, plan: &FramePlan) {
+    let area = plan.save_bytes as i64;
+    if plan.is_dynamic {
+        emit!(out, ADDXri, SP, FP, 0);
+    } else {
+        add_offset(out, SP, SP, plan.bytes as i64 - area);
+    }
+    if plan.has_frame_pointer || plan.bytes != plan.save_bytes {
+        out.describe(Cfi::DefCfa(SP, area as i32));
+    }
+    for (offset, run) in runs(&plan.saved).rev() {
+        let kind = usize::from(is_vector(run[0]));
+        match (offset, run) {
+            (0, &[alone]) => emit!(out, LDRXpost.after(2 * kind), alone, SP, SP, area),
+            (0, _) => emit!(out, LDPXpost.after(kind), run[0], run[1], SP, SP, area),
+            (_, &[alone]) => emit!(out, LDRXui.after(2 * kind), alone, SP, offset),
+            _ => emit!(out, LDPX.after(2 * kind), run[0], run[1], SP, offset),
+        };
+    }
+    if area != 0 {
+        out.describe(Cfi::DefCfaOffset(0));
+    }
+    plan.saved.iter().for_each(|&register| out.describe(Cfi::Restore(register)));
+    if plan.signs_return_address {
+        emit!(out, HINT, AUTIASP);
+        out.describe(Cfi::ToggleSigned);
+    }
+}
+
+/// Emits `to = from + offset`, where either may be the stack pointer.
+fn add_offset(out: &mut Inserter<'_>, to: PReg, mut from: PReg, offset: i64) {
+    if offset.unsigned_abs() >= 1 << 24 {
+        move_number(out, SCRATCH, offset as u64, 64);
+        emit!(out, ADD_TO_STACK, to, from, SCRATCH);
+        return;
+    }
+    let (high, low) = (offset / 4096 * 4096, offset % 4096);
+    if high != 0 {
+        emit!(out, ADDXrh, to, from, high);
+        from = to;
+    }
+    if low != 0 || from != to {
+        emit!(out, ADDXri, to, from, low);
+    }
+}
+
+pub(super) fn address_far(function: &mut Function, inst: Inst, base: PReg, offset: i64) {
+    let (opcode, row) = (function.opcode(inst), *function.info(inst));
+    if let (ADDXri, Some(to)) = (opcode, function.operands(inst)[0].preg()) {
+        add_offset(&mut Inserter::before(function, inst), to, base, offset);
+        return function.remove(inst);
+    }
+    let is_scaled = opcode.place_after(STRBui, ACCESSES.len()).is_some();
+    let (opcode, base, offset): (Opcode, PReg, i64) = if is_scaled && (-256..256).contains(&offset) {
+        (in_form(opcode, STURB), base, offset)
+    } else {
+        let low =
+            Some(offset.rem_euclid(4096)).filter(|&low| row.operands[row.operands.len() - 1].accepts(low)).unwrap_or(0);
+        add_offset(&mut Inserter::before(function, inst), SCRATCH, base, offset - low);
+        (opcode, SCRATCH, low)
+    };
+    function.set_opcode(inst, opcode);
+    function.operands_mut(inst)[row.operands.len() - 2..][..2].copy_from_slice(&[base.into(), Operand::Imm(offset)]);
+}

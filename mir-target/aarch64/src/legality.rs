@@ -1,0 +1,140 @@
+//! The generic operations that AArch64 selects.
+
+use mir_core::{AtomicOp, Opcode, Param, Type};
+
+use super::neon;
+use super::select::{INTRINSICS, float_opcode, vector_opcode};
+use super::target::Aarch64;
+use mir_target_api::common::COMMON_INTRINSICS;
+use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
+use mir_target_api::widths::is_full_vector;
+
+fn integer_action(opcode: Opcode, ty: Type) -> Option<Action> {
+    use Opcode as O;
+    let is_whole = ty.bits() >= 32;
+    Some(match opcode {
+        O::G_BSWAP if ty != Type::I8 => Action::Legal,
+        O::G_ICMP
+        | O::G_LSHR
+        | O::G_ASHR
+        | O::G_SDIV
+        | O::G_UDIV
+        | O::G_SREM
+        | O::G_UREM
+        | O::G_CTLZ
+        | O::G_CTTZ
+        | O::G_CTPOP
+        | O::G_ABS
+        | O::G_BITREVERSE => {
+            if is_whole {
+                Action::Legal
+            } else {
+                Action::Promote
+            }
+        }
+        O::G_ROTL | O::G_ROTR | O::G_SADDO | O::G_UADDO | O::G_SSUBO | O::G_USUBO if is_whole => Action::Legal,
+        O::G_SMULH | O::G_UMULH if ty != Type::I64 => Action::Promote,
+        O::G_SMULH | O::G_UMULH | O::G_ADD_WIDE | O::G_SUB_WIDE if ty == Type::I64 => Action::Legal,
+        _ => return None,
+    })
+}
+
+fn conversion_action(opcode: Opcode, to: Type, from: Type) -> Option<Action> {
+    use Opcode as O;
+    let is_native = |ty| matches!(ty, Type::F32 | Type::F64);
+    let integer = if to.is_int() { to } else { from };
+    Some(match opcode {
+        O::G_FPEXT | O::G_FPTRUNC if is_native(to) && is_native(from) => Action::Legal,
+        _ if !is_native(to) && !is_native(from) || !integer.is_int() => return None,
+        O::G_BITCAST | O::G_SITOFP | O::G_UITOFP | O::G_FPTOSI | O::G_FPTOUI | O::G_FPTOSI_SAT | O::G_FPTOUI_SAT
+            if integer.bits() >= 32 =>
+        {
+            Action::Legal
+        }
+        O::G_SITOFP | O::G_UITOFP | O::G_FPTOSI | O::G_FPTOUI => Action::Promote,
+        _ => return None,
+    })
+}
+
+fn vector_action(opcode: Opcode, ty: Type, from: Type) -> Option<Action> {
+    use Opcode as O;
+    let is_conversion = (O::G_FPEXT..=O::G_UITOFP).contains(&opcode);
+    Some(match opcode {
+        O::G_BITCAST | O::G_LOAD | O::G_STORE | O::G_MASK_BITS => return None,
+        _ if !is_full_vector(ty) || from.is_vector() && !is_full_vector(from) => return None,
+        _ if is_conversion && ty.lanes() != from.lanes() || (O::G_SDIV..=O::G_UREM).contains(&opcode) => return None,
+        O::G_EXTRACT_LANE
+        | O::G_INSERT_LANE
+        | O::G_SHUFFLE
+        | O::G_SPLAT
+        | O::G_SELECT
+        | O::G_ICMP
+        | O::G_FCMP
+        | O::G_SHL
+        | O::G_LSHR
+        | O::G_ASHR
+        | O::G_FMA
+        | O::G_FMULADD
+        | O::G_ZEXT_HALF
+        | O::G_SEXT_HALF => Action::Legal,
+        _ if vector_opcode(opcode, ty).is_some() => Action::Legal,
+        O::G_MUL | O::G_SMULH | O::G_UMULH | O::G_CTLZ | O::G_CTTZ if ty == Type::V2I64 => Action::Scalarise,
+        _ => Action::Expand,
+    })
+}
+
+impl Legality for Aarch64 {
+    fn holds(&self, ty: Type) -> bool {
+        is_full_vector(ty) || matches!(ty, Type::F32 | Type::F64 | Type::F128)
+    }
+
+    fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
+        let own = match ty {
+            _ if ty.is_vector() || from.is_vector() => vector_action(opcode, ty, from),
+            _ if matches!(opcode, Opcode::G_FPEXT | Opcode::G_FPTRUNC) && [ty, from].contains(&Type::F16) => {
+                Some(Action::Custom)
+            }
+            _ if [ty, from].iter().any(|ty| ty.bits() > 64) => None,
+            _ if ty != from => conversion_action(opcode, ty, from),
+            _ if ty.is_int() => integer_action(opcode, ty),
+            _ => (opcode == Opcode::G_FCMP || float_opcode(opcode).is_some()).then_some(Action::Legal),
+        };
+        own.unwrap_or_else(|| Action::minimal(opcode, ty, from))
+    }
+
+    fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
+        Lowered::Value(neon::convert_half(emit, operation.ty(), operation.inputs()[0]))
+    }
+
+    fn has_intrinsic(&self, name: &str) -> bool {
+        COMMON_INTRINSICS.contains(&name) || INTRINSICS.contains(&name) || neon::row_named(name).is_some()
+    }
+
+    fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
+        neon::lower(emit, call)
+    }
+
+    fn has_atomic(&self, operation: AtomicOp, _: Type, _: bool) -> bool {
+        super::atomics::OPERATIONS.contains(&operation)
+    }
+
+    fn returns_in_registers(&self, results: &[Param]) -> bool {
+        self.abi.can_return(results)
+    }
+
+    fn carrier(&self, ty: Type) -> Option<Type> {
+        if ty == Type::I64.vector(1) { Some(Type::F64) } else { mir_target_api::legalise::carrier_of_halves(ty) }
+    }
+
+    fn largest_access(&self) -> Type {
+        Type::V16I8
+    }
+
+    fn allows_misaligned(&self) -> bool {
+        self.allows_misaligned
+    }
+
+    fn least_jump_table(&self) -> Option<u32> {
+        Some(6)
+    }
+}

@@ -1,0 +1,23 @@
+#![doc = include_str!("../README.md")]
+// Opcodes are named as in LLVM, also in patterns.
+#![allow(non_upper_case_globals)]
+
+mod assemble;
+mod atomics;
+mod encode;
+mod fields;
+mod frame;
+mod immediates;
+mod late;
+mod legality;
+mod neon;
+mod pairing;
+mod pipelining;
+mod registers;
+mod select;
+mod table;
+mod target;
+#[cfg(test)]
+mod tests;
+
+pub use target::ARCHITECTURE;

@@ -1,0 +1,174 @@
+//! The intrinsics of `<arm_neon.h>` and the checksums of `<arm_acle.h>`.
+//!
+//! Each becomes generic operations and intrinsics named `row.OPCODE`, which are one instruction on whole registers. A
+//! vector of 64 bits or a scalar is the first lanes of a register whose other lanes are arbitrary.
+
+mod rows;
+mod structures;
+
+use mir_core::{Opcode, Type, VReg};
+
+use self::rows::{Form, rows_for};
+use super::table::*;
+use mir_target_api::legalise::{Emitter, Intrinsic, Values};
+use mir_target_api::widths::lane_size;
+
+const ROW_PREFIX: &str = "row.";
+
+/// The instruction that the intrinsic `name` stands for, if it is one that this module makes.
+pub(super) fn row_named(name: &str) -> Option<Opcode> {
+    isa().opcode_named(name.strip_prefix(ROW_PREFIX)?).filter(|&row| row >= ORRv && row != SELECT_V)
+}
+
+fn name_of(row: Opcode) -> String {
+    format!("{ROW_PREFIX}{}", isa().info(row).name)
+}
+
+fn emit_row(e: &Emitter<'_>, row: Opcode, ty: Type, arguments: &[VReg]) -> VReg {
+    e.intrinsic(&name_of(row), &[ty], arguments)[0]
+}
+
+/// Whether `ty` is a scalar, or a vector of 64 or 128 bits, with lanes of a size that NEON has.
+fn has_neon_size(ty: Type) -> bool {
+    matches!(ty.element_bits(), 8 | 16 | 32 | 64) && (!ty.is_vector() || matches!(ty.bits(), 64 | 128))
+}
+
+fn whole_type(ty: Type) -> Type {
+    ty.vector(128 / ty.element_bits())
+}
+
+/// A whole register that starts with `value`.
+fn whole(e: &Emitter<'_>, value: VReg) -> VReg {
+    let (ty, first) = (e.ty(value), e.parts(value)[0]);
+    if e.ty(first).is_vector() { first } else { e.insert_lane(e.undef(whole_type(ty)), first, 0) }
+}
+
+/// The `ty` that the whole register `vector` starts with.
+fn start_of(e: &Emitter<'_>, ty: Type, vector: VReg) -> VReg {
+    e.join(ty, &[if ty.lanes() > 1 { vector } else { e.extract_lane(vector, 0) }])
+}
+
+/// Two vectors of 64 bits in one register.
+fn side_by_side(e: &Emitter<'_>, low: VReg, high: VReg) -> VReg {
+    let lanes = e.ty(low).lanes();
+    e.shuffle(whole(e, low), whole(e, high), (0..lanes).chain(2 * lanes..3 * lanes).map(Some))
+}
+
+/// Converts `value` to or from `f16`.
+pub(super) fn convert_half(e: &Emitter<'_>, ty: Type, value: VReg) -> VReg {
+    let by_row = |row, ty: Type, value| start_of(e, ty, emit_row(e, row, whole_type(ty), &[whole(e, value)]));
+    match (ty, e.ty(value)) {
+        (Type::F16, Type::F32) => e.bitcast(ty, by_row(FCVTNvH, Type::I16, value)),
+        // Rounding to odd first makes the second rounding right.
+        (Type::F16, Type::F64) => convert_half(e, ty, by_row(FCVTXNvS, Type::F32, value)),
+        (Type::F16, _) => e.call("__trunctfhf2", &[ty], &[e.convert(Opcode::G_FPEXT, Type::F128, value)])[0],
+        _ => e.convert(Opcode::G_FPEXT, ty, by_row(FCVTLvH, Type::F32, e.as_int(value))),
+    }
+}
+
+pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
+    let name = match call.name.strip_prefix("vector.reduce.") {
+        Some("add") => "uaddv",
+        Some("smax") => "smaxv",
+        Some("smin") => "sminv",
+        Some("umax") => "umaxv",
+        Some("umin") => "uminv",
+        _ => call.name.strip_prefix("aarch64.")?,
+    };
+    let name =
+        ["neon.scalar.", "neon.", "sisd.", "crypto."].iter().find_map(|kind| name.strip_prefix(kind)).unwrap_or(name);
+    let types = || call.results.iter().copied().chain(call.arguments.iter().map(|&argument| e.ty(argument)));
+    if !types().all(has_neon_size) {
+        return None;
+    } else if name.starts_with("ld") || name.starts_with("st") {
+        return structures::lower(e, name, call);
+    } else if types().any(|ty| ty.has_floats() && ty.element_bits() == 16) {
+        return None;
+    }
+    let &[ty] = call.results else { return None };
+    let value = match (name.split_once('.').unwrap_or((name, "")), call.arguments) {
+        ((name, "lane" | "laneq"), &[a, b, lane]) if e.ty(b).is_vector() => {
+            let lane = u32::try_from(e.int_of(lane)?).ok().filter(|&lane| lane < e.ty(b).lanes())?;
+            compute(e, name, ty, &[a, e.shuffle(b, b, (0..ty.lanes()).map(|_| Some(lane)))])?
+        }
+        (("tbl1" | "tbl2" | "tbl3" | "tbl4", ""), [tables @ .., indexes]) => look_up(e, ty, None, tables, *indexes)?,
+        (("tbx1" | "tbx2" | "tbx3" | "tbx4", ""), [kept, tables @ .., indexes]) => {
+            look_up(e, ty, Some(*kept), tables, *indexes)?
+        }
+        ((name, ""), [_, _]) if let Some(kind) = name.strip_prefix("crc32") => {
+            let place = ["b", "h", "w", "x", "cb", "ch", "cw", "cx"].iter().position(|&own| own == kind)?;
+            emit_row(e, CRC32B.after(place), ty, call.arguments)
+        }
+        ((name, "" | "scalar"), _) => compute(e, name, ty, call.arguments)?,
+        _ => return None,
+    };
+    Some(Values::from([value]))
+}
+
+fn compute(e: &Emitter<'_>, name: &str, ty: Type, arguments: &[VReg]) -> Option<VReg> {
+    let ((first, sizes, form), &input) = (rows_for(name)?, arguments.first()?);
+    let from = e.ty(input);
+    let row_for = |ty: Type| Some(first.after(sizes.find(['B', 'H', 'S', 'D'][lane_size(ty)])?));
+    Some(match (form, arguments) {
+        (Form::ToSigned | Form::ToUnsigned, _) if (ty, from) == (Type::I64, Type::F32) => {
+            compute(e, name, ty, &[e.convert(Opcode::G_FPEXT, Type::F64, input)])?
+        }
+        (Form::ToSigned | Form::ToUnsigned, _) if (ty, from) == (Type::I32, Type::F64) => {
+            let narrowing = if form == Form::ToSigned { "sqxtn" } else { "uqxtn" };
+            compute(e, narrowing, ty, &[compute(e, name, Type::I64, arguments)?])?
+        }
+        (Form::Pairwise, &[a, b]) if from.bits() == 64 && e.ty(b) == from => {
+            start_of(e, ty, emit_row(e, row_for(ty)?, whole_type(ty), &[side_by_side(e, a, b); 2]))
+        }
+        (Form::ByPairs, [_]) if from.element() == ty => {
+            let row = row_for(ty)?;
+            let halve = |vector, _| emit_row(e, row, whole_type(ty), &[vector; 2]);
+            e.extract_lane((0..from.lanes().ilog2()).fold(whole(e, input), halve), 0)
+        }
+        (Form::Across, [_]) if from.is_vector() && !from.has_floats() && ty.is_int() => {
+            across(e, name, row_for(from), ty, input)?
+        }
+        (Form::ByPairs | Form::Across, _) => return None,
+        _ => {
+            let row = row_for(if form == Form::Widening { from } else { ty })?;
+            let shapes = &isa().info(row).operands[1..];
+            let place = |(&argument, shape): (&VReg, &mir_core::Shape)| match shape.class() {
+                Some(_) => Some(whole(e, argument)),
+                None => Some(e.int(Type::I32, e.int_of(argument)?)),
+            };
+            let placed: Values = arguments.iter().zip(shapes).map(place).collect::<Option<_>>()?;
+            (arguments.len() == shapes.len()).then(|| start_of(e, ty, emit_row(e, row, whole_type(ty), &placed)))?
+        }
+    })
+}
+
+/// Combines the integer lanes of `vector` by `row`, which two lanes of 64 bits do not have.
+fn across(e: &Emitter<'_>, name: &str, row: Option<Opcode>, ty: Type, vector: VReg) -> Option<VReg> {
+    let from = e.ty(vector);
+    let combined = match row {
+        None if from == Type::V2I64 && name.ends_with("addv") => emit_row(e, ADDPvD, from, &[vector; 2]),
+        _ => {
+            let (row, is_half) = (row?, from.bits() == 64);
+            let neutral = if name.contains("add") { e.int(from, 0) } else { vector };
+            let lane = Type::int(from.element_bits() << u32::from(name.ends_with("lv")));
+            emit_row(e, row, whole_type(lane), &[if is_half { side_by_side(e, vector, neutral) } else { vector }])
+        }
+    };
+    Some(e.resize(if name.starts_with('s') { Opcode::G_SEXT } else { Opcode::G_ZEXT }, ty, e.extract_lane(combined, 0)))
+}
+
+/// Each further table is a look-up of its own, which keeps the lanes whose index is outside it.
+fn look_up(e: &Emitter<'_>, ty: Type, kept: Option<VReg>, tables: &[VReg], indexes: VReg) -> Option<VReg> {
+    if whole_type(ty) != Type::V16I8 || e.ty(indexes) != ty {
+        return None;
+    }
+    let indexes = whole(e, indexes);
+    let step = |found: Option<VReg>, (start, &table): (u32, &VReg)| {
+        let within = e.sub(indexes, start);
+        Some(match found {
+            None => emit_row(e, TBLv, Type::V16I8, &[table, within]),
+            Some(found) => emit_row(e, TBXv, Type::V16I8, &[found, table, within]),
+        })
+    };
+    Some(start_of(e, ty, (0..).step_by(16).zip(tables).fold(kept.map(|kept| whole(e, kept)), step)?))
+}

@@ -1,0 +1,91 @@
+//! The pipeliner's hooks.
+
+use mir_core::{Block, Condition, Function, Inst, Location, Position, VReg};
+use mir_pipeliner::{PipelinerHooks, Sum, Term, Test};
+
+use super::registers::{GPR32, GPR64, NZCV};
+use super::table::*;
+use super::target::Aarch64;
+use mir_target_api::pipelining::{code_for, condition_for, last_writer, operand, term, whole};
+
+const CODES: [i64; 10] = [cc::EQ, cc::NE, cc::LT, cc::GE, cc::GT, cc::LE, cc::LO, cc::HS, cc::HI, cc::LS];
+
+impl PipelinerHooks for Aarch64 {
+    fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
+        let (opcode, [_, left, right]) = (function.opcode(inst), function.operands(inst)) else { return None };
+        let (left, bits) = (whole(left)?, if matches!(opcode, ADDWri | ADDWrh | SUBWrr) { 32 } else { 64 });
+        match opcode {
+            ADDWri | ADDXri | ADDWrh | ADDXrh => Some(Sum::Increment { left, right: right.imm()?, bits }),
+            SUBWrr | SUBXrr => Some(Sum::Difference { left, right: whole(right)?, bits }),
+            _ => None,
+        }
+    }
+
+    fn insert_sum(&self, function: &mut Function, block: Block, sum: Sum, location: Location) -> Option<VReg> {
+        let (opcode, left, right, bits) = match sum {
+            Sum::Increment { left, right: right @ -4095..=4095, bits } => (ADDWri, left, right.into(), bits),
+            Sum::Increment { left, right, bits } => (is_high(right).then_some(ADDWrh)?, left, right.into(), bits),
+            Sum::Difference { left, right, bits } => (SUBWrr, left, right.into(), bits),
+            _ => return None,
+        };
+        let result = function.new_vreg(if bits == 64 { GPR64 } else { GPR32 });
+        function.insert(Position::End(block), sized(opcode, bits), &[result.into(), left.into(), right], location);
+        Some(result)
+    }
+
+    fn as_mask(&self, function: &Function, inst: Inst) -> Option<Term> {
+        let (opcode, [_, _, mask]) = (function.opcode(inst), function.operands(inst)) else { return None };
+        match opcode {
+            ANDWri => Some(Term::Imm((mask.imm()? as u32).into())),
+            ANDXri | ANDWrr | ANDXrr => term(mask),
+            _ => None,
+        }
+    }
+
+    fn as_test(&self, function: &Function, branch: Inst) -> Option<Test> {
+        let (condition, compare) = match function.opcode(branch) {
+            CBZW | CBZX => (Condition::Eq, branch),
+            CBNZW | CBNZX => (Condition::Ne, branch),
+            BCC => (condition_for(&CODES, function.operands(branch)[0].imm()?)?, last_writer(function, branch, NZCV)?),
+            _ => return None,
+        };
+        let bits = match function.opcode(compare) {
+            CBZW | CBNZW | CMPWri | CMPWrh | CMPWrr => 32,
+            CBZX | CBNZX | CMPXri | CMPXrh | CMPXrr => 64,
+            _ => return None,
+        };
+        let operands = function.operands(compare);
+        let right = if compare == branch { Term::Imm(0) } else { term(&operands[1])? };
+        Some(Test { condition, left: whole(&operands[0])?, right, bits })
+    }
+
+    fn insert_branch(
+        &self,
+        function: &mut Function,
+        block: Block,
+        test: Test,
+        target: Block,
+        location: Location,
+    ) -> bool {
+        let (end, Some(code)) = (Position::End(block), code_for(&CODES, test.condition)) else { return false };
+        let compare = match test.right {
+            Term::Imm(0) if test.condition.is_equality() => {
+                let branch = if test.condition == Condition::Eq { CBZW } else { CBNZW };
+                function.insert(end, sized(branch, test.bits), &[test.left.into(), target.into()], location);
+                return true;
+            }
+            Term::Reg(_) => CMPWrr,
+            Term::Imm(-4095..=4095) => CMPWri,
+            Term::Imm(number) if is_high(number) => CMPWrh,
+            Term::Imm(_) => return false,
+        };
+        function.insert(end, sized(compare, test.bits), &[test.left.into(), operand(test.right)], location);
+        function.insert(end, BCC, &[code.into(), target.into()], location);
+        true
+    }
+}
+
+/// Whether `number` is twelve bits, shifted by twelve.
+fn is_high(number: i64) -> bool {
+    number % 4096 == 0 && (number / 4096).abs() < 4096
+}

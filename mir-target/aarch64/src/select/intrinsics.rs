@@ -1,0 +1,87 @@
+//! The intrinsics that AArch64 selects itself.
+
+use mir_core::{Error, Inst, Label, Opcode, Type, VReg};
+
+use crate::neon::row_named;
+use crate::registers::{FP, GPR64, LR, VEC128};
+use crate::table::*;
+use mir_target_api::common::row_operands;
+use mir_target_api::legalise::Values;
+use mir_target_api::{Selector, emit};
+
+pub(crate) const INTRINSICS: &[&str] = &["aarch64.hint", "aarch64.dsb", "aarch64.dmb", "aarch64.isb"];
+
+pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
+    let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
+    let inputs: Values = s.inputs(inst).collect();
+    match (s.intrinsic_name(inst), result, &inputs[..]) {
+        ("returnaddress", Some(result), _) if let Some(depth) = depth => {
+            let frame = frame_address(s, depth);
+            let signed = s.compute(LDRXui, Type::I64, &[frame.into(), 8.into()]);
+            emit!(s, MOVXr, LR, signed);
+            emit!(s, STRIP_SIGNATURE);
+            emit!(s, MOVXr, result, LR);
+        }
+        ("frameaddress", Some(result), _) if let Some(depth) = depth => {
+            let address = frame_address(s, depth);
+            s.copy(result, address);
+        }
+        // Without a memory operand it is read anew each time, and so never waits in a slot of the frame.
+        ("stackguard", Some(result), []) => {
+            let label = Label::Library(s.add_name("__stack_chk_guard"));
+            emit!(s, LDRXui, result, s.compute(GOT_ADDRESS, Type::I64, &[label.into()]), 0);
+        }
+        ("thread.pointer", Some(result), []) => _ = emit!(s, THREAD_POINTER, result),
+        ("prefetch", None, &[address, is_write, locality, is_data]) => {
+            let [is_write, locality, is_data] =
+                [is_write, locality, is_data].map(|value| s.int(value).unwrap_or(0) & 3);
+            let kind = if is_data == 0 { 1 } else { 2 * (is_write & 1) };
+            emit!(s, PRFM, kind << 3 | if locality == 0 { 1 } else { (3 - locality) << 1 }, address);
+        }
+        ("readcyclecounter", Some(result), []) => _ = emit!(s, READ_COUNTER, result),
+        // The control register counts nearest, up, down, zero from 0; C's `FLT_ROUNDS` calls them 1, 2, 3, 0.
+        ("get.rounding", Some(result), []) => {
+            let control = s.compute(READ_FPCR, Type::I64, &[]);
+            let stepped = s.compute(ADDWrh, Type::I32, &[control.into(), (1 << 22).into()]);
+            emit!(s, UBFMW, result, stepped, 22, 23);
+        }
+        ("debugtrap", None, []) => _ = emit!(s, BRK, 0xf000),
+        ("aarch64.hint", None, &[kind]) if let Some(kind @ 0..128) = s.int(kind) => _ = emit!(s, HINT, kind),
+        ("aarch64.dsb", None, &[kind]) if let Some(kind @ 0..16) = s.int(kind) => _ = emit!(s, DSB, kind),
+        ("aarch64.dmb", None, &[kind]) if let Some(kind @ 0..16) = s.int(kind) => _ = emit!(s, DMB, kind),
+        ("aarch64.isb", None, &[kind]) if let Some(kind @ 0..16) = s.int(kind) => _ = emit!(s, ISB, kind),
+        (name, ..) if let Some(row) = row_named(name) => select_row(s, inst, row).ok_or_else(|| s.unsupported(inst))?,
+        _ => return Err(s.unsupported(inst)),
+    }
+    Ok(())
+}
+
+/// Selects `inst` as the one instruction that the legaliser chose for it, unless its operands do not fit.
+fn select_row(s: &mut Selector<'_>, inst: Inst, opcode: Opcode) -> Option<()> {
+    let row = isa().info(opcode);
+    let (results, inputs): (Values, Values) = (s.results(inst).collect(), s.inputs(inst).collect());
+    let (fixed_results, results) = results.split_at_checked(row.implicit_defs.len())?;
+    let (fixed_inputs, inputs) = inputs.split_at_checked(row.implicit_uses.len())?;
+    if !fixed_results.iter().chain(fixed_inputs).all(|&value| s.ty(value).is_vector()) {
+        return None;
+    }
+    let holds = |class, ty: Type| match class {
+        VEC128 => ty.is_vector(),
+        GPR64 => ty == Type::I64,
+        _ => ty == Type::I32,
+    };
+    let operands = row_operands(s, row.operands, results, inputs, holds)?;
+    row.implicit_uses.iter().zip(fixed_inputs).for_each(|(&register, &value)| s.copy(register, value));
+    s.emit_access(opcode, &operands, inst);
+    fixed_results.iter().zip(row.implicit_defs).for_each(|(&value, &register)| s.copy(value, register));
+    Some(())
+}
+
+/// The address of the frame record `depth` calls up, which holds the one above it and the return address.
+fn frame_address(s: &mut Selector<'_>, depth: i64) -> VReg {
+    if !s.frame.reserved.contains(&FP) {
+        s.frame.reserved.push(FP);
+    }
+    let own = s.compute(MOVXr, Type::I64, &[FP.into()]);
+    (0..depth).fold(own, |frame, _| s.compute(LDRXui, Type::I64, &[frame.into(), 0.into()]))
+}

@@ -1,0 +1,75 @@
+//! AArch64 as a [`Target`].
+
+use std::sync::Arc;
+
+use mir_core::{Commute, Error, Type};
+use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
+
+use super::encode::Aarch64Encoder;
+use super::registers::*;
+use super::table::isa;
+use mir_target_api::spelling::{feature_switches, is_linux_triple, unsupported_feature};
+use mir_target_api::{Abi, Architecture, ArgumentLayout, Target, VaField};
+
+/// The entry for a list of targets.
+pub const ARCHITECTURE: Architecture =
+    Architecture::new("aarch64", |triple| is_linux_triple(triple, &["aarch64", "arm64"]), configure);
+
+/// The hooks of one processor.
+pub(super) struct Aarch64 {
+    /// Whether it has the atomic instructions of Armv8.1.
+    pub(super) has_lse: bool,
+    pub(super) allows_misaligned: bool,
+    pub(super) abi: Abi,
+}
+
+impl Commute for Aarch64 {}
+impl TwoAddressHooks for Aarch64 {}
+impl CoalescerHooks for Aarch64 {}
+impl SpillHooks for Aarch64 {}
+
+/// The beginnings of the features that cannot be switched on.
+const REFUSED: [&str; 6] = ["reserve-x", "harden-sls", "call-saved-x", "tpidr-", "execute-only", "fix-cortex"];
+
+fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
+    let has_lse = matches!(cpu, "cortex-a55" | "cortex-a75" | "cortex-a76" | "cortex-a77" | "cortex-a78")
+        || cpu.starts_with("neoverse");
+    let mut hooks = Aarch64 { has_lse, allows_misaligned: true, abi: aapcs() };
+    for (name, is_on) in feature_switches(switches) {
+        match (name, is_on) {
+            ("lse", _) => hooks.has_lse = is_on,
+            ("strict-align", _) => hooks.allows_misaligned = !is_on,
+            ("fp-armv8" | "neon", false) => return Err(unsupported_feature(name, is_on, ARCHITECTURE.name)),
+            (_, true) if REFUSED.iter().any(|start| name.starts_with(start)) => {
+                return Err(unsupported_feature(name, is_on, ARCHITECTURE.name));
+            }
+            _ => {}
+        }
+    }
+    let hooks = Arc::new(hooks);
+    let mut target = Target::new(isa().clone(), hooks.clone());
+    target.pipelining = Some(hooks);
+    target.model = mir_pipeliner::Model::bundled("cortex-a55").filter(|model| model.name() == cpu);
+    target.encoder = Some(Arc::new(Aarch64Encoder));
+    target.addressing = mir_target_api::Addressing::IndexTimesSize;
+    Ok(target)
+}
+
+fn aapcs() -> Abi {
+    let mut abi = Abi::new(Type::I64, SP, FP, C_CLOBBERS);
+    abi.layout = ArgumentLayout::Grouped;
+    abi.arguments.integers = &INTEGER_ARGUMENTS;
+    abi.arguments.floats = &FLOAT_ARGUMENTS;
+    abi.results = abi.arguments;
+    abi.result_address = Some(x(8));
+    abi.static_chain = Some(x(15));
+    abi.va_list = &[
+        (0, VaField::NextOnStack),
+        (8, VaField::SaveArea(64)),
+        (16, VaField::SaveArea(192)),
+        (24, VaField::IntegerOffset(-64)),
+        (28, VaField::FloatOffset(-128)),
+    ];
+    abi.exception_registers = Some([x(0), x(1)]);
+    abi
+}

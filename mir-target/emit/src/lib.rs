@@ -1,0 +1,116 @@
+#![doc = include_str!("../README.md")]
+
+mod assembly;
+mod cfi;
+mod code;
+mod debug;
+mod eh_frame;
+mod elf;
+mod emitted;
+mod encoder;
+mod exceptions;
+mod function;
+pub mod inline_asm;
+mod listing;
+mod machine_code;
+mod object;
+mod relax;
+mod sections;
+pub mod template;
+mod text;
+mod unwind;
+
+use std::{fmt, io};
+
+use mir_core::{Error, Module};
+
+pub use cfi::Cfi;
+pub use code::Code;
+pub use emitted::EmittedFunction;
+pub use encoder::{BranchForm, Encoder, Platform};
+pub use function::FunctionEmitter;
+pub use text::Text;
+
+/// What is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Output {
+    /// A relocatable ELF object.
+    #[default]
+    Object,
+    /// Text for the GNU assembler.
+    Assembly,
+}
+
+/// How a module is written. Its functions are emitted with the same options.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// What is written.
+    pub output: Output,
+    /// Whether each function gets a section of its own.
+    pub function_sections: bool,
+    /// Whether each variable gets a section of its own.
+    pub data_sections: bool,
+}
+
+/// Why a module was not written.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum WriteError {
+    /// The format cannot hold the module. Nothing was written.
+    Refused(Error),
+    /// The destination failed.
+    Io(io::Error),
+}
+
+impl fmt::Display for WriteError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(error) => error.fmt(out),
+            Self::Io(error) => error.fmt(out),
+        }
+    }
+}
+
+impl std::error::Error for WriteError {}
+
+impl From<Error> for WriteError {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl From<io::Error> for WriteError {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+/// Whether the module holds assembly text, so that an object can only be made by assembling [`Output::Assembly`].
+pub fn needs_assembler(module: &Module, functions: &[EmittedFunction]) -> bool {
+    !module.assembly.trim().is_empty() || functions.iter().any(|function| function.has_inline_assembly)
+}
+
+/// Writes `module` with its `functions`, in that order, to `out`, which need not be buffered.
+pub fn write_module(
+    encoder: &dyn Encoder,
+    module: &Module,
+    functions: &[EmittedFunction],
+    options: &Options,
+    out: &mut dyn io::Write,
+) -> Result<(), WriteError> {
+    if functions.iter().any(|function| function.output != options.output) {
+        return Err(Error::internal("a function was emitted for another kind of output").into());
+    }
+    let plan = sections::SectionPlan::new(module, options)?;
+    let mut out = io::BufWriter::with_capacity(1 << 16, out);
+    match options.output {
+        Output::Object if needs_assembler(module, functions) => {
+            return Err(Error::input("a module with assembly text in it can only be written as assembly").into());
+        }
+        Output::Object => object::build(encoder, &plan, functions)?.write(encoder.platform(), &mut out)?,
+        Output::Assembly => assembly::write(encoder.platform(), &plan, functions, &mut out)?,
+    }
+    Ok(io::Write::flush(&mut out)?)
+}

@@ -1,0 +1,245 @@
+//! Frame layout: which registers are saved, where each slot lies, and where prologue and epilogues go.
+//!
+//! ```text
+//! stack pointer before the call ->  what the call pushed, and the saved registers
+//!                                   guard, buffers, then the other slots, the most used nearest to their base
+//! stack pointer                 ->  outgoing arguments
+//! ```
+
+mod branch_targets;
+mod finishing;
+mod shrink_wrap;
+
+use std::sync::Arc;
+
+use mir_core::{
+    Block, Context, Error, Frame, Function, FunctionFlags, IdMap, Inst, OpcodeFlags, Operand, Pass, Properties, Reg,
+    Slot, SlotKind, UnitSet,
+};
+
+use crate::{Inserter, Selection};
+use mir_emit::inline_asm::asm_of;
+
+pub use finishing::{Finishing, FramePlan};
+
+/// With stack probes, the stack never grows by more than this without being touched.
+pub(crate) const PROBE_INTERVAL: u64 = 4096;
+
+fn too_large(function: &Function) -> Error {
+    Error::input(format!("the stack frame is too large (the limit is {} bytes)", Frame::MAX_BYTES))
+        .at(function.location)
+}
+
+/// The pass `frame`.
+pub struct LayOutFrame {
+    selection: Arc<dyn Selection>,
+    hooks: Arc<dyn Finishing>,
+    is_optimising: bool,
+    plan: FramePlan,
+    use_count: IdMap<Slot, u32>,
+    slots: Vec<Slot>,
+    /// Each instruction that has a slot as an operand.
+    accesses: Vec<Inst>,
+    /// The blocks that can only run inside the frame.
+    framed: Vec<Block>,
+    exits: Vec<Inst>,
+}
+
+impl LayOutFrame {
+    /// The pass for that target. Unless it `is_optimising`, the prologue stays in the entry block.
+    pub fn new(selection: Arc<dyn Selection>, hooks: Arc<dyn Finishing>, is_optimising: bool) -> Self {
+        let (plan, use_count, slots, accesses, framed, exits) = Default::default();
+        Self { selection, hooks, is_optimising, plan, use_count, slots, accesses, framed, exits }
+    }
+
+    fn survey(&mut self, function: &Function) {
+        let (abi, registers) = (self.selection.abi(), function.isa().registers());
+        let kept = registers.callee_saved() & !registers.reserved();
+        let of_frame = kept | registers.unit_set(abi.stack_pointer);
+        self.use_count.reset(function.frame.slots.len(), 0);
+        self.accesses.clear();
+        self.framed.clear();
+        self.exits.clear();
+        let (mut written, mut has_calls) = (UnitSet::EMPTY, false);
+        for &block in function.layout() {
+            let (mut touched, mut is_framed) = (UnitSet::EMPTY, false);
+            for inst in function.insts(block) {
+                let flags = function.info(inst).flags;
+                if flags.contains(OpcodeFlags::RETURN) {
+                    self.exits.push(inst);
+                    continue;
+                }
+                // Inline assembly may call or push.
+                let calls = flags.contains(OpcodeFlags::CALL) || is_real_assembly(function, inst);
+                has_calls |= calls;
+                is_framed |= calls;
+                for operand in function.operands(inst) {
+                    match *operand {
+                        Operand::Reg(operand) => {
+                            let Reg::Physical(register) = operand.reg else { continue };
+                            touched |= registers.unit_set(register);
+                            if operand.is_def() {
+                                written |= registers.unit_set(register);
+                            }
+                        }
+                        Operand::Slot(slot) => {
+                            self.use_count[slot] += 1;
+                            self.accesses.push(inst);
+                            is_framed = true;
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            if is_framed || touched.intersects(of_frame) {
+                self.framed.push(block);
+            }
+        }
+        let has_frame_pointer = function.frame.reserved.contains(&abi.frame_pointer);
+        if has_frame_pointer {
+            written |= registers.unit_set(abi.frame_pointer);
+        }
+        let mut saved = std::mem::take(&mut self.plan.saved);
+        saved.clear();
+        saved.extend((written & kept).iter().map(|unit| registers.register_of_unit(unit)));
+        let probe_interval = function.attributes.flags.contains(FunctionFlags::PROBE_STACK).then_some(PROBE_INTERVAL);
+        let is_dynamic = function.frame.is_dynamic;
+        let outgoing =
+            function.frame.slots.values().iter().find(|slot| has_frame_pointer && slot.kind == SlotKind::Outgoing);
+        let align = outgoing.map_or(abi.stack_align, |slot| slot.align);
+        let is_distrusted = function.attributes.flags.contains(FunctionFlags::REALIGN_STACK);
+        let realignment = (is_distrusted || align > abi.stack_align).then_some(align);
+        self.plan = FramePlan {
+            saved,
+            has_calls,
+            has_frame_pointer,
+            is_dynamic,
+            realignment,
+            probe_interval,
+            ..FramePlan::default()
+        };
+    }
+
+    /// Sets each used slot's offset from the stack pointer before the call, and the size of the frame.
+    fn place_slots(&mut self, function: &mut Function) -> Result<(), Error> {
+        let (abi, plan, frame) = (self.selection.abi(), &mut self.plan, &mut function.frame);
+        let is_placed_here = |kind| !matches!(kind, SlotKind::Incoming | SlotKind::Outgoing);
+        self.slots.clear();
+        self.slots.extend(
+            frame.slots.keys().filter(|&slot| self.use_count[slot] > 0 && is_placed_here(frame.slots[slot].kind)),
+        );
+        let is_guarded = self.slots.iter().any(|&slot| frame.slots[slot].kind == SlotKind::Guard);
+        let is_based_at_top = plan.is_dynamic && plan.frame_pointer_distance.is_some();
+        self.slots.sort_by_key(|&slot| {
+            let info = frame.slots[slot];
+            let rank = [SlotKind::Guard, SlotKind::Buffer].iter().position(|&kind| is_guarded && kind == info.kind);
+            let density = (i64::from(self.use_count[slot]) << 16) / info.size.clamp(8, Frame::MAX_BYTES) as i64;
+            (rank.unwrap_or(2), if is_based_at_top { -density } else { density })
+        });
+        let mut distance = plan.save_bytes;
+        for &slot in &self.slots {
+            let info = &mut frame.slots[slot];
+            distance = (distance + info.size.min(Frame::MAX_BYTES + 1)).next_multiple_of(info.align.max(1).into());
+            info.offset = -(distance as i64);
+        }
+        let outgoing = frame.outgoing_bytes.max(abi.linkage_bytes);
+        let red_zone = if function.attributes.flags.contains(FunctionFlags::NO_RED_ZONE) { 0 } else { plan.red_zone };
+        let is_leaf = !plan.has_calls && !plan.is_dynamic && plan.realignment.is_none() && frame.outgoing_bytes == 0;
+        plan.bytes = if is_leaf && distance <= plan.leaf_bytes + red_zone {
+            plan.leaf_bytes
+        } else {
+            (distance + u64::from(outgoing)).next_multiple_of(abi.stack_align.into())
+        };
+        if plan.bytes > Frame::MAX_BYTES { Err(too_large(function)) } else { Ok(()) }
+    }
+
+    fn resolve(&self, function: &mut Function, inst: Inst) -> Result<(), Error> {
+        let (abi, plan, row) = (self.selection.abi(), &self.plan, *function.info(inst));
+        let operands = function.operands(inst);
+        let place = row.base_operand().zip(row.offset_operand()).and_then(|(base, offset)| match operands[base] {
+            Operand::Slot(slot) => Some((base, offset, function.frame.slots[slot], operands[offset].imm()?)),
+            _ => None,
+        });
+        let Some((base_index, offset_index, slot, within)) = place else {
+            let message = format!("`{}` cannot address a frame slot on this target", row.name);
+            return Err(Error::input(message).at(function.location(inst)));
+        };
+        let from_top = slot.offset.wrapping_add(within);
+        let by_stack = (abi.stack_pointer, from_top.wrapping_add(plan.bytes as i64));
+        let by_frame =
+            (abi.frame_pointer, from_top.wrapping_add(plan.frame_pointer_distance.unwrap_or(plan.bytes) as i64));
+        let fits = |offset: i64| row.operands[offset_index].accepts(offset);
+        let (base, offset) = match slot.kind {
+            SlotKind::Outgoing => (abi.stack_pointer, within),
+            _ if plan.is_dynamic => by_frame,
+            SlotKind::Incoming if plan.realignment.is_some() => by_frame,
+            _ if plan.realignment.is_some() => by_stack,
+            _ if plan.has_frame_pointer
+                && fits(by_frame.1)
+                && (!fits(by_stack.1) || by_frame.1.unsigned_abs() < by_stack.1.unsigned_abs()) =>
+            {
+                by_frame
+            }
+            _ => by_stack,
+        };
+        if !fits(offset) {
+            return self.hooks.address_far(function, inst, base, offset);
+        }
+        let operands = function.operands_mut(inst);
+        (operands[base_index], operands[offset_index]) = (base.into(), offset.into());
+        Ok(())
+    }
+}
+
+fn is_real_assembly(function: &Function, inst: Inst) -> bool {
+    function.opcode(inst) == mir_core::Opcode::INLINE_ASM
+        && asm_of(function, inst).is_ok_and(|(_, asm)| !asm.template.trim().is_empty())
+}
+
+impl Pass for LayOutFrame {
+    fn name(&self) -> &'static str {
+        "frame"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::ALLOCATED
+    }
+
+    fn precedes(&self) -> Properties {
+        Properties::FRAMED
+    }
+
+    fn establishes(&self) -> Properties {
+        Properties::FRAMED
+    }
+
+    fn transforms(&self) -> &'static [mir_core::Transform] {
+        &[shrink_wrap::SHRINK_WRAP]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        self.survey(function);
+        self.hooks.plan_frame(function, &mut self.plan);
+        self.place_slots(function)?;
+        for &inst in &self.accesses {
+            self.resolve(function, inst)?;
+        }
+        let probes = self.plan.probe_interval.is_some_and(|interval| self.plan.bytes > interval);
+        let always_signs = function.attributes.flags.contains(FunctionFlags::SIGN_EVERY_RETURN_ADDRESS);
+        let start = if self.is_optimising && !self.plan.has_frame_pointer && !probes && !always_signs {
+            shrink_wrap::narrow_frame(function, context, &self.framed, &mut self.exits)
+        } else {
+            function.entry()
+        };
+        for &exit in &self.exits {
+            self.hooks.epilogue(&mut Inserter::before(function, exit), &self.plan);
+        }
+        let (first, location) = (function.first_inst(start).expect("a block has a terminator"), function.location);
+        self.hooks.prologue(&mut Inserter::before(function, first).located(location), &self.plan);
+        self.hooks.finish(function);
+        if function.attributes.flags.contains(FunctionFlags::MARK_BRANCH_TARGETS) {
+            branch_targets::mark(function, &*self.hooks);
+        }
+        Ok(())
+    }
+}

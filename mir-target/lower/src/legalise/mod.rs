@@ -1,0 +1,118 @@
+//! Rewrites generic code until only the types and operations that a target selects are left.
+//!
+//! The [`Legalise`] pass folds branches on constants, lowers switches, removes unreachable blocks, and replaces each
+//! instruction that a target's [`Legality`] does not accept through an [`Emitter`], which legalises what it is given as
+//! it goes.
+
+mod access;
+mod atomic;
+mod bitcast;
+mod build;
+mod calls;
+mod decided;
+mod division;
+mod emitter;
+mod float;
+mod fold;
+mod integer;
+mod intrinsic;
+mod lanes;
+mod legality;
+mod library;
+mod operation;
+mod parts;
+mod promote;
+mod shuffle;
+mod switch;
+mod vector;
+mod walk;
+mod wide;
+
+use std::sync::Arc;
+
+use mir_core::{BlockOrder, Context, Error, Function, IdMap, Pass, Properties, VReg};
+
+pub use build::Input;
+pub use emitter::{Emitter, Values};
+pub use intrinsic::Intrinsic;
+pub use legality::{Action, Legality, Lowered, carrier_of_halves};
+pub use operation::Operation;
+pub use shuffle::Mask;
+
+/// The pass `legalise`.
+pub struct Legalise {
+    target: Arc<dyn Legality>,
+    registers: parts::Registers,
+    switches: switch::Switches,
+    walk: walk::Walk,
+    table: parts::PartTable,
+    uses_for_value: IdMap<VReg, u32>,
+}
+
+impl Legalise {
+    /// The pass for that target.
+    pub fn new(target: Arc<dyn Legality>) -> Self {
+        Self {
+            registers: parts::Registers::of(&*target),
+            target,
+            switches: Default::default(),
+            walk: Default::default(),
+            table: Default::default(),
+            uses_for_value: IdMap::default(),
+        }
+    }
+
+    /// Removes the parts and conversions that nothing reads, so that they do not keep the selector from folding.
+    fn remove_unused(&mut self, function: &mut Function, order: &BlockOrder) {
+        self.uses_for_value.reset(function.vreg_count(), 0);
+        for &block in order.blocks() {
+            for inst in function.insts(block) {
+                function.inputs(inst).for_each(|input| self.uses_for_value[input] += 1);
+            }
+        }
+        for &block in order.blocks().iter().rev() {
+            let mut next = function.last_inst(block);
+            while let Some(inst) = next {
+                next = function.previous_inst(inst);
+                if function.results(inst).all(|result| self.uses_for_value[result] == 0) && !function.has_effects(inst)
+                {
+                    function.inputs(inst).for_each(|input| self.uses_for_value[input] -= 1);
+                    function.remove(inst);
+                }
+            }
+        }
+    }
+}
+
+impl Pass for Legalise {
+    fn name(&self) -> &'static str {
+        "legalise"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SSA
+    }
+
+    fn precedes(&self) -> Properties {
+        Properties::SELECTED
+    }
+
+    fn establishes(&self) -> Properties {
+        Properties::LEGAL
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        decided::fold_branches(function);
+        self.switches.lower_all(function, &*self.target);
+        let order = context.analysis::<BlockOrder>(function);
+        // In an unreachable block, uses need not follow definitions.
+        function.remove_unreachable(&order);
+        let emitter = Emitter::new(function, &*self.target, self.registers, &mut self.table);
+        if self.walk.run(&emitter, order.blocks())? {
+            drop((emitter, order));
+            let order = context.analysis::<BlockOrder>(function);
+            self.remove_unused(function, &order);
+        }
+        Ok(())
+    }
+}

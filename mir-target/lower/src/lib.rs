@@ -1,0 +1,16 @@
+#![doc = include_str!("../README.md")]
+
+mod calls;
+pub mod common;
+mod expand;
+mod frame;
+mod inserter;
+pub mod legalise;
+mod select;
+pub mod widths;
+
+pub use calls::{Abi, ArgumentLayout, AsmPlace, Banks, VaField};
+pub use expand::{ExpandLate, ExpandPseudos, Expander, plain};
+pub use frame::{Finishing, FramePlan, LayOutFrame};
+pub use inserter::Inserter;
+pub use select::{Select, Selection, Selector};

@@ -1,0 +1,38 @@
+//! Widths of numbers and types, and the choice among consecutive rows that differ only in theirs.
+
+use mir_core::{Opcode, Type};
+
+/// Of two consecutive opcodes for 32 and 64 bits, the one for `bits`.
+pub const fn sized(on_32_bits: Opcode, bits: u32) -> Opcode {
+    on_32_bits.after((bits == 64) as usize)
+}
+
+/// Of two consecutive opcodes for 32 and 64 bits, the one for `ty`.
+#[inline]
+pub fn by_width(on_32_bits: Opcode, ty: Type) -> Opcode {
+    sized(on_32_bits, ty.bits())
+}
+
+/// The place of the lanes of `ty` among those of 8, 16, 32 and 64 bits.
+#[inline]
+pub fn lane_size(ty: Type) -> usize {
+    ty.element().bytes().ilog2() as usize
+}
+
+/// Of consecutive opcodes for 8 bits and more, the one for `ty`, or for its lanes.
+#[inline]
+pub fn by_size(on_bytes: Opcode, ty: Type) -> Opcode {
+    on_bytes.after(lane_size(ty))
+}
+
+/// The bits that `number` needs, and at least one.
+#[inline]
+pub fn width_of(number: i64) -> u8 {
+    (64 - number.leading_zeros()).max(1) as u8
+}
+
+/// Whether `ty` is 128 bits of integers, singles or doubles, as the vector registers of all built-in targets hold.
+#[inline]
+pub fn is_full_vector(ty: Type) -> bool {
+    matches!(ty, Type::V16I8 | Type::V8I16 | Type::V4I32 | Type::V2I64 | Type::V4F32 | Type::V2F64)
+}

@@ -1,0 +1,93 @@
+//! The generic operations that PowerPC selects.
+
+use mir_core::{AtomicOp, Opcode, Param, Type};
+
+use super::select::{ADD_TOWARD_ZERO_NAME, INTRINSICS, float_opcode, vector_action};
+use super::target::Power;
+use mir_target_api::common::COMMON_INTRINSICS;
+use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
+use mir_target_api::widths::is_full_vector;
+
+impl Power {
+    fn integer_action(&self, opcode: Opcode, ty: Type) -> Option<Action> {
+        use Opcode as O;
+        let when_whole = if ty.bits() >= 32 { Action::Legal } else { Action::Promote };
+        Some(match opcode {
+            O::G_ICMP | O::G_LSHR | O::G_ASHR | O::G_SDIV | O::G_UDIV | O::G_SREM | O::G_UREM => when_whole,
+            O::G_CTLZ | O::G_CTPOP | O::G_SMULH | O::G_UMULH => when_whole,
+            O::G_CTTZ if self.is_power9 => when_whole,
+            O::G_BSWAP if ty != Type::I8 => Action::Legal,
+            O::G_ROTL | O::G_ROTR if ty.bits() >= 32 => Action::Legal,
+            O::G_ADD_WIDE | O::G_SUB_WIDE if ty == Type::I64 => Action::Legal,
+            _ => return None,
+        })
+    }
+
+    fn conversion_action(&self, opcode: Opcode, to: Type, from: Type) -> Option<Action> {
+        use Opcode as O;
+        let (integer, float) = if to.is_int() { (to, from) } else { (from, to) };
+        Some(match opcode {
+            _ if !matches!(float, Type::F32 | Type::F64) => return None,
+            O::G_FPEXT | O::G_FPTRUNC if matches!(from, Type::F32 | Type::F64) => Action::Legal,
+            O::G_BITCAST if self.has_direct_move && integer.is_int() => Action::Legal,
+            O::G_FPTOSI | O::G_FPTOUI if integer.bits() >= 32 => Action::Legal,
+            O::G_SITOFP | O::G_UITOFP if integer == Type::I64 => Action::Legal,
+            O::G_SITOFP | O::G_UITOFP | O::G_FPTOSI | O::G_FPTOUI => Action::Promote,
+            _ => return None,
+        })
+    }
+}
+
+impl Legality for Power {
+    fn holds(&self, ty: Type) -> bool {
+        is_full_vector(ty) || matches!(ty, Type::F32 | Type::F64 | Type::F128)
+    }
+
+    fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
+        let own = match ty {
+            _ if ty.is_vector() || from.is_vector() => vector_action(opcode, ty, from, self.has_direct_move),
+            Type::I32 if from == Type::PPCF128 && matches!(opcode, Opcode::G_FPTOSI | Opcode::G_FPTOUI) => {
+                Some(Action::Custom)
+            }
+            _ if ty.bits().max(from.bits()) > 64 => None,
+            _ if ty != from => self.conversion_action(opcode, ty, from),
+            _ if ty.is_int() => self.integer_action(opcode, ty),
+            _ => (opcode == Opcode::G_FCMP || float_opcode(opcode, ty).is_some()).then_some(Action::Legal),
+        };
+        own.unwrap_or_else(|| Action::minimal(opcode, ty, from))
+    }
+
+    /// A double-double has the same integer part as the sum of its halves, if that is rounded toward zero.
+    fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
+        let sum = emit.intrinsic(ADD_TOWARD_ZERO_NAME, &[Type::F64], &emit.parts(operation.inputs()[0]))[0];
+        Lowered::Value(emit.convert(operation.opcode, operation.ty(), sum))
+    }
+
+    fn has_intrinsic(&self, name: &str) -> bool {
+        COMMON_INTRINSICS.contains(&name) || INTRINSICS.contains(&name) || self.row_for_intrinsic(name).is_some()
+    }
+
+    fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
+        super::altivec::lower(emit, call)
+    }
+
+    fn has_atomic(&self, operation: AtomicOp, _: Type, _: bool) -> bool {
+        super::atomics::OPERATIONS.contains(&operation)
+    }
+
+    fn returns_in_registers(&self, results: &[Param]) -> bool {
+        self.abi.can_return(results)
+    }
+
+    fn long_double(&self) -> Type {
+        Type::PPCF128
+    }
+
+    fn largest_access(&self) -> Type {
+        if self.is_power9 { Type::V16I8 } else { Type::I64 }
+    }
+
+    fn least_jump_table(&self) -> Option<u32> {
+        Some(8)
+    }
+}

@@ -1,0 +1,19 @@
+#![doc = include_str!("../README.md")]
+mod altivec;
+mod atomics;
+mod encode;
+mod fields;
+mod frame;
+mod late;
+mod legality;
+mod loops;
+mod pipelining;
+mod pseudos;
+mod registers;
+mod select;
+mod table;
+mod target;
+#[cfg(test)]
+mod tests;
+
+pub use target::ARCHITECTURE;

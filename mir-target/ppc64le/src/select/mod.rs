@@ -1,0 +1,163 @@
+//! Selection for PowerPC.
+//!
+//! An integer of up to 32 bits has arbitrary bits above it. A truth value is 0 or 1 in all 64 bits, or a condition
+//! bit on its way to a branch or a select. No value is ever a copy of a reserved register.
+
+mod compare;
+mod control;
+mod float;
+mod integer;
+mod intrinsics;
+mod memory;
+mod rotate;
+mod vector;
+
+pub(super) use compare::Test;
+pub(super) use float::float_opcode;
+pub(super) use integer::extended;
+pub(super) use intrinsics::{ADD_TOWARD_ZERO_NAME, INTRINSICS};
+use mir_core::{Constant, Error, Function, Inst, Label, Module, Opcode, Operand, PReg, Reg, RegClass, Type, VReg};
+pub(super) use vector::vector_action;
+
+use super::atomics;
+use super::registers::*;
+use super::table::*;
+use super::target::Power;
+use mir_target_api::widths::{by_width, width_of};
+use mir_target_api::{Abi, AsmPlace, Expander, Selection, Selector, emit};
+
+impl Selection for Power {
+    fn abi(&self) -> &Abi {
+        &self.abi
+    }
+
+    fn class_for(&self, ty: Type) -> RegClass {
+        match ty {
+            Type::F32 | Type::F64 => FPR,
+            _ if ty.is_int() => GPR,
+            _ => VECTOR,
+        }
+    }
+
+    fn select(&self, s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
+        use Opcode as O;
+        match s.opcode(inst) {
+            O::G_LOAD => self.load(s, inst),
+            O::G_STORE => self.store(s, inst),
+            O::G_BRANCH => control::branch(s, inst),
+            O::G_CALL => control::call(s, inst),
+            O::G_RETURN => _ = s.finish_call(BLR, &[]),
+            O::G_JUMP_TABLE => control::jump_table(s, inst),
+            O::G_INDIRECT_BRANCH => _ = emit!(s, JUMP_INDIRECT, s.value(inst, 0)),
+            O::G_TRAP => _ = emit!(s, TRAP),
+            O::G_ATOMIC_RMW => atomics::select_read_modify_write(s, inst, self.has_partword_atomics),
+            O::G_CMPXCHG => atomics::select_compare_and_swap(s, inst, self.has_partword_atomics),
+            O::G_FENCE => atomics::select_fence(s, inst),
+            O::G_TLS_ADDRESS => memory::thread_local(s, inst)?,
+            O::G_STACK_SAVE => _ = emit!(s, READ_STACK, s.value(inst, 0)),
+            O::G_STACK_RESTORE => _ = emit!(s, SET_STACK, s.value(inst, 0)),
+            O::G_INTRINSIC => self.select_intrinsic(s, inst)?,
+            O::G_SELECT if !s.ty(s.value(inst, 1)).is_vector() => compare::select(s, inst),
+            opcode => {
+                let (to, from) = s.result_and_input_types(inst);
+                let is_selected = match opcode {
+                    _ if to.is_vector() || from.is_vector() => vector::select(s, inst),
+                    O::G_ICMP | O::G_FCMP => compare::set(s, s.value(inst, 0), s.compared(inst)),
+                    _ if to.is_int() && from.is_int() => self.select_integer(s, inst),
+                    _ => self.select_float(s, inst),
+                };
+                return if is_selected { Ok(()) } else { Err(s.unsupported(inst)) };
+            }
+        }
+        Ok(())
+    }
+
+    fn materialise(&self, s: &mut Selector<'_>, to: Reg, ty: Type, constant: Constant) {
+        const LARGEST_FOLDED_OFFSET: u32 = 1 << 24;
+        match constant {
+            Constant::Slot(slot, offset) => _ = emit!(s, SLOT_ADDRESS, to, slot, i64::from(offset)),
+            Constant::Address(label, offset) if s.is_near(label) && offset.unsigned_abs() < LARGEST_FOLDED_OFFSET => {
+                emit!(s, ADDRESS, to, Operand::Label { label, offset, modifier: 0 });
+            }
+            Constant::Address(label, 0) => _ = emit!(s, GOT_ADDRESS, to, label),
+            Constant::Address(label, offset) => {
+                let (base, offset) = (s.new_constant(ty, Constant::Address(label, 0)), s.new_int(ty, offset.into()));
+                self.add(s, to, [base, offset]);
+            }
+            _ => {
+                let bytes = s.constant_bytes(ty, constant);
+                materialise_bytes(s, to, ty, &bytes[..ty.bytes() as usize]);
+            }
+        }
+    }
+
+    fn merges_stores(&self) -> bool {
+        true
+    }
+
+    fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
+        match (function.opcode(inst), function.operands(inst)) {
+            (LI, &[_, Operand::Imm(number)]) | (ANDI_RECORD, &[_, _, Operand::Imm(number), ..]) => width_of(number),
+            (RLWINM, &[.., Operand::Imm(first), Operand::Imm(last)]) if first <= last => (32 - first) as u8,
+            (RLDICL, &[.., Operand::Imm(first)]) => (64 - first) as u8,
+            _ => function.info(inst).zero_above,
+        }
+    }
+
+    fn expand(&self, expander: &mut Expander<'_>, inst: Inst) {
+        self.expand_early(expander, inst);
+    }
+
+    fn can_jump_to(&self, function: &Function, module: &Module, callee: VReg) -> bool {
+        control::shares_toc(function, module, callee)
+    }
+
+    fn asm_constraint(&self, code: &str, ty: Type) -> Option<AsmPlace> {
+        let class = (ty != Type::NONE).then(|| self.class_for(ty));
+        Some(match (code, class) {
+            ("r" | "b", Some(GPR)) => AsmPlace::Class(GPR),
+            ("r" | "b", _) if ty == Type::F64 => AsmPlace::Class(GPR),
+            ("f" | "d", Some(GPR | FPR)) => AsmPlace::Class(FPR),
+            ("v", Some(VECTOR)) => AsmPlace::Class(VECTOR),
+            ("wa" | "wd" | "wf" | "ws" | "ww", Some(class @ (FPR | VECTOR))) => AsmPlace::Class(class),
+            ("Z" | "Q", _) => AsmPlace::Memory,
+            ("I", _) => AsmPlace::Immediate(-0x8000, 0x7fff),
+            ("K", _) => AsmPlace::Immediate(0, 0xffff),
+            ("O", _) => AsmPlace::Immediate(0, 0),
+            _ => return None,
+        })
+    }
+
+    fn asm_register(&self, name: &str) -> Option<PReg> {
+        let numbered =
+            |bank: &str, count: usize| name.strip_prefix(bank)?.parse().ok().filter(|&number| number < count);
+        match name {
+            "cc" => Some(CR0),
+            "xer" | "ca" => Some(CARRY),
+            "lr" => Some(LR),
+            "ctr" => Some(CTR),
+            _ if let Some(number) = numbered("vs", 64) => Some(f(number)),
+            _ if let Some(number) = numbered("cr", 8) => Some(cr(number)),
+            _ => numbered("r", 32).map(r).or(numbered("f", 32).map(f)).or(numbered("v", 32).map(v)),
+        }
+    }
+}
+
+fn materialise_bytes(s: &mut Selector<'_>, to: Reg, ty: Type, bytes: &[u8]) {
+    let first = i64::from(bytes[0] as i8);
+    let is_uniform = bytes.iter().all(|&byte| byte == bytes[0]);
+    if ty.is_int() {
+        let number = bytes.iter().rev().fold(0, |number, &byte| number << 8 | i64::from(byte));
+        match if ty == Type::I1 { number & 1 } else { ty.sign_extend(number) } {
+            number if is_short(number) => emit!(s, LI, to, number),
+            number if number as u16 == 0 && is_short(number >> 16) => emit!(s, LIS, to, number >> 16),
+            number => emit!(s, NUMBER, to, number),
+        };
+    } else if is_uniform && bytes.len() == 16 && (-16..16).contains(&first) {
+        emit!(s, VSPLTISB, to, first);
+    } else if is_uniform && first == 0 {
+        emit!(s, FLOAT_ZERO, to);
+    } else {
+        emit!(s, POOL_SINGLE.after(bytes.len() / 8), to, Label::Constant(s.add_bytes(bytes)));
+    }
+}

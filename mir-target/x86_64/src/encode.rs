@@ -1,0 +1,317 @@
+//! Machine code for x86-64.
+
+use mir_core::{Error, InlineAsm, Opcode, Operand, PReg};
+
+use super::fields::{Address, Fields, Value};
+use super::print;
+use super::registers::{RAX, RBP, RDI, RSP, XMM0};
+use super::row::{self, Encoding, format};
+use super::table::{JCC, LONG_JUMP, MOV64ri, SET_JUMP, modifier};
+use mir_target_api::emit::{BranchForm, Code, Encoder, Platform, Text};
+
+// Relocation types of the x86-64 psABI.
+const R_64: u32 = 1;
+const R_PC32: u32 = 2;
+const R_PLT32: u32 = 4;
+const R_GOTPCREL: u32 = 9;
+const R_32: u32 = 10;
+const R_32S: u32 = 11;
+const R_16: u32 = 12;
+const R_PC16: u32 = 13;
+const R_8: u32 = 14;
+const R_PC8: u32 = 15;
+const R_TLSGD: u32 = 19;
+const R_GOTTPOFF: u32 = 22;
+const R_TPOFF32: u32 = 23;
+const R_PC64: u32 = 24;
+const R_GOTPCRELX: u32 = 41;
+const R_REX_GOTPCRELX: u32 = 42;
+
+static PLATFORM: Platform = {
+    let mut platform = Platform::new(62, RSP, 16);
+    platform.absolute_relocations = [R_8, R_16, R_32, R_64];
+    platform.relative_relocations = [R_PC8, R_PC16, R_PC32, R_PC64];
+    platform.instruction_align = 1;
+    platform.longest_statement = 15;
+    platform.pushes_return_address = true;
+    platform
+};
+
+/// Encodes and prints the instructions of any x86-64 processor.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct X86Encoder;
+
+impl Encoder for X86Encoder {
+    fn platform(&self) -> &Platform {
+        &PLATFORM
+    }
+
+    fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<(), Error> {
+        let mut fields = Fields::EMPTY;
+        let row = fields.fill(opcode, operands)?;
+        let encoding = Encoding(row.bits);
+        match (row.format, fields.immediate) {
+            (format::FIXED, _) if opcode == SET_JUMP => {
+                code.extend(b"\x48\x8d\x05\x08\0\0\0\x48\x89\x47\x08\x31\xc0\xeb\x09\xf3\x0f\x1e\xfa\xb8\x01\0\0\0")
+            }
+            (format::FIXED, _) if opcode == LONG_JUMP => {
+                code.extend(b"\x48\x8b\x2f\x48\x8b\x47\x08\x48\x8b\x67\x10\xff\xe0")
+            }
+            (format::FIXED, _) => code.extend(&row.bits.to_be_bytes()[row.bits.leading_zeros() as usize / 8..]),
+            (format::RELATIVE, Some(Value { label: Some(label), number, .. })) => {
+                code.byte(encoding.opcode());
+                code.relocate(R_PLT32, label, number - 4);
+                code.word(0);
+            }
+            (format::TLS_CALL, Some(Value { label: Some(label), number, .. })) => {
+                // The linker knows these very bytes, and rewrites them where it finds a quicker model.
+                code.extend(&[0x66, 0x48, 0x8d, 0x3d]);
+                code.relocate(R_TLSGD, label, number - 4);
+                code.extend(&[0, 0, 0, 0, 0x66, 0x66, 0x48, 0xe8]);
+                code.relocate_named(R_PLT32, "__tls_get_addr", -4);
+                code.word(0);
+            }
+            (_, Some(value)) if opcode == MOV64ri => return move_wide_immediate(fields.registers[0], value, code),
+            _ => return encode_regular(row.format, encoding, &fields, code),
+        }
+        Ok(())
+    }
+
+    fn branch_forms(&self, opcode: Opcode) -> &'static [BranchForm] {
+        const SHORT: BranchForm = BranchForm::new(2, -126, 129);
+        const LONG: BranchForm = BranchForm::new(5, i32::MIN + 6, i32::MAX);
+        const LONG_CONDITIONAL: BranchForm = BranchForm::new(6, LONG.min, LONG.max);
+        if opcode == JCC { &[SHORT, LONG_CONDITIONAL] } else { &[SHORT, LONG] }
+    }
+
+    fn encode_branch(&self, opcode: Opcode, operands: &[Operand], form: usize, distance: i32, code: &mut Code) {
+        let condition = operands.get(1).and_then(Operand::imm).map_or(0, |condition| condition as u8 & 15);
+        match (opcode == JCC, form) {
+            (true, 0) => code.extend(&[0x70 | condition, (distance - 2) as u8]),
+            (false, 0) => code.extend(&[0xeb, (distance - 2) as u8]),
+            (true, _) => {
+                code.extend(&[0x0f, 0x80 | condition]);
+                code.word((distance - 6) as u32);
+            }
+            (false, _) => {
+                code.byte(0xe9);
+                code.word((distance - 5) as u32);
+            }
+        }
+    }
+
+    fn invert_branch(&self, opcode: Opcode, operands: &mut [Operand]) -> Option<Opcode> {
+        let (JCC, [_, Operand::Imm(condition), ..]) = (opcode, operands) else { return None };
+        *condition ^= 1;
+        Some(JCC)
+    }
+
+    fn fill_with_nops(&self, padding: &mut [u8]) {
+        const NOPS: [&[u8]; 10] = [
+            &[0x90],
+            &[0x66, 0x90],
+            &[0x0f, 0x1f, 0],
+            &[0x0f, 0x1f, 0x40, 0],
+            &[0x0f, 0x1f, 0x44, 0, 0],
+            &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
+            &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
+            &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+            &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+            &[0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+        ];
+        for part in padding.chunks_mut(NOPS.len()) {
+            part.copy_from_slice(NOPS[part.len() - 1]);
+        }
+    }
+
+    fn dwarf_register(&self, register: PReg) -> u16 {
+        match register.index() {
+            low @ 0..8 => [0, 2, 1, 3, 7, 6, 4, 5][low],
+            other => other as u16 + u16::from(register >= XMM0),
+        }
+    }
+
+    fn print(&self, opcode: Opcode, operands: &[Operand], text: &mut Text) -> Result<(), Error> {
+        print::instruction(opcode, operands, text)
+    }
+
+    fn print_asm_operand(
+        &self,
+        asm: &InlineAsm,
+        index: usize,
+        modifier: Option<char>,
+        operand: Operand,
+        text: &mut Text,
+    ) -> Result<(), Error> {
+        print::asm_operand(asm, &asm.operands[index], modifier, operand, text)
+    }
+}
+
+#[inline]
+fn number(register: PReg) -> u8 {
+    register.index() as u8 & 15
+}
+
+/// The size of the shortest move that puts `value` in a whole register, and whether it takes a 64-bit immediate.
+pub(super) fn wide_immediate_form(value: Value) -> (usize, bool) {
+    match value.label {
+        None if u32::try_from(value.number).is_ok() => (2, false),
+        None => (3, i32::try_from(value.number).is_err()),
+        Some(_) => (3, value.modifier == 0),
+    }
+}
+
+fn move_wide_immediate(register: PReg, value: Value, code: &mut Code) -> Result<(), Error> {
+    let (high, low) = (number(register) >> 3, number(register) & 7);
+    let form = wide_immediate_form(value);
+    match form {
+        (2, _) => code.extend(&[0x41, 0xb8 | low][usize::from(1 - high)..]),
+        (_, false) => code.extend(&[0x48 | high, 0xc7, 0xc0 | low]),
+        (_, true) => code.extend(&[0x48 | high, 0xb8 | low]),
+    }
+    absolute(value, if form.1 { 8 } else { 4 }, true, code)
+}
+
+/// Appends an immediate or a displacement of `bytes` bytes.
+#[inline]
+fn absolute(value: Value, bytes: usize, is_signed: bool, code: &mut Code) -> Result<(), Error> {
+    let mut number = value.number;
+    if let Some(label) = value.label {
+        let kind = match (value.modifier, bytes) {
+            (0, 8) => R_64,
+            (0, 4) if is_signed => R_32S,
+            (0, 4) => R_32,
+            (modifier::TPOFF, 4) => R_TPOFF32,
+            _ => return Err(misplaced_label()),
+        };
+        code.relocate(kind, label, std::mem::take(&mut number));
+    }
+    match bytes {
+        1 => code.byte(number as u8),
+        2 => code.extend(&(number as u16).to_le_bytes()),
+        4 => code.word(number as u32),
+        _ => code.extend(&number.to_le_bytes()),
+    }
+    Ok(())
+}
+
+fn misplaced_label() -> Error {
+    Error::internal("no relocation fits a label with this modifier in this place")
+}
+
+/// The operand that goes in ModRM.rm, as a place among the fields.
+#[inline]
+pub(super) fn rm_place(format: u8, fields: &Fields) -> usize {
+    usize::from(matches!(format, format::REG_RM | format::VEX) && fields.count > 1)
+}
+
+fn encode_regular(format: u8, encoding: Encoding, fields: &Fields, code: &mut Code) -> Result<(), Error> {
+    let rm_place = rm_place(format, fields);
+    let rm = fields.registers[rm_place];
+    let (mut opcode, size) = (encoding.opcode(), encoding.size());
+    let mut has_modrm = format != format::IN_OPCODE;
+    let reg = fields.registers[(1 - rm_place).min(fields.count.saturating_sub(1))];
+    let has_reg = has_modrm && format != format::RM;
+    let reg_number = if has_reg { number(reg) } else { encoding.digit() };
+
+    let mut immediate_bytes = 0;
+    if let Some(value) = fields.immediate {
+        let is_number = value.label.is_none();
+        let unused_bits = 64 - (8 << size);
+        let fits_byte = is_number && i8::try_from(value.number << unused_bits >> unused_bits).is_ok();
+        immediate_bytes = if encoding.has(row::BYTE_IMMEDIATE) { 1 } else { 1 << size.min(2) };
+        if encoding.has(row::CONDITION) {
+            (opcode, immediate_bytes) = (opcode + value.number as u8 % 16, 0);
+        } else if encoding.has(row::BY_ONE) && is_number && value.number == 1 {
+            (opcode, immediate_bytes) = (opcode + 0x10, 0);
+        } else if encoding.has(row::SHORT_IMMEDIATE) && size > 0 && fits_byte {
+            (opcode, immediate_bytes) = (opcode | 2, 1);
+        } else if encoding.has(row::ACCUMULATOR) && rm == RAX && fields.address.is_none() {
+            let is_test = opcode >= 0xf6;
+            (opcode, has_modrm) = (opcode & 1 | if is_test { 0xa8 } else { encoding.digit() << 3 | 4 }, false);
+        }
+    }
+
+    let high = |register: Option<PReg>| register.map_or(0, |register| number(register) >> 3);
+    let (base, index) = fields.address.map_or((Some(rm), None), |address| (address.base, address.index));
+    let rex = u8::from(encoding.has(row::WIDE)) << 3 | reg_number >> 3 << 2 | high(index) << 1 | high(base);
+    // Without a REX prefix, the numbers of these bytes would mean ah, ch, dh and bh.
+    let is_new_byte = |register: PReg, size: usize| size == 0 && (RSP..=RDI).contains(&register);
+    let has_rex = rex != 0 || reg < XMM0 && is_new_byte(rm, encoding.rm_size()) || has_reg && is_new_byte(reg, size);
+    if encoding.has(row::FS | row::HALF | row::LOCK) {
+        for (flag, prefix) in [(row::FS, 0x64), (row::HALF, 0x66), (row::LOCK, 0xf0)] {
+            if encoding.has(flag) {
+                code.byte(prefix);
+            }
+        }
+    }
+    if format == format::VEX {
+        let third = !number(fields.registers[2]) & 15;
+        code.extend(&[0xc4, !rex << 5 | encoding.map(), rex >> 3 << 7 | third << 3 | encoding.prefix()]);
+    } else {
+        if encoding.prefix() != 0 {
+            code.byte([0, 0x66, 0xf3, 0xf2][encoding.prefix() as usize]);
+        }
+        if has_rex {
+            code.byte(0x40 | rex);
+        }
+        match encoding.map() {
+            0 => {}
+            1 => code.byte(0x0f),
+            map => code.extend(&[0x0f, if map == 2 { 0x38 } else { 0x3a }]),
+        }
+    }
+    code.byte(if format == format::IN_OPCODE { opcode | number(rm) & 7 } else { opcode });
+
+    let reg_bits = (reg_number & 7) << 3;
+    match &fields.address {
+        Some(address @ Address { offset: Value { label: Some(label), number, modifier }, .. })
+            if address.is_rip_relative() =>
+        {
+            // The linker can turn these loads from the global offset table into direct references.
+            let is_relaxable = encoding.map() == 0 && *number == 0 && (opcode == 0x8b || encoding.has(row::STAR));
+            let kind = match *modifier {
+                0 => R_PC32,
+                modifier::PLT => R_PLT32,
+                modifier::GOTPCREL if is_relaxable && has_rex => R_REX_GOTPCRELX,
+                modifier::GOTPCREL if is_relaxable => R_GOTPCRELX,
+                modifier::GOTPCREL => R_GOTPCREL,
+                modifier::GOTTPOFF => R_GOTTPOFF,
+                _ => return Err(misplaced_label()),
+            };
+            code.byte(reg_bits | 5);
+            code.relocate(kind, *label, number - 4 - immediate_bytes as i64);
+            code.word(0);
+        }
+        Some(address) => encode_address(address, reg_bits, code)?,
+        None if has_modrm => code.byte(0xc0 | reg_bits | number(rm) & 7),
+        None => {}
+    }
+    match fields.immediate {
+        Some(value) if immediate_bytes > 0 => absolute(value, immediate_bytes, size == 3, code),
+        _ => Ok(()),
+    }
+}
+
+#[inline]
+fn encode_address(address: &Address, reg_bits: u8, code: &mut Code) -> Result<(), Error> {
+    // The numbers of rsp and rbp are escapes: for a SIB byte or no index, and for no base.
+    let (escape, no_base) = (number(RSP), number(RBP));
+    let base = address.base.map_or(no_base, |base| number(base) & 7);
+    let offset = address.offset;
+    let (mode, offset_bytes) = match (address.base, offset.label) {
+        (None, _) => (0, 4),
+        (_, None) if offset.number == 0 && base != no_base => (0, 0),
+        (_, None) if i8::try_from(offset.number).is_ok() => (0x40, 1),
+        _ => (0x80, 4),
+    };
+    if let Some(index) = address.index {
+        let scale = address.scale.trailing_zeros() as u8;
+        code.extend(&[mode | reg_bits | escape, scale << 6 | (number(index) & 7) << 3 | base]);
+    } else if base == escape || address.base.is_none() {
+        code.extend(&[mode | reg_bits | escape, escape << 3 | base]);
+    } else {
+        code.byte(mode | reg_bits | base);
+    }
+    if offset_bytes > 0 { absolute(offset, offset_bytes, true, code) } else { Ok(()) }
+}

@@ -1,0 +1,172 @@
+//! x86-64 after allocation: copies, spills, shorter forms, prologue and epilogue.
+
+use mir_core::{Function, Inst, Memory, Opcode, Operand, PReg, RegClass, RegFlags, RegOperand, Slot};
+
+use super::registers::*;
+use super::select::flag_readers;
+use super::table::*;
+use super::target::X86;
+use mir_target_api::emit::Cfi;
+use mir_target_api::{Expander, Finishing, FramePlan, Inserter, emit};
+
+/// The load of a value of `class`, its store, and its size.
+fn transfers(class: RegClass) -> (Opcode, Opcode, u32) {
+    match class {
+        GPR32 => (MOV32rm, MOV32mr, 4),
+        GPR64 => (MOV64rm, MOV64mr, 8),
+        FPR32 => (MOVSSrm, MOVSSmr, 4),
+        FPR64 => (MOVSDrm, MOVSDmr, 8),
+        _ => (MOVAPSrm, MOVAPSmr, 16),
+    }
+}
+
+impl Finishing for X86 {
+    fn copy(&self, out: &mut Inserter<'_>, to: PReg, from: PReg, class: Option<RegClass>) {
+        let opcode = match (to >= XMM0, from >= XMM0) {
+            (true, true) => MOVAPSrr,
+            (true, false) => MOV64toSDrr,
+            (false, true) => MOVSDto64rr,
+            _ if class == Some(GPR32) => MOV32rr,
+            _ => MOV64rr,
+        };
+        emit!(out, opcode, to, from);
+    }
+
+    fn spill(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
+        let (_, store, bytes) = transfers(class);
+        let inst = emit!(out, store, slot, Operand::None, 1, 0, register);
+        out.function.set_memory(inst, Some(Memory::of_slot(slot, bytes, bytes.into())));
+    }
+
+    fn reload(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
+        let (load, _, bytes) = transfers(class);
+        let inst = emit!(out, load, register, slot, Operand::None, 1, 0);
+        out.function.set_memory(inst, Some(Memory::of_slot(slot, bytes, bytes.into())));
+    }
+
+    fn expand_late(&self, expander: &mut Expander<'_>, inst: Inst) {
+        let function = &mut *expander.function;
+        let opcode = function.opcode(inst);
+        match (opcode, function.operands(inst)) {
+            (MOV32ri, &[to, Operand::Imm(0)]) if !function.may_be_live_before(inst, EFLAGS) => {
+                function.rewrite(inst, MOV32r0, &[to])
+            }
+            (Opcode::INLINE_ASM, _) => _ = super::assemble::replace_by_rows(function, inst),
+            (SET_STACK, &[from, ..]) => function.rewrite(inst, MOV64rr, &[RSP.into(), from]),
+            // A conversion keeps the rest of its register, and so would wait for whatever wrote that last.
+            (
+                CVTSI2SSrr | CVTSI2SSrm | CVTSI642SSrr | CVTSI642SSrm | CVTSI2SDrr | CVTSI2SDrm | CVTSI642SDrr
+                | CVTSI642SDrm,
+                &[to, ..],
+            ) => {
+                emit!(expander.before(inst), V_SET0, to);
+            }
+            _ if opcode.place_after(ADD8rr, 20).is_some() => step_by_one(function, inst),
+            _ => {}
+        }
+    }
+
+    fn mark_branch_target(&self, out: &mut Inserter<'_>, _: bool) {
+        emit!(out, ENDBR64);
+    }
+
+    fn plan_frame(&self, _: &Function, plan: &mut FramePlan) {
+        const RED_ZONE: u64 = 128;
+        plan.saved.sort_by_key(|&register| (register != RBP, std::cmp::Reverse(register)));
+        plan.save_bytes = 8 + 8 * plan.saved.len() as u64;
+        (plan.leaf_bytes, plan.red_zone, plan.frame_pointer_distance) = (plan.save_bytes, RED_ZONE, Some(16));
+    }
+
+    fn prologue(&self, out: &mut Inserter<'_>, plan: &FramePlan) {
+        let undefined = |register| RegOperand::new(register, RegFlags::UNDEF);
+        for (index, &register) in plan.saved.iter().enumerate() {
+            emit!(out, PUSH64r, undefined(register));
+            if index == 0 || !plan.has_frame_pointer {
+                out.describe(Cfi::DefCfaOffset(16 + 8 * index as i32));
+            }
+            if index == 0 && plan.has_frame_pointer {
+                out.describe(Cfi::Offset(RBP, -16));
+                emit!(out, MOV64rr, RBP, RSP);
+                out.describe(Cfi::DefCfaRegister(RBP));
+            }
+        }
+        let mut distance = plan.save_bytes;
+        if let Some((probed, interval)) = plan.probed() {
+            distance = probed;
+            probe_down(out, plan, distance, interval as i64);
+        }
+        match plan.bytes - distance {
+            0 => {}
+            8 => _ = emit!(out, PUSH64r, undefined(RAX)),
+            rest => _ = emit!(out, SUB64ri, RSP, RSP, rest as i64),
+        }
+        if let Some(align) = plan.realignment {
+            emit!(out, AND64ri, RSP, RSP, -i64::from(align));
+        }
+        if !plan.has_frame_pointer && plan.bytes != plan.save_bytes {
+            out.describe(Cfi::DefCfa(RSP, plan.bytes as i32));
+        }
+        // Until here the registers still hold the caller's values, so one step can describe them all.
+        for (index, &register) in plan.saved.iter().enumerate().skip(plan.has_frame_pointer.into()) {
+            out.describe(Cfi::Offset(register, -16 - 8 * index as i32));
+        }
+    }
+
+    fn epilogue(&self, out: &mut Inserter<'_>, plan: &FramePlan) {
+        if plan.is_dynamic || plan.realignment.is_some() {
+            emit!(out, LEA64r, RSP, RBP, Operand::None, 1, 16 - plan.save_bytes as i64);
+        } else if plan.bytes != plan.save_bytes {
+            emit!(out, ADD64ri, RSP, RSP, (plan.bytes - plan.save_bytes) as i64);
+            if !plan.has_frame_pointer {
+                out.describe(Cfi::DefCfaOffset(plan.save_bytes as i32));
+            }
+        }
+        for (index, &register) in plan.saved.iter().enumerate().rev() {
+            emit!(out, POP64r, register);
+            if !plan.has_frame_pointer {
+                out.describe(Cfi::DefCfaOffset(8 + 8 * index as i32));
+            } else if index == 0 {
+                out.describe(Cfi::DefCfa(RSP, 8));
+            }
+            // Before a return the saved value stays readable, in the red zone.
+            if !out.is_before_return() {
+                out.describe(Cfi::Restore(register));
+            }
+        }
+    }
+}
+
+/// Turns the addition of 1 or -1 into `inc` or `dec`, which are shorter but leave the carry alone.
+fn step_by_one(function: &mut Function, inst: Inst) {
+    let (place, operands) = (function.opcode(inst).index() - ADD8rr.index(), function.operands(inst));
+    let (form, count) = match place / 4 {
+        1 => (place % 4, 2),
+        4 => (4 + place % 4, 4),
+        _ => return,
+    };
+    let first = match operands[count] {
+        Operand::Imm(1) => INC8r,
+        Operand::Imm(-1) => DEC8r,
+        _ => return,
+    };
+    let is_dead = operands[count + 1].as_reg().is_some_and(|flags| flags.flags.contains(RegFlags::DEAD));
+    let ignores_carry = |code| !matches!(code, cc::B | cc::AE | cc::BE | cc::A);
+    if is_dead || flag_readers(function, inst).is_some_and(|all| all.iter().all(|reader| ignores_carry(reader.2))) {
+        let kept = smallvec::SmallVec::<[Operand; 4]>::from_slice(&operands[..count]);
+        function.rewrite(inst, first.after(form), &kept);
+    }
+}
+
+/// Moves the stack pointer down to `distance` in a loop that touches each page. `r11` is free on entry.
+fn probe_down(out: &mut Inserter<'_>, plan: &FramePlan, distance: u64, interval: i64) {
+    emit!(out, LEA64r, R11, RSP, Operand::None, 1, plan.save_bytes as i64 - distance as i64);
+    if !plan.has_frame_pointer {
+        out.describe(Cfi::DefCfa(R11, distance as i32));
+    }
+    out.repeat(|out, again| {
+        emit!(out, SUB64ri, RSP, RSP, interval);
+        emit!(out, MOV64mi, RSP, Operand::None, 1, 0, 0);
+        emit!(out, CMP64rr, RSP, R11);
+        emit!(out, JCC, again, cc::NE);
+    });
+}

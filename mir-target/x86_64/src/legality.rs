@@ -1,0 +1,113 @@
+//! The generic operations that x86-64 selects.
+
+use mir_core::{AtomicOp, Opcode, Param, Type};
+
+use super::features::Features;
+use super::select::INTRINSICS;
+use super::target::X86;
+use super::{later_intrinsics, vector_legality};
+use mir_target_api::common::COMMON_INTRINSICS;
+use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
+use mir_target_api::widths::is_full_vector;
+
+impl X86 {
+    fn integer_action(&self, opcode: Opcode, ty: Type) -> Option<Action> {
+        use Opcode as O;
+        let from_32_bits = if ty.bits() >= 32 { Action::Legal } else { Action::Promote };
+        Some(match opcode {
+            O::G_SDIV | O::G_UDIV | O::G_SREM | O::G_UREM | O::G_CTLZ | O::G_CTTZ | O::G_ABS => from_32_bits,
+            O::G_CTPOP if self.has(Features::POPCNT) => from_32_bits,
+            O::G_ROTL | O::G_ROTR | O::G_SADDO | O::G_UADDO | O::G_SSUBO | O::G_USUBO => Action::Legal,
+            O::G_BSWAP if ty != Type::I8 => Action::Legal,
+            O::G_FSHL | O::G_FSHR | O::G_SMULO | O::G_UMULO if ty.bits() >= 32 => Action::Legal,
+            O::G_SMULH | O::G_UMULH if ty != Type::I64 => Action::Promote,
+            O::G_SMULH | O::G_UMULH | O::G_ADD_WIDE | O::G_SUB_WIDE | O::G_UMUL_WIDE if ty == Type::I64 => {
+                Action::Legal
+            }
+            _ => return None,
+        })
+    }
+
+    fn float_action(&self, opcode: Opcode, ty: Type) -> Option<Action> {
+        use Opcode as O;
+        Some(match opcode {
+            O::G_FNEG | O::G_FABS => Action::Legal,
+            O::G_FCOPYSIGN => Action::Legal,
+            _ if ty == Type::F128 => return None,
+            O::G_FADD | O::G_FSUB | O::G_FMUL | O::G_FDIV | O::G_FSQRT | O::G_FCMP => Action::Legal,
+            O::G_FFLOOR | O::G_FCEIL | O::G_FTRUNC | O::G_FROUNDEVEN | O::G_FRINT | O::G_FNEARBYINT
+                if ty != Type::F80 && self.has(Features::SSE4_1) =>
+            {
+                Action::Legal
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn conversion_action(opcode: Opcode, to: Type, from: Type) -> Option<Action> {
+    use Opcode as O;
+    let is_native = |ty| matches!(ty, Type::F32 | Type::F64 | Type::F80);
+    let integer = if to.is_int() { to } else { from };
+    Some(match opcode {
+        O::G_BITCAST if matches!(integer, Type::I32 | Type::I64) && (to.is_float() || from.is_float()) => Action::Legal,
+        O::G_FPEXT | O::G_FPTRUNC if is_native(to) && is_native(from) => Action::Legal,
+        _ if !is_native(to) && !is_native(from) || !integer.is_int() => return None,
+        O::G_SITOFP | O::G_FPTOSI if integer.bits() >= 32 => Action::Legal,
+        O::G_SITOFP | O::G_FPTOSI | O::G_UITOFP | O::G_FPTOUI if integer != Type::I64 => Action::Promote,
+        _ => return None,
+    })
+}
+
+impl Legality for X86 {
+    fn holds(&self, ty: Type) -> bool {
+        is_full_vector(ty) || matches!(ty, Type::F32 | Type::F64 | Type::F80 | Type::F128)
+    }
+
+    fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
+        let own = match ty {
+            _ if ty.is_vector() || from.is_vector() => self.vector_action(opcode, ty, from),
+            _ if ty.is_int() && ty.bits() > 64 => None,
+            _ if ty != from => conversion_action(opcode, ty, from),
+            _ if ty.is_int() => self.integer_action(opcode, ty),
+            _ => self.float_action(opcode, ty),
+        };
+        own.unwrap_or_else(|| Action::minimal(opcode, ty, from))
+    }
+
+    fn has_intrinsic(&self, name: &str) -> bool {
+        COMMON_INTRINSICS.contains(&name) || INTRINSICS.contains(&name) || self.vector_intrinsic(name).is_some()
+    }
+
+    fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
+        self.lower_vector(emit, operation)
+    }
+
+    fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
+        vector_legality::lower_intrinsic(emit, call).or_else(|| later_intrinsics::lower(emit, call))
+    }
+
+    fn has_atomic(&self, operation: AtomicOp, _: Type, is_result_used: bool) -> bool {
+        match operation {
+            AtomicOp::Swap | AtomicOp::Add | AtomicOp::Sub => true,
+            AtomicOp::And | AtomicOp::Or | AtomicOp::Xor => !is_result_used,
+            _ => false,
+        }
+    }
+
+    fn returns_in_registers(&self, results: &[Param]) -> bool {
+        self.abi.can_return(results)
+    }
+
+    fn long_double(&self) -> Type {
+        Type::F80
+    }
+
+    fn largest_access(&self) -> Type {
+        Type::V16I8
+    }
+
+    fn least_jump_table(&self) -> Option<u32> {
+        Some(4)
+    }
+}

@@ -1,0 +1,94 @@
+//! Branches, calls and returns.
+
+use mir_core::{Constant, Inst, InstFlags, Label, Opcode, Operand, Type};
+
+use super::address::Address;
+use super::compare::{self, Test};
+use crate::registers::*;
+use crate::table::*;
+use mir_target_api::{Selector, emit};
+
+pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) {
+    let [then, otherwise] = [1, 2].map(|index| s.operands(inst)[index]);
+    let last = match compare::test(s, s.value(inst, 0)) {
+        Test::Code(code) => {
+            emit!(s, JCC, then, code);
+            otherwise
+        }
+        Test::FloatsEqual(holds) => {
+            let (equal, unequal) = if holds { (then, otherwise) } else { (otherwise, then) };
+            emit!(s, JCC, unequal, cc::NE);
+            emit!(s, JCC, unequal, cc::P);
+            equal
+        }
+    };
+    emit!(s, Opcode::JUMP, last);
+}
+
+/// An entry of a table is the distance from the table to its block.
+pub(super) fn jump_table(s: &mut Selector<'_>, inst: Inst) {
+    let ((index, table, base, entry), distance) = (s.jump_table(inst), s.temporary(Type::I64));
+    Address::new(base, Some(index), 2, 0).emit(s, MOVSX64rm32, &[distance.into()], &[], Some(entry));
+    let target = s.compute(ADD64rr, Type::I64, &[distance.into(), base.into()]);
+    emit!(s, JMP_TABLE, target, table);
+}
+
+/// A terminator may not read memory that the copies for phis, which go before it, could change; so nothing is folded.
+pub(super) fn indirect_branch(s: &mut Selector<'_>, inst: Inst) {
+    emit!(s, JMP64r, s.value(inst, 0));
+}
+
+pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
+    let (callee, is_jump) = (s.value(inst, 1), s.flags(inst).contains(InstFlags::MUST_TAIL));
+    let [direct, through_memory] = if is_jump { [TAILJMP, TAILJMP64m] } else { [CALL, CALL64m] };
+    let load = s.foldable_load(callee).filter(|_| !is_jump && !s.flags(inst).contains(InstFlags::UNWINDS));
+    match s.constant(callee) {
+        Some(Constant::Address(label @ (Label::Symbol(_) | Label::Library(_)), 0)) => {
+            let is_eager = match label {
+                Label::Symbol(symbol) => s.module()[symbol].is_bound_eagerly,
+                _ => s.module().binds_library_eagerly,
+            };
+            if is_eager && !s.is_near(label) {
+                s.finish_call(through_memory, &Address::of_label(label, 0, modifier::GOTPCREL).operands())
+            } else {
+                let modifier = if s.is_near(label) { 0 } else { modifier::PLT };
+                s.finish_call(direct, &[Operand::Label { label, offset: 0, modifier }])
+            }
+        }
+        // The epilogue leaves this register alone, and it carries no argument.
+        _ if is_jump => {
+            s.copy(R11, callee);
+            s.finish_call(TAILJMP64r, &[R11.into()])
+        }
+        _ if let Some(load) = load => {
+            let address = Address::of_access(s, load);
+            s.finish_call(CALL64m, &address.operands())
+        }
+        _ => s.finish_call(CALL64r, &[callee.into()]),
+    };
+}
+
+/// Selects the copy `inst` if it is to or from the upper half of a `ymm` register.
+pub(super) fn copy_upper_half(s: &mut Selector<'_>, inst: Inst) -> bool {
+    let number = |index: usize| UPPER_HALVES.iter().position(|&half| s.operands(inst)[index].preg() == Some(half));
+    match (number(0), number(1)) {
+        (Some(to), None) => {
+            s.copy(XMM15, s.value(inst, 1));
+            emit!(s, SET_UPPER0.after(to));
+        }
+        (None, Some(from)) => {
+            emit!(s, GET_UPPER0.after(from));
+            s.copy(s.value(inst, 0), XMM15);
+        }
+        _ => return false,
+    }
+    true
+}
+
+pub(super) fn return_(s: &mut Selector<'_>, inst: Inst) {
+    // Two long doubles were pushed in order, but the first belongs on top.
+    if s.operands(inst).iter().filter(|operand| operand.preg() == Some(FPSTACK)).count() == 2 {
+        emit!(s, FXCH);
+    }
+    s.finish_call(RET, &[]);
+}

@@ -1,0 +1,176 @@
+//! Loads, stores, atomics and thread-local variables.
+
+use mir_core::{AtomicOp, Error, Inst, Memory, MemoryFlags, Opcode, Operand, Ordering, TlsModel, Type, VReg};
+
+use super::address::{Address, emit_at};
+use super::integer::{arithmetic_family, extension};
+use super::{exact_bits, immediate, x87};
+use crate::registers::*;
+use crate::table::*;
+use mir_target_api::{Selector, emit};
+
+/// The load of a float or vector; its store is the next row.
+fn float_load(s: &Selector<'_>, access: Inst, ty: Type) -> Opcode {
+    match ty {
+        Type::F32 => MOVSSrm,
+        Type::F64 => MOVSDrm,
+        _ if s.memory(access).is_some_and(|memory| memory.align() >= 16) => MOVAPSrm,
+        _ => MOVUPSrm,
+    }
+}
+
+pub(super) fn load(s: &mut Selector<'_>, inst: Inst) {
+    let result = s.value(inst, 0);
+    if let Some(wide) = s.sign_extended_result(inst) {
+        emit_at(s, extension(s.ty(wide), s.ty(result), true).after(1), &[wide.into()], inst, &[]);
+        return s.copy(result, wide);
+    }
+    let opcode = match s.ty(result) {
+        Type::I8 => MOVZX32rm8,
+        Type::I16 => MOVZX32rm16,
+        Type::I32 => MOV32rm,
+        Type::I64 => MOV64rm,
+        Type::F80 => return x87::load(s, inst),
+        ty => float_load(s, inst, ty),
+    };
+    emit_at(s, opcode, &[result.into()], inst, &[]);
+}
+
+pub(super) fn store(s: &mut Selector<'_>, inst: Inst) {
+    let mut value = s.value(inst, 0);
+    let mut ty = s.ty(value);
+    if let Some(bits) = s.int(value).filter(|_| matches!(ty, Type::F32 | Type::F64)) {
+        ty = ty.as_int();
+        value = s.new_int(ty, bits);
+    }
+    let is_sequential = s.memory(inst).is_some_and(|memory| memory.ordering == Ordering::Sequential);
+    if ty == Type::F80 {
+        x87::store(s, inst);
+    } else if !ty.is_int() {
+        emit_at(s, float_load(s, inst, ty).after(1), &[], inst, &[value.into()]);
+        if is_sequential {
+            emit!(s, MFENCE);
+        }
+    } else if is_sequential {
+        let old = s.temporary(ty);
+        emit_at(s, sized(XCHG8rm, ty.bits()), &[old.into(), value.into()], inst, &[]);
+    } else if let Some(number) = immediate(s, value) {
+        emit_at(s, sized(MOV8mi, ty.bits()), &[], inst, &[number.into()]);
+    } else if !update_in_place(s, inst, value) {
+        emit_at(s, sized(MOV8mr, ty.bits()), &[], inst, &[value.into()]);
+    }
+}
+
+/// Emits one instruction for the `store` of `value`, if that is an operation on what the same address held.
+fn update_in_place(s: &mut Selector<'_>, store: Inst, value: VReg) -> bool {
+    const TO_MEMORY: usize = 12;
+    const IMMEDIATE_TO_MEMORY: usize = 16;
+    const SHIFT_IN_MEMORY: usize = 8;
+    let Some(def) = s.definition(value).filter(|_| s.use_count(value) == 1) else { return false };
+    let family = match s.opcode(def) {
+        Opcode::G_ADD | Opcode::G_SUB | Opcode::G_AND | Opcode::G_OR | Opcode::G_XOR => {
+            arithmetic_family(s.opcode(def))
+        }
+        Opcode::G_SHL => Some(SHL8ri),
+        Opcode::G_LSHR => Some(SHR8ri),
+        Opcode::G_ASHR => Some(SAR8ri),
+        _ => None,
+    };
+    let Some(family) = family.filter(|_| s.memory(store).is_some_and(|memory| !memory.is_ordered())) else {
+        return false;
+    };
+    let (address, [a, b]) = (s.value(store, 1), s.pair(def));
+    let is_old = |term: VReg| {
+        s.foldable_load(term).map(|load| s.value(load, 1)).is_some_and(|from| {
+            from == address || s.constant(from).is_some() && s.constant(from) == s.constant(address)
+        })
+    };
+    let other = if is_old(a) {
+        b
+    } else if is_old(b) && s.info(def).commutes.is_some() {
+        a
+    } else {
+        return false;
+    };
+    let (bits, is_shift) = (s.ty(value).bits(), arithmetic_family(s.opcode(def)).is_none());
+    let (form, operand) = match immediate(s, other) {
+        Some(count) if is_shift => (SHIFT_IN_MEMORY, Operand::Imm(count & i64::from(bits - 1))),
+        None if is_shift => return false,
+        Some(number) => (IMMEDIATE_TO_MEMORY, number.into()),
+        None => (TO_MEMORY, other.into()),
+    };
+    emit_at(s, sized(family, bits).after(form), &[], store, &[operand]);
+    true
+}
+
+pub(super) fn read_modify_write(s: &mut Selector<'_>, inst: Inst) {
+    let (old, Operand::Atomic(operation)) = (s.value(inst, 0), s.operands(inst)[1]) else {
+        unreachable!("the verifier checks the operands")
+    };
+    let (address, mut value, memory) = (Address::of(s, s.value(inst, 2)), s.value(inst, 3), s.memory(inst).copied());
+    let (ty, bits) = (s.ty(old), exact_bits(s.ty(old)));
+    let family = match operation {
+        AtomicOp::Swap => XCHG8rm,
+        AtomicOp::Add | AtomicOp::Sub if s.is_needed(old) => LOCK_XADD8rm,
+        AtomicOp::Add => LOCK_ADD8mr,
+        AtomicOp::Sub => LOCK_SUB8mr,
+        AtomicOp::And => LOCK_AND8mr,
+        AtomicOp::Or => LOCK_OR8mr,
+        _ => LOCK_XOR8mr,
+    };
+    if matches!(family, XCHG8rm | LOCK_XADD8rm) {
+        if operation == AtomicOp::Sub {
+            value = match s.int(value) {
+                Some(number) => s.new_int(ty, number.wrapping_neg()),
+                None => s.compute(super::by_width(NEG32r, ty), ty, &[value.into()]),
+            };
+        }
+        address.emit(s, sized(family, bits), &[old.into(), value.into()], &[], memory);
+    } else if let Some(number) = immediate(s, value) {
+        address.emit(s, sized(family, bits).after(4), &[], &[number.into()], memory);
+    } else {
+        address.emit(s, sized(family, bits), &[], &[value.into()], memory);
+    }
+}
+
+pub(super) fn compare_and_swap(s: &mut Selector<'_>, inst: Inst) {
+    let [old, success, address, expected, new] = [0, 1, 2, 3, 4].map(|index| s.value(inst, index));
+    let (address, new, memory) = (Address::of(s, address), s.register(new), s.memory(inst).copied());
+    s.copy(RAX, expected);
+    address.emit(s, sized(LOCK_CMPXCHG8mr, exact_bits(s.ty(old))), &[], &[new.into()], memory);
+    s.copy(old, RAX);
+    emit!(s, SETCCr, success, cc::E);
+}
+
+/// Only a store followed by a load can be seen out of order.
+pub(super) fn fence(s: &mut Selector<'_>, inst: Inst) {
+    let is_weak =
+        |memory: &Memory| memory.ordering != Ordering::Sequential || memory.flags.contains(MemoryFlags::SINGLE_THREAD);
+    emit!(s, if s.memory(inst).is_some_and(is_weak) { COMPILER_FENCE } else { MFENCE });
+}
+
+/// Loads the word at `offset` in the thread's control block, whose first word is its own address.
+pub(super) fn load_from_thread(s: &mut Selector<'_>, result: VReg, offset: i64, memory: Option<Memory>) {
+    Address::new(Operand::None, None, 0, offset).emit(s, MOV64rm_FS, &[result.into()], &[], memory);
+}
+
+pub(super) fn thread_local(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
+    let (result, (label, model)) = (s.value(inst, 0), s.thread_local(inst)?);
+    let (part, constant) = (s.temporary(Type::I64), Some(Memory::constant(8, 8)));
+    let modified = |modifier| Operand::Label { label, offset: 0, modifier };
+    match model {
+        TlsModel::LocalExec => {
+            load_from_thread(s, part, 0, constant);
+            Address::new(part, None, 0, modified(modifier::TPOFF)).emit(s, LEA64r, &[result.into()], &[], None);
+        }
+        TlsModel::InitialExec => {
+            Address::of_label(label, 0, modifier::GOTTPOFF).emit(s, MOV64rm, &[part.into()], &[], constant);
+            Address::new(Operand::None, None, 0, 0).emit(s, ADD64rm_FS, &[result.into(), part.into()], &[], constant);
+        }
+        TlsModel::LocalDynamic | TlsModel::GeneralDynamic => {
+            emit!(s, TLS_GD, modified(modifier::TLSGD), Operand::Clobbers(C_CLOBBERS));
+            s.copy(result, RAX);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,173 @@
+//! The intrinsics of SSE to SSE4.2, AES, PCLMUL and SHA that stand for one instruction.
+
+use mir_core::{Inst, Opcode, Operand, Shape, Type, VReg};
+use smallvec::SmallVec;
+
+use super::address::{Address, emit_folding};
+use super::vector::first_lane;
+use crate::features::Features;
+use crate::registers::*;
+use crate::table::*;
+use crate::target::X86;
+use mir_target_api::{Selector, emit};
+
+macro_rules! by_name {
+    ($name:expr; $($text:literal $row:ident)*) => {
+        match $name {
+            $($text => $row,)*
+            _ => return None,
+        }
+    };
+}
+
+/// The instruction for the intrinsic `x86.<extension>.<name>`.
+fn row_for(extension: &str, name: &str) -> Option<(Opcode, Features)> {
+    Some(match extension {
+        "sse" => (
+            by_name! { name;
+                "min.ps" MINPSrr "max.ps" MAXPSrr "min.ss" MINSSrr "max.ss" MAXSSrr "cmp.ps" CMPPSrri "cmp.ss" CMPSSrri
+                "rcp.ps" RCPPSrr "rsqrt.ps" RSQRTPSrr "rcp.ss" RCPSSrr "rsqrt.ss" RSQRTSSrr "movmsk.ps" MOVMSKPSrr
+                "cvtss2si" CVTSS2SIrr "cvtss2si64" CVTSS2SI64rr "cvttss2si" CVTTSS2SIrr "cvttss2si64" CVTTSS2SI64rr
+                "ldmxcsr" LDMXCSR "stmxcsr" STMXCSR
+            },
+            Features::empty(),
+        ),
+        "sse2" => (
+            by_name! { name;
+                "min.pd" MINPDrr "max.pd" MAXPDrr "min.sd" MINSDrr "max.sd" MAXSDrr "cmp.pd" CMPPDrri "cmp.sd" CMPSDrri
+                "cvtsd2si" CVTSD2SIrr "cvtsd2si64" CVTSD2SI64rr "cvttsd2si" CVTTSD2SIrr "cvttsd2si64" CVTTSD2SI64rr
+                "cvtpd2dq" CVTPD2DQrr "cvttpd2dq" CVTTPD2DQrr "cvtps2dq" CVTPS2DQrr "cvttps2dq" CVTTPS2DQrr
+                "cvtpd2ps" CVTPD2PSrr "cvtps2pd" CVTPS2PDrr "cvtdq2pd" CVTDQ2PDrr "cvtsd2ss" CVTSD2SSrr
+                "movmsk.pd" MOVMSKPDrr "pmovmskb.128" PMOVMSKBrr "maskmov.dqu" MASKMOVDQU "clflush" CLFLUSH
+                "packsswb.128" PACKSSWBrr "packssdw.128" PACKSSDWrr "packuswb.128" PACKUSWBrr
+                "pavg.b" PAVGBrr "pavg.w" PAVGWrr "pmadd.wd" PMADDWDrr "psad.bw" PSADBWrr
+                "pmulh.w" PMULHWrr "pmulhu.w" PMULHUWrr "pmulu.dq" PMULUDQrr
+                "psll.w" PSLLWrr "psll.d" PSLLDrr "psll.q" PSLLQrr "psrl.w" PSRLWrr "psrl.d" PSRLDrr "psrl.q" PSRLQrr
+                "psra.w" PSRAWrr "psra.d" PSRADrr
+            },
+            Features::empty(),
+        ),
+        "sse3" => (
+            by_name! { name;
+                "addsub.ps" ADDSUBPSrr "addsub.pd" ADDSUBPDrr "hadd.ps" HADDPSrr "hadd.pd" HADDPDrr
+                "hsub.ps" HSUBPSrr "hsub.pd" HSUBPDrr "ldu.dq" MOVUPSrm
+            },
+            Features::SSE3,
+        ),
+        "ssse3" => (
+            by_name! { name.strip_suffix(".128")?;
+                "phadd.w" PHADDWrr "phadd.d" PHADDDrr "phadd.sw" PHADDSWrr "phsub.w" PHSUBWrr "phsub.d" PHSUBDrr
+                "phsub.sw" PHSUBSWrr "pmadd.ub.sw" PMADDUBSWrr "pmul.hr.sw" PMULHRSWrr "pshuf.b" PSHUFBrr
+                "psign.b" PSIGNBrr "psign.w" PSIGNWrr "psign.d" PSIGNDrr
+            },
+            Features::SSSE3,
+        ),
+        "sse41" => (
+            by_name! { name;
+                "dpps" DPPSrri "dppd" DPPDrri "insertps" INSERTPSrri "mpsadbw" MPSADBWrri "packusdw" PACKUSDWrr
+                "phminposuw" PHMINPOSUWrr "pmuldq" PMULDQrr "ptestz" PTESTrr "ptestc" PTESTrr "ptestnzc" PTESTrr
+                "round.ps" ROUNDPSrri "round.pd" ROUNDPDrri "round.ss" ROUNDSSrri "round.sd" ROUNDSDrri
+            },
+            Features::SSE4_1,
+        ),
+        "sse42" => (
+            by_name! { name.strip_suffix("128").map_or(name, |name| name.get(..9).unwrap_or(name));
+                "crc32.32.8" CRC32r8 "crc32.32.16" CRC32r16 "crc32.32.32" CRC32r32 "crc32.64.64" CRC32r64
+                "pcmpistri" PCMPISTRIrri "pcmpistrm" PCMPISTRMrri "pcmpestri" PCMPESTRIrri "pcmpestrm" PCMPESTRMrri
+            },
+            Features::SSE4_2,
+        ),
+        // A front end names these only for a processor that has them.
+        "aesni" | "" => (
+            by_name! { name;
+                "aesenc" AESENCrr "aesenclast" AESENCLASTrr "aesdec" AESDECrr "aesdeclast" AESDECLASTrr
+                "aesimc" AESIMCrr "aeskeygenassist" AESKEYGENASSISTrri "pclmulqdq" PCLMULQDQrri
+                "sha1rnds4" SHA1RNDS4rri "sha1nexte" SHA1NEXTErr "sha1msg1" SHA1MSG1rr "sha1msg2" SHA1MSG2rr
+                "sha256rnds2" SHA256RNDS2rr "sha256msg1" SHA256MSG1rr "sha256msg2" SHA256MSG2rr
+            },
+            Features::empty(),
+        ),
+        _ => return None,
+    })
+}
+
+/// The condition that the intrinsic of that name reads from the flags, if it does.
+fn flag_for(name: &str) -> Option<i64> {
+    let string_test = name.strip_prefix("x86.sse42.pcmp").and_then(|rest| rest.get(5..)?.strip_suffix("128"));
+    Some(match string_test.or(name.strip_prefix("x86.sse41.ptest"))? {
+        "z" => cc::E,
+        "c" => cc::B,
+        "nzc" | "a" => cc::A,
+        "o" => cc::O,
+        "s" => cc::S,
+        _ => return None,
+    })
+}
+
+impl X86 {
+    /// The instruction for that intrinsic, if the processor has it.
+    pub(crate) fn vector_intrinsic(&self, name: &str) -> Option<Opcode> {
+        let name = name.strip_prefix("x86.")?;
+        let (extension, name) = name.split_once('.').unwrap_or(("", name));
+        row_for(extension, name).filter(|&(_, needs)| self.has(needs)).map(|(row, _)| row)
+    }
+}
+
+/// Selects the intrinsic `inst` as `row`, unless its operands do not fit.
+pub(super) fn select(s: &mut Selector<'_>, inst: Inst, row: Opcode) -> Option<()> {
+    let (result, flag) = (s.results(inst).next(), flag_for(s.intrinsic_name(inst)));
+    let mut inputs: SmallVec<[VReg; 5]> = s.inputs(inst).collect();
+    let info = *s.isa().info(row);
+    if info.base_operand().is_some() {
+        let defined: SmallVec<[Operand; 1]> = result.into_iter().map(Operand::from).collect();
+        let address =
+            inputs.pop().filter(|&address| s.ty(address) == Type::I64 && result.is_some() == (row == MOVUPSrm))?;
+        Address::of(s, address).emit(s, row, &defined, &[], None);
+        return Some(());
+    }
+    let fixed: SmallVec<[_; 2]> = match (row, inputs.len()) {
+        (PCMPESTRIrri | PCMPESTRMrri, 5) => [(RDX, inputs.remove(3)), (RAX, inputs.remove(1))].into(),
+        (SHA256RNDS2rr, 3) => [(XMM0, inputs.remove(2))][..].into(),
+        (MASKMOVDQU, 3) => [(RDI, inputs.remove(2))][..].into(),
+        _ if !info.implicit_uses.is_empty() => return None,
+        _ => SmallVec::new(),
+    };
+    let (defined, shapes) = match info.operands {
+        [Shape::Def(class), rest @ ..] => (Some((*class, result?)), rest),
+        all => (None, all),
+    };
+    // An instruction on the first lane may leave out the first argument, which gives the other lanes.
+    let mut operands = SmallVec::<[Operand; 4]>::new();
+    for (&input, shape) in inputs[inputs.len().checked_sub(shapes.len())?..].iter().zip(shapes) {
+        operands.push(match shape.class() {
+            None => Operand::Imm(s.int(input)? & 0xff),
+            Some(class) if s.ty(input).is_int() != matches!(class, GPR32 | GPR64) => return None,
+            Some(FPR32) => first_lane(s, input, Type::F32).into(),
+            Some(FPR64) => first_lane(s, input, Type::F64).into(),
+            Some(_) if fixed.is_empty() => input.into(),
+            Some(_) => s.register(input).into(),
+        });
+    }
+    fixed.into_iter().for_each(|(register, value)| s.copy(register, value));
+    match defined {
+        Some((class @ (FPR32 | FPR64), result)) => {
+            let (ty, merge) = if class == FPR32 { (Type::F32, MOVSSrr) } else { (Type::F64, MOVSDrr) };
+            let first = s.compute(row, ty, &operands);
+            emit!(s, merge, result, inputs[0], first);
+        }
+        Some((_, result)) => {
+            operands.insert(0, result.into());
+            emit_folding(s, row, &operands, shapes.iter().filter(|shape| shape.class().is_some()).count());
+        }
+        None => {
+            s.emit(row, &operands);
+            if let Some(flag) = flag {
+                let byte = s.compute(SETCCr, Type::I8, &[flag.into()]);
+                emit!(s, MOVZX32rr8, result?, byte);
+            } else if let Some(result) = result {
+                s.copy(result, *info.implicit_defs.first()?);
+            }
+        }
+    }
+    Some(())
+}

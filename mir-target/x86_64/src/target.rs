@@ -1,0 +1,72 @@
+//! x86-64 as a [`Target`].
+
+use std::sync::Arc;
+
+use mir_core::{Error, Type};
+
+use super::encode::X86Encoder;
+use super::features::Features;
+use super::registers::*;
+use super::table::isa;
+use mir_target_api::spelling::{feature_switches, is_linux_triple, unsupported_feature};
+use mir_target_api::{Abi, Architecture, Target, VaField};
+
+/// The entry for a list of targets.
+pub const ARCHITECTURE: Architecture =
+    Architecture::new("x86_64", |triple| is_linux_triple(triple, &["x86_64", "amd64"]), configure);
+
+/// The hooks of one processor.
+pub(super) struct X86 {
+    pub(super) features: Features,
+    pub(super) abi: Abi,
+}
+
+impl X86 {
+    pub(super) fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+}
+
+fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
+    for (name, is_on) in feature_switches(switches) {
+        let changes_convention = if is_on { name == "soft-float" } else { matches!(name, "sse" | "sse2" | "x87") };
+        let hardens = is_on
+            && ["retpoline", "lvi-", "harden-sls", "seses", "reserve-r"].iter().any(|kind| name.starts_with(kind));
+        if changes_convention || hardens {
+            return Err(unsupported_feature(name, is_on, ARCHITECTURE.name));
+        }
+    }
+    let (features, mut abi) = (Features::of(cpu, switches), system_v());
+    if features.contains(Features::AVX) {
+        (abi.arguments.upper_halves, abi.results.upper_halves) = (&UPPER_HALVES, &UPPER_HALVES);
+    }
+    let hooks = Arc::new(X86 { features, abi });
+    let mut target = Target::new(isa().clone(), hooks.clone());
+    target.pipelining = Some(hooks);
+    target.encoder = Some(Arc::new(X86Encoder));
+    target.loop_align_log2 = 4;
+    target.addressing = mir_target_api::Addressing::ScaledIndexAndOffset;
+    Ok(target)
+}
+
+fn system_v() -> Abi {
+    let mut abi = Abi::new(Type::I64, RSP, RBP, C_CLOBBERS);
+    abi.arguments.integers = &[RDI, RSI, RDX, RCX, R8, R9];
+    abi.arguments.floats = &XMM[..8];
+    // LLVM returns more than the ABI's two of each kind in registers, and Rust relies on it.
+    abi.results.integers = &[RAX, RDX, RCX];
+    abi.results.floats = &XMM[..4];
+    abi.results.extended_floats = &[FPSTACK, FPSTACK];
+    abi.returns_result_address = true;
+    abi.can_realign_stack = true;
+    abi.static_chain = Some(R10);
+    abi.variadic_float_count = Some(RAX);
+    abi.va_list = &[
+        (0, VaField::IntegerOffset(0)),
+        (4, VaField::FloatOffset(48)),
+        (8, VaField::NextOnStack),
+        (16, VaField::SaveArea(0)),
+    ];
+    abi.exception_registers = Some([RAX, RDX]);
+    abi
+}
