@@ -30,8 +30,12 @@ impl Transform {
     }
 }
 
-/// A function, and how often it has been edited.
-type Revision = (Symbol, u64);
+/// The state of a function that an analysis describes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Revision {
+    function: Symbol,
+    edits: u64,
+}
 
 struct Cached {
     key: TypeId,
@@ -76,11 +80,16 @@ impl Session {
         published.filter_map(|product| product.downcast().ok()).map(|product| *product).collect()
     }
 
+    /// Removes and returns all that passes [published](Context::publish), in order.
+    pub fn take_all_published(&mut self) -> Vec<Box<dyn Any + Send>> {
+        std::mem::take(&mut self.products)
+    }
+
     /// The context for compiling functions of `module`. It tells them apart by their symbols, so a clone of a function
     /// needs a new context. No earlier analysis stays valid.
     pub fn context<'a>(&'a mut self, module: &'a Module) -> Context<'a> {
         self.analyses.iter_mut().for_each(|cached| cached.revision = None);
-        Context { module, session: self }
+        Context { module, session: self, is_optimising: true }
     }
 }
 
@@ -88,6 +97,7 @@ impl Session {
 pub struct Context<'a> {
     module: &'a Module,
     session: &'a mut Session,
+    pub(crate) is_optimising: bool,
 }
 
 impl<'a> Context<'a> {
@@ -95,6 +105,13 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn module(&self) -> &'a Module {
         self.module
+    }
+
+    /// Whether the function is to be optimised. If not, a pass does the least work that gives right code. A
+    /// [`Pipeline`](crate::Pipeline) decides this for each function; outside one it is true.
+    #[inline]
+    pub fn is_optimising(&self) -> bool {
+        self.is_optimising
     }
 
     /// The analysis `A` of `function`, computed if an edit has outdated it. The handle does not follow later edits.
@@ -178,7 +195,8 @@ impl<'a> Context<'a> {
         );
     }
 
-    /// Reports something that the user should know and that does not stop compilation.
+    /// Reports something that the user should know and that does not stop compilation. It is built like an error:
+    /// `Error::input(message).at(location)`.
     pub fn warn(&mut self, warning: Error) {
         self.session.warnings.push(warning);
     }
@@ -194,5 +212,5 @@ fn revision<A: Analysis>(function: &Function) -> Revision {
         Scope::ControlFlow => function.control_flow_revision(),
         Scope::Code => function.control_flow_revision() + function.code_revision(),
     };
-    (function.symbol, edits)
+    Revision { function: function.symbol, edits }
 }

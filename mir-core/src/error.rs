@@ -1,6 +1,6 @@
 //! The one error type of readers and passes.
 
-use crate::Location;
+use crate::{Function, Line, Location, Module};
 
 /// Whose fault an error is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,10 +17,13 @@ struct Details {
     kind: ErrorKind,
     message: String,
     offset: Option<u32>,
+    /// The source line of the place, which means something only in the function that it belongs to.
+    line: Option<Line>,
+    source_position: Option<String>,
     is_panic: bool,
 }
 
-/// Why something was not compiled, and where in the input the cause stands.
+/// Why something was not compiled, and where in the input the cause stands. A warning has this type too.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", .0.message)]
 pub struct Error(Box<Details>);
@@ -29,7 +32,14 @@ impl Error {
     /// A fault of the input.
     #[cold]
     pub fn input(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind: ErrorKind::Input, message: message.into(), offset: None, is_panic: false }))
+        Self(Box::new(Details {
+            kind: ErrorKind::Input,
+            message: message.into(),
+            offset: None,
+            line: None,
+            source_position: None,
+            is_panic: false,
+        }))
     }
 
     /// A fault in the compiler's own work.
@@ -64,7 +74,37 @@ impl Error {
 
     /// The error at the input that an instruction came from, unless it has a place already.
     pub fn at(mut self, location: Location) -> Self {
-        self.0.offset = self.0.offset.or(location.input_offset());
+        if self.0.offset.is_none() {
+            self.0.offset = location.input_offset();
+            self.0.line = self.0.line.or(location.line);
+        }
+        self
+    }
+
+    /// The error at that line of the source program, unless it has one already.
+    pub fn on_line(mut self, line: Option<Line>) -> Self {
+        self.0.line = self.0.line.or(line);
+        self
+    }
+
+    /// The error with its [position in the source](Self::source_position), if it is at a location in `function` that
+    /// has one.
+    pub fn with_source_position(mut self, function: &Function, module: &Module) -> Self {
+        let position = self.0.line.take().map(|line| function.source_line(line));
+        if let Some(position) = position.filter(|position| position.line != 0)
+            && let Some(file) = module.files.get(position.file)
+        {
+            self.0.source_position = Some(match position.column {
+                0 => format!("{}:{}", file.name, position.line),
+                column => format!("{}:{}:{column}", file.name, position.line),
+            });
+        }
+        self
+    }
+
+    /// The error with `details` on the lines after its message.
+    pub fn with_details(mut self, details: &str) -> Self {
+        self.0.message = format!("{}\n{details}", self.0.message);
         self
     }
 
@@ -77,6 +117,11 @@ impl Error {
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// `FILE:LINE:COLUMN` of the cause in the source program, if the input has debug information.
+    pub fn source_position(&self) -> Option<&str> {
+        self.0.source_position.as_deref()
     }
 
     /// The byte of the input at which the cause stands.

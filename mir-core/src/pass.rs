@@ -50,6 +50,12 @@ pub trait Pass: Send {
         Properties::empty()
     }
 
+    /// Whether it only improves the code. Such a pass can be [switched off](crate::Pipeline::disable), and a
+    /// [`Pipeline`](crate::Pipeline) skips it for a function that is not optimised.
+    fn is_optional(&self) -> bool {
+        false
+    }
+
     /// Its transformations that are counted and can be switched off.
     fn transforms(&self) -> &'static [Transform] {
         &[]
@@ -57,4 +63,9 @@ pub trait Pass: Send {
 
     /// Transforms `function`. The caller updates the function's properties.
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error>;
+
+    /// Called in place of [`Self::run`] when the pass is skipped, for a pass that reports on what it leaves alone.
+    fn skip(&mut self, _function: &mut Function, _context: &mut Context<'_>) -> Result<(), Error> {
+        Ok(())
+    }
 }

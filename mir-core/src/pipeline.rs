@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use crate::{Context, Error, Function, Pass, Properties, Transform};
+use crate::{Context, Error, Function, FunctionFlags, Pass, Properties, Transform};
 
 /// Which passes of a [`Pipeline`] run, and what happens around each.
 ///
@@ -58,6 +58,7 @@ struct Step {
     /// The properties that hold for the first time after it.
     first_established: Properties,
     is_printed: bool,
+    is_disabled: bool,
     time: Duration,
 }
 
@@ -85,7 +86,14 @@ impl Pipeline {
             };
             let first_established = holding - ever;
             ever |= holding;
-            steps.push(Step { pass, label, first_established, is_printed: false, time: Duration::ZERO });
+            steps.push(Step {
+                pass,
+                label,
+                first_established,
+                is_printed: false,
+                is_disabled: false,
+                time: Duration::ZERO,
+            });
         }
         let chosen = (0..steps.len()).collect();
         Ok(Self { steps, chosen, skips_what_is_done: true, verifies: false, is_timed: false })
@@ -113,9 +121,30 @@ impl Pipeline {
         Ok(self)
     }
 
+    /// Switches off every run of the pass `name`, or one run such as `name,1`. It fails if there is no such pass, or
+    /// if the pass is not [optional](Pass::is_optional).
+    pub fn disable(&mut self, name: &str) -> Result<(), Error> {
+        let named = self.find(name)?;
+        for (place, step) in self.steps.iter_mut().enumerate() {
+            if place != named && step.pass.name() != name {
+                continue;
+            }
+            if !step.pass.is_optional() {
+                let reason = match step.first_established.iter_names().next() {
+                    Some((property, _)) => format!("what follows needs the property {property}, which it establishes"),
+                    None => "it is no optimisation, and the code would not be complete without it".into(),
+                };
+                return Err(Error::input(format!("the pass `{name}` cannot be switched off: {reason}")));
+            }
+            step.is_disabled = true;
+        }
+        Ok(())
+    }
+
     fn span(&self, options: &RunOptions) -> Result<Range<usize>, Error> {
-        let after = |label: &Option<String>, default| label.as_ref().map_or(Ok(default), |l| Ok(self.find(l)? + 1));
-        let (start, end) = (after(&options.start_after, 0)?, after(&options.stop_after, self.steps.len())?);
+        let place_after = |label: &String| self.find(label).map(|place| place + 1);
+        let start = options.start_after.as_ref().map_or(Ok(0), place_after)?;
+        let end = options.stop_after.as_ref().map_or(Ok(self.steps.len()), place_after)?;
         if start > end {
             return Err(Error::input("the pass to stop after comes before the pass to start after"));
         }
@@ -133,6 +162,11 @@ impl Pipeline {
     /// The names by which [`RunOptions`] knows the passes, in order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().map(|step| step.label.as_str())
+    }
+
+    /// The passes, in the order of [`Self::names`].
+    pub fn passes(&self) -> impl Iterator<Item = &dyn Pass> {
+        self.steps.iter().map(|step| &*step.pass)
     }
 
     /// The transformations of all passes. Those of a pass that is listed twice come twice.
@@ -159,17 +193,22 @@ impl Pipeline {
     ) -> Result<(), Error> {
         let name = context.module().symbols().get(function.symbol).map_or("", |symbol| symbol.name());
         let _span = tracing::info_span!("function", name).entered();
+        // The one place that decides between -O0 and -O2: passes are skipped here, or ask the context.
+        context.is_optimising = !function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION);
         let start = if self.skips_what_is_done { self.first_undone(function.properties) } else { 0 };
         for &place in self.chosen.iter().filter(|&&place| place >= start) {
             let step = &mut self.steps[place];
             let run = AssertUnwindSafe(|| step.run(function, context, observer, self.verifies, self.is_timed));
             catch_unwind(run).unwrap_or_else(|payload| Err(Error::of_panic(&*payload))).map_err(|error| {
-                error.at(function.location).within(format_args!("in function `{name}`, pass {}", step.label))
+                let error = error.at(function.location).with_source_position(function, context.module());
+                error.within(format_args!("in function `{name}`, pass {}", step.label))
             })?;
         }
         Ok(())
     }
 
+    /// The place of the first pass that a function with those properties has still to go through. A pass lies behind
+    /// it if the pass can no longer run, or if all that the pass brings about holds already.
     fn first_undone(&self, properties: Properties) -> usize {
         let is_done = |step: &Step| {
             properties.intersects(step.pass.precedes())
@@ -193,7 +232,8 @@ impl Step {
         observer.before(pass, function, context)?;
         let span = tracing::info_span!("pass", name = pass.name()).entered();
         let start = is_timed.then(Instant::now);
-        let outcome = pass.run(function, context);
+        let is_skipped = self.is_disabled || (!context.is_optimising && pass.is_optional());
+        let outcome = if is_skipped { pass.skip(function, context) } else { pass.run(function, context) };
         self.time += start.map_or(Duration::ZERO, |start| start.elapsed());
         drop(span);
         outcome?;

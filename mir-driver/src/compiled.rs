@@ -24,17 +24,30 @@ pub(crate) enum Product {
 /// What passes said beside their work.
 #[derive(Default)]
 pub(crate) struct Notes {
-    warnings: Vec<Error>,
+    pub(crate) warnings: Vec<Error>,
+    /// The warnings of the function's target, which other functions of the module repeat.
+    pub(crate) target_warnings: Vec<Error>,
     dumps: Vec<Dump>,
     loops: Vec<LoopReport>,
 }
 
 impl Notes {
     pub(crate) fn take(session: &mut Session) -> Self {
-        Self { warnings: session.take_warnings(), dumps: session.take_published(), loops: session.take_published() }
+        Self {
+            target_warnings: Vec::new(),
+            warnings: session.take_warnings(),
+            dumps: session.take_published(),
+            loops: session.take_published(),
+        }
     }
 
     fn append(&mut self, mut other: Self) {
+        for warning in other.target_warnings {
+            if self.target_warnings.iter().all(|known| known.to_string() != warning.to_string()) {
+                self.target_warnings.push(warning.clone());
+                self.warnings.push(warning);
+            }
+        }
         self.warnings.append(&mut other.warnings);
         self.dumps.append(&mut other.dumps);
         self.loops.append(&mut other.loops);
@@ -94,6 +107,10 @@ impl Compiled {
                 Product::Function(function) => functions.push(*function),
             }
         }
+        if let Source::Outline(outline) = &*job.source {
+            notes.warnings.extend_from_slice(outline.warnings());
+        }
+        notes.warnings.sort_by_key(Error::offset);
         if job.format == Format::Json {
             text = json::print(&Program { module: module.clone(), functions });
         }

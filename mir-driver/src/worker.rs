@@ -73,8 +73,11 @@ impl Worker {
     }
 
     pub(crate) fn compile(&mut self, compiler: &Compiler, job: &Job, index: usize) -> (Result<Product, Error>, Notes) {
-        let product = caught(|| self.run(compiler, job, index));
-        let notes = Notes::take(&mut self.session);
+        let mut target_warnings = Vec::new();
+        let product = caught(|| self.run(compiler, job, index, &mut target_warnings));
+        let mut notes = Notes::take(&mut self.session);
+        notes.warnings.append(&mut self.reader.take_warnings());
+        notes.target_warnings = target_warnings;
         if product.is_err() {
             // A pass that stopped half way may have left anything in its buffers.
             self.add_to(&mut lock(&compiler.statistics));
@@ -108,7 +111,13 @@ impl Worker {
         Ok(self.lines.len() - 1)
     }
 
-    fn run(&mut self, compiler: &Compiler, job: &Job, index: usize) -> Result<Product, Error> {
+    fn run(
+        &mut self,
+        compiler: &Compiler,
+        job: &Job,
+        index: usize,
+        warnings: &mut Vec<Error>,
+    ) -> Result<Product, Error> {
         let (module, options) = (job.source.module(), &compiler.options);
         timed(&mut self.phases, "read", || job.source.load(&job.text, index, &mut self.reader, &mut self.function))?;
         compiler.override_processor(&mut self.function.attributes);
@@ -117,6 +126,7 @@ impl Worker {
         }
         let line = self.find_line(compiler, module).map_err(|error| error.at(self.function.location))?;
         let (Line { target, pipeline, .. }, function) = (&mut self.lines[line], &mut self.function);
+        warnings.extend(target.warnings.iter().map(|warning| warning.clone().at(function.location)));
         if !Arc::ptr_eq(function.isa(), &target.isa) {
             if function.properties.contains(Properties::SELECTED) && function.isa().name() != target.isa.name() {
                 let message = format!("the function is for `{}`, not for `{}`", function.isa().name(), module.triple);

@@ -69,6 +69,8 @@ pub struct Pipeliner {
     hooks: Arc<dyn PipelinerHooks>,
     model: Arc<Model>,
     options: PipelinerOptions,
+    /// What reports say if no loop is tried.
+    why_off: &'static str,
     scheduler: BlockScheduler,
     /// Computed for the first loop of a function that needs it. Pipelining other loops does not change it.
     escaping: Option<FixedBitSet>,
@@ -80,15 +82,25 @@ impl Pipeliner {
     /// The pass for that target and processor.
     pub fn new(hooks: Arc<dyn PipelinerHooks>, model: Arc<Model>, options: PipelinerOptions) -> Self {
         let scheduler = BlockScheduler::new(hooks.clone(), model.clone());
-        Self { hooks, model, options, scheduler, escaping: None, dead: Vec::new() }
+        Self { hooks, model, options, scheduler, why_off: "pipelining is off", escaping: None, dead: Vec::new() }
+    }
+
+    /// The pass for a processor that has no model. Only [`Mode::Always`] pipelines, and with the generic model.
+    pub fn without_model(hooks: Arc<dyn PipelinerHooks>, options: PipelinerOptions) -> Self {
+        let mut pass = Self::new(hooks, Model::bundled("generic").expect("the generic model is bundled"), options);
+        if options.mode == Mode::Auto {
+            pass.options.mode = Mode::Never;
+            pass.why_off = "the processor has no scheduling model";
+        }
+        pass
     }
 
     fn check_wishes(&self, function: &Function, block: Block, context: &Context<'_>) -> Result<(), Error> {
         let flags = function.attributes.flags;
         Err(Error::input(match () {
-            () if self.options.mode == Mode::Never || !context.allows(PIPELINE) => "pipelining is off",
+            () if !context.is_optimising() => "its function is not optimised",
+            () if self.options.mode == Mode::Never || !context.allows(PIPELINE) => self.why_off,
             () if function.block(block).loop_hints.no_pipelining => "it is marked not to be pipelined",
-            () if flags.contains(FunctionFlags::NO_OPTIMISATION) => "its function is not optimised",
             () if flags.intersects(FunctionFlags::OPTIMISE_SIZE | FunctionFlags::COLD) => {
                 "its function is marked for size"
             }
@@ -225,12 +237,27 @@ impl Pass for Pipeliner {
         "pipeline-loops"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SSA | Properties::SELECTED
     }
 
     fn transforms(&self) -> &'static [Transform] {
         &[PIPELINE, CHECK_OVERLAP]
+    }
+
+    /// A report still lists each loop, as left alone.
+    fn skip(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        if !self.options.report {
+            return Ok(());
+        }
+        let mode = std::mem::replace(&mut self.options.mode, Mode::Never);
+        let outcome = self.run(function, context);
+        self.options.mode = mode;
+        outcome
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {

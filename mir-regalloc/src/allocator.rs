@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mir_core::{Context, Error, Function, FunctionFlags, Pass, Properties, Transform};
+use mir_core::{Context, Error, Function, Pass, Properties, Transform};
 use mir_liveness::Liveness;
 
 use crate::assign::{Assigner, Job};
@@ -17,8 +17,8 @@ use crate::{SpillHooks, StackMap, transforms};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AllocatorOptions {
-    /// Do less: keep values in registers only within blocks. A function marked
-    /// [`NO_OPTIMISATION`](FunctionFlags::NO_OPTIMISATION) is always allocated so.
+    /// Do less: keep values in registers only within blocks. A function that is
+    /// [not optimised](Context::is_optimising) is always allocated so.
     pub quick: bool,
     /// For stress tests: use only so many registers of each class, and others only where one instruction needs them.
     pub register_limit: Option<usize>,
@@ -75,7 +75,7 @@ impl Pass for Allocator {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        let is_quick = self.options.quick || function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION);
+        let is_quick = self.options.quick || !context.is_optimising();
         self.plan.choices.compute(function, self.options.register_limit.unwrap_or(usize::MAX));
         if is_quick && context.allows(transforms::BY_BLOCKS) && self.quick.run(function, &self.plan.choices) {
             context.record(transforms::BY_BLOCKS, function, function.location);

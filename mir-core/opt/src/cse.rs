@@ -121,6 +121,10 @@ impl Pass for CommonSubexpressions {
         "cse"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SSA | Properties::SELECTED
     }

@@ -75,6 +75,10 @@ impl Pass for DeadCode {
         "dead-code"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SSA
     }

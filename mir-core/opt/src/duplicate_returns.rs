@@ -45,6 +45,10 @@ impl Pass for DuplicateReturns {
         "duplicate-returns"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SSA
     }

@@ -66,6 +66,10 @@ impl Pass for DuplicateTails {
         "duplicate-tails"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::ALLOCATED | Properties::FRAMED
     }

@@ -56,6 +56,10 @@ impl Pass for ForwardBlocks {
         "forward-blocks"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::NO_PHIS | Properties::ALLOCATED
     }

@@ -124,6 +124,10 @@ impl Pass for Frequencies {
         "frequencies"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn precedes(&self) -> Properties {
         Properties::SELECTED
     }

@@ -211,6 +211,10 @@ impl Pass for Hoist {
         "hoist"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SSA | Properties::SELECTED
     }

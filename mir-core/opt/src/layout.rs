@@ -206,6 +206,10 @@ impl Pass for Layout {
         "layout"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SELECTED
     }

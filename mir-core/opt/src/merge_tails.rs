@@ -133,6 +133,10 @@ impl Pass for MergeTails {
         "merge-tails"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::ALLOCATED | Properties::FRAMED
     }

@@ -30,6 +30,10 @@ impl Pass for ReuseCompared {
         "reuse-compared"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SSA
     }

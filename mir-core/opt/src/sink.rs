@@ -66,6 +66,10 @@ impl Pass for Sink {
         "sink"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SSA
     }

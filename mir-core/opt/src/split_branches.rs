@@ -102,6 +102,10 @@ impl Pass for SplitBranches {
         "split-branches"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SSA
     }

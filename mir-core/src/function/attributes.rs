@@ -81,4 +81,6 @@ pub struct Attributes {
     pub source_name: Option<String>,
     /// The bytes that lie just before its entry.
     pub prefix: Vec<u8>,
+    /// A frame of more bytes than this gets a warning.
+    pub warn_stack_size: Option<u32>,
 }

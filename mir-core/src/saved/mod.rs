@@ -83,6 +83,7 @@ records! {
         name: String, properties: Words<Properties>;
         isa: Option<String>, signature: Signature, flags: Words<FunctionFlags>, cpu: String, features: String,
         stack_protector: Word<StackProtector>, personality: Option<String>, source_name: Option<String>,
+        warn_stack_size: Option<u32>,
         prefix: Hex, line: Option<Line>, slots: Vec<Slot>, reserved: Vec<String>, outgoing_bytes: u32,
         dynamic_stack: bool, vreg_count: u32, block_count: u32, vregs: Vec<VReg>, constants: Vec<Hex>,
         jump_tables: Vec<Vec<u32>>, inline_asms: Vec<InlineAsm>, alias_types: Vec<Option<u32>>,

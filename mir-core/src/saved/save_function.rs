@@ -63,6 +63,7 @@ pub(crate) fn save_function(function: &Function, module: &Module) -> saved::Func
         personality: attributes.personality.map(name),
         source_name: attributes.source_name.clone(),
         prefix: Hex(attributes.prefix.clone()),
+        warn_stack_size: attributes.warn_stack_size,
         line: saver.line(function.location.line),
         slots: slots
             .map(|slot| saved::Slot { kind: Word(slot.kind), size: slot.size, align: slot.align, offset: slot.offset })

@@ -79,6 +79,7 @@ impl Parser<'_> {
             "personality" => function.personality = Some(self.name('@')?),
             "source-name" => function.source_name = Some(self.string()?),
             "prefix" => function.prefix = saved::Hex(self.bytes()?),
+            "warn-stack-size" => function.warn_stack_size = Some(self.number()?),
             "line" => function.line = Some(self.line()?),
             "reserved" => function.reserved = self.list(|parser| parser.name('$'))?,
             "frame" => _ = self.list(|parser| parser.frame_option(function))?,

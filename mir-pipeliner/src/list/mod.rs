@@ -272,6 +272,10 @@ impl Pass for BlockScheduler {
         "schedule-blocks"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SSA | Properties::SELECTED
     }
@@ -281,9 +285,7 @@ impl Pass for BlockScheduler {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        if function.attributes.flags.intersects(FunctionFlags::NO_OPTIMISATION | FunctionFlags::STRICT_FLOAT)
-            || !context.allows(REORDER)
-        {
+        if function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT) || !context.allows(REORDER) {
             return Ok(());
         }
         for place in 0..function.layout().len() {

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use mir_core::{
-    Commute, Context, Error, Function, FunctionFlags, Inst, Opcode, Operand, Pass, Properties, Reg, RegFlags,
-    Transform, UnitSet, VReg,
+    Commute, Context, Error, Function, Inst, Opcode, Operand, Pass, Properties, Reg, RegFlags, Transform, UnitSet, VReg,
 };
 use mir_liveness::Liveness;
 
@@ -140,6 +139,10 @@ impl Pass for Coalescer {
         "coalesce"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SELECTED | Properties::NO_PHIS | Properties::TIES_RESOLVED
     }
@@ -166,9 +169,6 @@ impl Pass for Coalescer {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        if function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION) {
-            return Ok(());
-        }
         self.state.ranges.live = context.take::<Liveness>(function);
         let isa = function.isa().clone();
         let mut work =

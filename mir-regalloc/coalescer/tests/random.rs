@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use mir_core::{Function, Module, Session, text};
-use mir_two_address::{PhiElimination, TwoAddress};
 
 use crate::execute::{Trace, execute, refines};
 use crate::generate::generate;
@@ -38,18 +37,17 @@ fn fault(old: &Trace, new: &Trace) -> Option<String> {
 #[test]
 fn generated_functions_keep_their_meaning() {
     let (module, mut session) = (module(), Session::default());
-    let mut pipelines = [
-        pipeline(passes(Arc::new(Hooks)), "two-address"),
-        pipeline(passes(Arc::new(Hooks)), "coalesce"),
-        pipeline(vec![Box::new(PhiElimination::quick()), Box::new(TwoAddress::quick())], "two-address"),
-    ];
+    let mut pipelines =
+        [pipeline(passes(Arc::new(Hooks)), "two-address"), pipeline(passes(Arc::new(Hooks)), "coalesce")];
     let mut faults = Vec::new();
     for seed in seeds(600) {
         let function = generate(seed);
         let print = |function: &Function| text::print_function(function, &module);
         let old = execute(&function, seed);
-        for pipeline in &mut pipelines {
-            let report = match run(pipeline, &function, &module, &mut session) {
+        let mut unoptimised = function.clone();
+        unoptimised.attributes.flags.insert(mir_core::FunctionFlags::NO_OPTIMISATION);
+        for (pipeline, input) in [(0, &function), (1, &function), (0, &unoptimised)] {
+            let report = match run(&mut pipelines[pipeline], input, &module, &mut session) {
                 Ok(result) => fault(&old, &execute(&result, seed)).map(|fault| (fault, print(&result))),
                 Err(error) => Some((error.to_string(), String::new())),
             };

@@ -15,9 +15,3 @@ mod work;
 pub use hooks::TwoAddressHooks;
 pub use pass::TwoAddress;
 pub use phis::PhiElimination;
-
-use mir_core::{Function, FunctionFlags};
-
-fn is_optimised(function: &Function) -> bool {
-    !function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION)
-}

@@ -29,7 +29,6 @@ impl TwoAddressHooks for NoHooks {}
 /// The pass that resolves ties and lowers `REG_SEQUENCE` and `INSERT_SUBREG`. It keeps [`Liveness`] current.
 pub struct TwoAddress {
     hooks: Arc<dyn TwoAddressHooks>,
-    is_quick: bool,
     /// The instructions with something to lower, last first.
     pending: Vec<Inst>,
     stale: Stale,
@@ -48,11 +47,10 @@ impl Default for TwoAddress {
 }
 
 impl TwoAddress {
-    /// The pass for optimised code.
+    /// The pass for that target. A function that is not optimised gets a copy for each tie, and no live intervals.
     pub fn new(hooks: Arc<dyn TwoAddressHooks>) -> Self {
         Self {
             hooks,
-            is_quick: false,
             pending: Vec::new(),
             stale: Stale::default(),
             hints: Hints::default(),
@@ -61,11 +59,6 @@ impl TwoAddress {
             tuples: Tuples::default(),
             statepoints: Statepoints::default(),
         }
-    }
-
-    /// The pass for unoptimised code: a copy for each tie, and no live intervals.
-    pub fn quick() -> Self {
-        Self { is_quick: true, ..Self::default() }
     }
 
     fn lower_all(&mut self, work: &mut Work<'_>, context: &mut Context<'_>) -> Result<(), Error> {
@@ -196,7 +189,7 @@ impl Pass for TwoAddress {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        let mut live = (!self.is_quick && crate::is_optimised(function)).then(|| context.take::<Liveness>(function));
+        let mut live = context.is_optimising().then(|| context.take::<Liveness>(function));
         let mut stale = std::mem::take(&mut self.stale);
         stale.clear();
         self.lower_all(&mut Work { function, live: live.as_mut(), stale: &mut stale }, context)?;

@@ -17,7 +17,6 @@ const SPLIT: Transform = Transform::new("phi-elimination.split-edge", "critical 
 /// The pass that replaces phis by copies. A block that it puts on an edge may end up holding only a jump.
 #[derive(Default)]
 pub struct PhiElimination {
-    is_quick: bool,
     phis: Vec<Inst>,
     /// The phis that become copies.
     indirect: Vec<Inst>,
@@ -36,14 +35,9 @@ struct Edge {
 }
 
 impl PhiElimination {
-    /// The pass for optimised code.
+    /// The pass. In a function that is not optimised it splits no edge.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// The pass for unoptimised code, which splits no edge.
-    pub fn quick() -> Self {
-        Self { is_quick: true, ..Self::default() }
     }
 
     /// Makes a block for each critical edge that gets a copy which might stay: one of a value that lives on. A loop's
@@ -211,7 +205,7 @@ impl Pass for PhiElimination {
         if context.allows(JOIN) && !function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
             self.webs.join(function);
         }
-        if !self.is_quick && crate::is_optimised(function) && context.allows(SPLIT) {
+        if context.is_optimising() && context.allows(SPLIT) {
             self.split_edges(function, context);
         }
         self.indirect.clear();

@@ -7,4 +7,4 @@ mod target;
 pub use mir_emit as emit;
 pub use mir_lower::*;
 pub use mir_opt::Addressing;
-pub use target::{Architecture, Target};
+pub use target::{Architecture, Stage, Target};

@@ -10,6 +10,25 @@ use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 use crate::emit::Encoder;
 use crate::legalise::Legality;
 
+/// A point of the pipeline at which a target runs passes of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// On selected code in SSA form: after `hoist`, and before `pipeline-loops`.
+    Selected,
+    /// On physical registers and frame slots: after `expand-late`, and before `frame`.
+    Allocated,
+    /// With prologue and epilogues in place: after `frame`, and before blocks are merged and laid out.
+    Framed,
+}
+
+/// A pass that a target contributes.
+#[derive(Clone)]
+struct OwnPass {
+    stage: Stage,
+    make: Arc<dyn Fn() -> Box<dyn Pass> + Send + Sync>,
+}
+
 /// One architecture, set up for one processor and its features.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -34,8 +53,12 @@ pub struct Target {
     pub pipelining: Option<Arc<dyn mir_pipeliner::PipelinerHooks>>,
     /// The processor's model. Without one, nothing is scheduled unless the user asks for it.
     pub model: Option<Arc<mir_pipeliner::Model>>,
+    /// What the user should know of the processor and features that it was set up for. The driver reports each once
+    /// for a module, at the first function that is compiled for them.
+    pub warnings: Vec<Error>,
     selection: Arc<dyn Selection>,
     finishing: Arc<dyn Finishing>,
+    own_passes: Vec<OwnPass>,
 }
 
 impl Target {
@@ -57,10 +80,25 @@ impl Target {
             model: None,
             selection: hooks.clone(),
             finishing: hooks,
+            warnings: Vec::new(),
+            own_passes: Vec::new(),
         }
     }
 
+    /// Adds a pass at `stage`, after those added there before. `make` is called once for each worker thread.
+    ///
+    /// Flags name passes, so every processor of an architecture should get the same ones.
+    pub fn add_pass<P: Pass + 'static>(&mut self, stage: Stage, make: impl Fn() -> P + Send + Sync + 'static) {
+        self.own_passes.push(OwnPass { stage, make: Arc::new(move || Box::new(make())) });
+    }
+
+    /// New instances of the target's own passes at `stage`, in order.
+    pub fn passes(&self, stage: Stage) -> Vec<Box<dyn Pass>> {
+        self.own_passes.iter().filter(|pass| pass.stage == stage).map(|pass| (pass.make)()).collect()
+    }
+
     /// The pass `select`, which lowers calls and replaces generic instructions. The function has [`Self::isa`].
+    /// Unless it `is_optimising`, it treats every function as one that is not optimised.
     pub fn select(&self, is_optimising: bool) -> Box<dyn Pass> {
         Box::new(Select::new(self.selection.clone(), is_optimising))
     }
@@ -76,8 +114,8 @@ impl Target {
     }
 
     /// The pass `frame`, which follows `expand-late`.
-    pub fn frame(&self, is_optimising: bool) -> Box<dyn Pass> {
-        Box::new(LayOutFrame::new(self.selection.clone(), self.finishing.clone(), is_optimising))
+    pub fn frame(&self) -> Box<dyn Pass> {
+        Box::new(LayOutFrame::new(self.selection.clone(), self.finishing.clone()))
     }
 }
 

@@ -183,6 +183,10 @@ impl Pass for ReduceStrength {
         "reduce-strength"
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn requires(&self) -> Properties {
         Properties::SSA
     }

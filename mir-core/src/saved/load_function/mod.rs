@@ -46,6 +46,7 @@ pub(super) fn load_function(
         personality: saved.personality.as_ref().map(|name| symbol(module, name)),
         source_name: saved.source_name.clone(),
         prefix: saved.prefix.0.clone(),
+        warn_stack_size: saved.warn_stack_size,
     };
     if let Some(name) = &saved.isa {
         function.set_isa(resolver(module, name, &function.attributes)?);

@@ -76,7 +76,7 @@ impl Body<'_> {
         Ok(())
     }
 
-    fn line(&mut self, location: Node) -> Result<Option<Line>> {
+    pub(super) fn line(&mut self, location: Node) -> Result<Option<Line>> {
         if let Some(&line) = self.metadata.line_for_location.get(&location) {
             return Ok(line);
         }

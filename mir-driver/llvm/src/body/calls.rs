@@ -49,7 +49,9 @@ impl<'a> Body<'a> {
         let mut call =
             Call { result, arguments, facts: CallFacts::default(), fast_math, fixed_count: None, bundles: None };
         let stated = (self.parser.peek() == b'(').then(|| self.stated_parameters(&mut call)).transpose()?;
+        let callee_start = self.parser.at;
         let callee = self.callee()?;
+        let callee_end = self.parser.at;
         self.call_arguments(&mut call, flags.contains(InstFlags::MUST_TAIL))?;
         if stated.is_some_and(|types| !call.takes(types.into_iter(), call.fixed_count.is_some())) {
             return refuse(self.start, "the arguments do not fit the type of the call");
@@ -65,6 +67,10 @@ impl<'a> Body<'a> {
         if let Some(span) = call.facts.forbidden_by {
             let why = excerpt(span.of(self.parser.text));
             return refuse(self.start, format_args!("an attribute forbids this call: {why}"));
+        }
+        if let Some(note) = call.facts.warning {
+            let name = String::from_utf8_lossy(&self.parser.text[callee_start..callee_end]);
+            self.warn_of_call(name.trim().trim_matches(['@', '"']), note);
         }
         if call.facts.is_untracked && matches!(callee, Callee::Function(_, None)) {
             return refuse(self.start, "an indirect call with `nocf_check` is not supported");

@@ -8,6 +8,7 @@ mod calls;
 mod constants;
 mod constrained;
 mod control;
+mod diagnostics;
 mod exceptions;
 mod finish;
 mod inline_asm;
@@ -45,6 +46,7 @@ pub struct BodyReader {
     origins: provenance::Origins,
     metadata: attachments::Metadata,
     session: Session,
+    warnings: Vec<Error>,
 }
 
 impl std::fmt::Debug for BodyReader {
@@ -65,6 +67,7 @@ struct Body<'a> {
     flow: &'a mut control::Flow,
     origins: &'a mut provenance::Origins,
     metadata: &'a mut attachments::Metadata,
+    warnings: &'a mut Vec<Error>,
     block: Block,
     /// Where new instructions go: the end of `block`, but for the constant expressions of a phi.
     position: Position,
@@ -100,6 +103,7 @@ impl BodyReader {
         self.flow.reset();
         self.origins.reset();
         self.metadata.reset();
+        self.warnings.clear();
         let types = Types { layout: &outline.layout, shared: &outline.types, own: &mut self.types };
         let mut body = Body {
             parser: Parser::new(Cursor::new(text, global.body.start() + 1), &outline.index, types),
@@ -111,6 +115,7 @@ impl BodyReader {
             flow: &mut self.flow,
             origins: &mut self.origins,
             metadata: &mut self.metadata,
+            warnings: &mut self.warnings,
             block: ENTRY,
             position: Position::End(ENTRY),
             start: global.start,
@@ -118,9 +123,14 @@ impl BodyReader {
             is_in_phi: false,
             frame_bytes: 0,
         };
-        body.describe_function()?;
-        body.blocks()?;
-        body.finish(&mut self.session)
+        let outcome = body.describe_function().and_then(|()| body.blocks());
+        let outcome = outcome.and_then(|()| body.finish(&mut self.session));
+        outcome.map_err(|error| body.with_source_position(error))
+    }
+
+    /// Removes and returns the warnings about the body that was read last.
+    pub fn take_warnings(&mut self) -> Vec<Error> {
+        std::mem::take(&mut self.warnings)
     }
 }
 
@@ -134,6 +144,7 @@ impl Body<'_> {
         attributes.cpu = source.cpu.clone().unwrap_or_default();
         attributes.features = source.features.clone().unwrap_or_default();
         attributes.personality = header.personality;
+        attributes.warn_stack_size = source.warn_stack_size;
         attributes.prefix.extend(header.attached.prefix.iter().flatten().flatten());
         attributes.stack_protector = match source.protection {
             Protection::None => StackProtector::None,

@@ -51,6 +51,7 @@ pub(crate) struct TopLevel {
     pub(crate) function_flags: FunctionFlags,
     /// Whether the processor may check return addresses against a second stack.
     pub(crate) has_shadow_stack: bool,
+    pub(crate) warnings: Vec<Error>,
 }
 
 /// The second pass of the scan.
@@ -94,6 +95,11 @@ impl Outline {
     /// The module, to change its target or its options. Its symbols must stay.
     pub fn module_mut(&mut self) -> &mut Module {
         &mut self.top.module
+    }
+
+    /// The warnings about what stands outside the bodies.
+    pub fn warnings(&self) -> &[Error] {
+        &self.top.warnings
     }
 
     /// The module alone.

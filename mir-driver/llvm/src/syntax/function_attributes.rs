@@ -32,6 +32,8 @@ pub(crate) struct CallFacts {
     pub(crate) is_untracked: bool,
     /// The attribute that forbids calling it.
     pub(crate) forbidden_by: Option<Span>,
+    /// The text of its `"dontcall-warn"`.
+    pub(crate) warning: Option<Span>,
 }
 
 impl CallFacts {
@@ -43,6 +45,7 @@ impl CallFacts {
         self.is_untracked |= other.is_untracked;
         self.touches_no_memory |= other.touches_no_memory;
         self.forbidden_by = self.forbidden_by.or(other.forbidden_by);
+        self.warning = self.warning.or(other.warning);
     }
 }
 
@@ -55,6 +58,7 @@ pub(crate) struct FunctionAttributes {
     pub(crate) protection: Protection,
     /// The least size of an array of bytes that `Protection::Texts` covers.
     pub(crate) protected_size: Option<u64>,
+    pub(crate) warn_stack_size: Option<u32>,
     pub(crate) never_unwinds: bool,
     pub(crate) wants_unwind_table: bool,
     pub(crate) is_bound_eagerly: bool,
@@ -92,6 +96,7 @@ impl FunctionAttributes {
         self.features = other.features.clone().or(self.features.take());
         self.protection = self.protection.max(other.protection);
         self.protected_size = other.protected_size.or(self.protected_size);
+        self.warn_stack_size = other.warn_stack_size.or(self.warn_stack_size);
         self.never_unwinds |= other.never_unwinds;
         self.wants_unwind_table |= other.wants_unwind_table;
         self.is_bound_eagerly |= other.is_bound_eagerly;
@@ -217,6 +222,9 @@ impl Parser<'_> {
             (b"bss-section" | b"data-section" | b"rodata-section" | b"relro-section" | b"implicit-section-name", _) => {
                 into.sections.push((key_span, value_span))
             }
+            (b"dontcall-error", _) => into.call.forbidden_by = Some(value_span),
+            (b"dontcall-warn", _) => into.call.warning = Some(value_span),
+            (b"warn-stack-size", _) => into.warn_stack_size = number().and_then(|size| size.try_into().ok()),
             (_, b"false" | b"none" | b"skip" | b"xray-never") => {}
             (b"frame-pointer", b"non-leaf" | b"non-leaf-no-reserve") => into.flags |= Flags::FRAME_POINTER_UNLESS_LEAF,
             (b"frame-pointer", _) => into.flags |= Flags::FRAME_POINTER,
@@ -227,7 +235,6 @@ impl Parser<'_> {
             (b"branch-target-enforcement", _) => into.flags |= Flags::MARK_BRANCH_TARGETS,
             (b"stack-protector-buffer-size", _) => into.protected_size = number(),
             (b"disable-tail-calls", _) => into.forbids_tail_calls = true,
-            (b"dontcall-error", _) => into.call.forbidden_by = Some(value_span),
             (b"patchable-function-entry" | b"patchable-function-prefix", b"0") => {}
             (b"sign-return-address", b"non-leaf") => into.flags |= Flags::SIGN_RETURN_ADDRESS,
             (b"sign-return-address", _) => into.flags |= Flags::SIGN_EVERY_RETURN_ADDRESS,

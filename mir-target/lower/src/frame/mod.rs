@@ -30,11 +30,21 @@ fn too_large(function: &Function) -> Error {
         .at(function.location)
 }
 
+/// Warns in llc's words if the function sets a limit to its frame and exceeds it.
+fn warn_of_size(function: &Function, plan: &FramePlan, context: &mut Context<'_>) {
+    let Some(limit) = function.attributes.warn_stack_size else { return };
+    let size = plan.bytes;
+    if size > limit.into() {
+        let name = context.module()[function.symbol].name();
+        let message = format!("stack frame size ({size}) exceeds limit ({limit}) in function '{name}'");
+        context.warn(Error::input(message).at(function.location));
+    }
+}
+
 /// The pass `frame`.
 pub struct LayOutFrame {
     selection: Arc<dyn Selection>,
     hooks: Arc<dyn Finishing>,
-    is_optimising: bool,
     plan: FramePlan,
     use_count: IdMap<Slot, u32>,
     slots: Vec<Slot>,
@@ -46,10 +56,10 @@ pub struct LayOutFrame {
 }
 
 impl LayOutFrame {
-    /// The pass for that target. Unless it `is_optimising`, the prologue stays in the entry block.
-    pub fn new(selection: Arc<dyn Selection>, hooks: Arc<dyn Finishing>, is_optimising: bool) -> Self {
+    /// The pass for that target. In a function that is not optimised, the prologue stays in the entry block.
+    pub fn new(selection: Arc<dyn Selection>, hooks: Arc<dyn Finishing>) -> Self {
         let (plan, use_count, slots, accesses, framed, exits) = Default::default();
-        Self { selection, hooks, is_optimising, plan, use_count, slots, accesses, framed, exits }
+        Self { selection, hooks, plan, use_count, slots, accesses, framed, exits }
     }
 
     fn survey(&mut self, function: &Function) {
@@ -221,12 +231,13 @@ impl Pass for LayOutFrame {
         self.survey(function);
         self.hooks.plan_frame(function, &mut self.plan);
         self.place_slots(function)?;
+        warn_of_size(function, &self.plan, context);
         for &inst in &self.accesses {
             self.resolve(function, inst)?;
         }
         let probes = self.plan.probe_interval.is_some_and(|interval| self.plan.bytes > interval);
         let always_signs = function.attributes.flags.contains(FunctionFlags::SIGN_EVERY_RETURN_ADDRESS);
-        let start = if self.is_optimising && !self.plan.has_frame_pointer && !probes && !always_signs {
+        let start = if context.is_optimising() && !self.plan.has_frame_pointer && !probes && !always_signs {
             shrink_wrap::narrow_frame(function, context, &self.framed, &mut self.exits)
         } else {
             function.entry()

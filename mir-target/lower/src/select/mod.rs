@@ -92,7 +92,8 @@ pub struct Select {
 }
 
 impl Select {
-    /// The pass for that target. Unless it `is_optimising`, it folds only what is quick to find.
+    /// The pass for that target. Unless it `is_optimising`, and the function is optimised, it folds only what is quick
+    /// to find.
     pub fn new(hooks: Arc<dyn Selection>, is_optimising: bool) -> Self {
         let (calls, tables, tidy, candidates, depth_first, phis) = Default::default();
         Self { hooks, is_optimising, calls, tables, tidy, candidates, depth_first, phis }
@@ -117,9 +118,10 @@ impl Pass for Select {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        let is_optimising = self.is_optimising && context.is_optimising();
         function.remove_unreachable(&context.analysis::<BlockOrder>(function));
-        calls::lower(function, context.module(), &*self.hooks, self.is_optimising, &mut self.calls)?;
-        if self.is_optimising {
+        calls::lower(function, context.module(), &*self.hooks, is_optimising, &mut self.calls)?;
+        if is_optimising {
             self.candidates.find(function);
             if !function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT) {
                 self.depth_first.run(function, &self.candidates.vectorised);
@@ -130,11 +132,10 @@ impl Pass for Select {
                 stores::merge(function, &self.candidates.storing, self.hooks.abi().word);
             }
         }
-        prepare::copy_phi_constants(function, self.is_optimising, &mut self.phis);
+        prepare::copy_phi_constants(function, is_optimising, &mut self.phis);
         let order = context.analysis::<BlockOrder>(function);
         self.tables.survey(function, order.blocks(), &self.phis);
-        let mut selector =
-            Selector::new(function, context.module(), &*self.hooks, self.is_optimising, &mut self.tables);
+        let mut selector = Selector::new(function, context.module(), &*self.hooks, is_optimising, &mut self.tables);
         // In postorder a value's users come before it, phis apart.
         for &block in order.blocks().iter().rev() {
             let mut next = selector.last_inst(block);
@@ -143,7 +144,7 @@ impl Pass for Select {
                 selector.visit(inst)?;
             }
         }
-        self.tidy.run(function, order.blocks(), &self.phis, &*self.hooks, self.is_optimising);
+        self.tidy.run(function, order.blocks(), &self.phis, &*self.hooks, is_optimising);
         debug_assert!(function.all_insts().all(|inst| !function.info(inst).flags.contains(OpcodeFlags::GENERIC)));
         Ok(())
     }
