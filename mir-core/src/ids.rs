@@ -13,6 +13,18 @@ pub trait Id: Copy {
     fn index(self) -> usize;
 }
 
+impl Id for u32 {
+    #[inline]
+    fn new(index: usize) -> Self {
+        index as u32
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self as usize
+    }
+}
+
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident = $prefix:literal;)*) => {$(
         $(#[$doc])*

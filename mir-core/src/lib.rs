@@ -5,6 +5,7 @@ mod builder;
 mod commute;
 mod condition;
 mod context;
+mod disjoint_sets;
 mod error;
 mod frame;
 mod function;
@@ -20,6 +21,7 @@ mod opcode;
 mod operand;
 mod pass;
 mod pipeline;
+mod prologue;
 mod register;
 mod register_file;
 mod saved;
@@ -35,10 +37,11 @@ pub use builder::{Builder, ValueOrNumber, Variable};
 pub use commute::Commute;
 pub use condition::{AtomicOp, Condition};
 pub use context::{Context, Session, Transform};
+pub use disjoint_sets::DisjointSets;
 pub use error::{Error, ErrorKind};
 pub use frame::{Frame, SlotInfo, SlotKind};
 pub use function::{
-    Annotation, Attributes, BlockFlags, BlockInfo, Constant, DebugSource, DebugValue, Function, FunctionFlags,
+    Annotation, Attributes, BlockFlags, BlockInfo, Constant, Cursor, DebugSource, DebugValue, Function, FunctionFlags,
     InstFlags, LandingPad, Location, LoopHints, Position, SourceLine, StackProtector,
 };
 pub use ids::{
@@ -53,6 +56,7 @@ pub use opcode::Opcode;
 pub use operand::{Label, Operand, RegFlags, RegOperand};
 pub use pass::{Pass, Properties};
 pub use pipeline::{Dump, Observer, Pipeline, RunOptions};
+pub use prologue::prologue_block;
 pub use register::{ClobberSet, LaneMask, PReg, Reg, RegClass, SubReg, Unit, UnitSet};
 pub use register_file::{ClassInfo, Clobbers, RegisterFile, RegisterInfo};
 pub use signature::{Convention, Extension, Param, ParamFlags, Signature};

@@ -175,6 +175,18 @@ impl LaneMask {
         self.0 == 0
     }
 
+    /// Only `lane`.
+    #[inline]
+    pub const fn single(lane: u32) -> Self {
+        Self(1 << lane)
+    }
+
+    /// Whether it has `lane`.
+    #[inline]
+    pub const fn contains(self, lane: u32) -> bool {
+        self.0 >> lane & 1 != 0
+    }
+
     /// The numbers of the lanes, ascending.
     pub fn iter(self) -> impl Iterator<Item = u32> {
         set_bits(self.0.into())

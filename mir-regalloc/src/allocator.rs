@@ -82,9 +82,12 @@ impl Pass for Allocator {
             return Ok(());
         }
         if let Err(error) = self.make_plan(function, context, is_quick) {
-            if !loosen(function) {
+            // Planning fails only where one instruction needs more registers than there are. Coalescing may have
+            // caused that, by narrowing a class or by putting a value into a tuple.
+            if !context.allows(transforms::UNCOALESCE) || !loosen(function) {
                 return Err(error);
             }
+            context.record(transforms::UNCOALESCE, function, function.location);
             self.make_plan(function, context, is_quick)?;
         }
         self.rewriter.run(function, context, &self.plan, &self.gatherer.sites, &*self.hooks, is_quick);

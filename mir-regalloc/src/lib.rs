@@ -13,7 +13,6 @@ mod pieces;
 mod plan;
 mod quick;
 mod rewrite;
-mod sets;
 mod split;
 mod stack_map;
 mod transforms;

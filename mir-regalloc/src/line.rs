@@ -5,9 +5,7 @@
 //! Edges that share a block's entry or exit form a bundle. A value has one place in a whole bundle, so no edge ever
 //! needs a move, and none has to be split.
 
-use mir_core::{Block, Function, IdMap, Inst};
-
-use crate::sets::DisjointSets;
+use mir_core::{Block, DisjointSets, Function, IdMap, Inst};
 
 pub(crate) type Point = u32;
 
@@ -127,10 +125,10 @@ impl Line {
         if std::mem::replace(&mut self.has_bundles, true) {
             return;
         }
-        self.borders.reset(self.bundle_count());
+        self.borders.clear();
         for (rank, block) in (0..).zip(&self.blocks) {
             for &successor in function.successors(block.block) {
-                self.borders.join(2 * rank + 1, 2 * self.rank_for_block[successor]);
+                self.borders.union(2 * rank + 1, 2 * self.rank_for_block[successor]);
             }
         }
         for (rank, block) in (0..).zip(&mut self.blocks) {

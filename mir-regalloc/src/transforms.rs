@@ -11,6 +11,7 @@ macro_rules! transforms {
 
 transforms! {
     BY_BLOCKS "by-blocks" "unoptimised functions allocated block by block";
+    UNCOALESCE "uncoalesce" "functions allocated a second time with their joins undone, as registers ran out";
     THIN "thin" "long live ranges spilled beforehand, as there are far more of them than registers";
     EVICT "evict" "live ranges evicted for a heavier one";
     SPLIT_REGION "split-region" "live ranges split around a region";

@@ -38,9 +38,10 @@ fn the_checker_accepts_every_allocation() {
     }
     assert!(faults.is_empty(), "{}", faults[..faults.len().min(20)].join("\n"));
     let pipeline = pipeline(&Machine::generate(0), options(false, None), false, "allocate");
-    // Only a huge function is thinned.
-    for transform in pipeline.transforms().filter(|t| t.name().starts_with("allocate.") && t.name() != "allocate.thin")
-    {
+    // Only a huge function is thinned, and registers seldom run out. Both have tests of their own.
+    let is_common =
+        |name: &str| name.starts_with("allocate.") && !["allocate.thin", "allocate.uncoalesce"].contains(&name);
+    for transform in pipeline.transforms().filter(|transform| is_common(transform.name())) {
         assert!(count(&session, transform.name()) > 0, "{} never fired", transform.name());
     }
 }

@@ -12,6 +12,7 @@ mod physical;
 mod queries;
 mod tables;
 mod values;
+mod walks;
 
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ pub use blocks::{BlockFlags, BlockInfo, LandingPad, LoopHints};
 pub use instructions::{InstFlags, Location, Position};
 pub use tables::{Annotation, DebugSource, DebugValue, SourceLine};
 pub use values::Constant;
+pub use walks::Cursor;
 
 use crate::{Block, Frame, IdMap, Inst, Isa, Memory, Operand, Properties, Signature, Symbol, VReg};
 

@@ -18,6 +18,20 @@ impl Function {
         self.successors(block).iter().map(live_in).fold(UnitSet::EMPTY, |all, units| all | units)
     }
 
+    /// The units of the physical registers that `inst` reads.
+    #[inline]
+    pub fn read_units(&self, inst: Inst) -> UnitSet {
+        let (read, _) = self.read_and_written_units(inst);
+        read
+    }
+
+    /// The units of the physical registers that `inst` writes or clobbers.
+    #[inline]
+    pub fn written_units(&self, inst: Inst) -> UnitSet {
+        let (_, written) = self.read_and_written_units(inst);
+        written
+    }
+
     /// The units that `inst` reads, and those of which it leaves nothing, by a definition or a clobber.
     #[inline]
     pub fn read_and_written_units(&self, inst: Inst) -> (UnitSet, UnitSet) {
@@ -45,7 +59,7 @@ impl Function {
         if units.intersects(self.reserved_units()) {
             return true;
         }
-        for (distance, ahead) in std::iter::successors(Some(inst), |&inst| self.next_inst(inst)).enumerate() {
+        for (distance, ahead) in self.insts_from(inst).enumerate() {
             let (read, written) = self.read_and_written_units(ahead);
             if distance == LOOK_AHEAD || read.intersects(units) {
                 return true;

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Unbounded};
 
-use mir_core::{Function, IdMap, Inst, VReg};
+use mir_core::{DisjointSets, Function, IdMap, Inst, VReg};
 use mir_liveness::{Definition, Liveness, Point, Segment, Value};
 
 /// A range with more segments than this is edited as a tree.
@@ -18,7 +18,8 @@ const FEW: usize = 8;
 #[derive(Default)]
 pub(crate) struct Ranges {
     pub(crate) live: Liveness,
-    merged_into: IdMap<Value, Option<Value>>,
+    /// The value numbers that joins have made equal. A set's leader is the one whose definition is left.
+    equal_values: DisjointSets<Value>,
     tree_for_vreg: IdMap<VReg, Option<u32>>,
     /// Segments by their ends.
     trees: Vec<BTreeMap<Point, Segment>>,
@@ -29,7 +30,7 @@ pub(crate) struct Ranges {
 
 impl Ranges {
     pub(crate) fn reset(&mut self, vreg_count: usize) {
-        self.merged_into.reset(self.live.value_count(), None);
+        self.equal_values.clear();
         self.tree_for_vreg.reset(vreg_count, None);
         self.trees.clear();
     }
@@ -42,17 +43,13 @@ impl Ranges {
     /// The value that `value` has become.
     #[inline]
     pub(crate) fn find(&mut self, value: Value) -> Value {
-        find(&mut self.merged_into, value)
+        self.equal_values.find(value)
     }
 
     /// Makes `lost`, whose definition is gone, the same value as `kept`.
     #[inline]
     pub(crate) fn merge_values(&mut self, lost: Value, kept: Value) {
-        let (lost, kept) = (self.find(lost), self.find(kept));
-        if lost != kept {
-            self.merged_into.grow(self.live.value_count(), None);
-            self.merged_into[lost] = Some(kept);
-        }
+        self.equal_values.merge_into(lost, kept);
     }
 
     #[inline]
@@ -207,24 +204,13 @@ impl Ranges {
     #[inline]
     fn list(&mut self, vreg: VReg, segments: &mut Vec<Segment>) {
         segments.clear();
-        let merged_into = &mut self.merged_into;
-        let add = |segment: &Segment| append(segments, Segment { value: find(merged_into, segment.value), ..*segment });
+        let equal_values = &mut self.equal_values;
+        let add = |segment: &Segment| append(segments, Segment { value: equal_values.find(segment.value), ..*segment });
         match self.tree_for_vreg[vreg] {
             Some(tree) => self.trees[tree as usize].values().for_each(add),
             None => self.live.range(vreg).segments().iter().for_each(add),
         }
     }
-}
-
-#[inline]
-fn find(merged_into: &mut IdMap<Value, Option<Value>>, mut value: Value) -> Value {
-    while let Some(&Some(next)) = merged_into.get(value) {
-        if let Some(&Some(after)) = merged_into.get(next) {
-            merged_into[value] = Some(after);
-        }
-        value = next;
-    }
-    value
 }
 
 /// Adds a segment that starts no sooner than the last. What it overlaps has the same value.

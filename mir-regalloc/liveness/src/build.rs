@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use mir_core::{Function, Id, IdMap, Inst};
+use mir_core::{DisjointSets, Function, Id, IdMap, Inst};
 
 use crate::upward::Upward;
 use crate::{Definition, Point, Segment, SlotIndexes, Value};
@@ -43,7 +43,6 @@ struct BlockState {
 /// A value in the making: a definition, or a merge that may turn out to be another node.
 #[derive(Clone, Copy)]
 struct Node {
-    same_as: u32,
     value: Option<Value>,
     rank: u32,
 }
@@ -57,6 +56,8 @@ pub(crate) struct Builder {
     blocks: Vec<BlockState>,
     pieces: Vec<Piece>,
     nodes: Vec<Node>,
+    /// Each needless merge is in the set of the node that it stands for.
+    equal_nodes: DisjointSets,
     merges: Vec<u32>,
     pub(crate) segments: Vec<Segment>,
 }
@@ -111,7 +112,7 @@ impl Builder {
                 } else {
                     self.upward.note_write(rank);
                     block.leaving = self.nodes.len() as u32;
-                    self.nodes.push(Node { same_as: block.leaving, value, rank });
+                    self.nodes.push(Node { value, rank });
                 }
             }
         }
@@ -130,6 +131,7 @@ impl Builder {
 
     fn place_merges(&mut self) {
         self.merges.clear();
+        self.equal_nodes.clear();
         for rank in self.upward.live_in.iter().cloned().flatten() {
             let common = match *self.upward.predecessors(rank) {
                 [] => None,
@@ -139,24 +141,12 @@ impl Builder {
             };
             let entering = common.unwrap_or_else(|| {
                 let node = self.nodes.len() as u32;
-                self.nodes.push(Node { same_as: node, value: None, rank });
+                self.nodes.push(Node { value: None, rank });
                 self.merges.push(node);
                 node
             });
             let block = &mut self.blocks[rank as usize];
             (block.has_entering, block.entering) = (self.upward.stamp, entering);
-        }
-    }
-
-    #[inline]
-    fn find(&mut self, mut node: u32) -> u32 {
-        loop {
-            let next = self.nodes[node as usize].same_as;
-            if next == node {
-                return node;
-            }
-            self.nodes[node as usize].same_as = self.nodes[next as usize].same_as;
-            node = next;
         }
     }
 
@@ -172,13 +162,13 @@ impl Builder {
                 let rank = self.nodes[merge as usize].rank;
                 for place in 0..self.upward.predecessors(rank).len() {
                     let input = self.leaving(self.upward.predecessors(rank)[place]);
-                    match self.find(input.expect("it is live out of each predecessor")) {
+                    match self.equal_nodes.find(input.expect("it is live out of each predecessor")) {
                         input if input == merge || input == only => {}
                         input if only == merge => only = input,
                         _ => return true,
                     }
                 }
-                self.nodes[merge as usize].same_as = only;
+                self.equal_nodes.merge_into(merge, only);
                 false
             });
             if merges.len() == count {
@@ -221,7 +211,7 @@ impl Builder {
 
     #[inline(always)]
     fn entering_value(&mut self, rank: u32, indexes: &SlotIndexes, values: &mut IdMap<Value, Definition>) -> Value {
-        let node = self.find(self.blocks[rank as usize].entering);
+        let node = self.equal_nodes.find(self.blocks[rank as usize].entering);
         let Node { value, rank, .. } = &mut self.nodes[node as usize];
         *value.get_or_insert_with(|| values.push(Definition { point: indexes.start_of_rank(*rank), inst: None }))
     }

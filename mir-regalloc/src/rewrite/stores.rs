@@ -4,13 +4,12 @@
 //! form connected groups. Each group stores either at its definitions or at its departures, whichever runs less often;
 //! a departure that no such path reaches stores nothing.
 
-use mir_core::{Context, Function, PReg};
+use mir_core::{Context, DisjointSets, Function, PReg};
 
 use super::transfers::{Action, Transfer};
 use crate::line::{Point, WRITE, gap_after, segment_at};
 use crate::pieces::{Role, Stage};
 use crate::plan::Plan;
-use crate::sets::DisjointSets;
 use crate::transforms;
 
 #[derive(Clone, Copy)]
@@ -57,7 +56,7 @@ impl StorePlacer {
     ) {
         let value = departures[0].value;
         self.list_events(plan, departures);
-        self.groups.reset(self.events.len());
+        self.groups.clear();
         let mut definitions = self.events.iter().filter(|event| !event.is_departure);
         let only = definitions.next().filter(|_| definitions.next().is_none());
         let is_rarest = |only: &Event| self.events.iter().all(|event| event.frequency >= only.frequency);
@@ -67,7 +66,7 @@ impl StorePlacer {
         if only.is_some_and(is_rarest) || !self.trace(function, plan, value) {
             for (index, event) in (0..).zip(&mut self.events) {
                 event.matters = event.register.is_some();
-                self.groups.join(0, index);
+                self.groups.union(0, index);
             }
         }
         self.costs.clear();
@@ -125,7 +124,7 @@ impl StorePlacer {
                 {
                     if event.is_departure {
                         event.matters = true;
-                        self.groups.join(source, next as u32);
+                        self.groups.union(source, next as u32);
                         self.events[source as usize].matters = true;
                     }
                     continue;
@@ -140,7 +139,7 @@ impl StorePlacer {
                 for rank in successors.iter().map(|&successor| plan.line.rank_of(successor)) {
                     let (visitor, start) = (&mut self.visitor_for_rank[rank], plan.line.blocks[rank].start);
                     if visitor.0 == value {
-                        self.groups.join(source, visitor.1);
+                        self.groups.union(source, visitor.1);
                     } else if segment_at(segments, start).is_some() {
                         *visitor = (value, source);
                         self.pending.push(start);

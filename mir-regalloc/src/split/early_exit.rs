@@ -2,7 +2,7 @@
 //!
 //! Each value that lives across a call is cut where the calling part of the function begins.
 
-use mir_core::{Block, Context, Dominators, Function, Id, Loops, OpcodeFlags, Operand};
+use mir_core::{Block, Context, Dominators, Function, Id, OpcodeFlags, Operand, prologue_block};
 
 use super::Cutter;
 use crate::line::segment_at;
@@ -24,22 +24,7 @@ fn frame_start(function: &Function, context: &mut Context<'_>, plan: &Plan) -> O
                 || function.operands(inst).iter().any(|operand| matches!(operand, Operand::Slot(_)))
         })
     };
-    let entry = function.entry();
-    let first = function.layout().iter().copied().find(|&block| needs_frame(block)).filter(|&first| first != entry)?;
-    let dominators = context.analysis::<Dominators>(function);
-    if dominators.preorder().len() < function.layout().len() {
-        return None;
-    }
-    let mut start = first;
-    for &block in function.layout() {
-        if !dominators.dominates(start, block) && needs_frame(block) {
-            start = Some(dominators.common_dominator(start, block)).filter(|&start| start != entry)?;
-        }
-    }
-    let loops = context.analysis::<Loops>(function);
-    while loops.innermost(start).is_some() {
-        start = dominators.parent(start)?;
-    }
+    let start = prologue_block(function, context, function.layout(), needs_frame)?;
     (plan.line.block(start).frequency < (1.0 - LEAST_SHARE) * plan.line.blocks[0].frequency).then_some(start)
 }
 

@@ -3,7 +3,7 @@
 //! Each connected part becomes a piece of its own. The moves land in the least frequent blocks that separate the uses
 //! from the interference: outside hot loops, and next to cold calls.
 
-use mir_core::Function;
+use mir_core::{DisjointSets, Function};
 
 use super::Cutter;
 use super::placement::Placement;
@@ -13,7 +13,6 @@ use crate::choices::Choice;
 use crate::line::{Point, STEP, Segment, gap_after, gap_before};
 use crate::pieces::{Mention, PieceId, Stage};
 use crate::plan::Plan;
-use crate::sets::DisjointSets;
 
 /// A piece with more steps than this would use up the budget of all others.
 const LONGEST: u32 = 1 << 15;
@@ -154,14 +153,14 @@ impl RegionSplitter {
     }
 
     fn mark_cuts(&mut self, plan: &Plan, cutter: &mut Cutter, choice: Option<&Choice>) {
-        self.parts.reset(self.spans.node_count());
+        self.parts.clear();
         for span in &self.spans.all {
             let zone = self.zone(span.entry);
             if let Some((entry, exit)) = span.entry.zip(span.exit)
                 && zone == self.zone(span.exit)
                 && Self::taken(plan, choice, zone, span).is_none()
             {
-                self.parts.join(entry, exit);
+                self.parts.union(entry, exit);
             }
         }
         self.child_for_node.clear();

@@ -3,7 +3,7 @@
 //! One backward sweep finds where each value goes. Where it comes from is passed on as the instructions are visited,
 //! so no chain of ties is walked twice.
 
-use mir_core::{Function, IdMap, Inst, Opcode, PReg, Reg, VReg};
+use mir_core::{DisjointSets, Function, IdMap, Inst, Opcode, PReg, Reg, VReg};
 use mir_liveness::Liveness;
 
 use crate::TwoAddressHooks;
@@ -22,8 +22,6 @@ struct Facts {
     to: Option<Hint>,
     /// The next in a ring of registers that are copies of one value.
     twin: Option<VReg>,
-    /// Towards the register that stands for all that copies connect.
-    web: Option<VReg>,
 }
 
 /// How many copies of one value are looked at.
@@ -34,6 +32,8 @@ const FARTHEST_HINT: usize = 256;
 #[derive(Default)]
 pub(crate) struct Hints {
     facts: IdMap<VReg, Facts>,
+    /// The registers that copies connect, which the coalescer is expected to join.
+    webs: DisjointSets<VReg>,
 }
 
 fn is_merged(live: &Liveness, reg: Reg) -> bool {
@@ -45,6 +45,7 @@ impl Hints {
     pub(crate) fn gather(&mut self, work: &Work<'_>, hooks: &dyn TwoAddressHooks, pending: &mut Vec<Inst>) {
         let function = &*work.function;
         self.facts.reset(function.vreg_count(), Facts::default());
+        self.webs.clear();
         for inst in function.layout().iter().rev().flat_map(|&block| function.insts_reversed(block)) {
             match function.opcode(inst) {
                 Opcode::COPY => self.note_copy(work, inst),
@@ -94,22 +95,14 @@ impl Hints {
         let Reg::Virtual(input) = input.reg else { return };
         self.facts[input].to = to.or(def.reg.vreg().and_then(|def| self.facts[def].to)).or(self.facts[input].to);
         let Reg::Virtual(def) = def.reg else { return };
-        let (a, b) = (self.web(def), self.web(input));
+        let (a, b) = (self.webs.find(def), self.webs.find(input));
         if a != b {
-            self.facts[a].web = Some(b);
+            self.webs.merge_into(a, b);
             if from.is_none() && to.is_none() {
                 let next = self.facts[def].twin.replace(def).unwrap_or(def);
                 self.facts[def].twin = self.facts[input].twin.replace(next).or(Some(input));
             }
         }
-    }
-
-    fn web(&mut self, mut vreg: VReg) -> VReg {
-        while let Some(next) = self.facts[vreg].web {
-            self.facts[vreg].web = self.facts[next].web.or(Some(next));
-            vreg = next;
-        }
-        vreg
     }
 
     /// `reg`, and some other copies of its value.
@@ -152,8 +145,7 @@ impl Hints {
 
     fn resolve(&mut self, work: &Work<'_>, hint: Hint, inst: Inst) -> Option<Reg> {
         match hint.reg {
-            Reg::Virtual(vreg) if vreg.index() < self.facts.len() => Some(self.web(vreg).into()),
-            Reg::Virtual(_) => Some(hint.reg),
+            Reg::Virtual(vreg) => Some(self.webs.find(vreg).into()),
             Reg::Physical(reg) => is_undisturbed(work, reg, hint.copy, inst).then_some(hint.reg),
         }
     }

@@ -1,14 +1,12 @@
 //! Gives the relocated pointers of a statepoint the registers of the old ones, where those die there.
 
-use mir_core::{DebugSource, FunctionFlags, IdMap, Inst, Opcode, Operand, Reg, VReg};
+use mir_core::{DebugSource, DisjointSets, FunctionFlags, IdMap, Inst, Opcode, Operand, Reg, VReg};
 
 use crate::work::{Work, open_ties};
 
 #[derive(Clone, Copy, Default)]
 struct Pointer {
     definitions: u32,
-    /// The register that it is renamed to, or one that is renamed in turn.
-    renamed: Option<VReg>,
     /// The statepoint at which it has already been given to a result.
     taken_at: Option<Inst>,
 }
@@ -16,6 +14,8 @@ struct Pointer {
 #[derive(Default)]
 pub(crate) struct Statepoints {
     pointers: IdMap<VReg, Pointer>,
+    /// The registers that are to be one. All are renamed to their leader, the oldest pointer.
+    chains: DisjointSets<VReg>,
     ties: Vec<(VReg, VReg)>,
 }
 
@@ -29,6 +29,7 @@ impl Statepoints {
             return;
         }
         self.pointers.reset(work.function.vreg_count(), Pointer::default());
+        self.chains.clear();
         for result in work.function.all_insts().flat_map(|inst| work.function.results(inst)) {
             self.pointers[result].definitions += 1;
         }
@@ -45,7 +46,7 @@ impl Statepoints {
             }));
             for place in 0..self.ties.len() {
                 let (old, new) = self.ties[place];
-                let root = self.root(old);
+                let root = self.chains.find(old);
                 // With one definition each, two registers overlap only if one is live where the other is defined.
                 if self.pointers[old].definitions == 1
                     && self.pointers[new].definitions == 1
@@ -54,7 +55,7 @@ impl Statepoints {
                     && work.function.constrain(root, work.function.class(new))
                 {
                     self.pointers[old].taken_at = Some(inst);
-                    self.pointers[new].renamed = Some(root);
+                    self.chains.merge_into(new, root);
                     [root, new].into_iter().for_each(|vreg| work.stale.add(vreg));
                     count(work, inst);
                 }
@@ -63,31 +64,22 @@ impl Statepoints {
         self.apply(work);
     }
 
-    fn root(&mut self, mut vreg: VReg) -> VReg {
-        while let Some(next) = self.pointers[vreg].renamed {
-            self.pointers[vreg].renamed = self.pointers[next].renamed.or(Some(next));
-            vreg = next;
-        }
-        vreg
-    }
-
     fn apply(&mut self, work: &mut Work<'_>) {
         for place in 0..work.function.layout().len() {
-            let mut next = work.function.first_inst(work.function.layout()[place]);
-            while let Some(inst) = next {
-                next = work.function.next_inst(inst);
+            let mut cursor = work.function.cursor(work.function.layout()[place]);
+            while let Some(inst) = cursor.next(work.function) {
                 for operand in work.function.operands_mut(inst) {
                     if let Operand::Reg(operand) = operand
                         && let Reg::Virtual(vreg) = &mut operand.reg
                     {
-                        *vreg = self.root(*vreg);
+                        *vreg = self.chains.find(*vreg);
                     }
                 }
             }
         }
         for value in work.function.debug_values_mut() {
             if let DebugSource::BlockEntry { reg: Reg::Virtual(vreg), .. } = &mut value.source {
-                *vreg = self.root(*vreg);
+                *vreg = self.chains.find(*vreg);
             }
         }
         if let Some(live) = &mut work.live {

@@ -2,7 +2,7 @@
 
 use mir_core::{Block, DebugSource, Function, Operand, Reg};
 
-use super::{GROUP, Member, NONE, Occurrence, Role, Tenant, Webs};
+use super::{Member, NONE, Occurrence, Role, Tenant, Webs};
 use crate::phis::phi_input;
 
 /// A value that is live into more blocks is set apart: with one definition, its interval is much quicker to compute.
@@ -142,7 +142,7 @@ impl Webs {
             self.members[member as usize].is_direct = true;
             for pair in inputs {
                 match fellow(self, pair) {
-                    Some(other) => self.unite(GROUP, member, other),
+                    Some(other) => self.groups.union(member, other),
                     None => self.tenants_for_block[phi_input(pair).1][EXIT] = Tenant { web, member },
                 }
             }

@@ -6,7 +6,7 @@
 
 mod join;
 
-use mir_core::{Block, Function, IdMap, Inst, Opcode, Operand, RegFlags, RegOperand, VReg};
+use mir_core::{Block, DisjointSets, Function, IdMap, Inst, Opcode, Operand, RegFlags, RegOperand, VReg};
 
 use crate::phis::phi_input;
 
@@ -18,8 +18,8 @@ struct Member {
     vreg: VReg,
     /// The block that defines it.
     home: Block,
-    /// Towards the member that stands for its web, and for those that will share its register.
-    parents: [u32; 2],
+    /// The member that stands for its web.
+    web: u32,
     /// On the member that stands for a web: the web's first and last occurrence.
     occurrences: (u32, u32),
     /// How many blocks it is known to be live into.
@@ -32,9 +32,6 @@ struct Member {
     /// Whether its phi needs no register of its own.
     is_direct: bool,
 }
-
-const WEB: usize = 0;
-const GROUP: usize = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -66,6 +63,10 @@ struct Tenant {
 pub(crate) struct Webs {
     member_for_vreg: IdMap<VReg, u32>,
     members: Vec<Member>,
+    /// The members that phis connect.
+    webs: DisjointSets,
+    /// The members that will share a register.
+    groups: DisjointSets,
     occurrences: Vec<Occurrence>,
     tenants_for_block: IdMap<Block, [Tenant; 2]>,
     pending: Vec<Block>,
@@ -76,6 +77,8 @@ impl Webs {
     pub(crate) fn collect(&mut self, function: &Function, phis: &[Inst]) {
         self.member_for_vreg.reset(function.vreg_count(), NONE);
         self.members.clear();
+        self.webs.clear();
+        self.groups.clear();
         self.occurrences.clear();
         for &phi in phis {
             let result = function.value(phi, 0);
@@ -85,14 +88,14 @@ impl Webs {
                 let Some(vreg) = input.reg.vreg().filter(|_| input.reads()) else { continue };
                 let other = self.add(function, vreg);
                 if is_plain && function.class(vreg) == class {
-                    self.unite(WEB, own, other);
+                    self.webs.union(own, other);
                     self.members[own as usize].is_alone = false;
                     self.members[other as usize].is_alone = false;
                 }
             }
         }
         for member in 0..self.members.len() {
-            self.members[member].parents[WEB] = self.find(WEB, member as u32);
+            self.members[member].web = self.webs.find(member as u32);
         }
         for &block in function.layout() {
             function.insts(block).for_each(|inst| self.visit(function, block, inst));
@@ -107,7 +110,7 @@ impl Webs {
             self.members.push(Member {
                 vreg,
                 home: definition.map_or(function.entry(), |inst| function.block_of(inst)),
-                parents: [*member; 2],
+                web: *member,
                 occurrences: (NONE, NONE),
                 blocks: 0,
                 is_alone: true,
@@ -118,23 +121,6 @@ impl Webs {
             });
         }
         *member
-    }
-
-    #[inline]
-    fn find(&mut self, relation: usize, mut member: u32) -> u32 {
-        loop {
-            let parent = self.members[member as usize].parents[relation];
-            if parent == member {
-                return member;
-            }
-            self.members[member as usize].parents[relation] = self.members[parent as usize].parents[relation];
-            member = parent;
-        }
-    }
-
-    fn unite(&mut self, relation: usize, a: u32, b: u32) {
-        let (a, b) = (self.find(relation, a), self.find(relation, b));
-        self.members[a.max(b) as usize].parents[relation] = a.min(b);
     }
 
     #[inline]
@@ -198,7 +184,7 @@ impl Webs {
 
     #[inline]
     fn web_of(&self, member: u32) -> u32 {
-        self.members[member as usize].parents[WEB]
+        self.members[member as usize].web
     }
 
     #[inline]
@@ -224,7 +210,7 @@ impl Webs {
     pub(crate) fn may_keep_copy(&mut self, result: VReg, input: VReg) -> bool {
         let (own, other) = (self.member_for_vreg[result], self.member_for_vreg[input]);
         self.members.get(other as usize).is_some_and(|member| member.escapes)
-            && !(self.is_direct(result) && self.find(GROUP, own) == self.find(GROUP, other))
+            && !(self.is_direct(result) && self.groups.find(own) == self.groups.find(other))
     }
 
     /// Whether the predecessors of the phi that defines `result` may write that register themselves.
@@ -236,7 +222,7 @@ impl Webs {
     pub(crate) fn rename(&mut self, function: &mut Function) {
         for place in 0..self.occurrences.len() {
             let Occurrence { inst, operand, member, .. } = self.occurrences[place];
-            let group = self.find(GROUP, member);
+            let group = self.groups.find(member);
             if group != member {
                 function.set_reg(inst, operand as usize, self.members[group as usize].vreg);
             }

@@ -3,7 +3,7 @@
 //! The prologue opens a block outside all loops that dominates every block that needs the frame. The frame then
 //! lasts through all that this block dominates, and ends at the returns there and on the edges that lead elsewhere.
 
-use mir_core::{Block, Context, Dominators, Function, FunctionFlags, Inst, Loops, Opcode, Position, Transform};
+use mir_core::{Block, Context, Dominators, Function, Inst, Opcode, Position, Transform, prologue_block};
 use smallvec::SmallVec;
 
 pub(super) const SHRINK_WRAP: Transform = Transform::new("frame.shrink-wrap", "prologues moved off an early exit");
@@ -19,28 +19,16 @@ pub(super) fn narrow_frame(
     exits: &mut Vec<Inst>,
 ) -> Block {
     let entry = function.entry();
-    let returns_twice = function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
-    if framed.first().is_none_or(|&first| first == entry) || returns_twice || !context.allows(SHRINK_WRAP) {
+    if !context.allows(SHRINK_WRAP) {
         return entry;
     }
-    let (dominators, loops) = (context.analysis::<Dominators>(function), context.analysis::<Loops>(function));
-    if dominators.preorder().len() < function.layout().len() {
-        return entry;
-    }
-    let mut start = framed.iter().fold(framed[0], |common, &block| dominators.common_dominator(common, block));
-    while loops.innermost(start).is_some()
-        || !function.predecessors(start).iter().all(|&from| function.can_split_edge(from, start))
-    {
-        start = dominators.parent(start).unwrap_or(entry);
-    }
+    let Some(start) = prologue_block(function, context, framed, |_| true) else { return entry };
+    let dominators = context.analysis::<Dominators>(function);
     let is_inside = |block: Block| dominators.dominates(start, block);
     let flags = !function.isa().registers().allocatable();
     let has_live_flags =
         |block: Block| function.isa().registers().units_of_all(&function.block(block).live_ins).intersects(flags);
-    if start == entry
-        || has_live_flags(start)
-        || function.block(start).frequency >= function.block(entry).frequency * 0.99
-    {
+    if has_live_flags(start) || function.block(start).frequency >= function.block(entry).frequency * 0.99 {
         return entry;
     }
     let (mut leaving, mut targets) = (Vec::new(), SmallVec::<[Block; MOST_NEW_EPILOGUES]>::new());
