@@ -97,6 +97,7 @@ impl Source {
         };
         module.triple = compiler.triple_of(module).into();
         compiler.targets.architecture(&module.triple).map_err(|error| error.at_offset(triple_offset.unwrap_or(0)))?;
+        compiler.targets.check_names(&module.triple, &compiler.options)?;
         module.is_for_executable |= compiler.options.is_for_executable;
         if let Self::Program(program) = &mut source {
             let target = compiler.target_of(&program.module)?;

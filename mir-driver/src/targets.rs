@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use mir_core::Error;
 use mir_target::{ARCHITECTURES, Architecture, Target};
 
+use crate::Options;
 use crate::queue::lock;
 
 /// The architectures that a compiler serves. The default has those of this crate's features.
@@ -38,12 +39,24 @@ impl Targets {
         }
     }
 
-    pub(crate) fn architecture(&self, triple: &str) -> Result<&Architecture, Error> {
+    /// The architectures, in the order in which they are asked.
+    pub fn architectures(&self) -> &[Architecture] {
+        &self.architectures
+    }
+
+    /// The architecture that serves `triple`.
+    pub fn architecture(&self, triple: &str) -> Result<&Architecture, Error> {
         self.architectures.iter().find(|architecture| (architecture.serves)(triple)).ok_or_else(|| {
             let names: Vec<_> = self.architectures.iter().map(|architecture| architecture.name).collect();
             let names = names.join(", ");
             Error::input(format!("the target `{triple}` is not supported; compile the source for Linux on: {names}"))
         })
+    }
+
+    /// Refuses a processor or feature in `options` that the architecture of `triple` does not know.
+    pub fn check_names(&self, triple: &str, options: &Options) -> Result<(), Error> {
+        let Some(catalogue) = self.architecture(triple)?.catalogue else { return Ok(()) };
+        catalogue.check(options.cpu.as_deref().unwrap_or(""), options.features.as_deref().unwrap_or(""))
     }
 
     /// The target for a triple, a processor and a list of features. The last two may be empty.

@@ -75,10 +75,10 @@ pub(crate) struct Arguments {
     /// The target [default: the module's, or else the host]
     #[arg(long, value_name = "TRIPLE", help_heading = "Target")]
     pub(crate) mtriple: Option<String>,
-    /// The processor; an unknown one gets the baseline of its architecture [default: each function's]
+    /// The processor; `native` is this machine's, and `help` lists them [default: each function's]
     #[arg(long, value_name = "CPU", help_heading = "Target")]
     mcpu: Option<String>,
-    /// Features to add or take away, as in +sse4.2,-avx
+    /// Features to add or take away, as in +sse4.2,-avx; `help` lists them
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true, help_heading = "Target")]
     mattr: Vec<String>,
     /// The code is position-independent either way; `static` says that it is for an executable

@@ -8,6 +8,7 @@ mod files;
 mod input;
 mod output;
 mod pipelining;
+mod processors;
 mod response;
 mod tables;
 mod trace;
@@ -44,6 +45,10 @@ fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
         return pipelining::schedule(arguments, graphs);
     }
     let mut options = arguments.options();
+    if let Some(help) = processors::help(&options) {
+        return write(&Destination::Standard, |out| out.write_all(help.as_bytes())).map(|()| 0);
+    }
+    processors::check(&options);
     if let Some(path) = &arguments.pipelining.pipeline_model {
         let Some(model) = pipelining::read(path, mir_pipeliner::Model::from_json) else { return Ok(REFUSED) };
         options.model = Some(model.into());

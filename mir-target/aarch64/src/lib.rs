@@ -5,6 +5,7 @@
 mod assemble;
 mod atomics;
 mod encode;
+mod features;
 mod fields;
 mod frame;
 mod immediates;

@@ -6,14 +6,16 @@ use mir_core::{Commute, Error, Type};
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
 use super::encode::Aarch64Encoder;
+use super::features::CATALOGUE;
 use super::registers::*;
 use super::table::isa;
-use mir_target_api::spelling::{feature_switches, is_linux_triple, unsupported_feature};
+use mir_target_api::spelling::is_linux_triple;
 use mir_target_api::{Abi, Architecture, ArgumentLayout, Target, VaField};
 
 /// The entry for a list of targets.
 pub const ARCHITECTURE: Architecture =
-    Architecture::new("aarch64", |triple| is_linux_triple(triple, &["aarch64", "arm64"]), configure);
+    Architecture::new("aarch64", |triple| is_linux_triple(triple, &["aarch64", "arm64"]), configure)
+        .with_catalogue(CATALOGUE);
 
 /// The hooks of one processor.
 pub(super) struct Aarch64 {
@@ -28,30 +30,25 @@ impl TwoAddressHooks for Aarch64 {}
 impl CoalescerHooks for Aarch64 {}
 impl SpillHooks for Aarch64 {}
 
-/// The beginnings of the features that cannot be switched on.
-const REFUSED: [&str; 6] = ["reserve-x", "harden-sls", "call-saved-x", "tpidr-", "execute-only", "fix-cortex"];
+/// The features that the calling convention needs.
+const NEEDED: &[&str] = &["fp-armv8", "neon"];
+/// The beginnings of the features that change the calling convention or harden the code.
+const REFUSED: &[&str] = &["reserve-x", "harden-sls", "call-saved-x", "tpidr", "execute-only", "fix-cortex"];
 
 fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
-    let has_lse = matches!(cpu, "cortex-a55" | "cortex-a75" | "cortex-a76" | "cortex-a77" | "cortex-a78")
-        || cpu.starts_with("neoverse");
-    let mut hooks = Aarch64 { has_lse, allows_misaligned: true, abi: aapcs() };
-    for (name, is_on) in feature_switches(switches) {
-        match (name, is_on) {
-            ("lse", _) => hooks.has_lse = is_on,
-            ("strict-align", _) => hooks.allows_misaligned = !is_on,
-            ("fp-armv8" | "neon", false) => return Err(unsupported_feature(name, is_on, ARCHITECTURE.name)),
-            (_, true) if REFUSED.iter().any(|start| name.starts_with(start)) => {
-                return Err(unsupported_feature(name, is_on, ARCHITECTURE.name));
-            }
-            _ => {}
-        }
-    }
-    let hooks = Arc::new(hooks);
+    let processor = CATALOGUE.resolve(cpu, switches)?;
+    processor.require(ARCHITECTURE.name, NEEDED, REFUSED)?;
+    let hooks = Arc::new(Aarch64 {
+        has_lse: processor.has("lse"),
+        allows_misaligned: !processor.has("strict-align"),
+        abi: aapcs(),
+    });
     let mut target = Target::new(isa().clone(), hooks.clone());
     target.pipelining = Some(hooks);
-    target.model = mir_pipeliner::Model::bundled("cortex-a55").filter(|model| model.name() == cpu);
+    target.model = mir_pipeliner::Model::bundled("cortex-a55").filter(|model| model.name() == processor.name());
     target.encoder = Some(Arc::new(Aarch64Encoder));
     target.addressing = mir_target_api::Addressing::IndexTimesSize;
+    target.warnings = processor.into_warnings();
     Ok(target)
 }
 

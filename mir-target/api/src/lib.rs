@@ -1,9 +1,11 @@
 #![doc = include_str!("../README.md")]
 
+mod catalogue;
 pub mod pipelining;
 pub mod spelling;
 mod target;
 
+pub use catalogue::{Catalogue, Processor};
 pub use mir_emit as emit;
 pub use mir_lower::*;
 pub use mir_opt::Addressing;

@@ -7,6 +7,7 @@ use mir_lower::{ExpandLate, ExpandPseudos, Finishing, LayOutFrame, Select, Selec
 use mir_opt::Addressing;
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
+use crate::Catalogue;
 use crate::emit::Encoder;
 use crate::legalise::Legality;
 
@@ -129,6 +130,8 @@ pub struct Architecture {
     pub serves: fn(triple: &str) -> bool,
     /// The target for a processor and a list of features such as `+a,-b`; either may be empty.
     pub configure: fn(cpu: &str, features: &str) -> Result<Target, Error>,
+    /// Its processors and features. Without them, names are neither listed nor checked before `configure` gets them.
+    pub catalogue: Option<Catalogue>,
 }
 
 impl Architecture {
@@ -138,6 +141,11 @@ impl Architecture {
         serves: fn(&str) -> bool,
         configure: fn(&str, &str) -> Result<Target, Error>,
     ) -> Self {
-        Self { name, serves, configure }
+        Self { name, serves, configure, catalogue: None }
+    }
+
+    /// The architecture with that catalogue.
+    pub const fn with_catalogue(self, catalogue: Catalogue) -> Self {
+        Self { catalogue: Some(catalogue), ..self }
     }
 }

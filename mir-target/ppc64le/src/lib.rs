@@ -2,6 +2,7 @@
 mod altivec;
 mod atomics;
 mod encode;
+mod features;
 mod fields;
 mod frame;
 mod late;

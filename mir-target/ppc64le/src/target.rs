@@ -6,14 +6,16 @@ use mir_core::{Commute, Error, Type};
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
 use super::encode::PowerEncoder;
+use super::features::CATALOGUE;
 use super::registers::*;
 use super::table::isa;
-use mir_target_api::spelling::{feature_switches, is_linux_triple, unsupported_feature};
+use mir_target_api::spelling::is_linux_triple;
 use mir_target_api::{Abi, Addressing, Architecture, ArgumentLayout, Target, VaField};
 
 /// The entry for a list of targets.
 pub const ARCHITECTURE: Architecture =
-    Architecture::new("ppc64le", |triple| is_linux_triple(triple, &["powerpc64le", "ppc64le"]), configure);
+    Architecture::new("ppc64le", |triple| is_linux_triple(triple, &["powerpc64le", "ppc64le"]), configure)
+        .with_catalogue(CATALOGUE);
 
 /// The hooks of one processor.
 pub(super) struct Power {
@@ -31,33 +33,26 @@ impl TwoAddressHooks for Power {}
 impl CoalescerHooks for Power {}
 impl SpillHooks for Power {}
 
+/// The features that the calling convention needs.
+const NEEDED: &[&str] = &["hard-float", "altivec", "vsx", "power8-vector"];
+/// The beginnings of the features that change the calling convention or harden the code.
+const REFUSED: &[&str] = &["rop-protect", "longcall", "spe"];
+
 fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
-    let generation =
-        cpu.strip_prefix("pwr").or(cpu.strip_prefix("power")).and_then(|number| number.parse::<u32>().ok());
-    let is_power9 = match (cpu, generation) {
-        ("" | "generic" | "ppc64le", _) | (_, Some(8)) => false,
-        ("future", _) | (_, Some(9..)) => true,
-        _ => return Err(Error::input(format!("the processor `{cpu}` is not supported on ppc64le: use pwr8 or later"))),
-    };
-    let mut hooks = Power { is_power9, has_direct_move: true, has_partword_atomics: true, abi: elf_version_2() };
-    for (name, is_on) in feature_switches(switches) {
-        match (name, is_on) {
-            ("direct-move", _) => hooks.has_direct_move = is_on,
-            ("partword-atomics", _) => hooks.has_partword_atomics = is_on,
-            ("isa-v30-instructions" | "power9-vector", false) => hooks.is_power9 = false,
-            ("hard-float" | "altivec" | "vsx" | "power8-vector", false)
-            | ("rop-protect" | "longcall" | "spe", true) => {
-                return Err(unsupported_feature(name, is_on, ARCHITECTURE.name));
-            }
-            _ => {}
-        }
-    }
-    let hooks = Arc::new(hooks);
+    let processor = CATALOGUE.resolve(cpu, switches)?;
+    processor.require(ARCHITECTURE.name, NEEDED, REFUSED)?;
+    let hooks = Arc::new(Power {
+        is_power9: processor.has("power9-vector"),
+        has_direct_move: processor.has("direct-move"),
+        has_partword_atomics: processor.has("partword-atomics"),
+        abi: elf_version_2(),
+    });
     let mut target = Target::new(isa().clone(), hooks.clone());
     target.pipelining = Some(hooks);
-    target.model = mir_pipeliner::Model::bundled("pwr9").filter(|_| matches!(cpu, "pwr9" | "power9"));
+    target.model = mir_pipeliner::Model::bundled("pwr9").filter(|_| matches!(processor.name(), "pwr9" | "power9"));
     target.encoder = Some(Arc::new(PowerEncoder));
     (target.addressing, target.loop_align_log2) = (Addressing::Index, 4);
+    target.warnings = processor.into_warnings();
     Ok(target)
 }
 

@@ -1,11 +1,14 @@
-//! The extensions of x86-64 that selection uses.
+//! The processors of x86-64, and the extensions that selection uses.
 
 use bitflags::bitflags;
 
-use mir_target_api::spelling::feature_switches;
+use mir_target_api::{Catalogue, Processor};
+
+pub(super) const CATALOGUE: Catalogue =
+    Catalogue::new(include_str!("features.txt"), include_str!("processors.txt")).with_host(host);
 
 bitflags! {
-    /// What a processor has beyond SSE2.
+    /// What a processor has beyond SSE2. Each is named as in the catalogue, but in capitals and with `_` for `.`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(super) struct Features: u16 {
         const SSE3 = 1;
@@ -16,40 +19,43 @@ bitflags! {
         const LZCNT = 1 << 5;
         const BMI = 1 << 6;
         const BMI2 = 1 << 7;
-        /// Only for the calling convention: no code uses it.
+        /// It changes the calling convention, and makes aligned accesses of 16 bytes atomic.
         const AVX = 1 << 8;
+        const FMA = 1 << 9;
+        /// `cmpxchg16b`.
+        const CX16 = 1 << 10;
     }
 }
 
-/// Each vector extension includes those before it.
-const VECTOR_LEVELS: [(&str, Features); 5] = [
-    ("sse3", Features::SSE3),
-    ("ssse3", Features::SSSE3),
-    ("sse4.1", Features::SSE4_1),
-    ("sse4.2", Features::SSE4_2),
-    ("avx", Features::AVX),
-];
-
 impl Features {
-    /// Front ends list a processor's features beside its name, so a name that is not known here means the baseline.
-    pub(super) fn of(cpu: &str, switches: &str) -> Self {
-        let mut features = match cpu {
-            "x86-64-v2" | "nehalem" | "westmere" | "corei7" => {
-                Self::all() - Self::LZCNT - Self::BMI - Self::BMI2 - Self::AVX
-            }
-            "x86-64-v3" | "x86-64-v4" | "haswell" | "broadwell" | "skylake" => Self::all(),
-            _ if cpu.starts_with("znver") => Self::all(),
-            _ => Self::empty(),
-        };
-        for (name, is_on) in feature_switches(switches) {
-            let vector_name = if is_on && name.starts_with("avx") { "avx" } else { name };
-            if let Some(level) = VECTOR_LEVELS.iter().position(|level| level.0 == vector_name) {
-                let affected = if is_on { &VECTOR_LEVELS[..=level] } else { &VECTOR_LEVELS[level..] };
-                affected.iter().for_each(|level| features.set(level.1, is_on));
-            } else if let Some(feature) = Self::from_name(&name.to_ascii_uppercase()) {
-                features.set(feature, is_on);
-            }
-        }
-        features
+    pub(super) fn of(processor: &Processor) -> Self {
+        let has = |name: &str| processor.has(&name.to_ascii_lowercase().replace('_', "."));
+        Self::all().iter_names().filter(|(name, _)| has(name)).map(|(_, feature)| feature).collect()
     }
+}
+
+/// The baseline with the extensions that this machine's processor has and its system allows.
+#[cfg(target_arch = "x86_64")]
+fn host() -> Option<String> {
+    let mut definition = String::from("x86-64");
+    macro_rules! detect {
+        ($($in_rust:tt $(as $in_llvm:literal)?),*) => {$(
+            if std::arch::is_x86_feature_detected!($in_rust) {
+                definition.extend([" +", [$($in_llvm,)? $in_rust][0]]);
+            }
+        )*};
+    }
+    detect! {
+        "sse3", "ssse3", "sse4.1", "sse4.2", "sse4.2" as "crc32", "sse4a", "popcnt", "lzcnt", "bmi1" as "bmi", "bmi2",
+        "adx", "movbe", "cmpxchg16b" as "cx16", "aes", "pclmulqdq" as "pclmul", "sha", "gfni", "rdrand" as "rdrnd",
+        "rdseed", "xsave", "avx", "avx2", "f16c", "fma", "vaes", "vpclmulqdq", "avxvnni", "avx512f", "avx512bw",
+        "avx512cd", "avx512dq", "avx512vl", "avx512ifma", "avx512vbmi", "avx512vbmi2", "avx512vnni", "avx512bitalg",
+        "avx512vpopcntdq", "avx512bf16", "avx512fp16"
+    }
+    Some(definition)
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn host() -> Option<String> {
+    None
 }

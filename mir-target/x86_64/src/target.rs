@@ -5,15 +5,16 @@ use std::sync::Arc;
 use mir_core::{Error, Type};
 
 use super::encode::X86Encoder;
-use super::features::Features;
+use super::features::{CATALOGUE, Features};
 use super::registers::*;
 use super::table::isa;
-use mir_target_api::spelling::{feature_switches, is_linux_triple, unsupported_feature};
+use mir_target_api::spelling::is_linux_triple;
 use mir_target_api::{Abi, Architecture, Target, VaField};
 
 /// The entry for a list of targets.
 pub const ARCHITECTURE: Architecture =
-    Architecture::new("x86_64", |triple| is_linux_triple(triple, &["x86_64", "amd64"]), configure);
+    Architecture::new("x86_64", |triple| is_linux_triple(triple, &["x86_64", "amd64"]), configure)
+        .with_catalogue(CATALOGUE);
 
 /// The hooks of one processor.
 pub(super) struct X86 {
@@ -27,16 +28,16 @@ impl X86 {
     }
 }
 
+/// The features that the calling convention needs.
+const NEEDED: &[&str] = &["sse", "sse2", "x87"];
+/// The beginnings of the features that change the calling convention or harden the code.
+const REFUSED: &[&str] =
+    &["soft-float", "16bit-mode", "32bit-mode", "x32", "retpoline", "lvi-", "harden-sls", "seses", "reserve-r"];
+
 fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
-    for (name, is_on) in feature_switches(switches) {
-        let changes_convention = if is_on { name == "soft-float" } else { matches!(name, "sse" | "sse2" | "x87") };
-        let hardens = is_on
-            && ["retpoline", "lvi-", "harden-sls", "seses", "reserve-r"].iter().any(|kind| name.starts_with(kind));
-        if changes_convention || hardens {
-            return Err(unsupported_feature(name, is_on, ARCHITECTURE.name));
-        }
-    }
-    let (features, mut abi) = (Features::of(cpu, switches), system_v());
+    let processor = CATALOGUE.resolve(cpu, switches)?;
+    processor.require(ARCHITECTURE.name, NEEDED, REFUSED)?;
+    let (features, mut abi) = (Features::of(&processor), system_v());
     if features.contains(Features::AVX) {
         (abi.arguments.upper_halves, abi.results.upper_halves) = (&UPPER_HALVES, &UPPER_HALVES);
     }
@@ -46,6 +47,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.encoder = Some(Arc::new(X86Encoder));
     target.loop_align_log2 = 4;
     target.addressing = mir_target_api::Addressing::ScaledIndexAndOffset;
+    target.warnings = processor.into_warnings();
     Ok(target)
 }
 

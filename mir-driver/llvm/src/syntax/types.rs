@@ -151,7 +151,7 @@ impl Parser<'_> {
     fn vector_type(&mut self) -> Result<Ty> {
         let at = self.at;
         if self.eat_word("vscale") {
-            return refuse(at, "scalable vectors are not supported");
+            return refuse(at, "scalable vectors are not supported; add `+nosve` to clang's `-march` or `-mcpu`");
         }
         let lanes = self.number()?;
         if !(1..=Type::MAX_LANES.into()).contains(&lanes) {
