@@ -6,6 +6,7 @@ mod determinism;
 mod execution;
 mod finds;
 mod folder;
+mod frames;
 mod generated;
 mod limits;
 mod manual;

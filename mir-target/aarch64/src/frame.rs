@@ -7,11 +7,18 @@ use super::registers::*;
 use super::select::in_form;
 use super::table::*;
 use mir_target_api::emit::Cfi;
-use mir_target_api::{FramePlan, Inserter, emit};
+use mir_target_api::{FramePlan, Inserter, StackStep, emit};
 
 /// The hints that sign and check the return address with key A. A processor without that extension skips them.
 const PACIASP: i64 = 25;
 const AUTIASP: i64 = 29;
+
+/// How much of its frame a caller with stack probes may leave untouched. GCC and LLVM keep to the same.
+const UNTOUCHED_AT_CALL: u64 = 1024;
+
+/// An addition takes a number of 12 bits, which may be shifted by 12.
+const LOW_REACH: i64 = 1 << 12;
+const HIGH_REACH: u64 = 1 << 24;
 
 pub(super) fn plan(function: &Function, plan: &mut FramePlan) {
     if plan.has_calls || plan.has_frame_pointer {
@@ -60,23 +67,49 @@ pub(super) fn prologue(out: &mut Inserter<'_>, plan: &FramePlan) {
         emit!(out, ADDXri, FP, SP, 0);
         out.describe(Cfi::DefCfaRegister(FP));
     }
-    let mut distance = plan.save_bytes;
-    if let Some((probed, interval)) = plan.probed() {
-        distance = probed;
-        add_offset(out, SCRATCH, SP, area - distance as i64);
-        if !plan.has_frame_pointer {
-            out.describe(Cfi::DefCfa(SCRATCH, distance as i32));
+    lower_stack(out, plan);
+}
+
+/// Moves the stack pointer from the saved registers to the end of the frame.
+fn lower_stack(out: &mut Inserter<'_>, plan: &FramePlan) {
+    // A call touches nothing, but the first save does.
+    let untouched = if plan.saved.is_empty() { UNTOUCHED_AT_CALL } else { 0 };
+    let may_leave = if plan.has_calls { UNTOUCHED_AT_CALL } else { u64::MAX };
+    for step in plan.descent(untouched, may_leave) {
+        match step {
+            StackStep::Lower { from, to } => move_stack(out, plan, from, to),
+            StackStep::LowerInLoop { from, to, interval } => {
+                add_offset(out, SCRATCH, SP, from as i64 - to as i64);
+                describe_distance(out, plan, SCRATCH, to);
+                out.repeat(|out, again| {
+                    emit!(out, ADDXrh, SP, SP, -(interval as i64));
+                    emit!(out, STRXui, ZR, SP, 0);
+                    emit!(out, CMP_WITH_STACK, SP, SCRATCH);
+                    emit!(out, BCC, cc::NE, again);
+                });
+                describe_distance(out, plan, SP, to);
+            }
+            StackStep::Touch => _ = emit!(out, STRXui, ZR, SP, 0),
         }
-        out.repeat(|out, again| {
-            emit!(out, ADDXrh, SP, SP, -(interval as i64));
-            emit!(out, STRXui, ZR, SP, 0);
-            emit!(out, CMP_WITH_STACK, SP, SCRATCH);
-            emit!(out, BCC, cc::NE, again);
-        });
     }
-    add_offset(out, SP, SP, distance as i64 - plan.bytes as i64);
-    if !plan.has_frame_pointer && plan.bytes != plan.save_bytes {
-        out.describe(Cfi::DefCfa(SP, plan.bytes as i32));
+}
+
+/// Tells unwinders that `base` lies `distance` below the caller's stack pointer, unless they follow the frame pointer.
+fn describe_distance(out: &mut Inserter<'_>, plan: &FramePlan, base: PReg, distance: u64) {
+    if !plan.has_frame_pointer {
+        out.describe(Cfi::DefCfa(base, distance as i32));
+    }
+}
+
+/// Moves the stack pointer from one distance to another. If that takes two additions, each is described.
+fn move_stack(out: &mut Inserter<'_>, plan: &FramePlan, from: u64, to: u64) {
+    let offset = from as i64 - to as i64;
+    let first = if offset.unsigned_abs() < HIGH_REACH { offset / LOW_REACH * LOW_REACH } else { offset };
+    let mut distance = from;
+    for part in [first, offset - first].into_iter().filter(|&part| part != 0) {
+        add_offset(out, SP, SP, part);
+        distance = distance.wrapping_add_signed(-part);
+        describe_distance(out, plan, SP, distance);
     }
 }
 
@@ -85,9 +118,9 @@ pub(super) fn epilogue(out: &mut Inserter<'_>, plan: &FramePlan) {
     if plan.is_dynamic {
         emit!(out, ADDXri, SP, FP, 0);
     } else {
-        add_offset(out, SP, SP, plan.bytes as i64 - area);
+        move_stack(out, plan, plan.bytes, plan.save_bytes);
     }
-    if plan.has_frame_pointer || plan.bytes != plan.save_bytes {
+    if plan.has_frame_pointer {
         out.describe(Cfi::DefCfa(SP, area as i32));
     }
     for (offset, run) in runs(&plan.saved).rev() {
@@ -111,12 +144,12 @@ pub(super) fn epilogue(out: &mut Inserter<'_>, plan: &FramePlan) {
 
 /// Emits `to = from + offset`, where either may be the stack pointer.
 fn add_offset(out: &mut Inserter<'_>, to: PReg, mut from: PReg, offset: i64) {
-    if offset.unsigned_abs() >= 1 << 24 {
+    if offset.unsigned_abs() >= HIGH_REACH {
         move_number(out, SCRATCH, offset as u64, 64);
         emit!(out, ADD_TO_STACK, to, from, SCRATCH);
         return;
     }
-    let (high, low) = (offset / 4096 * 4096, offset % 4096);
+    let (high, low) = (offset / LOW_REACH * LOW_REACH, offset % LOW_REACH);
     if high != 0 {
         emit!(out, ADDXrh, to, from, high);
         from = to;

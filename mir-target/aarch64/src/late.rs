@@ -8,6 +8,7 @@ use super::registers::*;
 use super::table::*;
 use super::target::Aarch64;
 use super::{assemble, atomics, frame, pairing};
+use mir_target_api::common::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, emit};
 
 /// The one instruction that makes `number` in `bits` bits, with its operands after the result.
@@ -90,6 +91,12 @@ impl Finishing for Aarch64 {
                 };
                 emit!(out, ADRP, to, Operand::Label { label, offset, modifier: page });
                 emit!(out, row, to, to, Operand::Label { label, offset, modifier: low });
+            }
+            (LOAD_GUARD, Some(to), _) => {
+                let label = guard_variable(out.function);
+                emit!(out, ADRP, to, Operand::Label { label, offset: 0, modifier: modifier::GOT });
+                emit!(out, LDRXui, to, to, Operand::Label { label, offset: 0, modifier: modifier::GOT_LO12 });
+                emit!(out, LDRXui, to, to, 0);
             }
             (SLOT_ADDRESS, ..) => return out.function.set_opcode(inst, ADDXri),
             (READ_STACK, Some(to), _) => _ = emit!(out, ADDXri, to, SP, 0),

@@ -1,6 +1,6 @@
 //! The generic operations that AArch64 selects.
 
-use mir_core::{AtomicOp, Opcode, Param, Type};
+use mir_core::{AtomicOp, FunctionFlags, Opcode, Param, Type};
 
 use super::neon;
 use super::select::{INTRINSICS, float_opcode, vector_opcode};
@@ -14,6 +14,8 @@ fn integer_action(opcode: Opcode, ty: Type) -> Option<Action> {
     let is_whole = ty.bits() >= 32;
     Some(match opcode {
         O::G_BSWAP if ty != Type::I8 => Action::Legal,
+        O::G_CTPOP if is_whole => Action::Custom,
+        O::G_CTPOP => Action::Promote,
         O::G_ICMP
         | O::G_LSHR
         | O::G_ASHR
@@ -23,7 +25,6 @@ fn integer_action(opcode: Opcode, ty: Type) -> Option<Action> {
         | O::G_UREM
         | O::G_CTLZ
         | O::G_CTTZ
-        | O::G_CTPOP
         | O::G_ABS
         | O::G_BITREVERSE => {
             if is_whole {
@@ -103,6 +104,11 @@ impl Legality for Aarch64 {
     }
 
     fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
+        if operation.opcode == Opcode::G_CTPOP {
+            // Only the vector unit has an instruction for it.
+            let shuns_vectors = emit.function().attributes.flags.contains(FunctionFlags::NO_IMPLICIT_FLOAT);
+            return Lowered::As(if shuns_vectors { Action::Expand } else { Action::Legal });
+        }
         Lowered::Value(neon::convert_half(emit, operation.ty(), operation.inputs()[0]))
     }
 

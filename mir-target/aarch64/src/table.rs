@@ -218,6 +218,7 @@ mir_core::instruction_table! {
     MOVWi MOVXi = integer("{rD} {any}", 0, N).with(LONG_CONSTANT);
     ADDRESS = row("{xD} {page}", 0, 0).with(LONG_CONSTANT);
     GOT_ADDRESS = row("{xD} {page}", 0, 0).with(LONG_CONSTANT).timed("load");
+    LOAD_GUARD = row("{xD}", 0, 0).with(Flags::LOADS).with(Flags::PSEUDO).timed("load");
     SLOT_ADDRESS = row("{xD} {base} {addend}", 0, 0).with(CONSTANT).with(Flags::PSEUDO);
     ADRP = row("adrp {xD}, {page}", 0x9000_0000, 0).with(CONSTANT);
     MOVWr MOVXr = integer("mov {rD}, {rm}", 0x2a00_03e0, N).with(Flags::CHEAP).with([Flags::ZERO_EXTENDS, Flags::empty()][N]);

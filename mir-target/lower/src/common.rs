@@ -1,6 +1,6 @@
 //! Selection that the built-in targets do alike.
 
-use mir_core::{ClobberSet, Inst, InstFlags, Opcode, Operand, PReg, RegClass, Shape, Type, VReg};
+use mir_core::{ClobberSet, Function, Inst, InstFlags, Label, Opcode, Operand, PReg, RegClass, Shape, Type, VReg};
 use smallvec::SmallVec;
 
 use crate::Selector;
@@ -16,6 +16,23 @@ pub const COMMON_INTRINSICS: [&str; 8] = [
     "get.rounding",
     "debugtrap",
 ];
+
+/// The variable that holds the stack protector's guard where no C library keeps it beside the thread's data.
+///
+/// A target reads it with one pseudo-instruction. Were its address a value, an overrun could change that in the frame.
+pub fn guard_variable(function: &mut Function) -> Label {
+    Label::Library(function.add_name("__stack_chk_guard"))
+}
+
+/// Whether a call of `callee` must take its address from the global offset table, which is filled before the program
+/// starts, and not go through a stub that binds it on the first call.
+pub fn binds_eagerly(s: &Selector<'_>, callee: Label) -> bool {
+    let is_asked_for = match callee {
+        Label::Symbol(symbol) => s.module()[symbol].is_bound_eagerly,
+        _ => s.module().binds_library_eagerly,
+    };
+    is_asked_for && !s.is_near(callee)
+}
 
 /// The factors of `product`, if it is one that the addition or subtraction `sum` may be fused with.
 pub fn fused_factors(s: &Selector<'_>, sum: Inst, product: VReg) -> Option<[VReg; 2]> {

@@ -11,6 +11,6 @@ pub mod widths;
 
 pub use calls::{Abi, ArgumentLayout, AsmPlace, Banks, VaField};
 pub use expand::{ExpandLate, ExpandPseudos, Expander, plain};
-pub use frame::{Finishing, FramePlan, LayOutFrame};
+pub use frame::{Finishing, FramePlan, LayOutFrame, StackStep};
 pub use inserter::Inserter;
 pub use select::{Select, Selection, Selector};

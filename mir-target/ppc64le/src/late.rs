@@ -6,6 +6,7 @@ use super::registers::*;
 use super::table::*;
 use super::target::Power;
 use super::{atomics, frame, loops, pseudos};
+use mir_target_api::common::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, emit};
 
 /// Makes `number` in at most five instructions.
@@ -126,6 +127,12 @@ impl Finishing for Power {
                 if opcode == POOL_VECTOR {
                     emit!(out, LVX, to, ZERO, base);
                 }
+            }
+            (LOAD_GUARD, Some(to), _) => {
+                let [high, low] = halves(guard_variable(out.function), 0, modifier::GOT);
+                emit!(out, TOC_HIGH, to, high);
+                emit!(out, LD, to, low, to);
+                emit!(out, LD, to, 0, to);
             }
             (SLOT_ADDRESS, ..) => return out.function.set_opcode(inst, ADDI),
             (FLOAT_ZERO, Some(to), _) => _ = emit!(out, FLOAT_XOR, to, unknown(to), unknown(to)),

@@ -199,6 +199,7 @@ mir_core::instruction_table! {
     LIS = row("lis {rT}, {s16}", primary(15)).with(CONSTANT);
     NUMBER = row("{rT} {any}", 0).with(LONG_CONSTANT);
     ADDRESS = row("{rT} {label}", 0).with(LONG_CONSTANT);
+    LOAD_GUARD = row("{rT}", 0).with(Flags::LOADS).with(Flags::PSEUDO).timed("load");
     GOT_ADDRESS = row("{rT} {label}", 0).with(LONG_CONSTANT).timed("load");
     SLOT_ADDRESS = row("{rT} {base} {addend}", 0).with(CONSTANT).with(Flags::PSEUDO);
     POOL_SINGLE POOL_DOUBLE POOL_VECTOR = row(["{fT} {label}", "{fT} {label}", "{vT} {label}"][N], 0).with(LONG_CONSTANT).timed("load-double");

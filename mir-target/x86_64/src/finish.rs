@@ -6,8 +6,9 @@ use super::registers::*;
 use super::select::flag_readers;
 use super::table::*;
 use super::target::X86;
+use mir_target_api::common::guard_variable;
 use mir_target_api::emit::Cfi;
-use mir_target_api::{Expander, Finishing, FramePlan, Inserter, emit};
+use mir_target_api::{Expander, Finishing, FramePlan, Inserter, StackStep, emit, plain};
 
 /// The load of a value of `class`, its store, and its size.
 fn transfers(class: RegClass) -> (Opcode, Opcode, u32) {
@@ -53,6 +54,13 @@ impl Finishing for X86 {
             }
             (Opcode::INLINE_ASM, _) => _ = super::assemble::replace_by_rows(function, inst),
             (SET_STACK, &[from, ..]) => function.rewrite(inst, MOV64rr, &[RSP.into(), from]),
+            (LOAD_GUARD, &[to, ..]) => {
+                let entry = Operand::Label { label: guard_variable(function), offset: 0, modifier: modifier::GOTPCREL };
+                let (to, mut out) = (plain(to), expander.before(inst));
+                emit!(out, MOV64rm, to, Operand::None, Operand::None, 1, entry);
+                emit!(out, MOV64rm, to, to, Operand::None, 1, 0);
+                expander.function.remove(inst);
+            }
             // A conversion keeps the rest of its register, and so would wait for whatever wrote that last.
             (
                 CVTSI2SSrr | CVTSI2SSrm | CVTSI642SSrr | CVTSI642SSrm | CVTSI2SDrr | CVTSI2SDrm | CVTSI642SDrr
@@ -90,22 +98,7 @@ impl Finishing for X86 {
                 out.describe(Cfi::DefCfaRegister(RBP));
             }
         }
-        let mut distance = plan.save_bytes;
-        if let Some((probed, interval)) = plan.probed() {
-            distance = probed;
-            probe_down(out, plan, distance, interval as i64);
-        }
-        match plan.bytes - distance {
-            0 => {}
-            8 => _ = emit!(out, PUSH64r, undefined(RAX)),
-            rest => _ = emit!(out, SUB64ri, RSP, RSP, rest as i64),
-        }
-        if let Some(align) = plan.realignment {
-            emit!(out, AND64ri, RSP, RSP, -i64::from(align));
-        }
-        if !plan.has_frame_pointer && plan.bytes != plan.save_bytes {
-            out.describe(Cfi::DefCfa(RSP, plan.bytes as i32));
-        }
+        lower_stack(out, plan);
         // Until here the registers still hold the caller's values, so one step can describe them all.
         for (index, &register) in plan.saved.iter().enumerate().skip(plan.has_frame_pointer.into()) {
             out.describe(Cfi::Offset(register, -16 - 8 * index as i32));
@@ -157,16 +150,46 @@ fn step_by_one(function: &mut Function, inst: Inst) {
     }
 }
 
-/// Moves the stack pointer down to `distance` in a loop that touches each page. `r11` is free on entry.
-fn probe_down(out: &mut Inserter<'_>, plan: &FramePlan, distance: u64, interval: i64) {
-    emit!(out, LEA64r, R11, RSP, Operand::None, 1, plan.save_bytes as i64 - distance as i64);
-    if !plan.has_frame_pointer {
-        out.describe(Cfi::DefCfa(R11, distance as i32));
+/// Moves the stack pointer from the saved registers, which the pushes have touched, to the end of the frame.
+fn lower_stack(out: &mut Inserter<'_>, plan: &FramePlan) {
+    // A call touches the word below the stack pointer, and rounding moves that by less than the alignment.
+    let next_move = plan.realignment.map_or(8, u64::from);
+    let may_leave = plan.probe_interval.unwrap_or(0).saturating_sub(next_move);
+    let describe = |out: &mut Inserter<'_>, base: PReg, distance: u64| {
+        if !plan.has_frame_pointer {
+            out.describe(Cfi::DefCfa(base, distance as i32));
+        }
+    };
+    let touch = |out: &mut Inserter<'_>| emit!(out, MOV64mi, RSP, Operand::None, 1, 0, 0);
+    for step in plan.descent(0, may_leave) {
+        match step {
+            StackStep::Lower { from, to } => {
+                match to - from {
+                    8 => emit!(out, PUSH64r, RegOperand::new(RAX, RegFlags::UNDEF)),
+                    bytes => emit!(out, SUB64ri, RSP, RSP, bytes as i64),
+                };
+                describe(out, RSP, to);
+            }
+            StackStep::LowerInLoop { from, to, interval } => {
+                // `r11` is free on entry.
+                emit!(out, LEA64r, R11, RSP, Operand::None, 1, from as i64 - to as i64);
+                describe(out, R11, to);
+                out.repeat(|out, again| {
+                    emit!(out, SUB64ri, RSP, RSP, interval as i64);
+                    touch(out);
+                    emit!(out, CMP64rr, RSP, R11);
+                    emit!(out, JCC, again, cc::NE);
+                });
+                describe(out, RSP, to);
+            }
+            StackStep::Touch => _ = touch(out),
+        }
     }
-    out.repeat(|out, again| {
-        emit!(out, SUB64ri, RSP, RSP, interval);
-        emit!(out, MOV64mi, RSP, Operand::None, 1, 0, 0);
-        emit!(out, CMP64rr, RSP, R11);
-        emit!(out, JCC, again, cc::NE);
-    });
+    if let Some(align) = plan.realignment {
+        emit!(out, AND64ri, RSP, RSP, -i64::from(align));
+        if plan.probe_interval.is_some() {
+            // If rounding has not moved the stack pointer, this word may be a saved register.
+            emit!(out, OR64mi, RSP, Operand::None, 1, 0, 0);
+        }
+    }
 }

@@ -212,6 +212,7 @@ rows! {
     // Pseudo-instructions. A select is `d, then, else, condition`. Moving the stack pointer is an effect.
     SELECT_SS SELECT_SD SELECT_V = row("", FIXED, 0, "drrc", [FLOATS[N]; 2], 2).with(Flags::PSEUDO);
     SET_STACK = row("", FIXED, 0, "r", [GPR64; 2], 3).writing(&[RSP]).with(ORDERED).with(Flags::PSEUDO);
+    LOAD_GUARD = row("", FIXED, 0, "d", [GPR64; 2], 3).with(Flags::LOADS).with(Flags::PSEUDO);
 
     // The thread's segment.
     MOV64rm_FS = integer("mov", REG_RM, 0x8b, "dm", 3).flag(FS);

@@ -6,6 +6,7 @@ use super::compare::{self, Test};
 use super::{by_width, memory};
 use crate::registers::x;
 use crate::table::*;
+use mir_target_api::common::binds_eagerly;
 use mir_target_api::{Selector, emit};
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) {
@@ -63,7 +64,7 @@ pub(super) fn jump_table(s: &mut Selector<'_>, inst: Inst) {
 pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
     let (callee, is_jump) = (s.value(inst, 1), s.flags(inst).contains(InstFlags::MUST_TAIL));
     match s.constant(callee) {
-        Some(Constant::Address(label @ (Label::Symbol(_) | Label::Library(_)), 0)) => {
+        Some(Constant::Address(label @ (Label::Symbol(_) | Label::Library(_)), 0)) if !binds_eagerly(s, label) => {
             s.finish_call(if is_jump { TAIL_B } else { BL }, &[label.into()])
         }
         // The epilogue leaves this register alone, and a protected function may be entered through it.

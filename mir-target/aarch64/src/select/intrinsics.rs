@@ -1,6 +1,6 @@
 //! The intrinsics that AArch64 selects itself.
 
-use mir_core::{Error, Inst, Label, Opcode, Type, VReg};
+use mir_core::{Error, Inst, Opcode, Type, VReg};
 
 use crate::neon::row_named;
 use crate::registers::{FP, GPR64, LR, VEC128};
@@ -27,10 +27,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
             s.copy(result, address);
         }
         // Without a memory operand it is read anew each time, and so never waits in a slot of the frame.
-        ("stackguard", Some(result), []) => {
-            let label = Label::Library(s.add_name("__stack_chk_guard"));
-            emit!(s, LDRXui, result, s.compute(GOT_ADDRESS, Type::I64, &[label.into()]), 0);
-        }
+        ("stackguard", Some(result), []) => _ = emit!(s, LOAD_GUARD, result),
         ("thread.pointer", Some(result), []) => _ = emit!(s, THREAD_POINTER, result),
         ("prefetch", None, &[address, is_write, locality, is_data]) => {
             let [is_write, locality, is_data] =

@@ -60,7 +60,8 @@ impl Lowering<'_> {
         function.rewrite(inst, Opcode::COPY, &[Operand::def(result), area.into()]);
     }
 
-    /// Before `inst`, moves the stack pointer from `old` to `new` in steps, touching the stack at each.
+    /// Before `inst`, moves the stack pointer from `old` to `new` in steps, touching the stack at each. The prologue
+    /// or an earlier such loop has touched it at `old`.
     fn probe_down(&self, function: &mut Function, inst: Inst, old: VReg, new: VReg) {
         let (word, head, location) = (self.abi.word, function.block_of(inst), function.location(inst));
         let (tail, step) = (function.split_block(inst), function.add_block());
@@ -70,9 +71,12 @@ impl Lowering<'_> {
         let mut out = Inserter::at_end(function, step, location);
         emit!(out, Opcode::PHI, Operand::def(current), old, head, next, step);
         let lower = out.offset(current, -(PROBE_INTERVAL as i64));
-        let is_short =
-            out.compute(Opcode::G_ICMP, mir_core::Type::I1, &[Condition::Ugt.into(), lower.into(), new.into()]);
-        emit!(out, Opcode::G_SELECT, Operand::def(next), is_short, lower, new);
+        // Comparing distances, not addresses, makes a size that wraps round run into the guard page too.
+        let left = out.compute(Opcode::G_SUB, word, &[current.into(), new.into()]);
+        let interval = out.function.new_int(word, PROBE_INTERVAL as i64);
+        let is_far =
+            out.compute(Opcode::G_ICMP, mir_core::Type::I1, &[Condition::Ugt.into(), left.into(), interval.into()]);
+        emit!(out, Opcode::G_SELECT, Operand::def(next), is_far, lower, new);
         emit!(out, Opcode::G_STACK_RESTORE, next);
         out.load(word, next, self.volatile_word());
         out.branch_if(Condition::Ne, [next, new], [step, tail], 0.25);

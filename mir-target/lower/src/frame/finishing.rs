@@ -36,14 +36,6 @@ pub struct FramePlan {
     pub bytes: u64,
 }
 
-impl FramePlan {
-    /// The distance down to which the prologue must probe in whole intervals, and that interval.
-    pub fn probed(&self) -> Option<(u64, u64)> {
-        let (interval, rest) = (self.probe_interval?, self.bytes - self.save_bytes);
-        (rest > interval).then(|| (self.save_bytes + rest / interval * interval, interval))
-    }
-}
-
 /// What a target supplies to finish allocated code. Prologue, epilogue and addressing may change only reserved
 /// registers and flags, as they can stand in the middle of a function; addressing may not change flags. A prologue
 /// that has to probe the stack stands at the entry.

@@ -8,6 +8,7 @@
 
 mod branch_targets;
 mod finishing;
+mod probes;
 mod shrink_wrap;
 
 use std::sync::Arc;
@@ -21,9 +22,8 @@ use crate::{Inserter, Selection};
 use mir_emit::inline_asm::asm_of;
 
 pub use finishing::{Finishing, FramePlan};
-
-/// With stack probes, the stack never grows by more than this without being touched.
-pub(crate) const PROBE_INTERVAL: u64 = 4096;
+pub(crate) use probes::PROBE_INTERVAL;
+pub use probes::StackStep;
 
 fn too_large(function: &Function) -> Error {
     Error::input(format!("the stack frame is too large (the limit is {} bytes)", Frame::MAX_BYTES))

@@ -4,6 +4,7 @@ use mir_core::{Constant, Function, Inst, InstFlags, Label, Linkage, Module, Opco
 
 use super::compare;
 use crate::table::*;
+use mir_target_api::common::binds_eagerly;
 use mir_target_api::{Selector, emit};
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) {
@@ -32,7 +33,7 @@ pub(super) fn shares_toc(function: &Function, module: &Module, callee: VReg) -> 
 pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
     let callee = s.value(inst, 1);
     match s.constant(callee) {
-        Some(Constant::Address(label @ (Label::Symbol(_) | Label::Library(_)), 0)) => {
+        Some(Constant::Address(label @ (Label::Symbol(_) | Label::Library(_)), 0)) if !binds_eagerly(s, label) => {
             let plain = if shares_toc(s, s.module(), callee) { BL } else { CALL_FAR };
             s.finish_call(if s.flags(inst).contains(InstFlags::MUST_TAIL) { TAIL_B } else { plain }, &[label.into()])
         }

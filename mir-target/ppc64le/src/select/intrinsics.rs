@@ -66,7 +66,10 @@ impl Power {
                 s.copy(r(3), buffer);
                 emit!(s, LONG_JUMP)
             }
-            ("stackguard", Some(result), []) => emit!(s, LD, result, GUARD_OFFSET, THREAD),
+            ("stackguard", Some(result), []) if s.module().triple.contains("-linux") => {
+                emit!(s, LD, result, GUARD_OFFSET, THREAD)
+            }
+            ("stackguard", Some(result), []) => emit!(s, LOAD_GUARD, result),
             ("thread.pointer", Some(result), []) => emit!(s, OR, result, THREAD, THREAD),
             ("prefetch", None, &[address, is_write, ..]) => {
                 emit!(s, if s.int(is_write) == Some(1) { DCBTST } else { DCBT }, address)

@@ -6,6 +6,7 @@ use super::address::Address;
 use super::compare::{self, Test};
 use crate::registers::*;
 use crate::table::*;
+use mir_target_api::common::binds_eagerly;
 use mir_target_api::{Selector, emit};
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) {
@@ -44,11 +45,7 @@ pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
     let load = s.foldable_load(callee).filter(|_| !is_jump && !s.flags(inst).contains(InstFlags::UNWINDS));
     match s.constant(callee) {
         Some(Constant::Address(label @ (Label::Symbol(_) | Label::Library(_)), 0)) => {
-            let is_eager = match label {
-                Label::Symbol(symbol) => s.module()[symbol].is_bound_eagerly,
-                _ => s.module().binds_library_eagerly,
-            };
-            if is_eager && !s.is_near(label) {
+            if binds_eagerly(s, label) {
                 s.finish_call(through_memory, &Address::of_label(label, 0, modifier::GOTPCREL).operands())
             } else {
                 let modifier = if s.is_near(label) { 0 } else { modifier::PLT };

@@ -46,6 +46,10 @@ pub(crate) const INTRINSICS: &[&str] = &[
 /// Where glibc and musl keep the stack protector's guard in the thread's control block.
 const GUARD_OFFSET: i64 = 0x28;
 
+fn has_guard_in_thread(triple: &str) -> bool {
+    triple.contains("-linux") || triple.contains("-musl")
+}
+
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
     let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
@@ -83,7 +87,10 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
             emit!(s, LONG_JUMP);
         }
         // Without a memory operand it is read anew each time, and so never waits in a slot of the frame.
-        ("stackguard", Some(result), []) => load_from_thread(s, result, GUARD_OFFSET, None),
+        ("stackguard", Some(result), []) if has_guard_in_thread(&s.module().triple) => {
+            load_from_thread(s, result, GUARD_OFFSET, None)
+        }
+        ("stackguard", Some(result), []) => _ = emit!(s, LOAD_GUARD, result),
         ("thread.pointer", Some(result), []) => load_from_thread(s, result, 0, Some(Memory::constant(8, 8))),
         ("prefetch", None, &[address, _, locality, _]) => {
             let opcode = PREFETCHNTA.after((4 - s.int(locality).unwrap_or(3).clamp(0, 3) as usize) % 4);
