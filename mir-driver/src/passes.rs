@@ -38,7 +38,7 @@ fn on_generic_code(target: &Target) -> Passes {
         Box::new(DuplicateReturns::default()),
         Box::new(ReuseCompared::default()),
         Box::new(Frequencies::default()),
-        Box::new(ReduceStrength::new(target.addressing)),
+        Box::new(ReduceStrength::new(target.addressing).with_budget(target.pointer_budget)),
         Box::new(Sink::default()),
         Box::new(Legalise::new(target.legality.clone())),
         target.select(true),

@@ -1,21 +1,30 @@
-//! Removes an instruction when an equal one dominates it, and copies within one class.
+//! Common subexpression elimination: removes an instruction when an equal one dominates it. It also removes copies
+//! within one class, and a comparison whose flags are still in place.
 //!
-//! Blocks are visited in preorder of the dominator tree, so an entry of the table that does not dominate the current
-//! block never will again, and is overwritten. A constant is shared only nearby: to make it again is cheaper than to
-//! keep it in a register across a call.
+//! In SSA form, two pure instructions with the same inputs have the same results, and the one that dominates has always
+//! run when the other is reached. A table holds the latest instruction for each hash. Blocks are visited in preorder of
+//! the dominator tree, so an entry that does not dominate the current block never will again. It is simply overwritten,
+//! and the table needs no scopes.
+//!
+//! Sharing makes a value live longer. So a cheap instruction is shared only nearby, and neither it nor a constant is
+//! shared across a call: to compute it again costs less than a callee-saved register.
 
 use mir_core::{
     Block, Context, Dominators, Error, Function, FunctionFlags, IdMap, Inst, Opcode, OpcodeFlags, Operand, Pass,
-    Properties, RegFlags, Transform,
+    Properties, RegFlags, Replacements, Transform,
 };
 use rustc_hash::FxHashMap;
 
-use crate::expression::{Purity, Replacements, are_equal, hash, is_constant, physical_results_are_dead};
+use crate::expression::{Purity, are_equal, hash, is_constant, merge, physical_results_are_dead};
 
 const SHARED: Transform = Transform::new("cse.share", "instructions replaced by an equal earlier one");
 const COPY: Transform = Transform::new("cse.copy", "copies within one class removed");
 const COMPARE: Transform = Transform::new("cse.compare", "comparisons removed whose flags were still there");
 
+/// The table always keeps room for this many entries.
+const MIN_TABLE_CAPACITY: usize = 4096;
+
+/// An instruction whose results later ones may use.
 #[derive(Clone, Copy)]
 struct Available {
     inst: Inst,
@@ -39,6 +48,7 @@ impl CommonSubexpressions {
         let mut next = function.first_inst(block);
         while let Some(inst) = next {
             next = function.next_inst(inst);
+            // A phi may read values of blocks that come later, so phis are renamed at the end.
             if function.opcode(inst) == Opcode::PHI {
                 continue;
             }
@@ -46,9 +56,13 @@ impl CommonSubexpressions {
             calls += u32::from(function.effects(inst).contains(OpcodeFlags::CALL));
             if self.purity.holds(function, inst) {
                 let removed = if function.results(inst).next().is_none() {
+                    // With no virtual result, it only sets physical registers such as the flags.
                     let earlier = last_physical_writer.filter(|_| context.allows(COMPARE));
                     earlier.is_some_and(|earlier| reuse_flags(function, inst, earlier)).then_some(COMPARE)
-                } else if function.opcode(inst) == Opcode::COPY && context.allows(COPY) && self.bypass(function, inst) {
+                } else if function.opcode(inst) == Opcode::COPY
+                    && context.allows(COPY)
+                    && self.propagate_copy(function, inst)
+                {
                     Some(COPY)
                 } else {
                     (context.allows(SHARED) && self.share(function, dominators, Available { inst, calls }))
@@ -67,7 +81,8 @@ impl CommonSubexpressions {
         self.calls_at_end[block] = calls;
     }
 
-    fn bypass(&mut self, function: &mut Function, copy: Inst) -> bool {
+    /// Removes `copy` if its readers can read its source instead.
+    fn propagate_copy(&mut self, function: &mut Function, copy: Inst) -> bool {
         if let [Operand::Reg(to), Operand::Reg(from)] = *function.operands(copy)
             && let (Some(old), Some(new)) = (to.reg.vreg(), from.reg.vreg())
             && from.sub.is_whole()
@@ -80,6 +95,7 @@ impl CommonSubexpressions {
         !function.is_placed(copy)
     }
 
+    /// Replaces `this` by an equal instruction of the table. Failing that, `this` takes its place in the table.
     fn share(&mut self, function: &mut Function, dominators: &Dominators, this: Available) -> bool {
         let earlier = self.available_for_hash.entry(hash(function, this.inst)).or_insert(this);
         if earlier.inst == this.inst {
@@ -88,13 +104,13 @@ impl CommonSubexpressions {
         let (home, block) = (function.block_of(earlier.inst), function.block_of(this.inst));
         let is_cheap = function.effects(this.inst).contains(OpcodeFlags::CHEAP);
         let is_near = home == block || function.predecessors(block) == [home];
-        let pays =
-            (!is_cheap || is_near) && (earlier.calls == this.calls || !is_cheap && !is_constant(function, this.inst));
+        let crosses_call = earlier.calls != this.calls;
+        let pays = if is_cheap { is_near && !crosses_call } else { !crosses_call || !is_constant(function, this.inst) };
         let is_shared = pays
             && dominators.dominates(home, block)
             && are_equal(function, earlier.inst, this.inst)
             && physical_results_are_dead(function, this.inst)
-            && self.replacements.merge(function, this.inst, earlier.inst);
+            && merge(function, &mut self.replacements, this.inst, earlier.inst);
         if !is_shared {
             *earlier = this;
         }
@@ -107,6 +123,7 @@ fn reuse_flags(function: &mut Function, inst: Inst, earlier: Inst) -> bool {
     if function.opcode(inst) == Opcode::COPY || !are_equal(function, inst, earlier) {
         return false;
     }
+    // Its flags have readers now.
     for operand in function.operands_mut(earlier) {
         if let Operand::Reg(operand) = operand {
             operand.flags.remove(RegFlags::DEAD);
@@ -140,7 +157,7 @@ impl Pass for CommonSubexpressions {
         let dominators = context.analysis::<Dominators>(function);
         self.available_for_hash.clear();
         // Clearing takes time in the capacity, which a large function must not leave to many small ones.
-        self.available_for_hash.shrink_to(4096.max(4 * function.inst_count()));
+        self.available_for_hash.shrink_to(MIN_TABLE_CAPACITY.max(4 * function.inst_count()));
         self.calls_at_end.reset(function.block_count(), 0);
         self.replacements.clear();
         self.purity = Purity::default();
@@ -148,6 +165,7 @@ impl Pass for CommonSubexpressions {
             self.visit(function, context, &dominators, block);
         }
         if dominators.preorder().len() < function.layout().len() {
+            // The walk has not seen the unreachable blocks.
             self.replacements.apply(function);
         } else if !self.replacements.is_empty() {
             for &block in dominators.preorder() {

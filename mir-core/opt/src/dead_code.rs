@@ -1,4 +1,8 @@
-//! Removes unreachable blocks, and instructions that no effect depends on, cycles of phis included.
+//! Dead code elimination: removes unreachable blocks, and instructions that no effect depends on.
+//!
+//! It is a mark and sweep. The roots are the instructions with effects, and those that write a reserved or live-out
+//! register. A marked instruction marks the definitions of its inputs. All else is dead, even a cycle of phis, in which
+//! counting uses would never reach zero.
 
 use mir_core::{BlockOrder, Context, Error, Function, IdMap, Inst, Pass, Properties, Reg, Transform, Unit};
 
@@ -7,8 +11,9 @@ const REMOVED: Transform = Transform::new("dead-code.remove", "dead instructions
 #[derive(Clone, Copy, Default)]
 struct Node {
     is_live: bool,
-    /// The instructions whose physical results it reads are this range of `DeadCode::writers`.
-    writers: (u32, u32),
+    /// The instructions whose physical results it reads are `DeadCode::writers[first_writer..end_of_writers]`.
+    first_writer: u32,
+    end_of_writers: u32,
 }
 
 /// The pass `dead-code`, on generic or selected SSA.
@@ -17,6 +22,7 @@ pub struct DeadCode {
     nodes: IdMap<Inst, Node>,
     writer_for_unit: IdMap<Unit, Option<Inst>>,
     writers: Vec<Inst>,
+    /// Marked instructions whose inputs are still to be marked.
     pending: Vec<Inst>,
     all: Vec<Inst>,
 }
@@ -48,7 +54,8 @@ impl DeadCode {
                         self.writers.extend(writers.filter(is_local));
                     }
                 }
-                self.nodes[inst].writers = (start, self.writers.len() as u32);
+                self.nodes[inst].first_writer = start;
+                self.nodes[inst].end_of_writers = self.writers.len() as u32;
                 if writes_physical {
                     for reg in function.operands(inst).iter().filter(|o| o.is_def()).filter_map(|o| o.preg()) {
                         for &unit in registers.units(reg) {
@@ -61,6 +68,7 @@ impl DeadCode {
                     self.keep(inst);
                 }
             }
+            // A physical register outlives its block only as a live-in of a successor.
             for &successor in function.successors(block) {
                 for &unit in function.block(successor).live_ins.iter().flat_map(|&reg| registers.units(reg)) {
                     self.writer_for_unit[unit].filter(is_local).into_iter().for_each(|writer| self.keep(writer));
@@ -100,8 +108,9 @@ impl Pass for DeadCode {
             for definition in function.inputs(inst).filter_map(|input| function.definition(input)) {
                 self.keep(definition);
             }
-            let (start, end) = self.nodes[inst].writers;
-            (start..end).for_each(|index| self.keep(self.writers[index as usize]));
+            for index in self.nodes[inst].first_writer..self.nodes[inst].end_of_writers {
+                self.keep(self.writers[index as usize]);
+            }
         }
         for &inst in self.all.iter().filter(|&&inst| !self.nodes[inst].is_live) {
             context.record(REMOVED, function, function.location(inst));

@@ -1,5 +1,10 @@
-//! Replaces a jump by a copy of the small block that it leads to. It runs on the final layout, and so knows which
-//! jumps are real. A computed jump is copied into all its predecessors, so that each is predicted on its own.
+//! Tail duplication: replaces a jump by a copy of the small block that it leads to.
+//!
+//! It runs on the final layout, and so knows which jumps will really be emitted. Registers are physical by then, and
+//! every block ends in a barrier, so a copy means the same anywhere and needs no renaming.
+//!
+//! A computed jump is copied into all its predecessors. In an interpreter, each handler then has a dispatch of its
+//! own, which the processor predicts separately.
 
 use mir_core::{
     Block, Context, Error, Function, FunctionFlags, Label, Opcode, OpcodeFlags, Operand, Pass, Position, Properties,
@@ -11,12 +16,21 @@ use crate::forward::{is_pinned, plain_jump};
 const SMALL: Transform = Transform::new("duplicate-tails.small", "jumps replaced by the small block they led to");
 const INDIRECT: Transform = Transform::new("duplicate-tails.indirect", "computed jumps copied into a predecessor");
 
-/// The most instructions that are copied, with terminators but without a last plain jump.
-const MOST_INDIRECT: usize = 20;
-const MOST_HOT: usize = 4;
-const MOST_WARM: usize = 2;
+// The limits on a copy count terminators, but not a last plain jump.
+/// The most instructions copied with a computed jump: enough to fetch and decode an interpreter's next operation.
+const MAX_INDIRECT: usize = 20;
+/// The most instructions copied to save a jump that runs often.
+const MAX_HOT: usize = 4;
+/// The most instructions copied elsewhere, where the copy should be hardly larger than the jump.
+const MAX_WARM: usize = 2;
+/// A jump to a return is hot if it runs in this share of the function's calls.
+const HOT_RETURN_FREQUENCY: f32 = 0.25;
+/// Any other jump is hot if it runs this often in a call, which means that it is in a loop.
+const HOT_FREQUENCY: f32 = 2.0;
+/// Unless the copy falls through, the jump must also bring this share of its target's runs.
+const MIN_SHARE_OF_TAIL: f32 = 0.2;
 /// The most edges that copies of one computed jump may add.
-const MOST_EDGES: usize = 1 << 17;
+const MAX_EDGES: usize = 1 << 17;
 
 /// The pass `duplicate-tails`, after layout.
 #[derive(Default)]
@@ -43,22 +57,39 @@ fn allowance(function: &Function, block: Block, next: Option<Block>, tail: Block
     let successors = function.successors(tail);
     if function.effects(function.last_inst(tail)?).contains(OpcodeFlags::INDIRECT_BRANCH) {
         let edges = successors.len() * function.predecessors(tail).len();
-        return (edges <= MOST_EDGES && next != Some(tail)).then_some((INDIRECT, MOST_INDIRECT));
+        return (edges <= MAX_EDGES && next != Some(tail)).then_some((INDIRECT, MAX_INDIRECT));
     }
+    // A jump to the next block is never emitted, and to copy a loop of one block would only peel it.
     if next == Some(tail) || successors.contains(&tail) {
         return None;
     }
     let frequency = function.block(block).frequency;
     let falls_through = next.is_some_and(|next| successors.contains(&next));
+    let is_main_entry = || frequency >= MIN_SHARE_OF_TAIL * function.block(tail).frequency;
     let most = match successors.len() {
-        0 if frequency >= 0.25 => MOST_HOT,
-        0 => MOST_WARM,
+        0 if frequency >= HOT_RETURN_FREQUENCY => MAX_HOT,
+        0 => MAX_WARM,
         // Whichever way the copy branches, it takes one jump instead of up to two.
-        1 | 2 if frequency >= 2.0 && (falls_through || frequency >= 0.2 * function.block(tail).frequency) => MOST_HOT,
-        1 | 2 if falls_through => MOST_WARM,
+        1 | 2 if frequency >= HOT_FREQUENCY && (falls_through || is_main_entry()) => MAX_HOT,
+        1 | 2 if falls_through => MAX_WARM,
         _ => return None,
     };
     Some((SMALL, most))
+}
+
+/// Appends the code of `tail` to `block`, which takes over its edges and its own share of the runs.
+fn append_copy(function: &mut Function, block: Block, tail: Block) {
+    let mut next = function.first_inst(tail);
+    while let Some(inst) = next {
+        next = function.next_inst(inst);
+        let copy = function.duplicate(inst);
+        function.place(copy, Position::End(block));
+    }
+    for edge in 0..function.successors(tail).len() {
+        function.add_edge(block, function.successors(tail)[edge], function.probabilities(tail)[edge]);
+    }
+    let remaining = function.block(tail).frequency - function.block(block).frequency;
+    function.block_mut(tail).frequency = remaining.max(0.0);
 }
 
 impl Pass for DuplicateTails {
@@ -101,17 +132,7 @@ impl Pass for DuplicateTails {
             context.record(transform, function, function.location(jump));
             function.remove(jump);
             function.clear_edges(block);
-            let mut original = function.first_inst(tail);
-            while let Some(inst) = original {
-                original = function.next_inst(inst);
-                let copy = function.duplicate(inst);
-                function.place(copy, Position::End(block));
-            }
-            for edge in 0..function.successors(tail).len() {
-                function.add_edge(block, function.successors(tail)[edge], function.probabilities(tail)[edge]);
-            }
-            let left = function.block(tail).frequency - function.block(block).frequency;
-            function.block_mut(tail).frequency = left.max(0.0);
+            append_copy(function, block, tail);
             self.orphans.extend(function.predecessors(tail).is_empty().then_some(tail));
         }
         if !self.orphans.is_empty() {

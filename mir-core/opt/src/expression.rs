@@ -2,9 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use mir_core::{
-    DebugSource, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, Reg, RegFlags, RegOperand, UnitSet, VReg,
-};
+use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, Reg, RegFlags, RegOperand, Replacements, UnitSet};
 use rustc_hash::FxHasher;
 
 /// The operand without what does not bear on the value: which virtual register is defined, and deadness.
@@ -55,7 +53,7 @@ pub(crate) fn physical_results_are_dead(function: &Function, inst: Inst) -> bool
     })
 }
 
-/// Whether `inst` computes the same wherever it stands, given its virtual inputs.
+/// Tells the pure instructions of one function: those whose results depend only on their virtual inputs.
 #[derive(Default)]
 pub(crate) struct Purity {
     /// The reserved units that only calls write, which restore them; found when first needed.
@@ -63,6 +61,7 @@ pub(crate) struct Purity {
 }
 
 impl Purity {
+    /// Whether `inst` is pure. It may read a reserved register, such as the thread pointer, that nothing changes.
     #[inline(always)]
     pub(crate) fn holds(&mut self, function: &Function, inst: Inst) -> bool {
         if function.has_effects(inst)
@@ -85,95 +84,33 @@ impl Purity {
 }
 
 fn fixed_units(function: &Function) -> UnitSet {
-    let writers = function.all_insts().filter(|&inst| !function.effects(inst).contains(OpcodeFlags::CALL));
-    writers.fold(function.reserved_units(), |fixed, inst| fixed & !function.read_and_written_units(inst).1)
+    let mut fixed = function.reserved_units();
+    for inst in function.all_insts().filter(|&inst| !function.effects(inst).contains(OpcodeFlags::CALL)) {
+        let (_, written) = function.read_and_written_units(inst);
+        fixed &= !written;
+    }
+    fixed
 }
 
-/// Whether `inst` makes a value from nothing, so that the allocator can make it again instead of keeping it.
+/// Whether `inst` makes a value from nothing, so that the allocator can rematerialise it instead of spilling it.
 #[inline]
 pub(crate) fn is_constant(function: &Function, inst: Inst) -> bool {
     function.effects(inst).contains(OpcodeFlags::REMATERIALISABLE) && function.inputs(inst).next().is_none()
 }
 
-/// Values that other values stand in for.
-#[derive(Default)]
-pub(crate) struct Replacements {
-    new_for_old: IdMap<VReg, Option<VReg>>,
-}
-
-impl Replacements {
-    pub(crate) fn clear(&mut self) {
-        self.new_for_old.clear();
+/// Removes `duplicate` in favour of the equal `kept`. Returns false if their results differ in class or type.
+pub(crate) fn merge(function: &mut Function, replacements: &mut Replacements, duplicate: Inst, kept: Inst) -> bool {
+    let pairs = || function.results(duplicate).zip(function.results(kept));
+    let agree = |(old, new)| match (function.try_class(old), function.try_class(new)) {
+        (Some(old), Some(new)) => old == new,
+        _ => function.ty(old) == function.ty(new),
+    };
+    if !pairs().all(agree) {
+        return false;
     }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.new_for_old.is_empty()
-    }
-
-    pub(crate) fn add(&mut self, old: VReg, new: VReg) {
-        self.new_for_old.grow(old.index() + 1, None);
-        self.new_for_old[old] = Some(new);
-    }
-
-    #[inline]
-    pub(crate) fn resolve(&self, mut value: VReg) -> VReg {
-        while let Some(&Some(new)) = self.new_for_old.get(value) {
-            value = new;
-        }
-        value
-    }
-
-    /// Removes `duplicate` in favour of the equal `kept`, unless their results' classes or types differ.
-    pub(crate) fn merge(&mut self, function: &mut Function, duplicate: Inst, kept: Inst) -> bool {
-        let pairs = || function.results(duplicate).zip(function.results(kept));
-        let agree = |(old, new)| match (function.try_class(old), function.try_class(new)) {
-            (Some(old), Some(new)) => old == new,
-            _ => function.ty(old) == function.ty(new),
-        };
-        if !pairs().all(agree) {
-            return false;
-        }
-        pairs().for_each(|(old, new)| self.add(old, new));
-        function.set_flags(kept, function.flags(kept) & function.flags(duplicate));
-        function.remove(duplicate);
-        true
-    }
-
-    /// Renames the inputs of one instruction.
-    #[inline]
-    pub(crate) fn apply_to(&self, function: &mut Function, inst: Inst) {
-        if self.is_empty() {
-            return;
-        }
-        for operand in function.operands_mut(inst) {
-            if let Operand::Reg(used) = operand
-                && let Reg::Virtual(vreg) = used.reg
-                && used.is_use()
-            {
-                used.reg = self.resolve(vreg).into();
-            }
-        }
-    }
-
-    /// Renames the inputs of all instructions, and the debug values.
-    pub(crate) fn apply(&self, function: &mut Function) {
-        if !self.is_empty() {
-            function.replace_uses(|value| self.resolve(value));
-            self.apply_to_debug_values(function);
-        }
-    }
-
-    pub(crate) fn apply_to_debug_values(&self, function: &mut Function) {
-        for index in 0..function.debug_values().len() {
-            if let DebugSource::Def { inst, operand, sub } = function.debug_values()[index].source
-                && !function.is_placed(inst)
-                && let Some(old) = function.operands(inst).get(operand as usize).and_then(Operand::vreg)
-                && let new = self.resolve(old)
-                && let Some(inst) = function.definition(new)
-                && let Some(operand) = function.operands(inst).iter().position(|def| def.vreg() == Some(new))
-            {
-                function.debug_values_mut()[index].source = DebugSource::Def { inst, operand: operand as u32, sub };
-            }
-        }
-    }
+    pairs().for_each(|(old, new)| replacements.add(old, new));
+    // `kept` now serves both, so it may promise only what both did.
+    function.set_flags(kept, function.flags(kept) & function.flags(duplicate));
+    function.remove(duplicate);
+    true
 }

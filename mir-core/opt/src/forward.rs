@@ -1,4 +1,7 @@
-//! Sends branches past blocks that only jump, and drops the branches that then decide nothing.
+//! Jump forwarding: sends branches past blocks that only jump, and drops the branches that then decide nothing.
+//!
+//! Such blocks are mostly split edges whose copies were coalesced away. Each is linked to the end of its chain of jumps,
+//! and then all edges are redirected in one sweep. There are no phis, so no block cares which way it was entered.
 
 use mir_core::{
     Block, BlockFlags, Context, Error, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, Pass, Properties, Transform,
@@ -9,6 +12,7 @@ const FORWARDED: Transform = Transform::new("forward-blocks.empty", "blocks remo
 /// The pass `forward-blocks`, after allocation.
 #[derive(Default)]
 pub struct ForwardBlocks {
+    /// Where a branch to each block should go instead; the block itself if it stays.
     target: IdMap<Block, Block>,
 }
 
@@ -42,6 +46,7 @@ fn drop_idle_branches(function: &mut Function, block: Block) {
 }
 
 impl ForwardBlocks {
+    /// The end of the chain of empty blocks that starts at `block`. Each walk halves the chain.
     fn resolve(&mut self, mut block: Block) -> Block {
         while self.target[block] != block {
             self.target[block] = self.target[self.target[block]];

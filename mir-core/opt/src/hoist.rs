@@ -1,16 +1,22 @@
-//! Moves invariant instructions of selected SSA out of loops, hottest first, while registers are left for them.
+//! Loop-invariant code motion on selected SSA: moves instructions to the preheader while registers are left for them.
 //!
-//! Loops are taken innermost first, and each looks only at its own blocks, among which are its inner loops'
-//! preheaders. The demand for registers is an estimate: the invariants that the loop reads, the values that it
-//! carries, and the most temporaries of any one block. Values that merely pass by can be spilled around the loop.
+//! An instruction may move if it is pure, cannot fault, and reads only values from outside the loop. It then gives the
+//! same result in every iteration, and does no harm if the loop would not have reached it.
+//!
+//! Its result holds a register throughout the loop, so each move is paid from an estimate of the free registers. The
+//! demand is the invariants that the loop reads, the values that it carries, and the most temporaries of any one block.
+//! Values that merely pass by are not counted, as they can be spilled around the loop. The hottest blocks go first.
+//!
+//! Loops are taken innermost first, and each looks only at its own blocks. Those include the preheaders of its inner
+//! loops, so an instruction can move out of a nest one loop at a time.
 
 use mir_core::{
     Block, Context, Error, Function, FunctionFlags, Id, IdMap, Inst, Loop, Loops, MemoryFlags, Opcode, OpcodeFlags,
-    Pass, Properties, RegClass, Transform, UnitSet, VReg,
+    Pass, Properties, RegClass, Replacements, Transform, UnitSet, VReg,
 };
 use rustc_hash::FxHashMap;
 
-use crate::expression::{Purity, Replacements, are_equal, hash, is_constant, physical_results_are_dead};
+use crate::expression::{Purity, are_equal, hash, is_constant, merge, physical_results_are_dead};
 use crate::preheader::{add_preheaders, preheader};
 
 const HOISTED: Transform = Transform::new("hoist.invariant", "instructions moved out of a loop");
@@ -20,10 +26,15 @@ const BANKS: usize = 4;
 /// A block that runs in less than this share of its loop's iterations neither limits hoisting nor gains.
 const RARE: f32 = 0.125;
 
+/// A block gains from hoisting only if it runs this many times as often as the preheader.
+const MIN_GAIN: f32 = 1.5;
+
+/// A number of registers for each bank.
 type PerBank = [i32; BANKS];
 
+/// How the loop that was measured last uses a value.
 #[derive(Clone, Copy, Default)]
-struct Value {
+struct Usage {
     /// The last loop that counted it as an invariant.
     counted_in: Option<Loop>,
     /// The block in whose backward scan it is live.
@@ -36,17 +47,23 @@ struct Value {
     is_read_in_place: bool,
 }
 
+/// A block, with the innermost loop that it is in.
+#[derive(Clone, Copy)]
+struct Member {
+    of: Loop,
+    block: Block,
+}
+
 /// The pass `hoist`, on selected SSA.
 #[derive(Default)]
 pub struct Hoist {
     bank_for_class: IdMap<RegClass, usize>,
     registers: PerBank,
     callee_saved: PerBank,
-    values: IdMap<VReg, Value>,
+    values: IdMap<VReg, Usage>,
     /// For each loop, the registers that it and its inner loops leave free.
     free_for_loop: Vec<PerBank>,
-    /// Each block in a loop, with its innermost one.
-    members: Vec<(Loop, Block)>,
+    members: Vec<Member>,
     hoisted_for_hash: FxHashMap<u64, Inst>,
     replacements: Replacements,
     purity: Purity,
@@ -73,11 +90,14 @@ impl Hoist {
     }
 
     /// The registers that the loop's own blocks leave free.
-    fn measure(&mut self, function: &Function, loops: &Loops, id: Loop, members: &[(Loop, Block)]) -> PerBank {
+    fn measure(&mut self, function: &Function, loops: &Loops, id: Loop, members: &[Member]) -> PerBank {
         let header = loops.header(id);
-        let (mut lasting, mut peak, mut calls) = ([0; BANKS], [0; BANKS], false);
+        // The registers that are held throughout the loop, and the most that one block's temporaries hold at once.
+        let mut lasting = [0; BANKS];
+        let mut peak = [0; BANKS];
+        let mut calls = false;
         function.phis(header).for_each(|phi| lasting[self.bank(function, function.value(phi, 0))] += 1);
-        for &(_, block) in members {
+        for &Member { block, .. } in members {
             let is_rare = function.block(block).frequency < RARE * function.block(header).frequency;
             let mut live = [0; BANKS];
             for inst in function.insts_reversed(block).take_while(|&inst| function.opcode(inst) != Opcode::PHI) {
@@ -98,9 +118,11 @@ impl Hoist {
                     let Some(definition) = function.definition(vreg) else { continue };
                     let home = function.block_of(definition);
                     if !loops.contains(id, home) {
+                        // An invariant, which counts once.
                         lasting[bank] += i32::from(!is_rare && !value.is_lasting);
                         value.is_lasting |= !is_rare;
                     } else if !is_rare && (home != header || function.opcode(definition) != Opcode::PHI) {
+                        // A temporary. Going backward, it is live from its last use on.
                         live[bank] += i32::from(value.live_in.replace(block) != Some(block));
                         peak[bank] = peak[bank].max(live[bank]);
                     }
@@ -109,11 +131,13 @@ impl Hoist {
         }
         std::array::from_fn(|bank| {
             let free = self.registers[bank] - lasting[bank] - peak[bank];
+            // What lasts across a call needs a callee-saved register.
             if calls { free.min(self.callee_saved[bank] - lasting[bank]) } else { free }
         })
     }
 
-    fn is_candidate(&mut self, function: &Function, loops: &Loops, id: Loop, inst: Inst) -> Option<VReg> {
+    /// The one result of `inst`, if it may leave the loop and that would save time.
+    fn hoistable_result(&mut self, function: &Function, loops: &Loops, id: Loop, inst: Inst) -> Option<VReg> {
         let is_outside = |input| {
             let definition = function.definition(self.replacements.resolve(input));
             definition.is_some_and(|definition| !loops.contains(id, function.block_of(definition)))
@@ -149,23 +173,27 @@ impl Hoist {
         let key = hash(function, inst);
         let equal = self.hoisted_for_hash.get(&key).copied();
         let equal = equal.filter(|&equal| function.is_placed(equal) && function.block_of(equal) == preheader);
+        // An input that nothing else in the loop reads gives its register back.
         let mut after = *free;
         for input in function.inputs(inst).filter(|&input| self.values[input].uses == 1) {
             after[self.bank(function, input)] += 1;
         }
         let bank = self.bank(function, result);
-        if equal.is_some_and(|equal| are_equal(function, inst, equal) && self.replacements.merge(function, inst, equal))
-        {
+        if equal.is_some_and(|equal| {
+            are_equal(function, inst, equal) && merge(function, &mut self.replacements, inst, equal)
+        }) {
             let (old, kept) = (self.values[result], &mut self.values[self.replacements.resolve(result)]);
             after[bank] -= i32::from(kept.uses == 0);
             kept.uses += old.uses;
             kept.is_read_in_place |= old.is_read_in_place;
         } else {
             after[bank] -= 1;
+            // Keep one register in reserve. In a bank that is already full, allow only what makes it no worse.
             if after[bank] < free[bank].min(1) {
                 return false;
             }
             function.place(inst, function.before_terminators(preheader));
+            // A debugger should not seem to step into the loop and out again.
             function.set_location(inst, function.location(inst).with_line(None));
             self.hoisted_for_hash.insert(key, inst);
         }
@@ -174,21 +202,22 @@ impl Hoist {
         true
     }
 
-    fn visit(&mut self, function: &mut Function, context: &mut Context<'_>, loops: &Loops, members: &[(Loop, Block)]) {
-        let id = members[0].0;
+    /// Hoists from one loop, whose own blocks are `members`.
+    fn visit(&mut self, function: &mut Function, context: &mut Context<'_>, loops: &Loops, members: &[Member]) {
+        let id = members[0].of;
         let own = self.measure(function, loops, id, members);
-        let mut free = least(own, self.free_for_loop[id.index()]);
+        let mut free = min_per_bank(own, self.free_for_loop[id.index()]);
         let target = preheader(function, loops, id).filter(|&block| function.live_out_units(block).is_empty());
         if let Some(preheader) = target {
-            for &(_, block) in members {
-                let least = RARE * function.block(loops.header(id)).frequency;
-                if function.block(block).frequency < least.max(1.5 * function.block(preheader).frequency) {
+            for &Member { block, .. } in members {
+                let rare = RARE * function.block(loops.header(id)).frequency;
+                if function.block(block).frequency < rare.max(MIN_GAIN * function.block(preheader).frequency) {
                     break;
                 }
                 let mut next = function.first_inst(block);
                 while let Some(inst) = next {
                     next = function.next_inst(inst);
-                    if let Some(result) = self.is_candidate(function, loops, id, inst)
+                    if let Some(result) = self.hoistable_result(function, loops, id, inst)
                         && self.hoist(function, inst, result, preheader, &mut free)
                     {
                         context.record(HOISTED, function, function.location(inst));
@@ -197,12 +226,12 @@ impl Hoist {
             }
         }
         if let Some(parent) = loops.parent(id) {
-            self.free_for_loop[parent.index()] = least(free, self.free_for_loop[parent.index()]);
+            self.free_for_loop[parent.index()] = min_per_bank(free, self.free_for_loop[parent.index()]);
         }
     }
 }
 
-fn least(a: PerBank, b: PerBank) -> PerBank {
+fn min_per_bank(a: PerBank, b: PerBank) -> PerBank {
     std::array::from_fn(|bank| a[bank].min(b[bank]))
 }
 
@@ -233,7 +262,7 @@ impl Pass for Hoist {
         add_preheaders(function, context);
         let loops = context.analysis::<Loops>(function);
         self.find_banks(function);
-        self.values.reset(function.vreg_count(), Value::default());
+        self.values.reset(function.vreg_count(), Usage::default());
         self.free_for_loop.clear();
         self.free_for_loop.resize(loops.all().len(), [i32::MAX; BANKS]);
         self.hoisted_for_hash.clear();
@@ -244,10 +273,11 @@ impl Pass for Hoist {
         members.clear();
         let outermost = loops.all().filter(|&id| loops.parent(id).is_none());
         let blocks = outermost.flat_map(|id| loops.blocks(id));
-        members.extend(blocks.filter_map(|&block| Some((loops.innermost(block)?, block))));
+        members.extend(blocks.filter_map(|&block| Some(Member { of: loops.innermost(block)?, block })));
         let frequency = |block| function.block(block).frequency;
-        members.sort_by(|a, b| a.0.cmp(&b.0).then(frequency(b.1).total_cmp(&frequency(a.1))));
-        for members in members.chunk_by(|a, b| a.0 == b.0) {
+        // Inner loops have the lower numbers. Within a loop, the hottest block comes first.
+        members.sort_by(|a, b| a.of.cmp(&b.of).then(frequency(b.block).total_cmp(&frequency(a.block))));
+        for members in members.chunk_by(|a, b| a.of == b.of) {
             self.visit(function, context, &loops, members);
         }
         self.members = members;

@@ -16,7 +16,6 @@ mod reuse_compared;
 mod sink;
 mod split_branches;
 mod strength;
-mod use_counts;
 
 pub use cse::CommonSubexpressions;
 pub use dead_code::DeadCode;
@@ -30,4 +29,4 @@ pub use merge_tails::MergeTails;
 pub use reuse_compared::ReuseCompared;
 pub use sink::Sink;
 pub use split_branches::SplitBranches;
-pub use strength::{Addressing, ReduceStrength};
+pub use strength::{Addressing, PointerBudget, ReduceStrength};

@@ -1,4 +1,15 @@
-//! Keeps one copy of the instructions with which several blocks end before they jump to the same place.
+//! Tail merging (cross-jumping): keeps one copy of the instructions with which several blocks end before they jump to
+//! the same place.
+//!
+//! ```text
+//! a: A; X; Y; jump c            a: A; jump t
+//! b: B; X; Y; jump c     =>     b: B; jump t
+//!                               t: X; Y; jump c
+//! ```
+//!
+//! Registers are physical, so equal instructions do the same in either block. The predecessors of a join are grouped by
+//! a hash of their last instructions, and a group's common tail grows backward while all its members agree. The new block
+//! is a join too, where some of them may share more. It saves code and costs a jump, so hot blocks are left alone.
 
 use mir_core::{
     Block, Context, Error, Function, FunctionFlags, Inst, Opcode, OpcodeFlags, Pass, Position, Properties, Transform,
@@ -11,17 +22,28 @@ use crate::forward::{ForwardBlocks, plain_jump};
 const MERGED: Transform = Transform::new("merge-tails.merge", "tails of blocks replaced by a jump to an equal one");
 
 /// A shorter tail is merged only if it is all of its block.
-const SHORTEST: usize = 2;
-/// A block keeps its tail, and saves a jump, if it runs this often and is this share of its successor's runs.
-const HOT: (f32, f32) = (4.0, 0.1);
+const MIN_TAIL_LENGTH: usize = 2;
+/// A block keeps its tail, and saves a jump, if it runs this often in a call...
+const HOT_FREQUENCY: f32 = 4.0;
+/// ...and brings this share of its successor's runs.
+const HOT_SHARE: f32 = 0.1;
+/// The table is cleared for each join, which takes time in its capacity.
+const KEPT_TABLE_CAPACITY: usize = 64;
+
+/// A predecessor of the current join.
+#[derive(Clone, Copy)]
+struct Member {
+    /// The same number for all whose tails have the same hash.
+    group: u32,
+    jump: Inst,
+}
 
 /// The pass `merge-tails`, after frame layout.
 #[derive(Default)]
 pub struct MergeTails {
     joins: Vec<Block>,
     group_for_hash: FxHashMap<u64, u32>,
-    /// The candidates' groups and jumps.
-    members: Vec<(u32, Inst)>,
+    members: Vec<Member>,
     /// The first instruction of each member's tail.
     starts: Vec<Inst>,
     forward: ForwardBlocks,
@@ -36,11 +58,12 @@ fn earlier(function: &Function, inst: Inst) -> Option<Inst> {
     })
 }
 
+/// A hash of the shortest tail before `jump` that is worth merging, if there is one.
 fn hash_of_tail(function: &Function, jump: Inst) -> Option<u64> {
     let (mut inst, mut key) = (earlier(function, jump)?, 0u64);
-    for length in 1..=SHORTEST {
+    for length in 1..=MIN_TAIL_LENGTH {
         key = key.rotate_left(17) ^ hash(function, inst);
-        if length == SHORTEST || function.previous_inst(inst).is_none() {
+        if length == MIN_TAIL_LENGTH || function.previous_inst(inst).is_none() {
             break;
         }
         inst = earlier(function, inst)?;
@@ -49,11 +72,12 @@ fn hash_of_tail(function: &Function, jump: Inst) -> Option<u64> {
 }
 
 impl MergeTails {
+    /// Fills `members` with the predecessors of `join` that may give up their tails, sorted by group.
     fn find_groups(&mut self, function: &Function, join: Block) {
         self.members.clear();
         self.group_for_hash.clear();
         let is_for_size = function.attributes.flags.contains(FunctionFlags::OPTIMISE_SIZE);
-        let hot = HOT.0.max(HOT.1 * function.block(join).frequency);
+        let hot = HOT_FREQUENCY.max(HOT_SHARE * function.block(join).frequency);
         for &block in function.predecessors(join) {
             if block != join
                 && (is_for_size || function.block(block).frequency < hot)
@@ -61,11 +85,12 @@ impl MergeTails {
                 && let Some(key) = hash_of_tail(function, jump)
             {
                 let fresh = self.members.len() as u32;
-                self.members.push((*self.group_for_hash.entry(key).or_insert(fresh), jump));
+                let group = *self.group_for_hash.entry(key).or_insert(fresh);
+                self.members.push(Member { group, jump });
             }
         }
-        self.group_for_hash.shrink_to(64);
-        self.members.sort_by_key(|member| member.0);
+        self.group_for_hash.shrink_to(KEPT_TABLE_CAPACITY);
+        self.members.sort_by_key(|member| member.group);
     }
 
     /// Moves `starts` back from the jumps while all members agree, and returns whether they moved.
@@ -99,6 +124,7 @@ impl MergeTails {
             function.insert(Position::End(block), Opcode::JUMP, &[tail.into()], location);
             function.add_edge(block, tail, 1.0);
         }
+        // Registers now live across the start of a block, which must list them.
         let live = function.insts_reversed(tail).fold(function.live_out_units(tail), |live, inst| {
             let (read, written) = function.read_and_written_units(inst);
             live & !written | read
@@ -160,9 +186,9 @@ impl Pass for MergeTails {
         while let Some(join) = self.joins.pop() {
             self.find_groups(function, join);
             let members = std::mem::take(&mut self.members);
-            for group in members.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
+            for group in members.chunk_by(|a, b| a.group == b.group).filter(|group| group.len() > 1) {
                 self.starts.clear();
-                self.starts.extend(group.iter().map(|member| member.1));
+                self.starts.extend(group.iter().map(|member| member.jump));
                 if self.extend_tails(function) {
                     let tail = self.merge(function, context);
                     self.joins.push(tail);
@@ -170,6 +196,7 @@ impl Pass for MergeTails {
             }
             self.members = members;
         }
+        // A block that was all tail now only jumps.
         if function.block_count() > block_count { self.forward.run(function, context) } else { Ok(()) }
     }
 }

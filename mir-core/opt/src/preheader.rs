@@ -1,8 +1,17 @@
 //! Preheaders: the one block from which a loop is entered, and which leads nowhere else.
+//!
+//! Code that is put there runs once before the loop, and on no other path. A new one takes over the entering edges, so
+//! the header's phis are split in two:
+//!
+//! ```text
+//!                                         preheader: m = phi(a, b)
+//! header: x = phi(a, b, next)      =>     header:    x = phi(next, m)
+//! ```
 
 use mir_core::{Block, Context, Function, Loop, Loops, Opcode, Operand, Position};
 use smallvec::SmallVec;
 
+/// The blocks outside the loop that lead to its header.
 fn entries(function: &Function, loops: &Loops, id: Loop) -> impl Iterator<Item = Block> {
     function.predecessors(loops.header(id)).iter().copied().filter(move |&block| !loops.contains(id, block))
 }
@@ -17,7 +26,7 @@ pub(crate) fn preheader(function: &Function, loops: &Loops, id: Loop) -> Option<
 /// Gives a preheader to each loop of SSA code that can have one.
 pub(crate) fn add_preheaders(function: &mut Function, context: &mut Context<'_>) {
     // Redirecting an edge takes time in the number of successors.
-    const MOST_SUCCESSORS: usize = 256;
+    const MAX_SUCCESSORS: usize = 256;
     let loops = context.analysis::<Loops>(function);
     for id in loops.all() {
         let header = loops.header(id);
@@ -26,7 +35,7 @@ pub(crate) fn add_preheaders(function: &mut Function, context: &mut Context<'_>)
         }
         let entries: SmallVec<[Block; 4]> = entries(function, &loops, id).collect();
         let can_redirect = |&entry: &Block| {
-            function.can_split_edge(entry, header) && function.successors(entry).len() <= MOST_SUCCESSORS
+            function.can_split_edge(entry, header) && function.successors(entry).len() <= MAX_SUCCESSORS
         };
         if entries.is_empty() || !entries.iter().all(can_redirect) || !function.block(header).live_ins.is_empty() {
             continue;
@@ -43,16 +52,20 @@ fn add_preheader(function: &mut Function, header: Block, entries: &[Block]) {
     let mut next = function.first_inst(header);
     while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
         next = function.next_inst(phi);
+        // Both lists start with the result, which pairs of a value and a block follow.
         let mut inner: SmallVec<[Operand; 8]> = SmallVec::from_slice(&function.operands(phi)[..1]);
         let mut outer = inner.clone();
         for pair in function.operands(phi)[1..].chunks_exact(2) {
             let enters = pair[1].block().is_some_and(|from| entries.binary_search(&from).is_ok());
-            if enters { &mut outer } else { &mut inner }.extend_from_slice(pair);
+            let operands = if enters { &mut outer } else { &mut inner };
+            operands.extend_from_slice(pair);
         }
+        // The preheader needs a phi only if the entries bring different values.
         let mut initial = outer[1];
         if outer[1..].iter().step_by(2).any(|&value| value != initial) {
             let merged = function.new_vreg_like(function.value(phi, 0));
-            (outer[0], initial) = (Operand::def(merged), merged.into());
+            outer[0] = Operand::def(merged);
+            initial = merged.into();
             function.insert(Position::End(preheader), Opcode::PHI, &outer, function.location(phi));
         }
         inner.extend([initial, preheader.into()]);

@@ -1,4 +1,8 @@
-//! Guesses the probability of each edge of generic code that the source gives no weights for.
+//! Static branch prediction: guesses the probability of each edge of generic code that the source gives no weights for.
+//!
+//! Three rules apply. An edge is unlikely if all paths from it reach `unreachable`, a landing pad or a cold call. An edge
+//! that leaves a loop is unlikely. If those leave a branch even, its comparison decides, after the heuristics of Ball
+//! and Larus: values are rarely equal, null or negative.
 
 use mir_core::{
     Block, BlockFlags, BlockOrder, Condition, Function, IdMap, InstFlags, Loops, Opcode, OpcodeFlags, VReg,
@@ -9,16 +13,19 @@ const NEVER: f32 = 1.0 / (1 << 20) as f32;
 const COLD: f32 = 1.0 / 16.0;
 /// How often a loop is taken to repeat for each time that it is left.
 const REPEATS: f32 = 31.0;
+/// The probability of the likelier outcome of a comparison. It is weak evidence, hence 5 to 3.
 const LIKELY: f32 = 0.625;
 
 /// The buffers for guessing probabilities.
 #[derive(Default)]
 pub(crate) struct Probabilities {
+    /// For each block: 1, `COLD` or `NEVER`, by the warmest path that leads on from it.
     warmth: IdMap<Block, f32>,
     weights: Vec<f32>,
 }
 
 impl Probabilities {
+    /// Sets the probabilities of all edges.
     pub(crate) fn guess(&mut self, function: &mut Function, order: &BlockOrder, loops: &Loops) {
         self.warmth.reset(function.block_count(), 1.0);
         for &block in order.blocks().iter().rev() {
@@ -39,6 +46,7 @@ impl Probabilities {
         }
     }
 
+    /// Fills `weights` with one for each successor of `block`.
     fn weigh(&mut self, function: &Function, loops: &Loops, block: Block) {
         let successors = function.successors(block);
         let leaves = |successor| loops.innermost(block).is_some_and(|inner| !loops.contains(inner, successor));
@@ -73,6 +81,7 @@ fn probability_of(function: &Function, condition: VReg) -> Option<f32> {
         return None;
     }
     let (left, right) = (function.value(compare, 2), function.value(compare, 3));
+    // A test of a single bit says nothing: a flag is as likely set as clear.
     let mask = function.defined_by(left, Opcode::G_AND).and_then(|and| function.int(function.value(and, 2)));
     if mask.is_some_and(|mask| function.ty(left).zero_extend(mask).is_power_of_two()) {
         return None;

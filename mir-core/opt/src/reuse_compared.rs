@@ -1,5 +1,10 @@
 //! Where a branch has just found a value equal to a constant, a phi takes that value instead of the constant. The
 //! two can then often share a register, and the constant need not be made before the branch.
+//!
+//! ```text
+//! a: branch to c if x == 0
+//! c: r = phi(0 from a, ...)     =>     c: r = phi(x from a, ...)
+//! ```
 
 use mir_core::{Block, Condition, Context, Error, Function, Opcode, Pass, Properties, Transform, VReg};
 
@@ -14,6 +19,7 @@ pub struct ReuseCompared {}
 fn known_on_edge(function: &Function, from: Block, to: Block, number: i64) -> Option<VReg> {
     let branch = function.last_inst(from).filter(|&last| function.opcode(last) == Opcode::G_BRANCH)?;
     let test = function.defined_by(function.value(branch, 0), Opcode::G_ICMP)?;
+    // The operands of a branch are the condition, the block if it holds, and the block if it does not.
     let unequal_side = match function.condition(test) {
         Condition::Eq => 2,
         Condition::Ne => 1,

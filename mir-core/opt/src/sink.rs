@@ -1,4 +1,8 @@
-//! Moves a generic instruction to the one block that uses it, if that block runs less often.
+//! Code sinking: moves a generic instruction to the one block that uses it, if that block runs less often.
+//!
+//! That block holds all uses, so the definition dominates it and the inputs are available there. The instruction has no
+//! effects, so it need not run on the other paths. A load moves only into a direct successor and past no effect, so it
+//! reads the same memory. Nothing moves into or out of a loop.
 //!
 //! Blocks are visited in postorder and instructions backward, so that a value's uses have been seen, and sunk, before
 //! it. An instruction that keeps more values alive than it makes moves only into a successor.
@@ -10,6 +14,10 @@ use mir_core::{
 
 const SUNK: Transform = Transform::new("sink.colder", "instructions moved to the colder block that uses them");
 
+/// The target may run at most this share as often as the home block. The margin covers rounding errors.
+const MAX_FREQUENCY_RATIO: f32 = 0.99;
+
+/// Where the uses of a value are, of those seen so far.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Users {
     None,
@@ -44,7 +52,7 @@ impl Sink {
         let result = function.operands(inst).first().filter(|operand| operand.is_def())?.vreg()?;
         let Users::In(target) = self.users[result] else { return None };
         if target == home
-            || function.block(target).frequency > 0.99 * function.block(home).frequency
+            || function.block(target).frequency > MAX_FREQUENCY_RATIO * function.block(home).frequency
             || loops.innermost(target) != loops.innermost(home)
             || function.has_effects(inst)
             || function.results(inst).count() != 1
@@ -92,6 +100,7 @@ impl Pass for Sink {
         let (order, loops) = (context.analysis::<BlockOrder>(function), context.analysis::<Loops>(function));
         self.users.reset(function.vreg_count(), Users::None);
         self.first_of_body.reset(function.block_count(), None);
+        // A phi reads each input at the end of the block that it comes from.
         for phi in order.blocks().iter().flat_map(|&block| function.phis(block)) {
             function.phi_inputs(phi).for_each(|(value, from)| self.note(value, from));
         }
@@ -102,6 +111,7 @@ impl Pass for Sink {
                 next = function.previous_inst(inst);
                 let target = self.target(function, &loops, inst, home, is_memory_settled);
                 if let Some(target) = target.filter(|&target| order.is_reachable(target)) {
+                    // It goes before all that was sunk there earlier, which may read it.
                     let first = self.first_of_body[target].replace(inst);
                     function.place(inst, first.map_or_else(|| function.after_phis(target), mir_core::Position::Before));
                     context.record(SUNK, function, function.location(inst));

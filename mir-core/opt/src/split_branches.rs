@@ -1,18 +1,24 @@
 //! Turns a branch on the conjunction or disjunction of two comparisons into two branches, so that neither truth value
 //! is put into a register.
+//!
+//! ```text
+//! block: c = a & b                    block:  branch a, second, early
+//!        branch c, late, early   =>   second: branch b, late, early
+//! ```
+//!
+//! Both conditions are still computed where they were, so no effect moves. Either half may be split again.
 
 use mir_core::{
-    Block, BlockFlags, Context, Error, Function, Inst, InstFlags, Opcode, Pass, Position, Properties, Transform, VReg,
+    Block, BlockFlags, Context, Error, Function, Inst, InstFlags, Opcode, Pass, Position, Properties, Transform,
+    UseCounts, VReg,
 };
-
-use crate::use_counts::UseCounts;
 
 const SPLIT: Transform = Transform::new("split-branches.split", "branches on two conditions split in two");
 
 /// Each split copies the phis of a successor, so it is not done if they have more inputs than this.
-const MOST_PHI_INPUTS: usize = 128;
+const MAX_PHI_INPUTS: usize = 128;
 /// It also takes time in the number of a successor's predecessors.
-const MOST_PREDECESSORS: usize = 2048;
+const MAX_PREDECESSORS: usize = 2048;
 
 /// The pass `split-branches`, on generic SSA before frequencies are estimated.
 #[derive(Default)]
@@ -28,6 +34,7 @@ struct Junction {
     is_conjunction: bool,
 }
 
+/// `value` as an and or an or. A front end writes `a && b` as `a ? b : false`, and `a || b` as `a ? true : b`.
 fn junction(function: &Function, value: VReg) -> Option<Junction> {
     let inst = function.definition(value)?;
     let input = |index| function.value(inst, index);
@@ -63,13 +70,14 @@ impl SplitBranches {
         let targets = [function.operands(branch)[1].block()?, function.operands(branch)[2].block()?];
         // The first condition alone can lead to `early`; both are needed to reach `late`.
         let (early, late) = if is_conjunction { (targets[1], targets[0]) } else { (targets[0], targets[1]) };
-        let most = |target| if function.phis(target).next().is_some() { MOST_PHI_INPUTS } else { MOST_PREDECESSORS };
+        let most = |target| if function.phis(target).next().is_some() { MAX_PHI_INPUTS } else { MAX_PREDECESSORS };
         let is_crowded = |target| function.predecessors(target).len() > most(target);
         let is_local = self.uses.of(function.value(inst, 0)) == 1 && function.block_of(inst) == home;
         if !is_local || targets.into_iter().any(is_crowded) {
             return None;
         }
-        let (leaving, frequency) = (function.probability(block, early), function.block(block).frequency);
+        let leaving = function.probability(block, early);
+        let frequency = function.block(block).frequency;
         let is_weighted = function.block(block).flags & BlockFlags::WEIGHTED;
         function.remove(inst);
         let second = function.split_block(branch);
@@ -87,10 +95,11 @@ impl SplitBranches {
         let first_share = if function.successors(second)[0] == late { late_share } else { 1.0 - late_share };
         function.probabilities_mut(second).copy_from_slice(&[first_share, 1.0 - first_share]);
 
+        // `early` has one more predecessor, which brings the same values as the old one.
         let mut next = function.first_inst(early);
         while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
             next = function.next_inst(phi);
-            let value = function.phi_inputs(phi).find(|input| input.1 == second)?.0;
+            let (value, _) = function.phi_inputs(phi).find(|&(_, from)| from == second)?;
             function.push_operands(phi, &[value.into(), block.into()]);
         }
         Some(second)

@@ -5,7 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Block, BlockOrder, Constant, Function, IdMap, Location, Opcode, Operand, Position, Type, VReg};
+use crate::{
+    Block, BlockOrder, Constant, Function, IdMap, Location, Opcode, Operand, Position, Replacements, Type, VReg,
+};
 
 /// A mutable variable of one [`Builder`](crate::Builder).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,7 +27,8 @@ pub(super) struct Variables {
     /// What a variable holds at the end of a block so far.
     value_for_place: FxHashMap<(Block, Variable), VReg>,
     merges: Vec<Merge>,
-    replacement: IdMap<VReg, Option<VReg>>,
+    /// The value of each merge that needs no phi.
+    replacements: Replacements,
 }
 
 impl Variables {
@@ -67,27 +70,30 @@ impl Variables {
         merges.sort_by_key(|merge| std::cmp::Reverse((order.rank(merge.block), merge.variable.0)));
         self.replace_trivial(function, &merges);
         for merge in &merges {
-            if self.replacement[merge.value].is_none() && function.constant(merge.value).is_none() {
+            if self.replacements.get(merge.value).is_none() && function.constant(merge.value).is_none() {
                 let pairs = merge.inputs.iter().zip(function.predecessors(merge.block));
                 let inputs = pairs.flat_map(|(&input, &from)| [input.into(), from.into()]);
                 let operands: Vec<_> = [Operand::def(merge.value)].into_iter().chain(inputs).collect();
                 function.insert(Position::Start(merge.block), Opcode::PHI, &operands, Location::default());
             }
         }
-        function.replace_uses(|value| self.resolve(value));
+        function.replace_uses(|value| self.replacements.resolve_and_compress(value));
     }
 
     fn replace_trivial(&mut self, function: &mut Function, merges: &[Merge]) {
-        self.replacement.reset(function.vreg_count(), None);
+        self.replacements.clear_for(function);
         let mut readers_for_value = IdMap::<VReg, Vec<usize>>::default();
         readers_for_value.reset(function.vreg_count(), Vec::new());
         let mut pending: Vec<_> = (0..merges.len()).collect();
         while let Some(place) = pending.pop() {
             let Merge { value, ref inputs, .. } = merges[place];
-            if self.replacement[value].is_some() {
+            if self.replacements.get(value).is_some() {
                 continue;
             }
-            let mut others = inputs.iter().map(|&input| self.resolve(input)).filter(|&input| input != value);
+            let mut others = inputs
+                .iter()
+                .map(|&input| self.replacements.resolve_and_compress(input))
+                .filter(|&input| input != value);
             let Some(first) = others.next() else {
                 function.set_constant(value, Constant::Undef);
                 continue;
@@ -96,17 +102,9 @@ impl Variables {
                 // It stays a phi until one of these two is replaced.
                 [first, second].into_iter().for_each(|input| readers_for_value[input].push(place));
             } else {
-                self.replacement[value] = Some(first);
+                self.replacements.add(value, first);
                 pending.append(&mut readers_for_value[value]);
             }
         }
-    }
-
-    fn resolve(&mut self, mut value: VReg) -> VReg {
-        while let Some(&Some(next)) = self.replacement.get(value) {
-            self.replacement[value] = self.replacement[next].or(Some(next));
-            value = next;
-        }
-        value
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mir_core::{Error, Isa, Pass};
 use mir_lower::{ExpandLate, ExpandPseudos, Finishing, LayOutFrame, Select, Selection};
-use mir_opt::Addressing;
+use mir_opt::{Addressing, PointerBudget};
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
 use crate::Catalogue;
@@ -50,6 +50,8 @@ pub struct Target {
     pub loop_align_log2: u8,
     /// The addresses that strength reduction may count on.
     pub addressing: Addressing,
+    /// How many registers strength reduction may spend on new pointers in one loop.
+    pub pointer_budget: PointerBudget,
     /// The hooks of the pipeliner and the block scheduler, which do not run without them.
     pub pipelining: Option<Arc<dyn mir_pipeliner::PipelinerHooks>>,
     /// The processor's model. Without one, nothing is scheduled unless the user asks for it.
@@ -77,6 +79,7 @@ impl Target {
             encoder: None,
             loop_align_log2: 0,
             addressing: Addressing::Offset,
+            pointer_budget: PointerBudget::default(),
             pipelining: None,
             model: None,
             selection: hooks.clone(),

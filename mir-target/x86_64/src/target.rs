@@ -48,6 +48,8 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.loop_align_log2 = 4;
     target.addressing = mir_target_api::Addressing::ScaledIndexAndOffset;
     target.warnings = processor.into_warnings();
+    // There are only 16 general registers, and most addresses need no pointer of their own.
+    target.pointer_budget.without_calls = 4;
     Ok(target)
 }
 

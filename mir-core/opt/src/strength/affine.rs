@@ -3,7 +3,8 @@
 use mir_core::{Constant, Function, Inst, InstFlags, Loop, Loops, Opcode, VReg};
 use smallvec::SmallVec;
 
-const MOST_TERMS: usize = 3;
+/// The most invariants in a sum: enough for a base and the outer indexes of a three-dimensional array.
+const MAX_TERMS: usize = 3;
 
 /// A value that the loop does not change. Equal constants need not be one value, so they go by what they are.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,11 +22,18 @@ pub(super) struct Stride {
     pub(super) factor: Option<VReg>,
 }
 
+/// `multiplier * invariant`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Term {
+    pub(super) invariant: Invariant,
+    pub(super) multiplier: i64,
+}
+
+/// `stride + terms + offset`.
 #[derive(Clone, Default)]
 pub(super) struct Affine {
     pub(super) stride: Option<Stride>,
-    /// Invariants, each with its multiplier.
-    pub(super) terms: SmallVec<[(Invariant, i64); MOST_TERMS]>,
+    pub(super) terms: SmallVec<[Term; MAX_TERMS]>,
     pub(super) offset: i64,
 }
 
@@ -59,22 +67,25 @@ impl Affine {
             Some(Constant::Slot(slot, more)) => (Invariant::Constant(Constant::Slot(slot, 0)), more),
             _ => (Invariant::Value(value), 0),
         };
-        Self { stride: None, terms: SmallVec::from_slice(&[(invariant, 1)]), offset: offset.wrapping_add(more.into()) }
+        let terms = SmallVec::from_slice(&[Term { invariant, multiplier: 1 }]);
+        Self { stride: None, terms, offset: offset.wrapping_add(more.into()) }
     }
 
     pub(super) fn times(mut self, by: i64) -> Self {
         self.stride.iter_mut().for_each(|stride| stride.scale = stride.scale.wrapping_mul(by));
-        self.terms.iter_mut().for_each(|term| term.1 = term.1.wrapping_mul(by));
+        self.terms.iter_mut().for_each(|term| term.multiplier = term.multiplier.wrapping_mul(by));
         Self { offset: self.offset.wrapping_mul(by), ..self }
     }
 
     /// The product with an invariant, if this is a plain multiple of the variable.
     pub(super) fn times_invariant(self, factor: VReg) -> Option<Self> {
         let stride = self.stride.filter(|stride| stride.factor.is_none() && self.terms.is_empty())?;
-        let terms = (self.offset != 0).then_some((Invariant::Value(factor), self.offset)).into_iter().collect();
+        let term = Term { invariant: Invariant::Value(factor), multiplier: self.offset };
+        let terms = (self.offset != 0).then_some(term).into_iter().collect();
         Some(Self { stride: Some(Stride { factor: Some(factor), ..stride }), terms, offset: 0 })
     }
 
+    /// The sum, unless it has two different strides or too many terms.
     pub(super) fn plus(mut self, other: Self) -> Option<Self> {
         self.stride = match (self.stride, other.stride) {
             (Some(a), Some(b)) if (a.variable, a.factor) == (b.variable, b.factor) => {
@@ -83,11 +94,11 @@ impl Affine {
             (Some(_), Some(_)) => return None,
             (a, b) => a.or(b),
         };
-        for (invariant, multiplier) in other.terms {
-            match self.terms.iter().position(|term| term.0 == invariant) {
-                Some(place) => self.terms[place].1 = self.terms[place].1.wrapping_add(multiplier),
-                None if self.terms.len() == MOST_TERMS => return None,
-                None => self.terms.push((invariant, multiplier)),
+        for Term { invariant, multiplier } in other.terms {
+            match self.terms.iter().position(|term| term.invariant == invariant) {
+                Some(place) => self.terms[place].multiplier = self.terms[place].multiplier.wrapping_add(multiplier),
+                None if self.terms.len() == MAX_TERMS => return None,
+                None => self.terms.push(Term { invariant, multiplier }),
             }
         }
         Some(Self { offset: self.offset.wrapping_add(other.offset), ..self })

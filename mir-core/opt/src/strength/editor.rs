@@ -1,13 +1,20 @@
 //! Edits to generic code that keep the number of uses of each value, and so can remove what they leave unused.
 
-use mir_core::{Block, Function, Inst, Location, Opcode, Operand, Position, Type, VReg};
+use mir_core::{Function, Inst, Location, Opcode, Operand, Position, Type, UseCounts, VReg};
 
-use super::affine::{Affine, Invariant};
-use crate::use_counts::UseCounts;
+use super::Site;
+use super::affine::{Affine, Invariant, Stride, Term};
+
+/// An induction variable before and after its step.
+pub(super) struct Stepped {
+    pub(super) value: VReg,
+    pub(super) next: VReg,
+}
 
 #[derive(Default)]
 pub(super) struct Editor {
     pub(super) uses: UseCounts,
+    /// Values that have just lost a use.
     released: Vec<VReg>,
 }
 
@@ -54,6 +61,7 @@ impl Editor {
         result
     }
 
+    /// [`Self::binary`] with a constant as its second input.
     pub(super) fn with_number(
         &mut self,
         function: &mut Function,
@@ -66,6 +74,12 @@ impl Editor {
         self.binary(function, at, opcode, a, b)
     }
 
+    /// `value` times the scale and the factor of `stride`.
+    pub(super) fn times_stride(&mut self, function: &mut Function, at: Position, value: VReg, stride: Stride) -> VReg {
+        let scaled = self.with_number(function, at, Opcode::G_MUL, value, stride.scale);
+        stride.factor.map_or(scaled, |factor| self.binary(function, at, Opcode::G_MUL, factor, scaled))
+    }
+
     fn insert(&mut self, function: &mut Function, at: Position, opcode: Opcode, operands: &[Operand]) {
         let location = if let Position::Before(next) = at { function.location(next) } else { Location::default() };
         function.insert(at, opcode, operands, location);
@@ -75,9 +89,10 @@ impl Editor {
     /// The sum of the invariant terms of `form`.
     pub(super) fn sum_of_terms(&mut self, function: &mut Function, at: Position, ty: Type, form: &Affine) -> VReg {
         let mut sum = function.new_int(ty, 0);
-        let (added, subtracted) =
-            (form.terms.iter().filter(|term| term.1 > 0), form.terms.iter().filter(|term| term.1 < 0));
-        for &(invariant, multiplier) in added.chain(subtracted) {
+        // Subtractions come last, so that the sum does not start with a negation.
+        let added = form.terms.iter().filter(|term| term.multiplier > 0);
+        let subtracted = form.terms.iter().filter(|term| term.multiplier < 0);
+        for &Term { invariant, multiplier } in added.chain(subtracted) {
             let value = match invariant {
                 Invariant::Value(value) => value,
                 Invariant::Constant(constant) => function.new_constant(ty, constant),
@@ -88,19 +103,19 @@ impl Editor {
         sum
     }
 
-    /// A new induction variable of `header` that is stepped at `at`: its value before and after the step.
+    /// A new induction variable of the loop, which is stepped at `at`.
     pub(super) fn add_variable(
         &mut self,
         function: &mut Function,
-        [preheader, header, latch]: [Block; 3],
+        &Site { preheader, header, latch, .. }: &Site<'_>,
         at: Position,
         start: VReg,
         step: VReg,
-    ) -> (VReg, VReg) {
+    ) -> Stepped {
         let (value, next) = (function.new_vreg_like(start), function.new_vreg_like(start));
         self.insert(function, at, Opcode::G_ADD, &[Operand::def(next), value.into(), step.into()]);
         let operands = [Operand::def(value), start.into(), preheader.into(), next.into(), latch.into()];
         self.insert(function, function.after_phis(header), Opcode::PHI, &operands);
-        (value, next)
+        Stepped { value, next }
     }
 }

@@ -1,8 +1,18 @@
 //! Strength reduction in the innermost loops of generic SSA.
 //!
-//! Addresses that differ only by a number form a group. A group gets a pointer of its own if that is cheaper than the
-//! target's indexed addressing. A variable that then only ends the loop counts down to zero instead, and one that
-//! does nothing is removed.
+//! ```text
+//! for (i = 0; i != n; i++)             for (p = a, left = n; left != 0; p += 3, left--)
+//!     a[3*i] = a[3*i + 1];      =>         p[0] = p[1];
+//! ```
+//!
+//! 1. `scan` finds the induction variables, and writes each address as an [affine sum](Affine) of one of them.
+//!    Addresses that differ only by a number form a group.
+//! 2. A group gets a pointer of its own if that is cheaper than the target's indexed addressing.
+//! 3. In `exit`, a variable that then only ends the loop counts down to zero, and one that does nothing is removed.
+//!
+//! All sums wrap at the width of their type, as the instructions that they came from do. Addition and multiplication
+//! obey their usual laws under wrapping, so a stepped pointer equals the old address in every iteration, and no
+//! assumption about overflow is needed.
 
 mod affine;
 mod editor;
@@ -24,6 +34,9 @@ const INDEXED: Transform = Transform::new("reduce-strength.index", "groups of ad
 const COUNTED: Transform = Transform::new("reduce-strength.count", "exit tests changed to count down to zero");
 const STEPPED: Transform = Transform::new("reduce-strength.step", "exit tests moved to the stepped value");
 
+/// A pointer costs one addition in each iteration. It pays if it saves arithmetic in more than this share of them.
+const POINTER_COST: f32 = 0.6;
+
 /// The richest address that a target's loads and stores have, beside a base and an offset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -39,9 +52,25 @@ pub enum Addressing {
     ScaledIndexAndOffset,
 }
 
-/// `value = phi(start, next)` with `next = value + step`.
+/// The most pointers that strength reduction adds to one loop. Each holds a register throughout the loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PointerBudget {
+    /// In a loop that makes no call. The default, 12, suits a target with 32 general registers.
+    pub without_calls: u32,
+    /// In a loop that makes a call, where each pointer takes a callee-saved register. The default is 2.
+    pub with_calls: u32,
+}
+
+impl Default for PointerBudget {
+    fn default() -> Self {
+        Self { without_calls: 12, with_calls: 2 }
+    }
+}
+
+/// A basic induction variable: `value = phi(start, next)` with `next = value + step`.
 #[derive(Clone, Copy)]
-struct Variable {
+struct Induction {
     value: VReg,
     start: VReg,
     step: VReg,
@@ -50,6 +79,7 @@ struct Variable {
     stepped_in: Option<Block>,
 }
 
+/// Addresses that differ only by a number.
 struct Group {
     /// The form of the lowest address.
     form: Affine,
@@ -60,6 +90,7 @@ struct Group {
     rewrite: Rewrite,
 }
 
+/// How the addresses of a group are computed from now on.
 #[derive(Clone, Copy)]
 enum Rewrite {
     Nothing,
@@ -67,10 +98,12 @@ enum Rewrite {
     Indexed { base: VReg },
 }
 
-struct Access {
+/// A load or store whose address is in a group.
+struct GroupMember {
     inst: Inst,
     group: usize,
     offset: i64,
+    /// Its variable has always been stepped by the time it runs.
     is_after_step: bool,
 }
 
@@ -78,21 +111,23 @@ struct Access {
 #[derive(Default)]
 pub struct ReduceStrength {
     addressing: Addressing,
+    budget: PointerBudget,
     editor: Editor,
-    variables: Vec<Variable>,
+    variables: Vec<Induction>,
     /// The forms of the current loop's values that change with a variable.
     forms: Vec<Affine>,
     form_for_value: IdMap<VReg, Option<u32>>,
     groups: Vec<Group>,
-    accesses: Vec<Access>,
+    accesses: Vec<GroupMember>,
 }
 
 /// The loop that is being changed.
 struct Site<'a> {
     loops: &'a Loops,
     id: Loop,
-    /// Its preheader, header and latch.
-    blocks: [Block; 3],
+    preheader: Block,
+    header: Block,
+    latch: Block,
 }
 
 impl Site<'_> {
@@ -107,38 +142,40 @@ impl ReduceStrength {
         Self { addressing, ..Self::default() }
     }
 
+    /// The same pass with another limit on the pointers that it adds.
+    pub fn with_budget(self, budget: PointerBudget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Decides how each group is rewritten, and computes its pointer or base in the preheader.
     fn plan_groups(&mut self, function: &mut Function, context: &mut Context<'_>, site: &Site<'_>, calls: bool) {
-        let has_rich_addresses = self.addressing == Addressing::ScaledIndexAndOffset;
-        // A loop that may be pipelined or unrolled needs offsets, and so pointers, throughout.
-        let is_straight = site.blocks[1] == site.blocks[2] && !calls && !has_rich_addresses;
-        let mut spare = if calls {
-            2
-        } else if has_rich_addresses {
-            4
-        } else {
-            12
-        };
-        let (before, end) = (function.before_terminators(site.blocks[0]), step_position(function, site));
+        let has_index_and_offset = self.addressing == Addressing::ScaledIndexAndOffset;
+        // Pipelining or unrolling a loop of one block gives its addresses offsets. Where an address cannot have both
+        // an index and an offset, such a loop needs pointers throughout.
+        let needs_pointers = site.header == site.latch && !calls && !has_index_and_offset;
+        let mut spare = if calls { self.budget.with_calls } else { self.budget.without_calls };
+        let before = function.before_terminators(site.preheader);
+        let step_at = step_position(function, site);
         for place in 0..self.groups.len() {
             let Group { ref form, ty, cost, has_offsets, .. } = self.groups[place];
             let Some(stride) = form.stride else { continue };
-            if form.terms.is_empty() && stride.scale == 1 && stride.factor.is_none() {
+            let is_pointer_already = form.terms.is_empty() && stride.scale == 1 && stride.factor.is_none();
+            if is_pointer_already {
                 continue;
             }
-            let is_indexable = has_rich_addresses && self.is_free_scale(stride, 0) && !form.terms.is_empty();
-            let (variable, editor) = (self.variables[stride.variable], &mut self.editor);
-            let (transform, rewrite) = if (is_straight || cost > 0.6) && spare > 0 && context.allows(POINTER) {
+            let is_indexable = has_index_and_offset && self.is_free_scale(stride, 0) && !form.terms.is_empty();
+            let variable = self.variables[stride.variable];
+            let editor = &mut self.editor;
+            let wants_pointer = needs_pointers || cost > POINTER_COST;
+            let (transform, rewrite) = if wants_pointer && spare > 0 && context.allows(POINTER) {
                 spare -= 1;
-                let [first, step] = [variable.start, variable.step].map(|value| {
-                    let scaled = editor.with_number(function, before, Opcode::G_MUL, value, stride.scale);
-                    stride
-                        .factor
-                        .map_or(scaled, |factor| editor.binary(function, before, Opcode::G_MUL, factor, scaled))
-                });
+                let first = editor.times_stride(function, before, variable.start, stride);
+                let step = editor.times_stride(function, before, variable.step, stride);
                 let base = editor.sum_of_terms(function, before, ty, form);
                 let start = editor.binary(function, before, Opcode::G_ADD, base, first);
                 let start = editor.with_number(function, before, Opcode::G_ADD, start, form.offset);
-                (POINTER, Rewrite::Pointer(editor.add_variable(function, site.blocks, end, start, step).0))
+                let pointer = editor.add_variable(function, site, step_at, start, step);
+                (POINTER, Rewrite::Pointer(pointer.value))
             } else if is_indexable && (has_offsets || form.terms.len() > 1) && context.allows(INDEXED) {
                 (INDEXED, Rewrite::Indexed { base: editor.sum_of_terms(function, before, ty, form) })
             } else {
@@ -149,6 +186,7 @@ impl ReduceStrength {
         }
     }
 
+    /// Computes each address anew right before its access, where selection will fold it.
     fn rewrite_accesses(&mut self, function: &mut Function) {
         for access in &self.accesses {
             let (group, at) = (&self.groups[access.group], Position::Before(access.inst));
@@ -174,8 +212,8 @@ impl ReduceStrength {
 
 /// The end of the latch, but before a closing comparison, which stays next to its branch.
 fn step_position(function: &Function, site: &Site<'_>) -> Position {
-    let is_last = |&test: &Inst| function.next_inst(test) == function.last_inst(site.blocks[2]);
-    exit_test(function, site).filter(is_last).map_or(function.before_terminators(site.blocks[2]), Position::Before)
+    let is_last = |&test: &Inst| function.next_inst(test) == function.last_inst(site.latch);
+    exit_test(function, site).filter(is_last).map_or(function.before_terminators(site.latch), Position::Before)
 }
 
 impl Pass for ReduceStrength {
@@ -213,14 +251,16 @@ impl Pass for ReduceStrength {
             let (Some(preheader), &[a, b]) = (preheader(function, &loops, id), function.predecessors(header)) else {
                 continue;
             };
-            let site = Site { loops: &loops, id, blocks: [preheader, header, if a == preheader { b } else { a }] };
+            let latch = if a == preheader { b } else { a };
+            let site = Site { loops: &loops, id, preheader, header, latch };
             self.variables.clear();
             self.groups.clear();
             self.accesses.clear();
             self.find_variables(function, &site);
-            if self.variables.is_empty() || !loops.contains(id, site.blocks[2]) {
+            if self.variables.is_empty() || !loops.contains(id, site.latch) {
                 continue;
             }
+            // Counting takes a walk over the function, so it waits for the first loop that has a variable.
             if !std::mem::replace(&mut has_counted, true) {
                 self.editor.uses.count(function);
             }

@@ -3,10 +3,11 @@
 use mir_core::{Constant, Dominators, Function, Inst, Opcode, OpcodeFlags, VReg};
 
 use super::affine::{Affine, Stride, adds};
-use super::{Access, Addressing, Group, ReduceStrength, Rewrite, Site, Variable};
+use super::{Addressing, Group, GroupMember, Induction, ReduceStrength, Rewrite, Site};
 
-const MOST_VARIABLES: usize = 16;
-const MOST_GROUPS: usize = 16;
+/// Both lists are searched linearly, and no target has registers for more.
+const MAX_VARIABLES: usize = 16;
+const MAX_GROUPS: usize = 16;
 
 impl ReduceStrength {
     fn define(&mut self, value: VReg, form: Affine) {
@@ -15,6 +16,7 @@ impl ReduceStrength {
         self.forms.push(form);
     }
 
+    /// `value` as an affine sum, if it is one.
     fn form(&self, function: &Function, site: &Site<'_>, value: VReg) -> Option<Affine> {
         if site.is_invariant(function, value) {
             return Some(Affine::of_invariant(function, value));
@@ -22,11 +24,12 @@ impl ReduceStrength {
         Some(self.forms[(*self.form_for_value.get(value)?)? as usize].clone())
     }
 
+    /// Finds the basic induction variables: the phis that grow by an invariant in each iteration.
     pub(super) fn find_variables(&mut self, function: &Function, site: &Site<'_>) {
-        let [preheader, header, latch] = site.blocks;
+        let Site { preheader, header, latch, .. } = *site;
         for phi in function.phis(header) {
             let value = function.value(phi, 0);
-            let from = |block| function.phi_inputs(phi).find(|input| input.1 == block).map(|input| input.0);
+            let from = |block| function.phi_inputs(phi).find(|&(_, from)| from == block).map(|(input, _)| input);
             if let (Some(start), Some(next)) = (from(preheader), from(latch))
                 && function.ty(value).is_int()
                 && function.ty(value).bits() <= 64
@@ -36,14 +39,15 @@ impl ReduceStrength {
                 && let terms = [function.value(sum, 1), function.value(sum, 2)]
                 && let Some(place) = terms.iter().position(|&term| term == value)
                 && site.is_invariant(function, terms[1 - place])
-                && self.variables.len() < MOST_VARIABLES
+                && self.variables.len() < MAX_VARIABLES
             {
                 self.define(value, Affine::of_variable(self.variables.len()));
-                self.variables.push(Variable { value, start, step: terms[1 - place], next, stepped_in: None });
+                self.variables.push(Induction { value, start, step: terms[1 - place], next, stepped_in: None });
             }
         }
     }
 
+    /// The result of the binary operation `inst` as an affine sum, if it changes with an induction variable.
     fn form_of_result(&self, function: &Function, site: &Site<'_>, inst: Inst) -> Option<Affine> {
         let (a, b) = (function.value(inst, 1), function.value(inst, 2));
         let changes = |value| !site.is_invariant(function, value);
@@ -69,6 +73,7 @@ impl ReduceStrength {
         }
     }
 
+    /// Whether an access of `bytes` bytes can multiply its index as `stride` asks, with no further instruction.
     pub(super) fn is_free_scale(&self, stride: Stride, bytes: u32) -> bool {
         stride.factor.is_none()
             && match self.addressing {
@@ -79,35 +84,33 @@ impl ReduceStrength {
             }
     }
 
+    /// Puts the load or store `inst` into the group of its address, and charges the group for the arithmetic it needs.
     fn note_access(&mut self, function: &Function, dominators: &Dominators, site: &Site<'_>, inst: Inst) {
         let address = function.value(inst, 1);
         let Some(form) = self.form(function, site, address) else { return };
         let Some(stride) = form.stride.filter(|stride| stride.scale != 0) else { return };
         let (block, offset) = (function.block_of(inst), form.offset);
-        let known = self.groups.iter().position(|group| group.form.is_parallel_to(&form));
-        if known.is_none() && self.groups.len() < MOST_GROUPS {
-            self.groups.push(Group {
-                form,
-                ty: function.ty(address),
-                cost: 0.0,
-                has_offsets: false,
-                rewrite: Rewrite::Nothing,
-            });
-        } else if known.is_none() {
-            return;
-        }
-        let place = known.unwrap_or(self.groups.len() - 1);
+        let place = match self.groups.iter().position(|group| group.form.is_parallel_to(&form)) {
+            Some(place) => place,
+            None if self.groups.len() == MAX_GROUPS => return,
+            None => {
+                let ty = function.ty(address);
+                self.groups.push(Group { form, ty, cost: 0.0, has_offsets: false, rewrite: Rewrite::Nothing });
+                self.groups.len() - 1
+            }
+        };
         let is_free_scale = self.is_free_scale(stride, function.ty(function.value(inst, 0)).bytes());
         let group = &mut self.groups[place];
         group.has_offsets |= offset != 0;
         group.form.offset = group.form.offset.min(offset);
+        // A base and an index fit any indexed address. An offset as well fits only the richest.
         let is_simple = offset == 0 && group.form.terms.len() <= 1;
         if !is_free_scale || !is_simple && self.addressing != Addressing::ScaledIndexAndOffset {
-            group.cost += function.block(block).frequency / function.block(site.blocks[1]).frequency;
+            group.cost += function.block(block).frequency / function.block(site.header).frequency;
         }
         let is_after_step =
             self.variables[stride.variable].stepped_in.is_some_and(|step| dominators.dominates(step, block));
-        self.accesses.push(Access { inst, group: place, offset, is_after_step });
+        self.accesses.push(GroupMember { inst, group: place, offset, is_after_step });
     }
 
     /// Finds the forms and groups, and returns whether the loop makes calls.

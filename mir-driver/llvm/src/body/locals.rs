@@ -1,6 +1,6 @@
 //! The values and blocks that `%` names, which may be used before they are defined.
 
-use mir_core::{Block, Constant, IdMap, Inst, Operand, VReg};
+use mir_core::{Block, Constant, Inst, Operand, Replacements, VReg};
 
 use super::values::Value;
 use super::{Body, ENTRY};
@@ -36,7 +36,7 @@ pub(super) struct Locals {
     /// The members of aggregate values.
     pub(super) parts: Vec<VReg>,
     /// For a value that stood in for one defined later, that one.
-    real_for_placeholder: IdMap<VReg, Option<VReg>>,
+    real_for_placeholder: Replacements,
 }
 
 impl Locals {
@@ -56,20 +56,6 @@ impl Locals {
         self.undefined_count += usize::from(local.block.is_none());
         self.all.push(local);
         number
-    }
-
-    fn resolve(&mut self, value: VReg) -> VReg {
-        let next = |table: &IdMap<VReg, Option<VReg>>, value| table.get(value).copied().flatten();
-        let mut real = value;
-        while let Some(further) = next(&self.real_for_placeholder, real) {
-            real = further;
-        }
-        let mut link = value;
-        while let Some(further) = next(&self.real_for_placeholder, link) {
-            self.real_for_placeholder[link] = Some(real);
-            link = further;
-        }
-        real
     }
 }
 
@@ -207,15 +193,12 @@ impl Body<'_> {
             return Ok(());
         }
         for (placeholder, real) in self.parts(placeholder).into_iter().zip(self.parts(value)) {
-            let real = self.locals.resolve(real);
+            let real = self.locals.real_for_placeholder.resolve_and_compress(real);
             // Only unreachable code may define a value as itself.
             let constant = if real == placeholder { Some(Constant::Undef) } else { self.function.constant(real) };
             match constant {
                 Some(constant) => self.function.set_constant(placeholder, constant),
-                None => {
-                    self.locals.real_for_placeholder.grow(placeholder.index() + 1, None);
-                    self.locals.real_for_placeholder[placeholder] = Some(real);
-                }
+                None => self.locals.real_for_placeholder.add(placeholder, real),
             }
         }
         Ok(())
@@ -232,7 +215,7 @@ impl Body<'_> {
             );
         }
         if !self.locals.real_for_placeholder.is_empty() {
-            self.function.replace_uses(|value| self.locals.resolve(value));
+            self.function.replace_uses(|value| self.locals.real_for_placeholder.resolve_and_compress(value));
         }
         Ok(())
     }

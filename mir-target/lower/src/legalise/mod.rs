@@ -30,7 +30,7 @@ mod wide;
 
 use std::sync::Arc;
 
-use mir_core::{BlockOrder, Context, Error, Function, IdMap, Pass, Properties, VReg};
+use mir_core::{BlockOrder, Context, Error, Function, Pass, Properties, UseCounts};
 
 pub use build::Input;
 pub use emitter::{Emitter, Values};
@@ -46,7 +46,7 @@ pub struct Legalise {
     switches: switch::Switches,
     walk: walk::Walk,
     table: parts::PartTable,
-    uses_for_value: IdMap<VReg, u32>,
+    uses: UseCounts,
 }
 
 impl Legalise {
@@ -58,25 +58,19 @@ impl Legalise {
             switches: Default::default(),
             walk: Default::default(),
             table: Default::default(),
-            uses_for_value: IdMap::default(),
+            uses: UseCounts::default(),
         }
     }
 
     /// Removes the parts and conversions that nothing reads, so that they do not keep the selector from folding.
     fn remove_unused(&mut self, function: &mut Function, order: &BlockOrder) {
-        self.uses_for_value.reset(function.vreg_count(), 0);
-        for &block in order.blocks() {
-            for inst in function.insts(block) {
-                function.inputs(inst).for_each(|input| self.uses_for_value[input] += 1);
-            }
-        }
+        self.uses.count(function);
         for &block in order.blocks().iter().rev() {
             let mut next = function.last_inst(block);
             while let Some(inst) = next {
                 next = function.previous_inst(inst);
-                if function.results(inst).all(|result| self.uses_for_value[result] == 0) && !function.has_effects(inst)
-                {
-                    function.inputs(inst).for_each(|input| self.uses_for_value[input] -= 1);
+                if function.results(inst).all(|result| self.uses.of(result) == 0) && !function.has_effects(inst) {
+                    function.inputs(inst).for_each(|input| _ = self.uses.remove(input));
                     function.remove(inst);
                 }
             }

@@ -1,8 +1,8 @@
 //! Visits each instruction after those that it reads, and replaces it unless it is legal.
 
-use fixedbitset::FixedBitSet;
 use mir_core::{
-    Block, BlockFlags, Error, Function, IdMap, Inst, Opcode as O, Operand, Ordering, Position, Signature, Type, VReg,
+    Block, BlockFlags, Error, Function, Inst, Opcode as O, Operand, Ordering, Position, Replacements, Signature, Type,
+    UseCounts, VReg,
 };
 use smallvec::SmallVec;
 
@@ -14,12 +14,12 @@ use super::{Action, Emitter, Intrinsic, Operation, Values, calls};
 #[derive(Default)]
 pub(super) struct Walk {
     /// What stands for each result of a replaced instruction. It is empty until one is replaced.
-    replacement_for_value: IdMap<VReg, Option<VReg>>,
+    replacements: Replacements,
     /// The phis of types that no register holds, each with the place of its first part in `part_phis`.
     split_phis: Vec<(Inst, usize)>,
     part_phis: Vec<Inst>,
-    /// The values that the input reads. It is found when the first atomic operation asks.
-    used: FixedBitSet,
+    /// The uses in the input. They are counted when the first atomic operation asks.
+    uses: Option<UseCounts>,
     /// The function's signature as it was, if it had to be rewritten.
     signature: Option<Signature>,
     result_address: Option<VReg>,
@@ -28,10 +28,10 @@ pub(super) struct Walk {
 impl Walk {
     /// Legalises `blocks`, which are in reverse postorder. Returns whether a result was replaced.
     pub(super) fn run(&mut self, emit: &Emitter<'_>, blocks: &[Block]) -> Result<bool, Error> {
-        self.replacement_for_value.clear();
+        self.replacements.clear();
         self.split_phis.clear();
         self.part_phis.clear();
-        self.used = FixedBitSet::new();
+        self.uses = None;
         self.result_address = None;
         self.signature = None;
         self.open(emit);
@@ -49,7 +49,7 @@ impl Walk {
         }
         self.complete_phis(emit, blocks);
         emit.loops.take().iter().rev().for_each(|pending| link_loop(&mut emit.function_mut(), pending));
-        emit.error.take().map_or(Ok(!self.replacement_for_value.is_empty()), Err)
+        emit.error.take().map_or(Ok(!self.replacements.is_empty()), Err)
     }
 
     /// Rewrites the signature and the instruction that receives the parameters.
@@ -69,20 +69,19 @@ impl Walk {
 
     #[inline]
     fn resolve(&self, value: VReg) -> VReg {
-        self.replacement_for_value.get(value).copied().flatten().unwrap_or(value)
+        self.replacements.get(value).unwrap_or(value)
     }
 
     fn bind(&mut self, old: &[VReg], new: &[VReg]) {
         for (&old, &new) in old.iter().zip(new) {
-            self.replacement_for_value.grow(old.index() + 1, None);
-            self.replacement_for_value[old] = Some(new);
+            self.replacements.add(old, new);
         }
     }
 
     /// Puts replacements in the operands of `inst`, and says whether there was one.
     #[inline]
     fn substitute(&self, function: &mut Function, inst: Inst) -> bool {
-        if self.replacement_for_value.is_empty() || function.inputs(inst).all(|input| self.resolve(input) == input) {
+        if self.replacements.is_empty() || function.inputs(inst).all(|input| self.resolve(input) == input) {
             return false;
         }
         for operand in function.operands_mut(inst).iter_mut().filter(|operand| !operand.is_def()) {
@@ -199,12 +198,12 @@ impl Walk {
     }
 
     fn is_used(&mut self, emit: &Emitter<'_>, value: VReg) -> bool {
-        if self.used.is_empty() {
-            let function = emit.function();
-            self.used.grow(function.vreg_count());
-            self.used.extend(function.all_insts().flat_map(|inst| function.inputs(inst)).map(VReg::index));
-        }
-        self.used.contains(value.index())
+        let uses = self.uses.get_or_insert_with(|| {
+            let mut uses = UseCounts::default();
+            uses.count(&emit.function());
+            uses
+        });
+        uses.of(value) > 0
     }
 
     fn split_phi(&mut self, emit: &Emitter<'_>, phi: Inst, result: VReg) {
@@ -236,7 +235,7 @@ impl Walk {
             function.remove(phi);
         }
         let function = &mut *emit.function_mut();
-        for &block in blocks.iter().filter(|_| !self.replacement_for_value.is_empty()) {
+        for &block in blocks.iter().filter(|_| !self.replacements.is_empty()) {
             let mut next = function.first_inst(block);
             while let Some(phi) = next.filter(|&inst| function.opcode(inst) == O::PHI) {
                 self.substitute(function, phi);

@@ -1,6 +1,6 @@
 //! The clean-up after selection: copies and zero extensions that change nothing, dead flags, and renumbering.
 
-use mir_core::{Block, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, Reg, RegOperand, VReg};
+use mir_core::{Block, Function, Inst, Opcode, OpcodeFlags, Reg, Replacements, VReg};
 use smallvec::SmallVec;
 
 use super::Selection;
@@ -10,7 +10,7 @@ const ZERO_PROOF_BUDGET: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Tidy {
-    replacement: IdMap<VReg, Option<VReg>>,
+    replacements: Replacements,
 }
 
 impl Tidy {
@@ -23,15 +23,12 @@ impl Tidy {
         hooks: &dyn Selection,
         is_optimising: bool,
     ) {
-        self.replacement.reset(function.vreg_count(), None);
-        let mut is_replacing = false;
+        self.replacements.clear_for(function);
         for &block in blocks {
             let mut next = function.first_inst(block);
             while let Some(inst) = next {
                 next = function.next_inst(inst);
-                if is_replacing {
-                    self.replace_inputs(function, inst);
-                }
+                self.replacements.apply_to(function, inst);
                 let is_copy = function.opcode(inst) == Opcode::COPY;
                 if !(is_copy || is_optimising && function.info(inst).flags.contains(OpcodeFlags::ZERO_EXTENDS)) {
                     continue;
@@ -44,37 +41,19 @@ impl Tidy {
                         .is_some_and(|sources| widen(function, &sources, result))
                 };
                 if is_redundant {
-                    self.replacement[result] = Some(input);
+                    self.replacements.add(result, input);
                     function.remove(inst);
-                    is_replacing = true;
                 }
             }
         }
-        for &phi in phis.iter().filter(|_| is_replacing) {
-            self.replace_inputs(function, phi);
+        if !self.replacements.is_empty() {
+            phis.iter().for_each(|&phi| self.replacements.apply_to(function, phi));
         }
         if is_optimising {
             blocks.iter().for_each(|&block| hooks.refine(function, block));
             blocks.iter().for_each(|&block| function.mark_dead_definitions(block));
             function.compact();
         }
-    }
-
-    #[inline]
-    fn replace_inputs(&self, function: &mut Function, inst: Inst) {
-        for operand in function.operands_mut(inst) {
-            if let Operand::Reg(RegOperand { reg: Reg::Virtual(value), .. }) = operand {
-                *value = self.resolve(*value);
-            }
-        }
-    }
-
-    #[inline]
-    fn resolve(&self, mut value: VReg) -> VReg {
-        while let Some(replacement) = self.replacement[value] {
-            value = replacement;
-        }
-        value
     }
 
     /// If `value` is zero from bit `bits` up, it and the registers that reach it through phis and copies.
@@ -93,7 +72,7 @@ impl Tidy {
             if function.opcode(def) == Opcode::PHI
                 || function.opcode(def) == Opcode::COPY && whole_pair(function, def).is_some()
             {
-                for input in function.inputs(def).map(|input| self.resolve(input)) {
+                for input in function.inputs(def).map(|input| self.replacements.resolve(input)) {
                     if !sources.contains(&input) {
                         sources.push(input);
                     }
