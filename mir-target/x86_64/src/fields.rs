@@ -3,7 +3,7 @@
 use mir_core::{Error, Label, Opcode, OpcodeInfo, Operand, PReg, Shape};
 
 use super::registers::{RAX, RSP};
-use super::table::{ROWS, modifier};
+use super::table::{isa, modifier};
 
 /// A number, or the address of a label plus that number.
 #[derive(Clone, Copy)]
@@ -93,7 +93,7 @@ impl Fields {
     /// Takes the operands of an instruction, and returns its row. Moving the fields would cost as much as filling them.
     #[inline(always)]
     pub(super) fn fill(&mut self, opcode: Opcode, operands: &[Operand]) -> Result<&'static OpcodeInfo, Error> {
-        let row = opcode.target_row().and_then(|row| ROWS.get(row));
+        let row = opcode.target_row().map(|_| isa().info(opcode));
         let row = row.ok_or_else(|| Error::internal(format!("{opcode:?} has no encoding")))?;
         let unfit = || Error::internal(format!("{} cannot be encoded with the operands {operands:?}", row.name));
         gather(row, operands, self).map(|()| row).ok_or_else(unfit)

@@ -6,7 +6,7 @@ use mir_core::{Opcode, OpcodeFlags, Operand, Shape};
 use smallvec::SmallVec;
 
 use super::row::{ALIGNED, Encoding};
-use super::table::{ROWS, isa};
+use super::table::isa;
 
 /// An instruction with an address in place of a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +36,9 @@ struct Forms {
 }
 
 static FORMS: LazyLock<Forms> = LazyLock::new(|| {
-    let mut forms =
-        Forms { memory_for_row: vec![SmallVec::new(); ROWS.len()], register_for_row: vec![None; ROWS.len()] };
-    for (index, row) in ROWS.iter().enumerate() {
+    let count = isa().target_opcodes().len();
+    let mut forms = Forms { memory_for_row: vec![SmallVec::new(); count], register_for_row: vec![None; count] };
+    for (index, row) in isa().target_opcodes().map(|opcode| isa().info(opcode)).enumerate() {
         // The frame is gone when a tail call reads its operand.
         let Some(first) = row.base_operand().filter(|_| !row.flags.contains(OpcodeFlags::RETURN)) else { continue };
         let name = row.name.replacen('m', "r", 1);

@@ -17,6 +17,7 @@ mod pipelining;
 mod print;
 mod registers;
 mod row;
+mod rows;
 mod select;
 mod table;
 mod target;

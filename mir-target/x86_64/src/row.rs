@@ -265,14 +265,12 @@ impl Row {
         self.reading(&[FPSTACK]).writing(&[FPSTACK]).with(OpcodeFlags::SIDE_EFFECTS).timed("float")
     }
 
-    pub(super) const fn shapes(self) -> [Shape; 8] {
-        self.shapes
+    /// The row without its name and its operands.
+    pub(super) const fn info(&self) -> OpcodeInfo {
+        self.info
     }
 
-    /// `shapes` are its own, kept apart from its pointers so that loading the program need not touch their pages.
-    pub(super) const fn finish(self, shapes: &'static [Shape]) -> OpcodeInfo {
-        let mut info = self.info;
-        info.operands = shapes.split_at(self.shape_count).0;
-        info
+    pub(super) fn shapes(&self) -> &[Shape] {
+        &self.shapes[..self.shape_count]
     }
 }

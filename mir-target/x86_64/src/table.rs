@@ -14,6 +14,7 @@ use super::families::*;
 use super::registers::*;
 use super::row::format::*;
 use super::row::*;
+use super::rows::rows;
 
 /// Condition codes. Flipping the low bit inverts one.
 pub(crate) mod cc {
@@ -46,8 +47,9 @@ pub(crate) mod modifier {
 
 /// The registers and instructions, which all processors share.
 pub(crate) fn isa() -> &'static Arc<Isa> {
-    static ISA: LazyLock<Arc<Isa>> =
-        LazyLock::new(|| Arc::new(Isa::new("x86_64", register_file(), ROWS).with_modifiers(modifier::NAMES)));
+    static ISA: LazyLock<Arc<Isa>> = LazyLock::new(|| {
+        Arc::new(Isa::new("x86_64", register_file(), &written_rows().infos).with_modifiers(modifier::NAMES))
+    });
     &ISA
 }
 
@@ -63,12 +65,6 @@ const ORDERED: Flags = Flags::LOADS.union(Flags::STORES).union(Flags::SIDE_EFFEC
 const CALLS: Flags = ORDERED.union(Flags::CALL).union(Flags::VARIADIC);
 const ENDS_BLOCK: Flags = Flags::TERMINATOR.union(Flags::BARRIER);
 const RETURNS: Flags = ENDS_BLOCK.union(Flags::RETURN);
-
-macro_rules! rows {
-    ($place:ident; $($($name:ident)+ = $row:expr;)*) => {
-        mir_core::instruction_table! { pub(crate) ROWS[$place]; $($($name)+ = $row.finish(const { &$row.shapes() });)* }
-    };
-}
 
 rows! {
     N;
@@ -413,10 +409,10 @@ rows! {
     SHA256MSG2rr = vector("sha256msg2", 0x0f_38_cd, ["dtr"; 2], 0);
     SET_UPPER0 SET_UPPER1 SET_UPPER2 SET_UPPER3 SET_UPPER4 SET_UPPER5 SET_UPPER6 SET_UPPER7
         = fixed(["vinsertf128 $1, %xmm15, %ymm0, %ymm0", "vinsertf128 $1, %xmm15, %ymm1, %ymm1", "vinsertf128 $1, %xmm15, %ymm2, %ymm2", "vinsertf128 $1, %xmm15, %ymm3, %ymm3", "vinsertf128 $1, %xmm15, %ymm4, %ymm4", "vinsertf128 $1, %xmm15, %ymm5, %ymm5", "vinsertf128 $1, %xmm15, %ymm6, %ymm6", "vinsertf128 $1, %xmm15, %ymm7, %ymm7"][N], 0xc4_c3_7d_18_c7_01 ^ (N as u64) << 27 | (N as u64) << 11)
-        .reading(&[XMM15]).writing(&[UPPER_HALVES[N]]).with(ORDERED);
+        .reading(&[XMM15]).writing(&UPPER_HALVES[N..=N]).with(ORDERED);
     GET_UPPER0 GET_UPPER1 GET_UPPER2 GET_UPPER3 GET_UPPER4 GET_UPPER5 GET_UPPER6 GET_UPPER7
         = fixed(["vextractf128 $1, %ymm0, %xmm15", "vextractf128 $1, %ymm1, %xmm15", "vextractf128 $1, %ymm2, %xmm15", "vextractf128 $1, %ymm3, %xmm15", "vextractf128 $1, %ymm4, %xmm15", "vextractf128 $1, %ymm5, %xmm15", "vextractf128 $1, %ymm6, %xmm15", "vextractf128 $1, %ymm7, %xmm15"][N], 0xc4_c3_7d_19_c7_01 | (N as u64) << 11)
-        .reading(&[UPPER_HALVES[N]]).writing(&[XMM15]).with(ORDERED);
+        .reading(&UPPER_HALVES[N..=N]).writing(&[XMM15]).with(ORDERED);
     VZEROUPPER = fixed("vzeroupper", 0xc5_f8_77).with(ORDERED);
     VZEROALL = fixed("vzeroall", 0xc5_fc_77).writing(&XMM).with(ORDERED);
     TO_HALVES0 TO_HALVES1 TO_HALVES2 TO_HALVES3 TO_HALVES4
