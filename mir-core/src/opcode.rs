@@ -218,6 +218,10 @@ shared_opcodes! {
     G_VA_START [STORES SIDE_EFFECTS] "`G_VA_START list`";
     G_VA_COPY [LOADS STORES SIDE_EFFECTS] "`G_VA_COPY to, from`";
     G_VA_ARG [LOADS STORES SIDE_EFFECTS] "`d = G_VA_ARG list`";
+    G_LIFETIME_START [STORES SIDE_EFFECTS] "`G_LIFETIME_START slot`: the slot comes to life, with arbitrary bytes. A \
+        slot that has such a marker is dead until then. Its address may be computed and kept at any time.";
+    G_LIFETIME_END [STORES SIDE_EFFECTS] "`G_LIFETIME_END slot`: the slot is dead until its lifetime starts again. \
+        Nothing stores to a dead slot, and a load from one gives an arbitrary value.";
 }
 
 const _: () = assert!(SHARED_ROWS.len() <= FIRST_TARGET);

@@ -2,7 +2,14 @@
 //!
 //! A loop's header is the first of its blocks that the depth-first search reaches. Headers are taken innermost first;
 //! each collects the blocks that reach its back edges, with inner loops collapsed by a union-find.
+//!
+//! A *side entry* is an edge into a loop that passes by its header. It comes from outside the header's subtree of the
+//! search, and so enters every loop around as well, up to the first header whose subtree holds its source. It waits
+//! until that header's turn instead of being handed from loop to loop, which would take quadratic time.
 
+use std::ops::RangeInclusive;
+
+use super::side_entries::{SideEntries, SideEntry};
 use super::{Analysis, BlockOrder, Scope};
 use crate::{Block, Context, Function, Id, IdMap};
 
@@ -27,8 +34,11 @@ struct LoopData {
     parent: Option<Loop>,
     depth: u32,
     is_innermost: bool,
-    /// The blocks outside that branch to a block other than the header.
-    side_entries: Vec<Block>,
+    is_reducible: bool,
+    /// While no loop around it is known: how many side entries of it and of its inner loops still wait.
+    waiting_entries: u32,
+    /// The sources of those that wait no longer. They belong to the next loop around it.
+    due_entries: Vec<Block>,
     /// Its blocks are `size` of `Loops::blocks` from `start`.
     start: u32,
     size: u32,
@@ -45,6 +55,7 @@ pub struct Loops {
     /// Leads toward the header of the outermost loop found so far around a block.
     collapsed_into: IdMap<Block, Block>,
     pending: Vec<Block>,
+    side_entries: SideEntries,
 }
 
 impl Loops {
@@ -98,7 +109,7 @@ impl Loops {
     /// Whether its header is the only way in.
     #[inline]
     pub fn is_reducible(&self, id: Loop) -> bool {
-        self.loops[id].side_entries.is_empty()
+        self.loops[id].is_reducible
     }
 
     /// Its blocks, those of inner loops included: the header first, and in a reducible loop each block after its
@@ -125,19 +136,36 @@ impl Loops {
         block
     }
 
+    /// Hands each side entry from within `subtree` to the outermost loop that it is known to enter.
+    fn release_side_entries(&mut self, order: &BlockOrder, subtree: &RangeInclusive<u32>) {
+        while let Some(SideEntry { source, header }) = self.side_entries.take_from(subtree) {
+            let outermost = self.representative(header);
+            let entered = &mut self.loops[self.loop_for_block[outermost].expect("it heads a loop")];
+            entered.waiting_entries -= 1;
+            entered.due_entries.push(order.preorder[source as usize]);
+        }
+    }
+
+    /// Makes the loop that `header` heads, if there is one.
     fn collect(&mut self, function: &Function, order: &BlockOrder, header: Block) {
         let subtree = order.visits[header].preorder..=order.visits[header].last_descendant;
+        self.release_side_entries(order, &subtree);
         let is_below = |block: Block| subtree.contains(&order.visits[block].preorder);
         self.pending.extend(function.predecessors(header).iter().filter(|&&block| is_below(block)));
         if self.pending.is_empty() {
             return;
         }
         let id = Loop::new(self.loops.len());
-        let (mut side_entries, mut size, mut is_innermost) = (Vec::new(), 1, true);
+        let mut size = 1;
+        let mut is_innermost = true;
+        let mut waiting_entries = 0;
         self.loop_for_block[header] = Some(id);
         while let Some(block) = self.pending.pop() {
             if !is_below(block) {
-                side_entries.extend(order.is_reachable(block).then_some(block));
+                if order.is_reachable(block) {
+                    self.side_entries.add(SideEntry { source: order.visits[block].preorder, header }, &subtree);
+                    waiting_entries += 1;
+                }
                 continue;
             }
             let member = self.representative(block);
@@ -148,7 +176,8 @@ impl Loops {
             function.predecessors(member).iter().for_each(|&predecessor| self.pending.push(predecessor));
             if let Some(inner) = self.loop_for_block[member] {
                 self.loops[inner].parent = Some(id);
-                self.pending.extend_from_slice(&self.loops[inner].side_entries);
+                self.pending.extend(std::mem::take(&mut self.loops[inner].due_entries));
+                waiting_entries += self.loops[inner].waiting_entries;
                 size += self.loops[inner].size;
                 is_innermost = false;
             } else {
@@ -156,14 +185,14 @@ impl Loops {
                 size += 1;
             }
         }
-        side_entries.sort_unstable();
-        side_entries.dedup();
         self.loops.push(LoopData {
             header,
             parent: None,
             depth: 1,
             is_innermost,
-            side_entries,
+            is_reducible: waiting_entries == 0,
+            waiting_entries,
+            due_entries: Vec::new(),
             start: 0,
             size,
             next_free: 0,

@@ -3,6 +3,7 @@
 mod dominators;
 mod loops;
 mod order;
+mod side_entries;
 mod uses;
 
 pub use dominators::Dominators;

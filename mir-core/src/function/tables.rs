@@ -106,6 +106,7 @@ pub(super) struct Tables {
     lines: IdMap<Line, SourceLine>,
     parent_for_alias_type: IdMap<AliasType, Option<AliasType>>,
     exception_types: Vec<Option<Symbol>>,
+    place_for_exception_type: FxHashMap<Option<Symbol>, u32>,
     pub(super) debug_values: Vec<DebugValue>,
     pub(super) annotations: Vec<Annotation>,
 }
@@ -132,6 +133,7 @@ impl Tables {
         self.lines.clear();
         self.parent_for_alias_type.clear();
         self.exception_types.clear();
+        self.place_for_exception_type.clear();
         self.debug_values.clear();
         self.annotations.clear();
     }
@@ -263,10 +265,10 @@ impl Function {
     /// The place of a type's descriptor in [`Self::exception_types`], where it is added if need be. `None` catches all.
     pub fn add_exception_type(&mut self, descriptor: Option<Symbol>) -> u32 {
         let types = &mut self.tables.exception_types;
-        types.iter().position(|&known| known == descriptor).unwrap_or_else(|| {
+        *self.tables.place_for_exception_type.entry(descriptor).or_insert_with(|| {
             types.push(descriptor);
-            types.len() - 1
-        }) as u32
+            types.len() as u32 - 1
+        })
     }
 
     /// The descriptors of the types that landing pads name.

@@ -135,7 +135,7 @@ fn accesses(opcode: Opcode, operands: &[Typed], addresses: Addresses) -> Option<
 
 /// The same for the other opcodes whose operands follow from the opcode alone.
 fn controls(opcode: Opcode, operands: &[Typed], addresses: Addresses) -> Option<bool> {
-    use Operand::{Block, Imm};
+    use Operand::{Block, Imm, Slot};
     Some(match (opcode, operands) {
         (Opcode::G_BRANCH, &[Use(c), Other(Block(_)), Other(Block(_))]) => c == Type::I1,
         (Opcode::G_JUMP_TABLE, &[Use(address), Other(Operand::Label { label: Label::JumpTable(_), .. })])
@@ -149,7 +149,7 @@ fn controls(opcode: Opcode, operands: &[Typed], addresses: Addresses) -> Option<
         (Opcode::G_ALLOCA, &[Def(d), Use(bytes), Other(Imm(align))]) => {
             addresses.include(d) && bytes == d && u32::try_from(align).is_ok_and(u32::is_power_of_two)
         }
-        (Opcode::G_TRAP, []) => true,
+        (Opcode::G_TRAP, []) | (any_of!(G_LIFETIME_START G_LIFETIME_END), [Other(Slot(_))]) => true,
         _ => return None,
     })
 }

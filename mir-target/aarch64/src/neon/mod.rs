@@ -1,7 +1,8 @@
 //! The intrinsics of `<arm_neon.h>` and the checksums of `<arm_acle.h>`.
 //!
 //! Each becomes generic operations and intrinsics named `row.OPCODE`, which are one instruction on whole registers. A
-//! vector of 64 bits or a scalar is the first lanes of a register whose other lanes are arbitrary.
+//! vector of 64 bits or a scalar is the first lanes of a register whose other lanes are arbitrary, or, for an
+//! instruction on floats, copies of the first, which raise no exception of their own.
 
 mod rows;
 mod structures;
@@ -56,7 +57,7 @@ fn side_by_side(e: &Emitter<'_>, low: VReg, high: VReg) -> VReg {
 
 /// Converts `value` to or from `f16`.
 pub(super) fn convert_half(e: &Emitter<'_>, ty: Type, value: VReg) -> VReg {
-    let by_row = |row, ty: Type, value| start_of(e, ty, emit_row(e, row, whole_type(ty), &[whole(e, value)]));
+    let by_row = |row, ty: Type, value| start_of(e, ty, emit_row(e, row, whole_type(ty), &[e.fill_register(value)]));
     match (ty, e.ty(value)) {
         (Type::F16, Type::F32) => e.bitcast(ty, by_row(FCVTNvH, Type::I16, value)),
         // Rounding to odd first makes the second rounding right.
@@ -123,7 +124,7 @@ fn compute(e: &Emitter<'_>, name: &str, ty: Type, arguments: &[VReg]) -> Option<
         (Form::ByPairs, [_]) if from.element() == ty => {
             let row = row_for(ty)?;
             let halve = |vector, _| emit_row(e, row, whole_type(ty), &[vector; 2]);
-            e.extract_lane((0..from.lanes().ilog2()).fold(whole(e, input), halve), 0)
+            e.extract_lane((0..from.lanes().ilog2()).fold(e.fill_register(input), halve), 0)
         }
         (Form::Across, [_]) if from.is_vector() && !from.has_floats() && ty.is_int() => {
             across(e, name, row_for(from), ty, input)?
@@ -133,6 +134,7 @@ fn compute(e: &Emitter<'_>, name: &str, ty: Type, arguments: &[VReg]) -> Option<
             let row = row_for(if form == Form::Widening { from } else { ty })?;
             let shapes = &isa().info(row).operands[1..];
             let place = |(&argument, shape): (&VReg, &mir_core::Shape)| match shape.class() {
+                Some(_) if ty.has_floats() || from.has_floats() => Some(e.fill_register(argument)),
                 Some(_) => Some(whole(e, argument)),
                 None => Some(e.int(Type::I32, e.int_of(argument)?)),
             };

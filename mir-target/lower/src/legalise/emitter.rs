@@ -37,6 +37,8 @@ pub struct Emitter<'a> {
     pub(super) location: Cell<Location>,
     pub(super) scratch: Cell<Option<Slot>>,
     pub(super) loops: RefCell<Vec<PendingLoop>>,
+    /// The `G_FREEZE`s that are left for the selector.
+    pub(super) freezes: RefCell<Vec<Inst>>,
     pub(super) error: RefCell<Option<Error>>,
     /// Whether the result of the atomic operation that is being replaced is read.
     pub(super) is_result_used: Cell<bool>,
@@ -63,6 +65,7 @@ impl<'a> Emitter<'a> {
             table: RefCell::new(table),
             scratch: Cell::new(None),
             loops: RefCell::default(),
+            freezes: RefCell::default(),
             error: RefCell::default(),
             is_result_used: Cell::new(true),
             depth: Cell::new(0),

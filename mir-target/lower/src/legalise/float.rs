@@ -47,13 +47,13 @@ impl Emitter<'_> {
                 let step = |opcode, x, y| self.emit(Operation::new(opcode, ty, &[x, y]).with_flags(operation.flags));
                 step(O::G_FADD, step(O::G_FMUL, a, b), c)
             }
+            O::G_FMA if is_half(ty) => self.fuse_shorts([a, b, c]),
             _ if is_half(from) => {
-                // Single precision is enough to round once in effect, but for a fused multiply-add.
-                let wider = if opcode == O::G_FMA { Type::F64 } else { Type::F32 };
-                let widened = operation.map_inputs(|_, input| self.convert(O::G_FPEXT, wider, input));
+                // Single precision has more than twice the bits, which is enough to round once in effect.
+                let widened = operation.map_inputs(|_, input| self.convert(O::G_FPEXT, Type::F32, input));
                 match opcode {
                     O::G_FCMP => self.emit(widened),
-                    _ => self.convert(O::G_FPTRUNC, ty, self.emit(widened.with_type(wider))),
+                    _ => self.convert(O::G_FPTRUNC, ty, self.emit(widened.with_type(Type::F32))),
                 }
             }
             O::G_FCMP if is_pair => self.compare_pairs(operation.condition(), a, b),
@@ -120,6 +120,7 @@ impl Emitter<'_> {
     fn change_precision(&self, operation: &Operation) -> VReg {
         let (opcode, (ty, from), [value]) = (operation.opcode, self.key_types(operation), operation.first());
         match (ty, from) {
+            _ if is_half(ty) => self.round_to_short(operation),
             (Type::PPCF128, _) if from.bits() <= 64 => {
                 self.join(ty, &[self.convert(opcode, Type::F64, value), self.int(Type::F64, 0)])
             }
@@ -168,9 +169,7 @@ impl Emitter<'_> {
         let (opcode, (ty, from), [value]) = (operation.opcode, self.key_types(operation), operation.first());
         let word = self.registers.word;
         if is_half(ty) {
-            // Every integer that does not overflow `f16` is exact in `f32`.
-            let wider = if ty == Type::F16 { Type::F32 } else { Type::F64 };
-            return self.convert(O::G_FPTRUNC, ty, self.convert(opcode, wider, value));
+            return self.integer_to_short(opcode, ty, value);
         }
         if ty == Type::PPCF128 && from.bits() <= 32 {
             return self.convert(O::G_FPEXT, ty, self.convert(opcode, Type::F64, value));

@@ -32,19 +32,6 @@ impl Emitter<'_> {
         }
     }
 
-    fn freeze(&self, value: VReg) -> VReg {
-        let ty = self.ty(value);
-        match self.constant_of(value) {
-            Some(Constant::Undef) => self.int(ty, 0),
-            None if !self.registers.holds(ty) => {
-                let mut parts = self.parts(value);
-                parts.iter_mut().for_each(|part| *part = self.freeze(*part));
-                self.join(ty, &parts)
-            }
-            _ => value,
-        }
-    }
-
     fn fold_binary(&self, opcode: O, ty: Type, a: VReg, b: VReg) -> Option<VReg> {
         let bits = ty.element_bits();
         let commutes = matches!(opcode, O::G_ADD | O::G_MUL | O::G_AND | O::G_OR | O::G_XOR);

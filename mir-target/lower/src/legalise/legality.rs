@@ -69,8 +69,8 @@ pub fn carrier_of_halves(ty: Type) -> Option<Type> {
 ///
 /// Registers hold `i1` and `i8` to [`Self::word`], with arbitrary upper bits, and the types that [`Self::holds`]
 /// names. An `i1` is left only as a comparison's result and in logic, selects, phis, branches, extensions,
-/// truncations and calls. `G_SWITCH`, `G_FREEZE`, `G_MEMCPY`, `G_MEMMOVE` and `G_MEMSET` never reach the selector,
-/// and the index of a lane is a constant in range.
+/// truncations and calls. `G_SWITCH`, `G_FREEZE`, `G_MEMCPY`, `G_MEMMOVE`, `G_MEMSET` and the markers of lifetimes
+/// never reach a target's selector, and the index of a lane is a constant in range.
 pub trait Legality: Send + Sync {
     /// The widest integer in a register, which is also an address: `i32` or `i64`.
     fn word(&self) -> Type {

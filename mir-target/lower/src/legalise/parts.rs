@@ -134,12 +134,24 @@ pub(super) fn full_vector(ty: Type) -> Type {
 pub(super) struct PartTable {
     range_for_value: IdMap<VReg, (u32, u32)>,
     pool: Vec<VReg>,
+    /// For a held vector, the number of lanes after which it is known to repeat.
+    period_for_value: IdMap<VReg, Option<u8>>,
 }
 
 impl PartTable {
     pub(super) fn clear(&mut self) {
         self.range_for_value.clear();
         self.pool.clear();
+        self.period_for_value.clear();
+    }
+
+    pub(super) fn period(&self, vector: VReg) -> Option<u32> {
+        self.period_for_value.get(vector).copied().flatten().map(u32::from)
+    }
+
+    pub(super) fn set_period(&mut self, vector: VReg, lanes: u32) {
+        self.period_for_value.grow(vector.index() + 1, None);
+        self.period_for_value[vector] = u8::try_from(lanes).ok();
     }
 
     pub(super) fn get(&self, value: VReg) -> Option<&[VReg]> {

@@ -69,7 +69,12 @@ impl Emitter<'_> {
         if has_spare_lanes && is_slow || operation.results[1] != Type::NONE {
             return self.scalarise(operation);
         }
-        [self.join(ty, &(0..inputs[0].len()).map(|index| self.emit(on_part(index))).collect::<Values>()); 2]
+        let count = inputs[0].len();
+        let emit_part = |index: usize| match has_spare_lanes && index + 1 == count {
+            true => self.emit_on_live_lanes(on_part(index), ty.lanes() % piece.lanes()),
+            false => self.emit(on_part(index)),
+        };
+        [self.join(ty, &(0..count).map(emit_part).collect::<Values>()); 2]
     }
 
     fn resize_vector(&self, operation: &Operation) -> VReg {
@@ -159,8 +164,13 @@ impl Emitter<'_> {
         }
         vector = self.parts(vector).into_iter().reduce(combine).expect("a vector has a part");
         let piece = self.ty(vector);
-        for half in (0..ty.lanes().min(piece.lanes()).ilog2()).rev().map(|step| 1 << step) {
-            let upper = (0..piece.lanes()).map(|lane| (lane < half).then_some(lane + half));
+        let live = ty.lanes().min(piece.lanes());
+        if ty.has_floats() {
+            vector = self.repeat_lanes(vector, live);
+        }
+        for half in (0..live.ilog2()).rev().map(|step| 1 << step) {
+            // Only the lower lanes matter. With floats the others compute the same, so that they signal nothing new.
+            let upper = (0..piece.lanes()).map(|lane| (lane < half || ty.has_floats()).then_some(lane ^ half));
             vector = combine(vector, self.shuffle(vector, self.undef(piece), upper));
         }
         self.extract_lane(vector, 0)

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::emitter::PendingLoop;
 use super::operation::{is_division, is_operation, key_types, takes_bit};
-use super::{Action, Emitter, Intrinsic, Operation, Values, calls};
+use super::{Action, Emitter, Intrinsic, Operation, Values, calls, freeze};
 
 /// The state of one walk, whose buffers serve the next.
 #[derive(Default)]
@@ -49,6 +49,7 @@ impl Walk {
         }
         self.complete_phis(emit, blocks);
         emit.loops.take().iter().rev().for_each(|pending| link_loop(&mut emit.function_mut(), pending));
+        freeze::define_sources(&mut emit.function_mut(), emit.freezes.take());
         emit.error.take().map_or(Ok(!self.replacements.is_empty()), Err)
     }
 
@@ -117,6 +118,7 @@ impl Walk {
             O::PHI => return registers.holds(ty(0)),
             O::G_RETURN => return self.signature.is_none(),
             O::G_CALL | O::G_INVOKE => return calls::is_legal(call_site(function, inst), registers, emit.target),
+            O::G_LIFETIME_START | O::G_LIFETIME_END => return false,
             O::G_INTRINSIC | O::G_FREEZE | O::G_MEMCPY | O::G_MEMMOVE | O::G_MEMSET => return false,
             O::G_ATOMIC_RMW | O::G_CMPXCHG | O::G_EXTRACT_LANE | O::G_INSERT_LANE | O::G_SHUFFLE => return false,
             O::G_LOAD | O::G_STORE => {
@@ -153,6 +155,7 @@ impl Walk {
         let values: Values = match opcode {
             O::PHI => return self.split_phi(emit, inst, results[0]),
             O::COPY => inputs(),
+            O::G_LIFETIME_START | O::G_LIFETIME_END => Values::new(),
             O::IMPLICIT_DEF => types().into_iter().map(|ty| emit.undef(ty)).collect(),
             O::G_RETURN => {
                 let signature = self.signature.as_ref().expect("other returns are legal");

@@ -76,7 +76,8 @@ fn assert_legal(function: &Function, target: &AnyTarget, context: &dyn Fn() -> S
         let types: Vec<Type> =
             function.results(inst).chain(function.inputs(inst)).map(|value| function.ty(value)).collect();
         let is_legal = match opcode {
-            O::G_SWITCH | O::G_FREEZE | O::G_MEMCPY | O::G_MEMMOVE | O::G_MEMSET | O::G_INTRINSIC => false,
+            O::G_FREEZE => true,
+            O::G_SWITCH | O::G_MEMCPY | O::G_MEMMOVE | O::G_MEMSET | O::G_INTRINSIC => false,
             O::G_LOAD | O::G_STORE => {
                 types[0] != Type::I1
                     && (target.allows_misaligned() || function.memory(inst).unwrap().align() >= types[0].bytes().into())
