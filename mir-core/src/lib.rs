@@ -43,7 +43,7 @@ pub use disjoint_sets::DisjointSets;
 pub use error::{Error, ErrorKind};
 pub use frame::{Frame, SlotInfo, SlotKind};
 pub use function::{
-    Annotation, Attributes, BlockFlags, BlockInfo, Constant, Cursor, DebugSource, DebugValue, Function, FunctionFlags,
+    Annotation, Attributes, BlockFlags, BlockInfo, Clause, Constant, Cursor, DebugSource, DebugValue, Function, FunctionFlags,
     InstFlags, LandingPad, Location, LoopHints, Position, SourceLine, StackProtector,
 };
 pub use ids::{

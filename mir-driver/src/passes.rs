@@ -3,7 +3,7 @@
 use mir_core::{Context, Error, Function, Pass, Transform};
 use mir_opt::{
     CommonSubexpressions, DuplicateReturns, DuplicateTails, ForwardBlocks, Frequencies, Hoist, Layout, MergeTails,
-    ReduceStrength, ReuseCompared, Sink, SplitBranches,
+    ReduceStrength, ReuseCompared, ShareSlots, Sink, SplitBranches,
 };
 use mir_pipeliner::{BlockScheduler, Model, Pipeliner};
 use mir_regalloc::coalescer::Coalescer;
@@ -34,6 +34,7 @@ pub(crate) fn list(target: &Target, options: &Options) -> Passes {
 fn on_generic_code(target: &Target) -> Passes {
     vec![
         Idle::named("input"),
+        Box::new(ShareSlots::default()),
         Box::new(SplitBranches::default()),
         Box::new(DuplicateReturns::default()),
         Box::new(ReuseCompared::default()),

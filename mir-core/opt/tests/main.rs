@@ -37,6 +37,7 @@ fn toy() -> Arc<Isa> {
 #[test]
 fn each_pass_gives_the_expected_code() {
     let mut passes: [Box<dyn Pass>; _] = [
+        Box::new(ShareSlots::default()),
         Box::new(SplitBranches::default()),
         Box::new(DuplicateReturns::default()),
         Box::new(ReuseCompared::default()),

@@ -1,5 +1,7 @@
 //! Blocks and their order.
 
+use std::sync::Arc;
+
 use bitflags::bitflags;
 use smallvec::SmallVec;
 
@@ -36,12 +38,29 @@ pub struct LoopHints {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LandingPad {
-    /// The types that it catches, in order, as places in [`Function::exception_types`].
-    pub catches: Vec<u32>,
-    /// If set, it also takes any exception that is none of these types.
-    pub filter: Option<Vec<u32>>,
-    /// Whether it runs for exceptions that it does not catch.
+    /// What it takes, in the order in which that is tried.
+    pub clauses: Vec<Clause>,
+    /// Whether it runs for exceptions that it does not take.
     pub is_cleanup: bool,
+}
+
+/// Which exceptions a landing pad takes. Types are places in [`Function::exception_types`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Clause {
+    /// Those of that type.
+    Catch(u32),
+    /// Those of none of these types. The selector value is negative.
+    Filter(Vec<u32>),
+}
+
+impl Clause {
+    /// The types that it names.
+    pub fn types(&self) -> &[u32] {
+        match self {
+            Self::Catch(caught) => std::slice::from_ref(caught),
+            Self::Filter(allowed) => allowed,
+        }
+    }
 }
 
 /// A block's properties beside its instructions and edges.
@@ -62,8 +81,8 @@ pub struct BlockInfo {
     pub live_ins: SmallList<PReg, 8>,
     /// What is known of the loop that it heads.
     pub loop_hints: LoopHints,
-    /// Set if the unwinder enters it.
-    pub landing_pad: Option<Box<LandingPad>>,
+    /// Set if the unwinder enters it. The pads of many calls may share their clauses.
+    pub landing_pad: Option<Arc<LandingPad>>,
 }
 
 #[derive(Clone, Debug)]

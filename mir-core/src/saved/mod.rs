@@ -3,6 +3,7 @@
 //! It names opcodes, registers and symbols by name, and shares no layout with the IR in memory. A field that has its
 //! default is left out. `place` is the byte of the file at which something was read, for errors.
 
+mod landing_pad;
 mod load_function;
 mod load_module;
 mod save_function;
@@ -105,7 +106,7 @@ records! {
         instructions: Vec<Inst>;
         place
     }
-    LandingPad { ; catches: Vec<u32>, filter: Option<Vec<u32>>, cleanup: bool }
+    LandingPad { ; catches: Vec<u32>, filter: Option<Vec<u32>>, later: Vec<Clause>, cleanup: bool }
     Inst {
         opcode: String;
         flags: Words<InstFlags>, operands: Vec<Operand>, memory: Option<Memory>, line: Option<Line>,
@@ -150,6 +151,9 @@ choices! {
 
     #[serde(rename_all = "snake_case")]
     Label { Symbol(String), Library(String), Constant(u32), JumpTable(u32), Block(u32) }
+
+    #[serde(rename_all = "snake_case")]
+    Clause { Catch(u32), Filter(Vec<u32>) }
 
     #[serde(rename_all = "snake_case")]
     DebugSource { Def { tag: u32, operand: u32 }, BlockEntry { block: u32, reg: Reg }, Lost }

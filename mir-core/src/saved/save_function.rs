@@ -197,11 +197,7 @@ impl Saver<'_> {
             kernel: info.loop_hints.is_kernel,
             initiation_interval: info.loop_hints.initiation_interval,
             loop_line: self.line(info.loop_hints.line),
-            landing_pad: info.landing_pad.clone().map(|pad| saved::LandingPad {
-                catches: pad.catches,
-                filter: pad.filter,
-                cleanup: pad.is_cleanup,
-            }),
+            landing_pad: info.landing_pad.as_deref().map(saved::LandingPad::save),
             successors: (!is_inferred).then(|| edges.collect()),
             instructions: function.insts(block).map(|inst| self.inst(inst)).collect(),
             place: 0,

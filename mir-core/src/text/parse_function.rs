@@ -190,8 +190,8 @@ impl Parser<'_> {
             ("loop-line", _) => block.loop_line = Some(self.line()?),
             ("landing-pad", pad) => *pad = Some(saved::LandingPad::new()),
             ("cleanup", Some(pad)) => pad.cleanup = true,
-            ("catch", Some(pad)) => pad.catches = numbers(self)?,
-            ("filter", Some(pad)) => pad.filter = Some(numbers(self)?),
+            ("catch", Some(pad)) => numbers(self)?.into_iter().for_each(|caught| pad.push(crate::Clause::Catch(caught))),
+            ("filter", Some(pad)) => pad.push(crate::Clause::Filter(numbers(self)?)),
             _ => return Err(self.expected_instead("a property of this block")),
         }
         Ok(())

@@ -102,6 +102,12 @@ fn print_block(out: &mut String, printer: &mut Printer<'_>, block: &saved::Block
             .when(pad.cleanup, "cleanup")
             .keyed("catch", given(&pad.catches).map(|types| format!("({})", joined(types, ", "))))
             .keyed("filter", pad.filter.as_ref().map(|types| format!("({})", joined(types, ", "))));
+        for clause in &pad.later {
+            match clause {
+                saved::Clause::Catch(caught) => list.item(format_args!("catch ({caught})")),
+                saved::Clause::Filter(allowed) => list.item(format_args!("filter ({})", joined(allowed, ", "))),
+            };
+        }
     }
     put!(out, "bb.{}{}:\n", block.number, given(&list.0).map(|list| format!(" ({list})")).unwrap_or_default());
     let edge = |(successor, probability): &(u32, f32)| format!("%bb.{successor}({probability:?})");

@@ -81,7 +81,7 @@ impl Verifier<'_> {
         }
         if let Some(pad) = &info.landing_pad {
             ensure!(function.attributes.personality.is_some(), "a function with a landing pad needs a personality");
-            let mut types = pad.catches.iter().chain(pad.filter.iter().flatten());
+            let mut types = pad.clauses.iter().flat_map(crate::Clause::types);
             let is_listed = |&place: &u32| (place as usize) < function.exception_types().len();
             ensure!(types.all(is_listed), "it names an exception type that does not exist");
         }

@@ -29,7 +29,7 @@ fn past_a_limit_the_refusal_is_small() {
     for (text, cause) in [
         (body("%a = load i8256, ptr %p %b = mul i8256 %a, %a store i8256 %b, ptr %p"), "limit of 8192 bits"),
         (body("%a = load <4096 x i17>, ptr %p"), "limit of 65536 bits"),
-        (body("%a = load [1024 x i32768], ptr %p"), "limit of 65536 bytes"),
+        (body("%a = load [1024 x i32768], ptr %p call void %p([1024 x i32768] %a)"), "limit of 65536 bytes"),
         (lines(3000, |this, _| format!("@a{this} = global <1024 x i64> splat (i64 1)")), "limit of 16 MiB"),
         ("@a = constant [1099511627776 x i8] zeroinitializer".into(), "4 GiB"),
         (saved("bb.0:\n%0:v4096i32768 = IMPLICIT_DEF"), "65536 bits for a vector"),

@@ -18,6 +18,7 @@ mod own_assembly;
 mod pipelining;
 mod powerpc;
 mod projects;
+mod values;
 mod version1;
 mod workspace;
 

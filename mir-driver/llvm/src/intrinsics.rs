@@ -18,6 +18,8 @@ pub(crate) enum Lowering {
     Target,
     /// A hint to the optimiser, which leaves nothing.
     Nothing,
+    /// That marker, for a variable of the frame.
+    Lifetime(O),
     /// A hint that returns its first argument.
     Identity,
     /// That opcode, with a flag for a zero input.
@@ -56,7 +58,9 @@ use Lowering::*;
 /// - `a` is any type of a value, and `m` is metadata
 /// - `#` makes the next argument a constant, and `*` stands for any further ones
 const TABLE: &[(&str, Lowering, &str)] = &[
-    ("lifetime.start lifetime.end assume donothing sideeffect pseudoprobe invariant.end fake.use", Nothing, ":*"),
+    ("lifetime.start", Lifetime(O::G_LIFETIME_START), ":*"),
+    ("lifetime.end", Lifetime(O::G_LIFETIME_END), ":*"),
+    ("assume donothing sideeffect pseudoprobe invariant.end fake.use", Nothing, ":*"),
     ("dbg.value dbg.declare dbg.label dbg.assign dbg.addr experimental.noalias.scope.decl", Nothing, ":*"),
     ("var.annotation codeview.annotation", Nothing, ":*"),
     ("va_end", Nothing, ":p"),

@@ -198,6 +198,13 @@ impl Types<'_> {
         self.aggregate(ty).map_or(ty.is_leaf().into(), |(aggregate, _)| aggregate.leaves)
     }
 
+    /// Whether `ty` is an aggregate that is too large to be flattened.
+    #[inline]
+    pub(crate) fn is_large(&self, ty: Ty) -> bool {
+        let is_large = |aggregate: &Aggregate| aggregate.leaves > MAX_LEAVES || aggregate.size > MAX_VALUE_BYTES;
+        self.aggregate(ty).is_some_and(|(aggregate, _)| is_large(aggregate))
+    }
+
     pub(crate) fn has_array(&self, ty: Ty) -> bool {
         self.aggregate(ty).is_some_and(|(aggregate, _)| aggregate.has_array)
     }

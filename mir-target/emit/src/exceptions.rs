@@ -1,6 +1,6 @@
 //! The table by which a personality routine finds landing pads, in the format of GCC's `.gcc_except_table`.
 
-use mir_core::{Block, Function, LandingPad};
+use mir_core::{Block, Clause, Function, LandingPad};
 use rustc_hash::FxHashMap;
 
 use super::emitted::{Destination, Part};
@@ -36,28 +36,40 @@ impl Tables {
     fn new(emitter: &FunctionEmitter, function: &Function) -> Self {
         let mut tables = Self::default();
         let mut action_for_clauses = FxHashMap::default();
+        // Many calls may share one long list of clauses, which is then hashed only once.
+        let mut action_for_address = FxHashMap::default();
         for &(start, event) in &emitter.events {
             let Event::Region(pad) = event else { continue };
-            let action = pad.and_then(|pad| function.block(pad).landing_pad.as_deref()).map_or(0, |clauses| {
-                let key = (&clauses.catches, &clauses.filter, clauses.is_cleanup);
-                *action_for_clauses.entry(key).or_insert_with(|| tables.add_actions(clauses))
+            let action = pad.and_then(|pad| function.block(pad).landing_pad.as_deref()).map_or(0, |handled| {
+                *action_for_address.entry(std::ptr::from_ref(handled)).or_insert_with(|| {
+                    let key = (&handled.clauses, handled.is_cleanup);
+                    *action_for_clauses.entry(key).or_insert_with(|| tables.add_actions(handled))
+                })
             });
             tables.regions.push(Region { start, pad, action });
         }
         tables
     }
 
-    fn add_actions(&mut self, clauses: &LandingPad) -> u64 {
-        let mut selectors: Vec<i64> = clauses.catches.iter().map(|&place| i64::from(place) + 1).collect();
-        if let Some(allowed) = &clauses.filter {
-            selectors.push(-1 - self.filters.len() as i64);
-            allowed.iter().for_each(|&place| push_unsigned(&mut self.filters, u64::from(place) + 1));
-            self.filters.push(0);
+    /// The number by which an action names `clause`: from 1 up for a type, and from -1 down for a list of them.
+    fn add_selector(&mut self, clause: &Clause) -> i64 {
+        match clause {
+            Clause::Catch(caught) => i64::from(*caught) + 1,
+            Clause::Filter(allowed) => {
+                let selector = -1 - self.filters.len() as i64;
+                allowed.iter().for_each(|&place| push_unsigned(&mut self.filters, u64::from(place) + 1));
+                self.filters.push(0);
+                selector
+            }
         }
+    }
+
+    fn add_actions(&mut self, handled: &LandingPad) -> u64 {
+        let mut selectors: Vec<i64> = handled.clauses.iter().map(|clause| self.add_selector(clause)).collect();
         if selectors.is_empty() {
             return 0;
         }
-        selectors.extend(clauses.is_cleanup.then_some(0));
+        selectors.extend(handled.is_cleanup.then_some(0));
         let first = self.actions.len() as u64 + 1;
         for (place, &selector) in selectors.iter().enumerate() {
             push_signed(&mut self.actions, selector);

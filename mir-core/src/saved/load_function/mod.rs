@@ -12,7 +12,7 @@ use super::load_module::symbol;
 use super::{id, inferred_successors};
 use crate::text::Resolver;
 use crate::{
-    AsmOperand, Attributes, Block, Constant, Error, Function, InlineAsm, Inst, Isa, Label, LandingPad, Line, Location,
+    AsmOperand, Attributes, Block, Constant, Error, Function, InlineAsm, Inst, Isa, Label, Line, Location,
     LoopHints, Module, Operand, PReg, Param, Reg, RegClass, Signature, SlotInfo, SourceLine, Type, VReg, saved,
 };
 
@@ -287,9 +287,7 @@ impl Loader<'_> {
             initiation_interval: saved.initiation_interval,
             line,
         };
-        info.landing_pad = saved.landing_pad.clone().map(|saved::LandingPad { catches, filter, cleanup }| {
-            Box::new(LandingPad { catches, filter, is_cleanup: cleanup })
-        });
+        info.landing_pad = saved.landing_pad.as_ref().map(|pad| Arc::new(pad.load()));
         saved.instructions.iter().try_for_each(|inst| self.inst(block, inst).map_err(|e| e.at_offset(inst.place)))
     }
 }

@@ -136,7 +136,7 @@ impl Body<'_> {
         Ok(Value::of(Ty::PTR, address))
     }
 
-    fn add_slot(&mut self, ty: Ty, count: u64, align: u64) -> Result<VReg> {
+    pub(super) fn add_slot(&mut self, ty: Ty, count: u64, align: u64) -> Result<VReg> {
         const USUAL_PROTECTED_SIZE: u64 = 8;
         let (types, attributes) = (&self.parser.types, &self.header.attributes);
         // Even an empty variable has an address of its own.

@@ -6,38 +6,51 @@ use smallvec::SmallVec;
 use super::Body;
 use super::values::Value;
 use crate::syntax::literals::Literal;
-use crate::types::Ty;
+use crate::types::{Member, Ty};
 use crate::{Result, refuse};
 
 impl Body<'_> {
-    /// Parses the indices of a member of `ty`, and returns its type and its place among the parts.
-    fn member_path(&mut self, mut ty: Ty) -> Result<(Ty, std::ops::Range<usize>)> {
-        let mut first = 0;
+    /// Parses the indices of a member of `ty`, and returns where it lies in the whole.
+    fn member_path(&mut self, ty: Ty) -> Result<Member> {
+        let mut path = Member { ty, offset: 0, first_leaf: 0 };
         self.parser.expect(b',')?;
         loop {
             let (at, index) = (self.parser.at, self.parser.number()?);
-            let Some(member) = self.parser.types.member(ty, index) else {
-                return refuse(at, format_args!("type `{}` has no member {index}", self.parser.types.show(ty)));
+            let Some(member) = self.parser.types.member(path.ty, index) else {
+                return refuse(at, format_args!("type `{}` has no member {index}", self.parser.types.show(path.ty)));
             };
-            (ty, first) = (member.ty, first + member.first_leaf as usize);
+            path.ty = member.ty;
+            path.offset += member.offset;
+            path.first_leaf = path.first_leaf.saturating_add(member.first_leaf);
             if !self.parser.eat_list_comma() {
-                return Ok((ty, first..first + self.parser.types.leaf_count(ty) as usize));
+                return Ok(path);
             }
         }
     }
 
+    /// The place of `member` among the parts of the whole.
+    fn part_range(&self, member: Member) -> std::ops::Range<usize> {
+        let first = member.first_leaf as usize;
+        first..first + self.parser.types.leaf_count(member.ty) as usize
+    }
+
     pub(super) fn extract_value(&mut self) -> Result<Value> {
-        let aggregate = self.typed(Ty::is_aggregate, "an aggregate type")?;
-        let (ty, range) = self.member_path(aggregate.ty)?;
+        let ty = self.parser.type_that(Ty::is_aggregate, "an aggregate type")?;
+        let aggregate = self.value_of_any_size(ty)?;
+        let member = self.member_path(ty)?;
+        if self.parser.types.is_large(ty) {
+            return self.member_of_large(aggregate, member.ty, member.offset);
+        }
         let parts = self.parts(aggregate);
-        Ok(self.gather(ty, &parts[range]))
+        Ok(self.gather(member.ty, &parts[self.part_range(member)]))
     }
 
     pub(super) fn insert_value(&mut self) -> Result<Value> {
         let aggregate = self.typed(Ty::is_aggregate, "an aggregate type")?;
         self.parser.expect(b',')?;
         let (at, member) = (self.parser.at, self.typed(Ty::is_sized, "the type of a member")?);
-        let (ty, range) = self.member_path(aggregate.ty)?;
+        let path = self.member_path(aggregate.ty)?;
+        let (ty, range) = (path.ty, self.part_range(path));
         if ty != member.ty {
             return self.parser.wrong_type(
                 at,

@@ -35,10 +35,7 @@ impl Body<'_> {
         {
             return Ok(Value::of(ty, self.literal_value(ty.mir, &literal)));
         }
-        if self.constant_depth == MAX_DEPTH {
-            return refuse(at, format_args!("the operand nests deeper than the limit of {MAX_DEPTH}"));
-        }
-        self.constant_depth += 1;
+        self.enter_constant()?;
         let value = match self.parser.peek() {
             _ if !ty.is_leaf() => self.aggregate_constant(ty)?,
             b'<' if ty.is_vector() => self.vector_constant(ty)?,
@@ -50,6 +47,15 @@ impl Body<'_> {
             return self.parser.wrong_type(at, &format!("type `{}`", self.parser.types.show(ty)), value.ty);
         }
         Ok(value)
+    }
+
+    /// Counts one more expression or aggregate around the cursor.
+    pub(super) fn enter_constant(&mut self) -> Result {
+        if self.constant_depth == MAX_DEPTH {
+            return refuse(self.parser.at, format_args!("the operand nests deeper than the limit of {MAX_DEPTH}"));
+        }
+        self.constant_depth += 1;
+        Ok(())
     }
 
     fn literal_value(&mut self, ty: Type, literal: &Literal) -> VReg {

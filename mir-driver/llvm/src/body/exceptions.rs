@@ -3,7 +3,9 @@
 //! An invoke gets two blocks of its own, which jump to the ones that it names. The unwinder enters the second, so the
 //! `landingpad` in the named block is a pair of phis.
 
-use mir_core::{Block, Constant, Inst, InstFlags, Label, LandingPad, Opcode, Operand, Signature, Type, VReg};
+use std::sync::Arc;
+
+use mir_core::{Block, Clause, Constant, Inst, InstFlags, Label, LandingPad, Opcode, Operand, Signature, Type, VReg};
 
 use super::values::Value;
 use super::{Body, Operands};
@@ -21,7 +23,7 @@ pub(super) struct Invoke {
 }
 
 pub(super) struct Pad {
-    clauses: LandingPad,
+    handled: Arc<LandingPad>,
     phis: [Inst; 2],
     /// The invokes that unwind to it, each as its own pad and what that defines.
     sources: Vec<(Block, [VReg; 2])>,
@@ -88,30 +90,26 @@ impl Body<'_> {
 
     pub(super) fn landing_pad(&mut self) -> Result<Value> {
         self.check_at_top("a landing pad")?;
-        let (ty, mut clauses) = (self.landed_type()?, LandingPad::default());
-        clauses.is_cleanup = self.parser.eat_word("cleanup");
+        let (ty, mut handled) = (self.landed_type()?, LandingPad::default());
+        handled.is_cleanup = self.parser.eat_word("cleanup");
         while let word @ (b"catch" | b"filter") = self.parser.peek_word() {
-            let at = self.parser.at;
             self.parser.pass(word);
             let is_catch = word == b"catch";
             let list = self.typed(|ty| if is_catch { ty == Ty::PTR } else { ty.is_aggregate() }, "a clause's type")?;
             let types =
                 self.parts(list).into_iter().map(|part| self.exception_type(part)).collect::<Result<Vec<_>>>()?;
-            match &clauses.filter {
-                // An empty filter takes every exception.
-                Some(earlier) if earlier.is_empty() => {}
-                Some(_) => return refuse(at, "a clause after an exception specification is not supported"),
-                None if is_catch => clauses.catches.extend(types),
-                None => clauses.filter = Some(types),
+            // An empty filter takes every exception.
+            if handled.clauses.last().is_none_or(|last| !last.types().is_empty()) {
+                handled.clauses.push(if is_catch { Clause::Catch(types[0]) } else { Clause::Filter(types) });
             }
         }
-        if clauses == LandingPad::default() {
+        if handled == LandingPad::default() {
             return refuse(self.start, "a landing pad needs a clause");
         }
         let parts = [Type::I64, Type::I32].map(|ty| self.function.new_value(ty));
         let phis = parts.map(|part| self.emit(Opcode::PHI, &[Operand::def(part)]));
         self.flow.blocks[self.block].pad = Some(self.flow.pads.len() as u32);
-        self.flow.pads.push(Pad { clauses, phis, sources: Vec::new(), at: self.start });
+        self.flow.pads.push(Pad { handled: Arc::new(handled), phis, sources: Vec::new(), at: self.start });
         Ok(self.gather(ty, &parts))
     }
 
@@ -138,7 +136,7 @@ impl Body<'_> {
             };
             let pad = &mut flow.pads[pad as usize];
             pad.sources.push((invoke.pad, invoke.landed));
-            self.function.block_mut(invoke.pad).landing_pad = Some(Box::new(pad.clauses.clone()));
+            self.function.block_mut(invoke.pad).landing_pad = Some(pad.handled.clone());
         }
         if flow.pads.is_empty() {
             return Ok(());

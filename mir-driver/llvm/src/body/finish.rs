@@ -19,6 +19,7 @@ impl Body<'_> {
             return refuse(self.parser.index.globals[self.global].start, "the entry block has no address");
         }
         self.finish_locals()?;
+        self.drop_unreliable_lifetimes();
         self.connect_pads()?;
         self.origins.solve(self.function, &self.top.module);
         if self.function.block_count() > 1 || !self.locals.uses.is_empty() {

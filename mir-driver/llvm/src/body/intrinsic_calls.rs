@@ -42,6 +42,7 @@ impl Body<'_> {
             }
             Lowering::Nothing if ty == Ty::VOID => return Ok(Value::VOID),
             Lowering::Nothing => self.function.new_int(ty.mir, 0),
+            Lowering::Lifetime(opcode) => return Ok(self.lifetime_marker(call, opcode)),
             Lowering::Identity => argument(0),
             Lowering::Plain(opcode) => {
                 return self.emit_call(call, opcode, fast_math, condition.map(Operand::from), intrinsic.value_count());

@@ -79,7 +79,10 @@ impl Body<'_> {
 
     #[inline(never)]
     fn add_placeholder(&mut self, name: Name, ty: Ty, at: usize) -> Result<u32> {
-        let value = self.build(ty, |body, leaf| body.function.new_value(leaf.mir))?;
+        let value = match self.parser.types.is_large(ty) {
+            true => Value::of(ty, self.function.new_value(Ty::PTR.mir)),
+            false => self.build(ty, |body, leaf| body.function.new_value(leaf.mir))?,
+        };
         if ty == Ty::PTR {
             self.origins.set_pending(value.leaf());
         }

@@ -80,6 +80,9 @@ impl Body<'_> {
             memory.ordering = self.ordering(&mut memory, &[Ordering::Release, Ordering::AcquireRelease])?;
         }
         self.access_end(ty, &mut memory)?;
+        if self.parser.types.is_large(ty) {
+            return self.load_large(ty, address, memory);
+        }
         // `!invariant.load` is no ground for `MemoryFlags::INVARIANT`: the memory may be freed, and the load sink past that.
         let value = self.build(ty, |body, leaf| body.function.new_value(leaf.mir))?;
         self.access(Opcode::G_LOAD, value, address, memory);
@@ -88,19 +91,34 @@ impl Body<'_> {
 
     pub(super) fn store(&mut self) -> Result<Value> {
         let mut memory = self.access_kind();
-        let value = self.typed(Ty::is_sized, "a type that has a size")?;
+        let ty = self.parser.type_that(Ty::is_sized, "a type that has a size")?;
+        if self.parser.types.is_large(ty) {
+            let mut pieces = Vec::new();
+            self.large_operand(ty, 0, &mut pieces)?;
+            let address = self.store_end(ty, &mut memory)?;
+            self.store_large(pieces, address, memory);
+        } else {
+            let value = self.value(ty)?;
+            let address = self.store_end(ty, &mut memory)?;
+            self.access(Opcode::G_STORE, value, address, memory);
+        }
+        Ok(Value::VOID)
+    }
+
+    /// Parses what follows the value of a store, and returns the address.
+    #[inline(always)]
+    fn store_end(&mut self, ty: Ty, memory: &mut Memory) -> Result<VReg> {
         let address = self.next_typed_as(Ty::PTR)?.leaf();
         if memory.ordering != Ordering::NotAtomic {
-            memory.ordering = self.ordering(&mut memory, &[Ordering::Acquire, Ordering::AcquireRelease])?;
+            memory.ordering = self.ordering(memory, &[Ordering::Acquire, Ordering::AcquireRelease])?;
         }
-        self.access_end(value.ty, &mut memory)?;
-        self.access(Opcode::G_STORE, value, address, memory);
-        Ok(Value::VOID)
+        self.access_end(ty, memory)?;
+        Ok(address)
     }
 
     /// Loads or stores each part of `value`.
     #[inline]
-    fn access(&mut self, opcode: Opcode, value: Value, address: VReg, memory: Memory) {
+    pub(super) fn access(&mut self, opcode: Opcode, value: Value, address: VReg, memory: Memory) {
         let operand = |part: VReg| if opcode == Opcode::G_LOAD { Operand::def(part) } else { part.into() };
         if value.ty.is_leaf() {
             let inst = self.emit(opcode, &[operand(value.leaf()), address.into()]);

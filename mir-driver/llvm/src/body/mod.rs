@@ -13,6 +13,8 @@ mod exceptions;
 mod finish;
 mod inline_asm;
 mod intrinsic_calls;
+mod large_aggregates;
+mod lifetimes;
 mod locals;
 mod memory;
 pub(crate) mod profiling;
@@ -77,6 +79,7 @@ struct Body<'a> {
     constant_depth: u32,
     is_in_phi: bool,
     frame_bytes: u64,
+    starts_unknown_lifetime: bool,
 }
 
 const ENTRY: Block = Block::new(0);
@@ -122,6 +125,7 @@ impl BodyReader {
             constant_depth: 0,
             is_in_phi: false,
             frame_bytes: 0,
+            starts_unknown_lifetime: false,
         };
         let outcome = body.describe_function().and_then(|()| body.blocks());
         let outcome = outcome.and_then(|()| body.finish(&mut self.session));

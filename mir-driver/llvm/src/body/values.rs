@@ -13,6 +13,7 @@ use crate::types::Ty;
 pub(super) struct Value {
     pub(super) ty: Ty,
     /// The index of its MIR value, of its block, or of its first part in the list of parts; for metadata, its byte.
+    /// The MIR value of a large aggregate is the address of a copy.
     pub(super) id: u32,
 }
 
@@ -37,8 +38,8 @@ impl Value {
 impl Body<'_> {
     /// The MIR values that hold `value`.
     pub(super) fn parts(&self, value: Value) -> Parts {
-        if value.ty.is_leaf() {
-            return smallvec::smallvec![value.leaf()];
+        if value.ty.is_leaf() || self.parser.types.is_large(value.ty) {
+            return smallvec::smallvec![VReg::new(value.id as usize)];
         }
         Parts::from_slice(&self.locals.parts[value.id as usize..][..self.parser.types.leaf_count(value.ty) as usize])
     }
@@ -95,6 +96,15 @@ impl Body<'_> {
     /// Parses a value of type `ty`.
     #[inline]
     pub(super) fn value(&mut self, ty: Ty) -> Result<Value> {
+        if ty.is_aggregate() {
+            check_value_type(&self.parser.types, ty, self.parser.at)?;
+        }
+        self.value_of_any_size(ty)
+    }
+
+    /// The same, but a local may be a large aggregate.
+    #[inline]
+    pub(super) fn value_of_any_size(&mut self, ty: Ty) -> Result<Value> {
         let id = if self.parser.peek() == b'%' { self.local(ty)? } else { self.constant(ty)?.id };
         Ok(Value { ty, id })
     }
