@@ -19,7 +19,7 @@ fn graph(count: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Funct
 }
 
 fn graphs() -> impl Strategy<Value = Function> {
-    (2..12usize).prop_flat_map(|n| vec((0..n, 1..n), 0..3 * n).prop_map(move |edges| graph(n, edges)))
+    (2..16usize).prop_flat_map(|n| vec((0..n, 1..n), 0..3 * n).prop_map(move |edges| graph(n, edges)))
 }
 
 /// The blocks of `within` that one or more edges lead to from `start`, through blocks of `within`.

@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 
 use super::side_entries::{SideEntries, SideEntry};
 use super::{Analysis, BlockOrder, Scope};
-use crate::{Block, Context, Function, Id, IdMap};
+use crate::{Block, Context, DisjointSets, Function, Id, IdMap};
 
 /// One loop of a function. An inner loop has a lower id than the loops around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,8 +52,8 @@ pub struct Loops {
     loop_for_block: IdMap<Block, Option<Loop>>,
     place_for_block: IdMap<Block, u32>,
     blocks: Vec<Block>,
-    /// Leads toward the header of the outermost loop found so far around a block.
-    collapsed_into: IdMap<Block, Block>,
+    /// The header of the outermost loop found so far around a block leads its set.
+    collapsed: DisjointSets<Block>,
     pending: Vec<Block>,
     side_entries: SideEntries,
 }
@@ -127,19 +127,10 @@ impl Loops {
         self.place_for_block.get(block).is_some_and(|place| place.wrapping_sub(data.start) < data.size)
     }
 
-    fn representative(&mut self, mut block: Block) -> Block {
-        while self.collapsed_into[block] != block {
-            let grandparent = self.collapsed_into[self.collapsed_into[block]];
-            self.collapsed_into[block] = grandparent;
-            block = grandparent;
-        }
-        block
-    }
-
     /// Hands each side entry from within `subtree` to the outermost loop that it is known to enter.
     fn release_side_entries(&mut self, order: &BlockOrder, subtree: &RangeInclusive<u32>) {
         while let Some(SideEntry { source, header }) = self.side_entries.take_from(subtree) {
-            let outermost = self.representative(header);
+            let outermost = self.collapsed.find(header);
             let entered = &mut self.loops[self.loop_for_block[outermost].expect("it heads a loop")];
             entered.waiting_entries -= 1;
             entered.due_entries.push(order.preorder[source as usize]);
@@ -168,11 +159,11 @@ impl Loops {
                 }
                 continue;
             }
-            let member = self.representative(block);
+            let member = self.collapsed.find(block);
             if member == header {
                 continue;
             }
-            self.collapsed_into[member] = header;
+            self.collapsed.merge_into(member, header);
             function.predecessors(member).iter().for_each(|&predecessor| self.pending.push(predecessor));
             if let Some(inner) = self.loop_for_block[member] {
                 self.loops[inner].parent = Some(id);
@@ -233,10 +224,7 @@ impl Analysis for Loops {
         self.loops.clear();
         self.loop_for_block.reset(function.block_count(), None);
         self.place_for_block.reset(function.block_count(), u32::MAX);
-        self.collapsed_into.clear();
-        for index in 0..function.block_count() {
-            self.collapsed_into.push(Block::new(index));
-        }
+        self.collapsed.clear();
         for &header in order.preorder.iter().rev() {
             self.collect(function, &order, header);
         }

@@ -149,6 +149,10 @@ impl Pass for ShareSlots {
         Properties::LEGAL
     }
 
+    fn is_optional(&self) -> bool {
+        true
+    }
+
     fn transforms(&self) -> &'static [Transform] {
         &[SHARED]
     }
