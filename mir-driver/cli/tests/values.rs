@@ -107,7 +107,7 @@ const EXACT_OPERATIONS: &[(&str, &str)] = &[
     ("fcmp olt V %a, zeroinitializer", "<N x i1>"),
     ("fcmp ueq V %a, zeroinitializer", "<N x i1>"),
     ("fptosi V %a to I", "I"),
-    ("fptoui V %a to I", "I"),
+    ("fptoui V %a to <N x i32>", "<N x i32>"),
     ("fptosi V %a to <N x i16>", "<N x i16>"),
     ("bitcast V %a to I\n%r2 = sitofp I %r to V", "V"),
     ("bitcast V %a to I\n%r2 = uitofp I %r to V", "V"),
