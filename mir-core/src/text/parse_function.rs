@@ -190,7 +190,9 @@ impl Parser<'_> {
             ("loop-line", _) => block.loop_line = Some(self.line()?),
             ("landing-pad", pad) => *pad = Some(saved::LandingPad::new()),
             ("cleanup", Some(pad)) => pad.cleanup = true,
-            ("catch", Some(pad)) => numbers(self)?.into_iter().for_each(|caught| pad.push(crate::Clause::Catch(caught))),
+            ("catch", Some(pad)) => {
+                numbers(self)?.into_iter().for_each(|caught| pad.push(crate::Clause::Catch(caught)))
+            }
             ("filter", Some(pad)) => pad.push(crate::Clause::Filter(numbers(self)?)),
             _ => return Err(self.expected_instead("a property of this block")),
         }

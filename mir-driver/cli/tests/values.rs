@@ -68,9 +68,11 @@ fn random_lifetimes(seed: u64) -> String {
         for _ in 0..random.below(count) {
             let number = random.below(count);
             if random.one_in(3) {
-                writeln!(text, "call void @llvm.lifetime.start.p0(ptr %v{number})\ncall void @begin(i32 {number})").unwrap();
+                writeln!(text, "call void @llvm.lifetime.start.p0(ptr %v{number})\ncall void @begin(i32 {number})")
+                    .unwrap();
             } else {
-                writeln!(text, "call void @end(i32 {number})\ncall void @llvm.lifetime.end.p0(ptr %v{number})").unwrap();
+                writeln!(text, "call void @end(i32 {number})\ncall void @llvm.lifetime.end.p0(ptr %v{number})")
+                    .unwrap();
             }
         }
         let (next, far) = ((block + 1) % BLOCKS, random.below(BLOCKS));

@@ -50,7 +50,7 @@ fn faults_in_a_body() {
         ("%y = load <§vscale x 4 x i32>, ptr %p ret void", "scalable"),
         ("%y = load §i32769, ptr %p ret void", "limit of 32768"),
         ("%y = load <§4097 x i8>, ptr %p ret void", "limit of 4096"),
-        ("§%y = load [1025 x i8], ptr %p ret void", "limit of 1024"),
+        ("%y = load [1025 x i8], ptr %p %z = freeze [1025 x i8] §%y ret void", "limit of 1024"),
         ("§%y = alloca [2147483648 x i8] ret void", "frame is larger"),
     ] {
         assert_refused(&format!("define void @f(i32 %x, ptr %p, i1 %c) {{ {body} }}"), message);

@@ -65,7 +65,8 @@ impl ShareSlots {
             for operand in function.operands(inst) {
                 if let Operand::Slot(slot) = *operand {
                     self.usage[slot].is_pinned = true;
-                } else if let Some(Constant::Slot(slot, _)) = operand.vreg().and_then(|value| function.constant(value)) {
+                } else if let Some(Constant::Slot(slot, _)) = operand.vreg().and_then(|value| function.constant(value))
+                {
                     self.usage[slot].is_addressed = true;
                 }
             }

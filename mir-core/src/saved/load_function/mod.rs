@@ -12,8 +12,8 @@ use super::load_module::symbol;
 use super::{id, inferred_successors};
 use crate::text::Resolver;
 use crate::{
-    AsmOperand, Attributes, Block, Constant, Error, Function, InlineAsm, Inst, Isa, Label, Line, Location,
-    LoopHints, Module, Operand, PReg, Param, Reg, RegClass, Signature, SlotInfo, SourceLine, Type, VReg, saved,
+    AsmOperand, Attributes, Block, Constant, Error, Function, InlineAsm, Inst, Isa, Label, Line, Location, LoopHints,
+    Module, Operand, PReg, Param, Reg, RegClass, Signature, SlotInfo, SourceLine, Type, VReg, saved,
 };
 
 /// A block takes about as much memory as this many virtual registers.
