@@ -1,4 +1,16 @@
-//! The pass: gather, assign, rewrite.
+//! The pass, and a map of this crate.
+//!
+//! The allocator is greedy, in the manner of LLVM's. It decides everything on a `Plan` and edits the code only at the
+//! end, so a decision is undone by changing a table.
+//!
+//! | phase | modules | result |
+//! |---|---|---|
+//! | gather | `gather`, `numbering`, `candidates` | one live interval for each virtual register, and the fixed interference |
+//! | assign | `assign`, `split`, `matrix` | every interval in a register, on the stack, or split into others that are |
+//! | rewrite | `rewrite` | physical operands, with copies, spills and reloads between the instructions |
+//!
+//! `intervals` defines the terms that all three share. `quick` is a separate, much simpler allocator for unoptimised
+//! code, and `uncoalesce` is the last resort when registers run out.
 
 use std::sync::Arc;
 
@@ -7,10 +19,10 @@ use mir_liveness::Liveness;
 
 use crate::assign::{Assigner, Job};
 use crate::gather::Gatherer;
-use crate::loosen::loosen;
 use crate::plan::Plan;
 use crate::quick::QuickAllocator;
 use crate::rewrite::Rewriter;
+use crate::uncoalesce::uncoalesce;
 use crate::{SpillHooks, StackMap, transforms};
 
 /// How the allocator works.
@@ -76,15 +88,15 @@ impl Pass for Allocator {
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let is_quick = self.options.quick || !context.is_optimising();
-        self.plan.choices.compute(function, self.options.register_limit.unwrap_or(usize::MAX));
-        if is_quick && context.allows(transforms::BY_BLOCKS) && self.quick.run(function, &self.plan.choices) {
+        self.plan.candidates.compute(function, self.options.register_limit.unwrap_or(usize::MAX));
+        if is_quick && context.allows(transforms::BY_BLOCKS) && self.quick.run(function, &self.plan.candidates) {
             context.record(transforms::BY_BLOCKS, function, function.location);
             return Ok(());
         }
         if let Err(error) = self.make_plan(function, context, is_quick) {
             // Planning fails only where one instruction needs more registers than there are. Coalescing may have
             // caused that, by narrowing a class or by putting a value into a tuple.
-            if !context.allows(transforms::UNCOALESCE) || !loosen(function) {
+            if !context.allows(transforms::UNCOALESCE) || !uncoalesce(function) {
                 return Err(error);
             }
             context.record(transforms::UNCOALESCE, function, function.location);

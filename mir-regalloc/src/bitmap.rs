@@ -1,8 +1,16 @@
 //! Rows of one bit for each point, with a summary bit for each word, so that long empty stretches are skipped.
 //!
-//! All rows' words for the same points lie together, as a piece asks one register after another about one place.
+//! The words of all rows for the same 64 points lie together, as an interval asks one register after another about the
+//! same points. A *column* is such a group of words.
 
-use crate::line::{Point, Segment};
+use crate::numbering::{Point, PointRange};
+
+/// The first and the last of the points in a range that are set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Bounds {
+    pub(crate) first: Point,
+    pub(crate) last: Point,
+}
 
 #[derive(Default)]
 pub(crate) struct Bitmap {
@@ -20,11 +28,13 @@ pub(crate) struct Word {
     pub(crate) column: usize,
 }
 
+/// The bits of a word from that of `bit` upward.
 #[inline]
 fn from_bit(bit: usize) -> u64 {
     !0 << (bit % 64)
 }
 
+/// The bits of a word up to and including that of `bit`.
 #[inline]
 fn through_bit(bit: usize) -> u64 {
     !0 >> (63 - bit % 64)
@@ -41,7 +51,7 @@ fn masks(first: usize, last: usize) -> impl DoubleEndedIterator<Item = (usize, u
 
 /// The words of `row` that `segment` touches, each with its bits.
 #[inline]
-pub(crate) fn words_of(row: u16, segment: Segment) -> impl Iterator<Item = (Word, u64)> {
+pub(crate) fn words_of(row: u16, segment: PointRange) -> impl Iterator<Item = (Word, u64)> {
     masks(segment.start as usize, segment.end as usize - 1).map(move |(column, mask)| (Word { row, column }, mask))
 }
 
@@ -98,33 +108,36 @@ impl Bitmap {
         }
     }
 
-    pub(crate) fn set_segment(&mut self, row: u16, segment: Segment) {
+    pub(crate) fn set_segment(&mut self, row: u16, segment: PointRange) {
         words_of(row, segment).for_each(|(word, mask)| self.set(word, mask));
     }
 
     /// The bits of `segment` from its start, if they fit a word. Most probes are that short.
     #[inline(always)]
-    fn window(&self, row: u16, segment: Segment) -> Option<u64> {
+    fn window(&self, row: u16, segment: PointRange) -> Option<u64> {
         let length = Some(segment.end - segment.start).filter(|&length| length <= 64)?;
         let index = self.index(Word { row, column: segment.start as usize / 64 });
-        let bits =
-            (u128::from(self.words[index + self.rows]) << 64 | u128::from(self.words[index])) >> (segment.start % 64);
-        Some(bits as u64 & !0 >> (64 - length))
+        let (low, high) = (self.words[index], self.words[index + self.rows]);
+        let bits = (u128::from(high) << 64 | u128::from(low)) >> (segment.start % 64);
+        let within_length = !0 >> (64 - length);
+        Some(bits as u64 & within_length)
     }
 
     /// The first and the last point of `segment` that are set in `row`.
     #[inline(always)]
-    pub(crate) fn bounds(&self, row: u16, segment: Segment) -> Option<(Point, Point)> {
+    pub(crate) fn bounds(&self, row: u16, segment: PointRange) -> Option<Bounds> {
         match self.window(row, segment) {
             Some(0) => None,
-            Some(bits) => Some((segment.start + bits.trailing_zeros(), segment.start + bits.ilog2())),
-            None => Some((self.first_far(row, segment)?, self.last_far(row, segment)?)),
+            Some(bits) => {
+                Some(Bounds { first: segment.start + bits.trailing_zeros(), last: segment.start + bits.ilog2() })
+            }
+            None => Some(Bounds { first: self.first_far(row, segment)?, last: self.last_far(row, segment)? }),
         }
     }
 
     /// The first point of `segment` that is set in `row`.
     #[inline(always)]
-    pub(crate) fn first(&self, row: u16, segment: Segment) -> Option<Point> {
+    pub(crate) fn first(&self, row: u16, segment: PointRange) -> Option<Point> {
         match self.window(row, segment) {
             Some(bits) => (bits != 0).then(|| segment.start + bits.trailing_zeros()),
             None => self.first_far(row, segment),
@@ -136,11 +149,11 @@ impl Bitmap {
     fn used(&self, row: u16, first: usize, last: usize) -> impl DoubleEndedIterator<Item = (usize, u64)> {
         let groups = masks(first, last)
             .map(move |(group, mask)| (64 * group, self.summary[self.summary_index(row, group)] & mask));
-        groups.filter(|group| group.1 != 0)
+        groups.filter(|&(_, used)| used != 0)
     }
 
     /// As [`Self::first`], for a segment of more than a word.
-    fn first_far(&self, row: u16, segment: Segment) -> Option<Point> {
+    fn first_far(&self, row: u16, segment: PointRange) -> Option<Point> {
         let (first, last) = (segment.start as usize, segment.end as usize - 1);
         let head = self.get(Word { row, column: first / 64 }) >> (first % 64);
         if head != 0 {
@@ -153,7 +166,7 @@ impl Bitmap {
     }
 
     /// The last point that is set in `row`, of a segment of more than a word.
-    fn last_far(&self, row: u16, segment: Segment) -> Option<Point> {
+    fn last_far(&self, row: u16, segment: PointRange) -> Option<Point> {
         let (first, last) = (segment.start as usize, segment.end as usize - 1);
         let (mut column, mut bits) = (last / 64, self.get(Word { row, column: last / 64 }) & through_bit(last));
         if bits == 0 {
@@ -166,12 +179,13 @@ impl Bitmap {
 
     /// The number of points that are set in `row`, in those of `segments` that fit a word.
     #[inline]
-    pub(crate) fn count(&self, row: u16, segments: &[Segment]) -> u32 {
+    pub(crate) fn count(&self, row: u16, segments: &[PointRange]) -> u32 {
         segments.iter().map(|&segment| self.window(row, segment).map_or(0, u64::count_ones)).sum()
     }
 
+    /// Whether any point of `segments` is set in `row`.
     #[inline]
-    pub(crate) fn meets(&self, row: u16, segments: &[Segment]) -> bool {
+    pub(crate) fn meets(&self, row: u16, segments: &[PointRange]) -> bool {
         segments.iter().any(|&segment| self.first(row, segment).is_some())
     }
 }
@@ -184,16 +198,17 @@ mod tests {
     fn finds_the_first_and_last_point_across_words_and_summaries() {
         let mut bitmap = Bitmap::default();
         bitmap.reset(3, 10_000);
-        bitmap.set_segment(0, Segment { start: 0, end: 10_000 });
-        bitmap.set_segment(2, Segment { start: 0, end: 10_000 });
+        bitmap.set_segment(0, PointRange { start: 0, end: 10_000 });
+        bitmap.set_segment(2, PointRange { start: 0, end: 10_000 });
         let set = [63, 64, 200, 4095, 4096, 9000];
-        set.iter().for_each(|&start| bitmap.set_segment(1, Segment { start, end: start + 1 }));
+        set.iter().for_each(|&start| bitmap.set_segment(1, PointRange { start, end: start + 1 }));
         let borders = [0, 1, 63, 64, 65, 128, 200, 201, 4095, 4096, 4097, 8999, 9000, 9001, 10_000];
         for (place, &start) in borders.iter().enumerate() {
             for &end in &borders[place + 1..] {
                 let inside = || set.iter().copied().filter(|point| (start..end).contains(point));
-                assert_eq!(bitmap.first(1, Segment { start, end }), inside().min());
-                assert_eq!(bitmap.bounds(1, Segment { start, end }), inside().min().zip(inside().max()));
+                assert_eq!(bitmap.first(1, PointRange { start, end }), inside().min());
+                let bounds = inside().min().zip(inside().max()).map(|(first, last)| Bounds { first, last });
+                assert_eq!(bitmap.bounds(1, PointRange { start, end }), bounds);
             }
         }
     }

@@ -1,68 +1,97 @@
-//! Reads the function and its liveness into a plan in which each value is one piece and nothing is assigned.
+//! Reads the function and its liveness into a plan in which each value is one interval and nothing is assigned.
+//!
+//! One walk over the code lists the occurrences in layout order. A counting sort then groups them by value, and the
+//! live ranges are translated from slot indexes to points. Last, the registers that the code itself names, and those
+//! that calls clobber, are entered in the matrix as fixed interference.
 
 use mir_core::{Function, Id, Inst, Opcode, OpcodeFlags, Operand, Reg, RegFlags, RegOperand, SubReg, UnitSet, VReg};
-use mir_liveness::{LiveRange, Liveness};
+use mir_liveness::{Clobber, LiveRange, Liveness};
 
 use crate::bitmap::Word;
-use crate::choices::partial_clobber_row;
-use crate::line::{CLOBBER, Point, STEP, Segment, WRITE, gap_before};
-use crate::pieces::{Mention, Partner, PieceId, Role, Run, Stage, Value};
+use crate::candidates::partial_clobber_row;
+use crate::intervals::{IntervalId, NewInterval, Occurrence, Partner, PoolRange, Role, Stage, ValueInfo};
+use crate::numbering::{CLOBBER, Point, PointRange, STEP, WRITE, gap_before};
 use crate::plan::Plan;
+
+/// A tuple that is written once and lives no longer than this, such as a condition, gains nothing from lending a free
+/// lane to another value, so its lanes are not tracked apart.
+const MAX_BRIEF_TUPLE_SIZE: u32 = 4 * STEP;
 
 /// An operand that names a virtual register.
 #[derive(Clone, Copy)]
-pub(crate) struct Site {
+pub(crate) struct OperandSite {
     pub(crate) inst: Inst,
     pub(crate) operand: u32,
     /// None for a use whose value does not matter.
-    pub(crate) mention: Option<u32>,
+    pub(crate) occurrence: Option<u32>,
 }
 
+/// What the walk has seen of one value.
 #[derive(Clone, Copy)]
 struct Tally {
+    /// The number of its occurrences.
     count: u32,
+    /// During the walk, its latest occurrence. After sorting, the end of its group.
     last: u32,
+    /// Its latest definition.
     definition: Option<Inst>,
+    /// The roles of all its occurrences.
     roles: Role,
+}
+
+/// An occurrence before sorting.
+#[derive(Clone, Copy)]
+struct Found {
+    value: u32,
+    occurrence: Occurrence,
+}
+
+/// How an instruction can be run again for its one result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Remat {
+    Anywhere,
+    /// It also writes a register such as the flags.
+    WhereFlagsAreDead,
 }
 
 #[derive(Default)]
 pub(crate) struct Gatherer {
     /// In layout order.
-    pub(crate) sites: Vec<Site>,
+    pub(crate) sites: Vec<OperandSite>,
     pub(crate) statepoints: Vec<Inst>,
-    /// In layout order, each with its value.
-    mentions: Vec<(u32, Mention)>,
+    /// In layout order.
+    occurrences: Vec<Found>,
     tallies: Vec<Tally>,
+    /// Translates slot indexes, by way of their ordinals, into points.
     point_for_ordinal: Vec<Point>,
-    lane: Vec<Segment>,
+    lane: Vec<PointRange>,
 }
 
 impl Gatherer {
-    pub(crate) fn gather(&mut self, function: &Function, live: &Liveness, plan: &mut Plan, may_remake: bool) {
+    pub(crate) fn gather(&mut self, function: &Function, live: &Liveness, plan: &mut Plan, may_rematerialise: bool) {
         let registers = function.isa().registers();
-        plan.line.compute(function);
-        plan.pieces.clear(function.vreg_count());
-        plan.matrix.fixed.reset(registers.unit_count() + registers.clobber_sets().len(), plan.line.end());
+        plan.numbering.compute(function);
+        plan.intervals.clear(function.vreg_count());
+        plan.matrix.fixed.reset(registers.unit_count() + registers.clobber_sets().len(), plan.numbering.end());
         plan.is_folded.clear();
-        plan.is_folded.resize(plan.line.step_count(), false);
+        plan.is_folded.resize(plan.numbering.step_count(), false);
         self.sites.clear();
         self.statepoints.clear();
-        self.mentions.clear();
+        self.occurrences.clear();
         self.tallies.clear();
         self.point_for_ordinal.clear();
-        for rank in 0..plan.line.blocks.len() {
-            let block = plan.line.blocks[rank];
+        for rank in 0..plan.numbering.blocks.len() {
+            let block = plan.numbering.blocks[rank];
             self.point_for_ordinal.push(block.start);
             for inst in function.insts(block.block) {
-                let point = plan.line.point_of(inst);
+                let point = plan.numbering.point_of(inst);
                 self.point_for_ordinal.push(point);
                 self.note_operands(function, plan, inst, point, block.frequency);
             }
         }
-        self.point_for_ordinal.push(plan.line.end());
-        self.sort_mentions(plan);
-        self.add_pieces(function, live, plan, may_remake);
+        self.point_for_ordinal.push(plan.numbering.end());
+        self.sort_occurrences(plan);
+        self.add_intervals(function, live, plan, may_rematerialise);
         self.add_fixed(function, live, plan);
         plan.matrix.open();
     }
@@ -78,39 +107,44 @@ impl Gatherer {
             role.set(Role::READS, operand.reads());
             role.set(Role::WRITES, operand.is_def());
             role.set(Role::EARLY, operand.flags.contains(RegFlags::EARLY_CLOBBER));
-            let mention = if role.is_empty() {
-                let known = plan.pieces.value_for_vreg[vreg].map(|value| self.tallies[value as usize].last);
-                known.filter(|&last| self.mentions[last as usize].1.point == point)
+            let occurrence = if role.is_empty() {
+                // An undefined input needs no register of its own, but shares that of a tied result.
+                let known = plan.intervals.value_for_vreg[vreg].map(|value| self.tallies[value as usize].last);
+                known.filter(|&last| self.occurrences[last as usize].occurrence.point == point)
             } else {
+                // A statepoint can name a slot in place of a register, but not a part of a slot.
                 let names_part = |other: RegOperand| other.reg == operand.reg && !other.sub.is_whole();
                 if opcode == Opcode::STATEPOINT
-                    && (plan.choices.lane_count(function.class(vreg)) == 1
+                    && (plan.candidates.lane_count(function.class(vreg)) == 1
                         || !operands.iter().filter_map(Operand::as_reg).any(names_part))
                 {
                     role |= Role::ANYWHERE;
                 }
-                Some(self.note_mention(plan, vreg, inst, point, frequency, role))
+                Some(self.note_occurrence(plan, vreg, inst, point, frequency, role))
             };
-            self.sites.push(Site { inst, operand: index, mention });
+            self.sites.push(OperandSite { inst, operand: index, occurrence });
         }
         if self.sites.len() == first_site {
             return;
         }
         if let (Opcode::COPY, [Operand::Reg(to), Operand::Reg(from), ..]) = (opcode, operands) {
             self.note_copy([*to, *from], first_site);
-        } else if plan.line.inst_at(point) != inst {
+        } else if plan.numbering.inst_at(point) != inst {
             // Terminators share a step, so what an earlier one writes must not hold the inputs of a later one.
-            let earlier = std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst));
-            for earlier in earlier.take_while(|&earlier| plan.line.point_of(earlier) == point) {
-                for unit in function.read_and_written_units(earlier).1.iter() {
-                    plan.matrix.fixed.set_segment(unit.index() as u16, Segment { start: point, end: point + CLOBBER });
+            for earlier in function.insts_before(inst).take_while(|&earlier| plan.numbering.point_of(earlier) == point)
+            {
+                for unit in function.written_units(earlier).iter() {
+                    plan.matrix
+                        .fixed
+                        .set_segment(unit.index() as u16, PointRange { start: point, end: point + CLOBBER });
                 }
             }
         }
     }
 
+    /// Adds `role` to the occurrence of `vreg` in this step, which may be new, and returns its index.
     #[inline]
-    fn note_mention(
+    fn note_occurrence(
         &mut self,
         plan: &mut Plan,
         vreg: VReg,
@@ -119,143 +153,169 @@ impl Gatherer {
         frequency: f32,
         role: Role,
     ) -> u32 {
-        let pieces = &mut plan.pieces;
-        let value = *pieces.value_for_vreg[vreg].get_or_insert_with(|| {
-            pieces.values.push(Value { vreg, definitions: 0, remake: None, is_spilled: false });
+        let intervals = &mut plan.intervals;
+        let value = *intervals.value_for_vreg[vreg].get_or_insert_with(|| {
+            intervals.values.push(ValueInfo { vreg, definitions: 0, remat_def: None, is_spilled: false });
             self.tallies.push(Tally { count: 0, last: u32::MAX, definition: None, roles: Role::empty() });
-            pieces.values.len() as u32 - 1
+            intervals.values.len() as u32 - 1
         });
         let tally = &mut self.tallies[value as usize];
         tally.roles |= role;
         if role.contains(Role::WRITES) {
             tally.definition = Some(inst);
-            pieces.values[value as usize].definitions += 1;
+            intervals.values[value as usize].definitions += 1;
         }
-        match self.mentions.get_mut(tally.last as usize) {
-            Some((_, known)) if known.point == point => known.role |= role,
+        match self.occurrences.get_mut(tally.last as usize) {
+            Some(Found { occurrence: known, .. }) if known.point == point => known.role |= role,
             _ => {
-                (tally.last, tally.count) = (self.mentions.len() as u32, tally.count + 1);
-                let subs = [SubReg::WHOLE; 2];
-                self.mentions.push((value, Mention { id: 0, point, frequency, partner: Partner::None, role, subs }));
+                tally.last = self.occurrences.len() as u32;
+                tally.count += 1;
+                let occurrence = Occurrence {
+                    id: 0,
+                    point,
+                    frequency,
+                    partner: Partner::None,
+                    role,
+                    own_part: SubReg::WHOLE,
+                    partner_part: SubReg::WHOLE,
+                };
+                self.occurrences.push(Found { value, occurrence });
             }
         }
         tally.last
     }
 
+    /// Makes the two sides of a copy each other's partners, from which hints are derived.
     fn note_copy(&mut self, sides: [RegOperand; 2], first_site: usize) {
         let mut sites = self.sites[first_site..].iter();
         let partners = sides.map(|side| match side.reg {
             Reg::Physical(register) => Partner::Fixed(register),
-            Reg::Virtual(_) => sites.next().and_then(|site| site.mention).map_or(Partner::None, Partner::Mention),
+            Reg::Virtual(_) => sites.next().and_then(|site| site.occurrence).map_or(Partner::None, Partner::Occurrence),
         });
         for (own, other) in [(0, 1), (1, 0)] {
-            if let Partner::Mention(index) = partners[own]
+            if let Partner::Occurrence(index) = partners[own]
                 && partners[own] != partners[other]
             {
-                let mention = &mut self.mentions[index as usize].1;
-                mention.partner = partners[other];
-                mention.subs = [sides[own].sub, sides[other].sub];
+                let occurrence = &mut self.occurrences[index as usize].occurrence;
+                occurrence.partner = partners[other];
+                occurrence.own_part = sides[own].sub;
+                occurrence.partner_part = sides[other].sub;
             }
         }
     }
 
-    /// Groups the mentions by value. Each tally is left with the end of its group.
-    fn sort_mentions(&mut self, plan: &mut Plan) {
+    /// Groups the occurrences by value. Each tally is left with the end of its group.
+    fn sort_occurrences(&mut self, plan: &mut Plan) {
         let mut end = 0;
         for tally in &mut self.tallies {
             tally.last = end;
             end += tally.count;
         }
-        for (value, mention) in &mut self.mentions {
+        for Found { value, occurrence } in &mut self.occurrences {
             let tally = &mut self.tallies[*value as usize];
-            mention.id = tally.last;
+            occurrence.id = tally.last;
             tally.last += 1;
         }
-        let pool = &mut plan.pieces.mention_pool;
-        pool.extend(self.mentions.iter().map(|mention| mention.1));
-        for &(_, mut mention) in &self.mentions {
-            if let Partner::Mention(other) = &mut mention.partner {
-                *other = self.mentions[*other as usize].1.id;
+        let pool = &mut plan.intervals.occurrence_pool;
+        pool.extend(self.occurrences.iter().map(|found| found.occurrence));
+        // Partners and sites still hold indexes in layout order, which now become ids.
+        for &Found { mut occurrence, .. } in &self.occurrences {
+            if let Partner::Occurrence(other) = &mut occurrence.partner {
+                *other = self.occurrences[*other as usize].occurrence.id;
             }
-            pool[mention.id as usize] = mention;
+            pool[occurrence.id as usize] = occurrence;
         }
-        for mention in self.sites.iter_mut().filter_map(|site| site.mention.as_mut()) {
-            *mention = self.mentions[*mention as usize].1.id;
+        for occurrence in self.sites.iter_mut().filter_map(|site| site.occurrence.as_mut()) {
+            *occurrence = self.occurrences[*occurrence as usize].occurrence.id;
         }
-        plan.pieces.piece_for_mention.resize(end as usize, PieceId::new(0));
+        plan.intervals.interval_for_occurrence.resize(end as usize, IntervalId::new(0));
     }
 
-    fn add_pieces(&mut self, function: &Function, live: &Liveness, plan: &mut Plan, may_remake: bool) {
+    /// Makes the first interval of each value, and finds the values that can be rematerialised.
+    fn add_intervals(&mut self, function: &Function, live: &Liveness, plan: &mut Plan, may_rematerialise: bool) {
         let reserved = function.reserved_units();
         for index in 0..self.tallies.len() {
-            let (tally, pieces) = (self.tallies[index], &mut plan.pieces);
-            let mentions = Run { start: tally.last - tally.count, end: tally.last };
-            let value = &mut pieces.values[index];
-            if may_remake
+            let (tally, intervals) = (self.tallies[index], &mut plan.intervals);
+            let occurrences = PoolRange { start: tally.last - tally.count, end: tally.last };
+            let value = &mut intervals.values[index];
+            if may_rematerialise
                 && value.definitions == 1
                 && !tally.roles.contains(Role::ANYWHERE)
                 && let Some(inst) = tally.definition
-                && let Some(writes_more) = remaking(function, inst, reserved)
+                && let Some(remat) = rematerialisability(function, inst, reserved)
             {
-                value.remake = Some(inst);
-                let mut own = pieces.mention_pool[mentions.range()].iter_mut();
-                if let Some(definition) = own.find(|mention| mention.role.contains(Role::WRITES)) {
-                    definition.role.set(Role::REMADE, !writes_more);
+                value.remat_def = Some(inst);
+                let mut own = intervals.occurrence_pool[occurrences.range()].iter_mut();
+                if let Some(definition) = own.find(|occurrence| occurrence.role.contains(Role::WRITES)) {
+                    definition.role.set(Role::REMATERIALISED, remat == Remat::Anywhere);
                 }
             }
-            let (vreg, first) = (value.vreg, pieces.segment_pool.len());
+            let (vreg, first) = (value.vreg, intervals.segment_pool.len());
             let class = function.class(vreg);
-            for segment in self.convert(live, live.range(vreg)) {
-                append(&mut pieces.segment_pool, first, segment);
+            for segment in self.to_points(live, live.range(vreg)) {
+                append(&mut intervals.segment_pool, first, segment);
             }
-            let (segments, lane_count) = (Run::new(first, pieces.segment_pool.len()), plan.choices.lane_count(class));
-            let piece = pieces.add(index as u32, (class, lane_count), Stage::Assign, [segments, mentions], 0);
-            // A tuple that is made at once and soon read, such as a condition, gains nothing from a free lane.
-            let is_brief = pieces.values[index].definitions == 1 && pieces.all[piece].size <= 4 * STEP;
+            let segments = PoolRange::new(first, intervals.segment_pool.len());
+            let lane_count = plan.candidates.lane_count(class);
+            let stage = Stage::Assign;
+            let interval = intervals.add(NewInterval {
+                value: index as u32,
+                class,
+                lane_count,
+                stage,
+                depth: 0,
+                segments,
+                occurrences,
+            });
+            let is_brief =
+                intervals.values[index].definitions == 1 && intervals.all[interval].size <= MAX_BRIEF_TUPLE_SIZE;
             if lane_count > 1 && !is_brief {
-                self.add_lanes(function, live, plan, piece, vreg);
+                self.add_lanes(function, live, plan, interval, vreg);
             }
         }
     }
 
     /// A lane is needed where it is live, and where an operand names it though it is undefined.
-    fn add_lanes(&mut self, function: &Function, live: &Liveness, plan: &mut Plan, piece: PieceId, vreg: VReg) {
+    fn add_lanes(&mut self, function: &Function, live: &Liveness, plan: &mut Plan, interval: IntervalId, vreg: VReg) {
         let all = function.isa().registers().class(function.class(vreg)).lanes();
-        plan.pieces.all[piece].first_lane = Some(plan.pieces.lane_pool.len() as u32);
+        plan.intervals.all[interval].first_lane = Some(plan.intervals.lane_pool.len() as u32);
         let mut segments = std::mem::take(&mut self.lane);
         for lane in all.iter() {
             segments.clear();
-            segments.extend(self.convert(live, live.lane(vreg, lane)));
-            for mention in plan.pieces.mentions(piece) {
-                let operands = plan.line.insts_at(function, mention.point).flat_map(|inst| function.reg_operands(inst));
+            segments.extend(self.to_points(live, live.lane(vreg, lane)));
+            for occurrence in plan.intervals.occurrences(interval) {
+                let operands =
+                    plan.numbering.insts_at(function, occurrence.point).flat_map(|inst| function.reg_operands(inst));
                 let names_lane = |operand: RegOperand| {
-                    operand.reg == vreg.into() && operand.is_use() && operand.sub.lanes(all).0 >> lane & 1 != 0
+                    operand.reg == vreg.into() && operand.is_use() && operand.sub.lanes(all).contains(lane)
                 };
-                if operands.map(|operand| operand.1).any(names_lane) {
-                    segments.push(Segment { start: mention.point, end: mention.point + CLOBBER });
+                if operands.map(|(_, operand)| operand).any(names_lane) {
+                    segments.push(PointRange { start: occurrence.point, end: occurrence.point + CLOBBER });
                 }
             }
             segments.sort_unstable();
-            let first = plan.pieces.segment_pool.len();
-            segments.iter().for_each(|&segment| append(&mut plan.pieces.segment_pool, first, segment));
-            plan.pieces.lane_pool.push(Run::new(first, plan.pieces.segment_pool.len()));
+            let first = plan.intervals.segment_pool.len();
+            segments.iter().for_each(|&segment| append(&mut plan.intervals.segment_pool, first, segment));
+            plan.intervals.lane_pool.push(PoolRange::new(first, plan.intervals.segment_pool.len()));
         }
         self.lane = segments;
     }
 
+    /// Enters the physical registers that the code names, and those that its calls clobber.
     fn add_fixed(&self, function: &Function, live: &Liveness, plan: &mut Plan) {
         let (registers, matrix) = (function.isa().registers(), &mut plan.matrix);
         matrix.saved = UnitSet::EMPTY;
         for unit in live.tracked_units().iter().filter(|&unit| !live.unit(unit).is_empty()) {
             matrix.saved.insert(unit);
-            self.convert(live, live.unit(unit))
+            self.to_points(live, live.unit(unit))
                 .for_each(|segment| matrix.fixed.set_segment(unit.index() as u16, segment));
         }
         // Calls that share a word of the matrix are entered together.
         let point = |at| self.point_for_ordinal[live.indexes().ordinal(at)] + CLOBBER;
-        for calls in live.clobbers().chunk_by(|a, b| a.1 == b.1 && point(a.0) / 64 == point(b.0) / 64) {
-            let (first, set) = (point(calls[0].0), calls[0].1);
-            let mask = calls.iter().fold(0, |mask, call| mask | 1 << (point(call.0) % 64));
+        let share_a_word = |a: &Clobber, b: &Clobber| a.set == b.set && point(a.point) / 64 == point(b.point) / 64;
+        for calls in live.clobbers().chunk_by(share_a_word) {
+            let (first, set) = (point(calls[0].point), calls[0].set);
+            let mask = calls.iter().fold(0, |mask, call| mask | 1 << (point(call.point) % 64));
             let units = (registers.clobber_sets()[set].whole() & live.tracked_units()).iter();
             for row in units.map(|unit| unit.index() as u16).chain([partial_clobber_row(registers, set.index())]) {
                 matrix.fixed.set(Word { row, column: first as usize / 64 }, mask);
@@ -263,10 +323,13 @@ impl Gatherer {
         }
     }
 
-    fn convert(&self, live: &Liveness, range: LiveRange<'_>) -> impl Iterator<Item = Segment> {
+    /// Translates a live range from slot indexes to points.
+    fn to_points(&self, live: &Liveness, range: LiveRange<'_>) -> impl Iterator<Item = PointRange> {
         let step = |point| self.point_for_ordinal[live.indexes().ordinal(point)];
         range.segments().iter().map(move |&mir_liveness::Segment { start, end, .. }| {
+            // An early clobber starts with its step, and so meets the inputs.
             let first = step(start) + if start >= start.register() { WRITE } else { 0 };
+            // The range ends with a block, or is a result that nothing reads, or ends at a read.
             let length = if end == end.base() {
                 0
             } else if end == end.dead() {
@@ -274,14 +337,14 @@ impl Gatherer {
             } else {
                 CLOBBER
             };
-            Segment { start: first, end: (step(end) + length).max(first + 1) }
+            PointRange { start: first, end: (step(end) + length).max(first + 1) }
         })
     }
 }
 
 /// Adds `segment` to the run that starts at `first`. Segments that touch or share a step become one.
 #[inline]
-fn append(pool: &mut Vec<Segment>, first: usize, segment: Segment) {
+fn append(pool: &mut Vec<PointRange>, first: usize, segment: PointRange) {
     match pool[first..].last_mut() {
         Some(last) if last.end >= segment.start || last.end > gap_before(segment.start) => {
             last.end = last.end.max(segment.end);
@@ -290,8 +353,9 @@ fn append(pool: &mut Vec<Segment>, first: usize, segment: Segment) {
     }
 }
 
-/// If `inst` can be run again for its one result: whether it also writes a register such as the flags.
-fn remaking(function: &Function, inst: Inst, reserved: UnitSet) -> Option<bool> {
+/// How `inst` can be run again, if it can. It must read nothing that may change: no virtual register, no memory that is
+/// written, and of the physical registers only reserved ones.
+fn rematerialisability(function: &Function, inst: Inst, reserved: UnitSet) -> Option<Remat> {
     if !function.effects(inst).contains(OpcodeFlags::REMATERIALISABLE)
         || function.has_effects(inst)
         || function.reads_changeable_memory(inst)
@@ -299,12 +363,12 @@ fn remaking(function: &Function, inst: Inst, reserved: UnitSet) -> Option<bool> 
         return None;
     }
     let registers = function.isa().registers();
-    let mut writes_more = false;
+    let mut remat = Remat::Anywhere;
     for (index, operand) in function.reg_operands(inst) {
         let is_harmless = match operand.reg {
             Reg::Virtual(_) => index == 0 && operand.is_def() && operand.sub.is_whole(),
             Reg::Physical(register) if operand.is_def() => {
-                writes_more = true;
+                remat = Remat::WhereFlagsAreDead;
                 !registers.unit_set(register).intersects(registers.allocatable())
                     && function.next_inst(inst).is_some_and(|next| !function.may_be_live_before(next, register))
             }
@@ -314,5 +378,5 @@ fn remaking(function: &Function, inst: Inst, reserved: UnitSet) -> Option<bool> 
             return None;
         }
     }
-    Some(writes_more)
+    Some(remat)
 }

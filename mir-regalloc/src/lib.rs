@@ -3,19 +3,19 @@
 mod allocator;
 mod assign;
 mod bitmap;
-mod choices;
+mod candidates;
 mod gather;
 mod hooks;
-mod line;
-mod loosen;
+mod intervals;
 mod matrix;
-mod pieces;
+mod numbering;
 mod plan;
 mod quick;
 mod rewrite;
 mod split;
 mod stack_map;
 mod transforms;
+mod uncoalesce;
 
 pub use allocator::{Allocator, AllocatorOptions};
 pub use hooks::{Fold, SpillHooks};

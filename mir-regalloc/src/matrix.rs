@@ -1,20 +1,30 @@
-//! Who occupies each register unit at each point.
+//! The interference matrix: what occupies each register unit at each point.
 //!
-//! A probe reads only bits. Each word also heads a short list of the pieces in it, for eviction.
+//! ```text
+//! points   0         1         2
+//!          0123456789012345678901234567
+//! r0       ##....aaaaaaa#...bbbb.......     #: fixed, as the code names the register or a call clobbers it
+//! r1       ..cccccccccc.#.....dddddd...     a to e: assigned intervals
+//! r2       ....eeeeeeeeeeeeeeeeeee.....
+//! ```
+//!
+//! Whether a register is free is read from bits alone. Only eviction and local splitting ask who is there, and for
+//! them each word of bits heads a short linked list of its occupants.
 
 use std::ops::ControlFlow;
 
 use mir_core::UnitSet;
 
-use crate::bitmap::{Bitmap, Word, words_of};
-use crate::choices::Choice;
-use crate::line::{Point, Segment};
-use crate::pieces::{Piece, PieceId, Pieces};
+use crate::bitmap::{Bitmap, Bounds, Word, words_of};
+use crate::candidates::Candidate;
+use crate::intervals::{Interval, IntervalId, Intervals};
+use crate::numbering::PointRange;
 
+/// An entry in the list of one word: an interval, and the bits of the word that it takes.
 #[derive(Clone, Copy)]
-struct Tenant {
+struct Occupant {
     mask: u64,
-    piece: PieceId,
+    interval: IntervalId,
     next: u32,
 }
 
@@ -24,96 +34,86 @@ const END: u32 = u32::MAX;
 pub(crate) struct Matrix {
     /// What the code's own physical registers and clobbers take.
     pub(crate) fixed: Bitmap,
-    /// That, and what assigned pieces take.
+    /// That, and what assigned intervals take.
     busy: Bitmap,
-    first_tenant_for_word: Vec<u32>,
-    tenants: Vec<Tenant>,
+    first_occupant_for_word: Vec<u32>,
+    occupants: Vec<Occupant>,
     /// The head of the list of entries that are free again.
-    first_spare: u32,
+    first_free_entry: u32,
     /// The callee-saved units that are written anyway.
     pub(crate) saved: UnitSet,
 }
 
 impl Matrix {
-    /// Starts with no piece assigned, once `fixed` is complete.
+    /// Starts with no interval assigned, once `fixed` is complete.
     pub(crate) fn open(&mut self) {
         self.busy.copy_from(&self.fixed);
-        self.first_tenant_for_word.clear();
-        self.first_tenant_for_word.resize(self.fixed.word_count(), END);
-        self.tenants.clear();
-        self.first_spare = END;
+        self.first_occupant_for_word.clear();
+        self.first_occupant_for_word.resize(self.fixed.word_count(), END);
+        self.occupants.clear();
+        self.first_free_entry = END;
     }
 
-    /// Whether taking `choice` makes the function save one more register.
+    /// Whether taking `candidate` makes the function save one more register.
     #[inline]
-    pub(crate) fn needs_saving(&self, choice: &Choice) -> bool {
-        choice.callee_saved.intersects(!self.saved)
-    }
-
-    #[inline]
-    pub(crate) fn is_free(&self, pieces: &Pieces, piece: &Piece, choice: &Choice) -> bool {
-        !meets(&self.busy, pieces, piece, choice)
+    pub(crate) fn needs_saving(&self, candidate: &Candidate) -> bool {
+        candidate.callee_saved.intersects(!self.saved)
     }
 
     #[inline]
-    pub(crate) fn meets_fixed(&self, pieces: &Pieces, piece: &Piece, choice: &Choice) -> bool {
-        meets(&self.fixed, pieces, piece, choice)
+    pub(crate) fn is_free(&self, intervals: &Intervals, interval: &Interval, candidate: &Candidate) -> bool {
+        !meets(&self.busy, intervals, interval, candidate)
+    }
+
+    /// Whether the code itself takes `candidate` somewhere in `interval`, so that no eviction could free it.
+    #[inline]
+    pub(crate) fn meets_fixed(&self, intervals: &Intervals, interval: &Interval, candidate: &Candidate) -> bool {
+        meets(&self.fixed, intervals, interval, candidate)
     }
 
     #[inline]
-    pub(crate) fn is_free_in(&self, choice: &Choice, segment: Segment) -> bool {
-        choice.rows.iter().all(|&row| self.busy.first(row, segment).is_none())
+    pub(crate) fn is_free_in(&self, candidate: &Candidate, segment: PointRange) -> bool {
+        candidate.rows.iter().all(|&row| self.busy.first(row, segment).is_none())
     }
 
-    /// How crowded `choice` is in `segments`, each of at most 64 points.
-    pub(crate) fn taken_points(&self, choice: &Choice, segments: &[Segment]) -> u32 {
-        choice.rows.iter().map(|&row| self.busy.count(row, segments)).sum()
+    /// How crowded `candidate` is in `segments`, each of at most 64 points.
+    pub(crate) fn taken_points(&self, candidate: &Candidate, segments: &[PointRange]) -> u32 {
+        candidate.rows.iter().map(|&row| self.busy.count(row, segments)).sum()
     }
 
-    /// The first and the last point of `segment` at which `choice` is taken.
+    /// The first and the last point of `segment` at which `candidate` is taken.
     #[inline(always)]
-    pub(crate) fn taken_in(&self, choice: &Choice, segment: Segment) -> Option<(Point, Point)> {
-        match choice.rows[..] {
+    pub(crate) fn taken_in(&self, candidate: &Candidate, segment: PointRange) -> Option<Bounds> {
+        match candidate.rows[..] {
             [row] => self.busy.bounds(row, segment),
-            _ => self.taken_in_rows(&choice.rows, segment),
+            _ => self.taken_in_rows(&candidate.rows, segment),
         }
     }
 
-    fn taken_in_rows(&self, rows: &[u16], segment: Segment) -> Option<(Point, Point)> {
+    fn taken_in_rows(&self, rows: &[u16], segment: PointRange) -> Option<Bounds> {
         let bounds = rows.iter().filter_map(|&row| self.busy.bounds(row, segment));
-        bounds.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        bounds.reduce(|a, b| Bounds { first: a.first.min(b.first), last: a.last.max(b.last) })
     }
 
-    pub(crate) fn occupy(&mut self, pieces: &Pieces, id: PieceId, choice: &Choice) {
-        let piece = &pieces.all[id];
-        self.saved |= choice.callee_saved;
-        for (lane, &row) in choice.rows[..piece.lane_count.into()].iter().enumerate() {
-            for &segment in pieces.lane_segments(piece, lane) {
+    /// Enters the interval in the rows of `candidate`, where it must be free.
+    pub(crate) fn occupy(&mut self, intervals: &Intervals, id: IntervalId, candidate: &Candidate) {
+        let interval = &intervals.all[id];
+        self.saved |= candidate.callee_saved;
+        for (lane, &row) in candidate.rows[..interval.lane_count.into()].iter().enumerate() {
+            for &segment in intervals.lane_segments(interval, lane) {
                 for (word, mask) in words_of(row, segment) {
                     self.busy.set(word, mask);
-                    let first = &mut self.first_tenant_for_word[self.busy.index(word)];
-                    match self.tenants.get_mut(*first as usize) {
-                        Some(tenant) if tenant.piece == id => tenant.mask |= mask,
-                        _ => {
-                            let (tenant, count) = (Tenant { mask, piece: id, next: *first }, self.tenants.len());
-                            if let Some(spare) = self.tenants.get_mut(self.first_spare as usize) {
-                                *first = std::mem::replace(&mut self.first_spare, spare.next);
-                                *spare = tenant;
-                            } else {
-                                *first = count as u32;
-                                self.tenants.push(tenant);
-                            }
-                        }
-                    }
+                    self.link(self.busy.index(word), id, mask);
                 }
             }
         }
     }
 
-    pub(crate) fn vacate(&mut self, pieces: &Pieces, id: PieceId, choice: &Choice) {
-        let piece = &pieces.all[id];
-        for (lane, &row) in choice.rows[..piece.lane_count.into()].iter().enumerate() {
-            for &segment in pieces.lane_segments(piece, lane) {
+    /// Undoes [`Self::occupy`].
+    pub(crate) fn vacate(&mut self, intervals: &Intervals, id: IntervalId, candidate: &Candidate) {
+        let interval = &intervals.all[id];
+        for (lane, &row) in candidate.rows[..interval.lane_count.into()].iter().enumerate() {
+            for &segment in intervals.lane_segments(interval, lane) {
                 for (word, mask) in words_of(row, segment) {
                     self.busy.clear(word, mask & !self.fixed.get(word));
                     self.unlink(self.busy.index(word), id);
@@ -122,42 +122,64 @@ impl Matrix {
         }
     }
 
-    fn unlink(&mut self, word: usize, id: PieceId) {
-        let (mut previous, mut current) = (END, self.first_tenant_for_word[word]);
-        while let Some(&Tenant { piece, next, .. }) = self.tenants.get(current as usize) {
-            if piece == id {
-                match self.tenants.get_mut(previous as usize) {
+    /// Adds the bits `mask` of the interval `id` to the list of `word`.
+    #[inline(always)]
+    fn link(&mut self, word: usize, id: IntervalId, mask: u64) {
+        let first = &mut self.first_occupant_for_word[word];
+        // An earlier segment of the same interval in this word would have been the last to be entered.
+        if let Some(occupant) = self.occupants.get_mut(*first as usize).filter(|occupant| occupant.interval == id) {
+            occupant.mask |= mask;
+            return;
+        }
+        let occupant = Occupant { mask, interval: id, next: *first };
+        if let Some(free) = self.occupants.get_mut(self.first_free_entry as usize) {
+            *first = std::mem::replace(&mut self.first_free_entry, free.next);
+            *free = occupant;
+        } else {
+            *first = self.occupants.len() as u32;
+            self.occupants.push(occupant);
+        }
+    }
+
+    /// Removes the interval `id` from the list of `word`, if it is still there.
+    fn unlink(&mut self, word: usize, id: IntervalId) {
+        let (mut previous, mut current) = (END, self.first_occupant_for_word[word]);
+        while let Some(&Occupant { interval, next, .. }) = self.occupants.get(current as usize) {
+            if interval == id {
+                match self.occupants.get_mut(previous as usize) {
                     Some(before) => before.next = next,
-                    None => self.first_tenant_for_word[word] = next,
+                    None => self.first_occupant_for_word[word] = next,
                 }
-                self.tenants[current as usize].next = std::mem::replace(&mut self.first_spare, current);
+                self.occupants[current as usize].next = std::mem::replace(&mut self.first_free_entry, current);
                 return;
             }
             (previous, current) = (current, next);
         }
     }
 
-    /// Visits the pieces in `row` that overlap `segment`, some more than once, and `None` where the code itself takes it.
+    /// Visits the intervals in `row` that overlap `segment`, some more than once, and `None` where the code itself
+    /// takes it.
     #[inline]
-    pub(crate) fn visit_tenants(
+    pub(crate) fn visit_occupants(
         &self,
         row: u16,
-        mut segment: Segment,
-        visit: &mut impl FnMut(Option<PieceId>) -> ControlFlow<()>,
+        mut segment: PointRange,
+        visit: &mut impl FnMut(Option<IntervalId>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         while let Some(start) = self.busy.first(row, segment) {
+            // One word at a time: `mask` is the rest of the segment within the word of `start`.
             let end = segment.end.min((start | 63) + 1);
             let mask = !0 >> (64 - (end - start)) << (start % 64);
             let word = Word { row, column: start as usize / 64 };
             if self.fixed.get(word) & mask != 0 {
                 visit(None)?;
             }
-            let mut next = self.first_tenant_for_word[self.busy.index(word)];
-            while let Some(tenant) = self.tenants.get(next as usize) {
-                if tenant.mask & mask != 0 {
-                    visit(Some(tenant.piece))?;
+            let mut next = self.first_occupant_for_word[self.busy.index(word)];
+            while let Some(occupant) = self.occupants.get(next as usize) {
+                if occupant.mask & mask != 0 {
+                    visit(Some(occupant.interval))?;
                 }
-                next = tenant.next;
+                next = occupant.next;
             }
             if end == segment.end {
                 break;
@@ -167,28 +189,31 @@ impl Matrix {
         ControlFlow::Continue(())
     }
 
-    /// Visits the pieces that keep `piece` from `choice`, some more than once. It breaks off where the code
+    /// Visits the intervals that keep `interval` from `candidate`, some more than once. It breaks off where the code
     /// itself takes the register.
     #[inline]
-    pub(crate) fn visit_rivals(
+    pub(crate) fn visit_interference(
         &self,
-        pieces: &Pieces,
-        piece: &Piece,
-        choice: &Choice,
-        mut visit: impl FnMut(PieceId) -> ControlFlow<()>,
+        intervals: &Intervals,
+        interval: &Interval,
+        candidate: &Candidate,
+        mut visit: impl FnMut(IntervalId) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        for (lane, &row) in choice.rows[..piece.lane_count.into()].iter().enumerate() {
-            for &segment in pieces.lane_segments(piece, lane) {
-                self.visit_tenants(row, segment, &mut |tenant| tenant.map_or(ControlFlow::Break(()), &mut visit))?;
+        for (lane, &row) in candidate.rows[..interval.lane_count.into()].iter().enumerate() {
+            for &segment in intervals.lane_segments(interval, lane) {
+                self.visit_occupants(row, segment, &mut |occupant| {
+                    occupant.map_or(ControlFlow::Break(()), &mut visit)
+                })?;
             }
         }
-        let mut clobbers = choice.rows[piece.lane_count.into()..].iter();
-        let is_clobbered = clobbers.any(|&row| self.fixed.meets(row, pieces.lane_segments(piece, usize::MAX)));
+        // The remaining rows stand for partial clobbers, which have no occupants.
+        let mut clobbers = candidate.rows[interval.lane_count.into()..].iter();
+        let is_clobbered = clobbers.any(|&row| self.fixed.meets(row, intervals.lane_segments(interval, usize::MAX)));
         if is_clobbered { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 
 #[inline]
-fn meets(bitmap: &Bitmap, pieces: &Pieces, piece: &Piece, choice: &Choice) -> bool {
-    choice.rows.iter().enumerate().any(|(lane, &row)| bitmap.meets(row, pieces.lane_segments(piece, lane)))
+fn meets(bitmap: &Bitmap, intervals: &Intervals, interval: &Interval, candidate: &Candidate) -> bool {
+    candidate.rows.iter().enumerate().any(|(lane, &row)| bitmap.meets(row, intervals.lane_segments(interval, lane)))
 }

@@ -2,16 +2,16 @@
 
 use mir_core::{Id, Inst};
 
-use crate::choices::{Choice, Choices};
-use crate::line::{Line, Point, STEP};
+use crate::candidates::{Candidate, CandidateIndex, Candidates};
+use crate::intervals::{Assignment, Interval, IntervalId, Intervals};
 use crate::matrix::Matrix;
-use crate::pieces::{Piece, PieceId, Pieces, Place};
+use crate::numbering::{Numbering, Point, STEP};
 
 #[derive(Default)]
 pub(crate) struct Plan {
-    pub(crate) line: Line,
-    pub(crate) choices: Choices,
-    pub(crate) pieces: Pieces,
+    pub(crate) numbering: Numbering,
+    pub(crate) candidates: Candidates,
+    pub(crate) intervals: Intervals,
     pub(crate) matrix: Matrix,
     /// For each step, whether a spill slot takes the place of one of its registers.
     pub(crate) is_folded: Vec<bool>,
@@ -19,56 +19,61 @@ pub(crate) struct Plan {
 
 impl Plan {
     #[inline]
-    pub(crate) fn piece(&self, id: PieceId) -> &Piece {
-        &self.pieces.all[id]
+    pub(crate) fn interval(&self, id: IntervalId) -> &Interval {
+        &self.intervals.all[id]
     }
 
-    /// The piece with the whole range and all the mentions of a value.
+    /// The interval with the whole range and all the occurrences of a value.
     #[inline]
-    pub(crate) fn whole(value: u32) -> PieceId {
-        PieceId::new(value as usize)
-    }
-
-    #[inline]
-    pub(crate) fn choice(&self, id: PieceId, place: u16) -> &Choice {
-        &self.choices.all_of(self.piece(id).class)[usize::from(place)]
+    pub(crate) fn whole(value: u32) -> IntervalId {
+        IntervalId::new(value as usize)
     }
 
     #[inline]
-    pub(crate) fn is_free(&self, id: PieceId, place: u16) -> bool {
-        self.matrix.is_free(&self.pieces, self.piece(id), self.choice(id, place))
+    pub(crate) fn candidate(&self, id: IntervalId, index: CandidateIndex) -> &Candidate {
+        &self.candidates.all_of(self.interval(id).class)[usize::from(index)]
     }
 
-    /// Whether the piece lies in one block, and touches neither of its borders.
+    /// Whether nothing else occupies the candidate at `index` anywhere in the interval.
     #[inline]
-    pub(crate) fn is_local(&self, id: PieceId) -> bool {
-        let hull = self.pieces.hull(id);
-        let block = self.line.block_at(hull.start);
-        block.start < hull.start && hull.end < block.end
+    pub(crate) fn is_free(&self, id: IntervalId, index: CandidateIndex) -> bool {
+        self.matrix.is_free(&self.intervals, self.interval(id), self.candidate(id, index))
     }
 
-    /// Gives the piece the register at `place` among the choices of its class.
+    /// Whether the interval lies in one block, and touches neither of its borders.
     #[inline]
-    pub(crate) fn assign(&mut self, id: PieceId, place: u16) {
-        let choice = &self.choices.all_of(self.piece(id).class)[usize::from(place)];
-        self.matrix.occupy(&self.pieces, id, choice);
-        self.pieces.all[id].place = Place::Register(choice.register, place);
+    pub(crate) fn is_local(&self, id: IntervalId) -> bool {
+        let extent = self.intervals.extent(id);
+        let block = self.numbering.block_at(extent.start);
+        block.start < extent.start && extent.end < block.end
     }
 
-    pub(crate) fn unassign(&mut self, id: PieceId) {
-        if let Place::Register(_, place) = std::mem::replace(&mut self.pieces.all[id].place, Place::Open) {
-            let choice = &self.choices.all_of(self.piece(id).class)[usize::from(place)];
-            self.matrix.vacate(&self.pieces, id, choice);
+    /// Gives the interval the register at `index` among the candidates of its class.
+    #[inline]
+    pub(crate) fn assign(&mut self, id: IntervalId, index: CandidateIndex) {
+        let candidate = &self.candidates.all_of(self.interval(id).class)[usize::from(index)];
+        self.matrix.occupy(&self.intervals, id, candidate);
+        self.intervals.all[id].assignment = Assignment::Register(candidate.register, index);
+    }
+
+    /// Takes the interval's register away, if it has one.
+    pub(crate) fn unassign(&mut self, id: IntervalId) {
+        if let Assignment::Register(_, index) =
+            std::mem::replace(&mut self.intervals.all[id].assignment, Assignment::Unassigned)
+        {
+            let candidate = &self.candidates.all_of(self.interval(id).class)[usize::from(index)];
+            self.matrix.vacate(&self.intervals, id, candidate);
         }
     }
 
+    /// Whether the step at `point` has a folded operand. An instruction can have only one.
     pub(crate) fn is_folded_at(&mut self, point: Point) -> &mut bool {
         &mut self.is_folded[(point / STEP) as usize]
     }
 
-    /// The instruction to which remarks on a piece refer.
-    pub(crate) fn inst_near(&self, id: PieceId) -> Inst {
-        let start = self.pieces.hull(id).start;
-        self.line.inst_at(start.max(self.line.block_at(start).first_gap()))
+    /// The instruction to which remarks on an interval refer.
+    pub(crate) fn inst_near(&self, id: IntervalId) -> Inst {
+        let start = self.intervals.extent(id).start;
+        self.numbering.inst_at(start.max(self.numbering.block_at(start).first_gap()))
     }
 }

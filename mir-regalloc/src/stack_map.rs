@@ -26,7 +26,7 @@ pub struct StackMap {
     pub id: i64,
     /// Where each of its inputs is, in order. A collector that moves an object updates the pointer there.
     pub values: Vec<ValueLocation>,
-    /// Where each of its results is, in order: in the place of the input that is tied to it.
+    /// Where each of its results is, in order: in the id_index of the input that is tied to it.
     pub results: Vec<ValueLocation>,
 }
 
@@ -34,14 +34,15 @@ impl StackMap {
     /// The map of `inst`, if that is an allocated statepoint.
     pub(crate) fn of(function: &Function, inst: Inst) -> Option<Self> {
         let operands = Some(function.operands(inst)).filter(|_| function.opcode(inst) == Opcode::STATEPOINT)?;
-        let (place, id) = operands.iter().enumerate().find_map(|(place, operand)| Some((place, operand.imm()?)))?;
+        // The operands are the results, the id, and then the inputs.
+        let (id_index, id) = operands.iter().enumerate().find_map(|(index, operand)| Some((index, operand.imm()?)))?;
         let location = |operand: &Operand| match *operand {
             Operand::Slot(slot) => Some(ValueLocation::Slot(slot)),
             Operand::Imm(number) => Some(ValueLocation::Constant(number)),
             _ => operand.preg().filter(|_| !operand.is_implicit()).map(ValueLocation::Register),
         };
         let locations = |operands: &[Operand]| operands.iter().filter_map(location).collect();
-        let (results, values) = (locations(&operands[..place]), locations(&operands[place + 1..]));
+        let (results, values) = (locations(&operands[..id_index]), locations(&operands[id_index + 1..]));
         Some(Self { function: function.symbol, inst, id, values, results })
     }
 }

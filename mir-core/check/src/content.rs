@@ -1,4 +1,7 @@
-//! The places that hold values, and what they can hold.
+//! The places that hold values, and the symbols that stand for what they hold.
+//!
+//! Everything is tracked by lane, and with the number of low bytes that are intact. That is how the checker notices a
+//! copy in too narrow a class, or a call that preserves only half of a vector register.
 
 use mir_core::{Function, Inst, PReg, Reg, RegClass, RegOperand, Slot, Unit, VReg};
 use smallvec::SmallVec;
@@ -40,6 +43,7 @@ pub(crate) struct Content {
     pub(crate) bytes: u16,
 }
 
+/// Stands for as many bytes as the value has.
 pub(crate) const ALL_BYTES: u16 = u16::MAX;
 
 impl Content {
@@ -49,11 +53,13 @@ impl Content {
         Self { source, bytes: ALL_BYTES }
     }
 
+    /// What is left after passing through a place of that many bytes.
     pub(crate) fn cut_to(self, bytes: u16) -> Self {
         Self { bytes: self.bytes.min(bytes), ..self }
     }
 }
 
+/// What each lane of an operand holds.
 pub(crate) type Lanes = SmallVec<[Content; 1]>;
 
 /// The places of one operand's lanes, and how many bytes each can hold.
@@ -63,6 +69,7 @@ pub(crate) struct Places {
     pub(crate) bytes: u16,
 }
 
+/// The size of one lane of a value of `class`.
 pub(crate) fn lane_bytes(function: &Function, class: RegClass) -> u16 {
     let info = function.isa().registers().class(class);
     (info.bytes() / info.lane_count()).try_into().unwrap_or(ALL_BYTES)
@@ -86,6 +93,7 @@ impl Places {
         }
     }
 
+    /// The places of a value with that many lanes, each of that many bytes, in a spill slot.
     pub(crate) fn of_slot(slot: Slot, lanes: usize, bytes: u16) -> Self {
         Self { lanes: (0..lanes as u16).map(|lane| Place::Slot(slot, lane.saturating_mul(bytes))).collect(), bytes }
     }

@@ -1,4 +1,7 @@
 //! The order of one block's effects: all are kept, in their order, and no load crosses one that could change it.
+//!
+//! The effects cut a block into *epochs*. A load may run in another epoch than it did, if none of the effects between
+//! the two can write its memory.
 
 use mir_core::{Block, Function, Inst, OpcodeFlags};
 use rustc_hash::FxHashMap;
@@ -8,6 +11,7 @@ use crate::trace::Original;
 
 pub(crate) struct Effects<'a> {
     original: &'a Function,
+    /// The original's instructions with effects.
     in_order: Vec<Inst>,
     /// For each original load, how many effects came before it.
     epoch_for_load: FxHashMap<Inst, usize>,
@@ -20,6 +24,7 @@ impl<'a> Effects<'a> {
         let function = original.function;
         let mut effects =
             Self { original: function, in_order: Vec::new(), epoch_for_load: FxHashMap::default(), epoch: 0 };
+        // A block that was put on an edge had no instructions.
         let insts = (block.index() < function.block_count()).then(|| function.insts(block)).into_iter().flatten();
         for inst in insts.filter(|&inst| original.operation(inst).is_some()) {
             if function.reads_changeable_memory(inst) {
@@ -51,6 +56,7 @@ impl<'a> Effects<'a> {
         Ok(())
     }
 
+    /// Checks at the end of the block that no effect is missing.
     pub(crate) fn finish(&self) -> Verdict {
         let lost = self.in_order.get(self.epoch).map(|&inst| self.original.info(inst).name);
         lost.map_or(Ok(()), |name| Err(format!("its {name} is gone")))

@@ -1,4 +1,15 @@
-//! Compares an operation with what it was: its constant operands, and which old input each new one is.
+//! Compares an operation with what it was: its *settings*, the operands that are not registers, and which old input
+//! each new one is.
+//!
+//! | what a pass did | how it shows | what is checked |
+//! |---|---|---|
+//! | renamed registers | the same opcode and settings | the inputs in order, or with the commuting pair exchanged |
+//! | commuted with a new condition | the same opcode, another number | the inputs with some pair exchanged |
+//! | chose a three-address form | another opcode | the same inputs, which may be repeated |
+//! | folded a spill slot | another opcode, whose address is a spill slot | the slot's content as an input |
+//! | unfolded a load | an input that a new load makes | that the load has the old address |
+//!
+//! That another opcode computes the same is the target's promise, and is not checked.
 
 use mir_core::{Block, Function, Inst, Opcode, OpcodeFlags, Operand, Shape};
 use smallvec::{SmallVec, smallvec};
@@ -7,19 +18,21 @@ use crate::content::{Content, Port, Source};
 use crate::proof::Prover;
 use crate::trace::{Input, Operation};
 
+/// The outcome of a check, with the fault in words.
 pub(crate) type Verdict<T = ()> = Result<T, String>;
 
 type Inputs = SmallVec<[Input; 4]>;
 type Settings = SmallVec<[Operand; 4]>;
 
 /// No rewritten instruction has more inputs, so all their pairings can be tried.
-const MOST_REORDERED_INPUTS: usize = 8;
+const MAX_REORDERED_INPUTS: usize = 8;
 
+/// The inputs whose registers the allocator chooses.
 fn free_inputs(operation: &Operation) -> Inputs {
     operation.inputs.iter().filter(|input| input.fixed.is_none()).cloned().collect()
 }
 
-/// The operands that are no registers, but for those in `skipped`.
+/// The operands that are not registers, but for those in `skipped`.
 fn settings(function: &Function, inst: Inst, skipped: std::ops::Range<usize>) -> Settings {
     let operands = function.operands(inst).iter().enumerate().filter(|(index, _)| !skipped.contains(index));
     operands.map(|(_, &operand)| operand).filter(|operand| operand.as_reg().is_none()).collect()
@@ -29,6 +42,13 @@ fn settings(function: &Function, inst: Inst, skipped: std::ops::Range<usize>) ->
 fn address(function: &Function, inst: Inst) -> std::ops::Range<usize> {
     let row = function.info(inst);
     row.base_operand().map_or(0..0, |base| base..row.offset_operand().unwrap_or(base).max(base) + 1)
+}
+
+/// The positions among `inputs` of the two that the row of `inst` lets change places.
+fn commuting_pair(function: &Function, inst: Inst, inputs: &Inputs) -> Option<(usize, usize)> {
+    let position = |operand: u8| inputs.iter().position(|input| input.operand == usize::from(operand));
+    let (a, b) = function.info(inst).commutes?;
+    position(a).zip(position(b))
 }
 
 fn has_tie(function: &Function, inst: Inst) -> bool {
@@ -56,20 +76,31 @@ impl Prover<'_> {
             let same = new.inputs.iter().find(|other| other.fixed == input.fixed).ok_or("an implicit input is gone")?;
             self.check_input(block, input, same)?;
         }
-        let (mut old_inputs, new_inputs) = (free_inputs(old), free_inputs(new));
-        let commutes = |function: &Function, inputs: &Inputs| {
-            let place = |operand: u8| inputs.iter().position(|input| input.operand == usize::from(operand));
-            function.info(inst).commutes.and_then(|(a, b)| place(a).zip(place(b)))
-        };
+        let (old_inputs, new_inputs) = (free_inputs(old), free_inputs(new));
         let load = self.unfolded_load(inst, &new_inputs);
         if before.opcode(inst) == after.opcode(inst) && load.is_none() {
             let is_kept = self.keeps_settings(inst)?;
             // An input that changes sides may change a condition with it, and nothing else may.
-            let swaps =
-                if is_kept { commutes(before, &old_inputs).into_iter().collect() } else { all_swaps(&old_inputs) };
+            let swaps = if is_kept {
+                commuting_pair(before, inst, &old_inputs).into_iter().collect()
+            } else {
+                all_swaps(&old_inputs)
+            };
             return self.pair_in_order(block, &old_inputs, &new_inputs, is_kept, &swaps).map(|()| None);
         }
 
+        self.check_new_form(inst, old_inputs, &new_inputs, load).map(|()| load)
+    }
+
+    /// Checks an instruction that has another opcode now, or from which `load` was taken out.
+    fn check_new_form(
+        &mut self,
+        inst: Inst,
+        mut old_inputs: Inputs,
+        new_inputs: &Inputs,
+        load: Option<Inst>,
+    ) -> Verdict {
+        let (before, after, block) = (self.original.function, self.function, self.function.block_of(inst));
         if before.opcode(inst).target_row().is_none() || after.opcode(inst).target_row().is_none() {
             return Err("its opcode has changed".into());
         }
@@ -85,8 +116,9 @@ impl Prover<'_> {
             self.substitute_load(inst, load, &mut old_inputs)?;
         }
         if old_inputs.len() != new_inputs.len() {
-            return self.pair_as_sets(block, &old_inputs, &new_inputs).map(|()| load);
+            return self.pair_as_sets(block, &old_inputs, new_inputs);
         }
+        // Folding and unfolding alone keep the order of the inputs. A form that the target chose may have any.
         let is_new_form = match load {
             Some(_) => is_folded || !has_tie(after, inst),
             None => !is_folded && has_tie(after, inst),
@@ -94,9 +126,9 @@ impl Prover<'_> {
         let swaps = if is_new_form || old_settings != new_settings {
             all_swaps(&old_inputs)
         } else {
-            commutes(before, &old_inputs).or(commutes(after, &new_inputs)).into_iter().collect()
+            commuting_pair(before, inst, &old_inputs).or(commuting_pair(after, inst, new_inputs)).into_iter().collect()
         };
-        self.pair_in_order(block, &old_inputs, &new_inputs, true, &swaps).map(|()| load)
+        self.pair_in_order(block, &old_inputs, new_inputs, true, &swaps)
     }
 
     /// For an instruction with its old opcode: whether all its numbers are the same. All else must be.
@@ -129,6 +161,7 @@ impl Prover<'_> {
         Ok(is_kept)
     }
 
+    /// Checks that each tied input is where its result is.
     fn check_ties(&self, inst: Inst) -> Verdict {
         let (before, after) = (self.original.function, self.function);
         if before.opcode(inst) != after.opcode(inst) {
@@ -145,15 +178,18 @@ impl Prover<'_> {
             if differ(index, def) {
                 return Err(format!("operand {index} is not where its tied result is"));
             }
-            let is_early = before.operands(inst)[def]
-                .as_reg()
-                .is_some_and(|d| d.flags.contains(mir_core::RegFlags::EARLY_CLOBBER));
-            let mut twins = before
+            // An undefined input may be in any register, but `x ^ x` is zero only if both reads get the same one.
+            let result = before.operands(inst)[def].as_reg();
+            let is_early = result.is_some_and(|result| result.flags.contains(mir_core::RegFlags::EARLY_CLOBBER));
+            let mut untied_reads = before
                 .reg_operands(inst)
                 .filter(|(_, other)| other.tied_to().is_none() && other.with_tie(Some(def)) == input);
             let ties =
                 || before.reg_operands(inst).filter(|(_, other)| other.tied_to().is_some() && other.reg == input.reg);
-            if !input.reads() && !is_early && twins.any(|(twin, _)| ties().all(|(tied, _)| differ(tied, twin))) {
+            if !input.reads()
+                && !is_early
+                && untied_reads.any(|(untied, _)| ties().all(|(tied, _)| differ(tied, untied)))
+            {
                 return Err("an undefined value that is read twice is in two registers".into());
             }
         }
@@ -174,6 +210,7 @@ impl Prover<'_> {
         }
     }
 
+    /// The new instruction that makes one of `inputs`, if `inst` used to load.
     fn unfolded_load(&self, inst: Inst, inputs: &Inputs) -> Option<Inst> {
         let is_load = |inst: &Inst| self.original.operation(*inst).is_none();
         let mut makers = inputs.iter().filter_map(|input| match input.lanes.first()?.source {
@@ -205,6 +242,7 @@ impl Prover<'_> {
         Ok(())
     }
 
+    /// Proves that `new` reads what `old` read.
     fn check_input(&mut self, block: Block, old: &Input, new: &Input) -> Verdict {
         self.prove(block, &old.lanes, &new.lanes).map_err(|refutation| {
             format!("operand {} is wrong: on a path through {}, {}", new.operand, refutation.block, refutation.reason)
@@ -224,14 +262,10 @@ impl Prover<'_> {
             return Err("it has another number of inputs".into());
         }
         let mut check = |(a, b): (usize, usize)| {
-            let swapped = |place| {
-                if place == a {
-                    b
-                } else if place == b {
-                    a
-                } else {
-                    place
-                }
+            let swapped = |place| match place {
+                _ if place == a => b,
+                _ if place == b => a,
+                _ => place,
             };
             (0..old.len()).try_for_each(|place| self.check_input(block, &old[place], &new[swapped(place)]))
         };
@@ -241,7 +275,7 @@ impl Prover<'_> {
 
     /// Checks that the inputs are the old ones, of which a new form may repeat some and drop undefined ones.
     fn pair_as_sets(&mut self, block: Block, old: &Inputs, new: &Inputs) -> Verdict {
-        if old.len().max(new.len()) > MOST_REORDERED_INPUTS {
+        if old.len().max(new.len()) > MAX_REORDERED_INPUTS {
             return Err("it has another number of inputs".into());
         }
         let mut is_explained: SmallVec<[bool; 8]> = smallvec![false; new.len()];
@@ -261,6 +295,7 @@ impl Prover<'_> {
     }
 }
 
+/// Every pair of positions among `inputs`.
 fn all_swaps(inputs: &Inputs) -> Vec<(usize, usize)> {
-    (0..inputs.len().min(MOST_REORDERED_INPUTS)).flat_map(|b| (0..b).map(move |a| (a, b))).collect()
+    (0..inputs.len().min(MAX_REORDERED_INPUTS)).flat_map(|b| (0..b).map(move |a| (a, b))).collect()
 }

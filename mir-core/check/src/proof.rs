@@ -3,6 +3,15 @@
 //! A claim about the start of a block is carried backward over every edge, until both sides come to the instruction
 //! that made the value. A claim that is met again is assumed, which is induction on the length of the path. So the
 //! work is that of liveness: the blocks that each value is live in.
+//!
+//! ```text
+//!      original         new                  claim, read from the bottom up
+//! A:   x = LOAD ..      r0 = LOAD ..         both are the result of this LOAD: proved
+//!                       SPILL r0, s
+//! B:   CALL f           CALL f               at the start of B, s holds what x holds
+//! C:                    r1 = RELOAD s        at the start of C, s holds what x holds
+//!      use x            use r1
+//! ```
 
 use mir_core::{Block, BlockOrder, Function};
 use rustc_hash::FxHashSet;
@@ -30,6 +39,7 @@ pub(crate) struct Prover<'a> {
     pub(crate) function: &'a Function,
     pub(crate) trace: &'a Trace,
     order: &'a BlockOrder,
+    /// The claims that have been proved, or are being proved.
     assumed: FxHashSet<Claim>,
     /// The claims of the proof under way, which are withdrawn if it fails.
     recent: Vec<Claim>,
@@ -40,6 +50,7 @@ impl<'a> Prover<'a> {
         Self { original, function, trace, order, assumed: FxHashSet::default(), recent: Vec::new() }
     }
 
+    /// Whether `block` was put on an edge of the original.
     pub(crate) fn is_new_block(&self, block: Block) -> bool {
         block.index() >= self.original.function.block_count()
     }
@@ -58,6 +69,7 @@ impl<'a> Prover<'a> {
         for (lane, &old) in old.iter().enumerate() {
             self.settle(Claim { block, old, new: new.get(lane).copied().unwrap_or(Content::UNDEFINED) })?;
         }
+        // `recent` is also the work list.
         let mut done = 0;
         while let Some(&claim) = self.recent.get(done) {
             done += 1;
@@ -93,6 +105,7 @@ impl<'a> Prover<'a> {
         }
     }
 
+    /// Restates a claim about the start of a block for each of its predecessors.
     fn carry_back(&mut self, mut claim: Claim) -> Result<(), Refutation> {
         let (function, block) = (self.function, claim.block);
         let is_entry = block == function.entry();
@@ -104,6 +117,7 @@ impl<'a> Prover<'a> {
         }
         for &predecessor in function.predecessors(block).iter().filter(|&&block| self.order.is_reachable(block)) {
             let (mut from, mut new) = (predecessor, self.trace.across(function, predecessor, block, claim.new));
+            // The original has no counterpart of a block on an edge, so only the new side passes through it.
             while self.is_new_block(from) {
                 let before = function.predecessors(from)[0];
                 (from, new) = (before, self.trace.across(function, before, from, new));
@@ -115,6 +129,7 @@ impl<'a> Prover<'a> {
     }
 }
 
+/// Decides a claim whose two sides cannot be followed further back.
 fn compare(Claim { block, old, new }: Claim) -> Result<(), Refutation> {
     let reason = match new.source {
         source if source == old.source && new.bytes >= old.bytes => return Ok(()),

@@ -1,4 +1,8 @@
 //! The checker's entry: a function as it was, against which a later form of it is checked.
+//!
+//! Both forms are run once on symbols (`trace`), which makes their copies, spills and reloads disappear. What is left
+//! is that the graph of blocks is the same, that each operation reads the same values (`operations`, by way of
+//! `proof`), and that the effects come in the same order (`effects`).
 
 use mir_core::{
     Block, BlockOrder, Error, Function, Inst, Module, Opcode, OpcodeFlags, Properties, Session, UnitSet, text,
@@ -18,10 +22,6 @@ pub struct Snapshot {
     untouchable: UnitSet,
 }
 
-fn written_units(function: &Function, inst: Inst) -> UnitSet {
-    function.read_and_written_units(inst).1
-}
-
 impl Snapshot {
     /// Copies `function`, which is valid, and need not be in SSA form.
     ///
@@ -29,7 +29,7 @@ impl Snapshot {
     /// If it is not selected.
     pub fn new(function: &Function) -> Self {
         assert!(function.properties.contains(Properties::SELECTED), "only a selected function can be checked");
-        let written = function.all_insts().fold(UnitSet::EMPTY, |all, inst| all | written_units(function, inst));
+        let written = function.all_insts().fold(UnitSet::EMPTY, |all, inst| all | function.written_units(inst));
         Self {
             function: function.clone(),
             trace: Trace::new(function, None),
@@ -65,6 +65,7 @@ impl Snapshot {
         Ok(())
     }
 
+    /// An error that shows `inst` as it is and as it was.
     fn error(&self, function: &Function, inst: Inst, fault: String) -> Error {
         let show = |function: &Function| text::print_instruction(function, &Module::default(), inst);
         let was_placed = inst.index() < self.function.inst_count() && self.function.is_placed(inst);
@@ -75,11 +76,12 @@ impl Snapshot {
 
     fn check_inst(&self, prover: &mut Prover<'_>, walk: &mut Walk<'_>, inst: Inst) -> Verdict {
         let (function, trace, block) = (prover.function, prover.trace, prover.function.block_of(inst));
-        if written_units(function, inst).intersects(self.untouchable) {
+        if function.written_units(inst).intersects(self.untouchable) {
             return Err("it writes a reserved register".into());
         }
         let Some(new) = &trace.operations[inst] else { return Ok(()) };
         let Some(old) = prover.original.operation(inst) else {
+            // A new operation is the jump of a block on an edge, an unfolded load, or a rematerialised constant.
             let is_jump = prover.is_new_block(block) && function.opcode(inst) == Opcode::JUMP;
             let is_load =
                 function.effects(inst) - OpcodeFlags::REMATERIALISABLE - OpcodeFlags::CHEAP - OpcodeFlags::MAY_TRAP
@@ -102,6 +104,7 @@ impl Snapshot {
 /// What is known on the way through one block.
 struct Walk<'a> {
     effects: Effects<'a>,
+    /// How many effects had run before each load that was unfolded.
     epoch_for_new_load: FxHashMap<Inst, usize>,
 }
 

@@ -2,19 +2,19 @@
 
 use mir_core::{Inst, LaneMask, Opcode, PReg, Reg, RegFlags, Transform, VReg};
 
-use crate::work::{Drift, Move, Work};
+use crate::work::{CopyInst, Staleness, Work};
 
 pub(crate) const DEAD: Transform = Transform::new("coalesce.dead", "dead copies and definitions removed");
 pub(crate) const UNDEFINED: Transform = Transform::new("coalesce.undefined", "copies of undefined values removed");
 pub(crate) const IDENTITY: Transform = Transform::new("coalesce.identity", "copies of a register to itself removed");
 
 /// How long a chain of definitions is removed whose last one has died. Each link recomputes some ranges.
-const LONGEST_DEAD_CHAIN: usize = 6;
+const MAX_DEAD_CHAIN: usize = 6;
 
 impl Work<'_, '_> {
-    /// Removes `copy` if nothing reads its result, which is no tuple.
+    /// Removes `copy` if nothing reads its result, which is not a tuple.
     #[inline]
-    pub(crate) fn remove_dead(&mut self, copy: Move) -> bool {
+    pub(crate) fn remove_dead(&mut self, copy: CopyInst) -> bool {
         let Some(to) = copy.to.reg.vreg().filter(|&to| self.lane_count(to) == 1) else { return false };
         let point = self.point(copy.inst);
         let written = self.state.ranges.at(to, 0, point.register());
@@ -24,22 +24,21 @@ impl Work<'_, '_> {
         self.record(DEAD, copy.inst);
         self.discard(copy.inst);
         self.state.ranges.remove(to, written);
-        self.mark(to, Drift::Stale);
+        self.mark(to, Staleness::TooLong);
         true
     }
 
     /// Turns `copy` into an `IMPLICIT_DEF` if all lanes that it reads are undefined.
     #[inline]
-    pub(crate) fn remove_undefined(&mut self, copy: Move) -> bool {
+    pub(crate) fn remove_undefined(&mut self, copy: CopyInst) -> bool {
         let point = self.point(copy.inst);
         let suspect = copy.from.reg.vreg().filter(|&from| self.state.has_implicit_defs || self.lane_count(from) > 1);
         let is_undefined = !copy.from.reads()
             || suspect.is_some_and(|from| {
-                copy.from.sub.lanes(LaneMask::first(self.lane_count(from))).iter().all(|lane| {
-                    self.state
-                        .ranges
-                        .at(from, lane, point)
-                        .is_some_and(|read| self.is_undefined(from, lane, read.value))
+                let lanes = copy.from.sub.lanes(LaneMask::first(self.lane_count(from)));
+                lanes.iter().all(|lane| {
+                    let read = self.state.ranges.at(from, lane, point);
+                    read.is_some_and(|read| self.is_undefined(from, lane, read.value))
                 })
             });
         if !is_undefined || !self.context.allows(UNDEFINED) {
@@ -48,14 +47,14 @@ impl Work<'_, '_> {
         self.record(UNDEFINED, copy.inst);
         self.function.rewrite(copy.inst, Opcode::IMPLICIT_DEF, &[copy.to.into()]);
         self.state.has_implicit_defs = true;
-        copy.from.reg.vreg().inspect(|&from| self.mark(from, Drift::Stale));
+        copy.from.reg.vreg().inspect(|&from| self.mark(from, Staleness::TooLong));
         true
     }
 
     /// Removes a copy of `vreg`, or of a part of it, to itself.
-    pub(crate) fn remove_identity(&mut self, copy: Move, vreg: VReg) -> bool {
+    pub(crate) fn remove_identity(&mut self, copy: CopyInst, vreg: VReg) -> bool {
         let is_tuple = self.lane_count(vreg) > 1;
-        if copy.to.sub != copy.from.sub || !self.context.allows(IDENTITY) || is_tuple && !self.afford(self.size(vreg)) {
+        if copy.to.sub != copy.from.sub || !self.context.allows(IDENTITY) || is_tuple && !self.charge(self.size(vreg)) {
             return false;
         }
         self.record(IDENTITY, copy.inst);
@@ -65,18 +64,18 @@ impl Work<'_, '_> {
         } else {
             self.erase_joined_copy(copy, vreg, vreg);
         }
-        self.mark(vreg, Drift::Stale);
+        self.mark(vreg, Staleness::TooLong);
         true
     }
 
     /// Erases `inst`, whose inputs may then die sooner.
     pub(crate) fn discard(&mut self, inst: Inst) {
-        if let Some(copy) = Move::of(self.function, inst) {
+        if let Some(copy) = CopyInst::of(self.function, inst) {
             self.forward_debug_values(copy);
         }
         for index in 0..self.function.operands(inst).len() {
             match self.function.operands(inst)[index].as_reg().filter(|input| input.reads()).map(|input| input.reg) {
-                Some(Reg::Virtual(vreg)) => self.mark(vreg, Drift::Stale),
+                Some(Reg::Virtual(vreg)) => self.mark(vreg, Staleness::TooLong),
                 Some(Reg::Physical(reg)) => self.shrink_units(reg, inst),
                 None => {}
             }
@@ -91,9 +90,9 @@ impl Work<'_, '_> {
             let Some(segment) = live.unit(unit).at(point).filter(|segment| segment.end < point.dead()) else {
                 continue;
             };
-            let before = std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst));
-            let mut within = before.take_while(|&earlier| live.indexes().point(earlier) > segment.start);
-            let reader = within.find(|&earlier| function.read_and_written_units(earlier).0.contains(unit));
+            let mut within =
+                function.insts_before(inst).take_while(|&earlier| live.indexes().point(earlier) > segment.start);
+            let reader = within.find(|&earlier| function.read_units(earlier).contains(unit));
             let end = reader.map_or(segment.start.dead(), |reader| live.indexes().point(reader).register());
             let segments = live.unit_segments_mut(unit);
             let place = segments.partition_point(|earlier| earlier.end < segment.end);
@@ -103,17 +102,18 @@ impl Work<'_, '_> {
 
     /// Makes every range exact, and removes the definitions that have lost their last reader.
     pub(crate) fn clean_up(&mut self, batch: &mut Vec<VReg>, dead: &mut Vec<Inst>) {
+        // Removing a definition may leave those of its inputs unread, so this repeats.
         for link in 0.. {
             batch.clear();
-            std::mem::swap(batch, &mut self.state.drifted);
+            std::mem::swap(batch, &mut self.state.stale);
             dead.clear();
             for &vreg in batch.iter() {
-                let drift = std::mem::take(&mut self.state.status[vreg].drift);
+                let staleness = std::mem::take(&mut self.state.status[vreg].staleness);
                 if self.state.occurrences.len(vreg) == 0 {
                     self.state.ranges.clear(vreg);
                     self.state.debug.note_range(self.function, &self.state.ranges.live, vreg);
-                } else if drift == Drift::Joined {
-                    self.state.ranges.settle(vreg);
+                } else if staleness == Staleness::Joined {
+                    self.state.ranges.write_back(vreg);
                 } else {
                     self.recompute(vreg);
                     let live = &self.state.ranges.live;
@@ -122,13 +122,13 @@ impl Work<'_, '_> {
                     dead.extend(unread.filter_map(|segment| live.definition(segment.value).inst));
                 }
             }
-            if dead.is_empty() || link == LONGEST_DEAD_CHAIN || !self.context.allows(DEAD) {
+            if dead.is_empty() || link == MAX_DEAD_CHAIN || !self.context.allows(DEAD) {
                 break;
             }
             for &inst in dead.iter() {
                 if self.function.is_placed(inst) && self.is_removable(inst) {
                     self.record(DEAD, inst);
-                    self.mark(self.function.value(inst, 0), Drift::Stale);
+                    self.mark(self.function.value(inst, 0), Staleness::TooLong);
                     self.discard(inst);
                 }
             }

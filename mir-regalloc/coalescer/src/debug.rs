@@ -1,9 +1,12 @@
 //! Keeps debug values pointing at their values while copies vanish and registers are renamed. No decision reads them.
+//!
+//! A debug value names the instruction that makes its value. When that is a copy that is erased, a note says where the
+//! copy's source was made. Notes may lead to other erased copies, and are followed to their end once, after the pass.
 
 use mir_core::{Block, DebugSource, Function, IdMap, Inst, LaneMask, Reg, SubReg, VReg};
 use mir_liveness::{Definition, Liveness};
 
-use crate::work::{Move, Work};
+use crate::work::{CopyInst, Work};
 
 #[derive(Default)]
 pub(crate) struct DebugValues {
@@ -13,9 +16,11 @@ pub(crate) struct DebugValues {
     source_for_copy: IdMap<Inst, Option<u32>>,
     /// The sources that name a register on entry to a block.
     entries_for_vreg: IdMap<VReg, Vec<u32>>,
+    /// The sources on the way that `resolve` is following.
     chain: Vec<u32>,
 }
 
+/// The part `part` of the value that `source` names.
 fn part_of(source: DebugSource, part: SubReg) -> DebugSource {
     match source {
         DebugSource::Def { inst, operand, sub } => DebugSource::Def { inst, operand, sub: sub.compose(part) },
@@ -74,6 +79,7 @@ impl DebugValues {
         });
     }
 
+    /// Notes that the result of `copy` is to be found at `source`.
     fn forward(&mut self, copy: Inst, source: DebugSource) {
         if !self.sources.is_empty() {
             self.source_for_copy.grow(copy.index() + 1, None);
@@ -103,6 +109,7 @@ impl DebugValues {
             }
             self.chain.push(std::mem::replace(&mut place, next));
         }
+        // Back along the way, each takes its own part of what the next has resolved to.
         let mut source = self.sources[place as usize];
         while let Some(place) = self.chain.pop() {
             if let DebugSource::Def { sub, .. } = self.sources[place as usize] {
@@ -113,6 +120,7 @@ impl DebugValues {
         source
     }
 
+    /// Writes the final sources to the function.
     pub(crate) fn finish(&mut self, function: &mut Function) {
         for place in 0..function.debug_values().len() {
             function.debug_values_mut()[place].source = match self.resolve(place as u32) {
@@ -126,14 +134,15 @@ impl DebugValues {
 impl Work<'_, '_> {
     /// Before `copy` is erased, notes where its value is made.
     #[inline]
-    pub(crate) fn forward_debug_values(&mut self, copy: Move) {
+    pub(crate) fn forward_debug_values(&mut self, copy: CopyInst) {
         if !self.state.debug.sources.is_empty() {
             let source = self.source_of(copy).unwrap_or(DebugSource::Lost);
             self.state.debug.forward(copy.inst, source);
         }
     }
 
-    fn source_of(&mut self, copy: Move) -> Option<DebugSource> {
+    /// Where the value that `copy` reads is made, if all its lanes are made in one place.
+    fn source_of(&mut self, copy: CopyInst) -> Option<DebugSource> {
         let (from, point) = (copy.from.reg.vreg().filter(|_| copy.from.reads())?, self.point(copy.inst));
         let (lanes, ranges) = (copy.from.sub.lanes(LaneMask::first(self.lane_count(from))), &mut self.state.ranges);
         let mut definitions =

@@ -1,10 +1,19 @@
-//! Joins a register, or a smaller tuple, into a tuple. Each lane is judged on its own.
+//! Joins a register, or a smaller tuple, into a tuple.
+//!
+//! ```text
+//! a = LOAD ..                      undef t.sub0 = LOAD ..
+//! undef t.sub0 = COPY a     =>
+//! ```
+//!
+//! Each lane of the smaller side is compared with the lane that it would become, as in a plain join. Other lanes do not
+//! matter. Afterwards a write of the smaller side is a write to a part, and must say whether the other lanes pass
+//! through it: if none does, it is marked undefined.
 
-use mir_core::{Inst, LaneMask, Opcode, Operand, RegFlags, SubReg, Transform, VReg};
+use mir_core::{Inst, LaneMask, Opcode, Operand, RegClass, RegFlags, SubReg, Transform, VReg};
 use smallvec::SmallVec;
 
-use crate::join::{CROSS_CLASS, JOIN};
-use crate::work::{Drift, Move, Work};
+use crate::join::{CROSS_CLASS, JOIN, Lane};
+use crate::work::{CopyInst, Staleness, Work};
 
 pub(crate) const SUBREGISTER: Transform = Transform::new("coalesce.subregister", "joins of tuples or into their parts");
 
@@ -17,36 +26,48 @@ struct Nesting {
 }
 
 impl Work<'_, '_> {
-    pub(crate) fn join_lanes(&mut self, copy: Move) -> bool {
+    /// Joins the two sides of `copy`, of which at least one is a tuple.
+    pub(crate) fn join_lanes(&mut self, copy: CopyInst) -> bool {
         let Some(nesting @ Nesting { whole, part, place }) = self.nesting(copy) else { return false };
         let (whole_class, part_class) = (self.function.class(whole), self.function.class(part));
         let Some(class) = self.registers.class_with_part(whole_class, place, part_class) else { return false };
-        let is_across = class != whole_class || place.is_whole() && class != part_class;
+        let is_cross_class = class != whole_class || place.is_whole() && class != part_class;
         self.state.merges.clear();
         let is_legal = self.context.allows(SUBREGISTER)
-            && (!is_across || self.context.allows(CROSS_CLASS))
+            && (!is_cross_class || self.context.allows(CROSS_CLASS))
             && (whole_class == part_class || self.hooks.allows_join(self.function, copy.inst, class))
-            && self.afford_both(whole, part)
+            && self.charge_both(whole, part)
             && self.leaves_room(whole, class)
             && self.leaves_room(part, class)
-            && (0..self.lane_count(part)).all(|lane| self.compare((part, lane), (whole, place.first() + lane), &mut 0));
+            && (0..self.lane_count(part)).all(|lane| {
+                let in_whole = Lane { vreg: whole, index: place.first() + lane };
+                self.compare(Lane { vreg: part, index: lane }, in_whole, &mut 0)
+            });
         if !is_legal {
             return false;
         }
         self.record(JOIN, copy.inst);
         self.record(SUBREGISTER, copy.inst);
-        if is_across {
+        if is_cross_class {
             self.record(CROSS_CLASS, copy.inst);
         }
         self.forward_debug_values(copy);
         self.erase(copy.inst);
 
+        self.nest(nesting, class);
+        true
+    }
+
+    /// Renames the part into the whole, which gets `class`, and repairs the marks on their definitions.
+    fn nest(&mut self, nesting: Nesting, class: RegClass) {
+        let Nesting { whole, part, place } = nesting;
         // The old ranges tell which lanes pass each definition.
         let mut defs = SmallVec::<[(Inst, usize, bool); 16]>::new();
         for vreg in [whole, part] {
             let operands = self.state.occurrences.of(self.function, vreg).filter(|(.., operand)| operand.is_def());
             defs.extend(operands.map(|(inst, index, _)| (inst, index, false)));
         }
+        // An `IMPLICIT_DEF` must go if it would now overwrite a lane that has a value.
         let mut arbitrary = SmallVec::<[Inst; 4]>::new();
         for (inst, _, keeps_lanes) in &mut defs {
             let passing = self.passing_lanes(nesting, *inst);
@@ -69,20 +90,22 @@ impl Work<'_, '_> {
         }
         self.state.ranges.clear(part);
         self.recompute(whole);
-        self.mark(whole, Drift::Stale);
-        true
+        self.mark(whole, Staleness::TooLong);
     }
 
-    fn nesting(&self, copy: Move) -> Option<Nesting> {
+    /// Where the smaller side of `copy` would lie in the larger, if it fits.
+    fn nesting(&self, copy: CopyInst) -> Option<Nesting> {
         let (to, from) = copy.vregs().filter(|_| self.width(copy.to) == self.width(copy.from))?;
-        let (mut whole, mut part) = ((to, copy.to.sub), (from, copy.from.sub));
-        if self.lane_count(to) < self.lane_count(from) {
-            std::mem::swap(&mut whole, &mut part);
-        }
-        let (first, count) = (whole.1.first().checked_sub(part.1.first())?, self.lane_count(part.0));
-        let spare = self.lane_count(whole.0).checked_sub(first + count)?;
-        let place = if first + spare == 0 { SubReg::WHOLE } else { SubReg::new(first, count) };
-        Some(Nesting { whole: whole.0, part: part.0, place })
+        let ((whole, whole_sub), (part, part_sub)) = if self.lane_count(to) < self.lane_count(from) {
+            ((from, copy.from.sub), (to, copy.to.sub))
+        } else {
+            ((to, copy.to.sub), (from, copy.from.sub))
+        };
+        let lanes_before = whole_sub.first().checked_sub(part_sub.first())?;
+        let count = self.lane_count(part);
+        let lanes_after = self.lane_count(whole).checked_sub(lanes_before + count)?;
+        let place = if lanes_before + lanes_after == 0 { SubReg::WHOLE } else { SubReg::new(lanes_before, count) };
+        Some(Nesting { whole, part, place })
     }
 
     /// The lanes of the joined register in which a value from before `inst` lives on after it.
@@ -91,7 +114,7 @@ impl Work<'_, '_> {
         for (vreg, first) in [(nesting.whole, 0), (nesting.part, nesting.place.first())] {
             for lane in 0..self.lane_count(vreg) {
                 if self.state.ranges.at(vreg, lane, point.dead()).is_some_and(|segment| segment.start <= point) {
-                    lanes.0 |= 1 << (first + lane);
+                    lanes |= LaneMask::single(first + lane);
                 }
             }
         }

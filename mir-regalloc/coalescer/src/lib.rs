@@ -1,15 +1,17 @@
 #![doc = include_str!("../README.md")]
 
 mod cleanup;
+mod commute;
 mod debug;
+mod extend_back;
+mod hoist;
 mod hooks;
 mod join;
 mod lanes;
 mod occurrences;
 mod pass;
 mod ranges;
-mod remake;
-mod rescue;
+mod rematerialise;
 mod reserved;
 mod work;
 

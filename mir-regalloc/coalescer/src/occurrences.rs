@@ -4,6 +4,7 @@ use mir_core::{Function, IdMap, Inst, Operand, Reg, RegOperand, VReg};
 
 const END: u32 = u32::MAX;
 
+/// An operand in a register's linked list.
 #[derive(Clone, Copy)]
 struct Entry {
     inst: Inst,
@@ -26,6 +27,7 @@ pub(crate) struct Occurrences {
 }
 
 impl Entry {
+    /// The operand, if it is still in the code and still names `vreg`.
     #[inline]
     fn resolve(self, function: &Function, vreg: VReg) -> Option<RegOperand> {
         let operand = function.operands(self.inst).get(self.operand as usize)?.as_reg()?;
@@ -82,6 +84,7 @@ impl Occurrences {
             let operand = change(entry.inst, operand);
             function.operands_mut(entry.inst)[entry.operand as usize] = Operand::Reg(operand);
             if let Reg::Virtual(new) = operand.reg {
+                // The entry moves to the list of its new register.
                 let list = &mut self.list_for_vreg[new];
                 entry.next = list.first;
                 *list = List { first: place, len: list.len + 1 };

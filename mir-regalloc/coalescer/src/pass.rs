@@ -1,5 +1,13 @@
 //! The coalescer's work list. It needs resolved ties, and keeps the live intervals current.
+//!
+//! Copies are taken hottest first, since one join can make another impossible. For each, `visit` tries to give both
+//! sides one register (`join`, `lanes`, `reserved`). If they interfere, it tries to be rid of the copy in another way
+//! (`rematerialise`, `extend_back`, `commute`, `hoist`).
+//!
+//! Within a round, ranges may be longer than they need be, which can refuse a join but never allow a wrong one.
+//! `cleanup` makes them exact after each round, and the refused copies are then tried again.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use mir_core::{
@@ -9,17 +17,29 @@ use mir_liveness::Liveness;
 
 use crate::CoalescerHooks;
 use crate::cleanup::{DEAD, IDENTITY, UNDEFINED};
+use crate::commute::COMMUTE;
+use crate::extend_back::EXTEND_BACK;
+use crate::hoist::HOIST;
 use crate::join::{CROSS_CLASS, JOIN, SAME_VALUE};
 use crate::lanes::SUBREGISTER;
-use crate::remake::REMATERIALISE;
-use crate::rescue::{COMMUTE, EXTEND, HOIST};
+use crate::rematerialise::REMATERIALISE;
 use crate::reserved::RESERVED;
-use crate::work::{Move, State, Status, Work};
+use crate::work::{CopyInst, ReservedWrite, State, Status, Work};
 
 /// How often a copy is tried. Ranges shrink between the rounds, which lets a few more joins succeed.
-const ROUNDS: usize = 3;
-/// The steps that refused joins and the rewriting of large ranges may take, for each instruction and in any case.
-const BUDGET: (usize, usize) = (32, 1 << 16);
+const MAX_ROUNDS: usize = 3;
+/// The steps that refused joins and the rewriting of large ranges may take: this many, and some more for each
+/// instruction of the function.
+const BASE_BUDGET: usize = 1 << 16;
+const BUDGET_PER_INST: usize = 32;
+/// The copies of a block that has nothing else count this much more: if they all go, so does its jump.
+const EDGE_BLOCK_WEIGHT: f32 = 2.0;
+
+struct QueuedCopy {
+    /// Sorts the hottest first. The bits of frequencies, which are not negative, are ordered as their values are.
+    urgency: Reverse<u32>,
+    inst: Inst,
+}
 
 struct NoHooks;
 
@@ -30,8 +50,7 @@ impl CoalescerHooks for NoHooks {}
 pub struct Coalescer {
     hooks: Arc<dyn CoalescerHooks>,
     state: State,
-    /// Each copy, after the number by which the more urgent sorts first.
-    queue: Vec<(u32, Inst)>,
+    queue: Vec<QueuedCopy>,
     copies: Vec<Inst>,
     batch: Vec<VReg>,
 }
@@ -52,25 +71,27 @@ impl Coalescer {
 
 impl Work<'_, '_> {
     /// Indexes the function, and lists its copies, hottest first.
-    fn survey(&mut self, queue: &mut Vec<(u32, Inst)>) {
+    fn survey(&mut self, queue: &mut Vec<QueuedCopy>) {
         let (function, state) = (&*self.function, &mut *self.state);
         state.ranges.reset(function.vreg_count());
         state.occurrences.reset(function.vreg_count());
         state.status.reset(function.vreg_count(), Status::default());
         state.debug.reset(function, &state.ranges.live);
-        state.drifted.clear();
+        state.stale.clear();
         state.refused_copies.clear();
         state.reserved_writes.clear();
         state.has_implicit_defs = false;
         state.reserved = function.reserved_units();
-        state.budget = BUDGET.0 * state.ranges.live.indexes().ordinal(state.ranges.live.indexes().end()) + BUDGET.1;
+        let indexes = state.ranges.live.indexes();
+        state.budget = BASE_BUDGET + BUDGET_PER_INST * indexes.ordinal(indexes.end());
         queue.clear();
         for &block in function.layout() {
-            // If all its copies go, so does the jump of a block that has nothing else.
             let is_edge =
                 function.insts(block).all(|inst| matches!(function.opcode(inst), Opcode::COPY | Opcode::JUMP));
-            let urgency = !(function.block(block).frequency * if is_edge { 2.0 } else { 1.0 }).to_bits();
+            let weight = if is_edge { EDGE_BLOCK_WEIGHT } else { 1.0 };
+            let urgency = Reverse((function.block(block).frequency * weight).to_bits());
             for inst in function.insts(block) {
+                // Virtual registers are indexed, and of physical ones the writes to reserved units.
                 for (index, operand) in function.operands(inst).iter().enumerate() {
                     let (written, is_early) = match *operand {
                         Operand::Reg(operand) => match operand.reg {
@@ -87,32 +108,35 @@ impl Work<'_, '_> {
                         _ => continue,
                     };
                     if written.intersects(state.reserved) {
-                        note_write(state, inst, written, is_early);
+                        note_reserved_write(state, inst, written, is_early);
                     }
                 }
                 state.has_implicit_defs |= function.opcode(inst) == Opcode::IMPLICIT_DEF;
                 if function.opcode(inst) == Opcode::COPY {
-                    queue.push((urgency, inst));
+                    queue.push(QueuedCopy { urgency, inst });
                 }
             }
         }
-        queue.sort_by_key(|&(urgency, _)| urgency);
+        queue.sort_by_key(|copy| copy.urgency);
     }
 
     /// Tries each way to be rid of `inst`, and tells whether there is nothing to try again.
     fn visit(&mut self, inst: Inst) -> bool {
-        let Some(copy) = Move::of(self.function, inst).filter(|_| self.function.is_placed(inst)) else { return true };
+        let Some(copy) = CopyInst::of(self.function, inst).filter(|_| self.function.is_placed(inst)) else {
+            return true;
+        };
         if self.remove_dead(copy) || self.remove_undefined(copy) || !copy.from.reads() {
             return true;
         }
         let Some((to, from)) = copy.vregs() else {
+            // Other copies from and to physical registers stay, as hints for the allocator.
             _ = self.join_reserved(copy) || self.rematerialise(copy);
             return true;
         };
         if to == from {
             return self.remove_identity(copy, to) || self.rematerialise(copy);
         }
-        if self.may_be_revived(to) || self.may_be_revived(from) {
+        if self.is_live_across_setjmp(to) || self.is_live_across_setjmp(from) {
             return self.rematerialise(copy);
         }
         let may_join = self.context.allows(JOIN);
@@ -128,10 +152,10 @@ impl Work<'_, '_> {
 }
 
 #[cold]
-fn note_write(state: &mut State, inst: Inst, units: UnitSet, is_early: bool) {
+fn note_reserved_write(state: &mut State, inst: Inst, units: UnitSet, is_early: bool) {
     let (point, writes) = (state.ranges.point(inst), &mut state.reserved_writes);
     let point = if is_early { point.early() } else { point.register() };
-    writes.insert(writes.partition_point(|write| write.0 <= point), (point, units));
+    writes.insert(writes.partition_point(|write| write.point <= point), ReservedWrite { point, units });
 }
 
 impl Pass for Coalescer {
@@ -162,7 +186,7 @@ impl Pass for Coalescer {
             UNDEFINED,
             IDENTITY,
             REMATERIALISE,
-            EXTEND,
+            EXTEND_BACK,
             COMMUTE,
             HOIST,
         ]
@@ -174,8 +198,8 @@ impl Pass for Coalescer {
         let mut work =
             Work { function, context, registers: isa.registers(), hooks: &*self.hooks, state: &mut self.state };
         work.survey(&mut self.queue);
-        work.state.refused_copies.extend(self.queue.iter().map(|&(_, copy)| copy));
-        for _ in 0..ROUNDS {
+        work.state.refused_copies.extend(self.queue.iter().map(|copy| copy.inst));
+        for _ in 0..MAX_ROUNDS {
             self.copies.clear();
             std::mem::swap(&mut self.copies, &mut work.state.refused_copies);
             for &copy in &self.copies {
@@ -183,7 +207,7 @@ impl Pass for Coalescer {
                     work.state.refused_copies.push(copy);
                 }
             }
-            let is_changed = !work.state.drifted.is_empty();
+            let is_changed = !work.state.stale.is_empty();
             work.clean_up(&mut self.batch, &mut self.copies);
             if !is_changed {
                 break;

@@ -1,28 +1,29 @@
 //! The live ranges while they are being joined.
 //!
-//! Values are merged by union and find, and a long range moves into a tree, so that a join takes time in the size of
-//! its smaller side.
+//! A join must take time in the size of its smaller side, or a register that absorbs thousands of others would be
+//! quadratic. So merged values are not renumbered in their segments, but looked up in a union-find, and a long range
+//! moves from its sorted list into a tree. `write_back` undoes both after each round.
 
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Unbounded};
 
 use mir_core::{DisjointSets, Function, IdMap, Inst, VReg};
-use mir_liveness::{Definition, Liveness, Point, Segment, Value};
+use mir_liveness::{Definition, Liveness, Segment, SlotIndex, ValueNumber};
 
 /// A range with more segments than this is edited as a tree.
-const LONGEST_LIST: usize = 512;
+const MAX_LIST_LEN: usize = 512;
 
 /// A range is merged into one with up to this many times its segments in one sweep, and into a longer one by search.
-const FEW: usize = 8;
+const MAX_SWEEP_RATIO: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Ranges {
     pub(crate) live: Liveness,
     /// The value numbers that joins have made equal. A set's leader is the one whose definition is left.
-    equal_values: DisjointSets<Value>,
+    equal_values: DisjointSets<ValueNumber>,
     tree_for_vreg: IdMap<VReg, Option<u32>>,
     /// Segments by their ends.
-    trees: Vec<BTreeMap<Point, Segment>>,
+    trees: Vec<BTreeMap<SlotIndex, Segment>>,
     segments: Vec<Segment>,
     others: Vec<Segment>,
     merged: Vec<Segment>,
@@ -36,29 +37,29 @@ impl Ranges {
     }
 
     #[inline]
-    pub(crate) fn point(&self, inst: Inst) -> Point {
+    pub(crate) fn point(&self, inst: Inst) -> SlotIndex {
         self.live.indexes().point(inst)
     }
 
     /// The value that `value` has become.
     #[inline]
-    pub(crate) fn find(&mut self, value: Value) -> Value {
+    pub(crate) fn find(&mut self, value: ValueNumber) -> ValueNumber {
         self.equal_values.find(value)
     }
 
     /// Makes `lost`, whose definition is gone, the same value as `kept`.
     #[inline]
-    pub(crate) fn merge_values(&mut self, lost: Value, kept: Value) {
+    pub(crate) fn merge_values(&mut self, lost: ValueNumber, kept: ValueNumber) {
         self.equal_values.merge_into(lost, kept);
     }
 
     #[inline]
-    pub(crate) fn definition(&self, value: Value) -> Definition {
+    pub(crate) fn definition(&self, value: ValueNumber) -> Definition {
         self.live.definition(value)
     }
 
     #[inline]
-    fn tree(&self, vreg: VReg) -> Option<&BTreeMap<Point, Segment>> {
+    fn tree(&self, vreg: VReg) -> Option<&BTreeMap<SlotIndex, Segment>> {
         Some(&self.trees[self.tree_for_vreg[vreg]? as usize])
     }
 
@@ -70,7 +71,7 @@ impl Ranges {
 
     /// The first segment of a lane that ends after `point`, with its current value.
     #[inline(always)]
-    pub(crate) fn after(&mut self, vreg: VReg, lane: u32, point: Point) -> Option<Segment> {
+    pub(crate) fn after(&mut self, vreg: VReg, lane: u32, point: SlotIndex) -> Option<Segment> {
         let segment = match self.tree(vreg) {
             Some(tree) => first_after(tree, point)?,
             None => *self.live.lane(vreg, lane).after(point).first()?,
@@ -80,27 +81,28 @@ impl Ranges {
 
     /// The segment of a lane that holds `point`.
     #[inline]
-    pub(crate) fn at(&mut self, vreg: VReg, lane: u32, point: Point) -> Option<Segment> {
+    pub(crate) fn at(&mut self, vreg: VReg, lane: u32, point: SlotIndex) -> Option<Segment> {
         self.after(vreg, lane, point).filter(|segment| segment.start <= point)
     }
 
-    /// The last segment that ends at or before `point`, of a register that is no tuple.
-    pub(crate) fn before(&mut self, vreg: VReg, point: Point) -> Option<Segment> {
+    /// The last segment that ends at or before `point`, of a register that is not a tuple.
+    pub(crate) fn before(&mut self, vreg: VReg, point: SlotIndex) -> Option<Segment> {
         let range = self.live.range(vreg);
         let segment = match self.tree(vreg) {
-            Some(tree) => *tree.range(..=point).next_back()?.1,
+            Some(tree) => tree.range(..=point).next_back().map(|(_, &segment)| segment)?,
             None => *range.segments()[..range.segments().len() - range.after(point).len()].last()?,
         };
         Some(Segment { value: self.find(segment.value), ..segment })
     }
 
-    /// Adds `new` to a register that is no tuple. What it overlaps has the same value.
+    /// Adds `new` to a register that is not a tuple. What it overlaps has the same value.
     #[inline]
     pub(crate) fn insert(&mut self, vreg: VReg, mut new: Segment) {
         new.value = self.find(new.value);
-        if self.len(vreg) > LONGEST_LIST || self.tree_for_vreg[vreg].is_some() {
+        if self.len(vreg) > MAX_LIST_LEN || self.tree_for_vreg[vreg].is_some() {
             return self.insert_in_tree(vreg, new);
         }
+        // `first..end` become the segments that `new` swallows. One with another value can only touch it.
         let mut first = self.live.range(vreg).segments().partition_point(|old| old.end < new.start);
         let mut end = first;
         while let Some(&old) = self.live.range(vreg).segments().get(end).filter(|old| old.start <= new.end) {
@@ -123,7 +125,7 @@ impl Ranges {
             self.trees.push(self.live.range(vreg).segments().iter().map(|&segment| (segment.end, segment)).collect());
             self.trees.len() as u32 - 1
         }) as usize;
-        let mut point = if new.start == Point::default() { new.start } else { new.start.previous() };
+        let mut point = if new.start == SlotIndex::default() { new.start } else { new.start.previous() };
         while let Some(old) = self.after(vreg, 0, point).filter(|old| old.start <= new.end) {
             if old.value == new.value {
                 (new.start, new.end) = (new.start.min(old.start), new.end.max(old.end));
@@ -134,7 +136,7 @@ impl Ranges {
         self.trees[tree].insert(new.end, new);
     }
 
-    /// Removes one segment of a register that is no tuple.
+    /// Removes one segment of a register that is not a tuple.
     pub(crate) fn remove(&mut self, vreg: VReg, segment: Segment) {
         match self.tree_for_vreg[vreg] {
             Some(tree) => _ = self.trees[tree as usize].remove(&segment.end),
@@ -150,7 +152,7 @@ impl Ranges {
     pub(crate) fn absorb(&mut self, to: VReg, from: VReg) {
         let (mut own, mut others) = (std::mem::take(&mut self.segments), std::mem::take(&mut self.others));
         self.list(from, &mut others);
-        if others.len() * FEW < self.len(to) || others.len() == 1 {
+        if others.len() * MAX_SWEEP_RATIO < self.len(to) || others.len() == 1 {
             others.iter().for_each(|&segment| self.insert(to, segment));
         } else {
             self.list(to, &mut own);
@@ -186,13 +188,14 @@ impl Ranges {
         }
     }
 
+    /// Computes the range of `vreg` anew from `insts`, all that name it, in layout order.
     pub(crate) fn recompute(&mut self, function: &Function, vreg: VReg, insts: &[Inst]) {
         self.forget_tree(vreg);
         self.live.recompute(function, vreg, insts.iter().copied());
     }
 
-    /// Writes the range of a register that is no tuple back to the analysis, with its current values.
-    pub(crate) fn settle(&mut self, vreg: VReg) {
+    /// Writes the range of a register that is not a tuple back to the analysis, with its current values.
+    pub(crate) fn write_back(&mut self, vreg: VReg) {
         let mut segments = std::mem::take(&mut self.segments);
         self.list(vreg, &mut segments);
         self.forget_tree(vreg);
@@ -200,7 +203,7 @@ impl Ranges {
         self.segments = segments;
     }
 
-    /// Makes `segments` those of a register that is no tuple, with their current values.
+    /// Makes `segments` those of a register that is not a tuple, with their current values.
     #[inline]
     fn list(&mut self, vreg: VReg, segments: &mut Vec<Segment>) {
         segments.clear();
@@ -223,6 +226,6 @@ fn append(segments: &mut Vec<Segment>, segment: Segment) {
 }
 
 #[cold]
-fn first_after(tree: &BTreeMap<Point, Segment>, point: Point) -> Option<Segment> {
-    Some(*tree.range((Excluded(point), Unbounded)).next()?.1)
+fn first_after(tree: &BTreeMap<SlotIndex, Segment>, point: SlotIndex) -> Option<Segment> {
+    tree.range((Excluded(point), Unbounded)).next().map(|(_, &segment)| segment)
 }

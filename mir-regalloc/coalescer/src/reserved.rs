@@ -1,17 +1,26 @@
 //! Replaces a virtual register by the reserved physical register that it is copied from or to.
+//!
+//! ```text
+//! a = COPY $sp                                        a = ADD $sp, 16
+//! LOAD [a]         =>     LOAD [$sp]                  $sp = COPY a        =>     $sp = ADD $sp, 16
+//! ```
+//!
+//! The first is right if nothing writes the reserved register while `a` is live. The second writes it earlier than
+//! before, and is right if nothing in between could notice. Other physical registers are never joined, as that would
+//! take the choice away from the allocator.
 
 use mir_core::{Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegOperand, SubReg, Transform, VReg};
-use mir_liveness::Point;
+use mir_liveness::SlotIndex;
 
-use crate::work::{Move, Work};
+use crate::work::{CopyInst, ReservedWrite, Work};
 
 pub(crate) const RESERVED: Transform = Transform::new("coalesce.reserved", "joins with a reserved register");
 
 /// The most instructions between a definition and its copy to a reserved register.
-const WINDOW: usize = 16;
+const MAX_DISTANCE: usize = 16;
 
 impl Work<'_, '_> {
-    pub(crate) fn join_reserved(&mut self, copy: Move) -> bool {
+    pub(crate) fn join_reserved(&mut self, copy: CopyInst) -> bool {
         let (vreg, reg) = match (copy.to.reg, copy.from.reg) {
             (Reg::Virtual(vreg), Reg::Physical(reg)) | (Reg::Physical(reg), Reg::Virtual(vreg)) => (vreg, reg),
             _ => return false,
@@ -20,8 +29,8 @@ impl Work<'_, '_> {
             && self.context.allows(RESERVED)
             && self.lane_count(vreg) == 1
             && self.registers.class(self.function.class(vreg)).contains(reg)
-            && !self.may_be_revived(vreg)
-            && self.afford(self.size(vreg))
+            && !self.is_live_across_setjmp(vreg)
+            && self.charge(self.size(vreg))
             && self.state.occurrences.of(self.function, vreg).all(|(inst, index, operand)| {
                 operand.tied_to().is_none() && self.hooks.accepts_reserved(self.function, inst, index, reg)
             })
@@ -33,10 +42,14 @@ impl Work<'_, '_> {
             return false;
         }
         self.record(RESERVED, copy.inst);
+        // Its definition now writes the reserved register, which later joins must see.
         if let Some(def) = self.only_definition(vreg).filter(|&def| def != copy.inst) {
             self.forward_debug_values(copy);
             let (point, writes) = (self.point(def).register(), &mut self.state.reserved_writes);
-            writes.insert(writes.partition_point(|write| write.0 < point), (point, self.registers.unit_set(reg)));
+            writes.insert(
+                writes.partition_point(|write| write.point < point),
+                ReservedWrite { point, units: self.registers.unit_set(reg) },
+            );
         }
         self.erase(copy.inst);
         self.state.occurrences.rename(self.function, vreg, |_, mut operand: RegOperand| {
@@ -55,13 +68,13 @@ impl Work<'_, '_> {
 
     /// Whether nothing writes `reg` while `vreg` is live.
     fn is_unchanged_during(&mut self, reg: PReg, vreg: VReg) -> bool {
-        let (units, mut point) = (self.registers.unit_set(reg), Point::default());
+        let (units, mut point) = (self.registers.unit_set(reg), SlotIndex::default());
         while let Some(segment) = self.state.ranges.after(vreg, 0, point) {
             let writes = &self.state.reserved_writes;
-            let during = writes.partition_point(|write| write.0 < segment.start)
-                ..writes.partition_point(|write| write.0 < segment.end);
-            if !self.afford(during.len())
-                || self.state.reserved_writes[during].iter().any(|write| write.1.intersects(units))
+            let during = writes.partition_point(|write| write.point < segment.start)
+                ..writes.partition_point(|write| write.point < segment.end);
+            if !self.charge(during.len())
+                || self.state.reserved_writes[during].iter().any(|write| write.units.intersects(units))
             {
                 return false;
             }
@@ -84,14 +97,13 @@ impl Work<'_, '_> {
                 || function.has_effects(inst)
                 || function.operands(inst).iter().any(|operand| matches!(operand, Operand::Slot(_)))
         };
-        let between = std::iter::successors(function.next_inst(def), |&inst| function.next_inst(inst));
-        let stop = between.take(WINDOW).find(|&inst| inst == copy || may_notice(inst));
+        let stop = function.insts_after(def).take(MAX_DISTANCE).find(|&inst| inst == copy || may_notice(inst));
         let (start, end) = (self.point(def), self.point(copy).register());
         let is_early = self.state.ranges.at(vreg, 0, start.early()).is_some();
         stop == Some(copy)
             && !matches!(function.opcode(def), Opcode::COPY | Opcode::IMPLICIT_DEF | Opcode::STATEPOINT)
             && !is_early
-            && !function.read_and_written_units(def).1.intersects(units)
+            && !function.written_units(def).intersects(units)
             && self.state.ranges.after(vreg, 0, end).is_none()
     }
 }

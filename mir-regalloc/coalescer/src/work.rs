@@ -3,7 +3,7 @@
 use mir_core::{
     Context, Function, IdMap, Inst, Opcode, RegClass, RegOperand, RegisterFile, Transform, Unit, UnitSet, VReg,
 };
-use mir_liveness::{Point, Value};
+use mir_liveness::{SlotIndex, ValueNumber};
 
 use crate::CoalescerHooks;
 use crate::debug::DebugValues;
@@ -12,18 +12,41 @@ use crate::ranges::Ranges;
 
 /// How a register's range differs from what a fresh analysis would give.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Drift {
+pub(crate) enum Staleness {
     #[default]
-    None,
+    Exact,
     /// Only in its values' numbers, in where its segments are cut, and in merges of one value.
     Joined,
-    /// It may be too long.
-    Stale,
+    /// It may be too long, and must be computed anew.
+    TooLong,
+}
+
+/// An instruction's write to reserved units.
+#[derive(Clone, Copy)]
+pub(crate) struct ReservedWrite {
+    pub(crate) point: SlotIndex,
+    pub(crate) units: UnitSet,
+}
+
+/// Two values that a join makes one.
+#[derive(Clone, Copy)]
+pub(crate) struct ValueMerge {
+    /// The one whose definition is erased.
+    pub(crate) lost: ValueNumber,
+    pub(crate) kept: ValueNumber,
+}
+
+/// A value as it was first made, before any copies.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin {
+    pub(crate) value: ValueNumber,
+    /// How many of its bytes the copies have kept.
+    pub(crate) bytes: u32,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Status {
-    pub(crate) drift: Drift,
+    pub(crate) staleness: Staleness,
     /// The last register that it could not be joined with, since its range last shrank.
     pub(crate) refused: Option<VReg>,
     /// Whether it is live across a call, once that has been asked.
@@ -37,19 +60,20 @@ pub(crate) struct State {
     pub(crate) occurrences: Occurrences,
     pub(crate) debug: DebugValues,
     pub(crate) status: IdMap<VReg, Status>,
-    /// The registers that have drifted.
-    pub(crate) drifted: Vec<VReg>,
+    /// The registers whose ranges are not exact.
+    pub(crate) stale: Vec<VReg>,
     /// The copies to try in the next round.
     pub(crate) refused_copies: Vec<Inst>,
     /// Whether the function has an `IMPLICIT_DEF`. Otherwise only a lane of a tuple can be undefined.
     pub(crate) has_implicit_defs: bool,
     pub(crate) reserved: UnitSet,
     /// The instructions that write reserved units, ascending.
-    pub(crate) reserved_writes: Vec<(Point, UnitSet)>,
+    pub(crate) reserved_writes: Vec<ReservedWrite>,
     /// The steps left for work that is not paid for by a join.
     pub(crate) budget: usize,
-    /// Each value that a join loses, and the one that takes its place.
-    pub(crate) merges: Vec<(Value, Value)>,
+    /// The merges that the join at hand needs.
+    pub(crate) merges: Vec<ValueMerge>,
+    /// A buffer for recomputing a range.
     pub(crate) insts: Vec<Inst>,
 }
 
@@ -63,13 +87,13 @@ pub(crate) struct Work<'a, 'b> {
 
 /// A copy and its two operands.
 #[derive(Clone, Copy)]
-pub(crate) struct Move {
+pub(crate) struct CopyInst {
     pub(crate) inst: Inst,
     pub(crate) to: RegOperand,
     pub(crate) from: RegOperand,
 }
 
-impl Move {
+impl CopyInst {
     #[inline]
     pub(crate) fn of(function: &Function, inst: Inst) -> Option<Self> {
         let operands = (function.opcode(inst) == Opcode::COPY).then(|| function.operands(inst))?;
@@ -86,13 +110,13 @@ impl Move {
 }
 
 /// Work on registers up to this size is not charged to the budget.
-const SMALL: usize = 48;
+const MAX_FREE_STEPS: usize = 48;
 /// The most copies that a value is followed back through.
-const LONGEST_CHAIN: usize = 8;
+const MAX_COPY_CHAIN: usize = 8;
 
 impl Work<'_, '_> {
     #[inline]
-    pub(crate) fn point(&self, inst: Inst) -> Point {
+    pub(crate) fn point(&self, inst: Inst) -> SlotIndex {
         self.state.ranges.point(inst)
     }
 
@@ -116,26 +140,33 @@ impl Work<'_, '_> {
         self.context.record(transform, self.function, self.function.location(inst));
     }
 
+    /// Notes that the range of `vreg` is at least that stale, for the clean-up after the round.
     #[inline]
-    pub(crate) fn mark(&mut self, vreg: VReg, drift: Drift) {
+    pub(crate) fn mark(&mut self, vreg: VReg, staleness: Staleness) {
         let status = &mut self.state.status[vreg];
-        if status.drift == Drift::None && drift != Drift::None {
-            self.state.drifted.push(vreg);
+        if status.staleness == Staleness::Exact && staleness != Staleness::Exact {
+            self.state.stale.push(vreg);
         }
-        status.drift = status.drift.max(drift);
+        status.staleness = status.staleness.max(staleness);
     }
 
-    /// Whether work of `steps` may be done, which is then paid for. This bounds the work on huge intervals.
+    /// Takes `steps` from the budget, or returns false if too few are left. This bounds the work on huge intervals.
     #[inline]
-    pub(crate) fn afford(&mut self, steps: usize) -> bool {
-        steps <= SMALL || self.state.budget.checked_sub(steps).inspect(|&left| self.state.budget = left).is_some()
+    pub(crate) fn charge(&mut self, steps: usize) -> bool {
+        if steps <= MAX_FREE_STEPS {
+            return true;
+        }
+        let Some(left) = self.state.budget.checked_sub(steps) else { return false };
+        self.state.budget = left;
+        true
     }
 
     /// Whether the whole ranges and all operands of both registers may be visited.
-    pub(crate) fn afford_both(&mut self, a: VReg, b: VReg) -> bool {
-        self.afford(self.size(a) + self.size(b))
+    pub(crate) fn charge_both(&mut self, a: VReg, b: VReg) -> bool {
+        self.charge(self.size(a) + self.size(b))
     }
 
+    /// The steps that it takes to visit all operands and segments of `vreg`.
     #[inline]
     pub(crate) fn size(&self, vreg: VReg) -> usize {
         self.state.occurrences.len(vreg) + self.state.ranges.len(vreg)
@@ -143,8 +174,8 @@ impl Work<'_, '_> {
 
     /// Whether the look-up for `steps` could be paid for, should it lead to nothing.
     #[inline]
-    pub(crate) fn could_afford(&self, steps: usize) -> bool {
-        steps <= SMALL.max(self.state.budget)
+    pub(crate) fn could_charge(&self, steps: usize) -> bool {
+        steps <= MAX_FREE_STEPS.max(self.state.budget)
     }
 
     /// Computes the range of `vreg` anew.
@@ -159,17 +190,25 @@ impl Work<'_, '_> {
         status[vreg].refused = None;
     }
 
+    /// Computes two ranges anew after their definitions or reads have moved.
+    pub(crate) fn recompute_both(&mut self, a: VReg, b: VReg) {
+        for vreg in [a, b] {
+            self.recompute(vreg);
+            // So that the clean-up looks for definitions that have died.
+            self.mark(vreg, Staleness::TooLong);
+        }
+    }
     /// Takes `inst` from the code.
     #[inline]
     pub(crate) fn erase(&mut self, inst: Inst) {
         self.state.ranges.live.remove(self.function, inst);
     }
 
-    /// The value that a lane of `vreg` was first made as, before any copies, and how many of its bytes arrived.
-    pub(crate) fn origin(&mut self, vreg: VReg, mut lane: u32, mut value: Value) -> (Value, u32) {
+    /// Follows `value`, of a lane of `vreg`, back through copies.
+    pub(crate) fn origin(&mut self, vreg: VReg, mut lane: u32, mut value: ValueNumber) -> Origin {
         let mut bytes = self.lane_bytes(vreg);
-        for _ in 0..LONGEST_CHAIN {
-            let copy = self.state.ranges.definition(value).inst.and_then(|inst| Move::of(self.function, inst));
+        for _ in 0..MAX_COPY_CHAIN {
+            let copy = self.state.ranges.definition(value).inst.and_then(|inst| CopyInst::of(self.function, inst));
             let Some(copy) = copy.filter(|copy| self.width(copy.to) == self.width(copy.from)) else { break };
             let Some((_, from)) = copy.vregs().filter(|_| self.writes_lane(copy.to, lane)) else { break };
             lane = lane - copy.to.sub.first() + copy.from.sub.first();
@@ -177,42 +216,42 @@ impl Work<'_, '_> {
             let Some(source) = self.state.ranges.at(from, lane, point).filter(|_| copy.from.reads()) else { break };
             (value, bytes) = (source.value, bytes.min(self.lane_bytes(from)));
         }
-        (value, bytes)
+        Origin { value, bytes }
     }
 
     pub(crate) fn writes_lane(&self, def: RegOperand, lane: u32) -> bool {
         def.is_def() && (def.sub.is_whole() || (def.sub.first()..def.sub.first() + def.sub.count()).contains(&lane))
     }
 
-    /// Whether `value`, of a lane of `vreg`, is arbitrary.
-    pub(crate) fn is_undefined(&self, vreg: VReg, lane: u32, value: Value) -> bool {
-        self.state.ranges.definition(value).inst.is_some_and(|inst| {
-            self.function.opcode(inst) == Opcode::IMPLICIT_DEF
-                || self.lane_count(vreg) > 1
-                    && !self
-                        .function
-                        .reg_operands(inst)
-                        .any(|(_, def)| def.reg == vreg.into() && self.writes_lane(def, lane))
-        })
+    /// Whether `value`, of a lane of `vreg`, is arbitrary: it comes from an `IMPLICIT_DEF`, or from a write to other
+    /// lanes that left this one undefined.
+    pub(crate) fn is_undefined(&self, vreg: VReg, lane: u32, value: ValueNumber) -> bool {
+        let Some(inst) = self.state.ranges.definition(value).inst else { return false };
+        let writes_it = |(_, def): (usize, RegOperand)| def.reg == vreg.into() && self.writes_lane(def, lane);
+        self.function.opcode(inst) == Opcode::IMPLICIT_DEF
+            || self.lane_count(vreg) > 1 && !self.function.reg_operands(inst).any(writes_it)
     }
 
     /// Whether each instruction that names `vreg` would surely find registers if `vreg` had `class`.
+    ///
+    /// At each one, it counts the registers of the class, less those that are fixed there, less the most that each
+    /// other operand could take. One must be left.
     pub(crate) fn leaves_room(&mut self, vreg: VReg, class: RegClass) -> bool {
         /// No instruction takes so many of a class's registers that this many leave none.
-        const ROOMY: usize = 12;
+        const AMPLE_REGISTERS: usize = 12;
         let (old, new) = (self.registers.class(self.function.class(vreg)), self.registers.class(class));
         if old.lane_count() == new.lane_count() && old.registers().len() == new.registers().len() {
             return true;
         }
         let usable = (new.units() & self.state.ranges.live.tracked_units()).iter().count() / new.lane_count() as usize;
-        if usable >= ROOMY {
+        if usable >= AMPLE_REGISTERS {
             return true;
         }
-        if !self.afford(self.size(vreg)) {
+        if !self.charge(self.size(vreg)) {
             return false;
         }
         let (function, registers, live) = (&*self.function, self.registers, &self.state.ranges.live);
-        let hit_by =
+        let count_overlapping =
             |units: UnitSet| new.registers().iter().filter(|&&own| registers.unit_set(own).intersects(units)).count();
         self.state.occurrences.of(function, vreg).all(|(inst, ..)| {
             let point = self.point(inst);
@@ -223,9 +262,9 @@ impl Work<'_, '_> {
             let others = others.filter_map(|(_, operand)| operand.reg.vreg()).filter(|&other| other != vreg);
             let mut worst = others.map(|other| {
                 let choices = registers.class(function.class(other)).registers().iter();
-                choices.map(|&choice| hit_by(registers.unit_set(choice))).max().unwrap_or(0)
+                choices.map(|&choice| count_overlapping(registers.unit_set(choice))).max().unwrap_or(0)
             });
-            let free = new.registers().len() - hit_by(fixed);
+            let free = new.registers().len() - count_overlapping(fixed);
             worst.try_fold(free, usize::checked_sub).is_some_and(|left| left > 0)
         })
     }

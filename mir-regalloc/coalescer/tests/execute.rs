@@ -10,8 +10,8 @@ use crate::toy::{FLAGS, ISA};
 pub(crate) type Lane = [Option<u32>; 2];
 
 const UNDEFINED: Lane = [None; 2];
-const MOST_BRANCHES: usize = 12;
-const MOST_USES: usize = 40;
+const MAX_BRANCHES: usize = 12;
+const MAX_USES: usize = 40;
 
 #[derive(Default)]
 pub(crate) struct Trace {
@@ -68,7 +68,7 @@ pub(crate) fn execute(function: &Function, seed: u64) -> Trace {
             let name = function.info(inst).name;
             branches += usize::from(name.starts_with("BN"));
             uses += usize::from(name == "USE");
-            if name == "RET" || branches > MOST_BRANCHES || uses > MOST_USES {
+            if name == "RET" || branches > MAX_BRANCHES || uses > MAX_USES {
                 return machine.trace;
             }
             let target = function.operands(inst).iter().find_map(Operand::block);

@@ -4,7 +4,15 @@ use std::ops::Range;
 
 use mir_core::{Analysis, Block, Context, Error, Function, Inst, VReg};
 
-use crate::{LiveRange, Liveness, Point, Segment};
+use crate::{LiveRange, Liveness, Segment, SlotIndex};
+
+/// A part of a range, in a form that does not depend on the numbers of values.
+#[derive(Debug, PartialEq)]
+struct Stretch {
+    points: Range<SlotIndex>,
+    /// The instruction that defines the register at its start, if one does.
+    definition: Option<Inst>,
+}
 
 impl Liveness {
     /// Checks that this is what computing the analysis for `function` gives, but for the values' numbers, and for
@@ -38,15 +46,15 @@ impl Liveness {
     }
 
     /// Where `range` is live, cut only at the instructions that define it.
-    fn stretches(&self, range: LiveRange<'_>) -> Vec<(Range<Point>, Option<Inst>)> {
-        let mut stretches = Vec::<(Range<Point>, Option<Inst>)>::new();
+    fn stretches(&self, range: LiveRange<'_>) -> Vec<Stretch> {
+        let mut stretches = Vec::<Stretch>::new();
         for segment in range.segments() {
             let definition = self.values[segment.value];
             let inst = definition.inst.filter(|_| definition.point == segment.start);
             let is_block_start = self.indexes.block_start(self.indexes.block_at(segment.start)) == segment.start;
             match stretches.last_mut() {
-                Some(last) if is_block_start && last.0.end == segment.start => last.0.end = segment.end,
-                _ => stretches.push((segment.start..segment.end, inst)),
+                Some(last) if is_block_start && last.points.end == segment.start => last.points.end = segment.end,
+                _ => stretches.push(Stretch { points: segment.start..segment.end, definition: inst }),
             }
         }
         stretches

@@ -5,7 +5,7 @@ use std::ops::Range;
 use mir_core::{Function, Inst, Position, Unit, VReg};
 
 use crate::liveness::{Chain, Interval};
-use crate::{Definition, Liveness, Point, Segment, Value};
+use crate::{Definition, Liveness, Segment, SlotIndex, ValueNumber};
 
 impl Liveness {
     /// Whether [`Self::place`] can use `position` without renumbering.
@@ -16,7 +16,7 @@ impl Liveness {
     /// Puts `inst`, which is in no block, at `position` and returns its base point. No range grows or shrinks.
     ///
     /// If no point is free there, this renumbers the function, and all points held elsewhere lose their meaning.
-    pub fn place(&mut self, function: &mut Function, inst: Inst, position: Position) -> Point {
+    pub fn place(&mut self, function: &mut Function, inst: Inst, position: Position) -> SlotIndex {
         debug_assert!(!function.is_placed(inst));
         let point = self.indexes.free_point(function, position).unwrap_or_else(|| {
             self.renumber(function);
@@ -62,17 +62,17 @@ impl Liveness {
         self.lanes.iter().for_each(|&span| translate(self.pool.get_mut(span)));
         self.units.segments_for_unit.values_mut().iter_mut().for_each(|segments| translate(segments));
         self.values.values_mut().iter_mut().for_each(|value| value.point = translation.apply(value.point));
-        self.clobbers.iter_mut().for_each(|(point, _)| *point = translation.apply(*point));
+        self.clobbers.iter_mut().for_each(|clobber| clobber.point = translation.apply(clobber.point));
     }
 
     /// Computes the range of `vreg` and of its lanes anew, with new values, in time that depends on that range alone.
     /// `insts` are in layout order, each once, and include all instructions that name it.
     pub fn recompute(&mut self, function: &Function, vreg: VReg, insts: impl IntoIterator<Item = Inst>) {
-        self.touches.clear();
+        self.occurrences.clear();
         let mut chain = Chain::EMPTY;
         for inst in insts {
             for (_, operand) in function.reg_operands(inst).filter(|(_, operand)| operand.reg == vreg.into()) {
-                chain.add(&mut self.touches, inst, self.indexes.point(inst), operand);
+                chain.add(&mut self.occurrences, inst, self.indexes.point(inst), operand);
             }
         }
         self.intervals.grow(vreg.index() + 1, Interval::default());
@@ -81,13 +81,13 @@ impl Liveness {
 
     /// Does [`Self::recompute`] for each register that `is_stale` picks, in one sweep over the function.
     pub fn recompute_where(&mut self, function: &Function, is_stale: impl Fn(VReg) -> bool) {
-        self.touches.clear();
+        self.occurrences.clear();
         self.chains.reset(function.vreg_count(), Chain::EMPTY);
         self.intervals.grow(function.vreg_count(), Interval::default());
         for inst in function.all_insts() {
             for (_, operand) in function.reg_operands(inst) {
                 if let Some(vreg) = operand.reg.vreg().filter(|&vreg| is_stale(vreg)) {
-                    self.chains[vreg].add(&mut self.touches, inst, self.indexes.point(inst), operand);
+                    self.chains[vreg].add(&mut self.occurrences, inst, self.indexes.point(inst), operand);
                 }
             }
         }
@@ -98,13 +98,13 @@ impl Liveness {
 
     /// A new value.
     #[inline]
-    pub fn add_value(&mut self, definition: Definition) -> Value {
+    pub fn add_value(&mut self, definition: Definition) -> ValueNumber {
         self.values.push(definition)
     }
 
     /// Changes where `value` is made.
     #[inline]
-    pub fn set_definition(&mut self, value: Value, definition: Definition) {
+    pub fn set_definition(&mut self, value: ValueNumber, definition: Definition) {
         self.values[value] = definition;
     }
 
@@ -126,7 +126,7 @@ impl Liveness {
 
     /// The segment of `vreg` that holds `point`, to change. The segments must stay ascending and disjoint.
     #[inline]
-    pub fn segment_mut(&mut self, vreg: VReg, point: Point) -> Option<&mut Segment> {
+    pub fn segment_mut(&mut self, vreg: VReg, point: SlotIndex) -> Option<&mut Segment> {
         let segments = self.pool.get_mut(self.intervals.get(vreg)?.whole);
         let index = segments.partition_point(|segment| segment.end <= point);
         segments.get_mut(index).filter(|segment| segment.start <= point)

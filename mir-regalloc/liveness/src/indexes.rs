@@ -1,17 +1,36 @@
-//! Numbers for the places in a function, ascending in layout order, with room to insert.
+//! Slot indexes: numbers for the points of a function, ascending in layout order, with room to insert.
+//!
+//! Each instruction has four slots, so that a live range can say exactly what it meets there.
+//!
+//! ```text
+//! d, e(early clobber), z(unread) = OP a, b         b is read again later
+//!
+//! slot      base   early   register   dead
+//! a      ----------------------)
+//! b      ----------------------------------------
+//! e                  [---------------------------     meets a, so it cannot have a's register
+//! d                            [-----------------     may have a's register
+//! z                            [--------)
+//! ```
+//!
+//! An even numbering spreads the instructions far apart, one to a *bucket*. An inserted instruction takes a free number
+//! in the bucket of the one before it, so no other changes. The high bits of an index are its bucket, which makes
+//! finding its block one look-up.
 
 use std::fmt;
 
 use mir_core::{Block, Function, IdMap, Inst, Position};
 
-/// A place in a function. A block's start has one, and an instruction has four: base, early, register and dead.
+/// A point in a function. A block's start has one, and an instruction has four: base, early, register and dead.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Point(u32);
+pub struct SlotIndex(u32);
 
 const SLOT_BITS: u32 = 2;
 const SLOT_MASK: u32 = (1 << SLOT_BITS) - 1;
+/// A bucket has at most two to this power points, however small the function is.
+const MAX_BUCKET_BITS: u32 = 20;
 
-impl Point {
+impl SlotIndex {
     /// Just before the instruction: all its inputs are live here, and none of its results.
     #[inline]
     pub const fn base(self) -> Self {
@@ -43,7 +62,7 @@ impl Point {
     }
 }
 
-impl fmt::Debug for Point {
+impl fmt::Debug for SlotIndex {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{:#x}{}", self.0 >> SLOT_BITS, ["B", "e", "r", "d"][(self.0 & SLOT_MASK) as usize])
     }
@@ -51,54 +70,55 @@ impl fmt::Debug for Point {
 
 /// The points from one evenly numbered block or instruction up to the next.
 #[derive(Clone, Copy)]
-struct Cell {
-    /// The place in the layout of the block that it is in.
+struct Bucket {
+    /// The position in the layout of the block that it is in.
     rank: u32,
+    /// Its first instruction. The bucket of a block's start has none, until one is inserted there.
     first: Option<Inst>,
 }
 
-/// The [`Point`] of each instruction and block.
+/// The [`SlotIndex`] of each instruction and block.
 #[derive(Clone, Default)]
 pub struct SlotIndexes {
-    point_for_inst: IdMap<Inst, Point>,
+    point_for_inst: IdMap<Inst, SlotIndex>,
     rank_for_block: IdMap<Block, u32>,
     layout: Vec<Block>,
     /// One more than there are blocks: the last is the end of the function.
-    start_for_rank: Vec<Point>,
-    cells: Vec<Cell>,
-    /// A cell has two to this power points.
+    start_for_rank: Vec<SlotIndex>,
+    buckets: Vec<Bucket>,
+    /// A bucket has two to this power points.
     shift: u32,
 }
 
 impl SlotIndexes {
     /// The base point of `inst`.
     #[inline]
-    pub fn point(&self, inst: Inst) -> Point {
+    pub fn point(&self, inst: Inst) -> SlotIndex {
         self.point_for_inst[inst]
     }
 
     /// The start of `block`, before all points of its first instruction.
     #[inline]
-    pub fn block_start(&self, block: Block) -> Point {
+    pub fn block_start(&self, block: Block) -> SlotIndex {
         self.start_for_rank[self.rank_for_block[block] as usize]
     }
 
     /// The end of `block`, which is the start of the next in the layout.
     #[inline]
-    pub fn block_end(&self, block: Block) -> Point {
+    pub fn block_end(&self, block: Block) -> SlotIndex {
         self.start_for_rank[self.rank_for_block[block] as usize + 1]
     }
 
     /// The block that holds `point`, which is before the end of the function.
     #[inline]
-    pub fn block_at(&self, point: Point) -> Block {
+    pub fn block_at(&self, point: SlotIndex) -> Block {
         self.layout[self.rank_at(point) as usize]
     }
 
     /// The instruction that `point` belongs to, if any.
     #[inline]
-    pub fn inst_at(&self, function: &Function, point: Point) -> Option<Inst> {
-        let mut inst = self.cells.get(self.ordinal(point))?.first?;
+    pub fn inst_at(&self, function: &Function, point: SlotIndex) -> Option<Inst> {
+        let mut inst = self.buckets.get(self.ordinal(point))?.first?;
         while self.point(inst) < point.base() {
             inst = function.next_inst(inst)?;
         }
@@ -107,28 +127,29 @@ impl SlotIndexes {
 
     /// How many block starts and instructions precede the one at `point`, not counting edits since the last numbering.
     #[inline]
-    pub fn ordinal(&self, point: Point) -> usize {
+    pub fn ordinal(&self, point: SlotIndex) -> usize {
         (point.0 >> self.shift) as usize
     }
 
     /// The end of the function.
     #[inline]
-    pub fn end(&self) -> Point {
+    pub fn end(&self) -> SlotIndex {
         self.start_for_rank[self.layout.len()]
     }
 
+    /// The position of `block` in the layout.
     #[inline]
     pub(crate) fn rank(&self, block: Block) -> u32 {
         self.rank_for_block[block]
     }
 
     #[inline]
-    pub(crate) fn rank_at(&self, point: Point) -> u32 {
-        self.cells[self.ordinal(point)].rank
+    pub(crate) fn rank_at(&self, point: SlotIndex) -> u32 {
+        self.buckets[self.ordinal(point)].rank
     }
 
     #[inline]
-    pub(crate) fn start_of_rank(&self, rank: u32) -> Point {
+    pub(crate) fn start_of_rank(&self, rank: u32) -> SlotIndex {
         self.start_for_rank[rank as usize]
     }
 
@@ -137,27 +158,28 @@ impl SlotIndexes {
         self.layout.clear();
         self.layout.extend_from_slice(function.layout());
         self.rank_for_block.reset(function.block_count(), 0);
-        self.cells.clear();
+        self.buckets.clear();
         for (rank, &block) in (0..).zip(function.layout()) {
             self.rank_for_block[block] = rank;
-            self.cells.push(Cell { rank, first: None });
-            function.insts(block).for_each(|inst| self.cells.push(Cell { rank, first: Some(inst) }));
+            self.buckets.push(Bucket { rank, first: None });
+            function.insts(block).for_each(|inst| self.buckets.push(Bucket { rank, first: Some(inst) }));
         }
-        self.shift = (self.cells.len() as u32).leading_zeros().min(20);
+        // The buckets are as wide as 32 bits allow.
+        self.shift = (self.buckets.len() as u32).leading_zeros().min(MAX_BUCKET_BITS);
         assert!(self.shift > SLOT_BITS, "a function has fewer than 2^29 instructions");
-        self.point_for_inst.reset(function.inst_count(), Point(0));
+        self.point_for_inst.reset(function.inst_count(), SlotIndex(0));
         self.start_for_rank.clear();
-        for (ordinal, cell) in (0u32..).zip(&self.cells) {
-            match cell.first {
-                Some(inst) => self.point_for_inst[inst] = Point(ordinal << self.shift),
-                None => self.start_for_rank.push(Point(ordinal << self.shift)),
+        for (ordinal, bucket) in (0u32..).zip(&self.buckets) {
+            match bucket.first {
+                Some(inst) => self.point_for_inst[inst] = SlotIndex(ordinal << self.shift),
+                None => self.start_for_rank.push(SlotIndex(ordinal << self.shift)),
             }
         }
-        self.start_for_rank.push(Point((self.cells.len() as u32) << self.shift));
+        self.start_for_rank.push(SlotIndex((self.buckets.len() as u32) << self.shift));
     }
 
     /// An unused base point at `position`, if one is left.
-    pub(crate) fn free_point(&self, function: &Function, position: Position) -> Option<Point> {
+    pub(crate) fn free_point(&self, function: &Function, position: Position) -> Option<SlotIndex> {
         let (block, previous, next) = match position {
             Position::Before(next) => (function.block_of(next), function.previous_inst(next), Some(next)),
             Position::After(previous) => (function.block_of(previous), Some(previous), function.next_inst(previous)),
@@ -168,15 +190,16 @@ impl SlotIndexes {
         let high = next.map_or(self.block_end(block), |inst| self.point(inst));
         // Less than half of a wide gap, so that a long run of insertions before one instruction fits.
         let step = ((high.0 - low.0) / 2).min(1 << (self.shift / 2 + 1));
-        Some(Point(low.0 + step).base()).filter(|&point| point > low)
+        Some(SlotIndex(low.0 + step).base()).filter(|&point| point > low)
     }
 
-    pub(crate) fn enter(&mut self, inst: Inst, point: Point) {
-        self.point_for_inst.grow(inst.index() + 1, Point(0));
+    /// Gives `inst` the unused base point `point`.
+    pub(crate) fn enter(&mut self, inst: Inst, point: SlotIndex) {
+        self.point_for_inst.grow(inst.index() + 1, SlotIndex(0));
         self.point_for_inst[inst] = point;
         let ordinal = self.ordinal(point);
-        if self.cells[ordinal].first.is_none_or(|first| self.point(first) > point) {
-            self.cells[ordinal].first = Some(inst);
+        if self.buckets[ordinal].first.is_none_or(|first| self.point(first) > point) {
+            self.buckets[ordinal].first = Some(inst);
         }
     }
 
@@ -184,8 +207,8 @@ impl SlotIndexes {
     #[inline]
     pub(crate) fn leave(&mut self, function: &Function, inst: Inst) {
         let ordinal = self.ordinal(self.point(inst));
-        if self.cells[ordinal].first == Some(inst) {
-            self.cells[ordinal].first =
+        if self.buckets[ordinal].first == Some(inst) {
+            self.buckets[ordinal].first =
                 function.next_inst(inst).filter(|&next| self.ordinal(self.point(next)) == ordinal);
         }
     }
@@ -195,8 +218,10 @@ impl SlotIndexes {
 #[derive(Clone, Default)]
 pub(crate) struct Translation {
     old: SlotIndexes,
-    old_for_ordinal: Vec<Point>,
-    ordinal_for_old_cell: Vec<u32>,
+    /// The old index of what now starts each bucket.
+    old_for_ordinal: Vec<SlotIndex>,
+    /// For each old bucket, the first new one that starts in it or later: where a search begins.
+    ordinal_for_old_bucket: Vec<u32>,
     shift: u32,
 }
 
@@ -207,25 +232,26 @@ impl Translation {
         indexes.number(function);
         self.shift = indexes.shift;
         let old = &self.old;
-        let old_point = |cell: &Cell| cell.first.map_or_else(|| old.start_of_rank(cell.rank), |inst| old.point(inst));
+        let old_point =
+            |bucket: &Bucket| bucket.first.map_or_else(|| old.start_of_rank(bucket.rank), |inst| old.point(inst));
         self.old_for_ordinal.clear();
-        self.old_for_ordinal.extend(indexes.cells.iter().map(old_point));
+        self.old_for_ordinal.extend(indexes.buckets.iter().map(old_point));
         self.old_for_ordinal.push(old.end());
-        self.ordinal_for_old_cell.clear();
+        self.ordinal_for_old_bucket.clear();
         for (ordinal, &point) in (0..).zip(&self.old_for_ordinal) {
-            while self.ordinal_for_old_cell.len() <= old.ordinal(point) {
-                self.ordinal_for_old_cell.push(ordinal);
+            while self.ordinal_for_old_bucket.len() <= old.ordinal(point) {
+                self.ordinal_for_old_bucket.push(ordinal);
             }
         }
     }
 
     /// The new number of `point`. A point of a removed instruction goes to the next one.
     #[inline]
-    pub(crate) fn apply(&self, point: Point) -> Point {
-        let mut ordinal = self.ordinal_for_old_cell[self.old.ordinal(point)];
+    pub(crate) fn apply(&self, point: SlotIndex) -> SlotIndex {
+        let mut ordinal = self.ordinal_for_old_bucket[self.old.ordinal(point)];
         while self.old_for_ordinal[ordinal as usize] < point.base() {
             ordinal += 1;
         }
-        Point(ordinal << self.shift | point.0 & SLOT_MASK)
+        SlotIndex(ordinal << self.shift | point.0 & SLOT_MASK)
     }
 }

@@ -9,6 +9,6 @@ mod range;
 mod units;
 mod upward;
 
-pub use indexes::{Point, SlotIndexes};
-pub use liveness::Liveness;
-pub use range::{Definition, LiveRange, Segment, Value};
+pub use indexes::{SlotIndex, SlotIndexes};
+pub use liveness::{Clobber, Liveness};
+pub use range::{Definition, LiveRange, Segment, ValueNumber};

@@ -1,15 +1,19 @@
 //! The analysis: its queries, and the sweep that computes it.
+//!
+//! One sweep over the code links each virtual register's occurrences into a chain, and builds the ranges of physical
+//! units on the way. Each register's range is then built from its chain alone (see `build`), so there is no data-flow
+//! iteration and no set of registers for each block.
 
 use mir_core::{
     Analysis, ClobberSet, Context, Function, IdMap, Inst, LaneMask, Opcode, Operand, Reg, RegFlags, RegOperand, Scope,
     Unit, UnitSet, VReg,
 };
 
-use crate::build::{Access, Builder};
+use crate::build::{Builder, ReadOrWrite};
 use crate::indexes::Translation;
-use crate::range::{Pool, Span};
+use crate::range::{Pool, PoolRange};
 use crate::units::Units;
-use crate::{Definition, LiveRange, Point, Segment, SlotIndexes, Value};
+use crate::{Definition, LiveRange, Segment, SlotIndex, SlotIndexes, ValueNumber};
 
 /// The live intervals of a selected function without phis.
 ///
@@ -22,23 +26,35 @@ use crate::{Definition, LiveRange, Point, Segment, SlotIndexes, Value};
 #[derive(Clone, Default)]
 pub struct Liveness {
     pub(crate) indexes: SlotIndexes,
-    pub(crate) values: IdMap<Value, Definition>,
+    pub(crate) values: IdMap<ValueNumber, Definition>,
     pub(crate) pool: Pool,
     pub(crate) intervals: IdMap<VReg, Interval>,
-    pub(crate) lanes: Vec<Span>,
+    pub(crate) lanes: Vec<PoolRange>,
     pub(crate) units: Units,
-    pub(crate) clobbers: Vec<(Point, ClobberSet)>,
+    pub(crate) clobbers: Vec<Clobber>,
+    /// Whether an instruction was placed or removed since the last even numbering.
     pub(crate) is_edited: bool,
     pub(crate) translation: Translation,
     pub(crate) builder: Builder,
-    pub(crate) touches: Vec<Touch>,
-    accesses: Vec<Access>,
+    pub(crate) occurrences: Vec<Occurrence>,
+    accesses: Vec<ReadOrWrite>,
     pub(crate) chains: IdMap<VReg, Chain>,
 }
 
+/// A clobber operand, such as a call has. It hits a segment that starts before its point and ends after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Clobber {
+    /// The register point of its instruction.
+    pub point: SlotIndex,
+    /// What it overwrites.
+    pub set: ClobberSet,
+}
+
+/// The live interval of a virtual register: the range of the whole, and for a tuple one for each lane.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Interval {
-    pub(crate) whole: Span,
+    pub(crate) whole: PoolRange,
+    /// The index of its first lane in [`Liveness::lanes`].
     first_lane: u32,
     /// 0 unless it is a tuple.
     pub(crate) lane_count: u32,
@@ -46,14 +62,14 @@ pub(crate) struct Interval {
 
 /// What one instruction does to one register, as an entry of that register's chain.
 #[derive(Clone, Copy)]
-pub(crate) struct Touch {
-    access: Access,
+pub(crate) struct Occurrence {
+    access: ReadOrWrite,
     next: u32,
     read_lanes: LaneMask,
     written_lanes: LaneMask,
 }
 
-/// The first and last of a register's touches.
+/// The first and last of a register's occurrences.
 #[derive(Clone, Copy)]
 pub(crate) struct Chain {
     first: u32,
@@ -65,11 +81,12 @@ const END: u32 = u32::MAX;
 impl Chain {
     pub(crate) const EMPTY: Self = Self { first: END, last: END };
 
+    /// Adds `operand` of `inst`, whose base point is `base`. Instructions must come in layout order.
     #[inline(always)]
-    pub(crate) fn add(&mut self, touches: &mut Vec<Touch>, inst: Inst, base: Point, operand: RegOperand) {
+    pub(crate) fn add(&mut self, occurrences: &mut Vec<Occurrence>, inst: Inst, base: SlotIndex, operand: RegOperand) {
         let lanes = operand.sub.lanes(!LaneMask::NONE);
-        let mut touch = Touch {
-            access: Access {
+        let mut occurrence = Occurrence {
+            access: ReadOrWrite {
                 inst,
                 point: if operand.flags.contains(RegFlags::EARLY_CLOBBER) { base.early() } else { base.register() },
                 reads: operand.reads(),
@@ -79,30 +96,33 @@ impl Chain {
             read_lanes: if operand.is_use() && operand.reads() { lanes } else { LaneMask::NONE },
             written_lanes: if operand.is_def() { lanes } else { LaneMask::NONE },
         };
-        if !touch.access.reads && !touch.access.writes {
+        if !occurrence.access.reads && !occurrence.access.writes {
             return;
         }
-        let index = touches.len() as u32;
-        match touches.get_mut(self.last as usize) {
+        let index = occurrences.len() as u32;
+        match occurrences.get_mut(self.last as usize) {
+            // Several operands of one instruction make one entry.
             Some(last) if last.access.inst == inst => {
-                touch.access.point = touch.access.point.min(last.access.point);
-                touch.access.reads |= last.access.reads;
-                touch.access.writes |= last.access.writes;
-                touch.read_lanes |= last.read_lanes;
-                touch.written_lanes |= last.written_lanes;
-                *last = touch;
+                occurrence.access.point = occurrence.access.point.min(last.access.point);
+                occurrence.access.reads |= last.access.reads;
+                occurrence.access.writes |= last.access.writes;
+                occurrence.read_lanes |= last.read_lanes;
+                occurrence.written_lanes |= last.written_lanes;
+                *last = occurrence;
                 return;
             }
             Some(last) => last.next = index,
             None => self.first = index,
         }
         self.last = index;
-        touches.push(touch);
+        occurrences.push(occurrence);
     }
 
     #[inline]
-    fn touches(self, touches: &[Touch]) -> impl Iterator<Item = &Touch> {
-        std::iter::successors(touches.get(self.first as usize), |touch| touches.get(touch.next as usize))
+    fn occurrences(self, occurrences: &[Occurrence]) -> impl Iterator<Item = &Occurrence> {
+        std::iter::successors(occurrences.get(self.first as usize), |occurrence| {
+            occurrences.get(occurrence.next as usize)
+        })
     }
 }
 
@@ -116,10 +136,10 @@ impl Liveness {
     /// Where `vreg` is live.
     #[inline]
     pub fn range(&self, vreg: VReg) -> LiveRange<'_> {
-        self.intervals.get(vreg).map_or(LiveRange(&[]), |interval| self.pool.get(interval.whole))
+        self.intervals.get(vreg).map_or(LiveRange { segments: &[] }, |interval| self.pool.get(interval.whole))
     }
 
-    /// Where one lane of `vreg` is live. A register that is no tuple has lane 0 only.
+    /// Where one lane of `vreg` is live. A register that is not a tuple has lane 0 only.
     ///
     /// A lane that is read though never written is live from the partial write that left it undefined.
     #[inline(always)]
@@ -135,7 +155,7 @@ impl Liveness {
     /// Where the code names `unit` as holding a value. Calls' clobbers are apart, in [`Self::clobbers`].
     #[inline]
     pub fn unit(&self, unit: Unit) -> LiveRange<'_> {
-        LiveRange(&self.units.segments_for_unit[unit])
+        LiveRange { segments: &self.units.segments_for_unit[unit] }
     }
 
     /// The units that have ranges: those that are in a class and not reserved.
@@ -144,16 +164,15 @@ impl Liveness {
         self.units.tracked
     }
 
-    /// The register point and set of each clobber operand, ascending. It hits a segment that starts before that
-    /// point and ends after it.
+    /// All clobber operands, ascending.
     #[inline]
-    pub fn clobbers(&self) -> &[(Point, ClobberSet)] {
+    pub fn clobbers(&self) -> &[Clobber] {
         &self.clobbers
     }
 
     /// Where `value` is made.
     #[inline]
-    pub fn definition(&self, value: Value) -> Definition {
+    pub fn definition(&self, value: ValueNumber) -> Definition {
         self.values[value]
     }
 
@@ -163,14 +182,14 @@ impl Liveness {
         self.values.len()
     }
 
-    /// Computes the range of `vreg`, and those of its lanes, from its touches.
+    /// Computes the range of `vreg`, and those of its lanes, from its occurrences.
     pub(crate) fn build_interval(&mut self, function: &Function, vreg: VReg, chain: Chain) {
         self.accesses.clear();
-        self.accesses.extend(chain.touches(&self.touches).map(|touch| touch.access));
+        self.accesses.extend(chain.occurrences(&self.occurrences).map(|occurrence| occurrence.access));
         let interval = &mut self.intervals[vreg];
         match self.accesses[..] {
             // Most registers are written once, and read in the same block.
-            [def @ Access { reads: false, .. }, ref uses @ .., last]
+            [def @ ReadOrWrite { reads: false, .. }, ref uses @ .., last]
                 if !last.writes
                     && self.indexes.rank_at(def.point) == self.indexes.rank_at(last.point)
                     && uses.iter().all(|access| !access.writes) =>
@@ -194,17 +213,21 @@ impl Liveness {
         let interval = &mut self.intervals[vreg];
         if interval.lane_count != lane_count {
             (interval.first_lane, interval.lane_count) = (self.lanes.len() as u32, lane_count);
-            self.lanes.resize(self.lanes.len() + lane_count as usize, Span::default());
+            self.lanes.resize(self.lanes.len() + lane_count as usize, PoolRange::default());
         }
         let own_defs = |inst| function.reg_operands(inst).filter(|(_, def)| def.is_def() && def.reg == vreg.into());
         for lane in 0..lane_count {
-            let has_lane = |lanes: LaneMask| lanes.0 >> lane & 1 != 0;
+            let has_lane = |lanes: LaneMask| lanes.contains(lane);
             self.accesses.clear();
-            self.accesses.extend(chain.touches(&self.touches).filter_map(|touch| {
-                let (inst, reads, written) = (touch.access.inst, has_lane(touch.read_lanes), touch.written_lanes);
-                let writes = has_lane(written) || touch.access.writes && own_defs(inst).all(|(_, def)| !def.reads());
-                let point = if has_lane(written) { touch.access.point } else { touch.access.point.register() };
-                (reads || writes).then_some(Access { inst, point, reads, writes })
+            self.accesses.extend(chain.occurrences(&self.occurrences).filter_map(|occurrence| {
+                let (inst, reads, written) =
+                    (occurrence.access.inst, has_lane(occurrence.read_lanes), occurrence.written_lanes);
+                // A write that is marked undefined ends the old value in the other lanes too.
+                let writes =
+                    has_lane(written) || occurrence.access.writes && own_defs(inst).all(|(_, def)| !def.reads());
+                let point =
+                    if has_lane(written) { occurrence.access.point } else { occurrence.access.point.register() };
+                (reads || writes).then_some(ReadOrWrite { inst, point, reads, writes })
             }));
             self.builder.build(&self.accesses, &self.indexes, &mut self.values);
             // A write to other lanes occupies this one only if it is read.
@@ -229,7 +252,7 @@ impl Analysis for Liveness {
         self.pool.clear();
         self.lanes.clear();
         self.clobbers.clear();
-        self.touches.clear();
+        self.occurrences.clear();
         self.intervals.reset(function.vreg_count(), Interval::default());
         self.chains.reset(function.vreg_count(), Chain::EMPTY);
         let registers = function.isa().registers();
@@ -241,10 +264,10 @@ impl Analysis for Liveness {
                 for operand in function.operands(inst) {
                     match *operand {
                         Operand::Reg(operand) => match operand.reg {
-                            Reg::Virtual(vreg) => self.chains[vreg].add(&mut self.touches, inst, base, operand),
+                            Reg::Virtual(vreg) => self.chains[vreg].add(&mut self.occurrences, inst, base, operand),
                             Reg::Physical(reg) => names_units |= registers.unit_set(reg).intersects(self.units.tracked),
                         },
-                        Operand::Clobbers(set) => self.clobbers.push((base.register(), set)),
+                        Operand::Clobbers(set) => self.clobbers.push(Clobber { point: base.register(), set }),
                         _ => {}
                     }
                 }

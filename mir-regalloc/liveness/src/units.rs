@@ -1,17 +1,20 @@
-//! The ranges of physical register units. They are local to blocks, which say what is live into them.
+//! The live ranges of physical register units.
+//!
+//! Before allocation a physical register is live across a block's border only where the block lists it as a live-in. So
+//! one forward sweep is enough: a write starts a segment, and a read extends the block's last one.
 
 use mir_core::{Block, Function, IdMap, Inst, PReg, RegFlags, RegOperand, Unit, UnitSet};
 
-use crate::{Definition, Point, Segment, Value};
+use crate::{Definition, Segment, SlotIndex, ValueNumber};
 
 #[derive(Clone, Default)]
 pub(crate) struct Units {
     pub(crate) tracked: UnitSet,
     pub(crate) segments_for_unit: IdMap<Unit, Vec<Segment>>,
-    block_start: Point,
+    block_start: SlotIndex,
 }
 
-type Values = IdMap<Value, Definition>;
+type Values = IdMap<ValueNumber, Definition>;
 
 impl Units {
     pub(crate) fn start_function(&mut self, function: &Function) {
@@ -21,14 +24,14 @@ impl Units {
         self.segments_for_unit.values_mut().iter_mut().for_each(Vec::clear);
     }
 
-    pub(crate) fn start_block(&mut self, function: &Function, block: Block, start: Point, values: &mut Values) {
+    pub(crate) fn start_block(&mut self, function: &Function, block: Block, start: SlotIndex, values: &mut Values) {
         self.block_start = start;
         for &register in &function.block(block).live_ins {
             self.read(function, register, start.dead(), values);
         }
     }
 
-    pub(crate) fn end_block(&mut self, function: &Function, block: Block, end: Point, values: &mut Values) {
+    pub(crate) fn end_block(&mut self, function: &Function, block: Block, end: SlotIndex, values: &mut Values) {
         for &successor in function.successors(block) {
             // The unwinder sets the registers of a landing pad.
             if function.block(successor).landing_pad.is_none() {
@@ -38,7 +41,7 @@ impl Units {
     }
 
     /// Notes the physical registers of `inst`, inputs first.
-    pub(crate) fn visit(&mut self, function: &Function, inst: Inst, base: Point, values: &mut Values) {
+    pub(crate) fn visit(&mut self, function: &Function, inst: Inst, base: SlotIndex, values: &mut Values) {
         let physical = |(_, operand): (usize, RegOperand)| Some((operand.reg.preg()?, operand));
         for (register, _) in function.reg_operands(inst).filter_map(physical).filter(|(_, operand)| operand.reads()) {
             self.read(function, register, base.register(), values);
@@ -50,6 +53,7 @@ impl Units {
             {
                 let segments = &mut self.segments_for_unit[unit];
                 match segments.last_mut() {
+                    // Another result of this instruction has the unit too.
                     Some(last) if last.start > base => {
                         last.start = last.start.min(point);
                         values[last.value].point = last.start;
@@ -59,6 +63,7 @@ impl Units {
                         segments.push(Segment { start: point, end: base.dead(), value });
                     }
                 }
+                // An early clobber cuts its own input short.
                 if let [.., read, written] = &mut segments[..] {
                     read.end = read.end.min(written.start);
                 }
@@ -66,7 +71,8 @@ impl Units {
         }
     }
 
-    fn read(&mut self, function: &Function, register: PReg, end: Point, values: &mut Values) {
+    /// Makes `register` live up to `end`: from its last write in this block, or from the block's start.
+    fn read(&mut self, function: &Function, register: PReg, end: SlotIndex, values: &mut Values) {
         for &unit in function.isa().registers().units(register).iter().filter(|&&unit| self.tracked.contains(unit)) {
             let segments = &mut self.segments_for_unit[unit];
             match segments.last_mut() {

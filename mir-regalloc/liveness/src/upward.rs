@@ -1,16 +1,22 @@
-//! Finds the blocks that a register is live into, by walking up from those that read it first.
+//! Finds the blocks that a register is live into, by walking up from those that read it before they write it.
 //!
-//! Blocks are named by their rank in the layout. In a large function, many long ranges cross the same blocks, so what
-//! a block leads up to among the 64 of its word is worked out once and then taken in one step.
+//! A register that is live into a block is live out of its predecessors, and so into those that do not write it. Blocks
+//! are named by their rank in the layout, and the result is a bit set of ranks, in words of 64.
+//!
+//! In a large function, many long ranges cross the same blocks, and walking each would be quadratic. But in a word
+//! whose blocks neither read nor write the register, the walk depends only on where it enters. So it is worked out once
+//! for all registers, as a *shortcut*, and then taken in one step.
+//!
+//! Tables are not cleared between registers. An entry counts only if it carries the current *stamp*.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use mir_core::Function;
 
 use crate::SlotIndexes;
 
 /// With fewer blocks, shortcuts cost more than they save.
-const FEWEST_FOR_SHORTCUTS: usize = 1024;
+const MIN_BLOCKS_FOR_SHORTCUTS: usize = 1024;
 
 /// What is known of a block, if the stamps are those of the range being built.
 #[derive(Clone, Copy, Default)]
@@ -46,6 +52,7 @@ pub(crate) struct Upward {
     accessed_words: Vec<u32>,
     /// A bit for each rank; all clear between ranges.
     words: Vec<u64>,
+    /// Blocks that the register is live into, and whose predecessors have yet to be visited.
     pending: Vec<u32>,
     /// By bit and then by word, as a walk tends to enter each word at the same bit. Empty in a small function.
     shortcuts: Vec<Option<Shortcut>>,
@@ -75,16 +82,16 @@ impl Upward {
         self.words.resize(count.div_ceil(64), 0);
         self.exits.clear();
         self.shortcuts.clear();
-        self.shortcuts.resize(if count < FEWEST_FOR_SHORTCUTS { 0 } else { 64 * self.words.len() }, None);
+        self.shortcuts.resize(if count < MIN_BLOCKS_FOR_SHORTCUTS { 0 } else { 64 * self.words.len() }, None);
     }
 
     #[inline]
     pub(crate) fn predecessors(&self, rank: u32) -> &[u32] {
-        &self.predecessors[self.places(rank)]
+        &self.predecessors[self.predecessor_range(rank)]
     }
 
     #[inline]
-    fn places(&self, rank: u32) -> Range<usize> {
+    fn predecessor_range(&self, rank: u32) -> Range<usize> {
         self.predecessor_starts[rank as usize] as usize..self.predecessor_starts[rank as usize + 1] as usize
     }
 
@@ -122,12 +129,13 @@ impl Upward {
     pub(crate) fn walk(&mut self) -> bool {
         let (mut lowest, mut highest, mut reaches_entry) = (usize::MAX, 0, false);
         loop {
+            // Block by block, in the words that name the register.
             while let Some(rank) = self.pending.pop() {
-                let (word, places) = (rank as usize / 64, self.places(rank));
+                let (word, edges) = (rank as usize / 64, self.predecessor_range(rank));
                 (lowest, highest) = (lowest.min(word), highest.max(word));
-                reaches_entry |= places.is_empty();
-                for place in places {
-                    let (predecessor, word) = (self.predecessors[place], self.predecessors[place] / 64);
+                reaches_entry |= edges.is_empty();
+                for edge in edges {
+                    let (predecessor, word) = (self.predecessors[edge], self.predecessors[edge] / 64);
                     if self.shortcuts.is_empty() || self.is_accessed(word) {
                         self.leave(predecessor);
                     } else {
@@ -135,6 +143,7 @@ impl Upward {
                     }
                 }
             }
+            // By shortcuts, in the others.
             let Some(Blocks { word, mut bits }) = self.frontier.pop() else { break };
             if self.is_accessed(word) {
                 ranks(word, bits).for_each(|rank| self.leave(rank));
@@ -151,8 +160,15 @@ impl Upward {
                 self.exits[shortcut.exits].iter().for_each(|&exit| self.frontier.push(exit));
             }
         }
+        self.collect_runs(lowest..=highest);
+        reaches_entry
+    }
+
+    /// Turns the bits of those words into `self.live_in`, and clears them.
+    #[inline]
+    fn collect_runs(&mut self, words: RangeInclusive<usize>) {
         self.live_in.clear();
-        for index in lowest..=highest {
+        for index in words {
             let mut word = std::mem::take(&mut self.words[index]);
             while word != 0 {
                 let first = word.trailing_zeros();
@@ -161,10 +177,10 @@ impl Upward {
                     Some(last) if last.end == start => last.end += length,
                     _ => self.live_in.push(start..start + length),
                 }
+                // The carry clears the lowest run of ones.
                 word &= word.wrapping_add(1 << first);
             }
         }
-        reaches_entry
     }
 
     #[inline]
@@ -193,6 +209,7 @@ impl Upward {
         })
     }
 
+    /// Walks up from one block, within its word.
     #[cold]
     fn find_shortcut(&mut self, word: u32, bit: u32) -> Shortcut {
         let (mut blocks, mut done, mut reaches_entry, mut outside) = (1u64 << bit, 0, false, Vec::new());

@@ -1,25 +1,52 @@
-//! Taking a register from lighter pieces, which go back into the queue.
+//! Eviction: taking a register from lighter intervals, which go back into the queue.
+//!
+//! ```text
+//! wanted        [--- x: 5 ---)
+//! r0        [- a: 2 -)   [- b: 3 -)       costs 3, the weight of the heaviest that must go
+//! r1           [------ c: 4 ------)       costs 4
+//! r2        [- d: 1 -) [- e: 9 -)         impossible: e is heavier than x
+//! ```
+//!
+//! Here `x` takes `r0`. An interval may also evict a heavier one from a register that it is hinted to, so weights
+//! alone would let two intervals evict each other for ever. *Cascade numbers* prevent that. An interval gets a new,
+//! highest number when it first evicts, and its victims inherit it. It may evict only intervals with a lower number,
+//! so a victim never evicts what evicted it.
+//!
+//! A spill temporary must have a register, and so evicts anything but another temporary.
 
 use std::ops::ControlFlow;
 
 use super::hints::Hints;
-use crate::pieces::{Piece, PieceId, Stage};
+use crate::candidates::CandidateIndex;
+
+use crate::intervals::{Interval, IntervalId, Stage};
 use crate::plan::Plan;
 
-/// Among more rivals than this, one is almost surely too heavy.
-const MAX_RIVALS: usize = 10;
-/// Moving a piece costs time in its size, so one with more points than this gives way only to a clearly heavier one.
+/// Among more interfering intervals than this, one is almost surely too heavy.
+const MAX_INTERFERING: usize = 10;
+/// Moving an interval costs time in its size, so one with more points than this gives way only to a clearly heavier
+/// one.
 pub(super) const LONG: u32 = 4096;
+/// How many times heavier that one must be.
+const LONG_MARGIN: f32 = 1.1;
+
+/// Why an interval would evict.
+#[derive(Clone, Copy)]
+enum Reason {
+    NoFreeRegister,
+    /// Another register is free, but this one would make a copy vanish.
+    Hint,
+}
 
 #[derive(Default)]
 pub(super) struct Evictor {
     next_cascade: u32,
-    /// The pieces that were last evicted.
-    pub(super) victims: Vec<PieceId>,
+    /// The intervals that were last evicted.
+    pub(super) victims: Vec<IntervalId>,
 }
 
-fn outweighs(piece: &Piece, rival: &Piece) -> bool {
-    piece.weight > rival.weight * if rival.size > LONG { 1.1 } else { 1.0 }
+fn outweighs(interval: &Interval, interfering: &Interval) -> bool {
+    interval.weight > interfering.weight * if interfering.size > LONG { LONG_MARGIN } else { 1.0 }
 }
 
 impl Evictor {
@@ -27,76 +54,84 @@ impl Evictor {
         self.next_cascade = 1;
     }
 
-    /// The choice whose tenants are cheapest to evict.
-    pub(super) fn cheapest(&mut self, plan: &Plan, id: PieceId, hints: &Hints) -> Option<u16> {
+    /// A hinted candidate whose occupants can be evicted, or else the one whose occupants are lightest.
+    pub(super) fn cheapest(&mut self, plan: &Plan, id: IntervalId, hints: &Hints) -> Option<CandidateIndex> {
         let mut bound = f32::INFINITY;
-        if let Some(hint) = hints.places().find(|&place| self.cost(plan, id, place, false, bound).is_some()) {
+        if let Some(hint) =
+            hints.indexes().find(|&index| self.cost(plan, id, index, Reason::NoFreeRegister, bound).is_some())
+        {
             return Some(hint);
         }
         let mut best = None;
-        for place in 0..plan.choices.of(plan.piece(id).class).len() as u16 {
-            if let Some(cost) = self.cost(plan, id, place, false, bound) {
-                (best, bound) = (Some(place), cost);
+        for index in 0..plan.candidates.of(plan.interval(id).class).len() as CandidateIndex {
+            if let Some(cost) = self.cost(plan, id, index, Reason::NoFreeRegister, bound) {
+                (best, bound) = (Some(index), cost);
             }
         }
         best
     }
 
-    /// Whether the tenants of a hinted register should make room, though another register is free.
-    pub(super) fn can_clear_hint(&mut self, plan: &Plan, id: PieceId, place: u16) -> bool {
-        plan.piece(id).stage != Stage::Carrier && self.cost(plan, id, place, true, f32::INFINITY).is_some()
+    /// Whether the occupants of a hinted register should make room, though another register is free.
+    pub(super) fn can_clear_hint(&mut self, plan: &Plan, id: IntervalId, index: CandidateIndex) -> bool {
+        plan.interval(id).stage != Stage::SpillTemp && self.cost(plan, id, index, Reason::Hint, f32::INFINITY).is_some()
     }
 
-    /// The weight of the heaviest rival, if all can be evicted and it is below `bound`.
-    fn cost(&mut self, plan: &Plan, id: PieceId, place: u16, is_for_hint: bool, bound: f32) -> Option<f32> {
-        let (piece, choice) = (plan.piece(id), plan.choice(id, place));
-        let cascade = if piece.cascade == 0 { self.next_cascade } else { piece.cascade };
+    /// The weight of the heaviest interfering interval, if all can be evicted and it is below `bound`.
+    fn cost(&mut self, plan: &Plan, id: IntervalId, index: CandidateIndex, reason: Reason, bound: f32) -> Option<f32> {
+        let (interval, candidate) = (plan.interval(id), plan.candidate(id, index));
+        let cascade = if interval.cascade == 0 { self.next_cascade } else { interval.cascade };
         let mut cost = 0.0f32;
         self.victims.clear();
-        let outcome = plan.matrix.visit_rivals(&plan.pieces, piece, choice, |other| {
+        let outcome = plan.matrix.visit_interference(&plan.intervals, interval, candidate, |other| {
             if self.victims.contains(&other) {
                 return ControlFlow::Continue(());
             }
             self.victims.push(other);
-            let rival = plan.piece(other);
-            cost = cost.max(rival.weight);
-            let gives_way = if is_for_hint {
-                !rival.is_content && (outweighs(piece, rival) || rival.stage < Stage::Spill && rival.size <= LONG)
-            } else {
-                outweighs(piece, rival)
+            let interfering = plan.interval(other);
+            cost = cost.max(interfering.weight);
+            let gives_way = match reason {
+                Reason::NoFreeRegister => outweighs(interval, interfering),
+                // One that can still be split loses little, whatever its weight, unless it is in its own best register.
+                Reason::Hint => {
+                    let can_be_split = interfering.stage < Stage::Spill && interfering.size <= LONG;
+                    !interfering.has_best_hint && (outweighs(interval, interfering) || can_be_split)
+                }
             };
-            let is_allowed = gives_way && rival.cascade < cascade && self.victims.len() <= MAX_RIVALS;
-            if rival.stage != Stage::Carrier && (piece.stage == Stage::Carrier || is_allowed) && cost < bound {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
+            let is_allowed = gives_way && interfering.cascade < cascade && self.victims.len() <= MAX_INTERFERING;
+            let can_evict = interfering.stage != Stage::SpillTemp && (interval.stage == Stage::SpillTemp || is_allowed);
+            if can_evict && cost < bound { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         outcome.is_continue().then_some(cost)
     }
 
-    /// Clears the choice at `place` for `id`.
-    pub(super) fn evict(&mut self, plan: &mut Plan, id: PieceId, place: u16) {
-        if plan.piece(id).cascade == 0 {
-            plan.pieces.all[id].cascade = self.next_cascade;
+    /// Clears the candidate at `index` for `id`.
+    pub(super) fn evict(&mut self, plan: &mut Plan, id: IntervalId, index: CandidateIndex) {
+        if plan.interval(id).cascade == 0 {
+            plan.intervals.all[id].cascade = self.next_cascade;
             self.next_cascade += 1;
         }
         self.victims.clear();
-        unassign_rivals(plan, id, place, &mut self.victims);
+        unassign_interference(plan, id, index, &mut self.victims);
         for &victim in &self.victims {
-            plan.pieces.all[victim].cascade = plan.piece(victim).cascade.max(plan.piece(id).cascade);
+            plan.intervals.all[victim].cascade = plan.interval(victim).cascade.max(plan.interval(id).cascade);
         }
     }
 }
 
-/// Takes their register from the pieces that keep `id` from the choice at `place`, and appends them to `victims`.
-pub(super) fn unassign_rivals(plan: &mut Plan, id: PieceId, place: u16, victims: &mut Vec<PieceId>) {
+/// Takes their register from the intervals that keep `id` from the candidate at `index`, and appends them to `victims`.
+pub(super) fn unassign_interference(
+    plan: &mut Plan,
+    id: IntervalId,
+    index: CandidateIndex,
+    victims: &mut Vec<IntervalId>,
+) {
     let first = victims.len();
-    let _ = plan.matrix.visit_rivals(&plan.pieces, plan.piece(id), plan.choice(id, place), |rival| {
-        if !victims[first..].contains(&rival) {
-            victims.push(rival);
-        }
-        ControlFlow::Continue(())
-    });
+    let _ =
+        plan.matrix.visit_interference(&plan.intervals, plan.interval(id), plan.candidate(id, index), |interfering| {
+            if !victims[first..].contains(&interfering) {
+                victims.push(interfering);
+            }
+            ControlFlow::Continue(())
+        });
     victims[first..].iter().for_each(|&victim| plan.unassign(victim));
 }

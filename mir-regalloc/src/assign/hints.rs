@@ -1,104 +1,128 @@
-//! The registers that would make a piece's copies and joints vanish.
+//! Register hints: the registers that would make an interval's copies and split copies vanish.
+//!
+//! A copy from or to a physical register suggests that register. A copy between two intervals suggests to each the
+//! register of the other, once that has one. Hints are ranked by how often the copies that they remove would run.
 
 use mir_core::{Function, IdMap, PReg};
 
 use super::Job;
-use crate::pieces::{Mention, Partner, PieceId, Place};
+use crate::candidates::CandidateIndex;
+
+use crate::intervals::{Assignment, IntervalId, Occurrence, Partner};
 use crate::plan::Plan;
 use crate::transforms;
 
-#[derive(Default)]
-pub(super) struct Hints {
-    /// Places among the choices of the class, each with the frequency of the moves that it saves; the best first.
-    ranked: Vec<(u16, f32)>,
-    pending: Vec<PieceId>,
-    visitor_for_piece: IdMap<PieceId, Option<PieceId>>,
+/// Recolouring may visit each occurrence and segment of the function this often, on average.
+const RECOLOUR_VISITS: usize = 8;
+
+struct Hint {
+    index: CandidateIndex,
+    /// The total frequency of the copies that vanish if the interval gets that candidate.
+    gain: f32,
 }
 
-/// The register that `id` would need for the copy or joint at `mention` to do nothing.
+#[derive(Default)]
+pub(super) struct Hints {
+    /// The hints of the interval at hand, best first.
+    ranked: Vec<Hint>,
+    /// The intervals to which recolouring has yet to offer a register.
+    pending: Vec<IntervalId>,
+    /// The interval from which recolouring last reached each.
+    visitor_for_interval: IdMap<IntervalId, Option<IntervalId>>,
+}
+
+/// The register that `id` would need for the copy or split copy at `occurrence` to do nothing.
 #[inline(always)]
-fn wanted(plan: &Plan, function: &Function, id: PieceId, mention: &Mention) -> Option<PReg> {
-    let other = match mention.partner {
+fn wanted(plan: &Plan, function: &Function, id: IntervalId, occurrence: &Occurrence) -> Option<PReg> {
+    let other = match occurrence.partner {
         Partner::None => return None,
         Partner::Fixed(register) => register,
-        Partner::Mention(other) => plan.pieces.owner(other).register()?,
+        Partner::Occurrence(other) => plan.intervals.owner(other).register()?,
     };
     let registers = function.isa().registers();
+    // Following this hint would undo the split that keeps callee-saved registers off an early exit.
     if registers.unit_set(other).intersects(registers.callee_saved())
-        && plan.line.block_at(plan.pieces.hull(id).start).is_frameless
+        && plan.numbering.block_at(plan.intervals.extent(id).start).is_frameless
     {
         return None;
     }
-    let part = registers.sub_register(other, mention.subs[1])?;
-    if mention.subs[0].is_whole() {
+    let part = registers.sub_register(other, occurrence.partner_part)?;
+    if occurrence.own_part.is_whole() {
         Some(part)
     } else {
-        registers.super_register(part, mention.subs[0], plan.piece(id).class)
+        registers.super_register(part, occurrence.own_part, plan.interval(id).class)
     }
 }
 
 impl Hints {
+    /// Finds and ranks the hints of `id`.
     #[inline]
-    pub(super) fn collect(&mut self, plan: &Plan, function: &Function, id: PieceId) {
+    pub(super) fn collect(&mut self, plan: &Plan, function: &Function, id: IntervalId) {
         self.ranked.clear();
-        let class = plan.piece(id).class;
-        for mention in plan.pieces.mentions(id) {
-            let register = wanted(plan, function, id, mention);
-            let Some(place) = register.and_then(|register| plan.choices.place_of(class, register)) else { continue };
-            match self.ranked.iter_mut().find(|known| known.0 == place) {
-                Some(known) => known.1 += mention.frequency,
-                None => self.ranked.push((place, mention.frequency)),
+        let class = plan.interval(id).class;
+        for occurrence in plan.intervals.occurrences(id) {
+            let register = wanted(plan, function, id, occurrence);
+            let Some(index) = register.and_then(|register| plan.candidates.index_of(class, register)) else { continue };
+            match self.ranked.iter_mut().find(|known| known.index == index) {
+                Some(known) => known.gain += occurrence.frequency,
+                None => self.ranked.push(Hint { index, gain: occurrence.frequency }),
             }
         }
         if self.ranked.len() > 1 {
-            self.ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+            self.ranked.sort_by(|a, b| b.gain.total_cmp(&a.gain));
         }
     }
 
-    pub(super) fn places(&self) -> impl Iterator<Item = u16> {
-        self.ranked.iter().map(|hint| hint.0)
+    pub(super) fn indexes(&self) -> impl Iterator<Item = CandidateIndex> {
+        self.ranked.iter().map(|hint| hint.index)
     }
 
-    fn gain(&self, place: u16) -> f32 {
-        self.ranked.iter().find(|hint| hint.0 == place).map_or(0.0, |hint| hint.1)
+    fn gain(&self, index: CandidateIndex) -> f32 {
+        self.ranked.iter().find(|hint| hint.index == index).map_or(0.0, |hint| hint.gain)
     }
 
-    /// Evictions and splits free registers after others were placed. From each piece that has a move left, this
-    /// spreads a register along copies and joints for as long as it is free and no more is moved than before.
+    /// Removes copies that are left at the end. Evictions and splits free registers after other intervals were
+    /// assigned, so a hint that could not be followed then may be free now.
+    ///
+    /// From each interval that has a copy left, this spreads the register of its hottest such copy along copies and
+    /// split copies, as far as it is free and costs no more than it saves.
     pub(super) fn recolour(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>) {
-        self.visitor_for_piece.reset(plan.pieces.all.len(), None);
-        let mut budget = 8 * (plan.pieces.piece_for_mention.len() + plan.pieces.segment_pool.len());
-        for id in plan.pieces.all.keys() {
-            let Some(own) = plan.piece(id).register() else { continue };
-            let mentions = plan.pieces.mentions(id).iter();
-            let hints =
-                mentions.filter_map(|mention| Some((wanted(plan, job.function, id, mention)?, mention.frequency)));
-            let Some((best, _)) = hints.filter(|hint| hint.0 != own).max_by(|a, b| a.1.total_cmp(&b.1)) else {
-                continue;
-            };
+        self.visitor_for_interval.reset(plan.intervals.all.len(), None);
+        let mut budget =
+            RECOLOUR_VISITS * (plan.intervals.interval_for_occurrence.len() + plan.intervals.segment_pool.len());
+        for id in plan.intervals.all.keys() {
+            let Some(own) = plan.interval(id).register() else { continue };
+            let occurrences = plan.intervals.occurrences(id).iter();
+            let hints = occurrences
+                .filter_map(|occurrence| Some((wanted(plan, job.function, id, occurrence)?, occurrence.frequency)));
+            let unmet = hints.filter(|&(register, _)| register != own);
+            let Some((best, _)) = unmet.max_by(|(_, a), (_, b)| a.total_cmp(b)) else { continue };
             self.pending.clear();
             self.pending.push(id);
-            self.visitor_for_piece[id] = Some(id);
-            while let Some(piece) = self.pending.pop() {
-                let work = plan.pieces.mentions(piece).len() + plan.pieces.segments(piece).len();
+            self.visitor_for_interval[id] = Some(id);
+            while let Some(interval) = self.pending.pop() {
+                let work = plan.intervals.occurrences(interval).len() + plan.intervals.segments(interval).len();
                 let Some(left) = budget.checked_sub(work) else { return };
                 budget = left;
-                if self.try_move(plan, job, piece, best) {
-                    self.push_partners(plan, piece, id);
+                if self.try_move(plan, job, interval, best) {
+                    self.push_partners(plan, interval, id);
                 }
             }
         }
     }
 
-    fn try_move(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: PieceId, register: PReg) -> bool {
-        let piece = plan.piece(id);
-        let (Place::Register(_, old), Some(new)) = (piece.place, plan.choices.place_of(piece.class, register)) else {
+    /// Moves `id` to `register` if that is free, needs no new save, and leaves copies that are no hotter than before.
+    fn try_move(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: IntervalId, register: PReg) -> bool {
+        let interval = plan.interval(id);
+        let (Assignment::Register(_, old), Some(new)) =
+            (interval.assignment, plan.candidates.index_of(interval.class, register))
+        else {
             return false;
         };
-        let is_frameless = plan.line.block_at(plan.pieces.hull(id).start).is_frameless;
+        let is_frameless = plan.numbering.block_at(plan.intervals.extent(id).start).is_frameless;
         if old == new
-            || is_frameless && !plan.choice(id, new).callee_saved.is_empty()
-            || plan.matrix.needs_saving(plan.choice(id, new))
+            || is_frameless && !plan.candidate(id, new).callee_saved.is_empty()
+            || plan.matrix.needs_saving(plan.candidate(id, new))
             || !plan.is_free(id, new)
         {
             return false;
@@ -113,11 +137,12 @@ impl Hints {
         true
     }
 
-    fn push_partners(&mut self, plan: &Plan, id: PieceId, visitor: PieceId) {
-        for mention in plan.pieces.mentions(id) {
-            let Partner::Mention(other) = mention.partner else { continue };
-            let partner = plan.pieces.piece_for_mention[other as usize];
-            if self.visitor_for_piece[partner].replace(visitor) != Some(visitor) {
+    /// Queues the intervals that copies connect to `id`, unless the search from `visitor` has reached them already.
+    fn push_partners(&mut self, plan: &Plan, id: IntervalId, visitor: IntervalId) {
+        for occurrence in plan.intervals.occurrences(id) {
+            let Partner::Occurrence(other) = occurrence.partner else { continue };
+            let partner = plan.intervals.interval_for_occurrence[other as usize];
+            if self.visitor_for_interval[partner].replace(visitor) != Some(visitor) {
                 self.pending.push(partner);
             }
         }

@@ -1,4 +1,16 @@
-//! The greedy loop: long pieces first, each into a free register, or in place of lighter ones, or split, or spilled.
+//! The greedy loop. It takes intervals from a queue, long ones first, and tries these for each, in order:
+//!
+//! 1. A free register, above all one that a copy suggests (`hints`).
+//! 2. A register whose occupants are lighter. Those are evicted, and go back into the queue (`evict`).
+//! 3. Waiting until all others have had their turn. The interference that it is then split around is close to final.
+//! 4. Splitting (`crate::split`). The children go into the queue.
+//! 5. Spilling, which leaves a tiny interval at each instruction that needs the value in a register (`spill`).
+//!
+//! Long intervals go first because short ones fit into the holes that they leave. Eviction corrects that order by
+//! weight, so that a short, hot interval still gets its register.
+//!
+//! The loop ends: an interval's `Stage` only advances, splits nest at most `MAX_DEPTH` deep, and cascade numbers keep
+//! evictions from going in circles.
 
 mod evict;
 mod hints;
@@ -14,12 +26,13 @@ use self::evict::Evictor;
 use self::hints::Hints;
 use self::queue::Queue;
 use self::spill::Spiller;
-use crate::pieces::{Mention, PieceId, Place, Stage};
+use crate::candidates::CandidateIndex;
+use crate::intervals::{Assignment, IntervalId, Occurrence, Stage};
 use crate::plan::Plan;
-use crate::split::{Cutter, Goal, LocalSplitter, RegionSplitter, spare_early_exits, split_blocks};
+use crate::split::{Goal, LocalSplitter, RegionSplitter, SplitEditor, spare_early_exits, split_blocks};
 use crate::{SpillHooks, transforms};
 
-/// A piece is split at most this often, which bounds the work on any one point of a value.
+/// An interval is split at most this often, which bounds the work on any one point of a value.
 const MAX_DEPTH: u8 = 6;
 
 /// What the loop reads beside the plan.
@@ -35,8 +48,8 @@ impl Job<'_, '_> {
         !self.is_quick && self.context.allows(transform)
     }
 
-    fn record(&mut self, transform: Transform, plan: &Plan, piece: PieceId) {
-        self.context.record(transform, self.function, self.function.location(plan.inst_near(piece)));
+    fn record(&mut self, transform: Transform, plan: &Plan, interval: IntervalId) {
+        self.context.record(transform, self.function, self.function.location(plan.inst_near(interval)));
     }
 }
 
@@ -46,18 +59,19 @@ pub(crate) struct Assigner {
     hints: Hints,
     evictor: Evictor,
     spiller: Spiller,
-    cutter: Cutter,
+    editor: SplitEditor,
     regions: RegionSplitter,
     locals: LocalSplitter,
 }
 
 impl Assigner {
-    /// Leaves every mention in a piece that has a register or is on the stack.
+    /// Leaves every occurrence in an interval that has a register or is on the stack.
     pub(crate) fn run(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>) -> Result<(), Error> {
         if job.allows(transforms::SPARE_EARLY_EXIT) {
-            spare_early_exits(job.function, job.context, plan, &mut self.cutter);
+            spare_early_exits(job.function, job.context, plan, &mut self.editor);
         }
-        for id in if job.context.allows(transforms::THIN) { thin::surplus(plan) } else { Vec::new() } {
+        let surplus = if job.context.allows(transforms::THIN) { thin::surplus(plan) } else { Vec::new() };
+        for id in surplus {
             job.record(transforms::THIN, plan, id);
             self.spiller.spill(plan, job, id);
         }
@@ -65,56 +79,62 @@ impl Assigner {
         self.evictor.begin_function();
         self.regions.begin_function(plan);
         while let Some(id) = self.queue.pop() {
-            if plan.piece(id).place == Place::Open {
+            if plan.interval(id).assignment == Assignment::Unassigned {
                 self.decide(plan, job, id)?;
             }
         }
-        release_idle_pieces(plan);
+        release_idle_intervals(plan);
         if job.allows(transforms::RECOLOUR) {
             self.hints.recolour(plan, job);
         }
         Ok(())
     }
 
-    fn decide(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: PieceId) -> Result<(), Error> {
-        let stage = plan.piece(id).stage;
-        if stage != Stage::Carrier && plan.piece(id).depth > 0 && is_better_on_stack(plan, id) {
-            plan.pieces.mark_spilled(id);
+    /// Takes one step with the interval `id`: it is assigned, queued again, split or spilled.
+    fn decide(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: IntervalId) -> Result<(), Error> {
+        // The neighbours of a child may have been spilled since it was queued.
+        let stage = plan.interval(id).stage;
+        if stage != Stage::SpillTemp && plan.interval(id).depth > 0 && is_better_on_stack(plan, id) {
+            plan.intervals.mark_spilled(id);
             return Ok(());
         }
         self.hints.collect(plan, job.function, id);
-        let favourite = self.hints.places().next();
-        let choice_count = plan.choices.of(plan.piece(id).class).len() as u16;
-        let mut chosen = self.hints.places().chain(0..choice_count).find(|&place| plan.is_free(id, place));
+        let favourite = self.hints.indexes().next();
+        let candidate_count = plan.candidates.of(plan.interval(id).class).len() as CandidateIndex;
+        let mut chosen = self.hints.indexes().chain(0..candidate_count).find(|&index| plan.is_free(id, index));
         if let Some(free) = chosen {
+            // A free register is not always the best: it may leave a copy, or need saving in the prologue.
             if let Some(favourite) = favourite
-                && self.hints.places().all(|place| place != free)
+                && self.hints.indexes().all(|index| index != free)
                 && job.allows(transforms::EVICT)
                 && self.evictor.can_clear_hint(plan, id, favourite)
             {
                 chosen = Some(favourite);
                 self.evict(plan, job, id, favourite);
-            } else if plan.matrix.needs_saving(plan.choice(id, free)) && self.spare_callee_saved(plan, job, id) {
+            } else if plan.matrix.needs_saving(plan.candidate(id, free)) && self.spare_callee_saved(plan, job, id) {
                 return Ok(());
             }
-        } else if stage == Stage::Carrier || stage != Stage::Split && job.context.allows(transforms::EVICT) {
+        } else if stage == Stage::SpillTemp || stage != Stage::Split && job.context.allows(transforms::EVICT) {
+            // An interval in the `Split` stage has just failed to evict, and would fail again.
             chosen = self.evictor.cheapest(plan, id, &self.hints);
-            if let Some(place) = chosen {
-                self.evict(plan, job, id, place);
+            if let Some(index) = chosen {
+                self.evict(plan, job, id, index);
             }
         }
-        if let Some(place) = chosen {
-            plan.assign(id, place);
-            plan.pieces.all[id].is_content = chosen == favourite;
+        if let Some(index) = chosen {
+            plan.assign(id, index);
+            plan.intervals.all[id].has_best_hint = chosen == favourite;
             return Ok(());
         }
+
+        // No register is to be had for the interval as it stands.
         match stage {
-            Stage::Carrier => {
-                self.spiller.rearrange_carriers(plan, job, id, &mut self.evictor.victims)?;
+            Stage::SpillTemp => {
+                self.spiller.rearrange_temps(plan, job, id, &mut self.evictor.victims)?;
                 self.evictor.victims.iter().for_each(|&victim| self.queue.push(plan, victim));
             }
             Stage::Assign if !job.is_quick => {
-                plan.pieces.all[id].stage = Stage::Split;
+                plan.intervals.all[id].stage = Stage::Split;
                 self.queue.push(plan, id);
             }
             Stage::Split | Stage::SplitBlocks if self.split(plan, job, id) => {}
@@ -123,28 +143,29 @@ impl Assigner {
         Ok(())
     }
 
-    fn evict(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: PieceId, place: u16) {
-        self.evictor.evict(plan, id, place);
+    fn evict(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: IntervalId, index: CandidateIndex) {
+        self.evictor.evict(plan, id, index);
         for &victim in &self.evictor.victims {
-            if plan.piece(id).stage != Stage::Carrier {
+            if plan.interval(id).stage != Stage::SpillTemp {
                 job.record(transforms::EVICT, plan, victim);
             }
             self.queue.push(plan, victim);
         }
     }
 
-    /// Spills or splits a piece if that is cheaper than saving one more register.
-    fn spare_callee_saved(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: PieceId) -> bool {
-        let (piece, cost) = (plan.piece(id), job.hooks.callee_saved_cost() * plan.line.prologue_frequency);
-        if piece.stage == Stage::Carrier || !job.allows(transforms::SPARE_CALLEE_SAVED) {
+    /// Spills or splits an interval if that is cheaper than saving one more register.
+    fn spare_callee_saved(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: IntervalId) -> bool {
+        let interval = plan.interval(id);
+        let cost = job.hooks.callee_saved_cost() * plan.numbering.prologue_frequency;
+        if interval.stage == Stage::SpillTemp || !job.allows(transforms::SPARE_CALLEE_SAVED) {
             return false;
         }
-        if plan.pieces.mentions(id).iter().map(Mention::spill_cost).sum::<f32>() < cost {
+        if plan.intervals.occurrences(id).iter().map(Occurrence::spill_cost).sum::<f32>() < cost {
             self.spill(plan, job, id);
-        } else if piece.stage == Stage::Assign
-            && piece.depth == 0
+        } else if interval.stage == Stage::Assign
+            && interval.depth == 0
             && !plan.is_local(id)
-            && self.regions.split(job.function, plan, &mut self.cutter, id, Goal::Undercut(cost))
+            && self.regions.split(job.function, plan, &mut self.editor, id, Goal::AvoidCalleeSaved(cost))
         {
             self.queue_children(plan);
         } else {
@@ -154,20 +175,21 @@ impl Assigner {
         true
     }
 
-    fn split(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: PieceId) -> bool {
+    /// Tries the kinds of split that suit the interval, and tells whether one was made.
+    fn split(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: IntervalId) -> bool {
         use transforms::{SPLIT_BLOCKS, SPLIT_LOCAL, SPLIT_REGION};
-        let (piece, cutter) = (*plan.piece(id), &mut self.cutter);
-        let applied = if piece.depth >= MAX_DEPTH {
+        let (interval, editor) = (*plan.interval(id), &mut self.editor);
+        let applied = if interval.depth >= MAX_DEPTH {
             None
         } else if plan.is_local(id) {
-            (job.allows(SPLIT_LOCAL) && self.locals.split(plan, cutter, id)).then_some(SPLIT_LOCAL)
-        } else if piece.stage == Stage::Split
+            (job.allows(SPLIT_LOCAL) && self.locals.split(plan, editor, id)).then_some(SPLIT_LOCAL)
+        } else if interval.stage == Stage::Split
             && job.allows(SPLIT_REGION)
-            && self.regions.split(job.function, plan, cutter, id, Goal::Relieve)
+            && self.regions.split(job.function, plan, editor, id, Goal::AvoidSpill)
         {
             Some(SPLIT_REGION)
         } else {
-            (job.allows(SPLIT_BLOCKS) && split_blocks(plan, cutter, id)).then_some(SPLIT_BLOCKS)
+            (job.allows(SPLIT_BLOCKS) && split_blocks(plan, editor, id)).then_some(SPLIT_BLOCKS)
         };
         let Some(transform) = applied else { return false };
         job.record(transform, plan, id);
@@ -177,43 +199,49 @@ impl Assigner {
 
     fn queue_children(&mut self, plan: &mut Plan) {
         // Children that go straight to the stack come first, as that changes what their neighbours want.
-        self.cutter.made.sort_by_key(|&child| Reverse(plan.piece(child).stage));
-        for &child in &self.cutter.made {
+        self.editor.made.sort_by_key(|&child| Reverse(plan.interval(child).stage));
+        for &child in &self.editor.made {
             if is_better_on_stack(plan, child) {
-                plan.pieces.mark_spilled(child);
+                plan.intervals.mark_spilled(child);
             } else {
                 self.queue.push(plan, child);
             }
         }
     }
 
-    fn spill(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: PieceId) {
-        let first_carrier = plan.pieces.all.len();
+    /// Spills the interval and queues its spill temporaries.
+    fn spill(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: IntervalId) {
+        let first_temp = plan.intervals.all.len();
         self.spiller.spill(plan, job, id);
-        (first_carrier..plan.pieces.all.len()).for_each(|carrier| self.queue.push(plan, PieceId::new(carrier)));
+        (first_temp..plan.intervals.all.len()).for_each(|temp| self.queue.push(plan, IntervalId::new(temp)));
     }
 }
 
-/// Whether no mention of the piece is served better by a register.
-fn is_idle(plan: &Plan, id: PieceId) -> bool {
-    !plan.pieces.mentions(id).iter().any(|mention| plan.pieces.wants_register(mention))
+/// Whether no occurrence of the interval is served better by a register.
+fn is_idle(plan: &Plan, id: IntervalId) -> bool {
+    !plan.intervals.occurrences(id).iter().any(|occurrence| plan.intervals.wants_register(occurrence))
 }
 
-/// A value that is written once is stored once, so a leftover that only waits costs one reload instead of two moves.
-fn is_better_on_stack(plan: &Plan, id: PieceId) -> bool {
-    let waits = |mention: &Mention| mention.is_joint() || !plan.pieces.wants_register(mention);
+/// Whether a child of a split would gain nothing from a register.
+///
+/// A value that is written once is stored once. So a remainder that only connects two other intervals costs one reload
+/// on the stack, and up to two copies in a register.
+fn is_better_on_stack(plan: &Plan, id: IntervalId) -> bool {
+    let only_connects =
+        |occurrence: &Occurrence| occurrence.is_split_copy() || !plan.intervals.wants_register(occurrence);
     is_idle(plan, id)
-        || plan.piece(id).stage == Stage::Spill
-            && plan.pieces.value_of(id).definitions == 1
-            && plan.pieces.mentions(id).iter().all(waits)
+        || plan.interval(id).stage == Stage::Spill
+            && plan.intervals.value_of(id).definitions == 1
+            && plan.intervals.occurrences(id).iter().all(only_connects)
 }
 
-/// Moves to the stack the pieces whose neighbours have all ended up there.
-fn release_idle_pieces(plan: &mut Plan) {
-    for id in plan.pieces.all.keys().skip(plan.pieces.values.len()) {
-        if plan.piece(id).register().is_some() && plan.piece(id).stage != Stage::Carrier && is_idle(plan, id) {
+/// Moves to the stack the intervals whose neighbours have all ended up there.
+fn release_idle_intervals(plan: &mut Plan) {
+    // The first intervals are the whole values, which have no neighbours.
+    for id in plan.intervals.all.keys().skip(plan.intervals.values.len()) {
+        if plan.interval(id).register().is_some() && plan.interval(id).stage != Stage::SpillTemp && is_idle(plan, id) {
             plan.unassign(id);
-            plan.pieces.mark_spilled(id);
+            plan.intervals.mark_spilled(id);
         }
     }
 }

@@ -1,21 +1,36 @@
-//! Which value each register holds at the walk's place.
+//! Which value each register holds at the walk's position.
 
 use mir_core::{Unit, UnitSet, VReg};
+
+#[derive(Clone, Copy)]
+struct Occupant {
+    value: VReg,
+    /// The time at which an instruction last named it.
+    named_at: u32,
+}
+
+/// As many as a [`UnitSet`] can hold.
+const MAX_UNITS: usize = 256;
 
 pub(super) struct Registers {
     /// The units that the code itself names as live.
     pub(super) fixed: UnitSet,
     /// The units that values hold.
     pub(super) taken: UnitSet,
-    /// For each taken unit, its value and the time at which an instruction last named it.
-    tenants: [(VReg, u32); 256],
+    /// Meaningful only for the taken units.
+    occupants: [Occupant; MAX_UNITS],
     /// Counts the instructions walked.
     pub(super) time: u32,
 }
 
 impl Default for Registers {
     fn default() -> Self {
-        Self { fixed: UnitSet::EMPTY, taken: UnitSet::EMPTY, tenants: [(VReg::new(0), 0); 256], time: 0 }
+        Self {
+            fixed: UnitSet::EMPTY,
+            taken: UnitSet::EMPTY,
+            occupants: [Occupant { value: VReg::new(0), named_at: 0 }; MAX_UNITS],
+            time: 0,
+        }
     }
 }
 
@@ -25,7 +40,7 @@ impl Registers {
     pub(super) fn hold(&mut self, units: &[Unit], value: VReg) {
         for &unit in units {
             self.taken.insert(unit);
-            self.tenants[unit.index()] = (value, self.time);
+            self.occupants[unit.index()] = Occupant { value, named_at: self.time };
         }
     }
 
@@ -35,13 +50,13 @@ impl Registers {
     }
 
     #[inline]
-    pub(super) fn tenant(&self, unit: Unit) -> Option<VReg> {
-        self.taken.contains(unit).then(|| self.tenants[unit.index()].0)
+    pub(super) fn occupant(&self, unit: Unit) -> Option<VReg> {
+        self.taken.contains(unit).then(|| self.occupants[unit.index()].value)
     }
 
-    /// How many instructions ago a tenant of `units` was last named.
+    /// How many instructions ago an occupant of `units` was last named.
     pub(super) fn age(&self, units: &[Unit]) -> u32 {
         let taken = units.iter().filter(|&&unit| self.taken.contains(unit));
-        taken.map(|unit| self.time - self.tenants[unit.index()].1).min().unwrap_or(u32::MAX)
+        taken.map(|unit| self.time - self.occupants[unit.index()].named_at).min().unwrap_or(u32::MAX)
     }
 }

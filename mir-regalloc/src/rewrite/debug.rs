@@ -2,18 +2,31 @@
 
 use mir_core::{DebugSource, Function, IdMap, Inst, Operand, Reg, SubReg};
 
-use crate::line::segment_at;
-use crate::pieces::{PieceId, Place};
+use crate::intervals::IntervalId;
+use crate::numbering::segment_at;
 use crate::plan::Plan;
+
+/// How many instructions are searched for the definition of a removed copy's source.
+const MAX_LOOK_BACK: usize = 256;
+/// How many removed instructions a debug value is followed through. Those in unreachable code can form a ring.
+const MAX_HOPS: usize = 64;
+
+/// An interval that has a register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Resident {
+    value: u32,
+    interval: IntervalId,
+}
 
 #[derive(Default)]
 pub(crate) struct DebugValues {
     is_active: bool,
     /// Where the result of an instruction is made, if the instruction no longer makes it.
     source_for_inst: IdMap<Inst, Option<DebugSource>>,
-    remake_for_inst: IdMap<Inst, Option<Inst>>,
-    /// The pieces in registers, by value.
-    residents: Vec<(u32, PieceId)>,
+    /// The first clone of each rematerialised definition.
+    clone_for_inst: IdMap<Inst, Option<Inst>>,
+    /// The intervals in registers that reach a block's border, by value.
+    residents: Vec<Resident>,
 }
 
 impl DebugValues {
@@ -24,17 +37,19 @@ impl DebugValues {
             return;
         }
         self.residents.clear();
-        let residents = plan.pieces.all.iter().filter(|piece| matches!(piece.1.place, Place::Register(..)));
-        self.residents.extend(residents.filter(|piece| !plan.is_local(piece.0)).map(|(id, piece)| (piece.value, id)));
+        let residents =
+            plan.intervals.all.iter().filter(|&(id, interval)| interval.register().is_some() && !plan.is_local(id));
+        self.residents.extend(residents.map(|(id, interval)| Resident { value: interval.value, interval: id }));
         self.residents.sort_unstable();
         for value in function.debug_values_mut() {
             let DebugSource::BlockEntry { block, reg: Reg::Virtual(vreg), sub } = value.source else { continue };
-            let register = plan.pieces.value_for_vreg[vreg].and_then(|value| {
-                let start = plan.line.block(block).start;
-                let own = self.residents[self.residents.partition_point(|resident| resident.0 < value)..].iter();
-                let mut own = own.take_while(|resident| resident.0 == value).map(|resident| resident.1);
-                let piece = plan.piece(own.find(|&piece| segment_at(plan.pieces.segments(piece), start).is_some())?);
-                piece.register()
+            let register = plan.intervals.value_for_vreg[vreg].and_then(|value| {
+                let start = plan.numbering.block(block).start;
+                let own = self.residents[self.residents.partition_point(|resident| resident.value < value)..].iter();
+                let mut own = own.take_while(|resident| resident.value == value).map(|resident| resident.interval);
+                let interval = plan
+                    .interval(own.find(|&interval| segment_at(plan.intervals.segments(interval), start).is_some())?);
+                interval.register()
             });
             value.source =
                 register.map_or(DebugSource::Lost, |reg| DebugSource::BlockEntry { block, reg: reg.into(), sub });
@@ -54,7 +69,7 @@ impl DebugValues {
     fn open(&mut self, function: &Function) {
         self.is_active = !function.debug_values().is_empty();
         self.source_for_inst.clear();
-        self.remake_for_inst.clear();
+        self.clone_for_inst.clear();
     }
 
     fn set(&mut self, inst: Inst, source: DebugSource) {
@@ -69,23 +84,21 @@ impl DebugValues {
         self.set(inst, DebugSource::Lost);
     }
 
-    pub(super) fn note_remade(&mut self, original: Inst, remade: Inst) {
+    pub(super) fn note_clone(&mut self, original: Inst, clone: Inst) {
         if self.is_active {
-            self.remake_for_inst.grow(original.index() + 1, None);
-            self.remake_for_inst[original].get_or_insert(remade);
+            self.clone_for_inst.grow(original.index() + 1, None);
+            self.clone_for_inst[original].get_or_insert(clone);
         }
     }
 
     /// The result of `inst` is what the register at `operand` holds before it.
     pub(crate) fn trace_back(&mut self, function: &Function, inst: Inst, operand: usize) {
-        const LOOK_BACK: usize = 256;
         let Some(register) = function.operands(inst)[operand].preg().filter(|_| self.is_active) else { return };
         let units = function.isa().registers().unit_set(register);
         let mut source =
             DebugSource::BlockEntry { block: function.block_of(inst), reg: register.into(), sub: SubReg::WHOLE };
-        let earlier = std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst));
-        for (distance, earlier) in earlier.enumerate() {
-            if distance == LOOK_BACK || function.read_and_written_units(earlier).1.intersects(units) {
+        for (distance, earlier) in function.insts_before(inst).enumerate() {
+            if distance == MAX_LOOK_BACK || function.written_units(earlier).intersects(units) {
                 let writes = |operand: &Operand| operand.is_def() && operand.preg() == Some(register);
                 let found = function.operands(earlier).iter().position(writes);
                 let def = |operand| DebugSource::Def { inst: earlier, operand: operand as u32, sub: SubReg::WHOLE };
@@ -103,19 +116,17 @@ impl DebugValues {
         }
     }
 
+    /// Follows `source` through removed and rematerialised instructions to one that is in the code.
     fn resolve(&self, function: &Function, mut source: DebugSource) -> DebugSource {
-        const MAX_HOPS: usize = 64;
         for _ in 0..MAX_HOPS {
             let DebugSource::Def { inst, operand, sub } = source else { return source };
-            source = match (self.source_for_inst.get(inst), self.remake_for_inst.get(inst)) {
+            source = match (self.source_for_inst.get(inst), self.clone_for_inst.get(inst)) {
                 (Some(&Some(DebugSource::Def { inst, operand, .. })), _) => DebugSource::Def { inst, operand, sub },
                 (Some(&Some(DebugSource::BlockEntry { block, reg, .. })), _) => {
                     DebugSource::BlockEntry { block, reg, sub }
                 }
                 (Some(&Some(lost)), _) => lost,
-                (_, Some(&Some(remade))) if !function.is_placed(inst) => {
-                    DebugSource::Def { inst: remade, operand, sub }
-                }
+                (_, Some(&Some(clone))) if !function.is_placed(inst) => DebugSource::Def { inst: clone, operand, sub },
                 _ if function.is_placed(inst)
                     && function.operands(inst).get(operand as usize).is_some_and(Operand::is_def) =>
                 {

@@ -1,26 +1,37 @@
-//! Removes copies, spills and reloads whose destination holds the value already, and turns a reload into a copy if
-//! another register does. What is known flows forward across blocks, but not around loops.
+//! Copy propagation over the allocator's own copies, spills and reloads.
+//!
+//! One whose destination already holds the value is removed, and a reload becomes a copy if another register holds it.
+//!
+//! ```text
+//! r0 = RELOAD s        r0 equals s
+//! SPILL r0, s          removed
+//! r1 = RELOAD s        becomes r1 = COPY r0
+//! ```
+//!
+//! A fact holds at the start of a block if it holds at the end of every predecessor. Blocks are visited once, in
+//! reverse postorder, and one that has not been visited has no facts. So nothing is assumed around a loop.
 
 use mir_core::{Block, BlockOrder, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, PReg, RegClass, Slot, UnitSet};
 
 use super::Editor;
-use crate::pieces::Run;
+use crate::intervals::PoolRange;
 use crate::transforms;
 
 /// Older facts are dropped beyond this many.
 const MAX_FACTS: usize = 24;
 
+/// What a register is known to equal.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Twin {
+enum Storage {
     Register(PReg),
     Slot(Slot),
 }
 
-/// `register` and `twin` agree in the bytes of a value of `class`.
+/// `register` and `equals` agree in the bytes of a value of `class`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Fact {
     register: PReg,
-    twin: Twin,
+    equals: Storage,
     class: RegClass,
 }
 
@@ -30,28 +41,28 @@ pub(super) struct Forwarder {
     /// At least the units that the facts name.
     units: UnitSet,
     reserved: UnitSet,
-    facts_for_block: IdMap<Block, Run>,
+    facts_for_block: IdMap<Block, PoolRange>,
     pool: Vec<Fact>,
 }
 
 impl Forwarder {
     pub(super) fn run(&mut self, editor: &mut Editor<'_, '_>) {
         let order = editor.context.analysis::<BlockOrder>(editor.function);
-        self.facts_for_block.reset(editor.function.block_count(), Run::default());
+        self.facts_for_block.reset(editor.function.block_count(), PoolRange::default());
         self.pool.clear();
         self.reserved = editor.function.reserved_units();
         for &block in order.blocks() {
             self.enter(editor.function, block);
-            let mut next = editor.function.first_inst(block);
-            while let Some(inst) = next {
-                next = editor.function.next_inst(inst);
+            let mut cursor = editor.function.cursor(block);
+            while let Some(inst) = cursor.next(editor.function) {
                 self.visit(editor, inst);
             }
-            self.facts_for_block[block] = Run::new(self.pool.len(), self.pool.len() + self.facts.len());
+            self.facts_for_block[block] = PoolRange::new(self.pool.len(), self.pool.len() + self.facts.len());
             self.pool.extend_from_slice(&self.facts);
         }
     }
 
+    /// Starts `block` with the facts that all its predecessors leave. The unwinder leaves none.
     fn enter(&mut self, function: &Function, block: Block) {
         self.facts.clear();
         self.units = UnitSet::EMPTY;
@@ -66,8 +77,8 @@ impl Forwarder {
         let registers = function.isa().registers();
         for fact in &self.facts {
             self.units |= registers.unit_set(fact.register);
-            if let Twin::Register(twin) = fact.twin {
-                self.units |= registers.unit_set(twin);
+            if let Storage::Register(equals) = fact.equals {
+                self.units |= registers.unit_set(equals);
             }
         }
     }
@@ -79,43 +90,45 @@ impl Forwarder {
         if matches!(opcode, Opcode::COPY | Opcode::SPILL | Opcode::RELOAD)
             && let &[first, second, Operand::Class(class)] = function.operands(inst)
             && let Some(register) = first.preg()
-            && let Some(twin) = if let Operand::Slot(slot) = second {
-                Some(Twin::Slot(slot))
+            && let Some(equals) = if let Operand::Slot(slot) = second {
+                Some(Storage::Slot(slot))
             } else {
-                second.preg().map(Twin::Register)
+                second.preg().map(Storage::Register)
             }
         {
-            self.visit_move(editor, inst, Fact { register, twin, class });
+            self.visit_move(editor, inst, Fact { register, equals, class });
         } else if !self.facts.is_empty() {
             self.forget_written(function, inst);
         }
     }
 
+    /// Visits a copy, spill or reload, after which `fact` holds.
     fn visit_move(&mut self, editor: &mut Editor<'_, '_>, inst: Inst, fact: Fact) {
         let function = &*editor.function;
         let registers = function.isa().registers();
         let (opcode, class) = (function.opcode(inst), registers.class(fact.class));
         let is_wide = |known: &&Fact| registers.class(known.class).bytes() >= class.bytes();
-        let joins = |known: &Fact| {
-            (known.register, known.twin) == (fact.register, fact.twin)
-                || (Twin::Register(known.register), known.twin) == (fact.twin, Twin::Register(fact.register))
+        let says_the_same = |known: &Fact| {
+            (known.register, known.equals) == (fact.register, fact.equals)
+                || (Storage::Register(known.register), known.equals) == (fact.equals, Storage::Register(fact.register))
         };
-        if self.facts.iter().filter(is_wide).any(joins) {
+        if self.facts.iter().filter(is_wide).any(says_the_same) {
             editor.record(transforms::FORWARD, inst);
             return if opcode == Opcode::SPILL { editor.function.remove(inst) } else { editor.remove_move(inst) };
         }
+        // A register that holds what is reloaded, found before the reload makes any fact obsolete.
         let mut known = self.facts.iter().filter(is_wide);
-        let source =
-            known.find(|known| opcode == Opcode::RELOAD && known.twin == fact.twin && class.contains(known.register));
+        let source = known
+            .find(|known| opcode == Opcode::RELOAD && known.equals == fact.equals && class.contains(known.register));
         let source = source.map(|known| known.register).filter(|&source| !registers.overlap(source, fact.register));
         self.forget_written(function, inst);
         // A reserved register may change where no operand says so.
         let mut named = registers.unit_set(fact.register);
-        if let Twin::Register(twin) = fact.twin {
-            if registers.overlap(twin, fact.register) {
+        if let Storage::Register(equals) = fact.equals {
+            if registers.overlap(equals, fact.register) {
                 return;
             }
-            named |= registers.unit_set(twin);
+            named |= registers.unit_set(equals);
         }
         if !named.intersects(self.reserved) {
             if self.facts.len() == MAX_FACTS {
@@ -132,6 +145,7 @@ impl Forwarder {
         }
     }
 
+    /// Drops the facts about the registers and slots that `inst` writes.
     #[inline]
     fn forget_written(&mut self, function: &Function, inst: Inst) {
         let registers = function.isa().registers();
@@ -143,7 +157,7 @@ impl Forwarder {
                 }
                 Operand::Clobbers(set) => written |= registers.clobber_sets()[set].whole_or_part(),
                 Operand::Slot(slot) if function.effects(inst).contains(OpcodeFlags::STORES) => {
-                    self.facts.retain(|fact| fact.twin != Twin::Slot(slot));
+                    self.facts.retain(|fact| fact.equals != Storage::Slot(slot));
                 }
                 _ => {}
             }
@@ -151,7 +165,7 @@ impl Forwarder {
         if written.intersects(self.units) {
             let is_written = |register| registers.unit_set(register).intersects(written);
             self.facts.retain(|fact| {
-                !is_written(fact.register) && !matches!(fact.twin, Twin::Register(twin) if is_written(twin))
+                !is_written(fact.register) && !matches!(fact.equals, Storage::Register(equals) if is_written(equals))
             });
             self.units &= !written;
         }

@@ -1,4 +1,12 @@
-//! Turns a finished plan into code: registers into operands, and moves, spills and reloads into the gaps.
+//! Turns a finished plan into code: registers into operands, and copies, spills and reloads into the gaps.
+//!
+//! 1. `transfers` lists what must happen in each gap, with the stores where `stores` finds them cheapest.
+//! 2. `slots` gives a slot to each value that still needs one.
+//! 3. `operands` replaces the virtual registers, and folds slots into instructions.
+//! 4. `moves` inserts the transfers. Only then are idle instructions removed, as gaps are found by their instructions.
+//! 5. `forward` removes the transfers whose destination already holds the value.
+//!
+//! `debug` keeps the debug values right throughout.
 
 mod debug;
 mod forward;
@@ -16,9 +24,9 @@ use self::moves::Mover;
 use self::operands::OperandWriter;
 pub(crate) use self::operands::{finish_copy, moved_class, name_register};
 use self::slots::Slots;
-pub(crate) use self::slots::{access, add_slot_for};
+pub(crate) use self::slots::{add_slot_for, slot_memory};
 use self::transfers::Transfers;
-use crate::gather::Site;
+use crate::gather::OperandSite;
 use crate::plan::Plan;
 use crate::{SpillHooks, transforms};
 
@@ -57,7 +65,7 @@ impl Rewriter {
         function: &mut Function,
         context: &mut Context<'_>,
         plan: &Plan,
-        sites: &[Site],
+        sites: &[OperandSite],
         hooks: &dyn SpillHooks,
         is_quick: bool,
     ) {

@@ -1,30 +1,38 @@
-//! Replaces each virtual register by the register or slot of its piece.
+//! Replaces each virtual register by the register or slot of its interval.
 
 use mir_core::{Function, Inst, Opcode, Operand, PReg, RegClass, RegFlags, RegOperand, RegisterFile, SubReg, UnitSet};
 
 use super::Editor;
-use super::slots::{Slots, access};
-use crate::gather::Site;
-use crate::pieces::{Mention, Piece, PieceId, Role};
+use super::slots::{Slots, slot_memory};
+use crate::gather::OperandSite;
+use crate::intervals::{Interval, IntervalId, Occurrence, Role};
 use crate::plan::Plan;
 use crate::{Fold, SpillHooks, transforms};
 
+/// A definition whose result no instruction reads.
+struct Unread {
+    inst: Inst,
+    /// The value, if it is rematerialised for its uses. If not, the instruction is an `IMPLICIT_DEF`.
+    rematerialised: Option<u32>,
+}
+
 #[derive(Default)]
 pub(super) struct OperandWriter {
-    /// The operands of the instruction at hand that name a piece on the stack.
+    /// The operands of the instruction at hand that name an interval on the stack.
     indexes: Vec<usize>,
     folded: Vec<Operand>,
     /// These do nothing now, but stay until the gaps next to them are filled.
-    unread: Vec<(Inst, Option<u32>)>,
+    unread: Vec<Unread>,
     idle_copies: Vec<Inst>,
 }
 
 impl OperandWriter {
+    /// Rewrites every instruction that names a virtual register.
     pub(super) fn write(
         &mut self,
         editor: &mut Editor<'_, '_>,
         plan: &Plan,
-        sites: &[Site],
+        sites: &[OperandSite],
         slots: &Slots,
         hooks: &dyn SpillHooks,
     ) {
@@ -32,20 +40,21 @@ impl OperandWriter {
         for sites in sites.chunk_by(|a, b| a.inst == b.inst) {
             let (function, inst) = (&mut *editor.function, sites[0].inst);
             let opcode = function.opcode(inst);
+            // The class of a copy must be read while its operands are still virtual.
             let moved = if opcode == Opcode::COPY { moved_class(function, inst) } else { None };
             let mut on_stack = None;
             self.indexes.clear();
             for site in sites {
                 let index = site.operand as usize;
-                let piece = site.mention.map(|mention| plan.pieces.owner(mention));
-                let register = match piece.map(|piece| (piece, piece.register())) {
+                let interval = site.occurrence.map(|occurrence| plan.intervals.owner(occurrence));
+                let register = match interval.map(|interval| (interval, interval.register())) {
                     Some((_, Some(register))) => register,
-                    Some((piece, None)) if opcode == Opcode::STATEPOINT => {
-                        function.operands_mut(inst)[index] = slots.of(piece.value).into();
+                    Some((interval, None)) if opcode == Opcode::STATEPOINT => {
+                        function.operands_mut(inst)[index] = slots.of(interval.value).into();
                         continue;
                     }
-                    Some((piece, None)) => {
-                        on_stack = Some(piece);
+                    Some((interval, None)) => {
+                        on_stack = Some(interval);
                         self.indexes.push(index);
                         continue;
                     }
@@ -53,43 +62,52 @@ impl OperandWriter {
                 };
                 name_register(isa.registers(), &mut function.operands_mut(inst)[index], register);
             }
-            let first = sites[0].mention.map(|mention| plan.pieces.piece_for_mention[mention as usize]);
-            if let Some(first) = first.filter(|&first| is_remade_for_every_use(plan, first, inst)) {
-                self.unread.push((inst, Some(plan.piece(first).value)));
-            } else if let Some(piece) = on_stack {
-                self.fold(editor, inst, piece, slots, hooks);
+            let first =
+                sites[0].occurrence.map(|occurrence| plan.intervals.interval_for_occurrence[occurrence as usize]);
+            if let Some(first) = first.filter(|&first| is_rematerialised_for_every_use(plan, first, inst)) {
+                self.unread.push(Unread { inst, rematerialised: Some(plan.interval(first).value) });
+            } else if let Some(interval) = on_stack {
+                self.fold(editor, inst, interval, slots, hooks);
             } else if opcode == Opcode::COPY && !finish_copy(function, inst, moved) {
                 self.idle_copies.push(inst);
             }
         }
     }
 
-    fn fold(&mut self, editor: &mut Editor<'_, '_>, inst: Inst, piece: &Piece, slots: &Slots, hooks: &dyn SpillHooks) {
+    /// Makes `inst` work on the slot of `interval`, which its operands at `self.indexes` name.
+    fn fold(
+        &mut self,
+        editor: &mut Editor<'_, '_>,
+        inst: Inst,
+        interval: &Interval,
+        slots: &Slots,
+        hooks: &dyn SpillHooks,
+    ) {
         let function = &mut *editor.function;
         let opcode = function.opcode(inst);
         if opcode == Opcode::IMPLICIT_DEF {
-            return self.unread.push((inst, None));
+            return self.unread.push(Unread { inst, rematerialised: None });
         }
         if opcode == Opcode::COPY && self.indexes == [1] {
-            // It is among the transfers.
+            // A copy from the slot: a transfer turns it into a reload.
             return;
         }
-        let slot = slots.of(piece.value);
+        let slot = slots.of(interval.value);
         if opcode == Opcode::COPY {
             editor.debug.trace_back(function, inst, 1);
             let source = function.operands(inst)[1];
-            function.rewrite(inst, Opcode::SPILL, &[source, slot.into(), Operand::Class(piece.class)]);
+            function.rewrite(inst, Opcode::SPILL, &[source, slot.into(), Operand::Class(interval.class)]);
         } else {
             if function.operands(inst)[self.indexes[0]].is_def() {
                 editor.debug.lose(inst);
             }
             self.folded.clear();
-            let fold = Fold { inst, operands: &self.indexes, slot, class: piece.class };
+            let fold = Fold { inst, operands: &self.indexes, slot, class: interval.class };
             let folded = hooks.fold(function, fold, &mut self.folded).expect("the target folds what it said it would");
             self.refold(function, inst, folded);
             editor.context.record(transforms::FOLD, function, function.location(inst));
         }
-        function.set_memory(inst, access(function, slot));
+        function.set_memory(inst, slot_memory(function, slot));
     }
 
     /// Rewrites `inst`, and keeps the operands that no row lists, such as a call's arguments and clobbers.
@@ -104,9 +122,9 @@ impl OperandWriter {
 
     /// Removes the instructions that do nothing.
     pub(super) fn finish(&mut self, editor: &mut Editor<'_, '_>, slots: &Slots) {
-        for (inst, value) in self.unread.drain(..) {
-            // Where live flags forbade a remake, the value is stored after all.
-            if value.is_none_or(|value| slots.get(value).is_none()) {
+        for Unread { inst, rematerialised } in self.unread.drain(..) {
+            // Where live flags forbade rematerialising it, the value is stored after all.
+            if rematerialised.is_none_or(|value| slots.get(value).is_none()) {
                 editor.function.remove(inst);
             }
         }
@@ -114,16 +132,16 @@ impl OperandWriter {
     }
 }
 
-/// Whether `inst` makes a value that can be remade, and no use gets it from there.
+/// Whether `inst` makes a value that can be rematerialised, and no use gets it from there.
 #[inline]
-fn is_remade_for_every_use(plan: &Plan, piece: PieceId, inst: Inst) -> bool {
-    let value = plan.pieces.value_of(piece);
-    let passes_on = |mention: &Mention| {
-        mention.role.contains(Role::READS) || mention.is_joint() && plan.pieces.wants_register(mention)
+fn is_rematerialised_for_every_use(plan: &Plan, interval: IntervalId, inst: Inst) -> bool {
+    let value = plan.intervals.value_of(interval);
+    let passes_on = |occurrence: &Occurrence| {
+        occurrence.role.contains(Role::READS) || occurrence.is_split_copy() && plan.intervals.wants_register(occurrence)
     };
     value.is_spilled
-        && value.remake == Some(inst)
-        && (plan.piece(piece).register().is_none() || !plan.pieces.mentions(piece).iter().any(passes_on))
+        && value.remat_def == Some(inst)
+        && (plan.interval(interval).register().is_none() || !plan.intervals.occurrences(interval).iter().any(passes_on))
 }
 
 /// Makes `operand` name its part of `register`.
@@ -162,11 +180,12 @@ pub(crate) fn moved_class(function: &Function, copy: Inst) -> Option<RegClass> {
 /// A register for an input whose value does not matter: any that the instruction does not write early.
 fn any_register(function: &Function, plan: &Plan, inst: Inst, index: usize) -> PReg {
     let registers = function.isa().registers();
-    let early = function.reg_operands(inst).filter(|operand| operand.1.flags.contains(RegFlags::EARLY_CLOBBER));
-    let early =
-        early.filter_map(|operand| operand.1.reg.preg()).fold(UnitSet::EMPTY, |all, reg| all | registers.unit_set(reg));
+    let early = function.reg_operands(inst).filter(|(_, operand)| operand.flags.contains(RegFlags::EARLY_CLOBBER));
+    let early = early
+        .filter_map(|(_, operand)| operand.reg.preg())
+        .fold(UnitSet::EMPTY, |all, reg| all | registers.unit_set(reg));
     let class = function.class(function.value(inst, index));
-    let mut usable = plan.choices.all_of(class).iter().map(|choice| choice.register);
+    let mut usable = plan.candidates.all_of(class).iter().map(|candidate| candidate.register);
     usable
         .find(|&register| !registers.unit_set(register).intersects(early))
         .unwrap_or(registers.class(class).registers()[0])

@@ -1,4 +1,13 @@
-//! Other forms of a tied instruction: one with three addresses, and one whose load stands apart.
+//! Other forms of a tied instruction, which need no copy of an input that lives on.
+//!
+//! ```text
+//!                     with a copy            without
+//! three-address       a = COPY b             a = LEA b, c
+//!                     a = ADD a, c
+//!
+//! unfolded load       a = COPY b             t = LOAD [p]
+//!                     a = AND a, [p]         a = AND t(tied), b        t dies here, so it can be a
+//! ```
 
 use mir_core::{Function, Inst, Opcode, Operand, Position, Reg, RegClass, RegFlags, VReg};
 
@@ -8,6 +17,7 @@ use crate::work::{Work, reads};
 
 #[derive(Default)]
 pub(crate) struct Forms {
+    /// The operands of the instruction before it was rewritten.
     old: Vec<Operand>,
     operands: Vec<Operand>,
     load_operands: Vec<Operand>,
@@ -24,6 +34,7 @@ impl Forms {
         let function = &*work.function;
         let (old, new) = (function.info(inst), function.isa().info(opcode));
         let others = || function.reg_operands(inst).skip(1).filter(|(_, operand)| operand.is_def());
+        // The new form may write no register that the old one leaves alone, and may drop only dead results.
         let is_legal = is_plain(work, inst)
             && new.implicit_defs.iter().all(|reg| old.implicit_defs.contains(reg))
             && others().all(|(_, def)| def.reg.preg().is_some() && work.is_dead(inst, def))
@@ -58,6 +69,7 @@ impl Forms {
         let Some(class) = needed.and_then(|needed| function.isa().registers().common_class(class, needed)) else {
             return false;
         };
+        // Both instructions are drafted first, as nothing may change until each is known to fit its row.
         self.load_operands.clear();
         self.load_operands.push(Operand::None);
         self.load_operands.extend_from_slice(&operands[address.clone()]);
@@ -71,6 +83,8 @@ impl Forms {
         {
             return false;
         }
+        // The hook answers only for an instruction, so the one that will be the load first poses as the operation. It
+        // is in no block, and is simply abandoned if the two inputs do not commute.
         let location = function.location(inst);
         let load = work.function.create(opcode, &[], location);
         let result = std::mem::replace(&mut self.operands[0], Operand::None);
@@ -82,7 +96,9 @@ impl Forms {
         };
 
         let loaded = work.function.new_vreg(class);
-        (self.load_operands[0], self.operands[0], self.operands[base]) = (loaded.into(), result, loaded.into());
+        self.load_operands[0] = loaded.into();
+        self.operands[0] = result;
+        self.operands[base] = loaded.into();
         work.function.rewrite(load, load_opcode, &self.load_operands);
         work.function.set_memory(load, work.function.memory(inst).copied());
         work.function.set_memory(inst, None);
@@ -90,11 +106,12 @@ impl Forms {
         hooks.commute(work.function, inst);
         work.place(load, Position::Before(inst));
         work.add_local_value(loaded.into(), load, inst);
+        // The registers of the address may now die at the load.
         for input in self.load_operands[1..].iter().filter_map(Operand::as_reg).filter(|input| input.reads()) {
             if !reads(work.function, inst, input.reg) {
                 work.read_earlier(input.reg, inst, load);
             }
-            _ = work.editable(input.reg);
+            work.invalidate_unless_editable(input.reg);
         }
         true
     }
@@ -105,14 +122,14 @@ impl Forms {
         self.old.clear();
         self.old.extend_from_slice(work.function.operands(inst));
         work.function.rewrite(inst, opcode, &self.operands);
+        let was_dead = |reg: Reg| {
+            let mut old = self.old.iter().filter_map(Operand::as_reg);
+            old.any(|old| old.reg == reg && old.flags.contains(RegFlags::DEAD))
+        };
         for operand in &mut work.function.operands_mut(inst)[self.operands.len()..] {
             if let Operand::Reg(def) = operand
                 && def.is_def()
-                && self
-                    .old
-                    .iter()
-                    .filter_map(Operand::as_reg)
-                    .any(|old| old.reg == def.reg && old.flags.contains(RegFlags::DEAD))
+                && was_dead(def.reg)
             {
                 def.flags |= RegFlags::DEAD;
             }
@@ -141,7 +158,8 @@ pub(crate) fn fit(
         match operand.reg {
             Reg::Physical(reg) => registers.class(needed).contains(reg),
             Reg::Virtual(vreg) => {
-                let class = classes.iter().rfind(|entry| entry.0 == vreg).map_or(function.class(vreg), |entry| entry.1);
+                let latest = classes.iter().rfind(|&&(narrowed, _)| narrowed == vreg);
+                let class = latest.map_or(function.class(vreg), |&(_, class)| class);
                 let narrowed = registers.class_with_part(class, operand.sub, needed);
                 classes.extend(narrowed.filter(|&narrowed| narrowed != class).map(|narrowed| (vreg, narrowed)));
                 narrowed.is_some()

@@ -1,12 +1,21 @@
 //! Makes a tied input die at its instruction, by sinking that below the input's last use or hoisting the last use.
+//!
+//! ```text
+//! a = SUB b(tied), c           d = NOT b
+//! d = NOT b             =>     a = SUB b(tied), c        b dies here now, so a can take its register
+//! ```
+//!
+//! An instruction may pass another if neither writes a register that the other names, and no load passes an instruction
+//! with effects. Flags need care, as most arithmetic writes them: a write that nothing reads may pass other writes, but
+//! must not land between a comparison and its reader.
 
-use mir_core::{Function, Inst, Opcode, OpcodeFlags, Position, Reg, RegFlags};
+use mir_core::{Function, Inst, Opcode, OpcodeFlags, Position, Reg, RegFlags, RegOperand};
 use mir_liveness::Definition;
 
 use crate::work::{Work, reads};
 
 /// The most instructions that one is moved past.
-const WINDOW: usize = 10;
+const MAX_DISTANCE: usize = 10;
 /// A loaded value is not ready for this many instructions.
 const LOAD_SHADOW: usize = 2;
 
@@ -15,10 +24,9 @@ impl Work<'_> {
     pub(crate) fn sink(&mut self, inst: Inst, tied: Reg) -> bool {
         let Some(last) = self.last_use(inst, tied) else { return false };
         let function = &*self.function;
-        let passed = std::iter::successors(function.next_inst(inst), |&passed| {
-            function.next_inst(passed).filter(|_| passed != last)
-        });
-        let is_legal = function.next_inst(last).is_some_and(|next| self.can_move(inst, passed, next, tied));
+        let after_last = function.next_inst(last);
+        let passed = || function.insts_after(inst).take_while(|&passed| Some(passed) != after_last);
+        let is_legal = after_last.is_some_and(|next| self.can_move(inst, passed(), next, tied));
         if is_legal {
             self.relocate(inst, Position::After(last));
         }
@@ -29,15 +37,15 @@ impl Work<'_> {
     pub(crate) fn hoist(&mut self, inst: Inst, tied: Reg) -> bool {
         let Some(last) = self.last_use(inst, tied) else { return false };
         let function = &*self.function;
-        let before = |inst| std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst));
-        let between = before(last).take_while(|&passed| passed != inst);
-        let is_too_close = before(inst).take(LOAD_SHADOW).any(|load| {
+        let between = || function.insts_before(last).take_while(|&passed| passed != inst);
+        // Hoisting it to just behind a load that it reads would trade a copy for a stall.
+        let is_too_close = function.insts_before(inst).take(LOAD_SHADOW).any(|load| {
             function.effects(load).contains(OpcodeFlags::LOADS)
                 && function.results(load).any(|loaded| tied != loaded.into() && reads(function, last, loaded.into()))
         });
         let is_legal = !is_too_close
-            && !between.clone().any(|passed| reads(function, passed, tied))
-            && self.can_move(last, between.chain([inst]), inst, tied);
+            && !between().any(|passed| reads(function, passed, tied))
+            && self.can_move(last, between().chain([inst]), inst, tied);
         if is_legal {
             self.relocate(last, Position::Before(inst));
         }
@@ -48,8 +56,7 @@ impl Work<'_> {
     fn last_use(&self, inst: Inst, tied: Reg) -> Option<Inst> {
         let function = &*self.function;
         let end = self.live().range(tied.vreg()?).at(self.point(inst))?.end;
-        let ahead = std::iter::successors(function.next_inst(inst), |&inst| function.next_inst(inst));
-        let last = ahead.take(WINDOW).find(|&last| self.point(last).register() == end)?;
+        let last = function.insts_after(inst).take(MAX_DISTANCE).find(|&last| self.point(last).register() == end)?;
         let is_tied = function.reg_operands(last).any(|(_, input)| input.reg == tied && input.tied_to().is_some());
         (function.opcode(last) != Opcode::COPY && !is_tied).then_some(last)
     }
@@ -84,6 +91,7 @@ impl Work<'_> {
         })
     }
 
+    /// Moves `inst` to `position` in its block, and adjusts the ranges of its registers.
     fn relocate(&mut self, inst: Inst, position: Position) {
         let Some(live) = self.live.as_deref_mut() else { return };
         // A placeholder keeps the old point meaningful, should placing renumber the function.
@@ -94,8 +102,8 @@ impl Work<'_> {
         live.replace(self.function, marker, inst);
         for index in 0..self.function.operands(inst).len() {
             let Some(operand) = self.function.operands(inst)[index].as_reg() else { continue };
-            let ahead = std::iter::successors(Some(inst), |&inst| self.function.next_inst(inst));
-            let passed = ahead.take_while(|&passed| self.point(passed) < old);
+            // If it has moved up, an instruction that it passed may now be the last to read an input.
+            let passed = self.function.insts_from(inst).take_while(|&passed| self.point(passed) < old);
             let last_read = passed.filter(|&passed| reads(self.function, passed, operand.reg)).last();
             let end = last_read.map_or(new, |last| self.point(last)).register();
             let Some((vreg, live)) = self.editable(operand.reg) else { continue };
@@ -124,12 +132,13 @@ fn is_pinned(function: &Function, inst: Inst) -> bool {
         || function.reg_operands(inst).any(|(_, operand)| operand.is_def() && !operand.sub.is_whole())
 }
 
-/// Whether one of the two writes a virtual register of the other, or would need a copy for a tie if they changed places.
+/// Whether one of the two writes a virtual register of the other, or would need a copy for a tie if they changed
+/// places.
 fn share_a_register(function: &Function, a: Inst, b: Inst, tied: Reg) -> bool {
-    function.reg_operands(a).filter(|(_, x)| x.reg.vreg().is_some()).any(|(_, x)| {
-        function
-            .reg_operands(b)
-            .filter(|(_, y)| y.reg == x.reg)
-            .any(|(_, y)| x.is_def() || y.is_def() || x.reg != tied && (x.tied_to().is_some() || y.tied_to().is_some()))
-    })
+    let conflict = |x: RegOperand, y: RegOperand| {
+        let is_other_tie = x.reg != tied && (x.tied_to().is_some() || y.tied_to().is_some());
+        x.reg == y.reg && (x.is_def() || y.is_def() || is_other_tie)
+    };
+    let mut virtual_operands = function.reg_operands(a).filter(|(_, x)| x.reg.vreg().is_some());
+    virtual_operands.any(|(_, x)| function.reg_operands(b).any(|(_, y)| conflict(x, y)))
 }

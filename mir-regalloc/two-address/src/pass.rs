@@ -1,4 +1,13 @@
-//! The two-address pass: the order in which it tries to avoid a copy. It needs a function without phis.
+//! The two-address pass: it gives each tied input the register of its result. It needs a function without phis.
+//!
+//! ```text
+//! a = ADD b(tied), c     =>     a = COPY b
+//!                               a = ADD a(tied), c
+//! ```
+//!
+//! That copy is always right (see `ties`). If `b` dies at the instruction, the coalescer removes it again. So the work
+//! here is to make the tied input one that dies, or to do without the tie. `avoid_copy` tries these in order:
+//! commuting, sinking (`motion`), a three-address form (`forms`), hoisting the last use, and unfolding a load.
 
 use std::sync::Arc;
 
@@ -14,12 +23,22 @@ use crate::tuples::Tuples;
 use crate::work::{Stale, Work, open_ties, reg_operand};
 
 const COMMUTE: Transform = Transform::new("two-address.commute", "instructions commuted so that the tied input dies");
-const HINT: Transform = Transform::new("two-address.commute-for-hint", "instructions commuted to follow a hint");
+const COMMUTE_FOR_HINT: Transform =
+    Transform::new("two-address.commute-for-hint", "instructions commuted to follow a hint");
 const SINK: Transform = Transform::new("two-address.sink", "instructions sunk below the tied input's last use");
-const UNTIE: Transform = Transform::new("two-address.three-address", "instructions put in three-address form");
+const THREE_ADDRESS: Transform = Transform::new("two-address.three-address", "instructions put in three-address form");
 const HOIST: Transform = Transform::new("two-address.hoist", "last uses hoisted above a tied instruction");
 const UNFOLD: Transform = Transform::new("two-address.unfold-load", "loads unfolded and commuted");
-const RENAME: Transform = Transform::new("two-address.rename-pointer", "statepoint pointers renamed without a copy");
+const RENAME_POINTER: Transform =
+    Transform::new("two-address.rename-pointer", "statepoint pointers renamed without a copy");
+
+/// Where an input is expected to be, compared with where the result is wanted. The worst comes first.
+#[derive(PartialEq, PartialOrd)]
+enum Merit {
+    OtherRegister,
+    Unknown,
+    SameRegister,
+}
 
 struct NoHooks;
 
@@ -61,13 +80,15 @@ impl TwoAddress {
         }
     }
 
+    /// Resolves all ties and lowers all tuples, first instruction first.
     fn lower_all(&mut self, work: &mut Work<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         self.pending.clear();
         self.tuples.clear();
         if work.live.is_some() {
             self.hints.gather(work, &*self.hooks, &mut self.pending);
-            if context.allows(RENAME) {
-                let count = |work: &Work<'_>, inst| context.record(RENAME, work.function, work.function.location(inst));
+            if context.allows(RENAME_POINTER) {
+                let count =
+                    |work: &Work<'_>, inst| context.record(RENAME_POINTER, work.function, work.function.location(inst));
                 self.statepoints.rename(work, &self.pending, count);
             }
         } else {
@@ -107,29 +128,33 @@ impl TwoAddress {
 
         let (mut tied, mut dies) = (input.reg, self.hints.value_dies(work, input.reg, inst));
         let wanted = self.hints.destination(work, def, inst);
+        // Commuting pays if the other input dies and the tied one does not, or if both die and the other suits the
+        // result.
         if let Some(other_index) = partner(&*self.hooks, work.function, inst, index)
             && let other = reg_operand(work.function, inst, other_index).reg
             && other != tied
             && self.hints.value_dies(work, other, inst)
             && (!dies || other == def || self.prefers(work, inst, wanted, other, tied))
-            && attempt(if dies { HINT } else { COMMUTE }, work, &mut |work| {
+            && attempt(if dies { COMMUTE_FOR_HINT } else { COMMUTE }, work, &mut |work| {
                 self.commute(work, inst, index, other_index)
             })
         {
+            // The tie is resolved already.
             if other == def {
                 return;
             }
             (tied, dies) = (other, true);
         }
         let hooks = &*self.hooks;
+        // With several ties, what helps one could harm another.
         if is_only_tie {
-            let can_move = !dies && self.hints.twins_die(work, tied, inst);
+            let can_move = !dies && self.hints.siblings_die(work, tied, inst);
             dies = dies || can_move && attempt(SINK, work, &mut |work| work.sink(inst, tied));
             // Two physical registers cannot be joined, so a move would be left on one side or the other.
             let needs_move = !dies
                 || matches!(wanted, Some(Reg::Physical(_)))
                     && self.hints.source(work, tied, inst).is_some_and(|source| Some(source) != wanted);
-            if needs_move && attempt(UNTIE, work, &mut |work| self.forms.untie(work, hooks, inst)) {
+            if needs_move && attempt(THREE_ADDRESS, work, &mut |work| self.forms.untie(work, hooks, inst)) {
                 return;
             }
             dies = dies || can_move && attempt(HOIST, work, &mut |work| work.hoist(inst, tied));
@@ -145,7 +170,11 @@ impl TwoAddress {
     /// Whether the result, which is `wanted` in some register, had better overwrite `other` than `tied`.
     fn prefers(&mut self, work: &Work<'_>, inst: Inst, wanted: Option<Reg>, other: Reg, tied: Reg) -> bool {
         let Some(wanted) = wanted else { return false };
-        let mut merit = |input| self.hints.source(work, input, inst).map_or(1, |source| 2 * u8::from(source == wanted));
+        let mut merit = |input| match self.hints.source(work, input, inst) {
+            Some(source) if source == wanted => Merit::SameRegister,
+            Some(_) => Merit::OtherRegister,
+            None => Merit::Unknown,
+        };
         merit(other) > merit(tied)
     }
 
@@ -185,7 +214,7 @@ impl Pass for TwoAddress {
     }
 
     fn transforms(&self) -> &'static [Transform] {
-        &[COMMUTE, HINT, SINK, UNTIE, HOIST, UNFOLD, RENAME]
+        &[COMMUTE, COMMUTE_FOR_HINT, SINK, THREE_ADDRESS, HOIST, UNFOLD, RENAME_POINTER]
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
@@ -194,6 +223,7 @@ impl Pass for TwoAddress {
         stale.clear();
         self.lower_all(&mut Work { function, live: live.as_mut(), stale: &mut stale }, context)?;
         match live {
+            // The ranges of physical registers cannot be recomputed one by one.
             Some(live) if stale.units => context.put_back_outdated(live),
             Some(mut live) => {
                 stale.recompute(function, &mut live);

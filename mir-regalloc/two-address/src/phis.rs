@@ -1,8 +1,17 @@
 //! Phi elimination. It needs selected code, and ends SSA form.
 //!
-//! A phi whose values never overlap becomes one register. Any other gets a register of its own, which every predecessor
-//! writes and the phi, now a copy, reads. That is right on any edge and in any order, so splitting an edge is only an
-//! optimisation, and the coalescer removes what it can.
+//! A *direct* phi shares one register with those of its inputs that never overlap it; `webs` finds these. Any other phi
+//! gets a register of its own, which every predecessor writes and the phi, now a copy, reads.
+//!
+//! ```text
+//! A:  ..                        A:  t = COPY a
+//! B:  ..                 =>     B:  t = COPY b
+//! C:  x = PHI a, A, b, B        C:  x = COPY t
+//! ```
+//!
+//! Nothing else reads `t`, so writing it on a path that does not go on to `C` does no harm, and the copies of several
+//! phis cannot overwrite one another's inputs. That makes it right on any edge and in any order. Splitting a critical
+//! edge is only an optimisation, and the coalescer removes what it can.
 
 use mir_core::{
     Block, BlockOrder, Context, DebugSource, Error, Function, FunctionFlags, IdMap, Inst, Opcode, Operand, Pass,
@@ -23,10 +32,12 @@ pub struct PhiElimination {
     webs: Webs,
     /// The edges to split, those into one block together.
     edges: Vec<Edge>,
+    /// The new block on the edge between each block and the one at hand. All are `None` between uses.
     middle_for_block: IdMap<Block, Option<Block>>,
     layout: Vec<Block>,
 }
 
+/// A critical edge, and the block that is to split it.
 #[derive(Clone, Copy)]
 struct Edge {
     from: Block,
@@ -47,11 +58,13 @@ impl PhiElimination {
         self.middle_for_block.reset(function.block_count(), None);
         for place in 0..self.layout.len() {
             let (to, first_edge) = (self.layout[place], self.edges.len());
-            let mut next = function.first_inst(to).filter(|_| function.predecessors(to).len() > 1);
-            while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
-                next = function.next_inst(phi);
+            if function.predecessors(to).len() < 2 {
+                continue;
+            }
+            let mut cursor = function.cursor(to);
+            while let Some(phi) = cursor.next_phi(function) {
                 for pair in (1..function.operands(phi).len()).step_by(2) {
-                    let (input, from) = phi_input(&function.operands(phi)[pair..]);
+                    let PhiInput { value: input, from } = phi_input(&function.operands(phi)[pair..]);
                     if function.successors(from).len() < 2 || self.middle_for_block[from].is_some() {
                         continue;
                     }
@@ -98,6 +111,7 @@ impl PhiElimination {
             function.redirect_edges(from, |to| self.middle_for_block[to].unwrap_or(to));
             edges.iter().for_each(|edge| self.middle_for_block[edge.to] = None);
         }
+        // Each new block is laid out just after its predecessor.
         for from in std::mem::take(&mut self.layout) {
             self.layout.push(from);
             let edges = &self.edges[self.edges.partition_point(|edge| edge.from < from)..];
@@ -132,7 +146,7 @@ impl PhiElimination {
 /// Makes each predecessor write the input of `phi` to `merged`, unless it is there already.
 fn write_inputs(function: &mut Function, phi: Inst, merged: VReg) {
     for pair in (1..function.operands(phi).len()).step_by(2) {
-        let (input, from) = phi_input(&function.operands(phi)[pair..]);
+        let PhiInput { value: input, from } = phi_input(&function.operands(phi)[pair..]);
         if input.reads() && input.reg == merged.into() {
             continue;
         }
@@ -145,9 +159,10 @@ fn write_inputs(function: &mut Function, phi: Inst, merged: VReg) {
     }
 }
 
+/// Gives `phi` a register of its own, which the predecessors write and the phi copies.
 fn replace_by_copies(function: &mut Function, phi: Inst) {
     let result = function.operands(phi)[0];
-    if !function.operands(phi)[1..].chunks_exact(2).any(|pair| phi_input(pair).0.reads()) {
+    if !function.operands(phi)[1..].chunks_exact(2).map(phi_input).any(|input| input.value.reads()) {
         return function.rewrite(phi, Opcode::IMPLICIT_DEF, &[result]);
     }
     let merged = function.new_vreg_like(function.value(phi, 0));
@@ -157,8 +172,17 @@ fn replace_by_copies(function: &mut Function, phi: Inst) {
     function.set_operands(phi, &[result, merged.into()]);
 }
 
-pub(crate) fn phi_input(pair: &[Operand]) -> (RegOperand, Block) {
-    pair[0].as_reg().zip(pair[1].block()).expect("a phi has pairs of a register and a block")
+/// What a phi takes from one predecessor.
+#[derive(Clone, Copy)]
+pub(crate) struct PhiInput {
+    pub(crate) value: RegOperand,
+    pub(crate) from: Block,
+}
+
+/// The input whose two operands open `pair`.
+pub(crate) fn phi_input(pair: &[Operand]) -> PhiInput {
+    let (value, from) = pair[0].as_reg().zip(pair[1].block()).expect("a phi has pairs of a register and a block");
+    PhiInput { value, from }
 }
 
 /// Points the debug values of the phis that are left, which are about to go, at their registers.
@@ -212,6 +236,7 @@ impl Pass for PhiElimination {
         self.indirect.extend(self.phis.extract_if(.., |phi| !self.webs.is_direct(function.value(*phi, 0))));
         self.webs.rename(function);
         self.indirect.iter().for_each(|&phi| replace_by_copies(function, phi));
+        // The phis that are left are direct. They need copies only for the inputs that were not renamed.
         move_debug_values(function);
         for &phi in &self.phis {
             context.record(JOIN, function, function.location(phi));

@@ -1,4 +1,12 @@
 //! Gives the relocated pointers of a statepoint the registers of the old ones, where those die there.
+//!
+//! ```text
+//! q = STATEPOINT p(tied)            p = STATEPOINT p(tied)
+//! r = STATEPOINT q(tied)     =>     p = STATEPOINT p(tied)
+//! use r                             use p
+//! ```
+//!
+//! A statepoint may tie thousands of pointers, and a copy for each would only be joined again.
 
 use mir_core::{DebugSource, DisjointSets, FunctionFlags, IdMap, Inst, Opcode, Operand, Reg, VReg};
 
@@ -38,14 +46,15 @@ impl Statepoints {
             if function.opcode(inst) != Opcode::STATEPOINT {
                 continue;
             }
+            // The ties whose old pointer dies here, as pairs of the old and the new.
             self.ties.clear();
             self.ties.extend(open_ties(function, inst).filter_map(|(_, input)| {
                 let def = function.operands(inst)[input.tied_to()?].as_reg()?;
                 let is_whole = input.reads() && input.sub.is_whole() && def.sub.is_whole();
                 input.reg.vreg().zip(def.reg.vreg()).filter(|_| is_whole && work.dies_at(input.reg, inst))
             }));
-            for place in 0..self.ties.len() {
-                let (old, new) = self.ties[place];
+            for index in 0..self.ties.len() {
+                let (old, new) = self.ties[index];
                 let root = self.chains.find(old);
                 // With one definition each, two registers overlap only if one is live where the other is defined.
                 if self.pointers[old].definitions == 1
@@ -64,9 +73,10 @@ impl Statepoints {
         self.apply(work);
     }
 
+    /// Renames each register to the leader of its chain.
     fn apply(&mut self, work: &mut Work<'_>) {
-        for place in 0..work.function.layout().len() {
-            let mut cursor = work.function.cursor(work.function.layout()[place]);
+        for index in 0..work.function.layout().len() {
+            let mut cursor = work.function.cursor(work.function.layout()[index]);
             while let Some(inst) = cursor.next(work.function) {
                 for operand in work.function.operands_mut(inst) {
                     if let Operand::Reg(operand) = operand

@@ -1,14 +1,38 @@
 //! Resolves the ties of one instruction by copies, which is always possible.
+//!
+//! ```text
+//! a = OP b(tied), b, c     =>     a = COPY b
+//!                                 a = OP a(tied), a, c
+//! ```
+//!
+//! The untied read of `b` is given the copy too, so that `b` dies at the copy and the coalescer can join the two.
 
 use mir_core::{Error, Function, IdMap, Inst, Reg, RegFlags, RegOperand, SubReg, VReg};
 
 use crate::work::{Work, open_ties, reg_operand};
 
+/// A tied input that does not have the register of its definition yet.
+#[derive(Clone, Copy)]
+struct Tie {
+    /// The input's position among the operands.
+    index: usize,
+    input: RegOperand,
+    def: RegOperand,
+}
+
+/// A tied definition that holds a part of another register on entry, and so may stand for it in other inputs.
+#[derive(Clone, Copy)]
+struct StandIn {
+    vreg: VReg,
+    part: SubReg,
+    /// False if the tied input is undefined, so that nothing was copied.
+    is_defined: bool,
+}
+
 /// What the instruction at hand does with a register. A statepoint may have thousands of ties, so none is searched for.
 #[derive(Clone, Copy, Default)]
-struct Role {
-    /// A tied definition that holds this part of it on entry, and that may stand for it in other inputs.
-    stand_in: Option<(VReg, SubReg, bool)>,
+struct Usage {
+    stand_in: Option<StandIn>,
     /// The last copy that reads it.
     last_copy: Option<Inst>,
     /// A copy before the instruction is going to overwrite it.
@@ -19,20 +43,20 @@ struct Role {
 
 #[derive(Default)]
 pub(crate) struct Ties {
-    ties: Vec<(usize, RegOperand, RegOperand)>,
-    role_for_vreg: IdMap<VReg, Role>,
-    /// The registers that have a role; all others have the default.
+    ties: Vec<Tie>,
+    usage_for_vreg: IdMap<VReg, Usage>,
+    /// The registers that have a usage; all others have the default.
     involved: Vec<VReg>,
 }
 
 impl Ties {
     /// Gives each tied input of `inst` the register of its definition.
     pub(crate) fn resolve(&mut self, work: &mut Work<'_>, inst: Inst) -> Result<(), Error> {
-        self.involved.drain(..).for_each(|vreg| self.role_for_vreg[vreg] = Role::default());
+        self.involved.drain(..).for_each(|vreg| self.usage_for_vreg[vreg] = Usage::default());
         self.list(work.function, inst);
         self.save_overwritten_inputs(work, inst)?;
         for place in 0..self.ties.len() {
-            let (index, input, def) = self.ties[place];
+            let Tie { index, input, def } = self.ties[place];
             let flags = input.flags & (RegFlags::UNDEF | RegFlags::IMPLICIT);
             let renamed = RegOperand::new(def.reg, flags).with_sub(def.sub).with_tie(input.tied_to());
             work.function.operands_mut(inst)[index] = renamed.into();
@@ -41,23 +65,29 @@ impl Ties {
                 let copy = work.copy_before(inst, written.with_sub(def.sub), input);
                 work.add_local_value(def.reg, copy, inst);
                 match input.reg {
-                    Reg::Virtual(vreg) => self.role(vreg).last_copy = Some(copy),
-                    physical => _ = work.editable(physical),
+                    Reg::Virtual(vreg) => self.usage(vreg).last_copy = Some(copy),
+                    physical => work.invalidate_unless_editable(physical),
                 }
             }
+            // An early clobber is overwritten before the untied inputs are read.
             if let (Reg::Virtual(vreg), Reg::Virtual(stand_in)) = (input.reg, def.reg)
                 && def.sub.is_whole()
                 && !def.flags.contains(RegFlags::EARLY_CLOBBER)
             {
-                self.role(vreg).stand_in.get_or_insert((stand_in, input.sub, input.reads()));
+                self.usage(vreg).stand_in.get_or_insert(StandIn {
+                    vreg: stand_in,
+                    part: input.sub,
+                    is_defined: input.reads(),
+                });
             }
         }
         self.use_stand_ins(work.function, inst);
+        // A register that only the copies read now ends at the last of them.
         for &vreg in &self.involved {
-            if let Some(copy) = self.role_for_vreg[vreg].last_copy {
+            if let Some(copy) = self.usage_for_vreg[vreg].last_copy {
                 work.read_earlier(vreg.into(), inst, copy);
             }
-            _ = work.editable(vreg.into());
+            work.invalidate_unless_editable(vreg.into());
         }
         Ok(())
     }
@@ -65,25 +95,26 @@ impl Ties {
     fn list(&mut self, function: &Function, inst: Inst) {
         let def = |input: RegOperand| reg_operand(function, inst, input.tied_to().expect("the input is tied"));
         self.ties.clear();
-        self.ties.extend(open_ties(function, inst).map(|(index, input)| (index, input, def(input))));
+        self.ties.extend(open_ties(function, inst).map(|(index, input)| Tie { index, input, def: def(input) }));
     }
 
-    fn role(&mut self, vreg: VReg) -> &mut Role {
-        self.role_for_vreg.grow(vreg.index() + 1, Role::default());
-        let role = &mut self.role_for_vreg[vreg];
-        if role.stand_in.is_none() && role.last_copy.is_none() && !role.is_overwritten {
+    /// The usage of `vreg`, which the caller is about to set.
+    fn usage(&mut self, vreg: VReg) -> &mut Usage {
+        self.usage_for_vreg.grow(vreg.index() + 1, Usage::default());
+        let usage = &mut self.usage_for_vreg[vreg];
+        if usage.stand_in.is_none() && usage.last_copy.is_none() && !usage.is_overwritten {
             self.involved.push(vreg);
         }
-        role
+        usage
     }
 
     /// Outside SSA form, as in `a = op b(tied), a`, the copy to `a` would destroy another input.
     fn save_overwritten_inputs(&mut self, work: &mut Work<'_>, inst: Inst) -> Result<(), Error> {
         for place in 0..self.ties.len() {
-            match self.ties[place].2.reg {
-                Reg::Virtual(vreg) => self.role(vreg).is_overwritten = true,
+            match self.ties[place].def.reg {
+                Reg::Virtual(vreg) => self.usage(vreg).is_overwritten = true,
                 Reg::Physical(reg) => {
-                    let read = work.function.read_and_written_units(inst).0;
+                    let read = work.function.read_units(inst);
                     if read.intersects(work.function.isa().registers().unit_set(reg)) {
                         let message =
                             "a tied result is a physical register that another input of the instruction reads";
@@ -96,8 +127,8 @@ impl Ties {
         for index in 0..work.function.operands(inst).len() {
             let input = work.function.operands(inst)[index].as_reg().filter(|input| input.is_use() && input.reads());
             let Some(vreg) = input.and_then(|input| input.reg.vreg()) else { continue };
-            if self.role_for_vreg.get(vreg).is_some_and(|role| role.is_overwritten) {
-                let saved = *self.role_for_vreg[vreg].saved.get_or_insert_with(|| {
+            if self.usage_for_vreg.get(vreg).is_some_and(|usage| usage.is_overwritten) {
+                let saved = *self.usage_for_vreg[vreg].saved.get_or_insert_with(|| {
                     let saved = work.function.new_vreg_like(vreg);
                     let whole = RegOperand::new(vreg, RegFlags::empty());
                     work.copy_before(inst, RegOperand::new(saved, RegFlags::DEF), whole);
@@ -119,23 +150,30 @@ impl Ties {
     fn use_stand_ins(&mut self, function: &mut Function, inst: Inst) {
         for index in 0..function.operands(inst).len() {
             let Some(input) = function.operands(inst)[index].as_reg().filter(|input| input.is_use()) else { continue };
-            let Some(vreg) = input.reg.vreg().filter(|vreg| vreg.index() < self.role_for_vreg.len()) else { continue };
-            let role = &mut self.role_for_vreg[vreg];
-            if let Some((stand_in, sub, is_defined)) = role.stand_in
-                && (input.tied_to(), input.sub, input.reads()) == (None, sub, is_defined)
-                && let Some(needed) = function
-                    .info(inst)
-                    .operands
-                    .get(index)
-                    .and_then(|shape| shape.class())
-                    .or_else(|| function.isa().registers().class_of_part(function.class(vreg), sub))
-                && (function.isa().registers().is_subclass(function.class(stand_in), needed)
-                    || !is_defined && function.constrain(stand_in, needed))
+            let Some(vreg) = input.reg.vreg().filter(|vreg| vreg.index() < self.usage_for_vreg.len()) else { continue };
+            let usage = &mut self.usage_for_vreg[vreg];
+            if let Some(stand_in) = usage.stand_in
+                && (input.tied_to(), input.sub, input.reads()) == (None, stand_in.part, stand_in.is_defined)
+                && stand_in.fits(function, inst, index, vreg)
             {
-                function.operands_mut(inst)[index] = RegOperand::new(stand_in, input.flags).into();
+                function.operands_mut(inst)[index] = RegOperand::new(stand_in.vreg, input.flags).into();
             } else if input.reads() {
-                role.last_copy = None;
+                usage.last_copy = None;
             }
         }
+    }
+}
+
+impl StandIn {
+    /// Whether its class allows it to replace `original` at `index` of `inst`. For an undefined value, which has to be
+    /// in one register, the class is narrowed if need be.
+    fn fits(self, function: &mut Function, inst: Inst, index: usize, original: VReg) -> bool {
+        let registers = function.isa().registers();
+        let asked = function.info(inst).operands.get(index).and_then(|shape| shape.class());
+        let Some(needed) = asked.or_else(|| registers.class_of_part(function.class(original), self.part)) else {
+            return false;
+        };
+        registers.is_subclass(function.class(self.vreg), needed)
+            || !self.is_defined && function.constrain(self.vreg, needed)
     }
 }

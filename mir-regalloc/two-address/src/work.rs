@@ -1,7 +1,7 @@
 //! The function being changed, with the edits that keep its live intervals current.
 
 use mir_core::{Function, IdMap, Inst, Opcode, Operand, Position, Reg, RegFlags, RegOperand, VReg};
-use mir_liveness::{Definition, Liveness, Point, Segment};
+use mir_liveness::{Definition, Liveness, Segment, SlotIndex};
 
 /// The intervals that local edits could not keep right.
 #[derive(Default)]
@@ -34,6 +34,7 @@ impl Stale {
     }
 }
 
+/// The function, and its live intervals.
 pub(crate) struct Work<'a> {
     pub(crate) function: &'a mut Function,
     /// None in unoptimised code.
@@ -46,7 +47,7 @@ impl Work<'_> {
         self.live.as_ref().expect("only optimised code asks about liveness")
     }
 
-    pub(crate) fn point(&self, inst: Inst) -> Point {
+    pub(crate) fn point(&self, inst: Inst) -> SlotIndex {
         self.live().indexes().point(inst)
     }
 
@@ -81,6 +82,10 @@ impl Work<'_> {
         None
     }
 
+    /// Notes that the operands that name `reg` have changed, in case local edits cannot keep its range right.
+    pub(crate) fn invalidate_unless_editable(&mut self, reg: Reg) {
+        _ = self.editable(reg);
+    }
     /// Puts `inst`, which is in no block, at `position`.
     pub(crate) fn place(&mut self, inst: Inst, position: Position) {
         match &mut self.live {
@@ -119,6 +124,7 @@ impl Work<'_> {
     }
 }
 
+/// Whether `inst` reads the value of `reg`.
 pub(crate) fn reads(function: &Function, inst: Inst, reg: Reg) -> bool {
     function.reg_operands(inst).any(|(_, operand)| operand.reg == reg && operand.reads())
 }

@@ -1,4 +1,7 @@
 //! A generated function's graph of blocks, with its phis and terminators.
+//!
+//! The graph comes first. Blocks are then filled in the order of the dominator tree, each reading only values of its
+//! dominators, which makes the function valid SSA. Phis get their inputs last, when all predecessors have values.
 
 use mir_core::{
     Block, BlockFlags, Dominators, Function, FunctionFlags, IdMap, Inst, InstFlags, Label, Module, Opcode, Operand,
@@ -52,12 +55,15 @@ pub(super) fn generate(machine: &Machine, seed: u64, block_count: usize) -> Prog
     Program { module, functions: vec![function] }
 }
 
+/// Adds `count` blocks and random edges, and some more blocks for calls that unwind.
 fn add_graph(function: &mut Function, random: &mut Random, count: usize) {
     let blocks: Vec<_> = (0..count).map(|_| function.add_block()).collect();
+    // An edge from an earlier block makes each reachable.
     for index in 1..count {
         let back = if random.one_in(2) { 0 } else { random.below(index.min(4)) };
         function.add_edge(blocks[index - 1 - back], blocks[index], 0.0);
     }
+    // Edges to nearby blocks, in both directions, make joins and loops, some of them irreducible.
     for index in (0..count).filter(|_| count > 1) {
         for _ in 0..random.pick(&[0, 0, 1, 1, 1, 2]) {
             let near = (index + random.below(9)).saturating_sub(4).clamp(1, count - 1);
@@ -86,6 +92,7 @@ fn add_graph(function: &mut Function, random: &mut Random, count: usize) {
 }
 
 impl Writer<'_> {
+    /// Starts the block with copies of its live-ins, or with phis that have no inputs yet.
     fn open_block(&mut self, phis: &mut Vec<Inst>) {
         for register in self.function.block(self.block).live_ins.clone() {
             self.copy(WORD, register.into());
@@ -100,6 +107,7 @@ impl Writer<'_> {
         }
     }
 
+    /// Ends the block with terminators that suit its successors.
     fn close_block(&mut self) {
         match *self.function.successors(self.block).to_vec() {
             [] => {

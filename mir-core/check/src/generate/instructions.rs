@@ -8,6 +8,8 @@ use mir_core::{
 use super::table::*;
 use super::{Machine, Random};
 
+// An opcode that is listed more often is picked more often.
+
 const WORD_OPCODES: &[Opcode] = &[
     LI, LI, LI_HALF, ZERO, ADD, ADD, ADD, ADD_LOAD, ADD_STORE, SUB, SUB, SUB_LOAD, AND, AND, DOUBLE, ADD3, ADD_HALF,
     EXTEND, MULTIPLY, ACCUMULATE, BUTTERFLY, LOAD, STORE, STORE, STORE,
@@ -16,6 +18,7 @@ const PAIR_OPCODES: &[Opcode] = &[LI_PAIR, WIDEN, PAIR_ADD, PAIR_SWAP, STORE_PAI
 const QUAD_OPCODES: &[Opcode] = &[QUAD_ROTATE, LOAD_QUAD, STORE_QUAD];
 const VECTOR_OPCODES: &[Opcode] = &[LI_VECTOR, TO_FLOAT, FROM_FLOAT, VECTOR_ADD, STORE_VECTOR];
 
+/// Appends instructions to one block after another.
 pub(super) struct Writer<'a> {
     machine: &'a Machine,
     pub(super) function: Function,
@@ -52,6 +55,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Appends an instruction with a source line of its own, and now and then a debug value.
     pub(super) fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
         let function = &mut self.function;
         let line = SourceLine::new(File::new(0), function.inst_count() as u32 + 1, 0);
@@ -131,6 +135,7 @@ impl<'a> Writer<'a> {
         self.define(class, Opcode::COPY, &[input])
     }
 
+    /// A `REG_SEQUENCE` of `class`, in which some lanes may be missing or undefined.
     fn sequence(&mut self, class: RegClass) -> RegOperand {
         let lanes = self.machine.isa().registers().class(class).lane_count();
         let (part, step) = if class == QUAD && self.random.one_in(3) { (PAIR, 2) } else { (WORD, 1) };
@@ -204,6 +209,7 @@ impl<'a> Writer<'a> {
         self.copy(to, input.into());
     }
 
+    /// A call with up to two arguments in fixed registers, which unwinds to `pad` if there is one.
     pub(super) fn call(&mut self, pad: Option<Block>) -> Inst {
         let registers = &[R0, R1][..self.random.below(3)];
         let arguments: Vec<_> = registers.iter().map(|_| self.input(WORD)).collect();
@@ -234,6 +240,7 @@ impl<'a> Writer<'a> {
         self.emit(Opcode::STATEPOINT, &operands);
     }
 
+    /// An instruction with fixed inputs and results, as x86's division has.
     fn divide(&mut self) {
         let (dividend, divisor) = (self.input(WORD), self.input(WORD));
         self.emit(Opcode::COPY, &[Operand::def(R0), dividend.into()]);
@@ -248,6 +255,7 @@ impl<'a> Writer<'a> {
     pub(super) fn fill_block(&mut self) {
         for _ in 0..self.random.below(self.longest_block + 1) {
             let tuple = if self.has_quads && self.random.one_in(2) { QUAD } else { PAIR };
+            // The width of each range is the odds of its kind, in 64.
             match self.random.below(64) {
                 0..=9 => self.any_copy(),
                 10..=12 => {

@@ -34,6 +34,7 @@ impl Machine {
         };
         let pair_step = random.pick(&[1, 2]);
         let (pairs, quads) = (tuples("p", 2, pair_step), tuples("q", 4, random.pick(&[pair_step, 2, 4])));
+        // The classes list the reserved register too, and need not start with the registers that calls use.
         let mut order = [&words[..], &[SP]].concat();
         order.rotate_left(random.below(count));
         file.add_class("half", 4, &order);
@@ -44,6 +45,7 @@ impl Machine {
         file.add_class("float", 8, &vectors);
         file.add_class("vector", 16, &vectors);
         file.reserve(&[SP]);
+        // A call overwrites at least the two argument registers, and keeps the low half of some vectors.
         let (lost, kept) = words.split_at(2 + random.below(count - 1));
         let (lost_vectors, halved) = vectors.split_at(random.below(vectors.len() + 1));
         file.add_clobbers("c", &[lost, lost_vectors, &[FLAGS]].concat(), halved, 8);
@@ -59,7 +61,8 @@ impl Machine {
     /// A program of one valid, selected SSA function of up to twelve blocks, with source lines and debug values.
     ///
     /// It may have irreducible loops, edges that cannot be split, calls that unwind, statepoints, ties, early clobbers,
-    /// fixed registers, live flags and tuples with undefined lanes. It can always be allocated, and is not meant to run.
+    /// fixed registers, live flags and tuples with undefined lanes. It can always be allocated, and is not meant to
+    /// run.
     pub fn function(&self, seed: u64) -> Program {
         self.function_of(seed, 1 + Random(!seed).below(12))
     }

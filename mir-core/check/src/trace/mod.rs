@@ -26,17 +26,19 @@ pub(crate) struct Operation {
     pub(crate) constant: Option<u32>,
 }
 
+/// What makes two constant instructions equal: the opcode, the inputs and the memory operand.
 type ConstantKey = (Opcode, SmallVec<[Operand; 4]>, Option<Memory>);
 
 #[derive(Clone, Default)]
 pub(crate) struct Trace {
+    /// `None` for a move.
     pub(crate) operations: IdMap<Inst, Option<Operation>>,
     /// What each block leaves in the places that it writes.
     contents: FxHashMap<(Block, Place), Content>,
     /// The input of the phi that defines a register, on the edge from one block to another.
     phi_inputs: FxHashMap<(VReg, Block, Block), RegOperand>,
     number_for_constant: FxHashMap<ConstantKey, u32>,
-    /// The same by a constant's operands and its result's size, for one that is remade straight into a slot.
+    /// The same by a constant's operands and its result's size, for one that is rematerialised straight into a slot.
     number_for_stored: FxHashMap<(SmallVec<[Operand; 4]>, u32), u32>,
 }
 
@@ -48,6 +50,7 @@ pub(crate) struct Original<'a> {
 }
 
 impl<'a> Original<'a> {
+    /// What `inst` read in the original, if it was an operation there.
     pub(crate) fn operation(self, inst: Inst) -> Option<&'a Operation> {
         self.trace.operations.get(inst)?.as_ref()
     }
@@ -62,6 +65,7 @@ impl<'a> Original<'a> {
 }
 
 impl Trace {
+    /// What `place` holds at the end of `block`, or at the current instruction while the block is being run.
     fn content(&self, block: Block, place: Place) -> Content {
         self.contents.get(&(block, place)).copied().unwrap_or(Content::whole(Source::Entry(place)))
     }

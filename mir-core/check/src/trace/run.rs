@@ -1,4 +1,7 @@
 //! Runs each block of a function once on symbols, to make its trace.
+//!
+//! At the start of a block each place holds its own symbol, "what was here on entry". A move passes symbols on, and an
+//! operation notes those that it reads and writes new ones. No block depends on another; `proof` connects them.
 
 use mir_core::{
     Block, Function, Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegFlags, RegOperand, Slot, SlotKind, SubReg,
@@ -14,21 +17,9 @@ impl Trace {
         let mut trace = Self::default();
         trace.operations.reset(function.inst_count(), None);
         trace.number_for_constant = original.map(|old| old.trace.number_for_constant.clone()).unwrap_or_default();
-        let lanes_of = |class| {
-            Places::of_slot(
-                Slot::new(0),
-                function.isa().registers().class(class).lane_count() as usize,
-                lane_bytes(function, class),
-            )
-            .lanes
-        };
-        let offset = |place| if let Place::Slot(_, offset) = place { offset } else { 0 };
-        let mut lane_offsets: Vec<_> =
-            function.isa().registers().classes().keys().flat_map(lanes_of).map(offset).collect();
-        lane_offsets.sort_unstable();
-        lane_offsets.dedup();
+        let lane_offsets = lane_offsets(function);
         let reserved = function.reserved_units();
-        let mut run = Run { function, original, trace, block: function.entry(), lane_offsets, reserved };
+        let mut run = Evaluator { function, original, trace, block: function.entry(), lane_offsets, reserved };
         for &block in function.layout() {
             run.block = block;
             for inst in function.insts(block) {
@@ -41,8 +32,20 @@ impl Trace {
     }
 }
 
+/// The bytes at which a lane of any class starts in a slot.
+fn lane_offsets(function: &Function) -> Vec<u16> {
+    let mut offsets = Vec::new();
+    for (class, info) in function.isa().registers().classes().iter() {
+        let bytes = lane_bytes(function, class);
+        offsets.extend((0..info.lane_count() as u16).map(|lane| lane.saturating_mul(bytes)));
+    }
+    offsets.sort_unstable();
+    offsets.dedup();
+    offsets
+}
+
 /// A register or a slot that an operation reads or writes.
-struct Access {
+struct OperandPlaces {
     operand: usize,
     places: Places,
     fixed: Option<PReg>,
@@ -50,9 +53,9 @@ struct Access {
     reg: Option<RegOperand>,
 }
 
-type Accesses = SmallVec<[Access; 4]>;
+type OperandList = SmallVec<[OperandPlaces; 4]>;
 
-struct Run<'a> {
+struct Evaluator<'a> {
     function: &'a Function,
     original: Option<Original<'a>>,
     trace: Trace,
@@ -62,7 +65,7 @@ struct Run<'a> {
     reserved: UnitSet,
 }
 
-impl Run<'_> {
+impl Evaluator<'_> {
     fn read(&self, places: &Places) -> Lanes {
         places.lanes.iter().map(|&place| self.trace.content(self.block, place).cut_to(places.bytes)).collect()
     }
@@ -77,6 +80,7 @@ impl Run<'_> {
     }
 
     fn write(&mut self, places: &Places, lanes: &[Content]) {
+        // A store also destroys the lanes of other classes that lie within its bytes.
         if let Some(&Place::Slot(slot, _)) = places.lanes.first() {
             let end = places.lanes.len() * usize::from(places.bytes);
             for &offset in self.lane_offsets.iter().filter(|&&offset| usize::from(offset) < end) {
@@ -156,6 +160,7 @@ impl Run<'_> {
         Some(())
     }
 
+    /// Writes `lanes` to `def`, with the `parts`, pairs of an input and its position, put in.
     fn build_tuple(&mut self, def: RegOperand, mut lanes: Lanes, parts: &[Operand]) -> Option<()> {
         for pair in parts.chunks_exact(2) {
             let &[Operand::Reg(input), Operand::SubReg(sub)] = pair else { return None };
@@ -166,13 +171,15 @@ impl Run<'_> {
         Some(())
     }
 
+    /// Notes what `inst` reads, and gives its results new symbols.
     fn run_operation(&mut self, inst: Inst) {
         let function = self.function;
         let original = self.original.filter(|original| original.operation(inst).is_some());
-        let (reads, writes) = self.accesses(inst, original);
-        let input = |run: &Self, access: &Access| {
+        let (reads, writes) = self.inputs_and_results(inst, original);
+        let input = |run: &Self, access: &OperandPlaces| {
             let lanes = access.reg.map_or_else(|| run.read(&access.places), |reg| run.read_register(reg));
             let class = function.info(inst).operands.get(access.operand).and_then(|shape| shape.class());
+            // The original says how many bytes matter. The new function must deliver at least those.
             let needed =
                 class.filter(|_| run.original.is_none()).map_or(ALL_BYTES, |class| lane_bytes(function, class));
             Input {
@@ -182,10 +189,12 @@ impl Run<'_> {
             }
         };
         let mut inputs: SmallVec<[Input; 2]> = reads.iter().map(|access| input(self, access)).collect();
-        let is_early = |access: &&Access| access.reg.is_some_and(|reg| reg.flags.contains(RegFlags::EARLY_CLOBBER));
+        // Early clobbers are written first, and the untied inputs read again: one that shares their register is lost.
+        let is_early =
+            |access: &&OperandPlaces| access.reg.is_some_and(|reg| reg.flags.contains(RegFlags::EARLY_CLOBBER));
         if writes.iter().any(|access| is_early(&access)) {
             writes.iter().filter(is_early).for_each(|access| self.write(&access.places, &[]));
-            let is_untied = |(_, access): &(_, &Access)| access.reg.is_some_and(|reg| reg.tied_to().is_none());
+            let is_untied = |(_, access): &(_, &OperandPlaces)| access.reg.is_some_and(|reg| reg.tied_to().is_none());
             inputs.iter_mut().zip(&reads).filter(is_untied).for_each(|(late, access)| *late = input(self, access));
         }
         function.operands(inst).iter().for_each(|&operand| self.clobber(operand));
@@ -207,6 +216,7 @@ impl Run<'_> {
         self.trace.operations[inst] = Some(Operation { inputs, constant });
     }
 
+    /// If `operand` is a set of clobbers, forgets what it overwrites.
     fn clobber(&mut self, operand: Operand) {
         let Operand::Clobbers(set) = operand else { return };
         let set = &self.function.isa().registers().clobber_sets()[set];
@@ -217,17 +227,17 @@ impl Run<'_> {
     }
 
     /// What `inst` reads and what it writes, in the order of its operands.
-    fn accesses(&self, inst: Inst, original: Option<Original<'_>>) -> (Accesses, Accesses) {
+    fn inputs_and_results(&self, inst: Inst, original: Option<Original<'_>>) -> (OperandList, OperandList) {
         let function = self.function;
         let same_form = original.filter(|original| original.function.opcode(inst) == function.opcode(inst));
-        let (mut reads, mut writes) = (Accesses::new(), Accesses::new());
+        let (mut reads, mut writes) = (OperandList::new(), OperandList::new());
         for (index, &operand) in function.operands(inst).iter().enumerate() {
             let before = same_form.and_then(|original| original.function.operands(inst).get(index)?.as_reg());
             if let Operand::Reg(reg) = operand {
                 let was_chosen = before.is_some_and(|before| before.reg.vreg().is_some());
                 let fixed = reg.reg.preg().filter(|_| operand.is_implicit() && !was_chosen);
                 let access =
-                    Access { operand: index, places: Places::of_register(function, reg), fixed, reg: Some(reg) };
+                    OperandPlaces { operand: index, places: Places::of_register(function, reg), fixed, reg: Some(reg) };
                 if reg.is_def() { &mut writes } else { &mut reads }.push(access);
             } else if let Some((original, slot)) =
                 original.and_then(|o| Some((o, o.folded_slot(function, inst, operand)?)))
@@ -242,7 +252,7 @@ impl Run<'_> {
                     let bytes = if stated == 0 { old.bytes } else { stated as u16 };
                     // A load may take fewer bytes than the class has, if the operation ignores the others.
                     let bytes = if reg.is_def() { bytes } else { bytes.max(old.bytes) };
-                    let access = Access {
+                    let access = OperandPlaces {
                         operand: index,
                         places: Places::of_slot(slot, old.lanes.len(), bytes),
                         fixed: None,
@@ -274,6 +284,7 @@ impl Run<'_> {
         ]
     }
 
+    /// The number that `inst` shares with all equal instructions, if it always gives the same result.
     fn constant_number(&mut self, inst: Inst) -> Option<u32> {
         let function = self.function;
         if !function.effects(inst).contains(OpcodeFlags::REMATERIALISABLE)

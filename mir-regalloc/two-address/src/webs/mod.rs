@@ -1,14 +1,25 @@
 //! Finds the phis whose result and inputs can simply be one register, so that no copy is made only to be joined again.
 //!
-//! A web is the values that phis of one class connect. Where two of them overlap, both are set apart and left to the
-//! coalescer, which weighs frequencies. Of each overlapping pair at least one is found, in time that is linear in the
-//! blocks that the web covers.
+//! A *web* is the values that phis of one class connect, and those values are its *members*. Where two members overlap,
+//! both are *set apart* and left to the coalescer, which weighs frequencies. The others are *grouped*, phi by phi, and
+//! each group becomes one register.
+//!
+//! ```text
+//! loop:  i = PHI 0, next       i dies at the ADD: one group, and no copy
+//!        next = ADD i, 1
+//!
+//! loop:  i = PHI 0, next       i is live where next is defined: both are set apart
+//!        next = ADD i, 1
+//!        use i
+//! ```
+//!
+//! This module finds the webs and lists their occurrences. `join` finds the overlaps.
 
 mod join;
 
 use mir_core::{Block, DisjointSets, Function, IdMap, Inst, Opcode, Operand, RegFlags, RegOperand, VReg};
 
-use crate::phis::phi_input;
+use crate::phis::{PhiInput, phi_input};
 
 const NONE: u32 = u32::MAX;
 
@@ -20,11 +31,14 @@ struct Member {
     home: Block,
     /// The member that stands for its web.
     web: u32,
-    /// On the member that stands for a web: the web's first and last occurrence.
-    occurrences: (u32, u32),
+    /// On the member that stands for a web: the ends of the web's list of occurrences.
+    first_occurrence: u32,
+    last_occurrence: u32,
     /// How many blocks it is known to be live into.
     blocks: u32,
+    /// Whether its web has no other member.
     is_alone: bool,
+    /// Whether it overlaps another member, and so keeps its own register.
     is_apart: bool,
     is_read: bool,
     /// Whether it is read outside its home. A phi reads at the end of the predecessor.
@@ -42,6 +56,7 @@ enum Role {
     WrittenByPhi,
 }
 
+/// An operand that names a member. Those of one web are linked in layout order.
 #[derive(Clone, Copy)]
 struct Occurrence {
     inst: Inst,
@@ -54,9 +69,15 @@ struct Occurrence {
 
 /// The member that is live at a block's border, if `web` is the one at hand.
 #[derive(Clone, Copy)]
-struct Tenant {
+struct Occupant {
     web: u32,
     member: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Border {
+    Entry,
+    Exit,
 }
 
 #[derive(Default)]
@@ -68,7 +89,8 @@ pub(crate) struct Webs {
     /// The members that will share a register.
     groups: DisjointSets,
     occurrences: Vec<Occurrence>,
-    tenants_for_block: IdMap<Block, [Tenant; 2]>,
+    /// Indexed by [`Border`].
+    occupants_for_block: IdMap<Block, [Occupant; 2]>,
     pending: Vec<Block>,
 }
 
@@ -84,9 +106,10 @@ impl Webs {
             let result = function.value(phi, 0);
             let (own, class) = (self.add(function, result), function.class(result));
             let is_plain = function.isa().registers().class(class).lane_count() == 1;
-            for (input, _) in function.operands(phi)[1..].chunks_exact(2).map(phi_input) {
+            for PhiInput { value: input, .. } in function.operands(phi)[1..].chunks_exact(2).map(phi_input) {
                 let Some(vreg) = input.reg.vreg().filter(|_| input.reads()) else { continue };
                 let other = self.add(function, vreg);
+                // Tuples, and inputs of another class, are left to the coalescer.
                 if is_plain && function.class(vreg) == class {
                     self.webs.union(own, other);
                     self.members[own as usize].is_alone = false;
@@ -102,6 +125,7 @@ impl Webs {
         }
     }
 
+    /// The member for `vreg`, which may be new.
     fn add(&mut self, function: &Function, vreg: VReg) -> u32 {
         let member = &mut self.member_for_vreg[vreg];
         if *member == NONE {
@@ -111,7 +135,8 @@ impl Webs {
                 vreg,
                 home: definition.map_or(function.entry(), |inst| function.block_of(inst)),
                 web: *member,
-                occurrences: (NONE, NONE),
+                first_occurrence: NONE,
+                last_occurrence: NONE,
                 blocks: 0,
                 is_alone: true,
                 is_apart: definition.is_none(),
@@ -123,10 +148,11 @@ impl Webs {
         *member
     }
 
+    /// The member that `operand` names, if it names one.
     #[inline]
     fn member(&self, operand: &Operand) -> Option<(u32, RegOperand)> {
         let operand = operand.as_reg()?;
-        Some((self.member_for_vreg[operand.reg.vreg()?], operand)).filter(|found| found.0 != NONE)
+        Some((self.member_for_vreg[operand.reg.vreg()?], operand)).filter(|&(member, _)| member != NONE)
     }
 
     /// Notes the members that `inst` names, inputs first.
@@ -141,7 +167,7 @@ impl Webs {
                 continue;
             }
             let (role, reader) = match is_phi {
-                true => (Role::ReadByPhi, phi_input(&operands[index..]).1),
+                true => (Role::ReadByPhi, phi_input(&operands[index..]).from),
                 false if function.is_terminator(inst) => (Role::ReadByTerminator, block),
                 false => (Role::Read, block),
             };
@@ -165,7 +191,8 @@ impl Webs {
             let Some((member, def)) = self.member(operand) else { continue };
             self.note(Occurrence { inst, operand: index as u32, block, member, next: NONE, role: Role::Written });
             // A tie or an early clobber takes the result's register before the other inputs are read.
-            let tied = function.reg_operands(inst).find(|(_, input)| input.tied_to() == Some(index)).map(|tied| tied.0);
+            let tied =
+                function.reg_operands(inst).find(|(_, input)| input.tied_to() == Some(index)).map(|(tied, _)| tied);
             let is_early = def.flags.contains(RegFlags::EARLY_CLOBBER);
             if tied.is_none() && !is_early {
                 continue;
@@ -173,6 +200,7 @@ impl Webs {
             let commutes = function.info(inst).commutes.map(|(a, b)| [usize::from(a), usize::from(b)]);
             for (place, operand) in operands.iter().enumerate().filter(|&(place, _)| Some(place) != tied) {
                 let Some((other, _)) = self.member(operand).filter(|(_, input)| input.is_use()) else { continue };
+                // If the two inputs commute, the two-address pass can tie this one instead.
                 let can_swap =
                     tied.is_some_and(|tied| commutes == Some([tied, place]) || commutes == Some([place, tied]));
                 if self.web_of(other) == self.web_of(member) && (is_early || !can_swap) {
@@ -187,13 +215,14 @@ impl Webs {
         self.members[member as usize].web
     }
 
+    /// Appends `occurrence` to the list of its web.
     #[inline]
     fn note(&mut self, occurrence: Occurrence) {
         if self.members[occurrence.member as usize].is_alone {
             return;
         }
         let (web, place) = (self.web_of(occurrence.member), self.occurrences.len() as u32);
-        let (first, last) = &mut self.members[web as usize].occurrences;
+        let Member { first_occurrence: first, last_occurrence: last, .. } = &mut self.members[web as usize];
         match self.occurrences.get_mut(std::mem::replace(last, place) as usize) {
             Some(previous) => previous.next = place,
             None => *first = place,

@@ -1,22 +1,33 @@
-//! Replaces a copy by the cheap instruction that made its value.
+//! Rematerialisation: replaces a copy by the cheap instruction that made its value.
+//!
+//! ```text
+//! a = LI 7                a = LI 7        removed later, if nothing else reads it
+//! ..               =>     ..
+//! b = COPY a              b = LI 7
+//! ```
+//!
+//! The instruction reads no virtual register and no memory that can change, so it gives the same result anywhere. What
+//! it writes besides, such as the flags, must be dead at the copy.
 
 use mir_core::{Inst, Opcode, OpcodeFlags, Operand, Reg, RegFlags, RegOperand, Transform};
 use mir_liveness::{Definition, Segment};
 use smallvec::SmallVec;
 
-use crate::work::{Drift, Move, Work};
+use crate::work::{CopyInst, Staleness, Work};
 
 pub(crate) const REMATERIALISE: Transform =
     Transform::new("coalesce.rematerialise", "copies replaced by a cheap definition");
 
 impl Work<'_, '_> {
-    pub(crate) fn rematerialise(&mut self, copy: Move) -> bool {
+    /// Replaces `copy` by the definition of its source, if that is as cheap.
+    pub(crate) fn rematerialise(&mut self, copy: CopyInst) -> bool {
         let Some(original) = self.cheap_origin(copy).filter(|_| self.context.allows(REMATERIALISE)) else {
             return false;
         };
         let Some(needed) = self.function.info(original).operands.first().and_then(|shape| shape.class()) else {
             return false;
         };
+        // The destination must be able to stand as that instruction's result, if need be in a narrower class.
         let class = match copy.to.reg {
             Reg::Physical(reg) if self.registers.class(needed).contains(reg) => None,
             Reg::Physical(_) => return false,
@@ -47,17 +58,17 @@ impl Work<'_, '_> {
         self.function.set_operands(copy.inst, &operands);
         self.function.set_flags(copy.inst, self.function.flags(original));
         self.function.set_memory(copy.inst, self.function.memory(original).copied());
-        copy.from.reg.vreg().inspect(|&from| self.mark(from, Drift::Stale));
+        copy.from.reg.vreg().inspect(|&from| self.mark(from, Staleness::TooLong));
         true
     }
 
     /// The cheap instruction whose whole result `copy` reads, perhaps through other copies.
-    pub(crate) fn cheap_origin(&mut self, copy: Move) -> Option<Inst> {
+    pub(crate) fn cheap_origin(&mut self, copy: CopyInst) -> Option<Inst> {
         let (from, point) = (copy.from.reg.vreg()?, self.point(copy.inst));
         let (first, width) = (copy.from.sub.first(), self.width(copy.from)?);
         let value = self.state.ranges.at(from, first, point)?.value;
         // Lanes could be shuffled on the way, so a run of several is not followed back.
-        let value = if width == 1 { self.origin(from, first, value).0 } else { value };
+        let value = if width == 1 { self.origin(from, first, value).value } else { value };
         let definition = self.state.ranges.definition(value);
         let (function, inst) = (&*self.function, definition.inst?);
         if !function.effects(inst).contains(OpcodeFlags::REMATERIALISABLE)
@@ -71,6 +82,8 @@ impl Work<'_, '_> {
         }
         let def = function.operands(inst)[0].as_reg().filter(|def| !def.flags.contains(RegFlags::EARLY_CLOBBER))?;
         let to_width = copy.to.reg.preg().map(|reg| self.registers.units(reg).len() as u32).or(self.width(copy.to));
+        // The copy must move exactly what the instruction writes: no lane more, and none that another has written
+        // since.
         let is_whole_result = self.width(def) == Some(width)
             && to_width == Some(width)
             && (width == 1 || (def.reg, def.sub) == (copy.from.reg, copy.from.sub))
@@ -82,7 +95,7 @@ impl Work<'_, '_> {
     }
 
     /// Whether a physical operand of a rematerialised instruction can be read or written at `copy`.
-    fn is_harmless_at(&self, operand: RegOperand, copy: Move) -> bool {
+    fn is_harmless_at(&self, operand: RegOperand, copy: CopyInst) -> bool {
         let Some(reg) = operand.reg.preg() else { return false };
         let (units, live) = (self.registers.unit_set(reg), &self.state.ranges.live);
         if operand.is_use() {
@@ -101,6 +114,7 @@ impl Work<'_, '_> {
             && self.function.next_inst(copy.inst).is_some_and(|next| !self.function.may_be_live_before(next, reg))
     }
 
+    /// Adds to the ranges of its units the dead definition `def`, which `inst` now has.
     fn add_dead_units(&mut self, def: RegOperand, inst: Inst) {
         let (point, live) = (self.point(inst).register(), &mut self.state.ranges.live);
         for unit in (self.registers.units_of_all(def.reg.preg().as_slice()) & live.tracked_units()).iter() {
