@@ -8,18 +8,18 @@
 //! copy, a spill, a reload or nothing, depending on where the two sides have ended up.
 //!
 //! ```text
-//!             def     use            call            use
-//! value        W-------R------------------------------R
-//! children     W-------R---L                     E----R      L: an occurrence that leaves, and
-//!                           E-------------------L            E: one that enters, at a split copy
-//! result       r0           stack                r1
+//!            def     use          call          use
+//! value       W-------R--------------------------R        W: writes   R: reads
+//! child 1     W-------R--L                                in r0
+//! child 2                 E-------------------L           on the stack
+//! child 3                                      E-R        in r1
+//!                        ^^                   ^^          split copies: one side leaves (L), one enters (E)
 //! ```
 
 use bitflags::bitflags;
 use mir_core::{Id, IdMap, Inst, PReg, RegClass, SubReg, VReg};
 
 use crate::candidates::CandidateIndex;
-
 use crate::numbering::{Point, PointRange, STEP};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,7 +67,6 @@ impl PoolRange {
 
 bitflags! {
     /// What an occurrence does with its value.
-
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Role: u8 {
         const READS = 1;

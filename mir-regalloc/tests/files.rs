@@ -6,8 +6,9 @@
 use mir_check::Machine;
 use mir_core::{DebugSource, ErrorKind, Function, Opcode, Session, text};
 use mir_regalloc::{StackMap, ValueLocation};
+use mir_regalloc_testing::{Expectations, count};
 
-use crate::harness::{count, options, pipeline, prove};
+use crate::harness::{options, pipeline, prove};
 
 /// Four words, of which calls keep `r2` and `r3`; and vectors of which they keep half, but for `v0`.
 fn machine() -> Machine {
@@ -33,37 +34,29 @@ fn source(body: &str) -> String {
 
 #[test]
 fn each_transformation_fires_where_it_must_and_not_elsewhere() {
-    let (machine, mut faults) = (machine(), Vec::new());
+    let machine = machine();
+    let mut expectations = Expectations::new(machine.isa().clone(), prove);
+    let mut pipeline = pipeline(&machine, options(false, None), true, "allocate");
     mir_testing::file_tests(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files"), "mir", |path, source| {
-        let program =
-            text::parse_for(source, machine.isa()).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        program.verify().unwrap();
-        let expectations = Vec::from_iter(source.lines().filter_map(|line| line.strip_prefix("; expect:")));
-        assert_eq!(expectations.len(), program.functions.len(), "each function has an expectation");
-        let (mut pipeline, mut output) = (pipeline(&machine, options(false, None), true, "allocate"), String::new());
-        for (function, expectation) in program.functions.iter().zip(expectations) {
-            let mut session = Session::default();
-            let printed = text::print_function(
-                &prove(&mut pipeline, function, &program.module, &mut session).unwrap(),
-                &program.module,
-            );
-            for word in expectation.split_whitespace() {
-                let name = format!("allocate.{}", word.trim_start_matches('-'));
-                assert!(pipeline.transforms().any(|known| known.name() == name), "{name} is unknown");
-                if (count(&session, &name) > 0) == word.starts_with('-') {
-                    faults.push(format!("expected {word} in {printed}"));
-                }
-            }
-            let is_code = |line: &&str| {
-                !["vregs:", "unused:", "isa:", "properties:", "successors:"]
-                    .iter()
-                    .any(|key| line.trim().starts_with(key))
-            };
-            output.extend(printed.lines().filter(is_code).flat_map(|line| [line.split(" :: ").next().unwrap(), "\n"]));
-        }
-        output
+        let code = expectations.check(path, source, &mut pipeline, "allocate");
+        // Edges and memory operands are not what these tests are about.
+        let lines = code.lines().filter(|line| !line.trim().starts_with("successors:"));
+        lines.flat_map(|line| [line.split(" :: ").next().unwrap(), "\n"]).collect()
     });
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    expectations.assert_met();
+}
+
+/// Four registers cannot hold three pairs, but they can hold the three lanes that the call reads.
+#[test]
+fn tuples_are_taken_apart_when_registers_run_out() {
+    let each = |line: fn(usize) -> String| String::from_iter((0..3).map(line));
+    let pairs =
+        each(|index| format!("%w{index}:word = LOAD $sp, {index}\n%p{index}:pair = WIDEN %w{index}, %w{index}\n"));
+    let lanes = each(|index| format!(", implicit %p{index}.sub0"));
+    let stores = each(|index| format!("STORE_PAIR %p{index}, $sp, {index}\n"));
+    let (function, session) = allocate(&format!("bb.0:\n{pairs}CALL @g{lanes}\n{stores}RETURN"));
+    function.unwrap();
+    assert_eq!(count(&session, "allocate.uncoalesce"), 1);
 }
 
 #[test]

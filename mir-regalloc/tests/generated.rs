@@ -1,25 +1,19 @@
 //! Seeded functions over seeded register files. `SEEDS=0..1000000` runs other seeds than the usual few.
 
-use std::ops::Range;
-
 use mir_check::Machine;
 use mir_core::{Program, Session, text};
+use mir_regalloc_testing::{assert_no_faults, count};
+use mir_testing::{Random, seeds};
 
-use crate::harness::{count, options, pipeline, prove};
-
-fn seeds(usual: Range<u64>) -> Range<u64> {
-    let Ok(range) = std::env::var("SEEDS") else { return usual };
-    let (start, end) = range.split_once("..").expect("SEEDS is a range");
-    start.parse().unwrap()..end.parse().unwrap()
-}
+use crate::harness::{options, pipeline, prove};
 
 /// A function whose blocks differ widely in frequency, as splitting follows those.
 fn program(machine: &Machine, seed: u64) -> Program {
     let mut program = if seed.is_multiple_of(16) { machine.function_of(seed, 40) } else { machine.function(seed) };
     let function = &mut program.functions[0];
-    for (rank, block) in (1..).zip(function.layout()[1..].to_vec()) {
-        let scrambled = (seed + 1).wrapping_mul(rank).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        function.block_mut(block).frequency = [0.001, 0.01, 0.1, 0.5, 1.0, 8.0, 8.0, 64.0][(scrambled >> 61) as usize];
+    let mut random = Random::new(seed);
+    for block in function.layout()[1..].to_vec() {
+        function.block_mut(block).frequency = random.pick(&[0.001, 0.01, 0.1, 0.5, 1.0, 8.0, 8.0, 64.0]);
     }
     program
 }
@@ -27,7 +21,7 @@ fn program(machine: &Machine, seed: u64) -> Program {
 #[test]
 fn the_checker_accepts_every_allocation() {
     let (mut session, mut faults) = (Session::default(), Vec::new());
-    for seed in seeds(0..300) {
+    for seed in seeds(300) {
         let machine = Machine::generate(seed);
         let program = program(&machine, seed);
         let options = options(seed % 7 < 2, (seed % 5 == 0).then_some(seed as usize / 5 % 4));
@@ -36,7 +30,7 @@ fn the_checker_accepts_every_allocation() {
             faults.push(format!("seed {seed}: {error}\n{}", text::print(&program)));
         }
     }
-    assert!(faults.is_empty(), "{}", faults[..faults.len().min(20)].join("\n"));
+    assert_no_faults(&faults);
     let pipeline = pipeline(&Machine::generate(0), options(false, None), false, "allocate");
     // Only a huge function is thinned, and registers seldom run out. Both have tests of their own.
     let is_common =
@@ -49,7 +43,9 @@ fn the_checker_accepts_every_allocation() {
 #[test]
 fn each_transformation_can_be_switched_off() {
     let names = Vec::from_iter(pipeline(&Machine::generate(0), options(false, None), false, "allocate").transforms());
-    for (transform, first) in names.iter().filter(|transform| transform.name().starts_with("allocate.")).zip(0..) {
+    // Without `uncoalesce`, a function may be refused.
+    let is_optional = |name: &str| name.starts_with("allocate.") && name != "allocate.uncoalesce";
+    for (transform, first) in names.iter().filter(|transform| is_optional(transform.name())).zip(0..) {
         let mut session = Session::default();
         session.disable(transform.name());
         for seed in first * 20..first * 20 + 20 {
@@ -64,7 +60,7 @@ fn each_transformation_can_be_switched_off() {
 
 #[test]
 fn neither_saving_nor_debug_values_nor_earlier_functions_change_the_result() {
-    for seed in seeds(0..80) {
+    for seed in seeds(80) {
         let machine = Machine::generate(seed);
         let (mut program, session) = (program(&machine, seed), &mut Session::default());
         let mut used = pipeline(&machine, options(false, None), false, "allocate");

@@ -3,22 +3,11 @@
 use std::sync::Arc;
 
 use mir_check::{Machine, Snapshot};
-use mir_core::{Commute, Error, Function, Module, Opcode, Operand, Pass, Pipeline, Properties, RunOptions, Session};
-use mir_regalloc::coalescer::{Coalescer, CoalescerHooks};
-use mir_regalloc::two_address::{PhiElimination, TwoAddress, TwoAddressHooks};
-use mir_regalloc::{Allocator, AllocatorOptions, Fold, SpillHooks};
-
-struct Hooks(Machine);
-
-impl Commute for Hooks {}
-impl TwoAddressHooks for Hooks {}
-impl CoalescerHooks for Hooks {}
-
-impl SpillHooks for Hooks {
-    fn fold(&self, function: &Function, fold: Fold<'_>, folded: &mut Vec<Operand>) -> Option<Opcode> {
-        self.0.fold(function, fold.inst, fold.operands, fold.slot, fold.class, folded)
-    }
-}
+use mir_core::{Error, Function, Module, Pass, Pipeline, Session};
+use mir_regalloc::coalescer::Coalescer;
+use mir_regalloc::two_address::{PhiElimination, TwoAddress};
+use mir_regalloc::{Allocator, AllocatorOptions};
+use mir_regalloc_testing::MachineHooks;
 
 pub(crate) fn options(quick: bool, register_limit: Option<usize>) -> AllocatorOptions {
     let mut options = AllocatorOptions::default();
@@ -28,17 +17,13 @@ pub(crate) fn options(quick: bool, register_limit: Option<usize>) -> AllocatorOp
 
 /// The passes up to `last`. A function enters after those that its properties show to be done.
 pub(crate) fn pipeline(machine: &Machine, options: AllocatorOptions, coalesces: bool, last: &str) -> Pipeline {
-    let hooks = Arc::new(Hooks(machine.clone()));
-    let mut passes: Vec<Box<dyn Pass>> =
-        vec![Box::new(PhiElimination::new()), Box::new(TwoAddress::new(hooks.clone()))];
+    let hooks = Arc::new(MachineHooks { machine: machine.clone() });
+    let mut passes: Vec<Box<dyn Pass>> = vec![Box::new(PhiElimination::new()), Box::new(TwoAddress::default())];
     if coalesces {
-        passes.push(Box::new(Coalescer::new(hooks.clone())));
+        passes.push(Box::new(Coalescer::default()));
     }
     passes.push(Box::new(Allocator::new(hooks, options)));
-    let mut run = RunOptions::default();
-    (run.verify, run.stop_after) = (true, Some(last.into()));
-    let pipeline = Pipeline::new(Properties::SSA | Properties::SELECTED, passes);
-    pipeline.and_then(|pipeline| pipeline.with_options(&run)).expect("the passes are in order")
+    mir_regalloc_testing::pipeline(passes, last)
 }
 
 /// Runs `pipeline` on a copy of the SSA `function`, and proves the result equal to it.
@@ -54,8 +39,4 @@ pub(crate) fn prove(
     let printed = || mir_core::text::print_function(&result, module);
     Snapshot::new(function).check(&result).map_err(|error| error.within(printed()))?;
     Ok(result)
-}
-
-pub(crate) fn count(session: &Session, name: &str) -> u64 {
-    session.counts().find(|(transform, _)| transform.name() == name).map_or(0, |(_, count)| count)
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use mir_check::{Machine, Snapshot};
 use mir_core::{json, text};
+use mir_testing::seeds;
 
 #[test]
 fn generated_functions_are_valid_and_varied() {
     let mut opcodes = BTreeSet::new();
-    for seed in 0..400 {
+    for seed in seeds(400) {
         let program = Machine::generate(seed).function(seed);
         let function = &program.functions[0];
         let outcome = program.verify().and_then(|()| Snapshot::new(function).check(function));
@@ -24,7 +25,7 @@ fn generated_functions_are_valid_and_varied() {
 
 #[test]
 fn generated_functions_survive_saving() {
-    for seed in 0..60 {
+    for seed in seeds(60) {
         let machine = Machine::generate(seed);
         let saved = text::print(&machine.function(seed));
         assert_eq!(saved, text::print(&Machine::generate(seed).function(seed)), "a seed decides everything");

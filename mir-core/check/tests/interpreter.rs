@@ -6,14 +6,22 @@ use std::collections::HashMap;
 
 use mir_core::{Block, Function, Inst, Opcode, OpcodeFlags, Operand, Reg, RegClass, RegFlags, RegOperand};
 
-/// What made a value, the step at which it did, and which result and lane it is.
-type Tag = (String, usize, usize, usize);
+/// Names one lane of one result.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Tag {
+    maker: String,
+    /// The step on the path at which it was made.
+    step: usize,
+    result: usize,
+    lane: usize,
+}
+
 /// The four-byte words of one lane that are defined.
 type Lane = Vec<Tag>;
-type Value = Vec<Lane>;
+type Lanes = Vec<Lane>;
 
 /// The inputs of each operation that ran, by its step on the path.
-pub(crate) type Log = HashMap<(usize, Inst), Vec<Value>>;
+pub(crate) type Log = HashMap<(usize, Inst), Vec<Lanes>>;
 
 struct Interpreter<'a> {
     function: &'a Function,
@@ -37,7 +45,7 @@ pub(crate) fn run(function: &Function, path: &[Block], original_blocks: usize) -
     machine.log
 }
 
-fn cut(mut value: Value, words: usize) -> Value {
+fn cut(mut value: Lanes, words: usize) -> Lanes {
     value.iter_mut().for_each(|lane| lane.truncate(words));
     value
 }
@@ -64,20 +72,20 @@ impl Interpreter<'_> {
         }
     }
 
-    fn read(&self, operand: Operand, slot_lanes: usize) -> Value {
+    fn read(&self, operand: Operand, slot_lanes: usize) -> Lanes {
         let is_defined = operand.as_reg().is_none_or(|reg| !reg.flags.contains(RegFlags::UNDEF));
         let lane = |cell| self.cells.get(cell).filter(|_| is_defined).cloned().unwrap_or_default();
         self.cells_of(operand, slot_lanes).0.iter().map(lane).collect()
     }
 
-    fn write(&mut self, operand: Operand, value: Value) {
+    fn write(&mut self, operand: Operand, value: Lanes) {
         let (cells, words) = self.cells_of(operand, value.len());
         self.cells.extend(cells.into_iter().zip(cut(value, words).into_iter().chain(std::iter::repeat(Lane::new()))));
     }
 
     fn make(&mut self, operand: Operand, maker: &str, step: usize, result: usize) {
         let lanes = 0..self.cells_of(operand, 1).0.len();
-        self.write(operand, lanes.map(|lane| vec![(maker.into(), step, result, lane); 4]).collect());
+        self.write(operand, lanes.map(|lane| vec![Tag { maker: maker.into(), step, result, lane }; 4]).collect());
     }
 
     fn block(&mut self, from: Block, block: Block, step: usize) {
@@ -100,7 +108,7 @@ impl Interpreter<'_> {
         let class = if let Some(&Operand::Class(class)) = operands.last() { Some(class) } else { None };
         match opcode {
             Opcode::PHI => {}
-            Opcode::IMPLICIT_DEF => self.write(operands[0], Value::new()),
+            Opcode::IMPLICIT_DEF => self.write(operands[0], Lanes::new()),
             Opcode::COPY | Opcode::SPILL | Opcode::RELOAD => {
                 let to = usize::from(opcode == Opcode::SPILL);
                 let lanes = class.map_or(0, |class| self.function.isa().registers().class(class).lane_count());
@@ -127,7 +135,7 @@ impl Interpreter<'_> {
         let is_result = |index: usize| operands[index].is_def() || index < spilled_results.unwrap_or(0);
         let input = |index: usize| {
             let words = row.operands.get(index).and_then(|shape| shape.class()).map_or(4, |class| self.words(class));
-            if is_result(index) { Value::new() } else { cut(self.read(operands[index], 1), words) }
+            if is_result(index) { Lanes::new() } else { cut(self.read(operands[index], 1), words) }
         };
         self.log.insert((step, inst), (0..operands.len()).map(input).collect());
         for operand in operands {
@@ -148,8 +156,8 @@ impl Interpreter<'_> {
 
 /// Whether the operations of `new` read all that those of `old` read, and `function`'s commuting ones in either order.
 pub(crate) fn agree(function: &Function, old: &Log, new: &Log) -> bool {
-    let keeps = |old: &Value, new: &Value| old.iter().zip(new).all(|(old, new)| new.starts_with(old));
-    new.iter().filter_map(|(key, new)| Some((key.1, old.get(key)?, new))).all(|(inst, old, new)| {
+    let keeps = |old: &Lanes, new: &Lanes| old.iter().zip(new).all(|(old, new)| new.starts_with(old));
+    new.iter().filter_map(|(&(step, inst), new)| Some((inst, old.get(&(step, inst))?, new))).all(|(inst, old, new)| {
         let mut swapped = new.clone();
         function.info(inst).commutes.inspect(|&(a, b)| swapped.swap(a.into(), b.into()));
         [new, &swapped].iter().any(|new| old.iter().zip(*new).all(|(old, new)| keeps(old, new)))

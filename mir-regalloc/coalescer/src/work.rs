@@ -198,6 +198,7 @@ impl Work<'_, '_> {
             self.mark(vreg, Staleness::TooLong);
         }
     }
+
     /// Takes `inst` from the code.
     #[inline]
     pub(crate) fn erase(&mut self, inst: Inst) {

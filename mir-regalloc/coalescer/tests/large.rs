@@ -1,18 +1,15 @@
 //! Shapes on which these passes tend to go quadratic. They are still coalesced in full.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use mir_core::{Opcode, Session, text};
-
-use crate::harness::{count, passes, pipeline, run};
-use crate::toy::{Hooks, ISA};
+use mir_regalloc_testing::{ISA, count, run, toy_pipeline};
 
 /// The number of copies that are left of a function with this body, beside those of its two arguments.
 fn copies_left(body: &str, session: &mut Session) -> usize {
     let head = "mir 1\nfunction @f {\nisa: toy\nproperties: ssa selected\nbb.entry:\nliveins: $r0, $r1\n";
     let program = text::parse_for(&format!("{head}%v0:gpr = COPY $r0\n%x:gpr = COPY $r1\n{body}}}\n"), &ISA).unwrap();
-    let mut pipeline = pipeline(passes(Arc::new(Hooks)), "coalesce");
+    let mut pipeline = toy_pipeline("coalesce");
     let result = run(&mut pipeline, &program.functions[0], &program.module, session).unwrap();
     result.all_insts().filter(|&inst| result.opcode(inst) == Opcode::COPY).count() - 2
 }

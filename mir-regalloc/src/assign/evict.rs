@@ -18,7 +18,6 @@ use std::ops::ControlFlow;
 
 use super::hints::Hints;
 use crate::candidates::CandidateIndex;
-
 use crate::intervals::{Interval, IntervalId, Stage};
 use crate::plan::Plan;
 

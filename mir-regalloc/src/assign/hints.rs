@@ -7,7 +7,6 @@ use mir_core::{Function, IdMap, PReg};
 
 use super::Job;
 use crate::candidates::CandidateIndex;
-
 use crate::intervals::{Assignment, IntervalId, Occurrence, Partner};
 use crate::plan::Plan;
 use crate::transforms;

@@ -92,8 +92,8 @@ impl Assigner {
 
     /// Takes one step with the interval `id`: it is assigned, queued again, split or spilled.
     fn decide(&mut self, plan: &mut Plan, job: &mut Job<'_, '_>, id: IntervalId) -> Result<(), Error> {
-        // The neighbours of a child may have been spilled since it was queued.
         let stage = plan.interval(id).stage;
+        // The neighbours of a child may have been spilled since it was queued.
         if stage != Stage::SpillTemp && plan.interval(id).depth > 0 && is_better_on_stack(plan, id) {
             plan.intervals.mark_spilled(id);
             return Ok(());

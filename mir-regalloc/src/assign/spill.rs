@@ -18,7 +18,6 @@ use mir_core::{Error, Function, Inst, Opcode, OpcodeFlags, Operand, Reg, RegFlag
 use super::Job;
 use super::evict::unassign_interference;
 use crate::candidates::CandidateIndex;
-
 use crate::intervals::{IntervalId, Occurrence, Partner, PoolRange, Role, Stage};
 use crate::numbering::{CLOBBER, Point, PointRange, STEP, WRITE, gap_before};
 use crate::plan::Plan;

@@ -9,7 +9,6 @@ use super::Goal;
 use super::spans::Spans;
 use crate::bitmap::Bounds;
 use crate::candidates::CandidateIndex;
-
 use crate::intervals::IntervalId;
 use crate::numbering::PointRange;
 use crate::plan::Plan;

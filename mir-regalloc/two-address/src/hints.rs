@@ -81,6 +81,7 @@ impl Hints {
             }
         }
     }
+
     /// Where the result `def` of `inst` goes. A register that merges several values is its own goal.
     fn goal(&self, work: &Work<'_>, def: VReg, inst: Inst) -> Option<Hint> {
         let own = is_merged(work.live(), def.into()).then_some(Hint { reg: def.into(), copy: inst });

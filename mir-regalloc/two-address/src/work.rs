@@ -86,6 +86,7 @@ impl Work<'_> {
     pub(crate) fn invalidate_unless_editable(&mut self, reg: Reg) {
         _ = self.editable(reg);
     }
+
     /// Puts `inst`, which is in no block, at `position`.
     pub(crate) fn place(&mut self, inst: Inst, position: Position) {
         match &mut self.live {

@@ -9,7 +9,6 @@ use super::table::*;
 use super::{Machine, Random};
 
 // An opcode that is listed more often is picked more often.
-
 const WORD_OPCODES: &[Opcode] = &[
     LI, LI, LI_HALF, ZERO, ADD, ADD, ADD, ADD_LOAD, ADD_STORE, SUB, SUB, SUB_LOAD, AND, AND, DOUBLE, ADD3, ADD_HALF,
     EXTEND, MULTIPLY, ACCUMULATE, BUTTERFLY, LOAD, STORE, STORE, STORE,

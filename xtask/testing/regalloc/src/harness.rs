@@ -1,11 +1,13 @@
-//! Runs the three passes with every check on.
+//! Runs passes with every check on.
 
 use std::sync::Arc;
 
-use mir_coalescer::{Coalescer, CoalescerHooks};
 use mir_core::{Context, Error, Function, Module, Observer, Pass, Pipeline, Properties, RunOptions, Session};
-use mir_liveness::Liveness;
-use mir_two_address::{PhiElimination, TwoAddress, TwoAddressHooks};
+use mir_regalloc::coalescer::{Coalescer, CoalescerHooks};
+use mir_regalloc::liveness::Liveness;
+use mir_regalloc::two_address::{PhiElimination, TwoAddress, TwoAddressHooks};
+
+use crate::toy::Hooks;
 
 /// Compares the intervals that a pass has maintained with fresh ones.
 struct Intervals;
@@ -19,12 +21,18 @@ impl Observer for Intervals {
     }
 }
 
+/// The passes from SSA form up to the allocator.
 pub(crate) fn passes(hooks: Arc<impl TwoAddressHooks + CoalescerHooks + 'static>) -> Vec<Box<dyn Pass>> {
     vec![Box::new(PhiElimination::new()), Box::new(TwoAddress::new(hooks.clone())), Box::new(Coalescer::new(hooks))]
 }
 
+/// The passes before the allocator for the toy machine, ending after `last`.
+pub fn toy_pipeline(last: &str) -> Pipeline {
+    pipeline(passes(Arc::new(Hooks)), last)
+}
+
 /// A pipeline of `passes` that verifies, and ends after `last`.
-pub(crate) fn pipeline(passes: Vec<Box<dyn Pass>>, last: &str) -> Pipeline {
+pub fn pipeline(passes: Vec<Box<dyn Pass>>, last: &str) -> Pipeline {
     let mut options = RunOptions::default();
     options.verify = true;
     options.stop_after = Some(last.into());
@@ -32,7 +40,8 @@ pub(crate) fn pipeline(passes: Vec<Box<dyn Pass>>, last: &str) -> Pipeline {
     pipeline.and_then(|pipeline| pipeline.with_options(&options)).expect("the passes are in order")
 }
 
-pub(crate) fn run(
+/// Runs `pipeline` on a copy of `function`, and compares the live intervals with fresh ones after each pass.
+pub fn run(
     pipeline: &mut Pipeline,
     function: &Function,
     module: &Module,
@@ -44,12 +53,14 @@ pub(crate) fn run(
     Ok(function)
 }
 
-pub(crate) fn count(session: &Session, name: &str) -> u64 {
+/// How often the transformation `name` has fired.
+pub fn count(session: &Session, name: &str) -> u64 {
     session.counts().find(|(transform, _)| transform.name() == name).map_or(0, |(_, count)| count)
 }
 
+/// Fails if there are `faults`, and shows the shortest, which is the easiest to study.
 #[track_caller]
-pub(crate) fn assert_no_faults(faults: &[String]) {
+pub fn assert_no_faults(faults: &[String]) {
     if let Some(shortest) = faults.iter().min_by_key(|fault| fault.len()) {
         panic!("{} faults; the shortest is {shortest}", faults.len());
     }

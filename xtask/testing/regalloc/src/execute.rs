@@ -1,9 +1,9 @@
 //! Runs a function of the toy machine at any stage before allocation, and lists what can be observed.
 
 use mir_core::{DebugSource, Function, Inst, Opcode, Operand, Reg, RegFlags, RegOperand, SubReg};
+use mir_testing::Random;
 use rustc_hash::FxHashMap;
 
-use crate::generate::mix;
 use crate::toy::{FLAGS, ISA};
 
 /// The two halves of a lane, each perhaps undefined.
@@ -25,6 +25,11 @@ pub(crate) struct Trace {
 pub(crate) fn refines(old: &[Lane], new: &[Lane]) -> bool {
     old.len() == new.len()
         && old.as_flattened().iter().zip(new.as_flattened()).all(|(old, new)| old.is_none() || old == new)
+}
+
+/// Stands for an arbitrary operation, whose result shows which inputs it had and in which order.
+fn mix(a: u64, b: u64) -> u64 {
+    Random::new(a ^ Random::new(b).bits()).bits()
 }
 
 fn lane(bits: Option<u64>) -> Lane {
@@ -50,7 +55,8 @@ pub(crate) fn execute(function: &Function, seed: u64) -> Trace {
     }
     let (mut block, mut previous, mut branches, mut uses) = (function.entry(), function.entry(), 0, 0);
     loop {
-        let incoming = |phi| function.phi_inputs(phi).find(|input| input.1 == previous).unwrap().0;
+        let incoming =
+            |phi| function.phi_inputs(phi).find(|&(_, from)| from == previous).map(|(value, _)| value).unwrap();
         let read = |phi| (phi, machine.read(RegOperand::new(incoming(phi), RegFlags::empty())));
         for (phi, value) in Vec::from_iter(function.phis(block).map(read)) {
             machine.write(phi, 0, &value);
@@ -166,7 +172,7 @@ impl Machine<'_> {
         for (_, def) in
             function.reg_operands(inst).filter(|(_, def)| def.flags.contains(RegFlags::DEF | RegFlags::UNDEF))
         {
-            self.lanes.retain(|place, _| place.0 != def.reg);
+            self.lanes.retain(|&(reg, _), _| reg != def.reg);
         }
         for (index, _) in function.reg_operands(inst).filter(|(_, operand)| operand.is_def()) {
             self.write(inst, index, results.get(index).unwrap_or(&results[0]));

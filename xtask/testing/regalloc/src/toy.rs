@@ -2,12 +2,11 @@
 
 use std::sync::{Arc, LazyLock};
 
-use mir_coalescer::CoalescerHooks;
 use mir_core::Shape::{self, Base, Def, EarlyDef, Index, Tied, Use};
 use mir_core::{
     Commute, Function, Inst, Isa, Opcode, OpcodeFlags as Flags, OpcodeInfo, Operand, PReg, RegClass, RegisterFile,
 };
-use mir_two_address::TwoAddressHooks;
+use mir_regalloc::{CoalescerHooks, TwoAddressHooks};
 
 pub(crate) const GPR: RegClass = RegClass::new(0);
 pub(crate) const HALF: RegClass = RegClass::new(1);
@@ -52,7 +51,8 @@ const ROWS: &[OpcodeInfo] = &[
     OpcodeInfo::new("RET", &[]).with(Flags::TERMINATOR).with(Flags::BARRIER).with(Flags::RETURN),
 ];
 
-pub(crate) static ISA: LazyLock<Arc<Isa>> = LazyLock::new(|| {
+/// The toy machine's registers and instructions.
+pub static ISA: LazyLock<Arc<Isa>> = LazyLock::new(|| {
     let mut file = RegisterFile::default();
     let r = ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "sp"].map(|name| file.add_register(name));
     let flags = file.add_register("flags");

@@ -4,16 +4,12 @@ use mir_core::{
     Block, ClobberSet, DebugSource, DebugValue, Dominators, Function, IdMap, Inst, Location, Memory, Module, Opcode,
     Operand, PReg, Position, Properties, RegClass, RegFlags, RegOperand, Session, SubReg, VReg,
 };
+use mir_testing::Random;
 
 use crate::toy::{FPR, GPR, HALF, ISA, LOW, PAIR, QUAD, SP, opcode};
 
-pub(crate) fn mix(a: u64, b: u64) -> u64 {
-    let product = (a ^ b.rotate_left(23)).wrapping_add(0x9e37_79b9_7f4a_7c15).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    (product ^ product >> 29).wrapping_mul(0x94d0_49bb_1331_11eb).rotate_left(32)
-}
-
 struct Generator {
-    state: u64,
+    random: Random,
     function: Function,
     block: Block,
     is_ssa: bool,
@@ -23,36 +19,33 @@ struct Generator {
     known: Vec<VReg>,
 }
 
-/// The function for `seed`.
-pub(crate) fn generate(seed: u64) -> Function {
+/// The function of the toy machine for `seed`.
+pub fn toy_function(seed: u64) -> Function {
     let mut function = Function::default();
     function.set_isa(ISA.clone());
     let (is_ssa, has_tuples) = (!seed.is_multiple_of(3), seed % 4 == 1);
     function.properties = Properties::SELECTED | if is_ssa { Properties::SSA } else { Properties::NO_PHIS };
     let block = function.add_block();
-    let mut generator = Generator { state: seed, function, block, is_ssa, has_tuples, has_flags: false, known: vec![] };
+    let mut generator =
+        Generator { random: Random::new(seed), function, block, is_ssa, has_tuples, has_flags: false, known: vec![] };
     generator.fill();
     generator.function
 }
 
 impl Generator {
-    fn below(&mut self, bound: usize) -> usize {
-        self.state = mix(self.state, 1);
-        (self.state % bound as u64) as usize
-    }
-
     fn fill(&mut self) {
         // Each block is reached from an earlier one, and then some get a second edge to anywhere.
-        let count = 1 + self.below(9);
+        let count = 1 + self.random.below(9);
         for index in 1..count {
             let block = self.function.add_block();
-            self.function.block_mut(block).frequency = (1 + self.below(4)) as f32;
-            let from = Some(Block::new(self.below(index))).filter(|&from| self.function.successors(from).len() < 2);
+            self.function.block_mut(block).frequency = (1 + self.random.below(4)) as f32;
+            let from =
+                Some(Block::new(self.random.below(index))).filter(|&from| self.function.successors(from).len() < 2);
             self.function.add_edge(from.unwrap_or(Block::new(index - 1)), block, 0.5);
         }
         for from in (0..count).map(Block::new).filter(|_| count > 1) {
-            if self.function.successors(from).len() < 2 && self.below(5) > 0 {
-                let to = Block::new(1 + self.below(count - 1));
+            if self.function.successors(from).len() < 2 && self.random.below(5) > 0 {
+                let to = Block::new(1 + self.random.below(count - 1));
                 self.function.add_edge(from, to, 0.5);
             }
         }
@@ -74,7 +67,7 @@ impl Generator {
             }
         }
         let mut layout = self.function.layout().to_vec();
-        (2..count).for_each(|place| layout.swap(place, 1 + self.below(place)));
+        (2..count).for_each(|place| layout.swap(place, 1 + self.random.below(place)));
         self.function.set_layout(&layout);
     }
 
@@ -87,21 +80,21 @@ impl Generator {
                 self.define(Opcode::COPY, class, &[PReg::new(reg).into()]);
             }
         } else if self.is_ssa {
-            for _ in 0..self.below(4) {
-                let class = if self.has_tuples && self.below(3) == 0 { PAIR } else { GPR };
+            for _ in 0..self.random.below(4) {
+                let class = if self.has_tuples && self.random.below(3) == 0 { PAIR } else { GPR };
                 self.define(Opcode::PHI, class, &[]);
             }
         }
-        (0..self.below(10)).for_each(|_| self.add_inst());
+        (0..self.random.below(10)).for_each(|_| self.add_inst());
         let observed = self.input(GPR);
         self.emit(opcode("USE"), &[observed]);
-        (0..self.below(3)).for_each(|_| self.add_inst());
+        (0..self.random.below(3)).for_each(|_| self.add_inst());
         let successors = self.function.successors(block).to_vec();
         let share = 1.0 / successors.len() as f32;
         self.function.probabilities_mut(block).fill(share);
         if let [_, taken] = successors[..] {
             let tested = self.input(GPR);
-            match self.has_flags && self.below(2) == 0 {
+            match self.has_flags && self.random.below(2) == 0 {
                 true => self.emit(opcode("BNE"), &[taken.into()]),
                 false => self.emit(opcode("BNZ"), &[tested, taken.into()]),
             };
@@ -116,24 +109,24 @@ impl Generator {
     fn pick(&mut self, class: RegClass) -> VReg {
         let fits = |&&vreg: &&VReg| ISA.registers().is_subclass(self.function.class(vreg), class);
         let choices = Vec::from_iter(self.known.iter().rev().filter(fits).copied());
-        let reach = [1, 2, 4, usize::MAX][self.below(4)].min(choices.len());
-        choices[self.below(reach)]
+        let reach = [1, 2, 4, usize::MAX][self.random.below(4)].min(choices.len());
+        choices[self.random.below(reach)]
     }
 
     /// `pick`, or now and then a part of a tuple or an undefined input.
     fn input(&mut self, class: RegClass) -> Operand {
-        let flags = if self.below(60) == 0 { RegFlags::UNDEF } else { RegFlags::empty() };
+        let flags = if self.random.below(60) == 0 { RegFlags::UNDEF } else { RegFlags::empty() };
         let (class, sub) =
-            if self.has_tuples && self.below(3) == 0 { self.container(class) } else { (class, SubReg::WHOLE) };
+            if self.has_tuples && self.random.below(3) == 0 { self.container(class) } else { (class, SubReg::WHOLE) };
         RegOperand::new(self.pick(class), flags).with_sub(sub).into()
     }
 
     /// A tuple class, and a part of it that has `class`.
     fn container(&mut self, class: RegClass) -> (RegClass, SubReg) {
         match class {
-            GPR if self.below(2) == 0 => (PAIR, SubReg::new(self.below(2) as u32, 1)),
-            GPR => (QUAD, SubReg::new(self.below(4) as u32, 1)),
-            PAIR => (QUAD, SubReg::new(2 * self.below(2) as u32, 2)),
+            GPR if self.random.below(2) == 0 => (PAIR, SubReg::new(self.random.below(2) as u32, 1)),
+            GPR => (QUAD, SubReg::new(self.random.below(4) as u32, 1)),
+            PAIR => (QUAD, SubReg::new(2 * self.random.below(2) as u32, 2)),
             _ => (class, SubReg::WHOLE),
         }
     }
@@ -154,10 +147,10 @@ impl Generator {
     }
 
     fn define(&mut self, opcode: Opcode, class: RegClass, inputs: &[Operand]) {
-        let reuses = !self.is_ssa && self.known.len() > 3 && matches!(class, GPR | PAIR) && self.below(4) > 0;
+        let reuses = !self.is_ssa && self.known.len() > 3 && matches!(class, GPR | PAIR) && self.random.below(4) > 0;
         let result = if !reuses {
             self.result(class)
-        } else if self.has_tuples && opcode == Opcode::COPY && self.below(2) == 0 {
+        } else if self.has_tuples && opcode == Opcode::COPY && self.random.below(2) == 0 {
             let (tuple, sub) = self.container(class);
             RegOperand::new(self.pick(tuple), RegFlags::DEF).with_sub(sub).into()
         } else {
@@ -170,8 +163,8 @@ impl Generator {
     }
 
     fn add_inst(&mut self) {
-        let (a, b, number) = (self.input(GPR), self.input(GPR), Operand::Imm(8 * self.below(9) as i64));
-        match self.below(if self.has_tuples { 42 } else { 32 }) {
+        let (a, b, number) = (self.input(GPR), self.input(GPR), Operand::Imm(8 * self.random.below(9) as i64));
+        match self.random.below(if self.has_tuples { 42 } else { 32 }) {
             0..=7 => self.define(Opcode::COPY, GPR, &[a]),
             8..=10 => self.define(opcode("ADD"), GPR, &[a, b]),
             11..=13 => self.define(opcode("AND"), GPR, &[a, b]),
@@ -181,17 +174,17 @@ impl Generator {
             17 | 18 => _ = self.emit(opcode("CMP"), &[a, b]),
             19 => self.define(opcode("LI"), GPR, &[number]),
             20 => {
-                let choice = [opcode("ZERO"), opcode("ONES"), Opcode::IMPLICIT_DEF][self.below(3)];
+                let choice = [opcode("ZERO"), opcode("ONES"), Opcode::IMPLICIT_DEF][self.random.below(3)];
                 self.define(choice, GPR, &[]);
             }
             21 => self.define(opcode("NOT"), GPR, &[a]),
             22 => _ = self.emit(opcode("STORE"), &[a, b, number]),
             23 => self.define(opcode("LOAD"), GPR, &[a, number]),
             24 => {
-                let class = [HALF, LOW, FPR][self.below(3)];
+                let class = [HALF, LOW, FPR][self.random.below(3)];
                 self.define(Opcode::COPY, class, &[a]);
                 let narrow = self.pick(class).into();
-                let widen = if class == HALF && self.below(3) > 0 { opcode("ZEXT") } else { Opcode::COPY };
+                let widen = if class == HALF && self.random.below(3) > 0 { opcode("ZEXT") } else { Opcode::COPY };
                 self.define(widen, GPR, &[narrow]);
             }
             25 => {
@@ -200,7 +193,7 @@ impl Generator {
             }
             26 => {
                 let operands = [self.result(GPR), a, b];
-                let choice = ["MUL", "MAC"][self.below(2)];
+                let choice = ["MUL", "MAC"][self.random.below(2)];
                 self.emit(opcode(choice), &operands);
             }
             27 => {
@@ -217,7 +210,7 @@ impl Generator {
                 self.emit(Opcode::STATEPOINT, &operands);
                 self.has_flags = false;
             }
-            29 if self.below(3) == 0 => _ = self.emit(Opcode::COPY, &[Operand::def(SP), a]),
+            29 if self.random.below(3) == 0 => _ = self.emit(Opcode::COPY, &[Operand::def(SP), a]),
             29 => self.define(Opcode::COPY, GPR, &[SP.into()]),
             30 | 31 => _ = self.emit(opcode("USE"), &[a, b]),
             kind => self.add_tuple_inst(kind - 32, a, b),
@@ -227,7 +220,7 @@ impl Generator {
     fn add_tuple_inst(&mut self, kind: usize, a: Operand, b: Operand) {
         let (pair, quad) = (self.input(PAIR), self.input(QUAD));
         let part = |first, count| Operand::SubReg(SubReg::new(first, count));
-        let lane = self.below(2) as u32;
+        let lane = self.random.below(2) as u32;
         match kind {
             0 => self.define(Opcode::REG_SEQUENCE, PAIR, &[a, part(lane, 1), b, part(1 - lane, 1)]),
             1 => self.define(Opcode::REG_SEQUENCE, QUAD, &[pair, part(0, 2), b, part(2 + lane, 1)]),

@@ -1,15 +1,11 @@
 //! Fresh intervals agree with a plain data-flow analysis.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use mir_core::{Block, Function, Inst, LaneMask, Module, RegFlags, Session, VReg, text};
 use mir_liveness::Liveness;
-
-use crate::generate::generate;
-use crate::harness::{passes, pipeline, run};
-use crate::random::seeds;
-use crate::toy::{Hooks, ISA};
+use mir_regalloc_testing::{ISA, run, toy_function, toy_pipeline};
+use mir_testing::seeds;
 
 type Lanes = BTreeSet<(VReg, u32)>;
 
@@ -67,9 +63,9 @@ fn check(function: &Function, analysis: &Liveness, seed: u64) {
 #[test]
 fn each_lane_is_live_exactly_where_it_may_still_be_read() {
     let (module, mut session) = (Module::default(), Session::default());
-    let mut pipeline = pipeline(passes(Arc::new(Hooks)), "coalesce");
+    let mut pipeline = toy_pipeline("coalesce");
     for seed in seeds(150) {
-        let function = run(&mut pipeline, &generate(seed), &module, &mut session).unwrap();
+        let function = run(&mut pipeline, &toy_function(seed), &module, &mut session).unwrap();
         check(&function, &session.context(&module).analysis::<Liveness>(&function), seed);
     }
 }
