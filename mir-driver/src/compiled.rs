@@ -1,80 +1,21 @@
 //! The results of a module's functions, gathered in input order and written out.
 
+use std::any::Any;
+use std::collections::HashSet;
 use std::fmt;
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use mir_core::{Dump, Error, Function, Module, Program, Session, json, text};
+use mir_core::{Dump, Error, Module, Program, json, text};
 use mir_pipeliner::LoopReport;
 use mir_target::Target;
-use mir_target::emit::{self, EmittedFunction, Encoder, WriteError};
+use mir_target::emit::{self, EmittedFunction, WriteError};
 
-use crate::queue::Job;
+use crate::guards::{caught, lock};
+use crate::options::Format;
+use crate::outcome::{Notes, Outcome, Product};
+use crate::setup::{Setup, encoder_of};
 use crate::source::Source;
-use crate::worker::caught;
-use crate::{Compiler, Format, Options};
-
-/// What one function became.
-pub(crate) enum Product {
-    Emitted(Box<EmittedFunction>),
-    Text(String),
-    Function(Box<Function>),
-}
-
-/// What passes said beside their work.
-#[derive(Default)]
-pub(crate) struct Notes {
-    pub(crate) warnings: Vec<Error>,
-    /// The warnings of the function's target, which other functions of the module repeat.
-    pub(crate) target_warnings: Vec<Error>,
-    dumps: Vec<Dump>,
-    loops: Vec<LoopReport>,
-}
-
-impl Notes {
-    pub(crate) fn take(session: &mut Session) -> Self {
-        Self {
-            target_warnings: Vec::new(),
-            warnings: session.take_warnings(),
-            dumps: session.take_published(),
-            loops: session.take_published(),
-        }
-    }
-
-    fn append(&mut self, mut other: Self) {
-        for warning in other.target_warnings {
-            if self.target_warnings.iter().all(|known| known.to_string() != warning.to_string()) {
-                self.target_warnings.push(warning.clone());
-                self.warnings.push(warning);
-            }
-        }
-        self.warnings.append(&mut other.warnings);
-        self.dumps.append(&mut other.dumps);
-        self.loops.append(&mut other.loops);
-    }
-}
-
-/// The results so far, by the function's place in the input.
-#[derive(Default)]
-pub(crate) struct Parts(Vec<Option<(Result<Product, Error>, Notes)>>);
-
-impl Parts {
-    pub(crate) fn new(count: usize) -> Self {
-        Self((0..count).map(|_| None).collect())
-    }
-
-    pub(crate) fn add(&mut self, index: usize, product: Result<Product, Error>, notes: Notes) {
-        self.0[index] = Some((product, notes));
-    }
-}
-
-pub(crate) fn emit_options(options: &Options, format: Format) -> emit::Options {
-    let mut emit = emit::Options::default();
-    emit.output = if format == Format::Assembly { emit::Output::Assembly } else { emit::Output::Object };
-    emit.function_sections = options.function_sections;
-    emit.data_sections = options.data_sections;
-    emit
-}
 
 /// A compiled module, ready to be written.
 pub struct Compiled {
@@ -82,9 +23,15 @@ pub struct Compiled {
     target: Target,
     format: Format,
     options: emit::Options,
+    /// The functions of an object or of assembly.
     emitted: Vec<EmittedFunction>,
+    /// The whole output in any other format.
     text: String,
-    notes: Notes,
+    warnings: Vec<Error>,
+    dumps: Vec<Dump>,
+    loops: Vec<LoopReport>,
+    /// The lock lets threads share a `Compiled`, though what a pass publishes need not be `Sync`.
+    published: Mutex<Vec<Box<dyn Any + Send>>>,
 }
 
 impl fmt::Debug for Compiled {
@@ -95,28 +42,48 @@ impl fmt::Debug for Compiled {
 }
 
 impl Compiled {
-    pub(crate) fn new(compiler: &Compiler, job: &Job, parts: Parts) -> Result<Self, Error> {
-        let (module, options) = (job.source.module(), &compiler.options);
-        let (mut emitted, mut functions, mut notes) = (Vec::with_capacity(parts.0.len()), Vec::new(), Notes::default());
-        let mut text = if job.format == Format::Mir { text::print_module(module) } else { String::new() };
-        for (product, own) in parts.0.into_iter().flatten() {
-            notes.append(own);
+    /// Joins the `outcomes` of the functions, which come in input order. The first error among them is the module's.
+    pub(crate) fn gather(
+        setup: &Setup,
+        source: &Arc<Source>,
+        format: Format,
+        outcomes: impl Iterator<Item = Outcome>,
+    ) -> Result<Self, Error> {
+        let module = source.module();
+        let mut text = if format == Format::Mir { text::print_module(module) } else { String::new() };
+        let mut emitted = Vec::new();
+        let mut functions = Vec::new();
+        let mut all = Notes { warnings: source.warnings().to_vec(), ..Notes::default() };
+        let mut said_of_targets = HashSet::new();
+        for Outcome { product, notes, target_warnings } in outcomes {
             match product.map_err(|error| with_last_dump(error, &notes))? {
                 Product::Emitted(function) => emitted.push(*function),
                 Product::Text(function) => text.push_str(&function),
                 Product::Function(function) => functions.push(*function),
             }
+            all.warnings.extend(target_warnings.into_iter().filter(|said| said_of_targets.insert(said.to_string())));
+            all.warnings.extend(notes.warnings);
+            all.dumps.extend(notes.dumps);
+            all.loops.extend(notes.loops);
+            all.published.extend(notes.published);
         }
-        if let Source::Outline(outline) = &*job.source {
-            notes.warnings.extend_from_slice(outline.warnings());
-        }
-        notes.warnings.sort_by_key(Error::offset);
-        if job.format == Format::Json {
+        // The sort is stable, so warnings without a place stay in the order of their functions.
+        all.warnings.sort_by_key(Error::offset);
+        if format == Format::Json {
             text = json::print(&Program { module: module.clone(), functions });
         }
-        let target = compiler.target_of(module)?;
-        let (source, options) = (job.source.clone(), emit_options(options, job.format));
-        Ok(Self { source, target, format: job.format, options, emitted, text, notes })
+        Ok(Self {
+            source: source.clone(),
+            target: setup.target_of(module)?,
+            format,
+            options: setup.emit_options(format),
+            emitted,
+            text,
+            warnings: all.warnings,
+            dumps: all.dumps,
+            loops: all.loops,
+            published: Mutex::new(all.published),
+        })
     }
 
     /// The module, with the triple that it was compiled for.
@@ -129,19 +96,27 @@ impl Compiled {
         self.format
     }
 
-    /// The warnings, in the order of the functions.
+    /// The warnings of the reader, the target and the passes, in the order of the input.
     pub fn warnings(&self) -> &[Error] {
-        &self.notes.warnings
+        &self.warnings
     }
 
     /// The functions as they were after the passes that the options name, in the order of the functions.
     pub fn dumps(&self) -> &[Dump] {
-        &self.notes.dumps
+        &self.dumps
     }
 
     /// What became of each innermost loop, if the options ask for that, in the order of the functions.
     pub fn loop_reports(&self) -> &[LoopReport] {
-        &self.notes.loops
+        &self.loops
+    }
+
+    /// Removes and returns what passes [published](mir_core::Context::publish) of type `T`, in the order of the
+    /// functions. Dumps and reports on loops have methods of their own.
+    pub fn take_published<T: Any>(&mut self) -> Vec<T> {
+        let mut published = lock(&self.published);
+        let wanted = published.extract_if(.., |product| product.is::<T>());
+        wanted.filter_map(|product| product.downcast().ok()).map(|product| *product).collect()
     }
 
     /// Writes the output. If the module itself is refused, the error has an [`Error`] inside.
@@ -149,14 +124,15 @@ impl Compiled {
         if !matches!(self.format, Format::Object | Format::Assembly) {
             return out.write_all(self.text.as_bytes());
         }
-        let write =
-            || match emit::write_module(encoder_of(&self.target)?, self.module(), &self.emitted, &self.options, out) {
-                Ok(()) => Ok(Ok(())),
-                Err(WriteError::Io(error)) => Ok(Err(error)),
-                Err(WriteError::Refused(error)) => Err(error),
-                Err(other) => Err(Error::internal(other.to_string())),
-            };
-        caught(write).map_err(io::Error::other)?
+        let written = caught(|| {
+            let encoder = encoder_of(&self.target)?;
+            Ok(emit::write_module(encoder, self.module(), &self.emitted, &self.options, out))
+        });
+        written.map_err(io::Error::other)?.map_err(|error| match error {
+            WriteError::Io(error) => error,
+            WriteError::Refused(error) => io::Error::other(error),
+            other => io::Error::other(Error::internal(other.to_string())),
+        })
     }
 
     /// The output in memory.
@@ -168,14 +144,10 @@ impl Compiled {
     }
 }
 
-/// Dumps are asked for most when a pass fails, so the error carries the function as it last was.
+/// Dumps are asked for most when a pass fails, so the error carries its function as that last was.
 fn with_last_dump(error: Error, notes: &Notes) -> Error {
-    let Some(dump) = notes.dumps.last() else { return error };
-    let longer = Error::input(format!("{error}\n{}", dump.text)).with_kind(error.kind());
-    error.offset().into_iter().fold(longer, Error::at_offset)
-}
-
-pub(crate) fn encoder_of(target: &Target) -> Result<&dyn Encoder, Error> {
-    let refusal = || Error::input(format!("the target `{}` writes only IR: it has no encoder", target.isa.name()));
-    target.encoder.as_deref().ok_or_else(refusal)
+    match notes.dumps.last() {
+        Some(dump) => error.with_details(&dump.text),
+        None => error,
+    }
 }

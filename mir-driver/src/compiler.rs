@@ -3,55 +3,58 @@
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, OnceLock};
 
-use mir_core::{Attributes, Error, Module, Pass, Pipeline, Properties};
+use mir_core::{Error, Pass, Pipeline};
 use mir_target::Target;
 
-use crate::queue::{Queue, lock};
+use crate::batch::Batch;
+use crate::compiled::Compiled;
+use crate::guards::lock;
+use crate::input::Input;
+use crate::options::Options;
+use crate::queue::Queue;
+use crate::setup::Setup;
+use crate::statistics::Statistics;
+use crate::targets::Targets;
 use crate::worker::Worker;
-use crate::{Batch, Compiled, Input, Options, Statistics, Targets, passes};
 
-type Edit = dyn Fn(&mut Vec<Box<dyn Pass>>, &Target) + Send + Sync;
+const MAX_THREADS: NonZeroUsize = NonZeroUsize::new(1024).expect("it is not zero");
+/// As much as a main thread usually has, so that what compiles on one thread compiles on any.
+const STACK_BYTES: usize = 8 << 20;
 
 /// Compiles modules, and their functions in parallel. The output is the same at any number of threads.
 pub struct Compiler {
-    pub(crate) options: Options,
-    pub(crate) targets: Targets,
-    edit: Option<Box<Edit>>,
+    setup: Setup,
     threads: NonZeroUsize,
     /// The threads beside the caller's, started when first needed; none if the system refuses them.
     pool: OnceLock<Option<rayon::ThreadPool>>,
     idle_workers: Mutex<Vec<Worker>>,
-    pub(crate) statistics: Mutex<Statistics>,
 }
 
 impl Compiler {
     /// A compiler for the built-in targets that uses all cores.
     pub fn new(options: Options) -> Self {
         Self {
-            options,
-            targets: Targets::default(),
-            edit: None,
+            setup: Setup { options, targets: Targets::default(), edit_passes: None },
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             pool: OnceLock::new(),
             idle_workers: Mutex::default(),
-            statistics: Mutex::default(),
         }
     }
 
     /// The compiler with at most that many threads, the caller's included.
     pub fn with_threads(self, threads: NonZeroUsize) -> Self {
-        const MOST: NonZeroUsize = NonZeroUsize::new(1024).expect("it is not zero");
-        Self { threads: threads.min(MOST), pool: OnceLock::new(), ..self }
+        Self { threads: threads.min(MAX_THREADS), pool: OnceLock::new(), ..self }
     }
 
     /// The compiler for `targets`.
     pub fn with_targets(self, targets: Targets) -> Self {
-        Self { targets, idle_workers: Mutex::default(), ..self }
+        Self { setup: Setup { targets, ..self.setup }, idle_workers: Mutex::default(), ..self }
     }
 
     /// The compiler whose list of passes `edit` changes, once for each worker and processor.
     pub fn with_passes(self, edit: impl Fn(&mut Vec<Box<dyn Pass>>, &Target) + Send + Sync + 'static) -> Self {
-        Self { edit: Some(Box::new(edit)), idle_workers: Mutex::default(), ..self }
+        let setup = Setup { edit_passes: Some(Box::new(edit)), ..self.setup };
+        Self { setup, idle_workers: Mutex::default(), ..self }
     }
 
     /// Compiles one module. Of several faulty functions, the first is reported.
@@ -63,70 +66,44 @@ impl Compiler {
 
     /// Compiles every input of `batch`, and returns when all are finished.
     pub fn compile_batch(&self, batch: &dyn Batch) {
-        let queue = Queue::new(self, batch);
+        let queue = Queue::new(&self.setup, batch);
         let work = || {
-            let mut worker = lock(&self.idle_workers).pop().unwrap_or_else(|| Worker::new(&self.options));
+            let mut worker = lock(&self.idle_workers).pop().unwrap_or_else(|| Worker::new(&self.setup.options));
             queue.work(&mut worker);
             lock(&self.idle_workers).push(worker);
         };
-        let helpers = self.threads.get() - 1;
-        let start = || {
-            let builder = rayon::ThreadPoolBuilder::new().num_threads(helpers).stack_size(8 << 20);
-            (helpers > 0).then(|| builder.thread_name(|index| format!("mirc-{}", index + 1)).build().ok())?
-        };
-        let Some(pool) = self.pool.get_or_init(start) else { return work() };
+        let Some(pool) = self.pool.get_or_init(|| self.start_pool()) else { return work() };
         pool.in_place_scope(|scope| {
-            (0..helpers).for_each(|_| scope.spawn(|_| batch.with_core(&work)));
+            for _ in 0..pool.current_num_threads() {
+                scope.spawn(|_| batch.with_core(&work));
+            }
             work();
             batch.end();
         });
     }
 
+    fn start_pool(&self) -> Option<rayon::ThreadPool> {
+        let count = NonZeroUsize::new(self.threads.get() - 1)?;
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(count.get()).stack_size(STACK_BYTES);
+        builder.thread_name(|index| format!("mirc-{}", index + 1)).build().ok()
+    }
+
     /// The counts and times of all that was compiled so far, as far as the options ask for them.
     pub fn statistics(&self) -> Statistics {
-        let mut statistics = lock(&self.statistics).clone();
+        let mut statistics = Statistics::default();
         lock(&self.idle_workers).iter().for_each(|worker| worker.add_to(&mut statistics));
         statistics
     }
 
-    /// The passes for a target's default processor. It fails if the options name a pass or a transformation that the
-    /// pipeline does not have.
+    /// The passes for a module that names `triple`, which may be empty, on the default processor. It fails if the
+    /// options name a pass or a transformation that the pipeline does not have.
     pub fn pipeline(&self, triple: &str) -> Result<Pipeline, Error> {
-        self.pipeline_for(&self.targets.configure(triple, "", "")?)
-    }
-
-    pub(crate) fn pipeline_for(&self, target: &Target) -> Result<Pipeline, Error> {
-        let mut passes = passes::list(target, &self.options);
-        self.edit.iter().for_each(|edit| edit(&mut passes, target));
-        let pipeline = Pipeline::new(Properties::SSA, passes)?.with_options(&self.options.run)?;
-        let is_unknown = |name: &&String| pipeline.transforms().all(|transform| transform.name() != *name);
-        match self.options.disabled.iter().find(is_unknown) {
-            Some(name) => Err(Error::input(format!("there is no transformation `{name}` to switch off"))),
-            None => Ok(pipeline),
-        }
-    }
-
-    pub(crate) fn triple_of<'a>(&'a self, module: &'a Module) -> &'a str {
-        let named = self.options.triple.as_deref().unwrap_or(&module.triple);
-        if named.is_empty() { Targets::host_triple() } else { named }
-    }
-
-    /// The target of `module` as a whole, whose triple is settled.
-    pub(crate) fn target_of(&self, module: &Module) -> Result<Target, Error> {
-        let [cpu, features] = [&self.options.cpu, &self.options.features].map(|given| given.as_deref().unwrap_or(""));
-        self.targets.configure(&module.triple, cpu, features).map_err(|error| error.at_offset(0))
-    }
-
-    pub(crate) fn override_processor(&self, attributes: &mut Attributes) {
-        if let Some(cpu) = &self.options.cpu {
-            attributes.cpu = cpu.as_str().into();
-        }
-        if let Some(added) = self.options.features.as_ref().filter(|added| !attributes.features.ends_with(*added)) {
-            attributes.features = format!("{},{added}", attributes.features).trim_start_matches(',').into();
-        }
+        let target = self.setup.targets.configure(&self.setup.triple_for(triple), "", "")?;
+        self.setup.pipeline_for(&target)
     }
 }
 
+/// The batch of one input.
 struct Single {
     input: Mutex<Option<Input>>,
     outcome: Mutex<Option<Result<Compiled, Error>>>,

@@ -15,10 +15,8 @@ pub(crate) fn draw(function: &Function, module: &Module) -> String {
     let name = escape(&module[function.symbol].name().chars().map(shown).collect::<String>());
     let mut graph = format!("digraph \"{name}\" {{\n  label=\"{name}\"; labelloc=t;\n");
     graph.push_str("  node [shape=box, fontname=monospace];\n");
-    let printed = text::print_function(function, module);
-    let bodies = printed.trim_end().trim_end_matches('}').split("\nbb.").skip(1);
-    for (&block, body) in function.layout().iter().zip(bodies) {
-        let _ = writeln!(graph, "  {} [label=\"bb.{}\\l\"];", block.index(), escape(body.trim_end()));
+    for (&block, code) in function.layout().iter().zip(text::print_blocks(function, module)) {
+        let _ = writeln!(graph, "  {} [label=\"{}\"];", block.index(), escape(&code));
         for (successor, probability) in function.successors(block).iter().zip(function.probabilities(block)) {
             let _ = writeln!(graph, "  {} -> {} [label=\"{probability:.2}\"];", block.index(), successor.index());
         }

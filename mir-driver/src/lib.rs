@@ -1,20 +1,27 @@
 #![doc = include_str!("../README.md")]
 
+mod batch;
+mod blame;
+mod checker;
 mod compiled;
 mod compiler;
 mod dot;
+mod guards;
+mod input;
 mod options;
+mod outcome;
 mod passes;
 mod queue;
+mod setup;
 mod source;
 mod statistics;
 mod targets;
 mod worker;
 
+pub use batch::Batch;
 pub use compiled::Compiled;
 pub use compiler::Compiler;
-pub use options::{Format, Level, Options};
-pub use queue::Batch;
-pub use source::{Input, Language};
+pub use input::{Input, Language};
+pub use options::{Format, FramePointer, Level, Options};
 pub use statistics::Statistics;
 pub use targets::Targets;

@@ -14,6 +14,21 @@ pub enum Level {
     /// Every optimisation: `-O2`.
     #[default]
     Optimised,
+    /// The optimisations that keep the code small: `-Os`.
+    Small,
+}
+
+/// Which functions keep a frame pointer, of those whose attributes ask for none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FramePointer {
+    /// Those that cannot do without.
+    #[default]
+    IfNeeded,
+    /// Those that make calls.
+    UnlessLeaf,
+    /// All.
+    Always,
 }
 
 /// What is written.
@@ -43,10 +58,14 @@ pub struct Options {
     pub format: Format,
     /// The target, in place of the module's. A module that names none is compiled for the host.
     pub triple: Option<String>,
+    /// The first part of the triple, such as `aarch64`, in place of the one that it has.
+    pub architecture: Option<String>,
     /// The processor, in place of each function's.
     pub cpu: Option<String>,
     /// Features to add or take away after each function's own, as in `+sse4.2,-avx`.
     pub features: Option<String>,
+    /// Which functions keep a frame pointer.
+    pub frame_pointer: FramePointer,
     /// The code will be part of an executable, whatever the module says.
     pub is_for_executable: bool,
     /// Put each function in a section of its own.
@@ -58,7 +77,7 @@ pub struct Options {
     pub falls_back_to_assembly: bool,
     /// Which passes run and what happens around each. Verifying also runs the checker of register allocation.
     pub run: RunOptions,
-    /// The transformations to switch off, by name.
+    /// The transformations and optional passes to switch off, by name.
     pub disabled: Vec<String>,
     /// Count the transformations, for [`Compiler::statistics`](crate::Compiler::statistics).
     pub counts: bool,

@@ -1,78 +1,12 @@
-//! The input of one compilation: text in any of three languages, or a program in memory.
+//! An input that has been opened: its module is read, and its functions can be fetched one by one.
 
 use std::cmp::Reverse;
-use std::path::Path;
 
-use mir_core::{
-    Attributes, Error, ErrorKind, Function, Isa, Module, Operand, Pass, Program, Properties, Session, json, text,
-};
+use mir_core::{Attributes, Error, ErrorKind, Function, Isa, Module, Program, json, text};
 use mir_llvm::{BodyReader, Outline};
-use mir_target::legalise::Legalise;
 
-use crate::Compiler;
-
-/// What a text is written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Language {
-    /// LLVM's text IR.
-    Llvm,
-    /// This compiler's IR as text.
-    Mir,
-    /// This compiler's IR as JSON.
-    Json,
-}
-
-impl Language {
-    /// The language of the file `name`, by how `text` starts and otherwise by the name's extension.
-    pub fn detect(name: &Path, text: &[u8]) -> Self {
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-        let first = lines.find(|line| !line.is_empty() && !line.starts_with(b";")).unwrap_or_default();
-        match (first, name.extension().and_then(|extension| extension.to_str())) {
-            ([b'm', b'i', b'r', b' ' | b'\t', ..], _) => Self::Mir,
-            // LLVM's own `.mir` is YAML, and its reader says so.
-            ([b'-', b'-', b'-', ..] | [b'#', ..], _) | (_, Some("ll")) => Self::Llvm,
-            ([b'{', ..], _) | (_, Some("json")) => Self::Json,
-            (_, Some("mir")) => Self::Mir,
-            _ => Self::Llvm,
-        }
-    }
-}
-
-/// One thing to compile.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Input {
-    /// The bytes of a file.
-    Text(Language, Vec<u8>),
-    /// A program that a front end built.
-    Program(Box<Program>),
-}
-
-impl From<Program> for Input {
-    fn from(program: Program) -> Self {
-        Self::Program(Box::new(program))
-    }
-}
-
-/// Legalises the functions that claim to be legal, which changes none that is. The selector trusts the claim, and the
-/// verifier cannot test it without a target.
-fn keep_legal(compiler: &Compiler, Program { module, functions }: &mut Program) -> Result<(), Error> {
-    let mut session = Session::default();
-    for function in functions {
-        if function.properties & (Properties::LEGAL | Properties::SELECTED) == Properties::LEGAL {
-            let location = function.location;
-            compiler.override_processor(&mut function.attributes);
-            let Attributes { cpu, features, .. } = &function.attributes;
-            let target =
-                compiler.targets.configure(&module.triple, cpu, features).map_err(|error| error.at(location))?;
-            let outcome = Legalise::new(target.legality).run(function, &mut session.context(module));
-            outcome.map_err(|error| error.at(location))?;
-        }
-    }
-    Ok(())
-}
+use crate::input::{Input, Language};
+use crate::setup::Setup;
 
 /// A module and the way to its functions.
 pub(crate) enum Source {
@@ -83,33 +17,30 @@ pub(crate) enum Source {
 
 impl Source {
     /// Reads what must be read before any function can be compiled. The text is kept for errors and for the bodies.
-    pub(crate) fn open(compiler: &Compiler, input: Input, kept_text: &mut Vec<u8>) -> Result<Self, Error> {
+    pub(crate) fn open(setup: &Setup, input: Input, kept_text: &mut Vec<u8>) -> Result<Self, Error> {
         let mut source = match input {
             Input::Program(program) => Self::Program(program),
             Input::Text(language, text) => {
                 *kept_text = text;
-                Self::read(compiler, language, kept_text)?
+                Self::read(setup, language, kept_text)?
             }
         };
         let (triple_offset, module) = match &mut source {
             Self::Outline(outline) => (outline.triple_offset(), outline.module_mut()),
             Self::Program(program) => (None, &mut program.module),
         };
-        module.triple = compiler.triple_of(module).into();
-        compiler.targets.architecture(&module.triple).map_err(|error| error.at_offset(triple_offset.unwrap_or(0)))?;
-        compiler.targets.check_names(&module.triple, &compiler.options)?;
-        module.is_for_executable |= compiler.options.is_for_executable;
-        if let Self::Program(program) = &mut source {
-            let target = compiler.target_of(&program.module)?;
-            program
-                .verify_with_address_type(target.legality.word())
-                .map_err(|error| error.with_kind(ErrorKind::Input))?;
-            keep_legal(compiler, program)?;
+        module.triple = setup.triple_for(&module.triple);
+        setup.targets.architecture(&module.triple).map_err(|error| error.at_offset(triple_offset.unwrap_or(0)))?;
+        setup.targets.check_names(&module.triple, &setup.options)?;
+        module.is_for_executable |= setup.options.is_for_executable;
+        if let Self::Program(program) = &source {
+            let address_type = setup.target_of(&program.module)?.legality.word();
+            program.verify_with_address_type(address_type).map_err(|error| error.with_kind(ErrorKind::Input))?;
         }
         Ok(source)
     }
 
-    fn read(compiler: &Compiler, language: Language, bytes: &[u8]) -> Result<Self, Error> {
+    fn read(setup: &Setup, language: Language, bytes: &[u8]) -> Result<Self, Error> {
         let parse = match language {
             Language::Llvm => return Ok(Self::Outline(Box::new(Outline::scan(bytes)?))),
             Language::Mir => text::parse,
@@ -122,9 +53,9 @@ impl Source {
                 return Ok(Isa::generic());
             }
             let mut attributes = attributes.clone();
-            compiler.override_processor(&mut attributes);
-            let triple = compiler.triple_of(module);
-            let isa = compiler.targets.configure(triple, &attributes.cpu, &attributes.features)?.isa;
+            setup.apply_options(&mut attributes);
+            let triple = setup.triple_for(&module.triple);
+            let isa = setup.targets.configure(&triple, &attributes.cpu, &attributes.features)?.isa;
             if isa.name() != isa_name {
                 return Err(Error::input(format!("the function is for `{isa_name}`, but the target is `{triple}`")));
             }
@@ -140,36 +71,51 @@ impl Source {
         }
     }
 
-    /// The functions, largest first. Those that seem to have inline assembly come before all others, as one of them
-    /// may make the whole module start again as text for the assembler.
-    pub(crate) fn order(&self, text: &[u8]) -> Vec<usize> {
-        let mut keys: Vec<(bool, Reverse<usize>, usize)> = match self {
-            Self::Outline(outline) => {
-                let assembly = memchr::memmem::Finder::new(" asm ");
-                let bodies = (0..outline.body_count()).map(|index| (&text[outline.body_range(index)], index));
-                bodies.map(|(body, index)| (assembly.find(body).is_none(), Reverse(body.len()), index)).collect()
-            }
-            Self::Program(program) => program
-                .functions
-                .iter()
-                .zip(0..)
-                .map(|(code, index)| (true, Reverse(code.inst_count()), index))
-                .collect(),
-        };
-        keys.sort_unstable();
-        keys.into_iter().map(|key| key.2).collect()
+    /// The warnings about what stands outside the functions.
+    pub(crate) fn warnings(&self) -> &[Error] {
+        match self {
+            Self::Outline(outline) => outline.warnings(),
+            Self::Program(_) => &[],
+        }
     }
 
-    /// Whether the function at `index` was given with a target's own instructions, registers or classes.
-    pub(crate) fn has_target_code(&self, index: usize) -> bool {
-        let Self::Program(program) = self else { return false };
-        let function = &program.functions[index];
-        let names_register = |operand: &Operand| {
-            operand.preg().is_some() || operand.vreg().is_some_and(|vreg| function.try_class(vreg).is_some())
-        };
-        let is_of_target =
-            |inst| function.opcode(inst).target_row().is_some() || function.operands(inst).iter().any(names_register);
-        function.properties.contains(Properties::SELECTED) || function.all_insts().any(is_of_target)
+    /// The indexes of the functions, largest first, so that no thread starts a long one when the others are nearly
+    /// done. Those that seem to have inline assembly come before all others, as one of them may make the whole module
+    /// start again as text for the assembler.
+    pub(crate) fn order(&self, text: &[u8]) -> Vec<usize> {
+        #[derive(PartialEq, Eq, PartialOrd, Ord)]
+        struct Rank {
+            lacks_assembly: bool,
+            size: Reverse<usize>,
+            index: usize,
+        }
+
+        let mut ranks = Vec::new();
+        match self {
+            Self::Outline(outline) => {
+                let assembly = memchr::memmem::Finder::new(" asm ");
+                for index in 0..outline.body_count() {
+                    let body = &text[outline.body_range(index)];
+                    let lacks_assembly = assembly.find(body).is_none();
+                    ranks.push(Rank { lacks_assembly, size: Reverse(body.len()), index });
+                }
+            }
+            Self::Program(program) => {
+                for (index, function) in program.functions.iter().enumerate() {
+                    ranks.push(Rank { lacks_assembly: true, size: Reverse(function.inst_count()), index });
+                }
+            }
+        }
+        ranks.sort_unstable();
+        ranks.into_iter().map(|rank| rank.index).collect()
+    }
+
+    /// The function at `index` as it was given, if it was given as machine IR.
+    pub(crate) fn given_function(&self, index: usize) -> Option<&Function> {
+        match self {
+            Self::Outline(_) => None,
+            Self::Program(program) => Some(&program.functions[index]),
+        }
     }
 
     /// Makes `function` the one at `index`.

@@ -23,14 +23,18 @@ impl Statistics {
         self.times.iter().map(|(name, time)| (name.as_str(), *time))
     }
 
-    pub(crate) fn add_count(&mut self, transform: Transform, count: u64) {
-        *self.counts.entry(transform).or_default() += count;
+    pub(crate) fn add_counts(&mut self, counts: impl IntoIterator<Item = (Transform, u64)>) {
+        for (transform, count) in counts {
+            *self.counts.entry(transform).or_default() += count;
+        }
     }
 
-    pub(crate) fn add_time(&mut self, name: &str, time: Duration) {
-        match self.times.iter_mut().find(|known| known.0 == name) {
-            Some(known) => known.1 += time,
-            None => self.times.push((name.into(), time)),
+    pub(crate) fn add_times<'a>(&mut self, times: impl IntoIterator<Item = (&'a str, Duration)>) {
+        for (name, time) in times {
+            match self.times.iter_mut().find(|(known, _)| known == name) {
+                Some((_, sum)) => *sum += time,
+                None => self.times.push((name.into(), time)),
+            }
         }
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Mutex;
 use mir_core::Error;
 use mir_target::{ARCHITECTURES, Architecture, Target};
 
-use crate::Options;
-use crate::queue::lock;
+use crate::guards::lock;
+use crate::options::Options;
 
 /// The architectures that a compiler serves. The default has those of this crate's features.
 pub struct Targets {

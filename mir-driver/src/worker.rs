@@ -1,28 +1,85 @@
 //! One thread's buffers and pipelines, and the way of one function through them.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use mir_check::Snapshot;
-use mir_core::{
-    Context, Error, ErrorKind, Function, FunctionFlags, Module, Observer, Pass, Pipeline, Properties, Session, text,
-};
+use mir_core::{Attributes, Error, Function, Module, Pipeline, Properties, Session, text};
 use mir_llvm::BodyReader;
 use mir_target::Target;
 use mir_target::emit::FunctionEmitter;
+use mir_target::legalise::Legalise;
 
-use crate::compiled::{Notes, Product, emit_options, encoder_of};
-use crate::queue::{Job, lock};
-use crate::{Compiler, Format, Level, Options, Statistics, dot};
+use crate::blame::GivenCode;
+use crate::checker::Checker;
+use crate::dot;
+use crate::guards::caught;
+use crate::options::{Format, Options};
+use crate::outcome::{Notes, Outcome, Product};
+use crate::setup::{Setup, encoder_of};
+use crate::source::Source;
+use crate::statistics::Statistics;
 
-/// The pipeline for one processor.
-struct Line {
+/// A worker keeps the passes of this many processors. An input may name any number of them.
+const MAX_PROCESSORS: usize = 32;
+
+/// One function to compile.
+pub(crate) struct Request<'a> {
+    pub(crate) source: &'a Source,
+    /// The text that `source` was read from.
+    pub(crate) text: &'a [u8],
+    pub(crate) index: usize,
+    pub(crate) format: Format,
+}
+
+/// A worker's passes for one triple, processor and list of features.
+struct Processor {
     triple: String,
     cpu: Arc<str>,
     features: Arc<str>,
     target: Target,
     pipeline: Pipeline,
+    /// The legaliser alone, for a function that is given as legal.
+    legaliser: Pipeline,
+}
+
+impl Processor {
+    fn new(setup: &Setup, triple: &str, attributes: &Attributes) -> Result<Self, Error> {
+        let target = setup.targets.configure(triple, &attributes.cpu, &attributes.features)?;
+        Ok(Self {
+            triple: triple.into(),
+            cpu: attributes.cpu.clone(),
+            features: attributes.features.clone(),
+            pipeline: setup.pipeline_for(&target)?,
+            legaliser: Pipeline::new(Properties::SSA, vec![Box::new(Legalise::new(target.legality.clone()))])?,
+            target,
+        })
+    }
+
+    fn serves(&self, triple: &str, attributes: &Attributes) -> bool {
+        self.cpu == attributes.cpu && self.features == attributes.features && self.triple == triple
+    }
+}
+
+/// The times of what is no pass, and the figures of passes that a worker no longer has.
+#[derive(Default)]
+struct Ledger {
+    is_timed: bool,
+    statistics: Statistics,
+}
+
+impl Ledger {
+    fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce() -> T) -> T {
+        let _span = tracing::info_span!("phase", name = phase).entered();
+        let start = self.is_timed.then(Instant::now);
+        let result = work();
+        self.statistics.add_times(start.map(|start| (phase, start.elapsed())));
+        result
+    }
+
+    /// The times of the passes of `processor`, if times are wanted.
+    fn times_of<'a>(&self, processor: &'a Processor) -> impl Iterator<Item = (&'a str, Duration)> + use<'a> {
+        self.is_timed.then(|| processor.pipeline.times()).into_iter().flatten()
+    }
 }
 
 #[derive(Default)]
@@ -30,29 +87,15 @@ pub(crate) struct Worker {
     reader: BodyReader,
     function: Function,
     session: Session,
-    lines: Vec<Line>,
+    processors: Vec<Processor>,
     emitter: FunctionEmitter,
-    /// The times of what is no pass, if times are wanted.
-    phases: Option<Statistics>,
-}
-
-/// Runs `work`, and turns its panic into an internal error.
-pub(crate) fn caught<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(Error::of_panic(&*payload)))
-}
-
-fn timed<T>(phases: &mut Option<Statistics>, phase: &'static str, work: impl FnOnce() -> T) -> T {
-    let _span = tracing::info_span!("phase", name = phase).entered();
-    let Some(phases) = phases else { return work() };
-    let start = Instant::now();
-    let result = work();
-    phases.add_time(phase, start.elapsed());
-    result
+    ledger: Ledger,
 }
 
 impl Worker {
     pub(crate) fn new(options: &Options) -> Self {
-        let mut worker = Self { phases: options.run.time.then(Statistics::default), ..Self::default() };
+        let mut worker = Self::default();
+        worker.ledger.is_timed = options.run.time;
         options.disabled.iter().for_each(|name| worker.session.disable(name));
         if options.counts {
             worker.session.enable_counts();
@@ -60,134 +103,122 @@ impl Worker {
         worker
     }
 
+    /// Does `work`, which traces and times know as `phase`.
     pub(crate) fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce() -> T) -> T {
-        timed(&mut self.phases, phase, work)
+        self.ledger.timed(phase, work)
     }
 
+    /// Adds the counts and times of all that this worker has done.
     pub(crate) fn add_to(&self, statistics: &mut Statistics) {
-        self.session.counts().for_each(|(transform, count)| statistics.add_count(transform, count));
-        if let Some(phases) = &self.phases {
-            let passes = self.lines.iter().flat_map(|line| line.pipeline.times());
-            phases.times().chain(passes).for_each(|(name, time)| statistics.add_time(name, time));
-        }
+        statistics.add_counts(self.ledger.statistics.counts().chain(self.session.counts()));
+        statistics.add_times(self.ledger.statistics.times());
+        statistics.add_times(self.processors.iter().flat_map(|processor| self.ledger.times_of(processor)));
     }
 
-    pub(crate) fn compile(&mut self, compiler: &Compiler, job: &Job, index: usize) -> (Result<Product, Error>, Notes) {
+    pub(crate) fn compile(&mut self, setup: &Setup, request: &Request<'_>) -> Outcome {
         let mut target_warnings = Vec::new();
-        let product = caught(|| self.run(compiler, job, index, &mut target_warnings));
-        let mut notes = Notes::take(&mut self.session);
-        notes.warnings.append(&mut self.reader.take_warnings());
-        notes.target_warnings = target_warnings;
+        let product = caught(|| self.run(setup, request, &mut target_warnings));
+        let notes = self.take_notes(request.source.module());
         if product.is_err() {
             // A pass that stopped half way may have left anything in its buffers.
-            self.add_to(&mut lock(&compiler.statistics));
-            *self = Self::new(&compiler.options);
+            let mut fresh = Self::new(&setup.options);
+            self.add_to(&mut fresh.ledger.statistics);
+            *self = fresh;
         }
-        (product, notes)
+        Outcome { product, notes, target_warnings }
     }
 
-    /// The place in `lines` of the pipeline for the current function.
-    fn find_line(&mut self, compiler: &Compiler, module: &Module) -> Result<usize, Error> {
-        let (cpu, features) = (&self.function.attributes.cpu, &self.function.attributes.features);
-        let fits = |line: &Line| line.cpu == *cpu && line.features == *features && line.triple == module.triple;
-        if let Some(place) = self.lines.iter().position(fits) {
+    fn take_notes(&mut self, module: &Module) -> Notes {
+        let mut warnings = self.reader.take_warnings();
+        let of_passes = self.session.take_warnings().into_iter();
+        warnings.extend(of_passes.map(|warning| warning.with_source_position(&self.function, module)));
+        let dumps = self.session.take_published();
+        let loops = self.session.take_published();
+        Notes { warnings, dumps, loops, published: self.session.take_all_published() }
+    }
+
+    /// The place in `processors` of the one for the current function.
+    fn find_processor(&mut self, setup: &Setup, triple: &str) -> Result<usize, Error> {
+        let attributes = &self.function.attributes;
+        if let Some(place) = self.processors.iter().position(|processor| processor.serves(triple, attributes)) {
             return Ok(place);
         }
-        const MOST_LINES: usize = 32;
-        if self.lines.len() == MOST_LINES
-            && let (evicted, Some(phases)) = (self.lines.remove(0), &mut self.phases)
-        {
-            evicted.pipeline.times().for_each(|(name, time)| phases.add_time(name, time));
+        if self.processors.len() == MAX_PROCESSORS {
+            let oldest = self.processors.remove(0);
+            let times = self.ledger.times_of(&oldest);
+            self.ledger.statistics.add_times(times);
         }
-        let target = compiler.targets.configure(&module.triple, cpu, features)?;
-        let pipeline = compiler.pipeline_for(&target)?;
-        self.lines.push(Line {
-            triple: module.triple.clone(),
-            cpu: cpu.clone(),
-            features: features.clone(),
-            target,
-            pipeline,
-        });
-        Ok(self.lines.len() - 1)
+        self.processors.push(Processor::new(setup, triple, attributes)?);
+        Ok(self.processors.len() - 1)
     }
 
-    fn run(
-        &mut self,
-        compiler: &Compiler,
-        job: &Job,
-        index: usize,
-        warnings: &mut Vec<Error>,
-    ) -> Result<Product, Error> {
-        let (module, options) = (job.source.module(), &compiler.options);
-        timed(&mut self.phases, "read", || job.source.load(&job.text, index, &mut self.reader, &mut self.function))?;
-        compiler.override_processor(&mut self.function.attributes);
-        if options.level == Level::Quick {
-            self.function.attributes.flags.insert(FunctionFlags::NO_OPTIMISATION);
-        }
-        let line = self.find_line(compiler, module).map_err(|error| error.at(self.function.location))?;
-        let (Line { target, pipeline, .. }, function) = (&mut self.lines[line], &mut self.function);
-        warnings.extend(target.warnings.iter().map(|warning| warning.clone().at(function.location)));
-        if !Arc::ptr_eq(function.isa(), &target.isa) {
-            if function.properties.contains(Properties::SELECTED) && function.isa().name() != target.isa.name() {
-                let message = format!("the function is for `{}`, not for `{}`", function.isa().name(), module.triple);
-                return Err(Error::input(message).at(function.location));
-            }
-            function.set_isa(target.isa.clone());
-        }
-        let came_selected = job.source.has_target_code(index);
-        let blame = |error| if came_selected { blame_selected_input(error) } else { error };
-        let verifies = came_selected && !options.run.verify;
-        let mut checker = Checker { is_on: options.run.verify, verifies, snapshot: None };
-        pipeline.run_observed(function, &mut self.session.context(module), &mut checker).map_err(blame)?;
+    /// Reads the function, runs the passes on it and emits it.
+    fn run(&mut self, setup: &Setup, request: &Request<'_>, target_warnings: &mut Vec<Error>) -> Result<Product, Error> {
+        let Request { source, text, index, format } = *request;
+        let module = source.module();
+        self.ledger.timed("read", || source.load(text, index, &mut self.reader, &mut self.function))?;
+        setup.apply_options(&mut self.function.attributes);
 
-        let emit = || match job.format {
+        let place = self.find_processor(setup, &module.triple).map_err(|error| locate(error, &self.function, module))?;
+        let Processor { target, pipeline, legaliser, .. } = &mut self.processors[place];
+        let function = &mut self.function;
+        target_warnings.extend(target.warnings.iter().map(|warning| locate(warning.clone(), function, module)));
+        adopt_isa(function, module, target)?;
+
+        let given = source.given_function(index).and_then(|given| GivenCode::new(given, module, target));
+        let mut checker = Checker::new(setup.options.run.verify, given.is_some());
+        let mut context = self.session.context(module);
+        let mut run_passes = || {
+            // The selector trusts a claim to be legal, and the verifier cannot test it without a target. So such a
+            // function is legalised once more, which changes nothing if the claim is true.
+            if function.properties.contains(Properties::LEGAL) && !function.properties.contains(Properties::SELECTED) {
+                function.properties.remove(Properties::LEGAL);
+                legaliser.run(function, &mut context)?;
+            }
+            pipeline.run_observed(function, &mut context, &mut checker)
+        };
+        run_passes().map_err(|error| match &given {
+            Some(given) => given.explain(error),
+            None => error,
+        })?;
+
+        let emit = || match format {
             Format::Object | Format::Assembly if !function.properties.contains(Properties::FRAMED) => {
                 Err(Error::input("only IR can be written before the last pass has run"))
             }
             Format::Object | Format::Assembly => {
-                let options = emit_options(options, job.format);
-                self.emitter.emit(encoder_of(target)?, module, function, &options).map(Box::new).map(Product::Emitted)
+                let emitted = self.emitter.emit(encoder_of(target)?, module, function, &setup.emit_options(format))?;
+                Ok(Product::Emitted(Box::new(emitted)))
             }
             Format::Mir => Ok(Product::Text(text::print_function(function, module))),
             Format::Dot => Ok(Product::Text(dot::draw(function, module))),
             Format::Json => Ok(Product::Function(Box::new(function.clone()))),
         };
-        timed(&mut self.phases, "emit", || caught(emit)).map_err(|error| {
-            blame(error).at(function.location).within(format_args!("in function `{}`", module[function.symbol].name()))
+        self.ledger.timed("emit", || caught(emit)).map_err(|error| {
+            let name = module[function.symbol].name();
+            let error = locate(error, function, module).within(format_args!("in function `{name}`"));
+            match &given {
+                Some(given) => given.explain_emission(error, function),
+                None => error,
+            }
         })
     }
 }
 
-/// A target has rules for its code that no table states, such as which registers it can copy between. A function that
-/// was selected elsewhere may break them, which shows only in what a pass or the encoder makes of it.
-fn blame_selected_input(error: Error) -> Error {
-    if error.kind() == ErrorKind::Input || error.is_panic() {
-        return error;
-    }
-    error.with_kind(ErrorKind::Input).within("the given instructions do not lead to valid code")
+/// `error` with the place of `function` unless it has one of its own, and with the source line of that place.
+fn locate(error: Error, function: &Function, module: &Module) -> Error {
+    error.at(function.location).with_source_position(function, module)
 }
 
-/// Proves that the allocated function reads the same values as the last SSA form of it.
-struct Checker {
-    is_on: bool,
-    /// Whether it runs the verifier, which the pipeline does not.
-    verifies: bool,
-    snapshot: Option<Snapshot>,
-}
-
-impl Observer for Checker {
-    fn before(&mut self, pass: &dyn Pass, function: &Function, _: &mut Context<'_>) -> Result<(), Error> {
-        if self.is_on && (pass.breaks() & function.properties).contains(Properties::SSA) {
-            self.snapshot = Some(Snapshot::new(function));
-        }
-        Ok(())
+/// Gives `function` the tables of `target`. It fails if the function was selected for another architecture.
+fn adopt_isa(function: &mut Function, module: &Module, target: &Target) -> Result<(), Error> {
+    if Arc::ptr_eq(function.isa(), &target.isa) {
+        return Ok(());
     }
-
-    fn after(&mut self, _: &dyn Pass, function: &Function, context: &mut Context<'_>) -> Result<(), Error> {
-        if self.verifies {
-            function.verify(context.module())?;
-        }
-        let snapshot = self.snapshot.take_if(|_| function.properties.contains(Properties::ALLOCATED));
-        snapshot.map_or(Ok(()), |snapshot| snapshot.check(function))
+    if function.properties.contains(Properties::SELECTED) && function.isa().name() != target.isa.name() {
+        let message = format!("the function is for `{}`, not for `{}`", function.isa().name(), module.triple);
+        return Err(locate(Error::input(message), function, module));
     }
+    function.set_isa(target.isa.clone());
+    Ok(())
 }

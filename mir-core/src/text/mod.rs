@@ -59,6 +59,11 @@ pub fn print_function(function: &Function, module: &Module) -> String {
     print_function::print(&save_function(function, module), function.isa())
 }
 
+/// Each block with its label, in the order of the layout.
+pub fn print_blocks(function: &Function, module: &Module) -> Vec<String> {
+    print_function::print_blocks(&save_function(function, module), function.isa())
+}
+
 /// One instruction, which must be in a block, for a message. It takes time in the size of the function.
 pub fn print_instruction(function: &Function, module: &Module, inst: Inst) -> String {
     let saved = save_function(function, module);

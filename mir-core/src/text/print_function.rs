@@ -25,6 +25,16 @@ pub(super) fn print(function: &saved::Function, isa: &Isa) -> String {
     text + &body + "}\n"
 }
 
+pub(super) fn print_blocks(function: &saved::Function, isa: &Isa) -> Vec<String> {
+    let mut printer = Printer::new(function, isa);
+    let text_of = |block| {
+        let mut text = String::new();
+        print_block(&mut text, &mut printer, block);
+        text
+    };
+    function.blocks.iter().map(text_of).collect()
+}
+
 fn registers(names: &[String]) -> Option<String> {
     (!names.is_empty()).then(|| joined(names.iter().map(|name| named('$', name)), ", "))
 }

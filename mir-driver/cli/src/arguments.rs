@@ -1,17 +1,20 @@
-//! The command line: its flags, llc's spellings of them, and response files.
+//! The command line: its flags, and the compiler's options that they stand for.
 
 use std::ffi::OsString;
 use std::fmt::Display;
+use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, ValueEnum};
-use mir_driver::{Format, Level, Options};
+use mir_driver::{Format, FramePointer, Level, Options};
 
 use crate::input::is_standard;
+use crate::loops::LoopFlags;
+use crate::{llc_flags, response};
 
 const USAGE: &str = "\
-mirc [OPTIONS] FILE...
+mirc [OPTIONS] [FILE]...
        mirc schedule GRAPH.json... [--pipeline-report=FORM|FILE]";
 
 const AFTER_HELP: &str = "\
@@ -47,8 +50,8 @@ pub(crate) enum Emit {
 #[derive(Parser)]
 #[command(name = "mirc", version, override_usage = USAGE, after_help = AFTER_HELP, args_override_self = true)]
 pub(crate) struct Arguments {
-    /// The inputs; `-` is standard input
-    #[arg(value_name = "FILE", required_unless_present = "list_passes")]
+    /// The inputs; `-` is standard input, which is also the default
+    #[arg(value_name = "FILE")]
     pub(crate) inputs: Vec<PathBuf>,
     /// The output of the one input; `-` is standard output [default: beside the input]
     #[arg(short, value_name = "OUT", conflicts_with = "out_dir")]
@@ -56,8 +59,8 @@ pub(crate) struct Arguments {
     /// The folder for the outputs, which is made if need be
     #[arg(long, value_name = "DIR")]
     pub(crate) out_dir: Option<PathBuf>,
-    /// 0 compiles quickly; 1, 2 and 3 all optimise fully
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = ["0", "1", "2", "3"])]
+    /// 0 compiles quickly; 1, 2 and 3 all optimise fully; s and z prefer small code
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = ["0", "1", "2", "3", "s", "z"])]
     level: String,
     /// The most threads [default: one for each core]; under make or cargo, as many as the jobserver grants
     #[arg(short, long, value_name = "N")]
@@ -65,7 +68,7 @@ pub(crate) struct Arguments {
     /// Write assembly: --emit asm
     #[arg(short = 'S', overrides_with = "emit")]
     assembly: bool,
-    /// What to write [default: obj, or mir if the pipeline is cut short]
+    /// What to write [default: what the extension of OUT says, or else obj, or mir if the pipeline is cut short]
     #[arg(long, visible_alias = "filetype", value_name = "KIND")]
     pub(crate) emit: Option<Emit>,
     /// Run the verifier after each pass, and the checker after register allocation
@@ -75,7 +78,14 @@ pub(crate) struct Arguments {
     /// The target [default: the module's, or else the host]
     #[arg(long, value_name = "TRIPLE", help_heading = "Target")]
     pub(crate) mtriple: Option<String>,
+<<<<<<< HEAD
     /// The processor; `native` is this machine's, and `help` lists them [default: each function's]
+=======
+    /// The architecture, in place of the first part of the triple
+    #[arg(long, value_name = "ARCH", value_parser = ["x86-64", "x86_64", "aarch64", "arm64", "ppc64le"], help_heading = "Target")]
+    march: Option<String>,
+    /// The processor; an unknown one gets the baseline of its architecture [default: each function's]
+>>>>>>> 6e0045c (Take llc's flags, choose the output by its extension, and untangle the driver and the command)
     #[arg(long, value_name = "CPU", help_heading = "Target")]
     mcpu: Option<String>,
     /// Features to add or take away, as in +sse4.2,-avx; `help` lists them
@@ -84,6 +94,12 @@ pub(crate) struct Arguments {
     /// The code is position-independent either way; `static` says that it is for an executable
     #[arg(long, value_name = "MODEL", value_parser = ["pic", "static"], help_heading = "Target")]
     relocation_model: Option<String>,
+    /// The only code model is the small one
+    #[arg(long, value_name = "MODEL", value_parser = ["small"], help_heading = "Target")]
+    code_model: Option<String>,
+    /// Which functions keep a frame pointer, of those whose attributes ask for none
+    #[arg(long, value_name = "WHICH", value_parser = ["all", "non-leaf", "none"], help_heading = "Target")]
+    frame_pointer: Option<String>,
     /// Put each function in a section of its own
     #[arg(long, help_heading = "Target")]
     function_sections: bool,
@@ -112,15 +128,15 @@ pub(crate) struct Arguments {
     /// The same as --print-after=all
     #[arg(long, help_heading = "Passes")]
     print_after_all: bool,
-    /// Switch off these transformations
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Passes")]
+    /// Switch off these optional passes and transformations
+    #[arg(long, value_name = "NAME,...", help_heading = "Passes")]
     disable: Vec<String>,
     /// Leave the allocator only N registers of each class, to test it
     #[arg(long, value_name = "N", help_heading = "Passes")]
     stress_regalloc: Option<usize>,
 
     #[command(flatten)]
-    pub(crate) pipelining: crate::pipelining::Flags,
+    pub(crate) loops: LoopFlags,
 
     /// Print the time of each pass
     #[arg(long, help_heading = "Reports")]
@@ -142,16 +158,29 @@ pub(crate) struct Arguments {
 impl Arguments {
     /// The process's arguments. It exits if they are wrong or ask for help.
     pub(crate) fn read() -> Self {
-        let expanded = crate::response::expand(std::env::args_os());
+        let expanded = response::expand(std::env::args_os());
         let (words, response_files) = expanded.unwrap_or_else(|message| misuse(message));
-        let arguments = Self { response_files, ..Self::parse_from(with_double_dashes(words)) };
+        let mut arguments = Self::parse_from(llc_flags::respell(words, &Self::command()));
+        arguments.response_files = response_files;
+        if arguments.inputs.is_empty() && !arguments.only_lists() {
+            if std::io::stdin().is_terminal() {
+                misuse("name a FILE, or pipe IR into standard input");
+            }
+            arguments.inputs.push("-".into());
+        }
         arguments.check().unwrap_or_else(|message| misuse(message));
         arguments
     }
 
     /// The graphs, if the command is `mirc schedule`.
     pub(crate) fn graphs(&self) -> Option<&[PathBuf]> {
-        self.inputs.split_first().filter(|words| words.0.as_os_str() == "schedule").map(|words| words.1)
+        let (first, rest) = self.inputs.split_first()?;
+        (first.as_os_str() == "schedule").then_some(rest)
+    }
+
+    /// Whether the command prints a list, and so needs no input.
+    fn only_lists(&self) -> bool {
+        self.list_passes || self.mcpu.iter().chain(&self.mattr).any(|names| asks_for_help(names))
     }
 
     pub(crate) fn names_passes(&self) -> bool {
@@ -162,12 +191,15 @@ impl Arguments {
     /// The rules that clap cannot state.
     fn check(&self) -> Result<(), &'static str> {
         let names_output = self.output.is_some() || self.out_dir.is_some();
-        let model = &self.pipelining.pipeline_model;
+        let model = &self.loops.pipeline_model;
         Err(match self.graphs() {
             Some([]) => "`mirc schedule` needs a graph",
             Some(_) if names_output || model.is_some() => "`mirc schedule` takes only graphs and --pipeline-report",
             None if self.output.is_some() && self.inputs.len() > 1 => {
                 "-o names the output of one input; use --out-dir for several"
+            }
+            None if self.emit.is_none() && !self.assembly && matches!(self.output_extension(), Some("ll" | "bc")) => {
+                "mirc does not write LLVM IR; name an output that ends in .o, .s, .mir, .json or .dot, or use --emit"
             }
             _ if self.inputs.iter().chain(model).filter(|input| is_standard(input)).count() > 1 => {
                 "standard input can be read only once"
@@ -176,34 +208,59 @@ impl Arguments {
         })
     }
 
+    fn output_extension(&self) -> Option<&str> {
+        self.output.as_ref()?.extension()?.to_str()
+    }
+
+    /// What to write: a flag decides, or else the output's extension, or else how far the pipeline runs.
+    fn format(&self) -> Format {
+        let is_cut_short = self.stop_after.is_some() || !self.run_pass.is_empty();
+        match (self.emit, self.output_extension()) {
+            _ if self.assembly => Format::Assembly,
+            (Some(Emit::Obj), _) | (None, Some("o")) => Format::Object,
+            (Some(Emit::Asm), _) | (None, Some("s" | "S" | "asm")) => Format::Assembly,
+            (Some(Emit::Mir), _) | (None, Some("mir")) => Format::Mir,
+            (Some(Emit::Json), _) | (None, Some("json")) => Format::Json,
+            (Some(Emit::Dot), _) | (None, Some("dot" | "gv")) => Format::Dot,
+            _ if is_cut_short => Format::Mir,
+            _ => Format::Object,
+        }
+    }
+
     pub(crate) fn options(&self) -> Options {
         let mut options = Options::default();
-        let is_cut_short = self.stop_after.is_some() || !self.run_pass.is_empty();
-        options.format = match self.emit {
-            _ if self.assembly => Format::Assembly,
-            None | Some(Emit::Null) if is_cut_short => Format::Mir,
-            None | Some(Emit::Obj | Emit::Null) => Format::Object,
-            Some(Emit::Asm) => Format::Assembly,
-            Some(Emit::Mir) => Format::Mir,
-            Some(Emit::Json) => Format::Json,
-            Some(Emit::Dot) => Format::Dot,
+        options.format = self.format();
+        options.level = match self.level.as_str() {
+            "0" => Level::Quick,
+            "s" | "z" => Level::Small,
+            _ => Level::Optimised,
         };
-        options.level = if self.level == "0" { Level::Quick } else { Level::Optimised };
+        options.frame_pointer = match self.frame_pointer.as_deref() {
+            Some("all") => FramePointer::Always,
+            Some("non-leaf") => FramePointer::UnlessLeaf,
+            _ => FramePointer::IfNeeded,
+        };
         options.triple = self.mtriple.clone();
+        options.architecture = self.march.as_deref().map(|name| match name {
+            "x86-64" => "x86_64".into(),
+            "arm64" => "aarch64".into(),
+            "ppc64le" => "powerpc64le".into(),
+            _ => name.into(),
+        });
         options.cpu = self.mcpu.clone();
         options.features = (!self.mattr.is_empty()).then(|| self.mattr.join(","));
         options.is_for_executable = self.relocation_model.as_deref() == Some("static");
         options.function_sections = self.function_sections;
         options.data_sections = self.data_sections;
         options.falls_back_to_assembly = true;
-        options.disabled = self.disable.clone();
+        options.disabled = split_names(&self.disable);
         options.counts = self.stats;
-        options.pipelining = self.pipelining.options();
+        options.pipelining = self.loops.options();
         options.register_limit = self.stress_regalloc;
         options.run.start_after = self.start_after.clone();
         options.run.stop_after = self.stop_after.clone();
-        options.run.run_passes = self.run_pass.iter().flat_map(|list| split_passes(list)).collect();
-        options.run.print_after = self.print_after.iter().flat_map(|list| split_passes(list)).collect();
+        options.run.run_passes = split_names(&self.run_pass);
+        options.run.print_after = split_names(&self.print_after);
         options.run.print_after.extend(self.print_after_all.then(|| "all".into()));
         options.run.verify = self.verify;
         options.run.time = self.time_passes;
@@ -211,35 +268,24 @@ impl Arguments {
     }
 }
 
-/// The passes in a list with commas, where a number belongs to the name before it.
-fn split_passes(list: &str) -> Vec<String> {
-    let mut passes = Vec::<String>::new();
-    for word in list.split(',') {
-        match passes.last_mut() {
+/// Whether the value of `-mcpu` or `-mattr` asks for the list of names.
+pub(crate) fn asks_for_help(names: &str) -> bool {
+    names.split(',').any(|name| matches!(name, "help" | "+help"))
+}
+
+/// The names in lists with commas. A number belongs to the name before it, as in `cse,1`.
+fn split_names(lists: &[String]) -> Vec<String> {
+    let mut names = Vec::<String>::new();
+    for word in lists.iter().flat_map(|list| list.split(',')) {
+        match names.last_mut() {
             Some(last) if word.parse::<u32>().is_ok() => *last = format!("{last},{word}"),
-            _ => passes.push(word.into()),
+            _ => names.push(word.into()),
         }
     }
-    passes
+    names
 }
 
 /// Exits with the status for a bad command line.
 pub(crate) fn misuse(message: impl Display) -> ! {
     Arguments::command().error(clap::error::ErrorKind::InvalidValue, message).exit()
-}
-
-/// Gives a second dash to each long flag that has only one. An unknown one gets it too, or clap would take
-/// `-opaque-pointers` for `-o paque-pointers`.
-fn with_double_dashes(mut words: Vec<OsString>) -> Vec<OsString> {
-    let mut is_value = false;
-    for word in words.iter_mut().skip(1).take_while(|word| *word != "--") {
-        let name = word.as_encoded_bytes().strip_prefix(b"-").and_then(|rest| rest.split(|&byte| byte == b'=').next());
-        let is_short = matches!(name, None | Some([] | [_] | [b'-' | b'O', ..] | [b'j', b'0'..=b'9', ..]));
-        if !is_short && !is_value {
-            *word = [OsString::from("-"), std::mem::take(word)].into_iter().collect();
-        }
-        // Only a list of features can start with a dash.
-        is_value = word == "--mattr";
-    }
-    words
 }

@@ -13,7 +13,9 @@ struct Tokens {
 }
 
 /// Leave to run threads beside the main one. Without a jobserver there is always leave.
-pub(crate) struct Cores(Option<Tokens>);
+pub(crate) struct Cores {
+    tokens: Option<Tokens>,
+}
 
 impl Cores {
     /// Connects to the jobserver that the environment names. It must be called before any file is opened.
@@ -23,22 +25,24 @@ impl Cores {
         let client = unsafe { Client::from_env_ext(true) }.client.ok();
         let (sender, fetched) = channel();
         let fetcher = client.and_then(|client| client.into_helper_thread(move |token| _ = sender.send(token)).ok());
-        Self(fetcher.map(|fetcher| Tokens { fetcher: Mutex::new(Some(fetcher)), fetched: Mutex::new(fetched) }))
+        let tokens = fetcher.map(|fetcher| Tokens { fetcher: Mutex::new(Some(fetcher)), fetched: Mutex::new(fetched) });
+        Self { tokens }
     }
 
     /// Calls `work` when the build has a core to spare, unless [`Self::stop_waiting`] comes first.
     pub(crate) fn with_one(&self, work: &dyn Fn()) {
-        let Some(tokens) = &self.0 else { return work() };
+        let Some(tokens) = &self.tokens else { return work() };
         if let Ok(fetcher) = tokens.fetcher.lock() {
             fetcher.iter().for_each(HelperThread::request_token);
         }
         let token = tokens.fetched.lock().ok().and_then(|fetched| fetched.recv().ok()?.ok());
+        // The token goes back to the jobserver when it is dropped, after the work.
         if token.is_some() {
             work();
         }
     }
 
     pub(crate) fn stop_waiting(&self) {
-        drop(self.0.as_ref().and_then(|tokens| tokens.fetcher.lock().ok()?.take()));
+        drop(self.tokens.as_ref().and_then(|tokens| tokens.fetcher.lock().ok()?.take()));
     }
 }

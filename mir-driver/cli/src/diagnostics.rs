@@ -1,6 +1,7 @@
 //! Errors and warnings as text, with the line of the input that they point at.
 
 use std::io::{IsTerminal, Write};
+use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use mir_core::{Error, ErrorKind};
@@ -20,26 +21,61 @@ pub(crate) fn plain(message: &str) -> String {
     renderer().render(&[annotate_snippets::Group::with_title(Level::ERROR.primary_title(message))]) + "\n"
 }
 
+/// The line of an input that holds some byte.
+struct Excerpt {
+    /// Its number, from 1.
+    number: usize,
+    text: String,
+    /// Where that byte is in `text`.
+    position: usize,
+}
+
+impl Excerpt {
+    fn around(offset: usize, input: &[u8]) -> Self {
+        let offset = offset.min(input.len());
+        let start = input[..offset].iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
+        let end = input[offset..].iter().position(|&byte| byte == b'\n').map_or(input.len(), |length| offset + length);
+        // The halves are decoded apart, as replacing bad UTF-8 changes lengths.
+        let before = String::from_utf8_lossy(&input[start..offset]);
+        let before = before.trim_start_matches('\u{feff}');
+        let after = String::from_utf8_lossy(&input[offset..end]);
+        Self {
+            number: 1 + input[..start].iter().filter(|&&byte| byte == b'\n').count(),
+            text: format!("{before}{}", after.trim_end()),
+            position: before.len(),
+        }
+    }
+
+    fn column(&self) -> usize {
+        self.text[..self.position].chars().count() + 1
+    }
+
+    /// The word to underline.
+    fn word(&self) -> Range<usize> {
+        let rest = &self.text[self.position..];
+        self.position..self.position + rest.find([' ', ',', '(', ')']).unwrap_or(rest.len())
+    }
+}
+
 /// `error` with its place in `text`, the contents of the file `name`.
 pub(crate) fn located(level: Level<'_>, error: &Error, name: &str, text: &[u8]) -> String {
     let message = error.to_string();
     let (message, details) = message.split_once('\n').unwrap_or((&message, ""));
-    let offset = error.offset().unwrap_or(0).min(text.len());
-    let start = text[..offset].iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
-    let end = text[offset..].iter().position(|&byte| byte == b'\n').map_or(text.len(), |length| offset + length);
-    let number = 1 + text[..start].iter().filter(|&&byte| byte == b'\n').count();
-    let before = String::from_utf8_lossy(&text[start..offset]);
-    let before = before.trim_start_matches('\u{feff}');
-    let line = format!("{before}{}", String::from_utf8_lossy(&text[offset..end]).trim_end());
+    let line = Excerpt::around(error.offset().unwrap_or(0), text);
+    let shows_line = error.offset().is_some() && !line.text.is_empty() && !line.text.contains('\0');
 
     let title = level.primary_title(message);
-    let mut group = if error.offset().is_none() || line.is_empty() || line.contains('\0') {
-        title.element(Origin::path(name).line(number).char_column(before.chars().count() + 1))
+    let mut group = if shows_line {
+        let mark = AnnotationKind::Primary.span(line.word());
+        title.element(Snippet::source(&line.text).line_start(line.number).path(name).annotation(mark))
     } else {
-        let word = line[before.len()..].find([' ', ',', '(', ')']).unwrap_or(line.len() - before.len());
-        let mark = AnnotationKind::Primary.span(before.len()..before.len() + word);
-        title.element(Snippet::source(&line).line_start(number).path(name).annotation(mark))
+        title.element(Origin::path(name).line(line.number).char_column(line.column()))
     };
+    if let Some(position) = error.source_position() {
+        // A message is printed as it is, and a file's name may hold a terminal's control codes.
+        let position = position.replace(char::is_control, "?");
+        group = group.element(Level::NOTE.message(format!("in the source, this is {position}")));
+    }
     if error.kind() == ErrorKind::Internal {
         group = group.element(Level::NOTE.message("this is a fault in mirc, not in the input"));
     }

@@ -4,10 +4,15 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use annotate_snippets::Level;
+use mir_core::Error;
+
+use crate::diagnostics;
+
 /// Places in an input are 32-bit numbers.
-pub(crate) const MOST_IR_BYTES: u64 = u32::MAX as u64 - 1;
+pub(crate) const MAX_IR_BYTES: u64 = u32::MAX as u64 - 1;
 /// The most bytes in a model, a graph or a response file.
-const MOST_TEXT_BYTES: u64 = 16 << 20;
+const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 pub(crate) fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -39,5 +44,34 @@ pub(crate) fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, String> {
 
 /// The same for a small text.
 pub(crate) fn read_text(path: &Path) -> Result<String, String> {
-    String::from_utf8(read_bytes(path, MOST_TEXT_BYTES)?).map_err(|_| format!("`{}` is not UTF-8", name_of(path)))
+    String::from_utf8(read_bytes(path, MAX_TEXT_BYTES)?).map_err(|_| format!("`{}` is not UTF-8", name_of(path)))
+}
+
+/// What `parse` makes of a small text. If it fails, the reason has been printed.
+pub(crate) fn parse_file<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Error>) -> Option<T> {
+    let complaint = match read_text(path) {
+        Ok(text) => match parse(&text) {
+            Ok(parsed) => return Some(parsed),
+            Err(error) => diagnostics::located(Level::ERROR, &error, &name_of(path), text.as_bytes()),
+        },
+        Err(message) => diagnostics::plain(&message),
+    };
+    diagnostics::print(&complaint);
+    None
+}
+
+/// What to do with the file at `path`, if its extension says that it is no IR.
+pub(crate) fn advice_on(path: &Path) -> Option<String> {
+    let name = path.display();
+    let ir = path.with_extension("ll");
+    let ir = ir.display();
+    let (language, command) = match path.extension()?.to_str()? {
+        "c" | "i" => ("C", format!("clang -O2 -S -emit-llvm {name} -o {ir}")),
+        "cc" | "cpp" | "cxx" | "c++" | "C" | "ii" => ("C++", format!("clang++ -O2 -S -emit-llvm {name} -o {ir}")),
+        "rs" => ("Rust", format!("rustc -O --emit=llvm-ir {name} -o {ir}")),
+        "zig" => ("Zig", format!("zig build-obj -O ReleaseFast -fno-emit-bin -femit-llvm-ir={ir} {name}")),
+        "s" | "S" => return Some(format!("mirc reads LLVM IR, not assembly; run `cc -c {name}`")),
+        _ => return None,
+    };
+    Some(format!("mirc reads LLVM IR, not {language}; run `{command}`, and then `mirc {ir}`"))
 }

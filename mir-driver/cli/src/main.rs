@@ -3,13 +3,17 @@
 mod arguments;
 mod assembler;
 mod cores;
+mod destination;
 mod diagnostics;
 mod files;
 mod input;
-mod output;
-mod pipelining;
+mod llc_flags;
+mod loops;
+mod outputs;
 mod processors;
 mod response;
+mod schedule;
+mod status;
 mod tables;
 mod trace;
 
@@ -19,38 +23,36 @@ use mir_driver::{Compiler, Targets};
 
 use crate::arguments::Arguments;
 use crate::cores::Cores;
+use crate::destination::Destination;
 use crate::files::Files;
-use crate::output::Destination;
+use crate::status::Status;
 use crate::trace::Trace;
 
 // It asks for huge pages, and page faults were a tenth of the time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// The exit status for bad input or a failed output.
-const REFUSED: u8 = 1;
-/// The exit status for a fault that mirc finds in its own work.
-const FAULT: u8 = 3;
-
 fn main() -> ExitCode {
     let cores = Cores::inherit();
-    ExitCode::from(run(&Arguments::read(), cores).unwrap_or_else(|message| {
+    let status = run(&Arguments::read(), cores).unwrap_or_else(|message| {
         diagnostics::print(&diagnostics::plain(&message));
-        REFUSED
-    }))
+        Status::Refused
+    });
+    ExitCode::from(status as u8)
 }
 
-fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
+fn run(arguments: &Arguments, cores: Cores) -> Result<Status, String> {
     if let Some(graphs) = arguments.graphs() {
-        return pipelining::schedule(arguments, graphs);
+        return schedule::run(arguments, graphs);
     }
     let mut options = arguments.options();
     if let Some(help) = processors::help(&options) {
-        return write(&Destination::Standard, |out| out.write_all(help.as_bytes())).map(|()| 0);
+        Destination::Standard.write_text(&help)?;
+        return Ok(Status::Done);
     }
     processors::check(&options);
-    if let Some(path) = &arguments.pipelining.pipeline_model {
-        let Some(model) = pipelining::read(path, mir_pipeliner::Model::from_json) else { return Ok(REFUSED) };
+    if let Some(path) = &arguments.loops.pipeline_model {
+        let Some(model) = input::parse_file(path, mir_pipeliner::Model::from_json) else { return Ok(Status::Refused) };
         options.model = Some(model.into());
     }
     let format = options.format;
@@ -58,23 +60,26 @@ fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
     if let Some(jobs) = arguments.jobs {
         compiler = compiler.with_threads(jobs);
     }
-    // All built-in targets have the same passes, so a wrong name shows before any input is read.
-    let triple = arguments.mtriple.as_deref().unwrap_or(Targets::host_triple());
-    if arguments.names_passes() && Targets::default().configure(triple, "", "").is_ok() {
-        compiler.pipeline(triple).unwrap_or_else(|error| arguments::misuse(error));
+    if arguments.names_passes() {
+        check_names_of_passes(arguments, &compiler);
     }
     if arguments.list_passes {
-        let table = tables::passes(&compiler.pipeline(triple).map_err(|error| error.to_string())?);
-        return write(&Destination::Standard, |out| out.write_all(table.as_bytes())).map(|()| 0);
+        let pipeline = compiler.pipeline("").map_err(|error| error.to_string())?;
+        Destination::Standard.write_text(&tables::passes(&pipeline))?;
+        return Ok(Status::Done);
     }
+
     let trace = Trace::install(arguments);
-    let files = Files::new(arguments, format, output::plan(arguments, format)?, cores);
+    let files = Files::new(arguments, format, outputs::plan(arguments, format)?, cores);
     compiler.compile_batch(&files);
     let (status, loops) = files.into_outcome();
-    // An earlier report is worth more than one on nothing but refused files.
-    let report = arguments.pipelining.pipeline_report.as_ref().filter(|_| status == 0 || !loops.is_empty());
-    report.map_or(Ok(()), |report| report.write(&loops, false))?;
 
+    // An earlier report is worth more than one on nothing but refused files.
+    if let Some(report) = &arguments.loops.pipeline_report
+        && (status == Status::Done || !loops.is_empty())
+    {
+        report.write(&loops, false)?;
+    }
     let statistics = compiler.statistics();
     if arguments.stats {
         diagnostics::print(&tables::counts(&statistics));
@@ -83,11 +88,27 @@ fn run(arguments: &Arguments, cores: Cores) -> Result<u8, String> {
         diagnostics::print(&tables::times(&statistics));
     }
     if let Some(path) = &arguments.trace {
-        write(&Destination::named(path), |out| trace.write(out))?;
+        Destination::named(path).write_text(&trace.to_json())?;
     }
     Ok(status)
 }
 
-fn write(to: &Destination, text: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>) -> Result<(), String> {
-    to.write(text).map_err(|error| format!("cannot write {}: {error}", to.name()))
+/// Exits before any input is read if the passes that the flags name suit no target that an input could have. Targets
+/// have passes of their own, so a name may still turn out to be wrong for one input.
+fn check_names_of_passes(arguments: &Arguments, compiler: &Compiler) {
+    let targets = Targets::default();
+    // An unsupported triple is reported for each input.
+    if arguments.mtriple.as_ref().is_some_and(|triple| targets.configure(triple, "", "").is_err()) {
+        return;
+    }
+    let mut first_error = None;
+    for architecture in targets.architectures() {
+        match compiler.pipeline(&format!("{}-linux-gnu", architecture.name)) {
+            Ok(_) => return,
+            Err(error) => first_error = first_error.or(Some(error)),
+        }
+    }
+    if let Some(error) = first_error {
+        arguments::misuse(error);
+    }
 }

@@ -2,20 +2,23 @@
 
 use mir_driver::{Options, Targets};
 
-use crate::arguments::misuse;
+use crate::arguments::{asks_for_help, misuse};
 
 const WIDTH: usize = 100;
 
+/// A triple of the architecture that the command line names, if it names one.
+fn named_triple(options: &Options) -> Option<String> {
+    let of_architecture = options.architecture.as_ref().map(|architecture| format!("{architecture}-linux-gnu"));
+    of_architecture.or_else(|| options.triple.clone())
+}
+
 /// What `-mcpu=help` and `-mattr=help` print, if one is given: the names of the chosen target, or else of all.
 pub(crate) fn help(options: &Options) -> Option<String> {
-    let asks_for_help = |given: &Option<String>| {
-        given.as_ref().is_some_and(|names| names.split(',').any(|name| matches!(name, "help" | "+help")))
-    };
-    if !asks_for_help(&options.cpu) && !asks_for_help(&options.features) {
+    if !options.cpu.iter().chain(&options.features).any(|names| asks_for_help(names)) {
         return None;
     }
     let targets = Targets::default();
-    let architectures = match &options.triple {
+    let architectures = match &named_triple(options) {
         Some(triple) => std::slice::from_ref(targets.architecture(triple).unwrap_or_else(|error| misuse(error))),
         None => targets.architectures(),
     };
@@ -46,7 +49,7 @@ fn section(heading: &str, names: impl Iterator<Item = &'static str>) -> Option<S
 /// against each module's target.
 pub(crate) fn check(options: &Options) {
     let targets = Targets::default();
-    if let Some(triple) = options.triple.as_ref().filter(|triple| targets.architecture(triple).is_ok()) {
+    if let Some(triple) = named_triple(options).as_ref().filter(|triple| targets.architecture(triple).is_ok()) {
         targets.check_names(triple, options).unwrap_or_else(|error| misuse(error));
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::input::read_text;
 
 /// No build nests or repeats response files this often, so one that does names itself.
-const MOST_FILES: usize = 2000;
+const MAX_FILES: usize = 2000;
 
 /// All the arguments, and the files that were read for them.
 pub(crate) fn expand(
@@ -19,8 +19,8 @@ pub(crate) fn expand(
             continue;
         };
         files.push(path.into());
-        if files.len() > MOST_FILES {
-            return Err(format!("more than {MOST_FILES} response files; does `{path}` name itself?"));
+        if files.len() > MAX_FILES {
+            return Err(format!("more than {MAX_FILES} response files; does `{path}` name itself?"));
         }
         let text = read_text(path.as_ref())?.replace("\r\n", "\n");
         let words = split(text.trim_start_matches('\u{feff}')).ok_or_else(|| format!("`{path}` has an open quote"))?;

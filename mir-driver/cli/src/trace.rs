@@ -1,6 +1,6 @@
 //! Records tracing's spans in the Trace Event format, which Perfetto opens.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
@@ -63,9 +63,9 @@ impl Trace {
         trace
     }
 
-    pub(crate) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn to_json(&self) -> String {
         let events = self.events.lock().expect("no thread panics while it records");
-        writeln!(out, "{{\"traceEvents\":[\n{}\n]}}", events.join(",\n"))
+        format!("{{\"traceEvents\":[\n{}\n]}}\n", events.join(",\n"))
     }
 }
 

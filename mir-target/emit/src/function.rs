@@ -63,7 +63,7 @@ impl FunctionEmitter {
         options: &Options,
     ) -> Result<EmittedFunction, Error> {
         let result = self.emit_unlocated(encoder, module, function, options.output);
-        result.map_err(|error| error.at(function.location).within(format_args!("@{}", module[function.symbol].name())))
+        result.map_err(|error| error.at(function.location))
     }
 
     fn emit_unlocated(

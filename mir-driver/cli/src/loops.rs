@@ -1,20 +1,16 @@
-//! The pipeliner's flags and report, and the command `mirc schedule`.
+//! The pipeliner's flags, and its report on loops.
 
 use std::path::{Path, PathBuf};
 
-use annotate_snippets::Level;
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use mir_core::Error;
-use mir_pipeliner::{Graph, LayoutKind, LoopReport, Mode, PipelinerOptions, ReportFormat, SearchOptions};
+use mir_pipeliner::{LayoutKind, LoopReport, Mode, PipelinerOptions, ReportFormat};
 
-use crate::arguments::Arguments;
-use crate::input::{name_of, read_text};
-use crate::output::{Destination, check_clashes};
-use crate::{REFUSED, diagnostics};
+use crate::destination::Destination;
+use crate::diagnostics;
 
 #[derive(Args)]
-pub(crate) struct Flags {
+pub(crate) struct LoopFlags {
     /// Which loops are software-pipelined; `auto` takes those that the processor's model finds faster
     #[arg(long, value_name = "WHEN", default_value = "auto", value_parser = ["auto", "always", "never"], help_heading = "Loops")]
     pipeline: String,
@@ -29,9 +25,9 @@ pub(crate) struct Flags {
     pub(crate) pipeline_report: Option<Report>,
 }
 
-impl Flags {
+impl LoopFlags {
     pub(crate) fn report_file(&self) -> Option<&Path> {
-        self.pipeline_report.as_ref()?.1.as_deref()
+        self.pipeline_report.as_ref()?.file.as_deref()
     }
 
     pub(crate) fn options(&self) -> PipelinerOptions {
@@ -51,9 +47,12 @@ impl Flags {
     }
 }
 
-/// The form of a report, and its file if it has one.
+/// The form of a report, and where it goes.
 #[derive(Clone, Default)]
-pub(crate) struct Report(ReportFormat, Option<PathBuf>);
+pub(crate) struct Report {
+    format: ReportFormat,
+    file: Option<PathBuf>,
+}
 
 impl Report {
     fn named(given: PathBuf) -> Result<Self, &'static str> {
@@ -63,41 +62,19 @@ impl Report {
             Some("html") => ReportFormat::Html,
             _ => return Err("it takes text, json, html, or a file that ends in .txt, .json or .html"),
         };
-        Ok(Self(format, given.extension().is_some().then_some(given)))
+        Ok(Self { format, file: given.extension().is_some().then_some(given) })
     }
 
     /// Without a file, it goes to standard output if it `is_the_output`, and otherwise to standard error.
     pub(crate) fn write(&self, loops: &[LoopReport], is_the_output: bool) -> Result<(), String> {
-        let text = LoopReport::render(loops, self.0);
-        match self.1.clone().map(Destination::File).or(is_the_output.then_some(Destination::Standard)) {
-            Some(destination) => crate::write(&destination, |out| out.write_all(text.as_bytes()))?,
-            None => diagnostics::print(&text),
+        let text = LoopReport::render(loops, self.format);
+        match &self.file {
+            Some(file) => Destination::File(file.clone()).write_text(&text),
+            None if is_the_output => Destination::Standard.write_text(&text),
+            None => {
+                diagnostics::print(&text);
+                Ok(())
+            }
         }
-        Ok(())
     }
-}
-
-/// What `parse` makes of a file. If it fails, the reason has been printed.
-pub(crate) fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Error>) -> Option<T> {
-    let parsed = read_text(path).map_err(|message| diagnostics::plain(&message)).and_then(|text| {
-        parse(&text).map_err(|error| diagnostics::located(Level::ERROR, &error, &name_of(path), text.as_bytes()))
-    });
-    parsed.map_err(|complaint| diagnostics::print(&complaint)).ok()
-}
-
-/// Schedules each of `graphs`, and writes one report.
-pub(crate) fn schedule(arguments: &Arguments, graphs: &[PathBuf]) -> Result<u8, String> {
-    let report = arguments.pipelining.pipeline_report.clone().unwrap_or_default();
-    check_clashes(arguments, &[])?;
-    let search = |path: &PathBuf| {
-        read(path, |text| {
-            let graph = Graph::from_json(text)?;
-            Ok(LoopReport::of_search(&name_of(path), &graph, &graph.schedule(&SearchOptions::default())?))
-        })
-    };
-    let loops: Vec<LoopReport> = graphs.iter().filter_map(search).collect();
-    if !loops.is_empty() {
-        report.write(&loops, true)?;
-    }
-    Ok(if loops.len() == graphs.len() { 0 } else { REFUSED })
 }

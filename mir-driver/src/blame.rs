@@ -1,0 +1,186 @@
+//! Decides whose fault it is when a function that was given with a target's code fails to compile.
+//!
+//! The verifier has checked such a function, but a target has rules that no table states, such as which registers it
+//! can copy between, and some rules cost too much to check on every input. Code that breaks one fails later, in a pass
+//! or in the encoder, just as it would through a fault of mirc's. So after a failure the function is examined as it was
+//! given. Only a flaw that is found there makes the error the input's.
+
+use std::collections::{HashMap, HashSet};
+
+use mir_core::{
+    Block, Error, ErrorKind, Function, Inst, Module, Opcode, Operand, PReg, Position, Properties, Reg, Session,
+    Signature, VReg, text,
+};
+use mir_target::Target;
+use mir_target::emit::{self, FunctionEmitter};
+
+use crate::guards::caught;
+
+/// A function as the input gave it, with a target's own instructions, registers or classes.
+pub(crate) struct GivenCode<'a> {
+    function: &'a Function,
+    module: &'a Module,
+    target: &'a Target,
+}
+
+impl<'a> GivenCode<'a> {
+    /// There is none if `function` is wholly generic, as the verifier then knows all its rules.
+    pub(crate) fn new(function: &'a Function, module: &'a Module, target: &'a Target) -> Option<Self> {
+        let names_register = |operand: &Operand| {
+            operand.preg().is_some() || operand.vreg().is_some_and(|vreg| function.try_class(vreg).is_some())
+        };
+        let is_of_target =
+            |inst| function.opcode(inst).target_row().is_some() || function.operands(inst).iter().any(names_register);
+        let has_target_code = function.properties.contains(Properties::SELECTED) || function.all_insts().any(is_of_target);
+        has_target_code.then_some(Self { function, module, target })
+    }
+
+    /// The flaw of the input that explains why a pass failed, or else `failure` itself.
+    pub(crate) fn explain(&self, failure: Error) -> Error {
+        if failure.kind() == ErrorKind::Input {
+            return failure;
+        }
+        let flaw = self.function.all_insts().find_map(|inst| self.misplaced(inst));
+        flaw.or_else(|| self.read_before_write()).or_else(|| self.impossible_copy()).unwrap_or(failure)
+    }
+
+    /// The same for a failure to emit `compiled`, which is what the passes made of the function.
+    pub(crate) fn explain_emission(&self, failure: Error, compiled: &Function) -> Error {
+        if failure.kind() == ErrorKind::Input {
+            return failure;
+        }
+        let is_at_fault = |inst: &Inst| {
+            let offset = compiled.location(*inst).input_offset();
+            offset.is_some_and(|offset| failure.offset() == Some(offset as usize))
+        };
+        let is_given = compiled.all_insts().filter(is_at_fault).any(|inst| self.is_unchanged(inst, compiled));
+        if !failure.is_panic() && (is_given || self.is_final_and_cannot_be_emitted()) {
+            return failure.with_kind(ErrorKind::Input);
+        }
+        self.explain(failure)
+    }
+
+    fn flaw(&self, inst: Inst, what: &str) -> Error {
+        let name = self.module[self.function.symbol].name();
+        let shown = text::print_instruction(self.function, self.module, inst);
+        let error = Error::input(format!("in function `{name}`: `{shown}`: {what}"));
+        error.at(self.function.location(inst)).with_source_position(self.function, self.module)
+    }
+
+    /// A class or a description of the frame where passes expect none.
+    fn misplaced(&self, inst: Inst) -> Option<Error> {
+        let function = self.function;
+        let opcode = function.opcode(inst);
+        if opcode == Opcode::CFI && !function.properties.contains(Properties::FRAMED) {
+            return Some(self.flaw(inst, "the frame is described before it is laid out"));
+        }
+        if !function.properties.contains(Properties::SELECTED) {
+            let mut values = function.results(inst).chain(function.inputs(inst));
+            let has_class = values.any(|value| function.try_class(value).is_some());
+            return has_class.then(|| self.flaw(inst, "a value has a register class before selection"));
+        }
+        if opcode == Opcode::PHI {
+            let registers = function.isa().registers();
+            let bytes = |vreg| registers.class(function.class(vreg)).bytes();
+            let result = function.value(inst, 0);
+            let is_narrower = function.phi_inputs(inst).any(|(input, _)| bytes(input) < bytes(result));
+            return is_narrower.then(|| self.flaw(inst, "an input's class is narrower than the result's"));
+        }
+        None
+    }
+
+    /// A read that some path from the entry reaches without a write. In SSA form the verifier finds these.
+    fn read_before_write(&self) -> Option<Error> {
+        let function = self.function;
+        if function.properties.intersects(Properties::SSA | Properties::ALLOCATED) {
+            return None;
+        }
+        let mut written = HashSet::<(VReg, Block)>::new();
+        // The reads that no write precedes in their own block.
+        let mut exposed_reads = Vec::new();
+        for inst in function.all_insts() {
+            let block = function.block_of(inst);
+            let reads = function.reg_operands(inst).filter(|(_, operand)| operand.reads());
+            let vregs = reads.filter_map(|(_, operand)| operand.reg.vreg());
+            exposed_reads.extend(vregs.filter(|&vreg| !written.contains(&(vreg, block))).map(|vreg| (vreg, inst)));
+            written.extend(function.results(inst).map(|vreg| (vreg, block)));
+        }
+        // Walk back from each through the blocks that do not write the register.
+        let mut live_in = HashSet::<(VReg, Block)>::new();
+        for (vreg, inst) in exposed_reads {
+            let mut pending = vec![function.block_of(inst)];
+            while let Some(block) = pending.pop() {
+                if block == function.entry() {
+                    return Some(self.flaw(inst, &format!("{vreg} may be read before anything writes it")));
+                }
+                if live_in.insert((vreg, block)) {
+                    pending.extend(function.predecessors(block).iter().filter(|&&from| !written.contains(&(vreg, from))));
+                }
+            }
+        }
+        None
+    }
+
+    /// A copy for which the target has no instructions.
+    fn impossible_copy(&self) -> Option<Error> {
+        let function = self.function;
+        // Any register of a class stands for them all.
+        let example = |operand: Operand| {
+            let operand = operand.as_reg().filter(|operand| operand.sub.is_whole())?;
+            match operand.reg {
+                Reg::Physical(register) => Some(register),
+                Reg::Virtual(vreg) => {
+                    function.isa().registers().class(function.try_class(vreg)?).registers().first().copied()
+                }
+            }
+        };
+        let mut is_possible = HashMap::new();
+        for inst in function.all_insts().filter(|&inst| function.opcode(inst) == Opcode::COPY) {
+            let operands = function.operands(inst);
+            let (Some(to), Some(from)) = (example(operands[0]), example(operands[1])) else { continue };
+            if !*is_possible.entry((to, from)).or_insert_with(|| self.expand_copy(to, from).is_ok()) {
+                return Some(self.flaw(inst, "the target cannot copy between these registers"));
+            }
+        }
+        None
+    }
+
+    /// Has the target expand one copy in a function of its own, and verifies the result.
+    fn expand_copy(&self, to: PReg, from: PReg) -> Result<(), Error> {
+        let mut trial = Function::new(self.function.symbol, Signature::default());
+        trial.set_isa(self.target.isa.clone());
+        trial.properties = Properties::all() - Properties::SSA - Properties::FRAMED;
+        let block = trial.add_block();
+        trial.block_mut(block).live_ins.push(from);
+        trial.insert(Position::End(block), Opcode::COPY, &[Operand::def(to), from.into()], self.function.location);
+        trial.insert(Position::End(block), Opcode::UNREACHABLE, &[], self.function.location);
+        caught(|| {
+            self.target.expand_late().run(&mut trial, &mut Session::default().context(self.module))?;
+            trial.verify(self.module)
+        })
+    }
+
+    /// Whether `inst` of `compiled` is a given instruction in which passes have only filled in registers and places.
+    fn is_unchanged(&self, inst: Inst, compiled: &Function) -> bool {
+        let given = self.function;
+        // Instructions keep their ids, and new ones get higher ids.
+        if inst.index() >= given.inst_count() || !given.is_placed(inst) || given.opcode(inst) != compiled.opcode(inst) {
+            return false;
+        }
+        let is_on_slot = given.operands(inst).iter().any(|operand| matches!(operand, Operand::Slot(_)));
+        let slot_offset = given.info(inst).offset_operand().filter(|_| is_on_slot);
+        let mut pairs = given.operands(inst).iter().zip(compiled.operands(inst)).enumerate();
+        pairs.all(|(index, (before, after))| match before {
+            Operand::Reg(_) => before.preg().is_none() || before.preg() == after.preg(),
+            Operand::Slot(_) | Operand::Block(_) => true,
+            _ => before == after || Some(index) == slot_offset,
+        })
+    }
+
+    /// Whether the function needs no further pass, and the encoder refuses it as it stands.
+    fn is_final_and_cannot_be_emitted(&self) -> bool {
+        let Some(encoder) = self.target.encoder.as_deref() else { return false };
+        let emit = || FunctionEmitter::default().emit(encoder, self.module, self.function, &emit::Options::default());
+        self.function.properties.contains(Properties::FRAMED) && caught(emit).is_err_and(|error| !error.is_panic())
+    }
+}

@@ -1,0 +1,96 @@
+//! What all threads of a compiler share and none changes: the options, the targets and the user's passes.
+
+use mir_core::{Attributes, Error, FunctionFlags, Module, Pass, Pipeline, Properties};
+use mir_target::Target;
+use mir_target::emit::{self, Encoder};
+
+use crate::options::{Format, FramePointer, Level, Options};
+use crate::passes;
+use crate::targets::Targets;
+
+/// The user's change to the list of passes.
+pub(crate) type EditPasses = dyn Fn(&mut Vec<Box<dyn Pass>>, &Target) + Send + Sync;
+
+pub(crate) struct Setup {
+    pub(crate) options: Options,
+    pub(crate) targets: Targets,
+    pub(crate) edit_passes: Option<Box<EditPasses>>,
+}
+
+impl Setup {
+    /// A new pipeline. It fails if the options name a pass or a transformation that `target` does not have.
+    pub(crate) fn pipeline_for(&self, target: &Target) -> Result<Pipeline, Error> {
+        let mut passes = passes::list(target, &self.options);
+        if let Some(edit) = &self.edit_passes {
+            edit(&mut passes, target);
+        }
+        let mut pipeline = Pipeline::new(Properties::SSA, passes)?.with_options(&self.options.run)?;
+        for name in &self.options.disabled {
+            // A transformation is switched off in the worker's session, and a pass here.
+            if pipeline.names().any(|pass| pass == name) {
+                pipeline.disable(name)?;
+            } else if pipeline.transforms().all(|transform| transform.name() != name) {
+                return Err(Error::input(format!("there is no pass and no transformation `{name}` to switch off")));
+            }
+        }
+        Ok(pipeline)
+    }
+
+    /// The triple to compile for, given the one that a module names, which may be empty.
+    pub(crate) fn triple_for(&self, named: &str) -> String {
+        let named = self.options.triple.as_deref().unwrap_or(named);
+        let triple = if named.is_empty() { Targets::host_triple() } else { named };
+        match &self.options.architecture {
+            Some(architecture) => format!("{architecture}{}", &triple[triple.find('-').unwrap_or(triple.len())..]),
+            None => triple.into(),
+        }
+    }
+
+    /// The target of `module` as a whole, whose triple is settled.
+    pub(crate) fn target_of(&self, module: &Module) -> Result<Target, Error> {
+        let cpu = self.options.cpu.as_deref().unwrap_or("");
+        let features = self.options.features.as_deref().unwrap_or("");
+        self.targets.configure(&module.triple, cpu, features).map_err(|error| error.at_offset(0))
+    }
+
+    /// The emitter's options. `format` is assembly in place of an object for a module that needs the assembler.
+    pub(crate) fn emit_options(&self, format: Format) -> emit::Options {
+        let mut emit = emit::Options::default();
+        emit.output = if format == Format::Assembly { emit::Output::Assembly } else { emit::Output::Object };
+        emit.function_sections = self.options.function_sections;
+        emit.data_sections = self.options.data_sections;
+        emit
+    }
+
+    /// Makes a function's attributes say what the options ask of every function.
+    pub(crate) fn apply_options(&self, attributes: &mut Attributes) {
+        self.override_processor(attributes);
+        attributes.flags |= match self.options.level {
+            Level::Quick => FunctionFlags::NO_OPTIMISATION,
+            Level::Small => FunctionFlags::OPTIMISE_SIZE,
+            Level::Optimised => FunctionFlags::empty(),
+        };
+        if !attributes.flags.intersects(FunctionFlags::FRAME_POINTER | FunctionFlags::FRAME_POINTER_UNLESS_LEAF) {
+            attributes.flags |= match self.options.frame_pointer {
+                FramePointer::IfNeeded => FunctionFlags::empty(),
+                FramePointer::UnlessLeaf => FunctionFlags::FRAME_POINTER_UNLESS_LEAF,
+                FramePointer::Always => FunctionFlags::FRAME_POINTER,
+            };
+        }
+    }
+
+    fn override_processor(&self, attributes: &mut Attributes) {
+        if let Some(cpu) = &self.options.cpu {
+            attributes.cpu = cpu.as_str().into();
+        }
+        // A function that was saved under the same options has the features already.
+        if let Some(added) = self.options.features.as_ref().filter(|added| !attributes.features.ends_with(*added)) {
+            attributes.features = format!("{},{added}", attributes.features).trim_start_matches(',').into();
+        }
+    }
+}
+
+pub(crate) fn encoder_of(target: &Target) -> Result<&dyn Encoder, Error> {
+    let refusal = || Error::input(format!("the target `{}` writes only IR: it has no encoder", target.isa.name()));
+    target.encoder.as_deref().ok_or_else(refusal)
+}
