@@ -78,14 +78,10 @@ pub(crate) struct Arguments {
     /// The target [default: the module's, or else the host]
     #[arg(long, value_name = "TRIPLE", help_heading = "Target")]
     pub(crate) mtriple: Option<String>,
-<<<<<<< HEAD
-    /// The processor; `native` is this machine's, and `help` lists them [default: each function's]
-=======
     /// The architecture, in place of the first part of the triple
     #[arg(long, value_name = "ARCH", value_parser = ["x86-64", "x86_64", "aarch64", "arm64", "ppc64le"], help_heading = "Target")]
     march: Option<String>,
-    /// The processor; an unknown one gets the baseline of its architecture [default: each function's]
->>>>>>> 6e0045c (Take llc's flags, choose the output by its extension, and untangle the driver and the command)
+    /// The processor; `native` is this machine's, and `help` lists them [default: each function's]
     #[arg(long, value_name = "CPU", help_heading = "Target")]
     mcpu: Option<String>,
     /// Features to add or take away, as in +sse4.2,-avx; `help` lists them

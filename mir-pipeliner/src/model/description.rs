@@ -6,7 +6,7 @@ use mir_core::Error;
 use serde::Deserialize;
 
 use super::{Claim, Class, Issue, MAX_CYCLES, Model, in_range};
-use crate::json::{VERSION, check_version, parse_json};
+use crate::json::{Place, VERSION, check_version, parse_json};
 
 const MAX_ALTERNATIVES: usize = 64;
 const MAX_ENTRIES: usize = 255;
@@ -125,29 +125,47 @@ impl ModelBuilder {
 
     /// Checks the description.
     pub fn build(self) -> Result<Model, Error> {
-        check_version(self.version)?;
-        in_range("issue_width", self.issue_width, 1, 64)?;
-        in_range("window", self.window, u32::from(self.kind == Issue::OutOfOrder), MAX_CYCLES)?;
-        if self.units.len().max(self.classes.len()).max(self.registers.len()).max(self.bypasses.len()) > MAX_ENTRIES {
-            return Err(Error::input(format!("a model has at most {MAX_ENTRIES} entries in each table")));
+        self.build_at(Place::default())
+    }
+
+    /// Checks a description that was read from `place`, into which its errors point.
+    pub(crate) fn build_at(self, place: Place<'_>) -> Result<Model, Error> {
+        let at = |key| move |error| place.field(key).mark(error);
+        check_version(self.version).map_err(at("version"))?;
+        in_range("issue_width", self.issue_width, 1, 64).map_err(at("issue_width"))?;
+        in_range("window", self.window, u32::from(self.kind == Issue::OutOfOrder), MAX_CYCLES).map_err(at("window"))?;
+        let tables = [
+            ("units", self.units.len()),
+            ("classes", self.classes.len()),
+            ("registers", self.registers.len()),
+            ("bypasses", self.bypasses.len()),
+        ];
+        if let Some((key, _)) = tables.into_iter().find(|&(_, length)| length > MAX_ENTRIES) {
+            return Err(at(key)(Error::input(format!("a model has at most {MAX_ENTRIES} entries in each table"))));
         }
         let mut units = vec![("issue".to_owned(), self.issue_width)];
         for (name, &count) in &self.units {
-            units.push((name.clone(), in_range(&format!("the count of unit `{name}`"), count, 1, 64)?));
+            let count = in_range(&format!("the count of unit `{name}`"), count, 1, 64);
+            units.push((name.clone(), count.map_err(|error| place.field("units").field(name).mark(error))?));
         }
         let free = ClassForm { latency: 0, slots: 0, uses: Vec::new(), overtakes: true };
         let mut classes = vec![self.resolve("", &free, &units)?];
         for (name, form) in &self.classes {
+            let at_class = |error| place.field("classes").field(name).mark(error);
             if name.is_empty() {
-                return Err(Error::input("a class needs a name"));
+                return Err(at_class(Error::input("a class needs a name")));
             }
-            classes.push(self.resolve(name, form, &units).map_err(|error| error.within(format!("class `{name}`")))?);
+            let class = self.resolve(name, form, &units);
+            classes.push(class.map_err(|error| at_class(error.within(format!("class `{name}`"))))?);
         }
         let registers = self.registers.into_iter().collect();
         let mut model = Model { name: self.name, kind: self.kind, window: self.window, units, registers, classes };
-        for bypass in &self.bypasses {
+        for (index, bypass) in self.bypasses.iter().enumerate() {
+            let own_place = || place.items_of("bypasses").nth(index).unwrap_or(place);
+            let at_end = |key| move |error| own_place().field(key).mark(error);
             for (from, to) in bypass.from.iter().flat_map(|from| bypass.to.iter().map(move |to| (from, to))) {
-                let (from, to) = (model.required_class(from)?, model.required_class(to)?);
+                let from = model.required_class(from).map_err(at_end("from"))?;
+                let to = model.required_class(to).map_err(at_end("to"))?;
                 model.classes[to].bypasses.push((from, bypass.operand, bypass.saves));
             }
         }
@@ -214,6 +232,6 @@ impl Model {
 
     /// Reads a model file.
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        parse_json::<ModelBuilder>(text)?.build()
+        parse_json::<ModelBuilder>(text)?.build_at(Place::of_file(text))
     }
 }

@@ -36,8 +36,9 @@ impl Graph {
 pub(super) fn bounds(problem: &Problem<'_>) -> Result<Bounds, Error> {
     let within_iteration = |arc: &Arc| (arc.distance == 0).then_some(1);
     if let Some(cycle) = positive_cycle(problem, within_iteration) {
-        let name = &problem.graph.names[problem.arcs[cycle[0]].from];
-        return Err(Error::input(format!("`{name}` depends on itself within one iteration")));
+        let (graph, operation) = (problem.graph, problem.arcs[cycle[0]].from);
+        let error = Error::input(format!("`{}` depends on itself within one iteration", graph.names[operation]));
+        return Err(graph.offsets.get(operation).copied().into_iter().fold(error, Error::at_offset));
     }
     let (recurrence, cycle) = recurrence_bound(problem, |_| true);
     let (resource, units) = resource_bound(problem);

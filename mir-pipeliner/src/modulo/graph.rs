@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mir_core::Error;
 use serde::Deserialize;
 
-use crate::json::{VERSION, check_version, parse_json};
+use crate::json::{Place, VERSION, check_version, parse_json};
 use crate::model::{MAX_CYCLES, in_range};
 use crate::{Issue, Model, ModelBuilder};
 
@@ -36,6 +36,8 @@ pub(crate) struct Value {
 pub struct Graph {
     pub(crate) model: Arc<Model>,
     pub(crate) names: Vec<String>,
+    /// The byte at which each operation stands in the file, if the graph was read from one.
+    pub(crate) offsets: Vec<usize>,
     pub(crate) classes: Vec<usize>,
     pub(crate) edges: Vec<Edge>,
     pub(crate) values: Vec<Value>,
@@ -76,38 +78,42 @@ impl Graph {
     /// An empty graph for that processor.
     pub fn new(model: Arc<Model>) -> Self {
         let banks = model.registers.clone();
-        Self { model, names: Vec::new(), classes: Vec::new(), edges: Vec::new(), values: Vec::new(), banks }
+        Self { model, names: Vec::new(), offsets: Vec::new(), classes: Vec::new(), edges: Vec::new(), values: Vec::new(), banks }
     }
 
     /// Reads a graph, with its `model` or the name of a bundled `processor`.
     pub fn from_json(text: &str) -> Result<Self, Error> {
         let form: GraphForm = parse_json(text)?;
-        check_version(form.version.unwrap_or(VERSION))?;
+        let file = Place::of_file(text);
+        check_version(form.version.unwrap_or(VERSION)).map_err(|error| file.field("version").mark(error))?;
+        let at_processor = |message: String| file.field("processor").mark(Error::input(message));
         let mut graph = Self::new(match (form.model, form.processor) {
-            (Some(model), None) => Arc::new(model.build()?),
-            (None, Some(name)) => Model::bundled(&name).ok_or_else(|| {
-                Error::input(format!("there is no processor `{name}`; try cortex-a55, pwr9 or generic"))
-            })?,
-            _ => return Err(Error::input("give either `model` or `processor`")),
+            (Some(model), None) => Arc::new(model.build_at(file.field("model"))?),
+            (None, Some(name)) => Model::bundled(&name)
+                .ok_or_else(|| at_processor(format!("there is no processor `{name}`; try cortex-a55, pwr9 or generic")))?,
+            _ => return Err(at_processor("give either `model` or `processor`".into())),
         });
-        for operation in &form.operations {
+        for (operation, place) in form.operations.iter().zip(file.items_of("operations")) {
             if graph.names.contains(&operation.name) {
-                return Err(Error::input(format!("two operations are named `{}`", operation.name)));
+                let message = format!("two operations are named `{}`", operation.name);
+                return Err(place.field("name").mark(Error::input(message)));
             }
-            graph.add_operation(&operation.name, &operation.class)?;
+            graph.add_operation(&operation.name, &operation.class).map_err(|error| place.field("class").mark(error))?;
+            graph.offsets.extend(place.offset());
         }
-        for edge in &form.dependences {
-            let find = |name: &String| {
+        for (edge, place) in form.dependences.iter().zip(file.items_of("dependences")) {
+            let find = |name: &String, key| {
                 let found = graph.names.iter().position(|known| known == name);
-                found.ok_or_else(|| Error::input(format!("there is no operation `{name}`")))
+                found.ok_or_else(|| place.field(key).mark(Error::input(format!("there is no operation `{name}`"))))
             };
-            let (from, to) = (find(&edge.from)?, find(&edge.to)?);
+            let (from, to) = (find(&edge.from, "from")?, find(&edge.to, "to")?);
             let latency =
                 edge.latency.unwrap_or(graph.model.latency(graph.classes[from], graph.classes[to], usize::MAX));
-            match &edge.register {
-                Some(class) => graph.add_flow(from, to, latency, edge.distance, class)?,
-                None => graph.add_dependence(from, to, latency, edge.distance)?,
-            }
+            let added = match &edge.register {
+                Some(class) => graph.add_flow(from, to, latency, edge.distance, class),
+                None => graph.add_dependence(from, to, latency, edge.distance),
+            };
+            added.map_err(|error| place.mark(error))?;
         }
         Ok(graph)
     }
