@@ -31,7 +31,8 @@ impl<'a> GivenCode<'a> {
         };
         let is_of_target =
             |inst| function.opcode(inst).target_row().is_some() || function.operands(inst).iter().any(names_register);
-        let has_target_code = function.properties.contains(Properties::SELECTED) || function.all_insts().any(is_of_target);
+        let has_target_code =
+            function.properties.contains(Properties::SELECTED) || function.all_insts().any(is_of_target);
         has_target_code.then_some(Self { function, module, target })
     }
 
@@ -114,7 +115,8 @@ impl<'a> GivenCode<'a> {
                     return Some(self.flaw(inst, &format!("{vreg} may be read before anything writes it")));
                 }
                 if live_in.insert((vreg, block)) {
-                    pending.extend(function.predecessors(block).iter().filter(|&&from| !written.contains(&(vreg, from))));
+                    pending
+                        .extend(function.predecessors(block).iter().filter(|&&from| !written.contains(&(vreg, from))));
                 }
             }
         }

@@ -163,7 +163,8 @@ impl<'a> Queue<'a> {
     /// Compiles functions of `job` until none is left to take.
     fn help(&self, worker: &mut Worker, job: &Job) {
         while let Some(&function) = job.order.get(job.taken.fetch_add(1, Ordering::Relaxed)) {
-            let is_wanted = function < job.first_failed.load(Ordering::Relaxed) && !job.restarts.load(Ordering::Relaxed);
+            let is_wanted =
+                function < job.first_failed.load(Ordering::Relaxed) && !job.restarts.load(Ordering::Relaxed);
             if is_wanted {
                 self.compile(worker, job, function);
             }

@@ -153,13 +153,19 @@ impl Worker {
     }
 
     /// Reads the function, runs the passes on it and emits it.
-    fn run(&mut self, setup: &Setup, request: &Request<'_>, target_warnings: &mut Vec<Error>) -> Result<Product, Error> {
+    fn run(
+        &mut self,
+        setup: &Setup,
+        request: &Request<'_>,
+        target_warnings: &mut Vec<Error>,
+    ) -> Result<Product, Error> {
         let Request { source, text, index, format } = *request;
         let module = source.module();
         self.ledger.timed("read", || source.load(text, index, &mut self.reader, &mut self.function))?;
         setup.apply_options(&mut self.function.attributes);
 
-        let place = self.find_processor(setup, &module.triple).map_err(|error| locate(error, &self.function, module))?;
+        let place =
+            self.find_processor(setup, &module.triple).map_err(|error| locate(error, &self.function, module))?;
         let Processor { target, pipeline, legaliser, .. } = &mut self.processors[place];
         let function = &mut self.function;
         target_warnings.extend(target.warnings.iter().map(|warning| locate(warning.clone(), function, module)));

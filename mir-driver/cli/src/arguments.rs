@@ -194,9 +194,6 @@ impl Arguments {
             None if self.output.is_some() && self.inputs.len() > 1 => {
                 "-o names the output of one input; use --out-dir for several"
             }
-            None if self.emit.is_none() && !self.assembly && matches!(self.output_extension(), Some("ll" | "bc")) => {
-                "mirc does not write LLVM IR; name an output that ends in .o, .s, .mir, .json or .dot, or use --emit"
-            }
             _ if self.inputs.iter().chain(model).filter(|input| is_standard(input)).count() > 1 => {
                 "standard input can be read only once"
             }
@@ -206,6 +203,11 @@ impl Arguments {
 
     fn output_extension(&self) -> Option<&str> {
         self.output.as_ref()?.extension()?.to_str()
+    }
+
+    /// Whether nothing but an extension of LLVM's says what to write.
+    pub(crate) fn asks_for_llvm_ir(&self) -> bool {
+        self.emit.is_none() && !self.assembly && matches!(self.output_extension(), Some("ll" | "bc"))
     }
 
     /// What to write: a flag decides, or else the output's extension, or else how far the pipeline runs.

@@ -42,7 +42,8 @@ impl<'a> Files<'a> {
         let progress = if count > 1 { ProgressBar::new(count as u64) } else { ProgressBar::hidden() };
         let style = ProgressStyle::with_template("{bar:32} {pos}/{len} {wide_msg}").expect("the template is valid");
         progress.set_style(style);
-        let reports = Reports { waiting: vec![None; count], printed: 0, loops: vec![Vec::new(); count], status: Status::Done };
+        let reports =
+            Reports { waiting: vec![None; count], printed: 0, loops: vec![Vec::new(); count], status: Status::Done };
         Self { arguments, format, destinations, cores, progress, reports: Mutex::new(reports) }
     }
 

@@ -60,6 +60,7 @@ fn switch_with_value(word: &OsString, command: &Command) -> Option<Switch> {
 fn switch_named(word: &OsString, command: &Command) -> Option<String> {
     let name = word.to_str()?.strip_prefix("--")?;
     let mut switches = command.get_arguments().filter(|flag| matches!(flag.get_action(), ArgAction::SetTrue));
-    let switch = switches.find(|flag| flag.get_long_and_visible_aliases().is_some_and(|names| names.contains(&name)))?;
+    let switch =
+        switches.find(|flag| flag.get_long_and_visible_aliases().is_some_and(|names| names.contains(&name)))?;
     Some(format!("--{}", switch.get_long()?))
 }

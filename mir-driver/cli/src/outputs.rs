@@ -40,7 +40,11 @@ pub(crate) fn plan(arguments: &Arguments, format: Format) -> Result<Vec<Destinat
     if format == Format::Object && destinations.iter().any(is_standard) && io::stdout().is_terminal() {
         return Err("an object is not written to a terminal; use -o or -S".into());
     }
-    check_clashes(arguments, &destinations).map(|()| destinations)
+    check_clashes(arguments, &destinations)?;
+    if arguments.asks_for_llvm_ir() {
+        return Err("mirc does not write LLVM IR; name an output that ends in .o, .s or .mir, or use --emit".into());
+    }
+    Ok(destinations)
 }
 
 /// What the command does with a file.

@@ -10,7 +10,9 @@ use crate::{DEMO, mirc};
 #[test]
 fn the_extension_chooses_the_output_unless_a_flag_does() {
     let folder = Folder::new();
-    for (name, start) in [("a.o", "\x7fELF"), ("a", "\x7fELF"), ("a.mir", "mir 1"), ("a.json", "{"), ("a.dot", "digraph")] {
+    for (name, start) in
+        [("a.o", "\x7fELF"), ("a", "\x7fELF"), ("a.mir", "mir 1"), ("a.json", "{"), ("a.dot", "digraph")]
+    {
         folder.succeeds(&format!("good.ll -o {name}"));
         assert!(folder.read(name).starts_with(start), "{name}");
     }
@@ -20,7 +22,7 @@ fn the_extension_chooses_the_output_unless_a_flag_does() {
     assert!(folder.read("a.s").starts_with("\x7fELF"));
     folder.succeeds("good.ll -stop-after=select -o b.json");
     assert!(folder.read("b.json").starts_with('{'));
-    folder.calls_misuse("good.ll -o b.ll", "does not write LLVM IR");
+    folder.refuses("good.ll -o b.ll", "does not write LLVM IR");
 }
 
 #[test]

@@ -78,7 +78,15 @@ impl Graph {
     /// An empty graph for that processor.
     pub fn new(model: Arc<Model>) -> Self {
         let banks = model.registers.clone();
-        Self { model, names: Vec::new(), offsets: Vec::new(), classes: Vec::new(), edges: Vec::new(), values: Vec::new(), banks }
+        Self {
+            model,
+            names: Vec::new(),
+            offsets: Vec::new(),
+            classes: Vec::new(),
+            edges: Vec::new(),
+            values: Vec::new(),
+            banks,
+        }
     }
 
     /// Reads a graph, with its `model` or the name of a bundled `processor`.
@@ -89,8 +97,9 @@ impl Graph {
         let at_processor = |message: String| file.field("processor").mark(Error::input(message));
         let mut graph = Self::new(match (form.model, form.processor) {
             (Some(model), None) => Arc::new(model.build_at(file.field("model"))?),
-            (None, Some(name)) => Model::bundled(&name)
-                .ok_or_else(|| at_processor(format!("there is no processor `{name}`; try cortex-a55, pwr9 or generic")))?,
+            (None, Some(name)) => Model::bundled(&name).ok_or_else(|| {
+                at_processor(format!("there is no processor `{name}`; try cortex-a55, pwr9 or generic"))
+            })?,
             _ => return Err(at_processor("give either `model` or `processor`".into())),
         });
         for (operation, place) in form.operations.iter().zip(file.items_of("operations")) {
