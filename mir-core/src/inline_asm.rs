@@ -13,6 +13,8 @@ named_enum! {
         EarlyOutput = "early-output",
         /// It is read.
         Input = "input",
+        /// It is a block that the assembly may jump to.
+        Label = "label",
     }
 }
 
@@ -37,11 +39,20 @@ impl AsmOperand {
         Self { role, constraint: constraint.into(), is_indirect: false, ty }
     }
 
-    /// Whether the template names memory for it, not a register or a constant.
+    /// Whether the assembly writes it.
+    pub fn is_output(&self) -> bool {
+        matches!(self.role, AsmRole::Output | AsmRole::EarlyOutput)
+    }
+
+    /// Whether it is a result of its instruction: an output that is not written through an address.
+    pub fn is_result(&self) -> bool {
+        self.is_output() && !self.is_indirect
+    }
+
+    /// Whether the template names memory for it, not a register or a constant. This is known once it is selected:
+    /// the target then has said what its letters mean, and only an operand in memory is still indirect.
     pub fn is_memory(&self) -> bool {
-        let names_memory = |letter: char| "moVQZ".contains(letter);
-        let letters = if self.constraint.starts_with('{') { "" } else { &self.constraint };
-        if self.is_indirect { letters.contains(names_memory) || letters.contains(['g', 'X']) } else { letters == "m" }
+        self.is_indirect || self.constraint == "m"
     }
 }
 

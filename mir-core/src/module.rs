@@ -85,6 +85,8 @@ pub struct Module {
     pub binds_library_eagerly: bool,
     /// Assembly text that stands outside any function.
     pub assembly: String,
+    /// The libraries that the linker is asked to add, as `#pragma comment(lib, ...)` names them.
+    pub dependent_libraries: Vec<String>,
     /// The functions that run before `main`.
     pub constructors: Vec<Initialiser>,
     /// The functions that run after it.

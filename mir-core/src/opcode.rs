@@ -42,6 +42,12 @@ impl Opcode {
         self.0 as usize
     }
 
+    /// Whether it is selected inline assembly, with labels or without.
+    #[inline]
+    pub fn is_inline_asm(self) -> bool {
+        matches!(self, Self::INLINE_ASM | Self::INLINE_ASM_GOTO)
+    }
+
     pub(crate) const fn from_index(index: usize) -> Self {
         Self(index as u16)
     }
@@ -90,6 +96,8 @@ shared_opcodes! {
     STATEPOINT [CALL LOADS STORES SIDE_EFFECTS] "`d... = STATEPOINT id, v..., clobbers`: a point at which a collector \
         may move each pointer `v` that is tied to a `d`. After allocation a spill slot may stand for any `v` or `d`.";
     INLINE_ASM [SIDE_EFFECTS LOADS STORES] "`d... = INLINE_ASM asm, operands...`: selected inline assembly.";
+    INLINE_ASM_GOTO [SIDE_EFFECTS LOADS STORES TERMINATOR NOT_DUPLICABLE] "As `INLINE_ASM`, but it may jump to its \
+        block operands. Its results are physical registers. It is its block's first terminator, and a `JUMP` follows.";
     CFI [SIDE_EFFECTS] "`CFI kind, operands...`: a step in the description of the frame for unwinders.";
 
     G_ARGUMENTS [SIDE_EFFECTS] "`p... = G_ARGUMENTS`: the function's parameters; first in the entry block.";
@@ -105,6 +113,10 @@ shared_opcodes! {
     G_INTRINSIC [LOADS STORES SIDE_EFFECTS] "`r... = G_INTRINSIC name, argument...`: LLVM's intrinsic of that name, \
         without `llvm.` and without type suffixes, such as `sin`, `returnaddress` or `x86.sse2.pmadd.wd`.";
     G_INLINE_ASM [LOADS STORES SIDE_EFFECTS] "`r... = G_INLINE_ASM asm, argument...`";
+    G_INLINE_ASM_GOTO [LOADS STORES SIDE_EFFECTS TERMINATOR BARRIER NOT_DUPLICABLE] "`G_INLINE_ASM_GOTO asm, \
+        argument..., next`: the argument for a label is a block. No successor has another predecessor or a phi.";
+    G_ASM_OUTPUTS [SIDE_EFFECTS] "`r... = G_ASM_OUTPUTS`: first in each successor of a `G_INLINE_ASM_GOTO` that has \
+        results.";
     G_TRAP [SIDE_EFFECTS] "`G_TRAP`: stops the program.";
 
     G_ADD [] (1, 2) "`d = G_ADD a, b`";

@@ -195,6 +195,8 @@ pub struct SymbolInfo {
     pub section: Option<String>,
     /// The group that it is kept or dropped with.
     pub comdat: Option<Comdat>,
+    /// A symbol whose section its own is tied to: the linker keeps the two in the same order, and drops it with that.
+    pub associated: Option<Symbol>,
 }
 
 impl SymbolInfo {
@@ -213,6 +215,7 @@ impl SymbolInfo {
             align: 1,
             section: None,
             comdat: None,
+            associated: None,
         }
     }
 

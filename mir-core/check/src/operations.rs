@@ -144,7 +144,7 @@ impl Prover<'_> {
         for (index, (&old, &new)) in old_operands.iter().zip(new_operands).enumerate() {
             let is_same = match (old, new) {
                 (Operand::Reg(old), Operand::Reg(new)) => {
-                    let is_fixed = old.reg.preg().is_some() && (old.is_def() || opcode == Opcode::INLINE_ASM);
+                    let is_fixed = old.reg.preg().is_some() && (old.is_def() || opcode.is_inline_asm());
                     old.is_def() == new.is_def() && (old.reg == new.reg || !is_fixed)
                 }
                 (Operand::Reg(_), Operand::Slot(_)) => opcode == Opcode::STATEPOINT,

@@ -41,6 +41,8 @@ bitflags! {
         const MARK_BRANCH_TARGETS = 1 << 13;
         /// Its block frequencies have been estimated or measured.
         const HAS_FREQUENCIES = 1 << 14;
+        /// It has no prologue and no epilogue: its inline assembly keeps the calling convention itself.
+        const NAKED = 1 << 19;
         /// Sign the return address if it is saved in the frame, on a target that can.
         const SIGN_RETURN_ADDRESS = 1 << 20;
         /// Sign it even if it stays in its register.

@@ -194,11 +194,15 @@ impl Function {
         self.first_terminator(block).map_or(Position::End(block), Position::Before)
     }
 
-    /// The place just after the phis of `block`, and after a `G_ARGUMENTS` or `G_LANDING_PAD` that opens it.
+    /// The place just after the phis of `block`, and after an instruction that must open it, such as `G_ARGUMENTS`.
     #[inline]
     pub fn after_phis(&self, block: Block) -> Position {
-        let opens =
-            |&inst: &Inst| matches!(self.opcode(inst), Opcode::PHI | Opcode::G_ARGUMENTS | Opcode::G_LANDING_PAD);
+        let opens = |&inst: &Inst| {
+            matches!(
+                self.opcode(inst),
+                Opcode::PHI | Opcode::G_ARGUMENTS | Opcode::G_LANDING_PAD | Opcode::G_ASM_OUTPUTS
+            )
+        };
         self.insts(block).find(|inst| !opens(inst)).map_or(Position::End(block), Position::Before)
     }
 }

@@ -44,6 +44,7 @@ fn load_module(saved: saved::Module) -> Result<Module, Error> {
     module.is_for_executable = saved.for_executable;
     module.binds_library_eagerly = saved.binds_library_eagerly;
     module.assembly = saved.assembly;
+    module.dependent_libraries = saved.dependent_libraries;
     module.debug_unit = saved.debug_unit.map(|unit| DebugUnit::new(id(unit.file), unit.producer, unit.language));
     for file in saved.files {
         module.files.push(SourceFile { directory: file.directory, name: file.name });
@@ -79,7 +80,9 @@ fn load_initialisers(module: &mut Module, list: &[saved::Initialiser]) -> Vec<In
 
 fn load_symbol(module: &mut Module, own: Symbol, saved: saved::Symbol) {
     let definition = load_definition(module, saved.definition);
+    let associated = saved.associated.map(|name| symbol(module, &name));
     let info = &mut module[own];
+    info.associated = associated;
     info.definition = definition;
     info.align = saved.align;
     info.linkage = saved.linkage.0;

@@ -65,7 +65,7 @@ records! {
     Module {
         ; triple: String, source_name: String, for_executable: bool, binds_library_eagerly: bool, assembly: String,
         files: Vec<SourceFile>, debug_unit: Option<DebugUnit>, comdats: Vec<Comdat>, symbols: Vec<Symbol>,
-        constructors: Vec<Initialiser>, destructors: Vec<Initialiser>
+        constructors: Vec<Initialiser>, destructors: Vec<Initialiser>, dependent_libraries: Vec<String>
     }
     SourceFile { name: String; directory: String }
     DebugUnit { file: u32; producer: String, language: u16 }
@@ -74,7 +74,8 @@ records! {
     Symbol {
         name: String, kind: Word<SymbolKind>, align: u64;
         definition: Definition, linkage: Word<Linkage>, visibility: Word<Visibility>, dso_local: bool, mergeable: bool,
-        retained: bool, bound_eagerly: bool, tls_model: Word<TlsModel>, section: Option<String>, comdat: Option<u32>;
+        retained: bool, bound_eagerly: bool, tls_model: Word<TlsModel>, section: Option<String>, comdat: Option<u32>,
+        associated: Option<String>;
         place
     }
     Data { size: u64; constant: bool, chunks: Vec<(u64, Hex)>, relocations: Vec<Relocation> }

@@ -17,6 +17,7 @@ pub(crate) fn save_module(module: &Module) -> saved::Module {
         for_executable: module.is_for_executable,
         binds_library_eagerly: module.binds_library_eagerly,
         assembly: module.assembly.clone(),
+        dependent_libraries: module.dependent_libraries.clone(),
         files: files.map(|file| saved::SourceFile { name: file.name, directory: file.directory }).collect(),
         debug_unit: module.debug_unit.clone().map(|unit| saved::DebugUnit {
             file: number(unit.file),
@@ -45,6 +46,7 @@ fn save_symbol(module: &Module, info: &SymbolInfo) -> saved::Symbol {
         tls_model: Word(info.tls_model),
         section: info.section.clone(),
         comdat: info.comdat.map(number),
+        associated: info.associated.map(|symbol| symbol_name(module, symbol)),
         place: 0,
     }
 }

@@ -37,6 +37,8 @@ impl Parser<'_> {
             module.source_name = self.string()?;
         } else if self.eat_key("assembly") {
             module.assembly = self.string()?;
+        } else if self.eat_key("dependent-library") {
+            module.dependent_libraries.push(self.string()?);
         } else if self.eat_key("flags") {
             self.list(|parser| {
                 match parser.advance() {
@@ -114,6 +116,7 @@ impl Parser<'_> {
             ("bound-eagerly", _) => symbol.bound_eagerly = true,
             ("align", _) => symbol.align = self.number()?,
             ("section", _) => symbol.section = Some(self.string()?),
+            ("associated", _) => symbol.associated = Some(self.name('@')?),
             ("comdat", _) => symbol.comdat = Some(self.number()?),
             _ => return Err(self.expected_instead("a property of this symbol")),
         }

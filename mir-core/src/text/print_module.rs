@@ -12,6 +12,9 @@ pub(super) fn print(module: &saved::Module) -> String {
     flags.when(module.for_executable, "for-executable").when(module.binds_library_eagerly, "binds-library-eagerly");
     entry(out, "flags", given(&flags.0));
     entry(out, "assembly", given(&module.assembly).map(quoted));
+    for library in &module.dependent_libraries {
+        entry(out, "dependent-library", Some(quoted(library)));
+    }
     for (index, file) in module.files.iter().enumerate() {
         let mut list = List::default();
         list.item(quoted(&file.name)).keyed("directory", given(&file.directory).map(quoted));
@@ -56,7 +59,8 @@ fn print_symbol(out: &mut String, symbol: &saved::Symbol) {
         .unless_default(symbol.tls_model)
         .keyed("align", Some(symbol.align).filter(|&align| align != 1))
         .keyed("section", symbol.section.as_ref().map(quoted))
-        .keyed("comdat", symbol.comdat);
+        .keyed("comdat", symbol.comdat)
+        .keyed("associated", symbol.associated.as_ref().map(|name| named('@', name)));
     entry(out, named('@', &symbol.name), Some(list.0));
     let Definition::Data(data) = &symbol.definition else { return };
     for (start, bytes) in &data.chunks {

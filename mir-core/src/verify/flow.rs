@@ -15,6 +15,7 @@ impl Verifier<'_> {
         last_phi_for_block.reset(self.function.block_count(), None);
         self.each_inst(|this, inst| match this.function.opcode(inst) {
             Opcode::PHI => this.check_phi(inst, &mut last_phi_for_block),
+            Opcode::G_INLINE_ASM_GOTO => this.check_asm_goto(inst),
             _ => this.check_unwinding(inst),
         })
     }
@@ -31,6 +32,18 @@ impl Verifier<'_> {
             }
             Opcode::G_LANDING_PAD => {
                 ensure!(follows_phis && function.block(block).landing_pad.is_some(), "it must open a landing pad");
+            }
+            Opcode::G_ASM_OUTPUTS => {
+                let ends_in_goto = |from| {
+                    function.last_inst(from).map(|last| function.opcode(last)) == Some(Opcode::G_INLINE_ASM_GOTO)
+                };
+                let follows_goto = matches!(*function.predecessors(block), [from] if ends_in_goto(from));
+                ensure!(previous.is_none() && follows_goto, "it must open a successor of a G_INLINE_ASM_GOTO");
+            }
+            Opcode::INLINE_ASM_GOTO => {
+                ensure!(function.first_terminator(block) == Some(inst), "it must be the first terminator");
+                let next = function.next_inst(inst).map(|next| function.opcode(next));
+                ensure!(next == Some(Opcode::JUMP), "a JUMP must follow it");
             }
             _ => {}
         }
@@ -95,6 +108,23 @@ impl Verifier<'_> {
         }
         let missing = predecessors.iter().find(|&&from| last_phi_for_block[from] != Some(phi));
         missing.map_or(Ok(()), |from| Err(format!("it has no input from {from}")))
+    }
+
+    /// Each successor is the assembly's own, and starts by taking its results.
+    fn check_asm_goto(&self, goto: Inst) -> Verdict {
+        let function = self.function;
+        let Some(&Operand::Asm(asm)) = function.operands(goto).first() else { return Err("it lacks its text".into()) };
+        let results = function.inline_asm(asm).operands.iter().filter(|operand| operand.is_result());
+        for &successor in function.successors(function.block_of(goto)) {
+            let is_private = function.predecessors(successor).len() == 1 && function.phis(successor).count() == 0;
+            ensure!(is_private, "{successor} has a phi or another predecessor");
+            let outputs =
+                function.first_inst(successor).filter(|&first| function.opcode(first) == Opcode::G_ASM_OUTPUTS);
+            let taken =
+                outputs.into_iter().flat_map(|outputs| function.results(outputs)).map(|value| function.ty(value));
+            ensure!(taken.eq(results.clone().map(|result| result.ty)), "{successor} does not take its results");
+        }
+        Ok(())
     }
 
     /// For a call that may unwind: where it returns to, and its landing pad.

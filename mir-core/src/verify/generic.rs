@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::{Verdict, Verifier, ensure};
 use crate::{
-    AsmOperand, AsmRole, AtomicOp, Constant, Inst, Label, Opcode, Operand, Ordering, Param, Properties, RegFlags,
-    RegOperand, SymbolKind, Type,
+    AsmOperand, AsmRole, AtomicOp, Constant, InlineAsm, Inst, Label, Opcode, Operand, Ordering, Param, Properties,
+    RegFlags, RegOperand, SymbolKind, Type,
 };
 
 /// The type of the target's addresses, if it is known.
@@ -217,6 +217,18 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    fn are_asm_arguments(&self, asm: &InlineAsm, arguments: &[Typed]) -> bool {
+        let mut arguments = arguments.iter();
+        let fits = |operand: &AsmOperand| match (operand.role, arguments.next()) {
+            (AsmRole::Label, Some(Other(Operand::Block(_)))) => !operand.is_indirect,
+            (AsmRole::Label, _) => false,
+            (_, Some(&Use(ty))) if operand.is_indirect => self.addresses.include(ty),
+            (_, Some(&Use(ty))) => ty == operand.ty,
+            _ => false,
+        };
+        asm.operands.iter().filter(|operand| !operand.is_result()).all(fits) && arguments.next().is_none()
+    }
+
     /// As [`computes`], for the opcodes whose operands depend on a signature or on another table.
     fn follows_tables(&self, inst: Inst, operands: &[Typed]) -> Option<bool> {
         use Operand::{Block, CallSite};
@@ -240,14 +252,15 @@ impl Verifier<'_> {
                 arguments.iter().all(|argument| matches!(argument, Use(_)))
             }
             (Opcode::G_INLINE_ASM, _, &[Other(Operand::Asm(asm)), ref arguments @ ..]) => {
-                let (mut results, mut arguments) = (results.iter(), arguments.iter());
-                let fits = |operand: &AsmOperand| match (operand.is_indirect, operand.role) {
-                    (true, _) => matches!(arguments.next(), Some(&Use(ty)) if self.addresses.include(ty)),
-                    (false, AsmRole::Input) => matches!(arguments.next(), Some(&Use(ty)) if ty == operand.ty),
-                    (false, _) => matches!(results.next(), Some(&Def(ty)) if ty == operand.ty),
-                };
-                function.inline_asm(asm).operands.iter().all(fits) && results.chain(arguments).next().is_none()
+                let asm = function.inline_asm(asm);
+                let types = asm.operands.iter().filter(|operand| operand.is_result()).map(|operand| Some(operand.ty));
+                let defined = results.iter().map(|result| if let Def(ty) = *result { Some(ty) } else { None });
+                types.eq(defined) && self.are_asm_arguments(asm, arguments)
             }
+            (Opcode::G_INLINE_ASM_GOTO, [], &[Other(Operand::Asm(asm)), ref arguments @ .., Other(Block(_))]) => {
+                self.are_asm_arguments(function.inline_asm(asm), arguments)
+            }
+            (Opcode::G_ASM_OUTPUTS, [_, ..], []) => true,
             (Opcode::G_SWITCH, [], &[Use(v), Other(Block(_)), ref cases @ ..]) => {
                 v.is_int() && cases.chunks(2).all(|case| matches!(*case, [Use(ty), Other(Block(_))] if ty == v))
             }

@@ -24,6 +24,7 @@ impl Module {
         ensure!(info.section.as_ref().is_none_or(|name| !name.contains('\0')), "its section's name has a null byte");
         ensure!(info.align.is_power_of_two() && info.align <= MAX_ALIGN, "its alignment is no power of two up to 2^32");
         ensure!(info.comdat.is_none_or(|comdat| self.comdats().get(comdat).is_some()), "its comdat does not exist");
+        info.associated.into_iter().try_for_each(|associated| self.check_symbol_exists(associated))?;
         let is_code = matches!(info.kind, SymbolKind::Function | SymbolKind::Label);
         match &info.definition {
             Definition::External => ensure!(!info.is_local(), "it is local, and is not defined"),
@@ -72,6 +73,7 @@ impl Module {
         let mut names = files.chain(self.comdats().values().iter().map(|comdat| &comdat.name));
         let has_null = names.any(|name| name.contains('\0')) || self.source_name.contains('\0');
         ensure!(!has_null, "the name of a file or comdat has a null byte");
+        ensure!(!self.dependent_libraries.iter().any(|name| name.contains('\0')), "a library's name has a null byte");
         Ok(())
     }
 

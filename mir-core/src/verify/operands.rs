@@ -227,7 +227,7 @@ impl Verifier<'_> {
                 ensure!(!results.any(is_wrong_slot), "a result is in a slot that is no spill slot");
                 Ok(())
             }
-            (Opcode::INLINE_ASM, _) => {
+            (Opcode::INLINE_ASM | Opcode::INLINE_ASM_GOTO, _) => {
                 let Some(&Operand::Asm(asm)) = all.iter().find(|operand| !operand.is_def()) else {
                     return Err("its text must follow its results".into());
                 };

@@ -9,6 +9,7 @@ mod flags;
 mod folder;
 mod frames;
 mod generated;
+mod inline_asm;
 mod limits;
 mod manual;
 mod messages;

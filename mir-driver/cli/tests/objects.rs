@@ -7,7 +7,13 @@ use mir_testing::{Toolchain, has_tools, run};
 
 use crate::{ir_of, mirc};
 
-crate::for_each_target!(symbols_and_sections_link, exceptions_unwind, lines_are_found);
+crate::for_each_target!(
+    symbols_and_sections_link,
+    the_linker_is_told_all,
+    local_definitions_link_into_a_library,
+    exceptions_unwind,
+    lines_are_found
+);
 
 pub(crate) fn source(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/objects").join(name)
@@ -35,6 +41,41 @@ fn symbols_and_sections_link(toolchain: &Toolchain, folder: &Path) {
         assert!(output.metadata().unwrap().len() < 1 << 20, "zeros take no room");
         let inputs = [output, Path::new("-Wl,--gc-sections")];
         assert_eq!(toolchain.link_and_run(&inputs, &folder.join("program")), expected);
+    });
+}
+
+fn the_linker_is_told_all(toolchain: &Toolchain, folder: &Path) {
+    if !has_tools(&["llvm-readelf-22"]) {
+        return;
+    }
+    let (object, program) = (folder.join("whole.o"), folder.join("program"));
+    let check = |output: &Path| {
+        run(toolchain.gcc().arg("-r").arg(output).arg("-o").arg(&object));
+        let libraries = run(Command::new("llvm-readelf-22").arg("--dependent-libraries").arg(&object));
+        assert!(libraries.contains("]  m\n") && libraries.contains("]  dl\n"), "{libraries}");
+        assert_eq!(toolchain.link_and_run(&[output, Path::new("-Wl,--gc-sections")], &program), "16 1 11\n");
+        let bytes = std::fs::read(&program).unwrap();
+        let holds = |text: &str| bytes.windows(text.len()).any(|window| window == text.as_bytes());
+        assert!(holds("about kept") && holds("about main") && !holds("about dropped"));
+    };
+    in_every_form(toolchain, &source("linking.ll"), folder, check);
+    for form in ["mir", "json"] {
+        let (saved, resumed) = (folder.join("saved"), folder.join("resumed.o"));
+        let flags = ["--mtriple", toolchain.triple, "--stop-after", "input", "--emit", form, "-o"];
+        run(mirc().arg(source("linking.ll")).args(flags).arg(&saved));
+        run(mirc().arg(&saved).arg("-o").arg(&resumed));
+        check(&resumed);
+    }
+}
+
+fn local_definitions_link_into_a_library(toolchain: &Toolchain, folder: &Path) {
+    let (library, main) = (folder.join("library.so"), folder.join("main.c"));
+    // The library must not take this `next` for its own.
+    let text = "int next(void) { return 0; } int twice(void); int main(void) { __builtin_printf(\"%d\", twice()); }";
+    std::fs::write(&main, text).unwrap();
+    in_every_form(toolchain, &source("local-definitions.ll"), folder, |output| {
+        run(toolchain.gcc().args(["-shared", "-Wl,-z,text"]).arg(output).arg("-o").arg(&library));
+        assert_eq!(toolchain.link_and_run(&[&main, &library], &folder.join("program")), "83");
     });
 }
 

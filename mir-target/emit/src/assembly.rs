@@ -4,11 +4,13 @@ use std::io::{self, Write};
 
 use mir_core::{Data, Definition, Error, Linkage, Module, Symbol, SymbolKind, Visibility};
 use object::elf;
+use rustc_hash::FxHashSet;
 
 use super::debug::{self, Anchor};
 use super::sections::{self, SectionKey, SectionPlan};
 use super::text::{
-    byte_list, is_unspellable, needs_stand_in, pointer_name, quoted, stand_in_name, string, symbol_name,
+    byte_list, is_unspellable, local_alias_name, needs_stand_in, pointer_name, quoted, stand_in_name, string,
+    symbol_name,
 };
 use super::{EmittedFunction, Output, Platform, WriteError};
 
@@ -38,7 +40,9 @@ pub(super) fn write(
             writeln!(printer.out, "\t.file {} {}", id.index() + 1, string(debug::path(file).as_bytes()))?;
         }
     }
-    for symbol in module.symbols().keys().filter(|&symbol| needs_stand_in(module, symbol)) {
+    let asked_for: FxHashSet<Symbol> = functions.iter().flat_map(|function| &function.stand_ins).copied().collect();
+    for symbol in module.symbols().keys().filter(|symbol| needs_stand_in(module, *symbol) || asked_for.contains(symbol))
+    {
         let name = symbol_name(module, symbol);
         writeln!(printer.out, "\t.weakref {}, {name}", stand_in_name(symbol))?;
         if !module[symbol].is_defined() && module[symbol].linkage == Linkage::External {
@@ -65,6 +69,13 @@ pub(super) fn write(
         }
     }
     module.symbols().keys().try_for_each(|symbol| printer.symbol(symbol, plan))?;
+    for symbol in module.symbols().keys().filter(|&symbol| sections::has_local_alias(module, symbol)) {
+        writeln!(printer.out, "\t.set {}, {}", local_alias_name(symbol), symbol_name(module, symbol))?;
+    }
+    if !module.dependent_libraries.is_empty() {
+        printer.section(&sections::DEPENDENT_LIBRARIES)?;
+        write!(printer.out, "{}", byte_list(&sections::dependent_libraries(module)))?;
+    }
     for (section, function) in plan.initialisers() {
         printer.section(&section)?;
         writeln!(printer.out, "\t.balign 8\n\t.8byte {}", symbol_name(module, function))?;
@@ -103,12 +114,17 @@ impl Printer<'_> {
             elf::SHT_INIT_ARRAY => "init_array",
             elf::SHT_FINI_ARRAY => "fini_array",
             elf::SHT_PREINIT_ARRAY => "preinit_array",
-            _ => "progbits",
+            elf::SHT_PROGBITS => "progbits",
+            other => &format!("{:#x}", other.0),
         };
+        let linked = if key.linked_to.is_some() { "o" } else { "" };
         let grouped = if key.comdat.is_some() { "G" } else { "" };
-        write!(self.out, "\n\t.section {},\"{flags}{grouped}\",@{kind}", quoted(&key.name))?;
+        write!(self.out, "\n\t.section {},\"{flags}{linked}{grouped}\",@{kind}", quoted(&key.name))?;
         if key.flags & STRINGS != 0 {
             write!(self.out, ",1")?;
+        }
+        if let Some(symbol) = key.linked_to {
+            write!(self.out, ",{}", symbol_name(self.module, symbol))?;
         }
         if let Some(comdat) = key.comdat.map(|comdat| &self.module.comdats()[comdat]) {
             write!(self.out, ",{}{}", quoted(&comdat.name), if comdat.is_deduplicated { ",comdat" } else { "" })?;
@@ -143,7 +159,7 @@ impl Printer<'_> {
                 self.section(&plan.of_symbol(symbol))?;
                 self.attributes(symbol, "object")?;
                 writeln!(self.out, "\t.balign {}\n{name}:", info.align)?;
-                self.data(data)?;
+                self.data(data, sections::room_for(info, data))?;
                 writeln!(self.out, "\t.size {name}, {}", data.size)
             }
             Definition::Alias { target, offset } => {
@@ -160,12 +176,11 @@ impl Printer<'_> {
         }
     }
 
-    fn data(&mut self, data: &Data) -> io::Result<()> {
+    fn data(&mut self, data: &Data, room: u64) -> io::Result<()> {
         let mut chunks = data.chunks.iter().map(|(start, bytes)| (*start, &bytes[..])).peekable();
         let mut written = 0;
         for relocation in data.relocations.iter().map(Some).chain([None]) {
-            // An empty variable still has an address of its own.
-            let end = relocation.map_or(data.size.max(1), |relocation| relocation.offset);
+            let end = relocation.map_or(room, |relocation| relocation.offset);
             while written < end {
                 while chunks.next_if(|&(start, bytes)| start + bytes.len() as u64 <= written).is_some() {}
                 let (start, bytes) = chunks.peek().copied().unwrap_or((end, &[]));
@@ -179,7 +194,11 @@ impl Printer<'_> {
             }
             let Some(relocation) = relocation else { break };
             let directive = ["byte", "2byte", "4byte", "8byte"][relocation.size.trailing_zeros() as usize];
-            write!(self.out, "\t.{directive} {}", symbol_name(self.module, relocation.symbol))?;
+            if relocation.minus.is_some() && sections::has_local_alias(self.module, relocation.symbol) {
+                write!(self.out, "\t.{directive} {}", local_alias_name(relocation.symbol))?;
+            } else {
+                write!(self.out, "\t.{directive} {}", symbol_name(self.module, relocation.symbol))?;
+            }
             if let Some(minus) = relocation.minus {
                 write!(self.out, "-{}", symbol_name(self.module, minus))?;
             }

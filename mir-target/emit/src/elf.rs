@@ -155,9 +155,12 @@ impl File<'_> {
         for section in &self.sections {
             let prefix = if section.relocations.is_empty() { "" } else { ".rela" };
             let name = add_string(&mut strings, [prefix, &section.key.name]);
+            let linked = self.linked_section(section);
+            let order_flag = if linked.is_some() { elf::SHF_LINK_ORDER.0 } else { 0 };
             let header = SectionHeader {
                 sh_type: section.key.kind,
-                sh_flags: elf::SectionFlags(section.key.flags | group_flag(section)),
+                sh_flags: elf::SectionFlags(section.key.flags | group_flag(section) | order_flag),
+                sh_link: linked.map_or(0, |place| first_content + place),
                 sh_addralign: section.align,
                 sh_entsize: u64::from(section.key.flags & STRINGS != 0),
                 ..SectionHeader::default()
@@ -228,6 +231,14 @@ impl File<'_> {
         encoder.null_section_header(&mut out, &layout);
         headers.iter().for_each(|header| encoder.section_header(&mut out, header));
         out.into_inner().result()
+    }
+
+    /// The place of the section that `section` is linked to. The file's first symbols are the module's.
+    fn linked_section(&self, section: &Section) -> Option<u32> {
+        match self.symbols[section.key.linked_to?.index()].home {
+            Home::Section(place) => Some(place),
+            _ => None,
+        }
     }
 
     fn header(&self, platform: &Platform) -> FileHeader {

@@ -73,6 +73,8 @@ pub struct EmittedFunction {
     pub(super) personality: Option<Symbol>,
     /// The symbols for which its assembly text needs a [`Destination::Pointer`].
     pub(super) pointers: Vec<Symbol>,
+    /// The symbols that its assembly text names through a stand-in, though their names could be spelled.
+    pub(super) stand_ins: Vec<Symbol>,
     /// The instructions of its entry in `.eh_frame`.
     pub(super) frame_steps: Option<Vec<u8>>,
     pub(super) library_names: Vec<Box<str>>,
@@ -94,6 +96,7 @@ impl EmittedFunction {
             exceptions: Part::default(),
             personality: None,
             pointers: Vec::new(),
+            stand_ins: Vec::new(),
             frame_steps: None,
             library_names: Vec::new(),
             block_symbols: Vec::new(),

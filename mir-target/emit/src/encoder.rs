@@ -83,7 +83,7 @@ impl BranchForm {
 
 /// Turns a target's instructions into bytes and into assembly text.
 ///
-/// The emitter itself deals with `CFI`, `INLINE_ASM`, `IMPLICIT_DEF` and `UNREACHABLE`. A *branch* is a `JUMP`, or a
+/// The emitter itself deals with `CFI`, inline assembly, `IMPLICIT_DEF` and `UNREACHABLE`. A *branch* is a `JUMP`, or a
 /// terminator with a block operand that is no call. A conditional branch that none of its forms can stretch far enough
 /// becomes its inverse over a `JUMP`. Operands hold only physical registers, and no frame slot.
 pub trait Encoder: Send + Sync {
@@ -124,7 +124,7 @@ pub trait Encoder: Send + Sync {
     fn print_entry(&self, _function: &Function, _text: &mut Text) {}
 
     /// Appends what `$index` or `${index:modifier}` stands for in `asm`. For a memory operand, `operand` is the
-    /// register that holds its address.
+    /// register that holds its address. A label of an `asm goto` arrives as a [`mir_core::Label::Block`].
     fn print_asm_operand(
         &self,
         _asm: &InlineAsm,

@@ -207,7 +207,7 @@ impl Walk<'_> {
             match opcode {
                 Opcode::CFI if is_reachable => self.note(Event::Frame(unwind::step_of(function, inst)?)),
                 Opcode::CFI | Opcode::IMPLICIT_DEF | Opcode::UNREACHABLE => {}
-                Opcode::INLINE_ASM => self.inline_assembly(inst)?,
+                Opcode::INLINE_ASM | Opcode::INLINE_ASM_GOTO => self.inline_assembly(inst)?,
                 Opcode::JUMP if operands.first().and_then(Operand::block) == next => {}
                 _ => {
                     self.note_line(inst);

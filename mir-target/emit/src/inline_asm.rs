@@ -2,7 +2,7 @@
 //!
 //! Its operands are the direct outputs, the `Asm`, then one for each other operand of the template.
 
-use mir_core::{AsmRole, Error, Function, InlineAsm, Inst, Operand};
+use mir_core::{Error, Function, InlineAsm, Inst, Label, Operand};
 
 use super::{Encoder, Platform, Text};
 
@@ -25,9 +25,7 @@ pub fn numbered_operands<'a>(
 ) -> Vec<Option<&'a Operand>> {
     let (outputs, others) = function.operands(inst).split_at(place);
     let (mut outputs, mut others) = (outputs.iter(), others.iter().skip(1));
-    (asm.operands.iter())
-        .map(|info| if info.role != AsmRole::Input && !info.is_indirect { outputs.next() } else { others.next() })
-        .collect()
+    (asm.operands.iter()).map(|info| if info.is_result() { outputs.next() } else { others.next() }).collect()
 }
 
 /// A guess at the size that errs upward. If it is too low, the assembler reports a branch that does not reach.
@@ -75,10 +73,29 @@ pub(super) fn print(inst: Inst, serial: usize, encoder: &dyn Encoder, text: &mut
                 let index = number.parse::<usize>().ok().filter(|_| modifier.len() <= 1);
                 let found = index.and_then(|index| Some((index, *(*operands.get(index)?)?)));
                 let (index, operand) = found.ok_or_else(|| malformed(&format!("`${field}`, which is no operand")))?;
-                encoder.print_asm_operand(asm, index, modifier.chars().next(), operand, text)?;
+                print_operand(asm, index, modifier.chars().next(), operand, encoder, text)?;
             }
         }
     }
     text.push(if asm.is_intel_syntax { "\n\t.att_syntax\n" } else { "\n" });
     Ok(())
+}
+
+fn print_operand(
+    asm: &InlineAsm,
+    index: usize,
+    modifier: Option<char>,
+    operand: Operand,
+    encoder: &dyn Encoder,
+    text: &mut Text,
+) -> Result<(), Error> {
+    let operand = match operand {
+        Operand::Block(block) => Operand::Label { label: Label::Block(block), offset: 0, modifier: 0 },
+        _ => operand,
+    };
+    match (operand, modifier) {
+        // `l` asks for a bare label, on every target.
+        (Operand::Label { label: Label::Block(_), .. }, Some('l')) => text.push_asm_constant(operand, None),
+        _ => encoder.print_asm_operand(asm, index, modifier, operand, text),
+    }
 }

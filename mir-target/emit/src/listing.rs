@@ -15,9 +15,10 @@ pub(super) fn finish(
     function: &Function,
     emitted: &mut EmittedFunction,
 ) -> Result<(), Error> {
-    let new_text = || Text { out: String::new(), module, function };
+    let new_text = || Text::new(module, function);
     let mut code = new_text();
     print_code(emitter, encoder, emitted, &mut code)?;
+    emitted.stand_ins = code.stand_ins;
     emitted.code.bytes = code.out.into_bytes();
     let mut pool = new_text();
     emitter.pool.iter().for_each(|&label| print_pool_entry(label, &mut pool));
@@ -78,7 +79,7 @@ fn print_code(
             }
             Event::Inst(inst) => {
                 let result = match function.opcode(inst) {
-                    Opcode::INLINE_ASM => inline_asm::print(inst, place, encoder, text),
+                    Opcode::INLINE_ASM | Opcode::INLINE_ASM_GOTO => inline_asm::print(inst, place, encoder, text),
                     opcode => print_statement(opcode, function.operands(inst), encoder, text),
                 };
                 result.map_err(|error| error.at(function.location(inst)))?;

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use mir_core::{Comdat, Data, Definition, Error, Initialiser, Linkage, Module, Symbol, SymbolInfo, SymbolKind};
+use mir_core::{
+    Comdat, Data, Definition, Error, Initialiser, Linkage, Module, Symbol, SymbolInfo, SymbolKind, Visibility,
+};
 use object::elf::{self, SectionType};
 use rustc_hash::FxHashMap;
 
@@ -27,11 +29,13 @@ pub(super) struct SectionKey<'a> {
     pub(super) kind: SectionType,
     pub(super) flags: u64,
     pub(super) comdat: Option<Comdat>,
+    /// The symbol whose section the linker orders and drops it with (`SHF_LINK_ORDER`).
+    pub(super) linked_to: Option<Symbol>,
 }
 
 impl<'a> SectionKey<'a> {
     pub(super) const fn new(name: &'a str, kind: SectionType, flags: u64) -> Self {
-        Self { name: Cow::Borrowed(name), kind, flags, comdat: None }
+        Self { name: Cow::Borrowed(name), kind, flags, comdat: None, linked_to: None }
     }
 
     pub(super) const fn bits(name: &'a str, flags: u64) -> Self {
@@ -43,6 +47,8 @@ impl<'a> SectionKey<'a> {
 pub(super) const RELOCATED: SectionKey = SectionKey::bits(".data.rel.ro", ALLOCATED | WRITABLE);
 /// Its presence says that the stack need not be executable.
 pub(super) const STACK_NOTE: SectionKey = SectionKey::bits(".note.GNU-stack", 0);
+/// It lists the libraries that lld is to add. The type is `SHT_LLVM_DEPENDENT_LIBRARIES`.
+pub(super) const DEPENDENT_LIBRARIES: SectionKey = SectionKey::new(".deplibs", SectionType(0x6fff_4c04), STRINGS);
 const READ_ONLY: SectionKey = SectionKey::bits(".rodata", ALLOCATED);
 const TEXT: SectionKey = SectionKey::bits(".text", ALLOCATED | EXECUTABLE);
 const DATA: SectionKey = SectionKey::bits(".data", ALLOCATED | WRITABLE);
@@ -79,6 +85,42 @@ fn is_c_string(data: &Data) -> bool {
 pub(super) fn is_common(info: &SymbolInfo) -> bool {
     let is_plain = info.kind == SymbolKind::Data && info.section.is_none() && info.comdat.is_none();
     info.linkage == Linkage::Common && is_plain && matches!(&info.definition, Definition::Data(data) if is_zero(data))
+}
+
+/// The bytes that a variable takes. An empty one still has an address of its own, but not in a section that the source
+/// names: programs walk such a section as an array.
+pub(super) fn room_for(info: &SymbolInfo, data: &Data) -> u64 {
+    if info.section.is_some() { data.size } else { data.size.max(1) }
+}
+
+/// Whether code reaches `symbol` through a local symbol for the same place. The source promises that no other module
+/// replaces it, but a linker that makes a shared library cannot see that, and refuses a fixed distance to it.
+pub(super) fn has_local_alias(module: &Module, symbol: Symbol) -> bool {
+    let info = &module[symbol];
+    // The linker may drop a group, and with it the local symbols in it.
+    let may_be_dropped = |info: &SymbolInfo| info.comdat.is_some_and(|comdat| module.comdats()[comdat].is_deduplicated);
+    !module.is_for_executable
+        && info.is_dso_local
+        && info.linkage == Linkage::External
+        && info.visibility == Visibility::Default
+        && matches!(info.kind, SymbolKind::Function | SymbolKind::Data)
+        && owner_of(module, symbol).is_some_and(|owner| !may_be_dropped(&module[owner]))
+}
+
+/// The function or variable that holds the place which `symbol` names, if that is in a section of this module.
+fn owner_of(module: &Module, symbol: Symbol) -> Option<Symbol> {
+    let target = |&alias: &Symbol| match module[alias].definition {
+        Definition::Alias { target, .. } => Some(target),
+        _ => None,
+    };
+    let owner = std::iter::successors(Some(symbol), target).take(module.symbols().len()).last()?;
+    let is_placed = matches!(module[owner].definition, Definition::Code | Definition::Data(_));
+    (is_placed && !is_common(&module[owner])).then_some(owner)
+}
+
+/// The contents of [`DEPENDENT_LIBRARIES`].
+pub(super) fn dependent_libraries(module: &Module) -> Vec<u8> {
+    module.dependent_libraries.iter().flat_map(|name| name.bytes().chain([0])).collect()
 }
 
 /// The section that a symbol's contents ask for.
@@ -157,7 +199,7 @@ impl<'a> SectionPlan<'a> {
                 SectionKey { comdat: info.comdat, ..SectionKey::new(name, kind, flags) }
             }
             (None, Definition::Data(data)) => {
-                let is_plain = info.is_local() && info.align == 1 && info.comdat.is_none() && !info.is_retained;
+                let is_plain = info.is_local() && info.align == 1 && !needs_own_section(info);
                 if info.is_mergeable
                     && is_plain
                     && info.kind == SymbolKind::Data
@@ -171,6 +213,7 @@ impl<'a> SectionPlan<'a> {
             (None, _) => separate(TEXT, info, self.options.function_sections),
         };
         key.flags |= if info.is_retained { RETAINED } else { 0 };
+        key.linked_to = info.associated.and_then(|associated| owner_of(self.module, associated));
         key
     }
 
@@ -203,9 +246,13 @@ impl<'a> SectionPlan<'a> {
     }
 }
 
+fn needs_own_section(info: &SymbolInfo) -> bool {
+    info.comdat.is_some() || info.is_retained || info.associated.is_some()
+}
+
 /// `key`, or a section like it for `owner` alone if that is asked for or if the linker must tell it from others.
 fn separate<'a>(mut key: SectionKey<'a>, owner: &SymbolInfo, is_asked_for: bool) -> SectionKey<'a> {
-    if is_asked_for || owner.comdat.is_some() || owner.is_retained {
+    if is_asked_for || needs_own_section(owner) {
         // The suffix must not make the name that of another kind of section.
         let is_ambiguous = ["rel.ro", "str", "cst"].iter().any(|start| owner.name().starts_with(start));
         key.name = [&*key.name, if is_ambiguous { ".." } else { "." }, owner.name()].concat().into();

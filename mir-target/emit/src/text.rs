@@ -4,15 +4,23 @@ use std::fmt::{self, Display, Write};
 
 use mir_core::{Error, Function, Label, Linkage, Module, Operand, Symbol};
 
+use super::sections::has_local_alias;
+
 /// The assembly text of one function. `write!(text, ...)` appends to it and cannot fail.
 #[derive(Debug)]
 pub struct Text<'a> {
     pub(crate) out: String,
     pub(crate) module: &'a Module,
     pub(crate) function: &'a Function,
+    /// The symbols that [`Self::stand_in`] was asked for.
+    pub(crate) stand_ins: Vec<Symbol>,
 }
 
 impl<'a> Text<'a> {
+    pub(crate) fn new(module: &'a Module, function: &'a Function) -> Self {
+        Self { out: String::new(), module, function, stand_ins: Vec::new() }
+    }
+
     /// Appends `text`.
     pub fn push(&mut self, text: &str) {
         self.out.push_str(text);
@@ -28,6 +36,7 @@ impl<'a> Text<'a> {
         let (module, function) = (self.module, self.function);
         let owner = function.symbol.index();
         fmt::from_fn(move |out| match label {
+            Label::Symbol(symbol) if has_local_alias(module, symbol) => local_alias_name(symbol).fmt(out),
             Label::Symbol(symbol) if needs_stand_in(module, symbol) => stand_in_name(symbol).fmt(out),
             Label::Symbol(symbol) => symbol_name(module, symbol).fmt(out),
             Label::Library(name) => quoted(function.name(name)).fmt(out),
@@ -36,6 +45,17 @@ impl<'a> Text<'a> {
             Label::Block(block) => write!(out, ".LBB{owner}_{}", block.index()),
             _ => unreachable!("a label of an unknown kind"),
         })
+    }
+
+    /// The function's own symbol, for a directive that describes it. [`Self::label`] may give another name for it.
+    pub fn function_name(&self) -> impl Display + use<'a> {
+        symbol_name(self.module, self.function.symbol)
+    }
+
+    /// Another name for `symbol`, for where the assembler would take its own for a keyword.
+    pub fn stand_in(&mut self, symbol: Symbol) -> impl Display + use<> {
+        self.stand_ins.push(symbol);
+        stand_in_name(symbol)
     }
 
     /// Appends `+offset` or `-offset`, or nothing for zero.
@@ -128,6 +148,11 @@ pub(crate) fn needs_stand_in(module: &Module, symbol: Symbol) -> bool {
 
 pub(crate) fn stand_in_name(symbol: Symbol) -> impl Display {
     fmt::from_fn(move |out| write!(out, ".LREF{}", symbol.index()))
+}
+
+/// The name of the local alias of `symbol`, if it [has one](has_local_alias).
+pub(crate) fn local_alias_name(symbol: Symbol) -> impl Display {
+    fmt::from_fn(move |out| write!(out, ".LLOCAL{}", symbol.index()))
 }
 
 /// Whether no symbol can be spelled `name`. Assemblers read no escape for a line feed there, and GNU as takes what

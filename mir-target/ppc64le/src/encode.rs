@@ -75,7 +75,9 @@ fn in_buffer(row: Opcode, register: PReg, word: i64) -> Step {
 
 /// Whether the function, or a callee that is entered past its own set-up, may read the TOC pointer.
 fn needs_toc(function: &Function) -> bool {
-    function.all_insts().any(|inst| {
+    // Nothing may run before the assembly of a naked function, which sets up what it needs.
+    let is_naked = function.attributes.flags.contains(mir_core::FunctionFlags::NAKED);
+    function.all_insts().filter(|&inst| !(is_naked && function.opcode(inst).is_inline_asm())).any(|inst| {
         function.info(inst).flags.contains(OpcodeFlags::CALL)
             || function.operands(inst).iter().any(|operand| matches!(operand, Operand::Label { .. } | Operand::Asm(_)))
     })
@@ -169,7 +171,7 @@ impl Encoder for PowerEncoder {
 
     fn print_entry(&self, function: &Function, text: &mut Text<'_>) {
         if needs_toc(function) {
-            let name = text.label(Label::Symbol(function.symbol));
+            let name = text.function_name();
             writeln!(text, "0:\taddis 2, 12, .TOC.-0b@ha\n\taddi 2, 2, .TOC.-0b@l\n\t.localentry {name}, 8");
         }
     }

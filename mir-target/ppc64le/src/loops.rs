@@ -112,7 +112,7 @@ fn touches(function: &Function, inst: Inst, register: PReg) -> bool {
 /// Whether `inst` may use registers that its operands do not name, or the count register.
 fn is_opaque(function: &Function, inst: Inst) -> bool {
     function.info(inst).flags.contains(OpcodeFlags::CALL)
-        || function.opcode(inst) == Opcode::INLINE_ASM
+        || function.opcode(inst).is_inline_asm()
         || function.operands(inst).iter().any(|operand| operand.preg() == Some(CTR))
 }
 

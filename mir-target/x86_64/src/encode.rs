@@ -143,7 +143,7 @@ impl Encoder for X86Encoder {
         operand: Operand,
         text: &mut Text,
     ) -> Result<(), Error> {
-        print::asm_operand(asm, &asm.operands[index], modifier, operand, text)
+        super::asm_operand::print(asm, &asm.operands[index], modifier, operand, text)
     }
 }
 

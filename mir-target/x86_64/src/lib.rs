@@ -3,6 +3,7 @@
 #![allow(non_upper_case_globals)]
 
 mod allocation;
+mod asm_operand;
 mod assemble;
 mod encode;
 mod families;

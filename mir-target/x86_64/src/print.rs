@@ -1,17 +1,17 @@
 //! AT&T assembly for x86-64.
 
-use mir_core::{AsmOperand, Error, InlineAsm, Label, Opcode, Operand};
+use mir_core::{Error, Label, Opcode, Operand};
 
 use super::encode::{rm_place, wide_immediate_form};
 use super::fields::{Address, Fields, Value};
-use super::registers::{FPSTACK, RBX, XMM0, assembly_name};
+use super::registers::{XMM0, assembly_name};
 use super::row::{self, Encoding, format};
 use super::table::{MOV64ri, modifier};
 use mir_target_api::emit::Text;
 
 const CONDITIONS: [&str; 16] = ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
 
-fn value(value: Value, text: &mut Text) {
+pub(super) fn value(value: Value, text: &mut Text) {
     let Some(label) = value.label else { return write!(text, "{}", value.number) };
     write!(text, "{}", text.label(label));
     if let Some(name) = usize::from(value.modifier).checked_sub(1).and_then(|index| modifier::NAMES.get(index)) {
@@ -103,50 +103,6 @@ pub(super) fn instruction(opcode: Opcode, operands: &[Operand], text: &mut Text)
                 );
             }
         }
-    }
-    Ok(())
-}
-
-/// Prints an operand of inline assembly, with one of GCC's modifiers.
-pub(super) fn asm_operand(
-    asm: &InlineAsm,
-    info: &AsmOperand,
-    modifier: Option<char>,
-    operand: Operand,
-    text: &mut Text,
-) -> Result<(), Error> {
-    let (percent, dollar) = if asm.is_intel_syntax { ("", "") } else { ("%", "$") };
-    let unknown = || Text::unfit_modifier(modifier);
-    match (operand, operand.preg(), modifier) {
-        (_, Some(base), _) if info.is_memory() || modifier == Some('a') => {
-            let (base, offset) = (assembly_name(base, 3), if modifier == Some('H') { "8" } else { "0" });
-            if asm.is_intel_syntax { write!(text, "[{base}+{offset}]") } else { write!(text, "{offset}(%{base})") }
-        }
-        (_, Some(FPSTACK), _) => write!(text, "{percent}{}", info.constraint.trim_matches(['{', '}'])),
-        (_, Some(register), Some('h')) if register <= RBX => {
-            write!(text, "{percent}{}", ["ah", "ch", "dh", "bh"][register.index()]);
-        }
-        (_, Some(register), Some('A')) => write!(text, "*{percent}{}", assembly_name(register, 3)),
-        (_, Some(register), _) => {
-            let size = match modifier {
-                None | Some('V' | 'P') => {
-                    info.ty.bits().div_ceil(8).next_power_of_two().trailing_zeros().min(3) as usize
-                }
-                Some('x') if register >= XMM0 => 3,
-                Some(letter) => "bwkq".find(letter).ok_or_else(unknown)?,
-            };
-            write!(text, "{}{}", if modifier == Some('V') { "" } else { percent }, assembly_name(register, size));
-        }
-        (Operand::Imm(number), _, None | Some('b' | 'w' | 'k' | 'q')) => write!(text, "{dollar}{number}"),
-        (Operand::Imm(number), _, Some('c' | 'P' | 'p' | 'a')) => write!(text, "{number}"),
-        (Operand::Label { label, offset, modifier: part }, _, None | Some('c' | 'P' | 'p' | 'a' | 'l')) => {
-            text.push(if modifier.is_none() && !info.is_memory() { dollar } else { "" });
-            value(Value { number: offset.into(), label: Some(label), modifier: part }, text);
-            if modifier == Some('a') || modifier.is_none() && info.is_memory() {
-                text.push(if asm.is_intel_syntax { "[rip]" } else { "(%rip)" });
-            }
-        }
-        _ => text.push_asm_constant(operand, modifier)?,
     }
     Ok(())
 }

@@ -27,6 +27,15 @@ pub(super) struct Call {
     bundles: Option<usize>,
 }
 
+/// The instruction that makes a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum CallKind {
+    Plain,
+    Invoke,
+    /// `callbr`.
+    AsmGoto,
+}
+
 enum Callee<'a> {
     /// With its declaration, if it is named directly.
     Function(Value, Option<&'a Header>),
@@ -39,10 +48,10 @@ impl<'a> Body<'a> {
     pub(super) fn marked_call(&mut self, flags: InstFlags) -> Result<Value> {
         self.parser.expect_word("call")?;
         let is_dropped = self.header.attributes.forbids_tail_calls && !flags.contains(InstFlags::MUST_TAIL);
-        self.call(if is_dropped { InstFlags::empty() } else { flags }, false)
+        self.call(if is_dropped { InstFlags::empty() } else { flags }, CallKind::Plain)
     }
 
-    pub(super) fn call(&mut self, flags: InstFlags, is_invoke: bool) -> Result<Value> {
+    pub(super) fn call(&mut self, flags: InstFlags, kind: CallKind) -> Result<Value> {
         let fast_math = self.flags(FAST_MATH)?;
         let convention = self.parser.convention()?;
         let (result, arguments) = (self.parser.result()?, SmallVec::new());
@@ -80,7 +89,10 @@ impl<'a> Body<'a> {
         {
             return refuse(at, "operand bundles are not supported");
         }
+        let is_invoke = kind == CallKind::Invoke;
         match callee {
+            Callee::Assembly(at) if kind == CallKind::AsmGoto => self.asm_goto(&call, at),
+            _ if kind == CallKind::AsmGoto => refuse(self.start, "only inline assembly can be called by `callbr`"),
             Callee::Function(address, _) => self.function_call(&call, address, convention, flags, is_invoke),
             _ if is_invoke => refuse(self.start, "an invoke of an intrinsic or of inline assembly is not supported"),
             Callee::Intrinsic(intrinsic, _) => self.intrinsic_call(&mut call, &intrinsic),

@@ -3,6 +3,7 @@
 use mir_core::{Block, BlockFlags, Constant, IdMap, Inst, InstFlags, Opcode, Operand, Position, VReg};
 
 use super::arithmetic::FAST_MATH;
+use super::asm_goto::AsmGoto;
 use super::exceptions::{Invoke, Pad};
 use super::values::{Parts, Value};
 use super::{Body, ENTRY, Operands};
@@ -19,6 +20,8 @@ pub(super) struct BlockState {
     share: f32,
     /// The index of the invoke that ends it.
     pub(super) invoke: Option<u32>,
+    /// The index of the `asm goto` that ends it.
+    pub(super) asm_goto: Option<u32>,
     /// The index of the landing pad that starts it.
     pub(super) pad: Option<u32>,
     /// The last phi that was checked and has an input from it, and that input.
@@ -32,6 +35,7 @@ pub(super) struct Flow {
     pub(super) layout: Vec<Block>,
     pub(super) invokes: Vec<Invoke>,
     pub(super) pads: Vec<Pad>,
+    pub(super) asm_gotos: Vec<AsmGoto>,
     /// The blocks whose branch has loop metadata.
     pub(super) latches: Vec<(Block, Node)>,
     /// Whether the last instruction was a terminator.
@@ -50,6 +54,7 @@ impl Flow {
         self.layout.clear();
         self.invokes.clear();
         self.pads.clear();
+        self.asm_gotos.clear();
         self.latches.clear();
     }
 }

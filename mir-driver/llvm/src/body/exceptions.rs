@@ -60,6 +60,9 @@ impl Body<'_> {
     /// The block from which control comes to `to`, when the text says `from`.
     #[inline]
     pub(super) fn edge_source(&self, from: Block, to: Block) -> Block {
+        if let Some(goto) = self.flow.blocks[from].asm_goto {
+            return self.flow.asm_gotos[goto as usize].edge_to(to).unwrap_or(from);
+        }
         let Some(invoke) = self.flow.blocks[from].invoke else { return from };
         let invoke = &self.flow.invokes[invoke as usize];
         if invoke.handler == to { invoke.pad } else { invoke.normal }

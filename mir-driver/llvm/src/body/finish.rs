@@ -28,6 +28,9 @@ impl Body<'_> {
         if self.header.attributes.protection == Protection::Strong && self.lets_a_slot_escape() {
             self.function.attributes.stack_protector = StackProtector::Always;
         }
+        if self.function.attributes.flags.contains(mir_core::FunctionFlags::NAKED) {
+            self.finish_naked()?;
+        }
         Ok(())
     }
 
@@ -55,6 +58,7 @@ impl Body<'_> {
         if order.blocks().len() != self.flow.layout.len() {
             self.remove_unreachable(&order);
         }
+        self.join_asm_outputs(&dominators, &order);
         Ok(())
     }
 

@@ -6,11 +6,36 @@ use super::calls::Call;
 use super::values::Value;
 use super::{Body, Operands};
 use crate::syntax::cursor::Cursor;
+use crate::types::Ty;
 use crate::{Result, refuse};
+
+/// A call of inline assembly.
+pub(super) struct AsmCall {
+    pub(super) asm: InlineAsm,
+    /// One for each operand that is neither a result nor a label.
+    pub(super) arguments: Vec<VReg>,
+    pub(super) result: Value,
+    /// The definitions of the parts of `result`.
+    pub(super) definitions: Operands,
+    is_pure: bool,
+}
 
 impl Body<'_> {
     /// Emits `call`, whose callee stands after the `asm` before byte `at`.
     pub(super) fn inline_asm(&mut self, call: &Call, at: usize) -> Result<Value> {
+        let AsmCall { asm, arguments, result, definitions: mut operands, is_pure } = self.asm_call(call, at)?;
+        if asm.operands.iter().any(|operand| operand.role == AsmRole::Label) {
+            return refuse(self.start, "inline assembly with labels must be called by `callbr`");
+        }
+        operands.push(Operand::Asm(self.function.add_inline_asm(asm)));
+        operands.extend(arguments.into_iter().map(Operand::from));
+        let inst = self.emit(Opcode::G_INLINE_ASM, &operands);
+        self.function.set_flags(inst, if is_pure { InstFlags::PURE } else { InstFlags::empty() });
+        Ok(result)
+    }
+
+    /// Reads the callee of `call`, which stands after the `asm` before byte `at`.
+    pub(super) fn asm_call(&mut self, call: &Call, at: usize) -> Result<AsmCall> {
         let (mut cursor, mut asm) = (Cursor { text: self.parser.text, at }, InlineAsm::default());
         let has_effects = cursor.eat_word("sideeffect");
         let uses_stack = cursor.eat_word("alignstack");
@@ -27,9 +52,9 @@ impl Body<'_> {
             self.function.attributes.flags |= FunctionFlags::NO_RED_ZONE;
         }
 
-        let mut operands = Operands::new();
-        let result = self.new_results(call.result.ty, &mut operands)?;
-        let results: Vec<_> = operands.iter().filter_map(Operand::vreg).map(|part| self.function.ty(part)).collect();
+        let mut definitions = Operands::new();
+        let result = self.new_results(call.result.ty, &mut definitions)?;
+        let results: Vec<_> = definitions.iter().filter_map(Operand::vreg).map(|part| self.function.ty(part)).collect();
         read_constraints(&constraints, call, &results, &mut asm).or_else(|why| refuse(at, why))?;
         let is_pure = !has_effects
             && call.facts.touches_no_memory
@@ -37,11 +62,7 @@ impl Body<'_> {
             && !asm.clobbers.iter().any(|clobber| clobber == "memory");
         let mut arguments: Vec<VReg> = call.arguments.iter().map(|(_, value)| value.leaf()).collect();
         self.match_in_memory(&mut asm, &mut arguments);
-        operands.push(Operand::Asm(self.function.add_inline_asm(asm)));
-        operands.extend(arguments.into_iter().map(Operand::from));
-        let inst = self.emit(Opcode::G_INLINE_ASM, &operands);
-        self.function.set_flags(inst, if is_pure { InstFlags::PURE } else { InstFlags::empty() });
-        Ok(result)
+        Ok(AsmCall { asm, arguments, result, definitions, is_pure })
     }
 
     /// Puts an operand that is read and written into memory, if it may be there and no register is sure to hold it.
@@ -89,6 +110,10 @@ fn read_constraints(
                 .push(clobber.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).ok_or(MALFORMED)?.into());
             continue;
         }
+        if constraint == "!i" {
+            asm.operands.push(AsmOperand::new(AsmRole::Label, "i", Ty::PTR.mir));
+            continue;
+        }
         let codes = constraint.trim_start_matches(['=', '&', '*', '%']);
         let marks = &constraint[..constraint.len() - codes.len()];
         let role = match (marks.starts_with('='), marks.contains('&')) {
@@ -108,7 +133,7 @@ fn read_constraints(
         } else {
             *results.next().ok_or(MISFIT)?
         };
-        let is_output = |number: usize| asm.operands.get(number).is_some_and(|operand| operand.role != AsmRole::Input);
+        let is_output = |number: usize| asm.operands.get(number).is_some_and(AsmOperand::is_output);
         let is_bad_match = codes.parse().is_ok_and(|number| role != AsmRole::Input || !is_output(number));
         if codes.is_empty() || codes.starts_with('!') || is_bad_match {
             return Err(MALFORMED);

@@ -3,6 +3,7 @@
 mod addresses;
 mod aggregates;
 mod arithmetic;
+mod asm_goto;
 mod attachments;
 mod calls;
 mod constants;
@@ -17,6 +18,7 @@ mod large_aggregates;
 mod lifetimes;
 mod locals;
 mod memory;
+mod naked;
 pub(crate) mod profiling;
 mod provenance;
 mod values;
@@ -35,6 +37,7 @@ use crate::syntax::cursor::{Cursor, is_word_byte};
 use crate::syntax::function_attributes::Protection;
 use crate::types::{Ty, TypeTable, Types};
 use crate::{Result, refuse};
+use calls::CallKind;
 use values::Value;
 
 type Operands = SmallVec<[Operand; 12]>;
@@ -238,11 +241,12 @@ impl Body<'_> {
             b"store" => self.store()?,
             b"br" => self.branch()?,
             b"phi" => self.phi()?,
-            b"call" => self.call(InstFlags::empty(), false)?,
+            b"call" => self.call(InstFlags::empty(), CallKind::Plain)?,
             b"tail" => self.marked_call(InstFlags::TAIL)?,
             b"musttail" => self.marked_call(InstFlags::TAIL | InstFlags::MUST_TAIL)?,
             b"notail" => self.marked_call(InstFlags::empty())?,
-            b"invoke" => self.call(InstFlags::empty(), true)?,
+            b"invoke" => self.call(InstFlags::empty(), CallKind::Invoke)?,
+            b"callbr" => self.call(InstFlags::empty(), CallKind::AsmGoto)?,
             b"alloca" => self.alloca()?,
             b"ret" => self.return_()?,
             b"switch" => self.switch()?,
@@ -276,7 +280,6 @@ impl Body<'_> {
         let is_label = self.parser.peek() == b':';
         self.parser.at = at;
         match word {
-            b"callbr" => refuse(at, "`asm goto` (`callbr`) is not supported"),
             b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => {
                 refuse(at, "exception handling in the style of Windows is not supported")
             }

@@ -33,6 +33,9 @@ impl Hook {
 
 impl Body<'_> {
     pub(super) fn call_hooks(&mut self, is_on_exit: bool) {
+        if self.header.attributes.flags.contains(mir_core::FunctionFlags::NAKED) {
+            return;
+        }
         for hook in self.header.attributes.hooks.iter().filter(|hook| hook.is_on_exit == is_on_exit) {
             let function = &mut *self.function;
             let [callee, own] = [Label::Library(function.add_name(hook.name)), Label::Symbol(function.symbol)]

@@ -118,6 +118,7 @@ impl Scanner<'_> {
             let node = self.parser.cursor.node(self.parser.index)?;
             match kind {
                 b"dbg" => attached.subprogram = Some(node),
+                b"associated" if let Some(symbol) = global.symbol => self.associate(symbol, node)?,
                 b"func_sanitize" => {
                     let mut items = node.items(self.parser.text);
                     let [signature, hash] = [items.next()?, items.next()?].map(|item| item?.as_integer());

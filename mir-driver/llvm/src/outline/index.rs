@@ -45,6 +45,7 @@ pub(crate) struct Index {
     pub(crate) offset_for_node: NameTable,
     pub(crate) module_flags: Option<Node>,
     pub(crate) compile_units: Option<Node>,
+    pub(crate) dependent_libraries: Option<Node>,
     pub(crate) files: Vec<Node>,
     /// The opening quotes of these strings.
     pub(crate) triple: Option<usize>,
@@ -125,6 +126,7 @@ impl Index {
             Name::Number(_) => add(&mut self.offset_for_node, name, node.0 as usize, cursor, start)?,
             Name::Text(span) => match span.of(cursor.text) {
                 b"llvm.module.flags" => self.module_flags = Some(node),
+                b"llvm.dependent-libraries" => self.dependent_libraries = Some(node),
                 b"llvm.dbg.cu" => self.compile_units = Some(node),
                 _ => {}
             },

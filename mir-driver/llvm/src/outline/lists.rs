@@ -1,4 +1,4 @@
-//! LLVM's special variables: the lists of constructors, of destructors and of symbols to keep.
+//! LLVM's special lists: of constructors, of destructors, of symbols to keep and of libraries to link.
 
 use mir_core::Initialiser;
 
@@ -37,6 +37,22 @@ impl Scanner<'_> {
             }
         }
         self.parser.expect_each(closing)
+    }
+
+    pub(super) fn dependent_libraries(&mut self) -> Result {
+        let (text, index) = (self.parser.text, self.parser.index);
+        let Some(list) = index.dependent_libraries else { return Ok(()) };
+        let mut references = list.items(text);
+        while let Some(mut reference) = references.next()? {
+            let at = reference.at;
+            let Some(mut item) = reference.node(index)?.items(text).next()? else {
+                return refuse(at, "a dependent library needs a name");
+            };
+            item.expect(b'!')?;
+            let name = item.string()?;
+            self.top.module.dependent_libraries.push(item.decode(name)?.into());
+        }
+        Ok(())
     }
 
     fn initialiser(&mut self, ty: Ty) -> Result<Option<Initialiser>> {

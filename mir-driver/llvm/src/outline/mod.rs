@@ -198,6 +198,7 @@ impl Scanner<'_> {
         self.resolve_aliases()?;
         self.check_labels()?;
         self.module_flags()?;
+        self.dependent_libraries()?;
         self.debug_information()
     }
 

@@ -5,6 +5,7 @@ use mir_core::{Comdat, Data, Definition, Linkage, Symbol, SymbolInfo, SymbolKind
 use super::Scanner;
 use super::index::Global;
 use crate::names::{Name, Span};
+use crate::syntax::metadata::Node;
 use crate::types::Ty;
 use crate::{Result, refuse};
 
@@ -148,7 +149,7 @@ impl Scanner<'_> {
             }
             self.parser.expect(b',')?;
             if !self.placement(global)? {
-                self.variable_property()?;
+                self.variable_property(symbol)?;
             }
         }
         let info = &mut self.top.module[symbol];
@@ -186,20 +187,31 @@ impl Scanner<'_> {
         Ok(Definition::Data(data))
     }
 
-    fn variable_property(&mut self) -> Result {
+    fn variable_property(&mut self, symbol: Symbol) -> Result {
         let (at, parser) = (self.parser.at, &mut self.parser);
         if parser.peek() == b'!' {
             let kind = parser.attachment_kind()?;
             if matches!(kind, b"absolute_symbol" | b"exclude") {
                 return refuse(at, format_args!("`!{}` is not supported", kind.escape_ascii()));
             }
-            return parser.cursor.node(parser.index).map(drop);
+            let node = parser.cursor.node(parser.index)?;
+            return if kind == b"associated" { self.associate(symbol, node) } else { Ok(()) };
         }
         match parser.word() {
             b"no_sanitize_address" | b"no_sanitize_hwaddress" | b"sanitize_address_dyninit" => Ok(()),
             b"code_model" if parser.raw_string()? == b"small" => Ok(()),
             _ => refuse(at, "this property of a variable is not supported"),
         }
+    }
+
+    /// Reads the `node` of an `!associated` on `symbol`. It is empty or null once the optimiser has deleted the other.
+    pub(super) fn associate(&mut self, symbol: Symbol, node: Node) -> Result {
+        let item = node.items(self.parser.text).next()?;
+        let Some(item) = item.filter(|item| item.peek_word() != b"null") else { return Ok(()) };
+        let resume = std::mem::replace(&mut self.parser.at, item.at);
+        self.top.module[symbol].associated = self.symbol_operand()?;
+        self.parser.at = resume;
+        Ok(())
     }
 
     fn alias(&mut self, symbol: Symbol) -> Result<Definition> {

@@ -79,7 +79,7 @@ const HARMLESS: &str = "allockind allocsize alwaysinline argmemonly builtin conv
     sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type skipprofile speculatable vscale_range \
     writeonly";
 
-const UNSUPPORTED: &str = "fn_ret_thunk_extern hybrid_patchable naked presplitcoroutine safestack \
+const UNSUPPORTED: &str = "fn_ret_thunk_extern hybrid_patchable presplitcoroutine safestack \
     sanitize_memtag shadowcallstack speculative_load_hardening";
 
 /// The beginnings of the string attributes that change LLVM's code in ways that mirc does not implement.
@@ -181,6 +181,7 @@ impl Parser<'_> {
             b"optnone" => into.flags |= Flags::NO_OPTIMISATION,
             b"optsize" | b"minsize" => into.flags |= Flags::OPTIMISE_SIZE,
             b"cold" => (into.flags, into.call.is_cold) = (into.flags | Flags::COLD, true),
+            b"naked" => into.flags |= Flags::NAKED,
             b"noredzone" => into.flags |= Flags::NO_RED_ZONE,
             b"noimplicitfloat" => into.flags |= Flags::NO_IMPLICIT_FLOAT,
             b"strictfp" => into.flags |= Flags::STRICT_FLOAT,

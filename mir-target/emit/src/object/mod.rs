@@ -22,6 +22,7 @@ struct Builder<'a> {
     group_for_comdat: Vec<Option<u32>>,
     symbol_for_library_name: FxHashMap<&'a str, u32>,
     pointer_for_symbol: FxHashMap<Symbol, Place>,
+    local_alias_for_symbol: FxHashMap<Symbol, u32>,
 }
 
 pub(super) fn build<'a>(
@@ -38,6 +39,7 @@ pub(super) fn build<'a>(
         group_for_comdat: vec![None; module.comdats().len()],
         symbol_for_library_name: FxHashMap::default(),
         pointer_for_symbol: FxHashMap::default(),
+        local_alias_for_symbol: FxHashMap::default(),
     };
     let source_name = module.source_name.split('\0').next().unwrap_or_default();
     builder.add_symbol(ElfSymbol::local(source_name, elf::STT_FILE, Home::Absolute));
@@ -61,6 +63,9 @@ pub(super) fn build<'a>(
     }
     builder.add_frames(frames);
     builder.add_debug_sections(functions, &placed)?;
+    if !module.dependent_libraries.is_empty() {
+        builder.append(sections::DEPENDENT_LIBRARIES, sections::dependent_libraries(module), 1);
+    }
     builder.section(sections::STACK_NOTE);
 
     builder.file.keep_named_symbols();
@@ -198,6 +203,20 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The address of `symbol` for code, or for a distance: that of its local alias, if it has one.
+    fn near_address_of(&mut self, symbol: Symbol) -> Place {
+        if !sections::has_local_alias(self.module, symbol) {
+            return self.address_of(symbol);
+        }
+        let symbols = &mut self.file.symbols;
+        let alias = *self.local_alias_for_symbol.entry(symbol).or_insert_with(|| {
+            let name = [".L", self.module[symbol].name()];
+            symbols.push(ElfSymbol { name, binding: elf::STB_LOCAL, ..symbols[symbol.index()] });
+            symbols.len() as u32 - 1
+        });
+        (alias, 0)
+    }
+
     /// Appends the address of `symbol` to a section.
     fn add_pointer(&mut self, key: SectionKey<'a>, symbol: Symbol) -> Place {
         let (place, address) = (self.section(key), self.address_of(symbol));
@@ -240,7 +259,7 @@ impl<'a> Builder<'a> {
             }
             for relocation in &part.relocations {
                 let (symbol, offset) = match relocation.destination {
-                    Destination::Symbol(symbol) => self.address_of(symbol),
+                    Destination::Symbol(symbol) => self.near_address_of(symbol),
                     Destination::Library(name) => (self.library_symbol(&function.library_names[name as usize]), 0),
                     Destination::Code => code,
                     Destination::Constants => constants,

@@ -11,8 +11,8 @@ const VISIBILITY_BITS: u8 = 3;
 
 impl<'a> Builder<'a> {
     pub(super) fn place_variable(&mut self, plan: &SectionPlan<'a>, symbol: Symbol, data: &Data) {
-        // An empty variable still has an address of its own.
-        let (info, size) = (&self.module[symbol], data.size.max(1));
+        let info = &self.module[symbol];
+        let size = sections::room_for(info, data);
         if sections::is_common(info) {
             self.define(symbol, Home::Common, info.align, size);
         } else {
@@ -92,7 +92,9 @@ impl<'a> Builder<'a> {
         at: u64,
         relocation: &DataRelocation,
     ) -> Result<Option<i64>, Error> {
-        let (symbol, offset) = self.address_of(relocation.symbol);
+        let is_distance = relocation.minus.is_some();
+        let (symbol, offset) =
+            if is_distance { self.near_address_of(relocation.symbol) } else { self.address_of(relocation.symbol) };
         let mut addend = offset.wrapping_add(relocation.addend);
         let mut kinds = self.platform.absolute_relocations;
         if let Some(minus) = relocation.minus {

@@ -26,6 +26,21 @@ pub enum AsmPlace {
     Condition(&'static str),
 }
 
+/// An output in the flags, which has become one in a register.
+pub(super) struct ConditionOutput {
+    /// Its number in the template.
+    pub(super) operand: usize,
+    /// The text of [`AsmPlace::Condition`], with the condition filled in.
+    text: String,
+}
+
+impl ConditionOutput {
+    /// The statements that move it from the flags to the operand of that `number`.
+    pub(super) fn text_for(&self, number: usize) -> String {
+        self.text.replace('#', &number.to_string())
+    }
+}
+
 /// As many as GCC takes.
 const MOST_ALTERNATIVES: usize = 35;
 
@@ -88,7 +103,13 @@ impl Lowering<'_> {
     }
 
     /// Rewrites the constraints that offer a condition or a few registers to ones that offer a class or one register.
-    pub(super) fn simplify_constraints(&self, registers: &RegisterFile, asm: &mut InlineAsm) -> Result<(), Error> {
+    /// Returns the conditions.
+    pub(super) fn simplify_constraints(
+        &self,
+        registers: &RegisterFile,
+        asm: &mut InlineAsm,
+    ) -> Result<Vec<ConditionOutput>, Error> {
+        let mut conditions = Vec::new();
         self.choose_alternative(registers, asm);
         let places_of = |operand: &AsmOperand| self.asm_places(registers, &operand.constraint, operand.ty);
         let clobbered = asm.clobbers.iter().filter_map(|name| self.hooks.asm_register(name));
@@ -105,9 +126,10 @@ impl Lowering<'_> {
             let operand = &mut asm.operands[index];
             for place in places_of(operand) {
                 match place {
-                    AsmPlace::Condition(text) if operand.role != AsmRole::Input => {
+                    AsmPlace::Condition(text) if operand.is_output() => {
                         let condition = operand.constraint.trim_start_matches("{@cc").trim_end_matches('}');
-                        asm.template += &text.replace('#', &index.to_string()).replace('?', condition);
+                        conditions.push(ConditionOutput { operand: index, text: text.replace('?', condition) });
+                        asm.clobbers.push("cc".into());
                         operand.constraint = "r".into();
                     }
                     AsmPlace::OneOf(choices) if !operand.is_indirect => {
@@ -121,7 +143,7 @@ impl Lowering<'_> {
                 break;
             }
         }
-        Ok(())
+        Ok(conditions)
     }
 
     pub(super) fn clobbered_registers(&self, function: &Function, names: &[String]) -> Result<Vec<PReg>, Error> {
@@ -139,5 +161,7 @@ impl Lowering<'_> {
 }
 
 pub(super) fn unmet(operand: &AsmOperand) -> Error {
-    Error::input(format!("the inline assembly constraint `{}` is not supported for this operand", operand.constraint))
+    let value = if operand.ty == Type::NONE { String::new() } else { format!(" of type {}", operand.ty) };
+    let constraint = &operand.constraint;
+    Error::input(format!("the inline assembly constraint `{constraint}` is not supported for this operand{value}"))
 }

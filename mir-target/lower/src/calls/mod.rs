@@ -112,7 +112,7 @@ impl Lowering<'_> {
                 Opcode::G_LANDING_PAD => self.lower_landing_pad(function, inst),
                 Opcode::G_VA_START | Opcode::G_VA_COPY => self.lower_va_list(function, inst),
                 Opcode::G_VA_ARG => self.lower_va_arg(function, inst),
-                Opcode::G_INLINE_ASM => self.lower_inline_asm(function, inst),
+                Opcode::G_INLINE_ASM | Opcode::G_INLINE_ASM_GOTO => self.lower_inline_asm(function, inst),
                 Opcode::G_ZEXT | Opcode::G_SEXT => {
                     self.reuse_extension(function, inst);
                     Ok(())

@@ -8,6 +8,7 @@
 
 mod branch_targets;
 mod finishing;
+mod naked;
 mod probes;
 mod shrink_wrap;
 
@@ -202,7 +203,7 @@ impl LayOutFrame {
 }
 
 fn is_real_assembly(function: &Function, inst: Inst) -> bool {
-    function.opcode(inst) == mir_core::Opcode::INLINE_ASM
+    function.opcode(inst).is_inline_asm()
         && asm_of(function, inst).is_ok_and(|(_, asm)| !asm.template.trim().is_empty())
 }
 
@@ -228,6 +229,9 @@ impl Pass for LayOutFrame {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        if function.attributes.flags.contains(FunctionFlags::NAKED) {
+            return naked::finish(function, &*self.hooks);
+        }
         self.survey(function);
         self.hooks.plan_frame(function, &mut self.plan);
         self.place_slots(function)?;

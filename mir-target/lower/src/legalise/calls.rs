@@ -1,8 +1,8 @@
 //! Rewrites signatures, calls, returns and inline assembly to values that registers hold.
 
 use mir_core::{
-    AsmRole, Extension, Inst, InstFlags, Memory, Opcode as O, Operand, Param, ParamFlags, Position, Signature,
-    SmallList, Type, VReg,
+    Extension, Inst, InstFlags, Memory, Opcode as O, Operand, Param, ParamFlags, Position, Signature, SmallList, Type,
+    VReg,
 };
 use smallvec::SmallVec;
 
@@ -122,7 +122,7 @@ impl Emitter<'_> {
     }
 
     /// Gives `inst` new values to define before `rest`, and goes on emitting where they can be used.
-    fn redefine(&self, inst: Inst, types: impl Iterator<Item = Type>, rest: &[Operand]) -> Values {
+    pub(super) fn redefine(&self, inst: Inst, types: impl Iterator<Item = Type>, rest: &[Operand]) -> Values {
         let defined: Values = types.map(|ty| self.new_value(ty)).collect();
         let operands: Operands = defined.iter().map(|&value| Operand::def(value)).chain(rest.iter().copied()).collect();
         let mut function = self.function_mut();
@@ -181,40 +181,5 @@ impl Emitter<'_> {
             }
         }
         self.function_mut().set_operands(inst, &registers.into_iter().map(Operand::from).collect::<Operands>());
-    }
-
-    /// Rewrites inline assembly, and returns its results. Only an empty template can have an operand of several parts.
-    pub(super) fn lower_inline_asm(&self, inst: Inst, results: &[Type], arguments: &[VReg]) -> Values {
-        let mut asm =
-            mir_emit::inline_asm::asm_of(&self.function(), inst).expect("inline assembly has its text").1.clone();
-        let whole = std::mem::take(&mut asm.operands);
-        let mut starts = Vec::new();
-        let (mut result_types, mut argument_values) = (results.iter(), arguments.iter());
-        for operand in &whole {
-            starts.push(asm.operands.len());
-            let ty = match operand.role {
-                AsmRole::Output | AsmRole::EarlyOutput if !operand.is_indirect => result_types.next().copied(),
-                _ => argument_values.next().map(|&argument| self.ty(argument)),
-            };
-            let (part, count) = self.registers.flatten(ty.unwrap_or(self.registers.word));
-            if count > 1 && (!asm.template.trim().is_empty() || operand.constraint.contains('{')) {
-                self.refuse(part, format!("an operand of inline assembly of type {} fits no register", operand.ty));
-            }
-            for index in 0..count {
-                let mut each = operand.clone();
-                each.ty = if operand.is_indirect { operand.ty } else { part };
-                if let Some(start) = operand.constraint.parse().ok().and_then(|output: usize| starts.get(output)) {
-                    each.constraint = (start + index).to_string();
-                }
-                asm.operands.push(each);
-            }
-        }
-        let mut operands = Operands::from_slice(&[Operand::Asm(self.function_mut().add_inline_asm(asm))]);
-        operands.extend(arguments.iter().flat_map(|&argument| self.registers_of(argument)).map(Operand::from));
-        let types = results.iter().map(|&ty| self.registers.flatten(ty));
-        let registers =
-            self.redefine(inst, types.flat_map(|(part, count)| std::iter::repeat_n(part, count)), &operands);
-        let mut registers = registers.into_iter();
-        results.iter().map(|&ty| self.join_registers(ty, &mut registers)).collect()
     }
 }

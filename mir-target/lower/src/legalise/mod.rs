@@ -16,6 +16,7 @@ mod float;
 mod fold;
 mod freeze;
 mod idle_lanes;
+mod inline_asm;
 mod integer;
 mod intrinsic;
 mod lanes;

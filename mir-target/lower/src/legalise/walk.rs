@@ -119,6 +119,8 @@ impl Walk {
             O::G_RETURN => return self.signature.is_none(),
             O::G_CALL | O::G_INVOKE => return calls::is_legal(call_site(function, inst), registers, emit.target),
             O::G_LIFETIME_START | O::G_LIFETIME_END => return false,
+            // Its operands do not show the types of its results.
+            O::G_INLINE_ASM_GOTO => return false,
             O::G_INTRINSIC | O::G_FREEZE | O::G_MEMCPY | O::G_MEMMOVE | O::G_MEMSET => return false,
             O::G_ATOMIC_RMW | O::G_CMPXCHG | O::G_EXTRACT_LANE | O::G_INSERT_LANE | O::G_SHUFFLE => return false,
             O::G_LOAD | O::G_STORE => {
@@ -165,7 +167,10 @@ impl Walk {
                 let (signature, inputs) = (call_site(&emit.function(), inst).clone(), inputs());
                 return self.bind(&results, &emit.emit_call(&signature, inputs[0], &inputs[1..], Some(inst)));
             }
-            O::G_INLINE_ASM => return self.bind(&results, &emit.lower_inline_asm(inst, &types(), &inputs())),
+            O::G_INLINE_ASM | O::G_INLINE_ASM_GOTO => {
+                return self.bind(&results, &emit.lower_inline_asm(inst, &types()));
+            }
+            O::G_ASM_OUTPUTS => return self.bind(&results, &emit.define_in_parts(inst, &types(), &[])),
             O::G_INTRINSIC => {
                 let function = emit.function();
                 let Operand::Name(name) = function.operands(inst)[results.len()] else { unreachable!("it has a name") };

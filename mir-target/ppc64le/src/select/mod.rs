@@ -116,7 +116,7 @@ impl Selection for Power {
         let class = (ty != Type::NONE).then(|| self.class_for(ty));
         Some(match (code, class) {
             ("r" | "b", Some(GPR)) => AsmPlace::Class(GPR),
-            ("r" | "b", _) if ty == Type::F64 => AsmPlace::Class(GPR),
+            ("r" | "b", _) if matches!(ty, Type::F32 | Type::F64) => AsmPlace::Class(GPR),
             ("f" | "d", Some(GPR | FPR)) => AsmPlace::Class(FPR),
             ("v", Some(VECTOR)) => AsmPlace::Class(VECTOR),
             ("wa" | "wd" | "wf" | "ws" | "ww", Some(class @ (FPR | VECTOR))) => AsmPlace::Class(class),

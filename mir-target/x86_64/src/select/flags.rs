@@ -13,7 +13,7 @@ pub(crate) fn writes_flags(function: &Function, inst: Inst) -> bool {
     let row = function.info(inst);
     row.implicit_defs.contains(&EFLAGS)
         || row.flags.contains(OpcodeFlags::CALL)
-        || function.opcode(inst) == Opcode::INLINE_ASM
+        || function.opcode(inst).is_inline_asm()
 }
 
 /// The operand index of the condition code of `inst`, if it has one.
