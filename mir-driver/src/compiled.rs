@@ -135,6 +135,12 @@ impl Compiled {
         })
     }
 
+    /// The error for an assembler's complaint about a line of `text`, the assembly that [`Self::write`] wrote. It names
+    /// the function and the statement. Lines count from 1. Returns `None` unless the line is the input's own assembly.
+    pub fn blame_assembly_line(&self, text: &str, line: usize) -> Option<Error> {
+        emit::blame_line(&self.emitted, text, line)
+    }
+
     /// The output in memory.
     pub fn to_vec(&self) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();

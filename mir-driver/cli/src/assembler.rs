@@ -67,6 +67,17 @@ fn write_source(compiled: &Compiled) -> io::Result<File> {
     Ok(source)
 }
 
+/// The error for the first piece of inline assembly that an assembler complains of in what it `said`.
+fn blame(compiled: &Compiled, said: &str) -> Option<Error> {
+    /// Tracing one takes time in the length of the text.
+    const MOST_COMPLAINTS: usize = 20;
+    let text = String::from_utf8(compiled.to_vec().ok()?).ok()?;
+    // A complaint starts with `FILE:LINE:`.
+    let complaints = said.lines().filter(|line| !line.to_ascii_lowercase().contains(": warning: "));
+    let lines = complaints.filter_map(|complaint| complaint.split(':').nth(1)?.parse().ok());
+    lines.take(MOST_COMPLAINTS).find_map(|line| compiled.blame_assembly_line(&text, line))
+}
+
 /// Writes the object that `assembler`, or the target's usual one, makes of `compiled`.
 pub(crate) fn assemble(compiled: &Compiled, assembler: Option<&OsStr>, out: &mut dyn Write) -> io::Result<()> {
     let assembler = assembler.map_or_else(|| default_for(&compiled.module().triple), OsString::from);
@@ -80,7 +91,9 @@ pub(crate) fn assemble(compiled: &Compiled, assembler: Option<&OsStr>, out: &mut
     })?;
     if !outcome.status.success() {
         let said = String::from_utf8_lossy(&outcome.stderr);
-        return Err(refuse(format!("`{name}` refused the inline assembly; -S shows the text\n{}", said.trim_end())));
+        let error = blame(compiled, &said).unwrap_or_else(|| Error::input("the assembler refused the inline assembly"));
+        let details = format!("`{name}` says, of the text that -S shows:\n{}", said.trim_end());
+        return Err(io::Error::other(error.with_details(&details)));
     }
     if io::copy(&mut File::open(&object.path)?, out)? == 0 {
         return Err(refuse(format!("`{name}` wrote no object")));

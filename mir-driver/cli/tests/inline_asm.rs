@@ -14,7 +14,8 @@ crate::for_each_target!(
     jumps_keep_their_outputs,
     naked_functions_have_no_frame,
     named_registers_keep_the_bits,
-    no_operand_is_an_internal_error
+    no_operand_is_an_internal_error,
+    bad_text_is_traced_to_its_statement
 );
 
 const LEVELS: [&[&str]; 4] = [&["-O0"], &["-O2"], &["-O0", "--stress-regalloc=4"], &["-O2", "--stress-regalloc=4"]];
@@ -215,6 +216,22 @@ fn no_operand_is_an_internal_error(toolchain: &Toolchain, folder: &Path) {
         assert!(outcome.status.code() == Some(1) && others.is_empty(), "{others:#?}");
     }
     assert!(folder.join("0.s").exists());
+}
+
+fn bad_text_is_traced_to_its_statement(toolchain: &Toolchain, _: &Path) {
+    let function = |name, text| {
+        let calls = format!("  call void asm \".text\", \"\"()\n  call void asm \"{text}\", \"\"()\n");
+        format!("define void @{name}() {{\n{calls}  ret void\n}}\n")
+    };
+    let (folder, command) = (Folder::new(), format!("text.ll --mtriple {}", toolchain.triple));
+    folder.write("text.ll", &(function("good", ".text") + &function("bad", "nop\\0Anonsense 1\\0Anop")));
+    for cause in ["@bad: the assembler refused", "text.ll:8:3", "the statement is `nonsense 1`"] {
+        folder.refuses(&command, cause);
+    }
+    folder.write("text.ll", &(function("good", ".text") + "module asm \"nonsense 2\"\n"));
+    for cause in ["outside any function", "the statement is `nonsense 2`"] {
+        folder.refuses(&command, cause);
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::text::{
     byte_list, is_unspellable, local_alias_name, needs_stand_in, pointer_name, quoted, stand_in_name, string,
     symbol_name,
 };
-use super::{EmittedFunction, Output, Platform, WriteError};
+use super::{EmittedFunction, Output, Platform, WriteError, blame};
 
 struct Printer<'a> {
     module: &'a Module,
@@ -49,7 +49,7 @@ pub(super) fn write(
             writeln!(printer.out, "\t.globl {name}")?;
         }
     }
-    writeln!(printer.out, "\t.text\n{}", in_gnu_dialect(&module.assembly))?;
+    write!(printer.out, "\t.text\n{}", blame::of_module(&in_gnu_dialect(&module.assembly), platform))?;
     for function in functions {
         printer.section(&plan.of_symbol(function.symbol))?;
         printer.attributes(function.symbol, "function")?;

@@ -1,6 +1,6 @@
 //! What is kept of a function until its module is written.
 
-use mir_core::{SourceLine, Symbol};
+use mir_core::{Error, SourceLine, Symbol};
 
 use super::Output;
 
@@ -75,6 +75,8 @@ pub struct EmittedFunction {
     pub(super) pointers: Vec<Symbol>,
     /// The symbols that its assembly text names through a stand-in, though their names could be spelled.
     pub(super) stand_ins: Vec<Symbol>,
+    /// For each piece of inline assembly in its text, the error if the assembler refuses it.
+    pub(super) complaints: Vec<Error>,
     /// The instructions of its entry in `.eh_frame`.
     pub(super) frame_steps: Option<Vec<u8>>,
     pub(super) library_names: Vec<Box<str>>,
@@ -97,6 +99,7 @@ impl EmittedFunction {
             personality: None,
             pointers: Vec::new(),
             stand_ins: Vec::new(),
+            complaints: Vec::new(),
             frame_steps: None,
             library_names: Vec::new(),
             block_symbols: Vec::new(),

@@ -4,7 +4,7 @@
 
 use mir_core::{Error, Function, InlineAsm, Inst, Label, Operand};
 
-use super::{Encoder, Platform, Text};
+use super::{Encoder, Platform, Text, blame};
 
 /// The place of the `Asm` among the operands, and what it names.
 pub fn asm_of(function: &Function, inst: Inst) -> Result<(usize, &InlineAsm), Error> {
@@ -43,6 +43,7 @@ pub(super) fn print(inst: Inst, serial: usize, encoder: &dyn Encoder, text: &mut
     let operands = numbered_operands(function, inst, place, asm);
     let malformed = |what: &str| Error::input(format!("inline assembly has {what}"));
 
+    blame::open(inst, encoder.platform(), text);
     text.push(if asm.is_intel_syntax { "\t.intel_syntax noprefix\n\t" } else { "\t" });
     // Inside `$(att$|intel$)`, the number of the alternative.
     let mut alternative: Option<usize> = None;
@@ -78,6 +79,7 @@ pub(super) fn print(inst: Inst, serial: usize, encoder: &dyn Encoder, text: &mut
         }
     }
     text.push(if asm.is_intel_syntax { "\n\t.att_syntax\n" } else { "\n" });
+    blame::close(encoder.platform(), text);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod assembly;
+mod blame;
 mod cfi;
 mod code;
 mod debug;
@@ -24,6 +25,7 @@ use std::{fmt, io};
 
 use mir_core::{Error, Module};
 
+pub use blame::blame_line;
 pub use cfi::Cfi;
 pub use code::Code;
 pub use emitted::EmittedFunction;

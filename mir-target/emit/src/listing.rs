@@ -18,6 +18,7 @@ pub(super) fn finish(
     let new_text = || Text::new(module, function);
     let mut code = new_text();
     print_code(emitter, encoder, emitted, &mut code)?;
+    emitted.complaints = code.complaints;
     emitted.stand_ins = code.stand_ins;
     emitted.code.bytes = code.out.into_bytes();
     let mut pool = new_text();

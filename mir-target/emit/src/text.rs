@@ -14,11 +14,13 @@ pub struct Text<'a> {
     pub(crate) function: &'a Function,
     /// The symbols that [`Self::stand_in`] was asked for.
     pub(crate) stand_ins: Vec<Symbol>,
+    /// For each piece of inline assembly so far, the error if the assembler refuses it.
+    pub(crate) complaints: Vec<Error>,
 }
 
 impl<'a> Text<'a> {
     pub(crate) fn new(module: &'a Module, function: &'a Function) -> Self {
-        Self { out: String::new(), module, function, stand_ins: Vec::new() }
+        Self { out: String::new(), module, function, stand_ins: Vec::new(), complaints: Vec::new() }
     }
 
     /// Appends `text`.
