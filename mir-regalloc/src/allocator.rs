@@ -5,7 +5,7 @@
 //!
 //! | phase | modules | result |
 //! |---|---|---|
-//! | gather | `gather`, `numbering`, `candidates` | one live interval for each virtual register, and the fixed interference |
+//! | gather | `gather`, `numbering`, `candidates` | an interval for each value, and the fixed interference |
 //! | assign | `assign`, `split`, `matrix` | every interval in a register, on the stack, or split into others that are |
 //! | rewrite | `rewrite` | physical operands, with copies, spills and reloads between the instructions |
 //!

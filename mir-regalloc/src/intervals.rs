@@ -16,11 +16,12 @@
 //!                        ^^                   ^^          split copies: one side leaves (L), one enters (E)
 //! ```
 
-use bitflags::bitflags;
-use mir_core::{Id, IdMap, Inst, PReg, RegClass, SubReg, VReg};
+use mir_core::{Id, IdMap, Inst, PReg, RegClass, VReg};
 
 use crate::candidates::CandidateIndex;
 use crate::numbering::{Point, PointRange, STEP};
+use crate::occurrence::{Occurrence, Partner, Role};
+use crate::pool::PoolRange;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct IntervalId(u32);
@@ -37,83 +38,6 @@ impl Id for IntervalId {
     }
 }
 
-/// The entries from `start` up to `end` of one of the pools.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct PoolRange {
-    pub(crate) start: u32,
-    pub(crate) end: u32,
-}
-
-impl PoolRange {
-    #[inline]
-    pub(crate) fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
-    }
-
-    /// The middle step of a counting sort. Takes `end` as a count, reserves that many entries at `pool_end`, and
-    /// becomes the empty range there, which is then filled by advancing `end`.
-    #[inline]
-    pub(crate) fn reserve_counted(&mut self, pool_end: &mut u32) {
-        let count = self.end;
-        *self = Self { start: *pool_end, end: *pool_end };
-        *pool_end += count;
-    }
-
-    #[inline]
-    pub(crate) fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}
-
-bitflags! {
-    /// What an occurrence does with its value.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Role: u8 {
-        const READS = 1;
-        const WRITES = 1 << 1;
-        /// An early clobber: it is written before the inputs are read.
-        const EARLY = 1 << 2;
-        /// An operand of a statepoint, for which a slot is as good as a register.
-        const ANYWHERE = 1 << 3;
-        /// The side of a split copy at which an interval starts.
-        const ENTERS = 1 << 4;
-        /// The side of a split copy at which an interval ends.
-        const LEAVES = 1 << 5;
-        /// A definition that is dropped if its interval is on the stack, as it is run again where it is needed.
-        const REMATERIALISED = 1 << 6;
-        const SPLIT_COPY = Self::ENTERS.bits() | Self::LEAVES.bits();
-    }
-}
-
-/// The other side of a copy or a split copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Partner {
-    None,
-    /// A physical register that the code names.
-    Fixed(PReg),
-    /// The occurrence with that id.
-    Occurrence(u32),
-}
-
-/// All that one step does with one value, or one side of a split copy.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Occurrence {
-    /// Stays the same in the copies that child intervals hold.
-    pub(crate) id: u32,
-    /// The first point of its step; for the leaving side of a split copy, the last point before the gap.
-    pub(crate) point: Point,
-    pub(crate) frequency: f32,
-    pub(crate) partner: Partner,
-    pub(crate) role: Role,
-    /// The part of this value that a copy moves.
-    pub(crate) own_part: SubReg,
-    /// The part of the partner that it moves.
-    pub(crate) partner_part: SubReg,
-}
-
-/// The share of a memory access that is charged to an occurrence which may well need none: a statepoint's operand, a
-/// split copy whose other side may be spilled too, or a definition that can be rematerialised.
-const UNCERTAIN_ACCESS: f32 = 0.5;
 /// Rematerialising a value is taken to cost this share of reloading it.
 pub(crate) const REMAT_DISCOUNT: f32 = 0.5;
 /// Between intervals of equal weight, the one that a copy could vanish from wins.
@@ -123,26 +47,6 @@ const HINT_BONUS: f32 = 1.01;
 pub(crate) const SIZE_BIAS: Point = 25 * STEP;
 /// The weight of an interval that spans no whole step: spilling it would free no register.
 const TOO_SHORT_TO_SPILL: f32 = 1e30;
-
-impl Occurrence {
-    #[inline]
-    pub(crate) fn is_split_copy(&self) -> bool {
-        self.role.intersects(Role::SPLIT_COPY)
-    }
-
-    /// How often memory is accessed for it if its interval is on the stack.
-    #[inline]
-    pub(crate) fn spill_cost(&self) -> f32 {
-        if self.role.contains(Role::READS | Role::WRITES) && !self.role.contains(Role::ANYWHERE) {
-            // A reload and a spill.
-            2.0 * self.frequency
-        } else if self.role.intersects(Role::ANYWHERE | Role::SPLIT_COPY | Role::REMATERIALISED) {
-            UNCERTAIN_ACCESS * self.frequency
-        } else {
-            self.frequency
-        }
-    }
-}
 
 /// What may still be done with an interval. It only moves down this list, and its children are smaller, so allocation
 /// ends.

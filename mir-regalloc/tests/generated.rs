@@ -12,7 +12,8 @@ fn program(machine: &Machine, seed: u64) -> Program {
     let mut program = if seed.is_multiple_of(16) { machine.function_of(seed, 40) } else { machine.function(seed) };
     let function = &mut program.functions[0];
     let mut random = Random::new(seed);
-    for block in function.layout()[1..].to_vec() {
+    for rank in 1..function.layout().len() {
+        let block = function.layout()[rank];
         function.block_mut(block).frequency = random.pick(&[0.001, 0.01, 0.1, 0.5, 1.0, 8.0, 8.0, 64.0]);
     }
     program

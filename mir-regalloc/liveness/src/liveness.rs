@@ -11,7 +11,7 @@ use mir_core::{
 
 use crate::build::{Builder, ReadOrWrite};
 use crate::indexes::Translation;
-use crate::range::{Pool, PoolRange};
+use crate::range::{Pool, PoolSlice};
 use crate::units::Units;
 use crate::{Definition, LiveRange, Segment, SlotIndex, SlotIndexes, ValueNumber};
 
@@ -29,7 +29,7 @@ pub struct Liveness {
     pub(crate) values: IdMap<ValueNumber, Definition>,
     pub(crate) pool: Pool,
     pub(crate) intervals: IdMap<VReg, Interval>,
-    pub(crate) lanes: Vec<PoolRange>,
+    pub(crate) lanes: Vec<PoolSlice>,
     pub(crate) units: Units,
     pub(crate) clobbers: Vec<Clobber>,
     /// Whether an instruction was placed or removed since the last even numbering.
@@ -53,7 +53,7 @@ pub struct Clobber {
 /// The live interval of a virtual register: the range of the whole, and for a tuple one for each lane.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Interval {
-    pub(crate) whole: PoolRange,
+    pub(crate) whole: PoolSlice,
     /// The index of its first lane in [`Liveness::lanes`].
     first_lane: u32,
     /// 0 unless it is a tuple.
@@ -213,7 +213,7 @@ impl Liveness {
         let interval = &mut self.intervals[vreg];
         if interval.lane_count != lane_count {
             (interval.first_lane, interval.lane_count) = (self.lanes.len() as u32, lane_count);
-            self.lanes.resize(self.lanes.len() + lane_count as usize, PoolRange::default());
+            self.lanes.resize(self.lanes.len() + lane_count as usize, PoolSlice::default());
         }
         let own_defs = |inst| function.reg_operands(inst).filter(|(_, def)| def.is_def() && def.reg == vreg.into());
         for lane in 0..lane_count {

@@ -84,7 +84,7 @@ impl<'a> LiveRange<'a> {
 
 /// Where one range lies in the [`Pool`].
 #[derive(Clone, Copy, Default)]
-pub(crate) struct PoolRange {
+pub(crate) struct PoolSlice {
     first: u32,
     len: u32,
     capacity: u32,
@@ -102,18 +102,18 @@ impl Pool {
     }
 
     #[inline]
-    pub(crate) fn get(&self, span: PoolRange) -> LiveRange<'_> {
+    pub(crate) fn get(&self, span: PoolSlice) -> LiveRange<'_> {
         LiveRange { segments: &self.segments[span.first as usize..][..span.len as usize] }
     }
 
     #[inline]
-    pub(crate) fn get_mut(&mut self, span: PoolRange) -> &mut [Segment] {
+    pub(crate) fn get_mut(&mut self, span: PoolSlice) -> &mut [Segment] {
         &mut self.segments[span.first as usize..][..span.len as usize]
     }
 
     /// Makes `segments` the range at `span`.
     #[inline]
-    pub(crate) fn set(&mut self, span: &mut PoolRange, segments: &[Segment]) {
+    pub(crate) fn set(&mut self, span: &mut PoolSlice, segments: &[Segment]) {
         span.len = segments.len() as u32;
         if span.len <= span.capacity {
             return self.get_mut(*span).copy_from_slice(segments);
@@ -127,7 +127,7 @@ impl Pool {
 
     /// Replaces the segments at `places` of the range at `span` by `segment`, or by none.
     #[inline]
-    pub(crate) fn splice(&mut self, span: &mut PoolRange, places: Range<usize>, segment: Option<Segment>) {
+    pub(crate) fn splice(&mut self, span: &mut PoolSlice, places: Range<usize>, segment: Option<Segment>) {
         let (old_len, added) = (span.len as usize, usize::from(segment.is_some()));
         let len = old_len - places.len() + added;
         if let Some(filler) = segment.filter(|_| len > span.capacity as usize) {
@@ -148,8 +148,8 @@ impl Pool {
 
     /// Adds a range of one segment.
     #[inline]
-    pub(crate) fn single(&mut self, segment: Segment) -> PoolRange {
+    pub(crate) fn single(&mut self, segment: Segment) -> PoolSlice {
         self.segments.push(segment);
-        PoolRange { first: self.segments.len() as u32 - 1, len: 1, capacity: 1 }
+        PoolSlice { first: self.segments.len() as u32 - 1, len: 1, capacity: 1 }
     }
 }

@@ -7,7 +7,8 @@ use mir_core::{Function, IdMap, PReg};
 
 use super::Job;
 use crate::candidates::CandidateIndex;
-use crate::intervals::{Assignment, IntervalId, Occurrence, Partner};
+use crate::intervals::{Assignment, IntervalId};
+use crate::occurrence::{Occurrence, Partner};
 use crate::plan::Plan;
 use crate::transforms;
 

@@ -11,8 +11,9 @@ use std::collections::BinaryHeap;
 
 use mir_core::Id;
 
-use crate::intervals::{IntervalId, Partner, Stage};
+use crate::intervals::{IntervalId, Stage};
 use crate::numbering::STEP;
+use crate::occurrence::Partner;
 use crate::plan::Plan;
 
 /// Gives out the interval of highest priority, and of those the oldest.

@@ -18,9 +18,11 @@ use mir_core::{Error, Function, Inst, Opcode, OpcodeFlags, Operand, Reg, RegFlag
 use super::Job;
 use super::evict::unassign_interference;
 use crate::candidates::CandidateIndex;
-use crate::intervals::{IntervalId, Occurrence, Partner, PoolRange, Role, Stage};
+use crate::intervals::{IntervalId, Stage};
 use crate::numbering::{CLOBBER, Point, PointRange, STEP, WRITE, gap_before};
+use crate::occurrence::{Occurrence, Partner, Role};
 use crate::plan::Plan;
+use crate::pool::PoolRange;
 use crate::{Fold, transforms};
 
 /// The search is exponential in the number of operands, so it gives up after this many placements.

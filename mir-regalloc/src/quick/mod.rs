@@ -2,7 +2,7 @@
 //!
 //! A value that crosses a block's border lives in a slot of its own, and in a register only from its definition or
 //! reload to its last use in a block. The code is edited only once every block has succeeded, so that a function with
-//! statepoints, or with an instruction that a greedy candidate starves, can still go to the greedy allocator.
+//! statepoints, or with an instruction that this order leaves without a register, can still go to the greedy allocator.
 
 mod registers;
 mod walk;
@@ -20,7 +20,7 @@ struct VRegState {
     home: Option<Block>,
     /// Whether it may be live at a block's border.
     is_global: bool,
-    /// Whether something reloads it between the walk's place and its next definition.
+    /// Whether something reloads it between the walk's position and its next definition.
     is_reloaded: bool,
     /// The last block in which the walk has passed a definition of it.
     defined_in: Option<Block>,

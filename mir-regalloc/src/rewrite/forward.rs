@@ -14,7 +14,7 @@
 use mir_core::{Block, BlockOrder, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, PReg, RegClass, Slot, UnitSet};
 
 use super::Editor;
-use crate::intervals::PoolRange;
+use crate::pool::PoolRange;
 use crate::transforms;
 
 /// Older facts are dropped beyond this many.
@@ -25,6 +25,16 @@ const MAX_FACTS: usize = 24;
 enum Storage {
     Register(PReg),
     Slot(Slot),
+}
+
+impl Storage {
+    #[inline]
+    fn of(operand: Operand) -> Option<Self> {
+        match operand {
+            Operand::Slot(slot) => Some(Self::Slot(slot)),
+            _ => operand.preg().map(Self::Register),
+        }
+    }
 }
 
 /// `register` and `equals` agree in the bytes of a value of `class`.
@@ -90,11 +100,7 @@ impl Forwarder {
         if matches!(opcode, Opcode::COPY | Opcode::SPILL | Opcode::RELOAD)
             && let &[first, second, Operand::Class(class)] = function.operands(inst)
             && let Some(register) = first.preg()
-            && let Some(equals) = if let Operand::Slot(slot) = second {
-                Some(Storage::Slot(slot))
-            } else {
-                second.preg().map(Storage::Register)
-            }
+            && let Some(equals) = Storage::of(second)
         {
             self.visit_move(editor, inst, Fact { register, equals, class });
         } else if !self.facts.is_empty() {

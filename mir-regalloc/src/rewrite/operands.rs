@@ -5,7 +5,8 @@ use mir_core::{Function, Inst, Opcode, Operand, PReg, RegClass, RegFlags, RegOpe
 use super::Editor;
 use super::slots::{Slots, slot_memory};
 use crate::gather::OperandSite;
-use crate::intervals::{Interval, IntervalId, Occurrence, Role};
+use crate::intervals::{Interval, IntervalId};
+use crate::occurrence::{Occurrence, Role};
 use crate::plan::Plan;
 use crate::{Fold, SpillHooks, transforms};
 

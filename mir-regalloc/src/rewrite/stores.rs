@@ -16,8 +16,9 @@
 use mir_core::{Context, DisjointSets, Function, PReg};
 
 use super::transfers::{Action, Transfer};
-use crate::intervals::{Role, Stage};
+use crate::intervals::Stage;
 use crate::numbering::{Point, WRITE, gap_after, segment_at};
+use crate::occurrence::Role;
 use crate::plan::Plan;
 use crate::transforms;
 

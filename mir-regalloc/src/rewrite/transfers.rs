@@ -10,8 +10,9 @@
 use mir_core::{Context, Function, Opcode, Operand, PReg};
 
 use super::stores::StorePlacer;
-use crate::intervals::{Assignment, Occurrence, Partner, Role, Stage};
+use crate::intervals::{Assignment, Stage};
 use crate::numbering::{Point, STEP, segment_at};
+use crate::occurrence::{Occurrence, Partner, Role};
 use crate::plan::Plan;
 use crate::transforms;
 

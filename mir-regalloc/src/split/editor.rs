@@ -13,14 +13,16 @@
 
 use mir_core::{Id, SubReg};
 
-use crate::intervals::{Assignment, IntervalId, Occurrence, Partner, PoolRange, Role, SplitCopy, Stage};
+use crate::intervals::{Assignment, IntervalId, SplitCopy, Stage};
 use crate::numbering::{Point, PointRange};
+use crate::occurrence::{Occurrence, Partner, Role};
 use crate::plan::Plan;
+use crate::pool::PoolRange;
 
 #[derive(Clone, Copy)]
 struct Child {
     stage: Stage,
-    /// First the counts, then the places in the pools.
+    /// Counts at first, and then ranges in the pools.
     segments: PoolRange,
     occurrences: PoolRange,
 }

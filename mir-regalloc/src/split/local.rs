@@ -14,7 +14,7 @@ use crate::intervals::{IntervalId, REMAT_DISCOUNT, SIZE_BIAS, Stage};
 use crate::numbering::{Point, PointRange, STEP, gap_after, gap_before, segment_at};
 use crate::plan::Plan;
 
-/// Gives a child of its own to the uses from `first` to `last`. A value that lives on leaves it before the terminators.
+/// Gives a child of its own to the uses from `first` to `last`, after which the child `rest` takes over again.
 fn isolate(plan: &Plan, editor: &mut SplitEditor, rest: u32, first: Point, last: Point) {
     let block = plan.numbering.block_at(first);
     let child = editor.add_child(Stage::Assign);

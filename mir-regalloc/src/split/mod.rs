@@ -6,9 +6,10 @@
 //! | `local` | around the uses in each block, or around runs of uses within one block |
 //! | `early_exit` | where the part of the function that needs a frame begins |
 //!
-//! Each only chooses the points. `editor` makes the children, and any candidate of points gives right code provided
+//! Each only chooses the points. `editor` makes the children, and any choice of points gives right code provided
 //! that a value belongs to one child in a whole edge bundle.
 
+mod constraint;
 mod early_exit;
 mod editor;
 mod local;

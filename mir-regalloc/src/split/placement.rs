@@ -16,11 +16,11 @@
 //! Nodes follow their pull until none moves. This is a Hopfield network, so it settles in a local minimum of the cost.
 //! It grows outward from the uses, so blocks that the register never reaches take no time.
 
+use super::constraint::Constraint;
 use super::spans::{Span, Spans, Through};
 use crate::bitmap::Bounds;
 use crate::candidates::Candidate;
 use crate::matrix::Matrix;
-use crate::numbering::{Point, gap_after};
 
 /// A smaller pull decides nothing.
 const DEAD_ZONE: f64 = 1.0 / 8192.0;
@@ -63,44 +63,6 @@ struct Visit {
     wants_entry: bool,
     /// The same at its exit.
     wants_exit: bool,
-}
-
-/// What a use span means for the node at one of its borders.
-struct Constraint {
-    /// No copy fits between the border and the interference.
-    is_forbidden: bool,
-    /// The register is free from the border to the nearest use.
-    wants_register: bool,
-    /// The register is taken between the border and the farthest use, so the block needs a copy in any case.
-    needs_copy: bool,
-}
-
-impl Constraint {
-    /// `taken` is where the register is taken in `span`, and `uses` are the span's.
-    #[inline(always)]
-    fn at_entry(span: &Span, uses: &[Point], taken: Option<Bounds>) -> Self {
-        let Some(Bounds { first, .. }) = taken else { return Self::unhindered(uses) };
-        let is_taken_before = |&point: &Point| first < gap_after(point);
-        let is_forbidden = first < span.first_gap;
-        let wants_register = !is_forbidden && !uses.first().is_none_or(is_taken_before);
-        let needs_copy = uses.last().is_some_and(|farthest| !wants_register || is_taken_before(farthest));
-        Self { is_forbidden, wants_register, needs_copy }
-    }
-
-    #[inline(always)]
-    fn at_exit(span: &Span, uses: &[Point], taken: Option<Bounds>) -> Self {
-        let Some(Bounds { last, .. }) = taken else { return Self::unhindered(uses) };
-        let is_taken_after = |&point: &Point| gap_after(last) > point;
-        let is_forbidden = last >= span.last_gap;
-        let wants_register = !is_forbidden && !uses.last().is_none_or(is_taken_after);
-        let needs_copy = uses.first().is_some_and(|farthest| !wants_register || is_taken_after(farthest));
-        Self { is_forbidden, wants_register, needs_copy }
-    }
-
-    #[inline(always)]
-    fn unhindered(uses: &[Point]) -> Self {
-        Self { is_forbidden: false, wants_register: !uses.is_empty(), needs_copy: false }
-    }
 }
 
 #[derive(Default)]

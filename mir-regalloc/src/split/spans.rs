@@ -8,9 +8,11 @@
 //!   use span   node   through    node   use span
 //! ```
 
-use crate::intervals::{IntervalId, PoolRange, Role};
+use crate::intervals::IntervalId;
 use crate::numbering::{Point, PointRange};
+use crate::occurrence::Role;
 use crate::plan::Plan;
+use crate::pool::PoolRange;
 
 /// The part of one segment that lies in one block.
 #[derive(Clone, Copy)]
@@ -67,9 +69,8 @@ impl Spans {
         self.through_for_node.clear();
         let mut occurrences = plan.intervals.occurrences(interval);
         for segment in plan.intervals.segments(interval) {
-            for block in
-                &plan.numbering.blocks[plan.numbering.rank_at(segment.start)..=plan.numbering.rank_at(segment.end - 1)]
-            {
+            let ranks = plan.numbering.rank_at(segment.start)..=plan.numbering.rank_at(segment.end - 1);
+            for block in &plan.numbering.blocks[ranks] {
                 let extent = PointRange { start: segment.start.max(block.start), end: segment.end.min(block.end) };
                 let (first_use, mut is_written) = (self.uses.len(), false);
                 while let [occurrence, rest @ ..] = occurrences
@@ -114,7 +115,7 @@ impl Spans {
         })
     }
 
-    /// Turns the counts in `through_for_node` into runs, and fills them.
+    /// Turns the counts in `through_for_node` into ranges, and fills them.
     fn index_through_spans(&mut self) {
         let mut end = 0;
         for run in &mut self.through_for_node {
