@@ -4,8 +4,7 @@
 //! stays until selection makes it a copy. And the allocator keeps no undefined value in a register, so zero takes the
 //! place of every undefined constant that can flow into it.
 
-use fixedbitset::FixedBitSet;
-use mir_core::{Constant, Function, Inst, InstFlags, Opcode as O, OpcodeFlags, Operand, VReg};
+use mir_core::{Constant, Function, IdMap, Inst, InstFlags, Opcode as O, OpcodeFlags, Operand, VReg};
 
 use super::parts::Form;
 use super::{Emitter, Operation, Values};
@@ -71,11 +70,12 @@ pub(super) fn define_sources(function: &mut Function, freezes: Vec<Inst>) {
     if freezes.is_empty() {
         return;
     }
-    let mut visited = FixedBitSet::with_capacity(function.inst_count());
+    let mut is_visited = IdMap::<Inst, bool>::default();
+    is_visited.reset(function.inst_count(), false);
     let mut pending = freezes;
     while let Some(inst) = pending.pop() {
         // What comes from memory or from a call is defined, whatever the address and the arguments are.
-        if visited.put(inst.index()) || function.effects(inst).contains(OpcodeFlags::LOADS) {
+        if std::mem::replace(&mut is_visited[inst], true) || function.effects(inst).contains(OpcodeFlags::LOADS) {
             continue;
         }
         for index in 0..function.operands(inst).len() {
