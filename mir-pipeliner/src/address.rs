@@ -5,7 +5,14 @@ use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, Shape, VReg};
 use crate::{PipelinerHooks, Sum};
 
 /// How far chains of copies and increments are followed.
-const DEPTH: usize = 12;
+const MAX_CHAIN: usize = 12;
+
+/// A register plus a number.
+#[derive(Clone, Copy)]
+pub(crate) struct Displaced {
+    pub(crate) register: VReg,
+    pub(crate) offset: i64,
+}
 
 /// The bits of the registers of the class of `vreg`.
 pub(crate) fn width(function: &Function, vreg: VReg) -> u32 {
@@ -19,7 +26,7 @@ pub(crate) fn copied(function: &Function, inst: Inst) -> Option<VReg> {
 }
 
 /// The register and the number whose sum `value` is, in all its bits.
-pub(crate) fn increment(function: &Function, hooks: &dyn PipelinerHooks, value: VReg) -> Option<(VReg, i64)> {
+pub(crate) fn increment(function: &Function, hooks: &dyn PipelinerHooks, value: VReg) -> Option<Displaced> {
     let inst = function.definition(value).filter(|&inst| function.operands(inst)[0].vreg() == Some(value))?;
     let (left, right, bits) = match (copied(function, inst), hooks.as_sum(function, inst)) {
         (Some(source), _) => (source, 0, width(function, source)),
@@ -28,13 +35,18 @@ pub(crate) fn increment(function: &Function, hooks: &dyn PipelinerHooks, value: 
     };
     // The limit keeps all later arithmetic on offsets far from overflow.
     (bits == width(function, value) && bits == width(function, left) && right.unsigned_abs() < 1 << 31)
-        .then_some((left, right))
+        .then_some(Displaced { register: left, offset: right })
 }
 
-/// `value` as some register plus a number.
-pub(crate) fn root(function: &Function, hooks: &dyn PipelinerHooks, value: VReg) -> (VReg, i64) {
-    let next = |&(value, total): &(VReg, i64)| increment(function, hooks, value).map(|step| (step.0, total + step.1));
-    std::iter::successors(Some((value, 0)), next).take(DEPTH).last().unwrap_or((value, 0))
+/// `value` as a number added to the register at the start of its chain of copies and increments. Two values with
+/// the same root are a known distance apart.
+pub(crate) fn root(function: &Function, hooks: &dyn PipelinerHooks, value: VReg) -> Displaced {
+    let mut root = Displaced { register: value, offset: 0 };
+    for _ in 1..MAX_CHAIN {
+        let Some(step) = increment(function, hooks, root.register) else { break };
+        root = Displaced { register: step.register, offset: root.offset + step.offset };
+    }
+    root
 }
 
 /// An address whose base is a virtual register and whose offset is a number.
@@ -77,8 +89,11 @@ pub(crate) fn stores(function: &Function, inst: Inst) -> bool {
 /// What the memory operands of two accesses say about their order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Order {
+    /// Both only read, or they never touch the same bytes.
     Free,
+    /// They must stay in order unless their addresses show that they are apart.
     IfOverlapping,
+    /// One is volatile or atomic, or nothing is known of it.
     Fixed,
 }
 

@@ -64,6 +64,12 @@ pub trait PipelinerHooks: Send + Sync {
         None
     }
 
+    /// The largest number that the offset of some load or store must be a multiple of; 1 if any offset will do.
+    /// A kernel tries to keep its pointers where their offsets are such multiples.
+    fn offset_multiple(&self) -> u32 {
+        1
+    }
+
     /// The test under which the conditional branch `branch` is taken, if it compares integers. The comparison may be
     /// an earlier instruction of its block.
     fn as_test(&self, function: &Function, branch: Inst) -> Option<Test>;

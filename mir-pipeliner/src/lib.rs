@@ -2,24 +2,28 @@
 
 mod address;
 mod cost;
+mod declined;
 mod expand;
 mod hooks;
 mod json;
 mod list;
 mod model;
 mod modulo;
+mod options;
 mod pass;
 mod report;
 mod source;
 mod timing;
 mod validate;
 
+pub use declined::{Declined, NotPipelined};
 pub use expand::{Expansion, Layout};
 pub use hooks::{PipelinerHooks, Sum, Term, Test};
 pub use list::BlockScheduler;
 pub use mir_core::Error;
 pub use model::{Issue, Model, ModelBuilder, Reservation};
 pub use modulo::{Attempt, Bounds, Graph, Outcome, Schedule, Search, SearchOptions, Verdict};
-pub use pass::{LayoutKind, Mode, Pipeliner, PipelinerOptions};
+pub use options::{LayoutKind, Mode, PipelinerOptions};
+pub use pass::Pipeliner;
 pub use report::{LoopReport, ReportFormat};
 pub use source::SourceLoop;

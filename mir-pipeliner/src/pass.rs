@@ -1,6 +1,13 @@
-//! The pass `pipeline-loops`: analyses, schedules, expands and validates each innermost loop, or leaves it as it was.
+//! The pass `pipeline-loops`: software pipelining of innermost loops. It needs selected SSA form and keeps it.
 //!
-//! It needs selected SSA form and keeps it.
+//! Each loop goes through these steps, the cheap ones first, and any of them may decline it:
+//!
+//! 1. [`SourceLoop`] finds its induction variables and exit test, and builds its dependence graph.
+//! 2. [`Graph::schedule`](crate::Graph::schedule) finds a modulo schedule.
+//! 3. The [`Estimator`] ranks the layouts, and the best few are expanded beside the loop.
+//! 4. The validator runs the chosen expansion against the loop.
+//!
+//! Only then do the edges move to the expansion. So a loop that is declined, or that fails validation, is unchanged.
 
 use std::sync::Arc;
 
@@ -8,69 +15,42 @@ use fixedbitset::FixedBitSet;
 use mir_core::{Block, Context, Error, ErrorKind, Function, FunctionFlags, Loops, Pass, Properties, Transform};
 
 use crate::cost::{ASSUMED_TRIPS, Cost, Estimator};
-use crate::expand::remove;
+use crate::expand::remove_blocks;
 use crate::source::{check_shape, escaping_values};
 use crate::{
-    BlockScheduler, Expansion, Issue, Layout, LoopReport, Model, PipelinerHooks, Schedule, SearchOptions, SourceLoop,
+    BlockScheduler, Declined, Expansion, Issue, Layout, LayoutKind, LoopReport, Mode, Model, NotPipelined,
+    PipelinerHooks, PipelinerOptions, Schedule, SearchOptions, SourceLoop,
 };
 
 const PIPELINE: Transform = Transform::new("pipeline-loops.pipeline", "loops pipelined");
 const CHECK_OVERLAP: Transform = Transform::new("pipeline-loops.check-overlap", "loops guarded by a check for overlap");
+const IS_OFF: &str = "pipelining is off";
 /// The share of its cycles that a loop must be expected to save.
-const LEAST_GAIN: f64 = 0.08;
+const MIN_GAIN: f64 = 0.08;
 /// The most layouts that are built, which is more than one only if the first fails or disappoints.
 const MAX_TRIES: usize = 4;
 /// A loop that is likely to run fewer times is not even scheduled.
-const LEAST_TRIPS: f64 = 10.0;
+const MIN_TRIPS: f64 = 10.0;
+/// The steps of the exact search for one loop. It settles small loops and costs little beside the heuristics.
 const EXACT_BUDGET: u64 = 2000;
+/// More stages would need long loops to pay for their prolog and epilog.
 const MAX_STAGES: u32 = 16;
 
-/// Which loops are pipelined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Mode {
-    /// Those for which the model predicts a gain, or whose source asks for an interval.
-    #[default]
-    Auto,
-    /// All that can be.
-    Always,
-    /// None.
-    Never,
-}
-
-/// A kind of [`Layout`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LayoutKind {
-    /// [`Layout::Staged`].
-    Staged,
-    /// [`Layout::Peeled`].
-    Peeled,
-    /// [`Layout::Unrolled`], as often as the cost model likes best.
-    Unrolled,
-}
-
-/// The settings of a [`Pipeliner`].
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct PipelinerOptions {
-    /// Which loops are pipelined.
-    pub mode: Mode,
-    /// The only expander to use; by default the cost model chooses.
-    pub expander: Option<LayoutKind>,
-    /// Whether to [publish](Context::publish) a [`LoopReport`] for each innermost loop.
-    pub report: bool,
-    /// Whether a loop that fails validation is an error, rather than a warning.
-    pub strict: bool,
+/// An expansion that has been built, and whose kernel has been simulated.
+struct Built {
+    expansion: Expansion,
+    layout: Layout,
+    cost: Cost,
+    score: f64,
 }
 
 /// The pass `pipeline-loops`.
 pub struct Pipeliner {
     hooks: Arc<dyn PipelinerHooks>,
     model: Arc<Model>,
+    /// Whether the model describes the processor. If not, its predictions do not justify pipelining.
+    has_own_model: bool,
     options: PipelinerOptions,
-    /// What reports say if no loop is tried.
-    why_off: &'static str,
     scheduler: BlockScheduler,
     /// Computed for the first loop of a function that needs it. Pipelining other loops does not change it.
     escaping: Option<FixedBitSet>,
@@ -82,75 +62,96 @@ impl Pipeliner {
     /// The pass for that target and processor.
     pub fn new(hooks: Arc<dyn PipelinerHooks>, model: Arc<Model>, options: PipelinerOptions) -> Self {
         let scheduler = BlockScheduler::new(hooks.clone(), model.clone());
-        Self { hooks, model, options, scheduler, why_off: "pipelining is off", escaping: None, dead: Vec::new() }
+        Self { hooks, model, has_own_model: true, options, scheduler, escaping: None, dead: Vec::new() }
     }
 
-    /// The pass for a processor that has no model. Only [`Mode::Always`] pipelines, and with the generic model.
+    /// The pass for a processor that has no model. It pipelines only with [`Mode::Always`], on the generic model.
     pub fn without_model(hooks: Arc<dyn PipelinerHooks>, options: PipelinerOptions) -> Self {
-        let mut pass = Self::new(hooks, Model::bundled("generic").expect("the generic model is bundled"), options);
-        if options.mode == Mode::Auto {
-            pass.options.mode = Mode::Never;
-            pass.why_off = "the processor has no scheduling model";
+        let generic = Model::bundled("generic").expect("the generic model is bundled");
+        Self { has_own_model: false, ..Self::new(hooks, generic, options) }
+    }
+
+    /// Why no loop at all is pipelined, if none is.
+    fn why_idle(&self) -> Option<&'static str> {
+        match self.options.mode {
+            Mode::Never => Some(IS_OFF),
+            Mode::Auto if !self.has_own_model => Some("the processor has no scheduling model"),
+            Mode::Auto | Mode::Always => None,
         }
-        pass
     }
 
-    fn check_wishes(&self, function: &Function, block: Block, context: &Context<'_>) -> Result<(), Error> {
+    /// Declines a loop that the settings or the source's attributes exclude.
+    fn check_allowed(&self, function: &Function, block: Block, context: &Context<'_>) -> Result<(), Declined> {
         let flags = function.attributes.flags;
-        Err(Error::input(match () {
-            () if !context.is_optimising() => "its function is not optimised",
-            () if self.options.mode == Mode::Never || !context.allows(PIPELINE) => self.why_off,
-            () if function.block(block).loop_hints.no_pipelining => "it is marked not to be pipelined",
-            () if flags.intersects(FunctionFlags::OPTIMISE_SIZE | FunctionFlags::COLD) => {
-                "its function is marked for size"
-            }
-            () if flags.contains(FunctionFlags::STRICT_FLOAT) => {
-                "its function depends on the floating-point environment"
-            }
-            () => return Ok(()),
-        }))
+        let reason = if !context.is_optimising() {
+            "its function is not optimised"
+        } else if let Some(reason) = self.why_idle() {
+            reason
+        } else if !context.allows(PIPELINE) {
+            IS_OFF
+        } else if function.block(block).loop_hints.no_pipelining {
+            "it is marked not to be pipelined"
+        } else if flags.intersects(FunctionFlags::OPTIMISE_SIZE | FunctionFlags::COLD) {
+            "its function is marked for size"
+        } else if flags.contains(FunctionFlags::STRICT_FLOAT) {
+            "its function depends on the floating-point environment"
+        } else {
+            return Ok(());
+        };
+        Err(Declined::because(reason))
     }
 
-    /// Pipelines one loop. An error of kind `Input` says why it is left alone.
+    /// Pipelines one loop. On failure, the caller removes the blocks that were added.
     fn pipeline(
         &mut self,
         function: &mut Function,
         block: Block,
         context: &mut Context<'_>,
         report: &mut Option<LoopReport>,
-    ) -> Result<(), Error> {
-        self.check_wishes(function, block, context)?;
+    ) -> Result<(), NotPipelined> {
+        self.check_allowed(function, block, context)?;
         let exit = check_shape(function, block)?;
         let info = function.block(block);
         let is_forced = self.options.mode == Mode::Always || info.loop_hints.initiation_interval.is_some();
         if !is_forced && info.frequency < 1.0 {
-            return Err(Error::input("it is expected to run less than one iteration in each call of its function"));
+            let reason = "it is expected to run less than one iteration in each call of its function";
+            return Err(Declined::because(reason).into());
         }
-        let mut source = SourceLoop::outline(function, [block, exit], self.hooks.clone(), self.model.clone())?;
+
+        // The induction variables alone tell the short loops, so no graph is built for those.
+        let mut source = SourceLoop::outline(function, block, exit, self.hooks.clone(), self.model.clone())?;
         let trips = source.likely_trips(function).map_or(ASSUMED_TRIPS, |trips| trips as f64);
-        match () {
-            () if is_forced => {}
-            () if trips < LEAST_TRIPS => return Err(too_little_gain(trips)),
-            () if source.is_remainder(function) => return Err(Error::input("it only finishes a vectorised loop")),
-            () => {}
+        if !is_forced && trips < MIN_TRIPS {
+            return Err(too_little_gain(trips).into());
         }
-        let checks =
+        if !is_forced && source.is_remainder(function) {
+            return Err(Declined::because("it only finishes a vectorised loop").into());
+        }
+        let overlap_checks =
             context.allows(CHECK_OVERLAP) && matches!(self.options.expander, None | Some(LayoutKind::Unrolled));
-        source.analyse(function, checks, self.escaping.get_or_insert_with(|| escaping_values(function)))?;
-        let before = self.scheduler.loop_cycles(function, block);
-        let schedule =
-            source.align_stages(&self.schedule(function, &source, (!is_forced).then_some(before), report)?)?;
-        let estimator = Estimator { source: &source, schedule: &schedule, before, trips };
-        let to_beat = if is_forced { f64::INFINITY } else { estimator.source_score() * (1.0 - LEAST_GAIN) };
-        let (layout, cost, expansion) = self.best_expansion(function, &estimator, to_beat)?;
+        source.analyse(function, overlap_checks, self.escaping.get_or_insert_with(|| escaping_values(function)))?;
+
+        let source_cycles = self.scheduler.loop_cycles(function, block);
+        let schedule = match source.written_schedule(function) {
+            Ok(Some(written)) => written,
+            Ok(None) => self.search(function, &source, (!is_forced).then_some(source_cycles), report)?,
+            Err(error) => return Err(error.within(format!("the schedule of the loop at {block} is wrong")).into()),
+        };
+        let schedule = source.align_stages(&schedule)?;
+
+        let estimator = Estimator { source: &source, schedule: &schedule, source_cycles, trips };
+        let to_beat = if is_forced { f64::INFINITY } else { estimator.source_score() * (1.0 - MIN_GAIN) };
+        let Built { expansion, layout, cost, score } = self.best_expansion(function, &estimator, to_beat)?;
         if let Some(report) = report {
-            report.describe_expansion(&source, &schedule, layout, cost, before);
+            report.describe_expansion(&source, &schedule, layout, cost, source_cycles);
         }
-        if !is_forced && trips < f64::from(expansion.least_trips + expansion.unrolling)
-            || estimator.score(layout, cost.each) > to_beat
-        {
-            return Err(too_little_gain(trips));
+        let kernel_repeats = trips >= f64::from(expansion.min_trips + expansion.unrolling);
+        if !is_forced && !kernel_repeats || score > to_beat {
+            return Err(too_little_gain(trips).into());
         }
+
+        // A written schedule has passed this check already, so a failure is the scheduler's fault.
+        schedule.check(source.graph()).map_err(|error| error.with_kind(ErrorKind::Internal))?;
         expansion.validate(function)?;
         let location = function.location(source.nodes[0].inst);
         context.record(PIPELINE, function, location);
@@ -161,36 +162,38 @@ impl Pipeliner {
         Ok(())
     }
 
-    /// The schedule that is written in the loop, or else the best that beats `cycles`.
-    fn schedule(
+    /// The best schedule at the requested interval, or else the best that clearly beats `cycles_to_beat`.
+    fn search(
         &self,
         function: &Function,
         source: &SourceLoop,
-        cycles: Option<f64>,
+        cycles_to_beat: Option<f64>,
         report: &mut Option<LoopReport>,
-    ) -> Result<Schedule, Error> {
-        if let Some(written) = source.written_schedule(function) {
-            return written.and_then(|schedule| schedule.check(source.graph()).map(|()| schedule));
-        }
-        let scale = source.graph().ticks_per_cycle();
+    ) -> Result<Schedule, NotPipelined> {
+        let ticks_per_cycle = source.graph().ticks_per_cycle();
         let requested = function.block(source.block).loop_hints.initiation_interval;
-        let mut options = SearchOptions { budget: EXACT_BUDGET, max_stages: MAX_STAGES, ..SearchOptions::default() };
-        options.is_hurried = true;
-        options.interval = requested.map(|cycles| cycles.saturating_mul(scale));
         // Out of order, an interval is rounded up to whole cycles that the processor does not wait for.
         let slack = if self.model.kind == Issue::OutOfOrder { 1.0 } else { 0.0 };
-        options.max_interval =
-            cycles.map_or(u32::MAX, |cycles| ((cycles * (1.0 - LEAST_GAIN) + slack) * f64::from(scale)) as u32);
-        let search = source.graph().schedule(&options)?;
+        let worthwhile = |cycles: f64| ((cycles * (1.0 - MIN_GAIN) + slack) * f64::from(ticks_per_cycle)) as u32;
+        let options = SearchOptions {
+            budget: EXACT_BUDGET,
+            max_stages: MAX_STAGES,
+            max_interval: cycles_to_beat.map_or(u32::MAX, worthwhile),
+            interval: requested.map(|cycles| cycles.saturating_mul(ticks_per_cycle)),
+            is_hurried: true,
+        };
+        // The graph is the analysis's work and not the user's.
+        let search = source.graph().schedule(&options).map_err(|error| error.with_kind(ErrorKind::Internal))?;
         if let Some(report) = report {
             report.describe_search(source.graph(), &search);
         }
-        search.schedule.ok_or_else(|| match (requested, cycles) {
-            (Some(cycles), _) => Error::input(format!("no schedule was found at the requested interval of {cycles}")),
-            (_, Some(cycles)) => {
-                Error::input(format!("no schedule was found that clearly beats its {cycles:.1} cycles"))
-            }
-            _ => Error::input("no schedule was found within the limits on registers and stages"),
+        search.schedule.ok_or_else(|| {
+            let reason = match (requested, cycles_to_beat) {
+                (Some(cycles), _) => format!("no schedule was found at the requested interval of {cycles}"),
+                (_, Some(cycles)) => format!("no schedule was found that clearly beats its {cycles:.1} cycles"),
+                _ => "no schedule was found within the limits on registers and stages".into(),
+            };
+            Declined::because(reason).into()
         })
     }
 
@@ -200,36 +203,53 @@ impl Pipeliner {
         function: &mut Function,
         estimator: &Estimator<'_>,
         mut to_beat: f64,
-    ) -> Result<(Layout, Cost, Expansion), Error> {
-        let mut failure = Error::input("the expander cannot lay out its schedule");
-        let mut built = Vec::new();
-        for (guess, layout) in estimator.layouts(self.options.expander).into_iter().take(MAX_TRIES) {
-            if guess > to_beat {
-                failure = too_little_gain(estimator.trips);
+    ) -> Result<Built, NotPipelined> {
+        let mut last_reason = Declined::because("the expander cannot lay out its schedule");
+        let mut all = Vec::new();
+        for candidate in estimator.candidates(self.options.expander).into_iter().take(MAX_TRIES) {
+            if candidate.guessed_score > to_beat {
+                last_reason = too_little_gain(estimator.trips);
                 break;
             }
-            match estimator.source.expand(function, estimator.schedule, layout) {
+            let layout = candidate.layout;
+            match estimator.source.expand_aligned(function, estimator.schedule, layout) {
                 Ok(expansion) => {
-                    let each =
-                        self.scheduler.schedule_loop(function, expansion.kernel) / f64::from(expansion.unrolling);
-                    let score = estimator.score(layout, each);
-                    to_beat = to_beat.min(score * (1.0 - LEAST_GAIN));
-                    built.push((score, layout, estimator.cost(layout, each), expansion));
+                    let per_pass = self.scheduler.schedule_loop(function, expansion.kernel);
+                    let per_iteration = per_pass / f64::from(expansion.unrolling);
+                    let score = estimator.score(layout, per_iteration);
+                    // Another layout is built only if it promises to be clearly better still.
+                    to_beat = to_beat.min(score * (1.0 - MIN_GAIN));
+                    all.push(Built { expansion, layout, cost: estimator.cost(layout, per_iteration), score });
                 }
-                Err(error) if error.kind() == ErrorKind::Input => failure = error,
+                Err(NotPipelined::Declined(reason)) => last_reason = reason,
                 Err(error) => return Err(error),
             }
         }
-        built.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (_, layout, cost, expansion) = built.pop().ok_or(failure)?;
-        self.dead.extend(built.iter().flat_map(|built| &built.3.blocks));
-        Ok((layout, cost, expansion))
+        all.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let best = all.pop().ok_or(last_reason)?;
+        self.dead.extend(all.iter().flat_map(|rejected| &rejected.expansion.blocks));
+        Ok(best)
+    }
+
+    /// The headers of the loops to look at. A report also lists the innermost loops that have several blocks.
+    fn headers(&self, function: &Function, context: &mut Context<'_>) -> Vec<Block> {
+        let blocks = function.layout().iter().copied();
+        let repeats = |&block: &Block| function.successors(block).contains(&block);
+        if self.options.report {
+            let loops = context.analysis::<Loops>(function);
+            let is_innermost = |block| loops.headed_by(block).is_some_and(|id| loops.is_innermost(id));
+            blocks.filter(|block| repeats(block) || is_innermost(*block)).collect()
+        } else if self.why_idle().is_none() {
+            blocks.filter(repeats).collect()
+        } else {
+            Vec::new()
+        }
     }
 }
 
-fn too_little_gain(trips: f64) -> Error {
+fn too_little_gain(trips: f64) -> Declined {
     let plural = if trips == 1.0 { "" } else { "s" };
-    Error::input(format!("over {trips} iteration{plural}, the gain is not worth the code"))
+    Declined::because(format!("over {trips} iteration{plural}, the gain is not worth the code"))
 }
 
 impl Pass for Pipeliner {
@@ -261,45 +281,41 @@ impl Pass for Pipeliner {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        let mut headers = function.layout().to_vec();
-        if self.options.report {
-            let loops = context.analysis::<Loops>(function);
-            headers.retain(|&block| {
-                function.successors(block).contains(&block)
-                    || loops.headed_by(block).is_some_and(|id| loops.is_innermost(id))
-            });
-        } else {
-            headers.retain(|&block| self.options.mode != Mode::Never && function.successors(block).contains(&block));
-        }
         self.escaping = None;
         self.dead.clear();
         let mut reports = Vec::new();
         // The last loop goes first, while those that it may finish the work of are still as they were.
-        for block in headers.into_iter().rev() {
+        for block in self.headers(function, context).into_iter().rev() {
             let location = function.last_inst(block).map(|last| function.location(last)).unwrap_or_default();
             let mut report = self.options.report.then(|| LoopReport::at(function, context.module(), block));
             let (blocks, vregs, dead) = (function.block_count(), function.vreg_count(), self.dead.len());
-            if let Err(reason) = self.pipeline(function, block, context, &mut report) {
+            if let Err(failure) = self.pipeline(function, block, context, &mut report) {
                 self.dead.truncate(dead);
                 if function.block_count() > blocks {
                     function.discard_since(blocks, vregs);
                 }
-                tracing::debug!(target: "remark", transform = PIPELINE.name(), %block, declined = %reason);
-                report.iter_mut().for_each(|report| report.leave_alone(&reason));
-                if reason.kind() == ErrorKind::Internal {
-                    let fault = reason
-                        .within(format!("the loop at {block} failed validation and is not pipelined"))
-                        .at(location);
-                    if self.options.strict {
-                        return Err(fault);
+                tracing::debug!(target: "remark", transform = PIPELINE.name(), %block, declined = %failure);
+                if let Some(report) = &mut report {
+                    report.leave_alone(&failure);
+                }
+                match failure {
+                    NotPipelined::Declined(_) => {}
+                    NotPipelined::Error(error) if error.kind() == ErrorKind::Input => return Err(error.at(location)),
+                    // The source loop is still there and right, so a fault of the pipeliner need not stop the build.
+                    NotPipelined::Error(error) => {
+                        let context_of_fault = format!("the loop at {block} failed validation and is not pipelined");
+                        let fault = error.within(context_of_fault).at(location);
+                        if self.options.strict {
+                            return Err(fault);
+                        }
+                        context.warn(fault);
                     }
-                    context.warn(fault);
                 }
             }
             reports.extend(report);
         }
         reports.into_iter().rev().for_each(|report| context.publish(report));
-        remove(function, std::mem::take(&mut self.dead));
+        remove_blocks(function, std::mem::take(&mut self.dead));
         Ok(())
     }
 }

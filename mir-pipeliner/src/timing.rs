@@ -17,29 +17,39 @@ pub(crate) fn class_of(model: &Model, function: &Function, inst: Inst) -> usize 
     }
     let row = function.info(inst);
     let kinds = [(OpcodeFlags::STORES, "store"), (OpcodeFlags::LOADS, "load"), (OpcodeFlags::TERMINATOR, "branch")];
-    let kind = kinds.iter().filter(|kind| row.flags.contains(kind.0)).map(|kind| kind.1);
-    std::iter::once(row.timing).chain(kind).chain(["default"]).find_map(|name| model.class_named(name)).unwrap_or(FREE)
+    let by_kind = kinds.iter().filter(|(flag, _)| row.flags.contains(*flag)).map(|&(_, name)| name);
+    std::iter::once(row.timing)
+        .chain(by_kind)
+        .chain(["default"])
+        .find_map(|name| model.class_named(name))
+        .unwrap_or(FREE)
+}
+
+/// The accesses to one unit of a physical register so far, by their places.
+struct History {
+    unit: Unit,
+    last_writer: Option<usize>,
+    readers_since: SmallVec<[usize; 4]>,
 }
 
 /// Calls `edge(from, to, is_flow)` for each pair of `insts` that must stay in order because of a physical register
-/// with a unit in `tracked`.
+/// with a unit in `tracked`. A read after a write is a flow dependence; the rest are anti and output dependences.
 pub(crate) fn physical_order(
     function: &Function,
     insts: impl Iterator<Item = (usize, Inst)>,
     tracked: UnitSet,
     mut edge: impl FnMut(usize, usize, bool),
 ) {
-    // A unit, its last writer, and the readers since.
-    type History = (Unit, Option<usize>, SmallVec<[usize; 4]>);
     let mut history: SmallVec<[History; 2]> = SmallVec::new();
-    for (place, inst) in insts.filter(|found| function.operands(found.1).iter().any(|at| Operand::preg(at).is_some())) {
+    for (place, inst) in insts.filter(|&(_, inst)| function.operands(inst).iter().any(|at| Operand::preg(at).is_some()))
+    {
         let (read, written) = function.read_and_written_units(inst);
         for unit in ((read | written) & tracked).iter() {
-            let known = history.iter().position(|entry| entry.0 == unit).unwrap_or_else(|| {
-                history.push((unit, None, SmallVec::new()));
+            let known = history.iter().position(|entry| entry.unit == unit).unwrap_or_else(|| {
+                history.push(History { unit, last_writer: None, readers_since: SmallVec::new() });
                 history.len() - 1
             });
-            let (_, writer, readers) = &mut history[known];
+            let History { last_writer: writer, readers_since: readers, .. } = &mut history[known];
             if let Some(writer) = *writer {
                 edge(writer, place, read.contains(unit));
             }

@@ -45,9 +45,8 @@ impl CommonSubexpressions {
     fn visit(&mut self, function: &mut Function, context: &mut Context<'_>, dominators: &Dominators, block: Block) {
         let mut calls = dominators.parent(block).map_or(0, |parent| self.calls_at_end[parent]);
         let mut last_physical_writer = None;
-        let mut next = function.first_inst(block);
-        while let Some(inst) = next {
-            next = function.next_inst(inst);
+        let mut cursor = function.cursor(block);
+        while let Some(inst) = cursor.next(function) {
             // A phi may read values of blocks that come later, so phis are renamed at the end.
             if function.opcode(inst) == Opcode::PHI {
                 continue;
@@ -169,9 +168,8 @@ impl Pass for CommonSubexpressions {
             self.replacements.apply(function);
         } else if !self.replacements.is_empty() {
             for &block in dominators.preorder() {
-                let mut next = function.first_inst(block);
-                while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
-                    next = function.next_inst(phi);
+                let mut cursor = function.cursor(block);
+                while let Some(phi) = cursor.next_phi(function) {
                     self.replacements.apply_to(function, phi);
                 }
             }

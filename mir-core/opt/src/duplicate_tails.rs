@@ -79,9 +79,8 @@ fn allowance(function: &Function, block: Block, next: Option<Block>, tail: Block
 
 /// Appends the code of `tail` to `block`, which takes over its edges and its own share of the runs.
 fn append_copy(function: &mut Function, block: Block, tail: Block) {
-    let mut next = function.first_inst(tail);
-    while let Some(inst) = next {
-        next = function.next_inst(inst);
+    let mut cursor = function.cursor(tail);
+    while let Some(inst) = cursor.next(function) {
         let copy = function.duplicate(inst);
         function.place(copy, Position::End(block));
     }

@@ -86,8 +86,7 @@ impl Purity {
 fn fixed_units(function: &Function) -> UnitSet {
     let mut fixed = function.reserved_units();
     for inst in function.all_insts().filter(|&inst| !function.effects(inst).contains(OpcodeFlags::CALL)) {
-        let (_, written) = function.read_and_written_units(inst);
-        fixed &= !written;
+        fixed &= !function.written_units(inst);
     }
     fixed
 }

@@ -1,7 +1,8 @@
 //! Jump forwarding: sends branches past blocks that only jump, and drops the branches that then decide nothing.
 //!
-//! Such blocks are mostly split edges whose copies were coalesced away. Each is linked to the end of its chain of jumps,
-//! and then all edges are redirected in one sweep. There are no phis, so no block cares which way it was entered.
+//! Such blocks are mostly split edges whose copies were coalesced away. Each is linked to the end of its chain of
+//! jumps, and then all edges are redirected in one sweep. There are no phis, so no block cares which way it was
+//! entered.
 
 use mir_core::{
     Block, BlockFlags, Context, Error, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, Pass, Properties, Transform,

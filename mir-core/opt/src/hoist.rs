@@ -214,9 +214,8 @@ impl Hoist {
                 if function.block(block).frequency < rare.max(MIN_GAIN * function.block(preheader).frequency) {
                     break;
                 }
-                let mut next = function.first_inst(block);
-                while let Some(inst) = next {
-                    next = function.next_inst(inst);
+                let mut cursor = function.cursor(block);
+                while let Some(inst) = cursor.next(function) {
                     if let Some(result) = self.hoistable_result(function, loops, id, inst)
                         && self.hoist(function, inst, result, preheader, &mut free)
                     {

@@ -1,7 +1,7 @@
 //! Block placement: orders blocks so that likely edges fall through, then rotates and aligns loops.
 //!
-//! Every block ends in a barrier, so any order is right and only the number of taken branches is at stake. The *flow* of
-//! an edge is how often it is taken.
+//! Every block ends in a barrier, so any order is right and only the number of taken branches is at stake. The *flow*
+//! of an edge is how often it is taken.
 //!
 //! Blocks are placed one by one. The next is the likeliest successor whose important predecessors are placed; failing
 //! that, a waiting block of the deepest open loop. So loops stay together, diamonds stay in order, and rare blocks go

@@ -8,8 +8,9 @@
 //! ```
 //!
 //! Registers are physical, so equal instructions do the same in either block. The predecessors of a join are grouped by
-//! a hash of their last instructions, and a group's common tail grows backward while all its members agree. The new block
-//! is a join too, where some of them may share more. It saves code and costs a jump, so hot blocks are left alone.
+//! a hash of their last instructions, and a group's common tail grows backward while all its members agree. The new
+//! block is a join too, where some of them may share more. It saves code and costs a jump, so hot blocks are left
+//! alone.
 
 use mir_core::{
     Block, Context, Error, Function, FunctionFlags, Inst, Opcode, OpcodeFlags, Pass, Position, Properties, Transform,

@@ -49,9 +49,8 @@ fn add_preheader(function: &mut Function, header: Block, entries: &[Block]) {
     let preheader = function.add_block();
     let flow = |&entry: &Block| function.block(entry).frequency * function.probability(entry, header);
     function.block_mut(preheader).frequency = entries.iter().map(flow).sum();
-    let mut next = function.first_inst(header);
-    while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
-        next = function.next_inst(phi);
+    let mut cursor = function.cursor(header);
+    while let Some(phi) = cursor.next_phi(function) {
         // Both lists start with the result, which pairs of a value and a block follow.
         let mut inner: SmallVec<[Operand; 8]> = SmallVec::from_slice(&function.operands(phi)[..1]);
         let mut outer = inner.clone();

@@ -1,8 +1,8 @@
 //! Static branch prediction: guesses the probability of each edge of generic code that the source gives no weights for.
 //!
-//! Three rules apply. An edge is unlikely if all paths from it reach `unreachable`, a landing pad or a cold call. An edge
-//! that leaves a loop is unlikely. If those leave a branch even, its comparison decides, after the heuristics of Ball
-//! and Larus: values are rarely equal, null or negative.
+//! Three rules apply. An edge is unlikely if all paths from it reach `unreachable`, a landing pad or a cold call. An
+//! edge that leaves a loop is unlikely. If those leave a branch even, its comparison decides, after the heuristics of
+//! Ball and Larus: values are rarely equal, null or negative.
 
 use mir_core::{
     Block, BlockFlags, BlockOrder, Condition, Function, IdMap, InstFlags, Loops, Opcode, OpcodeFlags, VReg,

@@ -55,9 +55,8 @@ impl Pass for ReuseCompared {
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         for place in 0..function.layout().len() {
             let block = function.layout()[place];
-            let mut next = function.first_inst(block);
-            while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
-                next = function.next_inst(phi);
+            let mut cursor = function.cursor(block);
+            while let Some(phi) = cursor.next_phi(function) {
                 for index in (1..function.operands(phi).len()).step_by(2) {
                     let input = function.value(phi, index);
                     // Only a variable of the source is likely to be in the phi's register already. Any other value

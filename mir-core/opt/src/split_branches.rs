@@ -96,9 +96,8 @@ impl SplitBranches {
         function.probabilities_mut(second).copy_from_slice(&[first_share, 1.0 - first_share]);
 
         // `early` has one more predecessor, which brings the same values as the old one.
-        let mut next = function.first_inst(early);
-        while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
-            next = function.next_inst(phi);
+        let mut cursor = function.cursor(early);
+        while let Some(phi) = cursor.next_phi(function) {
             let (value, _) = function.phi_inputs(phi).find(|&(_, from)| from == second)?;
             function.push_operands(phi, &[value.into(), block.into()]);
         }

@@ -95,10 +95,10 @@ fn an_error_in_a_graph_or_a_model_points_at_its_place() {
     folder.succeeds("schedule g.json");
     for (right, wrong, place) in [
         (r#""alu": 1"#, r#""alu": 0"#, "2:18"),
-        (r#"["alu"]"#, r#"["fpu"]"#, "3:20"),
+        (r#"["alu"]"#, r#"["fpu"]"#, "3:44"),
         (r#""b", "class": "add""#, r#""b", "class": "mul""#, "5:24"),
         (r#""b", "to": "b""#, r#""b", "to": "c""#, "7:21"),
-        (r#""distance": 1"#, r#""distance": 0"#, "5:1"),
+        (r#""distance": 1"#, r#""distance": 0"#, "7:1"),
     ] {
         folder.write("g.json", &graph.replace(right, wrong));
         folder.refuses("schedule g.json", &format!("g.json:{place}\n"));

@@ -36,7 +36,7 @@ fn the_model_the_flags_and_pragmas_decide_which_loops_are_pipelined() {
     for (pragma, flags, expected) in [
         ("", &["-mcpu=cortex-a55"][..], "loop.c:3: II 1.5,"),
         ("", &["-mcpu=generic", &model], "loop.c:3: II 1.5,"),
-        ("", &["-mcpu=generic"], "left alone: pipelining is off"),
+        ("", &["-mcpu=generic"], "left alone: the processor has no scheduling model"),
         ("", &["-mcpu=cortex-a55", "--pipeline=never"], "left alone: pipelining is off"),
         ("", &["-mcpu=cortex-a55", "--pipeline=always", "--expander=peeled"], "layout     peeled"),
         ("#pragma clang loop pipeline(disable)", &["-mcpu=cortex-a55"], "left alone: it is marked"),

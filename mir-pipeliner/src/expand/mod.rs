@@ -1,15 +1,44 @@
-//! Turns a schedule into blocks, beside the source loop. Nothing leads to them until the expansion is committed.
+//! The expanders, which turn a modulo schedule into a prolog, a kernel and an epilog.
+//!
+//! A schedule cuts an iteration into stages, each one initiation interval long. Take a loop that loads (`L`) in stage
+//! 0, multiplies (`M`) in stage 1 and stores (`S`) in stage 2. A new iteration starts in each interval:
+//!
+//! ```text
+//!              iteration 0   1    2    3
+//! prolog            L0
+//!                   M0       L1
+//! kernel            S0       M1   L2             every stage is busy, so this row can repeat
+//!                            S1   M2   L3
+//! epilog                          S2   M3
+//!                                      S3
+//! ```
+//!
+//! The rows run from top to bottom. An iteration is started only when the source loop is known to run it, so nothing is
+//! speculative. The [`Layout`]s differ in how they treat a loop that is too short for this picture.
+//!
+//! | file | job |
+//! |---|---|
+//! | `kernel` | Plans the kernel's order and the steps of its induction variables |
+//! | `staged`, `unrolled` | Say which operations of which iterations go into which block |
+//! | `guards` | The tests before an unrolled kernel |
+//! | `expander` | What the layouts share: the kernel, the exits, and the branches |
+//! | `names` | Copies an operation, finds its operands, and makes the phis |
+//!
+//! The blocks are built beside the source loop. Nothing leads to them until the expansion is committed.
 
+mod expander;
 mod guards;
 mod kernel;
-mod layouts;
 mod names;
+mod staged;
+mod unrolled;
 
 use std::sync::Arc;
 
-use mir_core::{Block, Error, Function, Inst, VReg};
+use mir_core::{Block, Function, Inst, VReg};
 
-use crate::{PipelinerHooks, Schedule, SourceLoop};
+use crate::source::SameStage;
+use crate::{Declined, LayoutKind, NotPipelined, PipelinerHooks, Schedule, SourceLoop};
 
 /// The most instructions that an expansion may copy.
 const MAX_COPIES: usize = 1 << 14;
@@ -30,10 +59,25 @@ pub enum Layout {
 }
 
 impl Layout {
+    pub(crate) fn kind(self) -> LayoutKind {
+        match self {
+            Self::Staged => LayoutKind::Staged,
+            Self::Peeled => LayoutKind::Peeled,
+            Self::Unrolled(_) => LayoutKind::Unrolled,
+        }
+    }
     /// The iterations that one pass through the kernel starts.
     pub(crate) fn copies(self) -> u32 {
         if let Self::Unrolled(copies) = self { copies } else { 1 }
     }
+}
+
+/// A value of the source loop that is read after it.
+#[derive(Clone, Copy)]
+pub(crate) struct LiveOut {
+    pub(crate) value: VReg,
+    /// The phi that stands for it in the expansion's last block.
+    pub(crate) phi: Inst,
 }
 
 /// The blocks of a pipelined loop, in the function but not yet reachable. Commit it or discard it.
@@ -45,38 +89,56 @@ pub struct Expansion {
     /// The entry comes first, and the block in which all paths join comes last.
     pub(crate) blocks: Vec<Block>,
     pub(crate) kernel: Block,
-    /// Each value that is read after the loop, with the instruction that defines it in the last block.
-    pub(crate) live_outs: Vec<(VReg, Inst)>,
-    /// The fewest iterations that reach the kernel, and the iterations in one pass through it.
-    pub(crate) least_trips: u32,
+    pub(crate) live_outs: Vec<LiveOut>,
+    /// The fewest iterations that reach the kernel.
+    pub(crate) min_trips: u32,
+    /// The iterations in one pass through the kernel.
     pub(crate) unrolling: u32,
 }
 
 impl SourceLoop {
-    /// Expands `schedule`, which is first checked against the graph. On an error the function is unchanged.
-    pub fn expand(&self, function: &mut Function, schedule: &Schedule, layout: Layout) -> Result<Expansion, Error> {
+    /// Expands `schedule`. One that does not fit the graph is an error; a layout that cannot be built is declined.
+    /// Either way the function is unchanged.
+    pub fn expand(
+        &self,
+        function: &mut Function,
+        schedule: &Schedule,
+        layout: Layout,
+    ) -> Result<Expansion, NotPipelined> {
         schedule.check(&self.graph)?;
-        let schedule = self.align_stages(schedule)?;
-        let unrolling = layout.copies();
-        if unrolling == 0 || (3 * schedule.stages() as usize + unrolling as usize) * self.nodes.len() > MAX_COPIES {
-            return Err(Error::input(format!("an expansion has 1 to {MAX_COPIES} instructions")));
-        }
-        let (first, counts) = (function.layout().len(), (function.block_count(), function.vreg_count()));
-        let built = layouts::build(self, function, &schedule, layout);
-        let blocks = function.layout()[first..].to_vec();
-        let (kernel, live_outs) = built.inspect_err(|_| function.discard_since(counts.0, counts.1))?;
-        let (hooks, least_trips) = (self.hooks.clone(), schedule.stages() - 1 + unrolling);
-        Ok(Expansion { hooks, source: self.block, exit: self.exit, blocks, kernel, live_outs, least_trips, unrolling })
+        self.expand_aligned(function, &self.align_stages(schedule)?, layout)
     }
 
-    /// Shifts `schedule` so that no physical register is live from one stage to the next, in the fewest stages.
-    pub(crate) fn align_stages(&self, schedule: &Schedule) -> Result<Schedule, Error> {
-        let (interval, times) = (schedule.interval(), schedule.times());
-        let keeps = |delay: &u32| {
-            self.glued.iter().all(|&(a, b)| (times[a] + delay) / interval == (times[b] + delay) / interval)
+    /// Expands a schedule that [`Self::align_stages`] gave.
+    pub(crate) fn expand_aligned(
+        &self,
+        function: &mut Function,
+        schedule: &Schedule,
+        layout: Layout,
+    ) -> Result<Expansion, NotPipelined> {
+        let unrolling = layout.copies();
+        // No layout has more than three bodies for each stage outside its kernel.
+        let bodies = 3 * schedule.stages() as usize + unrolling as usize;
+        if unrolling == 0 || bodies * self.nodes.len() > MAX_COPIES {
+            return Err(Declined::because(format!("an expansion has 1 to {MAX_COPIES} instructions")).into());
+        }
+        let (block_count, vreg_count) = (function.block_count(), function.vreg_count());
+        expander::build(self, function, schedule, layout)
+            .inspect_err(|_| function.discard_since(block_count, vreg_count))
+    }
+
+    /// Delays `schedule` by the fewest ticks that leave no physical register, such as the flags, live from one stage
+    /// to the next. Stages end at the borders of blocks, where only virtual registers may be live.
+    pub(crate) fn align_stages(&self, schedule: &Schedule) -> Result<Schedule, Declined> {
+        let interval = schedule.interval();
+        let keeps_pairs_together = |delay: &u32| {
+            let stage = |node: usize| (schedule.times()[node] + delay) / interval;
+            self.same_stage.iter().all(|&SameStage { writer, reader }| stage(writer) == stage(reader))
         };
-        let delay = (0..interval).find(keeps).ok_or_else(|| Error::input("flags would be live between stages"))?;
-        Ok(schedule.delayed(delay))
+        match (0..interval).find(keeps_pairs_together) {
+            Some(delay) => Ok(schedule.delayed(delay)),
+            None => Err(Declined::because("flags would be live between stages")),
+        }
     }
 }
 
@@ -94,24 +156,25 @@ impl Expansion {
     /// Puts it in the place of the source loop, whether or not it was [validated](Self::validate).
     pub fn commit(self, function: &mut Function) {
         let source = self.attach(function);
-        remove(function, vec![source]);
+        remove_blocks(function, vec![source]);
     }
 
     /// Removes its blocks.
     pub fn discard(self, function: &mut Function) {
-        remove(function, self.blocks);
+        remove_blocks(function, self.blocks);
     }
 
     /// Commits it, and returns the source loop's block for the caller to remove.
     pub(crate) fn attach(self, function: &mut Function) -> Block {
-        let (source, entry, join) = (self.source, self.blocks[0], self.blocks[self.blocks.len() - 1]);
+        let source = self.source;
+        let (entry, join) = (self.blocks[0], self.blocks[self.blocks.len() - 1]);
         function.clear_edges(source);
         for outside in function.predecessors(source).to_vec() {
             function.redirect_edges(outside, |old| if old == source { entry } else { old });
         }
         // The joined values take over the old names, so nothing after the loop changes.
-        for (value, inst) in self.live_outs {
-            function.set_reg(inst, 0, value);
+        for LiveOut { value, phi } in self.live_outs {
+            function.set_reg(phi, 0, value);
         }
         function.add_edge(join, self.exit, 1.0);
         function.map_phi_predecessors(self.exit, |old| Some(if old == source { join } else { old }));
@@ -120,7 +183,7 @@ impl Expansion {
 }
 
 /// Removes `blocks` in one sweep of the layout.
-pub(crate) fn remove(function: &mut Function, mut blocks: Vec<Block>) {
+pub(crate) fn remove_blocks(function: &mut Function, mut blocks: Vec<Block>) {
     blocks.sort_unstable();
     if !blocks.is_empty() {
         function.remove_blocks(|block| blocks.binary_search(&block).is_ok());

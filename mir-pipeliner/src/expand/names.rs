@@ -1,23 +1,55 @@
-//! Names each value by its source register and its iteration, and derives every phi from that.
+//! The naming rule: each value is named by its source register and its iteration, and every phi follows from that.
 //!
-//! In a piece (a block being built), iteration 0 is the first that the piece starts, and those already in flight are
-//! negative. A value that a piece does not define comes from its predecessors, through a phi if there are several.
+//! A *piece* is a block that is being built. In it, iteration 0 is the first that the piece starts, and those already
+//! in flight are negative. The register for `v` of iteration `i`, written `v@i`, is found by the first rule that fits:
+//!
+//! | `v` is | `v@i` is |
+//! |---|---|
+//! | defined outside the loop | `v` |
+//! | an induction variable | the piece's base register for it, plus a number |
+//! | `phi(initial, next)`, and `i` is surely not the loop's first iteration | `next@(i-1)` |
+//! | `phi(initial, next)`, and `i` surely is | `initial` |
+//! | computed in this piece for `i` | the result of that copy |
+//! | anything else | `v@(i+k)` of each predecessor, which starts `k` iterations; a new phi if there are several |
+//!
+//! Take `x = LOAD` in stage 0 and `y = MUL x` in stage 1. The kernel multiplies for iteration -1, so it asks for
+//! `x@-1`:
+//!
+//! ```text
+//! prolog:  x0 = LOAD                            x@0
+//! kernel:  x1 = PHI x0, prolog, x2, kernel      x@-1, which is x@0 at the end of either predecessor
+//!          y1 = MUL x1                          y@-1
+//!          x2 = LOAD                            x@0
+//! ```
+//!
+//! Each rule only restates what the source loop means, so chains and rings of phis, and values that live through
+//! several stages, need no cases of their own. A new phi is entered in the table before its inputs are looked up. That
+//! ends the search round the back edge, as only finitely many iterations are in flight.
 
 use std::collections::VecDeque;
 
 use mir_core::{Block, Error, Function, Inst, Location, Opcode, Operand, Position, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
+use super::kernel::{Instance, Plan};
 use crate::address::width;
-use crate::source::{Induced, Origin};
-use crate::{SourceLoop, Sum};
+use crate::source::{Derived, FoldedAddress, Origin};
+use crate::{Declined, NotPipelined, SourceLoop, Sum};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Name {
     /// A register of the source loop, in some iteration.
-    Value(VReg, i64),
+    Instance { value: VReg, iteration: i64 },
     /// An induction variable in iteration 0, plus a number.
-    Induction(usize, i64),
+    Induction { induction: usize, offset: i64 },
+}
+
+/// The register from which a piece computes the values of one induction variable.
+#[derive(Clone, Copy)]
+struct Base {
+    register: VReg,
+    /// By how much it exceeds the variable in iteration 0.
+    excess: i64,
 }
 
 struct Piece {
@@ -25,95 +57,108 @@ struct Piece {
     predecessors: Vec<usize>,
     /// The iterations that it starts.
     starts: i64,
-    /// The fewest iterations that were started before it, and whether there are never more.
-    started: (i64, bool),
-    /// For each induction variable: the register that addresses are based on, and by how much it exceeds iteration 0.
-    bases: Vec<Option<(VReg, i64)>>,
+    /// The fewest iterations that were started before it.
+    min_started: i64,
+    /// Whether there are never more than that.
+    is_count_exact: bool,
+    /// The base of each induction variable, once it is needed.
+    bases: Vec<Option<Base>>,
+}
+
+/// A phi that has no inputs yet, as its predecessors may be unfinished.
+struct OpenPhi {
+    piece: usize,
+    name: Name,
+    inst: Inst,
 }
 
 pub(super) struct Names<'a> {
     pub(super) source: &'a SourceLoop,
     pub(super) function: &'a mut Function,
+    /// The location of the loop's branch, which all bookkeeping gets.
     pub(super) location: Location,
     /// The value of each phi on entry.
     pub(super) initials: Vec<VReg>,
     /// What the phi of each induction variable exceeds iteration 0 by.
-    pub(super) biases: Vec<i64>,
+    biases: Vec<i64>,
     pieces: Vec<Piece>,
+    /// What each piece has computed, by the piece and the name.
     register_for_name: FxHashMap<(usize, Name), VReg>,
-    /// The phis that have no inputs yet.
-    open: VecDeque<(usize, Name, Inst)>,
+    open_phis: VecDeque<OpenPhi>,
 }
 
-pub(super) fn does_not_encode() -> Error {
-    Error::input("a stride or a bound is too large for one instruction")
+pub(super) fn does_not_encode() -> Declined {
+    Declined::because("the target has no single instruction for one of its strides or bounds")
 }
 
 impl<'a> Names<'a> {
     pub(super) fn new(source: &'a SourceLoop, function: &'a mut Function, biases: Vec<i64>) -> Self {
-        let location =
-            function.first_terminator(source.block).map(|branch| function.location(branch)).unwrap_or_default();
-        let (initials, pieces, register_for_name, open) = Default::default();
-        Self { source, function, location, initials, biases, pieces, register_for_name, open }
+        let branch = function.first_terminator(source.block);
+        let location = branch.map(|branch| function.location(branch)).unwrap_or_default();
+        let (initials, pieces, register_for_name, open_phis) = Default::default();
+        Self { source, function, location, initials, biases, pieces, register_for_name, open_phis }
     }
 
     /// Adds a piece for `block` that starts that many iterations. A kernel follows itself too.
     pub(super) fn add_piece(&mut self, block: Block, predecessors: &[usize], starts: i64, is_kernel: bool) -> usize {
-        let before = predecessors.iter().map(|&piece| &self.pieces[piece]);
-        let least = before.clone().map(|piece| piece.started.0 + piece.starts).min().unwrap_or(0);
-        let is_exact = !is_kernel && predecessors.len() <= 1 && before.clone().all(|piece| piece.started.1);
-        let predecessors = predecessors.iter().copied().chain(is_kernel.then_some(self.pieces.len())).collect();
+        let piece = self.pieces.len();
+        let before = predecessors.iter().map(|&before| &self.pieces[before]);
+        let min_started = before.clone().map(|before| before.min_started + before.starts).min().unwrap_or(0);
+        let is_count_exact =
+            !is_kernel && predecessors.len() <= 1 && before.clone().all(|before| before.is_count_exact);
+        let predecessors = predecessors.iter().copied().chain(is_kernel.then_some(piece)).collect();
         let bases = vec![None; self.source.inductions.len()];
-        self.pieces.push(Piece { block, predecessors, starts, started: (least, is_exact), bases });
-        self.pieces.len() - 1
+        self.pieces.push(Piece { block, predecessors, starts, min_started, is_count_exact, bases });
+        piece
     }
 
     pub(super) fn block(&self, piece: usize) -> Block {
         self.pieces[piece].block
     }
 
-    /// The register that holds `value` of `iteration` at the present end of `piece`.
-    pub(super) fn value(&mut self, piece: usize, mut value: VReg, mut iteration: i64) -> Result<VReg, Error> {
-        let (least, is_exact) = self.pieces[piece].started;
+    /// The register that holds `value` of `iteration` at the present end of `piece`. This is the table above.
+    pub(super) fn value(&mut self, piece: usize, mut value: VReg, mut iteration: i64) -> Result<VReg, NotPipelined> {
+        let Piece { min_started, is_count_exact, .. } = self.pieces[piece];
         loop {
             match self.source.origin_for_value.get(&value) {
                 None => return Ok(value),
-                Some(&Origin::Induced(induced)) => return self.induced(piece, induced, iteration),
-                Some(&Origin::Phi(phi)) if least + iteration > 0 => {
-                    (value, iteration) = (self.source.phis[phi].next, iteration - 1);
+                Some(&Origin::Derived(derived)) => return Ok(self.derived(piece, derived, iteration)?),
+                Some(&Origin::Phi(phi)) if min_started + iteration > 0 => {
+                    value = self.source.phis[phi].next;
+                    iteration -= 1;
                 }
-                Some(&Origin::Phi(phi)) if is_exact => return Ok(self.initials[phi]),
-                Some(_) => return self.held(piece, value, iteration),
+                Some(&Origin::Phi(phi)) if is_count_exact => return Ok(self.initials[phi]),
+                Some(_) => return self.look_up(piece, value, iteration),
             }
         }
     }
 
-    /// The same for a value that an operation has put into a register, or a phi that may be in its first iteration.
-    fn held(&mut self, piece: usize, value: VReg, iteration: i64) -> Result<VReg, Error> {
-        let name = Name::Value(value, iteration);
+    /// The last two rules: for the result of an operation, or a phi that may or may not be in its first iteration.
+    fn look_up(&mut self, piece: usize, value: VReg, iteration: i64) -> Result<VReg, NotPipelined> {
+        let name = Name::Instance { value, iteration };
         if let Some(&known) = self.register_for_name.get(&(piece, name)) {
             return Ok(known);
         }
         match self.pieces[piece].predecessors[..] {
-            [] => Err(Error::internal(format!("{value} is read before it is computed"))),
+            [] => Err(Error::internal(format!("{value} is read before it is computed")).into()),
             [only] => self.at_end(only, name),
             _ => Ok(self.open_phi(piece, name, value)),
         }
     }
 
-    /// What a successor of `piece` knows as `name`.
-    fn at_end(&mut self, piece: usize, name: Name) -> Result<VReg, Error> {
+    /// What a successor of `piece` knows as `name`. Its iteration 0 is the first that `piece` has not started.
+    fn at_end(&mut self, piece: usize, name: Name) -> Result<VReg, NotPipelined> {
         let starts = self.pieces[piece].starts;
         match name {
-            Name::Value(value, iteration) => self.operand(piece, value, iteration + starts),
-            Name::Induction(induction, offset) => self.induced(piece, Induced { induction, offset }, starts),
+            Name::Instance { value, iteration } => self.operand(piece, value, iteration + starts),
+            Name::Induction { induction, offset } => Ok(self.derived(piece, Derived { induction, offset }, starts)?),
         }
     }
 
-    /// An operation's input. If that is an induction variable, an operation of its own has computed it.
-    fn operand(&mut self, piece: usize, value: VReg, iteration: i64) -> Result<VReg, Error> {
-        match self.source.induced(value) {
-            Some(_) => self.held(piece, value, iteration),
+    /// An operation's input. If that is an induction variable, a scheduled operation has already computed it.
+    fn operand(&mut self, piece: usize, value: VReg, iteration: i64) -> Result<VReg, NotPipelined> {
+        match self.source.derived(value) {
+            Some(_) => self.look_up(piece, value, iteration),
             None => self.value(piece, value, iteration),
         }
     }
@@ -121,28 +166,29 @@ impl<'a> Names<'a> {
     fn open_phi(&mut self, piece: usize, name: Name, like: VReg) -> VReg {
         let result = self.function.new_vreg_like(like);
         let start = Position::Start(self.block(piece));
-        let phi = self.function.insert(start, Opcode::PHI, &[Operand::def(result)], self.location);
+        let inst = self.function.insert(start, Opcode::PHI, &[Operand::def(result)], self.location);
         self.register_for_name.insert((piece, name), result);
-        self.open.push_back((piece, name, phi));
+        self.open_phis.push_back(OpenPhi { piece, name, inst });
         result
     }
 
-    /// Gives all phis their inputs. No piece has its terminators yet.
-    pub(super) fn close_phis(&mut self) -> Result<(), Error> {
-        while let Some((piece, name, phi)) = self.open.pop_front() {
-            let class = self.function.class(self.function.value(phi, 0));
+    /// Gives all phis their inputs, which may open further phis. No piece has its terminators yet.
+    pub(super) fn close_phis(&mut self) -> Result<(), NotPipelined> {
+        while let Some(OpenPhi { piece, name, inst }) = self.open_phis.pop_front() {
+            let class = self.function.class(self.function.value(inst, 0));
             for place in 0..self.pieces[piece].predecessors.len() {
                 let predecessor = self.pieces[piece].predecessors[place];
-                let (input, block) = (self.at_end(predecessor, name)?, self.block(predecessor));
-                let input = self.fit(block, input, class);
-                self.function.push_operands(phi, &[input.into(), block.into()]);
+                let block = self.block(predecessor);
+                let input = self.at_end(predecessor, name)?;
+                let input = self.in_class(block, input, class);
+                self.function.push_operands(inst, &[input.into(), block.into()]);
             }
         }
         Ok(())
     }
 
-    /// `value` in a register of `class`.
-    pub(super) fn fit(&mut self, block: Block, value: VReg, class: RegClass) -> VReg {
+    /// `value` in a register of `class`. If that takes a copy, it is appended to `block`.
+    pub(super) fn in_class(&mut self, block: Block, value: VReg, class: RegClass) -> VReg {
         if self.function.isa().registers().is_subclass(self.function.class(value), class) {
             return value;
         }
@@ -151,95 +197,120 @@ impl<'a> Names<'a> {
         copy
     }
 
-    /// The register that `piece` bases an induction variable on, and by how much it exceeds iteration 0.
-    pub(super) fn base(&mut self, piece: usize, induction: usize) -> (VReg, i64) {
+    /// The present base of an induction variable in `piece`.
+    fn base(&mut self, piece: usize, induction: usize) -> Base {
         if let Some(known) = self.pieces[piece].bases[induction] {
             return known;
         }
         let variable = self.source.inductions[induction];
         let base = match self.pieces[piece].predecessors[..] {
-            [] => (self.initials[variable.phi], 0),
+            [] => Base { register: self.initials[variable.phi], excess: 0 },
+            // Straight-line code never steps the register; it only falls further behind.
             [only] => {
-                let (register, excess) = self.base(only, induction);
-                (register, excess - self.pieces[only].starts * variable.step)
+                let Base { register, excess } = self.base(only, induction);
+                Base { register, excess: excess - self.pieces[only].starts * variable.step }
             }
+            // All ways into a join must agree on the excess. The kernel's bias saves a sum on the ways from it.
             _ => {
-                let (bias, like) = (self.biases[induction], self.source.phis[variable.phi].result);
-                (self.open_phi(piece, Name::Induction(induction, bias), like), bias)
+                let excess = self.biases[induction];
+                let like = self.source.phis[variable.phi].result;
+                Base { register: self.open_phi(piece, Name::Induction { induction, offset: excess }, like), excess }
             }
         };
         self.pieces[piece].bases[induction] = Some(base);
         base
     }
 
-    /// A register that holds `induced` of `iteration`.
-    pub(super) fn induced(&mut self, piece: usize, induced: Induced, iteration: i64) -> Result<VReg, Error> {
-        let (base, excess) = self.base(piece, induced.induction);
-        let variable = self.source.inductions[induced.induction];
-        let wanted = induced.offset + iteration * variable.step;
-        let name = Name::Induction(induced.induction, wanted);
+    /// A register that holds `derived` of `iteration`.
+    pub(super) fn derived(&mut self, piece: usize, derived: Derived, iteration: i64) -> Result<VReg, Declined> {
+        let induction = derived.induction;
+        let base = self.base(piece, induction);
+        let variable = self.source.inductions[induction];
+        let offset = derived.offset + iteration * variable.step;
+        let name = Name::Induction { induction, offset };
         if let Some(&known) = self.register_for_name.get(&(piece, name)) {
             return Ok(known);
         }
         let like = self.source.phis[variable.phi].result;
         let bits = width(self.function, like);
         // A narrow sum may clear its register's upper bits, and its readers may rely on that.
-        if wanted == excess && bits >= 64 {
-            return Ok(base);
+        if offset == base.excess && bits >= 64 {
+            return Ok(base.register);
         }
-        let sum = self.sum(self.block(piece), Sum::Increment { left: base, right: wanted - excess, bits })?;
+        let increment = Sum::Increment { left: base.register, right: offset - base.excess, bits };
+        let sum = self.sum(self.block(piece), increment)?;
         self.function.constrain(sum, self.function.class(like));
         self.register_for_name.insert((piece, name), sum);
         Ok(sum)
     }
 
-    pub(super) fn sum(&mut self, block: Block, sum: Sum) -> Result<VReg, Error> {
+    /// Appends `sum` to `block`.
+    pub(super) fn sum(&mut self, block: Block, sum: Sum) -> Result<VReg, Declined> {
         self.source.hooks.insert_sum(self.function, block, sum, self.location).ok_or_else(does_not_encode)
     }
 
-    /// Steps an induction variable for the next pass through a kernel. Later addresses are based on the new value.
-    pub(super) fn advance(&mut self, piece: usize, induction: usize) -> Result<(), Error> {
-        let (offset, starts) = (self.biases[induction], self.pieces[piece].starts);
-        let next = self.induced(piece, Induced { induction, offset }, starts)?;
-        self.pieces[piece].bases[induction] = Some((next, offset + starts * self.source.inductions[induction].step));
+    /// Steps the induction variables that `plan` steps after `place` operations of the kernel. Later addresses are
+    /// based on the new values, so that the old ones die here and one register serves both.
+    pub(super) fn step_inductions(&mut self, kernel: usize, plan: &Plan, place: usize) -> Result<(), Declined> {
+        for induction in (0..plan.steps_after.len()).filter(|&induction| plan.steps_after[induction] == place) {
+            let offset = self.biases[induction];
+            let register = self.derived(kernel, Derived { induction, offset }, plan.copies)?;
+            let excess = offset + plan.copies * self.source.inductions[induction].step;
+            self.pieces[kernel].bases[induction] = Some(Base { register, excess });
+        }
         Ok(())
     }
 
-    /// Appends the operation `node` of `iteration` to `piece`.
-    pub(super) fn emit(&mut self, piece: usize, node: usize, iteration: i64) -> Result<(), Error> {
-        let (node, block) = (self.source.nodes[node], self.block(piece));
-        if let Some(induced) = node.makes {
-            let register = self.induced(piece, induced, iteration)?;
-            self.register_for_name.insert((piece, Name::Value(self.function.value(node.inst, 0), iteration)), register);
+    /// Appends a clone of an operation to `piece`, with new results and the inputs of its iteration.
+    ///
+    /// The clone keeps the ties, flags, location and memory operand of the original. A memory operand states only what
+    /// holds in every execution, so it is true of each clone as it stands.
+    pub(super) fn emit(&mut self, piece: usize, Instance { node, iteration }: Instance) -> Result<(), NotPipelined> {
+        let node = self.source.nodes[node];
+        let block = self.block(piece);
+        if let Some(derived) = node.materialises {
+            let register = self.derived(piece, derived, iteration)?;
+            let value = self.function.value(node.inst, 0);
+            self.register_for_name.insert((piece, Name::Instance { value, iteration }), register);
             return Ok(());
         }
-        let copy = self.function.duplicate(node.inst);
-        for index in 0..self.function.operands(copy).len() {
-            let operand = self.function.operands(copy)[index];
+        let clone = self.function.duplicate(node.inst);
+        for index in 0..self.function.operands(clone).len() {
+            let operand = self.function.operands(clone)[index];
             let Some(value) = operand.vreg() else { continue };
             let mut class = self.function.class(value);
             let register = if operand.is_def() {
                 let result = self.function.new_vreg(class);
-                self.register_for_name.insert((piece, Name::Value(value, iteration)), result);
+                self.register_for_name.insert((piece, Name::Instance { value, iteration }), result);
                 result
-            } else if let Some((address, induced)) = node.folds.filter(|folds| folds.0.base_operand == index) {
-                let (base, excess) = self.base(piece, induced.induction);
-                let offset = induced.offset + iteration * self.source.inductions[induced.induction].step - excess;
-                let shapes = self.function.info(copy).operands;
-                class = shapes[index].class().unwrap_or(class);
-                if shapes[address.offset_operand].accepts(offset) {
-                    self.function.operands_mut(copy)[address.offset_operand] = offset.into();
-                    base
-                } else {
-                    self.induced(piece, Induced { offset: induced.offset - address.offset, ..induced }, iteration)?
-                }
+            } else if let Some(folded) = node.folded.filter(|folded| folded.address.base_operand == index) {
+                class = self.function.info(clone).operands[index].class().unwrap_or(class);
+                self.rebase_address(piece, clone, folded, iteration)?
             } else {
                 self.operand(piece, value, iteration)?
             };
-            let register = self.fit(block, register, class);
-            self.function.set_reg(copy, index, register);
+            let register = self.in_class(block, register, class);
+            self.function.set_reg(clone, index, register);
         }
-        self.function.place(copy, Position::End(block));
+        self.function.place(clone, Position::End(block));
         Ok(())
+    }
+
+    /// The base register for the address of `clone`. Its offset takes up the distance to `iteration` if that encodes.
+    /// Otherwise the offset stays, and a sum makes the base that the source loop had.
+    fn rebase_address(
+        &mut self,
+        piece: usize,
+        clone: Inst,
+        FoldedAddress { address, target }: FoldedAddress,
+        iteration: i64,
+    ) -> Result<VReg, Declined> {
+        let base = self.base(piece, target.induction);
+        let offset = target.offset + iteration * self.source.inductions[target.induction].step - base.excess;
+        if self.function.info(clone).operands[address.offset_operand].accepts(offset) {
+            self.function.operands_mut(clone)[address.offset_operand] = offset.into();
+            return Ok(base.register);
+        }
+        self.derived(piece, Derived { offset: target.offset - address.offset, ..target }, iteration)
     }
 }

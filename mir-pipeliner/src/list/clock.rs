@@ -1,4 +1,7 @@
-//! A processor's units, cycle by cycle, as straight-line code issues.
+//! A processor's units, cycle by cycle, as straight-line code issues: a reservation table that does not wrap.
+//!
+//! Some cores write results in program order. There, a quick instruction behind a slow one waits until it would not
+//! finish first. The clock keeps the cycle of the last such write to model that.
 
 use crate::Model;
 use crate::model::{Claim, Class, FREE};
@@ -12,16 +15,21 @@ pub(super) struct Clock {
     used: Vec<u8>,
     /// The cycle of the last issue.
     pub(super) now: u32,
-    /// When the last result that waits its turn is written, of those issued before this cycle and of all.
-    written: [u32; 2],
+    /// When the last result that waits its turn is written.
+    last_write: u32,
+    /// The same for the instructions that issued before the present cycle.
+    last_write_of_earlier: u32,
 }
 
 impl Clock {
     pub(super) fn reset(&mut self) {
         self.used.clear();
-        (self.now, self.written) = (0, [0; 2]);
+        self.now = 0;
+        self.last_write = 0;
+        self.last_write_of_earlier = 0;
     }
 
+    /// Whether `claims` fit if they start in the cycle whose cells begin at `row`.
     #[inline]
     fn are_free(&self, claims: &[Claim], row: usize, units: usize) -> bool {
         for claim in claims {
@@ -56,11 +64,12 @@ impl Clock {
     #[inline]
     pub(super) fn first_in_order(&self, model: &Model, class: usize, ready: u32, may_lead: bool) -> u32 {
         let info = &model.classes[class];
+        // The first cycle in which it can issue and not write before that.
         let turn = |written: u32| if info.writes_in_order { written.saturating_sub(info.latency) } else { 0 };
-        if may_lead && ready.max(turn(self.written[0])) <= self.now && self.is_free(model, info, self.now) {
+        if may_lead && ready.max(turn(self.last_write_of_earlier)) <= self.now && self.is_free(model, info, self.now) {
             return self.now;
         }
-        self.first_free(model, class, ready.max(self.now).max(turn(self.written[1])))
+        self.first_free(model, class, ready.max(self.now).max(turn(self.last_write)))
     }
 
     #[inline]
@@ -89,10 +98,11 @@ impl Clock {
             }
         }
         if cycle > self.now {
-            (self.now, self.written[0]) = (cycle, self.written[1]);
+            self.now = cycle;
+            self.last_write_of_earlier = self.last_write;
         }
         if info.writes_in_order {
-            self.written[1] = self.written[1].max(cycle + info.latency);
+            self.last_write = self.last_write.max(cycle + info.latency);
         }
     }
 }

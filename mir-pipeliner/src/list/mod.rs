@@ -1,8 +1,13 @@
 //! The list scheduler: orders the instructions of a block, cycle by cycle, on the pipeliner's model.
 //!
 //! It needs selected SSA form. Calls, side effects and allocatable physical registers stay where they are, and divide
-//! a block into regions. Only so many results are computed ahead of their turn, which bounds the added pressure.
+//! a block into regions. `region` finds the dependences within one, and `arrange` picks an order that keeps them all.
+//!
+//! A loop of one block is judged in the steady state, where a pass also waits for the one before. No one priority is
+//! best for that, so a few orders are simulated and the fastest is kept. The pipeliner uses the same figure to compare
+//! a loop with its kernels.
 
+mod arrange;
 mod clock;
 mod region;
 mod simulate;
@@ -14,8 +19,8 @@ use mir_core::{
     Transform,
 };
 
-use crate::model::FREE;
 use crate::{Issue, Model, PipelinerHooks};
+use arrange::{ItemState, Priority};
 use clock::Clock;
 use region::Region;
 use simulate::Simulator;
@@ -24,36 +29,16 @@ const REORDER: Transform = Transform::new("schedule-blocks.reorder", "blocks reo
 /// A block that runs less often than this is not worth the time.
 const RARE: f32 = 0.25;
 /// A run of fewer instructions, terminators apart, leaves too little choice.
-const LEAST_REGION: usize = 4;
+const MIN_REGION: usize = 4;
 /// The most instructions in a region, unless it is a whole loop.
 const MAX_REGION: usize = 64;
+/// The most instructions in a loop that is scheduled as a whole.
 const MAX_LOOP: usize = 256;
 /// The results that may be computed ahead of their turn, in an ordinary block and in a kernel.
 const REACH: usize = 10;
 const KERNEL_REACH: usize = 3;
-
-/// Which of the instructions that can issue soonest goes first.
-#[derive(Clone, Copy)]
-enum Priority {
-    /// The one with the longest path to the end.
-    Height,
-    /// The one that came first, though what the branch waits for gains a few places.
-    Place,
-    /// The same, but that many of the last instructions that do not hold up the branch are saved until just before it.
-    PlaceSaving(usize),
-}
-
-#[derive(Clone, Copy, Default)]
-struct State {
-    rank: i64,
-    takes_register: bool,
-    waiting: u32,
-    ready: u32,
-    /// The last slot of what it depends on. Within a cycle it follows that, and otherwise goes by latency.
-    after: (u32, u32),
-    /// Its cycle, then its place within the cycle.
-    slot: Option<(u32, u32)>,
-}
+/// The instructions, such as stores, that can fill the wait between a kernel's comparison and its branch.
+const BRANCH_FILLERS: usize = 2;
 
 /// The pass `schedule-blocks`. On a processor that issues out of order it touches only loops of one block.
 pub struct BlockScheduler {
@@ -63,8 +48,10 @@ pub struct BlockScheduler {
     region: Region,
     clock: Clock,
     simulator: Simulator,
-    states: Vec<State>,
+    states: Vec<ItemState>,
+    /// The items whose inputs are all scheduled, in order of rank.
     candidates: Vec<usize>,
+    /// The order that was arranged last.
     order: Vec<usize>,
     best: Vec<usize>,
 }
@@ -85,7 +72,9 @@ impl BlockScheduler {
         self.best.extend(0..self.insts.len());
         let mut least = self.simulator.cycles(&self.model, &self.region, &self.best);
         let variants: &[_] = match (function.block(block).loop_hints.is_kernel, self.model.kind) {
-            (true, Issue::InOrder) => &[(Priority::Place, KERNEL_REACH), (Priority::PlaceSaving(2), KERNEL_REACH)],
+            (true, Issue::InOrder) => {
+                &[(Priority::Place, KERNEL_REACH), (Priority::PlaceSaving(BRANCH_FILLERS), KERNEL_REACH)]
+            }
             // Another order would only lengthen lifetimes that the schedule has counted.
             (true, _) => &[],
             (false, _) => &[(Priority::Height, REACH), (Priority::Place, REACH)],
@@ -111,6 +100,7 @@ impl BlockScheduler {
         cycles
     }
 
+    /// Moves the region's instructions into the order `self.best`, and returns whether that changed anything.
     fn apply(&self, function: &mut Function) -> bool {
         let order = &self.best[..self.region.movable];
         if order.is_sorted() {
@@ -121,107 +111,10 @@ impl BlockScheduler {
         true
     }
 
-    fn rank(&mut self, priority: Priority) {
-        let (items, movable, width) = (&self.region.items, self.region.movable, self.model.issue_width());
-        self.states.clear();
-        self.states.resize(items.len(), State::default());
-        let mut saved = if let Priority::PlaceSaving(count) = priority { count } else { 0 };
-        for (index, item) in items.iter().enumerate().rev() {
-            let (info, state) = (&self.model.classes[item.class], &mut self.states[index]);
-            state.takes_register = self.region.takes_register(index);
-            // Until now the rank was the longest path to the end, or to the branch.
-            let path =
-                if matches!(priority, Priority::Height) { state.rank.max(info.latency.into()) } else { state.rank };
-            state.rank =
-                if matches!(priority, Priority::Height) { -path } else { index as i64 - path * i64::from(width) };
-            if saved > 0
-                && !info.writes_in_order
-                && !item.has_result
-                && self.region.readers(index).next().is_none()
-                && index < movable
-            {
-                (state.rank, saved) = (i64::MAX, saved - 1);
-            }
-            for input in self.region.inputs(index) {
-                if input.distance == 0 {
-                    self.states[index].waiting += 1;
-                    if matches!(priority, Priority::Height) || path > 0 && !input.is_order || index >= movable {
-                        let from = &mut self.states[input.from];
-                        from.rank = from.rank.max(path + i64::from(input.latency));
-                    }
-                } else if input.distance == 1 {
-                    let since = (items.len() - input.from).div_ceil(width as usize) as u32;
-                    self.states[index].ready = self.states[index].ready.max(input.latency.saturating_sub(since));
-                }
-            }
-        }
-    }
-
-    /// Fills `self.order`.
-    fn arrange(&mut self, priority: Priority, reach: usize) {
-        self.rank(priority);
-        let (model, items, movable, states) = (&*self.model, &self.region.items, self.region.movable, &mut self.states);
-        self.clock.reset();
-        self.order.clear();
-        self.candidates.clear();
-        let (region, candidates) = (&self.region, &mut self.candidates);
-        candidates.extend((0..movable).filter(|&index| states[index].waiting == 0));
-        candidates.sort_unstable_by_key(|&index| (states[index].rank, index));
-        let is_saved = |state: &State| state.rank == i64::MAX;
-        let (mut oldest, mut ahead) = (0, 0);
-        while !candidates.is_empty() {
-            // The candidates are in order of rank, so a later one must issue sooner to win.
-            let (now, mut cycle, mut place) = (self.clock.now, u32::MAX, 0);
-            for (at, &index) in candidates.iter().enumerate() {
-                let (item, state) = (&items[index], &states[index]);
-                if cycle == now || cycle != u32::MAX && is_saved(state) && !is_saved(&states[candidates[place]]) {
-                    break;
-                }
-                let is_allowed = index == oldest
-                    || !state.takes_register
-                    || ahead < reach && !(item.class == FREE && region.inputs(index).next().is_none());
-                let soonest = match item.class {
-                    _ if !is_allowed => continue,
-                    FREE => now,
-                    _ if state.ready >= cycle => continue,
-                    class => {
-                        let may_lead = state.after <= (now, model.classes[class].latency);
-                        self.clock.first_in_order(model, class, state.ready, may_lead)
-                    }
-                };
-                if soonest < cycle {
-                    (cycle, place) = (soonest, at);
-                }
-            }
-            assert!(cycle != u32::MAX, "the oldest instruction is ready");
-            let index = candidates.remove(place);
-            let (item, info) = (&items[index], &model.classes[items[index].class]);
-            let slot = states[index].after.max((cycle, if info.writes_in_order { info.latency } else { 0 }));
-            self.clock.issue(model, item.class, cycle);
-            self.order.push(index);
-            states[index].slot = Some(slot);
-            ahead += usize::from(states[index].takes_register);
-            while oldest < movable && (states[oldest].slot.is_some() || is_saved(&states[oldest])) {
-                ahead -= usize::from(states[oldest].takes_register);
-                oldest += 1;
-            }
-            for input in region.readers(index) {
-                let state = &mut states[input.to];
-                state.ready = state.ready.max(cycle + input.latency);
-                (state.waiting, state.after) = (state.waiting - 1, state.after.max(slot));
-                if state.waiting == 0 && input.to < movable {
-                    let key = (state.rank, input.to);
-                    candidates.insert(candidates.partition_point(|&other| (states[other].rank, other) < key), input.to);
-                }
-            }
-        }
-        self.order.sort_by_key(|&index| states[index].slot);
-        self.order.extend(movable..items.len());
-    }
-
+    /// Returns whether the order of `block` changed.
     fn schedule_block(&mut self, function: &mut Function, block: Block) -> bool {
         let body = function.insts_reversed(block).skip_while(|&inst| function.is_terminator(inst));
-        if body.take_while(|&inst| function.opcode(inst) != Opcode::PHI).nth(LEAST_REGION - 1).is_none() {
+        if body.take_while(|&inst| function.opcode(inst) != Opcode::PHI).nth(MIN_REGION - 1).is_none() {
             return false;
         }
         if function.successors(block).contains(&block)
@@ -232,6 +125,7 @@ impl BlockScheduler {
             self.loop_cycles(function, block);
             return self.apply(function);
         }
+        // A core that issues out of order reorders straight-line code by itself.
         let mut next = function.first_inst(block).filter(|_| self.model.kind != Issue::OutOfOrder);
         let mut changed = false;
         while next.is_some() {
@@ -243,7 +137,7 @@ impl BlockScheduler {
                 }
                 self.insts.push(inst);
             }
-            if self.insts.get(LEAST_REGION - 1).is_some_and(|&inst| !function.is_terminator(inst)) {
+            if self.insts.get(MIN_REGION - 1).is_some_and(|&inst| !function.is_terminator(inst)) {
                 self.region.build(function, &*self.hooks, &self.model, &self.insts, false);
                 self.arrange(Priority::Height, REACH);
                 std::mem::swap(&mut self.best, &mut self.order);
@@ -254,6 +148,8 @@ impl BlockScheduler {
     }
 }
 
+/// Whether nothing may move across `inst`. One that names an allocatable register is part of a call or of a fixed
+/// sequence, and that register must stay live only briefly.
 fn is_barrier(function: &Function, inst: Inst) -> bool {
     let registers = function.isa().registers();
     let is_pinned = |operand: &Operand| match *operand {

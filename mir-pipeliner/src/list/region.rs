@@ -1,4 +1,8 @@
 //! The dependences within a run of instructions of one block, and around the back edge if the block is a loop.
+//!
+//! They come from virtual registers, from physical ones such as the flags, and from accesses that may overlap. All lie
+//! in one vector, linked into a chain of inputs and a chain of readers for each instruction, so that a region allocates
+//! nothing.
 
 use mir_core::{Function, IdMap, Inst, Opcode, UnitSet, VReg};
 
@@ -8,9 +12,11 @@ use crate::{Model, PipelinerHooks};
 
 /// The end of a chain of inputs.
 const END: u32 = u32::MAX;
+/// How many phis and copies are followed from an operand to the instruction that it waits for.
+const MAX_CHAIN: u32 = 8;
 
 #[derive(Clone, Copy)]
-pub(super) struct Input {
+pub(super) struct Dependence {
     pub(super) from: usize,
     pub(super) to: usize,
     pub(super) latency: u32,
@@ -18,22 +24,43 @@ pub(super) struct Input {
     pub(super) distance: u32,
     /// It is an order that must be kept, rather than a value that is read.
     pub(super) is_order: bool,
-    /// The next input with the same `to`, and the next with the same `from` and no distance.
-    next: [u32; 2],
+    /// The next dependence with the same `to`.
+    next_input: u32,
+    /// The next with the same `from` and no distance.
+    next_reader: u32,
 }
 
+/// An instruction of the region.
 pub(super) struct Item {
     pub(super) inst: Inst,
     pub(super) class: usize,
     pub(super) has_result: bool,
     /// How many operands of the region read its results.
     reads: u32,
-    /// Where its chains of inputs and of readers start.
-    first: [u32; 2],
+    first_input: u32,
+    first_reader: u32,
 }
 
-/// A register, and the offsets from it at which an access starts and ends.
-type Span = (VReg, i64, i64);
+/// The bytes of an access, as offsets from a register.
+#[derive(Clone, Copy)]
+struct Span {
+    root: VReg,
+    start: i64,
+    end: i64,
+}
+
+impl Span {
+    fn is_apart_from(self, other: Self) -> bool {
+        self.root == other.root && (self.end <= other.start || other.end <= self.start)
+    }
+}
+
+/// An operand that reads a phi of the loop.
+#[derive(Clone, Copy)]
+struct PhiRead {
+    phi: VReg,
+    reader: usize,
+}
 
 #[derive(Default)]
 pub(super) struct Region {
@@ -46,13 +73,12 @@ pub(super) struct Region {
     item_for_inst: IdMap<Inst, u32>,
     /// Filled as opcodes are met.
     class_for_opcode: Vec<Option<usize>>,
-    inputs: Vec<Input>,
-    accesses: Vec<Access>,
-    /// Each read of a phi of the loop, with its reader.
-    phi_reads: Vec<(VReg, usize)>,
+    inputs: Vec<Dependence>,
+    accesses: Vec<MemoryItem>,
+    phi_reads: Vec<PhiRead>,
 }
 
-struct Access {
+struct MemoryItem {
     item: usize,
     /// It only reads, and may pass others that do.
     is_plain_load: bool,
@@ -83,14 +109,14 @@ impl Region {
             }
             let class = *self.class_for_opcode[opcode].get_or_insert_with(|| class_of(model, function, inst));
             let has_result = function.results(inst).next().is_some();
-            self.items.push(Item { inst, class, has_result, reads: 0, first: [END; 2] });
+            self.items.push(Item { inst, class, has_result, reads: 0, first_input: END, first_reader: END });
         }
         self.movable = insts.iter().take_while(|&&inst| !function.is_terminator(inst)).count();
         let mut has_physical = false;
         for (to, &inst) in insts.iter().enumerate() {
             for (index, operand) in function.reg_operands(inst) {
                 match operand.reg.vreg() {
-                    Some(value) if operand.is_use() => self.add_read(function, model, value, (to, index), is_loop),
+                    Some(value) if operand.is_use() => self.add_read(function, model, value, to, index, is_loop),
                     Some(_) => {}
                     None => has_physical = true,
                 }
@@ -107,10 +133,11 @@ impl Region {
         }
         self.copies = 0;
         if is_loop {
-            function.phis(function.block_of(insts[0])).for_each(|phi| self.separate(function, phi));
+            function.phis(function.block_of(insts[0])).for_each(|phi| self.order_phi_reads(function, phi));
         }
     }
 
+    /// The item that defines `value`, if the region has it.
     fn item(&self, function: &Function, value: VReg) -> Option<usize> {
         let inst = function.definition(value)?;
         Some(self.item_for_inst[inst] as usize)
@@ -121,59 +148,61 @@ impl Region {
     #[inline]
     fn add(&mut self, from: usize, to: usize, latency: Option<u32>, distance: u32) {
         let place = self.inputs.len() as u32;
-        let mut next = [std::mem::replace(&mut self.items[to].first[0], place), END];
+        let next_input = std::mem::replace(&mut self.items[to].first_input, place);
+        let mut next_reader = END;
         self.items[from].reads += u32::from(latency.is_some());
         if distance == 0 {
-            next[1] = std::mem::replace(&mut self.items[from].first[1], place);
+            next_reader = std::mem::replace(&mut self.items[from].first_reader, place);
         }
-        self.inputs.push(Input {
+        self.inputs.push(Dependence {
             from,
             to,
             latency: latency.unwrap_or(0),
             distance,
             is_order: latency.is_none(),
-            next,
+            next_input,
+            next_reader,
         });
     }
 
     #[inline]
-    fn chain(&self, item: usize, which: usize) -> impl Iterator<Item = &Input> {
-        let mut place = self.items[item].first[which];
-        std::iter::from_fn(move || self.inputs.get(place as usize).inspect(|input| place = input.next[which]))
+    fn chain(&self, mut place: u32, next: impl Fn(&Dependence) -> u32) -> impl Iterator<Item = &Dependence> {
+        std::iter::from_fn(move || self.inputs.get(place as usize).inspect(|input| place = next(input)))
     }
 
     /// What `item` waits for.
     #[inline]
-    pub(super) fn inputs(&self, item: usize) -> impl Iterator<Item = &Input> {
-        self.chain(item, 0)
+    pub(super) fn inputs(&self, item: usize) -> impl Iterator<Item = &Dependence> {
+        self.chain(self.items[item].first_input, |input| input.next_input)
     }
 
     /// What waits for `item` within one pass.
     #[inline]
-    pub(super) fn readers(&self, item: usize) -> impl Iterator<Item = &Input> {
-        self.chain(item, 1)
+    pub(super) fn readers(&self, item: usize) -> impl Iterator<Item = &Dependence> {
+        self.chain(self.items[item].first_reader, |input| input.next_reader)
     }
 
     /// Whether `item` needs another register, rather than that of a value which only it reads.
     pub(super) fn takes_register(&self, item: usize) -> bool {
-        let is_freed = |input: &Input| {
+        let is_freed = |input: &Dependence| {
             let from = &self.items[input.from];
             !input.is_order && input.distance == 0 && from.reads == 1 && from.has_result
         };
         self.items[item].has_result && !self.inputs(item).any(is_freed)
     }
 
+    /// Makes the item `to` wait for the definition of `value`, which it reads at `operand`.
     fn add_read(
         &mut self,
         function: &Function,
         model: &Model,
         mut value: VReg,
-        (to, operand): (usize, usize),
+        to: usize,
+        operand: usize,
         is_loop: bool,
     ) {
-        const MAX_DISTANCE: u32 = 4;
         let (block, mut distance) = (function.block_of(self.items[to].inst), 0);
-        for step in 0..2 * MAX_DISTANCE {
+        for step in 0..MAX_CHAIN {
             if let Some(from) = self.item(function, value) {
                 let latency = model.latency(self.items[from].class, self.items[to].class, operand);
                 self.add(from, to, Some(latency), distance);
@@ -186,11 +215,12 @@ impl Region {
                 return;
             }
             let phi = function.defined_by(value, Opcode::PHI).filter(|&phi| function.block_of(phi) == block);
-            let Some((next, _)) = phi.and_then(|phi| function.phi_inputs(phi).find(|input| input.1 == block)) else {
+            let Some((next, _)) = phi.and_then(|phi| function.phi_inputs(phi).find(|&(_, from)| from == block)) else {
                 return;
             };
-            self.phi_reads.extend((step == 0).then_some((value, to)));
-            (value, distance) = (next, distance + 1);
+            self.phi_reads.extend((step == 0).then_some(PhiRead { phi: value, reader: to }));
+            value = next;
+            distance += 1;
         }
     }
 
@@ -198,15 +228,17 @@ impl Region {
         let access = &mut self.accesses[access];
         *access.span.get_or_insert_with(|| {
             let (address, size) = Address::with_size(function, self.items[access.item].inst)?;
-            let (root, offset) = root(function, hooks, address.base);
-            Some((root, offset + address.offset, offset + address.offset + size))
+            let base = root(function, hooks, address.base);
+            let start = base.offset + address.offset;
+            Some(Span { root: base.register, start, end: start + size })
         })
     }
 
+    /// Keeps the access `to` behind each earlier one that it may conflict with.
     fn add_access(&mut self, function: &Function, hooks: &dyn PipelinerHooks, to: usize) {
         let (inst, own) = (self.items[to].inst, self.accesses.len());
         let is_plain_load = order(function, inst, inst) == Order::Free && !stores(function, inst);
-        self.accesses.push(Access { item: to, is_plain_load, span: None });
+        self.accesses.push(MemoryItem { item: to, is_plain_load, span: None });
         for place in 0..own {
             let from = self.accesses[place].item;
             if is_plain_load && self.accesses[place].is_plain_load {
@@ -216,7 +248,7 @@ impl Region {
                 Order::Free => false,
                 Order::IfOverlapping => {
                     let spans = self.span(function, hooks, own).zip(self.span(function, hooks, place));
-                    !spans.is_some_and(|(a, b)| a.0 == b.0 && (a.2 <= b.1 || b.2 <= a.1))
+                    !spans.is_some_and(|(a, b)| a.is_apart_from(b))
                 }
                 Order::Fixed => true,
             };
@@ -227,15 +259,19 @@ impl Region {
     }
 
     /// Keeps the readers of `phi` before its next value, so that both fit one register.
-    fn separate(&mut self, function: &Function, phi: Inst) {
+    fn order_phi_reads(&mut self, function: &Function, phi: Inst) {
         let (block, value) = (function.block_of(phi), function.value(phi, 0));
-        let Some((next, _)) = function.phi_inputs(phi).find(|input| input.1 == block && input.0 != value) else {
+        let Some((next, _)) = function.phi_inputs(phi).find(|&(next, from)| from == block && next != value) else {
             return;
         };
-        let Some(writer) = self.item(function, next) else { return self.copies += 1 };
+        let Some(writer) = self.item(function, next) else {
+            // The next value is another phi or an invariant, which lives in a register of its own.
+            self.copies += 1;
+            return;
+        };
         let mut is_read_late = false;
         for place in 0..self.phi_reads.len() {
-            let (read, from) = self.phi_reads[place];
+            let PhiRead { phi: read, reader: from } = self.phi_reads[place];
             is_read_late |= read == value && from > writer;
             if read == value && from < writer {
                 self.add(from, writer, None, 0);

@@ -1,27 +1,34 @@
 //! The cycles that a loop of one block takes for each pass, in the steady state, by the model.
+//!
+//! It runs the loop for a while and times the second half. In order, an instruction issues after the one before it. Out
+//! of order, it issues as soon as its inputs and units are ready and it has entered the window, which it does when the
+//! instruction a window's length before it has retired.
 
 use super::clock::Clock;
 use super::region::Region;
+use crate::cost::COPY_SLOTS;
 use crate::model::FREE;
 use crate::{Issue, Model};
 
-/// What a copy on the back edge is taken to cost, in issue slots.
-const COPY_SLOTS: f64 = 2.0;
+/// Each half runs at least this many instructions more than the window holds.
+const MIN_INSTRUCTIONS: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Simulator {
     clock: Clock,
     /// The cycle of each item in each pass.
     issued: Vec<u32>,
+    /// The cycle by which each instruction so far, and all before it, are done.
     retired: Vec<u32>,
 }
 
 impl Simulator {
     /// `order` lists all items of `region`.
     pub(super) fn cycles(&mut self, model: &Model, region: &Region, order: &[usize]) -> f64 {
-        let (size, window) = (order.len(), if model.kind == Issue::OutOfOrder { model.window as usize } else { 0 });
+        let size = order.len();
+        let window = if model.kind == Issue::OutOfOrder { model.window as usize } else { 0 };
         // A short loop may take turns between two patterns, or need some passes to fill the window.
-        let half = 1 + (window + 16) / size;
+        let half = 1 + (window + MIN_INSTRUCTIONS) / size;
         self.clock.reset();
         self.retired.clear();
         self.issued.clear();
@@ -50,6 +57,7 @@ impl Simulator {
                 middle = end;
             }
         }
-        f64::from(end - middle) / half as f64 + f64::from(region.copies) * COPY_SLOTS / f64::from(model.issue_width())
+        let copies = f64::from(region.copies * COPY_SLOTS) / f64::from(model.issue_width());
+        f64::from(end - middle) / half as f64 + copies
     }
 }

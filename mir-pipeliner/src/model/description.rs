@@ -5,11 +5,16 @@ use std::collections::BTreeMap;
 use mir_core::Error;
 use serde::Deserialize;
 
-use super::{Claim, Class, Issue, MAX_CYCLES, Model, in_range};
-use crate::json::{Place, VERSION, check_version, parse_json};
+use super::{Bypass, Claim, Class, Issue, MAX_CYCLES, Model, Resource, in_range};
+use crate::json::{FieldError, InField, VERSION, check_version, read_json};
 
+// These limits are far beyond any processor. They bound the time and memory that a model file can ask for.
 const MAX_ALTERNATIVES: usize = 64;
 const MAX_ENTRIES: usize = 255;
+const MAX_COUNT: u32 = 64;
+const MAX_RESERVATIONS: u32 = 16;
+const MAX_START: u32 = 64;
+const MAX_HELD_CYCLES: u32 = 256;
 
 /// The use of one unit, out of some alternatives.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -125,92 +130,115 @@ impl ModelBuilder {
 
     /// Checks the description.
     pub fn build(self) -> Result<Model, Error> {
-        self.build_at(Place::default())
+        self.build_fields().map_err(|fault| fault.error)
     }
 
-    /// Checks a description that was read from `place`, into which its errors point.
-    pub(crate) fn build_at(self, place: Place<'_>) -> Result<Model, Error> {
-        let at = |key| move |error| place.field(key).mark(error);
-        check_version(self.version).map_err(at("version"))?;
-        in_range("issue_width", self.issue_width, 1, 64).map_err(at("issue_width"))?;
-        in_range("window", self.window, u32::from(self.kind == Issue::OutOfOrder), MAX_CYCLES).map_err(at("window"))?;
+    /// Like [`Self::build`], but an error says which field of the JSON form is wrong.
+    pub(crate) fn build_fields(self) -> Result<Model, FieldError> {
+        check_version(self.version).in_field("version")?;
+        in_range("issue_width", self.issue_width, 1, MAX_COUNT).in_field("issue_width")?;
+        in_range("window", self.window, u32::from(self.kind == Issue::OutOfOrder), MAX_CYCLES).in_field("window")?;
         let tables = [
             ("units", self.units.len()),
             ("classes", self.classes.len()),
             ("registers", self.registers.len()),
             ("bypasses", self.bypasses.len()),
         ];
-        if let Some((key, _)) = tables.into_iter().find(|&(_, length)| length > MAX_ENTRIES) {
-            return Err(at(key)(Error::input(format!("a model has at most {MAX_ENTRIES} entries in each table"))));
+        if let Some((table, _)) = tables.into_iter().find(|&(_, entries)| entries > MAX_ENTRIES) {
+            return Err(Error::input(format!("a model has at most {MAX_ENTRIES} entries in each table")))
+                .in_field(table);
         }
-        let mut units = vec![("issue".to_owned(), self.issue_width)];
+        let mut units = vec![Resource { name: "issue".to_owned(), count: self.issue_width }];
         for (name, &count) in &self.units {
-            let count = in_range(&format!("the count of unit `{name}`"), count, 1, 64);
-            units.push((name.clone(), count.map_err(|error| place.field("units").field(name).mark(error))?));
+            in_range(&format!("the count of unit `{name}`"), count, 1, MAX_COUNT).in_field(name).in_field("units")?;
+            units.push(Resource { name: name.clone(), count });
         }
+        // The free class has the empty name, so it sorts first.
         let free = ClassForm { latency: 0, slots: 0, uses: Vec::new(), overtakes: true };
-        let mut classes = vec![self.resolve("", &free, &units)?];
+        let mut classes = vec![self.build_class("", &free, &units)?];
         for (name, form) in &self.classes {
-            let at_class = |error| place.field("classes").field(name).mark(error);
-            if name.is_empty() {
-                return Err(at_class(Error::input("a class needs a name")));
-            }
-            let class = self.resolve(name, form, &units);
-            classes.push(class.map_err(|error| at_class(error.within(format!("class `{name}`"))))?);
+            let class = match name.as_str() {
+                "" => Err(Error::input("a class needs a name").into()),
+                _ => self.build_class(name, form, &units).map_err(|fault| fault.within(format!("class `{name}`"))),
+            };
+            classes.push(class.in_field(name).in_field("classes")?);
         }
-        let registers = self.registers.into_iter().collect();
+        let registers = self.registers.into_iter().map(|(name, count)| Resource { name, count }).collect();
         let mut model = Model { name: self.name, kind: self.kind, window: self.window, units, registers, classes };
-        for (index, bypass) in self.bypasses.iter().enumerate() {
-            let own_place = || place.items_of("bypasses").nth(index).unwrap_or(place);
-            let at_end = |key| move |error| own_place().field(key).mark(error);
-            for (from, to) in bypass.from.iter().flat_map(|from| bypass.to.iter().map(move |to| (from, to))) {
-                let from = model.required_class(from).map_err(at_end("from"))?;
-                let to = model.required_class(to).map_err(at_end("to"))?;
-                model.classes[to].bypasses.push((from, bypass.operand, bypass.saves));
-            }
+        for (place, bypass) in self.bypasses.iter().enumerate() {
+            add_bypass(&mut model, bypass).in_field(place).in_field("bypasses")?;
         }
         Ok(model)
     }
 
-    fn resolve(&self, name: &str, form: &ClassForm, units: &[(String, u32)]) -> Result<Class, Error> {
-        in_range("the number of reservations", form.uses.len() as u32, 0, 16)?;
-        let mut alternatives = vec![Vec::new()];
-        for Reservation { units: choices, start, cycles } in &form.uses {
-            let (start, cycles) = (in_range("start", *start, 0, 64)?, in_range("cycles", *cycles, 1, 256)?);
-            if !(1..=MAX_ALTERNATIVES).contains(&(alternatives.len() * choices.len())) {
-                return Err(Error::input(format!("there must be 1 to {MAX_ALTERNATIVES} ways to choose its units")));
-            }
-            let mut extended = Vec::new();
-            for choice in choices {
-                let unit = units.iter().skip(1).position(|unit| unit.0 == *choice);
-                let unit = 1 + unit.ok_or_else(|| Error::input(format!("there is no unit `{choice}`")))?;
-                extended.extend(alternatives.iter().map(|claims: &Vec<Claim>| {
-                    let own = claims.iter().filter(|other| (other.unit, other.start) == (unit, start)).count();
-                    let room = units[unit].1.saturating_sub(own as u32);
-                    [&claims[..], &[Claim { unit, start, cycles, room }]].concat()
-                }));
-            }
-            alternatives = extended;
-        }
-        let fits = |claims: &Vec<Claim>| {
-            claims.iter().all(|a| {
-                let meets = |b: &&Claim| b.unit == a.unit && (b.start..b.start + b.cycles).contains(&a.start);
-                claims.iter().filter(meets).count() as u32 <= units[a.unit].1
-            })
-        };
-        alternatives.retain(fits);
-        if alternatives.is_empty() {
-            return Err(Error::input("it needs more of a unit at once than there are"));
-        }
+    fn build_class(&self, name: &str, form: &ClassForm, units: &[Resource]) -> Result<Class, FieldError> {
         Ok(Class {
             name: name.into(),
-            latency: in_range("latency", form.latency, 0, MAX_CYCLES)?,
-            slots: in_range("slots", form.slots, 0, self.issue_width)?,
-            alternatives,
+            alternatives: alternatives(&form.uses, units).in_field("uses")?,
+            latency: in_range("latency", form.latency, 0, MAX_CYCLES).in_field("latency")?,
+            slots: in_range("slots", form.slots, 0, self.issue_width).in_field("slots")?,
             writes_in_order: self.ordered_writeback && !form.overtakes,
             bypasses: Vec::new(),
         })
     }
+}
+
+/// Every way to choose one unit for each of `uses`, except those that need more of a unit than there are.
+fn alternatives(uses: &[Reservation], units: &[Resource]) -> Result<Vec<Vec<Claim>>, FieldError> {
+    in_range("the number of reservations", uses.len() as u32, 0, MAX_RESERVATIONS)?;
+    let mut alternatives = vec![Vec::new()];
+    for (place, reservation) in uses.iter().enumerate() {
+        alternatives = with_reservation(&alternatives, reservation, units).in_field(place)?;
+    }
+    // The demand for a unit is highest at the start of some claim.
+    let fits = |claims: &Vec<Claim>| {
+        claims.iter().all(|a| {
+            let meets = |b: &&Claim| b.unit == a.unit && (b.start..b.start + b.cycles).contains(&a.start);
+            claims.iter().filter(meets).count() as u32 <= units[a.unit].count
+        })
+    };
+    alternatives.retain(fits);
+    if alternatives.is_empty() {
+        return Err(Error::input("it needs more of a unit at once than there are").into());
+    }
+    Ok(alternatives)
+}
+
+/// Each of `alternatives` with each choice for one more reservation.
+fn with_reservation(
+    alternatives: &[Vec<Claim>],
+    reservation: &Reservation,
+    units: &[Resource],
+) -> Result<Vec<Vec<Claim>>, FieldError> {
+    let start = in_range("start", reservation.start, 0, MAX_START).in_field("start")?;
+    let cycles = in_range("cycles", reservation.cycles, 1, MAX_HELD_CYCLES).in_field("cycles")?;
+    if !(1..=MAX_ALTERNATIVES).contains(&(alternatives.len() * reservation.units.len())) {
+        return Err(Error::input(format!("there must be 1 to {MAX_ALTERNATIVES} ways to choose its units")).into());
+    }
+    let mut extended = Vec::new();
+    for (place, choice) in reservation.units.iter().enumerate() {
+        // The first unit is the issue slots, which cannot be reserved by name.
+        let unit = (1..units.len()).find(|&unit| units[unit].name == *choice);
+        let unit = unit.ok_or_else(|| Error::input(format!("there is no unit `{choice}`")));
+        let unit = unit.in_field(place).in_field("units")?;
+        for claims in alternatives {
+            let own = claims.iter().filter(|other| other.unit == unit && other.start == start).count();
+            let room = units[unit].count.saturating_sub(own as u32);
+            extended.push([&claims[..], &[Claim { unit, start, cycles, room }]].concat());
+        }
+    }
+    Ok(extended)
+}
+
+fn add_bypass(model: &mut Model, form: &BypassForm) -> Result<(), FieldError> {
+    for (from_place, from) in form.from.iter().enumerate() {
+        for (to_place, to) in form.to.iter().enumerate() {
+            let from = model.required_class(from).in_field(from_place).in_field("from")?;
+            let to = model.required_class(to).in_field(to_place).in_field("to")?;
+            model.classes[to].bypasses.push(Bypass { from, operand: form.operand, saves: form.saves });
+        }
+    }
+    Ok(())
 }
 
 impl Model {
@@ -230,8 +258,8 @@ impl Model {
         }
     }
 
-    /// Reads a model file.
+    /// Reads a model file. An error has the offset of its cause.
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        parse_json::<ModelBuilder>(text)?.build_at(Place::of_file(text))
+        read_json(text, ModelBuilder::build_fields)
     }
 }

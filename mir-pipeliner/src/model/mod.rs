@@ -26,6 +26,23 @@ pub enum Issue {
     OutOfOrder,
 }
 
+/// A kind of unit, or a bank of registers, and how many of it there are.
+#[derive(Clone, Debug)]
+pub(crate) struct Resource {
+    pub(crate) name: String,
+    pub(crate) count: u32,
+}
+
+/// A forwarding path by which a result reaches its reader sooner than its latency says.
+#[derive(Clone, Copy, Debug)]
+struct Bypass {
+    /// The producer's class.
+    from: usize,
+    /// The one operand of the reader that it serves, if it does not serve all.
+    operand: Option<usize>,
+    saves: u32,
+}
+
 /// A unit that is busy for a run of cycles after issue.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Claim {
@@ -36,17 +53,18 @@ pub(crate) struct Claim {
     pub(crate) room: u32,
 }
 
+/// The timing that some instructions share.
 #[derive(Clone, Debug)]
 pub(crate) struct Class {
     pub(crate) name: String,
     pub(crate) latency: u32,
     pub(crate) slots: u32,
-    /// Each way of running it. Unit 0 is the issue slots, which are not listed here.
+    /// Each way of running it. The issue slots are not listed here.
     pub(crate) alternatives: Vec<Vec<Claim>>,
     /// Its result waits for those of earlier instructions.
     pub(crate) writes_in_order: bool,
-    /// The producer's class, the operand and the cycles saved.
-    bypasses: Vec<(usize, Option<usize>, u32)>,
+    /// The bypasses into it.
+    bypasses: Vec<Bypass>,
 }
 
 /// A processor: its issue width, its units, and the latency and reservations of each class of instruction.
@@ -55,15 +73,17 @@ pub struct Model {
     name: String,
     pub(crate) kind: Issue,
     pub(crate) window: u32,
-    /// Each unit's name and count. The first is the issue slots.
-    pub(crate) units: Vec<(String, u32)>,
-    pub(crate) registers: Vec<(String, u32)>,
+    /// The first is [`ISSUE_SLOTS`].
+    pub(crate) units: Vec<Resource>,
+    pub(crate) registers: Vec<Resource>,
     /// Sorted by name. The first has no name and costs nothing.
     pub(crate) classes: Vec<Class>,
 }
 
 /// The class of an instruction that takes no code.
 pub(crate) const FREE: usize = 0;
+/// The unit that stands for the issue slots.
+pub(crate) const ISSUE_SLOTS: usize = 0;
 
 impl Model {
     /// The bundled model `cortex-a55`, `pwr9` or `generic`, which is a wide out-of-order core.
@@ -74,9 +94,9 @@ impl Model {
             ("generic", include_str!("../../models/generic.json")),
         ];
         static MODELS: [OnceLock<Arc<Model>>; 3] = [const { OnceLock::new() }; 3];
-        let index = FILES.iter().position(|file| file.0 == name)?;
-        let read = || Arc::new(Self::from_json(FILES[index].1).expect("a bundled model is valid"));
-        Some(MODELS[index].get_or_init(read).clone())
+        let ((_, text), model) = FILES.iter().zip(&MODELS).find(|((known, _), _)| *known == name)?;
+        let read = || Arc::new(Self::from_json(text).expect("a bundled model is valid"));
+        Some(model.get_or_init(read).clone())
     }
 
     /// The processor's name.
@@ -94,15 +114,15 @@ impl Model {
 
     #[inline]
     pub(crate) fn issue_width(&self) -> u32 {
-        self.units[0].1
+        self.units[ISSUE_SLOTS].count
     }
 
     /// The cycles from an instruction of class `from` to one of class `to` that reads its result at `operand`.
     #[inline]
     pub(crate) fn latency(&self, from: usize, to: usize, operand: usize) -> u32 {
         let bypasses = self.classes[to].bypasses.iter();
-        let open = bypasses.filter(|bypass| bypass.0 == from && bypass.1.is_none_or(|only| only == operand));
-        self.classes[from].latency.saturating_sub(open.map(|bypass| bypass.2).max().unwrap_or(0))
+        let open = bypasses.filter(|bypass| bypass.from == from && bypass.operand.is_none_or(|only| only == operand));
+        self.classes[from].latency.saturating_sub(open.map(|bypass| bypass.saves).max().unwrap_or(0))
     }
 }
 

@@ -1,9 +1,15 @@
 //! The two lower bounds on the initiation interval, each with its cause.
+//!
+//! The *resource bound* (ResMII): every iteration needs its units, so five accesses on two memory units take at least
+//! three ticks.
+//!
+//! The *recurrence bound* (RecMII): round a cycle of dependences, an operation waits for its own result of some
+//! iterations before. So II is at least the cycle's total latency divided by its total distance.
 
 use mir_core::Error;
 
 use super::Graph;
-use super::problem::{Arc, Need, Problem};
+use super::problem::{Need, Problem, TimedEdge};
 
 /// What no schedule can beat, in ticks.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,27 +40,42 @@ impl Graph {
 }
 
 pub(super) fn bounds(problem: &Problem<'_>) -> Result<Bounds, Error> {
-    let within_iteration = |arc: &Arc| (arc.distance == 0).then_some(1);
-    if let Some(cycle) = positive_cycle(problem, within_iteration) {
-        let (graph, operation) = (problem.graph, problem.arcs[cycle[0]].from);
-        let error = Error::input(format!("`{}` depends on itself within one iteration", graph.names[operation]));
-        return Err(graph.offsets.get(operation).copied().into_iter().fold(error, Error::at_offset));
+    if let Some(edge) = cycle_within_iteration(problem) {
+        return Err(depends_on_itself(problem.graph, edge));
     }
     let (recurrence, cycle) = recurrence_bound(problem, |_| true);
     let (resource, units) = resource_bound(problem);
-    let units = units.iter().map(|&unit| problem.graph.model.units[unit].0.clone()).collect();
+    let units = units.iter().map(|&unit| problem.graph.model.units[unit].name.clone()).collect();
     Ok(Bounds { resource, units, recurrence: recurrence as u32, cycle })
+}
+
+/// An edge of a cycle whose distance is 0, which no interval can satisfy.
+pub(super) fn cycle_within_iteration(problem: &Problem<'_>) -> Option<usize> {
+    positive_cycle(problem, |edge| (edge.distance == 0).then_some(1)).map(|cycle| cycle[0])
+}
+
+pub(super) fn depends_on_itself(graph: &Graph, edge: usize) -> Error {
+    let name = &graph.names[graph.edges[edge].from];
+    Error::input(format!("`{name}` depends on itself within one iteration"))
+}
+
+/// The operations of one class.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    /// Any one of them.
+    example: usize,
+    count: u32,
 }
 
 /// Judges each unit alone, and each set of units that some operation chooses from.
 fn resource_bound(problem: &Problem<'_>) -> (u32, Vec<usize>) {
-    let mut count_for_class = vec![(0, 0); problem.graph.model.classes.len()];
+    let mut tallies = vec![Tally::default(); problem.graph.model.classes.len()];
     for (operation, &class) in problem.graph.classes.iter().enumerate() {
-        count_for_class[class] = (operation, count_for_class[class].1 + 1);
+        tallies[class] = Tally { example: operation, count: tallies[class].count + 1 };
     }
-    count_for_class.retain(|class| class.1 > 0);
+    tallies.retain(|tally| tally.count > 0);
     let mut sets = Vec::new();
-    for ways in count_for_class.iter().map(|class| problem.ways(class.0)) {
+    for ways in tallies.iter().map(|tally| problem.ways(tally.example)) {
         for place in 0..ways[0].len() {
             let mut set: Vec<usize> = ways.iter().map(|way| way[place].unit).collect();
             set.sort_unstable();
@@ -64,54 +85,66 @@ fn resource_bound(problem: &Problem<'_>) -> (u32, Vec<usize>) {
     }
     sets.sort_unstable();
     sets.dedup();
+    // Whichever way an operation runs, it loads a set at least as much as its lightest way does.
     let bound = |set: &[usize]| {
         let load = |needs: &[Need]| -> u32 {
             needs.iter().filter(|need| set.contains(&need.unit)).map(|need| need.ticks as u32 * need.amount).sum()
         };
         let least = |operation| problem.ways(operation).iter().map(|way| load(way)).min().unwrap_or(0);
-        let demand: u32 = count_for_class.iter().map(|&(operation, count)| least(operation) * count).sum();
+        let demand: u32 = tallies.iter().map(|tally| least(tally.example) * tally.count).sum();
         demand.div_ceil(set.iter().map(|&unit| problem.capacities[unit]).sum())
     };
-    sets.into_iter().map(|set| (bound(&set), set)).max_by_key(|found| found.0).unwrap_or_default()
+    sets.into_iter().map(|set| (bound(&set), set)).max_by_key(|&(bound, _)| bound).unwrap_or_default()
 }
 
-/// The bound that the arcs which `counts` accepts set, and their slowest cycle.
-pub(super) fn recurrence_bound(problem: &Problem<'_>, counts: impl Fn(&Arc) -> bool) -> (i64, Vec<usize>) {
-    let mut slowest = (0, Vec::new());
-    while let Some(cycle) = positive_cycle(problem, |arc| counts(arc).then(|| arc.gap(slowest.0))) {
-        let total = |part: fn(&Arc) -> i64| cycle.iter().map(|&arc| part(&problem.arcs[arc])).sum::<i64>() as u64;
-        slowest = (total(|arc| arc.latency).div_ceil(total(|arc| arc.distance)) as i64, cycle);
+/// The bound that the edges which `counts` accepts set, and their slowest cycle.
+///
+/// An interval is too short exactly if some cycle's gaps add up to more than 0. Each such cycle raises the interval to
+/// what it needs, until none is left.
+pub(super) fn recurrence_bound(problem: &Problem<'_>, counts: impl Fn(&TimedEdge) -> bool) -> (i64, Vec<usize>) {
+    let mut interval = 0;
+    let mut slowest = Vec::new();
+    while let Some(cycle) = positive_cycle(problem, |edge| counts(edge).then(|| edge.gap(interval))) {
+        let total =
+            |part: fn(&TimedEdge) -> i64| cycle.iter().map(|&edge| part(&problem.edges[edge])).sum::<i64>() as u64;
+        interval = total(|edge| edge.latency).div_ceil(total(|edge| edge.distance)) as i64;
+        slowest = cycle;
     }
-    slowest
+    (interval, slowest)
 }
 
-/// Bellman-Ford, which stops as soon as the arcs that last raised each operation form a cycle.
-fn positive_cycle(problem: &Problem<'_>, weight: impl Fn(&Arc) -> Option<i64>) -> Option<Vec<usize>> {
+/// A cycle of positive weight among the edges that have one. This is Bellman-Ford for longest paths, which stops as
+/// soon as the edges that last raised each operation form a cycle.
+fn positive_cycle(problem: &Problem<'_>, weight: impl Fn(&TimedEdge) -> Option<i64>) -> Option<Vec<usize>> {
+    const UNVISITED: usize = usize::MAX;
     let mut lengths = vec![0; problem.len()];
     let mut raised_by = vec![None; problem.len()];
     let mut walk_for_operation = vec![0; problem.len()];
     loop {
         let mut changed = false;
-        for (index, arc) in problem.arcs.iter().enumerate() {
-            if let Some(length) = weight(arc).map(|weight| lengths[arc.from] + weight)
-                && length > lengths[arc.to]
+        for (index, edge) in problem.edges.iter().enumerate() {
+            if let Some(length) = weight(edge).map(|weight| lengths[edge.from] + weight)
+                && length > lengths[edge.to]
             {
-                (lengths[arc.to], raised_by[arc.to], changed) = (length, Some(index), true);
+                lengths[edge.to] = length;
+                raised_by[edge.to] = Some(index);
+                changed = true;
             }
         }
         if !changed {
             return None;
         }
-        walk_for_operation.fill(usize::MAX);
+        // Walk back along those edges from each operation. A walk that meets its own trail has found a cycle.
+        walk_for_operation.fill(UNVISITED);
         for walk in 0..problem.len() {
             let mut at = walk;
-            while let (usize::MAX, Some(arc)) = (walk_for_operation[at], raised_by[at]) {
+            while let (UNVISITED, Some(edge)) = (walk_for_operation[at], raised_by[at]) {
                 walk_for_operation[at] = walk;
-                at = problem.arcs[arc].from;
+                at = problem.edges[edge].from;
             }
             if walk_for_operation[at] == walk {
-                let before = |&arc: &usize| {
-                    Some(problem.arcs[arc].from).filter(|&from| from != at).and_then(|from| raised_by[from])
+                let before = |&edge: &usize| {
+                    Some(problem.edges[edge].from).filter(|&from| from != at).and_then(|from| raised_by[from])
                 };
                 let mut cycle: Vec<usize> = std::iter::successors(raised_by[at], before).collect();
                 cycle.reverse();

@@ -5,10 +5,13 @@ use std::sync::Arc;
 use mir_core::Error;
 use serde::Deserialize;
 
-use crate::json::{Place, VERSION, check_version, parse_json};
-use crate::model::{MAX_CYCLES, in_range};
+use super::bounds::{cycle_within_iteration, depends_on_itself};
+use super::problem::Problem;
+use crate::json::{FieldError, InField, VERSION, check_version, read_json};
+use crate::model::{MAX_CYCLES, Resource, in_range};
 use crate::{Issue, Model, ModelBuilder};
 
+// The search for recurrences takes cubic time in the operations.
 const MAX_OPERATIONS: usize = 512;
 const MAX_EDGES: usize = 16384;
 
@@ -25,7 +28,7 @@ pub(crate) struct Edge {
 
 /// A result that occupies `weight` registers of one class from its producer to its last reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Value {
+pub(crate) struct LiveValue {
     pub(crate) producer: usize,
     pub(crate) bank: usize,
     pub(crate) weight: u32,
@@ -36,13 +39,11 @@ pub(crate) struct Value {
 pub struct Graph {
     pub(crate) model: Arc<Model>,
     pub(crate) names: Vec<String>,
-    /// The byte at which each operation stands in the file, if the graph was read from one.
-    pub(crate) offsets: Vec<usize>,
     pub(crate) classes: Vec<usize>,
     pub(crate) edges: Vec<Edge>,
-    pub(crate) values: Vec<Value>,
-    /// Each register class's name and limit.
-    pub(crate) banks: Vec<(String, u32)>,
+    pub(crate) values: Vec<LiveValue>,
+    /// The classes of registers, each with the most that may be live at once.
+    pub(crate) banks: Vec<Resource>,
 }
 
 #[derive(Deserialize)]
@@ -78,53 +79,59 @@ impl Graph {
     /// An empty graph for that processor.
     pub fn new(model: Arc<Model>) -> Self {
         let banks = model.registers.clone();
-        Self {
-            model,
-            names: Vec::new(),
-            offsets: Vec::new(),
-            classes: Vec::new(),
-            edges: Vec::new(),
-            values: Vec::new(),
-            banks,
-        }
+        Self { model, names: Vec::new(), classes: Vec::new(), edges: Vec::new(), values: Vec::new(), banks }
     }
 
-    /// Reads a graph, with its `model` or the name of a bundled `processor`.
+    /// Reads a graph, with its `model` or the name of a bundled `processor`. An error has the offset of its cause.
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        let form: GraphForm = parse_json(text)?;
-        let file = Place::of_file(text);
-        check_version(form.version.unwrap_or(VERSION)).map_err(|error| file.field("version").mark(error))?;
-        let at_processor = |message: String| file.field("processor").mark(Error::input(message));
-        let mut graph = Self::new(match (form.model, form.processor) {
-            (Some(model), None) => Arc::new(model.build_at(file.field("model"))?),
-            (None, Some(name)) => Model::bundled(&name).ok_or_else(|| {
-                at_processor(format!("there is no processor `{name}`; try cortex-a55, pwr9 or generic"))
-            })?,
-            _ => return Err(at_processor("give either `model` or `processor`".into())),
-        });
-        for (operation, place) in form.operations.iter().zip(file.items_of("operations")) {
-            if graph.names.contains(&operation.name) {
-                let message = format!("two operations are named `{}`", operation.name);
-                return Err(place.field("name").mark(Error::input(message)));
-            }
-            graph.add_operation(&operation.name, &operation.class).map_err(|error| place.field("class").mark(error))?;
-            graph.offsets.extend(place.offset());
+        read_json(text, Self::from_form)
+    }
+
+    fn from_form(form: GraphForm) -> Result<Self, FieldError> {
+        check_version(form.version.unwrap_or(VERSION)).in_field("version")?;
+        let model = match (form.model, form.processor) {
+            (Some(model), None) => Arc::new(model.build_fields().in_field("model")?),
+            (None, Some(name)) => Model::bundled(&name)
+                .ok_or_else(|| Error::input(format!("there is no processor `{name}`; try cortex-a55, pwr9 or generic")))
+                .in_field("processor")?,
+            _ => return Err(Error::input("give either `model` or `processor`")).in_field("processor"),
+        };
+        let mut graph = Self::new(model);
+        for (place, operation) in form.operations.iter().enumerate() {
+            graph.add_operation_form(operation).in_field(place).in_field("operations")?;
         }
-        for (edge, place) in form.dependences.iter().zip(file.items_of("dependences")) {
-            let find = |name: &String, key| {
-                let found = graph.names.iter().position(|known| known == name);
-                found.ok_or_else(|| place.field(key).mark(Error::input(format!("there is no operation `{name}`"))))
-            };
-            let (from, to) = (find(&edge.from, "from")?, find(&edge.to, "to")?);
-            let latency =
-                edge.latency.unwrap_or(graph.model.latency(graph.classes[from], graph.classes[to], usize::MAX));
-            let added = match &edge.register {
-                Some(class) => graph.add_flow(from, to, latency, edge.distance, class),
-                None => graph.add_dependence(from, to, latency, edge.distance),
-            };
-            added.map_err(|error| place.mark(error))?;
+        for (place, edge) in form.dependences.iter().enumerate() {
+            graph.add_edge_form(edge).in_field(place).in_field("dependences")?;
+        }
+        // Scheduling would find this too, but could not say where it stands in the file.
+        if let Some(edge) = cycle_within_iteration(&Problem::new(&graph)) {
+            return Err(depends_on_itself(&graph, edge)).in_field(edge).in_field("dependences");
         }
         Ok(graph)
+    }
+
+    fn add_operation_form(&mut self, form: &OperationForm) -> Result<usize, FieldError> {
+        if self.names.contains(&form.name) {
+            return Err(Error::input(format!("two operations are named `{}`", form.name))).in_field("name");
+        }
+        self.add_operation(&form.name, &form.class).in_field("class")
+    }
+
+    fn add_edge_form(&mut self, form: &EdgeForm) -> Result<(), FieldError> {
+        let find = |name: &String| {
+            let found = self.names.iter().position(|known| known == name);
+            found.ok_or_else(|| Error::input(format!("there is no operation `{name}`")))
+        };
+        let from = find(&form.from).in_field("from")?;
+        let to = find(&form.to).in_field("to")?;
+        // A graph has no operands, so only the bypasses that serve all of them count.
+        let latency = form.latency.unwrap_or(self.model.latency(self.classes[from], self.classes[to], usize::MAX));
+        check_latency(latency).in_field("latency")?;
+        check_distance(form.distance).in_field("distance")?;
+        match &form.register {
+            Some(class) => self.add_flow(from, to, latency, form.distance, class).in_field("register"),
+            None => Ok(self.add_dependence(from, to, latency, form.distance)?),
+        }
     }
 
     /// Adds an operation of one of the model's classes, and returns its index. A graph has at most 512.
@@ -145,18 +152,18 @@ impl Graph {
         if self.edges.len() == MAX_EDGES {
             return Err(Error::input(format!("a graph has at most {MAX_EDGES} dependences")));
         }
-        in_range("a latency", latency, 0, MAX_CYCLES)?;
-        in_range("a distance", distance, 0, MAX_CYCLES)?;
+        check_latency(latency)?;
+        check_distance(distance)?;
         self.edges.push(Edge { from, to, latency, distance, value: None });
         Ok(())
     }
 
     /// Adds a dependence in which `to` reads the result of `from` from a register of one of the model's classes.
     pub fn add_flow(&mut self, from: usize, to: usize, latency: u32, distance: u32, class: &str) -> Result<(), Error> {
-        let bank = self.banks.iter().position(|bank| bank.0 == class);
+        let bank = self.banks.iter().position(|bank| bank.name == class);
         let bank = bank.ok_or_else(|| Error::input(format!("the model has no register class `{class}`")))?;
         self.add_dependence(from, to, latency, distance)?;
-        let value = Value { producer: from, bank, weight: 1 };
+        let value = LiveValue { producer: from, bank, weight: 1 };
         let index = self.values.iter().position(|&known| known == value).unwrap_or_else(|| {
             self.values.push(value);
             self.values.len() - 1
@@ -173,4 +180,12 @@ impl Graph {
     pub(crate) fn len(&self) -> usize {
         self.classes.len()
     }
+}
+
+fn check_latency(latency: u32) -> Result<u32, Error> {
+    in_range("a latency", latency, 0, MAX_CYCLES)
+}
+
+fn check_distance(distance: u32) -> Result<u32, Error> {
+    in_range("a distance", distance, 0, MAX_CYCLES)
 }

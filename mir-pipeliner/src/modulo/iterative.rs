@@ -1,4 +1,8 @@
-//! Iterative modulo scheduling (Rau): tallest first, and what is in the way is taken out and placed again.
+//! Iterative modulo scheduling (Rau): list scheduling that may take its decisions back.
+//!
+//! The unplaced operation with the longest path to the end goes to the first free time that its predecessors allow. If
+//! no row has room, it evicts what is in its way. It also evicts the successors that are now too early. So the placed
+//! operations are always a valid schedule among themselves, and when none is left over it is complete.
 
 use std::cmp::Reverse;
 
@@ -19,6 +23,7 @@ pub(super) fn schedule<'a>(
         order.sort_by_key(|&operation| Reverse(heights[operation]));
     }
     let mut table = Table::new(problem, interval);
+    // An operation keeps its last time when it is evicted. None has had one yet.
     table.times.fill(-1);
     for _ in 0..=tries * problem.len() {
         let Some(&operation) = order.iter().find(|&&operation| !table.is_placed(operation)) else {
@@ -30,12 +35,12 @@ pub(super) fn schedule<'a>(
             // Later than last time, so that two operations do not evict each other for ever.
             let time = earliest.max(table.times[operation] + 1);
             while !table.place(operation, time..=time) {
-                table.remove(table.rival(operation, time)?);
+                table.remove(table.conflicting(operation, time)?);
             }
         }
-        for arc in problem.outgoing(operation) {
-            if table.times[arc.to] < table.times[operation] + arc.gap(interval) {
-                table.remove(arc.to);
+        for edge in problem.outgoing(operation) {
+            if table.times[edge.to] < table.times[operation] + edge.gap(interval) {
+                table.remove(edge.to);
             }
         }
     }

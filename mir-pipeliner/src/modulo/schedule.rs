@@ -1,14 +1,24 @@
 //! A modulo schedule, what it needs in registers, and a check of it that shares nothing with the schedulers.
 
-use mir_core::Error;
+use mir_core::{Error, Location};
 
 use super::Graph;
 use super::table::Table;
-use crate::model::in_range;
+use crate::model::{ISSUE_SLOTS, Resource, in_range};
 
 /// The most ticks in an interval.
 pub(super) const MAX_INTERVAL: u32 = 1 << 14;
+/// The latest time, which keeps sums of times, latencies and intervals within 32 bits.
 const MAX_TIME: u32 = 1 << 28;
+
+/// For each row of the reservation table, the operations that hold one kind of unit.
+type Holders = Vec<Vec<usize>>;
+
+/// An operation that finds no free unit of that kind.
+pub(crate) struct Oversubscribed {
+    operation: usize,
+    unit: usize,
+}
 
 /// When each operation of an iteration starts, and how often iterations start, in
 /// [ticks](Graph::ticks_per_cycle).
@@ -71,6 +81,8 @@ impl Schedule {
         let interval = self.interval as usize;
         let mut live = vec![0; graph.banks.len() * interval];
         for (value, lifetime) in graph.values.iter().zip(self.lifetimes(graph)) {
+            // Counted from its producer's row, a value covers every row once for each whole interval that it lives, and
+            // the first few rows once more.
             let rows = &mut live[value.bank * interval..][..interval];
             rows.rotate_left(self.times[value.producer] as usize % interval);
             for (row, live) in rows.iter_mut().enumerate() {
@@ -83,6 +95,15 @@ impl Schedule {
 
     /// Checks it against the dependences, units and register limits of `graph`.
     pub fn check(&self, graph: &Graph) -> Result<(), Error> {
+        self.check_with_locations(graph, |_| Location::default())
+    }
+
+    /// Like [`Self::check`], but an error that one operation causes has that operation's location.
+    pub(crate) fn check_with_locations(
+        &self,
+        graph: &Graph,
+        location: impl Fn(usize) -> Location,
+    ) -> Result<(), Error> {
         if self.times.len() != graph.len() {
             return Err(Error::input(format!("{} times for {} operations", self.times.len(), graph.len())));
         }
@@ -90,45 +111,48 @@ impl Schedule {
         for edge in &graph.edges {
             if self.times[edge.to] + edge.distance * self.interval < self.times[edge.from] + edge.latency * scale {
                 let (from, to) = (&graph.names[edge.from], &graph.names[edge.to]);
-                return Err(Error::input(format!("`{to}` starts too soon after `{from}`")));
+                return Err(Error::input(format!("`{to}` starts too soon after `{from}`")).at(location(edge.to)));
             }
         }
-        self.occupancy(graph)?;
-        match self.pressure(graph).into_iter().zip(&graph.banks).find(|(live, bank)| *live > bank.1) {
-            Some((live, (name, limit))) => {
-                Err(Error::input(format!("{live} `{name}` registers are live; {limit} may be")))
-            }
-            None => Ok(()),
+        if let Err(Oversubscribed { operation, unit }) = self.occupancy(graph) {
+            let (name, unit) = (&graph.names[operation], &graph.model.units[unit].name);
+            return Err(Error::input(format!("`{name}` finds no free `{unit}` unit")).at(location(operation)));
         }
+        for (live, Resource { name, count }) in self.pressure(graph).into_iter().zip(&graph.banks) {
+            if live > *count {
+                return Err(Error::input(format!("{live} `{name}` registers are live; {count} may be")));
+            }
+        }
+        Ok(())
     }
 
-    /// For each unit and each row, the operations that hold it. Where the choice of units is open, each operation
-    /// takes the first that is free.
-    pub(crate) fn occupancy(&self, graph: &Graph) -> Result<Vec<Vec<Vec<usize>>>, Error> {
+    /// The holders of each unit. Where the choice of units is open, each operation takes the first way that is free.
+    pub(crate) fn occupancy(&self, graph: &Graph) -> Result<Vec<Holders>, Oversubscribed> {
         let (model, scale) = (&graph.model, graph.ticks_per_cycle());
         let mut table = vec![vec![Vec::new(); self.interval as usize]; model.units.len()];
-        let capacity = |unit: usize| (model.units[unit].1 / if unit == 0 { scale } else { 1 }) as usize;
+        let capacity = |unit: usize| (model.units[unit].count / if unit == ISSUE_SLOTS { scale } else { 1 }) as usize;
         for (operation, (&time, &class)) in self.times.iter().zip(&graph.classes).enumerate() {
             let class = &model.classes[class];
             let ways = self.ways.get(operation).map_or(0..class.alternatives.len(), |&way| way..way + 1);
-            let mut overused = Some(0);
+            let mut overused = Some(ISSUE_SLOTS);
             for claims in class.alternatives.get(ways).unwrap_or_default() {
-                let slots = (0..class.slots).map(|slot| (0, if scale > 1 { slot } else { 0 }));
+                // Each unit that this way holds, with the tick after issue at which it does.
+                let slots = (0..class.slots).map(|slot| (ISSUE_SLOTS, if scale > 1 { slot } else { 0 }));
                 let held = claims.iter().flat_map(|claim| {
                     (claim.start * scale..(claim.start + claim.cycles) * scale).map(|tick| (claim.unit, tick))
                 });
                 let cells = slots.chain(held).map(|(unit, tick)| (unit, ((time + tick) % self.interval) as usize));
+                // Enter it, and take it out again if any cell overflows.
                 cells.clone().for_each(|(unit, row)| table[unit][row].push(operation));
-                overused =
-                    cells.clone().find(|&(unit, row)| table[unit][row].len() > capacity(unit)).map(|cell| cell.0);
+                let overflows = |&(unit, row): &(usize, usize)| table[unit][row].len() > capacity(unit);
+                overused = cells.clone().find(overflows).map(|(unit, _)| unit);
                 if overused.is_none() {
                     break;
                 }
                 cells.for_each(|(unit, row)| _ = table[unit][row].pop());
             }
             if let Some(unit) = overused {
-                let (name, unit) = (&graph.names[operation], &model.units[unit].0);
-                return Err(Error::input(format!("`{name}` finds no free `{unit}` unit")));
+                return Err(Oversubscribed { operation, unit });
             }
         }
         Ok(table)

@@ -10,6 +10,7 @@ pub(super) struct Table<'a> {
     pub(super) times: Vec<i64>,
     /// The way in which each placed operation runs.
     pub(super) ways: Vec<Option<usize>>,
+    /// How much is taken of each cell. There is a cell for each unit and each row, by unit.
     used: Vec<u32>,
     /// The operation that last took each cell. It may have left since.
     takers: Vec<u32>,
@@ -33,6 +34,7 @@ impl<'a> Table<'a> {
         self.ways[operation].is_some()
     }
 
+    /// The cells that `need` takes if its operation starts at `time`. A long reservation wraps round the table.
     #[inline]
     fn cells(&self, need: Need, time: i64) -> impl Iterator<Item = usize> + use<> {
         let (interval, first) = (self.interval as usize, (time + need.start).rem_euclid(self.interval) as usize);
@@ -47,7 +49,7 @@ impl<'a> Table<'a> {
         if needs.iter().any(|&need| self.cells(need, time).any(|cell| self.lacks(need, cell))) {
             return false;
         }
-        // It can still collide with itself.
+        // It can still collide with itself, where a reservation wraps round onto one of its own rows.
         let mut fits = true;
         for &need in needs {
             for cell in self.cells(need, time) {
@@ -57,13 +59,15 @@ impl<'a> Table<'a> {
             }
         }
         if fits {
-            (self.times[operation], self.ways[operation]) = (time, Some(way));
+            self.times[operation] = time;
+            self.ways[operation] = Some(way);
         } else {
             self.release(needs, time);
         }
         fits
     }
 
+    /// Whether `cell` has too little left for `need`.
     #[inline]
     fn lacks(&self, need: Need, cell: usize) -> bool {
         self.used[cell] + need.amount > self.problem.capacities[need.unit]
@@ -78,6 +82,7 @@ impl<'a> Table<'a> {
     /// Places `operation` at the first of `times` at which some way is free.
     pub(super) fn place(&mut self, operation: usize, times: impl Iterator<Item = i64>) -> bool {
         let ways = self.problem.ways(operation);
+        // Every way starts with the same need for issue slots. After one interval the rows only repeat.
         let slots = ways[0][0];
         times.take(self.interval as usize).any(|time| {
             // Most times fail for want of an issue slot, which is quickly seen.
@@ -93,7 +98,7 @@ impl<'a> Table<'a> {
     }
 
     /// A placed operation that keeps the first way of `operation` from `time`.
-    pub(super) fn rival(&self, operation: usize, time: i64) -> Option<usize> {
+    pub(super) fn conflicting(&self, operation: usize, time: i64) -> Option<usize> {
         let needs = &self.problem.ways(operation)[0];
         let wanted = || needs.iter().flat_map(|&need| self.cells(need, time).map(move |cell| (need, cell)));
         let holder = |cell: usize| {
@@ -102,20 +107,21 @@ impl<'a> Table<'a> {
                 needs.iter().any(|&need| need.amount > 0 && self.cells(need, self.times[other]).any(|own| own == cell))
             })
         };
+        // If no cell is full yet, the operation needs one of them twice, and any holder is in its way.
         let full = wanted().find(|&(need, cell)| self.lacks(need, cell));
         full.into_iter().chain(wanted()).find_map(|(_, cell)| holder(cell))
     }
 
     /// The earliest time that the placed predecessors of `operation` allow.
     pub(super) fn earliest(&self, operation: usize) -> Option<i64> {
-        let arcs = self.problem.incoming(operation).filter(|arc| arc.from != operation && self.is_placed(arc.from));
-        arcs.map(|arc| self.times[arc.from] + arc.gap(self.interval)).max()
+        let edges = self.problem.incoming(operation).filter(|edge| edge.from != operation && self.is_placed(edge.from));
+        edges.map(|edge| self.times[edge.from] + edge.gap(self.interval)).max()
     }
 
     /// The latest time that the placed successors of `operation` allow.
     pub(super) fn latest(&self, operation: usize) -> Option<i64> {
-        let arcs = self.problem.outgoing(operation).filter(|arc| arc.to != operation && self.is_placed(arc.to));
-        arcs.map(|arc| self.times[arc.to] - arc.gap(self.interval)).min()
+        let edges = self.problem.outgoing(operation).filter(|edge| edge.to != operation && self.is_placed(edge.to));
+        edges.map(|edge| self.times[edge.to] - edge.gap(self.interval)).min()
     }
 }
 

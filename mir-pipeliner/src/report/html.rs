@@ -8,9 +8,16 @@ const HEAD: &str = "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8><title>Pi
     th{text-align:left;padding-right:1em;vertical-align:top}.scroll{overflow-x:auto}\
     .units{border-collapse:collapse}.units td,.units th{border:1px solid #c8ced6;padding:1px 7px;font-size:13px}\
     text{font:11px ui-monospace,monospace}</style>\n<h1>Pipelined loops</h1>\n";
+/// The colours of Okabe and Ito, which colour-blind readers can tell apart.
 const COLOURS: [&str; 6] = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"];
 /// The most iterations that are drawn.
 const MAX_DRAWN: u32 = 18;
+// The measures of the drawing, in pixels.
+const ROW: usize = 16;
+const LABEL_MARGIN: f64 = 12.0;
+const CHARACTER_WIDTH: f64 = 6.7;
+const MAX_CHART_WIDTH: f64 = 860.0;
+const MAX_CYCLE_WIDTH: f64 = 28.0;
 
 fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
@@ -34,13 +41,15 @@ pub(super) fn render(reports: &[LoopReport]) -> String {
 
 /// A row for each operation and a colour for each iteration, with one pass through the kernel shaded.
 fn iterations(schedule: &ScheduleReport) -> String {
-    const ROW: usize = 16;
     let mut operations: Vec<_> = schedule.operations.iter().collect();
     operations.sort_by(|a, b| a.time.total_cmp(&b.time));
+    // Enough iterations to fill the pipeline, and one more.
     let count = (schedule.stages + 1).min(MAX_DRAWN);
     let cycles = f64::from(count + schedule.stages - 1) * schedule.interval;
-    let left = 12.0 + 6.7 * operations.iter().map(|operation| operation.name.chars().count()).max().unwrap_or(0) as f64;
-    let (scale, height) = ((860.0 / cycles).min(28.0), ROW * (operations.len() + 1));
+    let longest_name = operations.iter().map(|operation| operation.name.chars().count()).max().unwrap_or(0);
+    let left = LABEL_MARGIN + CHARACTER_WIDTH * longest_name as f64;
+    let scale = (MAX_CHART_WIDTH / cycles).min(MAX_CYCLE_WIDTH);
+    let height = ROW * (operations.len() + 1);
     let x = |cycle: f64| left + cycle * scale;
     let mut out = format!(
         "<h3>Overlapping iterations, a colour each; the kernel is shaded</h3><div class=scroll>\
@@ -51,6 +60,7 @@ fn iterations(schedule: &ScheduleReport) -> String {
         schedule.interval * scale,
         height - ROW,
     );
+    // A line and a label at the start of each interval.
     for cycle in (0..count + schedule.stages).map(|stage| f64::from(stage) * schedule.interval) {
         out += &format!(
             "<path d=\"M{:.1} {ROW}V{height}\" stroke=\"#c8ced6\"/><text x={0:.1} y=11>{cycle}</text>",
@@ -73,6 +83,7 @@ fn iterations(schedule: &ScheduleReport) -> String {
     out + "</svg></div>\n"
 }
 
+/// The modulo reservation table: a row for each tick, and a column for each unit.
 fn reservations(schedule: &ScheduleReport) -> String {
     let mut out = String::from("<h3>Reservation table</h3><div class=scroll><table class=units><tr><th>cycle");
     schedule.reservations.iter().for_each(|unit| out += &format!("<th>{}", escape(&unit.unit)));

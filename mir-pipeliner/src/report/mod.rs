@@ -3,12 +3,15 @@
 mod html;
 mod text;
 
-use mir_core::{Block, Error, Function, Module};
+use mir_core::{Block, Function, Module};
 use serde::Serialize;
 
 use crate::cost::Cost;
 use crate::json::VERSION;
-use crate::{Graph, Layout, Outcome, Schedule, Search, SourceLoop, Verdict};
+use crate::{Bounds, Graph, Layout, NotPipelined, Outcome, Schedule, Search, SourceLoop, Verdict};
+
+/// How many carried dependences of the slowest recurrence are tried for advice.
+const MAX_ADVICE: usize = 4;
 
 /// The form of a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -149,12 +152,13 @@ impl LoopReport {
         }
     }
 
-    pub(crate) fn leave_alone(&mut self, reason: &Error) {
+    pub(crate) fn leave_alone(&mut self, reason: &NotPipelined) {
         self.left_alone = Some(reason.to_string());
     }
 
     pub(crate) fn describe_search(&mut self, graph: &Graph, search: &Search) {
-        let (bounds, cycles) = (&search.bounds, |ticks| f64::from(ticks) / f64::from(graph.ticks_per_cycle()));
+        let bounds = &search.bounds;
+        let cycles = |ticks| in_cycles(graph, ticks);
         self.search = Some(SearchReport {
             resource_bound: cycles(bounds.resource),
             busiest_units: bounds.units.clone(),
@@ -167,23 +171,32 @@ impl LoopReport {
                 .collect(),
             verdict: search.verdict,
         });
-        for edge in bounds.cycle.iter().map(|&edge| graph.edges[edge]).filter(|edge| edge.distance > 0).take(4) {
+        self.advise(graph, &search.bounds);
+        if let Some(schedule) = &search.schedule {
+            self.describe_schedule(graph, schedule);
+        }
+    }
+
+    /// Names the carried dependences without which the loop could be faster, by taking each out of the graph.
+    fn advise(&mut self, graph: &Graph, bounds: &Bounds) {
+        let carried = bounds.cycle.iter().map(|&edge| graph.edges[edge]).filter(|edge| edge.distance > 0);
+        for edge in carried.take(MAX_ADVICE) {
             let mut freed = graph.clone();
             freed.edges.retain(|other| other.from != edge.from || other.distance == 0 || other.value != edge.value);
-            if let Some(lower) =
-                freed.bounds().ok().map(|freed| freed.interval()).filter(|&lower| lower < bounds.interval())
+            if let Ok(lower) = freed.bounds()
+                && lower.interval() < bounds.interval()
             {
-                let (name, from, to) = (&graph.names[edge.from], cycles(bounds.interval()), cycles(lower));
+                let name = &graph.names[edge.from];
+                let (from, to) = (in_cycles(graph, bounds.interval()), in_cycles(graph, lower.interval()));
                 self.advice.push(format!(
                     "without the carried dependence from {name}, the bound on II falls from {from} to {to}"
                 ));
             }
         }
-        search.schedule.iter().for_each(|schedule| self.describe_schedule(graph, schedule));
     }
 
     fn describe_schedule(&mut self, graph: &Graph, schedule: &Schedule) {
-        let cycles = |ticks| f64::from(ticks) / f64::from(graph.ticks_per_cycle());
+        let cycles = |ticks| in_cycles(graph, ticks);
         let operation = |(index, &time): (usize, &u32)| OperationReport {
             name: graph.names[index].clone(),
             time: cycles(time),
@@ -192,16 +205,16 @@ impl LoopReport {
         };
         let banks = graph.banks.iter().zip(schedule.pressure(graph));
         let units = graph.model.units.iter().zip(schedule.occupancy(graph).unwrap_or_default());
-        let used = units.filter(|unit| unit.1.iter().any(|row| !row.is_empty()));
+        let used = units.filter(|(_, rows)| rows.iter().any(|row| !row.is_empty()));
         self.schedule = Some(ScheduleReport {
             interval: cycles(schedule.interval()),
             ticks_per_cycle: graph.ticks_per_cycle(),
             stages: schedule.stages(),
             operations: schedule.times().iter().enumerate().map(operation).collect(),
             registers: banks
-                .map(|((class, limit), live)| RegisterReport { class: class.clone(), live, limit: *limit })
+                .map(|(bank, live)| RegisterReport { class: bank.name.clone(), live, limit: bank.count })
                 .collect(),
-            reservations: used.map(|((unit, _), rows)| UnitReport { unit: unit.clone(), rows }).collect(),
+            reservations: used.map(|(unit, rows)| UnitReport { unit: unit.name.clone(), rows }).collect(),
         });
     }
 
@@ -211,7 +224,7 @@ impl LoopReport {
         schedule: &Schedule,
         layout: Layout,
         cost: Cost,
-        before: f64,
+        source_cycles: f64,
     ) {
         self.describe_schedule(source.graph(), schedule);
         let (layout, unrolling) = match layout {
@@ -219,16 +232,20 @@ impl LoopReport {
             Layout::Peeled => ("peeled", 1),
             Layout::Unrolled(copies) => ("unrolled", copies),
         };
-        let least_trips = schedule.stages() - 1 + unrolling;
+        let min_trips = schedule.stages() - 1 + unrolling;
         self.expansion = Some(ExpansionReport {
             layout,
             unrolling,
             overlap_checks: source.hazards(schedule).len(),
             fixed_cycles: cost.fixed,
-            cycles_per_iteration: cost.each,
-            source_cycles_per_iteration: before,
-            break_even: (cost.each < before)
-                .then(|| ((cost.fixed / (before - cost.each)) as u64 + 1).max(least_trips.into())),
+            cycles_per_iteration: cost.per_iteration,
+            source_cycles_per_iteration: source_cycles,
+            break_even: (cost.per_iteration < source_cycles)
+                .then(|| ((cost.fixed / (source_cycles - cost.per_iteration)) as u64 + 1).max(min_trips.into())),
         });
     }
+}
+
+fn in_cycles(graph: &Graph, ticks: u32) -> f64 {
+    f64::from(ticks) / f64::from(graph.ticks_per_cycle())
 }

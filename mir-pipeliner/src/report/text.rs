@@ -10,6 +10,8 @@ pub(super) fn render(reports: &[LoopReport]) -> String {
         for (label, fact) in report.facts() {
             out += &format!("  {label:<11}{}\n", plain(&fact));
         }
+        // The schedule is listed only for a graph alone. For a loop, the generated code shows it.
+
         if let Some(schedule) = report.schedule.as_ref().filter(|_| report.block.is_none()) {
             for operation in &schedule.operations {
                 out +=
@@ -48,6 +50,7 @@ impl LoopReport {
         }
     }
 
+    /// The lines below the summary, each as a label and a text.
     pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
         let mut facts = Vec::new();
         if let Some(search) = &self.search {

@@ -1,9 +1,18 @@
-//! Dependences through memory, with true distances where addresses move in step.
+//! Dependences through memory. Each pair of accesses, in each direction, falls under the first case that fits:
+//!
+//! | the two accesses | dependence |
+//! |---|---|
+//! | only read, or have memory operands that cannot alias | none |
+//! | have the same stride and start from the same register | at the first distance at which they overlap, if any |
+//! | are a store and a load with the same stride and different pointers | none, but a guard compares the pointers |
+//! | anything else, and all that is volatile or atomic | at the least distance, so they stay in order |
+//!
+//! Only the first distance needs an edge. A later instance of the same access starts later still.
 
-use mir_core::{Function, OpcodeFlags, VReg};
+use mir_core::{Function, OpcodeFlags};
 
 use super::SourceLoop;
-use crate::address::{Address, Order, accesses_memory, order, root, stores};
+use crate::address::{Address, Displaced, Order, accesses_memory, order, root, stores};
 use crate::model::MAX_CYCLES;
 use crate::modulo::Edge;
 
@@ -12,39 +21,48 @@ const MAX_CHECKS: usize = 6;
 
 /// An access of `size` bytes at `offset` from an induction variable, or from an invariant.
 #[derive(Clone, Copy)]
-pub(crate) struct Access {
+pub(crate) struct StridedAccess {
     pub(crate) node: usize,
     pub(crate) induction: Option<usize>,
     pub(crate) offset: i64,
     pub(crate) size: i64,
     stride: i64,
     /// The base's value in the first iteration, as a register plus a number.
-    start: (VReg, i64),
+    start: Displaced,
 }
 
 /// A store, and a load with the same stride that may pass it unless their pointers are close.
 #[derive(Clone, Copy)]
 pub(crate) struct CheckedPair {
-    pub(crate) store: Access,
-    pub(crate) load: Access,
+    pub(crate) store: StridedAccess,
+    pub(crate) load: StridedAccess,
 }
 
 impl SourceLoop {
-    fn access(&self, function: &Function, node: usize) -> Option<Access> {
+    /// The access of `node`, if its address is invariant or walks with an induction variable.
+    fn access(&self, function: &Function, node: usize) -> Option<StridedAccess> {
         let (address, size) = Address::with_size(function, self.nodes[node].inst)?;
         let root = |value| root(function, &*self.hooks, value);
-        let Some((_, induced)) = self.nodes[node].folds else {
-            let access =
-                Access { node, induction: None, offset: address.offset, size, stride: 0, start: root(address.base) };
-            return Some(access).filter(|_| !self.origin_for_value.contains_key(&address.base));
+        let Some(folded) = self.nodes[node].folded else {
+            let is_invariant = !self.origin_for_value.contains_key(&address.base);
+            let start = root(address.base);
+            return is_invariant.then_some(StridedAccess {
+                node,
+                induction: None,
+                offset: address.offset,
+                size,
+                stride: 0,
+                start,
+            });
         };
-        let induction = self.inductions[induced.induction];
+        let induction = self.inductions[folded.target.induction];
         let phi = self.phis[induction.phi];
-        let start = phi.initial.map_or((phi.result, 0), root);
-        Some(Access {
+        // With several initial values, the phi itself stands for the start: it equals that of no other variable.
+        let start = phi.initial.map_or(Displaced { register: phi.result, offset: 0 }, root);
+        Some(StridedAccess {
             node,
-            induction: Some(induced.induction),
-            offset: induced.offset,
+            induction: Some(folded.target.induction),
+            offset: folded.target.offset,
             size,
             stride: induction.step,
             start,
@@ -59,11 +77,14 @@ impl SourceLoop {
             let (earlier, later) = (self.nodes[from].inst, self.nodes[to].inst);
             // The instances of one instruction stay in order by themselves, unless one must wait for the last.
             let is_idle = from == to && !function.effects(earlier).contains(OpcodeFlags::LOADS | OpcodeFlags::STORES);
+            // An access that is not further down the body can only follow in a later iteration.
             let least = i64::from(to <= from);
             let distance = match (order(function, earlier, later), first.zip(second)) {
                 (Order::Free, _) => continue,
                 _ if is_idle => continue,
-                (Order::IfOverlapping, Some((a, b))) if a.stride == b.stride && a.start.0 == b.start.0 => {
+                (Order::IfOverlapping, Some((a, b)))
+                    if a.stride == b.stride && a.start.register == b.start.register =>
+                {
                     let Some(distance) = first_overlap(a, b, least) else { continue };
                     distance
                 }
@@ -85,6 +106,7 @@ impl SourceLoop {
                 }
                 _ => least,
             };
+            // Only a load of what was stored waits. The rest just keep their order.
             let is_flow = stores(function, earlier) && function.effects(later).contains(OpcodeFlags::LOADS);
             let latency = if is_flow { self.graph.model.classes[self.graph.classes[from]].latency } else { 0 };
             let distance = distance.min(MAX_CYCLES.into()) as u32;
@@ -94,9 +116,9 @@ impl SourceLoop {
 }
 
 /// The fewest iterations, from `least` up, after which `b` touches a byte of `a`.
-fn first_overlap(a: Access, b: Access, least: i64) -> Option<i64> {
+fn first_overlap(a: StridedAccess, b: StridedAccess, least: i64) -> Option<i64> {
     // They overlap when `low < stride * distance < high`.
-    let apart = a.start.1 + a.offset - b.start.1 - b.offset;
+    let apart = a.start.offset + a.offset - b.start.offset - b.offset;
     let (low, high) = (apart - b.size, apart + a.size);
     let (low, high, stride) = if a.stride < 0 { (-high, -low, -a.stride) } else { (low, high, a.stride) };
     let distance = if stride == 0 { least } else { least.max(low.div_euclid(stride) + 1) };

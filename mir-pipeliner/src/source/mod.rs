@@ -1,10 +1,20 @@
 //! A loop as the pipeliner sees it: induction variables, an exit test, and the operations that are left to schedule.
 //!
-//! Induction variables and the exit test are not scheduled. An expander makes them anew, once for each pass through
-//! its kernel, and folds them into offsets.
+//! ```text
+//! p  = PHI p0, p1        an induction variable with step 8
+//! s  = PHI s0, s1        an ordinary phi: a dependence of distance 1 from the ADD to itself
+//! x  = LOAD [p + 16]     operation 0, whose address is folded: the variable plus 16
+//! s1 = ADD s, x          operation 1
+//! p1 = ADD p, 8          not scheduled
+//! branch if p1 != end    not scheduled
+//! ```
+//!
+//! The value of an induction variable is known for any iteration, so it need not wait for the one before. An expander
+//! steps each once for a pass through its kernel, folds the rest into offsets, and writes the exit test anew.
 
-mod control;
 mod dependences;
+mod exit_test;
+mod inductions;
 mod memory;
 mod shape;
 mod trips;
@@ -15,43 +25,28 @@ use fixedbitset::FixedBitSet;
 use mir_core::{Block, Error, Function, Inst, Opcode, Properties, UnitSet, VReg};
 use rustc_hash::FxHashMap;
 
-pub(crate) use control::Control;
+pub(crate) use exit_test::ExitTest;
+pub(crate) use inductions::{Derived, Induction, Origin, Phi};
 pub(crate) use memory::CheckedPair;
 pub(crate) use shape::{check_shape, escaping_values};
 
-use crate::address::{Address, increment};
-use crate::{Graph, Model, PipelinerHooks, Schedule};
+use crate::address::Address;
+use crate::{Declined, Graph, Model, PipelinerHooks, Schedule};
 
-/// A phi of the loop.
+/// The address of an access that walks with an induction variable.
 #[derive(Clone, Copy)]
-pub(crate) struct Phi {
-    pub(crate) inst: Inst,
-    pub(crate) result: VReg,
-    /// Its value on entry, if that is the same along all ways in.
-    pub(crate) initial: Option<VReg>,
-    pub(crate) next: VReg,
+pub(crate) struct FoldedAddress {
+    /// The base and the offset as the instruction has them.
+    pub(crate) address: Address,
+    /// Their sum.
+    pub(crate) target: Derived,
 }
 
-/// A phi that grows by the same number in each iteration.
+/// The operations that write and read a physical register, such as the flags. They must be in one stage.
 #[derive(Clone, Copy)]
-pub(crate) struct Induction {
-    pub(crate) phi: usize,
-    pub(crate) step: i64,
-}
-
-/// An induction variable plus a number.
-#[derive(Clone, Copy)]
-pub(crate) struct Induced {
-    pub(crate) induction: usize,
-    pub(crate) offset: i64,
-}
-
-/// Where a value of the loop comes from.
-#[derive(Clone, Copy)]
-pub(crate) enum Origin {
-    Phi(usize),
-    Induced(Induced),
-    Result,
+pub(crate) struct SameStage {
+    pub(crate) writer: usize,
+    pub(crate) reader: usize,
 }
 
 /// One operation of the graph.
@@ -59,9 +54,24 @@ pub(crate) enum Origin {
 pub(crate) struct Node {
     pub(crate) inst: Inst,
     /// Set if it only brings an induction variable into a register, for readers that cannot fold it.
-    pub(crate) makes: Option<Induced>,
-    /// Set if its address is an induction variable plus a number, the instruction's offset included.
-    pub(crate) folds: Option<(Address, Induced)>,
+    pub(crate) materialises: Option<Derived>,
+    pub(crate) folded: Option<FoldedAddress>,
+}
+
+impl Node {
+    /// Whether the operand at `index` is the base of a folded address, and so is not read from a register.
+    fn is_folded_base(&self, index: usize) -> bool {
+        self.folded.is_some_and(|folded| folded.address.base_operand == index)
+    }
+}
+
+/// How a value of the loop is needed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Demand {
+    /// By the next iteration or after the loop. For an induction variable, the expander computes that by itself.
+    AtEnd,
+    /// By an operation, in a register.
+    AsOperand,
 }
 
 /// A counted loop of one block, in selected SSA form, with its dependence graph.
@@ -75,18 +85,18 @@ pub struct SourceLoop {
     pub(crate) phis: Vec<Phi>,
     pub(crate) inductions: Vec<Induction>,
     pub(crate) origin_for_value: FxHashMap<VReg, Origin>,
-    pub(crate) control: Control,
+    pub(crate) exit_test: ExitTest,
+    /// Its values that are read after it.
     pub(crate) live_outs: Vec<VReg>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) graph: Graph,
-    /// Pairs of a writer and a reader of a physical register, which must be in one stage.
-    pub(crate) glued: Vec<(usize, usize)>,
+    pub(crate) same_stage: Vec<SameStage>,
     /// The dependences that the graph leaves to a check at run time.
     pub(crate) checked: Vec<CheckedPair>,
 }
 
 impl SourceLoop {
-    /// Analyses the loop that consists of `block`; an error says why it cannot be pipelined. With `overlap_checks`,
+    /// Analyses the loop that consists of `block`, or says why it cannot be pipelined. With `overlap_checks`,
     /// the graph leaves out dependences that a check at run time can rule out, which only
     /// [`Layout::Unrolled`](crate::Layout::Unrolled) makes.
     pub fn new(
@@ -95,11 +105,11 @@ impl SourceLoop {
         hooks: Arc<dyn PipelinerHooks>,
         model: Arc<Model>,
         overlap_checks: bool,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, Declined> {
         if !function.properties.contains(Properties::SSA | Properties::SELECTED) {
-            return Err(Error::input("its function is not in selected SSA form"));
+            return Err(Declined::because("its function is not in selected SSA form"));
         }
-        let mut source = Self::outline(function, [block, check_shape(function, block)?], hooks, model)?;
+        let mut source = Self::outline(function, block, check_shape(function, block)?, hooks, model)?;
         source.analyse(function, overlap_checks, &escaping_values(function))?;
         Ok(source)
     }
@@ -107,14 +117,16 @@ impl SourceLoop {
     /// The loop with its induction variables and exit test, but no operations yet.
     pub(crate) fn outline(
         function: &Function,
-        [block, exit]: [Block; 2],
+        block: Block,
+        exit: Block,
         hooks: Arc<dyn PipelinerHooks>,
         model: Arc<Model>,
-    ) -> Result<Self, Error> {
-        let phis = function.phis(block).map(|phi| read_phi(function, phi)).collect::<Result<Vec<_>, _>>()?;
-        let (inductions, origin_for_value) = find_origins(function, &*hooks, block, &phis);
-        let control = Control::find(function, &*hooks, block, &phis, &inductions, &origin_for_value)?;
-        let (live_outs, nodes, glued, checked) = Default::default();
+    ) -> Result<Self, Declined> {
+        let phis = function.phis(block).map(|phi| Phi::read(function, phi)).collect::<Result<Vec<_>, _>>()?;
+        let (inductions, origin_for_value) = inductions::find(function, &*hooks, block, &phis);
+        let exit_test = ExitTest::find(function, &*hooks, block, &phis, &inductions, &origin_for_value)
+            .ok_or_else(|| Declined::because("its number of iterations is not known on entry"))?;
+        let (live_outs, nodes, same_stage, checked) = Default::default();
         let graph = Graph::new(model);
         Ok(Self {
             hooks,
@@ -123,22 +135,22 @@ impl SourceLoop {
             phis,
             inductions,
             origin_for_value,
-            control,
+            exit_test,
             live_outs,
             nodes,
             graph,
-            glued,
+            same_stage,
             checked,
         })
     }
 
-    /// Completes an outline.
+    /// Completes an outline. `escaping` holds the function's values that are read outside their own blocks.
     pub(crate) fn analyse(
         &mut self,
         function: &Function,
         overlap_checks: bool,
         escaping: &FixedBitSet,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Declined> {
         let results = function.insts(self.block).flat_map(|inst| function.results(inst));
         self.live_outs = results.filter(|value| escaping.contains(value.index())).collect();
         self.find_nodes(function)?;
@@ -157,107 +169,89 @@ impl SourceLoop {
     }
 
     /// The schedule that annotations give, if there are any: a `time` on each operation, and the loop's interval.
-    pub(crate) fn written_schedule(&self, function: &Function) -> Option<Result<Schedule, Error>> {
-        let time = |inst| {
+    /// It is an error if it is incomplete or does not fit the graph.
+    pub(crate) fn written_schedule(&self, function: &Function) -> Result<Option<Schedule>, Error> {
+        let time_of = |inst| {
             let mut notes = function.annotations().iter();
             notes.find(|note| note.inst == inst && function.name(note.key) == "time").map(|note| note.value)
         };
-        self.instructions().find_map(time)?;
-        let times = self.instructions().zip(&self.graph.names).map(|(inst, name)| {
-            let time = time(inst).and_then(|time| u32::try_from(time).ok());
-            time.ok_or_else(|| Error::input(format!("`{name}` has no time")).at(function.location(inst)))
-        });
-        Some(times.collect::<Result<_, _>>().and_then(|times| {
-            let cycles = function.block(self.block).loop_hints.initiation_interval;
-            let cycles = cycles.ok_or_else(|| Error::input("the loop has no initiation interval"))?;
-            Schedule::new(cycles.saturating_mul(self.graph.ticks_per_cycle()), times)
-        }))
+        if self.instructions().find_map(time_of).is_none() {
+            return Ok(None);
+        }
+        let mut times = Vec::new();
+        for (inst, name) in self.instructions().zip(&self.graph.names) {
+            let missing = || Error::input(format!("`{name}` has no valid time")).at(function.location(inst));
+            times.push(time_of(inst).and_then(|time| u32::try_from(time).ok()).ok_or_else(missing)?);
+        }
+        let cycles = function.block(self.block).loop_hints.initiation_interval;
+        let cycles = cycles.ok_or_else(|| Error::input("the loop has no initiation interval"))?;
+        let schedule = Schedule::new(cycles.saturating_mul(self.graph.ticks_per_cycle()), times)?;
+        schedule.check_with_locations(&self.graph, |node| function.location(self.nodes[node].inst))?;
+        Ok(Some(schedule))
     }
 
-    pub(crate) fn induced(&self, value: VReg) -> Option<Induced> {
-        if let Some(&Origin::Induced(induced)) = self.origin_for_value.get(&value) { Some(induced) } else { None }
+    /// `value` as an induction variable plus a number, if it is that.
+    pub(crate) fn derived(&self, value: VReg) -> Option<Derived> {
+        if let Some(&Origin::Derived(derived)) = self.origin_for_value.get(&value) { Some(derived) } else { None }
     }
 
-    /// Keeps what the loop's effects and results need, which leaves out the exit test and most increments.
-    fn find_nodes(&mut self, function: &Function) -> Result<(), Error> {
-        // The flag says that an operation reads the value from a register.
+    /// The step of the induction variable that the exit test reads.
+    pub(crate) fn counter_step(&self) -> i64 {
+        self.inductions[self.exit_test.counter.induction].step
+    }
+
+    /// Keeps what the loop's effects and results need, which leaves out the exit test and most increments. It is one
+    /// backward walk, as in dead code elimination.
+    fn find_nodes(&mut self, function: &Function) -> Result<(), Declined> {
         let carried = self.phis.iter().map(|phi| phi.next);
-        let mut needed: FxHashMap<VReg, bool> =
-            self.live_outs.iter().copied().chain(carried).map(|value| (value, false)).collect();
+        let mut demand_for_value: FxHashMap<VReg, Demand> =
+            self.live_outs.iter().copied().chain(carried).map(|value| (value, Demand::AtEnd)).collect();
         let mut live_units = UnitSet::EMPTY;
         for inst in function.insts_reversed(self.block).skip_while(|&inst| function.is_terminator(inst)) {
             let (read, written) = function.read_and_written_units(inst);
-            let is_needed = |value| needed.contains_key(&value) && self.induced(value).is_none();
+            let is_needed = |value| demand_for_value.contains_key(&value) && self.derived(value).is_none();
             let computes = function.opcode(inst) != Opcode::PHI && function.results(inst).any(is_needed);
             if computes || function.has_effects(inst) || written.intersects(live_units) {
                 live_units = live_units & !written | read;
-                let folds = self.folded_address(function, inst);
-                for (index, operand) in function.reg_operands(inst).filter(|operand| operand.1.is_use()) {
-                    if folds.is_none_or(|folds| folds.0.base_operand != index) {
-                        needed.extend(operand.reg.vreg().map(|value| (value, true)));
+                let node = Node { inst, materialises: None, folded: self.folded_address(function, inst) };
+                for (index, operand) in function.reg_operands(inst) {
+                    if operand.is_use() && !node.is_folded_base(index) {
+                        demand_for_value.extend(operand.reg.vreg().map(|value| (value, Demand::AsOperand)));
                     }
                 }
-                self.nodes.push(Node { inst, makes: None, folds });
-            } else {
-                let held = function.results(inst).next().filter(|value| needed.get(value) == Some(&true));
-                let makes = held.and_then(|value| self.induced(value));
-                self.nodes.extend(makes.map(|_| Node { inst, makes, folds: None }));
+                self.nodes.push(node);
+            } else if let Some(result) = function.results(inst).next()
+                && demand_for_value.get(&result) == Some(&Demand::AsOperand)
+                && let Some(derived) = self.derived(result)
+            {
+                // It has no inputs in the graph, since it can be computed from the variable's register at any time.
+                self.nodes.push(Node { inst, materialises: Some(derived), folded: None });
             }
         }
         self.nodes.reverse();
-        let written =
-            function.insts(self.block).fold(UnitSet::EMPTY, |all, inst| all | function.read_and_written_units(inst).1);
+        self.check_physical_registers(function, live_units)?;
+        if self.nodes.is_empty() {
+            return Err(Declined::because("it only counts"));
+        }
+        Ok(())
+    }
+
+    /// Declines a loop that carries a value in a physical register, which cannot be renamed for each iteration.
+    fn check_physical_registers(&self, function: &Function, live_at_start: UnitSet) -> Result<(), Declined> {
+        let all_written =
+            function.insts(self.block).fold(UnitSet::EMPTY, |all, inst| all | function.written_units(inst));
         // A reserved register, such as the stack pointer, is live everywhere. Flags are in no class.
         let classes = function.isa().registers().classes().values();
-        let reserved =
-            classes.iter().fold(UnitSet::EMPTY, |all, class| all | class.units()) & function.reserved_units();
-        if written.intersects(live_units | reserved) {
-            return Err(Error::input("a physical register is live across it"));
+        let in_classes = classes.iter().fold(UnitSet::EMPTY, |all, class| all | class.units());
+        if all_written.intersects(live_at_start | in_classes & function.reserved_units()) {
+            return Err(Declined::because("a physical register is live across it"));
         }
-        if self.nodes.is_empty() { Err(Error::input("it only counts")) } else { Ok(()) }
+        Ok(())
     }
 
-    fn folded_address(&self, function: &Function, inst: Inst) -> Option<(Address, Induced)> {
+    fn folded_address(&self, function: &Function, inst: Inst) -> Option<FoldedAddress> {
         let address = Address::of(function, inst)?;
-        let induced = self.induced(address.base)?;
-        Some((address, Induced { offset: induced.offset + address.offset, ..induced }))
+        let base = self.derived(address.base)?;
+        Some(FoldedAddress { address, target: Derived { offset: base.offset + address.offset, ..base } })
     }
-}
-
-fn read_phi(function: &Function, inst: Inst) -> Result<Phi, Error> {
-    let block = function.block_of(inst);
-    let mut initials = function.phi_inputs(inst).filter(|input| input.1 != block).map(|input| input.0);
-    let initial = initials.next().filter(|&first| initials.all(|other| other == first));
-    let is_whole =
-        function.reg_operands(inst).all(|(_, operand)| operand.sub.is_whole() && (operand.is_def() || operand.reads()));
-    let next = function.phi_inputs(inst).find(|input| input.1 == block).filter(|_| is_whole);
-    let (next, _) = next.ok_or_else(|| Error::input("a phi reads a part of a register, or an undefined one"))?;
-    Ok(Phi { inst, result: function.value(inst, 0), initial, next })
-}
-
-fn find_origins(
-    function: &Function,
-    hooks: &dyn PipelinerHooks,
-    block: Block,
-    phis: &[Phi],
-) -> (Vec<Induction>, FxHashMap<VReg, Origin>) {
-    let mut sum_for_value: FxHashMap<VReg, (usize, i64)> =
-        phis.iter().enumerate().map(|(index, phi)| (phi.result, (index, 0))).collect();
-    let values = || function.insts(block).flat_map(|inst| function.results(inst));
-    for value in values() {
-        let sum = increment(function, hooks, value).and_then(|(left, right)| Some((*sum_for_value.get(&left)?, right)));
-        sum_for_value.extend(sum.map(|((phi, offset), right)| (value, (phi, offset + right))));
-    }
-    let step = |(phi, Phi { next, .. }): (usize, &Phi)| {
-        sum_for_value.get(next).filter(|sum| sum.0 == phi && sum.1 != 0).map(|sum| Induction { phi, step: sum.1 })
-    };
-    let inductions: Vec<Induction> = phis.iter().enumerate().filter_map(step).collect();
-    let origin = |(index, value)| {
-        let induced = sum_for_value.get(&value).and_then(|&(phi, offset)| {
-            Some(Induced { induction: inductions.iter().position(|induction| induction.phi == phi)?, offset })
-        });
-        (value, induced.map_or(if index < phis.len() { Origin::Phi(index) } else { Origin::Result }, Origin::Induced))
-    };
-    let origins = values().enumerate().map(origin).collect();
-    (inductions, origins)
 }

@@ -7,8 +7,25 @@ use std::hash::Hash;
 use mir_core::{Block, Error, Function, Inst, Memory, Opcode, OpcodeFlags, Operand, Reg, Shape, Unit, VReg};
 use rustc_hash::FxHashMap;
 
-use super::steps::{Cell, Decision, Kind, Mixer, Piece, Step};
+use super::steps::{AccessKind, Cell, Decision, DecodedBlock, DecodedBranch, Mixer, PhiInput, Step};
 use crate::{PipelinerHooks, Sum, Term};
+
+/// How many increments before the loop are followed to a register's root.
+const MAX_CHAIN: usize = 64;
+
+pub(super) struct CellInfo {
+    /// Its register, unless it is a temporary.
+    pub(super) vreg: Option<VReg>,
+    /// Whether its definition has been translated, or lies outside.
+    is_defined: bool,
+}
+
+/// A write to a unit of a physical register.
+struct UnitWrite {
+    unit: Unit,
+    /// The hash of the instruction that wrote it.
+    cell: Cell,
+}
 
 /// A register from outside the blocks, as `root + offset`.
 pub(super) struct Outside {
@@ -18,24 +35,26 @@ pub(super) struct Outside {
     pub(super) offset: u64,
 }
 
+/// The source loop and its expansion, ready to run.
 pub(super) struct Code<'a> {
     pub(super) function: &'a Function,
     hooks: &'a dyn PipelinerHooks,
     /// The blocks whose values must be computed before they are read.
     pub(super) blocks: &'a [Block],
-    pub(super) pieces: Vec<Piece>,
+    pub(super) decoded: Vec<DecodedBlock>,
+    /// The inputs of all [`Step::Hash`]es.
     pub(super) inputs: Vec<Cell>,
-    /// The register of each cell, if it has one, and whether its definition has been translated.
-    pub(super) cells: Vec<(Option<VReg>, bool)>,
+    pub(super) cells: Vec<CellInfo>,
     pub(super) outside: Vec<Outside>,
+    /// The cells that hold constants, each with its number.
     pub(super) numbers: Vec<(Cell, u64)>,
     /// The different memory operands; `None` for accesses that keep their place.
-    pub(super) memories: Vec<Option<Memory>>,
+    memories: Vec<Option<Memory>>,
     /// For each two of those, whether they may touch the same bytes.
-    pub(super) may_alias: Vec<bool>,
+    may_alias: Vec<bool>,
     cell_for_value: FxHashMap<VReg, Cell>,
     /// The writers of physical registers in the present block.
-    units: Vec<(Unit, Cell)>,
+    units: Vec<UnitWrite>,
 }
 
 pub(super) fn read_too_soon(vreg: Option<VReg>) -> Error {
@@ -49,13 +68,13 @@ impl<'a> Code<'a> {
         hooks: &'a dyn PipelinerHooks,
         blocks: &'a [Block],
     ) -> Result<Self, Error> {
-        let (pieces, inputs, cells, outside, numbers, memories, may_alias, units) = Default::default();
+        let (decoded, inputs, cells, outside, numbers, memories, may_alias, units) = Default::default();
         let cell_for_value = FxHashMap::with_capacity_and_hasher(256, Default::default());
         let mut code = Self {
             function,
             hooks,
             blocks,
-            pieces,
+            decoded,
             inputs,
             cells,
             outside,
@@ -65,10 +84,17 @@ impl<'a> Code<'a> {
             cell_for_value,
             units,
         };
-        code.pieces = blocks.iter().map(|&block| code.piece(block)).collect::<Result<_, _>>()?;
+        code.decoded = blocks.iter().map(|&block| code.decode_block(block)).collect::<Result<_, _>>()?;
         let meet = |a: &Option<Memory>, b: &Option<Memory>| a.zip(*b).is_none_or(|(a, b)| function.may_alias(&a, &b));
         code.may_alias = code.memories.iter().flat_map(|a| code.memories.iter().map(move |b| meet(a, b))).collect();
         Ok(code)
+    }
+
+    /// For each memory operand, whether it may touch the same bytes as an access of `kind`.
+    #[inline]
+    pub(super) fn aliases_of(&self, kind: AccessKind) -> &[bool] {
+        let count = self.memories.len();
+        &self.may_alias[kind.memory * count..][..count]
     }
 
     /// The sum that `inst` computes in all the bits of its result. A copy adds zero.
@@ -93,23 +119,27 @@ impl<'a> Code<'a> {
     }
 
     fn temporary(&mut self) -> Cell {
-        self.cells.push((None, true));
+        self.cells.push(CellInfo { vreg: None, is_defined: true });
         self.cells.len() - 1
     }
 
+    /// The cell of `vreg`, which is made when it is first asked for.
     pub(super) fn cell(&mut self, vreg: VReg) -> Cell {
         let cell = *self.cell_for_value.entry(vreg).or_insert(self.cells.len());
         if cell < self.cells.len() {
             return cell;
         }
         let is_outside = !self.is_inside(vreg);
-        self.cells.push((Some(vreg), is_outside));
+        self.cells.push(CellInfo { vreg: Some(vreg), is_defined: is_outside });
         if is_outside {
-            let (function, mut root, mut offset) = (self.function, vreg, 0u64);
-            for _ in 0..64 {
+            // `p` and `p + 8` must keep their distance, as the analysis may have relied on it.
+            let function = self.function;
+            let (mut root, mut offset) = (vreg, 0u64);
+            for _ in 0..MAX_CHAIN {
                 let definition = function.definition(root).filter(|&at| function.operands(at)[0].vreg() == Some(root));
                 let Some(Sum::Increment { left, right, .. }) = definition.and_then(|at| self.sum(at)) else { break };
-                (root, offset) = (left, offset.wrapping_add(right as u64));
+                root = left;
+                offset = offset.wrapping_add(right as u64);
             }
             self.outside.push(Outside { cell, vreg, root, offset });
         }
@@ -119,33 +149,39 @@ impl<'a> Code<'a> {
     /// The cell of an input in `block`. A run would not notice one that is left over from the pass before.
     fn read(&mut self, block: Block, vreg: VReg) -> Result<Cell, Error> {
         let cell = self.cell(vreg);
-        if self.cells[cell].1 || self.home(vreg) != Some(block) { Ok(cell) } else { Err(read_too_soon(Some(vreg))) }
+        if self.cells[cell].is_defined || self.home(vreg) != Some(block) {
+            Ok(cell)
+        } else {
+            Err(read_too_soon(Some(vreg)))
+        }
     }
 
     fn define(&mut self, vreg: VReg) -> Cell {
         let cell = self.cell(vreg);
-        self.cells[cell].1 = true;
+        self.cells[cell].is_defined = true;
         cell
     }
 
-    fn piece(&mut self, block: Block) -> Result<Piece, Error> {
-        let (function, mut piece) = (self.function, Piece::default());
+    fn decode_block(&mut self, block: Block) -> Result<DecodedBlock, Error> {
+        let (function, mut decoded) = (self.function, DecodedBlock::default());
         self.units.clear();
         for inst in function.insts(block) {
             if function.opcode(inst) == Opcode::PHI {
-                let place = piece.phis.len();
-                piece.entering.extend(function.phi_inputs(inst).map(|(input, from)| (from, self.cell(input), place)));
-                piece.phis.push(self.define(function.value(inst, 0)));
+                let phi = decoded.phis.len();
+                for (input, from) in function.phi_inputs(inst) {
+                    decoded.phi_inputs.push(PhiInput { phi, from, cell: self.cell(input) });
+                }
+                decoded.phis.push(self.define(function.value(inst, 0)));
             } else if function.is_terminator(inst) {
                 let decision =
                     (function.opcode(inst) != Opcode::JUMP).then(|| self.decision(block, inst)).transpose()?;
                 let target = function.operands(inst).iter().find_map(Operand::block);
-                piece.branches.extend(target.map(|target| (decision, target)));
+                decoded.branches.extend(target.map(|target| DecodedBranch { decision, target }));
             } else {
-                self.translate(block, inst, &mut piece.steps)?;
+                self.translate(block, inst, &mut decoded.steps)?;
             }
         }
-        Ok(piece)
+        Ok(decoded)
     }
 
     fn decision(&mut self, block: Block, branch: Inst) -> Result<Decision, Error> {
@@ -159,17 +195,22 @@ impl<'a> Code<'a> {
                 cell
             }
         };
-        Ok((test, [self.read(block, test.left)?, right]))
+        Ok(Decision { test, left: self.read(block, test.left)?, right })
     }
 
     /// Adds the step that hashes `inst` and its inputs into `to`, and returns the cell of its address.
     fn hash(&mut self, block: Block, inst: Inst, to: Cell, steps: &mut Vec<Step>) -> Result<Option<Cell>, Error> {
-        let (function, operands, row) = (self.function, self.function.operands(inst), self.function.info(inst));
+        let function = self.function;
+        let (operands, row) = (function.operands(inst), function.info(inst));
+        // An expander may trade base for offset, so only their sum goes into the hash.
         let has_base = row.base_operand().is_some_and(|base| operands[base].vreg().is_some());
-        let offset = row.offset_operand().filter(|_| has_base).and_then(|at| Some((at, operands[at].imm()?)));
-        let (mut seed, first) = (Mixer(function.opcode(inst).index() as u64), self.inputs.len());
-        let (mut address, mut has_index) = (None, false);
-        for (index, operand) in operands.iter().enumerate().filter(|at| Some(at.0) != offset.map(|offset| offset.0)) {
+        let offset_operand = row.offset_operand().filter(|&index| has_base && operands[index].imm().is_some());
+        let offset = offset_operand.and_then(|index| operands[index].imm());
+        let mut seed = Mixer { state: function.opcode(inst).index() as u64 };
+        let first = self.inputs.len();
+        let mut address = None;
+        let mut has_index = false;
+        for (index, operand) in operands.iter().enumerate().filter(|&(index, _)| Some(index) != offset_operand) {
             let Operand::Reg(register) = operand else {
                 operand.hash(&mut seed);
                 continue;
@@ -180,7 +221,7 @@ impl<'a> Code<'a> {
                 _ if !register.reads() => {}
                 Reg::Virtual(vreg) => {
                     let mut input = self.read(block, vreg)?;
-                    if let (Some(Shape::Base(_)), Some((_, offset))) = (row.operands.get(index), offset) {
+                    if let (Some(Shape::Base(_)), Some(offset)) = (row.operands.get(index), offset) {
                         let from = std::mem::replace(&mut input, self.temporary());
                         steps.push(Step::Increment { to: input, from, by: offset as u64 });
                         address = Some(input);
@@ -188,10 +229,11 @@ impl<'a> Code<'a> {
                     self.inputs.push(input);
                 }
                 Reg::Physical(register) => {
+                    // A physical register holds what its last writer in this block made, or else never changes.
                     for unit in function.isa().registers().units(register) {
-                        let writer = self.units.iter().rev().find(|held| held.0 == *unit);
+                        let writer = self.units.iter().rev().find(|held| held.unit == *unit);
                         (unit, writer.is_some()).hash(&mut seed);
-                        self.inputs.extend(writer.map(|held| held.1));
+                        self.inputs.extend(writer.map(|held| held.cell));
                     }
                 }
             }
@@ -199,23 +241,25 @@ impl<'a> Code<'a> {
         if accesses(function, inst) {
             (function.memory(inst), function.location(inst).line).hash(&mut seed);
         }
-        steps.push(Step::Hash { to, seed: seed.0, inputs: first..self.inputs.len() });
+        steps.push(Step::Hash { to, seed: seed.state, inputs: first..self.inputs.len() });
         Ok(address.filter(|_| !has_index))
     }
 
-    fn kind(&mut self, inst: Inst) -> Kind {
+    fn kind(&mut self, inst: Inst) -> AccessKind {
         let operand = self.function.memory(inst).copied().filter(|memory| !memory.is_ordered());
         let memory = self.memories.iter().position(|known| *known == operand).unwrap_or_else(|| {
             self.memories.push(operand);
             self.memories.len() - 1
         });
+        // A volatile or atomic load counts as a write that may touch anything, which pins its order.
         let writes = self.function.effects(inst).contains(OpcodeFlags::STORES) || operand.is_none();
-        Kind { memory, size: operand.map_or(0, |operand| operand.size), writes }
+        AccessKind { memory, size: operand.map_or(0, |operand| operand.size), writes }
     }
 
+    /// Appends the steps of `inst`, which is neither a phi nor a terminator.
     fn translate(&mut self, block: Block, inst: Inst, steps: &mut Vec<Step>) -> Result<(), Error> {
         let (function, sum) = (self.function, self.sum(inst));
-        let results = || function.reg_operands(inst).filter(|operand| operand.1.is_def());
+        let results = || function.reg_operands(inst).filter(|(_, operand)| operand.is_def());
         // The hash of an instruction that has one result is that result.
         let own = function.operands(inst).first().filter(|first| first.is_def()).and_then(Operand::vreg);
         let cell = match own.filter(|_| sum.is_none()) {
@@ -241,12 +285,15 @@ impl<'a> Code<'a> {
                 }
                 (Reg::Virtual(vreg), None) if index == 0 => _ = self.define(vreg),
                 (Reg::Virtual(vreg), None) => {
+                    // Each further result gets a hash of its own.
                     let (to, first) = (self.define(vreg), self.inputs.len());
                     self.inputs.push(cell);
                     steps.push(Step::Hash { to, seed: index as u64, inputs: first..first + 1 });
                 }
                 (Reg::Physical(register), _) => {
-                    self.units.extend(function.isa().registers().units(register).iter().map(|&unit| (unit, cell)));
+                    self.units.extend(
+                        function.isa().registers().units(register).iter().map(|&unit| UnitWrite { unit, cell }),
+                    );
                 }
             }
         }

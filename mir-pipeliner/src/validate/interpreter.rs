@@ -6,7 +6,8 @@
 use mir_core::{Block, Condition, Error, VReg};
 
 use super::decode::{Code, read_too_soon};
-use super::steps::{Cell, Kind, Step, mix};
+use super::inputs::{Bound, Inputs};
+use super::steps::{AccessKind, Cell, Decision, DecodedBranch, Step, mix};
 use crate::Test;
 
 /// What a value is a constant distance from.
@@ -18,46 +19,49 @@ pub(super) enum Root {
     Result(u64),
 }
 
+/// The contents of a register.
 #[derive(Clone, Copy)]
-pub(super) struct Value {
+pub(super) struct Symbolic {
     pub(super) number: u64,
     pub(super) root: Root,
 }
 
 /// One execution of a memory access.
 #[derive(Clone, Copy)]
-pub(super) struct Access {
+pub(super) struct TracedAccess {
     /// The hash of its instruction and inputs.
     pub(super) key: u64,
-    pub(super) kind: Kind,
-    pub(super) address: Option<Value>,
+    pub(super) kind: AccessKind,
+    pub(super) address: Option<Symbolic>,
 }
 
-/// The numbers chosen for registers from outside the loop.
-#[derive(Clone, Default)]
-pub(super) struct Inputs {
-    pub(super) shifts: Vec<(VReg, u64)>,
-    pub(super) bound: Option<(VReg, u64)>,
+pub(super) struct Write {
+    access: TracedAccess,
+    /// The hash of it and of the writes that it must follow.
+    pub(super) hash: u64,
 }
 
 pub(super) struct Interpreter<'a> {
     code: &'a Code<'a>,
-    values: Vec<Option<Value>>,
-    entering: Vec<Option<Value>>,
+    values: Vec<Option<Symbolic>>,
+    /// The inputs of the current block's phis, which are all read before any is written.
+    entering: Vec<Option<Symbolic>>,
     /// Every access in order.
-    pub(super) accesses: Vec<Access>,
-    /// Each write, with the hash of it and of those that it follows.
-    pub(super) writes: Vec<(Access, u64)>,
+    pub(super) accesses: Vec<TracedAccess>,
+    pub(super) writes: Vec<Write>,
 }
 
-fn opaque(number: u64) -> Value {
-    Value { number, root: Root::Result(number) }
+/// A number that is no known distance from any other.
+fn opaque(number: u64) -> Symbolic {
+    Symbolic { number, root: Root::Result(number) }
 }
 
 /// Whether `test` holds of two numbers.
 pub(super) fn holds(test: Test, left: u64, right: u64) -> bool {
+    // Shifting up drops the bits that do not count. Flipping the top bit turns a signed order into an unsigned one.
     let sign = u64::from(test.condition.is_signed()) << 63;
-    let order = (left << (64 - test.bits) ^ sign).cmp(&(right << (64 - test.bits) ^ sign));
+    let comparable = |number: u64| number << (64 - test.bits) ^ sign;
+    let order = comparable(left).cmp(&comparable(right));
     match test.condition {
         Condition::Eq => order.is_eq(),
         Condition::Slt | Condition::Ult => order.is_lt(),
@@ -73,40 +77,43 @@ impl<'a> Interpreter<'a> {
         let mut values = vec![None; code.cells.len()];
         code.numbers.iter().for_each(|&(cell, number)| values[cell] = Some(opaque(number)));
         for outside in &code.outside {
-            // Far from zero and from each other, in any width from 32 bits up.
+            // Between 2^29 and 2^30: far from zero and from each other, and from wrapping in any width from 32 bits up.
             let start = (mix(0, outside.root.index() as u64) >> 35) + (1 << 29);
-            let shifts = inputs.shifts.iter().filter(|shift| shift.0 == outside.root).map(|shift| shift.1);
+            let shifts = inputs.shifts.iter().filter(|shift| shift.root == outside.root).map(|shift| shift.by);
             let number = shifts.fold(start.wrapping_add(outside.offset), u64::wrapping_add);
             values[outside.cell] = Some(match inputs.bound {
-                Some((bound, number)) if bound == outside.vreg => Value { number, root: Root::Outside(bound) },
-                _ => Value { number, root: Root::Outside(outside.root) },
+                Some(Bound { register, number }) if register == outside.vreg => {
+                    Symbolic { number, root: Root::Outside(register) }
+                }
+                _ => Symbolic { number, root: Root::Outside(outside.root) },
             });
         }
         Self { code, values, entering: Vec::new(), accesses: Vec::with_capacity(64), writes: Vec::with_capacity(32) }
     }
 
     #[inline]
-    pub(super) fn read(&self, cell: Cell) -> Result<Value, Error> {
-        self.values[cell].ok_or_else(|| read_too_soon(self.code.cells[cell].0))
+    pub(super) fn read(&self, cell: Cell) -> Result<Symbolic, Error> {
+        self.values[cell].ok_or_else(|| read_too_soon(self.code.cells[cell].vreg))
     }
 
     /// Runs the block at `place` among the code's, coming from `previous`, and returns the block that follows.
     pub(super) fn run_block(&mut self, previous: Block, place: usize) -> Result<Block, Error> {
-        let (block, piece) = (self.code.blocks[place], &self.code.pieces[place]);
+        let (block, decoded) = (self.code.blocks[place], &self.code.decoded[place]);
         self.entering.clear();
-        self.entering.resize(piece.phis.len(), None);
-        for &(_, input, phi) in piece.entering.iter().filter(|input| input.0 == previous) {
-            self.entering[phi] = Some(self.read(input)?);
+        self.entering.resize(decoded.phis.len(), None);
+        for input in decoded.phi_inputs.iter().filter(|input| input.from == previous) {
+            self.entering[input.phi] = Some(self.read(input.cell)?);
         }
-        for (&cell, value) in piece.phis.iter().zip(&self.entering) {
+        for (&cell, value) in decoded.phis.iter().zip(&self.entering) {
             let missing = || Error::internal(format!("a phi of {block} has no input from {previous}"));
             self.values[cell] = Some(value.ok_or_else(missing)?);
         }
-        for step in &piece.steps {
+        // A sum keeps its root, so that addresses through one pointer can be told apart.
+        for step in &decoded.steps {
             let (cell, value) = match *step {
                 Step::Increment { to, from, by } => {
                     let from = self.read(from)?;
-                    (to, Value { number: from.number.wrapping_add(by), ..from })
+                    (to, Symbolic { number: from.number.wrapping_add(by), ..from })
                 }
                 Step::Difference { to, left, right } => {
                     (to, opaque(self.read(left)?.number.wrapping_sub(self.read(right)?.number)))
@@ -119,13 +126,13 @@ impl<'a> Interpreter<'a> {
                 }
                 Step::Access { cell, address, kind } => {
                     let address = address.and_then(|address| self.values[address]);
-                    (cell, opaque(self.access(Access { key: self.read(cell)?.number, kind, address })))
+                    (cell, opaque(self.access(TracedAccess { key: self.read(cell)?.number, kind, address })))
                 }
             };
             self.values[cell] = Some(value);
         }
-        for &(decision, target) in &piece.branches {
-            let Some((test, [left, right])) = decision else { return Ok(target) };
+        for &DecodedBranch { decision, target } in &decoded.branches {
+            let Some(Decision { test, left, right }) = decision else { return Ok(target) };
             if holds(test, self.read(left)?.number, self.read(right)?.number) {
                 return Ok(target);
             }
@@ -134,11 +141,12 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Records `access`, and returns the hash of it and of the writes that it may see.
-    fn access(&mut self, access: Access) -> u64 {
-        let count = self.code.memories.len();
-        let may_alias = &self.code.may_alias[access.kind.memory * count..][..count];
+    fn access(&mut self, access: TracedAccess) -> u64 {
+        let may_alias = self.code.aliases_of(access.kind);
+        // A sum does not depend on order. Where the order of two writes matters, the later one's hash covers the
+        // earlier.
         let mut seen = 0u64;
-        for (write, hash) in &self.writes {
+        for Write { access: write, hash } in &self.writes {
             if may_alias[write.kind.memory] && !are_apart(write, &access) {
                 seen = seen.wrapping_add(*hash);
             }
@@ -146,7 +154,7 @@ impl<'a> Interpreter<'a> {
         let result = mix(access.key, seen);
         self.accesses.push(access);
         if access.kind.writes {
-            self.writes.push((access, result));
+            self.writes.push(Write { access, hash: result });
         }
         result
     }
@@ -154,8 +162,9 @@ impl<'a> Interpreter<'a> {
 
 /// Whether the addresses of two accesses are known, and their bytes are not the same.
 #[inline]
-fn are_apart(a: &Access, b: &Access) -> bool {
+fn are_apart(a: &TracedAccess, b: &TracedAccess) -> bool {
     let (Some(x), Some(y)) = (&a.address, &b.address) else { return false };
+    // Pointers from outside have the numbers that the validator chose. Computed ones compare only with their own kin.
     let is_known = matches!((x.root, y.root), (Root::Outside(_), Root::Outside(_))) || x.root == y.root;
     is_known
         && y.number.wrapping_sub(x.number) >= a.kind.size.into()

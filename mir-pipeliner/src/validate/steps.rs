@@ -21,6 +21,7 @@ pub(super) enum Step {
         left: Cell,
         right: Cell,
     },
+    /// The hash of `seed` and of the cells in that part of `Code::inputs`.
     Hash {
         to: Cell,
         seed: u64,
@@ -30,13 +31,13 @@ pub(super) enum Step {
     Access {
         cell: Cell,
         address: Option<Cell>,
-        kind: Kind,
+        kind: AccessKind,
     },
 }
 
 /// What an access is known to touch.
 #[derive(Clone, Copy)]
-pub(super) struct Kind {
+pub(super) struct AccessKind {
     /// Its place in `Code::memories`.
     pub(super) memory: usize,
     pub(super) size: u32,
@@ -45,32 +46,51 @@ pub(super) struct Kind {
 }
 
 /// A test, with the cells of its two inputs.
-pub(super) type Decision = (Test, [Cell; 2]);
+#[derive(Clone, Copy)]
+pub(super) struct Decision {
+    pub(super) test: Test,
+    pub(super) left: Cell,
+    pub(super) right: Cell,
+}
+
+pub(super) struct DecodedBranch {
+    /// A jump has none.
+    pub(super) decision: Option<Decision>,
+    pub(super) target: Block,
+}
+
+pub(super) struct PhiInput {
+    /// The phi's place in its block.
+    pub(super) phi: usize,
+    pub(super) from: Block,
+    pub(super) cell: Cell,
+}
 
 /// The code of one block.
 #[derive(Default)]
-pub(super) struct Piece {
+pub(super) struct DecodedBlock {
     /// The cell of each phi.
     pub(super) phis: Vec<Cell>,
-    /// The predecessor and the cell of each input of each phi, with the phi's place.
-    pub(super) entering: Vec<(Block, Cell, usize)>,
+    pub(super) phi_inputs: Vec<PhiInput>,
     pub(super) steps: Vec<Step>,
-    /// Its branches in order. A jump has no test.
-    pub(super) branches: Vec<(Option<Decision>, Block)>,
+    pub(super) branches: Vec<DecodedBranch>,
 }
 
-/// A hash in which every input bit reaches every output bit.
+/// A hash in which every input bit reaches every output bit. The constants are those of SplitMix64.
 #[inline]
 pub(super) fn mix(state: u64, word: u64) -> u64 {
     let mixed = (state.rotate_left(23) ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     (mixed ^ mixed >> 31).wrapping_mul(0x94d0_49bb_1331_11eb)
 }
 
-pub(super) struct Mixer(pub(super) u64);
+/// [`mix`] as a `Hasher`. The quick hash of the compiler's tables would collide too easily here.
+pub(super) struct Mixer {
+    pub(super) state: u64,
+}
 
 impl Hasher for Mixer {
     fn finish(&self) -> u64 {
-        self.0
+        self.state
     }
 
     fn write(&mut self, bytes: &[u8]) {
@@ -86,6 +106,6 @@ impl Hasher for Mixer {
     }
 
     fn write_u64(&mut self, word: u64) {
-        self.0 = mix(self.0, word);
+        self.state = mix(self.state, word);
     }
 }

@@ -1,8 +1,7 @@
 //! Random loops for the small target. `%0` is the number of iterations, and `%1` to `%3` point to arrays.
 
 use mir_core::Condition;
-
-use crate::Random;
+use mir_testing::Random;
 
 /// The text of a loop with chains and rings of phis, flags, ties, accesses that may overlap and values that outlive it.
 pub(crate) fn random_loop(random: &mut Random) -> String {
@@ -26,6 +25,7 @@ pub(crate) fn random_loop(random: &mut Random) -> String {
     add_phi(10, 4, 4, 30);
     body += &format!("%30:gpr = ADDI %10, {step}\n");
 
+    // The phis from %40 up carry values, and the operations from %100 up mostly read recent ones.
     let carried = random.below(5);
     let mut values: Vec<usize> = (40..40 + carried).chain([random.pick(&[0, 10, 30, 11])]).collect();
     let are_distinct = random.below(2) == 0;
@@ -53,6 +53,7 @@ pub(crate) fn random_loop(random: &mut Random) -> String {
         };
         values.push(result);
     }
+    // Half of the phis take another phi's value, which makes chains and rings.
     for phi in 40..40 + carried {
         before += &format!("%{}:gpr = MOVI {}\n", phi + 10, random.below(1000));
         let next = if random.below(2) == 0 { 40 + random.below(carried) } else { random.pick(&values) };
@@ -78,6 +79,7 @@ fn random_control(random: &mut Random) -> (String, i64, String) {
     let (end, tested) = (random.pick(&[0, 500, -3]), random.pick(&[10, 30]));
     let condition = random.pick(if end == 500 { &[Ne, Slt, Sle, Ult, Ule][..] } else { &[Ne, Slt, Sle] });
     let step = if is_up { 2 } else { -2 };
+    // The counter starts where the loop runs exactly %0 times, whichever value it tests and however strictly.
     let start = end + step * (i64::from(tested == 10) + i64::from(matches!(condition, Sle | Ule)));
     let operation = if is_up { "SUB" } else { "ADD" };
     let setup =

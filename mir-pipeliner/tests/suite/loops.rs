@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use mir_core::Program;
 use mir_core::text::print;
-use mir_pipeliner::{BlockScheduler, LayoutKind, LoopReport, Mode, ReportFormat};
+use mir_core::{ErrorKind, Pass, Program, Session};
+use mir_pipeliner::{BlockScheduler, LayoutKind, LoopReport, Mode, Pipeliner, PipelinerOptions, ReportFormat};
+use mir_testing::{Random, seeds};
 use serde_json::Value;
 
-use crate::Random;
 use crate::generate::random_loop;
 use crate::toy::{Toy, model, parse, pipeline, run_pass, simulate};
 
@@ -38,11 +38,11 @@ pub(crate) const SQUARE: &str =
 
 #[test]
 fn random_loops_keep_their_meaning_through_every_expander() {
-    let loops = std::env::var("RANDOM_LOOPS").map_or(100, |count| count.parse().unwrap());
+    let loops = seeds(100).count() as u64;
     for expander in [LayoutKind::Staged, LayoutKind::Peeled, LayoutKind::Unrolled] {
         let mut pipelined = 0;
-        for seed in 0..loops {
-            let random = &mut Random(seed);
+        for seed in seeds(100) {
+            let random = &mut Random::new(seed);
             let text = random_loop(random);
             let (source, processor) = (parse(&text), random.pick(&["cortex-a55", "pwr9"]));
             let mut program = source.clone();
@@ -61,7 +61,7 @@ fn random_loops_keep_their_meaning_through_every_expander() {
                 );
             }
         }
-        assert!(pipelined * 10 > loops * 9, "{expander:?} took only {pipelined} of {loops}");
+        assert!(loops < 100 || pipelined * 10 > loops * 9, "{expander:?} took only {pipelined} of {loops}");
     }
 }
 
@@ -129,8 +129,45 @@ fn a_written_schedule_is_expanded_if_it_is_right() {
     let report = json(pipeline(&mut program, "pwr9", |_| ()));
     assert_eq!((&report["schedule"]["stages"], &report["left_alone"]), (&4.into(), &Value::Null));
     (1..20).for_each(|trips| assert_same(&walk("", SQUARE), &program, trips, APART));
-    let report = pipeline(&mut timed([0, 3, 11]), "pwr9", |_| ());
-    assert_eq!(report.left_alone(), Some("`MUL #1` starts too soon after `LOAD #0`"));
+}
+
+#[test]
+fn a_wrong_written_schedule_is_an_error_of_the_input() {
+    for (hints, times, message, culprit) in [
+        (
+            " (initiation-interval 3)",
+            [" [time 0]", " [time 3]", " [time 11]"],
+            "`MUL #1` starts too soon after `LOAD #0`",
+            "MUL",
+        ),
+        (" (initiation-interval 3)", [" [time 0]", " [time 4]", ""], "`STORE #2` has no valid time", "STORE"),
+        ("", [" [time 0]", " [time 4]", " [time 11]"], "the loop has no initiation interval", "JUMP"),
+    ] {
+        let lines: Vec<_> = SQUARE.lines().zip(times).map(|(line, time)| format!("{line}{time}")).collect();
+        let mut program = walk(hints, &lines.join("\n"));
+        let mut pass = Pipeliner::new(Arc::new(Toy), model("pwr9"), PipelinerOptions::default());
+        let function = &mut program.functions[0];
+        let error = pass.run(function, &mut Session::default().context(&program.module)).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Input);
+        assert_eq!(error.to_string(), format!("the schedule of the loop at %bb.1 is wrong: {message}"));
+        let culprit = function.insts(function.layout()[1]).find(|&inst| function.info(inst).name == culprit).unwrap();
+        assert_eq!(error.offset(), Some(function.location(culprit).input_offset().unwrap() as usize));
+    }
+}
+
+#[test]
+fn without_a_model_only_always_pipelines_and_the_report_says_why() {
+    for (mode, reason) in [
+        (Mode::Auto, Some("the processor has no scheduling model")),
+        (Mode::Never, Some("pipelining is off")),
+        (Mode::Always, None),
+    ] {
+        let mut options = PipelinerOptions::default();
+        options.mode = mode;
+        options.report = true;
+        let reports = run_pass(&mut walk("", SQUARE), &mut Pipeliner::without_model(Arc::new(Toy), options));
+        assert_eq!(reports[0].left_alone(), reason);
+    }
 }
 
 #[test]

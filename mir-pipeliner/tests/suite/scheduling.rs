@@ -6,12 +6,19 @@ use mir_pipeliner::{
     Graph, Issue, LoopReport, Model, Outcome, ReportFormat, Reservation, Schedule, SearchOptions, Verdict,
 };
 
-use crate::Random;
+use mir_testing::{Random, seeds};
 
 const FIR: &str = include_str!("../../examples/fir.json");
 
-/// The units of the classes `a`, `b` and `c`, with the cycles after issue in which each holds its unit.
-const HOLDS: [(usize, &[i64]); 3] = [(0, &[0]), (0, &[0, 2]), (1, &[0, 1])];
+/// What a class holds: a unit, in some cycles after issue.
+struct Holding {
+    unit: usize,
+    cycles: &'static [i64],
+}
+
+/// Those of the classes `a`, `b` and `c`.
+const HOLDS: [Holding; 3] =
+    [Holding { unit: 0, cycles: &[0] }, Holding { unit: 0, cycles: &[0, 2] }, Holding { unit: 1, cycles: &[0, 1] }];
 
 /// Whether any choice of rows fits the units, and has stages that meet the dependences.
 fn is_feasible(classes: &[usize], edges: &[(usize, usize, i64, i64)], interval: i64) -> bool {
@@ -20,14 +27,17 @@ fn is_feasible(classes: &[usize], edges: &[(usize, usize, i64, i64)], interval: 
         let mut used = vec![[0; 3]; interval as usize];
         for (&class, &row) in classes.iter().zip(&rows) {
             used[row as usize][2] += 1;
-            HOLDS[class].1.iter().for_each(|cycle| used[((row + cycle) % interval) as usize][HOLDS[class].0] += 1);
+            HOLDS[class]
+                .cycles
+                .iter()
+                .for_each(|cycle| used[((row + cycle) % interval) as usize][HOLDS[class].unit] += 1);
         }
         let mut times = rows;
         let mut settles = || {
             let late = edges
                 .iter()
                 .find(|&&(from, to, latency, distance)| times[to] + distance * interval < times[from] + latency);
-            late.map(|edge| times[edge.1] += interval).is_none()
+            late.map(|&(_, to, ..)| times[to] += interval).is_none()
         };
         used.iter().all(|row| row[0] <= 1 && row[1] <= 1 && row[2] <= 2) && (0..200).any(|_| settles())
     })
@@ -40,8 +50,8 @@ fn the_interval_is_the_least_that_brute_force_finds() {
     let model = model.class("b", 1, [unit("x"), unit("x").during(2, 1)]).class("c", 1, [unit("y").during(0, 2)]);
     let model = Arc::new(model.build().unwrap());
     let mut outcomes = Vec::new();
-    for seed in 0..400 {
-        let (random, mut graph) = (&mut Random(seed), Graph::new(model.clone()));
+    for seed in seeds(1000) {
+        let (random, mut graph) = (&mut Random::new(seed), Graph::new(model.clone()));
         let classes: Vec<usize> = (0..2 + random.below(3)).map(|_| random.below(3)).collect();
         classes.iter().for_each(|&class| _ = graph.add_operation("operation", ["a", "b", "c"][class]).unwrap());
         let mut edges = Vec::new();
@@ -66,6 +76,9 @@ fn the_interval_is_the_least_that_brute_force_finds() {
             options.budget = 0;
             assert_eq!(graph.schedule(&options).unwrap().verdict, Verdict::BudgetRanOut);
         }
+    }
+    if seeds(1000).count() < 1000 {
+        return;
     }
     for outcome in [Outcome::Swing, Outcome::Iterative, Outcome::Exact, Outcome::Impossible] {
         assert!(outcomes.contains(&outcome), "{outcome:?} never happened");
@@ -94,23 +107,41 @@ fn a_schedule_is_checked_for_dependences_and_units() {
 }
 
 #[test]
-fn bad_graphs_are_refused_with_their_cause() {
-    for (old, new, message) in [
-        ("\"version\": 1", "\"version\": 2", "the format version is 2"),
-        ("\"distance\": 1", "\"distance\": 0", "`sum` depends on itself within one iteration"),
-        ("\"distance\": 1", "\"distance\": 4000000000", "a distance is 4000000000"),
-        ("\"distance\"", "\"distanse\"", "unknown field `distanse`"),
-        ("\"issue_width\": 4", "\"issue_width\": 0", "issue_width is 0"),
-        ("\"right\"]", "\"middle\"]", "class `load`: there is no unit `middle`"),
-        ("\"to\": \"sum\"", "\"to\": \"total\"", "there is no operation `total`"),
-        ("\"name\": \"weight\"", "\"name\": \"sample\"", "two operations are named `sample`"),
-        ("[\"alu\"]", "[\"alu\", \"alu\"]", "class `add`: it needs more of a unit"),
+fn bad_graphs_are_refused_with_their_cause_and_its_place() {
+    // An edit to the example, the start of the message, and the text that the error points at.
+    for (old, new, message, place) in [
+        (r#""version": 1"#, r#""version": 2"#, "the format version is 2", "2,"),
+        (r#""distance": 1"#, r#""distance": 0"#, "`sum` depends on itself within one iteration", r#"{"from": "sum""#),
+        (r#""distance": 1"#, r#""distance": 4000000000"#, "a distance is 4000000000", "4000000000"),
+        (r#""distance""#, r#""distanse""#, "unknown field `distanse`", r#"": 1}"#),
+        (r#""issue_width": 4"#, r#""issue_width": 0"#, "issue_width is 0", "0,"),
+        (r#""alu": 1"#, r#""alu": 65"#, "the count of unit `alu` is 65", "65"),
+        (r#""right"]"#, r#""middle"]"#, "class `load`: there is no unit `middle`", r#""middle""#),
+        (r#"["alu"]"#, r#"["adder"]"#, "class `add`: there is no unit `adder`", r#""adder""#),
+        (r#"["alu"]"#, r#"["alu", "alu"]"#, "class `add`: it needs more of a unit", r#"["alu", "#),
+        (r#""latency": 3"#, r#""latency": 3000"#, "class `multiply`: latency is 3000", "3000"),
+        (r#""to": "sum""#, r#""to": "total""#, "there is no operation `total`", r#""total""#),
+        (r#""class": "add""#, r#""class": "sub""#, "the model has no class `sub`", r#""sub""#),
+        (r#""data", "distance""#, r#""acc", "distance""#, "the model has no register class `acc`", r#""acc""#),
+        (r#""weight", "class""#, r#""sample" , "class""#, "two operations are named `sample`", r#""sample" ,"#),
     ] {
-        let error = Graph::from_json(&FIR.replace(old, new)).and_then(|graph| graph.bounds()).unwrap_err();
+        let text = format!("\u{feff}{}", FIR.replace(old, new));
+        let error = Graph::from_json(&text).unwrap_err();
         assert!(error.to_string().starts_with(message), "{error}");
+        let pointed_at = &text[error.offset().unwrap()..];
+        assert!(pointed_at.starts_with(place), "{error}: {pointed_at}");
     }
     let broken = format!("\u{feff}{}", FIR.replace('\n', "\r\n").replace("\"operations\":", "\"operations\"?"));
     assert_eq!(Graph::from_json(&broken).unwrap_err().offset(), broken.find('?'));
+}
+
+#[test]
+fn an_error_in_a_model_file_has_its_place() {
+    let text = r#"{"issue_width": 1, "classes": {"a": {"latency": 1}},
+        "bypasses": [{"from": ["a"], "to": ["a", "b"], "saves": 1}]}"#;
+    let error = Model::from_json(text).unwrap_err();
+    assert_eq!(error.to_string(), "the model has no class `b`");
+    assert_eq!(error.offset(), text.find(r#""b""#));
 }
 
 #[test]

@@ -139,7 +139,7 @@ pub(crate) fn simulate(function: &Function, arguments: [u64; 4]) -> Effects {
     let (mut effects, mut values) = (Effects::default(), vec![None; function.vreg_count()]);
     let (mut previous, mut block) = (function.entry(), function.entry());
     for _ in 0..10_000 {
-        let input = |phi| function.phi_inputs(phi).find(|input| input.1 == previous).unwrap().0;
+        let input = |phi| function.phi_inputs(phi).find(|&(_, from)| from == previous).map(|(value, _)| value).unwrap();
         let entering: Vec<_> =
             function.phis(block).map(|phi| (function.value(phi, 0), values[input(phi).index()])).collect();
         entering.iter().for_each(|&(phi, value)| values[phi.index()] = value);
@@ -193,7 +193,8 @@ pub(crate) fn simulate(function: &Function, arguments: [u64; 4]) -> Effects {
 }
 
 fn holds(condition: usize, left: u64, right: u64) -> bool {
-    let signed = (left as i64, right as i64);
-    [left == right, signed.0 < signed.1, signed.0 > signed.1, left < right, left > right][condition / 2]
+    let (signed_left, signed_right) = (left as i64, right as i64);
+    // Each condition is followed by its inverse.
+    [left == right, signed_left < signed_right, signed_left > signed_right, left < right, left > right][condition / 2]
         == condition.is_multiple_of(2)
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use mir_core::text::print;
 use mir_core::{Block, ErrorKind, Function, Inst, Location, Opcode, Operand, Pass, Position, Session, VReg};
 use mir_pipeliner::{
-    Expansion, Layout, Pipeliner, PipelinerHooks, PipelinerOptions, SearchOptions, SourceLoop, Sum, Test,
+    Expansion, Layout, NotPipelined, Pipeliner, PipelinerHooks, PipelinerOptions, Schedule, SearchOptions, SourceLoop,
+    Sum, Test,
 };
 
-use crate::Random;
+use mir_testing::{Random, seeds};
+
 use crate::generate::random_loop;
 use crate::loops::{SQUARE, walk};
 use crate::toy::{Toy, model, parse, simulate};
@@ -45,8 +47,8 @@ fn corrupt(function: &mut Function, insts: &[Inst], random: &mut Random) {
 #[test]
 fn what_it_accepts_of_corrupted_expansions_is_still_right() {
     let mut rejected = 0;
-    for seed in 0..500 {
-        let random = &mut Random(seed);
+    for seed in seeds(500) {
+        let random = &mut Random::new(seed);
         let source = parse(&random_loop(random)).functions.remove(0);
         let mut function = source.clone();
         let Some(expansion) =
@@ -65,7 +67,8 @@ fn what_it_accepts_of_corrupted_expansions_is_still_right() {
             assert!(simulate(&source, arguments).written == simulate(&function, arguments).written, "seed {seed}");
         }
     }
-    assert!(rejected > 150, "only {rejected} were rejected");
+    let tried = seeds(500).count();
+    assert!(tried < 500 || rejected * 10 > tried * 3, "only {rejected} of {tried} were rejected");
 }
 
 #[test]
@@ -75,11 +78,43 @@ fn an_overlap_check_that_is_one_byte_short_is_rejected() {
     expansion.validate(&function).unwrap();
     let check = function.first_terminator(expansion.blocks()[1]).unwrap();
     function.operands_mut(check)[1] = (function.operands(check)[1].imm().unwrap() - 1).into();
-    let error = expansion.validate(&function).unwrap_err();
+    let Err(NotPipelined::Error(error)) = expansion.validate(&function) else { panic!("it is accepted or declined") };
     assert_eq!(error.kind(), ErrorKind::Internal);
     assert!(error.to_string().starts_with("with overlapping pointers"), "{error}");
     expansion.discard(&mut function);
     assert_eq!(function.layout().len(), 3);
+}
+
+#[test]
+fn a_declined_loop_is_told_from_a_wrong_schedule() {
+    let analyse =
+        |function: &Function| SourceLoop::new(function, function.layout()[1], Arc::new(Toy), model("pwr9"), true);
+    let fenced = walk("", &format!("{SQUARE}\nFENCE")).functions.remove(0);
+    assert_eq!(analyse(&fenced).err().unwrap().reason(), "it holds FENCE, which cannot be moved");
+
+    let mut function = walk("", SQUARE).functions.remove(0);
+    let source = analyse(&function).unwrap();
+    let mut failure = |times: [u32; 3]| {
+        source.expand(&mut function, &Schedule::new(3, times.to_vec()).unwrap(), Layout::Staged).err().unwrap()
+    };
+    assert!(matches!(failure([0, 3, 11]), NotPipelined::Error(error) if error.kind() == ErrorKind::Input));
+    assert!(matches!(failure([0, 4, 11]), NotPipelined::Declined(why) if why.reason().contains("overlap")));
+}
+
+#[test]
+fn a_clone_keeps_the_memory_operand_of_its_original() {
+    for layout in [Layout::Staged, Layout::Peeled, Layout::Unrolled(3)] {
+        let body = SQUARE.replacen("align 8", "align 8, noalias-argument 1", 1);
+        let body = body.replace("align 8)", "align 8, noalias-argument 2)");
+        let mut function = walk("", &body).functions.remove(0);
+        let expansion = expand(&mut function, layout).unwrap();
+        let accesses =
+            |block| function.insts(block).filter_map(|inst| Some((function.opcode(inst), *function.memory(inst)?)));
+        let originals: Vec<_> = accesses(function.layout()[1]).collect();
+        let clones: Vec<_> = expansion.blocks().iter().flat_map(|&block| accesses(block)).collect();
+        assert!(clones.len() > 2 * originals.len(), "{layout:?}");
+        assert!(clones.iter().all(|clone| originals.contains(clone)), "{layout:?}");
+    }
 }
 
 /// A target that steps too far.

@@ -42,6 +42,11 @@ impl PipelinerHooks for Aarch64 {
         }
     }
 
+    /// The scaled offset of a vector access, or of a pair of them, counts in vectors.
+    fn offset_multiple(&self) -> u32 {
+        16
+    }
+
     fn as_test(&self, function: &Function, branch: Inst) -> Option<Test> {
         let (condition, compare) = match function.opcode(branch) {
             CBZW | CBZX => (Condition::Eq, branch),

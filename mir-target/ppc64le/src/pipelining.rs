@@ -54,6 +54,11 @@ impl PipelinerHooks for Power {
         }
     }
 
+    /// The DQ form of `lxv` and `stxv` has no room for the low four bits.
+    fn offset_multiple(&self) -> u32 {
+        16
+    }
+
     fn as_test(&self, function: &Function, branch: Inst) -> Option<Test> {
         let is_on_bit = matches!(function.opcode(branch), BC_SET | BC_CLEAR);
         let bit = function.operands(branch).first()?.as_reg().filter(|_| is_on_bit)?;
