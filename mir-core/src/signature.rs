@@ -13,8 +13,18 @@ named_enum! {
         /// The platform's.
         #[default]
         C = "c",
-        /// Any that caller and callee agree on; both are compiled by mirc.
+        /// LLVM's `fastcc`.
         Fast = "fast",
+        /// LLVM's `coldcc`, for a function that is seldom called.
+        Cold = "coldcc",
+        /// The callee keeps most integer registers.
+        PreserveMost = "preserve-most",
+        /// The callee keeps most registers of every kind.
+        PreserveAll = "preserve-all",
+        /// The callee keeps hardly any register.
+        PreserveNone = "preserve-none",
+        /// That of 64-bit Windows.
+        Win64 = "win64",
     }
 }
 
@@ -40,7 +50,7 @@ bitflags! {
         const RESULT_ADDRESS = 1;
         /// It is the address of `size` bytes, of which the callee gets a copy.
         const BY_VALUE = 2;
-        /// It is an element of an array that is passed as one argument.
+        /// It is an element of an array that is passed as one argument. With `BY_VALUE`, the copy is an array.
         const IN_ARRAY = 4;
         /// It is a part of a value that fits in no one register.
         const SPLIT = 8;
@@ -48,6 +58,11 @@ bitflags! {
         const CONTINUES = 16;
         /// It is the static chain of a nested function.
         const NEST = 32;
+        /// The rules for its type, or for its array, as a whole do not apply: it is a narrow or double-word integer in a
+        /// structure, a member of an array of unlike members, or a part of a split value other than a double word.
+        const LOOSE = 64;
+        /// It is the first part of a split member of an array.
+        const STARTS_MEMBER = 128;
     }
 }
 
@@ -60,11 +75,23 @@ pub struct Param {
     /// The bytes that it takes in memory: its type's, those copied by value, or fewer for a widened vector.
     pub size: u32,
     /// Its alignment on the stack; in an array or a split value, the whole's. 0 means the type's own.
+    /// For a result that is returned in memory, the alignment that gives its offset after the result before it.
     pub align: u32,
     /// What the bits above it hold.
     pub extension: Extension,
     /// How it is passed.
     pub flags: ParamFlags,
+}
+
+impl Param {
+    /// The alignment of a result in memory: the stated one, or else its type's own.
+    pub fn alignment(&self) -> u32 {
+        match self.align {
+            0 if self.ty.is_vector() => self.ty.bytes().next_power_of_two(),
+            0 => self.ty.bytes().next_power_of_two().min(16),
+            stated => stated,
+        }
+    }
 }
 
 impl From<Type> for Param {

@@ -31,8 +31,8 @@ struct ClassCandidates {
 
 #[derive(Default)]
 pub(crate) struct Candidates {
-    /// The instruction set and the reserved units. They seldom differ from those of the function before.
-    computed_for: Option<(Arc<Isa>, UnitSet)>,
+    /// The instruction set, the reserved units and the callee-saved ones. They seldom differ from those of the function before.
+    computed_for: Option<(Arc<Isa>, [UnitSet; 2])>,
     classes: IdMap<RegClass, ClassCandidates>,
     /// How many registers of each class a stress test allows.
     limit: usize,
@@ -47,11 +47,13 @@ impl Candidates {
     pub(crate) fn compute(&mut self, function: &Function, limit: usize) {
         let (isa, reserved) = (function.isa(), function.reserved_units());
         self.limit = limit;
-        let is_same = |(known_isa, known_reserved): &(_, _)| Arc::ptr_eq(known_isa, isa) && *known_reserved == reserved;
+        let callee_saved = function.callee_saved();
+        let is_same =
+            |(known_isa, known_units): &(_, _)| Arc::ptr_eq(known_isa, isa) && *known_units == [reserved, callee_saved];
         if self.computed_for.as_ref().is_some_and(is_same) {
             return;
         }
-        self.computed_for = Some((isa.clone(), reserved));
+        self.computed_for = Some((isa.clone(), [reserved, callee_saved]));
         let registers = isa.registers();
         self.classes.grow(registers.classes().len(), ClassCandidates::default());
         for (class, info) in registers.classes().iter() {
@@ -60,7 +62,7 @@ impl Candidates {
             let usable =
                 info.registers().iter().filter(|&&register| !registers.unit_set(register).intersects(reserved));
             candidates.clear();
-            candidates.extend(usable.map(|&register| candidate(registers, info, register)));
+            candidates.extend(usable.map(|&register| candidate(registers, info, register, callee_saved)));
             candidates.sort_by_key(|candidate| !candidate.callee_saved.is_empty());
             index_for_register.reset(registers.registers().len(), None);
             for (index, candidate) in (0..).zip(candidates) {
@@ -100,7 +102,7 @@ impl Candidates {
     }
 }
 
-fn candidate(registers: &RegisterFile, class: &ClassInfo, register: PReg) -> Candidate {
+fn candidate(registers: &RegisterFile, class: &ClassInfo, register: PReg, callee_saved: UnitSet) -> Candidate {
     let units = registers.unit_set(register);
     let mut rows: SmallVec<_> = registers.units(register).iter().map(|unit| unit.index() as u16).collect();
     for (set, clobbers) in registers.clobber_sets().iter() {
@@ -109,5 +111,5 @@ fn candidate(registers: &RegisterFile, class: &ClassInfo, register: PReg) -> Can
             rows.push(partial_clobber_row(registers, set.index()));
         }
     }
-    Candidate { register, rows, callee_saved: units & registers.callee_saved() }
+    Candidate { register, rows, callee_saved: units & callee_saved }
 }

@@ -11,6 +11,11 @@ impl Function {
         registers.reserved() | registers.units_of_all(&self.frame.reserved)
     }
 
+    /// The units that this function must save before it writes them, unless they carry its results.
+    pub fn callee_saved(&self) -> UnitSet {
+        self.isa.registers().callee_saved_in(self.signature.convention)
+    }
+
     /// The units that are live at the end of `block`, by its successors' live-ins.
     pub fn live_out_units(&self, block: Block) -> UnitSet {
         let registers = self.isa.registers();

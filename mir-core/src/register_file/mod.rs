@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 pub use entries::{ClassInfo, Clobbers, RegisterInfo};
 
-use crate::{ClobberSet, IdMap, LaneMask, PReg, RegClass, SubReg, Unit, UnitSet};
+use crate::{ClobberSet, Convention, IdMap, LaneMask, PReg, RegClass, SubReg, Unit, UnitSet};
 
 /// All registers of a target. Ids count up from 0 in the order of the `add_` calls, so tables can name them as consts.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,7 @@ pub struct RegisterFile {
     reserved: UnitSet,
     in_a_class: UnitSet,
     callee_saved: UnitSet,
+    callee_saved_for_convention: Vec<(Convention, UnitSet)>,
 }
 
 impl RegisterFile {
@@ -100,6 +101,19 @@ impl RegisterFile {
         self.callee_saved = self.units_of_all(registers);
     }
 
+    /// Adds the clobber set of a call in `convention`, which gets its name. Its functions must save all other
+    /// allocatable registers, so the classes and the reserved registers come first.
+    pub fn add_convention(
+        &mut self,
+        convention: Convention,
+        whole: &[PReg],
+        partly: &[PReg],
+        kept_bytes: u32,
+    ) -> ClobberSet {
+        self.callee_saved_for_convention.push((convention, self.allocatable() & !self.units_of_all(whole)));
+        self.add_clobbers(convention.name(), whole, partly, kept_bytes)
+    }
+
     /// All registers.
     #[inline]
     pub fn registers(&self) -> &IdMap<PReg, RegisterInfo> {
@@ -178,7 +192,13 @@ impl RegisterFile {
         self.unit_set(register).intersects(self.in_a_class)
     }
 
-    /// The units that a function must save before it writes them.
+    /// The units that a function of `convention` must save before it writes them.
+    pub fn callee_saved_in(&self, convention: Convention) -> UnitSet {
+        let own = self.callee_saved_for_convention.iter().find(|(known, _)| *known == convention);
+        own.map_or(self.callee_saved, |&(_, units)| units)
+    }
+
+    /// The same for the platform's convention.
     #[inline]
     pub fn callee_saved(&self) -> UnitSet {
         self.callee_saved

@@ -2,6 +2,7 @@
 
 mod aarch64_atomics;
 mod command;
+mod conventions;
 mod determinism;
 mod execution;
 mod finds;

@@ -1,6 +1,6 @@
 //! Prologue and epilogue of AArch64. The saved registers lie in pairs, with the frame record lowest.
 
-use mir_core::{Function, FunctionFlags, Inst, Opcode, Operand, PReg, RegFlags, RegOperand};
+use mir_core::{Function, FunctionFlags, Inst, Opcode, Operand, PReg, RegFlags, RegOperand, SlotKind};
 
 use super::late::move_number;
 use super::registers::*;
@@ -21,15 +21,23 @@ const LOW_REACH: i64 = 1 << 12;
 const HIGH_REACH: u64 = 1 << 24;
 
 pub(super) fn plan(function: &Function, plan: &mut FramePlan) {
-    if plan.has_calls || plan.has_frame_pointer {
+    // The first save also makes the room above it.
+    let home_bytes = home_bytes(function);
+    if plan.has_calls || plan.has_frame_pointer || home_bytes != 0 {
         plan.saved.push(LR);
     }
     let flags = function.attributes.flags;
     plan.signs_return_address = flags.contains(FunctionFlags::SIGN_EVERY_RETURN_ADDRESS)
         || flags.contains(FunctionFlags::SIGN_RETURN_ADDRESS) && plan.saved.contains(&LR);
     plan.saved.sort_by_key(|&register| (!matches!(register, FP | LR), register));
-    plan.save_bytes = (8 * plan.saved.len() as u64).next_multiple_of(16);
+    plan.save_bytes = (8 * plan.saved.len() as u64).next_multiple_of(16) + home_bytes;
     (plan.leaf_bytes, plan.frame_pointer_distance) = (plan.save_bytes, Some(plan.save_bytes));
+}
+
+/// The bytes at the top of the frame in which a variadic `win64cc` function stores its argument registers.
+fn home_bytes(function: &Function) -> u64 {
+    let incoming = function.frame.slots.values().iter().filter(|slot| slot.kind == SlotKind::Incoming);
+    incoming.map(|slot| slot.offset.min(0).unsigned_abs()).max().unwrap_or(0).next_multiple_of(16)
 }
 
 /// The saved registers in runs of one or two of a kind, each with its offset in the save area.

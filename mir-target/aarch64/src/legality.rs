@@ -1,12 +1,12 @@
 //! The generic operations that AArch64 selects.
 
-use mir_core::{AtomicOp, FunctionFlags, Opcode, Param, Type};
+use mir_core::{AtomicOp, Convention, FunctionFlags, Opcode, Param, Type};
 
 use super::neon;
 use super::select::{INTRINSICS, float_opcode, vector_opcode};
 use super::target::Aarch64;
 use mir_target_api::common::COMMON_INTRINSICS;
-use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
+use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::widths::is_full_vector;
 
 fn integer_action(opcode: Opcode, ty: Type) -> Option<Action> {
@@ -124,12 +124,12 @@ impl Legality for Aarch64 {
         super::atomics::OPERATIONS.contains(&operation)
     }
 
-    fn returns_in_registers(&self, results: &[Param]) -> bool {
-        self.abi.can_return(results)
+    fn returns_in_registers(&self, convention: Convention, results: &[Param]) -> bool {
+        self.conventions.can_return(convention, results)
     }
 
-    fn carrier(&self, ty: Type) -> Option<Type> {
-        if ty == Type::I64.vector(1) { Some(Type::F64) } else { mir_target_api::legalise::carrier_of_halves(ty) }
+    fn passing(&self, ty: Type) -> Passing {
+        super::conventions::passing(ty)
     }
 
     fn largest_access(&self) -> Type {

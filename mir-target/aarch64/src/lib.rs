@@ -4,6 +4,7 @@
 
 mod assemble;
 mod atomics;
+mod conventions;
 mod encode;
 mod features;
 mod fields;

@@ -1,6 +1,6 @@
-//! The registers of AArch64, their classes, and what an AAPCS64 call does to them.
+//! The registers of AArch64, their classes, and what calls do to them.
 
-use mir_core::{ClobberSet, PReg, RegClass, RegisterFile};
+use mir_core::{ClobberSet, Convention, PReg, RegClass, RegisterFile};
 
 /// The integer register of that number.
 pub(super) const fn x(number: usize) -> PReg {
@@ -28,6 +28,10 @@ pub(super) const FPR64: RegClass = RegClass::new(3);
 pub(super) const VEC128: RegClass = RegClass::new(4);
 
 pub(super) const C_CLOBBERS: ClobberSet = ClobberSet::new(0);
+pub(super) const PRESERVE_MOST_CLOBBERS: ClobberSet = ClobberSet::new(1);
+pub(super) const PRESERVE_ALL_CLOBBERS: ClobberSet = ClobberSet::new(2);
+pub(super) const PRESERVE_NONE_CLOBBERS: ClobberSet = ClobberSet::new(3);
+pub(super) const WIN64_CLOBBERS: ClobberSet = ClobberSet::new(4);
 
 pub(super) const INTEGER_ARGUMENTS: [PReg; 8] = [x(0), x(1), x(2), x(3), x(4), x(5), x(6), x(7)];
 pub(super) const FLOAT_ARGUMENTS: [PReg; 8] = [v(0), v(1), v(2), v(3), v(4), v(5), v(6), v(7)];
@@ -67,6 +71,15 @@ pub(super) fn register_file() -> RegisterFile {
     file.add_class("vec128", 16, &vectors);
     file.add_clobbers("c", &[&changed, &changed_vectors, &[NZCV][..]].concat(), &half_kept, 8);
     file.reserve(&[SCRATCH, LR, SP, ZR]);
-    file.set_callee_saved(&[kept, half_kept].concat());
+    file.set_callee_saved(&[&kept[..], &half_kept].concat());
+
+    let always: Vec<PReg> = (0..9).chain(16..18).map(x).chain([NZCV]).collect();
+    let temporaries: Vec<PReg> = (9..16).map(x).collect();
+    let most = [&always[..], &[x(18)], &changed_vectors].concat();
+    file.add_convention(Convention::PreserveMost, &most, &half_kept, 8);
+    file.add_convention(Convention::PreserveAll, &[&always[..], &[x(18)], &FLOAT_ARGUMENTS].concat(), &[], 0);
+    let all_but_frame_pointer: Vec<PReg> = (0..29).map(x).chain(vectors).chain([NZCV]).collect();
+    file.add_convention(Convention::PreserveNone, &all_but_frame_pointer, &[], 0);
+    file.add_convention(Convention::Win64, &[always, temporaries, changed_vectors].concat(), &half_kept, 8);
     file
 }

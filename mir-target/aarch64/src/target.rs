@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use mir_core::{Commute, Error, Type};
+use mir_core::{Commute, Error};
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
+use super::conventions::conventions;
 use super::encode::Aarch64Encoder;
 use super::features::CATALOGUE;
-use super::registers::*;
 use super::table::isa;
 use mir_target_api::spelling::is_linux_triple;
-use mir_target_api::{Abi, Architecture, ArgumentLayout, Target, VaField};
+use mir_target_api::{Architecture, Conventions, Target};
 
 /// The entry for a list of targets.
 pub const ARCHITECTURE: Architecture =
@@ -22,7 +22,7 @@ pub(super) struct Aarch64 {
     /// Whether it has the atomic instructions of Armv8.1.
     pub(super) has_lse: bool,
     pub(super) allows_misaligned: bool,
-    pub(super) abi: Abi,
+    pub(super) conventions: Conventions,
 }
 
 impl Commute for Aarch64 {}
@@ -41,7 +41,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     let hooks = Arc::new(Aarch64 {
         has_lse: processor.has("lse"),
         allows_misaligned: !processor.has("strict-align"),
-        abi: aapcs(),
+        conventions: conventions(),
     });
     let mut target = Target::new(isa().clone(), hooks.clone());
     target.pipelining = Some(hooks);
@@ -50,23 +50,4 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.addressing = mir_target_api::Addressing::IndexTimesSize;
     target.warnings = processor.into_warnings();
     Ok(target)
-}
-
-fn aapcs() -> Abi {
-    let mut abi = Abi::new(Type::I64, SP, FP, C_CLOBBERS);
-    abi.layout = ArgumentLayout::Grouped;
-    abi.arguments.integers = &INTEGER_ARGUMENTS;
-    abi.arguments.floats = &FLOAT_ARGUMENTS;
-    abi.results = abi.arguments;
-    abi.result_address = Some(x(8));
-    abi.static_chain = Some(x(15));
-    abi.va_list = &[
-        (0, VaField::NextOnStack),
-        (8, VaField::SaveArea(64)),
-        (16, VaField::SaveArea(192)),
-        (24, VaField::IntegerOffset(-64)),
-        (28, VaField::FloatOffset(-128)),
-    ];
-    abi.exception_registers = Some([x(0), x(1)]);
-    abi
 }

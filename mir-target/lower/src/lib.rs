@@ -9,7 +9,9 @@ pub mod legalise;
 mod select;
 pub mod widths;
 
-pub use calls::{Abi, ArgumentLayout, AsmPlace, Banks, VaField};
+pub use calls::{
+    Abi, AsmPlace, Assignment, Banks, Conventions, Place, Placement, RegisterCounts, ResultRegisters, VaField, groups,
+};
 pub use expand::{ExpandLate, ExpandPseudos, Expander, plain};
 pub use frame::{Finishing, FramePlan, LayOutFrame, StackStep};
 pub use inserter::Inserter;

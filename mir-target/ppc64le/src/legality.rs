@@ -1,11 +1,11 @@
 //! The generic operations that PowerPC selects.
 
-use mir_core::{AtomicOp, Opcode, Param, Type};
+use mir_core::{AtomicOp, Convention, Opcode, Param, Type};
 
 use super::select::{ADD_TOWARD_ZERO_NAME, INTRINSICS, float_opcode, vector_action};
 use super::target::Power;
 use mir_target_api::common::COMMON_INTRINSICS;
-use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
+use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::widths::is_full_vector;
 
 impl Power {
@@ -75,8 +75,16 @@ impl Legality for Power {
         super::atomics::OPERATIONS.contains(&operation)
     }
 
-    fn returns_in_registers(&self, results: &[Param]) -> bool {
-        self.abi.can_return(results)
+    fn returns_in_registers(&self, convention: Convention, results: &[Param]) -> bool {
+        self.conventions.can_return(convention, results)
+    }
+
+    fn passing(&self, ty: Type) -> Passing {
+        super::conventions::passing(ty)
+    }
+
+    fn align_of_parts(&self, whole: &Param) -> u32 {
+        super::conventions::align_of_parts(whole)
     }
 
     fn long_double(&self) -> Type {

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 mod altivec;
 mod atomics;
+mod conventions;
 mod encode;
 mod features;
 mod fields;

@@ -1,6 +1,6 @@
-//! The registers of PowerPC, their classes, and what an ELFv2 call does to them.
+//! The registers of PowerPC, their classes, and what calls do to them.
 
-use mir_core::{ClobberSet, Operand, PReg, Reg, RegClass, RegFlags, RegOperand, RegisterFile, SubReg};
+use mir_core::{ClobberSet, Convention, Operand, PReg, Reg, RegClass, RegFlags, RegOperand, RegisterFile, SubReg};
 
 /// The integer register of that number.
 pub(super) const fn r(number: usize) -> PReg {
@@ -59,6 +59,7 @@ pub(super) const BIT: RegClass = RegClass::new(3);
 pub(super) const FIELD: RegClass = RegClass::new(4);
 
 pub(super) const C_CLOBBERS: ClobberSet = ClobberSet::new(0);
+pub(super) const COLD_CLOBBERS: ClobberSet = ClobberSet::new(1);
 
 /// `N` registers in a row.
 pub(super) const fn run_from<const N: usize>(first: PReg) -> [PReg; N] {
@@ -134,5 +135,6 @@ pub(super) fn register_file() -> RegisterFile {
     file.add_clobbers("c", &[changed.concat(), vec![CARRY]].concat(), &[], 0);
     file.reserve(&[&fixed[..], &[LR, CTR]].concat());
     file.set_callee_saved(&kept.concat());
+    file.add_convention(Convention::Cold, &[r(3), r(11), f(1), v(2), CARRY], &[], 0);
     file
 }

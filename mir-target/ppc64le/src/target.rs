@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use mir_core::{Commute, Error, Type};
+use mir_core::{Commute, Error};
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
+use super::conventions::conventions;
 use super::encode::PowerEncoder;
 use super::features::CATALOGUE;
-use super::registers::*;
 use super::table::isa;
 use mir_target_api::spelling::is_linux_triple;
-use mir_target_api::{Abi, Addressing, Architecture, ArgumentLayout, Target, VaField};
+use mir_target_api::{Addressing, Architecture, Conventions, Target};
 
 /// The entry for a list of targets.
 pub const ARCHITECTURE: Architecture =
@@ -25,7 +25,7 @@ pub(super) struct Power {
     pub(super) has_direct_move: bool,
     /// Whether it can reserve a byte or a halfword.
     pub(super) has_partword_atomics: bool,
-    pub(super) abi: Abi,
+    pub(super) conventions: Conventions,
 }
 
 impl Commute for Power {}
@@ -45,7 +45,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
         is_power9: processor.has("power9-vector"),
         has_direct_move: processor.has("direct-move"),
         has_partword_atomics: processor.has("partword-atomics"),
-        abi: elf_version_2(),
+        conventions: conventions(),
     });
     let mut target = Target::new(isa().clone(), hooks.clone());
     target.pipelining = Some(hooks);
@@ -54,22 +54,4 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     (target.addressing, target.loop_align_log2) = (Addressing::Index, 4);
     target.warnings = processor.into_warnings();
     Ok(target)
-}
-
-fn elf_version_2() -> Abi {
-    let mut abi = Abi::new(Type::I64, SP, FP, C_CLOBBERS);
-    let (integers, floats, vectors) = const { (&run_from::<8>(r(3)), &run_from::<13>(f(1)), &run_from::<12>(v(2))) };
-    abi.layout = ArgumentLayout::Shadowed;
-    abi.arguments.integers = integers;
-    abi.arguments.floats = floats;
-    abi.arguments.vectors = vectors;
-    abi.results.integers = &integers[..4];
-    abi.results.floats = &floats[..8];
-    abi.results.vectors = &vectors[..8];
-    abi.linkage_bytes = 32;
-    (abi.extended_type, abi.trusts_result_extension) = (Type::I64, true);
-    abi.static_chain = Some(r(11));
-    abi.va_list = &[(0, VaField::NextOnStack)];
-    abi.exception_registers = Some([r(3), r(4)]);
-    abi
 }

@@ -248,6 +248,14 @@ fn encode_regular(format: u8, encoding: Encoding, fields: &Fields, code: &mut Co
     if format == format::VEX {
         let third = !number(fields.registers[2]) & 15;
         code.extend(&[0xc4, !rex << 5 | encoding.map(), rex >> 3 << 7 | third << 3 | encoding.prefix()]);
+    } else if encoding.has(row::YMM) {
+        const NO_THIRD_AND_256_BITS: u8 = 0x7c;
+        // The short prefix has room only for the high bit of ModRM.reg.
+        if rex & 3 == 0 {
+            code.extend(&[0xc5, (!rex >> 2) << 7 | NO_THIRD_AND_256_BITS]);
+        } else {
+            code.extend(&[0xc4, !rex << 5 | encoding.map(), NO_THIRD_AND_256_BITS]);
+        }
     } else {
         if encoding.prefix() != 0 {
             code.byte([0, 0x66, 0xf3, 0xf2][encoding.prefix() as usize]);

@@ -45,6 +45,22 @@ impl Finishing for X86 {
         out.function.set_memory(inst, Some(Memory::of_slot(slot, bytes, bytes.into())));
     }
 
+    fn save(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
+        if !self.keeps_ymm(out.function) {
+            return self.spill(out, register, slot, class);
+        }
+        let inst = emit!(out, VMOVUPSYmr, slot, Operand::None, 1, 0, register);
+        out.function.set_memory(inst, Some(Memory::of_slot(slot, 32, 16)));
+    }
+
+    fn restore(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
+        if !self.keeps_ymm(out.function) {
+            return self.reload(out, register, slot, class);
+        }
+        let inst = emit!(out, VMOVUPSYrm, register, slot, Operand::None, 1, 0);
+        out.function.set_memory(inst, Some(Memory::of_slot(slot, 32, 16)));
+    }
+
     fn expand_late(&self, expander: &mut Expander<'_>, inst: Inst) {
         let function = &mut *expander.function;
         let opcode = function.opcode(inst);
@@ -171,13 +187,15 @@ fn lower_stack(out: &mut Inserter<'_>, plan: &FramePlan) {
                 describe(out, RSP, to);
             }
             StackStep::LowerInLoop { from, to, interval } => {
-                // `r11` is free on entry.
-                emit!(out, LEA64r, R11, RSP, Operand::None, 1, from as i64 - to as i64);
-                describe(out, R11, to);
+                // Only `preserve_nonecc` passes an argument in `r11`, and it has no static chain in `r10`.
+                let is_taken = out.function.block(out.function.entry()).live_ins.contains(&R11);
+                let limit = if is_taken { R10 } else { R11 };
+                emit!(out, LEA64r, limit, RSP, Operand::None, 1, from as i64 - to as i64);
+                describe(out, limit, to);
                 out.repeat(|out, again| {
                     emit!(out, SUB64ri, RSP, RSP, interval as i64);
                     touch(out);
-                    emit!(out, CMP64rr, RSP, R11);
+                    emit!(out, CMP64rr, RSP, limit);
                     emit!(out, JCC, again, cc::NE);
                 });
                 describe(out, RSP, to);

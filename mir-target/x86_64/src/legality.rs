@@ -1,13 +1,13 @@
 //! The generic operations that x86-64 selects.
 
-use mir_core::{AtomicOp, Opcode, Param, Type};
+use mir_core::{AtomicOp, Convention, Opcode, Param, Type};
 
 use super::features::Features;
 use super::select::INTRINSICS;
 use super::target::X86;
 use super::{later_intrinsics, vector_legality};
 use mir_target_api::common::COMMON_INTRINSICS;
-use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Values};
+use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::widths::is_full_vector;
 
 impl X86 {
@@ -95,8 +95,21 @@ impl Legality for X86 {
         }
     }
 
-    fn returns_in_registers(&self, results: &[Param]) -> bool {
-        self.abi.can_return(results)
+    fn returns_in_registers(&self, convention: Convention, results: &[Param]) -> bool {
+        self.conventions.can_return(convention, results)
+    }
+
+    fn passing(&self, ty: Type) -> Passing {
+        super::conventions::passing(ty, self.vector_bits)
+    }
+
+    fn passes_by_address(&self, convention: Convention, part: Type) -> Option<u32> {
+        let bytes = if part.is_vector() { self.vector_bits / 8 } else { 16 };
+        (convention == Convention::Win64 && part.bytes() > 8).then_some(bytes)
+    }
+
+    fn align_of_parts(&self, whole: &Param) -> u32 {
+        super::conventions::align_of_parts(whole, self.vector_bits)
     }
 
     fn long_double(&self) -> Type {

@@ -5,6 +5,7 @@
 mod allocation;
 mod asm_operand;
 mod assemble;
+mod conventions;
 mod encode;
 mod families;
 mod features;

@@ -93,6 +93,7 @@ pub(super) fn instruction(opcode: Opcode, operands: &[Operand], text: &mut Text)
                 text.push(if encoding.has(row::FS) { "%fs:" } else { "" });
                 address(memory, text);
             }
+            _ if encoding.has(row::YMM) => write!(text, "%ymm{}", fields.registers[place].index() - XMM0.index()),
             _ => {
                 // A byte or a word of a vector moves to or from a 32-bit register.
                 let rm_size = if fields.registers[0] >= XMM0 { rm_size.clamp(2, 3) } else { rm_size };

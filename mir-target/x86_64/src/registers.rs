@@ -1,6 +1,6 @@
-//! The registers of x86-64, their classes, and what a System V call does to them.
+//! The registers of x86-64, their classes, and what calls do to them.
 
-use mir_core::{ClobberSet, PReg, RegClass, RegisterFile};
+use mir_core::{ClobberSet, Convention, PReg, RegClass, RegisterFile};
 
 macro_rules! registers {
     ($($name:ident)*) => {
@@ -28,9 +28,14 @@ pub(crate) const VEC128: RegClass = RegClass::new(4);
 
 /// What a System V call overwrites.
 pub(crate) const C_CLOBBERS: ClobberSet = ClobberSet::new(0);
+pub(crate) const COLD_CLOBBERS: ClobberSet = ClobberSet::new(1);
+pub(crate) const PRESERVE_MOST_CLOBBERS: ClobberSet = ClobberSet::new(2);
+pub(crate) const PRESERVE_ALL_CLOBBERS: ClobberSet = ClobberSet::new(3);
+pub(crate) const PRESERVE_NONE_CLOBBERS: ClobberSet = ClobberSet::new(4);
+pub(crate) const WIN64_CLOBBERS: ClobberSet = ClobberSet::new(5);
 
 pub(crate) const CALLEE_SAVED: [PReg; 6] = [RBX, R14, R15, R12, R13, RBP];
-const CALLER_SAVED: [PReg; 9] = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11];
+pub(crate) const CALLER_SAVED: [PReg; 9] = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11];
 pub(crate) const XMM: [PReg; 16] =
     [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15];
 
@@ -51,6 +56,17 @@ pub(crate) fn register_file() -> RegisterFile {
     file.add_clobbers("c", &[&CALLER_SAVED[..], &XMM, &[EFLAGS]].concat(), &[], 0);
     file.reserve(&[&[RSP, FPSTACK][..], &UPPER_HALVES].concat());
     file.set_callee_saved(&CALLEE_SAVED);
+    let all = [&CALLER_SAVED[..], &CALLEE_SAVED, &XMM].concat();
+    let changed_by_convention = [
+        (Convention::Cold, vec![RAX]),
+        (Convention::PreserveMost, [&[R11][..], &XMM].concat()),
+        (Convention::PreserveAll, vec![R11]),
+        (Convention::PreserveNone, all.iter().copied().filter(|&register| register != RBP).collect()),
+        (Convention::Win64, [&[RAX, RCX, RDX, R8, R9, R10, R11][..], &XMM[..6]].concat()),
+    ];
+    for (convention, changed) in changed_by_convention {
+        file.add_convention(convention, &[&changed[..], &[EFLAGS]].concat(), &[], 0);
+    }
     file
 }
 

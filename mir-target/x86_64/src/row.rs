@@ -66,6 +66,8 @@ pub(super) const BYTE_IMMEDIATE: u64 = 1 << 45;
 pub(super) const BY_XMM0: u64 = 1 << 46;
 /// The text names ModRM.rm before VEX.vvvv.
 pub(super) const RM_FIRST: u64 = 1 << 47;
+/// It moves a whole `ymm` register, and has a VEX prefix that names no further one.
+pub(super) const YMM: u64 = 1 << 52;
 
 /// A row's `bits`. Sizes are base-2 logarithms of bytes.
 #[derive(Clone, Copy)]

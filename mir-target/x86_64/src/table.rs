@@ -413,6 +413,7 @@ rows! {
     GET_UPPER0 GET_UPPER1 GET_UPPER2 GET_UPPER3 GET_UPPER4 GET_UPPER5 GET_UPPER6 GET_UPPER7
         = fixed(["vextractf128 $1, %ymm0, %xmm15", "vextractf128 $1, %ymm1, %xmm15", "vextractf128 $1, %ymm2, %xmm15", "vextractf128 $1, %ymm3, %xmm15", "vextractf128 $1, %ymm4, %xmm15", "vextractf128 $1, %ymm5, %xmm15", "vextractf128 $1, %ymm6, %xmm15", "vextractf128 $1, %ymm7, %xmm15"][N], 0xc4_c3_7d_19_c7_01 | (N as u64) << 11)
         .reading(&UPPER_HALVES[N..=N]).writing(&[XMM15]).with(ORDERED);
+    VMOVUPSYrm VMOVUPSYmr = transfer("vmovups", [0x0f_10, 0x0f_11], VEC128, 5, N).flag(YMM);
     VZEROUPPER = fixed("vzeroupper", 0xc5_f8_77).with(ORDERED);
     VZEROALL = fixed("vzeroall", 0xc5_fc_77).writing(&XMM).with(ORDERED);
     TO_HALVES0 TO_HALVES1 TO_HALVES2 TO_HALVES3 TO_HALVES4

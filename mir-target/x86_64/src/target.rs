@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use mir_core::{Error, Type};
+use mir_core::Error;
 
+use super::conventions::conventions;
 use super::encode::X86Encoder;
 use super::features::{CATALOGUE, Features};
-use super::registers::*;
 use super::table::isa;
 use mir_target_api::spelling::is_linux_triple;
-use mir_target_api::{Abi, Architecture, Target, VaField};
+use mir_target_api::{Architecture, Conventions, Target};
 
 /// The entry for a list of targets.
 pub const ARCHITECTURE: Architecture =
@@ -19,7 +19,9 @@ pub const ARCHITECTURE: Architecture =
 /// The hooks of one processor.
 pub(super) struct X86 {
     pub(super) features: Features,
-    pub(super) abi: Abi,
+    /// The bits of the widest vector register, as the calling conventions see it.
+    pub(super) vector_bits: u32,
+    pub(super) conventions: Conventions,
 }
 
 impl X86 {
@@ -37,11 +39,13 @@ const REFUSED: &[&str] =
 fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     let processor = CATALOGUE.resolve(cpu, switches)?;
     processor.require(ARCHITECTURE.name, NEEDED, REFUSED)?;
-    let (features, mut abi) = (Features::of(&processor), system_v());
-    if features.contains(Features::AVX) {
-        (abi.arguments.upper_halves, abi.results.upper_halves) = (&UPPER_HALVES, &UPPER_HALVES);
-    }
-    let hooks = Arc::new(X86 { features, abi });
+    let features = Features::of(&processor);
+    let vector_bits = match features.contains(Features::AVX) {
+        true if processor.has("avx512f") => 512,
+        true => 256,
+        false => 128,
+    };
+    let hooks = Arc::new(X86 { features, vector_bits, conventions: conventions(vector_bits) });
     let mut target = Target::new(isa().clone(), hooks.clone());
     target.pipelining = Some(hooks);
     target.encoder = Some(Arc::new(X86Encoder));
@@ -51,26 +55,4 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     // There are only 16 general registers, and most addresses need no pointer of their own.
     target.pointer_budget.without_calls = 4;
     Ok(target)
-}
-
-fn system_v() -> Abi {
-    let mut abi = Abi::new(Type::I64, RSP, RBP, C_CLOBBERS);
-    abi.arguments.integers = &[RDI, RSI, RDX, RCX, R8, R9];
-    abi.arguments.floats = &XMM[..8];
-    // LLVM returns more than the ABI's two of each kind in registers, and Rust relies on it.
-    abi.results.integers = &[RAX, RDX, RCX];
-    abi.results.floats = &XMM[..4];
-    abi.results.extended_floats = &[FPSTACK, FPSTACK];
-    abi.returns_result_address = true;
-    abi.can_realign_stack = true;
-    abi.static_chain = Some(R10);
-    abi.variadic_float_count = Some(RAX);
-    abi.va_list = &[
-        (0, VaField::IntegerOffset(0)),
-        (4, VaField::FloatOffset(48)),
-        (8, VaField::NextOnStack),
-        (16, VaField::SaveArea(0)),
-    ];
-    abi.exception_registers = Some([RAX, RDX]);
-    abi
 }

@@ -12,6 +12,7 @@ const PACKAGE_FOR_TOOL: &[(&str, &str)] = &[
     ("script", "bsdutils"),
     ("gdb", "gdb"),
     ("clang-22", "clang-22"),
+    ("llc-22", "llvm-22"),
     ("llvm-mc-22", "llvm-22"),
     ("llvm-objdump-22", "llvm-22"),
     ("ld.lld-22", "lld-22"),

@@ -213,11 +213,8 @@ impl<'a> Body<'a> {
         is_invoke: bool,
     ) -> Result<Value> {
         let (mut signature, mut operands) = (Signature::default(), Operands::new());
-        let is_local = convention == NamedConvention::Cold
-            && matches!(self.function.constant(callee.leaf()),
-                Some(mir_core::Constant::Address(mir_core::Label::Symbol(symbol), 0)) if self.top.module[symbol].is_local());
-        signature.convention = convention.resolve(is_local, self.start)?;
-        call.result.flatten(&self.parser.types, self.start, &mut signature.results)?;
+        signature.convention = convention.resolve(self.start)?;
+        call.result.flatten_result(&self.parser.types, self.start, &mut signature.results)?;
         let result = self.new_results(call.result.ty, &mut operands)?;
         let site_operand = operands.len();
         operands.extend_from_slice(&[Operand::None, callee.leaf().into()]);

@@ -162,9 +162,8 @@ impl Body<'_> {
         if let Some(subprogram) = header.attached.subprogram {
             self.describe_subprogram(subprogram)?;
         }
-        let is_local = module[self.function.symbol].is_local();
-        self.function.signature.convention = header.convention.resolve(is_local, self.start)?;
-        header.result.flatten(&self.parser.types, self.start, &mut self.function.signature.results)
+        self.function.signature.convention = header.convention.resolve(self.start)?;
+        header.result.flatten_result(&self.parser.types, self.start, &mut self.function.signature.results)
     }
 
     /// Makes the entry block and defines the parameters in it.

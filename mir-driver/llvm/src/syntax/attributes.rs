@@ -1,6 +1,6 @@
 //! Calling conventions, and the attributes of parameters and results.
 
-use mir_core::{Convention, Extension, Frame, Param, ParamFlags, SmallList};
+use mir_core::{Convention, Extension, Frame, Param, ParamFlags, SmallList, Type};
 
 use super::Parser;
 use crate::types::{MAX_LEAVES, MAX_VALUE_BYTES, Ty, Types};
@@ -77,6 +77,7 @@ impl Parameter {
                 return refuse(at, format_args!("`byval` needs a size within the limit of {} bytes", Frame::MAX_BYTES));
             }
             param.size = types.size(copied) as u32;
+            param.flags.set(ParamFlags::IN_ARRAY, types.is_array(copied));
             let stated = [self.stack_align, self.align].into_iter().find(|&align| align != 0);
             param.align = stated.unwrap_or(types.align(copied) as u32);
         }
@@ -90,14 +91,43 @@ impl Parameter {
         }
         check_value_type(types, self.ty, at)?;
         let leaves = types.leaves(self.ty);
+        let is_array = types.is_array(self.ty);
+        let is_uniform = leaves.iter().all(|(leaf, _)| leaf.mir == leaves[0].0.mir);
         for (index, (leaf, _)) in leaves.iter().enumerate() {
             let mut param = Param::from(leaf.mir);
-            if types.is_array(self.ty) {
+            if is_array {
                 param.flags = ParamFlags::IN_ARRAY;
                 param.flags.set(ParamFlags::CONTINUES, index + 1 < leaves.len());
-                param.align = if self.stack_align != 0 { self.stack_align } else { types.align(self.ty) as u32 };
+                param.flags.set(ParamFlags::LOOSE, !is_uniform);
+                param.align = if self.stack_align != 0 { self.stack_align } else { types.align(*leaf) as u32 };
+            } else if matches!(leaf.mir, Type::I1 | Type::I8 | Type::I16 | Type::I128) {
+                param.flags = ParamFlags::LOOSE;
             }
             out.push(param);
+        }
+        Ok(())
+    }
+
+    /// Sets the MIR results that carry this one, with alignments from which their offsets in memory follow.
+    #[inline]
+    pub(crate) fn flatten_result(&self, types: &Types, at: usize, out: &mut SmallList<Param, 2>) -> Result {
+        self.flatten(types, at, out)?;
+        if !self.ty.is_aggregate() {
+            return Ok(());
+        }
+        let mut end = 0u64;
+        for (result, (_, offset)) in out.iter_mut().zip(types.leaves(self.ty)) {
+            result.flags.remove(ParamFlags::LOOSE);
+            let gives_offset = |align: u32| end.next_multiple_of(align.into()) == offset;
+            if offset == 0 && types.align(self.ty) < result.alignment().into() {
+                result.align = types.align(self.ty) as u32;
+            } else if !gives_offset(result.alignment()) {
+                result.align = 1 << offset.trailing_zeros();
+                if !gives_offset(result.align) {
+                    return refuse(at, "a packed structure with padding inside cannot be returned");
+                }
+            }
+            end = offset + u64::from(result.ty.bytes());
         }
         Ok(())
     }
@@ -120,21 +150,15 @@ pub(crate) fn check_value_type(types: &Types, ty: Ty, at: usize) -> Result {
 /// A calling convention as the text names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NamedConvention {
-    C,
-    Fast,
-    /// It differs from C's only in who saves registers, so C's can stand in where no other object sees the function.
-    Cold,
+    Known(Convention),
     Foreign,
 }
 
 impl NamedConvention {
     /// The convention of a definition or call at byte `at`.
-    pub(crate) fn resolve(self, is_local: bool, at: usize) -> Result<Convention> {
+    pub(crate) fn resolve(self, at: usize) -> Result<Convention> {
         match self {
-            Self::C => Ok(Convention::C),
-            Self::Fast => Ok(Convention::Fast),
-            Self::Cold if is_local => Ok(Convention::C),
-            Self::Cold => refuse(at, "this calling convention is supported only for functions with internal linkage"),
+            Self::Known(convention) => Ok(convention),
             Self::Foreign => refuse(at, "this calling convention is not supported"),
         }
     }
@@ -145,11 +169,15 @@ impl Parser<'_> {
     pub(crate) fn convention(&mut self) -> Result<NamedConvention> {
         let word = self.peek_word();
         let convention = match word {
-            b"ccc" | b"x86_64_sysvcc" => NamedConvention::C,
-            b"fastcc" => NamedConvention::Fast,
-            b"coldcc" | b"preserve_mostcc" | b"preserve_allcc" | b"preserve_nonecc" => NamedConvention::Cold,
+            b"ccc" | b"x86_64_sysvcc" => NamedConvention::Known(Convention::C),
+            b"fastcc" => NamedConvention::Known(Convention::Fast),
+            b"coldcc" => NamedConvention::Known(Convention::Cold),
+            b"preserve_mostcc" => NamedConvention::Known(Convention::PreserveMost),
+            b"preserve_allcc" => NamedConvention::Known(Convention::PreserveAll),
+            b"preserve_nonecc" => NamedConvention::Known(Convention::PreserveNone),
+            b"win64cc" => NamedConvention::Known(Convention::Win64),
             [.., b'c', b'c'] | [.., b'_', b'p', b'c', b's'] | [b'c', b'c', b'0'..=b'9', ..] => NamedConvention::Foreign,
-            _ => return Ok(NamedConvention::C),
+            _ => return Ok(NamedConvention::Known(Convention::C)),
         };
         self.pass(word);
         if word == b"cc" {

@@ -16,7 +16,9 @@ pub(super) use float::float_opcode;
 pub(super) use integer::extend;
 pub(super) use intrinsics::INTRINSICS;
 pub(super) use memory::in_form;
-use mir_core::{Constant, Error, Function, Inst, Label, Memory, Opcode, Operand, PReg, Reg, RegClass, Type, VReg};
+use mir_core::{
+    Constant, Convention, Error, Function, Inst, Label, Memory, Opcode, Operand, PReg, Reg, RegClass, Type, VReg,
+};
 pub(super) use vector::vector_opcode;
 
 use super::immediates::{code_of_float, pieces_unlike};
@@ -38,7 +40,11 @@ fn part(label: Label, offset: i32, modifier: u8) -> Operand {
 
 impl Selection for Aarch64 {
     fn abi(&self) -> &Abi {
-        &self.abi
+        self.conventions.platform()
+    }
+
+    fn convention(&self, convention: Convention) -> Option<&Abi> {
+        self.conventions.get(convention)
     }
 
     fn class_for(&self, ty: Type) -> RegClass {

@@ -6,8 +6,7 @@ use mir_core::{
 };
 use smallvec::SmallVec;
 
-use super::abi::{Assignment, FLOATS, INTEGERS};
-use super::{ArgumentLayout, Lowering, VaField, narrow_received, slot_memory};
+use super::{Assignment, Lowering, RegisterCounts, VaField, narrow_received, slot_memory};
 use crate::Inserter;
 
 pub(super) const FLOAT_SAVE_BYTES: u64 = 16;
@@ -15,10 +14,11 @@ pub(super) const FLOAT_SAVE_BYTES: u64 = 16;
 /// What `va_start` needs to know.
 #[derive(Clone, Copy)]
 pub(super) struct VariadicArea {
+    /// The slot of the first unnamed argument that is not in the save area, and its offset there.
     on_stack: Slot,
     next_offset: u64,
     saved: Option<Slot>,
-    used: [usize; 4],
+    used: RegisterCounts,
 }
 
 /// A register's value, and the place where it is to be stored on entry.
@@ -27,12 +27,9 @@ type Saved = (VReg, Slot, u64);
 impl Lowering<'_> {
     pub(super) fn lower_parameters(&mut self, function: &mut Function, pending: &[Inst]) -> Result<(), Error> {
         let (abi, entry, signature) = (self.abi, function.entry(), function.signature.clone());
-        self.check_signature(&signature, || Some(function.symbol))?;
         let is_variadic = signature.fixed_count.is_some();
-        let mut assignment = abi.assign(&signature.params, false);
-        if is_variadic && abi.layout == ArgumentLayout::Shadowed {
-            assignment.area_bytes = assignment.next_offset.max(abi.register_image_bytes());
-        }
+        let assignment = abi.assign(&signature, false);
+        self.check_agreement(&signature, &assignment, Some(function.symbol))?;
         if assignment.area_bytes > Frame::MAX_BYTES {
             return Err(Error::input("the parameters are larger than a frame can be"));
         }
@@ -44,8 +41,8 @@ impl Lowering<'_> {
             SmallVec::new()
         };
         let starts_list = is_variadic && pending.iter().any(|&inst| function.opcode(inst) == Opcode::G_VA_START);
-        let area = if assignment.area_bytes == 0 && assignment.image_registers != 0 {
-            Some(function.frame.add_slot(SlotKind::Local, abi.register_image_bytes(), abi.stack_align))
+        let area = if assignment.area_bytes == 0 && !assignment.image.is_empty() {
+            Some(function.frame.add_slot(SlotKind::Local, assignment.image_bytes(abi), abi.stack_align))
         } else {
             // Its size is open in a variadic function, and accesses say how much they touch.
             (starts_list || assignment.uses_memory())
@@ -71,11 +68,11 @@ impl Lowering<'_> {
                 self.store_to_slot(&mut out, value, slot, offset);
             }
             // Only a tail call or the function's own saving writes to the area.
-            let is_invariant = assignment.image_registers == 0
+            let is_invariant = assignment.image.is_empty()
                 && !pending.iter().any(|&inst| out.function.flags(inst).contains(mir_core::InstFlags::MUST_TAIL));
             for ((&value, param), place) in values.iter().zip(&signature.params).zip(&assignment.places) {
                 let (None, Some(offset)) = (place.register, place.offset) else { continue };
-                if param.flags.contains(ParamFlags::BY_VALUE) {
+                if param.flags.contains(ParamFlags::BY_VALUE) && !place.holds_address {
                     out.function.set_constant(value, Constant::Slot(area, offset as i32));
                     continue;
                 }
@@ -103,13 +100,25 @@ impl Lowering<'_> {
         starts_list: bool,
     ) -> SmallVec<[Saved; 16]> {
         let (abi, word) = (self.abi, self.abi.word_bytes());
-        let has_save_area = starts_list && abi.layout != ArgumentLayout::Shadowed;
+        let has_save_area = starts_list && abi.va_list.iter().any(|(_, field)| matches!(field, VaField::SaveArea(_)));
         let floats_start = abi.register_image_bytes().next_multiple_of(FLOAT_SAVE_BYTES);
         let save_bytes = floats_start + abi.arguments.floats.len() as u64 * FLOAT_SAVE_BYTES;
         let saved = has_save_area.then(|| out.function.frame.add_slot(SlotKind::Local, save_bytes, abi.stack_align));
+        // Without a save area the registers are stored next to the arguments on the stack, so that one pointer walks both.
+        let homes = match saved {
+            Some(saved) => saved,
+            None if starts_list && abi.home_offset != 0 => {
+                let offset = i64::from(abi.linkage_bytes) + i64::from(abi.home_offset);
+                out.function.frame.add_incoming(offset, abi.register_image_bytes(), abi.stack_align)
+            }
+            None => area,
+        };
         if starts_list {
             let Assignment { next_offset, used, .. } = *assignment;
-            self.variadic = Some(VariadicArea { on_stack: area, next_offset, saved, used });
+            let starts_in_home = saved.is_none() && used.integers < abi.arguments.integers.len();
+            let (on_stack, next_offset) =
+                if starts_in_home { (homes, used.integers as u64 * word) } else { (area, next_offset) };
+            self.variadic = Some(VariadicArea { on_stack, next_offset, saved, used });
         }
         let saves_floats = !out.function.attributes.flags.contains(FunctionFlags::NO_IMPLICIT_FLOAT);
         let mut read = |register: PReg, ty: Type| {
@@ -120,13 +129,16 @@ impl Lowering<'_> {
             value
         };
         let mut all = SmallVec::new();
-        for (index, &register) in abi.arguments.integers.iter().enumerate() {
-            if assignment.image_registers >> index & 1 != 0 || starts_list && index >= assignment.used[INTEGERS] {
-                all.push((read(register, abi.word), saved.unwrap_or(area), index as u64 * word));
+        for carried in &assignment.image {
+            all.push((read(carried.register, abi.word), area, carried.offset));
+        }
+        if starts_list {
+            for (index, &register) in abi.arguments.integers.iter().enumerate().skip(assignment.used.integers) {
+                all.push((read(register, abi.word), homes, index as u64 * word));
             }
         }
         if let Some(saved) = saved.filter(|_| saves_floats) {
-            for (index, &register) in abi.arguments.floats.iter().enumerate().skip(assignment.used[FLOATS]) {
+            for (index, &register) in abi.arguments.floats.iter().enumerate().skip(assignment.used.floats) {
                 all.push((read(register, Type::F128), saved, floats_start + index as u64 * FLOAT_SAVE_BYTES));
             }
         }
@@ -138,7 +150,7 @@ impl Lowering<'_> {
         let list = function.value(inst, 0);
         let original = (function.opcode(inst) == Opcode::G_VA_COPY).then(|| function.value(inst, 1));
         if abi.va_list.is_empty() {
-            return Err(Error::input("this target has no variadic functions"));
+            return Err(Error::input("this calling convention has no `va_list`"));
         }
         let mut out = Inserter::before(function, inst);
         for &(offset, field) in abi.va_list {
@@ -151,14 +163,13 @@ impl Lowering<'_> {
             } else {
                 let area =
                     self.variadic.ok_or_else(|| Error::input("`va_start` in a function that is not variadic"))?;
-                let count = |bias: i32, bank: usize, bytes: u64| {
-                    Constant::Int(i64::from(bias) + (area.used[bank] as u64 * bytes) as i64)
-                };
+                let count =
+                    |bias: i32, used: usize, bytes: u64| Constant::Int(i64::from(bias) + (used as u64 * bytes) as i64);
                 let constant = match field {
                     VaField::NextOnStack => Constant::Slot(area.on_stack, area.next_offset as i32),
                     VaField::SaveArea(offset) => Constant::Slot(area.saved.unwrap_or(area.on_stack), offset),
-                    VaField::IntegerOffset(bias) => count(bias, INTEGERS, abi.word_bytes()),
-                    VaField::FloatOffset(bias) => count(bias, FLOATS, FLOAT_SAVE_BYTES),
+                    VaField::IntegerOffset(bias) => count(bias, area.used.integers, abi.word_bytes()),
+                    VaField::FloatOffset(bias) => count(bias, area.used.floats, FLOAT_SAVE_BYTES),
                 };
                 out.function.new_constant(ty, constant)
             };

@@ -10,17 +10,19 @@ mod entry;
 mod inline_asm;
 mod intrinsics;
 mod outgoing;
+mod placement;
 mod stack;
 mod tail;
 mod va_arg;
 
-pub use abi::{Abi, ArgumentLayout, Banks, VaField};
+pub use abi::{Abi, Banks, Conventions, VaField};
 pub use constraints::AsmPlace;
 pub(crate) use intrinsics::{callee_saved_definitions, lowers_intrinsic};
 use mir_core::{
     Block, Constant, Convention, Error, Extension, Function, FunctionFlags, IdMap, Inst, Memory, Module, Opcode,
     OpcodeFlags, Operand, Param, Signature, Slot, SlotKind, Symbol, Type, VReg,
 };
+pub use placement::{Assignment, Place, Placement, RegisterCounts, ResultRegisters, groups};
 
 use crate::{Inserter, Selection};
 
@@ -41,6 +43,7 @@ pub(crate) struct Buffers {
 
 struct Lowering<'a> {
     hooks: &'a dyn Selection,
+    /// The function's own convention.
     abi: &'a Abi,
     module: &'a Module,
     buffers: &'a mut Buffers,
@@ -59,7 +62,7 @@ pub(crate) fn lower(
     is_optimising: bool,
     buffers: &mut Buffers,
 ) -> Result<(), Error> {
-    let abi = hooks.abi();
+    let abi = abi_of(hooks, &function.signature).map_err(|error| error.at(function.location))?;
     buffers.extended_for_value.clear();
     buffers.bypassed_returns.clear();
     let mut lowering = Lowering {
@@ -79,6 +82,10 @@ pub(crate) fn lower(
     let outcome = lowering.run(function, &pending);
     lowering.buffers.pending = pending;
     outcome
+}
+
+fn abi_of<'a>(hooks: &'a dyn Selection, signature: &Signature) -> Result<&'a Abi, Error> {
+    hooks.convention(signature.convention).ok_or_else(|| Error::input("this target lacks this calling convention"))
 }
 
 fn needs_lowering(function: &Function, inst: Inst) -> bool {
@@ -145,29 +152,17 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Refuses vectors that other compilers pass in another way. `callee` is the function, if it is known.
-    fn check_signature(&self, signature: &Signature, callee: impl FnOnce() -> Option<Symbol>) -> Result<(), Error> {
-        let is_wide = |param: &Param| self.abi.arguments.is_wide(param);
-        if !signature.params.iter().chain(&signature.results).any(is_wide)
-            || signature.convention == Convention::Fast && callee().is_some_and(|callee| self.module[callee].is_local())
-        {
-            return Ok(());
-        }
-        let is_in_pairs = |params: &[Param]| {
-            let mut groups = params.split_inclusive(|param| !param.flags.contains(mir_core::ParamFlags::CONTINUES));
-            groups.all(|group| !group.iter().any(is_wide) || group.len() == 2 && group.iter().all(is_wide))
-        };
-        let places = self.abi.assign(&signature.params, false).places;
-        let named = signature.fixed_count.map_or(places.len(), |count| count as usize);
-        let is_placed =
-            |(index, param): (usize, &Param)| !is_wide(param) || index < named && places[index].offset.is_none();
-        if is_in_pairs(&signature.params)
-            && is_in_pairs(&signature.results)
-            && signature.params.iter().enumerate().all(is_placed)
-        {
-            return Ok(());
-        }
-        Err(Error::input("a vector of more than 128 bits can be passed only in one register of 256 bits"))
+    /// Refuses a signature that other compilers pass in another way. `callee` is the function, if it is known.
+    fn check_agreement(
+        &self,
+        signature: &Signature,
+        assignment: &Assignment,
+        callee: Option<Symbol>,
+    ) -> Result<(), Error> {
+        let Some(difference) = assignment.difference else { return Ok(()) };
+        let is_private =
+            signature.convention == Convention::Fast && callee.is_some_and(|callee| self.module[callee].is_local());
+        if is_private { Ok(()) } else { Err(Error::input(difference)) }
     }
 
     fn slot_address(&self, function: &mut Function, slot: Slot, offset: u64) -> VReg {

@@ -1,13 +1,13 @@
 //! What leaves a function: the arguments of its calls, and its results.
 
 use mir_core::{
-    Constant, Error, Extension, Frame, Function, Inst, InstFlags, Label, Memory, Opcode, Operand, PReg, Param,
-    ParamFlags, Position, Signature, Slot, SlotKind, Type, VReg,
+    ClobberSet, Constant, Error, Extension, Frame, Function, Inst, InstFlags, Label, Memory, Opcode, Operand, PReg,
+    Param, ParamFlags, Position, Signature, Slot, SlotKind, Type, VReg,
 };
 use smallvec::SmallVec;
 
-use super::abi::{Assignment, FLOATS, stack_bytes};
-use super::{Lowering, narrow_received, slot_memory};
+use super::tail::Outgoing;
+use super::{Abi, Lowering, Place, ResultRegisters, abi_of, narrow_received, slot_memory};
 use crate::Inserter;
 
 /// A larger argument is copied by `memcpy`.
@@ -18,33 +18,44 @@ const LARGEST_ALIGNMENT: u32 = 4096;
 
 type Moves = SmallVec<[(PReg, VReg); 8]>;
 
+fn result_registers(abi: &Abi, results: &[Param]) -> Result<ResultRegisters, Error> {
+    abi.assign_results(results).ok_or_else(|| Error::input("the results do not fit in registers"))
+}
+
 impl Lowering<'_> {
     pub(super) fn lower_call(&mut self, function: &mut Function, inst: Inst, may_jump: bool) -> Result<(), Error> {
-        let abi = self.abi;
         let results: SmallVec<[VReg; 4]> = function.results(inst).collect();
-        let (site, callee) = (function.operands(inst)[results.len()], function.value(inst, results.len() + 1));
+        let (site, mut callee) = (function.operands(inst)[results.len()], function.value(inst, results.len() + 1));
         let Operand::CallSite(id) = site else { unreachable!("a call names its signature") };
         let signature = function.call_site(id).clone();
-        self.check_signature(&signature, || match function.constant(callee)? {
-            Constant::Address(Label::Symbol(symbol), 0) => Some(symbol),
+        let abi = abi_of(self.hooks, &signature)?;
+        let symbol = match function.constant(callee) {
+            Some(Constant::Address(Label::Symbol(symbol), 0)) => Some(symbol),
             _ => None,
-        })?;
+        };
         let arguments: SmallVec<[VReg; 8]> = function.inputs(inst).skip(1).collect();
-        let assignment = abi.assign(&signature.params, signature.fixed_count.is_some());
-        let result_registers = self.result_registers(&signature.results)?;
-        let is_jump = self.becomes_jump(function, inst, &signature, &assignment, may_jump)?;
+        let assignment = abi.assign(&signature, true);
+        self.check_agreement(&signature, &assignment, symbol)?;
+        let result_registers = result_registers(abi, &signature.results)?;
+        let call =
+            Outgoing { abi, signature: &signature, assignment: &assignment, result_registers: &result_registers };
+        let is_jump = self.becomes_jump(function, inst, &call, may_jump)?;
         let unwinding = match function.operands(inst) {
             [.., Operand::Block(normal), Operand::Block(pad)] => Some((*normal, *pad)),
             _ => None,
         };
 
         let mut out = Inserter::before(function, inst);
-        let moves = self.place_arguments(&mut out, &signature, &arguments, &assignment, is_jump)?;
+        if abi.binds_eagerly && symbol.is_some_and(|symbol| !self.module[symbol].is_near()) {
+            callee = out.compute(Opcode::COPY, abi.word, &[callee.into()]);
+        }
+        let moves = self.place_arguments(&mut out, &call, &arguments, is_jump)?;
+        let clobbers = if unwinding.is_some() { self.clobbers_of_invoke(out.function, abi) } else { abi.clobbers };
         let operands = &mut self.buffers.operands;
         operands.clear();
         operands.extend([site, callee.into()]);
         operands.extend(unwinding.map(|(_, pad)| Operand::Block(pad)));
-        operands.extend((!is_jump).then_some(Operand::Clobbers(abi.clobbers)));
+        operands.extend((!is_jump).then_some(Operand::Clobbers(clobbers)));
         for (register, value) in moves {
             out.copy(register, value);
             operands.push(Operand::implicit_use(register));
@@ -82,19 +93,24 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// An unwinder restores only the registers that the platform's convention keeps.
+    fn clobbers_of_invoke(&self, function: &Function, abi: &Abi) -> ClobberSet {
+        let (sets, platform) = (function.isa().registers().clobber_sets(), self.hooks.abi().clobbers);
+        let keeps_more = sets[platform].whole().intersects(!sets[abi.clobbers].whole());
+        if keeps_more { platform } else { abi.clobbers }
+    }
+
     /// Stores the arguments that travel in memory, and returns what the registers must hold.
     fn place_arguments(
         &mut self,
         out: &mut Inserter<'_>,
-        signature: &Signature,
+        &Outgoing { abi, signature, assignment, .. }: &Outgoing<'_>,
         arguments: &[VReg],
-        assignment: &Assignment,
         is_jump: bool,
     ) -> Result<Moves, Error> {
-        let abi = self.abi;
         let linkage = u64::from(abi.linkage_bytes);
-        let image_bytes = if assignment.image_registers == 0 { 0 } else { abi.register_image_bytes() };
-        let needed = (linkage + assignment.area_bytes.max(image_bytes)).next_multiple_of(abi.stack_align.into());
+        let area_bytes = assignment.area_bytes.max(assignment.image_bytes(abi));
+        let needed = (linkage + area_bytes).next_multiple_of(abi.stack_align.into());
         if needed > Frame::MAX_BYTES {
             return Err(Error::input("the arguments are larger than a frame can be"));
         }
@@ -105,70 +121,75 @@ impl Lowering<'_> {
             out.function.frame.outgoing_bytes = out.function.frame.outgoing_bytes.max(needed as u32);
             uses_memory.then(|| self.outgoing_slot(out.function))
         };
-        let all = || arguments.iter().zip(&signature.params).zip(&assignment.places);
-        // Copies come first, as they may call.
-        let mut copies = SmallVec::<[_; 2]>::new();
-        for ((&address, param), place) in all().filter(|((_, param), _)| param.flags.contains(ParamFlags::BY_VALUE)) {
-            if let Some(area) = area.filter(|_| param.align > abi.stack_align && !is_jump) {
-                if !abi.can_realign_stack || param.align > LARGEST_ALIGNMENT {
-                    return Err(Error::input(format!("an argument in memory cannot be aligned to {}", param.align)));
-                }
-                let align = &mut out.function.frame.slots[area].align;
-                *align = param.align.max(*align);
+        if let Some(area) = area.filter(|_| assignment.area_align > abi.stack_align && !is_jump) {
+            let needed = assignment.area_align;
+            if !abi.can_realign_stack || needed > LARGEST_ALIGNMENT {
+                return Err(Error::input(format!("an argument in memory cannot be aligned to {needed}")));
             }
-            // A jump's arguments may come from the very area that they go to.
-            let detour =
-                is_jump.then(|| out.function.frame.add_slot(SlotKind::Local, param.size.into(), abi.stack_align));
-            if let Some(detour) = detour {
-                self.copy_argument(out, address, param, detour, 0)?;
-            }
-            copies.push((
-                detour.map_or(address, |detour| self.slot_address(out.function, detour, 0)),
-                param,
-                place.offset,
-            ));
+            let align = &mut out.function.frame.slots[area].align;
+            *align = needed.max(*align);
         }
-        for (address, param, offset) in copies {
-            if let Some((area, offset)) = area.zip(offset) {
-                self.copy_argument(out, address, param, area, linkage + offset)?;
+        let mut values = SmallVec::<[VReg; 8]>::from_slice(arguments);
+        let all = || signature.params.iter().zip(&assignment.places).enumerate();
+        let copies = || all().filter(|(_, (param, _))| param.flags.contains(ParamFlags::BY_VALUE));
+        // Copies come first, as they may call. A jump's may come from the very area that they go to.
+        for (index, (param, place)) in copies().filter(|(_, (_, place))| is_jump || place.holds_address) {
+            if place.holds_address && param.align > abi.stack_align {
+                return Err(Error::input(format!("an argument in memory cannot be aligned to {}", param.align)));
+            }
+            values[index] = self.copy_to_frame(out, values[index], param)?;
+        }
+        for (index, (param, place)) in copies().filter(|(_, (_, place))| !place.holds_address) {
+            if let Some((area, offset)) = area.zip(place.offset) {
+                self.copy_argument(out, values[index], param, area, linkage + offset)?;
             }
         }
         let mut moves = Moves::new();
-        for ((&value, param), place) in all().filter(|((_, param), _)| !param.flags.contains(ParamFlags::BY_VALUE)) {
-            let value = self.extend(out, value, param);
+        for (index, (param, place)) in all() {
+            if param.flags.contains(ParamFlags::BY_VALUE) && !place.holds_address {
+                continue;
+            }
+            let value = self.extend(out, values[index], param);
             if let Some((area, offset)) = area.zip(place.offset) {
-                let part = self.stored_part(out, value, param);
+                let part = self.stored_part(out, value, place);
                 self.store_to_slot(out, part, area, linkage + offset);
             }
             moves.extend(place.register.map(|register| (register, value)));
         }
-        for (index, &register) in abi.arguments.integers.iter().enumerate() {
-            if let Some(area) = area.filter(|_| assignment.image_registers >> index & 1 != 0) {
-                let offset = linkage + index as u64 * abi.word_bytes();
-                moves.push((register, self.load_from_slot(out, abi.word, area, offset)));
-            }
+        for carried in &assignment.image {
+            let area = area.expect("a word that a register carries belongs to an argument in memory");
+            moves.push((carried.register, self.load_from_slot(out, abi.word, area, linkage + carried.offset)));
         }
-        if let Some(register) = abi.variadic_float_count.filter(|_| signature.fixed_count.is_some()) {
-            moves.push((register, out.function.new_int(Type::I32, assignment.used[FLOATS] as i64)));
+        // Where that register carries an argument, the count is not passed.
+        if let Some(register) = abi.variadic_float_count.filter(|_| signature.fixed_count.is_some())
+            && moves.iter().all(|&(taken, _)| taken != register)
+        {
+            moves.push((register, out.function.new_int(Type::I32, assignment.used.floats as i64)));
         }
         Ok(moves)
     }
 
     /// The part of a register that an argument leaves unused would overwrite the next, or what lies above the area.
-    fn stored_part(&self, out: &mut Inserter<'_>, value: VReg, param: &Param) -> VReg {
-        match out.function.ty(value) {
-            _ if self.abi.layout == super::ArgumentLayout::Shadowed => value,
-            ty if ty.is_vector() && stack_bytes(param) < ty.bytes() => {
+    fn stored_part(&self, out: &mut Inserter<'_>, value: VReg, place: &Place) -> VReg {
+        match (out.function.ty(value), place.bytes) {
+            (ty, 8) if ty.is_vector() => {
                 let words = out.compute(Opcode::G_BITCAST, Type::V2I64, &[value.into()]);
                 let first = out.function.new_int(self.abi.word, 0);
                 out.compute(Opcode::G_EXTRACT_LANE, Type::I64, &[words.into(), first.into()])
             }
-            Type::F32 if stack_bytes(param) == 2 => {
+            (Type::F32, 2) => {
                 let bits = out.compute(Opcode::G_BITCAST, Type::I32, &[value.into()]);
                 out.compute(Opcode::G_TRUNC, Type::I16, &[bits.into()])
             }
             _ => value,
         }
+    }
+
+    /// Copies the argument at `from` to a new slot, and returns the address of that.
+    fn copy_to_frame(&mut self, out: &mut Inserter<'_>, from: VReg, param: &Param) -> Result<VReg, Error> {
+        let slot = out.function.frame.add_slot(SlotKind::Local, param.size.into(), self.abi.stack_align);
+        self.copy_argument(out, from, param, slot, 0)?;
+        Ok(self.slot_address(out.function, slot, 0))
     }
 
     fn copy_argument(
@@ -210,16 +231,12 @@ impl Lowering<'_> {
         out.emit(Opcode::G_CALL, &operands)
     }
 
-    fn result_registers(&self, results: &[Param]) -> Result<SmallVec<[PReg; 4]>, Error> {
-        self.abi.results.assign_results(results).ok_or_else(|| Error::input("the results do not fit in registers"))
-    }
-
     pub(super) fn lower_return(&mut self, function: &mut Function, inst: Inst) -> Result<(), Error> {
         let results = function.signature.results.clone();
         let values: SmallVec<[VReg; 4]> = function.inputs(inst).collect();
         let mut out = Inserter::before(function, inst);
         let extended = values.iter().zip(&results).map(|(&value, result)| self.extend(&mut out, value, result));
-        let mut moves: Moves = self.result_registers(&results)?.into_iter().zip(extended).collect();
+        let mut moves: Moves = result_registers(self.abi, &results)?.into_iter().zip(extended).collect();
         if moves.is_empty() {
             moves.extend(self.abi.results.integers.first().copied().zip(self.result_address));
         }

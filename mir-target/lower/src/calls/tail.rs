@@ -1,24 +1,32 @@
 //! Calls that become jumps.
 
 use mir_core::{
-    Block, BlockFlags, Error, Extension, Function, FunctionFlags, Inst, InstFlags, Opcode, ParamFlags, Signature,
+    Block, BlockFlags, Error, Extension, Function, FunctionFlags, Inst, InstFlags, Opcode, PReg, ParamFlags, Signature,
 };
 
-use super::Lowering;
-use super::abi::Assignment;
+use super::{Abi, Assignment, Lowering};
 
 /// Looking a value up in a longer phi for each of its calls would take quadratic time.
 const MOST_PREDECESSORS: usize = 256;
+
+/// A call whose arguments and results have their places.
+pub(super) struct Outgoing<'a> {
+    /// The callee's convention.
+    pub(super) abi: &'a Abi,
+    pub(super) signature: &'a Signature,
+    pub(super) assignment: &'a Assignment,
+    pub(super) result_registers: &'a [PReg],
+}
 
 impl Lowering<'_> {
     pub(super) fn becomes_jump(
         &self,
         function: &Function,
         call: Inst,
-        signature: &Signature,
-        assignment: &Assignment,
+        outgoing: &Outgoing<'_>,
         may_jump: bool,
     ) -> Result<bool, Error> {
+        let Outgoing { signature, assignment, result_registers, .. } = *outgoing;
         let flags = function.flags(call);
         let is_required = flags.contains(InstFlags::MUST_TAIL);
         if !(is_required || flags.contains(InstFlags::TAIL) && self.is_optimising && may_jump) {
@@ -27,14 +35,22 @@ impl Lowering<'_> {
         let callee = function.inputs(call).next().expect("a call has a callee");
         let obstacle = if !returns_results_of(function, call) {
             "no return of its results follows it"
-        } else if !is_required && signature.params.iter().any(|param| param.flags.contains(ParamFlags::BY_VALUE)) {
+        } else if !is_required && signature.params.iter().any(|param| param.flags.contains(ParamFlags::BY_VALUE))
+            || assignment.places.iter().any(|place| place.holds_address)
+        {
             "it passes a copy of memory"
         } else if assignment.area_bytes > if is_required { self.incoming_bytes } else { 0 }
-            || assignment.image_registers != 0
+            || !assignment.image.is_empty()
         {
             "its arguments need more of the stack than the caller's"
         } else if is_required && function.signature.fixed_count.is_some() {
             "it forwards unnamed arguments"
+        } else if !self.keeps_as_much(function, outgoing) {
+            "it changes registers that the caller must keep"
+        } else if function.signature.results.is_empty()
+            && result_registers.iter().any(|&register| !function.isa().registers().is_in_a_class(register))
+        {
+            "its result must be taken off the processor's stack"
         } else if !self.hooks.can_jump_to(function, self.module, callee) {
             "the callee may need work after it returns"
         } else {
@@ -47,6 +63,28 @@ impl Lowering<'_> {
             return Err(Error::input(format!("this `musttail` call cannot become a jump: {obstacle}")));
         }
         Ok(false)
+    }
+
+    /// Whether the callee, and the passing of its arguments, leave alone all that this function's caller relies on.
+    fn keeps_as_much(&self, function: &Function, outgoing: &Outgoing<'_>) -> bool {
+        let platform = self.hooks.abi().clobbers;
+        if self.abi.clobbers == platform && outgoing.abi.clobbers == platform {
+            return true;
+        }
+        let file = function.isa().registers();
+        let (own, callee) = (&file.clobber_sets()[self.abi.clobbers], &file.clobber_sets()[outgoing.abi.clobbers]);
+        let mut changed = callee.whole() | callee.whole_or_part() & !own.whole_or_part();
+        if function.signature.results.is_empty() {
+            changed |= file.units_of_all(outgoing.result_registers);
+        } else if self.abi.assign_results(&function.signature.results).as_deref() != Some(outgoing.result_registers) {
+            return false;
+        }
+        // The epilogue would restore these before the jump.
+        let count_register = outgoing.abi.variadic_float_count.filter(|_| outgoing.signature.fixed_count.is_some());
+        for register in outgoing.assignment.places.iter().filter_map(|place| place.register).chain(count_register) {
+            changed |= file.unit_set(register);
+        }
+        !changed.intersects(function.callee_saved())
     }
 
     /// Ends the block at `call`, which has become a jump.
@@ -93,7 +131,5 @@ fn returns_results_of(function: &Function, call: Inst) -> bool {
         input.map_or(value, |input| input.0)
     };
     function.opcode(next) == Opcode::G_RETURN
-        && (function.signature.results.is_empty()
-            && function.results(call).all(|value| function.ty(value) != mir_core::Type::F80)
-            || function.inputs(next).map(through_phi).eq(function.results(call)))
+        && (function.signature.results.is_empty() || function.inputs(next).map(through_phi).eq(function.results(call)))
 }

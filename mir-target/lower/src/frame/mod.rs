@@ -9,6 +9,7 @@
 mod branch_targets;
 mod finishing;
 mod naked;
+mod preserved;
 mod probes;
 mod shrink_wrap;
 
@@ -47,6 +48,7 @@ pub struct LayOutFrame {
     selection: Arc<dyn Selection>,
     hooks: Arc<dyn Finishing>,
     plan: FramePlan,
+    preserved: preserved::Preserved,
     use_count: IdMap<Slot, u32>,
     slots: Vec<Slot>,
     /// Each instruction that has a slot as an operand.
@@ -59,19 +61,19 @@ pub struct LayOutFrame {
 impl LayOutFrame {
     /// The pass for that target. In a function that is not optimised, the prologue stays in the entry block.
     pub fn new(selection: Arc<dyn Selection>, hooks: Arc<dyn Finishing>) -> Self {
-        let (plan, use_count, slots, accesses, framed, exits) = Default::default();
-        Self { selection, hooks, plan, use_count, slots, accesses, framed, exits }
+        let (plan, preserved, use_count, slots, accesses, framed, exits) = Default::default();
+        Self { selection, hooks, plan, preserved, use_count, slots, accesses, framed, exits }
     }
 
     fn survey(&mut self, function: &Function) {
         let (abi, registers) = (self.selection.abi(), function.isa().registers());
-        let kept = registers.callee_saved() & !registers.reserved();
+        let kept = self.preserved.by_prologue;
         let of_frame = kept | registers.unit_set(abi.stack_pointer);
         self.use_count.reset(function.frame.slots.len(), 0);
         self.accesses.clear();
         self.framed.clear();
         self.exits.clear();
-        let (mut written, mut has_calls) = (UnitSet::EMPTY, false);
+        let (mut written, mut has_calls) = (self.preserved.written_unseen, false);
         for &block in function.layout() {
             let (mut touched, mut is_framed) = (UnitSet::EMPTY, false);
             for inst in function.insts(block) {
@@ -93,6 +95,7 @@ impl LayOutFrame {
                                 written |= registers.unit_set(register);
                             }
                         }
+                        Operand::Clobbers(set) => written |= registers.clobber_sets()[set].whole(),
                         Operand::Slot(slot) => {
                             self.use_count[slot] += 1;
                             self.accesses.push(inst);
@@ -232,9 +235,11 @@ impl Pass for LayOutFrame {
         if function.attributes.flags.contains(FunctionFlags::NAKED) {
             return naked::finish(function, &*self.hooks);
         }
+        self.preserved.find(function, &*self.selection, &*self.hooks);
         self.survey(function);
         self.hooks.plan_frame(function, &mut self.plan);
         self.place_slots(function)?;
+        self.preserved.describe(function, &self.plan);
         warn_of_size(function, &self.plan, context);
         for &inst in &self.accesses {
             self.resolve(function, inst)?;

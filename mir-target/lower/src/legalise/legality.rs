@@ -1,8 +1,8 @@
 //! What a target tells the legaliser.
 
-use mir_core::{AtomicOp, Opcode, Param, Type, VReg};
+use mir_core::{AtomicOp, Convention, Opcode, Param, Type, VReg};
 
-use super::{Emitter, Intrinsic, Operation, Values};
+use super::{Emitter, Intrinsic, Operation, Passing, Values};
 
 /// What is done with a generic operation on types that registers hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ pub enum Lowered {
 }
 
 /// The smallest float or vector register's type that can carry `ty`, if that consists of 16-bit floats.
-pub fn carrier_of_halves(ty: Type) -> Option<Type> {
+fn carrier_of_halves(ty: Type) -> Option<Type> {
     let carrier = [Type::F32, Type::F64, Type::V8I16].into_iter().find(|carrier| carrier.bits() >= ty.bits());
     carrier.filter(|_| ty.has_floats() && ty.element_bits() == 16)
 }
@@ -119,7 +119,7 @@ pub trait Legality: Send + Sync {
     }
 
     /// Whether registers can return these legal parts. If not, the caller passes the address for them first.
-    fn returns_in_registers(&self, results: &[Param]) -> bool {
+    fn returns_in_registers(&self, _convention: Convention, results: &[Param]) -> bool {
         results.len() <= 2
     }
 
@@ -127,6 +127,22 @@ pub trait Legality: Send + Sync {
     /// its parts. By default that is a float register for 16-bit floats and for vectors of them, if there is one.
     fn carrier(&self, ty: Type) -> Option<Type> {
         carrier_of_halves(ty).filter(|&carrier| self.holds(carrier))
+    }
+
+    /// How the calling conventions pass a type that no register holds. By default [`Self::carrier`] decides.
+    fn passing(&self, ty: Type) -> Passing {
+        self.carrier(ty).map_or(Passing::Parts, Passing::Carried)
+    }
+
+    /// The alignment with which the parts of `whole` are marked, if it is passed in several.
+    fn align_of_parts(&self, whole: &Param) -> u32 {
+        whole.alignment()
+    }
+
+    /// If `convention` passes parts of that type as the address of a copy: the most bytes in one copy. It is asked
+    /// neither of the platform's convention nor of [`Convention::Fast`].
+    fn passes_by_address(&self, _convention: Convention, _part: Type) -> Option<u32> {
+        None
     }
 
     /// C's `long double`, whose mathematical functions end in `l`.

@@ -19,6 +19,9 @@ impl Emitter<'_> {
         for param in &mut signature.params {
             if param.ty.is_int() && param.ty.bits() < self.registers.word.bits() {
                 param.extension = by;
+            } else if is_half(param.ty) {
+                // Where it travels as an integer, the helpers declare it as an unsigned one.
+                param.extension = Extension::Zero;
             }
         }
         let own = self.target.library_name(name);

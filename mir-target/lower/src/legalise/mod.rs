@@ -24,6 +24,7 @@ mod legality;
 mod library;
 mod operation;
 mod parts;
+mod passing;
 mod promote;
 mod short_floats;
 mod shuffle;
@@ -39,8 +40,9 @@ use mir_core::{BlockOrder, Context, Error, Function, Pass, Properties, UseCounts
 pub use build::Input;
 pub use emitter::{Emitter, Values};
 pub use intrinsic::Intrinsic;
-pub use legality::{Action, Legality, Lowered, carrier_of_halves};
+pub use legality::{Action, Legality, Lowered};
 pub use operation::Operation;
+pub use passing::{Passing, VectorRegisters};
 pub use shuffle::Mask;
 
 /// The pass `legalise`.

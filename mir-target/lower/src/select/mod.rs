@@ -14,8 +14,8 @@ mod tidy;
 use std::sync::Arc;
 
 use mir_core::{
-    Block, BlockOrder, Constant, Context, Error, Function, FunctionFlags, Inst, Module, OpcodeFlags, PReg, Pass,
-    Properties, Reg, RegClass, Type, VReg,
+    Block, BlockOrder, Constant, Context, Convention, Error, Function, FunctionFlags, Inst, Module, OpcodeFlags, PReg,
+    Pass, Properties, Reg, RegClass, Type, VReg,
 };
 pub use selector::Selector;
 use survey::Tables;
@@ -24,8 +24,13 @@ use crate::{Abi, AsmPlace, Expander, calls};
 
 /// What a target supplies to turn generic code into its own.
 pub trait Selection: Send + Sync {
-    /// Its calling convention.
+    /// The platform's calling convention.
     fn abi(&self) -> &Abi;
+
+    /// That calling convention, if the target has it. [`Conventions`](crate::Conventions) can hold them.
+    fn convention(&self, convention: Convention) -> Option<&Abi> {
+        matches!(convention, Convention::C | Convention::Fast).then(|| self.abi())
+    }
 
     /// The class for values of a legal type.
     fn class_for(&self, ty: Type) -> RegClass;

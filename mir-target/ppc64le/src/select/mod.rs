@@ -16,7 +16,9 @@ pub(super) use compare::Test;
 pub(super) use float::float_opcode;
 pub(super) use integer::extended;
 pub(super) use intrinsics::{ADD_TOWARD_ZERO_NAME, INTRINSICS};
-use mir_core::{Constant, Error, Function, Inst, Label, Module, Opcode, Operand, PReg, Reg, RegClass, Type, VReg};
+use mir_core::{
+    Constant, Convention, Error, Function, Inst, Label, Module, Opcode, Operand, PReg, Reg, RegClass, Type, VReg,
+};
 pub(super) use vector::vector_action;
 
 use super::atomics;
@@ -28,7 +30,11 @@ use mir_target_api::{Abi, AsmPlace, Expander, Selection, Selector, emit};
 
 impl Selection for Power {
     fn abi(&self) -> &Abi {
-        &self.abi
+        self.conventions.platform()
+    }
+
+    fn convention(&self, convention: Convention) -> Option<&Abi> {
+        self.conventions.get(convention)
     }
 
     fn class_for(&self, ty: Type) -> RegClass {

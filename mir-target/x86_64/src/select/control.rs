@@ -52,10 +52,12 @@ pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
                 s.finish_call(direct, &[Operand::Label { label, offset: 0, modifier }])
             }
         }
-        // The epilogue leaves this register alone, and it carries no argument.
+        // The epilogue leaves this register alone. Only `preserve_nonecc` passes an argument in `r11`, and none in `r10`.
         _ if is_jump => {
-            s.copy(R11, callee);
-            s.finish_call(TAILJMP64r, &[R11.into()])
+            let is_taken = s.operands(inst).iter().any(|operand| operand.preg() == Some(R11));
+            let register = if is_taken { R10 } else { R11 };
+            s.copy(register, callee);
+            s.finish_call(TAILJMP64r, &[register.into()])
         }
         _ if let Some(load) = load => {
             let address = Address::of_access(s, load);

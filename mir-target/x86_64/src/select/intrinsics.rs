@@ -134,6 +134,8 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
             registers.into_iter().zip(&inputs).for_each(|(register, &value)| s.copy(register, value));
             emit!(s, row);
         }
+        // It is only a hint, and this function's caller may hold values in the upper halves.
+        ("x86.avx.vzeroupper", None, []) if s.signature.convention == mir_core::Convention::PreserveAll => {}
         ("x86.avx.vzeroupper", None, []) => _ = emit!(s, VZEROUPPER),
         ("get.rounding", Some(result), []) => rounding_direction(s, result),
         ("debugtrap", None, []) => _ = emit!(s, INT3),

@@ -19,7 +19,10 @@ mod x87;
 
 pub(super) use flags::readers as flag_readers;
 pub(super) use intrinsics::INTRINSICS;
-use mir_core::{Block, Constant, Error, Function, Inst, Label, Memory, Opcode, Operand, PReg, Reg, RegClass, Type};
+use mir_core::{
+    Block, Constant, Convention, Error, Function, Inst, Label, Memory, Module, Opcode, Operand, PReg, Reg, RegClass,
+    Type, VReg,
+};
 
 pub(super) use vector::packed_opcode;
 
@@ -48,7 +51,18 @@ fn immediate(s: &Selector<'_>, value: mir_core::VReg) -> Option<i64> {
 
 impl Selection for X86 {
     fn abi(&self) -> &Abi {
-        &self.abi
+        self.conventions.platform()
+    }
+
+    fn convention(&self, convention: Convention) -> Option<&Abi> {
+        self.conventions.get(convention)
+    }
+
+    /// A `coldcc` function keeps the register that an indirect jump needs.
+    fn can_jump_to(&self, function: &Function, module: &Module, callee: VReg) -> bool {
+        let is_near =
+            |constant| matches!(constant, Constant::Address(Label::Symbol(symbol), 0) if module[symbol].is_near());
+        function.signature.convention != Convention::Cold || function.constant(callee).is_some_and(is_near)
     }
 
     fn class_for(&self, ty: Type) -> RegClass {

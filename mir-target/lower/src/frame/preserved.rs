@@ -1,0 +1,118 @@
+//! Registers that a function's convention preserves although the platform's does not.
+//!
+//! Those that the target's prologue cannot save are spilled on entry and reloaded before each exit, as ordinary
+//! instructions, before the frame is laid out.
+
+use mir_core::{Function, FunctionFlags, Inst, OpcodeFlags, Operand, PReg, Slot, SlotKind, UnitSet};
+use mir_emit::Cfi;
+
+use super::{Finishing, FramePlan};
+use crate::{Inserter, Selection};
+
+/// What one function preserves, beside what its instructions show.
+#[derive(Default)]
+pub(super) struct Preserved {
+    /// The units that the prologue must save if they are written.
+    pub(super) by_prologue: UnitSet,
+    /// The units that count as written although no operand defines them.
+    pub(super) written_unseen: UnitSet,
+    spills: Vec<Spill>,
+    /// The instruction that follows the spills.
+    after_spills: Option<Inst>,
+}
+
+struct Spill {
+    register: PReg,
+    slot: Slot,
+}
+
+impl Preserved {
+    /// Finds what `function` must preserve, and spills what its prologue cannot save.
+    pub(super) fn find(&mut self, function: &mut Function, selection: &dyn Selection, hooks: &dyn Finishing) {
+        let platform = selection.abi();
+        let own = selection.convention(function.signature.convention).unwrap_or(platform);
+        let registers = function.isa().registers();
+        self.by_prologue = function.callee_saved() & !registers.reserved();
+        self.written_unseen = UnitSet::EMPTY;
+        self.spills.clear();
+        if own.clobbers == platform.clobbers {
+            return;
+        }
+
+        let (own_clobbers, usual) =
+            (&registers.clobber_sets()[own.clobbers], &registers.clobber_sets()[platform.clobbers]);
+        let (mut written, mut returned) = (UnitSet::EMPTY, UnitSet::EMPTY);
+        let mut exits = Vec::new();
+        for inst in function.all_insts() {
+            let flags = function.info(inst).flags;
+            let is_exit = flags.contains(OpcodeFlags::RETURN);
+            exits.extend(is_exit.then_some(inst));
+            for operand in function.operands(inst) {
+                match (operand, operand.preg()) {
+                    (&Operand::Clobbers(set), _) => {
+                        let callee = &registers.clobber_sets()[set];
+                        written |= callee.whole() | callee.whole_or_part() & !own_clobbers.whole_or_part();
+                    }
+                    (_, Some(register)) if operand.is_def() => written |= registers.unit_set(register),
+                    (_, Some(register)) if is_exit => returned |= registers.unit_set(register),
+                    _ => {}
+                }
+            }
+        }
+        if function.attributes.flags.contains(FunctionFlags::PROBE_STACK) {
+            written |= registers.units_of_all(own.probe_registers);
+        }
+        // A register that carries a result is not restored.
+        let kept = self.by_prologue & !returned;
+        let beyond_usual = kept & usual.whole_or_part() & !own_clobbers.whole_or_part();
+        let spilled = beyond_usual & !registers.units_of_all(own.saved_by_prologue);
+        self.by_prologue = kept & !spilled;
+        self.written_unseen = written;
+        self.spill(function, spilled & written, own.kept_register_bytes, &exits, hooks);
+    }
+
+    fn spill(
+        &mut self,
+        function: &mut Function,
+        units: UnitSet,
+        least_bytes: u32,
+        exits: &[Inst],
+        hooks: &dyn Finishing,
+    ) {
+        let isa = function.isa().clone();
+        let (entry, location) = (function.entry(), function.location);
+        let first = function.first_inst(entry).expect("a block has a terminator");
+        let mut classes = Vec::new();
+        for unit in units.iter() {
+            let register = isa.registers().register_of_unit(unit);
+            let holding = isa.registers().classes().iter().filter(|(_, info)| info.contains(register));
+            let (class, info) = holding.max_by_key(|(_, info)| info.bytes()).expect("a preserved register has a class");
+            let slot = function.frame.add_slot(SlotKind::Spill, info.bytes().max(least_bytes).into(), info.bytes());
+            if !function.block(entry).live_ins.contains(&register) {
+                function.block_mut(entry).live_ins.push(register);
+            }
+            hooks.save(&mut Inserter::before(function, first).located(location), register, slot, class);
+            self.spills.push(Spill { register, slot });
+            classes.push(class);
+        }
+        let last_spill = function.previous_inst(first);
+        for &exit in exits {
+            let out = &mut Inserter::before(function, exit);
+            for (spill, &class) in self.spills.iter().zip(&classes) {
+                hooks.restore(out, spill.register, spill.slot, class);
+                out.describe(Cfi::Restore(spill.register));
+            }
+        }
+        self.after_spills = last_spill.and_then(|last| function.next_inst(last));
+    }
+
+    /// Tells unwinders where the spilled registers lie, once the slots are placed.
+    pub(super) fn describe(&self, function: &mut Function, plan: &FramePlan) {
+        // In a realigned frame a slot has no fixed distance from the caller's.
+        let Some(next) = self.after_spills.filter(|_| plan.realignment.is_none()) else { return };
+        for spill in &self.spills {
+            let offset = function.frame.slots[spill.slot].offset;
+            Inserter::before(function, next).describe(Cfi::Offset(spill.register, offset as i32));
+        }
+    }
+}
