@@ -5,6 +5,7 @@ mod compare;
 mod edit;
 mod indexes;
 mod liveness;
+mod long_shortcut;
 mod range;
 mod units;
 mod upward;

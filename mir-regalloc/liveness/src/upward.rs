@@ -14,9 +14,12 @@ use std::ops::{Range, RangeInclusive};
 use mir_core::Function;
 
 use crate::SlotIndexes;
+use crate::long_shortcut::{GROUP_WORDS, LongShortcut, Step};
 
 /// With fewer blocks, shortcuts cost more than they save.
 const MIN_BLOCKS_FOR_SHORTCUTS: usize = 1024;
+/// A shortcut gets a long form when it has been taken this often, which bounds the time and memory that those take.
+const USES_BEFORE_LONG: u32 = 64;
 
 /// What is known of a block, if the stamps are those of the range being built.
 #[derive(Clone, Copy, Default)]
@@ -27,9 +30,9 @@ struct Stamps {
 
 /// Some blocks of one word.
 #[derive(Clone, Copy)]
-struct Blocks {
-    word: u32,
-    bits: u64,
+pub(crate) struct Blocks {
+    pub(crate) word: u32,
+    pub(crate) bits: u64,
 }
 
 /// The blocks of one word that lead to a block in it.
@@ -39,6 +42,10 @@ struct Shortcut {
     /// Their predecessors in other words, as a part of [`Upward::exits`].
     exits: Range<usize>,
     reaches_entry: bool,
+    /// How often it was taken where a long form would have served.
+    uses: u32,
+    /// The place of its long form in [`Upward::long_shortcuts`].
+    long: Option<u32>,
 }
 
 #[derive(Clone, Default)]
@@ -50,6 +57,8 @@ pub(crate) struct Upward {
     stamps: Vec<Stamps>,
     /// For each word, the stamp of the last range that has an access in it.
     accessed_words: Vec<u32>,
+    /// The same for each group of words.
+    accessed_groups: Vec<u32>,
     /// A bit for each rank; all clear between ranges.
     words: Vec<u64>,
     /// Blocks that the register is live into, and whose predecessors have yet to be visited.
@@ -57,6 +66,7 @@ pub(crate) struct Upward {
     /// By bit and then by word, as a walk tends to enter each word at the same bit. Empty in a small function.
     shortcuts: Vec<Option<Shortcut>>,
     exits: Vec<Blocks>,
+    long_shortcuts: Vec<LongShortcut>,
     /// Blocks that the register is live out of, and that have yet to be entered.
     frontier: Vec<Blocks>,
     /// The result: ascending runs of ranks.
@@ -80,6 +90,9 @@ impl Upward {
         self.accessed_words.resize(count.div_ceil(64), 0);
         self.words.clear();
         self.words.resize(count.div_ceil(64), 0);
+        self.accessed_groups.clear();
+        self.accessed_groups.resize(self.words.len().div_ceil(GROUP_WORDS), 0);
+        self.long_shortcuts.clear();
         self.exits.clear();
         self.shortcuts.clear();
         self.shortcuts.resize(if count < MIN_BLOCKS_FOR_SHORTCUTS { 0 } else { 64 * self.words.len() }, None);
@@ -98,15 +111,22 @@ impl Upward {
     /// Notes that a block reads the register before it writes it.
     #[inline]
     pub(crate) fn note_read(&mut self, rank: u32) {
-        self.accessed_words[rank as usize / 64] = self.stamp;
+        self.note_access(rank);
         self.words[rank as usize / 64] |= 1 << (rank % 64);
         self.pending.push(rank);
     }
 
     #[inline]
     pub(crate) fn note_write(&mut self, rank: u32) {
-        self.accessed_words[rank as usize / 64] = self.stamp;
+        self.note_access(rank);
         self.stamps[rank as usize].writes = self.stamp;
+    }
+
+    #[inline]
+    fn note_access(&mut self, rank: u32) {
+        let word = rank as usize / 64;
+        self.accessed_words[word] = self.stamp;
+        self.accessed_groups[word / GROUP_WORDS] = self.stamp;
     }
 
     #[inline]
@@ -144,20 +164,28 @@ impl Upward {
                 }
             }
             // By shortcuts, in the others.
-            let Some(Blocks { word, mut bits }) = self.frontier.pop() else { break };
+            let Some(Blocks { word, bits }) = self.frontier.pop() else { break };
             if self.is_accessed(word) {
                 ranks(word, bits).for_each(|rank| self.leave(rank));
                 continue;
             }
             (lowest, highest) = (lowest.min(word as usize), highest.max(word as usize));
-            bits &= !self.words[word as usize];
             // The last block tends to lead up to the others.
-            while let Some(bit) = bits.checked_ilog2() {
-                let shortcut = self.shortcut(word, bit);
-                self.words[word as usize] |= shortcut.blocks;
-                bits &= !shortcut.blocks;
-                reaches_entry |= shortcut.reaches_entry;
-                self.exits[shortcut.exits].iter().for_each(|&exit| self.frontier.push(exit));
+            while let Some(bit) = (bits & !self.words[word as usize]).checked_ilog2() {
+                if let Some(place) = self.long_shortcut(word, bit) {
+                    let long = &self.long_shortcuts[place];
+                    let first = word as usize / GROUP_WORDS * GROUP_WORDS;
+                    let end = self.words.len().min(first + GROUP_WORDS);
+                    self.words[first..end].iter_mut().zip(&long.words).for_each(|(own, found)| *own |= found);
+                    (lowest, highest) = (lowest.min(first), highest.max(end - 1));
+                    reaches_entry |= long.reaches_entry;
+                    self.frontier.extend_from_slice(&long.exits);
+                } else {
+                    let shortcut = self.shortcut(word, bit).clone();
+                    self.words[word as usize] |= shortcut.blocks;
+                    reaches_entry |= shortcut.reaches_entry;
+                    self.exits[shortcut.exits].iter().for_each(|&exit| self.frontier.push(exit));
+                }
             }
         }
         self.collect_runs(lowest..=highest);
@@ -170,6 +198,12 @@ impl Upward {
         self.live_in.clear();
         for index in words {
             let mut word = std::mem::take(&mut self.words[index]);
+            if word == u64::MAX
+                && let Some(last) = self.live_in.last_mut().filter(|last| last.end == index as u32 * 64)
+            {
+                last.end += 64;
+                continue;
+            }
             while word != 0 {
                 let first = word.trailing_zeros();
                 let (start, length) = (index as u32 * 64 + first, (word >> first).trailing_ones());
@@ -201,12 +235,35 @@ impl Upward {
     }
 
     #[inline]
-    fn shortcut(&mut self, word: u32, bit: u32) -> Shortcut {
+    fn shortcut(&mut self, word: u32, bit: u32) -> &mut Shortcut {
         let place = bit as usize * self.words.len() + word as usize;
-        self.shortcuts[place].clone().unwrap_or_else(|| {
-            let found = self.find_shortcut(word, bit);
-            self.shortcuts[place].insert(found).clone()
-        })
+        if self.shortcuts[place].is_none() {
+            self.shortcuts[place] = Some(self.find_shortcut(word, bit));
+        }
+        self.shortcuts[place].as_mut().expect("it has been found")
+    }
+
+    /// The place of the long shortcut from a block, if its group does not name the register and it is worth having.
+    #[inline]
+    fn long_shortcut(&mut self, word: u32, bit: u32) -> Option<usize> {
+        if self.accessed_groups[word as usize / GROUP_WORDS] == self.stamp {
+            return None;
+        }
+        let short = self.shortcut(word, bit);
+        if short.long.is_none() {
+            short.uses += 1;
+            if short.uses < USES_BEFORE_LONG {
+                return None;
+            }
+            let long = LongShortcut::find(Blocks { word, bits: 1 << bit }, |word, bit, frontier| {
+                let Shortcut { blocks, exits, reaches_entry, .. } = self.shortcut(word, bit).clone();
+                frontier.extend_from_slice(&self.exits[exits]);
+                Step { blocks, reaches_entry }
+            });
+            self.shortcut(word, bit).long = Some(self.long_shortcuts.len() as u32);
+            self.long_shortcuts.push(long);
+        }
+        self.shortcut(word, bit).long.map(|place| place as usize)
     }
 
     /// Walks up from one block, within its word.
@@ -230,7 +287,7 @@ impl Upward {
             word: ranks[0] / 64,
             bits: ranks.iter().fold(0, |bits, rank| bits | 1 << (rank % 64)),
         }));
-        Shortcut { blocks, exits: first_exit..self.exits.len(), reaches_entry }
+        Shortcut { blocks, exits: first_exit..self.exits.len(), reaches_entry, uses: 0, long: None }
     }
 }
 

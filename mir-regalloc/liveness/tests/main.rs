@@ -95,3 +95,48 @@ fn long_ranges_in_a_large_function_are_exact_too() {
     let function = &program.functions[0];
     check(function, &Session::default().context(&program.module).analysis::<Liveness>(function), 0);
 }
+
+/// Many ranges that cross the same thousands of blocks are walked a group of words at a time.
+#[test]
+fn many_ranges_across_many_blocks_are_exact() {
+    const BLOCKS: usize = 18_000;
+    const VALUES: usize = 200;
+    // Each value is written early and read late. Now and then a block leaps far ahead, over one that it never reaches.
+    let writer = |value: usize| 7 * value;
+    let reader = |value: usize| BLOCKS - 1 - 31 * value;
+    let successors = |block: usize| match block % 1500 {
+        _ if block == BLOCKS => vec![],
+        1450 => vec![block + 2, (block + 5000).min(BLOCKS)],
+        1451 => vec![BLOCKS],
+        _ => vec![block + 1],
+    };
+    let mut source = String::from("mir 1\nfunction @f {\nisa: toy\nproperties: selected no-phis\n");
+    for block in 0..=BLOCKS {
+        source += &format!("bb.{block}:\n");
+        for value in 0..VALUES {
+            if writer(value) == block {
+                source += &format!("%{value}:gpr = LI 0\n");
+            } else if reader(value) == block {
+                source += &format!("USE %{value}\n");
+            }
+        }
+        source += &match successors(block)[..] {
+            [] => "RET\n}\n".into(),
+            [near, far] => format!("BNZ %0, %bb.{far}\nJUMP %bb.{near}\n"),
+            ref only => format!("JUMP %bb.{}\n", only[0]),
+        };
+    }
+    let program = text::parse_for(&source, &ISA).unwrap();
+    let function = &program.functions[0];
+    let liveness = Session::default().context(&program.module).analysis::<Liveness>(function);
+    // The branches read the first value. The last ones are built after the long shortcuts.
+    for value in (1..VALUES).step_by(11) {
+        let mut is_live_in = vec![false; BLOCKS + 1];
+        for block in (0..=BLOCKS).rev() {
+            let is_live_out = successors(block).iter().any(|&next| is_live_in[next]);
+            is_live_in[block] = block == reader(value) || is_live_out && block != writer(value);
+            let start = liveness.indexes().block_start(Block::new(block));
+            assert_eq!(liveness.range(VReg::new(value)).at(start).is_some(), is_live_in[block], "%{value}, {block}");
+        }
+    }
+}
