@@ -1,8 +1,9 @@
-//! `cargo xtask test`: installs the outside tools where it can, then runs every check.
+//! `cargo xtask test`: runs every check, and installs the outside tools that they need where it can.
 
 use std::ffi::OsString;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use mir_testing::{is_installed, missing_packages};
 
@@ -61,11 +62,37 @@ fn run_programs() -> Outcome {
     examples.try_for_each(|example| run(&mut Command::new(built.join(example))))
 }
 
+fn cargo_test(arguments: &[OsString]) -> Command {
+    let mut command = cargo();
+    command.args(["test", "--workspace", "--locked", "--no-fail-fast", "--profile", "checked"]).args(arguments);
+    command
+}
+
+/// Runs some tests with the tools that there are, and returns whether any was skipped for lack of one.
+fn skips_tests(arguments: &[OsString]) -> Outcome<bool> {
+    // In CI a test would fail instead of saying that it is skipped.
+    let mut tests = cargo_test(arguments).env_remove("CI").stderr(Stdio::piped()).spawn()?;
+    let mut has_skipped = false;
+    for line in BufReader::new(tests.stderr.take().expect("it is piped")).split(b'\n') {
+        let line = String::from_utf8_lossy(&line?).into_owned();
+        has_skipped |= line.contains("SKIPPED ") && line.ends_with("is not installed");
+        eprintln!("{line}");
+    }
+    let status = tests.wait()?;
+    if status.success() || has_skipped { Ok(has_skipped) } else { Err(Failure(format!("tests failed: {status}"), 101)) }
+}
+
 pub(crate) fn test(arguments: &[OsString]) -> Outcome {
-    install_tools()?;
     if arguments.is_empty() {
+        install_tools()?;
         lint()?;
         run_programs()?;
+    } else if !missing_packages().is_empty() {
+        // Only the tests themselves know whether they need a tool.
+        if !skips_tests(arguments)? {
+            return Ok(());
+        }
+        install_tools()?;
     }
-    run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast", "--profile", "checked"]).args(arguments))
+    run(&mut cargo_test(arguments))
 }

@@ -12,7 +12,6 @@ mod frames;
 mod generated;
 mod inline_asm;
 mod limits;
-mod manual;
 mod messages;
 mod names;
 mod neon;
@@ -24,7 +23,6 @@ mod powerpc;
 mod projects;
 mod values;
 mod version1;
-mod workspace;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

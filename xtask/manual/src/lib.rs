@@ -1,4 +1,4 @@
-//! Runs the Rust code of the manual as doctests. A test of `mir-cli` runs its commands.
+//! Runs the Rust code of the manual as doctests. `tests/pages` checks its commands and links.
 
 #![cfg(doctest)]
 

@@ -75,7 +75,7 @@ fn the_libraries_need_nothing_of_the_command() {
 fn shared_code_tests_for_no_architecture() {
     let shared =
         ["mir-core", "mir-regalloc", "mir-pipeliner/src", "mir-target/lower", "mir-target/emit", "mir-target/api"];
-    let mut pending: Vec<_> = shared.iter().map(|folder| Path::new("../..").join(folder)).collect();
+    let mut pending: Vec<_> = shared.iter().map(|folder| Path::new("..").join(folder)).collect();
     while let Some(path) = pending.pop() {
         if path.is_dir() && !path.ends_with("tests") {
             pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));

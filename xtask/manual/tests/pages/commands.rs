@@ -1,24 +1,32 @@
-//! The manual, the READMEs and `--help`: their commands run, their links lead somewhere, and they name every flag.
+//! The commands of the manual, the READMEs and `--help` run, and the manual names every flag.
 
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
-use mir_testing::{files_in, has_tools, run, run_with_input};
+use mir_testing::{has_tools, run, run_with_input};
 use tempfile::TempDir;
 
-use crate::{DEMO, mirc};
+use crate::{ROOT, pages, read};
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-
-fn read(path: impl AsRef<Path>) -> String {
-    fs::read_to_string(Path::new(ROOT).join(path)).unwrap()
-}
-
-fn pages() -> Vec<PathBuf> {
-    let readmes = ["README.md", "mir-driver/cli/README.md"].map(|name| Path::new(ROOT).join(name));
-    [files_in(Path::new(ROOT).join("docs"), &["md"]), readmes.into()].concat()
+/// The command. Cargo tells only a package's own tests where its programs are, so this asks cargo to build it.
+fn mirc() -> Command {
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+        // This test is TARGET/PROFILE/deps/NAME.
+        let test = std::env::current_exe().unwrap();
+        let folder = test.ancestors().nth(2).unwrap();
+        let profile = folder.file_name().filter(|&name| name != "debug").unwrap_or("dev".as_ref());
+        // With a test among them, these get the features that `cargo test --workspace` has built already.
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--offline", "--workspace", "--bin=mirc", "--test=pages", "--profile"]).arg(profile);
+        run(cargo.arg("--target-dir").arg(folder.parent().unwrap()));
+        folder.join("mirc")
+    });
+    let mut command = Command::new(&*PROGRAM);
+    command.env_remove("MAKEFLAGS").env_remove("CARGO_MAKEFLAGS");
+    command
 }
 
 /// The text of each block in `language` on any page. There must be some.
@@ -44,7 +52,7 @@ impl Desk {
             fs::write(path("graph.json"), read("mir-pipeliner/examples/fir.json")).unwrap();
             fs::write(path("hello.c"), "int puts(const char *); int main(void) { puts(\"hello\"); }").unwrap();
             for name in ["a.ll", "kernel.ll", "src/one.ll", "src/two.ll"] {
-                fs::copy(DEMO, path(name)).unwrap();
+                fs::write(path(name), read("xtask/demo/primes.ll")).unwrap();
             }
             Self(folder)
         })
@@ -89,30 +97,6 @@ fn the_makefile_builds_under_a_jobserver() {
 fn the_mir_compiles() {
     for block in blocks("mir") {
         assert!(run_with_input(mirc().args(["--verify", "-"]), block.as_bytes()).starts_with(b"\x7fELF"));
-    }
-}
-
-#[test]
-fn every_page_is_listed_and_its_rust_is_a_doctest() {
-    let (readme, doctests) = (read("README.md"), read("xtask/manual/src/lib.rs"));
-    for page in files_in(Path::new(ROOT).join("docs"), &["md"]) {
-        let (name, text) = (format!("docs/{}", page.file_name().unwrap().display()), read(&page));
-        assert!(readme.contains(&name), "{name}");
-        assert!(!text.contains("```rust,") && text.contains("```rust") == doctests.contains(&name), "{name}");
-    }
-}
-
-#[test]
-fn links_lead_to_files_and_headings() {
-    let anchor = |heading: &str| heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
-    for page in pages() {
-        for link in read(&page).split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
-            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let is_wanted = |line: &str| line.starts_with('#') && anchor(line).replace(['\'', '`', ','], "") == wanted;
-            let leads_somewhere = target.exists() && (wanted.is_empty() || read(&target).lines().any(is_wanted));
-            assert!(link.contains("://") || leads_somewhere, "{}: {link}", page.display());
-        }
     }
 }
 
