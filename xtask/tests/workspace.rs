@@ -81,7 +81,9 @@ fn shared_code_tests_for_no_architecture() {
             pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
         } else if path.extension().is_some_and(|extension| extension == "rs") {
             let text = fs::read_to_string(&path).unwrap();
-            let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+            // The tests at the end of a file may name any architecture.
+            let code = text.lines().take_while(|line| line.trim() != "#[test]");
+            let code = code.filter(|line| !line.trim_start().starts_with("//"));
             let names = |line: &&str| ["x86_64", "ppc64le", "aarch64"].iter().any(|name| line.contains(name));
             assert_eq!(code.into_iter().find(names), None, "{}", path.display());
         }
