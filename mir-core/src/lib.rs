@@ -44,7 +44,7 @@ pub use error::{Error, ErrorKind};
 pub use frame::{Frame, SlotInfo, SlotKind};
 pub use function::{
     Annotation, Attributes, BlockFlags, BlockInfo, Clause, Constant, Cursor, DebugSource, DebugValue, Function,
-    FunctionFlags, InstFlags, LandingPad, Location, LoopHints, Position, SourceLine, StackProtector,
+    FunctionFlags, InstFlags, LandingPad, Location, LoopHints, Patchable, Position, SourceLine, StackProtector,
 };
 pub use ids::{
     AliasType, Asm, Block, Bytes, CallSite, Comdat, File, Id, IdMap, Inst, JumpTable, Line, Name, Slot, Symbol, VReg,

@@ -113,6 +113,8 @@ pub struct Signature {
     pub results: SmallList<Param, 2>,
     /// If the callee is variadic, how many of the parameters it declares.
     pub fixed_count: Option<u32>,
+    /// Whether a call that never returns is known not to unwind either, so that no stack guard is checked before it.
+    pub never_unwinds: bool,
 }
 
 impl Signature {

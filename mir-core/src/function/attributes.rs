@@ -47,6 +47,14 @@ bitflags! {
         const SIGN_RETURN_ADDRESS = 1 << 20;
         /// Sign it even if it stays in its register.
         const SIGN_EVERY_RETURN_ADDRESS = 1 << 21;
+        /// Before it leaves, zero the registers that it has used and need not preserve.
+        const ZERO_USED_REGISTERS = 1 << 26;
+        /// Zero those that it has not used too.
+        const ZERO_ALL_REGISTERS = 1 << 27;
+        /// Of the registers that it would zero, zero only those for integers.
+        const ZERO_ONLY_INTEGERS = 1 << 28;
+        /// Of the registers that it would zero, zero only those that can carry arguments.
+        const ZERO_ONLY_ARGUMENTS = 1 << 29;
     }
 }
 
@@ -65,6 +73,18 @@ named_enum! {
     }
 }
 
+/// The room that a function leaves for a tracer to write into, in the target's shortest nops.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Patchable {
+    /// How many lie before its symbol.
+    pub nops_before: u16,
+    /// How many run before its prologue.
+    pub nops_after: u16,
+    /// The section that lists the place, if not `__patchable_function_entries`.
+    pub section: Option<String>,
+}
+
 /// What the source says about a function.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -77,6 +97,8 @@ pub struct Attributes {
     pub features: Arc<str>,
     /// When it checks a guard value.
     pub stack_protector: StackProtector,
+    /// Its room for a tracer.
+    pub patchable: Patchable,
     /// The routine that the unwinder asks about its landing pads.
     pub personality: Option<Symbol>,
     /// Its name in the source, for debug information.

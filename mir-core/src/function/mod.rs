@@ -16,7 +16,7 @@ mod walks;
 
 use std::sync::Arc;
 
-pub use attributes::{Attributes, FunctionFlags, StackProtector};
+pub use attributes::{Attributes, FunctionFlags, Patchable, StackProtector};
 pub use blocks::{BlockFlags, BlockInfo, Clause, LandingPad, LoopHints};
 pub use instructions::{InstFlags, Location, Position};
 pub use tables::{Annotation, DebugSource, DebugValue, SourceLine};

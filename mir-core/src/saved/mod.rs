@@ -85,14 +85,17 @@ records! {
         name: String, properties: Words<Properties>;
         isa: Option<String>, signature: Signature, flags: Words<FunctionFlags>, cpu: String, features: String,
         stack_protector: Word<StackProtector>, personality: Option<String>, source_name: Option<String>,
-        warn_stack_size: Option<u32>,
+        warn_stack_size: Option<u32>, nops_before: u16, nops_after: u16, patch_section: Option<String>,
         prefix: Hex, line: Option<Line>, slots: Vec<Slot>, reserved: Vec<String>, outgoing_bytes: u32,
         dynamic_stack: bool, vreg_count: u32, block_count: u32, vregs: Vec<VReg>, constants: Vec<Hex>,
         jump_tables: Vec<Vec<u32>>, inline_asms: Vec<InlineAsm>, alias_types: Vec<Option<u32>>,
         exception_types: Vec<Option<String>>, debug_values: Vec<DebugValue>, blocks: Vec<Block>;
         place
     }
-    Signature { ; convention: Word<Convention>, params: Vec<Param>, results: Vec<Param>, fixed_count: Option<u32> }
+    Signature {
+        ; convention: Word<Convention>, params: Vec<Param>, results: Vec<Param>, fixed_count: Option<u32>,
+        never_unwinds: bool
+    }
     Param { r#type: Word<Type>; size: Option<u32>, align: u32, extension: Word<Extension>, flags: Words<ParamFlags> }
     Slot { kind: Word<SlotKind>, size: u64, align: u32; offset: i64 }
     VReg { number: u32; r#type: Word<Type>, class: Option<String>, constant: Option<Constant>; place }

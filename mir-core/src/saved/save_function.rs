@@ -64,6 +64,9 @@ pub(crate) fn save_function(function: &Function, module: &Module) -> saved::Func
         source_name: attributes.source_name.clone(),
         prefix: Hex(attributes.prefix.clone()),
         warn_stack_size: attributes.warn_stack_size,
+        nops_before: attributes.patchable.nops_before,
+        nops_after: attributes.patchable.nops_after,
+        patch_section: attributes.patchable.section.clone(),
         line: saver.line(function.location.line),
         slots: slots
             .map(|slot| saved::Slot { kind: Word(slot.kind), size: slot.size, align: slot.align, offset: slot.offset })
@@ -100,6 +103,7 @@ fn save_signature(signature: &Signature) -> saved::Signature {
         params: signature.params.iter().map(param).collect(),
         results: signature.results.iter().map(param).collect(),
         fixed_count: signature.fixed_count,
+        never_unwinds: signature.never_unwinds,
     }
 }
 

@@ -200,6 +200,7 @@ impl Parser<'_> {
             signature.results = self.parenthesised(|parser| parser.list(Self::param))?;
         }
         self.eat_spelled(&mut signature.convention);
+        signature.never_unwinds = self.eat("never-unwinds");
         Ok(signature)
     }
 

@@ -50,6 +50,9 @@ fn print_attributes(out: &mut String, function: &saved::Function) {
     entry(out, "  personality", function.personality.as_ref().map(|name| named('@', name)));
     entry(out, "  source-name", function.source_name.as_ref().map(quoted));
     entry(out, "  prefix", given(&function.prefix).map(|bytes| quoted(&bytes.0)));
+    entry(out, "  nops-before", given(&function.nops_before));
+    entry(out, "  nops-after", given(&function.nops_after));
+    entry(out, "  patch-section", function.patch_section.as_ref().map(quoted));
     entry(out, "  warn-stack-size", function.warn_stack_size);
     entry(out, "  line", function.line.map(line));
     entry(out, "  reserved", registers(&function.reserved));

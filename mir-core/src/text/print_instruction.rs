@@ -183,6 +183,9 @@ pub(super) fn signature(signature: &saved::Signature) -> String {
         put!(text, " -> ({})", joined(signature.results.iter().map(param), ", "));
     }
     given(&signature.convention).iter().for_each(|convention| put!(text, " {convention}"));
+    if signature.never_unwinds {
+        text.push_str(" never-unwinds");
+    }
     text
 }
 

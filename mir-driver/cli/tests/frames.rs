@@ -8,7 +8,7 @@ use crate::{ir_of, mirc};
 
 crate::for_each_target!(no_guard_page_is_passed_over, unwind_tables_hold_at_every_instruction);
 
-fn source(name: &str) -> PathBuf {
+pub(crate) fn source(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frames").join(name)
 }
 

@@ -21,6 +21,7 @@ mod own_assembly;
 mod pipelining;
 mod powerpc;
 mod projects;
+mod protections;
 mod values;
 mod version1;
 

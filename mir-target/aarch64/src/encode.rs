@@ -94,6 +94,10 @@ impl Encoder for Aarch64Encoder {
         padding.as_chunks_mut().0.fill(NOP.to_le_bytes());
     }
 
+    fn is_landing_mark(&self, opcode: Opcode, operands: &[Operand]) -> bool {
+        opcode == HINT && operands.first() == Some(&Operand::Imm(super::late::BTI_C))
+    }
+
     fn dwarf_register(&self, register: PReg) -> u16 {
         number(register) as u16 + if is_vector(register) { 64 } else { 0 }
     }

@@ -9,7 +9,11 @@ use super::table::*;
 use super::target::Aarch64;
 use super::{assemble, atomics, frame, pairing};
 use mir_target_api::common::guard_variable;
-use mir_target_api::{Expander, Finishing, FramePlan, Inserter, emit};
+use mir_target_api::{Expander, Finishing, FramePlan, Inserter, Zeroing, emit};
+
+/// The hints that mark where a call and a jump may arrive.
+pub(super) const BTI_C: i64 = 34;
+const BTI_J: i64 = 36;
 
 /// The one instruction that makes `number` in `bits` bits, with its operands after the result.
 pub(super) fn one_move(number: u64, bits: u32) -> Option<(Opcode, SmallVec<[Operand; 2]>)> {
@@ -120,9 +124,18 @@ impl Finishing for Aarch64 {
     }
 
     fn mark_branch_target(&self, out: &mut Inserter<'_>, is_entry: bool) {
-        const BTI_C: i64 = 34;
-        const BTI_J: i64 = 36;
         emit!(out, HINT, if is_entry { BTI_C } else { BTI_J });
+    }
+
+    fn zero_registers(&self, out: &mut Inserter<'_>, zeroing: &Zeroing) -> Result<(), Error> {
+        for register in zeroing.registers(out.function) {
+            if register < FP {
+                emit!(out, MOVZX, register, 0, 0);
+            } else if is_vector(register) && !zeroing.only_integers {
+                emit!(out, VZERO, register);
+            }
+        }
+        Ok(())
     }
 
     fn finish(&self, function: &mut Function) {

@@ -7,6 +7,7 @@ use object::elf;
 use rustc_hash::FxHashSet;
 
 use super::debug::{self, Anchor};
+use super::patchable::{PatchSite, short_nops_text};
 use super::sections::{self, SectionKey, SectionPlan};
 use super::text::{
     byte_list, is_unspellable, local_alias_name, needs_stand_in, pointer_name, quoted, stand_in_name, string,
@@ -56,9 +57,16 @@ pub(super) fn write(
         writeln!(printer.out, "\t.balign {}", function.code.align)?;
         if !function.prefix.is_empty() {
             let padding = function.prefix_room() - function.prefix.len() as u64;
-            write!(printer.out, "\t.fill {padding}\n{}", byte_list(&function.prefix))?;
+            let (nops, data) =
+                function.prefix.split_at(function.patch_site.as_ref().map_or(0, PatchSite::prefix_bytes));
+            let nops = short_nops_text(nops.len() / usize::from(platform.instruction_align));
+            write!(printer.out, "\t.fill {padding}\n{nops}{}", byte_list(data))?;
         }
         printer.out.write_all(&function.code.bytes)?;
+        if let Some(site) = &function.patch_site {
+            printer.section(&site.section(module, function.symbol))?;
+            writeln!(printer.out, "\t.balign 8\n\t.8byte .LFUNC{}{:+}", function.symbol.index(), site.offset)?;
+        }
         if !function.constants.bytes.is_empty() {
             printer.section(&plan.of_constants(function.symbol))?;
             printer.out.write_all(&function.constants.bytes)?;

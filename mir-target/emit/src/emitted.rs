@@ -3,6 +3,7 @@
 use mir_core::{Error, SourceLine, Symbol};
 
 use super::Output;
+use super::patchable::PatchSite;
 
 /// What a relocation refers to.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +66,7 @@ pub struct EmittedFunction {
     pub(super) output: Output,
     /// The bytes before its entry.
     pub(super) prefix: Vec<u8>,
+    pub(super) patch_site: Option<PatchSite>,
     pub(super) code: Part,
     /// Its constant pool and jump tables.
     pub(super) constants: Part,
@@ -93,6 +95,7 @@ impl EmittedFunction {
             symbol,
             output,
             prefix: Vec::new(),
+            patch_site: None,
             code: Part::default(),
             constants: Part::default(),
             exceptions: Part::default(),

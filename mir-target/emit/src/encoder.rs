@@ -106,6 +106,11 @@ pub trait Encoder: Send + Sync {
     /// Fills `padding` with instructions that do nothing.
     fn fill_with_nops(&self, padding: &mut [u8]);
 
+    /// Whether the instruction marks where an indirect call may arrive, so that no nops may stand before it.
+    fn is_landing_mark(&self, _opcode: Opcode, _operands: &[Operand]) -> bool {
+        false
+    }
+
     /// The number by which unwind tables name `register`.
     fn dwarf_register(&self, register: PReg) -> u16;
 

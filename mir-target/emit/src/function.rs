@@ -7,6 +7,7 @@ use mir_core::{
 
 use super::code::Referent;
 use super::emitted::{EmittedFunction, LineRow, Subprogram};
+use super::patchable::{self, PatchSite};
 use super::relax::{Branch, Point, Relaxer};
 use super::unwind::{self, FrameStates};
 use super::{Cfi, Code, Encoder, Options, Output, inline_asm, listing, machine_code};
@@ -24,6 +25,8 @@ pub(super) enum Event {
     Branch,
     /// All of the code is a nop, as it would be empty.
     Filler,
+    /// The nops of a patchable entry.
+    EntryNops,
 }
 
 /// Emits functions one after another, and keeps its buffers between them.
@@ -89,7 +92,8 @@ impl FunctionEmitter {
         let is_small = flags.intersects(FunctionFlags::OPTIMISE_SIZE | FunctionFlags::COLD);
         let preferred = if is_small { platform.instruction_align.into() } else { 1 << platform.function_align_log2 };
         emitted.code.align = module[function.symbol].align.max(preferred);
-        emitted.prefix.clone_from(&function.attributes.prefix);
+        emitted.prefix = patchable::short_nops(function.attributes.patchable.nops_before, encoder);
+        emitted.prefix.extend(&function.attributes.prefix);
         let position = function.location.line.filter(|_| module.debug_unit.is_some());
         let position = position.map(|line| function.source_line(line));
         let source_name = || function.attributes.source_name.clone();
@@ -202,7 +206,11 @@ impl Walk<'_> {
         events.extend((self.emitted.output == Output::Assembly).then_some((point, Event::Block(block))));
         let is_reachable = frames.enter(block, |step| events.push((point, Event::Frame(step))));
 
-        for inst in function.insts(block) {
+        let mut insts = function.insts(block);
+        if block == function.entry() && self.patchable_entry()? {
+            insts.next();
+        }
+        for inst in insts {
             let (opcode, operands) = (function.opcode(inst), function.operands(inst));
             match opcode {
                 Opcode::CFI if is_reachable => self.note(Event::Frame(unwind::step_of(function, inst)?)),
@@ -234,6 +242,24 @@ impl Walk<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Adds the nops that the function asks for after its entry. Returns whether its first instruction went before.
+    fn patchable_entry(&mut self) -> Result<bool, Error> {
+        let (function, count) = (self.function, self.function.attributes.patchable.nops_after);
+        let is_mark = |&inst: &Inst| self.encoder.is_landing_mark(function.opcode(inst), function.operands(inst));
+        let mark = function.first_inst(function.entry()).filter(|_| count != 0).filter(is_mark);
+        if let Some(mark) = mark {
+            self.note_for_text(Event::Inst(mark));
+            self.encoder.encode(function.opcode(mark), function.operands(mark), &mut self.emitter.code)?;
+        }
+        let after_mark = if mark.is_some() { self.emitter.code.bytes.len() } else { 0 };
+        self.emitted.patch_site = PatchSite::of(function, self.encoder, after_mark)?;
+        if count != 0 {
+            self.note_for_text(Event::EntryNops);
+            self.emitter.code.extend(&patchable::long_nops(count, self.encoder));
+        }
+        Ok(mark.is_some())
     }
 
     /// Adds a branch. Returns whether it has dealt with the jump after it too.

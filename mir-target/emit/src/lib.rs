@@ -15,6 +15,7 @@ pub mod inline_asm;
 mod listing;
 mod machine_code;
 mod object;
+mod patchable;
 mod relax;
 mod sections;
 pub mod template;

@@ -52,6 +52,9 @@ fn print_code(
         match event {
             Event::Frame(step) if describes_frame => unwind::print_step(step, encoder, text),
             Event::Frame(_) => {}
+            Event::EntryNops => {
+                text.push(&super::patchable::long_nops_text(function.attributes.patchable.nops_after, encoder))
+            }
             Event::Filler => write!(text, "{}", byte_list(&emitter.code.bytes)),
             Event::Line(LineRow { position, is_statement, ends_prologue }) => {
                 write!(text, "\t.loc {} {} {}", position.file.index() + 1, position.line, position.column);

@@ -13,6 +13,6 @@ pub use calls::{
     Abi, AsmPlace, Assignment, Banks, Conventions, Place, Placement, RegisterCounts, ResultRegisters, VaField, groups,
 };
 pub use expand::{ExpandLate, ExpandPseudos, Expander, plain};
-pub use frame::{Finishing, FramePlan, LayOutFrame, StackStep};
+pub use frame::{Finishing, FramePlan, LayOutFrame, StackStep, Zeroing};
 pub use inserter::Inserter;
 pub use select::{Select, Selection, Selector};

@@ -7,7 +7,7 @@ use super::table::*;
 use super::target::Power;
 use super::{atomics, frame, loops, pseudos};
 use mir_target_api::common::guard_variable;
-use mir_target_api::{Expander, Finishing, FramePlan, Inserter, emit};
+use mir_target_api::{Expander, Finishing, FramePlan, Inserter, Zeroing, emit};
 
 /// Makes `number` in at most five instructions.
 pub(super) fn move_number(out: &mut Inserter<'_>, to: PReg, number: i64) {
@@ -169,6 +169,19 @@ impl Finishing for Power {
 
     fn epilogue(&self, out: &mut Inserter<'_>, plan: &FramePlan) {
         frame::epilogue(out, plan);
+    }
+
+    fn zero_registers(&self, out: &mut Inserter<'_>, zeroing: &Zeroing) -> Result<(), Error> {
+        for register in zeroing.registers(out.function) {
+            match class_of(register) {
+                GPR if register <= FP && ![SP, TOC, THREAD].contains(&register) => _ = emit!(out, LI, register, 0),
+                _ if zeroing.only_integers => {}
+                FPR => _ = emit!(out, FLOAT_XOR, register, unknown(register), unknown(register)),
+                VECTOR => _ = emit!(out, XXLXOR, register, unknown(register), unknown(register)),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     fn finish(&self, function: &mut Function) {

@@ -124,6 +124,10 @@ impl Encoder for X86Encoder {
         }
     }
 
+    fn is_landing_mark(&self, opcode: Opcode, _: &[Operand]) -> bool {
+        opcode == super::table::ENDBR64
+    }
+
     fn dwarf_register(&self, register: PReg) -> u16 {
         match register.index() {
             low @ 0..8 => [0, 2, 1, 3, 7, 6, 4, 5][low],

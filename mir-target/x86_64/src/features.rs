@@ -24,6 +24,8 @@ bitflags! {
         const FMA = 1 << 9;
         /// `cmpxchg16b`.
         const CX16 = 1 << 10;
+        /// It has more registers to zero.
+        const AVX512F = 1 << 11;
     }
 }
 

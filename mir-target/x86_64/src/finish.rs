@@ -1,6 +1,6 @@
 //! x86-64 after allocation: copies, spills, shorter forms, prologue and epilogue.
 
-use mir_core::{Function, Inst, Memory, Opcode, Operand, PReg, RegClass, RegFlags, RegOperand, Slot};
+use mir_core::{Error, Function, Inst, Memory, Opcode, Operand, PReg, RegClass, RegFlags, RegOperand, Slot};
 
 use super::registers::*;
 use super::select::flag_readers;
@@ -8,7 +8,7 @@ use super::table::*;
 use super::target::X86;
 use mir_target_api::common::guard_variable;
 use mir_target_api::emit::Cfi;
-use mir_target_api::{Expander, Finishing, FramePlan, Inserter, StackStep, emit, plain};
+use mir_target_api::{Expander, Finishing, FramePlan, Inserter, StackStep, Zeroing, emit, plain};
 
 /// The load of a value of `class`, its store, and its size.
 fn transfers(class: RegClass) -> (Opcode, Opcode, u32) {
@@ -92,6 +92,11 @@ impl Finishing for X86 {
 
     fn mark_branch_target(&self, out: &mut Inserter<'_>, _: bool) {
         emit!(out, ENDBR64);
+    }
+
+    fn zero_registers(&self, out: &mut Inserter<'_>, zeroing: &Zeroing) -> Result<(), Error> {
+        super::zeroing::zero_registers(out, zeroing, self.features);
+        Ok(())
     }
 
     fn plan_frame(&self, _: &Function, plan: &mut FramePlan) {

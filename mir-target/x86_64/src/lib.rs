@@ -26,5 +26,6 @@ mod target;
 #[cfg(test)]
 mod tests;
 mod vector_legality;
+mod zeroing;
 
 pub use target::ARCHITECTURE;

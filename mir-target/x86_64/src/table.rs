@@ -15,6 +15,7 @@ use super::registers::*;
 use super::row::format::*;
 use super::row::*;
 use super::rows::rows;
+use super::zeroing::{zero_high_zmm, zero_mask, zero_ymm};
 
 /// Condition codes. Flipping the low bit inverts one.
 pub(crate) mod cc {
@@ -414,6 +415,11 @@ rows! {
         = fixed(["vextractf128 $1, %ymm0, %xmm15", "vextractf128 $1, %ymm1, %xmm15", "vextractf128 $1, %ymm2, %xmm15", "vextractf128 $1, %ymm3, %xmm15", "vextractf128 $1, %ymm4, %xmm15", "vextractf128 $1, %ymm5, %xmm15", "vextractf128 $1, %ymm6, %xmm15", "vextractf128 $1, %ymm7, %xmm15"][N], 0xc4_c3_7d_19_c7_01 | (N as u64) << 11)
         .reading(&UPPER_HALVES[N..=N]).writing(&[XMM15]).with(ORDERED);
     VMOVUPSYrm VMOVUPSYmr = transfer("vmovups", [0x0f_10, 0x0f_11], VEC128, 5, N).flag(YMM);
+    ZERO_YMM0 ZERO_YMM1 ZERO_YMM2 ZERO_YMM3 ZERO_YMM4 ZERO_YMM5 ZERO_YMM6 ZERO_YMM7 ZERO_YMM8 ZERO_YMM9 ZERO_YMM10
+        ZERO_YMM11 ZERO_YMM12 ZERO_YMM13 ZERO_YMM14 ZERO_YMM15 = zero_ymm(N).with(ORDERED);
+    ZERO_ZMM16 ZERO_ZMM17 ZERO_ZMM18 ZERO_ZMM19 ZERO_ZMM20 ZERO_ZMM21 ZERO_ZMM22 ZERO_ZMM23 ZERO_ZMM24 ZERO_ZMM25
+        ZERO_ZMM26 ZERO_ZMM27 ZERO_ZMM28 ZERO_ZMM29 ZERO_ZMM30 ZERO_ZMM31 = zero_high_zmm(N).with(ORDERED);
+    ZERO_K0 ZERO_K1 ZERO_K2 ZERO_K3 ZERO_K4 ZERO_K5 ZERO_K6 ZERO_K7 = zero_mask(N).with(ORDERED);
     VZEROUPPER = fixed("vzeroupper", 0xc5_f8_77).with(ORDERED);
     VZEROALL = fixed("vzeroall", 0xc5_fc_77).writing(&XMM).with(ORDERED);
     TO_HALVES0 TO_HALVES1 TO_HALVES2 TO_HALVES3 TO_HALVES4
@@ -468,6 +474,7 @@ rows! {
     FDIVP = fixed("fdivrp %st, %st(1)", 0xde_f9).x87();
     FSQRT = fixed("fsqrt", 0xd9_fa).x87();
     FXCH = fixed("fxch %st(1)", 0xd9_c9).x87();
+    FLDZ = fixed("fldz", 0xd9_ee).x87();
     FPOP = fixed("fstp %st(0)", 0xdd_d8).x87();
     FUCOMIP = fixed("fucomip %st(1), %st", 0xdf_e9).x87().writing(&[FPSTACK, EFLAGS]);
 }

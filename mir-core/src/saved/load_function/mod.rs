@@ -47,6 +47,11 @@ pub(super) fn load_function(
         source_name: saved.source_name.clone(),
         prefix: saved.prefix.0.clone(),
         warn_stack_size: saved.warn_stack_size,
+        patchable: crate::Patchable {
+            nops_before: saved.nops_before,
+            nops_after: saved.nops_after,
+            section: saved.patch_section.clone(),
+        },
     };
     if let Some(name) = &saved.isa {
         function.set_isa(resolver(module, name, &function.attributes)?);
@@ -86,6 +91,7 @@ fn load_signature(saved: &saved::Signature) -> Signature {
         params: saved.params.iter().map(param).collect(),
         results: saved.results.iter().map(param).collect(),
         fixed_count: saved.fixed_count,
+        never_unwinds: saved.never_unwinds,
     }
 }
 

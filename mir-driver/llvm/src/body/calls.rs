@@ -226,6 +226,7 @@ impl<'a> Body<'a> {
                 signature.fixed_count = Some(signature.params.len() as u32);
             }
         }
+        signature.never_unwinds = call.facts.never_returns && call.facts.never_unwinds;
         operands[site_operand] = Operand::CallSite(self.function.add_call_site(signature));
 
         if call.facts.returns_twice {

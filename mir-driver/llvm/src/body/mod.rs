@@ -146,10 +146,13 @@ impl Body<'_> {
         let (header, module) = (self.header, &self.top.module);
         let (source, attributes) = (&header.attributes, &mut self.function.attributes);
         attributes.flags = source.flags | self.top.function_flags;
-        let is_unwound = !source.never_unwinds || source.wants_unwind_table || header.personality.is_some();
+        let is_unwound = !source.call.never_unwinds || source.wants_unwind_table || header.personality.is_some();
         attributes.flags.set(FunctionFlags::NO_UNWIND_TABLE, !is_unwound && module.debug_unit.is_none());
         attributes.cpu = source.cpu.clone().unwrap_or_default();
         attributes.features = source.features.clone().unwrap_or_default();
+        attributes.patchable.nops_before = source.nops_before.unwrap_or(0);
+        attributes.patchable.nops_after = source.nops_after.unwrap_or(0);
+        attributes.patchable.section = source.patch_section.as_deref().map(Into::into);
         attributes.personality = header.personality;
         attributes.warn_stack_size = source.warn_stack_size;
         attributes.prefix.extend(header.attached.prefix.iter().flatten().flatten());

@@ -25,6 +25,7 @@ pub(crate) enum Protection {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct CallFacts {
     pub(crate) never_returns: bool,
+    pub(crate) never_unwinds: bool,
     pub(crate) returns_twice: bool,
     pub(crate) is_cold: bool,
     pub(crate) touches_no_memory: bool,
@@ -40,6 +41,7 @@ impl CallFacts {
     #[inline]
     pub(crate) fn merge(&mut self, other: &Self) {
         self.never_returns |= other.never_returns;
+        self.never_unwinds |= other.never_unwinds;
         self.returns_twice |= other.returns_twice;
         self.is_cold |= other.is_cold;
         self.is_untracked |= other.is_untracked;
@@ -59,7 +61,9 @@ pub(crate) struct FunctionAttributes {
     /// The least size of an array of bytes that `Protection::Texts` covers.
     pub(crate) protected_size: Option<u64>,
     pub(crate) warn_stack_size: Option<u32>,
-    pub(crate) never_unwinds: bool,
+    pub(crate) nops_before: Option<u16>,
+    pub(crate) nops_after: Option<u16>,
+    pub(crate) patch_section: Option<Arc<str>>,
     pub(crate) wants_unwind_table: bool,
     pub(crate) is_bound_eagerly: bool,
     pub(crate) forbids_tail_calls: bool,
@@ -86,7 +90,22 @@ const UNSUPPORTED: &str = "fn_ret_thunk_extern hybrid_patchable presplitcoroutin
 const UNSUPPORTED_STRINGS: &str = "aarch64_ aarch64-jump-table-hardening branch-protection-pauth-lr fentry-call \
     function-instrument indirect-tls-seg-refs instrument-function- interrupt mnop-mcount \
     mrecord-mcount no_callee_saved_registers no_caller_saved_registers patchable-function ptrauth- \
-    split-stack use-soft-float xray-instruction-threshold zero-call-used-regs";
+    split-stack use-soft-float xray-instruction-threshold";
+
+/// The flags for a mode of `"zero-call-used-regs"`, such as `used-gpr-arg`.
+fn zeroing_flags(mode: &[u8]) -> Option<Flags> {
+    let (which, limits) = match mode.strip_prefix(b"used") {
+        Some(limits) => (Flags::ZERO_USED_REGISTERS, limits),
+        None => (Flags::ZERO_ALL_REGISTERS, mode.strip_prefix(b"all")?),
+    };
+    match limits {
+        b"" => Some(which),
+        b"-gpr" => Some(which | Flags::ZERO_ONLY_INTEGERS),
+        b"-arg" => Some(which | Flags::ZERO_ONLY_ARGUMENTS),
+        b"-gpr-arg" => Some(which | Flags::ZERO_ONLY_INTEGERS | Flags::ZERO_ONLY_ARGUMENTS),
+        _ => None,
+    }
+}
 
 impl FunctionAttributes {
     fn merge(&mut self, other: &Self) {
@@ -97,7 +116,9 @@ impl FunctionAttributes {
         self.protection = self.protection.max(other.protection);
         self.protected_size = other.protected_size.or(self.protected_size);
         self.warn_stack_size = other.warn_stack_size.or(self.warn_stack_size);
-        self.never_unwinds |= other.never_unwinds;
+        self.nops_before = other.nops_before.or(self.nops_before);
+        self.nops_after = other.nops_after.or(self.nops_after);
+        self.patch_section = other.patch_section.clone().or(self.patch_section.take());
         self.wants_unwind_table |= other.wants_unwind_table;
         self.is_bound_eagerly |= other.is_bound_eagerly;
         self.forbids_tail_calls |= other.forbids_tail_calls;
@@ -167,7 +188,7 @@ impl Parser<'_> {
                 return Ok(false);
             }
             _ if self.peek() == b':' => return Ok(false),
-            b"nounwind" => into.never_unwinds = true,
+            b"nounwind" => into.call.never_unwinds = true,
             b"uwtable" => into.wants_unwind_table = true,
             b"noreturn" => into.call.never_returns = true,
             b"returns_twice" => into.call.returns_twice = true,
@@ -217,6 +238,7 @@ impl Parser<'_> {
         }
         let (key, value) = (key_span.of(self.text), value_span.of(self.text));
         let number = || str::from_utf8(value).ok()?.parse::<u64>().ok();
+        let nop_count = || u16::try_from(number()?).ok();
         match (key, value) {
             (b"target-cpu", _) => into.cpu = Some(self.decode(value_span)?.into()),
             (b"target-features", _) => into.features = Some(self.decode(value_span)?.into()),
@@ -236,7 +258,19 @@ impl Parser<'_> {
             (b"branch-target-enforcement", _) => into.flags |= Flags::MARK_BRANCH_TARGETS,
             (b"stack-protector-buffer-size", _) => into.protected_size = number(),
             (b"disable-tail-calls", _) => into.forbids_tail_calls = true,
-            (b"patchable-function-entry" | b"patchable-function-prefix", b"0") => {}
+            (b"patchable-function-entry", _) if let Some(count) = nop_count() => into.nops_after = Some(count),
+            (b"patchable-function-prefix", _) if let Some(count) = nop_count() => into.nops_before = Some(count),
+            (b"patchable-function-entry" | b"patchable-function-prefix", _) => {
+                return refuse(value_span.start(), "the number of nops must be from 0 to 65535");
+            }
+            (b"patchable-function-entry-section", _) => into.patch_section = Some(self.decode(value_span)?.into()),
+            (b"zero-call-used-regs", _) => match zeroing_flags(value) {
+                Some(flags) => into.flags |= flags,
+                None => {
+                    let mode = excerpt(value);
+                    return refuse(value_span.start(), format_args!("`{mode}` is no mode of `zero-call-used-regs`"));
+                }
+            },
             (b"sign-return-address", b"non-leaf") => into.flags |= Flags::SIGN_RETURN_ADDRESS,
             (b"sign-return-address", _) => into.flags |= Flags::SIGN_EVERY_RETURN_ADDRESS,
             (b"sign-return-address-key", b"b_key") => into.unsupported = Some(key_span),

@@ -120,6 +120,10 @@ impl Selection for Aarch64 {
         }
     }
 
+    fn copies_misaligned(&self) -> bool {
+        self.allows_misaligned
+    }
+
     fn merges_stores(&self) -> bool {
         self.allows_misaligned
     }

@@ -219,7 +219,11 @@ impl<'a> Builder<'a> {
 
     /// Appends the address of `symbol` to a section.
     fn add_pointer(&mut self, key: SectionKey<'a>, symbol: Symbol) -> Place {
-        let (place, address) = (self.section(key), self.address_of(symbol));
+        self.add_address(key, self.address_of(symbol))
+    }
+
+    fn add_address(&mut self, key: SectionKey<'a>, address: Place) -> Place {
+        let place = self.section(key);
         let section = &mut self.file.sections[place as usize];
         let offset = section.reserve(8, 8);
         section.relocate(offset, self.platform.absolute_relocations[3], address);
@@ -272,6 +276,10 @@ impl<'a> Builder<'a> {
                     (symbol, offset + relocation.addend),
                 );
             }
+        }
+        if let Some(site) = &function.patch_site {
+            let (text, start) = code;
+            self.add_address(site.section(self.module, function.symbol), (text, start + site.offset));
         }
         if let Some(steps) = &function.frame_steps {
             let handling = function.personality.map(|personality| [self.pointer_to(personality), exceptions]);

@@ -207,9 +207,10 @@ impl Lowering<'_> {
             let call = self.emit_library_call(out, "memcpy", &[to, from, length]);
             return self.lower_call(out.function, call, false);
         }
+        let widest = if self.hooks.copies_misaligned() { word.bytes() } else { param.align.clamp(1, word.bytes()) };
         let mut done = 0;
         while done < param.size {
-            let ty = Type::int(8 << (param.size - done).min(word.bytes()).ilog2());
+            let ty = Type::int(8 << (param.size - done).min(widest).ilog2());
             let address = out.offset(from, done.into());
             let value = out.load(ty, address, Memory::new(0, param.align.max(1).into()).part(done.into(), ty.bytes()));
             let to = self.slot_address(out.function, area, offset + u64::from(done));

@@ -107,12 +107,9 @@ impl Lowering<'_> {
 
         let mut failure = None;
         for &exit in pending {
-            if function.opcode(exit) != Opcode::G_RETURN {
-                continue;
-            }
-            let jump = function.previous_inst(exit).filter(|&call| function.flags(call).contains(InstFlags::MUST_TAIL));
+            let Some(leaving) = leaves_frame(function, exit) else { continue };
             let (head, location) = (function.block_of(exit), function.location(exit));
-            let tail = function.split_block(jump.unwrap_or(exit));
+            let tail = function.split_block(leaving);
             let failure = *failure.get_or_insert_with(|| function.add_block());
             let mut out = Inserter::at_end(function, head, location);
             let guard = out.compute(Opcode::G_INTRINSIC, word, &guard_name);
@@ -129,5 +126,21 @@ impl Lowering<'_> {
             self.lower_call(function, call, false)?;
         }
         Ok(true)
+    }
+}
+
+/// The instruction before which the guard is checked, if `inst` makes use of the saved registers and return address.
+fn leaves_frame(function: &Function, inst: Inst) -> Option<Inst> {
+    match function.opcode(inst) {
+        Opcode::G_RETURN => {
+            let jump = function.previous_inst(inst).filter(|&call| function.flags(call).contains(InstFlags::MUST_TAIL));
+            Some(jump.unwrap_or(inst))
+        }
+        // The unwinder trusts the frame as a return does.
+        Opcode::G_CALL | Opcode::G_INVOKE if function.flags(inst).contains(InstFlags::NO_RETURN) => {
+            let may_unwind = |operand: &Operand| matches!(*operand, Operand::CallSite(site) if !function.call_site(site).never_unwinds);
+            function.operands(inst).iter().any(may_unwind).then_some(inst)
+        }
+        _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use mir_core::{Error, Function, Inst, PReg, RegClass, Slot};
 
-use super::too_large;
+use super::{Zeroing, too_large};
 use crate::{Expander, Inserter};
 
 /// The shape of one function's frame. Distances are in bytes, down from the stack pointer before the call.
@@ -73,6 +73,11 @@ pub trait Finishing: Send + Sync {
 
     /// Emits what the processor's control-flow protection expects where a call, or else a jump, arrives indirectly.
     fn mark_branch_target(&self, _out: &mut Inserter<'_>, _is_entry: bool) {}
+
+    /// Emits the instructions that zero registers between an epilogue and the exit. They may change flags.
+    fn zero_registers(&self, out: &mut Inserter<'_>, _zeroing: &Zeroing) -> Result<(), Error> {
+        Err(Error::input("this target cannot zero registers before a return").at(out.function.location))
+    }
 
     /// Makes any last changes, once the frame is in place.
     fn finish(&self, _function: &mut Function) {}

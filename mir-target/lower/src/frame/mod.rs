@@ -12,6 +12,7 @@ mod naked;
 mod preserved;
 mod probes;
 mod shrink_wrap;
+mod zeroing;
 
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ use mir_emit::inline_asm::asm_of;
 pub use finishing::{Finishing, FramePlan};
 pub(crate) use probes::PROBE_INTERVAL;
 pub use probes::StackStep;
+pub use zeroing::Zeroing;
 
 fn too_large(function: &Function) -> Error {
     Error::input(format!("the stack frame is too large (the limit is {} bytes)", Frame::MAX_BYTES))
@@ -257,6 +259,11 @@ impl Pass for LayOutFrame {
         let (first, location) = (function.first_inst(start).expect("a block has a terminator"), function.location);
         self.hooks.prologue(&mut Inserter::before(function, first).located(location), &self.plan);
         self.hooks.finish(function);
+        if function.attributes.flags.intersects(FunctionFlags::ZERO_USED_REGISTERS | FunctionFlags::ZERO_ALL_REGISTERS)
+        {
+            let abi = self.selection.convention(function.signature.convention).unwrap_or(self.selection.abi());
+            zeroing::zero_at_exits(function, abi, &*self.hooks)?;
+        }
         if function.attributes.flags.contains(FunctionFlags::MARK_BRANCH_TARGETS) {
             branch_targets::mark(function, &*self.hooks);
         }

@@ -51,6 +51,11 @@ pub trait Selection: Send + Sync {
         false
     }
 
+    /// Whether the copy of an argument may take accesses that are less aligned than their size.
+    fn copies_misaligned(&self) -> bool {
+        true
+    }
+
     /// Whether one wide store of a constant, however aligned, is better than two narrow ones. Memory is little-endian.
     fn merges_stores(&self) -> bool {
         false
