@@ -141,5 +141,24 @@ named_enum! {
         FMax = "fmax",
         /// The lesser float, as `G_FMINNUM`.
         FMin = "fmin",
+        /// The greater float, as `G_FMAXIMUM`.
+        FMaximum = "fmaximum",
+        /// The lesser float, as `G_FMINIMUM`.
+        FMinimum = "fminimum",
+        /// The old value plus 1, or 0 if it is at least the operand, without sign.
+        IncrementWrapping = "uinc_wrap",
+        /// The old value minus 1, or the operand if it is 0 or above the operand, without sign.
+        DecrementWrapping = "udec_wrap",
+        /// Their unsigned difference, or the old value if that would be below 0.
+        SubIfEnough = "usub_cond",
+        /// Their unsigned difference, or 0 if that would be below 0.
+        SubSaturating = "usub_sat",
+    }
+}
+
+impl AtomicOp {
+    /// Whether it computes on floats.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::FAdd | Self::FSub | Self::FMax | Self::FMin | Self::FMaximum | Self::FMinimum)
     }
 }

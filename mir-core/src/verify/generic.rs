@@ -118,7 +118,7 @@ fn accesses(opcode: Opcode, operands: &[Typed], addresses: Addresses) -> Option<
             addresses.include(address)
         }
         (Opcode::G_ATOMIC_RMW, &[Def(old), Other(Operand::Atomic(operation)), Use(address), Use(v)]) => {
-            let on_floats = matches!(operation, AtomicOp::FAdd | AtomicOp::FSub | AtomicOp::FMax | AtomicOp::FMin);
+            let on_floats = operation.is_float();
             addresses.include(address) && v == old && (operation == AtomicOp::Swap || v.has_floats() == on_floats)
         }
         (Opcode::G_CMPXCHG, &[Def(old), Def(Type::I1), Use(address), Use(expected), Use(new)]) => {

@@ -1,6 +1,7 @@
 //! The tests of the `mirc` command, which run it as a user would.
 
 mod aarch64_atomics;
+mod atomics;
 mod command;
 mod conventions;
 mod determinism;
@@ -20,6 +21,7 @@ mod outputs;
 mod own_assembly;
 mod pipelining;
 mod powerpc;
+mod processors;
 mod projects;
 mod protections;
 mod values;

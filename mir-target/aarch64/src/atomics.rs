@@ -15,10 +15,10 @@ pub(super) const OPERATIONS: [AtomicOp; 11] = {
     [Add, And, Xor, Or, SMax, SMin, UMax, UMin, Swap, Sub, Nand]
 };
 
-const ACQUIRES: i64 = 1;
-const RELEASES: i64 = 2;
+pub(super) const ACQUIRES: i64 = 1;
+pub(super) const RELEASES: i64 = 2;
 
-fn ordering(s: &Selector<'_>, inst: Inst) -> i64 {
+pub(super) fn ordering(s: &Selector<'_>, inst: Inst) -> i64 {
     let bits = |memory: &Memory| {
         i64::from(memory.ordering.acquires()) * ACQUIRES + i64::from(memory.ordering.releases()) * RELEASES
     };

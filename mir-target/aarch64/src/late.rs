@@ -7,7 +7,7 @@ use super::immediates::{logical, pieces_unlike};
 use super::registers::*;
 use super::table::*;
 use super::target::Aarch64;
-use super::{assemble, atomics, frame, pairing};
+use super::{assemble, atomics, frame, pair_atomics, pairing};
 use mir_target_api::common::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, Zeroing, emit};
 
@@ -79,6 +79,8 @@ impl Finishing for Aarch64 {
             return atomics::expand_read_modify_write(expander, inst, size);
         } else if let Some(size) = opcode.place_after(CAS_LOOPB, 4) {
             return atomics::expand_compare_and_swap(expander, inst, size);
+        } else if opcode == CAS_LOOP_PAIR {
+            return pair_atomics::expand_compare_and_swap(expander, inst);
         }
         let operands = expander.function.operands(inst);
         let (first, second) = (operands.first().and_then(Operand::preg), operands.get(1).copied());

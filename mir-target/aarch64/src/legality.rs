@@ -5,6 +5,7 @@ use mir_core::{AtomicOp, Convention, FunctionFlags, Opcode, Param, Type};
 use super::neon;
 use super::select::{INTRINSICS, float_opcode, vector_opcode};
 use super::target::Aarch64;
+use mir_target_api::PairAtomics;
 use mir_target_api::common::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::widths::is_full_vector;
@@ -118,6 +119,10 @@ impl Legality for Aarch64 {
 
     fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
         neon::lower(emit, call)
+    }
+
+    fn pair_atomics(&self) -> PairAtomics {
+        if self.has_lse2 { PairAtomics::All } else { PairAtomics::CompareAndSwap }
     }
 
     fn has_atomic(&self, operation: AtomicOp, _: Type, _: bool) -> bool {

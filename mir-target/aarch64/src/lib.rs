@@ -13,6 +13,7 @@ mod immediates;
 mod late;
 mod legality;
 mod neon;
+mod pair_atomics;
 mod pairing;
 mod pipelining;
 mod registers;

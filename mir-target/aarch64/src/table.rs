@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use mir_core::{Isa, OpcodeFlags as Flags, OpcodeInfo};
 
 use super::fields::{Field, placeholder};
+use super::pair_atomics::{CASP_READS, CASP_WRITES, LOOP_READS, LOOP_WRITES};
 use super::registers::*;
 use mir_target_api::emit::template::Templates;
 pub(super) use mir_target_api::widths::sized;
@@ -244,6 +245,7 @@ mir_core::instruction_table! {
     CMPWrs CMPXrs = comparison("cmp {rn}, {rm}, {shift} {bit@10}", 0x6b00_0000, N).timed("alu-shifted");
     CMPWrx CMPXrx = comparison("cmp {rn}, {wm}, {extension} {amount}", 0x6b20_0000, N).timed("alu-shifted");
     CMP_WITH_STACK = comparison("cmp {xn}, {xm}, uxtx", 0x6b20_6000, 1);
+    CCMPXrr = conditional("ccmp {xn}, {xm}, {u4@0}, {cond@12}", 0x7a40_0000, 1).writing(&[NZCV]);
     TSTWri TSTXri = comparison("tst {rn}, {logical}", 0x7200_0000, N);
     TSTWrr TSTXrr = comparison("tst {rn}, {rm}", 0x6a00_0000, N);
     MADDW MADDX = integer("madd {rD}, {rn}, {rm}, {ra}", 0x1b00_0000, N).timed("multiply");
@@ -325,6 +327,12 @@ mir_core::instruction_table! {
     CASB CASH CASW CASX = atomic("cas{cas-order}{size} {zM+}, {zd}, [{xn}]", 0x08a0_7c00, N);
     RMW_LOOPB RMW_LOOPH RMW_LOOPW RMW_LOOPX = atomic("{zD!} {zD!} {wD!} {xn} {zm} {any} {any}", 0, N).writing(&[NZCV]).with(Flags::PSEUDO);
     CAS_LOOPB CAS_LOOPH CAS_LOOPW CAS_LOOPX = atomic("{zD!} {wD!} {xn} {zm} {zm} {any}", 0, N).writing(&[NZCV]).with(Flags::PSEUDO);
+    LDXP = atomic("ld{acquire}xp {xD}, {xA}, [{xn}]", 0x087f_0000, 3).with(Flags::RESERVES);
+    STXP = atomic("st{release}xp {wM!}, {xd}, {xa}, [{xn}]", 0x0820_0000, 3).with(Flags::STORES_CONDITIONALLY);
+    LOAD_PAIR_ATOMIC = atomic("ldp {xD!}, {xA!}, [{xn}]", 0xa940_0000, 0);
+    STORE_PAIR_ATOMIC = atomic("stp {xd}, {xa}, [{xn}]", 0xa900_0000, 0);
+    CASP = atomic("casp{cas-order} x0, x1, x2, x3, [{xn}]", 0x4820_7c02, 0).reading(CASP_READS).writing(CASP_WRITES);
+    CAS_LOOP_PAIR = atomic("{u2}", 0, 0).reading(LOOP_READS).writing(LOOP_WRITES).with(Flags::PSEUDO);
     DMB_ISH DMB_ISHLD = row(["dmb ish", "dmb ishld"][N], [0xd503_3bbf, 0xd503_39bf][N], 0).with(ORDERED);
     COMPILER_FENCE = row("", 0, 0).with(ORDERED).with(Flags::PSEUDO);
 
@@ -350,6 +358,7 @@ mir_core::instruction_table! {
     // System registers. The descriptor call is four instructions that the linker may rewrite together.
     THREAD_POINTER = row("mrs {xD}, tpidr_el0", 0xd53b_d040, 0);
     READ_COUNTER READ_FPCR = row(["mrs {xD}, cntvct_el0", "mrs {xD}, fpcr"][N], [0xd53b_e040, 0xd53b_4400][N], 0).with(Flags::SIDE_EFFECTS);
+    WRITE_FPCR = row("msr fpcr, {xd}", 0xd51b_4400, 0).with(ORDERED);
     TLS_DESCRIPTOR = call("{page}", 0).writing(const { &[x(0), x(1), LR, NZCV] });
 
     // Floats.

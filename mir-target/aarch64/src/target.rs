@@ -21,6 +21,8 @@ pub const ARCHITECTURE: Architecture =
 pub(super) struct Aarch64 {
     /// Whether it has the atomic instructions of Armv8.1.
     pub(super) has_lse: bool,
+    /// Whether an aligned `ldp` or `stp` is one atomic access, as from Armv8.4.
+    pub(super) has_lse2: bool,
     pub(super) allows_misaligned: bool,
     pub(super) conventions: Conventions,
 }
@@ -40,6 +42,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     processor.require(ARCHITECTURE.name, NEEDED, REFUSED)?;
     let hooks = Arc::new(Aarch64 {
         has_lse: processor.has("lse"),
+        has_lse2: processor.has("lse2"),
         allows_misaligned: !processor.has("strict-align"),
         conventions: conventions(),
     });

@@ -157,10 +157,12 @@ impl Catalogue {
 
 /// Suggests the known name that is nearest to `name`, or else the flag that lists them.
 fn advice(name: &str, known: impl Iterator<Item = &'static str>, listing_flag: &str) -> String {
-    let name = name.to_ascii_lowercase();
+    // Capitals and punctuation are the likeliest slips, so they do not count.
+    let letters = |name: &str| name.replace(['-', '_', '.'], "").to_ascii_lowercase();
+    let name = letters(name);
     let most_edits = name.len().div_ceil(3);
-    let near = known.filter(|known| known.len().abs_diff(name.len()) <= most_edits);
-    match near.map(|known| (strsim::osa_distance(&name, known), known)).min() {
+    let near = known.filter(|known| name.len() <= 2 * known.len());
+    match near.map(|known| (strsim::osa_distance(&name, &letters(known)), known)).min() {
         Some((edits, nearest)) if edits <= most_edits => format!("did you mean `{nearest}`?"),
         _ => format!("`{listing_flag}` lists the known ones"),
     }

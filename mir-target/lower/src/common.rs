@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use crate::Selector;
 
 /// The intrinsics without a target's prefix that each of them selects.
-pub const COMMON_INTRINSICS: [&str; 8] = [
+pub const COMMON_INTRINSICS: [&str; 9] = [
     "returnaddress",
     "frameaddress",
     "stackguard",
@@ -14,6 +14,7 @@ pub const COMMON_INTRINSICS: [&str; 8] = [
     "prefetch",
     "readcyclecounter",
     "get.rounding",
+    "set.rounding",
     "debugtrap",
 ];
 

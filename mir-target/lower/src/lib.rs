@@ -6,6 +6,7 @@ mod expand;
 mod frame;
 mod inserter;
 pub mod legalise;
+mod pair_atomics;
 mod select;
 pub mod widths;
 
@@ -15,4 +16,5 @@ pub use calls::{
 pub use expand::{ExpandLate, ExpandPseudos, Expander, plain};
 pub use frame::{Finishing, FramePlan, LayOutFrame, StackStep, Zeroing};
 pub use inserter::Inserter;
+pub use pair_atomics::{Pair, PairAccess, PairAtomics};
 pub use select::{Select, Selection, Selector};

@@ -49,7 +49,7 @@ pub(super) fn fence_after_load(s: &mut Selector<'_>, inst: Inst) {
 }
 
 /// A loop ends in a branch on what it loaded, which `isync` then waits for.
-fn fence_after_loop(s: &mut Selector<'_>, inst: Inst) {
+pub(super) fn fence_after_loop(s: &mut Selector<'_>, inst: Inst) {
     if ordering(s, inst).acquires() {
         emit!(s, ISYNC);
     }
@@ -181,7 +181,7 @@ impl Loop {
     }
 }
 
-fn leave_unless_equal(out: &mut Inserter<'_>, to: Block) {
+pub(super) fn leave_unless_equal(out: &mut Inserter<'_>, to: Block) {
     let branch = emit!(out, BC_CLEAR, bit_of(CR0, EQUAL), to);
     out.function.add_edge(out.function.block_of(branch), to, 0.1);
 }

@@ -5,7 +5,7 @@ use mir_core::{Error, Function, Inst, Memory, Opcode, OpcodeFlags, Operand, PReg
 use super::registers::*;
 use super::table::*;
 use super::target::Power;
-use super::{atomics, frame, loops, pseudos};
+use super::{atomics, frame, loops, pair_atomics, pseudos};
 use mir_target_api::common::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, Zeroing, emit};
 
@@ -108,6 +108,8 @@ impl Finishing for Power {
             return atomics::expand_read_modify_write(expander, inst, size);
         } else if let Some(size) = opcode.place_after(CAS_LOOP8, 5) {
             return atomics::expand_compare_and_swap(expander, inst, size);
+        } else if opcode == CAS_LOOP_PAIR {
+            return pair_atomics::expand_compare_and_swap(expander, inst);
         }
         let operands = expander.function.operands(inst);
         let (first, second) = (operands.first().and_then(Operand::preg), operands.get(1).copied());

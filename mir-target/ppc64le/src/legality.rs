@@ -4,6 +4,7 @@ use mir_core::{AtomicOp, Convention, Opcode, Param, Type};
 
 use super::select::{ADD_TOWARD_ZERO_NAME, INTRINSICS, float_opcode, vector_action};
 use super::target::Power;
+use mir_target_api::PairAtomics;
 use mir_target_api::common::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::widths::is_full_vector;
@@ -69,6 +70,10 @@ impl Legality for Power {
 
     fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
         super::altivec::lower(emit, call)
+    }
+
+    fn pair_atomics(&self) -> PairAtomics {
+        if self.has_quadword_atomics { PairAtomics::All } else { PairAtomics::None }
     }
 
     fn has_atomic(&self, operation: AtomicOp, _: Type, _: bool) -> bool {

@@ -9,6 +9,7 @@ mod frame;
 mod late;
 mod legality;
 mod loops;
+mod pair_atomics;
 mod pipelining;
 mod pseudos;
 mod registers;

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use mir_core::{Isa, Label, OpcodeFlags as Flags, OpcodeInfo, Operand};
 
 use super::fields::{Field, placeholder};
+use super::pair_atomics::{LOAD_READS, LOAD_WRITES, LOOP_READS, LOOP_WRITES, STORE_READS};
 use super::registers::*;
 use mir_target_api::emit::template::Templates;
 pub(super) use mir_target_api::widths::sized;
@@ -330,6 +331,11 @@ mir_core::instruction_table! {
     RMW_LOOP8 RMW_LOOP16 RMW_LOOP32 RMW_LOOP64 = reservation_loop("{rT!} {ra} {rb} {any}");
     RMW_LOOP_MASKED = reservation_loop("{rT!} {ra} {rb} {any} {rc}");
     CAS_LOOP8 CAS_LOOP16 CAS_LOOP32 CAS_LOOP64 CAS_LOOP_MASKED = reservation_loop("{rT!} {ra} {rb} {u1} {rc}");
+    LQ = ordered("lq 8, 0(3)", primary(56) | 8 << 21 | 3 << 16).reading(LOAD_READS).writing(LOAD_WRITES);
+    STQ = ordered("stq 6, 0(3)", primary(62) | 6 << 21 | 3 << 16 | 2).reading(STORE_READS);
+    LQARX = ordered("lqarx 8, 0, 3", x(276) | 8 << 21 | 3 << 11).reading(LOAD_READS).writing(LOAD_WRITES).with(Flags::RESERVES);
+    STQCX_RECORD = conditional_store("stqcx. 6, 0, 3", x(182) | 6 << 21 | 3 << 11).reading(STORE_READS);
+    CAS_LOOP_PAIR = reservation_loop("").reading(LOOP_READS).writing(LOOP_WRITES);
     SYNC = ordered("sync", x(598));
     LWSYNC = ordered("lwsync", x(598) | 1 << 21);
     ISYNC = ordered("isync", xl(150));

@@ -25,6 +25,8 @@ pub(super) struct Power {
     pub(super) has_direct_move: bool,
     /// Whether it can reserve a byte or a halfword.
     pub(super) has_partword_atomics: bool,
+    /// Whether it can access 16 bytes atomically.
+    pub(super) has_quadword_atomics: bool,
     pub(super) conventions: Conventions,
 }
 
@@ -45,6 +47,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
         is_power9: processor.has("power9-vector"),
         has_direct_move: processor.has("direct-move"),
         has_partword_atomics: processor.has("partword-atomics"),
+        has_quadword_atomics: processor.has("quadword-atomics"),
         conventions: conventions(),
     });
     let mut target = Target::new(isa().clone(), hooks.clone());

@@ -3,9 +3,10 @@
 use mir_core::{AtomicOp, Convention, Opcode, Param, Type};
 
 use super::features::Features;
-use super::select::INTRINSICS;
+use super::select::{INTRINSICS, Locked};
 use super::target::X86;
 use super::{later_intrinsics, vector_legality};
+use mir_target_api::PairAtomics;
 use mir_target_api::common::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::widths::is_full_vector;
@@ -76,7 +77,10 @@ impl Legality for X86 {
     }
 
     fn has_intrinsic(&self, name: &str) -> bool {
-        COMMON_INTRINSICS.contains(&name) || INTRINSICS.contains(&name) || self.vector_intrinsic(name).is_some()
+        COMMON_INTRINSICS.contains(&name)
+            || INTRINSICS.contains(&name)
+            || Locked::named(name).is_some()
+            || self.vector_intrinsic(name).is_some()
     }
 
     fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
@@ -85,6 +89,14 @@ impl Legality for X86 {
 
     fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
         vector_legality::lower_intrinsic(emit, call).or_else(|| later_intrinsics::lower(emit, call))
+    }
+
+    fn pair_atomics(&self) -> PairAtomics {
+        match (self.has(Features::CX16), self.has(Features::AVX)) {
+            (false, _) => PairAtomics::None,
+            (true, false) => PairAtomics::CompareAndSwap,
+            (true, true) => PairAtomics::AllWithVectors,
+        }
     }
 
     fn has_atomic(&self, operation: AtomicOp, _: Type, is_result_used: bool) -> bool {

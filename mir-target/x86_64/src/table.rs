@@ -175,6 +175,11 @@ rows! {
         = integer("xadd", REG_RM, 0x0f_c1, "dtu", N).flag(REVERSED).locked().sets_flags();
     LOCK_CMPXCHG8mr LOCK_CMPXCHG16mr LOCK_CMPXCHG32mr LOCK_CMPXCHG64mr
         = integer("cmpxchg", RM_REG, 0x0f_b1, "ur", N).locked().reading(&[RAX]).writing(&[RAX, EFLAGS]);
+    LOCK_CMPXCHG16B = on_memory("cmpxchg16b", 0x0f_c7, 1, "u").flag(WIDE).rm_size(4).locked()
+        .reading(&[RAX, RDX, RBX, RCX]).writing(&[RAX, RDX, EFLAGS]);
+    LOCK_BTS16mr LOCK_BTS32mr LOCK_BTS64mr = integer("bts", RM_REG, 0x0f_ab, "ur", N + 1).locked().sets_flags();
+    LOCK_BTR16mr LOCK_BTR32mr LOCK_BTR64mr = integer("btr", RM_REG, 0x0f_b3, "ur", N + 1).locked().sets_flags();
+    LOCK_BTC16mr LOCK_BTC32mr LOCK_BTC64mr = integer("btc", RM_REG, 0x0f_bb, "ur", N + 1).locked().sets_flags();
     LFENCE MFENCE SFENCE = fixed(["lfence", "mfence", "sfence"][N], 0x0f_ae_e8 + 8 * N as u64).with(ORDERED);
     COMPILER_FENCE = fixed("# fence", 0).with(ORDERED);
 

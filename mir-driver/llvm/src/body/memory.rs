@@ -147,7 +147,7 @@ impl Body<'_> {
         self.parser.expect(b',')?;
         let is_fit = |ty: Ty| match operation {
             AtomicOp::Swap => ty.is_leaf() && !ty.is_vector(),
-            AtomicOp::FAdd | AtomicOp::FSub | AtomicOp::FMax | AtomicOp::FMin => ty.mir.is_float(),
+            _ if operation.is_float() => ty.mir.is_float(),
             _ => ty.is_int(),
         };
         let input = self.typed(is_fit, "a scalar type that this operation takes")?;

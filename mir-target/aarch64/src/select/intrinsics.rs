@@ -1,6 +1,6 @@
 //! The intrinsics that AArch64 selects itself.
 
-use mir_core::{Error, Inst, Opcode, Type, VReg};
+use mir_core::{Error, FunctionFlags, Inst, Opcode, Type, VReg};
 
 use crate::neon::row_named;
 use crate::registers::{FP, GPR64, LR, VEC128};
@@ -42,6 +42,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
             let stepped = s.compute(ADDWrh, Type::I32, &[control.into(), (1 << 22).into()]);
             emit!(s, UBFMW, result, stepped, 22, 23);
         }
+        ("set.rounding", None, &[mode]) => set_rounding(s, mode),
         ("debugtrap", None, []) => _ = emit!(s, BRK, 0xf000),
         ("aarch64.hint", None, &[kind]) if let Some(kind @ 0..128) = s.int(kind) => _ = emit!(s, HINT, kind),
         ("aarch64.dsb", None, &[kind]) if let Some(kind @ 0..16) = s.int(kind) => _ = emit!(s, DSB, kind),
@@ -51,6 +52,17 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         _ => return Err(s.unsupported(inst)),
     }
     Ok(())
+}
+
+fn set_rounding(s: &mut Selector<'_>, mode: VReg) {
+    const PLACE: i64 = 22;
+    s.attributes.flags |= FunctionFlags::STRICT_FLOAT;
+    let stepped = s.compute(ADDWri, Type::I32, &[mode.into(), (-1).into()]);
+    let direction = s.compute(ANDXri, Type::I64, &[stepped.into(), 0b11.into()]);
+    let control = s.compute(READ_FPCR, Type::I64, &[]);
+    let cleared = s.compute(ANDXri, Type::I64, &[control.into(), (!(0b11_i64 << PLACE)).into()]);
+    let changed = s.compute(ORRXrs, Type::I64, &[cleared.into(), direction.into(), 0.into(), PLACE.into()]);
+    emit!(s, WRITE_FPCR, changed);
 }
 
 /// Selects `inst` as the one instruction that the legaliser chose for it, unless its operands do not fit.

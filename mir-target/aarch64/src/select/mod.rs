@@ -25,9 +25,9 @@ use super::immediates::{code_of_float, pieces_unlike};
 use super::registers::*;
 use super::table::*;
 use super::target::Aarch64;
-use super::{atomics, late};
+use super::{atomics, late, pair_atomics};
 use mir_target_api::widths::{by_width, width_of};
-use mir_target_api::{Abi, AsmPlace, Expander, Selection, Selector, emit};
+use mir_target_api::{Abi, AsmPlace, Expander, PairAccess, Selection, Selector, emit};
 
 /// The operand for `value` in a field where register 31 reads as zero.
 pub(super) fn or_zero(s: &Selector<'_>, value: VReg) -> Operand {
@@ -71,6 +71,9 @@ impl Selection for Aarch64 {
             O::G_TRAP => _ = emit!(s, BRK, 1),
             O::G_ATOMIC_RMW => atomics::select_read_modify_write(s, inst, self.has_lse),
             O::G_CMPXCHG => atomics::select_compare_and_swap(s, inst, self.has_lse),
+            O::G_INTRINSIC if let Some(access) = PairAccess::of(s, inst) => {
+                pair_atomics::select(s, inst, access, self.has_lse)
+            }
             O::G_FENCE => atomics::select_fence(s, s.memory(inst).copied()),
             O::G_TLS_ADDRESS => memory::thread_local(s, inst)?,
             O::G_STACK_SAVE => _ = emit!(s, READ_STACK, s.value(inst, 0)),

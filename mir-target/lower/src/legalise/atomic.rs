@@ -1,9 +1,10 @@
-//! Atomic accesses as loops around a compare-and-swap, or as calls of libatomic.
+//! Atomic accesses as loops around a compare-and-swap, as accesses of a pair of words, or as calls of libatomic.
 
-use mir_core::{AtomicOp, Memory, MemoryFlags, Opcode as O, Operand, Ordering, Type, VReg};
+use mir_core::{AtomicOp, Condition, FunctionFlags, Memory, MemoryFlags, Opcode as O, Operand, Ordering, Type, VReg};
 
 use super::operation::Results;
-use super::{Emitter, Operation};
+use super::{Emitter, Intrinsic, Operation, Values};
+use crate::{PairAtomics, pair_atomics};
 
 impl Emitter<'_> {
     pub(super) fn lower_atomic(&self, operation: &Operation) -> Option<Results> {
@@ -30,7 +31,48 @@ impl Emitter<'_> {
             let [value, success] = self.emit_all(cast.with_type(integer));
             return Some([self.bitcast(ty, value), success]);
         }
-        (!is_lock_free).then(|| self.call_atomic(operation))
+        (!is_lock_free).then(|| self.access_pair(operation).unwrap_or_else(|| self.call_atomic(operation)))
+    }
+
+    /// Emits a load, store or compare-and-swap of an integer, if that is two aligned words and needs no library.
+    fn access_pair(&self, operation: &Operation) -> Option<Results> {
+        let (ty, address, whole) = self.access(operation);
+        let word = self.registers.word;
+        if ty.bits() != 2 * word.bits() || whole.align() < ty.bytes().into() {
+            return None;
+        }
+        let may_use_vectors = !self.function().attributes.flags.contains(FunctionFlags::NO_IMPLICIT_FLOAT);
+        let has_load_and_store = match self.target.pair_atomics() {
+            PairAtomics::None => return None,
+            PairAtomics::CompareAndSwap => false,
+            PairAtomics::All => true,
+            PairAtomics::AllWithVectors => may_use_vectors,
+        };
+        // What was known of a load need not hold for the swap that replaces it.
+        let mut memory = Memory::new(ty.bytes(), whole.align());
+        memory.ordering = whole.ordering;
+        memory.flags = whole.flags & (MemoryFlags::VOLATILE | MemoryFlags::SINGLE_THREAD);
+        let access = |name, results: &[Type], values: &[VReg]| {
+            let halves = values.iter().flat_map(|&value| self.parts(value));
+            let arguments: Values = std::iter::once(address).chain(halves).collect();
+            self.emit_intrinsic(&Intrinsic::new(name, results, &arguments), Some(memory))
+        };
+        let old_value = |name, values: &[VReg]| self.join(ty, &access(name, &[word, word], values));
+        Some(match (operation.opcode, operation.inputs()) {
+            (O::G_LOAD, _) if has_load_and_store => [old_value(pair_atomics::LOAD, &[]); 2],
+            // Swapping zero for zero changes nothing.
+            (O::G_LOAD, _) => [old_value(pair_atomics::COMPARE_AND_SWAP, &[self.int(ty, 0); 2]); 2],
+            (O::G_STORE, &[value, _]) if has_load_and_store => {
+                access(pair_atomics::STORE, &[], &[value]);
+                [value; 2]
+            }
+            (O::G_STORE, &[value, _]) => [self.modify_in_loop(AtomicOp::Swap, address, value, whole); 2],
+            (O::G_CMPXCHG, &[_, expected, new]) => {
+                let old = old_value(pair_atomics::COMPARE_AND_SWAP, &[expected, new]);
+                [old, self.compare(Condition::Eq, old, expected)]
+            }
+            _ => return None,
+        })
     }
 
     fn modify_in_loop(&self, kind: AtomicOp, address: VReg, operand: VReg, mut memory: Memory) -> VReg {
@@ -68,6 +110,19 @@ impl Emitter<'_> {
             AtomicOp::FSub => O::G_FSUB,
             AtomicOp::FMax => O::G_FMAXNUM,
             AtomicOp::FMin => O::G_FMINNUM,
+            AtomicOp::FMaximum => O::G_FMAXIMUM,
+            AtomicOp::FMinimum => O::G_FMINIMUM,
+            AtomicOp::SubSaturating => O::G_USUBSAT,
+            AtomicOp::SubIfEnough => {
+                return self.select(self.compare(Condition::Uge, old, operand), self.sub(old, operand), old);
+            }
+            AtomicOp::IncrementWrapping => {
+                return self.select(self.compare(Condition::Uge, old, operand), self.like(old, 0), self.add(old, 1));
+            }
+            AtomicOp::DecrementWrapping => {
+                // One less than 0 is the greatest number, so one test serves both cases.
+                return self.apply(O::G_UMIN, &[self.sub(old, 1), operand]);
+            }
             _ => return self.refuse(self.ty(old), format!("the atomic operation `{}` is not supported", kind.name())),
         };
         self.apply(opcode, &[old, operand])

@@ -65,7 +65,8 @@ impl Emitter<'_> {
         if let Some(values) = self.target.lower_intrinsic(self, call) {
             return values;
         }
-        if !self.target.has_intrinsic(call.name) && !crate::calls::lowers_intrinsic(call.name) {
+        let is_selected = self.target.has_intrinsic(call.name) || self.target.pair_atomics().has_intrinsic(call.name);
+        if !is_selected && !crate::calls::lowers_intrinsic(call.name) {
             return self.expand_intrinsic(call).unwrap_or_else(|| {
                 self.refuse(Type::I1, format!("the intrinsic `llvm.{}` is not supported on this target", call.name));
                 call.results.iter().map(|&ty| self.undef(ty)).collect()

@@ -3,6 +3,7 @@
 use mir_core::{AtomicOp, Convention, Opcode, Param, Type, VReg};
 
 use super::{Emitter, Intrinsic, Operation, Passing, Values};
+use crate::PairAtomics;
 
 /// What is done with a generic operation on types that registers hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,9 +109,15 @@ pub trait Legality: Send + Sync {
         false
     }
 
-    /// The bytes of the widest atomic access. Wider or misaligned ones call `__atomic_*`.
+    /// The bytes of the widest atomic access. Misaligned ones call `__atomic_*`, and so do wider ones but for
+    /// [`Self::pair_atomics`].
     fn largest_atomic(&self) -> u32 {
         self.word().bytes()
+    }
+
+    /// The atomic accesses of two words that the selector takes, as [`PairAccess`](crate::PairAccess)es.
+    fn pair_atomics(&self) -> PairAtomics {
+        PairAtomics::None
     }
 
     /// Whether the selector takes that `G_ATOMIC_RMW` on an integer. If not, it becomes a loop around `G_CMPXCHG`.

@@ -15,7 +15,6 @@ use mir_target_api::{Selector, emit};
 pub(crate) const ADD_TOWARD_ZERO_NAME: &str = "ppc.add.toward.zero";
 
 pub(crate) const INTRINSICS: &[&str] = &[
-    "set.rounding",
     "eh.sjlj.setjmp",
     "eh.sjlj.longjmp",
     "ppc.setrnd",

@@ -21,12 +21,12 @@ use mir_core::{
 };
 pub(super) use vector::vector_action;
 
-use super::atomics;
 use super::registers::*;
 use super::table::*;
 use super::target::Power;
+use super::{atomics, pair_atomics};
 use mir_target_api::widths::{by_width, width_of};
-use mir_target_api::{Abi, AsmPlace, Expander, Selection, Selector, emit};
+use mir_target_api::{Abi, AsmPlace, Expander, PairAccess, Selection, Selector, emit};
 
 impl Selection for Power {
     fn abi(&self) -> &Abi {
@@ -58,6 +58,7 @@ impl Selection for Power {
             O::G_TRAP => _ = emit!(s, TRAP),
             O::G_ATOMIC_RMW => atomics::select_read_modify_write(s, inst, self.has_partword_atomics),
             O::G_CMPXCHG => atomics::select_compare_and_swap(s, inst, self.has_partword_atomics),
+            O::G_INTRINSIC if let Some(access) = PairAccess::of(s, inst) => pair_atomics::select(s, inst, access),
             O::G_FENCE => atomics::select_fence(s, inst),
             O::G_TLS_ADDRESS => memory::thread_local(s, inst)?,
             O::G_STACK_SAVE => _ = emit!(s, READ_STACK, s.value(inst, 0)),

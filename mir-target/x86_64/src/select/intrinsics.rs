@@ -4,7 +4,7 @@ use mir_core::{Error, Inst, Memory, Operand, Type, VReg};
 
 use super::address::Address;
 use super::memory::load_from_thread;
-use super::{by_width, x87};
+use super::{by_width, rounding};
 use crate::registers::*;
 use crate::table::*;
 use mir_target_api::common::set_jump;
@@ -137,7 +137,8 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         // It is only a hint, and this function's caller may hold values in the upper halves.
         ("x86.avx.vzeroupper", None, []) if s.signature.convention == mir_core::Convention::PreserveAll => {}
         ("x86.avx.vzeroupper", None, []) => _ = emit!(s, VZEROUPPER),
-        ("get.rounding", Some(result), []) => rounding_direction(s, result),
+        ("get.rounding", Some(result), []) => rounding::get(s, result),
+        ("set.rounding", None, &[mode]) => rounding::set(s, mode),
         ("debugtrap", None, []) => _ = emit!(s, INT3),
         ("x86.sse2.pause", None, []) => _ = emit!(s, PAUSE),
         ("x86.sse2.lfence", None, []) => _ = emit!(s, LFENCE),
@@ -162,16 +163,4 @@ fn join_halves(s: &mut Selector<'_>, result: VReg) {
 fn frame_address(s: &mut Selector<'_>, depth: i64) -> VReg {
     let own = s.compute(MOV64rr, Type::I64, &[RBP.into()]);
     (0..depth).fold(own, |frame, _| s.compute(MOV64rm, Type::I64, &[frame.into(), Operand::None, 1.into(), 0.into()]))
-}
-
-/// The control word counts nearest, down, up, zero from 0; C's `FLT_ROUNDS` calls them 1, 3, 2, 0.
-fn rounding_direction(s: &mut Selector<'_>, result: VReg) {
-    const TWO_BITS_EACH: i64 = 0b00_10_11_01;
-    let word = x87::control_word(s);
-    let shifted = s.compute(SHR32ri, Type::I32, &[word.into(), 9.into()]);
-    let place = s.compute(AND32ri, Type::I32, &[shifted.into(), 6.into()]);
-    let table = s.compute(MOV32ri, Type::I32, &[TWO_BITS_EACH.into()]);
-    s.copy(RCX, place);
-    let entry = s.compute(SHR32rCL, Type::I32, &[table.into()]);
-    emit!(s, AND32ri, result, entry, 3);
 }

@@ -4,6 +4,7 @@
 //! the low byte.
 
 mod address;
+mod atomics;
 mod compare;
 mod control;
 mod flags;
@@ -11,12 +12,14 @@ mod float;
 mod integer;
 mod intrinsics;
 mod memory;
+mod rounding;
 mod shift;
 mod shuffle;
 mod vector;
 mod vector_intrinsics;
 mod x87;
 
+pub(super) use atomics::Locked;
 pub(super) use flags::readers as flag_readers;
 pub(super) use intrinsics::INTRINSICS;
 use mir_core::{
@@ -31,7 +34,7 @@ use super::registers::*;
 use super::table::*;
 use super::target::X86;
 use mir_target_api::widths::{by_width, width_of};
-use mir_target_api::{Abi, AsmPlace, Expander, Selection, Selector, emit};
+use mir_target_api::{Abi, AsmPlace, Expander, PairAccess, Selection, Selector, emit};
 
 /// The bits that an instruction on exactly `ty` works on.
 fn exact_bits(ty: Type) -> u32 {
@@ -90,6 +93,10 @@ impl Selection for X86 {
             O::G_TRAP => _ = emit!(s, UD2),
             O::G_ATOMIC_RMW => memory::read_modify_write(s, inst),
             O::G_CMPXCHG => memory::compare_and_swap(s, inst),
+            O::G_INTRINSIC if let Some(access) = PairAccess::of(s, inst) => atomics::select_pair(s, inst, access),
+            O::G_INTRINSIC if let Some(locked) = Locked::named(s.intrinsic_name(inst)) => {
+                locked.select(s, inst).ok_or_else(|| s.unsupported(inst))?;
+            }
             O::G_FENCE => memory::fence(s, inst),
             O::G_TLS_ADDRESS => memory::thread_local(s, inst)?,
             O::G_STACK_SAVE => _ = emit!(s, MOV64rr, s.value(inst, 0), RSP),

@@ -9,9 +9,9 @@ use crate::table::*;
 use mir_target_api::{Selector, emit};
 
 /// Where the control word is kept in the scratch slot, beyond any value.
-const CONTROL_WORD: i64 = 12;
+pub(super) const CONTROL_WORD: i64 = 12;
 
-fn at_scratch(s: &mut Selector<'_>, opcode: Opcode, before: &[Operand], offset: i64, after: &[Operand]) {
+pub(super) fn at_scratch(s: &mut Selector<'_>, opcode: Opcode, before: &[Operand], offset: i64, after: &[Operand]) {
     let slot = s.scratch_slot();
     Address::of_slot(slot, offset).emit(s, opcode, before, after, Some(Memory::of_slot(slot, 16, 16)));
 }
@@ -108,7 +108,7 @@ pub(super) fn control_word(s: &mut Selector<'_>) -> VReg {
     word
 }
 
-fn set_control_word(s: &mut Selector<'_>, word: VReg) {
+pub(super) fn set_control_word(s: &mut Selector<'_>, word: VReg) {
     at_scratch(s, MOV16mr, &[], CONTROL_WORD, &[word.into()]);
     at_scratch(s, FLDCW, &[], CONTROL_WORD, &[]);
 }

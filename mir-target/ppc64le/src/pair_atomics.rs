@@ -1,0 +1,67 @@
+//! Atomic accesses of 128 bits.
+//!
+//! They work on fixed registers, as the instructions need a pair that starts at an even number and does not hold the
+//! address. The even register has the high half.
+
+use mir_core::{Inst, PReg};
+
+use super::atomics::{fence_after_load, fence_after_loop, fence_before, leave_unless_equal};
+use super::registers::*;
+use super::table::*;
+use mir_target_api::{Expander, Pair, PairAccess, Selector, emit};
+
+const PLACE: PReg = r(3);
+const EXPECTED: Pair<PReg> = Pair { high: r(4), low: r(5) };
+const NEW: Pair<PReg> = Pair { high: r(6), low: r(7) };
+const OLD: Pair<PReg> = Pair { high: r(8), low: r(9) };
+
+pub(super) const LOAD_READS: &[PReg] = &[PLACE];
+pub(super) const LOAD_WRITES: &[PReg] = &[OLD.high, OLD.low];
+pub(super) const STORE_READS: &[PReg] = &[PLACE, NEW.high, NEW.low];
+pub(super) const LOOP_READS: &[PReg] = &[PLACE, EXPECTED.high, EXPECTED.low, NEW.high, NEW.low];
+pub(super) const LOOP_WRITES: &[PReg] = &[OLD.high, OLD.low, CR0];
+
+pub(super) fn select(s: &mut Selector<'_>, inst: Inst, access: PairAccess) {
+    fence_before(s, inst);
+    match access {
+        PairAccess::Load { address, old } => {
+            s.copy(PLACE, address);
+            s.emit_access(LQ, &[], inst);
+            s.copy_pair(old, OLD);
+            fence_after_load(s, inst);
+        }
+        PairAccess::Store { address, new } => {
+            s.copy(PLACE, address);
+            s.copy_pair(NEW, new);
+            s.emit_access(STQ, &[], inst);
+        }
+        PairAccess::CompareAndSwap { address, expected, new, old } => {
+            s.copy(PLACE, address);
+            s.copy_pair(EXPECTED, expected);
+            s.copy_pair(NEW, new);
+            s.emit_access(CAS_LOOP_PAIR, &[], inst);
+            s.copy_pair(old, OLD);
+            fence_after_loop(s, inst);
+        }
+    }
+}
+
+pub(super) fn expand_compare_and_swap(expander: &mut Expander<'_>, inst: Inst) {
+    let (head, tail) = expander.split_at(inst);
+    let (again, store) = (expander.add_block(tail, 1.1), expander.add_block(tail, 1.0));
+    expander.at_end(head).jump(again, 1.0);
+
+    let out = &mut expander.at_end(again);
+    emit!(out, LQARX);
+    emit!(out, XOR, R0, OLD.low, EXPECTED.low);
+    emit!(out, XOR, SCRATCH, OLD.high, EXPECTED.high);
+    emit!(out, OR, R0, R0, SCRATCH);
+    emit!(out, CMPDI, CR0, R0, 0);
+    leave_unless_equal(out, tail);
+    out.jump(store, 0.9);
+
+    let out = &mut expander.at_end(store);
+    emit!(out, STQCX_RECORD);
+    leave_unless_equal(out, again);
+    out.jump(tail, 0.9);
+}
