@@ -129,7 +129,7 @@ pub trait Encoder: Send + Sync {
     fn print_entry(&self, _function: &Function, _text: &mut Text) {}
 
     /// Appends what `$index` or `${index:modifier}` stands for in `asm`. For a memory operand, `operand` is the
-    /// register that holds its address. A label of an `asm goto` arrives as a [`mir_core::Label::Block`].
+    /// register that holds its address. The emitter itself prints the labels of an `asm goto`.
     fn print_asm_operand(
         &self,
         _asm: &InlineAsm,

@@ -74,30 +74,16 @@ pub(super) fn print(inst: Inst, serial: usize, encoder: &dyn Encoder, text: &mut
                 let index = number.parse::<usize>().ok().filter(|_| modifier.len() <= 1);
                 let found = index.and_then(|index| Some((index, *(*operands.get(index)?)?)));
                 let (index, operand) = found.ok_or_else(|| malformed(&format!("`${field}`, which is no operand")))?;
-                print_operand(asm, index, modifier.chars().next(), operand, encoder, text)?;
+                match (operand, modifier) {
+                    // A label is bare on every target, and `l` asks the same of a block's address.
+                    (Operand::Block(block), _) => write!(text, "{}", text.label(Label::Block(block))),
+                    (Operand::Label { label: Label::Block(_), .. }, "l") => text.push_asm_constant(operand, None)?,
+                    _ => encoder.print_asm_operand(asm, index, modifier.chars().next(), operand, text)?,
+                }
             }
         }
     }
     text.push(if asm.is_intel_syntax { "\n\t.att_syntax\n" } else { "\n" });
     blame::close(encoder.platform(), text);
     Ok(())
-}
-
-fn print_operand(
-    asm: &InlineAsm,
-    index: usize,
-    modifier: Option<char>,
-    operand: Operand,
-    encoder: &dyn Encoder,
-    text: &mut Text,
-) -> Result<(), Error> {
-    let operand = match operand {
-        Operand::Block(block) => Operand::Label { label: Label::Block(block), offset: 0, modifier: 0 },
-        _ => operand,
-    };
-    match (operand, modifier) {
-        // `l` asks for a bare label, on every target.
-        (Operand::Label { label: Label::Block(_), .. }, Some('l')) => text.push_asm_constant(operand, None),
-        _ => encoder.print_asm_operand(asm, index, modifier, operand, text),
-    }
 }
