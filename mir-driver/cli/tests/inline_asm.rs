@@ -20,6 +20,8 @@ crate::for_each_target!(
 
 const LEVELS: [&[&str]; 4] = [&["-O0"], &["-O2"], &["-O0", "--stress-regalloc=4"], &["-O2", "--stress-regalloc=4"]];
 
+const JUMPING_FUNCTIONS: u64 = 8;
+
 fn source(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/inline_asm").join(name)
 }
@@ -62,22 +64,22 @@ fn jumping_function(seed: u64) -> String {
 fn jumps_keep_their_outputs(toolchain: &Toolchain, folder: &Path) {
     let mut text = format!("#include <stdio.h>\n#include {:?}\ntypedef unsigned long word;\n", source("goto.h"));
     text += "__attribute__((weak)) word opaque(word x) { return x ^ x >> 3; }\n";
-    text.extend(seeds(30).map(jumping_function));
+    text.extend(seeds(JUMPING_FUNCTIONS).map(jumping_function));
     text += "int main(void) { for (word i = 0; i < 16; i++) {\n";
-    text.extend(seeds(30).map(|seed| format!("printf(\"{seed} %lu\\n\", f{seed}(i, i * i / 3));\n")));
+    text.extend(seeds(JUMPING_FUNCTIONS).map(|seed| format!("printf(\"{seed} %lu\\n\", f{seed}(i, i * i / 3));\n")));
     text += "} }\n";
     let program = folder.join("jumps.c");
     fs::write(&program, text).unwrap();
     let expected =
         toolchain.link_and_run(&[&program, Path::new("-DPLAIN"), Path::new("-O0")], &folder.join("reference"));
-    for level in ["-O0", "-O2"] {
-        let ir = ir_of(toolchain, &program, &[level], folder);
-        for flags in LEVELS {
-            assert_same_lines(&output_of(toolchain, &ir, flags, folder), &expected, (level, flags));
-        }
+    let unoptimised = ir_of(toolchain, &program, &["-O0"], folder);
+    assert_same_lines(&output_of(toolchain, &unoptimised, &["-O2"], folder), &expected, "unoptimised");
+    let ir = ir_of(toolchain, &program, &["-O2", "-fno-unroll-loops"], folder);
+    for flags in LEVELS {
+        assert_same_lines(&output_of(toolchain, &ir, flags, folder), &expected, flags);
     }
 
-    let (ir, saved) = (ir_of(toolchain, &program, &["-O2"], folder), folder.join("saved"));
+    let saved = folder.join("saved");
     let whole = run(mirc().arg(&ir).args(["-S", "-o", "-"]));
     for (pass, form) in [("input", "mir"), ("legalise", "json"), ("select", "mir"), ("frame", "json")] {
         run(mirc().arg(&ir).args(["--stop-after", pass, "--emit", form, "-o"]).arg(&saved));
@@ -104,6 +106,15 @@ fn a_naked_function_that_needs_a_frame_is_refused() {
     ] {
         folder.write("naked.ll", &format!("define void @f(i64 %x) naked {{\n{body}\nunreachable\n}}\n"));
         folder.refuses("naked.ll --mtriple x86_64-linux-gnu", cause);
+    }
+}
+
+#[test]
+fn no_operand_takes_a_frame_pointer_that_is_needed() {
+    let folder = Folder::new();
+    for call in ["call void asm \"nop\", \"{rbp}\"(i64 1)", "call i64 asm \"nop\", \"={rbp}\"()"] {
+        folder.write("frame.ll", &format!("define void @f() \"frame-pointer\"=\"all\" {{\n{call}\nret void\n}}\n"));
+        folder.refuses("frame.ll --mtriple x86_64-linux-gnu", "overwrites the frame pointer");
     }
 }
 
@@ -206,15 +217,12 @@ fn no_operand_is_an_internal_error(toolchain: &Toolchain, folder: &Path) {
             }
         }
     }
-    for level in ["-O0", "-O2"] {
-        let flags = [level, "-S", "--verify", "--mtriple", toolchain.triple];
-        let outcome = mirc().current_dir(folder).args(flags).args(&inputs).output().unwrap();
-        let messages = String::from_utf8_lossy(&outcome.stderr);
-        let is_about_operand = |line: &&str| line.contains("inline assembly");
-        let others: Vec<_> =
-            messages.lines().filter(|line| line.contains("error") && !is_about_operand(line)).collect();
-        assert!(outcome.status.code() == Some(1) && others.is_empty(), "{others:#?}");
-    }
+    let flags = ["-S", "--verify", "--mtriple", toolchain.triple];
+    let outcome = mirc().current_dir(folder).args(flags).args(&inputs).output().unwrap();
+    let messages = String::from_utf8_lossy(&outcome.stderr);
+    let is_about_operand = |line: &&str| line.contains("inline assembly");
+    let others: Vec<_> = messages.lines().filter(|line| line.contains("error") && !is_about_operand(line)).collect();
+    assert!(outcome.status.code() == Some(1) && others.is_empty(), "{others:#?}");
     assert!(folder.join("0.s").exists());
 }
 

@@ -76,7 +76,7 @@ fn faults_at_the_top_level() {
         ("§@a = alias i8, ptr @b @b = alias i8, ptr @a", "cycle"),
         ("%t = type { %t }", "nest"),
         ("define void @f() §#3 { ret void }", "not defined"),
-        ("define void @f() §naked { unreachable }", "`naked` is not supported"),
+        ("define void @f() §safestack { unreachable }", "`safestack` is not supported"),
         ("define void @f() \"§split-stack\" { ret void }", "`split-stack` is not supported"),
         ("define void @f() \"§sign-return-address-key\"=\"b_key\" { ret void }", "not supported"),
         ("define void @f() \"§instrument-function-exit\"=\"other\" { ret void }", "not supported"),

@@ -143,8 +143,11 @@ impl Lowering<'_> {
             || has_calls && flags.contains(FunctionFlags::FRAME_POINTER_UNLESS_LEAF)
         {
             function.frame.reserved.push(self.abi.frame_pointer);
-            let overwrites = |operand: &Operand| operand.is_def() && operand.preg() == Some(self.abi.frame_pointer);
-            if let Some(&asm) = pending.iter().find(|&&inst| function.operands(inst).iter().any(overwrites)) {
+            // An input is copied into its register, which overwrites that too.
+            let names_it = |operand: &Operand| operand.preg() == Some(self.abi.frame_pointer);
+            let overwrites =
+                |&&inst: &&Inst| function.opcode(inst).is_inline_asm() && function.operands(inst).iter().any(names_it);
+            if let Some(&asm) = pending.iter().find(overwrites) {
                 let message = "inline assembly overwrites the frame pointer, which this function needs";
                 return Err(Error::input(message).at(function.location(asm)));
             }
