@@ -51,6 +51,13 @@ fn marked_calls_and_large_frames_are_warned_of_in_input_order() {
 }
 
 #[test]
+fn a_pushed_return_address_does_not_count_towards_the_frame() {
+    let folder = Folder::new();
+    folder.write("leaf.ll", &GOOD.replace(") {", r#") "warn-stack-size"="0" {"#));
+    assert_eq!(folder.succeeds("leaf.ll"), "");
+}
+
+#[test]
 fn with_debug_information_a_message_names_the_source_line() {
     let folder = Folder::new();
     let from_the_reader = "%x = add i32 %nothing, <i32 1>";

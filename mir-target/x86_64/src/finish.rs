@@ -102,7 +102,8 @@ impl Finishing for X86 {
     fn plan_frame(&self, _: &Function, plan: &mut FramePlan) {
         const RED_ZONE: u64 = 128;
         plan.saved.sort_by_key(|&register| (register != RBP, std::cmp::Reverse(register)));
-        plan.save_bytes = 8 + 8 * plan.saved.len() as u64;
+        plan.pushed_bytes = 8;
+        plan.save_bytes = plan.pushed_bytes + 8 * plan.saved.len() as u64;
         (plan.leaf_bytes, plan.red_zone, plan.frame_pointer_distance) = (plan.save_bytes, RED_ZONE, Some(16));
     }
 

@@ -24,6 +24,8 @@ pub struct FramePlan {
     pub signs_return_address: bool,
     /// If set, the stack must be touched each time it has grown by this many bytes.
     pub probe_interval: Option<u64>,
+    /// Set by the target: the size of what the call pushed.
+    pub pushed_bytes: u64,
     /// Set by the target: the distance to the end of the saved registers.
     pub save_bytes: u64,
     /// Set by the target: the distance at which the frame pointer points; none if it equals the stack pointer.

@@ -37,7 +37,7 @@ fn too_large(function: &Function) -> Error {
 /// Warns in llc's words if the function sets a limit to its frame and exceeds it.
 fn warn_of_size(function: &Function, plan: &FramePlan, context: &mut Context<'_>) {
     let Some(limit) = function.attributes.warn_stack_size else { return };
-    let size = plan.bytes;
+    let size = plan.bytes.saturating_sub(plan.pushed_bytes);
     if size > limit.into() {
         let name = context.module()[function.symbol].name();
         let message = format!("stack frame size ({size}) exceeds limit ({limit}) in function '{name}'");
