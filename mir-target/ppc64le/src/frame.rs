@@ -81,15 +81,17 @@ fn grow_stack(out: &mut Inserter<'_>, bytes: i64, probe_interval: Option<i64>) {
     if let Some(interval) = probe_interval.filter(|&interval| bytes > interval) {
         emit!(out, OR, R0, SP, SP);
         out.describe(Cfi::DefCfaRegister(R0));
-        add_offset(out, SCRATCH, SP, -bytes);
-        if bytes % interval != 0 {
-            emit!(out, STDU, SP, R0, -(bytes % interval), SP);
-        }
+        // The short step comes last: as the first, it could store its back chain over a saved register.
+        let rest = bytes % interval;
+        add_offset(out, SCRATCH, SP, rest - bytes);
         out.repeat(|out, again| {
             emit!(out, STDU, SP, R0, -interval, SP);
             emit!(out, CMPD, CR0, SP, SCRATCH);
             emit!(out, BC_CLEAR, bit_of(CR0, EQUAL), again);
         });
+        if rest != 0 {
+            emit!(out, STDU, SP, R0, -rest, SP);
+        }
         return out.describe(Cfi::DefCfa(SP, bytes as i32));
     } else if is_short(-bytes) {
         emit!(out, STDU, SP, SP, -bytes, SP);
