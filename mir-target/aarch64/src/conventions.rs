@@ -165,7 +165,11 @@ impl Placement for Aapcs {
             assignment.used.integers = INTEGER_ARGUMENTS.len();
         } else if *self == Self::Windows && is_variadic {
             all_integers = params.to_vec();
-            for param in all_integers.iter_mut().filter(|param| matches!(param.ty, Type::F32 | Type::F64)) {
+            // A short vector stays in its float register.
+            let is_float = |param: &Param| {
+                param.ty == Type::F32 || param.ty == Type::F64 && !param.flags.contains(ParamFlags::SPLIT)
+            };
+            for param in all_integers.iter_mut().filter(|param| is_float(param)) {
                 param.ty = param.ty.as_int();
             }
             params = &all_integers;

@@ -64,6 +64,8 @@ impl Emitter<'_> {
             part.extension = Extension::None;
         }
         if parts.count == 1 {
+            // The mark tells a float that carries a vector from a real one.
+            part.flags.set(ParamFlags::SPLIT, whole.ty.is_vector() && part.ty.is_float());
             return [part].into_iter().collect();
         }
         part.extension = Extension::None;
