@@ -7,7 +7,9 @@ mod frame;
 mod inserter;
 pub mod legalise;
 mod pair_atomics;
+mod row_table;
 mod select;
+mod tree;
 pub mod widths;
 
 pub use calls::{
@@ -17,4 +19,6 @@ pub use expand::{ExpandLate, ExpandPseudos, Expander, plain};
 pub use frame::{Finishing, FramePlan, LayOutFrame, StackStep, Zeroing};
 pub use inserter::Inserter;
 pub use pair_atomics::{Pair, PairAccess, PairAtomics};
+pub use row_table::RowTable;
+pub use tree::{Forest, Node, Tree};
 pub use select::{Select, Selection, Selector};

@@ -36,3 +36,39 @@ pub fn width_of(number: i64) -> u8 {
 pub fn is_full_vector(ty: Type) -> bool {
     matches!(ty, Type::V16I8 | Type::V8I16 | Type::V4I32 | Type::V2I64 | Type::V4F32 | Type::V2F64)
 }
+
+/// Opcodes that differ only in the width that they work on, the narrowest first.
+pub trait Family {
+    /// Of the opcodes for 32 and 64 bits, the one for `bits`; for fewer than 32, the first.
+    fn by_bits(&self, bits: u32) -> Opcode;
+
+    /// The same for the width of `ty`.
+    #[inline]
+    fn by_width(&self, ty: Type) -> Opcode {
+        self.by_bits(ty.bits())
+    }
+
+    /// Of the opcodes for 8, 16, 32 and perhaps 64 bits, the one for `ty`, or for its lanes.
+    fn by_size(&self, ty: Type) -> Opcode;
+
+    /// The place of `opcode` in the family, if it is a member.
+    fn place_of(&self, opcode: Opcode) -> Option<usize>;
+}
+
+impl<const N: usize> Family for [Opcode; N] {
+    #[inline]
+    fn by_bits(&self, bits: u32) -> Opcode {
+        debug_assert_eq!(N, 2);
+        self[usize::from(bits == 64)]
+    }
+
+    #[inline]
+    fn by_size(&self, ty: Type) -> Opcode {
+        self[lane_size(ty)]
+    }
+
+    #[inline]
+    fn place_of(&self, opcode: Opcode) -> Option<usize> {
+        self.iter().position(|&member| member == opcode)
+    }
+}

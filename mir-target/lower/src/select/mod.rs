@@ -20,7 +20,7 @@ use mir_core::{
 pub use selector::Selector;
 use survey::Tables;
 
-use crate::{Abi, AsmPlace, Expander, calls};
+use crate::{Abi, AsmPlace, Expander, Forest, calls};
 
 /// What a target supplies to turn generic code into its own.
 pub trait Selection: Send + Sync {
@@ -145,7 +145,8 @@ impl Pass for Select {
         prepare::copy_phi_constants(function, is_optimising, &mut self.phis);
         let order = context.analysis::<BlockOrder>(function);
         self.tables.survey(function, order.blocks(), &self.phis);
-        let mut selector = Selector::new(function, context.module(), &*self.hooks, is_optimising, &mut self.tables);
+        let forest = Forest::default();
+        let mut selector = Selector::new(function, context.module(), &*self.hooks, is_optimising, &mut self.tables, &forest);
         // In postorder a value's users come before it, phis apart.
         for &block in order.blocks().iter().rev() {
             let mut next = selector.last_inst(block);

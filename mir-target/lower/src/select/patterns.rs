@@ -6,8 +6,20 @@ use mir_core::{
 
 use super::Selector;
 use super::survey::Usage;
+use crate::Tree;
 
-impl Selector<'_> {
+impl<'a> Selector<'a> {
+    /// The tree of `value`, with at most `depth` levels of operations. Those below the root are all
+    /// [foldable](Self::foldable).
+    pub fn tree(&self, value: VReg, depth: u32) -> &'a Tree<'a> {
+        self.forest.tree(self, value, depth, |value, inst| self.use_count(value) == 1 && self.is_no_colder(inst))
+    }
+
+    /// The same, but whatever else reads the operations, for a pattern that takes them in at no cost.
+    pub fn shared_tree(&self, value: VReg, depth: u32) -> &'a Tree<'a> {
+        self.forest.tree(self, value, depth, |_, _| true)
+    }
+
     #[inline]
     fn usage(&self, value: VReg) -> Usage {
         self.tables.usage.get(value).copied().unwrap_or_default()

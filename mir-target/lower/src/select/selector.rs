@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::Selection;
 use super::survey::Tables;
+use crate::Forest;
 
 /// Emits target instructions in place of one generic instruction. It dereferences to the function, in which the
 /// definitions of that instruction's inputs are still generic, except for those reached through a phi.
@@ -19,6 +20,7 @@ pub struct Selector<'a> {
     hooks: &'a dyn Selection,
     is_optimising: bool,
     pub(super) tables: &'a mut Tables,
+    pub(super) forest: &'a Forest<'a>,
     /// The instruction being selected.
     pub(super) root: Inst,
     /// The instruction whose inputs are being made, which new ones go before.
@@ -50,6 +52,7 @@ impl<'a> Selector<'a> {
         hooks: &'a dyn Selection,
         is_optimising: bool,
         tables: &'a mut Tables,
+        forest: &'a Forest<'a>,
     ) -> Self {
         Self {
             function,
@@ -57,6 +60,7 @@ impl<'a> Selector<'a> {
             hooks,
             is_optimising,
             tables,
+            forest,
             root: Inst::new(0),
             before: None,
             location: Location::default(),
