@@ -54,7 +54,7 @@ pub use isa::{Isa, OpcodeFlags, OpcodeInfo, Shape};
 pub use list::{SmallList, SmallListItems};
 pub use memory::{Memory, MemoryBase, MemoryFlags, Ordering};
 pub use module::{ComdatInfo, DebugUnit, Initialiser, Module, Program, SourceFile};
-pub use opcode::Opcode;
+pub use opcode::{Opcode, OpcodeGroup};
 pub use operand::{Label, Operand, RegFlags, RegOperand};
 pub use pass::{Pass, Properties};
 pub use pipeline::{Dump, Observer, Pipeline, RunOptions};

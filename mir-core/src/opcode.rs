@@ -9,6 +9,50 @@ use crate::{OpcodeFlags, OpcodeInfo};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Opcode(u16);
 
+/// The kinds of opcodes. Code asks for the group, and never for the order of opcodes, which means nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OpcodeGroup {
+    /// Those that appear at any stage, such as phis, copies and jumps.
+    Structural,
+    /// Branches, calls, intrinsics and inline assembly.
+    Control,
+    /// Arithmetic on integers that is in no group below.
+    Integer,
+    /// Divisions and remainders of integers.
+    Division,
+    /// And, or and exclusive or.
+    Logic,
+    /// Shifts, but no rotations.
+    Shift,
+    /// Arithmetic whose second result says whether it overflowed.
+    Overflow,
+    /// Arithmetic on floats.
+    Float,
+    /// Comparisons.
+    Comparison,
+    /// `G_SELECT` and `G_FREEZE`.
+    Choice,
+    /// Truncations and extensions of integers.
+    Resize,
+    /// `G_BITCAST`.
+    Bitcast,
+    /// Conversions to or from floats.
+    FloatConversion,
+    /// Those that move lanes of one type.
+    Lanes,
+    /// Those whose result has another number of lanes than their inputs. The legaliser makes them, on registers.
+    Regrouping,
+    /// Loads and stores.
+    Access,
+    /// Atomic updates.
+    Atomic,
+    /// Fences, and those on blocks of memory, the stack and variadic lists.
+    Memory,
+    /// A row of a target's table.
+    Target,
+}
+
 const FIRST_TARGET: usize = 256;
 
 impl Opcode {
@@ -48,6 +92,43 @@ impl Opcode {
         matches!(self, Self::INLINE_ASM | Self::INLINE_ASM_GOTO)
     }
 
+    /// The kind of thing that it does.
+    #[inline]
+    pub const fn group(self) -> OpcodeGroup {
+        if self.index() < GROUPS.len() { GROUPS[self.index()] } else { OpcodeGroup::Target }
+    }
+
+    /// Whether it is a generic operation that computes on values or accesses one in memory.
+    #[inline]
+    pub const fn is_operation(self) -> bool {
+        use OpcodeGroup::*;
+        !matches!(self.group(), Structural | Control | Memory | Target)
+    }
+
+    /// Whether it is a generic division or remainder of integers.
+    #[inline]
+    pub const fn is_division(self) -> bool {
+        matches!(self.group(), OpcodeGroup::Division)
+    }
+
+    /// Whether it is `G_AND`, `G_OR` or `G_XOR`.
+    #[inline]
+    pub const fn is_logic(self) -> bool {
+        matches!(self.group(), OpcodeGroup::Logic)
+    }
+
+    /// Whether it is a generic truncation or extension of integers.
+    #[inline]
+    pub const fn is_resize(self) -> bool {
+        matches!(self.group(), OpcodeGroup::Resize)
+    }
+
+    /// Whether it is a generic conversion to or from floats.
+    #[inline]
+    pub const fn is_float_conversion(self) -> bool {
+        matches!(self.group(), OpcodeGroup::FloatConversion)
+    }
+
     pub(crate) const fn from_index(index: usize) -> Self {
         Self(index as u16)
     }
@@ -63,17 +144,20 @@ impl std::fmt::Debug for Opcode {
 }
 
 macro_rules! shared_opcodes {
-    ($($name:ident [$($flag:ident)*] $(($a:literal, $b:literal))? $doc:literal;)*) => {
+    ($($group:ident { $($name:ident [$($flag:ident)*] $(($a:literal, $b:literal))? $doc:literal;)* })*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        enum Number { $($name),* }
+        enum Number { $($($name,)*)* }
 
         impl Opcode {
-            $(#[doc = $doc] pub const $name: Self = Self(Number::$name as u16);)*
+            $($(#[doc = $doc] pub const $name: Self = Self(Number::$name as u16);)*)*
         }
 
-        pub(crate) const SHARED_ROWS: &[OpcodeInfo] = &[$(
-            shared_row(stringify!($name))$(.with(OpcodeFlags::$flag))*$(.commuting($a, $b))?
-        ),*];
+        pub(crate) const SHARED_ROWS: &[OpcodeInfo] = &[$($(
+            shared_row(stringify!($name))$(.with(OpcodeFlags::$flag))*$(.commuting($a, $b))?,
+        )*)*];
+
+        /// The group of each shared opcode, by its index.
+        const GROUPS: &[OpcodeGroup] = &[$($({ let _ = Number::$name; OpcodeGroup::$group },)*)*];
     };
 }
 
@@ -83,6 +167,7 @@ const fn shared_row(name: &'static str) -> OpcodeInfo {
 }
 
 shared_opcodes! {
+    Structural {
     PHI [] "`d = PHI v, block, v, block, ...`: one pair for each predecessor. Phis stand first in their block.";
     COPY [CHEAP] "`d = COPY s`: moves the bytes that both classes have and leaves any others undefined. Between two \
         physical registers a class operand may follow and say how many bytes matter.";
@@ -99,7 +184,9 @@ shared_opcodes! {
     INLINE_ASM_GOTO [SIDE_EFFECTS LOADS STORES TERMINATOR NOT_DUPLICABLE] "As `INLINE_ASM`, but it may jump to its \
         block operands. Its results are physical registers. It is its block's first terminator, and a `JUMP` follows.";
     CFI [SIDE_EFFECTS] "`CFI kind, operands...`: a step in the description of the frame for unwinders.";
+    }
 
+    Control {
     G_ARGUMENTS [SIDE_EFFECTS] "`p... = G_ARGUMENTS`: the function's parameters; first in the entry block.";
     G_RETURN [TERMINATOR BARRIER RETURN] "`G_RETURN v...`";
     G_BRANCH [TERMINATOR BARRIER] "`G_BRANCH c, then, else`, on an `i1`.";
@@ -118,20 +205,34 @@ shared_opcodes! {
     G_ASM_OUTPUTS [SIDE_EFFECTS] "`r... = G_ASM_OUTPUTS`: first in each successor of a `G_INLINE_ASM_GOTO` that has \
         results.";
     G_TRAP [SIDE_EFFECTS] "`G_TRAP`: stops the program.";
+    }
 
+    Integer {
     G_ADD [] (1, 2) "`d = G_ADD a, b`";
     G_SUB [] "`d = G_SUB a, b`";
     G_MUL [] (1, 2) "`d = G_MUL a, b`";
+    }
+
+    Division {
     G_SDIV [MAY_TRAP] "`d = G_SDIV a, b`";
     G_UDIV [MAY_TRAP] "`d = G_UDIV a, b`";
     G_SREM [MAY_TRAP] "`d = G_SREM a, b`";
     G_UREM [MAY_TRAP] "`d = G_UREM a, b`";
+    }
+
+    Logic {
     G_AND [] (1, 2) "`d = G_AND a, b`";
     G_OR [] (1, 2) "`d = G_OR a, b`";
     G_XOR [] (1, 2) "`d = G_XOR a, b`";
+    }
+
+    Shift {
     G_SHL [] "`d = G_SHL a, count`: all three have one type. A count of the width or more gives an arbitrary value.";
     G_LSHR [] "`d = G_LSHR a, count`";
     G_ASHR [] "`d = G_ASHR a, count`";
+    }
+
+    Integer {
     G_ROTL [] "`d = G_ROTL a, count`, by the count modulo the width.";
     G_ROTR [] "`d = G_ROTR a, count`, by the count modulo the width.";
     G_FSHL [] "`d = G_FSHL high, low, count`";
@@ -152,16 +253,24 @@ shared_opcodes! {
     G_CTPOP [] "`d = G_CTPOP a`";
     G_BSWAP [] "`d = G_BSWAP a`";
     G_BITREVERSE [] "`d = G_BITREVERSE a`";
+    }
+
+    Overflow {
     G_SADDO [] (2, 3) "`d, overflow = G_SADDO a, b`";
     G_UADDO [] (2, 3) "`d, overflow = G_UADDO a, b`";
     G_SSUBO [] "`d, overflow = G_SSUBO a, b`";
     G_USUBO [] "`d, overflow = G_USUBO a, b`";
     G_SMULO [] (2, 3) "`d, overflow = G_SMULO a, b`";
     G_UMULO [] (2, 3) "`d, overflow = G_UMULO a, b`";
+    }
+
+    Integer {
     G_ADD_WIDE [] "`low, high = G_ADD_WIDE a_low, a_high, b_low, b_high`: a sum of twice the width.";
     G_SUB_WIDE [] "`low, high = G_SUB_WIDE a_low, a_high, b_low, b_high`: a difference of twice the width.";
     G_UMUL_WIDE [] (2, 3) "`low, high = G_UMUL_WIDE a, b`: the whole unsigned product.";
+    }
 
+    Float {
     G_FADD [] (1, 2) "`d = G_FADD a, b`";
     G_FSUB [] "`d = G_FSUB a, b`";
     G_FMUL [] (1, 2) "`d = G_FMUL a, b`";
@@ -184,18 +293,31 @@ shared_opcodes! {
     G_FROUNDEVEN [] "`d = G_FROUNDEVEN a`";
     G_FRINT [] "`d = G_FRINT a`";
     G_FNEARBYINT [] "`d = G_FNEARBYINT a`";
+    }
 
+    Comparison {
     G_ICMP [] "`d = G_ICMP condition, a, b`: an `i1` for each lane; once legalised, a vector's lanes are as wide as \
         the inputs' and all ones or all zeros.";
     G_FCMP [] "`d = G_FCMP condition, a, b`: as `G_ICMP`.";
+    }
+
+    Choice {
     G_SELECT [] "`d = G_SELECT c, then, else`: `c` is an `i1`, or a vector as comparisons give it.";
     G_FREEZE [] "`d = G_FREEZE a`: `a`, or one fixed arbitrary value if that is undefined.";
+    }
 
+    Resize {
     G_TRUNC [] "`d = G_TRUNC a`";
     G_ZEXT [] "`d = G_ZEXT a`";
     G_SEXT [] "`d = G_SEXT a`";
     G_ANYEXT [] "`d = G_ANYEXT a`: the new bits are arbitrary.";
+    }
+
+    Bitcast {
     G_BITCAST [] "`d = G_BITCAST a`";
+    }
+
+    FloatConversion {
     G_FPEXT [] "`d = G_FPEXT a`";
     G_FPTRUNC [] "`d = G_FPTRUNC a`";
     G_FPTOSI [] "`d = G_FPTOSI a`";
@@ -204,20 +326,37 @@ shared_opcodes! {
     G_FPTOUI_SAT [] "`d = G_FPTOUI_SAT a`";
     G_SITOFP [] "`d = G_SITOFP a`";
     G_UITOFP [] "`d = G_UITOFP a`";
+    }
 
+    Lanes {
     G_EXTRACT_LANE [] "`d = G_EXTRACT_LANE vector, index`: an index out of range gives an arbitrary value.";
     G_INSERT_LANE [] "`d = G_INSERT_LANE vector, v, index`";
     G_SHUFFLE [] "`d = G_SHUFFLE a, b, mask`";
     G_SPLAT [] "`d = G_SPLAT v`: `v` in every lane.";
+    }
+
+    Regrouping {
     G_ZEXT_HALF [] "`d = G_ZEXT_HALF a, half`: the lower (0) or upper (1) half of the lanes, at twice their width.";
     G_SEXT_HALF [] "`d = G_SEXT_HALF a, half`: as `G_ZEXT_HALF`, extended by their signs.";
     G_TRUNC_PAIR [] "`d = G_TRUNC_PAIR a, b`: the lanes of both in a row, at half their width.";
+    G_ZEXT_LOW [] "`d = G_ZEXT_LOW a`: the first lanes of `a`, as many as `d` has, at a greater width.";
+    G_SEXT_LOW [] "`d = G_SEXT_LOW a`: as `G_ZEXT_LOW`, extended by their signs.";
+    G_EXTRACT_HALF [] "`d = G_EXTRACT_HALF a, half`: the lower (0) or upper (1) half of the lanes.";
+    G_CONCAT [] "`d = G_CONCAT a, b`: the lanes of both in a row.";
     G_MASK_BITS [] "`d = G_MASK_BITS a`: an `i32` whose low bits are the sign bits of the lanes.";
+    }
 
+    Access {
     G_LOAD [LOADS] "`d = G_LOAD address`; it has a memory operand.";
     G_STORE [STORES] "`G_STORE v, address`; it has a memory operand.";
+    }
+
+    Atomic {
     G_ATOMIC_RMW [LOADS STORES SIDE_EFFECTS] "`old = G_ATOMIC_RMW operation, address, v`; it has a memory operand.";
     G_CMPXCHG [LOADS STORES SIDE_EFFECTS] "`old, success = G_CMPXCHG address, expected, new`; it has a memory operand.";
+    }
+
+    Memory {
     G_FENCE [LOADS STORES SIDE_EFFECTS] "`G_FENCE`; its memory operand holds the ordering.";
     G_MEMCPY [LOADS STORES] "`G_MEMCPY to, from, length`; its memory operand has the lesser of the two alignments, \
         and no base.";
@@ -234,6 +373,7 @@ shared_opcodes! {
         slot that has such a marker is dead until then. Its address may be computed and kept at any time.";
     G_LIFETIME_END [STORES SIDE_EFFECTS] "`G_LIFETIME_END slot`: the slot is dead until its lifetime starts again. \
         Nothing stores to a dead slot, and a load from one gives an arbitrary value.";
+    }
 }
 
 const _: () = assert!(SHARED_ROWS.len() <= FIRST_TARGET);

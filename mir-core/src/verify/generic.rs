@@ -102,9 +102,18 @@ fn computes(opcode: Opcode, operands: &[Typed]) -> Option<bool> {
             halves(wide, narrow)
         }
         (Opcode::G_TRUNC_PAIR, &[Def(narrow), Use(wide), Use(b)]) => halves(wide, narrow) && b == wide,
+        (any_of!(G_ZEXT_LOW G_SEXT_LOW), &[Def(d), Use(a)]) => {
+            ints(d) && ints(a) && d.is_vector() && d.lanes() <= a.lanes() && d.element_bits() > a.element_bits()
+        }
+        (Opcode::G_EXTRACT_HALF, &[Def(half), Use(whole), Other(Operand::Imm(0 | 1))]) => is_half_of(half, whole),
+        (Opcode::G_CONCAT, &[Def(whole), Use(low), Use(high)]) => is_half_of(low, whole) && high == low,
         (Opcode::G_MASK_BITS, &[Def(d), Use(a)]) => d == Type::I32 && a.is_vector() && a.lanes() <= 32,
         _ => return None,
     })
+}
+
+fn is_half_of(half: Type, whole: Type) -> bool {
+    half.is_vector() && half.element() == whole.element() && whole.lanes() == 2 * half.lanes()
 }
 
 fn halves(wide: Type, narrow: Type) -> bool {

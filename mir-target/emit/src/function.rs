@@ -53,7 +53,7 @@ pub(super) fn pool_index(label: Label) -> Option<usize> {
 
 /// The alignment of a pool entry that holds `bytes`.
 pub(super) fn constant_align(bytes: &[u8]) -> usize {
-    bytes.len().next_power_of_two().min(16)
+    bytes.len().next_power_of_two().min(32)
 }
 
 impl FunctionEmitter {

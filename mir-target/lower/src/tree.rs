@@ -48,6 +48,8 @@ macro_rules! trees {
             ZextHalf(Node, &'t Tree<'t>, i64),
             /// `G_SEXT_HALF`, of the lower (0) or upper (1) half.
             SextHalf(Node, &'t Tree<'t>, i64),
+            /// `G_EXTRACT_HALF`, of the lower (0) or upper (1) half.
+            ExtractHalf(Node, &'t Tree<'t>, i64),
             /// `G_SHUFFLE`, with its mask.
             Shuffle(Node, &'t Tree<'t>, &'t Tree<'t>, Bytes),
             $(#[doc = concat!("`", stringify!($unary_opcode), "`.")] $unary(Node, &'t Tree<'t>),)*
@@ -63,7 +65,7 @@ macro_rules! trees {
                 use Tree::*;
                 match *self {
                     Value(node) | Int(node, _) | Load(node, _) | Compare(node, ..) => node,
-                    ZextHalf(node, ..) | SextHalf(node, ..) | Shuffle(node, ..) => node,
+                    ZextHalf(node, ..) | SextHalf(node, ..) | ExtractHalf(node, ..) | Shuffle(node, ..) => node,
                     $($unary(node, ..))|* | $($binary(node, ..))|* | $($ternary(node, ..))|* => node,
                 }
             }
@@ -89,10 +91,10 @@ macro_rules! trees {
 
 trees! {
     unary: Abs G_ABS, Trunc G_TRUNC, Zext G_ZEXT, Sext G_SEXT, Bitcast G_BITCAST, Splat G_SPLAT, Fneg G_FNEG,
-        Fabs G_FABS;
+        Fabs G_FABS, ZextLow G_ZEXT_LOW, SextLow G_SEXT_LOW;
     binary: Add G_ADD, Sub G_SUB, Mul G_MUL, And G_AND, Or G_OR, Xor G_XOR, Shl G_SHL, Lshr G_LSHR, Ashr G_ASHR,
         Rotl G_ROTL, Rotr G_ROTR, Smin G_SMIN, Smax G_SMAX, Umin G_UMIN, Umax G_UMAX, Fadd G_FADD, Fsub G_FSUB,
-        Fmul G_FMUL, ExtractLane G_EXTRACT_LANE, TruncPair G_TRUNC_PAIR;
+        Fmul G_FMUL, ExtractLane G_EXTRACT_LANE, TruncPair G_TRUNC_PAIR, Concat G_CONCAT;
     ternary: Select G_SELECT, Fma G_FMA, Fmuladd G_FMULADD, InsertLane G_INSERT_LANE;
 }
 
@@ -171,6 +173,7 @@ impl<'t, F: Fn(VReg, Inst) -> bool> Grower<'t, '_, F> {
             }
             (Opcode::G_ZEXT_HALF, &[.., Operand::Imm(half)]) => Tree::ZextHalf(node, operand(1), half),
             (Opcode::G_SEXT_HALF, &[.., Operand::Imm(half)]) => Tree::SextHalf(node, operand(1), half),
+            (Opcode::G_EXTRACT_HALF, &[.., Operand::Imm(half)]) => Tree::ExtractHalf(node, operand(1), half),
             (Opcode::G_SHUFFLE, &[.., Operand::Mask(mask)]) => Tree::Shuffle(node, operand(1), operand(2), mask),
             _ => return None,
         })

@@ -1,9 +1,9 @@
 //! Loads and stores that take several accesses, and block copies and fills.
 
-use mir_core::{Condition, FunctionFlags, Memory, MemoryFlags, Opcode as O, Ordering, Type, VReg};
+use mir_core::{Condition, FunctionFlags, Memory, MemoryFlags, Opcode as O, OpcodeGroup, Ordering, Type, VReg};
 use smallvec::SmallVec;
 
-use super::operation::Results;
+use super::operation::{Results};
 use super::parts::{Form, full_vector};
 use super::{Emitter, Operation, Values};
 
@@ -17,11 +17,11 @@ impl Emitter<'_> {
 
     /// Replaces an access whose ordering or alignment the target cannot give it.
     pub(super) fn lower_access(&self, operation: &Operation) -> Option<Results> {
-        if operation.opcode < O::G_LOAD {
+        if !matches!(operation.opcode.group(), OpcodeGroup::Access | OpcodeGroup::Atomic) {
             return None;
         }
         let (ty, _, memory) = self.access(operation);
-        if operation.opcode > O::G_STORE || memory.ordering != Ordering::NotAtomic {
+        if operation.opcode.group() == OpcodeGroup::Atomic || memory.ordering != Ordering::NotAtomic {
             return self.lower_atomic(operation);
         }
         let is_misaligned = !self.registers.allows_misaligned && memory.align() < ty.bytes().into();
@@ -38,7 +38,7 @@ impl Emitter<'_> {
     }
 
     /// The offsets and integer types of the accesses that cover the bytes from `start` to `end`.
-    fn pieces(&self, mut start: u32, end: u32, memory: &Memory) -> impl Iterator<Item = (u32, Type)> {
+    fn integer_accesses(&self, mut start: u32, end: u32, memory: &Memory) -> impl Iterator<Item = (u32, Type)> {
         let word = u64::from(self.registers.word.bytes());
         let largest = if self.registers.allows_misaligned { word } else { word.min(memory.align()) } as u32;
         std::iter::from_fn(move || {
@@ -57,8 +57,27 @@ impl Emitter<'_> {
         }
     }
 
+    /// The type and number of the parts in which `ty` is accessed. A wide register is accessed whole or not at all.
+    fn accessed_parts(&self, ty: Type) -> (Type, usize) {
+        match self.registers.split(ty) {
+            (part, _) if part.is_vector() && !ty.lanes().is_multiple_of(part.lanes()) => {
+                (full_vector(part), ty.lanes().div_ceil(full_vector(part).lanes()) as usize)
+            }
+            parts => parts,
+        }
+    }
+
+    /// The integers with the bits of `ty`, if it has floats that are kept lane by lane and registers hold those.
+    fn as_integer_vector(&self, ty: Type) -> Option<Type> {
+        let is_by_lanes = ty.has_floats() && self.registers.form(ty) == Form::Lanes;
+        Some(ty.as_int()).filter(|&integers| is_by_lanes && self.registers.is_in_vectors(integers))
+    }
+
     fn load_parts(&self, ty: Type, address: VReg, memory: &Memory) -> VReg {
-        let (part, count) = if ty == Type::I1 { (Type::I8, 1) } else { self.registers.split(ty) };
+        let (part, count) = if ty == Type::I1 { (Type::I8, 1) } else { self.accessed_parts(ty) };
+        if let Some(integers) = self.as_integer_vector(ty) {
+            return self.bitcast(ty, self.load(integers, address, 0, memory));
+        }
         if !ty.is_int() && self.is_accessed_whole(ty) {
             return self.bitcast(ty, self.load(self.wider(Type::I1, ty.bits()), address, 0, memory));
         }
@@ -68,7 +87,7 @@ impl Emitter<'_> {
                 return self.load(part, address, start, memory);
             }
             let blank = if part.is_vector() { self.undef(part) } else { self.int(part, 0) };
-            self.pieces(start, end, memory).fold(blank, |whole, (offset, piece)| {
+            self.integer_accesses(start, end, memory).fold(blank, |whole, (offset, piece)| {
                 let (loaded, bit) = (self.load(piece, address, offset, memory), (offset - start) * 8);
                 if !part.is_vector() {
                     return self.or(whole, self.shl(self.zext(part, loaded), bit));
@@ -80,23 +99,30 @@ impl Emitter<'_> {
             })
         };
         let parts: Values = (0..count as u32).map(|index| load_part(index * part.bytes())).collect();
-        if ty == Type::I1 { self.trunc(ty, parts[0]) } else { self.join(ty, &parts) }
+        match ty {
+            Type::I1 => self.trunc(ty, parts[0]),
+            _ if part.is_vector() => self.join_pieces(ty, &parts),
+            _ => self.join(ty, &parts),
+        }
     }
 
     fn store_parts(&self, value: VReg, address: VReg, memory: &Memory) {
         let ty = self.ty(value);
+        if self.as_integer_vector(ty).is_some() && self.table.borrow().bits_for_value.contains_key(&value) {
+            return self.store(self.as_int(value), address, 0, memory);
+        }
         if !ty.is_int() && self.is_accessed_whole(ty) {
             return self.store(self.bitcast(self.wider(Type::I1, ty.bits()), value), address, 0, memory);
         }
         let padded = if ty.is_int() { self.zext(Type::int(ty.bytes() * 8), value) } else { value };
-        for (index, part) in self.parts(padded).into_iter().enumerate() {
+        for (index, part) in self.pieces(padded, self.accessed_parts(ty).0.bits()).into_iter().enumerate() {
             let size = self.ty(part).bytes();
             let (start, end) = (index as u32 * size, ty.bytes().min((index as u32 + 1) * size));
             if end - start == size && !ty.is_int() {
                 self.store(part, address, start, memory);
                 continue;
             }
-            for (offset, piece) in self.pieces(start, end, memory) {
+            for (offset, piece) in self.integer_accesses(start, end, memory) {
                 let bit = (offset - start) * 8;
                 let stored = match self.ty(part).is_vector() {
                     true => self.extract_lane(self.bitcast(full_vector(piece), part), bit / piece.bits()),

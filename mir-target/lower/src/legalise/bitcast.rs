@@ -2,7 +2,7 @@
 
 use mir_core::{Opcode as O, Type, VReg};
 
-use super::parts::{Form, full_vector};
+use super::parts::{Form, VECTOR_BITS, full_vector};
 use super::{Emitter, Operation, Values};
 
 impl Emitter<'_> {
@@ -15,13 +15,21 @@ impl Emitter<'_> {
     pub(super) fn bitcast_parts(&self, ty: Type, value: VReg) -> VReg {
         let from = self.ty(value);
         let in_vectors = |ty| self.registers.is_in_vectors(ty);
+        let known_bits = self.table.borrow().bits_for_value.get(&value).copied();
+        if let Some(bits) = known_bits {
+            return self.bitcast(ty, bits);
+        }
         if in_vectors(ty) && in_vectors(from) {
-            let parts: Values = self.parts(value).into_iter().map(|part| self.bitcast(full_vector(ty), part)).collect();
+            let parts: Values = self.parts(value).into_iter().map(|part| self.bitcast(self.registers.vector_part(ty), part)).collect();
             return self.join(ty, &parts);
         }
         if ty.is_vector() && from.is_vector() && ty.lanes() == from.lanes() {
             let lanes: Values = self.lanes(value).into_iter().map(|lane| self.bitcast(ty.element(), lane)).collect();
-            return self.build(ty, &lanes);
+            let cast = self.build(ty, &lanes);
+            if in_vectors(from) {
+                self.table.borrow_mut().bits_for_value.insert(cast, value);
+            }
+            return cast;
         }
         // A float in a register reaches a short vector as its first lane.
         if in_vectors(ty) && from.is_float() && from.bits() <= 64 && self.registers.holds(full_vector(from)) {
@@ -58,7 +66,7 @@ impl Emitter<'_> {
                 self.parts(value).into_iter().map(bits).collect()
             }
             _ => {
-                let pieces = self.parts(value).into_iter().map(|piece| self.bitcast(full_vector(part), piece));
+                let pieces = self.pieces(value, VECTOR_BITS).into_iter().map(|piece| self.bitcast(full_vector(part), piece));
                 let pieces: Values = pieces.collect();
                 let per_piece = full_vector(part).lanes() as usize;
                 let word = |index: usize| self.extract_lane(pieces[index / per_piece], (index % per_piece) as u32);
@@ -97,7 +105,7 @@ impl Emitter<'_> {
             Form::Lanes | Form::Mask => self.build(ty, &fields(ty.element(), ty.lanes())),
             _ => {
                 let piece = |words: &[VReg]| self.bitcast(full_vector(ty), self.build_piece(full_vector(word), words));
-                self.join(ty, &words.chunks(full_vector(word).lanes() as usize).map(piece).collect::<Values>())
+                self.join_pieces(ty, &words.chunks(full_vector(word).lanes() as usize).map(piece).collect::<Values>())
             }
         }
     }

@@ -6,12 +6,12 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use mir_core::{
-    Block, Constant, Error, Function, Inst, Location, Opcode as O, Operand, Ordering, Position, Slot, SmallList, Type,
+    Block, Constant, Error, Function, Inst, Location, Opcode as O, OpcodeGroup, Operand, Ordering, Position, Slot, SmallList, Type,
     VReg,
 };
 use smallvec::SmallVec;
 
-use super::operation::{Results, is_division, key_types, takes_bit};
+use super::operation::{Results, key_types, takes_bit};
 use super::parts::{PartTable, Registers};
 use super::{Action, Legality, Lowered, Operation};
 
@@ -190,7 +190,7 @@ impl<'a> Emitter<'a> {
 
     fn dispatch(&self, operation: &Operation) -> Option<Results> {
         let opcode = operation.opcode;
-        if is_division(opcode)
+        if opcode.is_division()
             && let Some(value) = self.divide_by_constant(operation)
         {
             return Some([value; 2]);
@@ -212,9 +212,9 @@ impl<'a> Emitter<'a> {
         }
         let types = || operation.result_types().chain(operation.inputs().iter().map(|&input| self.ty(input)));
         let is_atomic =
-            opcode > O::G_STORE || operation.memory.is_some_and(|memory| memory.ordering != Ordering::NotAtomic);
+            opcode.group() == OpcodeGroup::Atomic || operation.memory.is_some_and(|memory| memory.ordering != Ordering::NotAtomic);
         let has_vectors = types().any(Type::is_vector);
-        if !types().all(|ty| self.registers.holds(ty)) || (ty == Type::I1 || from == Type::I1) && !takes_bit(opcode) {
+        if !types().all(|ty| self.registers.holds(ty)) || has_vectors && self.changes_register(operation, action) || (ty == Type::I1 || from == Type::I1) && !takes_bit(opcode) {
             return Some(match opcode {
                 _ if is_atomic => self.call_atomic(operation),
                 O::G_LOAD | O::G_STORE => self.access_parts(operation),
@@ -229,13 +229,21 @@ impl<'a> Emitter<'a> {
             Action::Legal | Action::Custom => return None,
             _ if opcode == O::G_BITCAST => [self.bitcast_in_memory(ty, operation.inputs()[0]); 2],
             _ if is_atomic => self.call_atomic(operation),
-            _ if opcode >= O::G_LOAD => self.unsupported(operation),
+            _ if opcode.group() == OpcodeGroup::Access => self.unsupported(operation),
+            Action::Split if has_vectors => self.split_in_halves(operation),
             _ if has_vectors => self.expand_vector(operation, action),
             Action::Library => [self.call_library(operation); 2],
             Action::Promote => self.promote_held(operation),
             _ if ty.has_floats() || from.has_floats() => [self.expand_float(operation); 2],
             _ => self.expand_integer(operation),
         })
+    }
+
+    /// Whether `operation` goes from vector registers of one width to those of another, and the target cannot do that.
+    fn changes_register(&self, operation: &Operation, action: Action) -> bool {
+        let (result, input) = (operation.ty(), self.ty(operation.inputs()[0]));
+        let differ = result.is_vector() && input.is_vector() && result.bits() != input.bits();
+        differ && (action != Action::Legal || operation.opcode == O::G_SHUFFLE)
     }
 
     /// Emits a loop that runs at least once. `body` gets the values of this iteration, and returns those of the next

@@ -1,8 +1,7 @@
 //! Finds operations whose result is at hand: constants, identities, and extensions that change nothing.
 
-use mir_core::{Condition, Constant, Function, Opcode as O, Type, VReg};
+use mir_core::{Condition, Constant, Function, Opcode as O, OpcodeGroup, Type, VReg};
 
-use super::operation::is_resize;
 use super::{Emitter, Operation};
 
 /// How many definitions are looked through for known bits.
@@ -26,8 +25,9 @@ impl Emitter<'_> {
                 _ => None,
             }),
             O::G_SHUFFLE | O::G_EXTRACT_LANE | O::G_INSERT_LANE => self.fold_lanes(operation),
-            _ if is_resize(opcode) => self.fold_resize(opcode, ty, a),
-            _ if opcode <= O::G_ASHR => self.fold_binary(opcode, ty, a, b),
+            _ if opcode.is_resize() => self.fold_resize(opcode, ty, a),
+            O::G_EXTRACT_HALF | O::G_CONCAT => self.fold_halves(operation),
+            O::G_ADD | O::G_SUB | O::G_MUL | O::G_AND | O::G_OR | O::G_XOR | O::G_SHL | O::G_LSHR | O::G_ASHR => self.fold_binary(opcode, ty, a, b),
             _ => None,
         }
     }
@@ -39,11 +39,11 @@ impl Emitter<'_> {
         let Some(y) = y else {
             return match x? {
                 _ if commutes => Some(self.apply(opcode, &[b, a])),
-                0 if opcode >= O::G_SHL => Some(a),
+                0 if opcode.group() == OpcodeGroup::Shift => Some(a),
                 _ => None,
             };
         };
-        if opcode >= O::G_SHL && ty.zero_extend(y) >= bits.into() {
+        if opcode.group() == OpcodeGroup::Shift && ty.zero_extend(y) >= bits.into() {
             return Some(self.int(ty, 0));
         }
         if let (Some(x), ..=64) = (x, bits) {
@@ -101,7 +101,7 @@ impl Emitter<'_> {
             Some(Constant::Undef) => return Some(self.int(ty, 0)),
             _ => {}
         }
-        let (inner, first) = self.source(value).filter(|&(_, first)| is_resize(first))?;
+        let (inner, first) = self.source(value).filter(|&(_, first)| first.is_resize())?;
         let cut = self.ty(inner).element_bits().saturating_sub(from.element_bits());
         let extension = match (first, opcode) {
             (O::G_TRUNC, O::G_ZEXT) if self.leading_zeros(inner) < cut => return None,
@@ -187,7 +187,9 @@ fn leading_zeros(function: &Function, value: VReg, depth: u32) -> u32 {
     let input_bits = || function.ty(function.value(inst, 1)).element_bits();
     let count = || function.int(function.value(inst, 2)).map_or(0, |count| count.clamp(0, bits.into()) as u32);
     match function.opcode(inst) {
-        O::G_ZEXT | O::G_TRUNC => (of(1) + bits).saturating_sub(input_bits()),
+        O::G_EXTRACT_HALF => of(1),
+        O::G_CONCAT => of(1).min(of(2)),
+        O::G_ZEXT | O::G_ZEXT_LOW | O::G_TRUNC => (of(1) + bits).saturating_sub(input_bits()),
         O::G_ZEXT_HALF => bits / 2 + of(1),
         O::G_AND | O::G_UMIN => of(1).max(of(2)),
         O::G_OR | O::G_XOR | O::G_UMAX => of(1).min(of(2)),
@@ -209,7 +211,9 @@ fn sign_bits(function: &Function, value: VReg, depth: u32) -> u32 {
     let input_bits = || function.ty(function.value(inst, 1)).element_bits();
     let count = || function.int(function.value(inst, 2)).map_or(0, |count| count.clamp(0, bits.into()) as u32);
     let known = match function.opcode(inst) {
-        O::G_SEXT | O::G_TRUNC => (of(1) + bits).saturating_sub(input_bits()),
+        O::G_EXTRACT_HALF => of(1),
+        O::G_CONCAT => of(1).min(of(2)),
+        O::G_SEXT | O::G_SEXT_LOW | O::G_TRUNC => (of(1) + bits).saturating_sub(input_bits()),
         O::G_SEXT_HALF => bits / 2 + of(1),
         O::G_ICMP | O::G_FCMP => bits,
         O::G_OR | O::G_XOR | O::G_SMIN | O::G_SMAX => of(1).min(of(2)),

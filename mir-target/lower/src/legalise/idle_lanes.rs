@@ -61,7 +61,7 @@ impl Emitter<'_> {
         let sources = (0..ty.lanes()).map(|lane| lane % live);
         let filled = match self.constant_of(register) {
             Some(Constant::Undef) => self.int(ty, 0),
-            Some(_) => self.build_piece(ty, &sources.map(|lane| self.extract_lane(register, lane)).collect::<Values>()),
+            Some(_) => self.build(ty, &sources.map(|lane| self.extract_lane(register, lane)).collect::<Values>()),
             None => self.shuffle(register, self.undef(ty), sources.map(Some)),
         };
         self.table.borrow_mut().set_period(filled, live);

@@ -1,9 +1,9 @@
 //! Writes integer operations with simpler ones, for scalars and vectors of any width.
 
 use mir_core::Condition::{Eq, Ne, Sgt, Slt, Ugt, Ult};
-use mir_core::{InstFlags, Opcode as O, Type, VReg};
+use mir_core::{InstFlags, Opcode as O, OpcodeGroup, Type, VReg};
 
-use super::operation::Results;
+use super::operation::{Results};
 use super::{Action, Emitter, Operation};
 
 impl Emitter<'_> {
@@ -64,7 +64,7 @@ impl Emitter<'_> {
             O::G_BITREVERSE if ty.element_bits() == 8 => self.swap_fields(a, 1, 8),
             O::G_BITREVERSE => self.swap_fields(self.apply(O::G_BSWAP, &[a]), 1, 8),
             O::G_SELECT => self.blend(self.convert(O::G_SEXT, ty, a), b, c),
-            _ if (O::G_SADDO..=O::G_UMULO).contains(&opcode) => return Some(self.check_overflow(opcode, a, b)),
+            _ if opcode.group() == OpcodeGroup::Overflow => return Some(self.check_overflow(opcode, a, b)),
             O::G_ADD_WIDE => {
                 let low = self.add(a, c);
                 return Some([low, self.add(self.add(b, d), self.zext(ty, self.compare(Ult, low, a)))]);

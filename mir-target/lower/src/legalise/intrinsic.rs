@@ -1,7 +1,7 @@
 //! The intrinsics that mean the same on every target.
 
 use mir_core::Condition::{Eq, FUno, Ne, Slt};
-use mir_core::{InstFlags, Memory, Opcode as O, Operand, Type, VReg};
+use mir_core::{InstFlags, Memory, Opcode as O, OpcodeGroup, Operand, Type, VReg};
 use smallvec::SmallVec;
 
 use super::float::is_half;
@@ -208,7 +208,7 @@ impl Emitter<'_> {
         };
         let (&vector, start) = call.arguments.split_last()?;
         let element = self.ty(vector).element();
-        if !self.ty(vector).is_vector() || call.results != [element] || element.has_floats() != (opcode >= O::G_FADD) {
+        if !self.ty(vector).is_vector() || call.results != [element] || element.has_floats() != (opcode.group() == OpcodeGroup::Float) {
             return None;
         }
         let combine = |a, b| self.apply(opcode, &[a, b]);

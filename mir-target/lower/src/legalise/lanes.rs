@@ -2,8 +2,8 @@
 
 use mir_core::{Condition, Constant, Opcode as O, Operand, Type, VReg};
 
-use super::operation::Results;
-use super::parts::{Form, full_vector};
+use super::operation::{Results};
+use super::parts::{Form, VECTOR_BITS, full_vector};
 use super::{Action, Emitter, Operation, Values};
 
 impl Emitter<'_> {
@@ -110,7 +110,7 @@ impl Emitter<'_> {
 
     pub(super) fn access_lane_in_memory(&self, operation: &Operation, index: VReg) -> VReg {
         let [vector, value] = operation.first();
-        let (ty, mut parts) = (self.ty(vector), self.parts(vector));
+        let (ty, mut parts) = (self.ty(vector), self.pieces(vector, VECTOR_BITS));
         let room = ty.lanes().next_power_of_two();
         let (base, whole) = if parts.len() == 1 { self.scratch() } else { self.temporary(ty.vector(room).bytes()) };
         let size = ty.element().bytes();
@@ -126,7 +126,7 @@ impl Emitter<'_> {
             .step_by(16)
             .zip(&mut parts)
             .for_each(|(offset, part)| *part = self.load(self.ty(*part), base, offset, &whole));
-        self.join(ty, &parts)
+        self.join_pieces(ty, &parts)
     }
 
     /// Reads or replaces a constant lane of a vector that no one register holds.
@@ -146,7 +146,7 @@ impl Emitter<'_> {
 
     /// The lanes of a vector.
     pub fn lanes(&self, vector: VReg) -> Values {
-        let (ty, parts) = (self.ty(vector), self.parts(vector));
+        let (ty, parts) = (self.ty(vector), self.pieces(vector, VECTOR_BITS));
         let piece = self.ty(parts[0]);
         if !piece.is_vector() {
             return parts;
@@ -173,16 +173,17 @@ impl Emitter<'_> {
 
     /// The vector of type `ty` with these lanes.
     pub fn build(&self, ty: Type, lanes: &[VReg]) -> VReg {
-        let (piece, _) = self.registers.split(ty);
-        if !piece.is_vector() {
+        let (part, _) = self.registers.split(ty);
+        if !part.is_vector() {
             return self.join(ty, lanes);
         }
+        let piece = full_vector(part);
         let lanes: Values = lanes.iter().map(|&lane| self.convert(O::G_SEXT, piece.element(), lane)).collect();
         let parts: Values = lanes.chunks(piece.lanes() as usize).map(|lanes| self.build_piece(piece, lanes)).collect();
-        self.join(ty, &parts)
+        self.join_pieces(ty, &parts)
     }
 
-    /// A vector in a register that starts with these lanes.
+    /// A vector of 128 bits that starts with these lanes.
     pub(super) fn build_piece(&self, ty: Type, lanes: &[VReg]) -> VReg {
         debug_assert_eq!(ty, full_vector(ty));
         let is_undefined = |&lane: &VReg| self.constant_of(lane) == Some(Constant::Undef);

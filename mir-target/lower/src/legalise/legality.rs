@@ -19,6 +19,8 @@ pub enum Action {
     Library,
     /// It is computed lane by lane.
     Scalarise,
+    /// It is computed in the two halves of its registers, which are wider than 128 bits.
+    Split,
     /// [`Legality::lower`] decides.
     Custom,
 }
@@ -27,12 +29,13 @@ impl Action {
     /// The answer of the least target, for [`Legality::action`] to fall back on.
     ///
     /// It has add, subtract, multiply, logic, shifts and compares on every integer; extensions and truncations;
-    /// load, store and scalar select on every type; and bitcasts between vectors. Atomic accesses, fences and the
-    /// opcodes about stacks and calls are left to its selector.
+    /// load, store and scalar select on every type; bitcasts between vectors; and the halves of wide vectors.
+    /// Atomic accesses, fences and the opcodes about stacks and calls are left to its selector.
     pub fn minimal(opcode: Opcode, ty: Type, from: Type) -> Self {
         use Opcode as O;
         match opcode {
             O::G_LOAD | O::G_STORE | O::G_CMPXCHG | O::G_ATOMIC_RMW => Self::Legal,
+            O::G_EXTRACT_HALF | O::G_CONCAT => Self::Legal,
             O::G_SELECT if !from.is_vector() => Self::Legal,
             O::G_BITCAST if ty.is_vector() && from.is_vector() => Self::Legal,
             O::G_BITCAST | O::G_EXTRACT_LANE | O::G_INSERT_LANE => Self::Expand,
@@ -84,7 +87,12 @@ pub trait Legality: Send + Sync {
         false
     }
 
-    /// What is done with a computing or accessing opcode: `G_ADD` to `G_CMPXCHG` in the list of opcodes.
+    /// The bits of the widest vector register: 128, 256 or 512. Each width up to it holds the lanes that 128 bits do.
+    fn widest_vector(&self) -> u32 {
+        128
+    }
+
+    /// What is done with an opcode that [is an operation](Opcode::is_operation).
     ///
     /// `ty` is the type of the result; for a comparison, a store or `G_EXTRACT_LANE`, of the first input. `from` is
     /// the type of the first input of a conversion, a bitcast or a select, and otherwise `ty` again. For types that

@@ -1,12 +1,12 @@
 //! A computing or accessing instruction that is in no function yet.
 
-use mir_core::{Condition, Function, Inst, InstFlags, Memory, Opcode as O, Operand, Type, VReg};
+use mir_core::{Condition, Function, Inst, InstFlags, Memory, Opcode as O, OpcodeGroup, Operand, Type, VReg};
 use smallvec::SmallVec;
 
 /// The values of an operation's results. Those past its last result mean nothing.
 pub(super) type Results = [VReg; 2];
 
-/// A generic operation from `G_ADD` to `G_CMPXCHG` on given inputs.
+/// A generic operation on given inputs.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Operation {
@@ -120,41 +120,19 @@ impl Operation {
     }
 }
 
-/// Whether an [`Operation`] can have that opcode.
-#[inline]
-pub(super) fn is_operation(opcode: O) -> bool {
-    (O::G_ADD..=O::G_CMPXCHG).contains(&opcode)
-}
-
-#[inline]
-pub(super) fn is_division(opcode: O) -> bool {
-    (O::G_SDIV..=O::G_UREM).contains(&opcode)
-}
-
-#[inline]
-pub(super) fn is_logic(opcode: O) -> bool {
-    (O::G_AND..=O::G_XOR).contains(&opcode)
-}
-
-/// Whether it truncates or extends an integer.
-#[inline]
-pub(super) fn is_resize(opcode: O) -> bool {
-    (O::G_TRUNC..=O::G_ANYEXT).contains(&opcode)
-}
-
 /// Whether it may be left with an `i1` as its first input or first result.
 #[inline]
 pub(super) fn takes_bit(opcode: O) -> bool {
-    is_logic(opcode) || is_resize(opcode) || opcode == O::G_SELECT
+    opcode.is_logic() || opcode.is_resize() || opcode == O::G_SELECT
 }
 
 /// The two types by which a target is asked about an opcode, given its first result's and its first input's.
 #[inline]
 pub(super) fn key_types(opcode: O, result: Type, input: Type) -> (Type, Type) {
-    match opcode {
-        O::G_ICMP | O::G_FCMP | O::G_STORE | O::G_EXTRACT_LANE | O::G_MASK_BITS => (input, input),
-        O::G_SELECT | O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR => (result, input),
-        _ if (O::G_TRUNC..=O::G_UITOFP).contains(&opcode) => (result, input),
+    use OpcodeGroup::*;
+    match (opcode, opcode.group()) {
+        (O::G_STORE | O::G_EXTRACT_LANE | O::G_MASK_BITS, _) | (_, Comparison) => (input, input),
+        (O::G_SELECT, _) | (_, Resize | Bitcast | FloatConversion | Regrouping) => (result, input),
         _ => (result, result),
     }
 }

@@ -1,10 +1,12 @@
 //! How a value of each type is kept in registers.
 
 use mir_core::{Constant, IdMap, Type, VReg};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Emitter, Legality, Values};
 
+/// The width of the narrowest vector register.
 pub(super) const VECTOR_BITS: u32 = 128;
 
 /// What the parts of a value are.
@@ -20,7 +22,7 @@ pub(super) enum Form {
     Pair,
     /// The elements.
     Lanes,
-    /// Vectors of 128 bits. The lanes past the value's last are arbitrary.
+    /// Vector registers: one that is wide enough, or else the widest. The lanes past the value's last are arbitrary.
     Vectors,
     /// The same for lanes of `i1`, each all ones or all zeros in whatever width they were made in.
     Mask,
@@ -35,6 +37,7 @@ pub(super) struct Registers {
     integers: u64,
     others: [Type; 12],
     has_masks: bool,
+    widest_vector: u32,
 }
 
 impl Registers {
@@ -62,6 +65,7 @@ impl Registers {
             allows_misaligned: target.allows_misaligned(),
             integers: [1, 8, 16, 32, 64].iter().filter(|&&bits| bits <= word.bits()).map(|bits| 1 << (bits - 1)).sum(),
             others: others.map(|ty| if held(ty) { ty } else { word }),
+            widest_vector: target.widest_vector(),
             has_masks: integer_vectors.into_iter().all(held),
         }
     }
@@ -71,8 +75,19 @@ impl Registers {
         if ty.is_int() {
             self.integers.checked_shr(ty.element_bits() - 1).is_some_and(|bits| bits & 1 != 0)
         } else {
-            self.others.contains(&ty)
+            self.others.contains(&ty) || ty.bits() > VECTOR_BITS && self.holds_wide(ty)
         }
+    }
+
+    fn holds_wide(&self, ty: Type) -> bool {
+        let is_width = ty.bits().is_power_of_two() && ty.bits() <= self.widest_vector;
+        is_width && ty.element_bits() <= 64 && self.others.contains(&full_vector(ty))
+    }
+
+    /// The register in which each part of the vector `ty` is kept.
+    pub(super) fn vector_part(&self, ty: Type) -> Type {
+        let bits = ty.bits().next_power_of_two().clamp(VECTOR_BITS, self.widest_vector);
+        ty.vector(bits / ty.element_bits())
     }
 
     pub(super) fn form(&self, ty: Type) -> Form {
@@ -104,7 +119,7 @@ impl Registers {
             Form::Soft => (ty.as_int(), 1),
             Form::Pair => (Type::F64, 2),
             Form::Lanes => (ty.element(), ty.lanes()),
-            Form::Vectors => (full_vector(ty), ty.bits().div_ceil(VECTOR_BITS)),
+            Form::Vectors => (self.vector_part(ty), ty.lanes().div_ceil(self.vector_part(ty).lanes())),
             Form::Mask => {
                 let bits = (VECTOR_BITS / ty.lanes().next_power_of_two()).max(8);
                 return self.split(ty.with_element(Type::int(bits)));
@@ -136,6 +151,8 @@ pub(super) struct PartTable {
     pool: Vec<VReg>,
     /// For a held vector, the number of lanes after which it is known to repeat.
     period_for_value: IdMap<VReg, Option<u8>>,
+    /// For a vector that is kept lane by lane, the vector in registers that it is a bitcast of.
+    pub(super) bits_for_value: FxHashMap<VReg, VReg>,
 }
 
 impl PartTable {
@@ -143,6 +160,7 @@ impl PartTable {
         self.range_for_value.clear();
         self.pool.clear();
         self.period_for_value.clear();
+        self.bits_for_value.clear();
     }
 
     pub(super) fn period(&self, vector: VReg) -> Option<u32> {
@@ -172,7 +190,7 @@ impl Emitter<'_> {
     }
 
     /// The parts of `value`: the words of a wide integer from the lowest up, the two doubles of a `ppcf128`, the
-    /// 128-bit pieces of a vector, or the value itself if a register holds it.
+    /// registers of a vector, or the value itself if a register holds it.
     pub fn parts(&self, value: VReg) -> Values {
         let ty = self.ty(value);
         if self.registers.holds(ty) {

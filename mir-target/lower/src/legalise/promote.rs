@@ -2,7 +2,7 @@
 
 use mir_core::{InstFlags, Opcode as O, Type, VReg};
 
-use super::operation::{Results, is_resize};
+use super::operation::{Results};
 use super::{Action, Emitter, Operation};
 
 impl Emitter<'_> {
@@ -21,7 +21,7 @@ impl Emitter<'_> {
                 break;
             }
         }
-        if wider == narrow || is_resize(opcode) { self.unsupported(operation) } else { self.promote(operation, wider) }
+        if wider == narrow || opcode.is_resize() { self.unsupported(operation) } else { self.promote(operation, wider) }
     }
 
     /// Computes `operation` with `wider` in place of its integer type.

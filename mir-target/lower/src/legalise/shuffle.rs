@@ -1,9 +1,9 @@
-//! Shuffles of any length, and changes of the width of lanes.
+//! Shuffles of any length.
 
-use mir_core::{Constant, InstFlags, Opcode as O, Operand, Type, VReg};
+use mir_core::{Constant, Opcode as O, Operand, Type, VReg };
 use smallvec::SmallVec;
 
-use super::parts::{Form, VECTOR_BITS, full_vector};
+use super::parts::Form;
 use super::{Emitter, Operation, Values};
 
 /// For each lane of a shuffle's result, a lane of both inputs in a row, or none.
@@ -43,17 +43,23 @@ impl Emitter<'_> {
     }
 
     pub(super) fn shuffle_parts(&self, operation: &Operation) -> VReg {
-        let (ty, [a, b]) = (operation.ty(), operation.first());
+        let (ty, [a]) = (operation.ty(), operation.first());
         if self.form(a) == Form::Lanes || self.registers.form(ty) == Form::Lanes {
             return self.shuffle_lanes(operation);
         }
-        let mut sources = self.parts(a);
+        let lane = self.ty(self.parts(a)[0]).element();
+        let register_bits = |vector: Type| self.registers.vector_part(vector.with_element(lane)).bits();
+        let bits = register_bits(ty).min(register_bits(self.ty(a)));
+        self.shuffle_pieces(operation, bits)
+    }
+
+    /// Writes a shuffle of any length with shuffles of two registers of `bits`.
+    pub(super) fn shuffle_pieces(&self, operation: &Operation, bits: u32) -> VReg {
+        let (ty, [a, b]) = (operation.ty(), operation.first());
+        let mut sources = self.pieces(a, bits);
         let (piece, first_count) = (self.ty(sources[0]), sources.len());
-        sources.extend(if self.form(b) == Form::Mask {
-            self.mask_parts(b, piece.element_bits())
-        } else {
-            self.parts(b)
-        });
+        let second = if self.form(b) == Form::Mask { self.mask_parts(b, piece.element_bits()) } else { self.parts(b) };
+        sources.extend(self.regroup(second, self.ty(b).lanes(), bits));
         let (count, width) = (self.ty(a).lanes(), piece.lanes());
         let locate =
             |lane: u32| ((lane / count) as usize * first_count + (lane % count / width) as usize, lane % count % width);
@@ -78,79 +84,7 @@ impl Emitter<'_> {
                 )
             })
         };
-        self.join(ty, &self.shuffle_mask(operation).chunks(width as usize).map(gather).collect::<Values>())
+        self.join_pieces(ty, &self.shuffle_mask(operation).chunks(width as usize).map(gather).collect::<Values>())
     }
 
-    /// The parts of a vector of `i1` with lanes of `bits` bits.
-    pub(super) fn mask_parts(&self, mask: VReg, bits: u32) -> Values {
-        if self.constant_of(mask).is_some() {
-            let ty = self.ty(mask).with_element(Type::int(bits));
-            let lanes =
-                (0..ty.lanes()).map(|lane| self.convert(O::G_SEXT, ty.element(), self.extract_lane(mask, lane)));
-            return self.parts(self.build(ty, &lanes.collect::<Values>()));
-        }
-        self.resize_lanes(O::G_SEXT_HALF, self.parts(mask), self.ty(mask).lanes(), bits, InstFlags::NO_SIGNED_WRAP)
-    }
-
-    /// Gives the first `lanes` lanes of `parts` a width of `bits`, by steps of `extension` or of truncation.
-    pub(super) fn resize_lanes(
-        &self,
-        extension: O,
-        mut parts: Values,
-        lanes: u32,
-        bits: u32,
-        flags: InstFlags,
-    ) -> Values {
-        loop {
-            let own = self.ty(parts[0]).element_bits();
-            if own == bits {
-                return parts;
-            }
-            let next = if own < bits { own * 2 } else { own / 2 };
-            let ty = full_vector(Type::int(next));
-            let step = |index: usize| {
-                if own < bits {
-                    return Operation::new(extension, ty, &[parts[index / 2]]).with_detail(index as i64 % 2);
-                }
-                let pair = [parts[index * 2], *parts.get(index * 2 + 1).unwrap_or(&parts[index * 2])];
-                Operation::new(O::G_TRUNC_PAIR, ty, &pair).with_flags(flags)
-            };
-            parts = (0..(lanes * next).div_ceil(VECTOR_BITS) as usize).map(|index| self.emit(step(index))).collect();
-        }
-    }
-
-    /// Writes `G_ZEXT_HALF`, `G_SEXT_HALF` and `G_TRUNC_PAIR` as shuffles.
-    pub(super) fn resize_by_shuffle(&self, operation: &Operation) -> VReg {
-        let (ty, [a, b]) = (operation.ty(), operation.first());
-        if operation.opcode == O::G_TRUNC_PAIR {
-            return self.shuffle(self.bitcast(ty, a), self.bitcast(ty, b), (0..ty.lanes()).map(|lane| Some(lane * 2)));
-        }
-        let start = if operation.detail.imm() == Some(0) { 0 } else { ty.lanes() };
-        let interleave = |upper| {
-            let pairs = (start..start + ty.lanes()).flat_map(|lane| [Some(lane), Some(lane + ty.lanes() * 2)]);
-            self.bitcast(ty, self.shuffle(a, upper, pairs))
-        };
-        match operation.opcode {
-            O::G_ZEXT_HALF => interleave(self.like(a, 0)),
-            _ if self.sign_bits(a) == ty.element_bits() / 2 => interleave(a),
-            _ if ty.element_bits() < 64 => self.ashr(interleave(a), ty.element_bits() / 2),
-            _ => interleave(self.sign_mask(a)),
-        }
-    }
-
-    /// The same operations, and `G_MASK_BITS`, lane by lane.
-    pub(super) fn resize_by_lanes(&self, operation: &Operation) -> VReg {
-        let ty = operation.ty();
-        let lanes = operation.inputs().iter().flat_map(|&input| self.lanes(input));
-        if operation.opcode == O::G_MASK_BITS {
-            let sign = |lane| self.zext(ty, self.lshr(lane, self.ty(lane).bits() - 1));
-            return (0u32..)
-                .zip(lanes)
-                .fold(self.int(ty, 0), |bits, (at, lane)| self.or(bits, self.shl(sign(lane), at)));
-        }
-        let extension = if operation.opcode == O::G_ZEXT_HALF { O::G_ZEXT } else { O::G_SEXT };
-        let count = ty.lanes() as usize;
-        let lanes = lanes.skip(operation.detail.imm().map_or(0, |half| half as usize * count)).take(count);
-        self.build(ty, &lanes.map(|lane| self.resize(extension, ty.element(), lane)).collect::<Values>())
-    }
 }

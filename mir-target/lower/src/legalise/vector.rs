@@ -1,10 +1,10 @@
-//! Vector operations: split or widened to 128 bits, then written with those that the target has.
+//! Vector operations: split or widened to fill registers, then written with those that the target has.
 
-use mir_core::{Condition, InstFlags, Opcode as O, Type, VReg};
+use mir_core::{Condition, InstFlags, Opcode as O, OpcodeGroup, Type, VReg};
 use smallvec::SmallVec;
 
-use super::operation::{Results, is_division, is_logic, is_resize};
-use super::parts::{Form, full_vector};
+use super::operation::{Results};
+use super::parts::{Form, VECTOR_BITS, full_vector};
 use super::{Action, Emitter, Operation, Values};
 
 impl Emitter<'_> {
@@ -22,19 +22,20 @@ impl Emitter<'_> {
                 let each = self.convert(O::G_SPLAT, part, self.convert(O::G_SEXT, part.element(), a));
                 self.join(ty, &Values::repeating(each, count))
             }
-            _ if (O::G_ZEXT_HALF..=O::G_MASK_BITS).contains(&opcode) => self.resize_by_lanes(operation),
+            O::G_EXTRACT_HALF | O::G_CONCAT | O::G_ZEXT_LOW | O::G_SEXT_LOW => self.halves_as_shuffle(operation),
+            _ if opcode.group() == OpcodeGroup::Regrouping => self.resize_by_lanes(operation),
             _ if !is_native(ty) || !is_native(from) || opcode == O::G_SELECT && !is_mask(from) => {
                 return self.scalarise(operation);
             }
-            _ if is_resize(opcode) => self.resize_vector(operation),
+            _ if opcode.is_resize() => self.resize_vector(operation),
             O::G_SELECT if is_mask(ty) => self.blend(a, operation.inputs()[1], operation.inputs()[2]),
             O::G_ICMP if is_mask(from) && operation.condition().is_equality() => {
                 let differs = self.xor(a, operation.inputs()[1]);
                 if operation.condition() == Condition::Ne { differs } else { self.not(differs) }
             }
-            _ if is_mask(from) && !is_logic(opcode) && opcode != O::G_SELECT => return self.scalarise(operation),
-            _ if (O::G_SADDO..=O::G_UMULO).contains(&opcode) => return self.expand_integer(operation),
-            _ if (O::G_FPEXT..=O::G_UITOFP).contains(&opcode) && ty.element_bits() != from.element_bits() => {
+            _ if is_mask(from) && !opcode.is_logic() && opcode != O::G_SELECT => return self.scalarise(operation),
+            _ if opcode.group() == OpcodeGroup::Overflow => return self.expand_integer(operation),
+            _ if opcode.is_float_conversion() && ty.element_bits() != from.element_bits() => {
                 return self.convert_across_widths(operation);
             }
             _ => return self.apply_to_parts(operation),
@@ -59,13 +60,13 @@ impl Emitter<'_> {
             _ => self.parts(input),
         };
         let inputs: SmallVec<[Values; 3]> = operation.inputs().iter().map(split).collect();
-        let result = if ty.element() == Type::I1 { piece.as_int() } else { full_vector(ty) };
+        let result = if ty.element() == Type::I1 { piece.as_int() } else { piece.with_element(ty) };
         let on_part = |index: usize| operation.with_type(result).map_inputs(|place, _| inputs[place][index]);
         let (key, from) = self.key_types(&on_part(0));
         let action = self.target.action(operation.opcode, key, from);
         // Spare lanes would be work for nothing, and a division could trap on them.
         let has_spare_lanes = !ty.lanes().is_multiple_of(piece.lanes());
-        let is_slow = matches!(action, Action::Scalarise | Action::Library) || is_division(operation.opcode);
+        let is_slow = matches!(action, Action::Scalarise | Action::Library) || operation.opcode.is_division();
         if has_spare_lanes && is_slow || operation.results[1] != Type::NONE {
             return self.scalarise(operation);
         }
@@ -86,9 +87,11 @@ impl Emitter<'_> {
         if ty.element() == Type::I1 {
             return self.test(Condition::Eq, self.and(value, 1), 1);
         }
-        let extension = if opcode == O::G_SEXT { O::G_SEXT_HALF } else { O::G_ZEXT_HALF };
-        let flags = operation.flags & InstFlags::NO_SIGNED_WRAP;
-        self.join(ty, &self.resize_lanes(extension, self.parts(value), ty.lanes(), ty.element_bits(), flags))
+        let pieces = match opcode {
+            O::G_TRUNC => self.truncate_lanes(self.parts(value), ty, operation.flags),
+            _ => self.extend_lanes(self.parts(value), ty, opcode == O::G_SEXT),
+        };
+        self.join_pieces(ty, &pieces)
     }
 
     /// Converts between floats and narrower integers through the integers of the floats' width.
@@ -102,7 +105,16 @@ impl Emitter<'_> {
                 self.is_native(opcode, integer, float)
             }
         };
+        // The target may convert as many lanes as one register has on the wider side.
+        let step = self.registers.vector_part(if ty.bits() > from.bits() { ty } else { from }).lanes();
+        let converts_a_step = matches!(self.target.action(operation.opcode, ty.vector(step), from.vector(step)), Action::Legal | Action::Custom);
         match operation.opcode {
+            _ if ty.lanes() > step && ty.lanes().is_power_of_two() && converts_a_step => {
+                let half = ty.lanes() / 2;
+                let convert = |start: u32| operation.with_type(ty.vector(half)).with_inputs(&[self.slice(value, start, half)]);
+                let [low, high] = [0, half].map(|start| self.emit(convert(start)));
+                [self.shuffle(low, high, (0..ty.lanes()).map(Some)); 2]
+            }
             O::G_SITOFP | O::G_UITOFP if from.bits() < ty.bits() && has(O::G_SITOFP, ty) => {
                 let extension = if operation.opcode == O::G_SITOFP { O::G_SEXT } else { O::G_ZEXT };
                 [self.convert(O::G_SITOFP, ty, self.convert(extension, ty.as_int(), value)); 2]
@@ -125,9 +137,11 @@ impl Emitter<'_> {
             O::G_SPLAT if expands => {
                 self.shuffle(self.insert_lane(self.undef(ty), a, 0), self.undef(ty), (0..ty.lanes()).map(|_| Some(0)))
             }
-            O::G_SPLAT => self.build_piece(ty, &Values::repeating(a, ty.lanes() as usize)),
+            O::G_SPLAT => self.build(ty, &Values::repeating(a, ty.lanes() as usize)),
             O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR if expands => self.resize_by_shuffle(operation),
             O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR | O::G_MASK_BITS => self.resize_by_lanes(operation),
+            O::G_ZEXT_LOW | O::G_SEXT_LOW => self.resize_by_lanes(operation),
+            O::G_EXTRACT_HALF | O::G_CONCAT => return self.unsupported(operation),
             _ if !expands => return self.scalarise(operation),
             O::G_SELECT => {
                 let mask = match self.ty(a).is_vector() {
@@ -137,7 +151,7 @@ impl Emitter<'_> {
                 self.bitcast(ty, self.blend(mask, self.as_int(b), self.as_int(c)))
             }
             O::G_FMULADD | O::G_FNEG | O::G_FABS => self.expand_float(operation),
-            _ if (O::G_FCOPYSIGN..=O::G_FMAXIMUM).contains(&opcode) => self.expand_float(operation),
+            O::G_FCOPYSIGN | O::G_FMINNUM | O::G_FMAXNUM | O::G_FMINIMUM | O::G_FMAXIMUM => self.expand_float(operation),
             _ if ty.has_floats() => return self.scalarise(operation),
             _ => return self.try_expand_integer(operation).unwrap_or_else(|| self.scalarise(operation)),
         };
@@ -163,6 +177,9 @@ impl Emitter<'_> {
             return self.lanes(vector).into_iter().reduce(combine).expect("a vector has a lane");
         }
         vector = self.parts(vector).into_iter().reduce(combine).expect("a vector has a part");
+        while self.ty(vector).bits() > VECTOR_BITS {
+            vector = combine(self.half(vector, 0), self.half(vector, 1));
+        }
         let piece = self.ty(vector);
         let live = ty.lanes().min(piece.lanes());
         if ty.has_floats() {

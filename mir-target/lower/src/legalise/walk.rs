@@ -7,7 +7,7 @@ use mir_core::{
 use smallvec::SmallVec;
 
 use super::emitter::PendingLoop;
-use super::operation::{is_division, is_operation, key_types, takes_bit};
+use super::operation::{key_types, takes_bit};
 use super::{Action, Emitter, Intrinsic, Operation, Values, calls, freeze};
 
 /// The state of one walk, whose buffers serve the next.
@@ -130,10 +130,10 @@ impl Walk {
                 }
                 ty(0)
             }
-            _ if !is_operation(opcode) => {
+            _ if !opcode.is_operation() => {
                 return operands.iter().filter_map(Operand::vreg).all(|value| registers.holds(function.ty(value)));
             }
-            _ if is_division(opcode) => return false,
+            _ if opcode.is_division() => return false,
             O::G_ICMP | O::G_FCMP => ty(2),
             _ => ty(1 + usize::from(operands.get(1).is_some_and(Operand::is_def))),
         };
@@ -148,7 +148,7 @@ impl Walk {
 
     fn replace(&mut self, emit: &Emitter<'_>, inst: Inst, was_changed: bool) {
         let opcode = emit.function().opcode(inst);
-        if !is_operation(opcode) && was_changed && self.is_plainly_legal(emit, &emit.function(), inst, opcode) {
+        if !opcode.is_operation() && was_changed && self.is_plainly_legal(emit, &emit.function(), inst, opcode) {
             return;
         }
         let results: Values = emit.function().results(inst).collect();
@@ -184,7 +184,7 @@ impl Walk {
                 emit.lower_block_access(&operation);
                 Values::new()
             }
-            _ if is_operation(opcode) => {
+            _ if opcode.is_operation() => {
                 let operation = Operation::of_inst(&emit.function(), inst);
                 if opcode == O::G_ATOMIC_RMW {
                     emit.is_result_used.set(self.is_used(emit, results[0]));

@@ -3,14 +3,14 @@
 use mir_core::Condition::{self, Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
 use mir_core::{Opcode as O, Type, VReg};
 
-use super::operation::{Results, is_division, is_logic, is_resize};
+use super::operation::{Results};
 use super::parts::Form;
 use super::{Emitter, Operation, Values};
 
 impl Emitter<'_> {
     pub(super) fn split_integers(&self, operation: &Operation) -> Results {
         let (opcode, (ty, _), [a, b]) = (operation.opcode, self.key_types(operation), operation.first());
-        if is_resize(opcode) {
+        if opcode.is_resize() {
             return [self.resize_parts(opcode, ty, a); 2];
         }
         let (word, count) = self.registers.split(ty);
@@ -20,7 +20,7 @@ impl Emitter<'_> {
         }
         let (mut x, y) = (self.parts(a), self.parts(b));
         let words: Values = match opcode {
-            _ if is_logic(opcode) => x.iter().zip(&y).map(|(&x, &y)| self.apply(opcode, &[x, y])).collect(),
+            _ if opcode.is_logic() => x.iter().zip(&y).map(|(&x, &y)| self.apply(opcode, &[x, y])).collect(),
             O::G_ADD | O::G_SUB if count == 2 => {
                 let pair = if opcode == O::G_ADD { O::G_ADD_WIDE } else { O::G_SUB_WIDE };
                 self.apply_pair(pair, word, &[x[0], x[1], y[0], y[1]])[..].into()
@@ -40,8 +40,8 @@ impl Emitter<'_> {
                 }
                 return [self.zext(ty, self.count_zeros_in_words(operation, &x)); 2];
             }
-            _ if is_division(opcode) && count == 2 => return [self.call_library(operation); 2],
-            _ if is_division(opcode) => return [self.divide_in_loop(operation); 2],
+            _ if opcode.is_division() && count == 2 => return [self.call_library(operation); 2],
+            _ if opcode.is_division() => return [self.divide_in_loop(operation); 2],
             _ => return self.expand_integer(operation),
         };
         [self.join(ty, &words); 2]

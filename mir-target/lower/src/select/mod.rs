@@ -14,7 +14,7 @@ mod tidy;
 use std::sync::Arc;
 
 use mir_core::{
-    Block, BlockOrder, Constant, Context, Convention, Error, Function, FunctionFlags, Inst, Module, OpcodeFlags, PReg,
+    Block, BlockOrder, Constant, Context, Convention, Error, Function, FunctionFlags, Inst, Module, Opcode, OpcodeFlags, PReg,
     Pass, Properties, Reg, RegClass, Type, VReg,
 };
 pub use selector::Selector;
@@ -45,6 +45,12 @@ pub trait Selection: Send + Sync {
 
     /// Emits code that puts a constant other than `Undef` into `to`, without changing any flags.
     fn materialise(&self, selector: &mut Selector<'_>, to: Reg, ty: Type, constant: Constant);
+
+    /// For each row of the table, the opcode that this processor takes in its place, with the same operands; empty if
+    /// there is no difference. So a pattern need not know of a newer encoding of its instruction.
+    fn preferred_opcodes(&self) -> &[Opcode] {
+        &[]
+    }
 
     /// Whether a product by that odd number and a shift are better than one product by an even number.
     fn multiplies_quickly(&self, _factor: i64) -> bool {

@@ -274,9 +274,10 @@ impl<'a> Selector<'a> {
         name.unwrap_or_default()
     }
 
-    /// The bytes of a float or vector constant, padded with zeros.
-    pub fn constant_bytes(&self, ty: Type, constant: Constant) -> [u8; 16] {
-        let mut bytes = [0; 16];
+    /// The bytes of a float or vector constant, padded with zeros. `ty` must fit them.
+    pub fn constant_bytes<const BYTES: usize>(&self, ty: Type, constant: Constant) -> [u8; BYTES] {
+        assert!(ty.bytes() as usize <= BYTES, "a constant of type {ty} does not fit {BYTES} bytes");
+        let mut bytes = [0; BYTES];
         match constant {
             Constant::Int(bits) => {
                 let lane_bytes = ty.element().bytes() as usize;

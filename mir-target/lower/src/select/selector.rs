@@ -18,6 +18,7 @@ pub struct Selector<'a> {
     function: &'a mut Function,
     module: &'a Module,
     hooks: &'a dyn Selection,
+    preferred_for_row: &'a [Opcode],
     is_optimising: bool,
     pub(super) tables: &'a mut Tables,
     pub(super) forest: &'a Forest<'a>,
@@ -58,6 +59,7 @@ impl<'a> Selector<'a> {
             function,
             module,
             hooks,
+            preferred_for_row: hooks.preferred_opcodes(),
             is_optimising,
             tables,
             forest,
@@ -202,10 +204,16 @@ impl<'a> Selector<'a> {
         self.function.insert(Position::Before(self.before.unwrap_or(self.root)), opcode, operands, self.location)
     }
 
+    /// The opcode that is emitted for `opcode`: see [`Selection::preferred_opcodes`].
+    #[inline]
+    pub fn row(&self, opcode: Opcode) -> Opcode {
+        opcode.target_row().and_then(|row| self.preferred_for_row.get(row)).copied().unwrap_or(opcode)
+    }
+
     /// Emits an instruction after those emitted so far. Generic values may be its operands: constants are made first,
     /// and each register is constrained to the row's class, through a copy if need be.
     pub fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
-        let inst = self.insert_here(opcode, operands);
+        let inst = self.insert_here(self.row(opcode), operands);
         self.adopt(inst);
         inst
     }

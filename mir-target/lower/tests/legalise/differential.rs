@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mir_core::{Function, Module, Opcode as O, Pass, Properties, Session, Type, text};
+use mir_core::OpcodeGroup::*;
 use mir_lower::legalise::{Action, Legalise, Legality};
 
 use super::generator::{Generator, INPUT_BYTES, Random};
@@ -33,12 +34,17 @@ impl Legality for AnyTarget {
         let is_narrow = ty == from && matches!(ty, Type::I8 | Type::I16);
         let has_narrow_logic = self.draw(7, 2) == 0;
         match (Action::minimal(opcode, ty, from), self.draw(question, 2 + self.draw(4, 3) * 2)) {
-            (Action::Legal, _) if is_narrow && !has_narrow_logic && opcode < O::G_FREEZE => Action::Promote,
+            (Action::Legal, _) if is_narrow && !has_narrow_logic && !matches!(opcode.group(), Resize | Bitcast | Access) && opcode != O::G_FREEZE => Action::Promote,
             (Action::Expand, 1) if is_narrow => Action::Promote,
             (Action::Expand | Action::Scalarise, 0) => Action::Legal,
+            (Action::Scalarise, 1) if ty.bits() == 256 && ty.bits() == from.bits() => Action::Split,
             (Action::Scalarise, 1 | 2) => Action::Expand,
             (least, _) => least,
         }
+    }
+
+    fn widest_vector(&self) -> u32 {
+        if self.draw(8, 3) == 0 { 256 } else { 128 }
     }
 
     fn largest_access(&self) -> Type {
@@ -69,7 +75,7 @@ pub(crate) fn legalise(
 fn assert_legal(function: &Function, target: &AnyTarget, context: &dyn Fn() -> String) {
     let is_held = |ty: Type| match ty.is_int() {
         true => ty == Type::I1 || ty.bits().is_power_of_two() && (8..=target.word().bits()).contains(&ty.bits()),
-        false => target.holds(ty) && (!ty.is_vector() || ty.bits() == 128),
+        false => target.holds(ty) && (!ty.is_vector() || [128, target.widest_vector()].contains(&ty.bits())),
     };
     for inst in function.all_insts() {
         let opcode = function.opcode(inst);
@@ -83,11 +89,11 @@ fn assert_legal(function: &Function, target: &AnyTarget, context: &dyn Fn() -> S
                     && (target.allows_misaligned() || function.memory(inst).unwrap().align() >= types[0].bytes().into())
             }
             O::G_AND | O::G_OR | O::G_XOR if types[0] == Type::I1 => true,
-            _ if (O::G_ADD..=O::G_FNEARBYINT).contains(&opcode) => {
+            _ if matches!(opcode.group(), Integer | Division | Logic | Shift | Overflow | Float) => {
                 types[0] != Type::I1 && target.action(opcode, types[0], types[0]) == Action::Legal
             }
             O::G_ICMP | O::G_FCMP => types[1] != Type::I1 && target.action(opcode, types[1], types[1]) == Action::Legal,
-            _ if (O::G_SELECT..=O::G_UITOFP).contains(&opcode) => {
+            _ if matches!(opcode.group(), Choice | Resize | Bitcast | FloatConversion) => {
                 target.action(opcode, types[0], types[1]) == Action::Legal
             }
             _ => true,

@@ -237,7 +237,7 @@ impl Generator {
             "FSHL" | "FSHR" => vec![a, b, self.value(ty).into()],
             "BSWAP" if !ty.element_bits().is_multiple_of(16) => return self.arithmetic(ty, a, b),
             "ABS" | "CTLZ" | "CTTZ" | "CTPOP" | "BSWAP" | "BITREVERSE" | "FREEZE" => vec![a],
-            _ if (O::G_SADDO..=O::G_UMULO).contains(&opcode) => {
+            _ if opcode.group() == mir_core::OpcodeGroup::Overflow => {
                 let overflow = self.function().new_value(ty.with_element(Type::I1));
                 self.values.push(overflow);
                 vec![Operand::def(overflow), a, b]

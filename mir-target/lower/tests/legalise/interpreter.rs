@@ -99,7 +99,7 @@ impl Machine<'_> {
     }
 
     fn lane(&self, opcode: O, ty: Type, from: Type, inputs: &[Lane]) -> Option<[Lane; 2]> {
-        let traps = (O::G_SDIV..=O::G_UREM).contains(&opcode);
+        let traps = opcode.is_division();
         let junk = || Some([self.undefined(ty.element()).filter(|_| !traps)?, BigInt::zero()]);
         evaluate(opcode, ty, from, inputs).or_else(junk)
     }
@@ -186,7 +186,14 @@ impl Machine<'_> {
                 let bits = from.element_bits() + u32::from(opcode == O::G_ZEXT_HALF);
                 join(each.map(|lane| signed(&lanes[0][half as usize * ty.lanes() as usize + lane], bits)), ty)
             }
-            (O::G_TRUNC_PAIR, _) => join(lanes.concat().into_iter(), ty),
+            (O::G_ZEXT_LOW | O::G_SEXT_LOW, _) => {
+                let bits = from.element_bits() + u32::from(opcode == O::G_ZEXT_LOW);
+                join(each.map(|lane| signed(&lanes[0][lane], bits)), ty)
+            }
+            (O::G_EXTRACT_HALF, Some(Operand::Imm(half))) => {
+                join(each.map(|lane| lanes[0][half as usize * ty.lanes() as usize + lane].clone()), ty)
+            }
+            (O::G_TRUNC_PAIR | O::G_CONCAT, _) => join(lanes.concat().into_iter(), ty),
             (O::G_MASK_BITS, _) => join(lanes[0].iter().map(|lane| lane >> (from.element_bits() - 1)), Type::I1),
             _ if function.flags(inst).contains(InstFlags::ZERO_IS_POISON) && inputs[0].is_zero() => {
                 self.undefined(ty)?
