@@ -20,5 +20,5 @@ pub use frame::{Finishing, FramePlan, LayOutFrame, StackStep, Zeroing};
 pub use inserter::Inserter;
 pub use pair_atomics::{Pair, PairAccess, PairAtomics};
 pub use row_table::RowTable;
-pub use tree::{Forest, Node, Tree};
 pub use select::{Select, Selection, Selector};
+pub use tree::{Forest, Node, Tree};

@@ -136,7 +136,7 @@ impl<'t> Forest<'t> {
         may_fold: impl Fn(VReg, Inst) -> bool,
     ) -> &'t Tree<'t> {
         let grower = Grower { arena: self.arena.get_or_init(Arena::new), function, may_fold };
-        grower.tree(root, function.definition(root), depth)
+        grower.tree(root, function.definition(root).filter(|_| depth > 0), depth)
     }
 }
 

@@ -3,18 +3,26 @@
 use mir_core::{Commute, Function, Inst, Opcode, Operand, RegOperand};
 use mir_regalloc::{CoalescerHooks, Fold, SpillHooks, TwoAddressHooks};
 
-use super::fold::{memory_form, register_form};
+use super::fold::{memory_form, register_form, with_memory};
+use super::select::with_other_input_overwritten;
+use super::sizes::{CMP, TEST};
 use super::table::*;
 use super::target::X86;
+use mir_target_api::widths::Family;
 
 fn is_conditional_move(opcode: Opcode) -> bool {
-    opcode.place_after(CMOV16rr, 3).is_some()
+    matches!(opcode, CMOV16rr | CMOV32rr | CMOV64rr)
 }
 
 impl Commute for X86 {
     fn commutable(&self, function: &Function, inst: Inst) -> Option<(usize, usize)> {
         let listed = function.info(inst).commutes.map(|(a, b)| (a.into(), b.into()));
-        if is_conditional_move(function.opcode(inst)) { Some((1, 2)) } else { listed }
+        let opcode = function.opcode(inst);
+        if is_conditional_move(opcode) || with_other_input_overwritten(opcode).is_some() {
+            Some((1, 2))
+        } else {
+            listed
+        }
     }
 
     fn compensate(&self, function: &mut Function, inst: Inst) {
@@ -22,6 +30,8 @@ impl Commute for X86 {
             && let Operand::Imm(code) = &mut function.operands_mut(inst)[3]
         {
             *code ^= 1;
+        } else if let Some(other) = with_other_input_overwritten(function.opcode(inst)) {
+            function.set_opcode(inst, other);
         }
     }
 }
@@ -44,7 +54,7 @@ impl TwoAddressHooks for X86 {
         };
         operands.push(old[0]);
         operands.extend(address);
-        Some(LEA32r.after(usize::from(matches!(opcode, ADD64rr | ADD64ri | SUB64ri | SHL64ri))))
+        Some(if matches!(opcode, ADD64rr | ADD64ri | SUB64ri | SHL64ri) { LEA64r } else { LEA32r })
     }
 
     fn unfold_load(&self, opcode: Opcode) -> Option<(Opcode, Opcode)> {
@@ -55,7 +65,7 @@ impl TwoAddressHooks for X86 {
             ADDSDrm | MULSDrm => MOVSDrm,
             _ => return None,
         };
-        Some((load, register_form(opcode)?))
+        Some((load, register_form(opcode)))
     }
 }
 
@@ -65,9 +75,9 @@ impl SpillHooks for X86 {
     fn fold(&self, function: &Function, fold: Fold<'_>, folded: &mut Vec<Operand>) -> Option<Opcode> {
         let (opcode, address) = (function.opcode(fold.inst), [fold.slot.into(), Operand::None, 1.into(), 0.into()]);
         let class = function.isa().registers().class(fold.class);
-        if let (Some(size), [0, 1]) = (opcode.place_after(TEST8rr, 4), fold.operands) {
+        if let (Some(size), [0, 1]) = (TEST.on_register.place_of(opcode), fold.operands) {
             folded.extend(address.into_iter().chain([0.into()]));
-            return (1 << size <= class.bytes()).then(|| CMP8mi.after(size));
+            return (1 << size <= class.bytes()).then(|| with_memory(CMP.on_immediate[size], 0));
         }
         let form = memory_form(opcode, fold.operands[0])?;
         let replaced = usize::from(form.first)..usize::from(form.first + form.count);

@@ -45,6 +45,11 @@ pub(super) fn print(
             write!(text, "{percent}{}", ["ah", "ch", "dh", "bh"][register.index()]);
         }
         (_, Some(register), Some('A')) => write!(text, "*{percent}{}", assembly_name(register, 3)),
+        (_, Some(register), Some('t')) | (_, Some(register), None)
+            if register >= XMM0 && (modifier.is_some() || info.ty.bits() == 256) =>
+        {
+            write!(text, "{percent}ymm{}", register.index() - XMM0.index());
+        }
         (_, Some(register), _) => {
             let size = match modifier {
                 None | Some('V' | 'P') => {

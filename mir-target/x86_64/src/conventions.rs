@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use mir_core::{Convention, Function, PReg, Param, ParamFlags, Signature, Type};
+use mir_core::{Convention, PReg, Param, ParamFlags, Signature, Type};
 use mir_target_api::legalise::{Passing, VectorRegisters};
 use mir_target_api::{Abi, Assignment, Conventions, Placement, RegisterCounts, ResultRegisters, VaField, groups};
 
 use super::registers::*;
-use super::target::X86;
 
 const XMM_BITS: u32 = 128;
 const YMM_BYTES: u32 = 32;
@@ -83,13 +82,6 @@ fn system_v(rules: SystemV) -> Abi {
     abi
 }
 
-impl X86 {
-    /// Whether `function` must keep the upper halves of the `ymm` registers.
-    pub(super) fn keeps_ymm(&self, function: &Function) -> bool {
-        self.conventions.get(function.signature.convention).is_some_and(|abi| abi.kept_register_bytes == YMM_BYTES)
-    }
-}
-
 /// How a type that no register holds is passed, where vector registers have `vector_bits`.
 pub(super) fn passing(ty: Type, vector_bits: u32) -> Passing {
     let is_half = ty.has_floats() && ty.element_bits() == 16;
@@ -122,15 +114,25 @@ struct SystemV {
 }
 
 impl SystemV {
-    /// Whether `parts` starts with the two halves of a `ymm` register.
+    /// Whether `parts` starts with the two halves of a `ymm` register, as legal code of format version 1 has them.
     fn starts_with_halves(&self, parts: &[Param]) -> bool {
-        let is_half = |part: &Param| part.ty.is_vector() && part.flags.contains(ParamFlags::SPLIT);
+        let is_half =
+            |part: &Param| part.ty.is_vector() && part.ty.bits() == XMM_BITS && part.flags.contains(ParamFlags::SPLIT);
         self.vector_bits > XMM_BITS && matches!(parts, [low, high, ..] if is_half(low) && is_half(high))
     }
 
     /// Whether `part` is of a vector that LLVM would pass in a `zmm` register.
     fn needs_zmm(&self, part: &Param) -> bool {
         self.vector_bits >= 8 * ZMM_BYTES && part.ty.is_vector() && part.align >= ZMM_BYTES
+    }
+
+    /// A variadic function gets all its vectors of 256 bits on the stack.
+    fn place_ymm(&self, abi: &Abi, param: &Param, is_variadic: bool, assignment: &mut Assignment) {
+        if !is_variadic && let Some(register) = abi.arguments.take(param, &mut assignment.used) {
+            assignment.place_in_register(register);
+        } else {
+            assignment.place_on_stack(YMM_BYTES.into(), YMM_BYTES);
+        }
     }
 
     fn place_halves(&self, abi: &Abi, low: &Param, is_variadic: bool, assignment: &mut Assignment) {
@@ -188,6 +190,9 @@ impl Placement for SystemV {
                     assignment.place_on_stack(8, 16);
                     assignment.place_on_stack(8, 8);
                     &[]
+                } else if param.ty.bytes() == YMM_BYTES && param.ty.is_vector() {
+                    self.place_ymm(abi, param, signature.fixed_count.is_some(), assignment);
+                    later
                 } else if param.ty == Type::F80 {
                     assignment.place_on_stack(16, 16);
                     later

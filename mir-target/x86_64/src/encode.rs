@@ -2,7 +2,7 @@
 
 use mir_core::{Error, InlineAsm, Opcode, Operand, PReg};
 
-use super::fields::{Address, Fields, Value};
+use super::fields::{Address, Fields, Value, is_high};
 use super::print;
 use super::registers::{RAX, RBP, RDI, RSP, XMM0};
 use super::row::{self, Encoding, format};
@@ -37,6 +37,23 @@ static PLATFORM: Platform = {
     platform
 };
 
+/// Gives 0 now, and 1 when the buffer at `rdi` is jumped to.
+const SET_JUMP_CODE: [&[u8]; 6] = [
+    &[0x48, 0x8d, 0x05, 8, 0, 0, 0], // leaq 1f(%rip), %rax
+    &[0x48, 0x89, 0x47, 8],          // movq %rax, 8(%rdi)
+    &[0x31, 0xc0],                   // xorl %eax, %eax
+    &[0xeb, 9],                      // jmp 2f
+    &[0xf3, 0x0f, 0x1e, 0xfa],       // 1: endbr64
+    &[0xb8, 1, 0, 0, 0],             // movl $1, %eax; 2:
+];
+
+const LONG_JUMP_CODE: [&[u8]; 4] = [
+    &[0x48, 0x8b, 0x2f],     // movq (%rdi), %rbp
+    &[0x48, 0x8b, 0x47, 8],  // movq 8(%rdi), %rax
+    &[0x48, 0x8b, 0x67, 16], // movq 16(%rdi), %rsp
+    &[0xff, 0xe0],           // jmpq *%rax
+];
+
 /// Encodes and prints the instructions of any x86-64 processor.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct X86Encoder;
@@ -51,12 +68,8 @@ impl Encoder for X86Encoder {
         let row = fields.fill(opcode, operands)?;
         let encoding = Encoding(row.bits);
         match (row.format, fields.immediate) {
-            (format::FIXED, _) if opcode == SET_JUMP => {
-                code.extend(b"\x48\x8d\x05\x08\0\0\0\x48\x89\x47\x08\x31\xc0\xeb\x09\xf3\x0f\x1e\xfa\xb8\x01\0\0\0")
-            }
-            (format::FIXED, _) if opcode == LONG_JUMP => {
-                code.extend(b"\x48\x8b\x2f\x48\x8b\x47\x08\x48\x8b\x67\x10\xff\xe0")
-            }
+            (format::FIXED, _) if opcode == SET_JUMP => SET_JUMP_CODE.iter().for_each(|bytes| code.extend(bytes)),
+            (format::FIXED, _) if opcode == LONG_JUMP => LONG_JUMP_CODE.iter().for_each(|bytes| code.extend(bytes)),
             (format::FIXED, _) => code.extend(&row.bits.to_be_bytes()[row.bits.leading_zeros() as usize / 8..]),
             (format::RELATIVE, Some(Value { label: Some(label), number, .. })) => {
                 code.byte(encoding.opcode());
@@ -203,22 +216,27 @@ fn misplaced_label() -> Error {
     Error::internal("no relocation fits a label with this modifier in this place")
 }
 
-/// The operand that goes in ModRM.rm, as a place among the fields.
-#[inline]
-pub(super) fn rm_place(format: u8, fields: &Fields) -> usize {
-    usize::from(matches!(format, format::REG_RM | format::VEX) && fields.count > 1)
-}
-
 fn encode_regular(format: u8, encoding: Encoding, fields: &Fields, code: &mut Code) -> Result<(), Error> {
-    let rm_place = rm_place(format, fields);
-    let rm = fields.registers[rm_place];
+    let mut places = fields.places(format, encoding);
     let (mut opcode, size) = (encoding.opcode(), encoding.size());
+    // A move from a high register to a low one fits the short VEX prefix only in its other direction.
+    if encoding.has(row::REVERSIBLE)
+        && encoding.has(row::VEX)
+        && !is_high(fields.registers[0])
+        && is_high(fields.registers[1])
+    {
+        (places.reg, places.rm) = (Some(1), 0);
+        opcode += 1;
+    }
+    let rm = fields.registers[places.rm];
     let mut has_modrm = format != format::IN_OPCODE;
-    let reg = fields.registers[(1 - rm_place).min(fields.count.saturating_sub(1))];
-    let has_reg = has_modrm && format != format::RM;
+    let reg = fields.registers[places.reg.unwrap_or(0)];
+    let has_reg = places.reg.is_some();
     let reg_number = if has_reg { number(reg) } else { encoding.digit() };
 
-    let mut immediate_bytes = 0;
+    // A fourth register is named by the upper bits of an immediate.
+    let fourth = (fields.count == 4).then(|| number(fields.registers[3]) << 4);
+    let mut immediate_bytes = usize::from(fourth.is_some());
     if let Some(value) = fields.immediate {
         let is_number = value.label.is_none();
         let unused_bits = 64 - (8 << size);
@@ -249,17 +267,8 @@ fn encode_regular(format: u8, encoding: Encoding, fields: &Fields, code: &mut Co
             }
         }
     }
-    if format == format::VEX {
-        let third = !number(fields.registers[2]) & 15;
-        code.extend(&[0xc4, !rex << 5 | encoding.map(), rex >> 3 << 7 | third << 3 | encoding.prefix()]);
-    } else if encoding.has(row::YMM) {
-        const NO_THIRD_AND_256_BITS: u8 = 0x7c;
-        // The short prefix has room only for the high bit of ModRM.reg.
-        if rex & 3 == 0 {
-            code.extend(&[0xc5, (!rex >> 2) << 7 | NO_THIRD_AND_256_BITS]);
-        } else {
-            code.extend(&[0xc4, !rex << 5 | encoding.map(), NO_THIRD_AND_256_BITS]);
-        }
+    if encoding.has(row::VEX) {
+        vex_prefix(encoding, rex, places.vvvv.map_or(0, |place| number(fields.registers[place])), code);
     } else {
         if encoding.prefix() != 0 {
             code.byte([0, 0x66, 0xf3, 0xf2][encoding.prefix() as usize]);
@@ -299,9 +308,23 @@ fn encode_regular(format: u8, encoding: Encoding, fields: &Fields, code: &mut Co
         None if has_modrm => code.byte(0xc0 | reg_bits | number(rm) & 7),
         None => {}
     }
+    if let Some(byte) = fourth {
+        code.byte(byte);
+    }
     match fields.immediate {
         Some(value) if immediate_bytes > 0 => absolute(value, immediate_bytes, size == 3, code),
         _ => Ok(()),
+    }
+}
+
+/// `rex` holds the bits W, R, X and B. The prefix stores all but W inverted, as it does `vvvv`.
+fn vex_prefix(encoding: Encoding, rex: u8, vvvv: u8, code: &mut Code) {
+    const REX_R: u8 = 4;
+    let last_bits = (!vvvv & 15) << 3 | u8::from(encoding.has(row::LONG)) << 2 | encoding.prefix();
+    if encoding.map() == 1 && rex & !REX_R == 0 {
+        code.extend(&[0xc5, (!rex & REX_R) << 5 | last_bits]);
+    } else {
+        code.extend(&[0xc4, !rex << 5 | encoding.map(), rex >> 3 << 7 | last_bits]);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use mir_core::{OpcodeFlags as Flags, RegClass};
 
-use super::registers::{EFLAGS, FPR32, FPR64, GPR32, RAX, RCX, RDX, VEC128};
+use super::registers::{EFLAGS, FPR32, FPR64, GPR32, RAX, RCX, RDX, VEC128, VEC256};
 use super::row::format::*;
 use super::row::*;
 
@@ -49,7 +49,7 @@ pub(super) const fn double_shift(mnemonic: &'static str, code: u32, place: usize
 
 /// 32 and 64 bits each of `rrr` and `rmr`.
 pub(super) const fn flagless_shift(mnemonic: &'static str, code: u32, place: usize) -> Row {
-    integer(mnemonic, VEX, code, ["drs", "dms"][place / 2], place % 2 + 2)
+    integer(mnemonic, REG_RM_VVVV, code, ["drs", "dms"][place / 2], place % 2 + 2).flag(VEX)
 }
 
 /// Four sizes each of `r` and `m`, on `rdx:rax`, or on `ax` for bytes.
@@ -102,8 +102,9 @@ pub(super) const fn sse(
     classes: [RegClass; 2],
     rm_size: usize,
 ) -> Row {
-    let row = row(mnemonic, format, code, operands, classes, 2).rm_size(rm_size);
-    if rm_size == 4 { row.flag(ALIGNED) } else { row }
+    let row = row(mnemonic, format, code, operands, classes, 2).rm_size(rm_size).flag(HAS_VEX);
+    let has_vectors = classes[0].index() == VEC128.index() || classes[1].index() == VEC128.index();
+    row.flag_if(rm_size == 4, ALIGNED).flag_if(rm_size == 4 && has_vectors, HAS_YMM)
 }
 
 /// An operation on whole vectors, with the two `operands`.
@@ -129,7 +130,9 @@ pub(super) const fn float(mnemonics: [&'static str; 4], code: u32, operands: [&s
     let kind = place / 2;
     let width = if kind < 2 { kind } else { 2 };
     let code = [0xf3_0f_00, 0xf2_0f_00, 0x0f_00, 0x66_0f_00][kind] | code;
-    sse(mnemonics[kind], REG_RM, code, operands[place % 2], [FLOATS[width]; 2], width + 2).timed("float")
+    let is_scalar_and_unary = kind < 2 && operands[0].len() == 2;
+    let row = sse(mnemonics[kind], REG_RM, code, operands[place % 2], [FLOATS[width]; 2], width + 2);
+    row.flag_if(is_scalar_and_unary, MERGES).timed("float")
 }
 
 /// `rr` and `rm` on a float, a double and a vector. All read sixteen aligned bytes of memory.
@@ -152,7 +155,7 @@ pub(super) const fn convert(
 pub(super) const fn to_integer(mnemonic: &'static str, code: u32, width: usize, place: usize) -> Row {
     let size = 2 + place / 2;
     let row = row(mnemonic, REG_RM, code, ["ds", "dm"][place % 2], [integer_class(size), FLOATS[width]], size);
-    let row = row.rm_size(width + 2).timed("float");
+    let row = row.rm_size(width + 2).flag(HAS_VEX).timed("float");
     if size == 3 { row.flag(WIDE) } else { row.zeroing_above(32) }
 }
 
@@ -165,7 +168,58 @@ pub(super) const fn transfer(
     place: usize,
 ) -> Row {
     let row = row(mnemonic, [REG_RM, RM_REG][place], codes[place], ["dm", "wr"][place], [class; 2], 2);
-    row.rm_size(size).with_if(place == 0, Flags::REMATERIALISABLE)
+    row.rm_size(size).flag(HAS_VEX).flag_if(size == 4, HAS_YMM).with_if(place == 0, Flags::REMATERIALISABLE)
+}
+
+/// `rr` and `rm` of an instruction that makes the first lanes of its input wider. It reads `1 << rm_size` bytes.
+pub(super) const fn widening(mnemonic: &'static str, code: u32, rm_size: usize, place: usize) -> Row {
+    convert(mnemonic, code, [VEC128; 2], rm_size, place).flag(HAS_YMM | NARROW_INPUT)
+}
+
+/// `rr` and `rm` of an instruction of AVX on two vectors. `code` is what follows `66 0f`.
+pub(super) const fn avx(mnemonic: &'static str, code: u32, operands: [&str; 2], place: usize) -> Row {
+    sse(mnemonic, REG_VVVV_RM, 0x66_0f_00_00 | code, operands[place], [VEC128; 2], 4).only_vex()
+}
+
+/// An instruction of AVX that exists only on 256 bits. Its ModRM.rm is of the second class.
+pub(super) const fn avx_256(
+    mnemonic: &'static str,
+    format: u8,
+    code: u32,
+    operands: &str,
+    classes: [RegClass; 2],
+) -> Row {
+    let rm_size = if classes[0].index() == VEC256.index() && classes[1].index() == VEC256.index() { 5 } else { 4 };
+    sse(mnemonic, format, 0x66_0f_00_00 | code, operands, classes, rm_size).only_vex().only_128().flag(LONG)
+}
+
+/// `rr` and `rm` of a broadcast of `1 << size` bytes.
+pub(super) const fn broadcast(mnemonic: &'static str, code: u32, size: usize, place: usize) -> Row {
+    convert(mnemonic, 0x66_0f_38_00 | code, [VEC128; 2], size, place)
+        .only_vex()
+        .flag(HAS_YMM | SCALAR_INPUT)
+        .timed("alu")
+}
+
+/// `rm` and `mr` under a mask.
+pub(super) const fn masked_move(mnemonic: &'static str, code: u32, place: usize) -> Row {
+    let (format, code, operands) = [(REG_VVVV_RM, code, "drm"), (RM_VVVV_REG, code + 2, "wrr")][place];
+    sse(mnemonic, format, 0x66_0f_38_00 | code, operands, [VEC128; 2], 4).only_vex()
+}
+
+/// A gather on 128 bits, and then on 256, where its data and its indexes are of `long_classes`. It clears its mask.
+pub(super) const fn gather(mnemonic: &'static str, code: u32, long_classes: [RegClass; 2], place: usize) -> Row {
+    let row = row(mnemonic, REG_VVVV_RM, 0x66_0f_38_00 | code, "eetTv", [[VEC128; 2], long_classes][place], 2);
+    row.flag(VEX | RM_FIRST).flag_if(place == 1, LONG)
+}
+
+/// `SS`, `SD`, `PS` and `PD` of a fused multiply-add, each with a register and with memory. `code` is that of `PS`.
+pub(super) const fn fused(mnemonics: [&'static str; 4], code: u32, place: usize) -> Row {
+    let kind = place / 2;
+    let width = if kind < 2 { kind } else { 2 };
+    let code = 0x66_0f_38_00 | code | (kind < 2) as u32;
+    let row = sse(mnemonics[kind], REG_VVVV_RM, code, ["dtrr", "dtrm"][place % 2], [FLOATS[width]; 2], width + 2);
+    row.only_vex().flag(FUSED).flag_if(kind % 2 == 1, WIDE).timed("float")
 }
 
 /// An instruction whose only operand is memory.

@@ -10,7 +10,7 @@ pub(super) const CATALOGUE: Catalogue =
 bitflags! {
     /// What a processor has beyond SSE2. Each is named as in the catalogue, but in capitals and with `_` for `.`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(super) struct Features: u16 {
+    pub(super) struct Features: u32 {
         const SSE3 = 1;
         const SSSE3 = 1 << 1;
         const SSE4_1 = 1 << 2;
@@ -19,11 +19,15 @@ bitflags! {
         const LZCNT = 1 << 5;
         const BMI = 1 << 6;
         const BMI2 = 1 << 7;
-        /// It changes the calling convention, and makes aligned accesses of 16 bytes atomic.
+        /// It also changes the calling convention, and makes aligned accesses of 16 bytes atomic.
         const AVX = 1 << 8;
         const FMA = 1 << 9;
         /// `cmpxchg16b`.
         const CX16 = 1 << 10;
+        const AVX2 = 1 << 16;
+        const F16C = 1 << 17;
+        const VAES = 1 << 18;
+        const VPCLMULQDQ = 1 << 19;
         /// It has more registers to zero.
         const AVX512F = 1 << 11;
     }

@@ -2,7 +2,8 @@
 
 use mir_core::{Error, Label, Opcode, OpcodeInfo, Operand, PReg, Shape};
 
-use super::registers::{RAX, RSP};
+use super::registers::{RAX, RSP, XMM0};
+use super::row::{self, Encoding, format};
 use super::table::{isa, modifier};
 
 /// A number, or the address of a label plus that number.
@@ -28,10 +29,25 @@ impl Address {
     }
 }
 
+/// Whether the number of `register` needs a fourth bit.
+#[inline]
+pub(super) fn is_high(register: PReg) -> bool {
+    register.index() & 8 != 0
+}
+
+/// The fields of an encoding, each with the place among [`Fields::registers`] of the operand that it holds.
+#[derive(Clone, Copy)]
+pub(super) struct Places {
+    /// None if ModRM.reg holds a fixed digit.
+    pub(super) reg: Option<usize>,
+    pub(super) rm: usize,
+    pub(super) vvvv: Option<usize>,
+}
+
 /// What the assembly names: all explicit operands but tied inputs.
 pub(super) struct Fields {
     /// The registers, in order. The address has a place among them, which holds `rax`.
-    pub(super) registers: [PReg; 3],
+    pub(super) registers: [PReg; 4],
     pub(super) count: usize,
     pub(super) address: Option<Address>,
     pub(super) immediate: Option<Value>,
@@ -69,11 +85,11 @@ fn gather(row: &OpcodeInfo, operands: &[Operand], fields: &mut Fields) -> Option
     let mut place = 0;
     while let Some(&shape) = row.operands.get(place) {
         match shape {
-            Shape::Def(_) | Shape::Use(_) => {
+            Shape::Def(_) | Shape::EarlyDef(_) | Shape::Use(_) => {
                 fields.registers[fields.count] = operands[place].preg()?;
                 fields.count += 1;
             }
-            Shape::Tied(..) if operands[place].preg()? != fields.registers[0] => return None,
+            Shape::Tied(_, result) if operands[place].preg()? != fields.registers[usize::from(result)] => return None,
             Shape::Base(_) => {
                 fields.address = Some(address(&operands[place..], row.operands[place + 3])?);
                 fields.count += 1;
@@ -88,7 +104,7 @@ fn gather(row: &OpcodeInfo, operands: &[Operand], fields: &mut Fields) -> Option
 }
 
 impl Fields {
-    pub(super) const EMPTY: Self = Self { registers: [RAX; 3], count: 0, address: None, immediate: None };
+    pub(super) const EMPTY: Self = Self { registers: [RAX; 4], count: 0, address: None, immediate: None };
 
     /// Takes the operands of an instruction, and returns its row. Moving the fields would cost as much as filling them.
     #[inline(always)]
@@ -96,6 +112,32 @@ impl Fields {
         let row = opcode.target_row().map(|_| isa().info(opcode));
         let row = row.ok_or_else(|| Error::internal(format!("{opcode:?} has no encoding")))?;
         let unfit = || Error::internal(format!("{} cannot be encoded with the operands {operands:?}", row.name));
-        gather(row, operands, self).map(|()| row).ok_or_else(unfit)
+        gather(row, operands, self).ok_or_else(unfit)?;
+        // The short VEX prefix can name a high register in VEX.vvvv, but not in ModRM.rm.
+        let may_be_short = row.format == format::REG_VVVV_RM && Encoding(row.bits).map() == 1;
+        if may_be_short && row.commutes.is_some() && !is_high(self.registers[1]) && is_high(self.registers[2]) {
+            self.registers.swap(1, 2);
+        }
+        Ok(row)
+    }
+
+    /// Where each operand goes in an instruction of that format.
+    #[inline(always)]
+    pub(super) fn places(&self, format: u8, encoding: Encoding) -> Places {
+        let last = self.count.saturating_sub(1);
+        let (reg, rm, vvvv) = match format {
+            format::REG_RM if encoding.has(row::VEX) && encoding.has(row::MERGES) => {
+                // The input is ready when it is needed anyway, and the result's old value may not be.
+                (Some(0), last, Some(if self.registers[last] >= XMM0 { last } else { 0 }))
+            }
+            format::REG_RM => (Some(0), last, None),
+            format::RM_REG => (Some(last), 0, None),
+            format::REG_RM_VVVV => (Some(0), 1, Some(2)),
+            format::REG_VVVV_RM => (Some(0), 2, Some(1)),
+            format::VVVV_RM => (None, 1, Some(0)),
+            format::RM_VVVV_REG => (Some(2), 0, Some(1)),
+            _ => (None, 0, None),
+        };
+        Places { reg, rm, vvvv }
     }
 }

@@ -2,72 +2,77 @@
 
 use mir_core::{Error, Function, Inst, Memory, Opcode, Operand, PReg, RegClass, RegFlags, RegOperand, Slot};
 
+use super::features::Features;
 use super::registers::*;
-use super::select::flag_readers;
 use super::table::*;
 use super::target::X86;
+use super::vex::ymm;
 use mir_target_api::common::guard_variable;
 use mir_target_api::emit::Cfi;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, StackStep, Zeroing, emit, plain};
 
-/// The load of a value of `class`, its store, and its size.
-fn transfers(class: RegClass) -> (Opcode, Opcode, u32) {
-    match class {
-        GPR32 => (MOV32rm, MOV32mr, 4),
-        GPR64 => (MOV64rm, MOV64mr, 8),
-        FPR32 => (MOVSSrm, MOVSSmr, 4),
-        FPR64 => (MOVSDrm, MOVSDmr, 8),
-        _ => (MOVAPSrm, MOVAPSmr, 16),
+/// How a value of some class goes to and from a slot.
+struct Transfer {
+    load: Opcode,
+    store: Opcode,
+    bytes: u32,
+}
+
+impl Transfer {
+    fn memory(&self, slot: Slot) -> Option<Memory> {
+        Some(Memory::of_slot(slot, self.bytes, self.bytes.min(16).into()))
+    }
+}
+
+impl X86 {
+    /// Whether a register of `class` is moved as a whole `ymm` register.
+    fn is_ymm(&self, class: RegClass) -> bool {
+        class == VEC256 && self.has(Features::AVX)
+    }
+
+    fn transfer(&self, class: RegClass) -> Transfer {
+        let (load, store, bytes) = match class {
+            GPR32 => (MOV32rm, MOV32mr, 4),
+            GPR64 => (MOV64rm, MOV64mr, 8),
+            FPR32 => (MOVSSrm, MOVSSmr, 4),
+            FPR64 => (MOVSDrm, MOVSDmr, 8),
+            // The stack is aligned only to 16, and the unaligned move costs no more.
+            _ if self.is_ymm(class) => (ymm(MOVUPSrm), ymm(MOVUPSmr), 32),
+            _ => (MOVAPSrm, MOVAPSmr, 16),
+        };
+        Transfer { load: self.preferred(load), store: self.preferred(store), bytes }
     }
 }
 
 impl Finishing for X86 {
     fn copy(&self, out: &mut Inserter<'_>, to: PReg, from: PReg, class: Option<RegClass>) {
         let opcode = match (to >= XMM0, from >= XMM0) {
+            (true, true) if class.is_some_and(|class| self.is_ymm(class)) => ymm(MOVAPSrr),
             (true, true) => MOVAPSrr,
             (true, false) => MOV64toSDrr,
             (false, true) => MOVSDto64rr,
             _ if class == Some(GPR32) => MOV32rr,
             _ => MOV64rr,
         };
-        emit!(out, opcode, to, from);
+        emit!(out, self.preferred(opcode), to, from);
     }
 
     fn spill(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
-        let (_, store, bytes) = transfers(class);
-        let inst = emit!(out, store, slot, Operand::None, 1, 0, register);
-        out.function.set_memory(inst, Some(Memory::of_slot(slot, bytes, bytes.into())));
+        let transfer = self.transfer(class);
+        let inst = emit!(out, transfer.store, slot, Operand::None, 1, 0, register);
+        out.function.set_memory(inst, transfer.memory(slot));
     }
 
     fn reload(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
-        let (load, _, bytes) = transfers(class);
-        let inst = emit!(out, load, register, slot, Operand::None, 1, 0);
-        out.function.set_memory(inst, Some(Memory::of_slot(slot, bytes, bytes.into())));
-    }
-
-    fn save(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
-        if !self.keeps_ymm(out.function) {
-            return self.spill(out, register, slot, class);
-        }
-        let inst = emit!(out, VMOVUPSYmr, slot, Operand::None, 1, 0, register);
-        out.function.set_memory(inst, Some(Memory::of_slot(slot, 32, 16)));
-    }
-
-    fn restore(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
-        if !self.keeps_ymm(out.function) {
-            return self.reload(out, register, slot, class);
-        }
-        let inst = emit!(out, VMOVUPSYrm, register, slot, Operand::None, 1, 0);
-        out.function.set_memory(inst, Some(Memory::of_slot(slot, 32, 16)));
+        let transfer = self.transfer(class);
+        let inst = emit!(out, transfer.load, register, slot, Operand::None, 1, 0);
+        out.function.set_memory(inst, transfer.memory(slot));
     }
 
     fn expand_late(&self, expander: &mut Expander<'_>, inst: Inst) {
         let function = &mut *expander.function;
         let opcode = function.opcode(inst);
         match (opcode, function.operands(inst)) {
-            (MOV32ri, &[to, Operand::Imm(0)]) if !function.may_be_live_before(inst, EFLAGS) => {
-                function.rewrite(inst, MOV32r0, &[to])
-            }
             (Opcode::INLINE_ASM, _) => _ = super::assemble::replace_by_rows(function, inst),
             (SET_STACK, &[from, ..]) => function.rewrite(inst, MOV64rr, &[RSP.into(), from]),
             (LOAD_GUARD, &[to, ..]) => {
@@ -77,15 +82,6 @@ impl Finishing for X86 {
                 emit!(out, MOV64rm, to, to, Operand::None, 1, 0);
                 expander.function.remove(inst);
             }
-            // A conversion keeps the rest of its register, and so would wait for whatever wrote that last.
-            (
-                CVTSI2SSrr | CVTSI2SSrm | CVTSI642SSrr | CVTSI642SSrm | CVTSI2SDrr | CVTSI2SDrm | CVTSI642SDrr
-                | CVTSI642SDrm,
-                &[to, ..],
-            ) => {
-                emit!(expander.before(inst), V_SET0, to);
-            }
-            _ if opcode.place_after(ADD8rr, 20).is_some() => step_by_one(function, inst),
             _ => {}
         }
     }
@@ -148,27 +144,6 @@ impl Finishing for X86 {
                 out.describe(Cfi::Restore(register));
             }
         }
-    }
-}
-
-/// Turns the addition of 1 or -1 into `inc` or `dec`, which are shorter but leave the carry alone.
-fn step_by_one(function: &mut Function, inst: Inst) {
-    let (place, operands) = (function.opcode(inst).index() - ADD8rr.index(), function.operands(inst));
-    let (form, count) = match place / 4 {
-        1 => (place % 4, 2),
-        4 => (4 + place % 4, 4),
-        _ => return,
-    };
-    let first = match operands[count] {
-        Operand::Imm(1) => INC8r,
-        Operand::Imm(-1) => DEC8r,
-        _ => return,
-    };
-    let is_dead = operands[count + 1].as_reg().is_some_and(|flags| flags.flags.contains(RegFlags::DEAD));
-    let ignores_carry = |code| !matches!(code, cc::B | cc::AE | cc::BE | cc::A);
-    if is_dead || flag_readers(function, inst).is_some_and(|all| all.iter().all(|reader| ignores_carry(reader.2))) {
-        let kept = smallvec::SmallVec::<[Operand; 4]>::from_slice(&operands[..count]);
-        function.rewrite(inst, first.after(form), &kept);
     }
 }
 

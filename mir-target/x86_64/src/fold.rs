@@ -1,12 +1,18 @@
-//! Which instruction does the same as another, with memory in place of a register. It follows from the rows' names.
+//! Which instruction does the same as another, with memory in place of a register.
+//!
+//! A line of the table is one instruction in all its forms. So a row with an address is the memory form of the row on
+//! its line that has the same size and, but for the address, the same operands.
 
-use std::sync::LazyLock;
+use std::ops::Range;
 
-use mir_core::{Opcode, OpcodeFlags, Operand, Shape};
+use mir_core::{Opcode, OpcodeFlags, OpcodeInfo, Operand, Shape};
 use smallvec::SmallVec;
 
 use super::row::{ALIGNED, Encoding};
-use super::table::isa;
+use super::rows::table;
+
+/// A base, an index, a scale and an offset.
+const ADDRESS_OPERANDS: usize = 4;
 
 /// An instruction with an address in place of a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,49 +29,80 @@ pub(crate) struct MemoryForm {
 }
 
 impl MemoryForm {
+    /// `with_address` as a form of `plain`, if it is one.
+    fn between(plain: &OpcodeInfo, with_address: &OpcodeInfo, opcode: Opcode) -> Option<Self> {
+        let first = with_address.base_operand()?;
+        let (encoding, plain_encoding) = (Encoding(with_address.bits), Encoding(plain.bits));
+        let is_same_operation = encoding.size() == plain_encoding.size()
+            && encoding.rm_size() == plain_encoding.rm_size()
+            && with_address.mnemonic == plain.mnemonic
+            && with_address.implicit_uses == plain.implicit_uses;
+        let is_stored = with_address.flags.contains(OpcodeFlags::STORES);
+        let count = match plain.operands.get(first..)? {
+            [Shape::Def(_), Shape::Tied(..), ..] if is_stored => 2,
+            [Shape::Def(_), ..] if is_stored => 1,
+            [Shape::Use(_), ..] if !is_stored => 1,
+            _ => return None,
+        };
+        let has_same_operands = plain.operands[..first] == with_address.operands[..first]
+            && plain.operands[first + count..] == with_address.operands[first + ADDRESS_OPERANDS..];
+        let (bytes, align) = (1 << encoding.rm_size(), if encoding.has(ALIGNED) { 16 } else { 1 });
+        (is_same_operation && has_same_operands).then_some(Self {
+            opcode,
+            bytes,
+            align,
+            first: first as u8,
+            count: count as u8,
+        })
+    }
+
     /// Its explicit operands, given those of the register form.
-    pub(crate) fn operands(self, explicit: &[Operand], address: [Operand; 4]) -> SmallVec<[Operand; 8]> {
+    pub(crate) fn operands(self, explicit: &[Operand], address: [Operand; ADDRESS_OPERANDS]) -> SmallVec<[Operand; 8]> {
         let (before, rest) = explicit.split_at(self.first.into());
         before.iter().chain(&address).chain(&rest[self.count.into()..]).copied().collect()
     }
 }
 
-struct Forms {
+pub(crate) struct MemoryForms {
     memory_for_row: Vec<SmallVec<[MemoryForm; 2]>>,
     register_for_row: Vec<Option<Opcode>>,
 }
 
-static FORMS: LazyLock<Forms> = LazyLock::new(|| {
-    let count = isa().target_opcodes().len();
-    let mut forms = Forms { memory_for_row: vec![SmallVec::new(); count], register_for_row: vec![None; count] };
-    for (index, row) in isa().target_opcodes().map(|opcode| isa().info(opcode)).enumerate() {
+impl MemoryForms {
+    pub(crate) fn of(rows: &[OpcodeInfo], lines: &[Range<usize>]) -> Self {
+        let mut forms =
+            Self { memory_for_row: vec![SmallVec::new(); rows.len()], register_for_row: vec![None; rows.len()] };
         // The frame is gone when a tail call reads its operand.
-        let Some(first) = row.base_operand().filter(|_| !row.flags.contains(OpcodeFlags::RETURN)) else { continue };
-        let name = row.name.replacen('m', "r", 1);
-        let Some(plain) = isa().opcode_named(&name).filter(|_| name != row.name) else { continue };
-        let shapes = isa().info(plain).operands;
-        let count = if first == 0 && matches!(shapes, [_, Shape::Tied(..), ..]) { 2 } else { 1 };
-        if shapes[..first] != row.operands[..first] || shapes[first + count..] != row.operands[first + 4..] {
-            continue;
+        let may_fold =
+            |&row: &usize| rows[row].base_operand().is_some() && !rows[row].flags.contains(OpcodeFlags::RETURN);
+        for line in lines {
+            for row in line.clone().filter(may_fold) {
+                let form_of =
+                    |plain: usize| Some((plain, MemoryForm::between(&rows[plain], &rows[row], Opcode::target(row))?));
+                if let Some((plain, form)) = line.clone().find_map(form_of) {
+                    forms.memory_for_row[plain].push(form);
+                    forms.register_for_row[row] = Some(Opcode::target(plain));
+                }
+            }
         }
-        let encoding = Encoding(row.bits);
-        let (bytes, align) = (1 << encoding.rm_size(), if encoding.has(ALIGNED) { 16 } else { 1 });
-        let form = MemoryForm { opcode: Opcode::target(index), bytes, align, first: first as u8, count: count as u8 };
-        forms.memory_for_row[plain.target_row().expect("only rows of the target have small letters")].push(form);
-        forms.register_for_row[index] = Some(plain);
+        forms
     }
-    forms
-});
+}
 
 /// The form of `opcode` that has memory for the register at `operand`. It reads an input, writes a result, and updates
 /// a tied pair.
 #[inline]
 pub(crate) fn memory_form(opcode: Opcode, operand: usize) -> Option<MemoryForm> {
-    let forms = &FORMS.memory_for_row[opcode.target_row()?];
+    let forms = &table().memory_forms.memory_for_row[opcode.target_row()?];
     forms.iter().copied().find(|form| (form.first.into()..(form.first + form.count).into()).contains(&operand))
 }
 
-/// The opcode of which `opcode` is a memory form.
-pub(crate) fn register_form(opcode: Opcode) -> Option<Opcode> {
-    FORMS.register_for_row[opcode.target_row()?]
+/// The opcode that does what `opcode` does with memory for the register at `operand`. It must have one.
+pub(crate) fn with_memory(opcode: Opcode, operand: usize) -> Opcode {
+    memory_form(opcode, operand).expect("the instruction has a form with memory there").opcode
+}
+
+/// The opcode of which `opcode` is a memory form, or else itself.
+pub(crate) fn register_form(opcode: Opcode) -> Opcode {
+    opcode.target_row().and_then(|row| table().memory_forms.register_for_row[row]).unwrap_or(opcode)
 }

@@ -3,9 +3,8 @@
 use mir_core::{AtomicOp, Convention, Opcode, Param, Type};
 
 use super::features::Features;
-use super::select::{INTRINSICS, Locked};
+use super::select::{INTRINSICS, Locked, MASKED_ACCESSES};
 use super::target::X86;
-use super::{later_intrinsics, vector_legality};
 use mir_target_api::PairAtomics;
 use mir_target_api::common::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
@@ -35,13 +34,9 @@ impl X86 {
             O::G_FNEG | O::G_FABS => Action::Legal,
             O::G_FCOPYSIGN => Action::Legal,
             _ if ty == Type::F128 => return None,
-            O::G_FADD | O::G_FSUB | O::G_FMUL | O::G_FDIV | O::G_FSQRT | O::G_FCMP => Action::Legal,
-            O::G_FFLOOR | O::G_FCEIL | O::G_FTRUNC | O::G_FROUNDEVEN | O::G_FRINT | O::G_FNEARBYINT
-                if ty != Type::F80 && self.has(Features::SSE4_1) =>
-            {
-                Action::Legal
-            }
-            _ => return None,
+            O::G_FCMP => Action::Legal,
+            O::G_FADD | O::G_FSUB | O::G_FMUL | O::G_FDIV | O::G_FSQRT if ty == Type::F80 => Action::Legal,
+            _ => return self.rows.action(opcode, ty, ty),
         })
     }
 }
@@ -51,7 +46,6 @@ fn conversion_action(opcode: Opcode, to: Type, from: Type) -> Option<Action> {
     let is_native = |ty| matches!(ty, Type::F32 | Type::F64 | Type::F80);
     let integer = if to.is_int() { to } else { from };
     Some(match opcode {
-        O::G_BITCAST if matches!(integer, Type::I32 | Type::I64) && (to.is_float() || from.is_float()) => Action::Legal,
         O::G_FPEXT | O::G_FPTRUNC if is_native(to) && is_native(from) => Action::Legal,
         _ if !is_native(to) && !is_native(from) || !integer.is_int() => return None,
         O::G_SITOFP | O::G_FPTOSI if integer.bits() >= 32 => Action::Legal,
@@ -65,12 +59,17 @@ impl Legality for X86 {
         is_full_vector(ty) || matches!(ty, Type::F32 | Type::F64 | Type::F80 | Type::F128)
     }
 
+    fn widest_vector(&self) -> u32 {
+        if self.has(Features::AVX) { 256 } else { 128 }
+    }
+
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
         let own = match ty {
             _ if ty.is_vector() || from.is_vector() => self.vector_action(opcode, ty, from),
             _ if ty.is_int() && ty.bits() > 64 => None,
-            _ if ty != from => conversion_action(opcode, ty, from),
-            _ if ty.is_int() => self.integer_action(opcode, ty),
+            _ if ty.is_int() && from.is_int() => self.integer_action(opcode, ty).filter(|_| ty == from),
+            _ if self.converts_itself(opcode, ty, from) => Some(Action::Custom),
+            _ if ty != from => self.rows.action(opcode, ty, from).or_else(|| conversion_action(opcode, ty, from)),
             _ => self.float_action(opcode, ty),
         };
         own.unwrap_or_else(|| Action::minimal(opcode, ty, from))
@@ -81,14 +80,15 @@ impl Legality for X86 {
             || INTRINSICS.contains(&name)
             || Locked::named(name).is_some()
             || self.vector_intrinsic(name).is_some()
+            || self.has(Features::AVX) && MASKED_ACCESSES.contains(&name)
     }
 
     fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
-        self.lower_vector(emit, operation)
+        self.lower_custom(emit, operation)
     }
 
     fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
-        vector_legality::lower_intrinsic(emit, call).or_else(|| later_intrinsics::lower(emit, call))
+        self.rewrite_intrinsic(emit, call)
     }
 
     fn pair_atomics(&self) -> PairAtomics {

@@ -4,6 +4,7 @@ use mir_core::{Block, Function, Inst, Location, Operand, Position, VReg};
 use mir_pipeliner::{PipelinerHooks, Sum, Term, Test};
 
 use super::registers::{EFLAGS, GPR32, GPR64};
+use super::sizes::{CMP, sized};
 use super::table::*;
 use super::target::X86;
 use mir_target_api::pipelining::{code_for, condition_for, last_writer, operand, term, whole};
@@ -72,9 +73,9 @@ impl PipelinerHooks for X86 {
     ) -> bool {
         let Some(code) = code_for(&CODES, test.condition) else { return false };
         let (compare, right) = match test.right {
-            Term::Reg(_) => (CMP8rr, operand(test.right)),
+            Term::Reg(_) => (CMP.on_register, operand(test.right)),
             Term::Imm(number) if test.bits == 32 || i32::try_from(number).is_ok() => {
-                (CMP8ri, i64::from(number as i32).into())
+                (CMP.on_immediate, i64::from(number as i32).into())
             }
             Term::Imm(_) => return false,
         };

@@ -1,13 +1,14 @@
 //! AT&T assembly for x86-64.
 
-use mir_core::{Error, Label, Opcode, Operand};
+use mir_core::{Error, Label, Opcode, OpcodeInfo, Operand, PReg, RegClass, Shape};
 
-use super::encode::{rm_place, wide_immediate_form};
+use super::encode::wide_immediate_form;
 use super::fields::{Address, Fields, Value};
-use super::registers::{XMM0, assembly_name};
+use super::registers::{VEC256, XMM0, assembly_name};
 use super::row::{self, Encoding, format};
 use super::table::{MOV64ri, modifier};
 use mir_target_api::emit::Text;
+use smallvec::{SmallVec, smallvec};
 
 const CONDITIONS: [&str; 16] = ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
 
@@ -20,7 +21,22 @@ pub(super) fn value(value: Value, text: &mut Text) {
     text.push_offset(value.number as i32);
 }
 
-fn address(address: &Address, text: &mut Text) {
+/// Prints `register` as a member of `class`; an integer register, by its low `1 << size` bytes.
+fn register(register: PReg, class: Option<RegClass>, size: usize, text: &mut Text) {
+    match class {
+        Some(VEC256) => write!(text, "%ymm{}", register.index() - XMM0.index()),
+        _ => write!(text, "%{}", assembly_name(register, size)),
+    }
+}
+
+/// The class of the operand at `place` among the fields.
+fn class_at(row: &OpcodeInfo, place: usize) -> Option<RegClass> {
+    let is_field =
+        |shape: &&Shape| matches!(shape, Shape::Def(_) | Shape::EarlyDef(_) | Shape::Use(_) | Shape::Index(_));
+    row.operands.iter().filter(is_field).nth(place)?.class()
+}
+
+fn address(address: &Address, index_class: Option<RegClass>, text: &mut Text) {
     let has_registers = address.base.is_some() || address.index.is_some();
     if address.offset.label.is_some() || address.offset.number != 0 || !has_registers {
         value(address.offset, text);
@@ -33,7 +49,9 @@ fn address(address: &Address, text: &mut Text) {
             write!(text, "%{}", assembly_name(base, 3));
         }
         if let Some(index) = address.index {
-            write!(text, ",%{},{}", assembly_name(index, 3), address.scale);
+            text.push(",");
+            register(index, index_class, 3, text);
+            write!(text, ",{}", address.scale);
         }
         text.push(")");
     }
@@ -54,7 +72,13 @@ pub(super) fn instruction(opcode: Opcode, operands: &[Operand], text: &mut Text)
         let form = wide_immediate_form(value);
         (mnemonic, size, rm_size) = (if form.1 { "movabs" } else { "mov" }, form.0, form.0);
     }
-    write!(text, "{}{mnemonic}", if encoding.has(row::LOCK) { "lock " } else { "" });
+    text.push(if encoding.has(row::LOCK) { "lock " } else { "" });
+    text.push(if encoding.has(row::PREFIX_V) { "v" } else { "" });
+    text.push(mnemonic);
+    // Nothing else tells how much memory such an instruction reads.
+    if encoding.has(row::NARROW_RESULT) && encoding.has(row::VEX) && fields.address.is_some() {
+        text.push(if encoding.has(row::LONG) { "y" } else { "x" });
+    }
     if let Some(condition) = immediate.take_if(|_| encoding.has(row::CONDITION)) {
         text.push(CONDITIONS[condition.number as usize % 16]);
     }
@@ -82,27 +106,34 @@ pub(super) fn instruction(opcode: Opcode, operands: &[Operand], text: &mut Text)
         _ if encoding.has(row::BY_XMM0) => text.push("\t%xmm0, "),
         _ => text.push(if encoding.has(row::STAR) { "\t*" } else { "\t" }),
     }
-    let rm_place = rm_place(row.format, &fields);
-    let count = fields.count.max(if matches!(row.format, format::REG_RM | format::RM_REG) { 2 } else { 0 });
-    for step in 0..count {
-        let place = if encoding.has(row::REVERSED) { step } else { count - 1 - step }.min(fields.count - 1);
-        let place = if encoding.has(row::RM_FIRST) { [0, 2, 1][place] } else { place };
+    let places = fields.places(row.format, encoding);
+    // The operands in Intel's order. A lone register stands in both fields of ModRM.
+    let mut order: SmallVec<[usize; 4]> = match (row.format, places.vvvv) {
+        (format::REG_RM, Some(merged)) => smallvec![0, merged, places.rm],
+        (format::REG_RM | format::RM_REG, None) => smallvec![0, fields.count - 1],
+        _ => (0..fields.count).collect(),
+    };
+    if encoding.has(row::RM_FIRST) {
+        order.swap(1, 2);
+    }
+    if !encoding.has(row::REVERSED) {
+        order.reverse();
+    }
+    // A byte or a word of a vector moves to or from a 32-bit register.
+    let rm_size = if fields.registers[0] >= XMM0 { rm_size.clamp(2, 3) } else { rm_size };
+    for (step, place) in order.into_iter().enumerate() {
         text.push(if step > 0 { ", " } else { "" });
         match &fields.address {
-            Some(memory) if place == rm_place => {
+            Some(memory) if place == places.rm => {
                 text.push(if encoding.has(row::FS) { "%fs:" } else { "" });
-                address(memory, text);
+                address(memory, class_at(row, place), text);
             }
-            _ if encoding.has(row::YMM) => write!(text, "%ymm{}", fields.registers[place].index() - XMM0.index()),
-            _ => {
-                // A byte or a word of a vector moves to or from a 32-bit register.
-                let rm_size = if fields.registers[0] >= XMM0 { rm_size.clamp(2, 3) } else { rm_size };
-                write!(
-                    text,
-                    "%{}",
-                    assembly_name(fields.registers[place], if place == rm_place { rm_size } else { size })
-                );
-            }
+            _ => register(
+                fields.registers[place],
+                class_at(row, place),
+                if place == places.rm { rm_size } else { size },
+                text,
+            ),
         }
     }
     Ok(())

@@ -25,6 +25,8 @@ pub(crate) const GPR64: RegClass = RegClass::new(1);
 pub(crate) const FPR32: RegClass = RegClass::new(2);
 pub(crate) const FPR64: RegClass = RegClass::new(3);
 pub(crate) const VEC128: RegClass = RegClass::new(4);
+/// The same registers as `ymm`, with AVX.
+pub(crate) const VEC256: RegClass = RegClass::new(5);
 
 /// What a System V call overwrites.
 pub(crate) const C_CLOBBERS: ClobberSet = ClobberSet::new(0);
@@ -39,7 +41,7 @@ pub(crate) const CALLER_SAVED: [PReg; 9] = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10
 pub(crate) const XMM: [PReg; 16] =
     [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15];
 
-/// The upper halves of `ymm0` to `ymm7`. They hold a value only on its way into or out of a call.
+/// The upper halves of `ymm0` to `ymm7`. A call or a return that reads one of them passes a whole `ymm` register.
 pub(crate) const UPPER_HALVES: [PReg; 8] = [UPPER0, UPPER1, UPPER2, UPPER3, UPPER4, UPPER5, UPPER6, UPPER7];
 
 pub(crate) fn register_file() -> RegisterFile {
@@ -53,6 +55,7 @@ pub(crate) fn register_file() -> RegisterFile {
     file.add_class("fpr32", 4, &XMM);
     file.add_class("fpr64", 8, &XMM);
     file.add_class("vec128", 16, &XMM);
+    file.add_class("vec256", 32, &XMM);
     file.add_clobbers("c", &[&CALLER_SAVED[..], &XMM, &[EFLAGS]].concat(), &[], 0);
     file.reserve(&[&[RSP, FPSTACK][..], &UPPER_HALVES].concat());
     file.set_callee_saved(&CALLEE_SAVED);
@@ -65,7 +68,8 @@ pub(crate) fn register_file() -> RegisterFile {
         (Convention::Win64, [&[RAX, RCX, RDX, R8, R9, R10, R11][..], &XMM[..6]].concat()),
     ];
     for (convention, changed) in changed_by_convention {
-        file.add_convention(convention, &[&changed[..], &[EFLAGS]].concat(), &[], 0);
+        // Of a vector register that is kept, only the `xmm` part is.
+        file.add_convention(convention, &[&changed[..], &[EFLAGS]].concat(), &XMM, 16);
     }
     file
 }

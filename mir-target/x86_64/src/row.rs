@@ -8,6 +8,8 @@
 //! | `s` | an input of the row's second class |
 //! | `m`, `w`, `u`, `a` | an address (base, index, scale, offset) that is read, written, updated, only computed |
 //! | `h` | an address of which only the low half is computed |
+//! | `v` | an address that is read, whose index is a vector of the second class |
+//! | `e`, `T` | a result that shares no register with an input; an input tied to the second result |
 //! | `i`, `b`, `q`, `c` | an immediate of the row's size (at most 32 bits), of 8 bits, of 64 bits; a condition code |
 //! | `k`, `l` | a block, a label |
 
@@ -26,13 +28,19 @@ pub(super) mod format {
     /// The only one in the low bits of the opcode.
     pub(crate) const IN_OPCODE: u8 = 3;
     /// As `REG_RM`, and the third in VEX.vvvv.
-    pub(crate) const VEX: u8 = 4;
+    pub(crate) const REG_RM_VVVV: u8 = 4;
     /// None: `bits` holds all the bytes, the first one highest, and the mnemonic all the text.
     pub(crate) const FIXED: u8 = 5;
     /// A distance to a block or a label.
     pub(crate) const RELATIVE: u8 = 6;
     /// The general-dynamic sequence for a thread-local variable.
     pub(crate) const TLS_CALL: u8 = 7;
+    /// The first in ModRM.reg, the second in VEX.vvvv, the third in ModRM.rm, and a fourth in the immediate.
+    pub(crate) const REG_VVVV_RM: u8 = 8;
+    /// The first in VEX.vvvv, the second in ModRM.rm, beside a fixed digit.
+    pub(crate) const VVVV_RM: u8 = 9;
+    /// The first in ModRM.rm, the second in VEX.vvvv, the third in ModRM.reg.
+    pub(crate) const RM_VVVV_REG: u8 = 10;
 }
 
 /// The operand size is 64 bits.
@@ -66,8 +74,28 @@ pub(super) const BYTE_IMMEDIATE: u64 = 1 << 45;
 pub(super) const BY_XMM0: u64 = 1 << 46;
 /// The text names ModRM.rm before VEX.vvvv.
 pub(super) const RM_FIRST: u64 = 1 << 47;
-/// It moves a whole `ymm` register, and has a VEX prefix that names no further one.
-pub(super) const YMM: u64 = 1 << 52;
+/// It has a VEX prefix.
+pub(super) const VEX: u64 = 1 << 48;
+/// VEX.L is set: it works on 256 bits.
+pub(super) const LONG: u64 = 1 << 49;
+/// The text has a `v` before the mnemonic.
+pub(super) const PREFIX_V: u64 = 1 << 50;
+/// It is an instruction of SSE that has a VEX form.
+pub(super) const HAS_VEX: u64 = 1 << 51;
+/// It, or its VEX form, has a form on 256 bits.
+pub(super) const HAS_YMM: u64 = 1 << 52;
+/// On 256 bits its result is still an `xmm` register.
+pub(super) const NARROW_RESULT: u64 = 1 << 53;
+/// On 256 bits its last input is still an `xmm` register, of which it reads twice as much.
+pub(super) const NARROW_INPUT: u64 = 1 << 54;
+/// On 256 bits its last input is as it is on 128: a count, or a lane to broadcast.
+pub(super) const SCALAR_INPUT: u64 = 1 << 55;
+/// With VEX it names a register for the lanes that it does not compute, which do not matter to us.
+pub(super) const MERGES: u64 = 1 << 56;
+/// It is a fused multiply-add.
+pub(super) const FUSED: u64 = 1 << 57;
+/// It is a move, and the next opcode does the same with ModRM's fields exchanged.
+pub(super) const REVERSIBLE: u64 = 1 << 58;
 
 /// A row's `bits`. Sizes are base-2 logarithms of bytes.
 #[derive(Clone, Copy)]
@@ -104,6 +132,10 @@ impl Encoding {
     /// The size of the register or memory in ModRM.rm.
     pub(super) const fn rm_size(self) -> usize {
         (self.0 >> 20) as usize & 7
+    }
+
+    pub(super) const fn with_rm_size(self, size: usize) -> Self {
+        Self(self.0 & !(7 << 20) | (size as u64) << 20)
     }
 }
 
@@ -166,6 +198,9 @@ pub(super) const fn row(
             b'u' => row.address(GPR64).with(OpcodeFlags::LOADS).with(OpcodeFlags::STORES).timed("store"),
             b'a' => row.address(GPR64),
             b'h' => row.address(GPR32),
+            b'v' => row.indexed_address(GPR64, classes[1]).with(OpcodeFlags::LOADS).timed("load"),
+            b'e' => row.operand(Shape::EarlyDef(classes[0])),
+            b'T' => row.operand(Shape::Tied(classes[0], 1)),
             b'i' if size == 3 => row.operand(immediate(i32::MIN as i64, i32::MAX as i64)),
             b'i' => row.operand(immediate(-(1 << ((8 << size) - 1)), (1 << (8 << size)) - 1)),
             b'b' => row.operand(immediate(0, 255)).flag(BYTE_IMMEDIATE),
@@ -202,13 +237,47 @@ impl Row {
     }
 
     const fn address(self, class: RegClass) -> Self {
+        self.indexed_address(class, class)
+    }
+
+    const fn indexed_address(self, base: RegClass, index: RegClass) -> Self {
         let offset = Shape::Offset { min: i32::MIN as i64, max: i32::MAX as i64, step: 1 };
-        self.operand(Shape::Base(class)).operand(Shape::Index(class)).operand(immediate(1, 8)).operand(offset)
+        self.operand(Shape::Base(base)).operand(Shape::Index(index)).operand(immediate(1, 8)).operand(offset)
     }
 
     pub(super) const fn flag(mut self, flag: u64) -> Self {
         self.info.bits |= flag;
         self
+    }
+
+    pub(super) const fn flag_if(self, condition: bool, flag: u64) -> Self {
+        if condition { self.flag(flag) } else { self }
+    }
+
+    /// The row of an instruction that has no form on 256 bits.
+    pub(super) const fn only_128(mut self) -> Self {
+        self.info.bits &= !HAS_YMM;
+        self
+    }
+
+    /// The row of an instruction that has no VEX form.
+    pub(super) const fn only_sse(mut self) -> Self {
+        self.info.bits &= !HAS_VEX;
+        self.only_128()
+    }
+
+    /// The row of an instruction that only has a VEX form.
+    pub(super) const fn only_vex(mut self) -> Self {
+        self.info.bits &= !(HAS_VEX | ALIGNED);
+        self.flag(VEX)
+    }
+
+    /// The row whose inputs at those places commute, if both are registers.
+    pub(super) const fn commuting(self, a: u8, b: u8) -> Self {
+        match self.shapes[b as usize] {
+            Shape::Use(_) => Self { info: self.info.commuting(a, b), ..self },
+            _ => self,
+        }
     }
 
     pub(super) const fn digit(self, digit: u32) -> Self {
@@ -217,8 +286,8 @@ impl Row {
 
     /// The row with another size for the register or memory in ModRM.rm.
     pub(super) const fn rm_size(mut self, size: usize) -> Self {
-        self.info.bits &= !(7 << 20);
-        self.flag((size as u64) << 20)
+        self.info.bits = Encoding(self.info.bits).with_rm_size(size).0;
+        self
     }
 
     pub(super) const fn with(self, flags: OpcodeFlags) -> Self {

@@ -1,57 +1,151 @@
-//! The macro in which the instruction table is written, and the list of rows that it makes.
+//! The macro in which the instruction table is written, and all that is derived from the written rows.
 //!
-//! The rows are built when the target is first used. As constants they would take most of this crate's build time, and
+//! The rows are built when the target is first used. As constants they would take much of this crate's build time, and
 //! the loader would have to relocate all their pointers.
 
-use mir_core::{OpcodeInfo, Shape};
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
 
-use crate::row::Row;
+use mir_core::{Isa, Opcode, OpcodeInfo, Shape};
+use smallvec::SmallVec;
 
-/// Defines an opcode for each name, and `written_rows`. A line is one instruction in all its forms: its names, and the
-/// expression of their row, in which `$place` is a name's place on the line.
+use crate::fold::MemoryForms;
+use crate::registers::register_file;
+use crate::row::{self, Encoding, Row, format};
+use crate::table::{modifier, written_rows};
+use crate::vex;
+
+/// Defines an opcode for each name, and `written_rows`. A line, up to its semicolon, is one instruction in all its forms.
+/// It has one or more lists of names, each with the expression of their row, in which `$place` is a name's place in
+/// its list.
 macro_rules! rows {
-    ($place:ident; $($($name:ident)+ = $row:expr;)*) => {
+    ($place:ident; $($($($name:ident)+ = $row:expr),+;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        enum RowNumber { $($($name,)+)* }
+        enum RowNumber { $($($($name,)+)+)* }
 
-        $($(
+        $($($(
             #[allow(dead_code)]
             pub(crate) const $name: Opcode = Opcode::target(RowNumber::$name as usize);
-        )+)*
+        )+)+)*
 
         #[allow(non_snake_case, unused_variables)]
-        fn written_rows() -> $crate::rows::Rows {
+        pub(crate) fn written_rows() -> $crate::rows::Rows {
             let mut rows = $crate::rows::Rows::default();
-            $(rows.add_line(concat!($(stringify!($name), " "),+), |$place| $row);)*
+            $(rows.add_line(&[$((concat!($(stringify!($name), " "),+), |$place| $row)),+]);)*
             rows
         }
     };
 }
 pub(crate) use rows;
 
-/// The rows of the table, in the order of their opcodes.
+/// Names that each end in a space, and the row for each place among them.
+type NamedRows = (&'static str, fn(usize) -> Row);
+
+/// The instruction set, which all processors share, and how its rows are related.
+pub(crate) struct Table {
+    pub(crate) isa: Arc<Isa>,
+    pub(crate) vex_for_row: Vec<Opcode>,
+    pub(crate) ymm_for_row: Vec<Option<Opcode>>,
+    pub(crate) written_for_row: Vec<Opcode>,
+    pub(crate) memory_forms: MemoryForms,
+}
+
+#[inline]
+pub(crate) fn table() -> &'static Table {
+    static TABLE: LazyLock<Table> = LazyLock::new(|| written_rows().complete());
+    &TABLE
+}
+
+/// The rows so far, in the order of their opcodes.
 #[derive(Default)]
 pub(crate) struct Rows {
-    pub(crate) infos: Vec<OpcodeInfo>,
-    /// The operands of the last row, which the next often shares.
-    last_shapes: &'static [Shape],
+    infos: Vec<OpcodeInfo>,
+    /// The rows of each line.
+    lines: Vec<Range<usize>>,
+    /// The lists of operands of the last few rows. Neighbours often have the same.
+    recent_shapes: [&'static [Shape]; 4],
 }
 
 impl Rows {
-    /// Adds a row for each of `names`, which each end in a space.
-    pub(crate) fn add_line(&mut self, names: &'static str, row_at: fn(usize) -> Row) {
-        for (place, name) in names.split_terminator(' ').enumerate() {
-            let row = row_at(place);
-            self.add(name, row.info(), row.shapes());
+    pub(crate) fn add_line(&mut self, lists: &[NamedRows]) {
+        let start = self.infos.len();
+        for (names, row_at) in lists {
+            for (place, name) in names.split_terminator(' ').enumerate() {
+                let row = row_at(place);
+                self.add(name, row.info(), row.shapes());
+            }
         }
+        self.lines.push(start..self.infos.len());
     }
 
-    fn add(&mut self, name: &'static str, mut info: OpcodeInfo, shapes: &[Shape]) {
-        if shapes != self.last_shapes {
-            self.last_shapes = shapes.to_vec().leak();
-        }
+    fn add(&mut self, name: &'static str, mut info: OpcodeInfo, shapes: &[Shape]) -> Opcode {
         info.name = name;
-        info.operands = self.last_shapes;
+        info.operands = self.recent_shapes.into_iter().find(|&recent| recent == shapes).unwrap_or_else(|| {
+            self.recent_shapes.rotate_right(1);
+            self.recent_shapes[0] = shapes.to_vec().leak();
+            self.recent_shapes[0]
+        });
         self.infos.push(info);
+        Opcode::target(self.infos.len() - 1)
     }
+
+    /// Adds a line with what `change` makes of each row of `line` that has `flag`, and returns where each went.
+    fn derive_line(
+        &mut self,
+        line: Range<usize>,
+        flag: u64,
+        rename: fn(&str) -> String,
+        change: fn(&mut OpcodeInfo, &mut [Shape]),
+    ) -> SmallVec<[(usize, Opcode); 8]> {
+        let start = self.infos.len();
+        let mut derived = SmallVec::new();
+        for source in line {
+            let mut info = self.infos[source];
+            if info.format != format::FIXED && Encoding(info.bits).has(flag) {
+                let mut shapes = SmallVec::<[Shape; 8]>::from_slice(info.operands);
+                change(&mut info, &mut shapes);
+                derived.push((source, self.add(rename(info.name).leak(), info, &shapes)));
+            }
+        }
+        self.lines.extend((!derived.is_empty()).then_some(start..self.infos.len()));
+        derived
+    }
+
+    fn complete(mut self) -> Table {
+        let mut vex_forms = Vec::new();
+        for line in self.lines.clone() {
+            vex_forms.extend(self.derive_line(line, row::HAS_VEX, |name| ["V", name].concat(), vex::encode_with_vex));
+        }
+        let mut ymm_forms = Vec::new();
+        for line in self.lines.clone() {
+            let is_vex = |info: &OpcodeInfo| info.format != format::FIXED && Encoding(info.bits).has(row::VEX);
+            if is_vex(&self.infos[line.start]) {
+                ymm_forms.extend(self.derive_line(line, row::HAS_YMM, wide_name, vex::widen));
+            }
+        }
+
+        let mut vex_for_row: Vec<Opcode> = (0..self.infos.len()).map(Opcode::target).collect();
+        let mut written_for_row = vex_for_row.clone();
+        let mut ymm_for_row = vec![None; self.infos.len()];
+        let row_of = |opcode: Opcode| opcode.target_row().expect("it is a row of the table");
+        for (source, derived) in vex_forms {
+            vex_for_row[source] = derived;
+            written_for_row[row_of(derived)] = Opcode::target(source);
+        }
+        for (source, derived) in ymm_forms {
+            let written = written_for_row[source];
+            written_for_row[row_of(derived)] = written;
+            ymm_for_row[source] = Some(derived);
+            ymm_for_row[row_of(written)] = Some(derived);
+        }
+        let memory_forms = MemoryForms::of(&self.infos, &self.lines);
+        let isa = Arc::new(Isa::new("x86_64", register_file(), &self.infos).with_modifiers(modifier::NAMES));
+        Table { isa, vex_for_row, ymm_for_row, written_for_row, memory_forms }
+    }
+}
+
+/// As in LLVM, a `Y` stands before the letters for the operands.
+fn wide_name(name: &str) -> String {
+    let (stem, operands) = name.split_at(name.find(char::is_lowercase).unwrap_or(name.len()));
+    [stem, "Y", operands].concat()
 }

@@ -1,12 +1,12 @@
 //! The instructions of x86-64. The notation is in [`super::row`].
 //!
-//! A name ends in a letter for each operand that the assembly names: register, memory or immediate. Its sizes are
-//! consecutive opcodes. The encoder picks short forms, so they have no rows.
+//! A name ends in a letter for each operand that the assembly names: register, memory or immediate. The encoder
+//! picks short forms, so they have no rows. The VEX forms of SSE's instructions are derived: see [`super::vex`].
 
 // Underscores part the bytes of an opcode.
 #![allow(clippy::mistyped_literal_suffixes)]
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use mir_core::{Isa, Opcode, OpcodeFlags as Flags};
 
@@ -14,8 +14,8 @@ use super::families::*;
 use super::registers::*;
 use super::row::format::*;
 use super::row::*;
-use super::rows::rows;
-use super::zeroing::{zero_high_zmm, zero_mask, zero_ymm};
+use super::rows::{rows, table};
+use super::zeroing::{zero_high_zmm, zero_mask};
 
 /// Condition codes. Flipping the low bit inverts one.
 pub(crate) mod cc {
@@ -48,17 +48,7 @@ pub(crate) mod modifier {
 
 /// The registers and instructions, which all processors share.
 pub(crate) fn isa() -> &'static Arc<Isa> {
-    static ISA: LazyLock<Arc<Isa>> = LazyLock::new(|| {
-        Arc::new(Isa::new("x86_64", register_file(), &written_rows().infos).with_modifiers(modifier::NAMES))
-    });
-    &ISA
-}
-
-/// The opcode on `bits` bits, given the one on 8 bits.
-#[inline]
-pub(crate) const fn sized(on_bytes: Opcode, bits: u32) -> Opcode {
-    debug_assert!(matches!(bits, 8 | 16 | 32 | 64));
-    Opcode::target(on_bytes.target_row().unwrap() + bits.trailing_zeros() as usize - 3)
+    &table().isa
 }
 
 const CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::CHEAP);
@@ -67,15 +57,22 @@ const CALLS: Flags = ORDERED.union(Flags::CALL).union(Flags::VARIADIC);
 const ENDS_BLOCK: Flags = Flags::TERMINATOR.union(Flags::BARRIER);
 const RETURNS: Flags = ENDS_BLOCK.union(Flags::RETURN);
 
+/// The mnemonics of an operation on a float, a double, floats and doubles.
+macro_rules! on_each_float {
+    ($stem:literal) => {
+        [concat!($stem, "ss"), concat!($stem, "sd"), concat!($stem, "ps"), concat!($stem, "pd")]
+    };
+}
+
 rows! {
     N;
 
     // Moves. Writing 8 or 16 bits leaves the rest of a register as it was; writing 32 clears it.
     MOV8rr MOV16rr MOV32rr MOV64rr
-        = integer("mov", RM_REG, 0x89, "dr", N).with(Flags::CHEAP).with_if(N == 2, Flags::ZERO_EXTENDS);
-    MOV16ri MOV32ri MOV64ri = integer("mov", IN_OPCODE, 0xb8, ["di", "di", "dq"][N], N + 1).with(CONSTANT);
-    MOV8rm MOV16rm MOV32rm MOV64rm = integer("mov", REG_RM, 0x8b, "dm", N).with(Flags::REMATERIALISABLE);
-    MOV8mr MOV16mr MOV32mr MOV64mr = integer("mov", RM_REG, 0x89, "wr", N);
+        = integer("mov", RM_REG, 0x89, "dr", N).with(Flags::CHEAP).with_if(N == 2, Flags::ZERO_EXTENDS),
+    MOV16ri MOV32ri MOV64ri = integer("mov", IN_OPCODE, 0xb8, ["di", "di", "dq"][N], N + 1).with(CONSTANT),
+    MOV8rm MOV16rm MOV32rm MOV64rm = integer("mov", REG_RM, 0x8b, "dm", N).with(Flags::REMATERIALISABLE),
+    MOV8mr MOV16mr MOV32mr MOV64mr = integer("mov", RM_REG, 0x89, "wr", N),
     MOV8mi MOV16mi MOV32mi MOV64mi = integer("mov", RM, 0xc7, "wi", N);
     MOV32r0 = integer("xor", RM_REG, 0x31, "d", 2).sets_flags().with(CONSTANT);
     MOVZX32rr8 MOVZX32rm8 = zero_extension("movzb", 0x0f_b6, 0, N);
@@ -143,8 +140,8 @@ rows! {
     SHRX32rrr SHRX64rrr SHRX32rmr SHRX64rmr = flagless_shift("shrx", 0xf2_0f_38_f7, N);
     SARX32rrr SARX64rrr SARX32rmr SARX64rmr = flagless_shift("sarx", 0xf3_0f_38_f7, N);
     BEXTR32rrr BEXTR64rrr = flagless_shift("bextr", 0x0f_38_f7, N).sets_flags();
-    PDEP32rrr PDEP64rrr = integer("pdep", VEX, 0xf2_0f_38_f5, "drr", 2 + N).flag(RM_FIRST).timed("mul");
-    PEXT32rrr PEXT64rrr = integer("pext", VEX, 0xf3_0f_38_f5, "drr", 2 + N).flag(RM_FIRST).timed("mul");
+    PDEP32rrr PDEP64rrr = integer("pdep", REG_RM_VVVV, 0xf2_0f_38_f5, "drr", 2 + N).flag(VEX | RM_FIRST).timed("mul");
+    PEXT32rrr PEXT64rrr = integer("pext", REG_RM_VVVV, 0xf3_0f_38_f5, "drr", 2 + N).flag(VEX | RM_FIRST).timed("mul");
     BZHI32rrr BZHI64rrr BZHI32rmr BZHI64rmr = flagless_shift("bzhi", 0x0f_38_f5, N).sets_flags();
     BT16rr BT32rr BT64rr BT16ri BT32ri BT64ri = bit_test(N);
     BSF16rr BSF32rr BSF64rr BSF16rm BSF32rm BSF64rm
@@ -222,7 +219,7 @@ rows! {
     TLS_GD = row("", TLS_CALL, 0, "l", [GPR64; 2], 3).writing(&[RAX]).with(CALLS);
 
     // Moves of floats and vectors.
-    MOVAPSrr = sse("movaps", REG_RM, 0x0f_28, "dr", [VEC128; 2], 4).with(Flags::CHEAP);
+    MOVAPSrr = sse("movaps", REG_RM, 0x0f_28, "dr", [VEC128; 2], 4).with(Flags::CHEAP).flag(REVERSIBLE),
     MOVAPSrm MOVAPSmr = transfer("movaps", [0x0f_28, 0x0f_29], VEC128, 4, N).flag(ALIGNED);
     MOVUPSrm MOVUPSmr = transfer("movups", [0x0f_10, 0x0f_11], VEC128, 4, N);
     MOVSSrm MOVSSmr = transfer("movss", [0xf3_0f_10, 0xf3_0f_11], FPR32, 2, N);
@@ -233,41 +230,41 @@ rows! {
     MOV64toSDrr = convert("movq", 0x66_0f_6e, [FPR64, GPR64], 3, 0).flag(WIDE);
     MOVSS2DIrr = sse("movd", RM_REG, 0x66_0f_7e, "ds", [GPR32, FPR32], 2).zeroing_above(32);
     MOVSDto64rr = sse("movq", RM_REG, 0x66_0f_7e, "ds", [GPR64, FPR64], 3).flag(WIDE);
-    SS_SET0 SD_SET0 V_SET0 = sse("xorps", REG_RM, 0x0f_57, "d", [FLOATS[N]; 2], 4).with(CONSTANT);
-    V_SETALLONES = sse("pcmpeqd", REG_RM, 0x66_0f_76, "d", [VEC128; 2], 4).with(CONSTANT);
+    SS_SET0 SD_SET0 V_SET0 = sse("xorps", REG_RM, 0x0f_57, "d", [FLOATS[N]; 2], 4).with(CONSTANT).flag(MERGES).only_128();
+    V_SETALLONES = sse("pcmpeqd", REG_RM, 0x66_0f_76, "d", [VEC128; 2], 4).with(CONSTANT).flag(MERGES);
 
     // Float arithmetic.
     ADDSSrr ADDSSrm ADDSDrr ADDSDrm ADDPSrr ADDPSrm ADDPDrr ADDPDrm
-        = float(["addss", "addsd", "addps", "addpd"], 0x58, ["dtr", "dtm"], N).commutative();
+        = float(on_each_float!("add"), 0x58, ["dtr", "dtm"], N).commutative();
     MULSSrr MULSSrm MULSDrr MULSDrm MULPSrr MULPSrm MULPDrr MULPDrm
-        = float(["mulss", "mulsd", "mulps", "mulpd"], 0x59, ["dtr", "dtm"], N).commutative();
+        = float(on_each_float!("mul"), 0x59, ["dtr", "dtm"], N).commutative();
     SUBSSrr SUBSSrm SUBSDrr SUBSDrm SUBPSrr SUBPSrm SUBPDrr SUBPDrm
-        = float(["subss", "subsd", "subps", "subpd"], 0x5c, ["dtr", "dtm"], N);
+        = float(on_each_float!("sub"), 0x5c, ["dtr", "dtm"], N);
     MINSSrr MINSSrm MINSDrr MINSDrm MINPSrr MINPSrm MINPDrr MINPDrm
-        = float(["minss", "minsd", "minps", "minpd"], 0x5d, ["dtr", "dtm"], N);
+        = float(on_each_float!("min"), 0x5d, ["dtr", "dtm"], N);
     DIVSSrr DIVSSrm DIVSDrr DIVSDrm DIVPSrr DIVPSrm DIVPDrr DIVPDrm
-        = float(["divss", "divsd", "divps", "divpd"], 0x5e, ["dtr", "dtm"], N);
+        = float(on_each_float!("div"), 0x5e, ["dtr", "dtm"], N);
     MAXSSrr MAXSSrm MAXSDrr MAXSDrm MAXPSrr MAXPSrm MAXPDrr MAXPDrm
-        = float(["maxss", "maxsd", "maxps", "maxpd"], 0x5f, ["dtr", "dtm"], N);
+        = float(on_each_float!("max"), 0x5f, ["dtr", "dtm"], N);
     SQRTSSrr SQRTSSrm SQRTSDrr SQRTSDrm SQRTPSrr SQRTPSrm SQRTPDrr SQRTPDrm
-        = float(["sqrtss", "sqrtsd", "sqrtps", "sqrtpd"], 0x51, ["dr", "dm"], N);
+        = float(on_each_float!("sqrt"), 0x51, ["dr", "dm"], N);
     CMPSSrri CMPSSrmi CMPSDrri CMPSDrmi CMPPSrri CMPPSrmi CMPPDrri CMPPDrmi
-        = float(["cmpss", "cmpsd", "cmpps", "cmppd"], 0xc2, ["dtrb", "dtmb"], N);
+        = float(on_each_float!("cmp"), 0xc2, ["dtrb", "dtmb"], N);
     ANDSSrr ANDSSrm ANDSDrr ANDSDrm ANDPSrr ANDPSrm = logic("andps", 0x0f_54, N).commutative();
     ORSSrr ORSSrm ORSDrr ORSDrm ORPSrr ORPSrm = logic("orps", 0x0f_56, N).commutative();
     XORSSrr XORSSrm XORSDrr XORSDrm XORPSrr XORPSrm = logic("xorps", 0x0f_57, N).commutative();
     UCOMISSrr UCOMISSrm = sse("ucomiss", REG_RM, 0x0f_2e, ["rr", "rm"][N], [FPR32; 2], 2).sets_flags();
-    ROUNDSSrri ROUNDSSrmi = sse("roundss", REG_RM, 0x66_0f_3a_0a, ["drb", "dmb"][N], [FPR32; 2], 2);
+    ROUNDSSrri ROUNDSSrmi = sse("roundss", REG_RM, 0x66_0f_3a_0a, ["drb", "dmb"][N], [FPR32; 2], 2).flag(MERGES);
     UCOMISDrr UCOMISDrm = sse("ucomisd", REG_RM, 0x66_0f_2e, ["rr", "rm"][N], [FPR64; 2], 3).sets_flags();
-    ROUNDSDrri ROUNDSDrmi = sse("roundsd", REG_RM, 0x66_0f_3a_0b, ["drb", "dmb"][N], [FPR64; 2], 3);
-    CVTSS2SDrr CVTSS2SDrm = convert("cvtss2sd", 0xf3_0f_5a, [FPR64, FPR32], 2, N);
-    CVTSD2SSrr CVTSD2SSrm = convert("cvtsd2ss", 0xf2_0f_5a, [FPR32, FPR64], 3, N);
-    CVTSI2SSrr CVTSI2SSrm = convert("cvtsi2ssl", 0xf3_0f_2a, [FPR32, GPR32], 2, N);
-    CVTSI642SSrr CVTSI642SSrm = convert("cvtsi2ssq", 0xf3_0f_2a, [FPR32, GPR64], 3, N).flag(WIDE);
+    ROUNDSDrri ROUNDSDrmi = sse("roundsd", REG_RM, 0x66_0f_3a_0b, ["drb", "dmb"][N], [FPR64; 2], 3).flag(MERGES);
+    CVTSS2SDrr CVTSS2SDrm = convert("cvtss2sd", 0xf3_0f_5a, [FPR64, FPR32], 2, N).flag(MERGES);
+    CVTSD2SSrr CVTSD2SSrm = convert("cvtsd2ss", 0xf2_0f_5a, [FPR32, FPR64], 3, N).flag(MERGES);
+    CVTSI2SSrr CVTSI2SSrm = convert("cvtsi2ssl", 0xf3_0f_2a, [FPR32, GPR32], 2, N).flag(MERGES);
+    CVTSI642SSrr CVTSI642SSrm = convert("cvtsi2ssq", 0xf3_0f_2a, [FPR32, GPR64], 3, N).flag(WIDE).flag(MERGES);
     CVTTSS2SIrr CVTTSS2SIrm CVTTSS2SI64rr CVTTSS2SI64rm = to_integer("cvttss2si", 0xf3_0f_2c, 0, N);
     CVTSS2SIrr CVTSS2SIrm CVTSS2SI64rr CVTSS2SI64rm = to_integer("cvtss2si", 0xf3_0f_2d, 0, N);
-    CVTSI2SDrr CVTSI2SDrm = convert("cvtsi2sdl", 0xf2_0f_2a, [FPR64, GPR32], 2, N);
-    CVTSI642SDrr CVTSI642SDrm = convert("cvtsi2sdq", 0xf2_0f_2a, [FPR64, GPR64], 3, N).flag(WIDE);
+    CVTSI2SDrr CVTSI2SDrm = convert("cvtsi2sdl", 0xf2_0f_2a, [FPR64, GPR32], 2, N).flag(MERGES);
+    CVTSI642SDrr CVTSI642SDrm = convert("cvtsi2sdq", 0xf2_0f_2a, [FPR64, GPR64], 3, N).flag(WIDE).flag(MERGES);
     CVTTSD2SIrr CVTTSD2SIrm CVTTSD2SI64rr CVTTSD2SI64rm = to_integer("cvttsd2si", 0xf2_0f_2c, 1, N);
     CVTSD2SIrr CVTSD2SIrm CVTSD2SI64rr CVTSD2SI64rm = to_integer("cvtsd2si", 0xf2_0f_2d, 1, N);
     LDMXCSR STMXCSR = on_memory(["ldmxcsr", "stmxcsr"][N], 0x0f_ae, 2 + N as u32, ["m", "w"][N]).with(ORDERED);
@@ -347,14 +344,14 @@ rows! {
     PUNPCKHWDrr PUNPCKHWDrm = packed("punpckhwd", 0x69, N);
     PUNPCKHDQrr PUNPCKHDQrm = packed("punpckhdq", 0x6a, N);
     PUNPCKHQDQrr PUNPCKHQDQrm = packed("punpckhqdq", 0x6d, N);
-    PSLLWrr PSLLWrm = packed("psllw", 0xf1, N);
-    PSLLDrr PSLLDrm = packed("pslld", 0xf2, N);
-    PSLLQrr PSLLQrm = packed("psllq", 0xf3, N);
-    PSRLWrr PSRLWrm = packed("psrlw", 0xd1, N);
-    PSRLDrr PSRLDrm = packed("psrld", 0xd2, N);
-    PSRLQrr PSRLQrm = packed("psrlq", 0xd3, N);
-    PSRAWrr PSRAWrm = packed("psraw", 0xe1, N);
-    PSRADrr PSRADrm = packed("psrad", 0xe2, N);
+    PSLLWrr PSLLWrm = packed("psllw", 0xf1, N).flag(SCALAR_INPUT);
+    PSLLDrr PSLLDrm = packed("pslld", 0xf2, N).flag(SCALAR_INPUT);
+    PSLLQrr PSLLQrm = packed("psllq", 0xf3, N).flag(SCALAR_INPUT);
+    PSRLWrr PSRLWrm = packed("psrlw", 0xd1, N).flag(SCALAR_INPUT);
+    PSRLDrr PSRLDrm = packed("psrld", 0xd2, N).flag(SCALAR_INPUT);
+    PSRLQrr PSRLQrm = packed("psrlq", 0xd3, N).flag(SCALAR_INPUT);
+    PSRAWrr PSRAWrm = packed("psraw", 0xe1, N).flag(SCALAR_INPUT);
+    PSRADrr PSRADrm = packed("psrad", 0xe2, N).flag(SCALAR_INPUT);
     PSLLWri = sse("psllw", RM, 0x66_0f_71, "dtb", [VEC128; 2], 4).digit(6);
     PSLLDri = sse("pslld", RM, 0x66_0f_72, "dtb", [VEC128; 2], 4).digit(6);
     PSLLQri = sse("psllq", RM, 0x66_0f_73, "dtb", [VEC128; 2], 4).digit(6);
@@ -368,68 +365,61 @@ rows! {
     PABSBrr PABSBrm = vector("pabsb", 0x66_0f_38_1c, ["dr", "dm"], N);
     PABSWrr PABSWrm = vector("pabsw", 0x66_0f_38_1d, ["dr", "dm"], N);
     PABSDrr PABSDrm = vector("pabsd", 0x66_0f_38_1e, ["dr", "dm"], N);
-    PHMINPOSUWrr PHMINPOSUWrm = vector("phminposuw", 0x66_0f_38_41, ["dr", "dm"], N);
-    PMOVSXBWrr PMOVSXBWrm = convert("pmovsxbw", 0x66_0f_38_20, [VEC128; 2], 3, N);
-    PMOVSXWDrr PMOVSXWDrm = convert("pmovsxwd", 0x66_0f_38_23, [VEC128; 2], 3, N);
-    PMOVSXDQrr PMOVSXDQrm = convert("pmovsxdq", 0x66_0f_38_25, [VEC128; 2], 3, N);
-    PMOVZXBWrr PMOVZXBWrm = convert("pmovzxbw", 0x66_0f_38_30, [VEC128; 2], 3, N);
-    PMOVZXWDrr PMOVZXWDrm = convert("pmovzxwd", 0x66_0f_38_33, [VEC128; 2], 3, N);
-    PMOVZXDQrr PMOVZXDQrm = convert("pmovzxdq", 0x66_0f_38_35, [VEC128; 2], 3, N);
+    PHMINPOSUWrr PHMINPOSUWrm = vector("phminposuw", 0x66_0f_38_41, ["dr", "dm"], N).only_128();
+    PMOVSXBWrr PMOVSXBWrm = widening("pmovsxbw", 0x66_0f_38_20, 3, N);
+    PMOVSXWDrr PMOVSXWDrm = widening("pmovsxwd", 0x66_0f_38_23, 3, N);
+    PMOVSXDQrr PMOVSXDQrm = widening("pmovsxdq", 0x66_0f_38_25, 3, N);
+    PMOVZXBWrr PMOVZXBWrm = widening("pmovzxbw", 0x66_0f_38_30, 3, N);
+    PMOVZXWDrr PMOVZXWDrm = widening("pmovzxwd", 0x66_0f_38_33, 3, N);
+    PMOVZXDQrr PMOVZXDQrm = widening("pmovzxdq", 0x66_0f_38_35, 3, N);
+    PMOVSXBDrr PMOVSXBDrm = widening("pmovsxbd", 0x66_0f_38_21, 2, N);
+    PMOVSXBQrr PMOVSXBQrm = widening("pmovsxbq", 0x66_0f_38_22, 1, N);
+    PMOVSXWQrr PMOVSXWQrm = widening("pmovsxwq", 0x66_0f_38_24, 2, N);
+    PMOVZXBDrr PMOVZXBDrm = widening("pmovzxbd", 0x66_0f_38_31, 2, N);
+    PMOVZXBQrr PMOVZXBQrm = widening("pmovzxbq", 0x66_0f_38_32, 1, N);
+    PMOVZXWQrr PMOVZXWQrm = widening("pmovzxwq", 0x66_0f_38_34, 2, N);
+    PBLENDWrri PBLENDWrmi = vector("pblendw", 0x66_0f_3a_0e, ["dtrb", "dtmb"], N);
     PSHUFDrri PSHUFDrmi = vector("pshufd", 0x66_0f_70, ["drb", "dmb"], N);
     PSHUFLWrri PSHUFLWrmi = vector("pshuflw", 0xf2_0f_70, ["drb", "dmb"], N);
     PSHUFHWrri PSHUFHWrmi = vector("pshufhw", 0xf3_0f_70, ["drb", "dmb"], N);
     PALIGNRrri PALIGNRrmi = vector("palignr", 0x66_0f_3a_0f, ["dtrb", "dtmb"], N);
     MPSADBWrri MPSADBWrmi = vector("mpsadbw", 0x66_0f_3a_42, ["dtrb", "dtmb"], N);
     PTESTrr PTESTrm = vector("ptest", 0x66_0f_38_17, ["rr", "rm"], N).sets_flags();
-    PCMPESTRMrri = vector("pcmpestrm", 0x66_0f_3a_60, ["rrb"; 2], 0).reading(&[RAX, RDX]).writing(&[XMM0, EFLAGS]);
-    PCMPESTRIrri = vector("pcmpestri", 0x66_0f_3a_61, ["rrb"; 2], 0).reading(&[RAX, RDX]).writing(&[RCX, EFLAGS]);
-    PCMPISTRMrri = vector("pcmpistrm", 0x66_0f_3a_62, ["rrb"; 2], 0).writing(&[XMM0, EFLAGS]);
-    PCMPISTRIrri = vector("pcmpistri", 0x66_0f_3a_63, ["rrb"; 2], 0).writing(&[RCX, EFLAGS]);
+    PCMPESTRMrri = vector("pcmpestrm", 0x66_0f_3a_60, ["rrb"; 2], 0).reading(&[RAX, RDX]).writing(&[XMM0, EFLAGS]).only_128();
+    PCMPESTRIrri = vector("pcmpestri", 0x66_0f_3a_61, ["rrb"; 2], 0).reading(&[RAX, RDX]).writing(&[RCX, EFLAGS]).only_128();
+    PCMPISTRMrri = vector("pcmpistrm", 0x66_0f_3a_62, ["rrb"; 2], 0).writing(&[XMM0, EFLAGS]).only_128();
+    PCMPISTRIrri = vector("pcmpistri", 0x66_0f_3a_63, ["rrb"; 2], 0).writing(&[RCX, EFLAGS]).only_128();
     PINSRBrri PINSRBrmi = sse("pinsrb", REG_RM, 0x66_0f_3a_20, ["dtsb", "dtmb"][N], [VEC128, GPR32], 0);
     PINSRWrri PINSRWrmi = sse("pinsrw", REG_RM, 0x66_0f_c4, ["dtsb", "dtmb"][N], [VEC128, GPR32], 1);
     PINSRDrri PINSRDrmi = sse("pinsrd", REG_RM, 0x66_0f_3a_22, ["dtsb", "dtmb"][N], [VEC128, GPR32], 2);
     PINSRQrri PINSRQrmi = sse("pinsrq", REG_RM, 0x66_0f_3a_22, ["dtsb", "dtmb"][N], [VEC128, GPR64], 3).flag(WIDE);
     PEXTRBrri = sse("pextrb", RM_REG, 0x66_0f_3a_14, "dsb", [GPR32, VEC128], 2).zeroing_above(8);
-    PEXTRWrri = sse("pextrw", REG_RM, 0x66_0f_c5, "dsb", [GPR32, VEC128], 4).zeroing_above(16);
+    PEXTRWrri = sse("pextrw", REG_RM, 0x66_0f_c5, "dsb", [GPR32, VEC128], 4).zeroing_above(16).only_128();
     PEXTRDrri = sse("pextrd", RM_REG, 0x66_0f_3a_16, "dsb", [GPR32, VEC128], 2).zeroing_above(32);
     PEXTRQrri = sse("pextrq", RM_REG, 0x66_0f_3a_16, "dsb", [GPR64, VEC128], 3).flag(WIDE);
     PMOVMSKBrr = sse("pmovmskb", REG_RM, 0x66_0f_d7, "ds", [GPR32, VEC128], 4).zeroing_above(16);
     MOVDI2PDIrr MOVDI2PDIrm = convert("movd", 0x66_0f_6e, [VEC128, GPR32], 2, N);
     MOV64toPQIrr = convert("movq", 0x66_0f_6e, [VEC128, GPR64], 3, 0).flag(WIDE);
     MOVQrr MOVQrm = convert("movq", 0xf3_0f_7e, [VEC128; 2], 3, N);
-    MASKMOVDQU = vector("maskmovdqu", 0x66_0f_f7, ["rr"; 2], 0).reading(&[RDI]).with(ORDERED);
+    MASKMOVDQU = vector("maskmovdqu", 0x66_0f_f7, ["rr"; 2], 0).reading(&[RDI]).with(ORDERED).only_128();
     CRC32r8 CRC32r16 CRC32r32 CRC32r64 = checksum(N);
     AESENCrr AESENCrm = packed("aesenc", 0x38_dc, N);
     AESENCLASTrr AESENCLASTrm = packed("aesenclast", 0x38_dd, N);
     AESDECrr AESDECrm = packed("aesdec", 0x38_de, N);
     AESDECLASTrr AESDECLASTrm = packed("aesdeclast", 0x38_df, N);
-    AESIMCrr AESIMCrm = vector("aesimc", 0x66_0f_38_db, ["dr", "dm"], N);
-    AESKEYGENASSISTrri = vector("aeskeygenassist", 0x66_0f_3a_df, ["drb"; 2], 0);
+    AESIMCrr AESIMCrm = vector("aesimc", 0x66_0f_38_db, ["dr", "dm"], N).only_128();
+    AESKEYGENASSISTrri = vector("aeskeygenassist", 0x66_0f_3a_df, ["drb"; 2], 0).only_128();
     PCLMULQDQrri PCLMULQDQrmi = vector("pclmulqdq", 0x66_0f_3a_44, ["dtrb", "dtmb"], N);
-    SHA1RNDS4rri = vector("sha1rnds4", 0x0f_3a_cc, ["dtrb"; 2], 0);
-    SHA1NEXTErr = vector("sha1nexte", 0x0f_38_c8, ["dtr"; 2], 0);
-    SHA1MSG1rr = vector("sha1msg1", 0x0f_38_c9, ["dtr"; 2], 0);
-    SHA1MSG2rr = vector("sha1msg2", 0x0f_38_ca, ["dtr"; 2], 0);
-    SHA256RNDS2rr = vector("sha256rnds2", 0x0f_38_cb, ["dtr"; 2], 0).flag(BY_XMM0).reading(&[XMM0]);
-    SHA256MSG1rr = vector("sha256msg1", 0x0f_38_cc, ["dtr"; 2], 0);
-    SHA256MSG2rr = vector("sha256msg2", 0x0f_38_cd, ["dtr"; 2], 0);
-    SET_UPPER0 SET_UPPER1 SET_UPPER2 SET_UPPER3 SET_UPPER4 SET_UPPER5 SET_UPPER6 SET_UPPER7
-        = fixed(["vinsertf128 $1, %xmm15, %ymm0, %ymm0", "vinsertf128 $1, %xmm15, %ymm1, %ymm1", "vinsertf128 $1, %xmm15, %ymm2, %ymm2", "vinsertf128 $1, %xmm15, %ymm3, %ymm3", "vinsertf128 $1, %xmm15, %ymm4, %ymm4", "vinsertf128 $1, %xmm15, %ymm5, %ymm5", "vinsertf128 $1, %xmm15, %ymm6, %ymm6", "vinsertf128 $1, %xmm15, %ymm7, %ymm7"][N], 0xc4_c3_7d_18_c7_01 ^ (N as u64) << 27 | (N as u64) << 11)
-        .reading(&[XMM15]).writing(&UPPER_HALVES[N..=N]).with(ORDERED);
-    GET_UPPER0 GET_UPPER1 GET_UPPER2 GET_UPPER3 GET_UPPER4 GET_UPPER5 GET_UPPER6 GET_UPPER7
-        = fixed(["vextractf128 $1, %ymm0, %xmm15", "vextractf128 $1, %ymm1, %xmm15", "vextractf128 $1, %ymm2, %xmm15", "vextractf128 $1, %ymm3, %xmm15", "vextractf128 $1, %ymm4, %xmm15", "vextractf128 $1, %ymm5, %xmm15", "vextractf128 $1, %ymm6, %xmm15", "vextractf128 $1, %ymm7, %xmm15"][N], 0xc4_c3_7d_19_c7_01 | (N as u64) << 11)
-        .reading(&UPPER_HALVES[N..=N]).writing(&[XMM15]).with(ORDERED);
-    VMOVUPSYrm VMOVUPSYmr = transfer("vmovups", [0x0f_10, 0x0f_11], VEC128, 5, N).flag(YMM);
-    ZERO_YMM0 ZERO_YMM1 ZERO_YMM2 ZERO_YMM3 ZERO_YMM4 ZERO_YMM5 ZERO_YMM6 ZERO_YMM7 ZERO_YMM8 ZERO_YMM9 ZERO_YMM10
-        ZERO_YMM11 ZERO_YMM12 ZERO_YMM13 ZERO_YMM14 ZERO_YMM15 = zero_ymm(N).with(ORDERED);
+    SHA1RNDS4rri = vector("sha1rnds4", 0x0f_3a_cc, ["dtrb"; 2], 0).only_sse();
+    SHA1NEXTErr = vector("sha1nexte", 0x0f_38_c8, ["dtr"; 2], 0).only_sse();
+    SHA1MSG1rr = vector("sha1msg1", 0x0f_38_c9, ["dtr"; 2], 0).only_sse();
+    SHA1MSG2rr = vector("sha1msg2", 0x0f_38_ca, ["dtr"; 2], 0).only_sse();
+    SHA256RNDS2rr = vector("sha256rnds2", 0x0f_38_cb, ["dtr"; 2], 0).flag(BY_XMM0).reading(&[XMM0]).only_sse();
+    SHA256MSG1rr = vector("sha256msg1", 0x0f_38_cc, ["dtr"; 2], 0).only_sse();
+    SHA256MSG2rr = vector("sha256msg2", 0x0f_38_cd, ["dtr"; 2], 0).only_sse();
     ZERO_ZMM16 ZERO_ZMM17 ZERO_ZMM18 ZERO_ZMM19 ZERO_ZMM20 ZERO_ZMM21 ZERO_ZMM22 ZERO_ZMM23 ZERO_ZMM24 ZERO_ZMM25
         ZERO_ZMM26 ZERO_ZMM27 ZERO_ZMM28 ZERO_ZMM29 ZERO_ZMM30 ZERO_ZMM31 = zero_high_zmm(N).with(ORDERED);
     ZERO_K0 ZERO_K1 ZERO_K2 ZERO_K3 ZERO_K4 ZERO_K5 ZERO_K6 ZERO_K7 = zero_mask(N).with(ORDERED);
-    VZEROUPPER = fixed("vzeroupper", 0xc5_f8_77).with(ORDERED);
-    VZEROALL = fixed("vzeroall", 0xc5_fc_77).writing(&XMM).with(ORDERED);
-    TO_HALVES0 TO_HALVES1 TO_HALVES2 TO_HALVES3 TO_HALVES4
-        = fixed(["vcvtps2ph $0, %xmm15, %xmm15", "vcvtps2ph $1, %xmm15, %xmm15", "vcvtps2ph $2, %xmm15, %xmm15", "vcvtps2ph $3, %xmm15, %xmm15", "vcvtps2ph $4, %xmm15, %xmm15"][N], 0xc4_43_79_1d_ff_00 + N as u64)
-        .reading(&[XMM15]).writing(&[XMM15]).with(Flags::SIDE_EFFECTS);
     CLFLUSH = on_memory("clflush", 0x0f_ae, 7, "a").with(ORDERED);
 
     // Float vectors, beside those under float arithmetic.
@@ -439,9 +429,11 @@ rows! {
     HSUBPDrr HSUBPDrm = vector("hsubpd", 0x66_0f_7d, ["dtr", "dtm"], N);
     ADDSUBPSrr ADDSUBPSrm = vector("addsubps", 0xf2_0f_d0, ["dtr", "dtm"], N);
     ADDSUBPDrr ADDSUBPDrm = vector("addsubpd", 0x66_0f_d0, ["dtr", "dtm"], N);
+    ANDNPSrr ANDNPSrm = vector("andnps", 0x0f_55, ["dtr", "dtm"], N);
+    BLENDPSrri BLENDPSrmi = vector("blendps", 0x66_0f_3a_0c, ["dtrb", "dtmb"], N);
     SHUFPSrri SHUFPSrmi = vector("shufps", 0x0f_c6, ["dtrb", "dtmb"], N);
     DPPSrri DPPSrmi = vector("dpps", 0x66_0f_3a_40, ["dtrb", "dtmb"], N);
-    DPPDrri DPPDrmi = vector("dppd", 0x66_0f_3a_41, ["dtrb", "dtmb"], N);
+    DPPDrri DPPDrmi = vector("dppd", 0x66_0f_3a_41, ["dtrb", "dtmb"], N).only_128();
     ROUNDPSrri ROUNDPSrmi = vector("roundps", 0x66_0f_3a_08, ["drb", "dmb"], N);
     ROUNDPDrri ROUNDPDrmi = vector("roundpd", 0x66_0f_3a_09, ["drb", "dmb"], N);
     RCPPSrr RCPPSrm = vector("rcpps", 0x0f_53, ["dr", "dm"], N);
@@ -449,16 +441,84 @@ rows! {
     CVTDQ2PSrr CVTDQ2PSrm = vector("cvtdq2ps", 0x0f_5b, ["dr", "dm"], N);
     CVTPS2DQrr CVTPS2DQrm = vector("cvtps2dq", 0x66_0f_5b, ["dr", "dm"], N);
     CVTTPS2DQrr CVTTPS2DQrm = vector("cvttps2dq", 0xf3_0f_5b, ["dr", "dm"], N);
-    CVTPD2DQrr CVTPD2DQrm = vector("cvtpd2dq", 0xf2_0f_e6, ["dr", "dm"], N);
-    CVTTPD2DQrr CVTTPD2DQrm = vector("cvttpd2dq", 0x66_0f_e6, ["dr", "dm"], N);
-    CVTPD2PSrr CVTPD2PSrm = vector("cvtpd2ps", 0x66_0f_5a, ["dr", "dm"], N);
-    CVTDQ2PDrr CVTDQ2PDrm = convert("cvtdq2pd", 0xf3_0f_e6, [VEC128; 2], 3, N);
-    CVTPS2PDrr CVTPS2PDrm = convert("cvtps2pd", 0x0f_5a, [VEC128; 2], 3, N);
-    RCPSSrr = convert("rcpss", 0xf3_0f_53, [FPR32; 2], 2, 0);
-    RSQRTSSrr = convert("rsqrtss", 0xf3_0f_52, [FPR32; 2], 2, 0);
-    INSERTPSrri = vector("insertps", 0x66_0f_3a_21, ["dtrb"; 2], 0);
+    CVTPD2DQrr CVTPD2DQrm = vector("cvtpd2dq", 0xf2_0f_e6, ["dr", "dm"], N).flag(NARROW_RESULT);
+    CVTTPD2DQrr CVTTPD2DQrm = vector("cvttpd2dq", 0x66_0f_e6, ["dr", "dm"], N).flag(NARROW_RESULT);
+    CVTPD2PSrr CVTPD2PSrm = vector("cvtpd2ps", 0x66_0f_5a, ["dr", "dm"], N).flag(NARROW_RESULT);
+    CVTDQ2PDrr CVTDQ2PDrm = widening("cvtdq2pd", 0xf3_0f_e6, 3, N);
+    CVTPS2PDrr CVTPS2PDrm = widening("cvtps2pd", 0x0f_5a, 3, N);
+    RCPSSrr = convert("rcpss", 0xf3_0f_53, [FPR32; 2], 2, 0).flag(MERGES);
+    RSQRTSSrr = convert("rsqrtss", 0xf3_0f_52, [FPR32; 2], 2, 0).flag(MERGES);
+    INSERTPSrri = vector("insertps", 0x66_0f_3a_21, ["dtrb"; 2], 0).only_128();
     MOVMSKPSrr = sse("movmskps", REG_RM, 0x0f_50, "ds", [GPR32, VEC128], 4).zeroing_above(4);
     MOVMSKPDrr = sse("movmskpd", REG_RM, 0x66_0f_50, "ds", [GPR32, VEC128], 4).zeroing_above(2);
+
+    // AVX, AVX2 and F16C, beside the VEX forms of the rows above.
+    VZEROUPPER = fixed("vzeroupper", 0xc5_f8_77).with(ORDERED);
+    VZEROALL = fixed("vzeroall", 0xc5_fc_77).writing(&XMM).with(ORDERED);
+    VPBROADCASTBrr VPBROADCASTBrm = broadcast("vpbroadcastb", 0x78, 0, N);
+    VPBROADCASTWrr VPBROADCASTWrm = broadcast("vpbroadcastw", 0x79, 1, N);
+    VPBROADCASTDrr VPBROADCASTDrm = broadcast("vpbroadcastd", 0x58, 2, N);
+    VPBROADCASTQrr VPBROADCASTQrm = broadcast("vpbroadcastq", 0x59, 3, N);
+    VPSLLVDrr VPSLLVDrm = avx("vpsllvd", 0x38_47, ["drr", "drm"], N);
+    VPSLLVQrr VPSLLVQrm = avx("vpsllvq", 0x38_47, ["drr", "drm"], N).flag(WIDE);
+    VPSRLVDrr VPSRLVDrm = avx("vpsrlvd", 0x38_45, ["drr", "drm"], N);
+    VPSRLVQrr VPSRLVQrm = avx("vpsrlvq", 0x38_45, ["drr", "drm"], N).flag(WIDE);
+    VPSRAVDrr VPSRAVDrm = avx("vpsravd", 0x38_46, ["drr", "drm"], N);
+    VPERMILPSrr VPERMILPSrm = avx("vpermilps", 0x38_0c, ["drr", "drm"], N);
+    VPERMILPDrr VPERMILPDrm = avx("vpermilpd", 0x38_0d, ["drr", "drm"], N);
+    VPBLENDVBrrr VPBLENDVBrmr = avx("vpblendvb", 0x3a_4c, ["drrr", "drmr"], N);
+    VBLENDVPSrrr VBLENDVPSrmr = avx("vblendvps", 0x3a_4a, ["drrr", "drmr"], N);
+    VBLENDVPDrrr VBLENDVPDrmr = avx("vblendvpd", 0x3a_4b, ["drrr", "drmr"], N);
+    VINSERTF128rri VINSERTF128rmi = avx_256("vinsertf128", REG_VVVV_RM, 0x3a_18, ["drsb", "drmb"][N], [VEC256, VEC128]);
+    VEXTRACTF128rri VEXTRACTF128mri = avx_256("vextractf128", RM_REG, 0x3a_19, ["dsb", "wsb"][N], [VEC128, VEC256]);
+    VPERM2F128rri VPERM2F128rmi = avx_256("vperm2f128", REG_VVVV_RM, 0x3a_06, ["drrb", "drmb"][N], [VEC256; 2]);
+    VPERMQrri VPERMQrmi = avx_256("vpermq", REG_RM, 0x3a_00, ["drb", "dmb"][N], [VEC256; 2]).flag(WIDE);
+    VPERMDrr VPERMDrm = avx_256("vpermd", REG_VVVV_RM, 0x38_36, ["drr", "drm"][N], [VEC256; 2]);
+    VMASKMOVPSrm VMASKMOVPSmr = masked_move("vmaskmovps", 0x2c, N);
+    VMASKMOVPDrm VMASKMOVPDmr = masked_move("vmaskmovpd", 0x2d, N);
+    VPGATHERDDrm VPGATHERDDYrm = gather("vpgatherdd", 0x90, [VEC256, VEC256], N);
+    VPGATHERDQrm VPGATHERDQYrm = gather("vpgatherdq", 0x90, [VEC256, VEC128], N).flag(WIDE);
+    VPGATHERQDrm VPGATHERQDYrm = gather("vpgatherqd", 0x91, [VEC128, VEC256], N);
+    VPGATHERQQrm VPGATHERQQYrm = gather("vpgatherqq", 0x91, [VEC256, VEC256], N).flag(WIDE);
+    VCVTPH2PSrr VCVTPH2PSrm = widening("vcvtph2ps", 0x66_0f_38_13, 3, N).only_vex();
+    VCVTPS2PHrri = sse("vcvtps2ph", RM_REG, 0x66_0f_3a_1d, "drb", [VEC128; 2], 4).only_vex().flag(NARROW_RESULT);
+
+    // FMA.
+    VFMADD132SSr VFMADD132SSm VFMADD132SDr VFMADD132SDm VFMADD132PSr VFMADD132PSm VFMADD132PDr VFMADD132PDm
+        = fused(on_each_float!("vfmadd132"), 0x98, N);
+    VFMADD213SSr VFMADD213SSm VFMADD213SDr VFMADD213SDm VFMADD213PSr VFMADD213PSm VFMADD213PDr VFMADD213PDm
+        = fused(on_each_float!("vfmadd213"), 0xa8, N).commuting(1, 2);
+    VFMADD231SSr VFMADD231SSm VFMADD231SDr VFMADD231SDm VFMADD231PSr VFMADD231PSm VFMADD231PDr VFMADD231PDm
+        = fused(on_each_float!("vfmadd231"), 0xb8, N).commuting(2, 3);
+    VFMSUB132SSr VFMSUB132SSm VFMSUB132SDr VFMSUB132SDm VFMSUB132PSr VFMSUB132PSm VFMSUB132PDr VFMSUB132PDm
+        = fused(on_each_float!("vfmsub132"), 0x9a, N);
+    VFMSUB213SSr VFMSUB213SSm VFMSUB213SDr VFMSUB213SDm VFMSUB213PSr VFMSUB213PSm VFMSUB213PDr VFMSUB213PDm
+        = fused(on_each_float!("vfmsub213"), 0xaa, N).commuting(1, 2);
+    VFMSUB231SSr VFMSUB231SSm VFMSUB231SDr VFMSUB231SDm VFMSUB231PSr VFMSUB231PSm VFMSUB231PDr VFMSUB231PDm
+        = fused(on_each_float!("vfmsub231"), 0xba, N).commuting(2, 3);
+    VFNMADD132SSr VFNMADD132SSm VFNMADD132SDr VFNMADD132SDm VFNMADD132PSr VFNMADD132PSm VFNMADD132PDr VFNMADD132PDm
+        = fused(on_each_float!("vfnmadd132"), 0x9c, N);
+    VFNMADD213SSr VFNMADD213SSm VFNMADD213SDr VFNMADD213SDm VFNMADD213PSr VFNMADD213PSm VFNMADD213PDr VFNMADD213PDm
+        = fused(on_each_float!("vfnmadd213"), 0xac, N).commuting(1, 2);
+    VFNMADD231SSr VFNMADD231SSm VFNMADD231SDr VFNMADD231SDm VFNMADD231PSr VFNMADD231PSm VFNMADD231PDr VFNMADD231PDm
+        = fused(on_each_float!("vfnmadd231"), 0xbc, N).commuting(2, 3);
+    VFNMSUB132SSr VFNMSUB132SSm VFNMSUB132SDr VFNMSUB132SDm VFNMSUB132PSr VFNMSUB132PSm VFNMSUB132PDr VFNMSUB132PDm
+        = fused(on_each_float!("vfnmsub132"), 0x9e, N);
+    VFNMSUB213SSr VFNMSUB213SSm VFNMSUB213SDr VFNMSUB213SDm VFNMSUB213PSr VFNMSUB213PSm VFNMSUB213PDr VFNMSUB213PDm
+        = fused(on_each_float!("vfnmsub213"), 0xae, N).commuting(1, 2);
+    VFNMSUB231SSr VFNMSUB231SSm VFNMSUB231SDr VFNMSUB231SDm VFNMSUB231PSr VFNMSUB231PSm VFNMSUB231PDr VFNMSUB231PDm
+        = fused(on_each_float!("vfnmsub231"), 0xbe, N).commuting(2, 3);
+
+    // The code of format version 1 moves upper halves and `half`s through `xmm15` with these.
+    SET_UPPER0 SET_UPPER1 SET_UPPER2 SET_UPPER3 SET_UPPER4 SET_UPPER5 SET_UPPER6 SET_UPPER7
+        = fixed(["vinsertf128 $1, %xmm15, %ymm0, %ymm0", "vinsertf128 $1, %xmm15, %ymm1, %ymm1", "vinsertf128 $1, %xmm15, %ymm2, %ymm2", "vinsertf128 $1, %xmm15, %ymm3, %ymm3", "vinsertf128 $1, %xmm15, %ymm4, %ymm4", "vinsertf128 $1, %xmm15, %ymm5, %ymm5", "vinsertf128 $1, %xmm15, %ymm6, %ymm6", "vinsertf128 $1, %xmm15, %ymm7, %ymm7"][N], 0xc4_c3_7d_18_c7_01 ^ (N as u64) << 27 | (N as u64) << 11)
+        .reading(&[XMM15]).writing(&UPPER_HALVES[N..=N]).with(ORDERED);
+    GET_UPPER0 GET_UPPER1 GET_UPPER2 GET_UPPER3 GET_UPPER4 GET_UPPER5 GET_UPPER6 GET_UPPER7
+        = fixed(["vextractf128 $1, %ymm0, %xmm15", "vextractf128 $1, %ymm1, %xmm15", "vextractf128 $1, %ymm2, %xmm15", "vextractf128 $1, %ymm3, %xmm15", "vextractf128 $1, %ymm4, %xmm15", "vextractf128 $1, %ymm5, %xmm15", "vextractf128 $1, %ymm6, %xmm15", "vextractf128 $1, %ymm7, %xmm15"][N], 0xc4_c3_7d_19_c7_01 | (N as u64) << 11)
+        .reading(&UPPER_HALVES[N..=N]).writing(&[XMM15]).with(ORDERED);
+    TO_HALVES0 TO_HALVES1 TO_HALVES2 TO_HALVES3 TO_HALVES4
+        = fixed(["vcvtps2ph $0, %xmm15, %xmm15", "vcvtps2ph $1, %xmm15, %xmm15", "vcvtps2ph $2, %xmm15, %xmm15", "vcvtps2ph $3, %xmm15, %xmm15", "vcvtps2ph $4, %xmm15, %xmm15"][N], 0xc4_43_79_1d_ff_00 + N as u64)
+        .reading(&[XMM15]).writing(&[XMM15]).with(Flags::SIDE_EFFECTS);
 
     // x87. Every store pops. `FSUBP` and `FDIVP` leave st(1) - st(0) and st(1) / st(0), whatever AT&T calls them.
     FLD32m = on_memory("flds", 0xd9, 0, "m").x87();

@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use mir_core::Error;
+use mir_core::{Error, Opcode};
 
 use super::conventions::conventions;
+use super::direct::rows_for;
 use super::encode::X86Encoder;
 use super::features::{CATALOGUE, Features};
+use super::peepholes::Peepholes;
 use super::table::isa;
+use super::upper_halves::ClearUpperHalves;
+use super::vex::vex;
 use mir_target_api::spelling::is_linux_triple;
-use mir_target_api::{Architecture, Conventions, Target};
+use mir_target_api::{Architecture, Conventions, RowTable, Stage, Target};
 
 /// The entry for a list of targets.
 pub const ARCHITECTURE: Architecture =
@@ -22,11 +26,18 @@ pub(super) struct X86 {
     /// The bits of the widest vector register, as the calling conventions see it.
     pub(super) vector_bits: u32,
     pub(super) conventions: Conventions,
+    /// The operations that are one instruction.
+    pub(super) rows: RowTable,
 }
 
 impl X86 {
     pub(super) fn has(&self, features: Features) -> bool {
         self.features.contains(features)
+    }
+
+    /// The VEX form of `opcode` if the processor has AVX, as mixing the two encodings is slow.
+    pub(super) fn preferred(&self, opcode: Opcode) -> Opcode {
+        if self.has(Features::AVX) { vex(opcode) } else { opcode }
     }
 }
 
@@ -45,8 +56,12 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
         true => 256,
         false => 128,
     };
-    let hooks = Arc::new(X86 { features, vector_bits, conventions: conventions(vector_bits) });
+    let hooks =
+        Arc::new(X86 { features, vector_bits, conventions: conventions(vector_bits), rows: rows_for(features) });
     let mut target = Target::new(isa().clone(), hooks.clone());
+    let has_avx = features.contains(Features::AVX);
+    target.add_pass(Stage::Allocated, move || Peepholes { has_avx });
+    target.add_pass(Stage::Allocated, move || ClearUpperHalves::new(has_avx));
     target.pipelining = Some(hooks);
     target.encoder = Some(Arc::new(X86Encoder));
     target.loop_align_log2 = 4;

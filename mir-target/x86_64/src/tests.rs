@@ -5,15 +5,18 @@ use std::process::Command;
 use mir_core::{Opcode, Operand, Shape};
 
 use super::encode::X86Encoder;
+use super::fields::is_high;
 use super::fold::{memory_form, register_form};
 use super::registers::RSP;
 use super::table::modifier::*;
 use super::table::*;
+use super::vex::written as written_as;
 use mir_row_check::RowCheck;
 use mir_target_api::emit::{FunctionEmitter, Options, Output, write_module};
 
 fn modifiers(opcode: Opcode, index: usize) -> &'static [u8] {
     match (opcode, isa().info(opcode).operands[index]) {
+        _ if matches!(isa().info(opcode).operands[0], Shape::EarlyDef(_)) => &[],
         (TLS_GD, _) => &[TLSGD],
         (_, Shape::Label) => &[0, PLT],
         (MOV64rm, Shape::Offset { .. }) => &[0, GOTPCREL, GOTTPOFF, TPOFF],
@@ -27,6 +30,21 @@ fn modifiers(opcode: Opcode, index: usize) -> &'static [u8] {
 }
 
 fn accepts(opcode: Opcode, operands: &mut [Operand]) -> bool {
+    // Assemblers give these the short VEX prefix by other means than ours, each in its own way.
+    let may_be_turned =
+        matches!(written_as(opcode), MOVSSrr | MOVSDrr | MOVQrr | CMPSSrri | CMPSDrri | CMPPSrri | CMPPDrri);
+    if may_be_turned
+        && written_as(opcode) != opcode
+        && operands.iter().filter_map(Operand::preg).next_back().is_some_and(is_high)
+    {
+        return false;
+    }
+    if let [data, mask, _, _, _, index, ..] = *operands
+        && matches!(isa().info(opcode).operands[0], Shape::EarlyDef(_))
+        && (index == Operand::None || data == mask || data == index || mask == index)
+    {
+        return false;
+    }
     let Some(first) = isa().info(opcode).base_operand() else {
         return !matches!(operands, [Operand::Label { offset: 1.., .. }, ..]);
     };
@@ -63,7 +81,7 @@ fn memory_forms_read_write_or_update_the_right_bytes() {
     assert_eq!([form(CMP64rr, 0), form(CMP64rr, 1)], [Some((CMP64mr, 8, 1)), Some((CMP64rm, 8, 1))]);
     assert_eq!(form(MOVSX64rr8, 1), Some((MOVSX64rm8, 1, 1)));
     assert_eq!(form(ANDSSrr, 2), Some((ANDSSrm, 16, 16)));
-    assert_eq!(register_form(IMUL32rmi), Some(IMUL32rri));
+    assert_eq!(register_form(IMUL32rmi), IMUL32rri);
     // These have a form with memory that does something else, or none at all.
     for (opcode, operand) in [(MOV64ri, 0), (MOVSSrr, 2), (BT32rr, 0), (TAILJMP64r, 0), (IMUL32rr, 0), (MOVZX32rr8, 0)]
     {

@@ -7,12 +7,17 @@ use super::features::Features;
 use super::registers::*;
 use super::row::{Row, fixed};
 use super::table::*;
+use super::vex::vex;
+use mir_core::Opcode;
 use mir_target_api::{Inserter, Zeroing, emit};
 
 const X87_REGISTERS: usize = 8;
-const MASK_REGISTERS: usize = 8;
-/// AVX-512 adds this many vector registers.
-const HIGH_VECTORS: usize = 16;
+/// The registers that AVX-512 adds.
+const ZERO_HIGH_VECTORS: [Opcode; 16] = [
+    ZERO_ZMM16, ZERO_ZMM17, ZERO_ZMM18, ZERO_ZMM19, ZERO_ZMM20, ZERO_ZMM21, ZERO_ZMM22, ZERO_ZMM23, ZERO_ZMM24,
+    ZERO_ZMM25, ZERO_ZMM26, ZERO_ZMM27, ZERO_ZMM28, ZERO_ZMM29, ZERO_ZMM30, ZERO_ZMM31,
+];
+const ZERO_MASKS: [Opcode; 8] = [ZERO_K0, ZERO_K1, ZERO_K2, ZERO_K3, ZERO_K4, ZERO_K5, ZERO_K6, ZERO_K7];
 
 pub(super) fn zero_registers(out: &mut Inserter<'_>, zeroing: &Zeroing, features: Features) {
     for register in zeroing.registers(out.function) {
@@ -21,7 +26,7 @@ pub(super) fn zero_registers(out: &mut Inserter<'_>, zeroing: &Zeroing, features
             None => {}
             Some(_) if zeroing.only_integers => {}
             // SSE's instruction would leave the upper bits as they are.
-            Some(number) if features.contains(Features::AVX) => _ = emit!(out, ZERO_YMM0.after(number)),
+            Some(_) if features.contains(Features::AVX) => _ = emit!(out, vex(V_SET0), register),
             Some(_) => _ = emit!(out, V_SET0, register),
         }
     }
@@ -34,8 +39,9 @@ pub(super) fn zero_registers(out: &mut Inserter<'_>, zeroing: &Zeroing, features
         }
     }
     if zeroing.is_total && features.contains(Features::AVX512F) {
-        (0..HIGH_VECTORS).for_each(|number| _ = emit!(out, ZERO_ZMM16.after(number)));
-        (0..MASK_REGISTERS).for_each(|number| _ = emit!(out, ZERO_K0.after(number)));
+        for row in ZERO_HIGH_VECTORS.into_iter().chain(ZERO_MASKS) {
+            emit!(out, row);
+        }
     }
 }
 
@@ -54,14 +60,6 @@ const fn modrm(number: usize) -> u64 {
 
 const fn vvvv(number: usize) -> u64 {
     (!number as u64 & 15) << 3
-}
-
-pub(super) const fn zero_ymm(number: usize) -> Row {
-    let text = thrice!("vxorps" "%xmm": 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)[number];
-    let vectors: &[_] = &XMM;
-    let prefix = if number < 8 { 0xc5_80 } else { 0xc4_41_00 };
-    fixed(text, (prefix | vvvv(number)) << 16 | 0x57 << 8 | modrm(number))
-        .writing(std::slice::from_ref(&vectors[number]))
 }
 
 /// `number` counts from `zmm16`.

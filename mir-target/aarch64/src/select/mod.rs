@@ -117,7 +117,7 @@ impl Selection for Aarch64 {
                 emit!(s, vector::with_scalar(DUPvB, s.ty(lane)), to, lane);
             }
             _ => {
-                let bytes = s.constant_bytes(ty, constant);
+                let bytes = s.constant_bytes::<16>(ty, constant);
                 materialise_bytes(s, to, ty, &bytes[..ty.bytes() as usize]);
             }
         }

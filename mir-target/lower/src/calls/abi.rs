@@ -82,8 +82,7 @@ pub struct Abi {
     pub saved_by_prologue: &'static [PReg],
     /// The registers that this convention keeps, but that a prologue overwrites when it probes the stack.
     pub probe_registers: &'static [PReg],
-    /// How many bytes of a register it keeps, if that is more than any class holds. See
-    /// [`Finishing::save`](crate::Finishing::save).
+    /// The most bytes that a function keeps of a register that it must not change.
     pub kept_register_bytes: u32,
 }
 
@@ -113,7 +112,7 @@ impl Abi {
             binds_eagerly: false,
             saved_by_prologue: &[],
             probe_registers: &[],
-            kept_register_bytes: 0,
+            kept_register_bytes: 16,
         }
     }
 

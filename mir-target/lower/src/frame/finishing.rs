@@ -51,16 +51,6 @@ pub trait Finishing: Send + Sync {
     /// Emits a load from `slot`, with the slot as its base.
     fn reload(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass);
 
-    /// Emits a store of all of `register` that the function's convention keeps. `class` is its widest.
-    fn save(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
-        self.spill(out, register, slot, class);
-    }
-
-    /// Emits the load that undoes [`Self::save`].
-    fn restore(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
-        self.reload(out, register, slot, class);
-    }
-
     /// Replaces `inst` if it is a pseudo-instruction or has a better form. It sees every allocated instruction.
     fn expand_late(&self, _expander: &mut Expander<'_>, _inst: Inst) {}
 

@@ -75,7 +75,7 @@ impl Preserved {
         &mut self,
         function: &mut Function,
         units: UnitSet,
-        least_bytes: u32,
+        kept_bytes: u32,
         exits: &[Inst],
         hooks: &dyn Finishing,
     ) {
@@ -85,13 +85,17 @@ impl Preserved {
         let mut classes = Vec::new();
         for unit in units.iter() {
             let register = isa.registers().register_of_unit(unit);
-            let holding = isa.registers().classes().iter().filter(|(_, info)| info.contains(register));
+            let holding = isa
+                .registers()
+                .classes()
+                .iter()
+                .filter(|(_, info)| info.contains(register) && info.bytes() <= kept_bytes);
             let (class, info) = holding.max_by_key(|(_, info)| info.bytes()).expect("a preserved register has a class");
-            let slot = function.frame.add_slot(SlotKind::Spill, info.bytes().max(least_bytes).into(), info.bytes());
+            let slot = function.frame.add_slot(SlotKind::Spill, info.bytes().into(), info.spill_align());
             if !function.block(entry).live_ins.contains(&register) {
                 function.block_mut(entry).live_ins.push(register);
             }
-            hooks.save(&mut Inserter::before(function, first).located(location), register, slot, class);
+            hooks.spill(&mut Inserter::before(function, first).located(location), register, slot, class);
             self.spills.push(Spill { register, slot });
             classes.push(class);
         }
@@ -99,7 +103,7 @@ impl Preserved {
         for &exit in exits {
             let out = &mut Inserter::before(function, exit);
             for (spill, &class) in self.spills.iter().zip(&classes) {
-                hooks.restore(out, spill.register, spill.slot, class);
+                hooks.reload(out, spill.register, spill.slot, class);
                 out.describe(Cfi::Restore(spill.register));
             }
         }

@@ -3,7 +3,7 @@
 use mir_core::{Condition, FunctionFlags, Memory, MemoryFlags, Opcode as O, OpcodeGroup, Ordering, Type, VReg};
 use smallvec::SmallVec;
 
-use super::operation::{Results};
+use super::operation::Results;
 use super::parts::{Form, full_vector};
 use super::{Emitter, Operation, Values};
 

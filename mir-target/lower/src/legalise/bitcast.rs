@@ -20,7 +20,8 @@ impl Emitter<'_> {
             return self.bitcast(ty, bits);
         }
         if in_vectors(ty) && in_vectors(from) {
-            let parts: Values = self.parts(value).into_iter().map(|part| self.bitcast(self.registers.vector_part(ty), part)).collect();
+            let parts: Values =
+                self.parts(value).into_iter().map(|part| self.bitcast(self.registers.vector_part(ty), part)).collect();
             return self.join(ty, &parts);
         }
         if ty.is_vector() && from.is_vector() && ty.lanes() == from.lanes() {
@@ -66,7 +67,8 @@ impl Emitter<'_> {
                 self.parts(value).into_iter().map(bits).collect()
             }
             _ => {
-                let pieces = self.pieces(value, VECTOR_BITS).into_iter().map(|piece| self.bitcast(full_vector(part), piece));
+                let pieces =
+                    self.pieces(value, VECTOR_BITS).into_iter().map(|piece| self.bitcast(full_vector(part), piece));
                 let pieces: Values = pieces.collect();
                 let per_piece = full_vector(part).lanes() as usize;
                 let word = |index: usize| self.extract_lane(pieces[index / per_piece], (index % per_piece) as u32);

@@ -6,8 +6,8 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use mir_core::{
-    Block, Constant, Error, Function, Inst, Location, Opcode as O, OpcodeGroup, Operand, Ordering, Position, Slot, SmallList, Type,
-    VReg,
+    Block, Constant, Error, Function, Inst, Location, Opcode as O, OpcodeGroup, Operand, Ordering, Position, Slot,
+    SmallList, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -211,10 +211,13 @@ impl<'a> Emitter<'a> {
             }
         }
         let types = || operation.result_types().chain(operation.inputs().iter().map(|&input| self.ty(input)));
-        let is_atomic =
-            opcode.group() == OpcodeGroup::Atomic || operation.memory.is_some_and(|memory| memory.ordering != Ordering::NotAtomic);
+        let is_atomic = opcode.group() == OpcodeGroup::Atomic
+            || operation.memory.is_some_and(|memory| memory.ordering != Ordering::NotAtomic);
         let has_vectors = types().any(Type::is_vector);
-        if !types().all(|ty| self.registers.holds(ty)) || has_vectors && self.changes_register(operation, action) || (ty == Type::I1 || from == Type::I1) && !takes_bit(opcode) {
+        if !types().all(|ty| self.registers.holds(ty))
+            || has_vectors && self.changes_register(operation, action)
+            || (ty == Type::I1 || from == Type::I1) && !takes_bit(opcode)
+        {
             return Some(match opcode {
                 _ if is_atomic => self.call_atomic(operation),
                 O::G_LOAD | O::G_STORE => self.access_parts(operation),

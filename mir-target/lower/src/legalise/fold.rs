@@ -27,7 +27,9 @@ impl Emitter<'_> {
             O::G_SHUFFLE | O::G_EXTRACT_LANE | O::G_INSERT_LANE => self.fold_lanes(operation),
             _ if opcode.is_resize() => self.fold_resize(opcode, ty, a),
             O::G_EXTRACT_HALF | O::G_CONCAT => self.fold_halves(operation),
-            O::G_ADD | O::G_SUB | O::G_MUL | O::G_AND | O::G_OR | O::G_XOR | O::G_SHL | O::G_LSHR | O::G_ASHR => self.fold_binary(opcode, ty, a, b),
+            O::G_ADD | O::G_SUB | O::G_MUL | O::G_AND | O::G_OR | O::G_XOR | O::G_SHL | O::G_LSHR | O::G_ASHR => {
+                self.fold_binary(opcode, ty, a, b)
+            }
             _ => None,
         }
     }

@@ -6,7 +6,7 @@
 
 use mir_core::{Constant, Opcode as O, Type, VReg};
 
-use super::operation::{Results};
+use super::operation::Results;
 use super::{Emitter, Operation, Values};
 
 impl Emitter<'_> {
@@ -86,7 +86,8 @@ impl Emitter<'_> {
         let is_half = |value: VReg, half: i64| {
             let function = self.function();
             let extraction = function.defined_by(value, O::G_EXTRACT_HALF);
-            extraction.is_some_and(|inst| function.value(inst, 1) == whole && function.operands(inst)[2].imm() == Some(half))
+            extraction
+                .is_some_and(|inst| function.value(inst, 1) == whole && function.operands(inst)[2].imm() == Some(half))
         };
         (is_half(low, 0) && (is_half(high, 1) || self.constant_of(high) == Some(Constant::Undef))).then_some(whole)
     }

@@ -3,7 +3,7 @@
 use mir_core::Condition::{Eq, Ne, Sgt, Slt, Ugt, Ult};
 use mir_core::{InstFlags, Opcode as O, OpcodeGroup, Type, VReg};
 
-use super::operation::{Results};
+use super::operation::Results;
 use super::{Action, Emitter, Operation};
 
 impl Emitter<'_> {

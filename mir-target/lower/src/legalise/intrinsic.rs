@@ -208,7 +208,10 @@ impl Emitter<'_> {
         };
         let (&vector, start) = call.arguments.split_last()?;
         let element = self.ty(vector).element();
-        if !self.ty(vector).is_vector() || call.results != [element] || element.has_floats() != (opcode.group() == OpcodeGroup::Float) {
+        if !self.ty(vector).is_vector()
+            || call.results != [element]
+            || element.has_floats() != (opcode.group() == OpcodeGroup::Float)
+        {
             return None;
         }
         let combine = |a, b| self.apply(opcode, &[a, b]);

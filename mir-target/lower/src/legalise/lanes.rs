@@ -2,7 +2,7 @@
 
 use mir_core::{Condition, Constant, Opcode as O, Operand, Type, VReg};
 
-use super::operation::{Results};
+use super::operation::Results;
 use super::parts::{Form, VECTOR_BITS, full_vector};
 use super::{Action, Emitter, Operation, Values};
 

@@ -2,7 +2,7 @@
 
 use mir_core::{InstFlags, Opcode as O, Type, VReg};
 
-use super::operation::{Results};
+use super::operation::Results;
 use super::{Action, Emitter, Operation};
 
 impl Emitter<'_> {

@@ -10,7 +10,8 @@ impl Emitter<'_> {
     pub(super) fn mask_parts(&self, mask: VReg, bits: u32) -> Values {
         let ty = self.ty(mask).with_element(Type::int(bits));
         if self.constant_of(mask).is_some() {
-            let lanes = (0..ty.lanes()).map(|lane| self.convert(O::G_SEXT, ty.element(), self.extract_lane(mask, lane)));
+            let lanes =
+                (0..ty.lanes()).map(|lane| self.convert(O::G_SEXT, ty.element(), self.extract_lane(mask, lane)));
             return self.parts(self.build(ty, &lanes.collect::<Values>()));
         }
         let parts = self.parts(mask);
@@ -24,12 +25,16 @@ impl Emitter<'_> {
 
     /// Registers that hold the lanes of `parts` extended to those of `ty`.
     pub(super) fn extend_lanes(&self, parts: Values, ty: Type, is_signed: bool) -> Values {
-        let (in_one_step, by_halves) = if is_signed { (O::G_SEXT_LOW, O::G_SEXT_HALF) } else { (O::G_ZEXT_LOW, O::G_ZEXT_HALF) };
+        let (in_one_step, by_halves) =
+            if is_signed { (O::G_SEXT_LOW, O::G_SEXT_HALF) } else { (O::G_ZEXT_LOW, O::G_ZEXT_HALF) };
         let mut pieces = self.regroup(parts, ty.lanes(), VECTOR_BITS);
         let (narrow, part) = (self.ty(pieces[0]), self.registers.vector_part(ty));
-        if 2 * narrow.element_bits() * VECTOR_BITS < part.element_bits() * part.bits() && self.is_native(in_one_step, part, narrow) {
+        if 2 * narrow.element_bits() * VECTOR_BITS < part.element_bits() * part.bits()
+            && self.is_native(in_one_step, part, narrow)
+        {
             let extend_from = |start: u32| {
-                let moved_down = (0..narrow.lanes()).map(|lane| (lane < part.lanes()).then_some(start % narrow.lanes() + lane));
+                let moved_down =
+                    (0..narrow.lanes()).map(|lane| (lane < part.lanes()).then_some(start % narrow.lanes() + lane));
                 let source = self.shuffle(pieces[(start / narrow.lanes()) as usize], self.undef(narrow), moved_down);
                 self.emit(Operation::new(in_one_step, part, &[source]))
             };
@@ -37,7 +42,9 @@ impl Emitter<'_> {
         }
         while self.ty(pieces[0]).element_bits() < ty.element_bits() {
             let wider = full_vector(Type::int(2 * self.ty(pieces[0]).element_bits()));
-            let extend = |index: u32| Operation::new(by_halves, wider, &[pieces[index as usize / 2]]).with_detail(i64::from(index % 2));
+            let extend = |index: u32| {
+                Operation::new(by_halves, wider, &[pieces[index as usize / 2]]).with_detail(i64::from(index % 2))
+            };
             pieces = (0..ty.lanes().div_ceil(wider.lanes())).map(|index| self.emit(extend(index))).collect();
         }
         pieces

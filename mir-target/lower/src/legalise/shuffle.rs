@@ -1,6 +1,6 @@
 //! Shuffles of any length.
 
-use mir_core::{Constant, Opcode as O, Operand, Type, VReg };
+use mir_core::{Constant, Opcode as O, Operand, Type, VReg};
 use smallvec::SmallVec;
 
 use super::parts::Form;
@@ -86,5 +86,4 @@ impl Emitter<'_> {
         };
         self.join_pieces(ty, &self.shuffle_mask(operation).chunks(width as usize).map(gather).collect::<Values>())
     }
-
 }

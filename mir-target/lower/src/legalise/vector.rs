@@ -1,9 +1,9 @@
 //! Vector operations: split or widened to fill registers, then written with those that the target has.
 
-use mir_core::{Condition, InstFlags, Opcode as O, OpcodeGroup, Type, VReg};
+use mir_core::{Condition, Opcode as O, OpcodeGroup, Type, VReg};
 use smallvec::SmallVec;
 
-use super::operation::{Results};
+use super::operation::Results;
 use super::parts::{Form, VECTOR_BITS, full_vector};
 use super::{Action, Emitter, Operation, Values};
 
@@ -107,11 +107,15 @@ impl Emitter<'_> {
         };
         // The target may convert as many lanes as one register has on the wider side.
         let step = self.registers.vector_part(if ty.bits() > from.bits() { ty } else { from }).lanes();
-        let converts_a_step = matches!(self.target.action(operation.opcode, ty.vector(step), from.vector(step)), Action::Legal | Action::Custom);
+        let converts_a_step = matches!(
+            self.target.action(operation.opcode, ty.vector(step), from.vector(step)),
+            Action::Legal | Action::Custom
+        );
         match operation.opcode {
             _ if ty.lanes() > step && ty.lanes().is_power_of_two() && converts_a_step => {
                 let half = ty.lanes() / 2;
-                let convert = |start: u32| operation.with_type(ty.vector(half)).with_inputs(&[self.slice(value, start, half)]);
+                let convert =
+                    |start: u32| operation.with_type(ty.vector(half)).with_inputs(&[self.slice(value, start, half)]);
                 let [low, high] = [0, half].map(|start| self.emit(convert(start)));
                 [self.shuffle(low, high, (0..ty.lanes()).map(Some)); 2]
             }
@@ -151,7 +155,9 @@ impl Emitter<'_> {
                 self.bitcast(ty, self.blend(mask, self.as_int(b), self.as_int(c)))
             }
             O::G_FMULADD | O::G_FNEG | O::G_FABS => self.expand_float(operation),
-            O::G_FCOPYSIGN | O::G_FMINNUM | O::G_FMAXNUM | O::G_FMINIMUM | O::G_FMAXIMUM => self.expand_float(operation),
+            O::G_FCOPYSIGN | O::G_FMINNUM | O::G_FMAXNUM | O::G_FMINIMUM | O::G_FMAXIMUM => {
+                self.expand_float(operation)
+            }
             _ if ty.has_floats() => return self.scalarise(operation),
             _ => return self.try_expand_integer(operation).unwrap_or_else(|| self.scalarise(operation)),
         };

@@ -3,7 +3,7 @@
 use mir_core::Condition::{self, Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
 use mir_core::{Opcode as O, Type, VReg};
 
-use super::operation::{Results};
+use super::operation::Results;
 use super::parts::Form;
 use super::{Emitter, Operation, Values};
 

@@ -14,8 +14,8 @@ mod tidy;
 use std::sync::Arc;
 
 use mir_core::{
-    Block, BlockOrder, Constant, Context, Convention, Error, Function, FunctionFlags, Inst, Module, Opcode, OpcodeFlags, PReg,
-    Pass, Properties, Reg, RegClass, Type, VReg,
+    Block, BlockOrder, Constant, Context, Convention, Error, Function, FunctionFlags, Inst, Module, Opcode,
+    OpcodeFlags, PReg, Pass, Properties, Reg, RegClass, Type, VReg,
 };
 pub use selector::Selector;
 use survey::Tables;
@@ -152,7 +152,8 @@ impl Pass for Select {
         let order = context.analysis::<BlockOrder>(function);
         self.tables.survey(function, order.blocks(), &self.phis);
         let forest = Forest::default();
-        let mut selector = Selector::new(function, context.module(), &*self.hooks, is_optimising, &mut self.tables, &forest);
+        let mut selector =
+            Selector::new(function, context.module(), &*self.hooks, is_optimising, &mut self.tables, &forest);
         // In postorder a value's users come before it, phis apart.
         for &block in order.blocks().iter().rev() {
             let mut next = selector.last_inst(block);

@@ -15,7 +15,14 @@ impl<'a> Selector<'a> {
         self.forest.tree(self, value, depth, |value, inst| self.use_count(value) == 1 && self.is_no_colder(inst))
     }
 
-    /// The same, but whatever else reads the operations, for a pattern that takes them in at no cost.
+    /// The same, but a leaf unless the definition of `value` is foldable too.
+    pub fn foldable_tree(&self, value: VReg, depth: u32) -> &'a Tree<'a> {
+        let is_foldable =
+            self.definition(value).is_some_and(|inst| self.use_count(value) == 1 && self.is_no_colder(inst));
+        self.tree(value, if is_foldable { depth } else { 0 })
+    }
+
+    /// As [`Self::tree`], but whatever else reads the operations, for a pattern that takes them in at no cost.
     pub fn shared_tree(&self, value: VReg, depth: u32) -> &'a Tree<'a> {
         self.forest.tree(self, value, depth, |_, _| true)
     }
@@ -78,7 +85,7 @@ impl<'a> Selector<'a> {
         let is_plain = |&load: &Inst| self.memory(load).is_some_and(|memory| !memory.is_ordered());
         let Some(load) = self.defined_by(input, Opcode::G_LOAD).filter(is_plain) else { return false };
         match self.sign_extended_result(load) {
-            None => self.push_operands(load, &[Operand::def(result)]),
+            None => self.ask_for_extra_result(load, result),
             Some(other) if self.ty(other).bits() >= self.ty(result).bits() => self.copy(result, other),
             Some(_) => return false,
         }
@@ -88,7 +95,18 @@ impl<'a> Selector<'a> {
     /// The value that [`Self::extend_in_load`] asked `load` for.
     #[inline]
     pub fn sign_extended_result(&self, load: Inst) -> Option<VReg> {
-        self.operands(load).get(2)?.vreg()
+        self.extra_result(load)
+    }
+
+    /// Asks the pattern of `inst`, which is not selected yet, to define `result` too.
+    pub fn ask_for_extra_result(&mut self, inst: Inst, result: VReg) {
+        self.tables.extra_result_for_inst[inst] = Some(result);
+    }
+
+    /// The value that the pattern of `inst` was [asked](Self::ask_for_extra_result) to define too.
+    #[inline]
+    pub fn extra_result(&self, inst: Inst) -> Option<VReg> {
+        self.tables.extra_result_for_inst.get(inst).copied().flatten()
     }
 
     /// The two terms of `value`, a constant last, if it is a sum or an or of disjoint bits.

@@ -79,7 +79,7 @@ impl<'a> Selector<'a> {
             Some((Reg::Physical(register), is_def)) => is_def || self.is_in_no_class(register),
             _ => false,
         };
-        if !(self.has_effects(inst) || self.operands(inst).iter().any(is_wanted)) {
+        if !(self.has_effects(inst) || self.operands(inst).iter().any(is_wanted) || self.extra_result(inst).is_some()) {
             self.function.remove(inst);
             return Ok(());
         }

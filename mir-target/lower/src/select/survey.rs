@@ -20,6 +20,8 @@ pub(super) struct Tables {
     pub(super) usage: IdMap<VReg, Usage>,
     /// Two instructions have the same epoch if they are in one block and nothing with effects runs between them.
     pub(super) epoch_for_inst: IdMap<Inst, u32>,
+    /// A result that a later instruction leaves to the pattern of this one.
+    pub(super) extra_result_for_inst: IdMap<Inst, Option<VReg>>,
     /// Values that were found live after their definitions had been passed.
     revived: Vec<VReg>,
 }
@@ -29,6 +31,7 @@ impl Tables {
     pub(super) fn survey(&mut self, function: &Function, blocks: &[Block], phis: &[Inst]) {
         self.usage.reset(function.vreg_count(), Usage::default());
         self.epoch_for_inst.reset(function.inst_count(), 0);
+        self.extra_result_for_inst.reset(function.inst_count(), None);
         let mut epoch = 0;
         for &block in blocks.iter().rev() {
             epoch += 1;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use mir_core::{Function, Module, Opcode as O, Pass, Properties, Session, Type, text};
 use mir_core::OpcodeGroup::*;
+use mir_core::{Function, Module, Opcode as O, Pass, Properties, Session, Type, text};
 use mir_lower::legalise::{Action, Legalise, Legality};
 
 use super::generator::{Generator, INPUT_BYTES, Random};
@@ -34,7 +34,14 @@ impl Legality for AnyTarget {
         let is_narrow = ty == from && matches!(ty, Type::I8 | Type::I16);
         let has_narrow_logic = self.draw(7, 2) == 0;
         match (Action::minimal(opcode, ty, from), self.draw(question, 2 + self.draw(4, 3) * 2)) {
-            (Action::Legal, _) if is_narrow && !has_narrow_logic && !matches!(opcode.group(), Resize | Bitcast | Access) && opcode != O::G_FREEZE => Action::Promote,
+            (Action::Legal, _)
+                if is_narrow
+                    && !has_narrow_logic
+                    && !matches!(opcode.group(), Resize | Bitcast | Access)
+                    && opcode != O::G_FREEZE =>
+            {
+                Action::Promote
+            }
             (Action::Expand, 1) if is_narrow => Action::Promote,
             (Action::Expand | Action::Scalarise, 0) => Action::Legal,
             (Action::Scalarise, 1) if ty.bits() == 256 && ty.bits() == from.bits() => Action::Split,

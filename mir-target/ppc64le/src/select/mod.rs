@@ -92,7 +92,7 @@ impl Selection for Power {
                 self.add(s, to, [base, offset]);
             }
             _ => {
-                let bytes = s.constant_bytes(ty, constant);
+                let bytes = s.constant_bytes::<16>(ty, constant);
                 materialise_bytes(s, to, ty, &bytes[..ty.bytes() as usize]);
             }
         }

@@ -157,7 +157,7 @@ pub(super) fn try_folding(s: &mut Selector<'_>, opcode: Opcode, operands: &[Oper
     if load.is_none() && pooled.is_none() {
         return None;
     }
-    let form = memory_form(opcode, index).filter(|form| form.count == 1)?;
+    let form = memory_form(s.row(opcode), index).filter(|form| form.count == 1)?;
     let (address, memory) = if let Some(load) = load {
         let memory = *s.memory(load)?;
         if u32::from(form.bytes) > ty.bytes() || u64::from(form.align) > memory.align() {
@@ -166,7 +166,7 @@ pub(super) fn try_folding(s: &mut Selector<'_>, opcode: Opcode, operands: &[Oper
         (Address::of_access(s, load), memory)
     } else {
         let bytes = s.constant_bytes(ty, pooled?);
-        if bytes == [0; 16] {
+        if bytes == [0; super::MAX_CONSTANT_BYTES] {
             return None;
         }
         super::pool_entry(s, &bytes[..ty.bytes().max(form.bytes.into()) as usize])

@@ -3,10 +3,12 @@
 use mir_core::{Inst, Opcode, Ordering, PReg, Type, VReg};
 
 use super::address::Address;
-use super::{by_width, immediate};
+use super::immediate;
 use crate::registers::*;
+use crate::sizes::*;
 use crate::table::*;
 use mir_target_api::legalise::Values;
+use mir_target_api::widths::Family;
 use mir_target_api::{Pair, PairAccess, Selector, emit};
 
 /// What `cmpxchg16b` compares with, and where it leaves the old value.
@@ -44,38 +46,37 @@ pub(super) fn select_pair(s: &mut Selector<'_>, inst: Inst, access: PairAccess) 
     }
 }
 
-/// An intrinsic that is one locked instruction and the test of a flag. It holds the row for the smallest size.
+/// An intrinsic that is one locked instruction and the test of a flag.
 #[derive(Clone, Copy)]
 pub(crate) enum Locked {
     /// `(address, operand, condition code)`: whether the condition holds after the operation.
-    Arithmetic(Opcode),
+    Arithmetic(Binary),
     /// `(address, constant bit number)`: the old bit, in its place.
-    BitInPlace(Opcode),
+    BitInPlace([Opcode; 3]),
     /// `(address, bit number)`: the old bit, as 0 or 1.
-    Bit(Opcode),
+    Bit([Opcode; 3]),
 }
 
 impl Locked {
     pub(crate) fn named(name: &str) -> Option<Self> {
         Some(match name.strip_prefix("x86.atomic.")? {
-            "add.cc" => Self::Arithmetic(LOCK_ADD8mr),
-            "sub.cc" => Self::Arithmetic(LOCK_SUB8mr),
-            "and.cc" => Self::Arithmetic(LOCK_AND8mr),
-            "or.cc" => Self::Arithmetic(LOCK_OR8mr),
-            "xor.cc" => Self::Arithmetic(LOCK_XOR8mr),
-            "bts" => Self::BitInPlace(LOCK_BTS16mr),
-            "btr" => Self::BitInPlace(LOCK_BTR16mr),
-            "btc" => Self::BitInPlace(LOCK_BTC16mr),
-            "bts.rm" => Self::Bit(LOCK_BTS16mr),
-            "btr.rm" => Self::Bit(LOCK_BTR16mr),
-            "btc.rm" => Self::Bit(LOCK_BTC16mr),
+            "add.cc" => Self::Arithmetic(LOCK_ADD),
+            "sub.cc" => Self::Arithmetic(LOCK_SUB),
+            "and.cc" => Self::Arithmetic(LOCK_AND),
+            "or.cc" => Self::Arithmetic(LOCK_OR),
+            "xor.cc" => Self::Arithmetic(LOCK_XOR),
+            "bts" => Self::BitInPlace([LOCK_BTS16mr, LOCK_BTS32mr, LOCK_BTS64mr]),
+            "btr" => Self::BitInPlace([LOCK_BTR16mr, LOCK_BTR32mr, LOCK_BTR64mr]),
+            "btc" => Self::BitInPlace([LOCK_BTC16mr, LOCK_BTC32mr, LOCK_BTC64mr]),
+            "bts.rm" => Self::Bit([LOCK_BTS16mr, LOCK_BTS32mr, LOCK_BTS64mr]),
+            "btr.rm" => Self::Bit([LOCK_BTR16mr, LOCK_BTR32mr, LOCK_BTR64mr]),
+            "btc.rm" => Self::Bit([LOCK_BTC16mr, LOCK_BTC32mr, LOCK_BTC64mr]),
             _ => return None,
         })
     }
 
     /// Selects `inst`, unless its operands do not fit.
     pub(super) fn select(self, s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-        const WITH_IMMEDIATE: usize = 4;
         let (results, inputs): (Values, Values) = (s.results(inst).collect(), s.inputs(inst).collect());
         let (&[result], &[address, operand, ref rest @ ..]) = (&results[..], &inputs[..]) else { return None };
         let is_whole_integer = |&value: &VReg| matches!(s.ty(value), Type::I8 | Type::I16 | Type::I32 | Type::I64);
@@ -86,10 +87,10 @@ impl Locked {
         match (self, rest) {
             (Self::Arithmetic(family), &[condition]) if ty == Type::I8 => {
                 let condition = s.int(condition).filter(|code| (cc::O..=cc::G).contains(code))?;
-                let row = sized(family, s.ty(operand).bits());
+                let bits = s.ty(operand).bits();
                 match immediate(s, operand) {
-                    Some(number) => address.emit(s, row.after(WITH_IMMEDIATE), &[], &[number.into()], None),
-                    None => address.emit(s, row, &[], &[operand.into()], None),
+                    Some(number) => address.emit(s, sized(family.on_immediate, bits), &[], &[number.into()], None),
+                    None => address.emit(s, sized(family.on_register, bits), &[], &[operand.into()], None),
                 };
                 emit!(s, SETCCr, result, condition);
             }
@@ -103,7 +104,7 @@ impl Locked {
                 address.emit(s, from_16_bits(family, ty)?, &[], &[number.into()], None);
                 let flag = s.compute(SETCCr, Type::I8, &[cc::B.into()]);
                 let bit = s.compute(MOVZX32rr8, ty, &[flag.into()]);
-                emit!(s, by_width(SHL32ri, ty), result, bit, place);
+                emit!(s, [SHL32ri, SHL64ri].by_width(ty), result, bit, place);
             }
             _ => return None,
         }
@@ -112,7 +113,7 @@ impl Locked {
 }
 
 /// The row for `ty`, of a family that has none for bytes.
-fn from_16_bits(family: Opcode, ty: Type) -> Option<Opcode> {
+fn from_16_bits(family: [Opcode; 3], ty: Type) -> Option<Opcode> {
     let place = ty.bytes().ilog2().checked_sub(1)?;
-    Some(family.after(place as usize))
+    Some(family[place as usize])
 }

@@ -3,8 +3,11 @@
 use mir_core::{Condition, Inst, InstFlags, Opcode, Type, VReg};
 
 use super::address::{emit_folding, try_folding};
-use super::{by_width, exact_bits, immediate, x87};
+use super::{exact_bits, immediate, x87};
+use crate::sizes::{CMP, TEST, sized};
 use crate::table::*;
+use mir_target_api::Tree::{Int, Lshr, Shl};
+use mir_target_api::widths::Family;
 use mir_target_api::{Selector, emit};
 
 /// What the flags say once a truth value has been tested.
@@ -66,7 +69,7 @@ fn compare(s: &mut Selector<'_>, comparison: Inst, condition: Condition, [a, b]:
     };
     let Some(number) = number else {
         let operands = [a.into(), b.into()];
-        let opcode = sized(CMP8rr, bits);
+        let opcode = sized(CMP.on_register, bits);
         if !may_fold || try_folding(s, opcode, &operands, 1).or_else(|| try_folding(s, opcode, &operands, 0)).is_none()
         {
             s.emit(opcode, &operands);
@@ -82,12 +85,12 @@ fn compare(s: &mut Selector<'_>, comparison: Inst, condition: Condition, [a, b]:
         return test_bits(s, s.pair_with_constant_last(and), code);
     }
     let operands = [a.into(), number.into()];
-    if !may_fold || try_folding(s, sized(CMP8ri, bits), &operands, 0).is_none() {
+    if !may_fold || try_folding(s, sized(CMP.on_immediate, bits), &operands, 0).is_none() {
         let a = s.register(a);
         if number == 0 {
-            emit!(s, sized(TEST8rr, bits), a, a)
+            emit!(s, sized(TEST.on_register, bits), a, a)
         } else {
-            emit!(s, sized(CMP8ri, bits), a, number)
+            emit!(s, sized(CMP.on_immediate, bits), a, number)
         };
     }
     Test::Code(code)
@@ -97,15 +100,13 @@ fn compare(s: &mut Selector<'_>, comparison: Inst, condition: Condition, [a, b]:
 fn test_bits(s: &mut Selector<'_>, [a, b]: [VReg; 2], code: i64) -> Test {
     let (ty, is_equality) = (s.ty(a), matches!(code, cc::E | cc::NE));
     let by_carry = Test::Code(if code == cc::E { cc::AE } else { cc::B });
-    let shifted_one = |s: &Selector<'_>, value| {
-        s.foldable(value, Opcode::G_SHL).map(|shift| s.pair(shift)).filter(|[one, _]| s.int(*one) == Some(1))
+    let single_bit = match (*s.foldable_tree(a, 1), *s.foldable_tree(b, 1)) {
+        (bits, Shl(_, Int(_, 1), place)) | (Shl(_, Int(_, 1), place), bits) => Some([bits.value(), place.value()]),
+        (Lshr(_, bits, place), Int(_, 1)) if !matches!(place, Int(..)) => Some([bits.value(), place.value()]),
+        _ => None,
     };
-    let shifted_down = s.foldable(a, Opcode::G_LSHR).filter(|_| s.int(b) == Some(1)).map(|shift| s.pair(shift));
-    let single_bit = (shifted_one(s, b).map(|[_, place]| [a, place]))
-        .or_else(|| shifted_one(s, a).map(|[_, place]| [b, place]))
-        .or(shifted_down.filter(|[_, place]| s.int(*place).is_none()));
     if let Some([bits, place]) = single_bit.filter(|_| is_equality) {
-        emit!(s, by_width(BT32rr, ty), bits, s.low_bits_of_count(place, ty.bits().max(32)));
+        emit!(s, [BT32rr, BT64rr].by_width(ty), bits, s.low_bits_of_count(place, ty.bits().max(32)));
         return by_carry;
     }
     match (s.int(b).map(|mask| ty.zero_extend(mask)).filter(|_| is_equality), immediate(s, b)) {
@@ -115,8 +116,8 @@ fn test_bits(s: &mut Selector<'_>, [a, b]: [VReg; 2], code: i64) -> Test {
             emit!(s, BT64ri, a, i64::from(mask.ilog2()));
             return by_carry;
         }
-        (_, Some(mask)) => emit_folding(s, sized(TEST8ri, exact_bits(ty)), &[a.into(), mask.into()], 0),
-        _ => emit_folding(s, sized(TEST8rr, exact_bits(ty)), &[a.into(), b.into()], 0),
+        (_, Some(mask)) => emit_folding(s, sized(TEST.on_immediate, exact_bits(ty)), &[a.into(), mask.into()], 0),
+        _ => emit_folding(s, sized(TEST.on_register, exact_bits(ty)), &[a.into(), b.into()], 0),
     };
     Test::Code(code)
 }
@@ -196,7 +197,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) {
     // Constants come before the comparison, where a zero may be made by an exclusive or.
     let (then, otherwise) = (s.register(then), s.register(otherwise));
     let choose = |s: &mut Selector<'_>, result: VReg, code: i64, then: VReg, otherwise: VReg| match ty {
-        _ if ty.is_int() => emit!(s, by_width(CMOV32rr, ty), result, otherwise, then, code),
+        _ if ty.is_int() => emit!(s, [CMOV32rr, CMOV64rr].by_width(ty), result, otherwise, then, code),
         Type::F32 => emit!(s, SELECT_SS, result, then, otherwise, code),
         Type::F64 => emit!(s, SELECT_SD, result, then, otherwise, code),
         _ => emit!(s, SELECT_V, result, then, otherwise, code),
@@ -225,14 +226,14 @@ fn minimum_or_maximum(s: &mut Selector<'_>, result: VReg, test: VReg, mut arms: 
     } else if !(same(inputs[0], arms[0]) && same(inputs[1], arms[1])) {
         return false;
     }
-    let opcode = match condition {
+    let rows = match condition {
         // They signal on any NaN.
         _ if s.attributes.flags.contains(mir_core::FunctionFlags::STRICT_FLOAT) => return false,
-        Condition::FOlt => MINSSrr,
-        Condition::FOgt => MAXSSrr,
+        Condition::FOlt => [MINSSrr, MINSDrr],
+        Condition::FOgt => [MAXSSrr, MAXSDrr],
         _ => return false,
     };
-    let opcode = opcode.after(if s.ty(result) == Type::F64 { 2 } else { 0 });
+    let opcode = rows.by_width(s.ty(result));
     emit_folding(s, opcode, &[result.into(), arms[0].into(), arms[1].into()], 2);
     true
 }

@@ -1,6 +1,6 @@
 //! Branches, calls and returns.
 
-use mir_core::{Constant, Inst, InstFlags, Label, Opcode, Operand, Type};
+use mir_core::{Constant, Inst, InstFlags, Label, Opcode, Operand, Param, Type};
 
 use super::address::Address;
 use super::compare::{self, Test};
@@ -43,7 +43,8 @@ pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
     let (callee, is_jump) = (s.value(inst, 1), s.flags(inst).contains(InstFlags::MUST_TAIL));
     let [direct, through_memory] = if is_jump { [TAILJMP, TAILJMP64m] } else { [CALL, CALL64m] };
     let load = s.foldable_load(callee).filter(|_| !is_jump && !s.flags(inst).contains(InstFlags::UNWINDS));
-    match s.constant(callee) {
+    let passes_ymm = matches!(s.operands(inst)[0], Operand::CallSite(site) if has_ymm(&s.call_site(site).params));
+    let call = match s.constant(callee) {
         Some(Constant::Address(label @ (Label::Symbol(_) | Label::Library(_)), 0)) => {
             if binds_eagerly(s, label) {
                 s.finish_call(through_memory, &Address::of_label(label, 0, modifier::GOTPCREL).operands())
@@ -65,6 +66,13 @@ pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
         }
         _ => s.finish_call(CALL64r, &[callee.into()]),
     };
+    if passes_ymm {
+        s.push_operands(call, &[Operand::implicit_use(UPPER0)]);
+    }
+}
+
+fn has_ymm(values: &[Param]) -> bool {
+    values.iter().any(|value| value.ty.is_vector() && value.ty.bits() == 256)
 }
 
 /// Selects the copy `inst` if it is to or from the upper half of a `ymm` register.
@@ -73,10 +81,16 @@ pub(super) fn copy_upper_half(s: &mut Selector<'_>, inst: Inst) -> bool {
     match (number(0), number(1)) {
         (Some(to), None) => {
             s.copy(XMM15, s.value(inst, 1));
-            emit!(s, SET_UPPER0.after(to));
+            emit!(
+                s,
+                [SET_UPPER0, SET_UPPER1, SET_UPPER2, SET_UPPER3, SET_UPPER4, SET_UPPER5, SET_UPPER6, SET_UPPER7][to]
+            );
         }
         (None, Some(from)) => {
-            emit!(s, GET_UPPER0.after(from));
+            emit!(
+                s,
+                [GET_UPPER0, GET_UPPER1, GET_UPPER2, GET_UPPER3, GET_UPPER4, GET_UPPER5, GET_UPPER6, GET_UPPER7][from]
+            );
             s.copy(s.value(inst, 0), XMM15);
         }
         _ => return false,
@@ -89,5 +103,8 @@ pub(super) fn return_(s: &mut Selector<'_>, inst: Inst) {
     if s.operands(inst).iter().filter(|operand| operand.preg() == Some(FPSTACK)).count() == 2 {
         emit!(s, FXCH);
     }
-    s.finish_call(RET, &[]);
+    let exit = s.finish_call(RET, &[]);
+    if has_ymm(&s.signature.results) {
+        s.push_operands(exit, &[Operand::implicit_use(UPPER0)]);
+    }
 }

@@ -1,10 +1,14 @@
 //! Removes comparisons whose answer the flags hold already.
 
-use mir_core::{Block, Function, Inst, Opcode, OpcodeFlags, Operand, Position, Shape};
+use mir_core::{Block, Function, Inst, OpcodeFlags, Operand, Position, Shape};
 use smallvec::SmallVec;
 
+use crate::fold::register_form;
 use crate::registers::EFLAGS;
+use crate::sizes::*;
 use crate::table::*;
+use crate::vex::written;
+use mir_target_api::widths::Family;
 
 /// How far the readers of a comparison, and the definition of what it tests, are looked for.
 const WINDOW: usize = 12;
@@ -24,17 +28,27 @@ pub(crate) fn code_operand(function: &Function, inst: Inst) -> Option<usize> {
     has_code.then(|| row.operands.len() - 1)
 }
 
-/// The instructions that read the flags of `writer`, each with its condition code's index and value, if all have one.
-pub(crate) fn readers(function: &Function, writer: Inst) -> Option<SmallVec<[(Inst, usize, i64); 4]>> {
+/// An instruction that reads the flags by a condition code.
+pub(crate) struct Reader {
+    inst: Inst,
+    /// The index of the operand that holds the code.
+    index: usize,
+    pub(crate) code: i64,
+}
+
+type Readers = SmallVec<[Reader; 4]>;
+
+/// The instructions that read the flags of `writer`, if all have a condition code.
+pub(crate) fn readers(function: &Function, writer: Inst) -> Option<Readers> {
     let mut readers = SmallVec::new();
-    let following = std::iter::successors(function.next_inst(writer), |&inst| function.next_inst(inst));
+    let following = function.insts_after(writer);
     for (distance, inst) in following.enumerate() {
         if distance == 4 * WINDOW {
             return None;
         }
         if function.info(inst).implicit_uses.contains(&EFLAGS) {
             let index = code_operand(function, inst)?;
-            readers.push((inst, index, function.operands(inst)[index].imm()?));
+            readers.push(Reader { inst, index, code: function.operands(inst)[index].imm()? });
         }
         if writes_flags(function, inst) {
             return Some(readers);
@@ -54,10 +68,8 @@ pub(super) fn reuse(function: &mut Function, block: Block) {
             continue;
         }
         let opcode = function.opcode(inst);
-        let is_comparison = [CMP8rr, TEST8ri, TEST8rr]
-            .iter()
-            .any(|&first| opcode.place_after(first, if first == CMP8rr { 8 } else { 4 }).is_some())
-            || matches!(opcode, UCOMISSrr | UCOMISDrr);
+        let is_comparison =
+            CMP.size_of(opcode).or(TEST.size_of(opcode)).is_some() || matches!(written(opcode), UCOMISSrr | UCOMISDrr);
         if is_comparison
             && writer.is_some_and(|writer| repeats(function, inst, writer) || retests(function, inst, writer))
         {
@@ -90,7 +102,8 @@ fn in_predecessor(function: &Function, block: Block, comparison: Inst) -> Option
 /// Whether `comparison` sets the flags as `writer` did: it is the same, or compares what `writer` subtracted.
 fn repeats(function: &Function, comparison: Inst, writer: Inst) -> bool {
     let (opcode, inputs) = (function.opcode(comparison), &function.operands(comparison)[..2]);
-    let subtraction = opcode.place_after(CMP8rr, 8).map(|place| SUB8rr.after(place));
+    let on_register = CMP.on_register.place_of(opcode).map(|size| SUB.on_register[size]);
+    let subtraction = on_register.or(CMP.on_immediate.place_of(opcode).map(|size| SUB.on_immediate[size]));
     inputs.iter().all(|input| input.preg().is_none())
         && (function.opcode(writer) == opcode && function.operands(writer)[..2] == *inputs
             || Some(function.opcode(writer)) == subtraction
@@ -102,7 +115,7 @@ fn repeats(function: &Function, comparison: Inst, writer: Inst) -> bool {
 
 /// The register that `inst` compares with zero, and the place of its size among the four.
 fn tested(function: &Function, inst: Inst) -> Option<(Inst, usize)> {
-    let size = function.opcode(inst).place_after(TEST8rr, 4)?;
+    let size = TEST.on_register.place_of(function.opcode(inst))?;
     let value = function.operands(inst)[0].vreg().filter(|&value| function.operands(inst)[1].vreg() == Some(value))?;
     let def = function.definition(value).filter(|&def| function.is_placed(def))?;
     (function.operands(def)[0].vreg() == Some(value) && function.block_of(def) == function.block_of(inst))
@@ -114,13 +127,13 @@ fn retests(function: &mut Function, test: Inst, writer: Inst) -> bool {
     let Some((set, 0)) = tested(function, test).filter(|&(def, _)| function.opcode(def) == SETCCr) else {
         return false;
     };
-    let since = std::iter::successors(Some(writer), |&inst| function.next_inst(inst)).take_while(|&inst| inst != test);
+    let since = function.insts_from(writer).take_while(|&inst| inst != test);
     let is_current = since.take(WINDOW).any(|inst| inst == set);
-    let readers =
-        readers(function, test).filter(|all| is_current && all.iter().all(|reader| matches!(reader.2, cc::E | cc::NE)));
+    let readers = readers(function, test)
+        .filter(|all| is_current && all.iter().all(|reader| matches!(reader.code, cc::E | cc::NE)));
     let (Some(readers), Some(code)) = (readers, function.operands(set)[1].imm()) else { return false };
-    for (reader, index, old) in readers {
-        function.operands_mut(reader)[index] = Operand::Imm(code ^ i64::from(old == cc::E));
+    for reader in readers {
+        function.operands_mut(reader.inst)[reader.index] = Operand::Imm(code ^ i64::from(reader.code == cc::E));
     }
     true
 }
@@ -128,21 +141,20 @@ fn retests(function: &mut Function, test: Inst, writer: Inst) -> bool {
 /// The definition of what `test` compares with zero, if its flags serve instead. It is moved down if need be.
 fn flags_from_definition(function: &mut Function, test: Inst, writer: Option<Inst>) -> Option<Inst> {
     let (def, size) = tested(function, test)?;
-    let opcode = function.opcode(def);
-    let is_in = |first: Opcode, count: usize| opcode.place_after(first, count).is_some_and(|place| place % 4 == size);
-    let is_logic = [AND8rr, OR8rr, XOR8rr].into_iter().any(|first| is_in(first, 12));
-    let is_arithmetic = is_in(ADD8rr, 12)
-        || is_in(SUB8rr, 12)
-        || [NEG8r, SHL8ri, SHR8ri, SAR8ri].into_iter().any(|first| is_in(first, 4));
-    let needs_only_zero_and_sign = |all: SmallVec<[(Inst, usize, i64); 4]>| {
-        all.iter().all(|reader| matches!(reader.2, cc::E | cc::NE | cc::S | cc::NS))
-    };
+    let opcode = register_form(function.opcode(def));
+    let is_in = |family: &Binary| family.size_of(opcode) == Some(size);
+    // Logic clears the carry and the overflow, just as the test does.
+    let is_logic = [AND, OR, XOR].iter().any(is_in);
+    let is_arithmetic = [ADD, SUB].iter().any(is_in)
+        || [NEG, SHL.on_immediate, SHR.on_immediate, SAR.on_immediate].iter().any(|sizes| sizes[size] == opcode);
+    let needs_only_zero_and_sign =
+        |all: Readers| all.iter().all(|reader| matches!(reader.code, cc::E | cc::NE | cc::S | cc::NS));
     if !(is_logic || is_arithmetic && readers(function, test).is_some_and(needs_only_zero_and_sign)) {
         return None;
     }
     if writer != Some(def) {
         let value = function.value(def, 0);
-        let between = std::iter::successors(function.next_inst(def), |&inst| function.next_inst(inst));
+        let between = function.insts_after(def);
         let mut stops = between.take(WINDOW).filter(|&inst| {
             function.inputs(inst).any(|input| input == value) || function.effects(inst).contains(OpcodeFlags::CALL)
         });

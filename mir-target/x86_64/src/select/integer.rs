@@ -4,33 +4,32 @@ use mir_core::{Inst, InstFlags, Opcode, Operand, Type, VReg};
 
 use super::address::{Address, emit_folding};
 use super::shift::funnel_shift;
-use super::{by_width, compare, exact_bits, immediate, register_bits};
+use super::{compare, exact_bits, immediate, register_bits};
 use crate::features::Features;
 use crate::registers::*;
+use crate::sizes::*;
 use crate::table::*;
 use crate::target::X86;
+use mir_target_api::widths::Family;
 use mir_target_api::{Selector, emit};
 
-/// In a family of arithmetic rows, the distance from `rr` to `ri`.
-pub(super) const WITH_IMMEDIATE: usize = 4;
-
-/// The `8rr` row of a generic operation that has a family of arithmetic rows.
-pub(super) fn arithmetic_family(opcode: Opcode) -> Option<Opcode> {
+/// The instruction for a generic operation that takes a register, an immediate or memory.
+pub(super) fn arithmetic_family(opcode: Opcode) -> Option<Binary> {
     Some(match opcode {
-        Opcode::G_ADD | Opcode::G_SADDO | Opcode::G_UADDO => ADD8rr,
-        Opcode::G_SUB | Opcode::G_SSUBO | Opcode::G_USUBO => SUB8rr,
-        Opcode::G_AND => AND8rr,
-        Opcode::G_OR => OR8rr,
-        Opcode::G_XOR => XOR8rr,
+        Opcode::G_ADD | Opcode::G_SADDO | Opcode::G_UADDO => ADD,
+        Opcode::G_SUB | Opcode::G_SSUBO | Opcode::G_USUBO => SUB,
+        Opcode::G_AND => AND,
+        Opcode::G_OR => OR,
+        Opcode::G_XOR => XOR,
         _ => return None,
     })
 }
 
 /// Emits `result = a op b` on `bits` bits, with `b` as an immediate or from memory if it can be.
-fn arithmetic(s: &mut Selector<'_>, family: Opcode, bits: u32, result: VReg, [a, b]: [VReg; 2]) {
+fn arithmetic(s: &mut Selector<'_>, family: Binary, bits: u32, result: VReg, [a, b]: [VReg; 2]) {
     match immediate(s, b) {
-        Some(number) => emit!(s, sized(family, bits).after(WITH_IMMEDIATE), result, a, number),
-        None => emit_folding(s, sized(family, bits), &[result.into(), a.into(), b.into()], 2),
+        Some(number) => emit!(s, sized(family.on_immediate, bits), result, a, number),
+        None => emit_folding(s, sized(family.on_register, bits), &[result.into(), a.into(), b.into()], 2),
     };
 }
 
@@ -55,17 +54,17 @@ impl X86 {
             O::G_SMULH | O::G_UMULH | O::G_UMUL_WIDE | O::G_UMULO => multiply_wide(s, inst),
             O::G_SADDO | O::G_UADDO | O::G_SSUBO | O::G_USUBO | O::G_SMULO => with_overflow(s, inst),
             O::G_ADD_WIDE | O::G_SUB_WIDE => {
-                let [first, second] = if opcode == O::G_ADD_WIDE { [ADD8rr, ADC8rr] } else { [SUB8rr, SBB8rr] };
+                let [first, second] = if opcode == O::G_ADD_WIDE { [ADD, ADC] } else { [SUB, SBB] };
                 arithmetic(s, first, 64, result, [s.value(inst, 2), s.value(inst, 4)]);
                 arithmetic(s, second, 64, s.value(inst, 1), [s.value(inst, 3), s.value(inst, 5)]);
             }
             O::G_ABS => {
                 let input = s.register(s.value(inst, 1));
-                let negated = s.compute(by_width(NEG32r, ty), ty, &[input.into()]);
-                emit!(s, by_width(CMOV32rr, ty), result, negated, input, cc::S);
+                let negated = s.compute([NEG32r, NEG64r].by_width(ty), ty, &[input.into()]);
+                emit!(s, [CMOV32rr, CMOV64rr].by_width(ty), result, negated, input, cc::S);
             }
             O::G_BSWAP if ty == Type::I16 => _ = emit!(s, ROL16ri, result, s.value(inst, 1), 8),
-            O::G_BSWAP => _ = emit!(s, by_width(BSWAP32r, ty), result, s.value(inst, 1)),
+            O::G_BSWAP => _ = emit!(s, [BSWAP32r, BSWAP64r].by_width(ty), result, s.value(inst, 1)),
             O::G_CTPOP | O::G_CTLZ | O::G_CTTZ => self.count_bits(s, inst),
             _ => return false,
         }
@@ -76,17 +75,18 @@ impl X86 {
         let (opcode, result, input) = (s.opcode(inst), s.value(inst, 0), s.value(inst, 1));
         let (ty, may_be_zero) = (s.ty(result), !s.flags(inst).contains(InstFlags::ZERO_IS_POISON));
         let direct = match opcode {
-            Opcode::G_CTPOP => Some(POPCNT32rr),
-            Opcode::G_CTLZ => self.has(Features::LZCNT).then_some(LZCNT32rr),
+            Opcode::G_CTPOP => Some([POPCNT32rr, POPCNT64rr]),
+            Opcode::G_CTLZ => self.has(Features::LZCNT).then_some([LZCNT32rr, LZCNT64rr]),
             // An older processor reads this encoding as `bsf`, which differs only for zero.
-            _ => (self.has(Features::BMI) || !may_be_zero).then_some(TZCNT32rr),
+            _ => (self.has(Features::BMI) || !may_be_zero).then_some([TZCNT32rr, TZCNT64rr]),
         };
         if let Some(direct) = direct {
-            emit_folding(s, by_width(direct, ty), &[result.into(), input.into()], 1);
+            emit_folding(s, direct.by_width(ty), &[result.into(), input.into()], 1);
             return;
         }
         let (is_leading, bits) = (opcode == Opcode::G_CTLZ, i64::from(ty.bits()));
-        let mut place = s.compute(by_width(if is_leading { BSR32rr } else { BSF32rr }, ty), ty, &[input.into()]);
+        let search = if is_leading { [BSR32rr, BSR64rr] } else { [BSF32rr, BSF64rr] };
+        let mut place = s.compute(search.by_width(ty), ty, &[input.into()]);
         if may_be_zero {
             let for_zero = s.new_int(ty, if is_leading { 2 * bits - 1 } else { bits });
             place = s.compute(CMOV32rr, ty, &[for_zero.into(), place.into(), cc::NE.into()]);
@@ -119,19 +119,19 @@ fn add(s: &mut Selector<'_>, result: VReg, [a, b]: [VReg; 2]) {
         None => Some(Address::of_sum(s, [a, b], 0, scale, peel)),
     };
     match address.filter(Address::is_compound) {
-        Some(address) => _ = address.emit(s, by_width(LEA32r, ty), &[result.into()], &[], None),
+        Some(address) => _ = address.emit(s, [LEA32r, LEA64r].by_width(ty), &[result.into()], &[], None),
         None if matches!(s.int(b), Some(128 | 0x8000_0000)) && ty.bits() >= 32 => {
-            emit!(s, by_width(SUB32ri, ty), result, a, -s.int(b).unwrap_or_default());
+            emit!(s, [SUB32ri, SUB64ri].by_width(ty), result, a, -s.int(b).unwrap_or_default());
         }
-        None => arithmetic(s, ADD8rr, register_bits(ty), result, [a, b]),
+        None => arithmetic(s, ADD, register_bits(ty), result, [a, b]),
     }
 }
 
 fn subtract(s: &mut Selector<'_>, result: VReg, [a, b]: [VReg; 2]) {
     let ty = s.ty(result);
     match s.int(a) {
-        Some(0) => _ = emit!(s, by_width(NEG32r, ty), result, b),
-        _ => arithmetic(s, SUB8rr, register_bits(ty), result, [a, b]),
+        Some(0) => _ = emit!(s, [NEG32r, NEG64r].by_width(ty), result, b),
+        _ => arithmetic(s, SUB, register_bits(ty), result, [a, b]),
     }
 }
 
@@ -146,7 +146,7 @@ fn logic(s: &mut Selector<'_>, inst: Inst) {
             test.set(s, result);
         }
         _ if ty == Type::I1 => arithmetic(s, family, 32, result, [a, b]),
-        (Opcode::G_XOR, _) if s.int(b) == Some(-1) => _ = emit!(s, by_width(NOT32r, ty), result, a),
+        (Opcode::G_XOR, _) if s.int(b) == Some(-1) => _ = emit!(s, [NOT32r, NOT64r].by_width(ty), result, a),
         (Opcode::G_AND, Some(0xff)) => _ = emit_folding(s, MOVZX32rr8, &with_input, 1),
         (Opcode::G_AND, Some(0xffff)) => _ = emit_folding(s, MOVZX32rr16, &with_input, 1),
         (Opcode::G_AND, Some(0xffff_ffff)) => _ = emit_folding(s, MOV32rr, &with_input, 1),
@@ -163,49 +163,54 @@ fn logic(s: &mut Selector<'_>, inst: Inst) {
 fn multiply(s: &mut Selector<'_>, result: VReg, [a, b]: [VReg; 2]) {
     let ty = s.ty(result);
     let Some(factor) = immediate(s, b) else {
-        emit_folding(s, by_width(IMUL32rr, ty), &[result.into(), a.into(), b.into()], 2);
+        emit_folding(s, [IMUL32rr, IMUL64rr].by_width(ty), &[result.into(), a.into(), b.into()], 2);
         return;
     };
     let doublings = factor.trailing_zeros() % 64;
     match factor >> doublings {
-        1 if doublings > 0 => _ = emit!(s, by_width(SHL32ri, ty), result, a, i64::from(doublings)),
+        1 if doublings > 0 => _ = emit!(s, [SHL32ri, SHL64ri].by_width(ty), result, a, i64::from(doublings)),
         3 | 5 | 9 if doublings == 0 => {
             let a = s.register(a);
-            Address::new(a, Some(a), factor.ilog2(), 0).emit(s, by_width(LEA32r, ty), &[result.into()], &[], None);
+            Address::new(a, Some(a), factor.ilog2(), 0).emit(
+                s,
+                [LEA32r, LEA64r].by_width(ty),
+                &[result.into()],
+                &[],
+                None,
+            );
         }
-        _ => _ = emit_folding(s, by_width(IMUL32rri, ty), &[result.into(), a.into(), factor.into()], 1),
+        _ => _ = emit_folding(s, [IMUL32rri, IMUL64rri].by_width(ty), &[result.into(), a.into(), factor.into()], 1),
     }
 }
 
-/// One instruction gives quotient and remainder. The later of such a pair hands its result to the earlier as a
-/// fourth operand.
+/// One instruction gives quotient and remainder, so the later of such a pair hands its result to the earlier.
 fn divide(s: &mut Selector<'_>, inst: Inst) {
     use Opcode as O;
+    /// How many instructions back the other of the pair is looked for.
     const WINDOW: usize = 8;
     let (result, [a, b]) = (s.value(inst, 0), s.pair(inst));
-    let (ty, other_result) = (s.ty(result), s.operands(inst).get(3).and_then(Operand::vreg));
+    let (ty, other_result) = (s.ty(result), s.extra_result(inst));
     let (partner, is_signed, registers) = match s.opcode(inst) {
         O::G_SDIV => (O::G_SREM, true, [RAX, RDX]),
         O::G_SREM => (O::G_SDIV, true, [RDX, RAX]),
         O::G_UDIV => (O::G_UREM, false, [RAX, RDX]),
         _ => (O::G_UDIV, false, [RDX, RAX]),
     };
-    let mut earlier = std::iter::successors(s.previous_inst(inst), |&inst| s.previous_inst(inst)).take(WINDOW);
-    let partner =
-        earlier.find(|&other| s.opcode(other) == partner && s.operands(other).len() == 3 && s.pair(other) == [a, b]);
-    drop(earlier);
+    let is_partner =
+        |&other: &Inst| s.opcode(other) == partner && s.extra_result(other).is_none() && s.pair(other) == [a, b];
+    let partner = s.insts_before(inst).take(WINDOW).find(is_partner);
     if let (Some(partner), None) = (partner, other_result) {
-        s.push_operands(partner, &[Operand::def(result)]);
+        s.ask_for_extra_result(partner, result);
         return;
     }
     let b = s.register(b);
     s.copy(RAX, a);
     if is_signed {
-        emit!(s, by_width(CDQ, ty));
+        emit!(s, [CDQ, CQO].by_width(ty));
     } else {
         emit!(s, MOV32ri, RDX, 0);
     }
-    emit!(s, by_width(if is_signed { IDIV32r } else { DIV32r }, ty), b);
+    emit!(s, if is_signed { [IDIV32r, IDIV64r] } else { [DIV32r, DIV64r] }.by_width(ty), b);
     for (value, register) in [Some(result), other_result].into_iter().zip(registers) {
         if let Some(value) = value.filter(|&value| s.is_needed(value)) {
             s.copy(value, register);
@@ -219,7 +224,7 @@ fn multiply_wide(s: &mut Selector<'_>, inst: Inst) {
     let [a, b] = [s.value(inst, inputs), s.value(inst, inputs + 1)];
     let (a, b) = if s.constant(b).is_some() { (b, s.register(a)) } else { (a, b) };
     s.copy(RAX, a);
-    emit!(s, by_width(if opcode == Opcode::G_SMULH { IMUL32r } else { MUL32r }, s.ty(first)), b);
+    emit!(s, if opcode == Opcode::G_SMULH { [IMUL32r, IMUL64r] } else { [MUL32r, MUL64r] }.by_width(s.ty(first)), b);
     if s.is_needed(first) {
         s.copy(first, if inputs == 1 { RDX } else { RAX });
     }
@@ -235,7 +240,7 @@ fn with_overflow(s: &mut Selector<'_>, inst: Inst) {
     let ty = s.ty(result);
     match arithmetic_family(opcode) {
         Some(family) => arithmetic(s, family, ty.bits(), result, [a, b]),
-        None => _ = emit_folding(s, by_width(IMUL32rr, ty), &[result.into(), a.into(), b.into()], 2),
+        None => _ = emit_folding(s, [IMUL32rr, IMUL64rr].by_width(ty), &[result.into(), a.into(), b.into()], 2),
     }
     emit!(s, SETCCr, overflow, if matches!(opcode, Opcode::G_UADDO | Opcode::G_USUBO) { cc::B } else { cc::O });
 }
@@ -246,7 +251,7 @@ fn extend(s: &mut Selector<'_>, inst: Inst) {
     let is_signed = s.opcode(inst) == Opcode::G_SEXT;
     if is_signed && from == Type::I1 {
         let one = s.compute(MOVZX32rr8, to, &[input.into()]);
-        emit!(s, by_width(NEG32r, to), result, one);
+        emit!(s, [NEG32r, NEG64r].by_width(to), result, one);
         return;
     }
     if !(is_signed && s.extend_in_load(result, input)) {
@@ -254,7 +259,7 @@ fn extend(s: &mut Selector<'_>, inst: Inst) {
     }
 }
 
-/// The row that extends a register; the next one extends memory, except for 32 unsigned bits.
+/// The row that extends a register.
 pub(super) fn extension(to: Type, from: Type, is_signed: bool) -> Opcode {
     match (exact_bits(from), is_signed, to == Type::I64) {
         (8, false, _) => MOVZX32rr8,

@@ -4,10 +4,11 @@ use mir_core::{Error, Inst, Memory, Operand, Type, VReg};
 
 use super::address::Address;
 use super::memory::load_from_thread;
-use super::{by_width, rounding};
+use super::rounding;
 use crate::registers::*;
 use crate::table::*;
 use mir_target_api::common::set_jump;
+use mir_target_api::widths::Family;
 use mir_target_api::{Selector, emit};
 
 pub(crate) const INTRINSICS: &[&str] = &[
@@ -22,7 +23,6 @@ pub(crate) const INTRINSICS: &[&str] = &[
     "x86.xgetbv",
     "x86.avx.vzeroupper",
     "x86.avx.vzeroall",
-    "x86.vcvtps2ph.128",
     "x86.rdrand.16",
     "x86.rdrand.32",
     "x86.rdrand.64",
@@ -54,15 +54,6 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
     let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
     let second = s.results(inst).nth(1);
-    if let ("x86.vcvtps2ph.128", Some(result), None, &[floats, mode]) =
-        (s.intrinsic_name(inst), result, second, &inputs[..])
-        && let (Type::V8I16, Type::V4F32, Some(mode)) = (s.ty(result), s.ty(floats), s.int(mode))
-    {
-        s.copy(XMM15, floats);
-        emit!(s, TO_HALVES0.after((mode as usize & 7).min(4)));
-        s.copy(result, XMM15);
-        return Ok(());
-    }
     if !s.results(inst).chain(s.inputs(inst)).all(|value| s.ty(value).is_int()) {
         return Err(s.unsupported(inst));
     }
@@ -93,7 +84,8 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         ("stackguard", Some(result), []) => _ = emit!(s, LOAD_GUARD, result),
         ("thread.pointer", Some(result), []) => load_from_thread(s, result, 0, Some(Memory::constant(8, 8))),
         ("prefetch", None, &[address, _, locality, _]) => {
-            let opcode = PREFETCHNTA.after((4 - s.int(locality).unwrap_or(3).clamp(0, 3) as usize) % 4);
+            let opcode =
+                [PREFETCHNTA, PREFETCHT2, PREFETCHT1, PREFETCHT0][s.int(locality).unwrap_or(3).clamp(0, 3) as usize];
             Address::of(s, address).emit(s, opcode, &[], &[], None);
         }
         ("readcyclecounter" | "x86.rdtsc", Some(result), []) => {
@@ -111,19 +103,23 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
             join_halves(s, result);
         }
         (name, Some(result), &[value, control]) if let Some(kind) = name.strip_prefix("x86.bmi.") => {
-            let (row, first, second) = match &kind[..4] {
-                "bzhi" => (BZHI32rrr, value, control),
-                "bext" => (BEXTR32rrr, value, control),
-                "pdep" => (PDEP32rrr, control, value),
-                _ => (PEXT32rrr, control, value),
+            let (rows, first, second) = match &kind[..4] {
+                "bzhi" => ([BZHI32rrr, BZHI64rrr], value, control),
+                "bext" => ([BEXTR32rrr, BEXTR64rrr], value, control),
+                "pdep" => ([PDEP32rrr, PDEP64rrr], control, value),
+                _ => ([PEXT32rrr, PEXT64rrr], control, value),
             };
-            emit!(s, by_width(row, s.ty(result)), result, first, second);
+            emit!(s, rows.by_width(s.ty(result)), result, first, second);
         }
         (name, Some(result), [])
             if let Some(is_valid) = second.filter(|_| name.starts_with("x86.rd") && s.ty(result).bits() >= 16) =>
         {
-            let first = if name.starts_with("x86.rdseed") { RDSEED16 } else { RDRAND16 };
-            emit!(s, first.after(s.ty(result).bytes().ilog2() as usize - 1), result);
+            let rows = if name.starts_with("x86.rdseed") {
+                [RDSEED16, RDSEED32, RDSEED64]
+            } else {
+                [RDRAND16, RDRAND32, RDRAND64]
+            };
+            emit!(s, rows[s.ty(result).bytes().ilog2() as usize - 1], result);
             emit!(s, MOVZX32rr8, is_valid, s.compute(SETCCr, Type::I8, &[cc::B.into()]));
         }
         ("x86.avx.vzeroall", None, []) => _ = emit!(s, VZEROALL),
@@ -136,7 +132,8 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         }
         // It is only a hint, and this function's caller may hold values in the upper halves.
         ("x86.avx.vzeroupper", None, []) if s.signature.convention == mir_core::Convention::PreserveAll => {}
-        ("x86.avx.vzeroupper", None, []) => _ = emit!(s, VZEROUPPER),
+        // No value may be in a `ymm` register then.
+        ("x86.avx.vzeroupper", None, []) => _ = s.emit(VZEROUPPER, &XMM.map(Operand::implicit_def)),
         ("get.rounding", Some(result), []) => rounding::get(s, result),
         ("set.rounding", None, &[mode]) => rounding::set(s, mode),
         ("debugtrap", None, []) => _ = emit!(s, INT3),

@@ -5,24 +5,29 @@ use mir_core::{AtomicOp, Error, Inst, Memory, MemoryFlags, Opcode, Operand, Orde
 use super::address::{Address, emit_at};
 use super::integer::{arithmetic_family, extension};
 use super::{exact_bits, immediate, x87};
+use crate::fold::with_memory;
 use crate::registers::*;
+use crate::sizes::*;
 use crate::table::*;
+use crate::vex::ymm;
+use mir_target_api::widths::Family;
 use mir_target_api::{Selector, emit};
 
-/// The load of a float or vector; its store is the next row.
-fn float_load(s: &Selector<'_>, access: Inst, ty: Type) -> Opcode {
+/// The load and the store of a float or vector.
+fn float_moves(s: &Selector<'_>, access: Inst, ty: Type) -> [Opcode; 2] {
     match ty {
-        Type::F32 => MOVSSrm,
-        Type::F64 => MOVSDrm,
-        _ if s.memory(access).is_some_and(|memory| memory.align() >= 16) => MOVAPSrm,
-        _ => MOVUPSrm,
+        Type::F32 => [MOVSSrm, MOVSSmr],
+        Type::F64 => [MOVSDrm, MOVSDmr],
+        _ if ty.bits() == 256 => [MOVUPSrm, MOVUPSmr].map(ymm),
+        _ if s.memory(access).is_some_and(|memory| memory.align() >= 16) => [MOVAPSrm, MOVAPSmr],
+        _ => [MOVUPSrm, MOVUPSmr],
     }
 }
 
 pub(super) fn load(s: &mut Selector<'_>, inst: Inst) {
     let result = s.value(inst, 0);
     if let Some(wide) = s.sign_extended_result(inst) {
-        emit_at(s, extension(s.ty(wide), s.ty(result), true).after(1), &[wide.into()], inst, &[]);
+        emit_at(s, with_memory(extension(s.ty(wide), s.ty(result), true), 1), &[wide.into()], inst, &[]);
         return s.copy(result, wide);
     }
     let opcode = match s.ty(result) {
@@ -31,7 +36,10 @@ pub(super) fn load(s: &mut Selector<'_>, inst: Inst) {
         Type::I32 => MOV32rm,
         Type::I64 => MOV64rm,
         Type::F80 => return x87::load(s, inst),
-        ty => float_load(s, inst, ty),
+        ty => {
+            let [load, _] = float_moves(s, inst, ty);
+            load
+        }
     };
     emit_at(s, opcode, &[result.into()], inst, &[]);
 }
@@ -47,33 +55,31 @@ pub(super) fn store(s: &mut Selector<'_>, inst: Inst) {
     if ty == Type::F80 {
         x87::store(s, inst);
     } else if !ty.is_int() {
-        emit_at(s, float_load(s, inst, ty).after(1), &[], inst, &[value.into()]);
+        let [_, store] = float_moves(s, inst, ty);
+        emit_at(s, store, &[], inst, &[value.into()]);
         if is_sequential {
             emit!(s, MFENCE);
         }
     } else if is_sequential {
         let old = s.temporary(ty);
-        emit_at(s, sized(XCHG8rm, ty.bits()), &[old.into(), value.into()], inst, &[]);
+        emit_at(s, sized(XCHG, ty.bits()), &[old.into(), value.into()], inst, &[]);
     } else if let Some(number) = immediate(s, value) {
-        emit_at(s, sized(MOV8mi, ty.bits()), &[], inst, &[number.into()]);
+        emit_at(s, sized(STORE.on_immediate, ty.bits()), &[], inst, &[number.into()]);
     } else if !update_in_place(s, inst, value) {
-        emit_at(s, sized(MOV8mr, ty.bits()), &[], inst, &[value.into()]);
+        emit_at(s, sized(STORE.on_register, ty.bits()), &[], inst, &[value.into()]);
     }
 }
 
 /// Emits one instruction for the `store` of `value`, if that is an operation on what the same address held.
 fn update_in_place(s: &mut Selector<'_>, store: Inst, value: VReg) -> bool {
-    const TO_MEMORY: usize = 12;
-    const IMMEDIATE_TO_MEMORY: usize = 16;
-    const SHIFT_IN_MEMORY: usize = 8;
     let Some(def) = s.definition(value).filter(|_| s.use_count(value) == 1) else { return false };
     let family = match s.opcode(def) {
         Opcode::G_ADD | Opcode::G_SUB | Opcode::G_AND | Opcode::G_OR | Opcode::G_XOR => {
             arithmetic_family(s.opcode(def))
         }
-        Opcode::G_SHL => Some(SHL8ri),
-        Opcode::G_LSHR => Some(SHR8ri),
-        Opcode::G_ASHR => Some(SAR8ri),
+        Opcode::G_SHL => Some(SHL),
+        Opcode::G_LSHR => Some(SHR),
+        Opcode::G_ASHR => Some(SAR),
         _ => None,
     };
     let Some(family) = family.filter(|_| s.memory(store).is_some_and(|memory| !memory.is_ordered())) else {
@@ -94,12 +100,12 @@ fn update_in_place(s: &mut Selector<'_>, store: Inst, value: VReg) -> bool {
     };
     let (bits, is_shift) = (s.ty(value).bits(), arithmetic_family(s.opcode(def)).is_none());
     let (form, operand) = match immediate(s, other) {
-        Some(count) if is_shift => (SHIFT_IN_MEMORY, Operand::Imm(count & i64::from(bits - 1))),
+        Some(count) if is_shift => (family.on_immediate, Operand::Imm(count & i64::from(bits - 1))),
         None if is_shift => return false,
-        Some(number) => (IMMEDIATE_TO_MEMORY, number.into()),
-        None => (TO_MEMORY, other.into()),
+        Some(number) => (family.on_immediate, number.into()),
+        None => (family.on_register, other.into()),
     };
-    emit_at(s, sized(family, bits).after(form), &[], store, &[operand]);
+    emit_at(s, with_memory(sized(form, bits), 0), &[], store, &[operand]);
     true
 }
 
@@ -109,35 +115,37 @@ pub(super) fn read_modify_write(s: &mut Selector<'_>, inst: Inst) {
     };
     let (address, mut value, memory) = (Address::of(s, s.value(inst, 2)), s.value(inst, 3), s.memory(inst).copied());
     let (ty, bits) = (s.ty(old), exact_bits(s.ty(old)));
-    let family = match operation {
-        AtomicOp::Swap => XCHG8rm,
-        AtomicOp::Add | AtomicOp::Sub if s.is_needed(old) => LOCK_XADD8rm,
-        AtomicOp::Add => LOCK_ADD8mr,
-        AtomicOp::Sub => LOCK_SUB8mr,
-        AtomicOp::And => LOCK_AND8mr,
-        AtomicOp::Or => LOCK_OR8mr,
-        _ => LOCK_XOR8mr,
+    let without_result = match operation {
+        AtomicOp::Swap => None,
+        AtomicOp::Add | AtomicOp::Sub if s.is_needed(old) => None,
+        AtomicOp::Add => Some(LOCK_ADD),
+        AtomicOp::Sub => Some(LOCK_SUB),
+        AtomicOp::And => Some(LOCK_AND),
+        AtomicOp::Or => Some(LOCK_OR),
+        _ => Some(LOCK_XOR),
     };
-    if matches!(family, XCHG8rm | LOCK_XADD8rm) {
-        if operation == AtomicOp::Sub {
-            value = match s.int(value) {
-                Some(number) => s.new_int(ty, number.wrapping_neg()),
-                None => s.compute(super::by_width(NEG32r, ty), ty, &[value.into()]),
-            };
-        }
-        address.emit(s, sized(family, bits), &[old.into(), value.into()], &[], memory);
-    } else if let Some(number) = immediate(s, value) {
-        address.emit(s, sized(family, bits).after(4), &[], &[number.into()], memory);
-    } else {
-        address.emit(s, sized(family, bits), &[], &[value.into()], memory);
+    if let Some(family) = without_result {
+        match immediate(s, value) {
+            Some(number) => address.emit(s, sized(family.on_immediate, bits), &[], &[number.into()], memory),
+            None => address.emit(s, sized(family.on_register, bits), &[], &[value.into()], memory),
+        };
+        return;
     }
+    if operation == AtomicOp::Sub {
+        value = match s.int(value) {
+            Some(number) => s.new_int(ty, number.wrapping_neg()),
+            None => s.compute([NEG32r, NEG64r].by_width(ty), ty, &[value.into()]),
+        };
+    }
+    let exchange = if operation == AtomicOp::Swap { XCHG } else { LOCK_XADD };
+    address.emit(s, sized(exchange, bits), &[old.into(), value.into()], &[], memory);
 }
 
 pub(super) fn compare_and_swap(s: &mut Selector<'_>, inst: Inst) {
     let [old, success, address, expected, new] = [0, 1, 2, 3, 4].map(|index| s.value(inst, index));
     let (address, new, memory) = (Address::of(s, address), s.register(new), s.memory(inst).copied());
     s.copy(RAX, expected);
-    address.emit(s, sized(LOCK_CMPXCHG8mr, exact_bits(s.ty(old))), &[], &[new.into()], memory);
+    address.emit(s, sized(LOCK_CMPXCHG, exact_bits(s.ty(old))), &[], &[new.into()], memory);
     s.copy(old, RAX);
     emit!(s, SETCCr, success, cc::E);
 }

@@ -9,8 +9,11 @@ mod compare;
 mod control;
 mod flags;
 mod float;
+mod fused;
 mod integer;
 mod intrinsics;
+mod lanes;
+mod masked;
 mod memory;
 mod rounding;
 mod shift;
@@ -27,14 +30,21 @@ use mir_core::{
     Type, VReg,
 };
 
-pub(super) use vector::packed_opcode;
+pub(super) use fused::with_other_input_overwritten;
+pub(super) use masked::MASKED_ACCESSES;
 
 use self::address::Address;
+use super::features::Features;
 use super::registers::*;
+use super::rows::table;
 use super::table::*;
 use super::target::X86;
-use mir_target_api::widths::{by_width, width_of};
+use super::vex::{at_width, ymm};
+use mir_target_api::widths::width_of;
 use mir_target_api::{Abi, AsmPlace, Expander, PairAccess, Selection, Selector, emit};
+
+/// The size of the widest register.
+const MAX_CONSTANT_BYTES: usize = 32;
 
 /// The bits that an instruction on exactly `ty` works on.
 fn exact_bits(ty: Type) -> u32 {
@@ -74,6 +84,7 @@ impl Selection for X86 {
             Type::F32 => FPR32,
             Type::F64 => FPR64,
             _ if ty.is_int() => GPR32,
+            _ if ty.bits() == 256 => VEC256,
             _ => VEC128,
         }
     }
@@ -83,7 +94,7 @@ impl Selection for X86 {
         let opcode = s.opcode(inst);
         match opcode {
             O::G_LOAD => memory::load(s, inst),
-            O::G_STORE if vector::store_lane(s, inst) => {}
+            O::G_STORE if lanes::store_part(s, inst) => {}
             O::G_STORE => memory::store(s, inst),
             O::G_BRANCH => control::branch(s, inst),
             O::G_CALL => control::call(s, inst),
@@ -104,6 +115,9 @@ impl Selection for X86 {
             O::G_INTRINSIC if let Some(row) = self.vector_intrinsic(s.intrinsic_name(inst)) => {
                 vector_intrinsics::select(s, inst, row).ok_or_else(|| s.unsupported(inst))?;
             }
+            O::G_INTRINSIC if MASKED_ACCESSES.contains(&s.intrinsic_name(inst)) => {
+                self.select_masked(s, inst).ok_or_else(|| s.unsupported(inst))?;
+            }
             O::G_INTRINSIC => intrinsics::select(s, inst)?,
             O::COPY if control::copy_upper_half(s, inst) => {}
             O::COPY => x87::copy(s, inst),
@@ -114,7 +128,7 @@ impl Selection for X86 {
                     _ if to.is_vector() || from.is_vector() => self.select_vector(s, inst),
                     O::G_ICMP | O::G_FCMP => compare::set(s, inst),
                     _ if to.is_int() && from.is_int() => self.select_integer(s, inst),
-                    _ => float::select(s, inst),
+                    _ => self.select_float(s, inst),
                 };
                 if !is_selected {
                     return Err(s.unsupported(inst));
@@ -137,23 +151,12 @@ impl Selection for X86 {
                 let number = i128::from_le_bytes(bytes) as i64;
                 self.materialise(s, to, ty, Constant::Int(ty.sign_extend(number)));
             }
-            _ => {
-                let bytes = s.constant_bytes(ty, constant);
-                let width = match ty {
-                    Type::F32 => 0,
-                    Type::F64 => 1,
-                    _ => 2,
-                };
-                if bytes == [0; 16] {
-                    emit!(s, SS_SET0.after(width), to);
-                } else if bytes == [0xff; 16] {
-                    emit!(s, V_SETALLONES, to);
-                } else {
-                    let (address, memory) = pool_entry(s, &bytes[..4 << width]);
-                    address.emit(s, [MOVSSrm, MOVSDrm, MOVAPSrm][width], &[to.into()], &[], Some(memory));
-                }
-            }
+            _ => self.materialise_in_vector(s, to, ty, constant),
         }
+    }
+
+    fn preferred_opcodes(&self) -> &[Opcode] {
+        if self.has(Features::AVX) { &table().vex_for_row } else { &[] }
     }
 
     fn multiplies_quickly(&self, factor: i64) -> bool {
@@ -181,7 +184,7 @@ impl Selection for X86 {
     }
 
     fn expand(&self, expander: &mut Expander<'_>, inst: Inst) {
-        let is_select = |opcode: Opcode| opcode.place_after(SELECT_SS, 3).is_some();
+        let is_select = |opcode: Opcode| matches!(opcode, SELECT_SS | SELECT_SD | SELECT_V);
         if is_select(expander.function.opcode(inst)) {
             expander.select_as_diamond(inst, is_select, |out, condition, then| _ = emit!(out, JCC, then, condition[0]));
         }
@@ -191,7 +194,12 @@ impl Selection for X86 {
         let fits_integer = ty != Type::NONE && ty.bits() <= 64;
         Some(match code {
             "r" | "q" | "l" if fits_integer => AsmPlace::Class(if ty.bits() > 32 { GPR64 } else { GPR32 }),
-            "x" | "v" if ty != Type::F80 => AsmPlace::Class([FPR32, FPR64, VEC128][(ty.bits() / 64).min(2) as usize]),
+            "x" | "v" if ty != Type::F80 => AsmPlace::Class(match ty.bits() {
+                ..64 => FPR32,
+                64..128 => FPR64,
+                256 => VEC256,
+                _ => VEC128,
+            }),
             "a" | "c" | "d" | "b" | "S" | "D" if fits_integer => {
                 AsmPlace::Register([RAX, RCX, RDX, RBX, RSI, RDI]["acdbSD".find(code)?])
             }
@@ -228,6 +236,29 @@ impl Selection for X86 {
             _ if is_unused || name == "st" => Some(FPSTACK),
             "cc" | "flags" | "eflags" | "dirflag" | "fpsr" | "fpcr" | "mxcsr" => Some(EFLAGS),
             _ => (0..32).map(PReg::new).find(|&register| (0..4).any(|size| assembly_name(register, size) == name)),
+        }
+    }
+}
+
+impl X86 {
+    /// Emits the constant of a float or a vector.
+    fn materialise_in_vector(&self, s: &mut Selector<'_>, to: Reg, ty: Type, constant: Constant) {
+        // With VEX, clearing an `xmm` register clears the whole `ymm` register.
+        let (clear, load, size) = match ty {
+            Type::F32 => (SS_SET0, MOVSSrm, 4),
+            Type::F64 => (SD_SET0, MOVSDrm, 8),
+            _ if ty.bits() == 256 => (V_SET0, ymm(MOVUPSrm), 32),
+            _ => (V_SET0, MOVAPSrm, 16),
+        };
+        let bytes = &s.constant_bytes::<MAX_CONSTANT_BYTES>(ty, constant)[..size];
+        let compares_whole_register = size == 16 || size == 32 && self.has(Features::AVX2);
+        if bytes.iter().all(|&byte| byte == 0) {
+            emit!(s, clear, to);
+        } else if compares_whole_register && bytes.iter().all(|&byte| byte == 0xff) {
+            emit!(s, at_width(V_SETALLONES, ty), to);
+        } else {
+            let (address, memory) = pool_entry(s, bytes);
+            address.emit(s, load, &[to.into()], &[], Some(memory));
         }
     }
 }

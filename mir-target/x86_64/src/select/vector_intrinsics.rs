@@ -1,14 +1,15 @@
-//! The intrinsics of SSE to SSE4.2, AES, PCLMUL and SHA that stand for one instruction.
+//! The intrinsics that stand for one vector instruction, on 128 or 256 bits. Those named `vex` and `f16c` are our own.
 
 use mir_core::{Inst, Opcode, Operand, Shape, Type, VReg};
 use smallvec::SmallVec;
 
 use super::address::{Address, emit_folding};
-use super::vector::first_lane;
+use super::lanes::first_lane;
 use crate::features::Features;
 use crate::registers::*;
 use crate::table::*;
 use crate::target::X86;
+use crate::vex::try_ymm;
 use mir_target_api::{Selector, emit};
 
 macro_rules! by_name {
@@ -77,6 +78,17 @@ fn row_for(extension: &str, name: &str) -> Option<(Opcode, Features)> {
             },
             Features::SSE4_2,
         ),
+        "vex" if name.starts_with("vpermil") => {
+            (by_name! { name; "vpermilvar.ps" VPERMILPSrr "vpermilvar.pd" VPERMILPDrr }, Features::AVX)
+        }
+        "vex" => (
+            by_name! { name;
+                "psllv.d" VPSLLVDrr "psllv.q" VPSLLVQrr "psrlv.d" VPSRLVDrr "psrlv.q" VPSRLVQrr "psrav.d" VPSRAVDrr
+                "permd" VPERMDrr
+            },
+            Features::AVX2,
+        ),
+        "f16c" => (by_name! { name; "widen" VCVTPH2PSrr "narrow" VCVTPS2PHrri }, Features::F16C),
         // A front end names these only for a processor that has them.
         "aesni" | "" => (
             by_name! { name;
@@ -117,6 +129,8 @@ impl X86 {
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst, row: Opcode) -> Option<()> {
     let (result, flag) = (s.results(inst).next(), flag_for(s.intrinsic_name(inst)));
     let mut inputs: SmallVec<[VReg; 5]> = s.inputs(inst).collect();
+    let is_wide = s.results(inst).chain(s.inputs(inst)).any(|value| s.ty(value).bits() == 256);
+    let row = if is_wide && row != VPERMDrr { try_ymm(row)? } else { row };
     let info = *s.isa().info(row);
     if info.base_operand().is_some() {
         let defined: SmallVec<[Operand; 1]> = result.into_iter().map(Operand::from).collect();

@@ -4,7 +4,6 @@
 use mir_core::{Inst, Memory, Opcode, Operand, Type, VReg};
 
 use super::address::{Address, emit_at};
-use super::by_width;
 use crate::table::*;
 use mir_target_api::{Selector, emit};
 
@@ -91,7 +90,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> bool {
     if opcode == O::G_FPTOSI {
         const TOWARD_ZERO: i64 = 0xc00;
         let usual = control_word(s);
-        let truncating = s.compute(by_width(OR32ri, Type::I32), Type::I32, &[usual.into(), TOWARD_ZERO.into()]);
+        let truncating = s.compute(OR32ri, Type::I32, &[usual.into(), TOWARD_ZERO.into()]);
         set_control_word(s, truncating);
         pop(s, result);
         set_control_word(s, usual);

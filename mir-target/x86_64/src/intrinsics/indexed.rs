@@ -1,4 +1,4 @@
-//! The intrinsics of AVX and later that move lanes by indexes or masks known only at run time. They go lane by lane.
+//! The intrinsics of AVX-512 that move lanes by indexes or masks known only at run time. They go lane by lane.
 
 use mir_core::Condition::Slt;
 use mir_core::{Memory, Opcode as O, Type, VReg};
@@ -25,8 +25,8 @@ pub(super) fn lower(e: &Emitter<'_>, stem: &str, call: &Intrinsic<'_>) -> Option
             if are_all(ty, &[table]) && e.ty(indexes) == ty.as_int() && ty.bits() >= 128 =>
         {
             let indexes = if ty.element_bits() == 64 { e.lshr(indexes, 1) } else { indexes };
-            let parts = e.parts(table).into_iter().zip(e.parts(indexes));
-            e.join(ty, &parts.map(|(table, indexes)| look_up(e, &[table], indexes)).collect::<Values>())
+            let parts = e.pieces(table, 128).into_iter().zip(e.pieces(indexes, 128));
+            e.join_pieces(ty, &parts.map(|(table, indexes)| look_up(e, &[table], indexes)).collect::<Values>())
         }
         ("pmultishift", &[ty], &[counts, words])
             if are_all(ty, &[counts, words]) && ty.element() == Type::I8 && ty.bits() >= 128 =>

@@ -1,0 +1,99 @@
+//! The pass `peepholes`: shorter or quicker forms that only allocated code can be given.
+
+use mir_core::{Context, Error, Function, Inst, Operand, Pass, Position, Properties, RegFlags, Transform};
+use mir_target_api::plain;
+use mir_target_api::widths::Family;
+use smallvec::SmallVec;
+
+use crate::fold::{register_form, with_memory};
+use crate::registers::EFLAGS;
+use crate::select::flag_readers;
+use crate::sizes::{ADD, DEC, INC};
+use crate::table::*;
+use crate::vex::{vex, written};
+
+const ZERO: Transform = Transform::new("peepholes.zero", "moves of zero made an exclusive or");
+const STEP: Transform = Transform::new("peepholes.step", "additions of 1 or -1 made `inc` or `dec`");
+const BREAK_DEPENDENCE: Transform =
+    Transform::new("peepholes.break-dependence", "registers cleared before a conversion");
+
+pub(crate) struct Peepholes {
+    pub(crate) has_avx: bool,
+}
+
+impl Peepholes {
+    /// Improves `inst`, and says how.
+    fn improve(&self, function: &mut Function, inst: Inst, context: &Context<'_>) -> Option<Transform> {
+        let allowed = |transform: Transform| context.allows(transform).then_some(transform);
+        let opcode = function.opcode(inst);
+        match (register_form(written(opcode)), function.operands(inst)) {
+            (MOV32ri, &[to, Operand::Imm(0)]) if opcode == MOV32ri && !function.may_be_live_before(inst, EFLAGS) => {
+                allowed(ZERO).inspect(|_| function.rewrite(inst, MOV32r0, &[to]))
+            }
+            // A conversion keeps the rest of its register, and so would wait for whatever wrote that last.
+            (CVTSI2SSrr | CVTSI642SSrr | CVTSI2SDrr | CVTSI642SDrr, &[to, ..]) => {
+                allowed(BREAK_DEPENDENCE).inspect(|_| {
+                    let row = if self.has_avx { vex(V_SET0) } else { V_SET0 };
+                    function.insert(Position::Before(inst), row, &[plain(to)], function.location(inst));
+                })
+            }
+            (ADD8ri | ADD16ri | ADD32ri | ADD64ri, _) => {
+                allowed(STEP).filter(|_| step_by_one(function, inst).is_some())
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Turns the addition of 1 or -1 into `inc` or `dec`, which are shorter but leave the carry alone.
+fn step_by_one(function: &mut Function, inst: Inst) -> Option<()> {
+    let opcode = function.opcode(inst);
+    let on_register = register_form(opcode);
+    let size = ADD.on_immediate.place_of(on_register)?;
+    let explicit = &function.operands(inst)[..function.info(inst).operands.len()];
+    let (shorter, kept) = match explicit {
+        [kept @ .., Operand::Imm(1)] => (INC[size], kept),
+        [kept @ .., Operand::Imm(-1)] => (DEC[size], kept),
+        _ => return None,
+    };
+    let flags = function.operands(inst)[explicit.len()].as_reg()?;
+    let reads_carry = |code| matches!(code, cc::B | cc::AE | cc::BE | cc::A);
+    if !flags.flags.contains(RegFlags::DEAD)
+        && flag_readers(function, inst)?.iter().any(|reader| reads_carry(reader.code))
+    {
+        return None;
+    }
+    let kept = SmallVec::<[Operand; 4]>::from_slice(kept);
+    function.rewrite(inst, if opcode == on_register { shorter } else { with_memory(shorter, 0) }, &kept);
+    Some(())
+}
+
+impl Pass for Peepholes {
+    fn name(&self) -> &'static str {
+        "peepholes"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::ALLOCATED
+    }
+
+    fn is_optional(&self) -> bool {
+        true
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        &[ZERO, STEP, BREAK_DEPENDENCE]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        for place in 0..function.layout().len() {
+            let mut cursor = function.cursor(function.layout()[place]);
+            while let Some(inst) = cursor.next(function) {
+                if let Some(transform) = self.improve(function, inst, context) {
+                    context.record(transform, function, function.location(inst));
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Conversions that change the width of lanes, and those of `half`.
+
+use mir_core::{InstFlags, Opcode as O, Type, VReg};
+use mir_target_api::legalise::{Emitter, Operation};
+
+use super::view;
+use crate::features::Features;
+use crate::target::X86;
+
+/// The immediate of `vcvtps2ph` that asks for the current rounding mode.
+const ROUND_AS_SET: i64 = 4;
+
+/// The intrinsic for a conversion between two doubles and two lanes of 32 bits.
+fn conversion_of_pair(opcode: O, ty: Type, from: Type) -> Option<&'static str> {
+    Some(match (opcode, ty.element(), from.element()) {
+        _ if ty.lanes() != 2 => return None,
+        (O::G_FPEXT, Type::F64, Type::F32) => "x86.sse2.cvtps2pd",
+        (O::G_SITOFP, Type::F64, Type::I32) => "x86.sse2.cvtdq2pd",
+        (O::G_FPTRUNC, Type::F32, Type::F64) => "x86.sse2.cvtpd2ps",
+        (O::G_FPTOSI, Type::I32, Type::F64) => "x86.sse2.cvttpd2dq",
+        _ => return None,
+    })
+}
+
+/// Emits a conversion for which [`X86::converts_itself`] holds.
+pub(super) fn convert(e: &Emitter<'_>, opcode: O, ty: Type, value: VReg) -> VReg {
+    let from = e.ty(value);
+    if let Some(name) = conversion_of_pair(opcode, ty, from) {
+        let register = ty.vector(128 / ty.element_bits());
+        return e.join(ty, &e.intrinsic(name, &[register], &[value]));
+    }
+    // A scalar is converted beside zeros, which signal nothing.
+    let in_register = |value: VReg, register: Type| match e.ty(value).is_vector() {
+        true => e.parts(value)[0],
+        false => e.insert_lane(e.int(register, 0), value, 0),
+    };
+    let first_lanes =
+        |register: VReg| if ty.is_vector() { e.slice(register, 0, ty.lanes()) } else { e.extract_lane(register, 0) };
+    if opcode == O::G_FPEXT {
+        let halves = in_register(e.as_int(value), Type::V8I16);
+        first_lanes(e.intrinsic("x86.f16c.widen", &[Type::F32.vector(ty.lanes().max(4))], &[halves])[0])
+    } else {
+        let arguments = [in_register(value, Type::V4F32), e.int(Type::I32, ROUND_AS_SET)];
+        e.bitcast(ty, first_lanes(e.intrinsic("x86.f16c.narrow", &[Type::V8I16], &arguments)[0]))
+    }
+}
+
+/// Both halves of a doubleword convert exactly, so only their sum is rounded.
+pub(super) fn unsigned_to_floats(e: &Emitter<'_>, ty: Type, value: VReg) -> VReg {
+    if e.leading_zeros(value) > 0 {
+        return e.convert(O::G_SITOFP, ty, value);
+    }
+    let [high, low] = [e.lshr(value, 16), e.and(value, 0xffff)].map(|half| e.convert(O::G_SITOFP, ty, half));
+    e.apply(O::G_FADD, &[e.apply(O::G_FMUL, &[high, e.like(high, 65536f32.to_bits())]), low])
+}
+
+impl X86 {
+    /// Whether that is a conversion on a type that no register holds, and that an instruction does all the same.
+    pub(crate) fn converts_itself(&self, opcode: O, ty: Type, from: Type) -> bool {
+        let is_of_halves = matches!(
+            (opcode, ty.element(), from.element()),
+            (O::G_FPEXT, Type::F32, Type::F16) | (O::G_FPTRUNC, Type::F16, Type::F32)
+        );
+        let fills_a_register = !ty.is_vector() || matches!(ty.lanes(), 4 | 8);
+        is_of_halves && fills_a_register && self.has(Features::F16C) || conversion_of_pair(opcode, ty, from).is_some()
+    }
+
+    /// `G_TRUNC_PAIR` as a packing, if there is one. Those saturate, so the lanes must fit or be made to.
+    pub(super) fn pack(&self, e: &Emitter<'_>, operation: &Operation) -> Option<VReg> {
+        let (ty, inputs) = (operation.ty(), operation.inputs());
+        let bits = ty.element_bits();
+        let (signed, unsigned) = match bits {
+            8 => ("x86.sse2.packsswb.128", Some("x86.sse2.packuswb.128")),
+            16 => ("x86.sse2.packssdw.128", self.has(Features::SSE4_1).then_some("x86.sse41.packusdw")),
+            _ => return None,
+        };
+        let fits_signed = operation.flags.contains(InstFlags::NO_SIGNED_WRAP)
+            || inputs.iter().all(|&input| e.sign_bits(input) > bits);
+        let packed = if fits_signed {
+            e.intrinsic(signed, &[ty], inputs)[0]
+        } else {
+            let name = unsigned?;
+            let fits = operation.flags.contains(InstFlags::NO_UNSIGNED_WRAP);
+            let cleared =
+                [inputs[0], inputs[1]].map(|input| if fits { input } else { e.and(input, (1i64 << bits) - 1) });
+            e.intrinsic(name, &[ty], &cleared)[0]
+        };
+        Some(in_order_after_packing(e, packed))
+    }
+}
+
+/// On 256 bits, a packing takes 64 bits from each input in turn.
+fn in_order_after_packing(e: &Emitter<'_>, packed: VReg) -> VReg {
+    let ty = e.ty(packed);
+    if ty.bits() == 128 {
+        return packed;
+    }
+    let quadwords = view(e, packed, Type::I64);
+    e.bitcast(ty, e.shuffle(quadwords, quadwords, [0, 2, 1, 3].map(Some)))
+}
