@@ -3,29 +3,21 @@
 use mir_core::{Error, InlineAsm, Label, Opcode, Operand, PReg};
 
 use super::fields::print_register;
+use super::platform::{Fixup, PLATFORM};
 use super::registers::*;
 use super::table::*;
 use mir_target_api::emit::{BranchForm, Code, Encoder, Platform, Text};
 
-const EM_AARCH64: u16 = 183;
 const NOP: u32 = 0xd503_201f;
 const B: u32 = 0x1400_0000;
 
-/// `adrp`, `ldr`, `add` and `blr`, each with its relocation.
-const DESCRIPTOR_CALL: [(u32, u32); 4] =
-    [(0x9000_0000, 562), (0xf940_0001, 563), (0x9100_0000, 564), (0xd63f_0020, 569)];
-
-static PLATFORM: Platform = {
-    let mut platform = Platform::new(EM_AARCH64, SP, 30);
-    platform.absolute_relocations = [0, 259, 258, 257];
-    platform.relative_relocations = [0, 262, 261, 260];
-    platform.function_align_log2 = 2;
-    platform.code_marker = Some("$x");
-    platform.comment = "//";
-    // The assembler only has to know the instructions; selection decides which appear.
-    platform.preamble = "\t.arch armv8.5-a+crc+crypto+fp16\n";
-    platform
-};
+/// The call through a TLS descriptor. The linker knows these very instructions.
+const DESCRIPTOR_CALL: [(u32, Fixup); 4] = [
+    (0x9000_0000, Fixup::DescriptorPage), // adrp x0, :tlsdesc:variable
+    (0xf940_0001, Fixup::DescriptorLoad), // ldr x1, [x0, :tlsdesc_lo12:variable]
+    (0x9100_0000, Fixup::DescriptorAdd),  // add x0, x0, :tlsdesc_lo12:variable
+    (0xd63f_0020, Fixup::DescriptorCall), // blr x1
+];
 
 pub(super) struct Aarch64Encoder;
 
@@ -50,8 +42,8 @@ impl Encoder for Aarch64Encoder {
 
     fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<(), Error> {
         if let (TLS_DESCRIPTOR, [Operand::Label { label, .. }, ..]) = (opcode, operands) {
-            for (word, relocation) in DESCRIPTOR_CALL {
-                code.relocate(relocation, *label, 0);
+            for (word, fixup) in DESCRIPTOR_CALL {
+                code.fix_up(fixup, *label, 0);
                 code.word(word);
             }
         } else {

@@ -10,6 +10,7 @@
 use mir_core::{Label, OpcodeInfo, Operand, Shape};
 
 use super::immediates::{float_of_code, logical};
+use super::platform::Fixup;
 use super::registers::*;
 use super::table::{ACCESSES, modifier};
 use mir_target_api::emit::template::Placeholder;
@@ -48,7 +49,7 @@ pub(super) enum Field {
     RightShift(u8),
     TestedBit,
     Page,
-    Callee(u32),
+    Callee(Fixup),
     Block,
 }
 
@@ -57,18 +58,6 @@ const ARRANGEMENTS: [&str; 7] = ["16b", "8h", "4s", "2d", "8b", "4h", "2s"];
 const SHIFTS: &[&str] = &["lsl", "lsr", "asr", "ror"];
 const EXTENSIONS: &[&str] = &["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw"];
 const ATOMIC_OPERATIONS: &[&str] = &["ldadd", "ldclr", "ldeor", "ldset", "ldsmax", "ldsmin", "ldumax", "ldumin", "swp"];
-
-const R_ADR_PREL_PG_HI21: u32 = 275;
-const R_ADD_ABS_LO12_NC: u32 = 277;
-const R_LDST_ABS_LO12_NC: [u32; 5] = [278, 284, 285, 286, 299];
-const R_JUMP26: u32 = 282;
-const R_CALL26: u32 = 283;
-const R_ADR_GOT_PAGE: u32 = 311;
-const R_LD64_GOT_LO12_NC: u32 = 312;
-const R_TLSIE_ADR_GOTTPREL_PAGE21: u32 = 541;
-const R_TLSIE_LD64_GOTTPREL_LO12_NC: u32 = 542;
-const R_TLSLE_ADD_TPREL_HI12: u32 = 549;
-const R_TLSLE_ADD_TPREL_LO12_NC: u32 = 551;
 
 pub(super) fn placeholder(name: &'static str, row: &OpcodeInfo) -> Placeholder<Field> {
     use Placeholder::Operand as Is;
@@ -121,7 +110,7 @@ pub(super) fn placeholder(name: &'static str, row: &OpcodeInfo) -> Placeholder<F
         "tested-bit" => Is(Field::TestedBit, range(0, bits - 1)),
         "any" => Is(Field::Block, range(i64::MIN, i64::MAX)),
         "page" => Is(Field::Page, Shape::Label),
-        "callee" => Is(Field::Callee(if row.bits >> 31 == 1 { R_CALL26 } else { R_JUMP26 }), Shape::Label),
+        "callee" => Is(Field::Callee(if row.bits >> 31 == 1 { Fixup::Call } else { Fixup::Jump }), Shape::Label),
         "block" => Is(Field::Block, Shape::Block),
         _ if let Ok(width) = kind[1..].parse::<u8>() => {
             let (min, max) =
@@ -174,7 +163,7 @@ impl Field {
             (Self::Register { shift, .. }, _) => return Some(number(operand.preg()?) << shift),
             (Self::Block, _) => return Some(0),
             (_, Operand::Label { label, offset, modifier }) => {
-                code.relocate(self.relocation(modifier)?, label, offset.into());
+                code.fix_up(self.fixup(modifier)?, label, offset.into());
                 return Some(0);
             }
             _ => operand.imm().filter(|&value| shape.accepts(value))?,
@@ -198,18 +187,18 @@ impl Field {
         })
     }
 
-    fn relocation(self, part: u8) -> Option<u32> {
+    fn fixup(self, part: u8) -> Option<Fixup> {
         Some(match (self, part) {
-            (Self::Page, 0) => R_ADR_PREL_PG_HI21,
-            (Self::Page, modifier::GOT) => R_ADR_GOT_PAGE,
-            (Self::Page, modifier::GOTTPREL) => R_TLSIE_ADR_GOTTPREL_PAGE21,
+            (Self::Page, 0) => Fixup::Page,
+            (Self::Page, modifier::GOT) => Fixup::GotPage,
+            (Self::Page, modifier::GOTTPREL) => Fixup::InitialExecPage,
             (Self::Callee(kind), 0) => kind,
-            (Self::Addend(false), modifier::LO12) => R_ADD_ABS_LO12_NC,
-            (Self::Addend(false), modifier::TPREL_LO12) => R_TLSLE_ADD_TPREL_LO12_NC,
-            (Self::Addend(true), modifier::TPREL_HI12) => R_TLSLE_ADD_TPREL_HI12,
-            (Self::Offset(size), modifier::LO12) => R_LDST_ABS_LO12_NC[usize::from(size)],
-            (Self::Offset(3), modifier::GOT_LO12) => R_LD64_GOT_LO12_NC,
-            (Self::Offset(3), modifier::GOTTPREL_LO12) => R_TLSIE_LD64_GOTTPREL_LO12_NC,
+            (Self::Addend(false), modifier::LO12) => Fixup::Low,
+            (Self::Addend(false), modifier::TPREL_LO12) => Fixup::LocalExecLow,
+            (Self::Addend(true), modifier::TPREL_HI12) => Fixup::LocalExecHigh,
+            (Self::Offset(size), modifier::LO12) => Fixup::low_for_access(size),
+            (Self::Offset(3), modifier::GOT_LO12) => Fixup::GotLow,
+            (Self::Offset(3), modifier::GOTTPREL_LO12) => Fixup::InitialExecLow,
             _ => return None,
         })
     }
@@ -219,7 +208,7 @@ impl Field {
             (Self::Register { view, .. }, _) => print_register(operand.preg()?, view, text),
             (_, Operand::Block(block)) => write!(text, "{}", text.label(Label::Block(block))),
             (_, Operand::Label { label, offset, modifier }) => {
-                self.relocation(modifier)?;
+                self.fixup(modifier)?;
                 if let Some(name) = modifier::NAMES.get(usize::from(modifier).wrapping_sub(1)) {
                     write!(text, "{}:{name}:", if matches!(self, Self::Addend(true)) { "#" } else { "" });
                 }

@@ -16,6 +16,7 @@ mod neon;
 mod pair_atomics;
 mod pairing;
 mod pipelining;
+mod platform;
 mod registers;
 mod select;
 mod table;

@@ -2,6 +2,8 @@
 
 use mir_core::Label;
 
+use crate::FixupKind;
+
 /// What a relocation in code refers to.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Referent {
@@ -12,7 +14,7 @@ pub(crate) enum Referent {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fixup {
     pub(crate) offset: u32,
-    pub(crate) kind: u32,
+    pub(crate) kind: FixupKind,
     pub(crate) referent: Referent,
     pub(crate) addend: i64,
 }
@@ -43,19 +45,29 @@ impl Code {
         self.bytes.extend_from_slice(bytes);
     }
 
-    /// Puts an ELF relocation of type `kind` against `label` at the next byte to be appended.
+    /// Asks the linker to fill in the field that starts at the next byte, from the address of `label` plus `addend`.
     #[inline]
-    pub fn relocate(&mut self, kind: u32, label: Label, addend: i64) {
-        self.add_fixup(kind, Referent::Label(label), addend);
+    pub fn fix_up(&mut self, kind: impl Into<FixupKind>, label: Label, addend: i64) {
+        self.add_fixup(kind.into(), Referent::Label(label), addend);
     }
 
-    /// As [`Self::relocate`], against a symbol that the ABI names, such as `.TOC.`.
-    pub fn relocate_named(&mut self, kind: u32, name: &'static str, addend: i64) {
-        self.add_fixup(kind, Referent::Named(name), addend);
+    /// As [`Self::fix_up`], for a symbol that the ABI names, such as `.TOC.`.
+    pub fn fix_up_named(&mut self, kind: impl Into<FixupKind>, name: &'static str, addend: i64) {
+        self.add_fixup(kind.into(), Referent::Named(name), addend);
+    }
+
+    /// [`Self::fix_up`] with [`FixupKind::Elf`].
+    pub fn relocate(&mut self, elf_type: u32, label: Label, addend: i64) {
+        self.fix_up(FixupKind::Elf(elf_type), label, addend);
+    }
+
+    /// [`Self::fix_up_named`] with [`FixupKind::Elf`].
+    pub fn relocate_named(&mut self, elf_type: u32, name: &'static str, addend: i64) {
+        self.fix_up_named(FixupKind::Elf(elf_type), name, addend);
     }
 
     #[inline]
-    fn add_fixup(&mut self, kind: u32, referent: Referent, addend: i64) {
+    fn add_fixup(&mut self, kind: FixupKind, referent: Referent, addend: i64) {
         self.fixups.push(Fixup { offset: self.bytes.len() as u32, kind, referent, addend });
     }
 }

@@ -2,8 +2,8 @@
 
 use mir_core::{Error, SourceLine, Symbol};
 
-use super::Output;
 use super::patchable::PatchSite;
+use super::{FixupKind, Output};
 
 /// What a relocation refers to.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +22,7 @@ pub(super) enum Destination {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Relocation {
     pub(super) offset: u32,
-    pub(super) kind: u32,
+    pub(super) kind: FixupKind,
     pub(super) destination: Destination,
     pub(super) addend: i64,
 }
@@ -36,8 +36,9 @@ pub(super) struct Part {
 }
 
 impl Part {
-    /// Appends four bytes that a relocation fills in.
-    pub(super) fn push_relocated(&mut self, kind: u32, destination: Destination, addend: i64) {
+    /// Appends four bytes that hold their own distance to `destination` plus `addend`.
+    pub(super) fn push_distance(&mut self, destination: Destination, addend: i64) {
+        let kind = FixupKind::Relative(4);
         self.relocations.push(Relocation { offset: self.bytes.len() as u32, kind, destination, addend });
         self.bytes.extend([0; 4]);
     }

@@ -2,7 +2,7 @@
 
 use mir_core::{Error, Function, InlineAsm, Opcode, Operand, PReg};
 
-use super::{Code, Text};
+use super::{Code, RelocationType, Text};
 
 /// The facts about a little-endian ELF64 platform that the emitter needs.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +16,8 @@ pub struct Platform {
     pub absolute_relocations: [u32; 4],
     /// The relocation types that store an address minus their own in 1, 2, 4 and 8 bytes; 0 where there is none.
     pub relative_relocations: [u32; 4],
+    /// The relocation type of each kind of fix-up that the target adds.
+    pub target_relocations: &'static [RelocationType],
     /// What the size of every instruction is a multiple of.
     pub instruction_align: u8,
     /// The most bytes that one statement of inline assembly is assumed to take.
@@ -44,6 +46,7 @@ impl Platform {
             header_flags: 0,
             absolute_relocations: [0; 4],
             relative_relocations: [0; 4],
+            target_relocations: &[],
             instruction_align: 4,
             longest_statement: 4,
             function_align_log2: 4,

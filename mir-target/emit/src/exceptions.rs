@@ -3,12 +3,12 @@
 use mir_core::{Block, Clause, Function, LandingPad};
 use rustc_hash::FxHashMap;
 
+use super::Text;
 use super::emitted::{Destination, Part};
 use super::function::{Event, FunctionEmitter};
 use super::relax::Point;
 use super::text::{byte_list, pointer_name};
 use super::unwind::{push_signed, push_unsigned};
-use super::{Platform, Text};
 
 /// The encoding of a four-byte distance to an address.
 pub(super) const RELATIVE: u8 = gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0;
@@ -79,7 +79,7 @@ impl Tables {
     }
 }
 
-pub(super) fn encode(emitter: &FunctionEmitter, platform: &Platform, function: &Function, code_bytes: u32) -> Part {
+pub(super) fn encode(emitter: &FunctionEmitter, function: &Function, code_bytes: u32) -> Part {
     let Tables { regions, actions, filters } = Tables::new(emitter, function);
     let relaxer = &emitter.relaxer;
     let mut sites = Vec::new();
@@ -100,7 +100,7 @@ pub(super) fn encode(emitter: &FunctionEmitter, platform: &Platform, function: &
     part.bytes.extend(middle);
     for descriptor in function.exception_types().iter().rev() {
         match *descriptor {
-            Some(symbol) => part.push_relocated(platform.relative_relocations[2], Destination::Pointer(symbol), 0),
+            Some(symbol) => part.push_distance(Destination::Pointer(symbol), 0),
             None => part.bytes.extend([0; 4]),
         }
     }

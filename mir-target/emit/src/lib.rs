@@ -10,6 +10,7 @@ mod elf;
 mod emitted;
 mod encoder;
 mod exceptions;
+mod fixup;
 mod function;
 pub mod inline_asm;
 mod listing;
@@ -31,6 +32,7 @@ pub use cfi::Cfi;
 pub use code::Code;
 pub use emitted::EmittedFunction;
 pub use encoder::{BranchForm, Encoder, Platform};
+pub use fixup::{FixupKind, RelocationType};
 pub use function::FunctionEmitter;
 pub use text::Text;
 

@@ -16,7 +16,7 @@ pub(super) fn finish(
     emitted: &mut EmittedFunction,
 ) {
     emitted.code.bytes = emitter.relaxer.fill(&mut emitter.code, encoder);
-    write_pool(emitter, encoder, function, emitted);
+    write_pool(emitter, function, emitted);
     resolve_fixups(emitter, module, function, emitted);
 
     let relaxer = &emitter.relaxer;
@@ -36,16 +36,11 @@ pub(super) fn finish(
         }
     }
     if emitted.personality.is_some() {
-        emitted.exceptions = exceptions::encode(emitter, encoder.platform(), function, emitted.code_bytes);
+        emitted.exceptions = exceptions::encode(emitter, function, emitted.code_bytes);
     }
 }
 
-fn write_pool(
-    emitter: &mut FunctionEmitter,
-    encoder: &dyn Encoder,
-    function: &Function,
-    emitted: &mut EmittedFunction,
-) {
+fn write_pool(emitter: &mut FunctionEmitter, function: &Function, emitted: &mut EmittedFunction) {
     let part = &mut emitted.constants;
     for &label in &emitter.pool {
         let align = if let Label::Constant(bytes) = label { constant_align(function.bytes(bytes)) } else { 4 };
@@ -59,7 +54,7 @@ fn write_pool(
             Label::JumpTable(table) => {
                 for &block in &function.jump_tables()[table] {
                     let addend = i64::from(emitter.relaxer.block_offset(block)) + (part.bytes.len() - start) as i64;
-                    part.push_relocated(encoder.platform().relative_relocations[2], Destination::Code, addend);
+                    part.push_distance(Destination::Code, addend);
                 }
             }
             _ => unreachable!("nothing else is in the pool"),

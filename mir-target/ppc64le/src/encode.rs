@@ -3,30 +3,15 @@
 use mir_core::{Error, Function, InlineAsm, Label, Opcode, OpcodeFlags, Operand, PReg};
 use smallvec::{SmallVec, smallvec};
 
-use super::fields::R_REL24;
+use super::platform::{Fixup, PLATFORM};
 use super::registers::*;
 use super::table::*;
 use mir_target_api::emit::{BranchForm, Code, Encoder, Platform, Text};
 
-const EM_PPC64: u16 = 21;
-
-const R_TLSGD: u32 = 107;
-const R_REL16_LO: u32 = 250;
-const R_REL16_HA: u32 = 252;
 const NOP_WORD: u32 = 0x6000_0000;
 const B: u32 = 0x4800_0000;
 /// Where a caller keeps its TOC pointer while another module runs.
 const TOC_SAVE: i64 = 24;
-
-static PLATFORM: Platform = {
-    let mut platform = Platform::new(EM_PPC64, SP, 65);
-    platform.header_flags = 2;
-    platform.absolute_relocations = [0, 3, 1, 38];
-    platform.relative_relocations = [0, 249, 26, 44];
-    // Without `.machine` the assembler takes `lxvx` for another instruction. Selection decides which ones appear.
-    platform.preamble = "\t.abiversion 2\n\t.machine power9\n";
-    platform
-};
 
 pub(super) struct PowerEncoder;
 
@@ -95,8 +80,8 @@ impl Encoder for PowerEncoder {
             let [high, low] = halves(*label, 0, modifier::GOT_TLSGD);
             self.encode(TOC_HIGH, &[r(3).into(), high], code)?;
             self.encode(ADDI, &[r(3).into(), r(3).into(), low], code)?;
-            code.relocate(R_TLSGD, *label, 0);
-            code.relocate_named(R_REL24, "__tls_get_addr", 0);
+            code.fix_up(Fixup::GeneralDynamicMark, *label, 0);
+            code.fix_up_named(Fixup::Call, "__tls_get_addr", 0);
             code.word(B | 1);
             code.word(NOP_WORD);
         } else {
@@ -162,10 +147,11 @@ impl Encoder for PowerEncoder {
         if !needs_toc(function) {
             return 0;
         }
-        for (word, relocation, addend) in [(0x3c4c_0000, R_REL16_HA, 0), (0x3842_0000, R_REL16_LO, 4)] {
-            code.relocate_named(relocation, ".TOC.", addend);
-            code.word(word);
-        }
+        // Both halves are of the distance from the first instruction.
+        code.fix_up_named(Fixup::RelativeHigh, ".TOC.", 0);
+        code.word(0x3c4c_0000); // addis r2, r12, 0
+        code.fix_up_named(Fixup::RelativeLow, ".TOC.", 4);
+        code.word(0x3842_0000); // addi r2, r2, 0
         LOCAL_ENTRY_AT_8
     }
 

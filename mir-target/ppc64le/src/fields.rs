@@ -7,6 +7,7 @@
 
 use mir_core::{Label, OpcodeInfo, Operand, Shape};
 
+use super::platform::Fixup;
 use super::registers::*;
 use super::table::{ACCESSES, modifier};
 use mir_target_api::emit::template::Placeholder;
@@ -44,12 +45,6 @@ pub(super) enum Field {
     /// It has no bits that are known before layout.
     Block,
 }
-
-pub(super) const R_REL24: u32 = 10;
-const R_TLS: u32 = 67;
-/// For each modifier, its relocation, and the one for a field whose low bits belong to the opcode.
-const RELOCATIONS: [[u32; 2]; 10] =
-    [[50, 0], [48, 64], [17, 0], [0, 59], [72, 0], [70, 96], [90, 0], [0, 88], [82, 0], [80, 0]];
 
 pub(super) fn placeholder(name: &'static str, row: &OpcodeInfo) -> Placeholder<Field> {
     use Placeholder::Operand as Is;
@@ -102,7 +97,7 @@ fn register(name: &[u8], row: &OpcodeInfo) -> Placeholder<Field> {
 }
 
 impl Field {
-    /// What `operand` adds to the row's bits. A label adds its relocation to `code`.
+    /// What `operand` adds to the row's bits. A label adds its fix-up to `code`.
     #[inline]
     pub(super) fn encode(self, operand: Operand, shape: Shape, code: &mut Code) -> Option<u32> {
         let value = || operand.imm().filter(|&value| shape.accepts(value)).map(|value| value as u32);
@@ -112,7 +107,7 @@ impl Field {
             (Self::Mask, _) => 0x80 >> number(operand.preg()?) << 12,
             (Self::Block, _) => 0,
             (_, Operand::Label { label, offset, modifier }) => {
-                code.relocate(self.relocation(modifier)?, label, offset.into());
+                code.fix_up(self.fixup(modifier)?, label, offset.into());
                 if matches!(self, Self::Thread) { number(THREAD) << 11 } else { 0 }
             }
             (Self::Number { shift, width }, _) => (value()? & ((1 << width) - 1)) << shift,
@@ -121,16 +116,32 @@ impl Field {
         })
     }
 
-    fn relocation(self, part: u8) -> Option<u32> {
-        let kinds = || RELOCATIONS.get(usize::from(part).checked_sub(1)?);
-        let kind = match self {
-            Self::Callee if part == 0 => R_REL24,
-            Self::Thread if part == 0 => R_TLS,
-            Self::High if part % 2 == 1 => kinds()?[0],
-            Self::Low { step } if part.is_multiple_of(2) => kinds()?[usize::from(step > 1)],
-            _ => 0,
-        };
-        (kind != 0).then_some(kind)
+    /// The fix-up of a label with the modifier `part` in this field.
+    fn fixup(self, part: u8) -> Option<Fixup> {
+        Some(match self {
+            Self::Callee if part == 0 => Fixup::Call,
+            Self::Thread if part == 0 => Fixup::InitialExecMark,
+            Self::High => match part {
+                modifier::IN_TOC => Fixup::TocHigh,
+                modifier::GOT => Fixup::GotHigh,
+                modifier::TPREL => Fixup::LocalExecHigh,
+                modifier::GOT_TPREL => Fixup::InitialExecHigh,
+                modifier::GOT_TLSGD => Fixup::GeneralDynamicHigh,
+                _ => return None,
+            },
+            // A low half's modifier follows that of its high half.
+            Self::Low { step } => match (part.checked_sub(1)?, step > 1) {
+                (modifier::IN_TOC, false) => Fixup::TocLow,
+                (modifier::IN_TOC, true) => Fixup::TocLowDs,
+                (modifier::GOT, true) => Fixup::GotLowDs,
+                (modifier::TPREL, false) => Fixup::LocalExecLow,
+                (modifier::TPREL, true) => Fixup::LocalExecLowDs,
+                (modifier::GOT_TPREL, true) => Fixup::InitialExecLowDs,
+                (modifier::GOT_TLSGD, false) => Fixup::GeneralDynamicLow,
+                _ => return None,
+            },
+            _ => return None,
+        })
     }
 
     pub(super) fn print(self, operand: Operand, text: &mut Text<'_>) -> Option<()> {
@@ -140,7 +151,7 @@ impl Field {
             (Self::Mask, _) => write!(text, "{}", 0x80 >> number(operand.preg()?)),
             (_, Operand::Block(block)) => write!(text, "{}", text.label(Label::Block(block))),
             (_, Operand::Label { label, offset, modifier }) => {
-                self.relocation(modifier)?;
+                self.fixup(modifier)?;
                 write!(text, "{}", text.label(label));
                 text.push_offset(offset);
                 match modifier::NAMES.get(usize::from(modifier).wrapping_sub(1)) {

@@ -11,6 +11,7 @@ mod legality;
 mod loops;
 mod pair_atomics;
 mod pipelining;
+mod platform;
 mod pseudos;
 mod registers;
 mod select;

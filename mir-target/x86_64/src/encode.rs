@@ -3,39 +3,12 @@
 use mir_core::{Error, InlineAsm, Opcode, Operand, PReg};
 
 use super::fields::{Address, Fields, Value, is_high};
+use super::platform::{Fixup, PLATFORM};
 use super::print;
 use super::registers::{RAX, RBP, RDI, RSP, XMM0};
 use super::row::{self, Encoding, format};
 use super::table::{JCC, LONG_JUMP, MOV64ri, SET_JUMP, modifier};
-use mir_target_api::emit::{BranchForm, Code, Encoder, Platform, Text};
-
-// Relocation types of the x86-64 psABI.
-const R_64: u32 = 1;
-const R_PC32: u32 = 2;
-const R_PLT32: u32 = 4;
-const R_GOTPCREL: u32 = 9;
-const R_32: u32 = 10;
-const R_32S: u32 = 11;
-const R_16: u32 = 12;
-const R_PC16: u32 = 13;
-const R_8: u32 = 14;
-const R_PC8: u32 = 15;
-const R_TLSGD: u32 = 19;
-const R_GOTTPOFF: u32 = 22;
-const R_TPOFF32: u32 = 23;
-const R_PC64: u32 = 24;
-const R_GOTPCRELX: u32 = 41;
-const R_REX_GOTPCRELX: u32 = 42;
-
-static PLATFORM: Platform = {
-    let mut platform = Platform::new(62, RSP, 16);
-    platform.absolute_relocations = [R_8, R_16, R_32, R_64];
-    platform.relative_relocations = [R_PC8, R_PC16, R_PC32, R_PC64];
-    platform.instruction_align = 1;
-    platform.longest_statement = 15;
-    platform.pushes_return_address = true;
-    platform
-};
+use mir_target_api::emit::{BranchForm, Code, Encoder, FixupKind, Platform, Text};
 
 /// Gives 0 now, and 1 when the buffer at `rdi` is jumped to.
 const SET_JUMP_CODE: [&[u8]; 6] = [
@@ -73,15 +46,15 @@ impl Encoder for X86Encoder {
             (format::FIXED, _) => code.extend(&row.bits.to_be_bytes()[row.bits.leading_zeros() as usize / 8..]),
             (format::RELATIVE, Some(Value { label: Some(label), number, .. })) => {
                 code.byte(encoding.opcode());
-                code.relocate(R_PLT32, label, number - 4);
+                code.fix_up(Fixup::Call, label, number - 4);
                 code.word(0);
             }
             (format::TLS_CALL, Some(Value { label: Some(label), number, .. })) => {
                 // The linker knows these very bytes, and rewrites them where it finds a quicker model.
                 code.extend(&[0x66, 0x48, 0x8d, 0x3d]);
-                code.relocate(R_TLSGD, label, number - 4);
+                code.fix_up(Fixup::GeneralDynamic, label, number - 4);
                 code.extend(&[0, 0, 0, 0, 0x66, 0x66, 0x48, 0xe8]);
-                code.relocate_named(R_PLT32, "__tls_get_addr", -4);
+                code.fix_up_named(Fixup::Call, "__tls_get_addr", -4);
                 code.word(0);
             }
             (_, Some(value)) if opcode == MOV64ri => return move_wide_immediate(fields.registers[0], value, code),
@@ -195,13 +168,13 @@ fn absolute(value: Value, bytes: usize, is_signed: bool, code: &mut Code) -> Res
     let mut number = value.number;
     if let Some(label) = value.label {
         let kind = match (value.modifier, bytes) {
-            (0, 8) => R_64,
-            (0, 4) if is_signed => R_32S,
-            (0, 4) => R_32,
-            (modifier::TPOFF, 4) => R_TPOFF32,
+            (0, 8) => FixupKind::Absolute(8),
+            (0, 4) if is_signed => Fixup::SignedAbsolute.into(),
+            (0, 4) => FixupKind::Absolute(4),
+            (modifier::TPOFF, 4) => Fixup::LocalExec.into(),
             _ => return Err(misplaced_label()),
         };
-        code.relocate(kind, label, std::mem::take(&mut number));
+        code.fix_up(kind, label, std::mem::take(&mut number));
     }
     match bytes {
         1 => code.byte(number as u8),
@@ -292,16 +265,16 @@ fn encode_regular(format: u8, encoding: Encoding, fields: &Fields, code: &mut Co
             // The linker can turn these loads from the global offset table into direct references.
             let is_relaxable = encoding.map() == 0 && *number == 0 && (opcode == 0x8b || encoding.has(row::STAR));
             let kind = match *modifier {
-                0 => R_PC32,
-                modifier::PLT => R_PLT32,
-                modifier::GOTPCREL if is_relaxable && has_rex => R_REX_GOTPCRELX,
-                modifier::GOTPCREL if is_relaxable => R_GOTPCRELX,
-                modifier::GOTPCREL => R_GOTPCREL,
-                modifier::GOTTPOFF => R_GOTTPOFF,
+                0 => FixupKind::Relative(4),
+                modifier::PLT => Fixup::Call.into(),
+                modifier::GOTPCREL if is_relaxable && has_rex => Fixup::RelaxableGotWithRex.into(),
+                modifier::GOTPCREL if is_relaxable => Fixup::RelaxableGot.into(),
+                modifier::GOTPCREL => Fixup::Got.into(),
+                modifier::GOTTPOFF => Fixup::InitialExec.into(),
                 _ => return Err(misplaced_label()),
             };
             code.byte(reg_bits | 5);
-            code.relocate(kind, *label, number - 4 - immediate_bytes as i64);
+            code.fix_up(kind, *label, number - 4 - immediate_bytes as i64);
             code.word(0);
         }
         Some(address) => encode_address(address, reg_bits, code)?,

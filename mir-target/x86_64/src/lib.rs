@@ -17,6 +17,7 @@ mod intrinsics;
 mod legality;
 mod peepholes;
 mod pipelining;
+mod platform;
 mod print;
 mod registers;
 mod row;

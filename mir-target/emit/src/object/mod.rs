@@ -10,13 +10,15 @@ use super::debug::{self, Anchor};
 use super::eh_frame::{EhFrame, Place};
 use super::elf::{ElfSymbol, File, Group, Home, Section};
 use super::emitted::{Destination, Part};
+use super::fixup::RelocationMap;
 use super::sections::{self, SectionKey, SectionPlan};
-use super::{EmittedFunction, Encoder, Output, Platform};
+use super::{EmittedFunction, Encoder, FixupKind, Output, Platform};
 
 /// The file's first symbols are the module's, in the same order.
 struct Builder<'a> {
     module: &'a Module,
     platform: &'a Platform,
+    relocations: RelocationMap<'a>,
     file: File<'a>,
     section_for_key: FxHashMap<SectionKey<'a>, u32>,
     group_for_comdat: Vec<Option<u32>>,
@@ -34,6 +36,7 @@ pub(super) fn build<'a>(
     let mut builder = Builder {
         module,
         platform: encoder.platform(),
+        relocations: RelocationMap::new(encoder.platform()),
         file: File { symbols: module.symbols().values().iter().map(declare).collect(), ..File::default() },
         section_for_key: FxHashMap::default(),
         group_for_comdat: vec![None; module.comdats().len()],
@@ -55,7 +58,7 @@ pub(super) fn build<'a>(
 
     let mut frames = EhFrame::default();
     for (function, sections) in functions.iter().zip(&placed) {
-        builder.fill_function(function, sections, encoder, &mut frames);
+        builder.fill_function(function, sections, encoder, &mut frames)?;
     }
     variables().try_for_each(|(symbol, data)| builder.fill_variable(symbol, data))?;
     for (key, function) in plan.initialisers() {
@@ -253,7 +256,7 @@ impl<'a> Builder<'a> {
         placed: &Placed,
         encoder: &dyn Encoder,
         frames: &mut EhFrame,
-    ) {
+    ) -> Result<(), Error> {
         let [code, constants, exceptions] = placed.map(|place| self.in_section(place));
         for (part, &(section, start)) in
             [&function.code, &function.constants, &function.exceptions].into_iter().zip(placed)
@@ -272,7 +275,7 @@ impl<'a> Builder<'a> {
                 let at = start + u64::from(relocation.offset);
                 self.file.sections[section as usize].relocate(
                     at,
-                    relocation.kind,
+                    self.relocations.number(relocation.kind)?,
                     (symbol, offset + relocation.addend),
                 );
             }
@@ -285,6 +288,7 @@ impl<'a> Builder<'a> {
             let handling = function.personality.map(|personality| [self.pointer_to(personality), exceptions]);
             frames.add(encoder, code, function.code_bytes, steps, handling);
         }
+        Ok(())
     }
 
     /// Appends `bytes` to a section, and returns that with their offset.
@@ -321,7 +325,7 @@ impl<'a> Builder<'a> {
                     Anchor::Section(name) => (self.section(SectionKey::bits(name, 0)), 0),
                 };
                 let place = self.in_section((home, offset.wrapping_add_signed(reference.addend)));
-                let kind = self.platform.absolute_relocations[reference.size.trailing_zeros() as usize];
+                let kind = self.relocations.number(FixupKind::Absolute(reference.size))?;
                 self.file.sections[section as usize].relocate(start + reference.offset as u64, kind, place);
             }
         }

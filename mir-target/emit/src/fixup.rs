@@ -1,0 +1,74 @@
+//! The kinds of fix-up, and the ELF relocation type that a platform gives each.
+//!
+//! An encoder says only what a field is to hold. The object writer looks the kind up in the [`Platform`], so encoders
+//! know nothing of the object format.
+
+use mir_core::Error;
+
+use crate::Platform;
+
+/// What the linker is to put in a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FixupKind {
+    /// An address, in a field of that many bytes.
+    Absolute(u8),
+    /// An address minus the field's own, in a field of that many bytes.
+    Relative(u8),
+    /// A kind that the target numbers itself. It has a row in [`Platform::target_relocations`].
+    Target(u8),
+    /// The ELF relocation of that type, as a `.reloc` directive would ask for it.
+    Elf(u32),
+}
+
+/// A row of [`Platform::target_relocations`].
+#[derive(Clone, Copy, Debug)]
+pub struct RelocationType {
+    kind: u8,
+    pub(crate) number: u32,
+}
+
+impl RelocationType {
+    /// The row which says that [`FixupKind::Target`] of `kind` is the ELF relocation type `number`.
+    pub const fn new(kind: u8, number: u32) -> Self {
+        Self { kind, number }
+    }
+}
+
+/// A platform's relocation types, indexed by kind.
+pub(crate) struct RelocationMap<'a> {
+    platform: &'a Platform,
+    row_for_target_kind: [Option<&'a RelocationType>; 256],
+}
+
+impl<'a> RelocationMap<'a> {
+    pub(crate) fn new(platform: &'a Platform) -> Self {
+        let mut row_for_target_kind = [None; 256];
+        for row in platform.target_relocations {
+            row_for_target_kind[usize::from(row.kind)] = Some(row);
+        }
+        Self { platform, row_for_target_kind }
+    }
+
+    /// The ELF relocation type of `kind`.
+    #[inline]
+    pub(crate) fn number(&self, kind: FixupKind) -> Result<u32, Error> {
+        match kind {
+            FixupKind::Absolute(bytes) => of_width(&self.platform.absolute_relocations, bytes),
+            FixupKind::Relative(bytes) => of_width(&self.platform.relative_relocations, bytes),
+            FixupKind::Target(kind) => match self.row_for_target_kind[usize::from(kind)] {
+                Some(row) => Ok(row.number),
+                None => Err(Error::internal(format!("the platform has no relocation for the fix-up kind {kind}"))),
+            },
+            FixupKind::Elf(number) => Ok(number),
+        }
+    }
+}
+
+/// The entry for a field of `bytes` in a list of the types for 1, 2, 4 and 8 bytes.
+fn of_width(types: &[u32; 4], bytes: u8) -> Result<u32, Error> {
+    match types.get(bytes.trailing_zeros() as usize) {
+        Some(&number) if number != 0 && bytes.is_power_of_two() => Ok(number),
+        _ => Err(Error::input(format!("the target cannot put an address in {bytes} bytes"))),
+    }
+}
