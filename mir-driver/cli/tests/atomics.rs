@@ -35,7 +35,7 @@ fn accesses(triple: &str, attributes: &str, body: &str) -> String {
         format!("target triple = \"{triple}\"\ndefine void @f(ptr %p, i128 %v) {attributes} {{\n{body}\nret void\n}}");
     let assembly = run_with_input(mirc().args(["--verify", "-S", "-", "-o", "-"]), module.as_bytes());
     let assembly = String::from_utf8(assembly).unwrap();
-    let starts = "ldp ldar ldxp ldaxp stp stxp stlxp casp dmb lq stq sync lwsync isync movaps mfence lock call bl";
+    let starts = "ldp ldar ldxp ldaxp stp stxp stlxp casp dmb lq stq sync lwsync isync vmovaps mfence lock call bl";
     let is_access = |line: &&str| starts.split(' ').any(|start| line.starts_with(start)) && *line != "blr";
     let lines = assembly.lines().map(str::trim).filter(is_access);
     let mnemonics =
@@ -69,9 +69,9 @@ fn each_ordering_of_a_pair_gets_the_published_sequence() {
         ("ppc64le", "-quadword-atomics", load("acquire"), "bl"),
         ("x86_64", "+avx", load("acquire"), "callq"),
         ("x86_64", "+cx16", load("acquire"), "lock"),
-        ("x86_64", "+cx16,+avx", load("seq_cst"), "movaps"),
-        ("x86_64", "+cx16,+avx", store("release"), "movaps"),
-        ("x86_64", "+cx16,+avx", store("seq_cst"), "movaps; mfence"),
+        ("x86_64", "+cx16,+avx", load("seq_cst"), "vmovaps"),
+        ("x86_64", "+cx16,+avx", store("release"), "vmovaps"),
+        ("x86_64", "+cx16,+avx", store("seq_cst"), "vmovaps; mfence"),
     ] {
         let attributes = format!("\"target-features\"=\"{features}\"");
         assert_eq!(accesses(triple, &attributes, &body), expected, "{triple} {features}: {body}");

@@ -82,7 +82,7 @@ pub struct Abi {
     pub saved_by_prologue: &'static [PReg],
     /// The registers that this convention keeps, but that a prologue overwrites when it probes the stack.
     pub probe_registers: &'static [PReg],
-    /// The most bytes that a function keeps of a register that it must not change.
+    /// The bytes that a function keeps of a partly clobbered register, if that is more than its callers count on.
     pub kept_register_bytes: u32,
 }
 
@@ -112,7 +112,7 @@ impl Abi {
             binds_eagerly: false,
             saved_by_prologue: &[],
             probe_registers: &[],
-            kept_register_bytes: 16,
+            kept_register_bytes: 0,
         }
     }
 

@@ -3,7 +3,7 @@
 //! Those that the target's prologue cannot save are spilled on entry and reloaded before each exit, as ordinary
 //! instructions, before the frame is laid out.
 
-use mir_core::{Function, FunctionFlags, Inst, OpcodeFlags, Operand, PReg, Slot, SlotKind, UnitSet};
+use mir_core::{Clobbers, Function, FunctionFlags, Inst, OpcodeFlags, Operand, PReg, Slot, SlotKind, Unit, UnitSet};
 use mir_emit::Cfi;
 
 use super::{Finishing, FramePlan};
@@ -41,6 +41,13 @@ impl Preserved {
 
         let (own_clobbers, usual) =
             (&registers.clobber_sets()[own.clobbers], &registers.clobber_sets()[platform.clobbers]);
+        let kept_bytes = own_clobbers.kept_bytes().max(own.kept_register_bytes);
+        // The units of which a call with those clobbers keeps less than this function must.
+        let kept_less_by = |other: &Clobbers| {
+            let kept_as_well =
+                if other.kept_bytes() >= kept_bytes { own_clobbers.whole_or_part() } else { own_clobbers.whole() };
+            other.whole() & !own_clobbers.whole() | other.whole_or_part() & !kept_as_well
+        };
         let (mut written, mut returned) = (UnitSet::EMPTY, UnitSet::EMPTY);
         let mut exits = Vec::new();
         for inst in function.all_insts() {
@@ -51,7 +58,7 @@ impl Preserved {
                 match (operand, operand.preg()) {
                     (&Operand::Clobbers(set), _) => {
                         let callee = &registers.clobber_sets()[set];
-                        written |= callee.whole() | callee.whole_or_part() & !own_clobbers.whole_or_part();
+                        written |= callee.whole() | kept_less_by(callee);
                     }
                     (_, Some(register)) if operand.is_def() => written |= registers.unit_set(register),
                     (_, Some(register)) if is_exit => returned |= registers.unit_set(register),
@@ -64,18 +71,20 @@ impl Preserved {
         }
         // A register that carries a result is not restored.
         let kept = self.by_prologue & !returned;
-        let beyond_usual = kept & usual.whole_or_part() & !own_clobbers.whole_or_part();
+        let beyond_usual = kept & kept_less_by(usual);
         let spilled = beyond_usual & !registers.units_of_all(own.saved_by_prologue);
         self.by_prologue = kept & !spilled;
         self.written_unseen = written;
-        self.spill(function, spilled & written, own.kept_register_bytes, &exits, hooks);
+        let partly_kept = own_clobbers.whole_or_part();
+        let bytes_of = |unit: Unit| if partly_kept.contains(unit) { kept_bytes } else { u32::MAX };
+        self.spill(function, spilled & written, bytes_of, &exits, hooks);
     }
 
     fn spill(
         &mut self,
         function: &mut Function,
         units: UnitSet,
-        kept_bytes: u32,
+        kept_bytes_of: impl Fn(Unit) -> u32,
         exits: &[Inst],
         hooks: &dyn Finishing,
     ) {
@@ -89,7 +98,7 @@ impl Preserved {
                 .registers()
                 .classes()
                 .iter()
-                .filter(|(_, info)| info.contains(register) && info.bytes() <= kept_bytes);
+                .filter(|(_, info)| info.contains(register) && info.bytes() <= kept_bytes_of(unit));
             let (class, info) = holding.max_by_key(|(_, info)| info.bytes()).expect("a preserved register has a class");
             let slot = function.frame.add_slot(SlotKind::Spill, info.bytes().into(), info.spill_align());
             if !function.block(entry).live_ins.contains(&register) {

@@ -41,9 +41,9 @@ pub(super) fn zero_at_exits(function: &mut Function, abi: &Abi, hooks: &dyn Fini
         used_units(function)
     };
     if only_arguments {
-        wanted = wanted & argument_units(function, abi);
+        wanted &= argument_units(function, abi);
     }
-    wanted = wanted & !function.callee_saved();
+    wanted &= !function.callee_saved();
 
     let is_exit = |&inst: &Inst| function.info(inst).flags.contains(OpcodeFlags::RETURN);
     let exits: Vec<Inst> = function.all_insts().filter(is_exit).collect();

@@ -47,7 +47,7 @@ pub(super) fn two_bits_each(lanes: &[Option<usize>]) -> usize {
 pub(super) fn blend_bits<const LANES: usize>(mask: &[Option<usize>]) -> Option<usize> {
     let bit = |(at, lane): (usize, &Option<usize>)| match *lane {
         Some(lane) if lane % LANES != at => None,
-        Some(lane) => Some(lane / LANES << at),
+        Some(lane) => Some((lane / LANES) << at),
         None => Some(0),
     };
     widen::<LANES>(mask)?.iter().enumerate().map(bit).sum()
