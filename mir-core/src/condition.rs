@@ -60,11 +60,32 @@ impl Condition {
     /// The condition that holds exactly when this one does not.
     pub const fn inverse(self) -> Self {
         use Condition::*;
-        const IN_OPPOSITE_PAIRS: [Condition; 24] = [
-            Eq, Ne, Slt, Sge, Sgt, Sle, Ult, Uge, Ugt, Ule, FOeq, FUne, FOne, FUeq, FOlt, FUge, FOgt, FUle, FOle, FUgt,
-            FOge, FUlt, FOrd, FUno,
-        ];
-        IN_OPPOSITE_PAIRS[self as usize ^ 1]
+        match self {
+            Eq => Ne,
+            Ne => Eq,
+            Slt => Sge,
+            Sge => Slt,
+            Sgt => Sle,
+            Sle => Sgt,
+            Ult => Uge,
+            Uge => Ult,
+            Ugt => Ule,
+            Ule => Ugt,
+            FOeq => FUne,
+            FUne => FOeq,
+            FOne => FUeq,
+            FUeq => FOne,
+            FOlt => FUge,
+            FUge => FOlt,
+            FOgt => FUle,
+            FUle => FOgt,
+            FOle => FUgt,
+            FUgt => FOle,
+            FOge => FUlt,
+            FUlt => FOge,
+            FOrd => FUno,
+            FUno => FOrd,
+        }
     }
 
     /// The condition that tests the same with the inputs exchanged.
@@ -93,7 +114,8 @@ impl Condition {
 
     /// Whether it compares floats.
     pub const fn is_float(self) -> bool {
-        self as u8 >= Self::FOeq as u8
+        use Condition::*;
+        !matches!(self, Eq | Ne | Slt | Sge | Sgt | Sle | Ult | Uge | Ugt | Ule)
     }
 
     /// Whether it orders integers by sign.
@@ -117,11 +139,11 @@ named_enum! {
         Add = "add",
         /// Their difference.
         Sub = "sub",
-        /// Their conjunction.
+        /// Their bitwise and.
         And = "and",
-        /// The complement of their conjunction.
+        /// The complement of their bitwise and.
         Nand = "nand",
-        /// Their disjunction.
+        /// Their bitwise or.
         Or = "or",
         /// Their exclusive or.
         Xor = "xor",

@@ -1,4 +1,17 @@
 //! What a pass has beside its function: the module, cached analyses, counters and switches.
+//!
+//! No pass declares which analyses it preserves. A function counts its own edits, and an analysis is stamped with the
+//! count at which it was computed. The counts only grow, so an equal stamp means that nothing in its scope has changed.
+//!
+//! ```text
+//!                       control flow  code    `Dominators`      `Uses`
+//!                                             (control flow)    (the sum)
+//! both are computed          4         10     stamped 4         stamped 14
+//! insert an instruction      4         11     current           outdated
+//! add an edge                5         11     outdated          outdated
+//! ```
+//!
+//! An outdated analysis stays in the cache, so that its buffers serve the next computation.
 
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
@@ -37,9 +50,12 @@ struct Revision {
     edits: u64,
 }
 
+/// The cache's entry for one type of analysis.
 struct Cached {
     key: TypeId,
+    /// What `value` describes; `None` if it is kept only for its buffers.
     revision: Option<Revision>,
+    /// `None` while it is taken out.
     value: Option<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -123,6 +139,7 @@ impl<'a> Context<'a> {
 
     /// Takes `A` out, current, for a pass that keeps it right while it edits and then calls [`Self::put_back`].
     pub fn take<A: Analysis>(&mut self, function: &Function) -> A {
+        // If a pass still holds a handle, the cached analysis cannot be moved out, so a second one is computed.
         Arc::try_unwrap(self.take_shared::<A>(function)).unwrap_or_else(|_| {
             let mut analysis = A::default();
             analysis.compute(function, self);
@@ -147,11 +164,13 @@ impl<'a> Context<'a> {
         self.cached::<A>().revision == Some(revision::<A>(function))
     }
 
+    /// Takes `A` out of the cache and brings it up to date. While it is out, it may ask the context for other analyses.
     fn take_shared<A: Analysis>(&mut self, function: &Function) -> Arc<A> {
         let cached = self.cached::<A>();
         let is_current = cached.revision.take() == Some(revision::<A>(function));
         let mut analysis = cached.value.take().and_then(|value| value.downcast::<A>().ok()).unwrap_or_default();
         if !is_current {
+            // A pass that holds a handle keeps the old result, and the new one gets fresh buffers.
             if Arc::get_mut(&mut analysis).is_none() {
                 analysis = Arc::default();
             }
@@ -167,7 +186,9 @@ impl<'a> Context<'a> {
     }
 
     fn cached<A: Analysis>(&mut self) -> &mut Cached {
-        let (key, analyses) = (TypeId::of::<A>(), &mut self.session.analyses);
+        let key = TypeId::of::<A>();
+        // There are only a few types of analysis, so a linear search beats a hash table.
+        let analyses = &mut self.session.analyses;
         let index = analyses.iter().position(|cached| cached.key == key).unwrap_or_else(|| {
             analyses.push(Cached { key, revision: None, value: None });
             analyses.len() - 1

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::saved::{self, Document};
-use crate::text::{Resolver, resolver_for, without_byte_order_mark};
+use crate::text::{Resolver, content_start, resolver_for};
 use crate::{Error, Isa, Program};
 
 /// The program as JSON, with a line for each symbol, block and instruction.
@@ -34,13 +34,16 @@ pub fn parse(json: &str, resolver: &Resolver<'_>) -> Result<Program, Error> {
         mir: u32,
     }
 
-    let (start, body) = without_byte_order_mark(json);
+    let start = content_start(json);
+    let body = &json[start..];
+    // Serde gives a line and a column, and repeats them at the end of its message.
     let located = |error: serde_json::Error| {
         let line_start: usize = body.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
         let offset = body.floor_char_boundary(line_start + error.column().saturating_sub(1));
         let message = error.to_string();
-        Error::input(message.rsplit_once(" at line ").map_or(&*message, |parts| parts.0)).at_offset(start + offset)
+        Error::input(message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason)).at_offset(start + offset)
     };
+    // The version is read alone first, so that a newer file is refused as that and not for an unknown field.
     let version = serde_json::from_str::<Version>(body).map_err(located)?;
     saved::check_version(version.mir).map_err(|error| error.at_offset(start))?;
     let mut document = serde_json::from_str(body).map_err(located)?;
@@ -56,8 +59,12 @@ pub fn parse_for(json: &str, isa: &Arc<Isa>) -> Result<Program, Error> {
 /// Serde does not say where a value stood. But each record has a required key that no other record of the same
 /// list's kind has, so the occurrences of that key are the records, in order.
 fn note_places(document: &mut Document, json: &str) {
+    /// The objects around a key of a symbol: the document, the module and the symbol.
+    const SYMBOL_DEPTH: i32 = 3;
     let (mut symbols, mut functions, mut insts) = (Vec::new(), Vec::new(), Vec::new());
-    let (bytes, mut next, mut depth) = (json.as_bytes(), 0, 0);
+    let bytes = json.as_bytes();
+    let mut next = 0;
+    let mut depth = 0;
     while let Some(&byte) = bytes.get(next) {
         let start = next;
         next += 1;
@@ -65,13 +72,14 @@ fn note_places(document: &mut Document, json: &str) {
         if byte != b'"' {
             continue;
         }
+        // Skip to the end of the string. It is a key if a colon follows.
         while let Some(&byte) = bytes.get(next).filter(|&&byte| byte != b'"') {
             next += 1 + usize::from(byte == b'\\');
         }
         next += 1;
         if json.get(next..).is_some_and(|rest| rest.trim_start().starts_with(':')) {
             match &json[start..next] {
-                r#""kind""# if depth == 3 => symbols.push(start),
+                r#""kind""# if depth == SYMBOL_DEPTH => symbols.push(start),
                 r#""properties""# => functions.push(start),
                 r#""opcode""# => insts.push(start),
                 _ => {}

@@ -147,9 +147,12 @@ impl Function {
         }
         let is_spill = |base| matches!(base, MemoryBase::Slot(slot) if self.frame.slots[slot].kind == SlotKind::Spill);
         let bases_allow = match (a.base, b.base) {
+            // The program never has the address of a spill slot.
             (Unknown, other) | (other, Unknown) => !is_spill(other),
             (x, y) if x == y => ranges_may_overlap(a, b),
+            // A caller can pass the address of any variable, but not that of a slot in a frame that did not exist yet.
             (Argument(_), Argument(_) | Symbol(_)) | (Symbol(_), Argument(_)) => true,
+            // Frame layout keeps slots apart, but the convention places incoming ones, which may overlap.
             (MemoryBase::Slot(x), MemoryBase::Slot(y)) => {
                 [x, y].iter().all(|&slot| self.frame.slots[slot].kind == SlotKind::Incoming)
             }

@@ -127,7 +127,9 @@ impl Module {
     /// thread-local if it was [declared](Self::declare) so.
     pub fn define_data(&mut self, name: &str, data: Data, align: u64) -> Symbol {
         let symbol = self.declare(name, SymbolKind::Data);
-        (self[symbol].definition, self[symbol].align) = (Definition::Data(data), align);
+        let info = &mut self[symbol];
+        info.definition = Definition::Data(data);
+        info.align = align;
         symbol
     }
 

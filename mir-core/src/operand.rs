@@ -33,6 +33,7 @@ pub struct RegOperand {
     pub sub: SubReg,
     /// How it is treated.
     pub flags: RegFlags,
+    /// One more than the index of the definition that it is tied to; 0 for none.
     tie: u16,
 }
 
@@ -203,11 +204,22 @@ impl Operand {
         matches!(self, Self::Reg(operand) if operand.flags.contains(RegFlags::DEF))
     }
 
-    /// The virtual register, if this is a definition of one, or else a use, as `is_def` says.
+    /// The virtual register, if this is a definition of one.
     #[inline(always)]
-    pub(crate) fn vreg_if_def_is(&self, is_def: bool) -> Option<VReg> {
+    pub(crate) fn defined_vreg(&self) -> Option<VReg> {
         match self {
-            Self::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) if flags.contains(RegFlags::DEF) == is_def => {
+            Self::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) if flags.contains(RegFlags::DEF) => {
+                Some(*vreg)
+            }
+            _ => None,
+        }
+    }
+
+    /// The virtual register, if this is a use of one.
+    #[inline(always)]
+    pub(crate) fn used_vreg(&self) -> Option<VReg> {
+        match self {
+            Self::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) if !flags.contains(RegFlags::DEF) => {
                 Some(*vreg)
             }
             _ => None,

@@ -1,4 +1,8 @@
 //! The runner of a list of passes: it owns tracing, timing, dumps, verification and the context of errors.
+//!
+//! Each pass states the [`Properties`] that it requires, establishes and breaks. Building a pipeline plays those
+//! through the list, so a pass that is out of order is refused before any function is compiled. A saved function
+//! carries its properties, which tell the runner where to resume it.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -51,6 +55,7 @@ pub trait Observer {
 
 impl Observer for () {}
 
+/// One run of a pass in the list.
 struct Step {
     pass: Box<dyn Pass>,
     /// Its name, with the number of earlier runs if there are any.
@@ -67,6 +72,7 @@ pub struct Pipeline {
     steps: Vec<Step>,
     /// The places in `steps` of the passes to run.
     chosen: Vec<usize>,
+    /// Whether a function starts where its properties say, and not at a pass that the options name.
     skips_what_is_done: bool,
     verifies: bool,
     is_timed: bool,
@@ -76,7 +82,8 @@ impl Pipeline {
     /// The pipeline of `passes`, for functions of which `initial` holds. It fails if a pass is out of order.
     pub fn new(initial: Properties, passes: Vec<Box<dyn Pass>>) -> Result<Self, Error> {
         let mut steps = Vec::<Step>::with_capacity(passes.len());
-        let (mut holding, mut ever) = (initial, initial);
+        let mut holding = initial;
+        let mut ever_held = initial;
         for pass in passes {
             check_properties(&*pass, holding).map_err(|fault| Error::internal(format!("{}: {fault}", pass.name())))?;
             holding = properties_after(&*pass, holding);
@@ -84,8 +91,8 @@ impl Pipeline {
                 0 => pass.name().into(),
                 earlier => format!("{},{earlier}", pass.name()),
             };
-            let first_established = holding - ever;
-            ever |= holding;
+            let first_established = holding - ever_held;
+            ever_held |= holding;
             steps.push(Step {
                 pass,
                 label,
@@ -199,7 +206,9 @@ impl Pipeline {
         for &place in self.chosen.iter().filter(|&&place| place >= start) {
             let step = &mut self.steps[place];
             let run = AssertUnwindSafe(|| step.run(function, context, observer, self.verifies, self.is_timed));
-            catch_unwind(run).unwrap_or_else(|payload| Err(Error::of_panic(&*payload))).map_err(|error| {
+            // A panic may leave the function half edited, which is safe because the error ends its compilation.
+            let outcome = catch_unwind(run).unwrap_or_else(|payload| Err(Error::of_panic(&*payload)));
+            outcome.map_err(|error| {
                 let error = error.at(function.location).with_source_position(function, context.module());
                 error.within(format_args!("in function `{name}`, pass {}", step.label))
             })?;
@@ -228,8 +237,10 @@ impl Step {
         is_timed: bool,
     ) -> Result<(), Error> {
         let pass = &mut *self.pass;
+        // The order of the list was checked, so a mismatch comes from the input or from the choice of passes.
         check_properties(pass, function.properties).map_err(Error::input)?;
         observer.before(pass, function, context)?;
+
         let span = tracing::info_span!("pass", name = pass.name()).entered();
         let start = is_timed.then(Instant::now);
         let is_skipped = self.is_disabled || (!context.is_optimising && pass.is_optional());
@@ -237,6 +248,8 @@ impl Step {
         self.time += start.map_or(Duration::ZERO, |start| start.elapsed());
         drop(span);
         outcome?;
+
+        // The dump comes before the verifier, so that a broken function can still be seen.
         function.properties = properties_after(pass, function.properties);
         if self.is_printed {
             let text = format!("; after {}{}", self.label, crate::text::print_function(function, context.module()));

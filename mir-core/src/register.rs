@@ -3,6 +3,13 @@
 //! A physical register is a list of units, and two registers overlap when they share one. A register has no width of
 //! its own: an instruction says how much of it it reads. A tuple (a pair, a quad, a condition field) has several
 //! units, each of which is one lane of the virtual registers that it can hold.
+//!
+//! ```text
+//! units        0    1    2    3
+//! registers  [ r0 | r1 | r2 | r3 ]     one unit each
+//! pairs      [   p0    |   p1    ]     r3 is `.sub1` of p1
+//! a quad     [        q0         ]     p1 is `.sub2_3` of q0
+//! ```
 
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
 
@@ -92,7 +99,10 @@ impl From<PReg> for Reg {
 
 /// A run of a tuple's lanes, written `.sub1` or `.sub2_3`, or the whole register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct SubReg(u8);
+pub struct SubReg(
+    /// The first lane in the high four bits, and the number of lanes in the low four.
+    u8,
+);
 
 impl SubReg {
     /// The whole register.

@@ -122,21 +122,20 @@ impl Data {
 
     /// Sets the bytes at `offset`, which lies past all that were set before. The verifier refuses other offsets.
     pub fn append(&mut self, offset: u64, bytes: &[u8]) {
-        const LONGEST_FILLED_GAP: u64 = 64;
+        // A short run of zeros takes less memory than a new chunk.
+        const MAX_FILLED_GAP: u64 = 64;
         if bytes.iter().all(|&byte| byte == 0) {
             return;
         }
-        match self.chunks.last_mut() {
-            Some((start, chunk))
-                if offset
-                    .checked_sub(*start)
-                    .and_then(|distance| distance.checked_sub(chunk.len() as u64))
-                    .is_some_and(|gap| gap <= LONGEST_FILLED_GAP) =>
-            {
-                chunk.resize((offset - *start) as usize, 0);
-                chunk.extend_from_slice(bytes);
-            }
-            _ => self.chunks.push((offset, bytes.to_vec())),
+        if let Some((start, chunk)) = self.chunks.last_mut()
+            && let Some(distance) = offset.checked_sub(*start)
+            && let Some(gap) = distance.checked_sub(chunk.len() as u64)
+            && gap <= MAX_FILLED_GAP
+        {
+            chunk.resize(distance as usize, 0);
+            chunk.extend_from_slice(bytes);
+        } else {
+            self.chunks.push((offset, bytes.to_vec()));
         }
     }
 }

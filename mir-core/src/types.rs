@@ -23,25 +23,37 @@ pub enum FloatKind {
 }
 
 impl FloatKind {
+    /// In the order of their declaration, which is how a `Type` numbers them.
     const ALL: [Self; 7] =
         [Self::Half, Self::Brain, Self::Single, Self::Double, Self::Extended, Self::Quad, Self::DoubleDouble];
 
-    const fn name_and_bits(self) -> (&'static str, u32) {
+    const fn name(self) -> &'static str {
         match self {
-            Self::Half => ("f16", 16),
-            Self::Brain => ("bf16", 16),
-            Self::Single => ("f32", 32),
-            Self::Double => ("f64", 64),
-            Self::Extended => ("f80", 80),
-            Self::Quad => ("f128", 128),
-            Self::DoubleDouble => ("ppcf128", 128),
+            Self::Half => "f16",
+            Self::Brain => "bf16",
+            Self::Single => "f32",
+            Self::Double => "f64",
+            Self::Extended => "f80",
+            Self::Quad => "f128",
+            Self::DoubleDouble => "ppcf128",
+        }
+    }
+
+    const fn bits(self) -> u32 {
+        match self {
+            Self::Half | Self::Brain => 16,
+            Self::Single => 32,
+            Self::Double => 64,
+            Self::Extended => 80,
+            Self::Quad | Self::DoubleDouble => 128,
         }
     }
 }
 
 /// The type of a value, written `i32`, `f64` or `v4i32`.
 ///
-/// From the low end the bits hold the element's width (16), the number of lanes (13) and the float kind (3).
+/// From the low end the bits hold the element's width (16), the number of lanes (13) and the float kind (3). A scalar
+/// has 0 lanes, and an integer has kind 0.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Type(u32);
 
@@ -100,7 +112,7 @@ impl Type {
 
     /// The float of that format.
     pub const fn float(kind: FloatKind) -> Self {
-        Self((kind as u32 + 1) << KIND_SHIFT | kind.name_and_bits().1)
+        Self((kind as u32 + 1) << KIND_SHIFT | kind.bits())
     }
 
     /// The vector of `lanes` of this type's elements, from 1 to [`Self::MAX_LANES`].
@@ -200,10 +212,10 @@ impl Type {
 
     /// The type that prints as `name`, if it is within the limits.
     pub(crate) fn from_name(name: &str) -> Option<Self> {
-        let number = |digits: &str, most: u32| digits.parse().ok().filter(|number| (1..=most).contains(number));
+        let number = |digits: &str, max: u32| digits.parse().ok().filter(|number| (1..=max).contains(number));
         let scalar = |name: &str| match name.strip_prefix('i') {
             Some(bits) => number(bits, Self::MAX_BITS).map(Self::int),
-            None => FloatKind::ALL.into_iter().find(|kind| kind.name_and_bits().0 == name).map(Self::float),
+            None => FloatKind::ALL.into_iter().find(|kind| kind.name() == name).map(Self::float),
         };
         let Some(rest) = name.strip_prefix('v') else { return scalar(name) };
         let (lanes, element) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
@@ -217,7 +229,7 @@ impl fmt::Display for Type {
             write!(out, "v{}", self.lanes())?;
         }
         match self.float_kind() {
-            Some(kind) => out.write_str(kind.name_and_bits().0),
+            Some(kind) => out.write_str(kind.name()),
             None if *self == Self::NONE => out.write_str("_"),
             None => write!(out, "i{}", self.element_bits()),
         }

@@ -110,7 +110,8 @@ fn depth_needs_no_stack() {
     let function = graph(2 * DEPTH + 1, chain.chain((1..=DEPTH).map(|header| (2 * DEPTH + 1 - header, header))));
     let (module, mut session) = (Module::default(), Session::default());
     let mut context = session.context(&module);
-    assert_eq!(context.analysis::<Loops>(&function).block_depth(Block::new(DEPTH)) as usize, DEPTH);
+    let loops = context.analysis::<Loops>(&function);
+    assert_eq!(loops.depth(loops.innermost(Block::new(DEPTH)).unwrap()) as usize, DEPTH);
     assert_eq!(context.analysis::<Dominators>(&function).depth(Block::new(DEPTH)) as usize, DEPTH);
 }
 

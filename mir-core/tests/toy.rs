@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use mir_core::Shape::{self, Base, Def, EarlyDef, Tied, Use};
 use mir_core::{Isa, OpcodeFlags as Flags, OpcodeInfo, PReg, Program, RegClass, RegisterFile, text};
+use mir_testing::{Random, seeds};
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
@@ -55,15 +56,20 @@ pub(crate) fn line_at(source: &str, offset: Option<usize>) -> &str {
     source[offset.expect("the error has a place")..].lines().next().unwrap_or_default().trim()
 }
 
-/// Runs `test` on `cases` values of `strategy`, the same ones each time.
+/// Runs `test` on one value of `strategy` for each seed, and shrinks a value that fails.
 #[track_caller]
-pub(crate) fn for_all<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
-    let config = Config { cases, failure_persistence: None, ..Config::default() };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    runner
-        .run(&strategy, |value| {
+pub(crate) fn for_all<S: Strategy>(default_count: u64, strategy: S, test: impl Fn(S::Value)) {
+    let config = Config { cases: 1, failure_persistence: None, ..Config::default() };
+    for seed in seeds(default_count) {
+        let mut random = Random::new(seed);
+        let key: [u8; 32] = std::array::from_fn(|_| random.bits() as u8);
+        let mut runner = TestRunner::new_with_rng(config.clone(), TestRng::from_seed(RngAlgorithm::ChaCha, &key));
+        let outcome = runner.run(&strategy, |value| {
             test(value);
             Ok(())
-        })
-        .unwrap();
+        });
+        if let Err(failure) = outcome {
+            panic!("seed {seed}: {failure}");
+        }
+    }
 }

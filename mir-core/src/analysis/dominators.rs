@@ -1,4 +1,22 @@
-//! The dominator tree, by semi-dominators and nearest common ancestors.
+//! The dominator tree, by the Semi-NCA algorithm of Georgiadis, Tarjan and Werneck.
+//!
+//! Blocks are numbered in the preorder of a depth-first search. The *semi-dominator* of a block is the lowest-numbered
+//! block with a path to it through higher-numbered blocks only. That path bypasses all that lies between its ends in
+//! the search tree, so none of those blocks dominates it. The immediate dominator is the nearest common ancestor, in
+//! the dominator tree, of the semi-dominator and the block's parent in the search.
+//!
+//! ```text
+//!   +-----------+            block  parent  semi  idom         dominator tree
+//!   |           v              1      0      0     0                 0
+//!   0 --> 1 --> 2 --> 3        2      1      0     0               / | \
+//!         |           ^        3      2      1     0              1  2  3
+//!         +-----------+
+//! ```
+//!
+//! The semi-dominator of 3 is 1, but 0 -> 2 -> 3 avoids 1. Climbing from 3's parent, 2, to the first dominator that is
+//! numbered 1 or lower finds 0.
+//!
+//! The tree is then numbered so that each subtree is a range, which makes [`Dominators::dominates`] one comparison.
 
 use super::{Analysis, BlockOrder, Scope};
 use crate::{Block, Context, Function, IdMap};
@@ -10,15 +28,20 @@ struct Node {
     /// Its subtree is `size` blocks of the tree's preorder from `start`; `size` is 0 if it is unreachable.
     start: u32,
     size: u32,
+    /// While the tree is numbered: where the subtree of its next child starts.
     next_child_start: u32,
 }
 
 /// A block's state in the search for semi-dominators; all four are preorder numbers of the depth-first search.
 #[derive(Clone, Copy)]
 struct Candidate {
+    /// A block above it in the search tree: at first its parent, and higher ones as paths are compressed.
     ancestor: u32,
+    /// The least semi-dominator on the path from it up to `ancestor`, without `ancestor`'s own.
     least_semi: u32,
+    /// Its semi-dominator.
     semi: u32,
+    /// Its parent in the search tree, until its immediate dominator is known.
     dominator: u32,
 }
 
@@ -28,6 +51,7 @@ pub struct Dominators {
     nodes: IdMap<Block, Node>,
     preorder: Vec<Block>,
     candidates: Vec<Candidate>,
+    /// The stack of path compression.
     path: Vec<u32>,
 }
 
@@ -48,6 +72,7 @@ impl Dominators {
     #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let (above, below) = (&self.nodes[above], &self.nodes[below]);
+        // A start before the range wraps around to a large number, so one comparison tests both ends.
         below.size == 0 || below.start.wrapping_sub(above.start) < above.size
     }
 
@@ -73,6 +98,7 @@ impl Dominators {
             self.path.push(top);
             top = self.candidates[top as usize].ancestor;
         }
+        // Compress the path from its top down, so that no later query walks it again.
         while let Some(below) = self.path.pop() {
             let above = self.candidates[top as usize];
             let candidate = &mut self.candidates[below as usize];
@@ -90,16 +116,21 @@ impl Dominators {
             let own = visit.preorder;
             Candidate { ancestor: visit.parent, least_semi: own, semi: own, dominator: visit.parent }
         }));
+
+        // Semi-dominators, from the last block to the first. A lower-numbered predecessor is itself a candidate. A
+        // higher-numbered one extends the paths that reach it or its ancestors, which are known by now.
         for (number, &block) in order.preorder.iter().enumerate().skip(1).rev() {
             let mut semi = self.candidates[number].dominator;
             for &predecessor in function.predecessors(block).iter().filter(|&&block| order.is_reachable(block)) {
                 let from = order.visits[predecessor].preorder;
-                semi =
-                    semi.min(if from as usize <= number { from } else { self.least_semi_above(from, number as u32) });
+                let offered = if from as usize <= number { from } else { self.least_semi_above(from, number as u32) };
+                semi = semi.min(offered);
             }
             self.candidates[number].semi = semi;
             self.candidates[number].least_semi = semi;
         }
+
+        // Immediate dominators, from the first block to the last, so that the tree above each is final.
         for (number, &block) in order.preorder.iter().enumerate().skip(1) {
             let Candidate { semi, mut dominator, .. } = self.candidates[number];
             while dominator > semi {
@@ -110,6 +141,8 @@ impl Dominators {
         }
     }
 
+    /// Gives each subtree a range of the preorder. In reverse postorder a block follows its dominators, so sizes add up
+    /// in one backward sweep, and ranges are handed down in one forward sweep.
     fn number_subtrees(&mut self, order: &BlockOrder) {
         for &block in order.blocks().iter().rev() {
             self.nodes[block].size += 1;

@@ -1,11 +1,20 @@
-//! The loop forest, irreducible loops included.
+//! The loop forest, irreducible loops included, after Havlak.
 //!
-//! A loop's header is the first of its blocks that the depth-first search reaches. Headers are taken innermost first;
-//! each collects the blocks that reach its back edges, with inner loops collapsed by a union-find.
+//! A loop's header is the first of its blocks that the depth-first search reaches, so the whole loop lies in the
+//! header's subtree of the search, and a back edge is an edge to the header from that subtree. Headers are taken in
+//! reverse preorder, which is innermost first. Each walks backward from its back edges and collects the blocks that it
+//! meets. A union-find collapses each finished loop into its header, so an outer loop steps over it at once.
 //!
-//! A *side entry* is an edge into a loop that passes by its header. It comes from outside the header's subtree of the
-//! search, and so enters every loop around as well, up to the first header whose subtree holds its source. It waits
-//! until that header's turn instead of being handed from loop to loop, which would take quadratic time.
+//! ```text
+//!    0 -> 1 -> 2 -> 3 -> 4 -> 5       header 2 collects 3
+//!         ^    ^----+    |            header 1 collects 4, then meets 3, which stands for the loop of 2
+//!         +--------------+            `Loops::blocks` is [1, 2, 3, 4], and the inner loop is its run [2, 3]
+//! ```
+//!
+//! A *side entry* is an edge into a loop that bypasses its header, as 0 -> 3 would, and makes the loop irreducible. It
+//! comes from outside the header's subtree, and so enters every loop around as well, up to the first header whose
+//! subtree holds its source. It waits until that header's turn instead of being handed from loop to loop, which would
+//! take quadratic time.
 
 use std::ops::RangeInclusive;
 
@@ -42,6 +51,7 @@ struct LoopData {
     /// Its blocks are `size` of `Loops::blocks` from `start`.
     start: u32,
     size: u32,
+    /// While the blocks are arranged: the first place in its run that is not taken yet.
     next_free: u32,
 }
 
@@ -50,10 +60,13 @@ struct LoopData {
 pub struct Loops {
     loops: IdMap<Loop, LoopData>,
     loop_for_block: IdMap<Block, Option<Loop>>,
+    /// Where each block is in `blocks`; `u32::MAX` if it is in no loop.
     place_for_block: IdMap<Block, u32>,
+    /// The blocks of all loops. Each loop is a run, within the run of the loop around it.
     blocks: Vec<Block>,
     /// The header of the outermost loop found so far around a block leads its set.
     collapsed: DisjointSets<Block>,
+    /// The worklist of the backward walk.
     pending: Vec<Block>,
     side_entries: SideEntries,
 }
@@ -68,12 +81,6 @@ impl Loops {
     #[inline]
     pub fn innermost(&self, block: Block) -> Option<Loop> {
         self.loop_for_block.get(block).copied().flatten()
-    }
-
-    /// The number of loops around `block`.
-    #[inline]
-    pub fn block_depth(&self, block: Block) -> u32 {
-        self.innermost(block).map_or(0, |inner| self.depth(inner))
     }
 
     /// The loop that `block` is the header of.
@@ -142,16 +149,19 @@ impl Loops {
         let subtree = order.visits[header].preorder..=order.visits[header].last_descendant;
         self.release_side_entries(order, &subtree);
         let is_below = |block: Block| subtree.contains(&order.visits[block].preorder);
+        // The walk starts at the sources of the back edges. Without one, the block heads no loop.
         self.pending.extend(function.predecessors(header).iter().filter(|&&block| is_below(block)));
         if self.pending.is_empty() {
             return;
         }
+
         let id = Loop::new(self.loops.len());
         let mut size = 1;
         let mut is_innermost = true;
         let mut waiting_entries = 0;
         self.loop_for_block[header] = Some(id);
         while let Some(block) = self.pending.pop() {
+            // A predecessor outside the subtree cannot be in the loop: its edge is a side entry.
             if !is_below(block) {
                 if order.is_reachable(block) {
                     self.side_entries.add(SideEntry { source: order.visits[block].preorder, header }, &subtree);
@@ -166,6 +176,7 @@ impl Loops {
             self.collapsed.merge_into(member, header);
             function.predecessors(member).iter().for_each(|&predecessor| self.pending.push(predecessor));
             if let Some(inner) = self.loop_for_block[member] {
+                // A whole inner loop joins. The walk goes on from its side entries too, as they are ways into it.
                 self.loops[inner].parent = Some(id);
                 self.pending.extend(std::mem::take(&mut self.loops[inner].due_entries));
                 waiting_entries += self.loops[inner].waiting_entries;
@@ -196,6 +207,7 @@ impl Loops {
         for &block in order.blocks() {
             let Some(id) = self.loop_for_block[block] else { continue };
             if self.header(id) == block {
+                // An inner loop takes its run from its parent's, and an outermost one from the end of the list.
                 let size = self.loops[id].size;
                 let start = if let Some(parent) = self.parent(id) {
                     self.loops[id].depth = self.depth(parent) + 1;

@@ -1,10 +1,14 @@
 //! One depth-first search from the entry, which dominators and loops build on.
+//!
+//! It keeps its own stack, so a long chain of blocks cannot overflow the thread's. The descendants of a block get
+//! consecutive preorder numbers, so "is in the subtree of" is a test of a range.
 
 use super::{Analysis, Scope};
 use crate::{Block, Context, Function, IdMap};
 
 const UNREACHED: u32 = u32::MAX;
 
+/// What the search found out about one block.
 #[derive(Clone, Copy)]
 pub(super) struct Visit {
     pub(super) preorder: u32,
@@ -12,7 +16,15 @@ pub(super) struct Visit {
     pub(super) last_descendant: u32,
     /// The preorder number of its parent in the search tree.
     pub(super) parent: u32,
+    /// Its place in reverse postorder.
     rank: u32,
+}
+
+/// A block that the search has entered and not yet left.
+struct OpenBlock {
+    block: Block,
+    /// How many of its successors are left to try.
+    untried: usize,
 }
 
 /// The reachable blocks in reverse postorder: each comes before its successors, except along a loop's back edge.
@@ -21,8 +33,7 @@ pub struct BlockOrder {
     reverse_postorder: Vec<Block>,
     pub(super) preorder: Vec<Block>,
     pub(super) visits: IdMap<Block, Visit>,
-    /// Each open block, with the number of its successors that are left to try.
-    stack: Vec<(Block, usize)>,
+    stack: Vec<OpenBlock>,
 }
 
 impl BlockOrder {
@@ -49,7 +60,7 @@ impl BlockOrder {
         self.visits[block].preorder = self.preorder.len() as u32;
         self.visits[block].parent = parent;
         self.preorder.push(block);
-        self.stack.push((block, function.successors(block).len()));
+        self.stack.push(OpenBlock { block, untried: function.successors(block).len() });
     }
 }
 
@@ -62,11 +73,11 @@ impl Analysis for BlockOrder {
         self.reverse_postorder.clear();
         self.preorder.clear();
         self.open(function, function.entry(), 0);
-        while let Some((block, left)) = self.stack.last_mut() {
+        while let Some(OpenBlock { block, untried }) = self.stack.last_mut() {
             let block = *block;
             // The last successor is searched first, so that the first comes first in the result.
-            if let Some(next) = left.checked_sub(1) {
-                *left = next;
+            if let Some(next) = untried.checked_sub(1) {
+                *untried = next;
                 let successor = function.successors(block)[next];
                 if !self.is_reachable(successor) {
                     self.open(function, successor, self.visits[block].preorder);

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use crate::Block;
 
-/// An edge into a loop that passes by its header.
+/// An edge into a loop that bypasses its header.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct SideEntry {
     /// The preorder number of the block that it leaves.
@@ -20,7 +20,9 @@ pub(super) struct SideEntry {
 /// The entry's subtree holds all, and leaves this empty.
 #[derive(Default)]
 pub(super) struct SideEntries {
+    /// Entries whose source is numbered below the subtree of their header, highest first.
     from_before: BinaryHeap<SideEntry>,
+    /// Entries whose source is numbered above it, lowest first.
     from_behind: BinaryHeap<Reverse<SideEntry>>,
 }
 

@@ -1,4 +1,6 @@
 //! A flat index from each virtual register to the operands that read it.
+//!
+//! It is a counting sort of all uses by register, so it needs no list for each register.
 
 use super::{Analysis, Scope};
 use crate::{Context, Function, Inst, Reg, VReg};
@@ -50,11 +52,15 @@ impl Analysis for Uses {
                 }
             }
         }
+
+        // Turn each count into the end of its register's run.
         let mut end = 0;
         for start in &mut self.starts {
             end += *start;
             *start = end;
         }
+
+        // Fill each run from its end, which keeps the layout order and leaves `starts` at the starts.
         self.uses.clear();
         self.uses.resize(self.found.len(), Use { inst: Inst::new(0), operand: 0 });
         for &(vreg, found) in self.found.iter().rev() {

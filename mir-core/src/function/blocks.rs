@@ -177,9 +177,9 @@ impl Function {
         if order.blocks().len() == self.layout.len() {
             return;
         }
+        let is_address_taken = |block| self.block(block).flags.contains(BlockFlags::ADDRESS_TAKEN);
         let mut addressed = self.layout.clone();
-        addressed
-            .retain(|&block| !order.is_reachable(block) && self.block(block).flags.contains(BlockFlags::ADDRESS_TAKEN));
+        addressed.retain(|&block| !order.is_reachable(block) && is_address_taken(block));
         self.remove_blocks(|block| !order.is_reachable(block));
         self.set_layout(&[self.layout(), &addressed].concat());
         for block in addressed {
@@ -191,7 +191,7 @@ impl Function {
     /// come from them. No other block may branch to one.
     pub fn remove_blocks(&mut self, is_dead: impl Fn(Block) -> bool) {
         let mut layout = std::mem::take(&mut self.layout);
-        let mut bereaved = Vec::new();
+        let mut live_successors = Vec::new();
         layout.retain(|&block| {
             if !is_dead(block) {
                 return true;
@@ -201,15 +201,17 @@ impl Function {
                 self.remove(inst);
             }
             let data = &mut self.blocks[block];
-            bereaved.extend(data.successors.drain(..).filter(|&successor| !is_dead(successor)));
+            live_successors.extend(data.successors.drain(..).filter(|&successor| !is_dead(successor)));
             data.probabilities.clear();
             data.predecessors.clear();
             false
         });
         self.layout = layout;
-        bereaved.sort_unstable();
-        bereaved.dedup();
-        for block in bereaved {
+
+        // Each survivor is repaired once, however many predecessors it lost: one repair walks all its phis.
+        live_successors.sort_unstable();
+        live_successors.dedup();
+        for block in live_successors {
             self.blocks[block].predecessors.retain(|predecessor| !is_dead(*predecessor));
             self.map_phi_predecessors(block, |predecessor| Some(predecessor).filter(|&block| !is_dead(block)));
         }

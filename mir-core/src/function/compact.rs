@@ -1,4 +1,8 @@
 //! Renumbering, so that later passes walk memory in order and their tables have no holes.
+//!
+//! One walk in layout order copies the headers, operands and virtual registers into a second set of buffers, and the
+//! two sets are then swapped. A register gets its new number where it first appears. Whatever the walk does not reach
+//! is dropped: removed instructions, holes in the operand pool, and registers that no operand names.
 
 use super::Function;
 use super::instructions::InstData;
@@ -36,7 +40,8 @@ impl Function {
             while let Some(old) = next {
                 let data = self.insts[old];
                 next = data.next;
-                let (new, first_operand) = (Inst::new(insts.len()), operands.len());
+                let new = Inst::new(insts.len());
+                let first_operand = operands.len();
                 for &operand in &self.operands[data.operand_range()] {
                     let operand = operands.push_mut(operand);
                     let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand else { continue };
@@ -45,6 +50,7 @@ impl Function {
                         vregs[*vreg].origin = Origin::Inst(new);
                     }
                 }
+                // The instructions of a block get consecutive ids, so the next one is known before it is copied.
                 let following = next.map(|_| Inst::new(new.index() + 1));
                 insts.push(InstData { first_operand: first_operand as u32, previous, next: following, ..data });
                 // The old header remembers its new id, for the side tables below.
@@ -55,6 +61,7 @@ impl Function {
             self.blocks[block].last = previous;
         }
 
+        // Only an instruction that is in a block was copied.
         let new_inst = |old: Inst| self.insts[old].block.and(self.insts[old].previous);
         self.tables.annotations.retain_mut(|note| new_inst(note.inst).map(|new| note.inst = new).is_some());
         for value in &mut self.tables.debug_values {
@@ -75,6 +82,7 @@ impl Function {
     }
 }
 
+/// `data` without the old id of its definition. The walk sets the new one when it meets the definition.
 fn without_inst(data: VRegData) -> VRegData {
     if let Origin::Inst(_) = data.origin { VRegData { origin: Origin::Unset, ..data } } else { data }
 }

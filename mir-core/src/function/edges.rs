@@ -1,6 +1,9 @@
 //! The control-flow graph. Edges are kept beside the terminators, once for each pair of blocks.
+//!
+//! Three things must agree: a block's edges, the blocks that its terminators name, and the inputs of its successors'
+//! phis. Each method says which of them it keeps right. The two that split keep all three.
 
-use super::Function;
+use super::{Cursor, Function};
 use crate::{Block, BlockFlags, Inst, Label, Opcode, OpcodeFlags, Operand, Position};
 
 impl Function {
@@ -79,15 +82,16 @@ impl Function {
     /// Makes `from` go to `target(old)` wherever it went to `old`: in its edges, its terminators and their jump
     /// tables. Phis are not changed. It takes time in the number of successors, so redirect many edges in one call.
     pub fn redirect_edges(&mut self, from: Block, target: impl Fn(Block) -> Block) {
+        // All old edges go before any new one comes, since a new target may be another edge's old one.
         let successors = std::mem::take(&mut self.blocks[from].successors);
         let probabilities = std::mem::take(&mut self.blocks[from].probabilities);
         successors.iter().for_each(|&old| self.forget_predecessor(old, from));
         for (old, probability) in successors.into_iter().zip(probabilities) {
             self.add_edge(from, target(old), probability);
         }
-        let mut next = self.first_terminator(from);
-        while let Some(inst) = next {
-            next = self.next_inst(inst);
+
+        let mut terminators = Cursor::at(self.first_terminator(from));
+        while let Some(inst) = terminators.next(self) {
             for operand in &mut self.operands[self.insts[inst].operand_range()] {
                 match operand {
                     Operand::Block(block) => *block = target(*block),
@@ -102,9 +106,9 @@ impl Function {
 
     /// Renames the predecessor of each phi input of `block`, and drops the inputs for which `rename` gives none.
     pub fn map_phi_predecessors(&mut self, block: Block, rename: impl Fn(Block) -> Option<Block>) {
-        let mut next = self.first_inst(block);
-        while let Some(phi) = next.filter(|&inst| self.opcode(inst) == Opcode::PHI) {
-            next = self.next_inst(phi);
+        let mut cursor = self.cursor(block);
+        while let Some(phi) = cursor.next_phi(self) {
+            // The result comes first, then pairs of a value and a block. The pairs that stay move to the front.
             let operands = self.operands_mut(phi);
             let mut kept = 1;
             for pair in (1..operands.len()).step_by(2) {
@@ -126,6 +130,17 @@ impl Function {
 
     /// Puts a new block that only jumps on an edge, and repairs the phis. It takes time in the number of successors
     /// of `from` and of phi inputs of `to`.
+    ///
+    /// Code in the new block runs on this edge alone. On a critical edge, such as the one below, neither end will do.
+    ///
+    /// ```text
+    ///     from    other             from     other
+    ///    /    \   /                /    \      |
+    ///  ...     to         =>     ...   middle  |
+    ///                                       \  |
+    ///                                        to
+    ///  PHI %a, from, %b, other       PHI %a, middle, %b, other
+    /// ```
     pub fn split_edge(&mut self, from: Block, to: Block) -> Block {
         debug_assert!(self.can_split_edge(from, to));
         let middle = self.add_block();
@@ -143,15 +158,16 @@ impl Function {
     /// repairs their phis. The old block is left without terminator or edge, and the new one without live-ins.
     /// It takes time in the number of instructions moved, so split a block from its end backward.
     pub fn split_block(&mut self, first: Inst) -> Block {
-        let (head, tail) = (self.block_of(first), self.add_block());
+        let head = self.block_of(first);
+        let tail = self.add_block();
+        // Cut the list before `first`, and give both ends of the cut-off part to the new block.
         let last = self.last_inst(head);
         self.link(head, self.previous_inst(first), None);
         self.link(tail, None, Some(first));
         self.link(tail, last, None);
-        let mut next = Some(first);
-        while let Some(inst) = next {
+        let mut moved = Cursor::at(Some(first));
+        while let Some(inst) = moved.next(self) {
             self.insts[inst].block = Some(tail);
-            next = self.next_inst(inst);
         }
         self.blocks[tail].info.frequency = self.block(head).frequency;
         self.move_edges(head, tail);
@@ -164,8 +180,8 @@ impl Function {
         self.blocks[to].info.flags.set(BlockFlags::WEIGHTED, is_weighted);
         self.blocks[from].info.flags.remove(BlockFlags::WEIGHTED);
         let successors = std::mem::take(&mut self.blocks[from].successors);
-        for (successor, probability) in successors.into_iter().zip(std::mem::take(&mut self.blocks[from].probabilities))
-        {
+        let probabilities = std::mem::take(&mut self.blocks[from].probabilities);
+        for (successor, probability) in successors.into_iter().zip(probabilities) {
             self.forget_predecessor(successor, from);
             self.add_edge(to, successor, probability);
             self.map_phi_predecessors(successor, |old| Some(if old == from { to } else { old }));

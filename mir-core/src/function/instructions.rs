@@ -115,7 +115,8 @@ impl Function {
     /// Inserts a new instruction at `position`, completed from its row: the row's definitions, early clobbers and
     /// ties are marked, and its implicit registers appended. A shared opcode's definitions are marked by the caller.
     pub fn insert(&mut self, position: Position, opcode: Opcode, operands: &[Operand], location: Location) -> Inst {
-        let (inst, first) = (Inst::new(self.insts.len()), self.operands.len());
+        let inst = Inst::new(self.insts.len());
+        let first = self.operands.len();
         self.push_completed(inst, opcode, operands);
         self.push_header(opcode, first, location);
         self.link_at(inst, position);
@@ -125,11 +126,12 @@ impl Function {
     /// A new instruction with exactly these operands, in no block.
     #[inline]
     pub fn create(&mut self, opcode: Opcode, operands: &[Operand], location: Location) -> Inst {
-        let (inst, first) = (Inst::new(self.insts.len()), self.operands.len());
+        let inst = Inst::new(self.insts.len());
+        let first = self.operands.len();
         self.operands.reserve(operands.len());
         for operand in operands {
             self.operands.push(*operand);
-            if let Some(vreg) = operand.vreg_if_def_is(true) {
+            if let Some(vreg) = operand.defined_vreg() {
                 self.vregs[vreg].origin = Origin::Inst(inst);
             }
         }
@@ -160,6 +162,7 @@ impl Function {
         for (index, &operand) in operands.iter().enumerate() {
             let Operand::Reg(reg) = self.operands.push_mut(operand) else { continue };
             if let Some(&shape) = row.operands.get(index) {
+                // The operand may come from another instruction, so the row overrides its role and its tie.
                 reg.flags.remove(RegFlags::DEF | RegFlags::EARLY_CLOBBER);
                 *reg = reg.with_tie(if let Shape::Tied(_, def) = shape { Some(def.into()) } else { None });
                 match shape {
@@ -217,6 +220,7 @@ impl Function {
         self.code_revision += 1;
         let data = &mut self.insts[inst];
         let range = data.operand_range();
+        // Only the last run of the pool can grow in place.
         if range.end != self.operands.len() {
             data.first_operand = self.operands.len() as u32;
             self.operands.extend_from_within(range);
@@ -235,6 +239,7 @@ impl Function {
         data.operand_count = data.operand_count.min(count as u32);
     }
 
+    /// Makes `inst` the [definition](Self::definition) of the virtual registers that it writes.
     #[inline]
     fn note_definitions(&mut self, inst: Inst) {
         for operand in &self.operands[self.insts[inst].operand_range()] {
@@ -315,6 +320,7 @@ impl Function {
         };
         let data = &mut self.insts[inst];
         (data.block, data.previous, data.next) = (Some(block), previous, next);
+        // Each neighbour now points at it. At an end of the list, the block stands in for the neighbour.
         *previous.map_or(&mut self.blocks[block].first, |previous| &mut self.insts[previous].next) = Some(inst);
         *next.map_or(&mut self.blocks[block].last, |next| &mut self.insts[next].previous) = Some(inst);
     }
@@ -330,6 +336,7 @@ impl Function {
         }
     }
 
+    /// Makes `previous` and `next` neighbours in `block`. `None` stands for that end of the block.
     #[inline]
     pub(super) fn link(&mut self, block: Block, previous: Option<Inst>, next: Option<Inst>) {
         match previous {

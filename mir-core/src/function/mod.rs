@@ -1,7 +1,24 @@
 //! A function: blocks of instructions, and the tables that their operands index.
 //!
-//! Instructions are a small header each, linked within their block, with their operands in one pool. There are no use
-//! lists. Every edit advances a revision counter, which outdates cached analyses.
+//! # The operand pool
+//!
+//! An instruction is a small header, linked to its neighbours in its block. Its operands are a run of one pool that the
+//! whole function shares, so making an instruction allocates nothing. An instruction that outgrows its run gets a new
+//! one at the end of the pool. The old run stays as a hole until [`Function::compact`].
+//!
+//! ```text
+//! headers    ADD {first 0, count 3}    CALL {first 7, count 3}    RET {first 5, count 2}
+//! pool       | %2 %0 %1 | (hole) (hole) | $r0 $r1 | @f $r0 $r1 |
+//!              0          3               5         7
+//! ```
+//!
+//! There are no use lists, so an edit touches only the instruction itself. A value knows its definition; a pass that
+//! needs uses takes [`UseCounts`](crate::UseCounts) or [`Uses`](crate::Uses).
+//!
+//! # Revisions
+//!
+//! Every edit advances one of two counters: one for blocks and edges, and one for instructions. The
+//! [`Context`](crate::Context) compares them with those at which it computed an analysis.
 
 mod attributes;
 mod blocks;

@@ -1,7 +1,19 @@
 //! The liveness of physical registers, which follows from operands and from blocks' live-ins.
+//!
+//! It is tracked by register unit, so that registers which overlap need no special case. Walking backward, the units
+//! that are live before an instruction are those live after it, less those it writes, plus those it reads.
 
 use super::Function;
 use crate::{Block, IdMap, Inst, Operand, PReg, Reg, RegFlags, UnitSet};
+
+/// What the dataflow of [`Function::recompute_live_ins`] knows of one block.
+#[derive(Clone, Copy, Default)]
+struct BlockLiveness {
+    /// The units found so far to be live on entry.
+    live_in: UnitSet,
+    /// The units that it writes, whose liveness does not pass through it.
+    written: UnitSet,
+}
 
 impl Function {
     /// The units that the allocator may not use in this function. They count as live everywhere.
@@ -59,14 +71,14 @@ impl Function {
     /// Whether the value in `reg` just before `inst` may still be read. It looks a few instructions ahead, and says
     /// yes if that does not settle it.
     pub fn may_be_live_before(&self, inst: Inst, reg: PReg) -> bool {
-        const LOOK_AHEAD: usize = 32;
+        const MAX_LOOK_AHEAD: usize = 32;
         let mut units = self.isa.registers().unit_set(reg);
         if units.intersects(self.reserved_units()) {
             return true;
         }
         for (distance, ahead) in self.insts_from(inst).enumerate() {
             let (read, written) = self.read_and_written_units(ahead);
-            if distance == LOOK_AHEAD || read.intersects(units) {
+            if distance == MAX_LOOK_AHEAD || read.intersects(units) {
                 return true;
             }
             units &= !written;
@@ -84,11 +96,9 @@ impl Function {
         let mut next = self.last_inst(block);
         while let Some(inst) = next {
             next = self.previous_inst(inst);
-            if !self
-                .operands(inst)
-                .iter()
-                .any(|operand| operand.preg().is_some() || matches!(operand, Operand::Clobbers(_)))
-            {
+            // Most instructions name no physical register, and this test is cheaper than building their sets.
+            let is_physical = |operand: &Operand| operand.preg().is_some() || matches!(operand, Operand::Clobbers(_));
+            if !self.operands(inst).iter().any(is_physical) {
                 continue;
             }
             let (read, written) = self.read_and_written_units(inst);
@@ -98,7 +108,8 @@ impl Function {
                         && let Reg::Physical(reg) = def.reg
                         && def.is_def()
                     {
-                        def.flags.set(RegFlags::DEAD, !self.isa.registers().unit_set(reg).intersects(live | reserved));
+                        let is_live = self.isa.registers().unit_set(reg).intersects(live | reserved);
+                        def.flags.set(RegFlags::DEAD, !is_live);
                     }
                 }
             }
@@ -109,34 +120,39 @@ impl Function {
     /// Sets every block's live-ins to the one-unit registers that are read before they are written from there on.
     /// A landing pad's registers count as written by the call that unwinds to it only if that call clobbers them.
     pub fn recompute_live_ins(&mut self) {
-        let mut sets = IdMap::<Block, (UnitSet, UnitSet)>::default();
-        sets.reset(self.block_count(), (UnitSet::EMPTY, UnitSet::EMPTY));
+        // Sum up each block alone.
+        let mut liveness = IdMap::<Block, BlockLiveness>::default();
+        liveness.reset(self.block_count(), BlockLiveness::default());
         for &block in &self.layout {
-            let (live_in, killed) = &mut sets[block];
+            let own = &mut liveness[block];
             for inst in self.insts_reversed(block) {
                 let (read, written) = self.read_and_written_units(inst);
-                *live_in = *live_in & !written | read;
-                *killed |= written;
+                own.live_in = own.live_in & !written | read;
+                own.written |= written;
             }
         }
+
+        // Carry live-ins backward over the edges. The sets only grow, so this ends.
         let mut pending = self.layout.clone();
         while let Some(block) = pending.pop() {
-            let live_out = sets[block].0;
+            let live_out = liveness[block].live_in;
             for &predecessor in self.predecessors(block) {
-                let (live_in, killed) = &mut sets[predecessor];
-                let grown = *live_in | live_out & !*killed;
-                if grown != *live_in {
-                    *live_in = grown;
+                let above = &mut liveness[predecessor];
+                let grown = above.live_in | live_out & !above.written;
+                if grown != above.live_in {
+                    above.live_in = grown;
                     pending.push(predecessor);
                 }
             }
         }
+
         let reserved = self.reserved_units();
         self.code_revision += 1;
         for &block in &self.layout {
+            let units = liveness[block].live_in & !reserved;
             let live_ins = &mut self.blocks[block].info.live_ins;
             live_ins.clear();
-            live_ins.extend((sets[block].0 & !reserved).iter().map(|unit| self.isa.registers().register_of_unit(unit)));
+            live_ins.extend(units.iter().map(|unit| self.isa.registers().register_of_unit(unit)));
         }
     }
 }

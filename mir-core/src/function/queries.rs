@@ -40,6 +40,7 @@ impl Function {
     /// Its memory operand.
     #[inline]
     pub fn memory(&self, inst: Inst) -> Option<&Memory> {
+        // The 0 of an instruction without one wraps around to an index that does not exist.
         self.memories.get((self.insts[inst].memory as usize).wrapping_sub(1))
     }
 
@@ -71,13 +72,13 @@ impl Function {
     /// The virtual registers that it writes.
     #[inline]
     pub fn results(&self, inst: Inst) -> impl DoubleEndedIterator<Item = VReg> {
-        self.operands(inst).iter().filter_map(|operand| operand.vreg_if_def_is(true))
+        self.operands(inst).iter().filter_map(Operand::defined_vreg)
     }
 
     /// The virtual registers that are its inputs.
     #[inline]
     pub fn inputs(&self, inst: Inst) -> impl DoubleEndedIterator<Item = VReg> {
-        self.operands(inst).iter().filter_map(|operand| operand.vreg_if_def_is(false))
+        self.operands(inst).iter().filter_map(Operand::used_vreg)
     }
 
     /// A phi's values, each with the predecessor that it comes from.
@@ -111,8 +112,8 @@ impl Function {
     #[inline]
     pub fn has_effects(&self, inst: Inst) -> bool {
         let effects = self.effects(inst);
-        effects
-            .intersects(OpcodeFlags::STORES | OpcodeFlags::CALL | OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::TERMINATOR)
+        let acts = OpcodeFlags::STORES | OpcodeFlags::CALL | OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::TERMINATOR;
+        effects.intersects(acts)
             || effects.contains(OpcodeFlags::LOADS) && self.memory(inst).is_none_or(Memory::is_ordered)
     }
 

@@ -111,6 +111,7 @@ pub(super) struct Tables {
     pub(super) annotations: Vec<Annotation>,
 }
 
+/// The number of entries in each table that has no public length.
 pub(crate) struct TableSizes {
     pub(crate) bytes: usize,
     pub(crate) names: usize,
@@ -139,14 +140,16 @@ impl Tables {
     }
 }
 
+/// A shuffle's mask is stored as two bytes for each lane, and this stands for a lane that does not matter.
 const UNDEFINED_LANE: u16 = u16::MAX;
 
 impl Function {
     /// Stores constant bytes. As a pool entry they are aligned to their size, rounded up to a power of two and at
     /// most 16. Equal bytes that were stored lately get the same id.
     pub fn add_bytes(&mut self, bytes: &[u8]) -> Bytes {
-        const LOOK_BACK: usize = 32;
-        let recent = self.tables.byte_ranges.keys().rev().take(LOOK_BACK).find(|&id| self.bytes(id) == bytes);
+        // A full search would take quadratic time, and a missed duplicate only costs space.
+        const MAX_LOOK_BACK: usize = 32;
+        let recent = self.tables.byte_ranges.keys().rev().take(MAX_LOOK_BACK).find(|&id| self.bytes(id) == bytes);
         recent.unwrap_or_else(|| self.push_bytes(bytes))
     }
 
@@ -182,19 +185,21 @@ impl Function {
 
     /// A stored mask of a shuffle.
     pub fn shuffle_mask(&self, id: Bytes) -> impl ExactSizeIterator<Item = Option<u32>> + Clone {
-        let lanes = self.bytes(id).as_chunks().0.iter().map(|&lane| u16::from_le_bytes(lane));
+        let (pairs, _) = self.bytes(id).as_chunks();
+        let lanes = pairs.iter().map(|&lane| u16::from_le_bytes(lane));
         lanes.map(|lane| (lane != UNDEFINED_LANE).then_some(lane.into()))
     }
 
     /// Stores a string. Equal ones get the same id.
     pub fn add_name(&mut self, name: &str) -> Name {
-        const SEARCHED: usize = 32;
-        let early = self.tables.name_ranges.keys().take(SEARCHED).find(|&id| self.name(id) == name);
+        // The first names are found by a linear search, so that most functions never fill the hash table.
+        const MAX_SEARCHED: usize = 32;
+        let early = self.tables.name_ranges.keys().take(MAX_SEARCHED).find(|&id| self.name(id) == name);
         early.or_else(|| self.tables.id_for_late_name.get(name).copied()).unwrap_or_else(|| {
             let start = self.tables.name_pool.len();
             self.tables.name_pool.push_str(name);
             let id = self.tables.name_ranges.push(start..start + name.len());
-            if id.index() >= SEARCHED {
+            if id.index() >= MAX_SEARCHED {
                 self.tables.id_for_late_name.insert(name.into(), id);
             }
             id

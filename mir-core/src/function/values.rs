@@ -19,10 +19,12 @@ pub enum Constant {
     Slot(Slot, i32),
 }
 
+/// What defines a virtual register. Outside SSA form, an instruction here is only one of those that do.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Origin {
     Unset,
     Inst(Inst),
+    /// An index into the function's constants.
     Constant(u32),
 }
 
@@ -122,7 +124,9 @@ impl Function {
             return true;
         }
         let common = self.try_class(vreg).map_or(Some(class), |own| self.isa.registers().common_class(own, class));
-        common.inspect(|&common| self.set_class(vreg, common)).is_some()
+        let Some(common) = common else { return false };
+        self.set_class(vreg, common);
+        true
     }
 
     /// In SSA form, the instruction that defines `vreg`: the last one that was given it as a definition.
@@ -153,9 +157,8 @@ impl Function {
     pub fn replace_uses(&mut self, mut replacement: impl FnMut(VReg) -> VReg) {
         self.code_revision += 1;
         for &block in &self.layout {
-            let mut next = self.blocks[block].first;
-            while let Some(inst) = next {
-                next = self.insts[inst].next;
+            let mut cursor = self.cursor(block);
+            while let Some(inst) = cursor.next(self) {
                 for operand in &mut self.operands[self.insts[inst].operand_range()] {
                     if let Operand::Reg(used) = operand
                         && let Reg::Virtual(vreg) = used.reg

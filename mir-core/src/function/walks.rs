@@ -26,6 +26,12 @@ pub struct Cursor {
 }
 
 impl Cursor {
+    /// A cursor that gives `inst` first.
+    #[inline]
+    pub(super) fn at(inst: Option<Inst>) -> Self {
+        Self { upcoming: inst }
+    }
+
     /// The next instruction of the block.
     #[inline]
     pub fn next(&mut self, function: &Function) -> Option<Inst> {
@@ -52,7 +58,7 @@ impl Function {
     /// A cursor at the start of `block`.
     #[inline]
     pub fn cursor(&self, block: Block) -> Cursor {
-        Cursor { upcoming: self.first_inst(block) }
+        Cursor::at(self.first_inst(block))
     }
 
     /// `inst` and the instructions after it in its block.

@@ -11,7 +11,14 @@ pub struct RegisterInfo {
     pub(super) name: String,
     pub(super) units: SmallVec<[Unit; 8]>,
     pub(super) unit_set: UnitSet,
-    pub(super) parts: Vec<(SubReg, PReg)>,
+    pub(super) parts: Vec<Part>,
+}
+
+/// A register that is a run of the lanes of a tuple.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Part {
+    pub(super) sub: SubReg,
+    pub(super) register: PReg,
 }
 
 impl RegisterInfo {

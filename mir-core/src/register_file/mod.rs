@@ -4,6 +4,7 @@ mod entries;
 
 use smallvec::SmallVec;
 
+use entries::Part;
 pub use entries::{ClassInfo, Clobbers, RegisterInfo};
 
 use crate::{ClobberSet, Convention, IdMap, LaneMask, PReg, RegClass, SubReg, Unit, UnitSet};
@@ -14,6 +15,7 @@ pub struct RegisterFile {
     registers: IdMap<PReg, RegisterInfo>,
     classes: IdMap<RegClass, ClassInfo>,
     clobbers: IdMap<ClobberSet, Clobbers>,
+    /// The largest common subclass of each pair of classes, row by row.
     common_for_pair: Vec<Option<RegClass>>,
     register_for_unit: IdMap<Unit, PReg>,
     reserved: UnitSet,
@@ -44,17 +46,19 @@ impl RegisterFile {
 
     fn add_with_units(&mut self, name: String, units: SmallVec<[Unit; 8]>) -> PReg {
         assert!((1..=LaneMask::MAX_LANES as usize).contains(&units.len()), "a tuple has from 1 to 16 lanes");
+        // Where `part` lies in `whole`, if it is a proper run of its units.
         let place = |whole: &[Unit], part: &[Unit]| {
             let first = whole.windows(part.len()).position(|run| run == part).filter(|_| part.len() < whole.len())?;
             Some(SubReg::new(first as u32, part.len() as u32))
         };
         let id = PReg::new(self.registers.len());
         let mut parts = Vec::new();
+        // Tuples come in any order, so the new one may hold an older register or be a part of one.
         if units.len() > 1 {
             for other in self.registers.keys() {
                 let info = &mut self.registers[other];
-                parts.extend(place(&units, &info.units).map(|sub| (sub, other)));
-                info.parts.extend(place(&info.units, &units).map(|sub| (sub, id)));
+                parts.extend(place(&units, &info.units).map(|sub| Part { sub, register: other }));
+                info.parts.extend(place(&info.units, &units).map(|sub| Part { sub, register: id }));
             }
         }
         self.registers.push(RegisterInfo { name, unit_set: units.iter().copied().collect(), units, parts })
@@ -74,6 +78,8 @@ impl RegisterFile {
         let info =
             ClassInfo { name: name.into(), order: registers.to_vec(), members, units, bytes, lanes: lanes as u32 };
         let class = self.classes.push(info);
+
+        // The new class may be the best common subclass of two older ones, so the whole table is made again.
         let all = self.classes.values();
         let common = |a: &ClassInfo, b: &ClassInfo| self.best_class(|c| c.is_subclass_of(a) && c.is_subclass_of(b));
         self.common_for_pair = all.iter().flat_map(|a| all.iter().map(move |b| common(a, b))).collect();
@@ -210,7 +216,7 @@ impl RegisterFile {
         if sub.is_whole() {
             return Some(register);
         }
-        self.registers[register].parts.iter().find(|part| part.0 == sub).map(|part| part.1)
+        self.registers[register].parts.iter().find(|part| part.sub == sub).map(|part| part.register)
     }
 
     /// The register of `class` whose part `sub` is `part`.
@@ -251,10 +257,12 @@ impl RegisterFile {
         self.best_class(|part| part.bytes * whole.lanes >= whole.bytes * part.lanes && self.holds(whole, sub, part))
     }
 
+    /// As [`Self::holds`], and each lane of `whole` has at least the bytes of a lane of `part`.
     fn part_fits(&self, whole: &ClassInfo, sub: SubReg, part: &ClassInfo) -> bool {
         whole.bytes * part.lanes >= part.bytes * whole.lanes && self.holds(whole, sub, part)
     }
 
+    /// Whether the part `sub` of every register of `whole` is in the class `part`.
     fn holds(&self, whole: &ClassInfo, sub: SubReg, part: &ClassInfo) -> bool {
         whole.order.iter().all(|&register| self.sub_register(register, sub).is_some_and(|sub| part.contains(sub)))
     }

@@ -20,6 +20,7 @@ pub(crate) fn load(document: saved::Document, file_size: usize, resolver: &Resol
     for function in &document.functions {
         let loaded = load_function(function, &mut module, resolver, &mut numbers_left);
         let loaded = loaded.map_err(|error| error.at_offset(function.place))?;
+        // A function or a block's label that the file does not declare is defined by its body.
         if loaded.symbol.index() >= declared {
             module[loaded.symbol].definition = Definition::Code;
         }
@@ -52,6 +53,8 @@ fn load_module(saved: saved::Module) -> Result<Module, Error> {
     for comdat in saved.comdats {
         module.add_comdat(comdat.name, comdat.deduplicated);
     }
+
+    // All symbols are declared before any is defined, as a definition may name a later one.
     for (index, symbol) in saved.symbols.iter().enumerate() {
         if module.declare(&symbol.name, symbol.kind.0).index() != index {
             return Err(Error::input(format!("the symbol `{}` is declared twice", symbol.name)).at_offset(symbol.place));

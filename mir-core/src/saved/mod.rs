@@ -1,7 +1,16 @@
 //! The model of a saved program, of which the text and JSON forms are two spellings.
 //!
-//! It names opcodes, registers and symbols by name, and shares no layout with the IR in memory. A field that has its
-//! default is left out. `place` is the byte of the file at which something was read, for errors.
+//! ```text
+//!             save_*                     text::print_*, serde
+//!   Program  ------->  saved::Document  --------------------->  .mir, .json
+//!            <-------                   <---------------------
+//!             load_*                     text::parse_*, serde
+//! ```
+//!
+//! The model names opcodes, registers and symbols by name, and shares no layout with the IR in memory, so the IR can
+//! change while old files still open. The names of its fields are the keys of the JSON form: none may be renamed or
+//! removed, and a new one must be optional. A field that has its default is left out. `place` is the byte of the file
+//! at which something was read, for errors.
 
 mod landing_pad;
 mod load_function;

@@ -13,7 +13,7 @@ use crate::{
 /// The blocks that the terminators of `block` name, each once: its successors where a file does not list them.
 pub(crate) fn inferred_successors(function: &Function, block: Block) -> Vec<Block> {
     let mut targets = Vec::new();
-    for inst in std::iter::successors(function.first_terminator(block), |&inst| function.next_inst(inst)) {
+    for inst in function.first_terminator(block).into_iter().flat_map(|first| function.insts_from(first)) {
         for operand in function.operands(inst) {
             match *operand {
                 Operand::Block(target) => targets.push(target),
@@ -24,6 +24,7 @@ pub(crate) fn inferred_successors(function: &Function, block: Block) -> Vec<Bloc
             }
         }
     }
+    // Two targets can repeat only as neighbours, so the usual block needs no hash set.
     if targets.len() > 2 {
         let mut seen = FxHashSet::default();
         targets.retain(|&target| seen.insert(target));
@@ -35,6 +36,7 @@ pub(crate) fn inferred_successors(function: &Function, block: Block) -> Vec<Bloc
 struct Saver<'a> {
     function: &'a Function,
     module: &'a Module,
+    /// The numbers by which debug values name instructions, whose ids are not saved.
     tag_for_inst: FxHashMap<Inst, u32>,
     annotations_for_inst: FxHashMap<Inst, Vec<(String, i64)>>,
 }
@@ -45,8 +47,10 @@ pub(crate) fn save_function(function: &Function, module: &Module) -> saved::Func
     for note in function.annotations() {
         saver.annotations_for_inst.entry(note.inst).or_default().push((function.name(note.key).into(), note.value));
     }
+    // Debug values come before the blocks, as they decide which instructions get a tag.
     let debug_values = function.debug_values().iter().map(|value| saver.debug_value(value)).collect();
-    let (attributes, frame, sizes) = (&function.attributes, &function.frame, function.table_sizes());
+    let Function { attributes, frame, .. } = function;
+    let sizes = function.table_sizes();
     let name = |symbol| symbol_name(module, symbol);
     let slots = frame.slots.values().iter();
     // What allocation leaves of virtual registers has no meaning.
@@ -187,6 +191,7 @@ impl Saver<'_> {
     fn block(&mut self, block: Block) -> saved::Block {
         let (function, info) = (self.function, self.function.block(block));
         let (successors, probabilities) = (function.successors(block), function.probabilities(block));
+        // The edges are left out if loading would infer the same ones, with the same probabilities.
         let is_inferred = successors == inferred_successors(function, block)
             && probabilities.iter().all(|&probability| probability == 1.0 / successors.len() as f32);
         let edges = successors.iter().copied().map(number).zip(probabilities.iter().copied());

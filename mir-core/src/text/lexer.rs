@@ -1,6 +1,6 @@
 //! Splits a `.mir` file into tokens. Line ends are tokens; other spacing and `;` comments are not.
 
-use super::without_byte_order_mark;
+use super::content_start;
 use crate::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +41,7 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
 pub(super) fn tokens(text: &str) -> Result<Vec<Token>, Error> {
     let size = u32::try_from(text.len()).map_err(|_| Error::input("a .mir file has less than 4 GiB").at_offset(0))?;
     let bytes = text.as_bytes();
+    // Each of these gives the end of what starts at a byte.
     let skip = |from: usize, takes: fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&b| takes(b)).count();
     let quoted_end = |open: usize| {
         let close = skip(open + 1, |byte| !matches!(byte, b'"' | b'\n'));
@@ -48,14 +49,16 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token>, Error> {
         (bytes.get(close) == Some(&b'"')).then_some(close + 1).ok_or_else(unclosed)
     };
     let name_end = |from| if bytes.get(from) == Some(&b'"') { quoted_end(from) } else { Ok(skip(from, is_name_byte)) };
+
     let mut tokens = Vec::<Token>::new();
-    let mut start = without_byte_order_mark(text).0;
+    let mut start = content_start(text);
     while let Some(&byte) = bytes.get(start) {
         let (kind, end) = match byte {
             b' ' | b'\t' | b'\x0c' => (None, start + 1),
             b';' => (None, skip(start, |byte| !matches!(byte, b'\n' | b'\r'))),
             b'\n' | b'\r' => {
-                (tokens.last().filter(|last| last.kind != Kind::LineEnd).map(|_| Kind::LineEnd), start + 1)
+                let line_has_tokens = tokens.last().is_some_and(|last| last.kind != Kind::LineEnd);
+                (line_has_tokens.then_some(Kind::LineEnd), start + 1)
             }
             b'"' => (Some(Kind::Quoted), quoted_end(start)?),
             b'%' => (Some(Kind::Local), skip(start + 1, is_word_byte)),

@@ -82,8 +82,7 @@ pub(crate) fn resolver_for(isa: &Arc<Isa>) -> impl Fn(&Module, &str, &Attributes
     }
 }
 
-/// Where the content of `text` starts, and that content.
-pub(crate) fn without_byte_order_mark(text: &str) -> (usize, &str) {
-    let body = text.strip_prefix('\u{feff}').unwrap_or(text);
-    (text.len() - body.len(), body)
+/// Where the content of `text` starts: after its byte order mark, if it has one.
+pub(crate) fn content_start(text: &str) -> usize {
+    text.strip_prefix('\u{feff}').map_or(0, |content| text.len() - content.len())
 }

@@ -31,6 +31,7 @@ impl Parser<'_> {
         Ok(function)
     }
 
+    /// Looks ahead over the body for `%7` and `bb.3`, so that a name such as `%sum` gets a number that is not in use.
     fn avoid_spelled_numbers(&mut self) {
         let (mut vregs, mut blocks) = (Numbering::default(), Numbering::default());
         let body = (0..).map(|distance| self.ahead(distance));
@@ -64,9 +65,10 @@ impl Parser<'_> {
             return Ok(());
         }
         const WHAT: &str = "a property of the function, or a block such as `bb.0:`";
-        if self.ahead(1).1 != ":" {
+        if self.text_ahead(1) != ":" {
             return Err(self.expected(WHAT));
         }
+        // Made before the key is taken, so that it points at the key.
         let unknown = self.expected(WHAT);
         let (key, _colon) = (self.advance(), self.advance());
         match key {

@@ -20,6 +20,8 @@ pub(super) fn is_instruction_keyword(word: &str) -> bool {
 }
 
 impl Parser<'_> {
+    /// `results = flags OPCODE operands :: (memory) at file:line:column [annotations] #tag`; all but the opcode is
+    /// optional.
     pub(super) fn inst(&mut self) -> Parsed<saved::Inst> {
         let mut inst = saved::Inst { place: self.place(), ..saved::Inst::new(String::new()) };
         if matches!(self.kind(), Kind::Local | Kind::Register) || is_reg_flag(self.peek()) {
@@ -109,6 +111,7 @@ impl Parser<'_> {
                 (Some(condition), ..) => Operand::Condition(Word(condition)),
                 (_, Some(sub), _) => Operand::Subreg(Word(sub)),
                 (.., Some(ty)) => {
+                    // A constant written in place, such as `i64 2`, is a register of its own.
                     let (number, constant) = (self.vreg_numbers.fresh(), Some(self.constant(ty)?));
                     self.declarations.push(saved::VReg { number, r#type: Word(ty), class: None, constant, place });
                     Operand::Reg(saved::RegOperand::new(Reg::Virtual(number)))
@@ -156,7 +159,7 @@ impl Parser<'_> {
             Kind::Register => (Reg::Physical(self.name('$')?), SubReg::WHOLE),
             _ => self.vreg()?,
         };
-        let is_tied = self.ahead(1).1 == "tied-def";
+        let is_tied = self.text_ahead(1) == "tied-def";
         let tie = |parser: &mut Self| parser.expect("tied-def").and_then(|()| parser.number());
         let tied_to = is_tied.then(|| self.parenthesised(tie)).transpose()?;
         Ok(saved::RegOperand { reg, sub: Word(sub), flags, tied_to })
@@ -173,7 +176,7 @@ impl Parser<'_> {
         let number = self.vreg_numbers.number(name);
         let mut vreg = saved::VReg { place, ..saved::VReg::new(number) };
         vreg.class = self.eat(":").then(|| self.string()).transpose()?;
-        let has_type = self.ahead(1).1 != "tied-def" && self.eat("(");
+        let has_type = self.text_ahead(1) != "tied-def" && self.eat("(");
         if has_type {
             vreg.r#type = self.spelled()?;
             vreg.constant = (self.peek() != ")").then(|| self.constant(vreg.r#type.0)).transpose()?;

@@ -30,6 +30,7 @@ impl Parser<'_> {
         } else if let (Some(Definition::Data(data)), "bytes" | "address") =
             (module.symbols.last_mut().map(|symbol| &mut symbol.definition), self.peek())
         {
+            // These lines continue the variable that was declared last.
             self.data_line(data)?;
         } else if self.eat_key("triple") {
             module.triple = self.string()?;
@@ -56,9 +57,8 @@ impl Parser<'_> {
         } else if self.eat("comdat") {
             self.table_key("", module.comdats.len())?;
             let name = self.string()?;
-            module
-                .comdats
-                .push(saved::Comdat { name, deduplicated: self.option("deduplicated", |_| Ok(()))?.is_some() });
+            let deduplicated = self.option("deduplicated", |_| Ok(()))?.is_some();
+            module.comdats.push(saved::Comdat { name, deduplicated });
         } else if self.eat_key("debug-unit") {
             self.expect("file")?;
             module.debug_unit = Some(saved::DebugUnit {
@@ -78,7 +78,7 @@ impl Parser<'_> {
 
     /// `, key value`, if that comes next.
     pub(super) fn option<T>(&mut self, key: &str, value: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<Option<T>> {
-        (self.ahead(1).1 == key && self.eat(",") && self.eat(key)).then(|| value(self)).transpose()
+        (self.text_ahead(1) == key && self.eat(",") && self.eat(key)).then(|| value(self)).transpose()
     }
 
     fn initialiser(&mut self) -> Parsed<saved::Initialiser> {

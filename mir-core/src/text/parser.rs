@@ -16,6 +16,7 @@ pub(super) struct Numbering<'a> {
 }
 
 impl<'a> Numbering<'a> {
+    /// If `name` is a number, keeps it from being given to a name.
     pub(super) fn avoid(&mut self, name: &str) {
         self.next = name.parse().map_or(self.next, |number: u32| self.next.max(number.saturating_add(1)));
     }
@@ -26,6 +27,7 @@ impl<'a> Numbering<'a> {
         number
     }
 
+    /// The number that `name` spells, or else the one that it is given.
     pub(super) fn number(&mut self, name: &'a str) -> u32 {
         name.parse().ok().or_else(|| self.number_for_name.get(name).copied()).unwrap_or_else(|| {
             let number = self.fresh();
@@ -47,11 +49,8 @@ pub(super) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub(super) fn new(source: &'a str) -> Parsed<Self> {
-        if source
-            .lines()
-            .find(|line| !line.starts_with('#') && !line.trim().is_empty())
-            .is_some_and(|line| line.starts_with("---"))
-        {
+        let first_line = source.lines().find(|line| !line.starts_with('#') && !line.trim().is_empty());
+        if first_line.is_some_and(|line| line.starts_with("---")) {
             let advice =
                 "this is LLVM's YAML form of MIR, which is another format; give the .ll file that it came from";
             return Err(Error::input(advice).at_offset(0));
@@ -66,12 +65,18 @@ impl<'a> Parser<'a> {
         (token.kind, &self.source[token.start as usize..token.end as usize])
     }
 
+    /// The text of the token that is `distance` after the next.
+    pub(super) fn text_ahead(&self, distance: usize) -> &'a str {
+        let (_, text) = self.ahead(distance);
+        text
+    }
+
     pub(super) fn kind(&self) -> Kind {
-        self.ahead(0).0
+        self.tokens[self.next].kind
     }
 
     pub(super) fn peek(&self) -> &'a str {
-        self.ahead(0).1
+        self.text_ahead(0)
     }
 
     pub(super) fn place(&self) -> usize {
@@ -104,10 +109,12 @@ impl<'a> Parser<'a> {
         read(self.peek()).inspect(|_| _ = self.advance())
     }
 
+    /// As [`Self::take`], and otherwise fails with "expected `what`".
     pub(super) fn need<T>(&mut self, what: &str, read: impl FnOnce(&'a str) -> Option<T>) -> Parsed<T> {
         self.take(read).ok_or_else(|| self.expected(what))
     }
 
+    /// Takes the next token if it is `text`.
     pub(super) fn eat(&mut self, text: &str) -> bool {
         self.take(|next| (next == text).then_some(())).is_some()
     }
@@ -126,7 +133,7 @@ impl<'a> Parser<'a> {
 
     /// Takes `key:`.
     pub(super) fn eat_key(&mut self, key: &str) -> bool {
-        self.ahead(1).1 == ":" && self.eat(key) && self.eat(":")
+        self.text_ahead(1) == ":" && self.eat(key) && self.eat(":")
     }
 
     pub(super) fn spelled<T: Spelling>(&mut self) -> Parsed<Word<T>> {

@@ -5,6 +5,8 @@ use super::writer::{List, alignment, entry, given, joined, line, named, put, quo
 use crate::saved::{self, DebugSource};
 use crate::{Isa, Properties};
 
+const UNUSED_PER_LINE: usize = 12;
+
 pub(super) fn print(function: &saved::Function, isa: &Isa) -> String {
     let mut text = format!("\nfunction {}", named('@', &function.name));
     let out = &mut text;
@@ -14,11 +16,12 @@ pub(super) fn print(function: &saved::Function, isa: &Isa) -> String {
     let mut body = String::new();
     function.blocks.iter().for_each(|block| print_block(&mut body, &mut printer, block));
 
+    // Ids must survive saving, so the counts and the unused registers are written where the body does not imply them.
     let vreg_end = function.vregs.last().map_or(0, |vreg| vreg.number + 1);
     entry(out, "  vregs", Some(function.vreg_count).filter(|&count| count != vreg_end));
     let block_end = function.blocks.iter().map(|block| block.number + 1).max().unwrap_or(0);
     entry(out, "  blocks", Some(function.block_count).filter(|&count| count != block_end));
-    for chunk in printer.unmentioned().chunks(12) {
+    for chunk in printer.unreferenced().chunks(UNUSED_PER_LINE) {
         entry(out, "  unused", Some(chunk.join(", ")));
     }
     print_tables(out, function);
@@ -58,14 +61,14 @@ fn print_attributes(out: &mut String, function: &saved::Function) {
     entry(out, "  reserved", registers(&function.reserved));
     let mut frame = List::default();
     frame.keyed("outgoing", given(&function.outgoing_bytes)).when(function.dynamic_stack, "dynamic");
-    entry(out, "  frame", given(&frame.0));
+    entry(out, "  frame", given(&frame.text));
 }
 
 fn print_tables(out: &mut String, function: &saved::Function) {
     for (index, slot) in function.slots.iter().enumerate() {
         let mut list = List::default();
         list.item(slot.kind).keyed("size", Some(slot.size)).keyed("align", Some(slot.align));
-        put!(out, "  %stack.{index}: {}\n", list.keyed("offset", given(&slot.offset)).0);
+        put!(out, "  %stack.{index}: {}\n", list.keyed("offset", given(&slot.offset)).text);
     }
     for (index, bytes) in function.constants.iter().enumerate() {
         put!(out, "  %const.{index}: {}\n", quoted(&bytes.0));
@@ -81,7 +84,7 @@ fn print_tables(out: &mut String, function: &saved::Function) {
             list.item(format_args!("{role} {} {type}{indirect}", quoted(constraint)));
         }
         let list = asm.clobbers.iter().fold(&mut list, |list, name| list.keyed("clobber", Some(quoted(name))));
-        put!(out, "  %asm.{index}: {}\n", list.0);
+        put!(out, "  %asm.{index}: {}\n", list.text);
     }
     for (index, parent) in function.alias_types.iter().enumerate() {
         put!(out, "  %type.{index}: {}\n", parent.map_or("_".into(), |parent| format!("%type.{parent}")));
@@ -96,7 +99,7 @@ fn print_tables(out: &mut String, function: &saved::Function) {
             DebugSource::BlockEntry { block, reg: held } => list.item(format_args!("%bb.{block}")).item(reg(held)),
             DebugSource::Lost => list.item("_"),
         };
-        put!(out, "  debug-value {}: {}\n", value.variable, list.unless_default(value.sub).0);
+        put!(out, "  debug-value {}: {}\n", value.variable, list.unless_default(value.sub).text);
     }
 }
 
@@ -122,7 +125,7 @@ fn print_block(out: &mut String, printer: &mut Printer<'_>, block: &saved::Block
             };
         }
     }
-    put!(out, "bb.{}{}:\n", block.number, given(&list.0).map(|list| format!(" ({list})")).unwrap_or_default());
+    put!(out, "bb.{}{}:\n", block.number, given(&list.text).map(|list| format!(" ({list})")).unwrap_or_default());
     let edge = |(successor, probability): &(u32, f32)| format!("%bb.{successor}({probability:?})");
     entry(out, "  successors", block.successors.as_ref().map(|edges| joined(edges.iter().map(edge), ", ")));
     entry(out, "  liveins", registers(&block.live_ins));

@@ -5,10 +5,11 @@ use super::writer::{List, alignment, given, joined, line, named, offset, put, qu
 use crate::saved::{self, Constant, Label, MemoryBase, Operand, Reg, Word, Words};
 use crate::{Isa, RegFlags, Type};
 
+/// A virtual register's declaration, and how the function's operands refer to it.
 struct Known<'a> {
     vreg: &'a saved::VReg,
     is_defined: bool,
-    is_mentioned: bool,
+    is_referenced: bool,
 }
 
 /// Prints instructions, and says what each register is where it is defined, or at each use if nothing defines it.
@@ -21,13 +22,14 @@ impl<'a> Printer<'a> {
     pub(super) fn new(function: &'a saved::Function, isa: &'a Isa) -> Self {
         let mut printer = Self { isa, known_for_vreg: (0..function.vreg_count).map(|_| None).collect() };
         for vreg in &function.vregs {
-            printer.known_for_vreg[vreg.number as usize] = Some(Known { vreg, is_defined: false, is_mentioned: false });
+            printer.known_for_vreg[vreg.number as usize] =
+                Some(Known { vreg, is_defined: false, is_referenced: false });
         }
         for operand in function.blocks.iter().flat_map(|block| &block.instructions).flat_map(|inst| &inst.operands) {
             if let Operand::Reg(operand) = operand
                 && let Some(known) = printer.known(&operand.reg)
             {
-                known.is_mentioned = true;
+                known.is_referenced = true;
                 known.is_defined |= operand.flags.0.contains(RegFlags::DEF);
             }
         }
@@ -40,9 +42,9 @@ impl<'a> Printer<'a> {
     }
 
     /// The declarations of the registers that no instruction names.
-    pub(super) fn unmentioned(&self) -> Vec<String> {
-        let unmentioned = self.known_for_vreg.iter().flatten().filter(|known| !known.is_mentioned);
-        unmentioned.map(|known| format!("%{}{}", known.vreg.number, self.declaration(known.vreg))).collect()
+    pub(super) fn unreferenced(&self) -> Vec<String> {
+        let unreferenced = self.known_for_vreg.iter().flatten().filter(|known| !known.is_referenced);
+        unreferenced.map(|known| format!("%{}{}", known.vreg.number, self.declaration(known.vreg))).collect()
     }
 
     fn declaration(&self, vreg: &saved::VReg) -> String {
@@ -53,13 +55,18 @@ impl<'a> Printer<'a> {
             (Some(value), class) => format!("{}({ty} {})", class.unwrap_or_default(), constant(ty.0, value)),
             (None, Some(class)) if ty.0 == Type::NONE => class,
             (None, Some(class)) => format!("{class}({ty})"),
+            // `:f32` would be read back as the class of that name.
             (None, None) if is_class_name(ty.to_string()) => format!("({ty})"),
             (None, None) => format!(":{ty}"),
         }
     }
 
     pub(super) fn inst(&mut self, out: &mut String, inst: &saved::Inst) {
-        let is_result = |operand: &&Operand| matches!(operand, Operand::Reg(reg) if reg.flags.0 & (RegFlags::DEF | RegFlags::IMPLICIT) == RegFlags::DEF);
+        // The explicit definitions at the front stand before the `=`.
+        let is_result = |operand: &&Operand| match operand {
+            Operand::Reg(reg) => reg.flags.0.contains(RegFlags::DEF) && !reg.flags.0.contains(RegFlags::IMPLICIT),
+            _ => false,
+        };
         let (results, inputs) = inst.operands.split_at(inst.operands.iter().take_while(is_result).count());
         for (index, result) in results.iter().enumerate() {
             out.push_str(if index == 0 { "  " } else { ", " });
@@ -170,7 +177,7 @@ fn memory(memory: &saved::Memory) -> String {
     };
     list.keyed("offset", memory.offset).flags(memory.flags).unless_default(memory.ordering);
     memory.alias_type.iter().for_each(|node| _ = list.item(format_args!("%type.{node}")));
-    list.0
+    list.text
 }
 
 pub(super) fn signature(signature: &saved::Signature) -> String {

@@ -10,7 +10,7 @@ pub(super) fn print(module: &saved::Module) -> String {
     entry(out, "source-name", given(&module.source_name).map(quoted));
     let mut flags = List::default();
     flags.when(module.for_executable, "for-executable").when(module.binds_library_eagerly, "binds-library-eagerly");
-    entry(out, "flags", given(&flags.0));
+    entry(out, "flags", given(&flags.text));
     entry(out, "assembly", given(&module.assembly).map(quoted));
     for library in &module.dependent_libraries {
         entry(out, "dependent-library", Some(quoted(library)));
@@ -18,14 +18,18 @@ pub(super) fn print(module: &saved::Module) -> String {
     for (index, file) in module.files.iter().enumerate() {
         let mut list = List::default();
         list.item(quoted(&file.name)).keyed("directory", given(&file.directory).map(quoted));
-        put!(out, "file {index}: {}\n", list.0);
+        put!(out, "file {index}: {}\n", list.text);
     }
     if let Some(unit) = &module.debug_unit {
         put!(out, "debug-unit: file {}, producer {}, language {}\n", unit.file, quoted(&unit.producer), unit.language);
     }
     for (index, comdat) in module.comdats.iter().enumerate() {
         let mut list = List::default();
-        put!(out, "comdat {index}: {}\n", list.item(quoted(&comdat.name)).when(comdat.deduplicated, "deduplicated").0);
+        put!(
+            out,
+            "comdat {index}: {}\n",
+            list.item(quoted(&comdat.name)).when(comdat.deduplicated, "deduplicated").text
+        );
     }
     module.symbols.iter().for_each(|symbol| print_symbol(out, symbol));
     for (key, initialisers) in [("constructor", &module.constructors), ("destructor", &module.destructors)] {
@@ -34,7 +38,7 @@ pub(super) fn print(module: &saved::Module) -> String {
             list.item(named('@', &initialiser.function))
                 .keyed("priority", Some(initialiser.priority).filter(|&priority| priority != u16::MAX))
                 .keyed("associated", initialiser.associated.as_ref().map(|name| named('@', name)));
-            entry(out, key, Some(list.0));
+            entry(out, key, Some(list.text));
         }
     }
     text
@@ -61,7 +65,7 @@ fn print_symbol(out: &mut String, symbol: &saved::Symbol) {
         .keyed("section", symbol.section.as_ref().map(quoted))
         .keyed("comdat", symbol.comdat)
         .keyed("associated", symbol.associated.as_ref().map(|name| named('@', name)));
-    entry(out, named('@', &symbol.name), Some(list.0));
+    entry(out, named('@', &symbol.name), Some(list.text));
     let Definition::Data(data) = &symbol.definition else { return };
     for (start, bytes) in &data.chunks {
         put!(out, "  bytes {start}: {}\n", quoted(&bytes.0));
@@ -71,6 +75,6 @@ fn print_symbol(out: &mut String, symbol: &saved::Symbol) {
         list.item(format_args!("{}{}", named('@', &relocation.symbol), offset(relocation.addend)))
             .keyed("minus", relocation.minus.as_ref().map(|name| named('@', name)))
             .keyed("size", Some(relocation.size));
-        put!(out, "  address {}: {}\n", relocation.offset, list.0);
+        put!(out, "  address {}: {}\n", relocation.offset, list.text);
     }
 }

@@ -69,12 +69,14 @@ pub(super) fn joined(items: impl IntoIterator<Item = impl Display>, separator: &
 
 /// Items with commas between them, of which those with their default value are left out.
 #[derive(Default)]
-pub(super) struct List(pub(super) String);
+pub(super) struct List {
+    pub(super) text: String,
+}
 
 impl List {
     pub(super) fn item(&mut self, item: impl Display) -> &mut Self {
-        let comma = if self.0.is_empty() { "" } else { ", " };
-        put!(self.0, "{comma}{item}");
+        let comma = if self.text.is_empty() { "" } else { ", " };
+        put!(self.text, "{comma}{item}");
         self
     }
 

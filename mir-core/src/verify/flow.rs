@@ -6,6 +6,13 @@ use super::{Verdict, Verifier, ensure};
 use crate::saved::inferred_successors;
 use crate::{Block, Error, IdMap, Inst, InstFlags, Label, Opcode, OpcodeFlags, Operand, Properties};
 
+/// Where a call that may unwind goes on. A malformed one may lack either block.
+pub(super) struct UnwindingEdges {
+    /// Where it returns to.
+    pub(super) normal: Option<Block>,
+    landing_pad: Option<Block>,
+}
+
 impl Verifier<'_> {
     pub(super) fn check_flow(&self) -> Result<(), Error> {
         self.each_inst(Self::check_position)?;
@@ -22,7 +29,10 @@ impl Verifier<'_> {
 
     fn check_position(&self, inst: Inst) -> Verdict {
         let function = self.function;
-        let (opcode, block) = (function.opcode(inst), function.block_of(inst));
+        let opcode = function.opcode(inst);
+        let block = function.block_of(inst);
+
+        // Some opcodes have a fixed place in their block.
         let previous = function.previous_inst(inst).map(|previous| function.opcode(previous));
         let follows_phis = previous.is_none_or(|previous| previous == Opcode::PHI);
         match opcode {
@@ -47,7 +57,10 @@ impl Verifier<'_> {
             }
             _ => {}
         }
-        let (effects, next) = (function.effects(inst), function.next_inst(inst));
+
+        // A block ends in a run of terminators, of which the last, and only the last, is a barrier.
+        let effects = function.effects(inst);
+        let next = function.next_inst(inst);
         if effects.contains(OpcodeFlags::TERMINATOR) {
             ensure!(next.is_none_or(|next| function.is_terminator(next)), "only terminators may follow a terminator");
             let has_results = function.results(inst).next().is_some();
@@ -69,6 +82,7 @@ impl Verifier<'_> {
         self.each_inst(|_, inst| {
             for operand in function.operands(inst) {
                 let Operand::Label { label: Label::JumpTable(table), .. } = *operand else { continue };
+                // Redirecting a block's edges rewrites its table, which would redirect a second owner too.
                 let is_shared = function.is_terminator(inst) && has_terminator.put(table.index());
                 ensure!(!is_shared, "terminators name {table} twice");
                 let targets = &function.jump_tables()[table];
@@ -88,18 +102,22 @@ impl Verifier<'_> {
         for &target in &named {
             ensure!(function.predecessors(target).binary_search(&block).is_ok(), "it goes to {target} without an edge");
         }
+        // A computed jump names no block, so only its edges say where it goes.
         let is_computed = function.effects(last).contains(OpcodeFlags::INDIRECT_BRANCH);
         ensure!(is_computed || named.len() == function.successors(block).len(), "no terminator takes one of its edges");
         if function.block(block).landing_pad.is_some() {
             ensure!(block != function.entry(), "the entry is a landing pad");
             for &from in function.predecessors(block) {
-                let pad = function.first_terminator(from).and_then(|call| self.unwinding_edges(call)).map(|e| e.1);
-                ensure!(pad == Some(Some(block)), "{from} enters this landing pad without unwinding");
+                let edges = function.first_terminator(from).and_then(|call| self.unwinding_edges(call));
+                let landing_pad = edges.and_then(|edges| edges.landing_pad);
+                ensure!(landing_pad == Some(block), "{from} enters this landing pad without unwinding");
             }
         }
         Ok(())
     }
 
+    /// A phi has exactly one input from each predecessor. Marking each block with the phi that named it last finds
+    /// repeats and gaps without clearing a set for each phi.
     fn check_phi(&self, phi: Inst, last_phi_for_block: &mut IdMap<Block, Option<Inst>>) -> Verdict {
         let predecessors = self.function.predecessors(self.function.block_of(phi));
         for (_, from) in self.function.phi_inputs(phi) {
@@ -128,25 +146,27 @@ impl Verifier<'_> {
     }
 
     /// For a call that may unwind: where it returns to, and its landing pad.
-    pub(super) fn unwinding_edges(&self, call: Inst) -> Option<(Option<Block>, Option<Block>)> {
+    pub(super) fn unwinding_edges(&self, call: Inst) -> Option<UnwindingEdges> {
         let function = self.function;
         let blocks = |inst| function.operands(inst).iter().filter_map(Operand::block);
         if function.opcode(call) == Opcode::G_INVOKE {
-            return Some((blocks(call).next(), blocks(call).nth(1)));
+            return Some(UnwindingEdges { normal: blocks(call).next(), landing_pad: blocks(call).nth(1) });
         }
+        // A selected call names its landing pad, and the jump after it names the other block.
         function.flags(call).contains(InstFlags::UNWINDS).then(|| {
-            let next = function.next_inst(call);
-            (next.and_then(|next| blocks(next).next()), blocks(call).next())
+            let normal = function.next_inst(call).and_then(|jump| blocks(jump).next());
+            UnwindingEdges { normal, landing_pad: blocks(call).next() }
         })
     }
 
     fn check_unwinding(&self, call: Inst) -> Verdict {
         let function = self.function;
-        let Some((normal, pad)) = self.unwinding_edges(call) else { return Ok(()) };
+        let Some(UnwindingEdges { normal, landing_pad: pad }) = self.unwinding_edges(call) else { return Ok(()) };
         let is_pad = |block| function.block(block).landing_pad.is_some();
         ensure!(pad.is_some_and(is_pad) && !normal.is_some_and(is_pad), "it must unwind to a landing pad, and only so");
         ensure!(function.first_terminator(function.block_of(call)) == Some(call), "it must be the first terminator");
         if !self.has(Properties::ALLOCATED) {
+            // The allocator must be able to put code on either edge, and nothing can follow the call in its block.
             let jumps = function.next_inst(call).is_none_or(|next| function.opcode(next) == Opcode::JUMP);
             ensure!(jumps, "a JUMP must follow it");
             for successor in normal.into_iter().chain(pad) {

@@ -8,6 +8,7 @@ mod module;
 mod operands;
 mod references;
 mod reservations;
+mod structural;
 mod values;
 
 use self::generic::Addresses;
@@ -83,10 +84,13 @@ impl Program {
 
 impl Verifier<'_> {
     fn run(&mut self) -> Result<(), Error> {
+        // First that every id refers to something, so that the later rules can index tables freely.
         self.check_layout().and_then(|()| self.check_tables()).map_err(Error::internal)?;
         self.each_block(Self::check_block_info)?;
         self.each_inst(Self::check_references)?;
         self.can_print = true;
+
+        // Then each instruction alone, then the graph, and last the rules that follow values along it.
         self.each_inst(Self::check_operands)?;
         self.check_flow()?;
         self.check_virtual_registers()?;

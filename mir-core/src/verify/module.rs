@@ -45,9 +45,14 @@ impl Module {
     fn check_data(&self, data: &Data) -> Verdict {
         ensure!(data.size <= Data::MAX_BYTES, "it has more than {} bytes", Data::MAX_BYTES);
         let are_in_order = |runs: &mut dyn Iterator<Item = (u64, u64)>| {
-            let mut end = Some(0);
-            runs.for_each(|(start, size)| end = end.filter(|&end| end <= start).and(start.checked_add(size)));
-            end.is_some_and(|end| end <= data.size)
+            let mut previous_end = 0;
+            for (start, size) in runs {
+                match start.checked_add(size) {
+                    Some(end) if previous_end <= start => previous_end = end,
+                    _ => return false,
+                }
+            }
+            previous_end <= data.size
         };
         let mut chunks = data.chunks.iter().map(|(start, bytes)| (*start, bytes.len() as u64));
         ensure!(are_in_order(&mut chunks), "its bytes overlap, are out of order or lie past its end");
@@ -78,6 +83,9 @@ impl Module {
     }
 
     /// Every chain of aliases ends at a definition.
+    ///
+    /// A walk marks the symbols that it passes. Meeting its own mark is a cycle, and meeting an earlier walk's means
+    /// that the rest is checked, so all walks together take linear time.
     fn check_aliases(&self) -> Verdict {
         let mut first_walk_for_symbol = vec![None; self.symbols().len()];
         for start in self.symbols().keys() {

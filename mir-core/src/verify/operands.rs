@@ -4,8 +4,8 @@ use fixedbitset::FixedBitSet;
 
 use super::{Verdict, Verifier, ensure};
 use crate::{
-    Inst, InstFlags, Label, LaneMask, Opcode, OpcodeFlags, Operand, Properties, Reg, RegClass, RegFlags, RegOperand,
-    Shape, Slot, SubReg, Type, UnitSet,
+    Inst, InstFlags, Label, OpcodeFlags, Operand, Properties, Reg, RegClass, RegFlags, RegOperand, Shape, SubReg, Type,
+    UnitSet,
 };
 
 impl Verifier<'_> {
@@ -48,7 +48,8 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn has_part(&self, class: RegClass, sub: SubReg) -> bool {
+    /// Whether every register of `class` has the part `sub`.
+    pub(super) fn has_part(&self, class: RegClass, sub: SubReg) -> bool {
         self.registers.class(class).registers().iter().all(|&whole| self.registers.sub_register(whole, sub).is_some())
     }
 
@@ -62,6 +63,7 @@ impl Verifier<'_> {
             };
             is_tied.grow(place + 1);
             ensure!(!is_tied.put(place), "two inputs are tied to operand {place}");
+            // Virtual registers may differ until the two-address pass, but no pass can make two physical ones agree.
             let is_fixed = def.reg.preg().is_some() && input.reg.preg().is_some();
             let must_match = is_fixed || self.has(Properties::TIES_RESOLVED | Properties::ALLOCATED);
             let matches = (def.reg, def.sub) == (input.reg, input.sub);
@@ -71,6 +73,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    /// No two explicit results share a unit, and an early clobber shares none with an input that is not tied.
     fn check_overlaps(&self, inst: Inst) -> Verdict {
         let (mut written, mut early, mut read) = (UnitSet::EMPTY, UnitSet::EMPTY, UnitSet::EMPTY);
         for (index, operand) in self.function.reg_operands(inst) {
@@ -91,7 +94,7 @@ impl Verifier<'_> {
     }
 
     /// The number of lanes that an operand names. A value without a class has one.
-    fn lanes(&self, operand: RegOperand) -> u32 {
+    pub(super) fn lanes(&self, operand: RegOperand) -> u32 {
         match operand.reg {
             _ if !operand.sub.is_whole() => operand.sub.count(),
             Reg::Physical(register) => self.registers.units(register).len() as u32,
@@ -111,6 +114,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    /// A target instruction has the operands of its row, then the implicit ones.
     fn check_row(&self, inst: Inst) -> Verdict {
         let function = self.function;
         let (row, operands) = (function.info(inst), function.operands(inst));
@@ -119,6 +123,8 @@ impl Verifier<'_> {
         for (index, (&shape, &operand)) in row.operands.iter().zip(operands).enumerate() {
             self.check_shape(shape, operand, is_on_slot).map_err(|fault| format!("operand {index}: {fault}"))?;
         }
+
+        // After the row's operands come its implicit registers, and what calls and jump tables add.
         let further = &operands[row.operands.len()..];
         for implicit in row.implicit_operands() {
             ensure!(further.iter().any(|operand| operand.stands_for(implicit)), "an implicit register is missing");
@@ -164,117 +170,4 @@ impl Verifier<'_> {
         }
         Ok(())
     }
-
-    fn check_structural(&self, inst: Inst) -> Verdict {
-        use Operand::{Block, Class, Reg, Slot, SubReg};
-        let function = self.function;
-        let (opcode, all) = (function.opcode(inst), function.operands(inst));
-        let is_neutral = [Opcode::PHI, Opcode::COPY, Opcode::IMPLICIT_DEF, Opcode::JUMP, Opcode::UNREACHABLE];
-        ensure!(self.has(Properties::SELECTED) || is_neutral.contains(&opcode), "the function is not selected yet");
-        let explicit = &all[..all.iter().take_while(|operand| !operand.is_implicit()).count()];
-        match (opcode, all) {
-            (Opcode::PHI, &[Reg(def), ref pairs @ ..]) if is_whole_vreg_def(def) => {
-                let may_have_phis = self.has(Properties::SSA) && !self.has(Properties::NO_PHIS);
-                ensure!(may_have_phis, "a phi is left after SSA form");
-                pairs.chunks(2).try_for_each(|pair| match *pair {
-                    [Reg(input), Block(_)] if is_plain_use(input) && input.reg.vreg().is_some() => {
-                        self.check_copy(def, input)
-                    }
-                    _ => Err("a phi has pairs of a virtual register and a block".into()),
-                })
-            }
-            (Opcode::COPY, &[Reg(def), Reg(input), ref rest @ ..]) if def.is_def() && is_plain_use(input) => {
-                ensure!(matches!(explicit, [_, _] | [_, _, Class(_)]), "a copy has two registers and maybe a class");
-                ensure!(all[explicit.len()..].iter().all(Operand::is_implicit), "an operand follows an implicit one");
-                if let Some(&Class(class)) = rest.first() {
-                    let lanes = self.registers.class(class).lane_count();
-                    ensure!(lanes == self.lanes(def), "the class has other lanes than the registers");
-                }
-                self.check_copy(def, input)
-            }
-            (Opcode::IMPLICIT_DEF, &[Reg(def)]) if def.is_def() => Ok(()),
-            (Opcode::REG_SEQUENCE, &[Reg(def), ref pairs @ ..]) if is_whole_vreg_def(def) => {
-                let mut filled = LaneMask::NONE;
-                for pair in pairs.chunks(2) {
-                    let [Reg(input), SubReg(sub)] = *pair else { return Err("each register needs a part".into()) };
-                    self.check_part(def, input, sub)?;
-                    ensure!((filled & sub.lanes(filled)).is_empty(), "two parts overlap");
-                    filled |= sub.lanes(filled);
-                }
-                self.check_tuples_allowed()
-            }
-            (Opcode::INSERT_SUBREG, &[Reg(def), Reg(base), Reg(input), SubReg(sub)])
-                if is_whole_vreg_def(def) && base.is_use() =>
-            {
-                self.check_copy(def, base)?;
-                self.check_part(def, input, sub).and_then(|()| self.check_tuples_allowed())
-            }
-            (Opcode::SPILL | Opcode::RELOAD, &[Reg(value), Slot(slot), Class(class)])
-                if value.is_def() == (opcode == Opcode::RELOAD) =>
-            {
-                self.check_spill(value, slot, class)
-            }
-            (Opcode::JUMP, [Block(_)]) | (Opcode::UNREACHABLE, []) => Ok(()),
-            (Opcode::CFI, [Operand::Imm(_), ..]) => {
-                ensure!(self.has(Properties::ALLOCATED), "a frame is described only after allocation");
-                Ok(())
-            }
-            (Opcode::STATEPOINT, _) => {
-                let is_result = |operand: &&Operand| operand.is_def() || matches!(operand, Slot(_));
-                ensure!(matches!(all.iter().find(|o| !is_result(o)), Some(Operand::Imm(_))), "its number is missing");
-                let is_wrong_slot = |operand: &Operand| matches!(*operand, Slot(slot) if !self.is_spill_slot(slot));
-                let mut results = all.iter().take_while(is_result);
-                ensure!(!results.any(is_wrong_slot), "a result is in a slot that is no spill slot");
-                Ok(())
-            }
-            (Opcode::INLINE_ASM | Opcode::INLINE_ASM_GOTO, _) => {
-                let Some(&Operand::Asm(asm)) = all.iter().find(|operand| !operand.is_def()) else {
-                    return Err("its text must follow its results".into());
-                };
-                let count = function.inline_asm(asm).operands.len();
-                ensure!(explicit.len() == count + 1, "{asm} has {count} operands");
-                Ok(())
-            }
-            _ => Err("these are not the operands of this opcode".into()),
-        }
-    }
-
-    fn check_tuples_allowed(&self) -> Verdict {
-        ensure!(!self.has(Properties::TIES_RESOLVED | Properties::ALLOCATED), "it is left after ties were resolved");
-        Ok(())
-    }
-
-    fn check_copy(&self, def: RegOperand, input: RegOperand) -> Verdict {
-        ensure!(self.lanes(def) == self.lanes(input), "the two sides have different numbers of lanes");
-        if !self.has(Properties::SELECTED) {
-            let types = [def, input].map(|operand| operand.reg.vreg().map(|vreg| self.function.ty(vreg)));
-            ensure!(types[0].is_some() && types[0] == types[1], "the two sides are not values of one type");
-        }
-        Ok(())
-    }
-
-    fn check_part(&self, tuple: RegOperand, input: RegOperand, sub: SubReg) -> Verdict {
-        let class = tuple.reg.vreg().map(|vreg| self.function.class(vreg));
-        ensure!(!sub.is_whole() && class.is_some_and(|class| self.has_part(class, sub)), "the result has no such part");
-        ensure!(is_plain_use(input) && self.lanes(input) == sub.count(), "an input does not fit its part");
-        Ok(())
-    }
-
-    fn check_spill(&self, value: RegOperand, slot: Slot, class: RegClass) -> Verdict {
-        let info = self.registers.class(class);
-        ensure!(self.function.frame.slots[slot].size >= info.bytes().into(), "{slot} is too small");
-        ensure!(self.lanes(value) == info.lane_count(), "the class has other lanes than the register");
-        // A class may be a stricter one than that of a register which can be stored all the same.
-        let is_storable = value.reg.preg().is_none_or(|register| self.registers.is_in_a_class(register));
-        ensure!(is_storable, "the register is in no class");
-        Ok(())
-    }
-}
-
-fn is_plain_use(operand: RegOperand) -> bool {
-    operand.is_use() && operand.tied_to().is_none()
-}
-
-fn is_whole_vreg_def(operand: RegOperand) -> bool {
-    operand.is_def() && operand.sub.is_whole() && operand.reg.vreg().is_some()
 }

@@ -39,6 +39,8 @@ impl Verifier<'_> {
         self.check_frame()?;
         let mut symbols = function.exception_types().iter().chain([&function.attributes.personality]).flatten();
         symbols.try_for_each(|&symbol| self.module.check_symbol_exists(symbol))?;
+
+        // A parent comes before its children, which rules out cycles.
         let mut depths = Vec::new();
         for node in (0..function.table_sizes().alias_types).map(AliasType::new) {
             let above = function.alias_type_parent(node).map_or(Some(&0), |parent| depths.get(parent.index()));

@@ -1,5 +1,8 @@
-//! The rule that nothing which can cancel a reservation lies between it and its conditional store, on any path.
-//! Such a loop might never end.
+//! The rule that nothing which can cancel a reservation lies between a load-linked and its store-conditional, on any
+//! path. Such a loop might never end.
+//!
+//! It is a forward dataflow from the blocks that reserve. A block's state on entry only rises, from `None` through
+//! `Held` to `CancelledBy`, so it enters the worklist at most twice more.
 
 use super::Verifier;
 use crate::{Block, Error, IdMap, Inst, Opcode, OpcodeFlags};
@@ -34,6 +37,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    /// The state after `inst`, or the error if it is a conditional store whose reservation may be cancelled.
     fn after(&self, before: Reservation, inst: Inst) -> Result<Reservation, Error> {
         let effects = self.function.effects(inst);
         let cancels =

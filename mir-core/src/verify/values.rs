@@ -1,52 +1,87 @@
 //! The rules that what is read has been written: dominance in SSA form, and live-ins for physical registers.
 
+use super::flow::UnwindingEdges;
 use super::{Verdict, Verifier, ensure};
 use crate::{
     Block, Dominators, Error, IdMap, Inst, Opcode, Operand, Properties, Reg, RegFlags, Session, UnitSet, VReg,
 };
 
+/// What the check of uses needs to know about definitions.
+struct Definitions {
+    inst_for_vreg: IdMap<VReg, Option<Inst>>,
+    /// Each instruction's place in the layout, which orders two in one block.
+    rank_for_inst: IdMap<Inst, usize>,
+}
+
 impl Verifier<'_> {
     pub(super) fn check_virtual_registers(&self) -> Result<(), Error> {
-        let (function, is_ssa) = (self.function, self.has(Properties::SSA));
         if self.has(Properties::ALLOCATED) {
             return Ok(());
         }
-        let mut def_for_vreg = IdMap::<VReg, Option<Inst>>::default();
-        def_for_vreg.reset(function.vreg_count(), None);
-        let mut rank_for_inst = IdMap::<Inst, usize>::default();
+        let definitions = self.find_definitions()?;
+        // Outside SSA form, it is enough that some instruction defines each register that is read.
+        let is_ssa = self.has(Properties::SSA);
+        let dominators = is_ssa.then(|| Session::default().context(self.module).analysis::<Dominators>(self.function));
+        self.each_inst(|this, inst| this.check_uses(inst, &definitions, dominators.as_deref()))
+    }
+
+    /// Collects the definitions. In SSA form each register has at most one, which writes all of it.
+    fn find_definitions(&self) -> Result<Definitions, Error> {
+        let function = self.function;
+        let is_ssa = self.has(Properties::SSA);
+        let mut rank_for_inst = IdMap::default();
         rank_for_inst.reset(function.inst_count(), 0);
-        function.all_insts().enumerate().for_each(|(rank, inst)| rank_for_inst[inst] = rank);
+        for (rank, inst) in function.all_insts().enumerate() {
+            rank_for_inst[inst] = rank;
+        }
+        let mut inst_for_vreg = IdMap::<VReg, Option<Inst>>::default();
+        inst_for_vreg.reset(function.vreg_count(), None);
         self.each_inst(|_, inst| {
             for (_, def) in function.reg_operands(inst).filter(|(_, operand)| operand.is_def()) {
                 let Reg::Virtual(vreg) = def.reg else { continue };
                 ensure!(function.constant(vreg).is_none(), "{vreg} is a constant");
-                ensure!(def_for_vreg[vreg].replace(inst).is_none() || !is_ssa, "{vreg} is defined twice");
+                let earlier = inst_for_vreg[vreg].replace(inst);
+                ensure!(!is_ssa || earlier.is_none(), "{vreg} is defined twice");
                 ensure!(!is_ssa || !def.reads(), "a write to a part of {vreg} keeps the rest, which SSA form forbids");
             }
             Ok(())
         })?;
-        let dominators = is_ssa.then(|| Session::default().context(self.module).analysis::<Dominators>(function));
-        self.each_inst(|_, inst| {
-            let stale = function.results(inst).find(|&vreg| is_ssa && function.definition(vreg) != Some(inst));
-            stale.map_or(Ok(()), |vreg| Err(format!("`Function::definition` of {vreg} is stale")))?;
-            let (is_phi, operands) = (function.opcode(inst) == Opcode::PHI, function.operands(inst));
-            for (index, input) in function.reg_operands(inst).filter(|(_, operand)| operand.reads()) {
-                let Some(vreg) = input.reg.vreg().filter(|&vreg| function.constant(vreg).is_none()) else { continue };
-                let def = def_for_vreg[vreg].ok_or_else(|| format!("nothing defines {vreg}"))?;
-                let Some(dominators) = &dominators else { continue };
-                let from = is_phi.then(|| operands[index + 1].block()).flatten();
-                let (block, home) = (from.unwrap_or(function.block_of(inst)), function.block_of(def));
-                let reaches = match self.unwinding_edges(def) {
-                    Some((Some(normal), _)) => dominators.dominates(normal, block),
-                    _ if block == home => is_phi || rank_for_inst[def] < rank_for_inst[inst],
-                    _ => dominators.dominates(home, block),
-                };
-                ensure!(reaches, "the definition of {vreg} does not dominate this use");
-            }
-            Ok(())
-        })
+        Ok(Definitions { inst_for_vreg, rank_for_inst })
     }
 
+    /// `dominators` is given in SSA form.
+    fn check_uses(&self, inst: Inst, definitions: &Definitions, dominators: Option<&Dominators>) -> Verdict {
+        let function = self.function;
+        if dominators.is_some() {
+            for vreg in function.results(inst) {
+                ensure!(function.definition(vreg) == Some(inst), "`Function::definition` of {vreg} is stale");
+            }
+        }
+        let is_phi = function.opcode(inst) == Opcode::PHI;
+        for (index, input) in function.reg_operands(inst).filter(|(_, operand)| operand.reads()) {
+            let Some(vreg) = input.reg.vreg().filter(|&vreg| function.constant(vreg).is_none()) else { continue };
+            let def = definitions.inst_for_vreg[vreg].ok_or_else(|| format!("nothing defines {vreg}"))?;
+            let Some(dominators) = dominators else { continue };
+
+            // A phi reads its input at the end of the predecessor that the next operand names.
+            let predecessor = if is_phi { function.operands(inst)[index + 1].block() } else { None };
+            let use_block = predecessor.unwrap_or(function.block_of(inst));
+            let def_block = function.block_of(def);
+            let reaches = match self.unwinding_edges(def) {
+                // A call that may unwind has results only where it returns.
+                Some(UnwindingEdges { normal: Some(normal), .. }) => dominators.dominates(normal, use_block),
+                _ if use_block == def_block => {
+                    is_phi || definitions.rank_for_inst[def] < definitions.rank_for_inst[inst]
+                }
+                _ => dominators.dominates(def_block, use_block),
+            };
+            ensure!(reaches, "the definition of {vreg} does not dominate this use");
+        }
+        Ok(())
+    }
+
+    /// Walks each block forward from its live-ins. As each block must also supply its successors' live-ins, every
+    /// register that is read has been written on every path.
     pub(super) fn check_physical_registers(&self) -> Result<(), Error> {
         let function = self.function;
         // Allocation adds no live-ins, so afterwards only registers such as the flags are still accounted for.
@@ -59,6 +94,7 @@ impl Verifier<'_> {
                 let (read, written) = function.read_and_written_units(inst);
                 let unread = self.check_live(read & tracked, live, "it reads");
                 unread.map_err(|fault| self.inst_error(inst, fault))?;
+                // Clobbers and dead definitions end a value, and the other definitions start one.
                 live &= !written;
                 for operand in function.operands(inst) {
                     if let (Some(register), Operand::Reg(def)) = (operand.preg(), operand)
@@ -78,6 +114,7 @@ impl Verifier<'_> {
 
     fn check_live_outs(&self, block: Block, live: UnitSet) -> Verdict {
         for info in self.function.successors(block).iter().map(|&successor| self.function.block(successor)) {
+            // The unwinder sets a landing pad's live-ins.
             if info.landing_pad.is_none() {
                 self.check_live(self.registers.units_of_all(&info.live_ins), live, "a successor needs")?;
             }

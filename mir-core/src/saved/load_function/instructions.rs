@@ -34,6 +34,7 @@ impl Loader<'_> {
             self.operands.push(operand);
         }
         complete(self.isa.info(opcode), &mut self.operands);
+        // The verifier could not find this: making the instruction would overwrite the constant.
         let mut defined = self.operands.iter().filter(|operand| operand.is_def()).filter_map(Operand::vreg);
         if let Some(vreg) = defined.find(|&vreg| self.function.constant(vreg).is_some()) {
             return Err(Error::input(format!("{vreg} is a constant, so no instruction can define it")));
@@ -97,7 +98,8 @@ impl Loader<'_> {
             }
             saved::Operand::Clobbers(name) => {
                 let found = self.isa.registers().clobber_sets().iter().find(|(_, set)| set.name() == name);
-                Operand::Clobbers(found.ok_or_else(|| self.unknown("clobber set", name))?.0)
+                let (set, _) = found.ok_or_else(|| self.unknown("clobber set", name))?;
+                Operand::Clobbers(set)
             }
             saved::Operand::Class(name) => Operand::Class(self.class(name).ok_or_else(|| self.unknown("class", name))?),
             saved::Operand::Subreg(sub) => Operand::SubReg(sub.0),

@@ -2,6 +2,7 @@
 //! early clobbers and implicit registers from opcodes' rows. Only what building needs is checked; the verifier does
 //! the rest.
 
+mod declarations;
 mod instructions;
 
 use std::sync::Arc;
@@ -12,8 +13,8 @@ use super::load_module::symbol;
 use super::{id, inferred_successors};
 use crate::text::Resolver;
 use crate::{
-    AsmOperand, Attributes, Block, Constant, Error, Function, InlineAsm, Inst, Isa, Label, Line, Location, LoopHints,
-    Module, Operand, PReg, Param, Reg, RegClass, Signature, SlotInfo, SourceLine, Type, VReg, saved,
+    AsmOperand, Attributes, Block, Error, Function, InlineAsm, Inst, Isa, Label, Line, Location, LoopHints, Module,
+    Operand, PReg, Param, Reg, RegClass, Signature, SlotInfo, SourceLine, Type, VReg, saved,
 };
 
 /// A block takes about as much memory as this many virtual registers.
@@ -23,6 +24,7 @@ struct Loader<'a> {
     function: Function,
     isa: Arc<Isa>,
     module: &'a mut Module,
+    /// How many more register and block numbers the file may use. It bounds the memory that a small file can claim.
     numbers_left: &'a mut usize,
     register_for_name: FxHashMap<&'a str, PReg>,
     id_for_line: FxHashMap<saved::Line, Line>,
@@ -67,9 +69,11 @@ pub(super) fn load_function(
         inst_for_tag: FxHashMap::default(),
         operands: Vec::new(),
     };
+
+    // Tables and registers come before the instructions that name them, and debug values after the instructions' tags.
     loader.function.location = loader.location(saved.place, saved.line);
     loader.tables(saved)?;
-    loader.reach_vregs(saved.vreg_count as usize)?;
+    loader.grow_vregs(saved.vreg_count as usize)?;
     saved.vregs.iter().try_for_each(|vreg| loader.declare(vreg).map_err(|error| error.at_offset(vreg.place)))?;
     loader.blocks(saved)?;
     for value in &saved.debug_values {
@@ -113,25 +117,15 @@ impl Loader<'_> {
         Error::input(format!("the instruction set `{}` has no {what} `{name}`", self.isa.name()))
     }
 
-    fn unknown_type(&self, name: &str) -> Error {
-        let (bits, lanes, all) = (Type::MAX_BITS, Type::MAX_LANES, Type::MAX_VECTOR_BITS);
-        let limits =
-            format!("the limits are {bits} bits for an integer, and {lanes} lanes and {all} bits for a vector");
-        let has_size = matches!(name.as_bytes(), [b'i' | b'v', b'1'..=b'9', ..]);
-        if has_size {
-            Error::input(format!("`{name}` is no type; {limits}"))
-        } else {
-            self.unknown("class or type", name)
-        }
-    }
-
+    /// Takes `numbers` from the file's allowance.
     fn spend(&mut self, numbers: usize) -> Result<(), Error> {
         let refusal = || Error::input("the numbers of registers and blocks are too high for a file of this size");
         *self.numbers_left = self.numbers_left.checked_sub(numbers).ok_or_else(refusal)?;
         Ok(())
     }
 
-    fn reach_vregs(&mut self, count: usize) -> Result<(), Error> {
+    /// Adds untyped virtual registers until there are `count`.
+    fn grow_vregs(&mut self, count: usize) -> Result<(), Error> {
         self.spend(count.saturating_sub(self.function.vreg_count()))?;
         while self.function.vreg_count() < count {
             self.function.new_value(Type::NONE);
@@ -140,7 +134,7 @@ impl Loader<'_> {
     }
 
     fn vreg(&mut self, number: u32) -> Result<VReg, Error> {
-        self.reach_vregs(number as usize + 1).map(|()| id(number))
+        self.grow_vregs(number as usize + 1).map(|()| id(number))
     }
 
     fn register(&self, name: &str) -> Result<PReg, Error> {
@@ -196,35 +190,6 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// Notes what one mention says of a register. A name that is no class may be a type.
-    fn declare(&mut self, saved: &saved::VReg) -> Result<(), Error> {
-        let vreg = self.vreg(saved.number)?;
-        let mut ty = Some(saved.r#type.0).filter(|&ty| ty != Type::NONE);
-        let class = saved.class.as_ref().and_then(|name| self.class(name));
-        if let (Some(name), None) = (&saved.class, class) {
-            ty = Some(Type::from_name(name).filter(|_| ty.is_none()).ok_or_else(|| self.unknown_type(name))?);
-        }
-        let constant = saved.constant.as_ref().map(|constant| match *constant {
-            saved::Constant::Int(bits) => Constant::Int(bits),
-            saved::Constant::Bytes(bytes) => Constant::Bytes(id(bytes)),
-            saved::Constant::Undef => Constant::Undef,
-            saved::Constant::Address(ref label, offset) => Constant::Address(self.label(label), offset),
-            saved::Constant::Slot(slot, offset) => Constant::Slot(id(slot), offset),
-        });
-        let function = &mut self.function;
-        let known =
-            |f: &Function| (Some(f.ty(vreg)).filter(|&ty| ty != Type::NONE), f.try_class(vreg), f.constant(vreg));
-        let before = known(function);
-        ty.inspect(|&ty| function.set_type(vreg, ty));
-        class.inspect(|&class| function.set_class(vreg, class));
-        constant.inspect(|&constant| function.set_constant(vreg, constant));
-        let after = known(function);
-        if (before.0.or(after.0), before.1.or(after.1), before.2.or(after.2)) != after {
-            return Err(Error::input(format!("{vreg} was given another type, class or value before")));
-        }
-        Ok(())
-    }
-
     fn label(&mut self, saved: &saved::Label) -> Label {
         match *saved {
             saved::Label::Symbol(ref name) => Label::Symbol(symbol(self.module, name)),
@@ -236,6 +201,7 @@ impl Loader<'_> {
     }
 
     fn blocks(&mut self, saved: &saved::Function) -> Result<(), Error> {
+        // Blocks keep their numbers, so those in the gaps are made too, and left out of the layout.
         let ends = saved.blocks.iter().map(|block| block.number as usize + 1);
         let count = ends.fold(saved.block_count as usize, usize::max);
         self.spend(count * NUMBERS_PER_BLOCK)?;
@@ -253,7 +219,10 @@ impl Loader<'_> {
         // In this order each new predecessor goes to the end of its sorted list.
         let mut by_number: Vec<_> = saved.blocks.iter().collect();
         by_number.sort_unstable_by_key(|block| block.number);
-        by_number.into_iter().try_for_each(|block| self.edges(block, &defined).map_err(|e| e.at_offset(block.place)))
+        for block in by_number {
+            self.edges(block, &defined).map_err(|error| error.at_offset(block.place))?;
+        }
+        Ok(())
     }
 
     fn edges(&mut self, saved: &saved::Block, defined: &FxHashSet<Block>) -> Result<(), Error> {
@@ -294,6 +263,9 @@ impl Loader<'_> {
             line,
         };
         info.landing_pad = saved.landing_pad.as_ref().map(|pad| Arc::new(pad.load()));
-        saved.instructions.iter().try_for_each(|inst| self.inst(block, inst).map_err(|e| e.at_offset(inst.place)))
+        for inst in &saved.instructions {
+            self.inst(block, inst).map_err(|error| error.at_offset(inst.place))?;
+        }
+        Ok(())
     }
 }
