@@ -1,6 +1,17 @@
 //! A pass of the target's own: hands the test of each counted one-block loop to the loop unit, whose branch is free.
+//!
+//! ```text
+//!                                       LOOP %start, step, %limit, condition
+//! body:                               body:
+//!   %i = PHI %start, %next              %i = PHI %start, %next
+//!   %next = ADDI %i, step       =>      %next = ADDI %i, step
+//!   BR %next, %limit, condition, body   ENDLOOP body
+//! ```
+//!
+//! The unit steps a copy of the counter and applies the same test, so the loop runs as often as before. The counter
+//! itself stays, as other instructions may read it.
 
-use mir_core::{Block, Context, Error, Function, Opcode, Operand, Pass, Properties};
+use mir_core::{Block, Condition, Context, Error, Function, Inst, Opcode, Operand, Pass, Properties, VReg};
 use mir_pipeliner::{PipelinerHooks, Sum, Term};
 
 use crate::Dsp;
@@ -21,46 +32,67 @@ impl Pass for HardwareLoops {
 
     fn run(&mut self, function: &mut Function, _: &mut Context<'_>) -> Result<(), Error> {
         for block in function.layout().to_vec() {
-            convert(function, block);
+            if let Some(counted) = CountedLoop::find(function, block) {
+                counted.convert(function);
+            }
         }
         Ok(())
     }
 }
 
-fn convert(function: &mut Function, body: Block) -> Option<()> {
-    let branch =
-        function.first_terminator(body).filter(|&branch| function.operands(branch).last() == Some(&body.into()))?;
-    let test = Dsp.as_test(function, branch)?;
-    let Sum::Increment { left: counter, right: step, .. } = Dsp.as_sum(function, function.definition(test.left)?)?
-    else {
-        return None;
-    };
-    let phi = function.defined_by(counter, Opcode::PHI).filter(|&phi| function.block_of(phi) == body)?;
-    let mut inputs: Vec<_> = function.phi_inputs(phi).collect();
-    inputs.retain(|&input| input != (test.left, body));
-    let is_inside = |value| function.definition(value).is_some_and(|def| function.block_of(def) == body);
-    let [(start, entry)] = inputs[..] else { return None };
-    if matches!(test.right, Term::Reg(limit) if is_inside(limit)) {
-        return None;
+/// A block that branches to itself on a counter with a constant step and a limit that does not change.
+struct CountedLoop {
+    body: Block,
+    /// The one other predecessor of `body`.
+    entry: Block,
+    branch: Inst,
+    start: VReg,
+    step: i64,
+    limit: Term,
+    condition: Condition,
+}
+
+impl CountedLoop {
+    fn find(function: &Function, body: Block) -> Option<Self> {
+        let branch = function.first_terminator(body)?;
+        if function.operands(branch).last() != Some(&body.into()) {
+            return None;
+        }
+
+        // The branch must test the stepped value of one of the block's phis.
+        let test = Dsp.as_test(function, branch)?;
+        let stepping = Dsp.as_sum(function, function.definition(test.left)?)?;
+        let Sum::Increment { left: counter, right: step, .. } = stepping else { return None };
+        let phi = function.defined_by(counter, Opcode::PHI).filter(|&phi| function.block_of(phi) == body)?;
+
+        // Beside that value on the back edge, the phi must have exactly one input.
+        let other_inputs: Vec<_> = function.phi_inputs(phi).filter(|&input| input != (test.left, body)).collect();
+        let [(start, entry)] = other_inputs[..] else { return None };
+
+        let is_inside = |value| function.definition(value).is_some_and(|def| function.block_of(def) == body);
+        if matches!(test.right, Term::Reg(limit) if is_inside(limit)) {
+            return None;
+        }
+        Some(Self { body, entry, branch, start, step, limit: test.right, condition: test.condition })
     }
 
-    let (preheader, location) = (function.split_edge(entry, body), function.location(branch));
-    let position = function.before_terminators(preheader);
-    let limit = match test.right {
-        Term::Reg(limit) => limit,
-        Term::Imm(number) => {
-            let limit = function.new_vreg(WORD);
-            function.insert(position, MOVI, &[limit.into(), number.into()], location);
-            limit
-        }
-    };
-    function.insert(
-        position,
-        LOOP,
-        &[start.into(), Operand::Imm(step), limit.into(), code_of(test.condition)],
-        location,
-    );
-    function.rewrite(branch, ENDLOOP, &[body.into()]);
-    function.block_mut(body).live_ins.push(LOOP_UNIT);
-    Some(())
+    fn convert(self, function: &mut Function) {
+        // In a block of its own, the set-up runs only on the way into this loop.
+        let preheader = function.split_edge(self.entry, self.body);
+        let position = function.before_terminators(preheader);
+        let location = function.location(self.branch);
+        let limit = match self.limit {
+            Term::Reg(limit) => limit,
+            Term::Imm(number) => {
+                let limit = function.new_vreg(WORD);
+                function.insert(position, MOVI, &[limit.into(), number.into()], location);
+                limit
+            }
+        };
+        let operands = [self.start.into(), Operand::Imm(self.step), limit.into(), code_of(self.condition)];
+        function.insert(position, LOOP, &operands, location);
+        function.rewrite(self.branch, ENDLOOP, &[self.body.into()]);
+        // A physical register that is live across blocks must be listed.
+        function.block_mut(self.body).live_ins.push(LOOP_UNIT);
+    }
 }

@@ -16,10 +16,12 @@ impl TwoAddressHooks for Dsp {}
 impl CoalescerHooks for Dsp {}
 impl SpillHooks for Dsp {}
 
+/// The immediate by which an instruction names `condition`.
 pub(crate) fn code_of(condition: Condition) -> Operand {
     Operand::Imm(CONDITIONS.iter().position(|&known| known == condition).expect("the DSP has no floats") as i64)
 }
 
+/// The pipeliner reads a loop's counter and exit test through these, and writes the guards of the new loop.
 impl PipelinerHooks for Dsp {
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
         match (function.opcode(inst), function.operands(inst)) {
@@ -59,12 +61,8 @@ impl PipelinerHooks for Dsp {
             Term::Imm(right) if NUMBER.accepts(right) => (BRI, right.into()),
             Term::Imm(_) => return false,
         };
-        function.insert(
-            Position::End(block),
-            opcode,
-            &[test.left.into(), right, code_of(test.condition), target.into()],
-            location,
-        );
+        let operands = [test.left.into(), right, code_of(test.condition), target.into()];
+        function.insert(Position::End(block), opcode, &operands, location);
         true
     }
 }

@@ -50,6 +50,7 @@ mir_core::instruction_table! {
 /// The registers and instructions.
 pub fn isa() -> Arc<Isa> {
     static ISA: LazyLock<Arc<Isa>> = LazyLock::new(|| {
+        // Ids count up in the order of these calls, which the constants above rely on.
         let mut file = RegisterFile::default();
         let words: Vec<PReg> = (0..REGISTER_COUNT).map(|number| file.add_register(format!("r{number}"))).collect();
         file.add_register("loop");
@@ -65,19 +66,44 @@ pub fn isa() -> Arc<Isa> {
 }
 
 pub(crate) const ISSUE_WIDTH: u32 = 6;
-/// Each unit, and how many there are.
-pub(crate) const UNITS: [(&str, u32); 4] = [("alu", 2), ("multiplier", 2), ("memory", 2), ("sequencer", 1)];
-/// Each timing class, with its latency and its place in [`UNITS`].
-pub(crate) const CLASSES: [(&str, u32, usize); 6] =
-    [("default", 1, 0), ("alu", 1, 0), ("multiply", 3, 1), ("load", 4, 2), ("store", 1, 2), ("branch", 1, 3)];
+
+/// A kind of functional unit.
+pub(crate) struct Unit {
+    pub(crate) name: &'static str,
+    pub(crate) count: u32,
+}
+
+const ALU: Unit = Unit { name: "alu", count: 2 };
+const MULTIPLIER: Unit = Unit { name: "multiplier", count: 2 };
+const MEMORY: Unit = Unit { name: "memory", count: 2 };
+const SEQUENCER: Unit = Unit { name: "sequencer", count: 1 };
+
+/// A scheduling class, which rows name. Its instructions take their unit for one cycle.
+pub(crate) struct Timing {
+    pub(crate) name: &'static str,
+    pub(crate) latency: u32,
+    pub(crate) unit: Unit,
+}
+
+/// For the shared opcodes, such as `COPY`, which name no class.
+pub(crate) const DEFAULT_TIMING: Timing = Timing { name: "default", latency: 1, unit: ALU };
+pub(crate) const TIMINGS: [Timing; 6] = [
+    DEFAULT_TIMING,
+    Timing { name: "alu", latency: 1, unit: ALU },
+    Timing { name: "multiply", latency: 3, unit: MULTIPLIER },
+    Timing { name: "load", latency: 4, unit: MEMORY },
+    Timing { name: "store", latency: 1, unit: MEMORY },
+    Timing { name: "branch", latency: 1, unit: SEQUENCER },
+];
 
 /// The processor, for the schedulers.
 pub fn model() -> Arc<Model> {
-    let builder = UNITS
-        .iter()
-        .fold(Model::builder("dsp", Issue::Vliw, ISSUE_WIDTH), |builder, &(name, count)| builder.unit(name, count));
-    let builder = CLASSES.iter().fold(builder, |builder, &(name, latency, unit)| {
-        builder.class(name, latency, [Reservation::any_of([UNITS[unit].0])])
-    });
+    let mut builder = Model::builder("dsp", Issue::Vliw, ISSUE_WIDTH);
+    for unit in [ALU, MULTIPLIER, MEMORY, SEQUENCER] {
+        builder = builder.unit(unit.name, unit.count);
+    }
+    for timing in TIMINGS {
+        builder = builder.class(timing.name, timing.latency, [Reservation::any_of([timing.unit.name])]);
+    }
     Arc::new(builder.build().expect("the model is consistent"))
 }

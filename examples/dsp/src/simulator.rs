@@ -11,28 +11,43 @@ pub const TAPS: [i64; 4] = [3, -7, 11, 5];
 /// What a taken `BR` or `BRI` costs.
 const BRANCH_CYCLES: u64 = 3;
 
+/// What `LOOP` sets up and `ENDLOOP` steps.
+#[derive(Default)]
+struct LoopUnit {
+    counter: i64,
+    step: i64,
+    limit: i64,
+    condition_code: i64,
+}
+
 #[derive(Default)]
 struct State {
     registers: [i64; REGISTER_COUNT],
+    /// The cycle from which each register can be read.
     ready_at: [u64; REGISTER_COUNT],
     memory: HashMap<i64, i64>,
     spills: HashMap<Slot, Vec<i64>>,
-    /// The loop unit's counter, step, limit and condition.
-    looping: [i64; 4],
+    loop_unit: LoopUnit,
     cycle: u64,
-    busy: [u32; UNITS.len()],
+    /// The unit that each instruction of this cycle has taken.
+    bundle: Vec<&'static str>,
 }
 
 /// Calls `filter(count, y, x)`, checks every output, and returns the cycles that it took.
 pub fn run_filter(filter: &Function, count: i64) -> u64 {
-    let (x, y, sample) = (0x1000_0000, 0x2000_0000, |index: i64| index * index % 101 - 50);
-    let mut state =
-        State { memory: (0..count + 3).map(|index| (x + 8 * index, sample(index))).collect(), ..State::default() };
+    let (x, y) = (0x1000_0000, 0x2000_0000);
+    let sample = |index: i64| index * index % 101 - 50;
+    // Only the samples that the filter needs exist, so a load past them panics.
+    let sample_count = count + TAPS.len() as i64 - 1;
+    let memory = (0..sample_count).map(|index| (x + 8 * index, sample(index))).collect();
+    let mut state = State { memory, ..State::default() };
     state.registers[..3].copy_from_slice(&[count, y, x]);
+
     let mut next = filter.first_inst(filter.entry());
     while let Some(inst) = next {
         next = state.step(filter, inst);
     }
+
     for index in 0..count {
         let expected = (0..).zip(TAPS).map(|(tap, weight)| weight * sample(index + tap)).sum();
         assert_eq!(state.memory.get(&(y + 8 * index)), Some(&expected), "output {index} of {count}");
@@ -60,37 +75,39 @@ fn words(function: &Function, register: PReg) -> impl Iterator<Item = usize> {
 }
 
 impl State {
+    fn start_bundle(&mut self, cycle: u64) {
+        self.cycle = cycle;
+        self.bundle.clear();
+    }
+
     /// Issues `inst`, and returns its latency.
     fn issue(&mut self, function: &Function, inst: Inst) -> u64 {
-        let class = CLASSES.iter().find(|class| class.0 == function.info(inst).timing);
-        let &(_, latency, unit) = class.unwrap_or(&CLASSES[0]);
-        let inputs = function
-            .reg_operands(inst)
-            .filter(|(_, operand)| operand.reads())
-            .filter_map(|(_, operand)| operand.reg.preg());
-        let ready =
-            inputs.flat_map(|register| words(function, register)).map(|word| self.ready_at[word]).max().unwrap_or(0);
-        let is_full = self.busy[unit] == UNITS[unit].1 || self.busy.iter().sum::<u32>() == ISSUE_WIDTH;
-        if is_full || ready > self.cycle {
-            (self.cycle, self.busy) = (ready.max(self.cycle + 1), Default::default());
+        let timing = TIMINGS.iter().find(|timing| timing.name == function.info(inst).timing).unwrap_or(&DEFAULT_TIMING);
+        let mut ready = 0;
+        for (_, input) in function.reg_operands(inst).filter(|(_, operand)| operand.reads()) {
+            for word in input.reg.preg().into_iter().flat_map(|register| words(function, register)) {
+                ready = ready.max(self.ready_at[word]);
+            }
         }
-        self.busy[unit] += 1;
-        latency.into()
+        let taken = self.bundle.iter().filter(|&&unit| unit == timing.unit.name).count();
+        let is_full = taken == timing.unit.count as usize || self.bundle.len() == ISSUE_WIDTH as usize;
+        if is_full || ready > self.cycle {
+            self.start_bundle(ready.max(self.cycle + 1));
+        }
+        self.bundle.push(timing.unit.name);
+        timing.latency.into()
     }
 
     /// Runs `inst`, and returns the next one.
     fn step(&mut self, function: &Function, inst: Inst) -> Option<Inst> {
         let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+        // A jump stands for falling through, and the loop unit branches for free.
         let latency = if matches!(opcode, Opcode::JUMP | ENDLOOP) { 0 } else { self.issue(function, inst) };
+
+        // `all` gives the words of an operand, and `at` its number or its first word.
         let registers = self.registers;
-        let all = |index: usize| -> Vec<i64> {
-            operands[index]
-                .preg()
-                .into_iter()
-                .flat_map(|register| words(function, register))
-                .map(|word| registers[word])
-                .collect()
-        };
+        let words_of = |index: usize| operands[index].preg().into_iter().flat_map(|register| words(function, register));
+        let all = |index: usize| -> Vec<i64> { words_of(index).map(|word| registers[word]).collect() };
         let at = |index: usize| operands[index].imm().unwrap_or_else(|| all(index)[0]);
         let target = || operands.iter().find_map(Operand::block).and_then(|block| function.first_inst(block));
         let results = match (opcode, operands) {
@@ -113,19 +130,17 @@ impl State {
                 vec![]
             }
             (LOOP, _) => {
-                self.looping = [0, 1, 2, 3].map(at);
+                self.loop_unit = LoopUnit { counter: at(0), step: at(1), limit: at(2), condition_code: at(3) };
                 vec![]
             }
             (ENDLOOP, _) => {
-                self.looping[0] += self.looping[1];
-                return if holds(self.looping[3], self.looping[0], self.looping[2]) {
-                    target()
-                } else {
-                    function.next_inst(inst)
-                };
+                let unit = &mut self.loop_unit;
+                unit.counter += unit.step;
+                let goes_on = holds(unit.condition_code, unit.counter, unit.limit);
+                return if goes_on { target() } else { function.next_inst(inst) };
             }
             (BR | BRI, _) if holds(at(2), at(0), at(1)) => {
-                (self.cycle, self.busy) = (self.cycle + BRANCH_CYCLES, Default::default());
+                self.start_bundle(self.cycle + BRANCH_CYCLES);
                 return target();
             }
             (Opcode::JUMP, _) => return target(),
@@ -133,9 +148,9 @@ impl State {
             (BR | BRI | Opcode::IMPLICIT_DEF, _) => vec![],
             _ => panic!("{} cannot be simulated", function.info(inst).name),
         };
-        for (word, result) in operands[0].preg().into_iter().flat_map(|register| words(function, register)).zip(results)
-        {
-            (self.registers[word], self.ready_at[word]) = (result, self.cycle + latency);
+        for (word, result) in words_of(0).zip(results) {
+            self.registers[word] = result;
+            self.ready_at[word] = self.cycle + latency;
         }
         function.next_inst(inst)
     }

@@ -32,7 +32,8 @@ impl Selection for Dsp {
         const ARGUMENTS: [PReg; 4] = [PReg::new(0), PReg::new(1), PReg::new(2), PReg::new(3)];
         static ABI: LazyLock<Abi> = LazyLock::new(|| {
             let mut abi = Abi::new(Type::I64, SP, PReg::new(REGISTER_COUNT - 2), ClobberSet::new(0));
-            (abi.arguments.integers, abi.results.integers) = (&ARGUMENTS, &ARGUMENTS);
+            abi.arguments.integers = &ARGUMENTS;
+            abi.results.integers = &ARGUMENTS;
             abi
         });
         &ABI
@@ -44,6 +45,7 @@ impl Selection for Dsp {
 
     fn select(&self, s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         let operands = s.operands(inst).to_vec();
+        // The DSP has only words, and no way to make a constant that does not fit an immediate.
         let is_small = |value: &VReg| s.int(*value).is_none_or(|number| NUMBER.accepts(number));
         let is_word = |value: VReg| matches!(s.ty(value), Type::I64 | Type::I1) && is_small(&value);
         if !operands.iter().filter_map(|operand| operand.vreg()).all(is_word) {
@@ -63,11 +65,8 @@ impl Selection for Dsp {
             Opcode::G_MUL => s.emit_in_place_of(inst, MUL),
             opcode @ (Opcode::G_LOAD | Opcode::G_STORE) => {
                 let (base, offset) = addressed(s, s.value(inst, 1));
-                s.emit_access(
-                    if opcode == Opcode::G_LOAD { LOAD } else { STORE },
-                    &[operands[0], base.into(), offset.into()],
-                    inst,
-                )
+                let access = if opcode == Opcode::G_LOAD { LOAD } else { STORE };
+                s.emit_access(access, &[operands[0], base.into(), offset.into()], inst)
             }
             Opcode::G_BRANCH if let Some((_, condition, [a, b])) = s.comparison(s.value(inst, 0)) => {
                 match s.int(b).filter(|&number| NUMBER.accepts(number)) {

@@ -7,8 +7,12 @@ use memmap2::{Mmap, MmapMut};
 use object::elf;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionKind};
 
-/// Each symbol gets a stub, `jmp *2(%rip)` and then its address, which is also its entry in the offset table.
-const STUB: [u8; 8] = [0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc];
+/// Each symbol gets a stub: this code, and then its address, which is also its entry in the global offset table. The
+/// host's functions may be too far away for a call, but a stub is always near.
+const STUB: [u8; 8] = [
+    0xff, 0x25, 2, 0, 0, 0, // jmp *2(%rip)
+    0xcc, 0xcc, // int3; int3
+];
 const STUB_BYTES: usize = 16;
 
 pub(crate) struct Image {
@@ -23,7 +27,10 @@ impl Image {
         if file.architecture() != object::Architecture::X86_64 || !cfg!(target_arch = "x86_64") {
             return Err("this loader knows only x86-64's relocations".into());
         }
-        let (mut size, mut start_for_section) = ((file.symbols().count() + 1) * STUB_BYTES, HashMap::new());
+
+        // The stubs come first, by symbol index, which counts the null symbol too. The sections follow.
+        let mut size = (file.symbols().count() + 1) * STUB_BYTES;
+        let mut start_for_section = HashMap::new();
         for section in file.sections() {
             if matches!(section.kind(), SectionKind::Text | SectionKind::ReadOnlyData | SectionKind::ReadOnlyString) {
                 size = size.next_multiple_of(section.align().max(1) as usize);
@@ -37,13 +44,15 @@ impl Image {
             Some(start_for_section.get(&symbol.section_index()?)? + symbol.address() as usize)
         };
 
+        // Copy each section and apply its relocations, which are all 32-bit distances.
         for section in file.sections() {
             let Some(&start) = start_for_section.get(&section.index()) else { continue };
             memory[start..][..section.size() as usize].copy_from_slice(section.data()?);
             for (offset, relocation) in section.relocations() {
                 let RelocationTarget::Symbol(index) = relocation.target() else { continue };
                 let symbol = file.symbol_by_index(index)?;
-                let (name, stub) = (symbol.name()?, index.0 * STUB_BYTES);
+                let name = symbol.name()?;
+                let stub = index.0 * STUB_BYTES;
                 let address = offset_of(&symbol).map(|offset| base + offset as i64);
                 let address = address.or_else(|| Some(resolve(name)? as i64));
                 let address = address.ok_or_else(|| format!("`{name}` is writable or not defined"))?;

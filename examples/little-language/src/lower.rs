@@ -80,6 +80,7 @@ impl<'a> Lowering<'a> {
             [Word("if"), test, then, otherwise] => {
                 let [yes, no, join] = [(); 3].map(|()| self.builder.block());
                 let zero = self.builder.int(Type::I64, 0);
+                // Both arms set one variable, and the builder makes the phi.
                 let result = self.builder.variable(zero);
                 self.branch(test, yes, no)?;
                 for (block, arm) in [(yes, then), (no, otherwise)] {

@@ -1,6 +1,7 @@
 //! Reads the language's S-expressions.
 
-const DEEPEST: usize = 200;
+/// Lowering recurses, so the nesting is bounded.
+const MAX_DEPTH: usize = 200;
 
 pub(crate) enum Expression<'a> {
     Word(&'a str),
@@ -8,11 +9,13 @@ pub(crate) enum Expression<'a> {
 }
 
 pub(crate) fn parse(source: &str) -> Result<Vec<Expression<'_>>, String> {
-    let (mut list, mut around) = (Vec::new(), Vec::new());
+    // The list being read, and the unfinished lists around it.
+    let mut list = Vec::new();
+    let mut around = Vec::new();
     for piece in source.trim_start_matches('\u{feff}').split_inclusive(['(', ')']) {
         list.extend(piece.trim_end_matches(['(', ')']).split_whitespace().map(Expression::Word));
         match piece.chars().last() {
-            Some('(') if around.len() == DEEPEST => return Err("lists are nested too deeply".into()),
+            Some('(') if around.len() == MAX_DEPTH => return Err("lists are nested too deeply".into()),
             Some('(') => around.push(std::mem::take(&mut list)),
             Some(')') => {
                 let inner = std::mem::replace(&mut list, around.pop().ok_or("a `)` closes nothing")?);

@@ -15,6 +15,7 @@ fn filter() -> Result<Program, Error> {
 
     b.switch_to(body);
     let [left, to, from] = variables.map(|variable| b.get(variable));
+    // Saying that the samples never change lets the pipeliner move their loads past the store.
     let mut sample = Memory::new(8, 8);
     sample.flags |= MemoryFlags::INVARIANT;
     let mut sum = None;
@@ -37,7 +38,9 @@ fn filter() -> Result<Program, Error> {
 
 fn compile(mode: Mode) -> Result<Function, Error> {
     let mut options = Options::default();
-    (options.format, options.pipelining.mode, options.run.verify) = (Format::Mir, mode, true);
+    options.format = Format::Mir;
+    options.pipelining.mode = mode;
+    options.run.verify = true;
     let compiler =
         Compiler::new(options).with_targets(Targets::default().with(ARCHITECTURE)).with_passes(|passes, _| {
             let end_of_ssa =

@@ -10,8 +10,10 @@ use mir_regalloc::two_address::{PhiElimination, TwoAddress};
 use mir_regalloc::{Allocator, AllocatorOptions};
 
 fn compile(mode: Mode) -> Result<Function, Error> {
-    let (mut pipelining, mut running) = (PipelinerOptions::default(), RunOptions::default());
-    (pipelining.mode, running.verify) = (mode, true);
+    let mut pipelining = PipelinerOptions::default();
+    pipelining.mode = mode;
+    let mut running = RunOptions::default();
+    running.verify = true;
     let hooks = Arc::new(Dsp);
     let passes: Vec<Box<dyn Pass>> = vec![
         Box::new(Pipeliner::new(hooks.clone(), model(), pipelining)),
