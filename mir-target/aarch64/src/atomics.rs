@@ -1,13 +1,15 @@
 //! Atomics: single instructions with LSE, and otherwise exclusive loops that are expanded after allocation.
+//!
+//! A store between an exclusive load and its store may clear the reservation, and the loop would then never end. So the
+//! allocator, which might spill, sees each loop as one instruction.
 
-use mir_core::{AtomicOp, Inst, Memory, MemoryFlags, Operand, Type, VReg};
+use mir_core::{AtomicOp, Block, Inst, Memory, MemoryFlags, Operand, Type, VReg};
 
 use super::registers::ZR;
 use super::select::{extend, or_zero};
 use super::table::*;
 use mir_target_api::plain;
-use mir_target_api::widths::by_size;
-use mir_target_api::{Expander, Selector, emit};
+use mir_target_api::{Expander, Inserter, Selector, emit};
 
 /// The first nine stand in the order of LSE's codes, in which the second clears the operand's bits.
 pub(super) const OPERATIONS: [AtomicOp; 11] = {
@@ -15,6 +17,7 @@ pub(super) const OPERATIONS: [AtomicOp; 11] = {
     [Add, And, Xor, Or, SMax, SMin, UMax, UMin, Swap, Sub, Nand]
 };
 
+/// The bits of an ordering, as rows take it.
 pub(super) const ACQUIRES: i64 = 1;
 pub(super) const RELEASES: i64 = 2;
 
@@ -41,9 +44,9 @@ pub(super) fn select_ordered_load(s: &mut Selector<'_>, inst: Inst) -> bool {
         return false;
     }
     let bits = if ty.is_int() { result } else { s.temporary(ty.as_int()) };
-    s.emit_access(by_size(LDARB, ty), &[bits.into(), address.into()], inst);
+    s.emit_access(LDAR.by_size(ty), &[bits.into(), address.into()], inst);
     if bits != result {
-        emit!(s, sized(FMOVWS, ty.bits()), result, bits);
+        emit!(s, FMOV_FROM_INTEGER.by_width(ty), result, bits);
     }
     true
 }
@@ -57,9 +60,9 @@ pub(super) fn select_ordered_store(s: &mut Selector<'_>, inst: Inst) -> bool {
     let bits = if ty.is_int() {
         or_zero(s, value)
     } else {
-        s.compute(sized(FMOVSW, ty.bits()), ty.as_int(), &[value.into()]).into()
+        s.compute(FMOV_TO_INTEGER.by_width(ty), ty.as_int(), &[value.into()]).into()
     };
-    s.emit_access(by_size(STLRB, ty), &[bits, address.into()], inst);
+    s.emit_access(STLR.by_size(ty), &[bits, address.into()], inst);
     true
 }
 
@@ -80,13 +83,14 @@ pub(super) fn select_read_modify_write(s: &mut Selector<'_>, inst: Inst, has_lse
     let code =
         |operation| OPERATIONS.iter().position(|&known| known == operation).expect("the operation is legal") as i64;
     if has_lse && operation != AtomicOp::Nand {
+        // LSE subtracts by adding the negation, and its `ldclr` clears the bits that are set in the operand.
         let (operation, value) = match operation {
-            AtomicOp::Sub => (AtomicOp::Add, s.compute(sized(SUBWrr, ty.bits()), ty, &[ZR.into(), value.into()])),
-            AtomicOp::And => (operation, s.compute(sized(ORNWrr, ty.bits()), ty, &[ZR.into(), value.into()])),
+            AtomicOp::Sub => (AtomicOp::Add, s.compute(SUBrr.by_bits(ty.bits()), ty, &[ZR.into(), value.into()])),
+            AtomicOp::And => (operation, s.compute(ORNrr.by_bits(ty.bits()), ty, &[ZR.into(), value.into()])),
             _ => (operation, value),
         };
         s.emit_access(
-            by_size(LDOPB, ty),
+            LDOP.by_size(ty),
             &[old.into(), code(operation).into(), order.into(), value.into(), address.into()],
             inst,
         );
@@ -100,7 +104,7 @@ pub(super) fn select_read_modify_write(s: &mut Selector<'_>, inst: Inst, has_lse
     let (new, status) = (s.temporary(ty), s.temporary(Type::I32));
     let operands =
         [old.into(), new.into(), status.into(), address.into(), value.into(), code(operation).into(), order.into()];
-    s.emit_access(by_size(RMW_LOOPB, ty), &operands, inst);
+    s.emit_access(RMW_LOOP.by_size(ty), &operands, inst);
 }
 
 pub(super) fn select_compare_and_swap(s: &mut Selector<'_>, inst: Inst, has_lse: bool) {
@@ -110,21 +114,49 @@ pub(super) fn select_compare_and_swap(s: &mut Selector<'_>, inst: Inst, has_lse:
     let expected = s.register(expected);
     if has_lse {
         s.emit_access(
-            by_size(CASB, ty),
+            CAS.by_size(ty),
             &[old.into(), order.into(), expected.into(), new.into(), address.into()],
             inst,
         );
     } else {
         let status = s.temporary(Type::I32);
         let operands = [old.into(), status.into(), address.into(), expected.into(), new.into(), order.into()];
-        s.emit_access(by_size(CAS_LOOPB, ty), &operands, inst);
+        s.emit_access(CAS_LOOP.by_size(ty), &operands, inst);
     }
     if s.is_needed(success) {
-        emit!(s, sized(CMPWrr, ty.bits()), old, expected);
+        emit!(s, CMPrr.by_bits(ty.bits()), old, expected);
         emit!(s, CSINCW, success, ZR, ZR, cc::NE);
     }
 }
 
+/// The guessed chances of a comparison or an exclusive store in a loop.
+const FAILS: f32 = 0.1;
+const SUCCEEDS: f32 = 0.9;
+
+/// A loop that runs until its exclusive store succeeds.
+pub(super) struct RetryLoop {
+    pub(super) start: Block,
+    exit: Block,
+}
+
+impl RetryLoop {
+    /// Splits the block at the pseudo-instruction `inst`, and enters an empty loop there.
+    pub(super) fn in_place_of(expander: &mut Expander<'_>, inst: Inst) -> Self {
+        let (head, exit) = expander.split_at(inst);
+        let start = expander.add_block(exit, 1.0 + FAILS);
+        expander.at_end(head).jump(start, 1.0);
+        Self { start, exit }
+    }
+
+    /// Ends the block `last`, whose store left its `status`.
+    pub(super) fn close(&self, out: &mut Inserter<'_>, last: Block, status: Operand) {
+        emit!(out, CBNZW, status, self.start);
+        out.function.add_edge(last, self.start, FAILS);
+        out.jump(self.exit, SUCCEEDS);
+    }
+}
+
+/// Expands an update of two to the power `size` bytes.
 pub(super) fn expand_read_modify_write(expander: &mut Expander<'_>, inst: Inst, size: usize) {
     use AtomicOp::*;
     let &[old, new, status, address, value, Operand::Imm(code), Operand::Imm(order), ..] =
@@ -133,29 +165,40 @@ pub(super) fn expand_read_modify_write(expander: &mut Expander<'_>, inst: Inst, 
         return;
     };
     let Some(&operation) = OPERATIONS.get(code as usize) else { return };
-    let (bits, (head, tail)) = (8 << size, expander.split_at(inst));
-    let again = expander.add_block(tail, 1.1);
-    expander.at_end(head).jump(again, 1.0);
-    let (mut out, [old, new, status, address, value]) =
-        (expander.at_end(again), [old, new, status, address, value].map(plain));
-    emit!(out, LDXRB.after(size), old, order & ACQUIRES, address);
-    if let Some(place) = [Add, Sub, And, Nand, Or, Xor].iter().position(|&known| known == operation) {
-        emit!(out, sized([ADDWrr, SUBWrr, ANDWrr, ANDWrr, ORRWrr, EORWrr][place], bits), new, old, value);
-        if operation == Nand {
-            emit!(out, sized(ORNWrr, bits), new, ZR, new);
+    let [old, new, status, address, value] = [old, new, status, address, value].map(plain);
+    let bits = 8 << size;
+    let retry = RetryLoop::in_place_of(expander, inst);
+    let mut out = expander.at_end(retry.start);
+    emit!(out, LDXR[size], old, order & ACQUIRES, address);
+    match operation {
+        Add => _ = emit!(out, ADDrr.by_bits(bits), new, old, value),
+        Sub => _ = emit!(out, SUBrr.by_bits(bits), new, old, value),
+        And => _ = emit!(out, ANDrr.by_bits(bits), new, old, value),
+        Or => _ = emit!(out, ORRrr.by_bits(bits), new, old, value),
+        Xor => _ = emit!(out, EORrr.by_bits(bits), new, old, value),
+        Nand => {
+            emit!(out, ANDrr.by_bits(bits), new, old, value);
+            emit!(out, ORNrr.by_bits(bits), new, ZR, new);
         }
-    } else if operation != Swap {
-        let is_narrow_and_signed = bits < 32 && matches!(operation, SMax | SMin);
-        if is_narrow_and_signed {
-            emit!(out, SBFMW, new, old, 0, i64::from(bits - 1));
+        SMax | SMin | UMax | UMin => {
+            // The load extends with zeros, and selection has extended the operand as the comparison needs.
+            let needs_sign = bits < 32 && matches!(operation, SMax | SMin);
+            if needs_sign {
+                emit!(out, SBFMW, new, old, 0, i64::from(bits - 1));
+            }
+            let keeps_old = match operation {
+                SMax => cc::GT,
+                SMin => cc::LT,
+                UMax => cc::HI,
+                _ => cc::LO,
+            };
+            emit!(out, CMPrr.by_bits(bits), if needs_sign { new } else { old }, value);
+            emit!(out, CSEL.by_bits(bits), new, old, value, keeps_old);
         }
-        emit!(out, sized(CMPWrr, bits), if is_narrow_and_signed { new } else { old }, value);
-        emit!(out, sized(CSELW, bits), new, old, value, [cc::GT, cc::LT, cc::HI, cc::LO][code as usize - 4]);
+        _ => {}
     }
-    emit!(out, STXRB.after(size), status, order / RELEASES, if operation == Swap { value } else { new }, address);
-    emit!(out, CBNZW, status, again);
-    out.function.add_edge(again, again, 0.1);
-    out.jump(tail, 0.9);
+    emit!(out, STXR[size], status, order / RELEASES, if operation == Swap { value } else { new }, address);
+    retry.close(&mut out, retry.start, status);
 }
 
 pub(super) fn expand_compare_and_swap(expander: &mut Expander<'_>, inst: Inst, size: usize) {
@@ -163,18 +206,15 @@ pub(super) fn expand_compare_and_swap(expander: &mut Expander<'_>, inst: Inst, s
         return;
     };
     let [old, status, address, expected, new] = [old, status, address, expected, new].map(plain);
-    let (head, tail) = expander.split_at(inst);
-    let (again, store) = (expander.add_block(tail, 1.1), expander.add_block(tail, 1.0));
-    expander.at_end(head).jump(again, 1.0);
-    let mut out = expander.at_end(again);
-    emit!(out, LDXRB.after(size), old, order & ACQUIRES, address);
-    emit!(out, sized(CMPWrr, 8 << size), old, expected);
-    emit!(out, BCC, cc::NE, tail);
-    out.function.add_edge(again, tail, 0.1);
-    out.jump(store, 0.9);
+    let retry = RetryLoop::in_place_of(expander, inst);
+    let store = expander.add_block(retry.exit, 1.0);
+    let mut out = expander.at_end(retry.start);
+    emit!(out, LDXR[size], old, order & ACQUIRES, address);
+    emit!(out, CMPrr.by_bits(8 << size), old, expected);
+    emit!(out, BCC, cc::NE, retry.exit);
+    out.function.add_edge(retry.start, retry.exit, FAILS);
+    out.jump(store, SUCCEEDS);
     let mut out = expander.at_end(store);
-    emit!(out, STXRB.after(size), status, order / RELEASES, new, address);
-    emit!(out, CBNZW, status, again);
-    out.function.add_edge(store, again, 0.1);
-    out.jump(tail, 0.9);
+    emit!(out, STXR[size], status, order / RELEASES, new, address);
+    retry.close(&mut out, store, status);
 }

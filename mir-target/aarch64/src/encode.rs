@@ -76,10 +76,11 @@ impl Encoder for Aarch64Encoder {
 
     fn invert_branch(&self, opcode: Opcode, operands: &mut [Operand]) -> Option<Opcode> {
         if let (BCC, [Operand::Imm(code), ..]) = (opcode, operands) {
-            *code ^= 1;
+            *code = cc::inverse(*code);
             return Some(BCC);
         }
-        [CBZW, TBZW].into_iter().find_map(|first| Some(first.after(opcode.place_after(first, 4)? ^ 2)))
+        let opposites = [(CBZ, CBNZ), (CBNZ, CBZ), (TBZ, TBNZ), (TBNZ, TBZ)];
+        opposites.into_iter().find_map(|(family, opposite)| Some(opposite[family.place_of(opcode)?]))
     }
 
     fn fill_with_nops(&self, padding: &mut [u8]) {
@@ -87,7 +88,7 @@ impl Encoder for Aarch64Encoder {
     }
 
     fn is_landing_mark(&self, opcode: Opcode, operands: &[Operand]) -> bool {
-        opcode == HINT && operands.first() == Some(&Operand::Imm(super::late::BTI_C))
+        opcode == HINT && operands.first() == Some(&Operand::Imm(hint::BTI_C))
     }
 
     fn dwarf_register(&self, register: PReg) -> u16 {

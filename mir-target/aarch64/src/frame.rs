@@ -1,24 +1,27 @@
 //! Prologue and epilogue of AArch64. The saved registers lie in pairs, with the frame record lowest.
+//!
+//! ```text
+//! the caller's arguments
+//! x0 to x7 of a variadic win64cc function
+//! other saved registers
+//! x29, x30                                  <- the frame pointer, if there is one
+//! slots
+//! outgoing arguments                        <- the stack pointer
+//! ```
+//!
+//! The first save makes room for all saved registers by a pre-indexed store, and the last restore frees it.
 
 use mir_core::{Function, FunctionFlags, Inst, Opcode, Operand, PReg, RegFlags, RegOperand, SlotKind};
 
+use super::immediates::{HIGH_REACH, LOW_REACH};
 use super::late::move_number;
 use super::registers::*;
-use super::select::in_form;
 use super::table::*;
 use mir_target_api::emit::Cfi;
 use mir_target_api::{FramePlan, Inserter, StackStep, emit};
 
-/// The hints that sign and check the return address with key A. A processor without that extension skips them.
-const PACIASP: i64 = 25;
-const AUTIASP: i64 = 29;
-
 /// How much of its frame a caller with stack probes may leave untouched. GCC and LLVM keep to the same.
 const UNTOUCHED_AT_CALL: u64 = 1024;
-
-/// An addition takes a number of 12 bits, which may be shifted by 12.
-const LOW_REACH: i64 = 1 << 12;
-const HIGH_REACH: u64 = 1 << 24;
 
 pub(super) fn plan(function: &Function, plan: &mut FramePlan) {
     // The first save also makes the room above it.
@@ -40,6 +43,24 @@ fn home_bytes(function: &Function) -> u64 {
     incoming.map(|slot| slot.offset.min(0).unsigned_abs()).max().unwrap_or(0).next_multiple_of(16)
 }
 
+/// The rows that save and restore one kind of register, alone and in pairs.
+struct SaveRows {
+    push: [Opcode; 2],
+    store: [Opcode; 2],
+    pop: [Opcode; 2],
+    load: [Opcode; 2],
+}
+
+impl SaveRows {
+    fn for_register(register: PReg) -> Self {
+        if is_vector(register) {
+            Self { push: [STRDpre, STPDpre], store: [STRDui, STPD], pop: [LDRDpost, LDPDpost], load: [LDRDui, LDPD] }
+        } else {
+            Self { push: [STRXpre, STPXpre], store: [STRXui, STPX], pop: [LDRXpost, LDPXpost], load: [LDRXui, LDPX] }
+        }
+    }
+}
+
 /// The saved registers in runs of one or two of a kind, each with its offset in the save area.
 fn runs(saved: &[PReg]) -> impl DoubleEndedIterator<Item = (i64, &[PReg])> {
     let (integers, vectors) = saved.split_at(saved.partition_point(|&register| !is_vector(register)));
@@ -50,19 +71,18 @@ fn runs(saved: &[PReg]) -> impl DoubleEndedIterator<Item = (i64, &[PReg])> {
 pub(super) fn prologue(out: &mut Inserter<'_>, plan: &FramePlan) {
     let area = plan.save_bytes as i64;
     if plan.signs_return_address {
-        emit!(out, HINT, PACIASP);
+        emit!(out, HINT, hint::PACIASP);
         out.describe(Cfi::ToggleSigned);
     }
     for (offset, run) in runs(&plan.saved) {
-        let ([first, second], kind) = (
-            [0, run.len() - 1].map(|index| RegOperand::new(run[index], RegFlags::UNDEF)),
-            usize::from(is_vector(run[0])),
-        );
+        let SaveRows { push: [push_one, push_two], store: [store_one, store_two], .. } = SaveRows::for_register(run[0]);
+        // What the caller left there is no value of this function.
+        let [first, second] = [run[0], run[run.len() - 1]].map(|register| RegOperand::new(register, RegFlags::UNDEF));
         match (offset, run.len()) {
-            (0, 1) => emit!(out, STRXpre.after(2 * kind), SP, first, SP, -area),
-            (0, _) => emit!(out, STPXpre.after(kind), SP, first, second, SP, -area),
-            (_, 1) => emit!(out, STRXui.after(2 * kind), first, SP, offset),
-            _ => emit!(out, STPX.after(2 * kind), first, second, SP, offset),
+            (0, 1) => emit!(out, push_one, SP, first, SP, -area),
+            (0, _) => emit!(out, push_two, SP, first, second, SP, -area),
+            (_, 1) => emit!(out, store_one, first, SP, offset),
+            _ => emit!(out, store_two, first, second, SP, offset),
         };
         if offset == 0 {
             out.describe(Cfi::DefCfaOffset(area as i32));
@@ -112,7 +132,7 @@ fn describe_distance(out: &mut Inserter<'_>, plan: &FramePlan, base: PReg, dista
 /// Moves the stack pointer from one distance to another. If that takes two additions, each is described.
 fn move_stack(out: &mut Inserter<'_>, plan: &FramePlan, from: u64, to: u64) {
     let offset = from as i64 - to as i64;
-    let first = if offset.unsigned_abs() < HIGH_REACH { offset / LOW_REACH * LOW_REACH } else { offset };
+    let first = if offset.unsigned_abs() < HIGH_REACH as u64 { offset / LOW_REACH * LOW_REACH } else { offset };
     let mut distance = from;
     for part in [first, offset - first].into_iter().filter(|&part| part != 0) {
         add_offset(out, SP, SP, part);
@@ -132,12 +152,12 @@ pub(super) fn epilogue(out: &mut Inserter<'_>, plan: &FramePlan) {
         out.describe(Cfi::DefCfa(SP, area as i32));
     }
     for (offset, run) in runs(&plan.saved).rev() {
-        let kind = usize::from(is_vector(run[0]));
+        let SaveRows { pop: [pop_one, pop_two], load: [load_one, load_two], .. } = SaveRows::for_register(run[0]);
         match (offset, run) {
-            (0, &[alone]) => emit!(out, LDRXpost.after(2 * kind), alone, SP, SP, area),
-            (0, _) => emit!(out, LDPXpost.after(kind), run[0], run[1], SP, SP, area),
-            (_, &[alone]) => emit!(out, LDRXui.after(2 * kind), alone, SP, offset),
-            _ => emit!(out, LDPX.after(2 * kind), run[0], run[1], SP, offset),
+            (0, &[alone]) => emit!(out, pop_one, alone, SP, SP, area),
+            (0, _) => emit!(out, pop_two, run[0], run[1], SP, SP, area),
+            (_, &[alone]) => emit!(out, load_one, alone, SP, offset),
+            _ => emit!(out, load_two, run[0], run[1], SP, offset),
         };
     }
     if area != 0 {
@@ -145,14 +165,14 @@ pub(super) fn epilogue(out: &mut Inserter<'_>, plan: &FramePlan) {
     }
     plan.saved.iter().for_each(|&register| out.describe(Cfi::Restore(register)));
     if plan.signs_return_address {
-        emit!(out, HINT, AUTIASP);
+        emit!(out, HINT, hint::AUTIASP);
         out.describe(Cfi::ToggleSigned);
     }
 }
 
 /// Emits `to = from + offset`, where either may be the stack pointer.
 fn add_offset(out: &mut Inserter<'_>, to: PReg, mut from: PReg, offset: i64) {
-    if offset.unsigned_abs() >= HIGH_REACH {
+    if offset.unsigned_abs() >= HIGH_REACH as u64 {
         move_number(out, SCRATCH, offset as u64, 64);
         emit!(out, ADD_TO_STACK, to, from, SCRATCH);
         return;
@@ -167,20 +187,22 @@ fn add_offset(out: &mut Inserter<'_>, to: PReg, mut from: PReg, offset: i64) {
     }
 }
 
+/// Makes `inst` reach `base + offset`, which its own offset cannot.
 pub(super) fn address_far(function: &mut Function, inst: Inst, base: PReg, offset: i64) {
     let (opcode, row) = (function.opcode(inst), *function.info(inst));
     if let (ADDXri, Some(to)) = (opcode, function.operands(inst)[0].preg()) {
         add_offset(&mut Inserter::before(function, inst), to, base, offset);
         return function.remove(inst);
     }
-    let is_scaled = opcode.place_after(STRBui, ACCESSES.len()).is_some();
-    let (opcode, base, offset): (Opcode, PReg, i64) = if is_scaled && (-256..256).contains(&offset) {
-        (in_form(opcode, STURB), base, offset)
+    let has_byte_form = Access::by_scaled_offset(opcode).is_some();
+    let (opcode, base, offset) = if has_byte_form && (-256..256).contains(&offset) {
+        (in_form(opcode, &BY_BYTE_OFFSET), base, offset)
     } else {
-        let low =
-            Some(offset.rem_euclid(4096)).filter(|&low| row.operands[row.operands.len() - 1].accepts(low)).unwrap_or(0);
-        add_offset(&mut Inserter::before(function, inst), SCRATCH, base, offset - low);
-        (opcode, SCRATCH, low)
+        // If the instruction takes the low 12 bits, one addition does the rest.
+        let low = offset.rem_euclid(LOW_REACH);
+        let kept = if row.operands[row.operands.len() - 1].accepts(low) { low } else { 0 };
+        add_offset(&mut Inserter::before(function, inst), SCRATCH, base, offset - kept);
+        (opcode, SCRATCH, kept)
     };
     function.set_opcode(inst, opcode);
     function.operands_mut(inst)[row.operands.len() - 2..][..2].copy_from_slice(&[base.into(), Operand::Imm(offset)]);

@@ -1,5 +1,22 @@
 //! The numbers that instructions can hold.
 
+use mir_core::{Opcode, Operand};
+use smallvec::{SmallVec, smallvec};
+
+use crate::table::*;
+
+/// An addition takes a number of 12 bits, which may be shifted by 12. A negative number makes it a subtraction.
+pub(super) const LOW_REACH: i64 = 1 << 12;
+pub(super) const HIGH_REACH: i64 = 1 << 24;
+
+pub(super) fn is_low_addend(number: i64) -> bool {
+    number.unsigned_abs() < LOW_REACH as u64
+}
+
+pub(super) fn is_high_addend(number: i64) -> bool {
+    number % LOW_REACH == 0 && number.unsigned_abs() < HIGH_REACH as u64
+}
+
 /// The 13 bits `N:immr:imms` for a mask of `bits` bits: a rotated run of ones, repeated.
 pub(super) fn logical(mask: u64, bits: u32) -> Option<u32> {
     let mask = if bits == 32 { (mask & 0xffff_ffff) * 0x1_0000_0001 } else { mask };
@@ -10,14 +27,18 @@ pub(super) fn logical(mask: u64, bits: u32) -> Option<u32> {
     let turn = (mask & mask.wrapping_add(1)).trailing_zeros() % 64;
     let turned = mask.rotate_right(turn);
     let (ones, period) = (turned.trailing_ones(), turned.trailing_ones() + turned.leading_zeros());
-    (mask.rotate_right(period % 64) == mask).then(|| {
-        (period / 64) << 12
-            | (turn.wrapping_neg() & (period - 1)) << 6
-            | ((2 * period).wrapping_neg() | (ones - 1)) & 0x3f
-    })
+    if mask.rotate_right(period % 64) != mask {
+        return None;
+    }
+    let is_one_period = period / 64;
+    let rotation = turn.wrapping_neg() & (period - 1);
+    // Leading ones, ended by a zero, tell the period. The length of the run takes the bits that are left.
+    let length = ((2 * period).wrapping_neg() | (ones - 1)) & 0x3f;
+    Some(is_one_period << 12 | rotation << 6 | length)
 }
 
-/// The bits of the float of `bits` bits that `fmov` makes of `code`.
+/// The bits of the float of `bits` bits that `fmov` makes of `code`: a sign, three bits of exponent and four of
+/// fraction.
 pub(super) fn float_of_code(code: u8, bits: u32) -> u64 {
     let (code, fraction_bits) = (u64::from(code), if bits == 32 { 23 } else { 52 });
     let middle = 1 << (bits - fraction_bits - 2);
@@ -34,6 +55,19 @@ pub(super) fn code_of_float(float: u64, bits: u32) -> Option<u8> {
 /// The places of the 16-bit pieces of `value` that differ from `filler`.
 pub(super) fn pieces_unlike(value: u64, bits: u32, filler: u16) -> impl Iterator<Item = u32> + Clone {
     (0..bits).step_by(16).filter(move |shift| (value >> shift) as u16 != filler)
+}
+
+/// The one instruction that makes `number` in `bits` bits, with its operands after the result.
+pub(super) fn one_move(number: u64, bits: u32) -> Option<(Opcode, SmallVec<[Operand; 2]>)> {
+    for (family, value, filler) in [(MOVZ, number, 0), (MOVN, !number, u16::MAX)] {
+        let mut pieces = pieces_unlike(number, bits, filler);
+        let shift = pieces.next().unwrap_or(0);
+        if pieces.next().is_none() {
+            let piece = i64::from((value >> shift) as u16);
+            return Some((family.by_bits(bits), smallvec![piece.into(), i64::from(shift).into()]));
+        }
+    }
+    logical(number, bits).map(|_| (MOVL.by_bits(bits), smallvec![(number as i64).into()]))
 }
 
 #[cfg(test)]

@@ -1,33 +1,14 @@
 //! AArch64 after allocation: copies, spills, and the pseudo-instructions that were kept whole.
 
-use mir_core::{Error, Function, Inst, Memory, Opcode, Operand, PReg, RegClass, Slot};
-use smallvec::{SmallVec, smallvec};
+use mir_core::{Error, Function, Inst, Label, Memory, Opcode, OpcodeFlags, Operand, PReg, RegClass, Slot};
 
-use super::immediates::{logical, pieces_unlike};
+use super::immediates::pieces_unlike;
 use super::registers::*;
 use super::table::*;
 use super::target::Aarch64;
-use super::{assemble, atomics, frame, pair_atomics, pairing};
+use super::{assemble, atomics, frame, pair_atomics};
 use mir_target_api::common::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, Zeroing, emit};
-
-/// The hints that mark where a call and a jump may arrive.
-pub(super) const BTI_C: i64 = 34;
-const BTI_J: i64 = 36;
-
-/// The one instruction that makes `number` in `bits` bits, with its operands after the result.
-pub(super) fn one_move(number: u64, bits: u32) -> Option<(Opcode, SmallVec<[Operand; 2]>)> {
-    for (opcode, value, filler) in [(MOVZW, number, 0), (MOVNW, !number, u16::MAX)] {
-        let mut pieces = pieces_unlike(number, bits, filler);
-        if let (shift, None) = (pieces.next().unwrap_or(0), pieces.next()) {
-            return Some((
-                sized(opcode, bits),
-                smallvec![i64::from((value >> shift) as u16).into(), i64::from(shift).into()],
-            ));
-        }
-    }
-    logical(number, bits).map(|_| (sized(MOVLW, bits), smallvec![(number as i64).into()]))
-}
 
 /// Makes `number` piece by piece, on a background of zeros or of ones.
 pub(super) fn move_number(out: &mut Inserter<'_>, to: PReg, number: u64, bits: u32) {
@@ -35,17 +16,59 @@ pub(super) fn move_number(out: &mut Inserter<'_>, to: PReg, number: u64, bits: u
     let mut pieces = pieces_unlike(number, bits, if is_on_ones { u16::MAX } else { 0 });
     let piece = |value: u64, shift: u32| i64::from((value >> shift) as u16);
     let first = pieces.next().unwrap_or(0);
-    let (opcode, value) = if is_on_ones { (MOVNW, !number) } else { (MOVZW, number) };
-    emit!(out, sized(opcode, bits), to, piece(value, first), i64::from(first));
+    let (family, value) = if is_on_ones { (MOVN, !number) } else { (MOVZ, number) };
+    emit!(out, family.by_bits(bits), to, piece(value, first), i64::from(first));
     for shift in pieces {
-        emit!(out, sized(MOVKW, bits), to, to, piece(number, shift), i64::from(shift));
+        emit!(out, MOVK.by_bits(bits), to, to, piece(number, shift), i64::from(shift));
     }
 }
 
-fn transfer(out: &mut Inserter<'_>, distance: usize, register: PReg, slot: Slot, class: RegClass) {
-    let (row, bytes) = (STRWui.after(class.index() + distance), isa().registers().class(class).bytes());
+/// The rows that store and load a register of `class`.
+fn store_and_load(class: RegClass) -> (Opcode, Opcode) {
+    match class {
+        GPR32 => (STRWui, LDRWui),
+        GPR64 => (STRXui, LDRXui),
+        FPR32 => (STRSui, LDRSui),
+        FPR64 => (STRDui, LDRDui),
+        _ => (STRQui, LDRQui),
+    }
+}
+
+fn access_slot(out: &mut Inserter<'_>, row: Opcode, register: PReg, slot: Slot, class: RegClass) {
+    let bytes = isa().registers().class(class).bytes();
     let inst = emit!(out, row, register, slot, 0);
     out.function.set_memory(inst, Some(Memory::of_slot(slot, bytes, bytes.into())));
+}
+
+/// Replaces a pseudo-instruction that needs no new blocks.
+fn expand_in_line(function: &mut Function, inst: Inst) {
+    let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+    let (register, source) = (operands.first().and_then(Operand::preg), operands.get(1).copied());
+    let mut out = Inserter::before(function, inst);
+    match (opcode, register, source) {
+        (MOVWi, Some(to), Some(Operand::Imm(number))) => move_number(&mut out, to, number as u64, 32),
+        (MOVXi, Some(to), Some(Operand::Imm(number))) => move_number(&mut out, to, number as u64, 64),
+        (ADDRESS, Some(to), Some(Operand::Label { label, offset, .. })) => {
+            emit!(out, ADRP, to, Operand::Label { label, offset, modifier: 0 });
+            emit!(out, ADDXri, to, to, Operand::Label { label, offset, modifier: modifier::LO12 });
+        }
+        (GOT_ADDRESS, Some(to), Some(Operand::Label { label, offset, .. })) => load_from_got(&mut out, to, label, offset),
+        (LOAD_GUARD, Some(to), _) => {
+            let label = guard_variable(out.function);
+            load_from_got(&mut out, to, label, 0);
+            emit!(out, LDRXui, to, to, 0);
+        }
+        (READ_STACK, Some(to), _) => _ = emit!(out, ADDXri, to, SP, 0),
+        (SET_STACK, Some(from), _) => _ = emit!(out, ADDXri, SP, from, 0),
+        (COMPILER_FENCE, ..) => {}
+        _ => return,
+    }
+    function.remove(inst);
+}
+
+fn load_from_got(out: &mut Inserter<'_>, to: PReg, label: Label, offset: i32) {
+    emit!(out, ADRP, to, Operand::Label { label, offset, modifier: modifier::GOT });
+    emit!(out, LDRXui, to, to, Operand::Label { label, offset, modifier: modifier::GOT_LO12 });
 }
 
 impl Finishing for Aarch64 {
@@ -61,56 +84,25 @@ impl Finishing for Aarch64 {
     }
 
     fn spill(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
-        transfer(out, 0, register, slot, class);
+        let (store, _) = store_and_load(class);
+        access_slot(out, store, register, slot, class);
     }
 
     fn reload(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
-        transfer(out, LOADS, register, slot, class);
+        let (_, load) = store_and_load(class);
+        access_slot(out, load, register, slot, class);
     }
 
     fn expand_late(&self, expander: &mut Expander<'_>, inst: Inst) {
-        let opcode = expander.function.opcode(inst);
-        if opcode == Opcode::INLINE_ASM {
-            assemble::replace_by_row(expander.function, inst);
-            return;
-        } else if !expander.function.info(inst).flags.contains(mir_core::OpcodeFlags::PSEUDO) {
-            return;
-        } else if let Some(size) = opcode.place_after(RMW_LOOPB, 4) {
-            return atomics::expand_read_modify_write(expander, inst, size);
-        } else if let Some(size) = opcode.place_after(CAS_LOOPB, 4) {
-            return atomics::expand_compare_and_swap(expander, inst, size);
-        } else if opcode == CAS_LOOP_PAIR {
-            return pair_atomics::expand_compare_and_swap(expander, inst);
+        match expander.function.opcode(inst) {
+            Opcode::INLINE_ASM => _ = assemble::replace_by_row(expander.function, inst),
+            _ if !expander.function.info(inst).flags.contains(OpcodeFlags::PSEUDO) => {}
+            CAS_LOOP_PAIR => pair_atomics::expand_compare_and_swap(expander, inst),
+            SLOT_ADDRESS => expander.function.set_opcode(inst, ADDXri),
+            opcode if let Some(size) = RMW_LOOP.place_of(opcode) => atomics::expand_read_modify_write(expander, inst, size),
+            opcode if let Some(size) = CAS_LOOP.place_of(opcode) => atomics::expand_compare_and_swap(expander, inst, size),
+            _ => expand_in_line(expander.function, inst),
         }
-        let operands = expander.function.operands(inst);
-        let (first, second) = (operands.first().and_then(Operand::preg), operands.get(1).copied());
-        let mut out = expander.before(inst);
-        match (opcode, first, second) {
-            (MOVWi | MOVXi, Some(to), Some(Operand::Imm(number))) => {
-                move_number(&mut out, to, number as u64, if opcode == MOVWi { 32 } else { 64 })
-            }
-            (ADDRESS | GOT_ADDRESS, Some(to), Some(Operand::Label { label, offset, .. })) => {
-                let (page, low, row) = if opcode == ADDRESS {
-                    (0, modifier::LO12, ADDXri)
-                } else {
-                    (modifier::GOT, modifier::GOT_LO12, LDRXui)
-                };
-                emit!(out, ADRP, to, Operand::Label { label, offset, modifier: page });
-                emit!(out, row, to, to, Operand::Label { label, offset, modifier: low });
-            }
-            (LOAD_GUARD, Some(to), _) => {
-                let label = guard_variable(out.function);
-                emit!(out, ADRP, to, Operand::Label { label, offset: 0, modifier: modifier::GOT });
-                emit!(out, LDRXui, to, to, Operand::Label { label, offset: 0, modifier: modifier::GOT_LO12 });
-                emit!(out, LDRXui, to, to, 0);
-            }
-            (SLOT_ADDRESS, ..) => return out.function.set_opcode(inst, ADDXri),
-            (READ_STACK, Some(to), _) => _ = emit!(out, ADDXri, to, SP, 0),
-            (SET_STACK, Some(from), _) => _ = emit!(out, ADDXri, SP, from, 0),
-            (COMPILER_FENCE, ..) => {}
-            _ => return,
-        }
-        expander.function.remove(inst);
     }
 
     fn plan_frame(&self, function: &Function, plan: &mut FramePlan) {
@@ -126,22 +118,18 @@ impl Finishing for Aarch64 {
     }
 
     fn mark_branch_target(&self, out: &mut Inserter<'_>, is_entry: bool) {
-        emit!(out, HINT, if is_entry { BTI_C } else { BTI_J });
+        emit!(out, HINT, if is_entry { hint::BTI_C } else { hint::BTI_J });
     }
 
     fn zero_registers(&self, out: &mut Inserter<'_>, zeroing: &Zeroing) -> Result<(), Error> {
         for register in zeroing.registers(out.function) {
-            if register < FP {
+            if (x(0)..FP).contains(&register) {
                 emit!(out, MOVZX, register, 0, 0);
             } else if is_vector(register) && !zeroing.only_integers {
                 emit!(out, VZERO, register);
             }
         }
         Ok(())
-    }
-
-    fn finish(&self, function: &mut Function) {
-        pairing::merge_accesses(function);
     }
 
     fn address_far(&self, function: &mut Function, inst: Inst, base: PReg, offset: i64) -> Result<(), Error> {

@@ -1,70 +1,49 @@
-//! The generic operations that AArch64 selects.
+//! The generic operations that AArch64 selects: the rows of [`crate::direct`], and those that have patterns.
 
 use mir_core::{AtomicOp, Convention, FunctionFlags, Opcode, Param, Type};
 
-use super::neon;
-use super::select::{INTRINSICS, float_opcode, vector_opcode};
-use super::target::Aarch64;
 use mir_target_api::PairAtomics;
 use mir_target_api::common::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::widths::is_full_vector;
 
+use crate::neon;
+use crate::select::INTRINSICS;
+use crate::target::Aarch64;
+
 fn integer_action(opcode: Opcode, ty: Type) -> Option<Action> {
     use Opcode as O;
     let is_whole = ty.bits() >= 32;
     Some(match opcode {
-        O::G_BSWAP if ty != Type::I8 => Action::Legal,
         O::G_CTPOP if is_whole => Action::Custom,
-        O::G_CTPOP => Action::Promote,
-        O::G_ICMP
-        | O::G_LSHR
-        | O::G_ASHR
-        | O::G_SDIV
-        | O::G_UDIV
-        | O::G_SREM
-        | O::G_UREM
-        | O::G_CTLZ
-        | O::G_CTTZ
-        | O::G_ABS
-        | O::G_BITREVERSE => {
-            if is_whole {
-                Action::Legal
-            } else {
-                Action::Promote
-            }
-        }
+        O::G_ICMP | O::G_LSHR | O::G_ASHR | O::G_SREM | O::G_UREM | O::G_CTTZ | O::G_ABS if is_whole => Action::Legal,
         O::G_ROTL | O::G_ROTR | O::G_SADDO | O::G_UADDO | O::G_SSUBO | O::G_USUBO if is_whole => Action::Legal,
-        O::G_SMULH | O::G_UMULH if ty != Type::I64 => Action::Promote,
-        O::G_SMULH | O::G_UMULH | O::G_ADD_WIDE | O::G_SUB_WIDE if ty == Type::I64 => Action::Legal,
+        O::G_ADD_WIDE | O::G_SUB_WIDE if ty == Type::I64 => Action::Legal,
+        // These would read the arbitrary bits above a narrow integer.
+        O::G_ICMP | O::G_LSHR | O::G_ASHR | O::G_SDIV | O::G_UDIV | O::G_SREM | O::G_UREM => Action::Promote,
+        O::G_CTPOP | O::G_CTLZ | O::G_CTTZ | O::G_ABS | O::G_BITREVERSE => Action::Promote,
+        O::G_SMULH | O::G_UMULH => Action::Promote,
         _ => return None,
     })
 }
 
+/// A conversion between a float and a narrow integer goes through a word.
 fn conversion_action(opcode: Opcode, to: Type, from: Type) -> Option<Action> {
     use Opcode as O;
-    let is_native = |ty| matches!(ty, Type::F32 | Type::F64);
-    let integer = if to.is_int() { to } else { from };
-    Some(match opcode {
-        O::G_FPEXT | O::G_FPTRUNC if is_native(to) && is_native(from) => Action::Legal,
-        _ if !is_native(to) && !is_native(from) || !integer.is_int() => return None,
-        O::G_BITCAST | O::G_SITOFP | O::G_UITOFP | O::G_FPTOSI | O::G_FPTOUI | O::G_FPTOSI_SAT | O::G_FPTOUI_SAT
-            if integer.bits() >= 32 =>
-        {
-            Action::Legal
-        }
-        O::G_SITOFP | O::G_UITOFP | O::G_FPTOSI | O::G_FPTOUI => Action::Promote,
+    let (integer, float) = match opcode {
+        O::G_SITOFP | O::G_UITOFP => (from, to),
+        O::G_FPTOSI | O::G_FPTOUI => (to, from),
         _ => return None,
-    })
+    };
+    (integer.bits() < 32 && matches!(float, Type::F32 | Type::F64)).then_some(Action::Promote)
 }
 
 fn vector_action(opcode: Opcode, ty: Type, from: Type) -> Option<Action> {
     use Opcode as O;
-    let is_conversion = (O::G_FPEXT..=O::G_UITOFP).contains(&opcode);
     Some(match opcode {
         O::G_BITCAST | O::G_LOAD | O::G_STORE | O::G_MASK_BITS => return None,
         _ if !is_full_vector(ty) || from.is_vector() && !is_full_vector(from) => return None,
-        _ if is_conversion && ty.lanes() != from.lanes() || (O::G_SDIV..=O::G_UREM).contains(&opcode) => return None,
+        _ if opcode.is_float_conversion() && ty.lanes() != from.lanes() || opcode.is_division() => return None,
         O::G_EXTRACT_LANE
         | O::G_INSERT_LANE
         | O::G_SHUFFLE
@@ -79,7 +58,6 @@ fn vector_action(opcode: Opcode, ty: Type, from: Type) -> Option<Action> {
         | O::G_FMULADD
         | O::G_ZEXT_HALF
         | O::G_SEXT_HALF => Action::Legal,
-        _ if vector_opcode(opcode, ty).is_some() => Action::Legal,
         O::G_MUL | O::G_SMULH | O::G_UMULH | O::G_CTLZ | O::G_CTTZ if ty == Type::V2I64 => Action::Scalarise,
         _ => Action::Expand,
     })
@@ -91,6 +69,9 @@ impl Legality for Aarch64 {
     }
 
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
+        if let Some(action) = self.rows.action(opcode, ty, from) {
+            return action;
+        }
         let own = match ty {
             _ if ty.is_vector() || from.is_vector() => vector_action(opcode, ty, from),
             _ if matches!(opcode, Opcode::G_FPEXT | Opcode::G_FPTRUNC) && [ty, from].contains(&Type::F16) => {
@@ -99,7 +80,7 @@ impl Legality for Aarch64 {
             _ if [ty, from].iter().any(|ty| ty.bits() > 64) => None,
             _ if ty != from => conversion_action(opcode, ty, from),
             _ if ty.is_int() => integer_action(opcode, ty),
-            _ => (opcode == Opcode::G_FCMP || float_opcode(opcode).is_some()).then_some(Action::Legal),
+            _ => (opcode == Opcode::G_FCMP).then_some(Action::Legal),
         };
         own.unwrap_or_else(|| Action::minimal(opcode, ty, from))
     }

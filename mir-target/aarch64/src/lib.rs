@@ -5,6 +5,7 @@
 mod assemble;
 mod atomics;
 mod conventions;
+mod direct;
 mod encode;
 mod features;
 mod fields;
@@ -12,9 +13,9 @@ mod frame;
 mod immediates;
 mod late;
 mod legality;
+mod merge_accesses;
 mod neon;
 mod pair_atomics;
-mod pairing;
 mod pipelining;
 mod platform;
 mod registers;

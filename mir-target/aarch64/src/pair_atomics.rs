@@ -3,25 +3,13 @@
 //! A compare-and-swap works on fixed registers: `casp` needs aligned pairs, and the loop more than an allocator under
 //! pressure may have.
 
-use mir_core::{Inst, Operand, Ordering, PReg, Type};
+use mir_core::{Inst, Operand, Ordering, Type};
 
-use super::atomics::{ACQUIRES, RELEASES, ordering};
-use super::registers::{SCRATCH, x};
+use super::atomics::{ACQUIRES, RELEASES, RetryLoop, ordering};
+use super::registers::SCRATCH;
+use super::registers::wide_swap::*;
 use super::table::*;
-use mir_target_api::{Expander, Pair, PairAccess, Selector, emit};
-
-/// What is compared with. `casp` leaves the old value there.
-const EXPECTED: Pair<PReg> = Pair { low: x(0), high: x(1) };
-const NEW: Pair<PReg> = Pair { low: x(2), high: x(3) };
-/// The loop's address, the old value that it gives, and the value that it stores.
-const ADDRESS_IN_LOOP: PReg = x(4);
-const OLD: Pair<PReg> = Pair { low: x(6), high: x(7) };
-const STORED: Pair<PReg> = Pair { low: x(14), high: x(15) };
-
-pub(super) const CASP_READS: &[PReg] = &[EXPECTED.low, EXPECTED.high, NEW.low, NEW.high];
-pub(super) const CASP_WRITES: &[PReg] = &[EXPECTED.low, EXPECTED.high];
-pub(super) const LOOP_READS: &[PReg] = &[EXPECTED.low, EXPECTED.high, NEW.low, NEW.high, ADDRESS_IN_LOOP];
-pub(super) const LOOP_WRITES: &[PReg] = &[OLD.low, OLD.high, STORED.low, STORED.high, super::registers::NZCV];
+use mir_target_api::{Expander, PairAccess, Selector, emit};
 
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst, access: PairAccess, has_lse: bool) {
     let order = ordering(s, inst);
@@ -68,17 +56,13 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst, access: PairAccess, has_l
 pub(super) fn expand_compare_and_swap(expander: &mut Expander<'_>, inst: Inst) {
     const FLAGS_OF_UNEQUAL: i64 = 0;
     let &[Operand::Imm(order), ..] = expander.function.operands(inst) else { return };
-    let (head, tail) = expander.split_at(inst);
-    let again = expander.add_block(tail, 1.1);
-    expander.at_end(head).jump(again, 1.0);
-    let mut out = expander.at_end(again);
+    let retry = RetryLoop::in_place_of(expander, inst);
+    let mut out = expander.at_end(retry.start);
     emit!(out, LDXP, OLD.low, OLD.high, order & ACQUIRES, ADDRESS_IN_LOOP);
     emit!(out, CMPXrr, OLD.low, EXPECTED.low);
     emit!(out, CCMPXrr, OLD.high, EXPECTED.high, FLAGS_OF_UNEQUAL, cc::EQ);
     emit!(out, CSELX, STORED.low, NEW.low, OLD.low, cc::EQ);
     emit!(out, CSELX, STORED.high, NEW.high, OLD.high, cc::EQ);
     emit!(out, STXP, SCRATCH, order / RELEASES, STORED.low, STORED.high, ADDRESS_IN_LOOP);
-    emit!(out, CBNZW, SCRATCH, again);
-    out.function.add_edge(again, again, 0.1);
-    out.jump(tail, 0.9);
+    retry.close(&mut out, retry.start, SCRATCH.into());
 }

@@ -3,11 +3,13 @@
 use mir_core::{Block, Condition, Function, Inst, Location, Position, VReg};
 use mir_pipeliner::{PipelinerHooks, Sum, Term, Test};
 
+use super::immediates::{is_high_addend, is_low_addend};
 use super::registers::{GPR32, GPR64, NZCV};
 use super::table::*;
 use super::target::Aarch64;
 use mir_target_api::pipelining::{code_for, condition_for, last_writer, operand, term, whole};
 
+/// The codes of the conditions on integers, in the order that `code_for` asks for.
 const CODES: [i64; 10] = [cc::EQ, cc::NE, cc::LT, cc::GE, cc::GT, cc::LE, cc::LO, cc::HS, cc::HI, cc::LS];
 
 impl PipelinerHooks for Aarch64 {
@@ -22,14 +24,14 @@ impl PipelinerHooks for Aarch64 {
     }
 
     fn insert_sum(&self, function: &mut Function, block: Block, sum: Sum, location: Location) -> Option<VReg> {
-        let (opcode, left, right, bits) = match sum {
-            Sum::Increment { left, right: right @ -4095..=4095, bits } => (ADDWri, left, right.into(), bits),
-            Sum::Increment { left, right, bits } => (is_high(right).then_some(ADDWrh)?, left, right.into(), bits),
-            Sum::Difference { left, right, bits } => (SUBWrr, left, right.into(), bits),
+        let (family, left, right, bits) = match sum {
+            Sum::Increment { left, right, bits } if is_low_addend(right) => (ADDri, left, right.into(), bits),
+            Sum::Increment { left, right, bits } => (is_high_addend(right).then_some(ADDrh)?, left, right.into(), bits),
+            Sum::Difference { left, right, bits } => (SUBrr, left, right.into(), bits),
             _ => return None,
         };
         let result = function.new_vreg(if bits == 64 { GPR64 } else { GPR32 });
-        function.insert(Position::End(block), sized(opcode, bits), &[result.into(), left.into(), right], location);
+        function.insert(Position::End(block), family.by_bits(bits), &[result.into(), left.into(), right], location);
         Some(result)
     }
 
@@ -75,22 +77,17 @@ impl PipelinerHooks for Aarch64 {
         let (end, Some(code)) = (Position::End(block), code_for(&CODES, test.condition)) else { return false };
         let compare = match test.right {
             Term::Imm(0) if test.condition.is_equality() => {
-                let branch = if test.condition == Condition::Eq { CBZW } else { CBNZW };
-                function.insert(end, sized(branch, test.bits), &[test.left.into(), target.into()], location);
+                let branch = if test.condition == Condition::Eq { CBZ } else { CBNZ };
+                function.insert(end, branch.by_bits(test.bits), &[test.left.into(), target.into()], location);
                 return true;
             }
-            Term::Reg(_) => CMPWrr,
-            Term::Imm(-4095..=4095) => CMPWri,
-            Term::Imm(number) if is_high(number) => CMPWrh,
+            Term::Reg(_) => CMPrr,
+            Term::Imm(number) if is_low_addend(number) => CMPri,
+            Term::Imm(number) if is_high_addend(number) => CMPrh,
             Term::Imm(_) => return false,
         };
-        function.insert(end, sized(compare, test.bits), &[test.left.into(), operand(test.right)], location);
+        function.insert(end, compare.by_bits(test.bits), &[test.left.into(), operand(test.right)], location);
         function.insert(end, BCC, &[code.into(), target.into()], location);
         true
     }
-}
-
-/// Whether `number` is twelve bits, shifted by twelve.
-fn is_high(number: i64) -> bool {
-    number % 4096 == 0 && (number / 4096).abs() < 4096
 }

@@ -8,9 +8,10 @@ use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 use super::conventions::conventions;
 use super::encode::Aarch64Encoder;
 use super::features::CATALOGUE;
+use super::merge_accesses::MergeAccesses;
 use super::table::isa;
 use mir_target_api::spelling::is_linux_triple;
-use mir_target_api::{Architecture, Conventions, Target};
+use mir_target_api::{Architecture, Conventions, RowTable, Stage, Target};
 
 /// The entry for a list of targets.
 pub const ARCHITECTURE: Architecture =
@@ -25,6 +26,7 @@ pub(super) struct Aarch64 {
     pub(super) has_lse2: bool,
     pub(super) allows_misaligned: bool,
     pub(super) conventions: Conventions,
+    pub(super) rows: RowTable,
 }
 
 impl Commute for Aarch64 {}
@@ -45,8 +47,10 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
         has_lse2: processor.has("lse2"),
         allows_misaligned: !processor.has("strict-align"),
         conventions: conventions(),
+        rows: crate::direct::rows(),
     });
     let mut target = Target::new(isa().clone(), hooks.clone());
+    target.add_pass(Stage::Framed, || MergeAccesses);
     target.pipelining = Some(hooks);
     target.model = mir_pipeliner::Model::bundled("cortex-a55").filter(|model| model.name() == processor.name());
     target.encoder = Some(Arc::new(Aarch64Encoder));

@@ -16,7 +16,7 @@ fn modifiers(opcode: Opcode, index: usize) -> &'static [u8] {
         (ADDXri, Shape::Offset { .. }) => &[LO12, TPREL_LO12],
         (ADDXrh, Shape::Imm { .. }) => &[TPREL_HI12],
         (LDRXui, Shape::Offset { .. }) => &[LO12, GOT_LO12, GOTTPREL_LO12],
-        (_, Shape::Offset { .. }) if opcode.place_after(STRBui, ACCESSES.len()).is_some() => &[LO12],
+        (_, Shape::Offset { .. }) if BY_SCALED_OFFSET.contains(&opcode) => &[LO12],
         _ => &[],
     }
 }

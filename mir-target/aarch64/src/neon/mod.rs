@@ -12,13 +12,14 @@ use mir_core::{Opcode, Type, VReg};
 use self::rows::{Form, rows_for};
 use super::table::*;
 use mir_target_api::legalise::{Emitter, Intrinsic, Values};
-use mir_target_api::widths::lane_size;
 
 const ROW_PREFIX: &str = "row.";
 
 /// The instruction that the intrinsic `name` stands for, if it is one that this module makes.
 pub(super) fn row_named(name: &str) -> Option<Opcode> {
-    isa().opcode_named(name.strip_prefix(ROW_PREFIX)?).filter(|&row| row >= ORRv && row != SELECT_V)
+    let row = isa().opcode_named(name.strip_prefix(ROW_PREFIX)?)?;
+    let is_vector = isa().info(row).timing.starts_with("vector");
+    (is_vector || CRC32.contains(&row) || CRC32C.contains(&row) || structures::is_structure(row)).then_some(row)
 }
 
 fn name_of(row: Opcode) -> String {
@@ -97,8 +98,9 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
             look_up(e, ty, Some(*kept), tables, *indexes)?
         }
         ((name, ""), [_, _]) if let Some(kind) = name.strip_prefix("crc32") => {
-            let place = ["b", "h", "w", "x", "cb", "ch", "cw", "cx"].iter().position(|&own| own == kind)?;
-            emit_row(e, CRC32B.after(place), ty, call.arguments)
+            let (family, size) = kind.strip_prefix('c').map_or((CRC32, kind), |size| (CRC32C, size));
+            let (row, _) = family.into_iter().zip(["b", "h", "w", "x"]).find(|&(_, letter)| letter == size)?;
+            emit_row(e, row, ty, call.arguments)
         }
         ((name, "" | "scalar"), _) => compute(e, name, ty, call.arguments)?,
         _ => return None,
@@ -106,10 +108,11 @@ pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
     Some(Values::from([value]))
 }
 
+/// Emits the intrinsic `name` of [`rows`] with a result of type `ty`, unless its types do not fit.
 fn compute(e: &Emitter<'_>, name: &str, ty: Type, arguments: &[VReg]) -> Option<VReg> {
-    let ((first, sizes, form), &input) = (rows_for(name)?, arguments.first()?);
+    let ((family, form), &input) = (rows_for(name)?, arguments.first()?);
     let from = e.ty(input);
-    let row_for = |ty: Type| Some(first.after(sizes.find(['B', 'H', 'S', 'D'][lane_size(ty)])?));
+    let row_for = |ty: Type| for_lanes(family, ty);
     Some(match (form, arguments) {
         (Form::ToSigned | Form::ToUnsigned, _) if (ty, from) == (Type::I64, Type::F32) => {
             compute(e, name, ty, &[e.convert(Opcode::G_FPEXT, Type::F64, input)])?
@@ -118,6 +121,7 @@ fn compute(e: &Emitter<'_>, name: &str, ty: Type, arguments: &[VReg]) -> Option<
             let narrowing = if form == Form::ToSigned { "sqxtn" } else { "uqxtn" };
             compute(e, narrowing, ty, &[compute(e, name, Type::I64, arguments)?])?
         }
+        // The pairs of two short vectors are those of the register that holds both.
         (Form::Pairwise, &[a, b]) if from.bits() == 64 && e.ty(b) == from => {
             start_of(e, ty, emit_row(e, row_for(ty)?, whole_type(ty), &[side_by_side(e, a, b); 2]))
         }
@@ -151,6 +155,7 @@ fn across(e: &Emitter<'_>, name: &str, row: Option<Opcode>, ty: Type, vector: VR
         None if from == Type::V2I64 && name.ends_with("addv") => emit_row(e, ADDPvD, from, &[vector; 2]),
         _ => {
             let (row, is_half) = (row?, from.bits() == 64);
+            // The upper half of the register must not change the result.
             let neutral = if name.contains("add") { e.int(from, 0) } else { vector };
             let lane = Type::int(from.element_bits() << u32::from(name.ends_with("lv")));
             emit_row(e, row, whole_type(lane), &[if is_half { side_by_side(e, vector, neutral) } else { vector }])

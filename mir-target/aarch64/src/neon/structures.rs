@@ -7,7 +7,13 @@ use crate::table::*;
 use mir_target_api::legalise::{Emitter, Intrinsic, Values};
 use mir_target_api::widths::lane_size;
 
-const ARRANGEMENTS: usize = 7;
+/// The families for two, three and four vectors. Their members are for whole vectors and then for halves.
+const LOADS: [[Opcode; 7]; 3] = [LD2_PINNED, LD3_PINNED, LD4_PINNED];
+const STORES: [[Opcode; 7]; 3] = [ST2_PINNED, ST3_PINNED, ST4_PINNED];
+
+pub(super) fn is_structure(row: Opcode) -> bool {
+    LOADS.as_flattened().contains(&row) || STORES.as_flattened().contains(&row)
+}
 
 pub(super) fn lower(e: &Emitter<'_>, name: &str, call: &Intrinsic<'_>) -> Option<Values> {
     let (is_load, is_in_order) = (name.starts_with("ld"), name[2..].starts_with("1x"));
@@ -38,7 +44,7 @@ pub(super) fn lower(e: &Emitter<'_>, name: &str, call: &Intrinsic<'_>) -> Option
     Some(match (is_load, form, lane) {
         (_, "", _) if !is_in_order && ty.lanes() > 1 => {
             let arrangement = lane_size(ty) + if ty.bits() == 64 { 4 } else { 0 };
-            let row = if is_load { LD2v16B } else { ST2v16B }.after((count - 2) * ARRANGEMENTS + arrangement);
+            let row = (if is_load { LOADS } else { STORES })[count - 2][arrangement];
             let registers = vectors.iter().map(|&vector| whole(e, e.as_int(vector)));
             let arguments: Values = registers.chain([address]).collect();
             let results = &[whole_type(ty.as_int()); 4][..call.results.len()];

@@ -1,62 +1,81 @@
 //! Branches and calls.
 
-use mir_core::{Condition, Constant, Inst, InstFlags, Label, Opcode, Operand, Type, VReg};
+use mir_core::{Condition, Constant, Inst, InstFlags, Label, Opcode, Opcode as O, Type, VReg};
+use mir_target_api::common::binds_eagerly;
+use mir_target_api::{Selector, Tree, emit};
 
 use super::compare::{self, Test};
-use super::{by_width, memory};
+use super::memory::{self, Index};
+use super::tree_with;
 use crate::registers::x;
 use crate::table::*;
-use mir_target_api::common::binds_eagerly;
-use mir_target_api::{Selector, emit};
+
+/// A condition that a branch tests without the flags.
+struct RegisterTest {
+    register: VReg,
+    /// The bit that is tested, or none for the whole register.
+    bit: Option<u32>,
+    holds_if_set: bool,
+}
+
+impl RegisterTest {
+    /// The test for the truth value `value`, if it asks whether a register or one of its bits is zero.
+    fn of(s: &Selector<'_>, value: VReg) -> Option<Self> {
+        use Condition::*;
+        let Some((_, condition, [a, b])) = s.comparison(value) else {
+            let (value, is_negated) = s.without_negation(value);
+            return Some(Self { register: compare::holder_of_bit(s, value), bit: Some(0), holds_if_set: !is_negated });
+        };
+        let sign = Some(s.ty(a).bits() - 1);
+        match (condition, s.int(b)?) {
+            (Slt, 0) | (Sle, -1) => Some(Self { register: a, bit: sign, holds_if_set: true }),
+            (Sge, 0) | (Sgt, -1) => Some(Self { register: a, bit: sign, holds_if_set: false }),
+            (Eq | Ne, 0) => Some(Self::against_zero(s, a, condition == Ne)),
+            _ => None,
+        }
+    }
+
+    fn against_zero(s: &Selector<'_>, value: VReg, holds_if_set: bool) -> Self {
+        use Tree::*;
+        match tree_with(s, value, &[O::G_AND, O::G_ZEXT], 2) {
+            // A narrow value was extended to be compared, which one bit of it does not need.
+            Some(&And(_, bits, &Int(_, mask)) | &Zext(_, &And(_, bits, &Int(_, mask))))
+                if bits.ty().zero_extend(mask).is_power_of_two() =>
+            {
+                Self { register: bits.value(), bit: Some(mask.trailing_zeros()), holds_if_set }
+            }
+            _ => Self { register: value, bit: None, holds_if_set },
+        }
+    }
+}
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) {
     let (condition, [then, otherwise]) = (s.value(inst, 0), [1, 2].map(|index| s.operands(inst)[index]));
-    if !branch_on_register(s, condition, then) {
-        let Test(code, second) = compare::test(s, condition);
-        for code in [code].into_iter().chain(second) {
+    match RegisterTest::of(s, condition) {
+        Some(RegisterTest { register, bit: Some(bit), holds_if_set }) => {
+            let family = if holds_if_set { TBNZ } else { TBZ };
+            emit!(s, family.by_bits(if bit < 32 { 32 } else { 64 }), register, i64::from(bit), then);
+        }
+        Some(RegisterTest { register, bit: None, holds_if_set }) => {
+            let family = if holds_if_set { CBNZ } else { CBZ };
+            emit!(s, family.by_width(s.ty(register)), register, then);
+        }
+        None => {
+            let Test { code, alternative } = compare::test(s, condition);
             emit!(s, BCC, code, then);
+            if let Some(code) = alternative {
+                emit!(s, BCC, code, then);
+            }
         }
     }
     emit!(s, Opcode::JUMP, otherwise);
-}
-
-/// Emits a branch that needs no flags, if `value` asks whether a register or one of its bits is zero.
-fn branch_on_register(s: &mut Selector<'_>, value: VReg, then: Operand) -> bool {
-    let (register, bit, if_set) = match s.comparison(value) {
-        None => {
-            let (value, is_negated) = s.without_negation(value);
-            (s.foldable(value, Opcode::G_TRUNC).map_or(value, |def| s.value(def, 1)), Some(0), !is_negated)
-        }
-        Some((_, condition, [a, b])) => match (condition, s.int(b)) {
-            (Condition::Slt, Some(0)) | (Condition::Sle, Some(-1)) => (a, Some(s.ty(a).bits() - 1), true),
-            (Condition::Sge, Some(0)) | (Condition::Sgt, Some(-1)) => (a, Some(s.ty(a).bits() - 1), false),
-            (Condition::Eq | Condition::Ne, Some(0)) => {
-                // A narrow value was extended to be compared, which one bit of it does not need.
-                let inner = s.foldable(a, Opcode::G_ZEXT).map_or(a, |def| s.value(def, 1));
-                let masked = s.foldable(inner, Opcode::G_AND).map(|and| s.pair_with_constant_last(and));
-                match masked.map(|[bits, mask]| (bits, s.int(mask).map(|mask| s.ty(bits).zero_extend(mask)))) {
-                    Some((bits, Some(mask))) if mask.is_power_of_two() => {
-                        (bits, Some(mask.ilog2()), condition == Condition::Ne)
-                    }
-                    _ => (a, None, condition == Condition::Ne),
-                }
-            }
-            _ => return false,
-        },
-    };
-    let taken = 2 * usize::from(if_set);
-    match bit {
-        Some(bit) => emit!(s, TBZW.after(taken + usize::from(bit >= 32)), register, i64::from(bit), then),
-        None => emit!(s, by_width(CBZW.after(taken), s.ty(register)), register, then),
-    };
-    true
 }
 
 /// An entry of a table is the distance from the table to its block.
 pub(super) fn jump_table(s: &mut Selector<'_>, inst: Inst) {
     let (index, table, base, entry) = s.jump_table(inst);
     let distance = s.temporary(Type::I64);
-    memory::emit_indexed(s, LDRSWui, distance.into(), base, (index, 2), Some(entry));
+    memory::emit_indexed(s, LDRSWui, distance.into(), base, Index { value: index, is_scaled: true }, Some(entry));
     let target = s.compute(ADDXrr, Type::I64, &[base.into(), distance.into()]);
     emit!(s, BR_TABLE, target, table);
 }

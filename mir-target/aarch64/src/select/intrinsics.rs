@@ -11,6 +11,9 @@ use mir_target_api::{Selector, emit};
 
 pub(crate) const INTRINSICS: &[&str] = &["aarch64.hint", "aarch64.dsb", "aarch64.dmb", "aarch64.isb"];
 
+/// The first of the two bits of the control register that say how floats are rounded.
+const ROUNDING_FIELD: i64 = 22;
+
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
     let inputs: Values = s.inputs(inst).collect();
@@ -32,15 +35,14 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         ("prefetch", None, &[address, is_write, locality, is_data]) => {
             let [is_write, locality, is_data] =
                 [is_write, locality, is_data].map(|value| s.int(value).unwrap_or(0) & 3);
-            let kind = if is_data == 0 { 1 } else { 2 * (is_write & 1) };
-            emit!(s, PRFM, kind << 3 | if locality == 0 { 1 } else { (3 - locality) << 1 }, address);
+            emit!(s, PRFM, prefetch_operation(is_write & 1 != 0, locality, is_data != 0), address);
         }
         ("readcyclecounter", Some(result), []) => _ = emit!(s, READ_COUNTER, result),
         // The control register counts nearest, up, down, zero from 0; C's `FLT_ROUNDS` calls them 1, 2, 3, 0.
         ("get.rounding", Some(result), []) => {
             let control = s.compute(READ_FPCR, Type::I64, &[]);
-            let stepped = s.compute(ADDWrh, Type::I32, &[control.into(), (1 << 22).into()]);
-            emit!(s, UBFMW, result, stepped, 22, 23);
+            let stepped = s.compute(ADDWrh, Type::I32, &[control.into(), (1 << ROUNDING_FIELD).into()]);
+            emit!(s, UBFMW, result, stepped, ROUNDING_FIELD, ROUNDING_FIELD + 1);
         }
         ("set.rounding", None, &[mode]) => set_rounding(s, mode),
         ("debugtrap", None, []) => _ = emit!(s, BRK, 0xf000),
@@ -54,14 +56,28 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     Ok(())
 }
 
+/// The operand of `prfm`: what is prefetched, into which cache, and whether it is kept there.
+fn prefetch_operation(is_write: bool, locality: i64, is_data: bool) -> i64 {
+    const FOR_LOAD: i64 = 0;
+    const FOR_EXECUTION: i64 = 1 << 3;
+    const FOR_STORE: i64 = 2 << 3;
+    const STREAMING: i64 = 1;
+    let purpose = match (is_data, is_write) {
+        (false, _) => FOR_EXECUTION,
+        (true, false) => FOR_LOAD,
+        (true, true) => FOR_STORE,
+    };
+    // Locality 3 is the nearest cache, which is level 0.
+    purpose | if locality == 0 { STREAMING } else { (3 - locality) << 1 }
+}
+
 fn set_rounding(s: &mut Selector<'_>, mode: VReg) {
-    const PLACE: i64 = 22;
     s.attributes.flags |= FunctionFlags::STRICT_FLOAT;
     let stepped = s.compute(ADDWri, Type::I32, &[mode.into(), (-1).into()]);
     let direction = s.compute(ANDXri, Type::I64, &[stepped.into(), 0b11.into()]);
     let control = s.compute(READ_FPCR, Type::I64, &[]);
-    let cleared = s.compute(ANDXri, Type::I64, &[control.into(), (!(0b11_i64 << PLACE)).into()]);
-    let changed = s.compute(ORRXrs, Type::I64, &[cleared.into(), direction.into(), 0.into(), PLACE.into()]);
+    let cleared = s.compute(ANDXri, Type::I64, &[control.into(), (!(0b11_i64 << ROUNDING_FIELD)).into()]);
+    let changed = s.compute(ORRXrs, Type::I64, &[cleared.into(), direction.into(), shift::LSL.into(), ROUNDING_FIELD.into()]);
     emit!(s, WRITE_FPCR, changed);
 }
 

@@ -2,12 +2,28 @@
 
 use mir_core::{Constant, Error, Inst, Label, Memory, Opcode, Operand, TlsModel, Type, VReg};
 
-use super::operands::extension;
-use super::{or_zero, part};
+use mir_target_api::{Selector, Tree, emit};
+
+use super::constants::FOLDED_OFFSET_LIMIT;
+use super::operands::Extension;
+use super::{or_zero, part, tree_with};
 use crate::atomics;
+use crate::immediates::{HIGH_REACH, LOW_REACH};
 use crate::registers::x;
 use crate::table::*;
-use mir_target_api::{Selector, emit};
+
+/// The row by scaled offset that loads a value of type `ty`.
+fn load_row(ty: Type) -> Opcode {
+    match ty {
+        Type::I8 => LDRBui,
+        Type::I16 => LDRHui,
+        Type::I32 => LDRWui,
+        Type::I64 => LDRXui,
+        Type::F32 => LDRSui,
+        Type::F64 => LDRDui,
+        _ => LDRQui,
+    }
+}
 
 /// The row by scaled offset that stores a value of type `ty`.
 fn store_row(ty: Type) -> Opcode {
@@ -22,23 +38,18 @@ fn store_row(ty: Type) -> Opcode {
     }
 }
 
-/// The row of the same access as `row`, which is by scaled offset, in the form whose first row is `form`.
-pub(crate) fn in_form(row: Opcode, form: Opcode) -> Opcode {
-    form.after(row.index() - STRBui.index())
-}
-
-fn size_of(row: Opcode) -> u32 {
-    ACCESSES[row.index() - STRBui.index()].size.into()
-}
-
 pub(super) fn load(s: &mut Selector<'_>, inst: Inst) {
     let result = s.value(inst, 0);
+    let ty = s.ty(result);
     if let Some(wide) = s.sign_extended_result(inst) {
-        let row = if s.ty(wide) == Type::I64 { LDRSBXui } else { LDRSBWui };
-        emit_access(s, row.after(s.ty(result).bytes().ilog2() as usize), wide.into(), inst);
+        let row = match s.ty(wide) {
+            Type::I64 => [LDRSBXui, LDRSHXui, LDRSWui].by_size(ty),
+            _ => [LDRSBWui, LDRSHWui].by_size(ty),
+        };
+        emit_access(s, row, wide.into(), inst);
         s.copy(result, wide);
     } else if !atomics::select_ordered_load(s, inst) {
-        emit_access(s, store_row(s.ty(result)).after(LOADS), result.into(), inst);
+        emit_access(s, load_row(ty), result.into(), inst);
     }
 }
 
@@ -50,42 +61,55 @@ fn float_like(ty: Type) -> Type {
 pub(super) fn load_as_float(s: &mut Selector<'_>, load: Inst) -> VReg {
     let ty = float_like(s.ty(s.value(load, 0)));
     let loaded = s.temporary(ty);
-    emit_access(s, store_row(ty).after(LOADS), loaded.into(), load);
+    emit_access(s, load_row(ty), loaded.into(), load);
     loaded
 }
 
 pub(super) fn store(s: &mut Selector<'_>, inst: Inst) {
-    let (mut value, mut ty) = (s.value(inst, 0), s.ty(s.value(inst, 0)));
     if atomics::select_ordered_store(s, inst) {
         return;
     }
-    let is_first = |&extraction: &Inst| ty.bits() >= 32 && s.int(s.value(extraction, 2)) == Some(0);
-    if let Some(extraction) = s.foldable(value, Opcode::G_EXTRACT_LANE).filter(is_first) {
-        ty = float_like(ty);
-        value = s.temporary(ty);
-        s.copy(value, s.value(extraction, 1));
-    } else if let Some(bits) = s.int(value).filter(|_| matches!(ty, Type::F32 | Type::F64)) {
-        ty = ty.as_int();
-        value = s.new_int(ty, bits);
+    let value = stored_form(s, s.value(inst, 0));
+    let ty = s.ty(value);
+    let data = if ty.is_int() { or_zero(s, value) } else { value.into() };
+    emit_access(s, store_row(ty), data, inst);
+}
+
+/// The bits of `value` in the kind of register where they are quickest to have.
+fn stored_form(s: &mut Selector<'_>, value: VReg) -> VReg {
+    let ty = s.ty(value);
+    match tree_with(s, value, &[Opcode::G_EXTRACT_LANE], 1) {
+        Some(&Tree::ExtractLane(_, vector, Tree::Int(_, 0))) if ty.bits() >= 32 => {
+            let first_lane = s.temporary(float_like(ty));
+            s.copy(first_lane, vector.value());
+            first_lane
+        }
+        _ if matches!(ty, Type::F32 | Type::F64) && let Some(bits) = s.int(value) => s.new_int(ty.as_int(), bits),
+        _ => value,
     }
-    emit_access(s, store_row(ty), if ty.is_int() { or_zero(s, value) } else { value.into() }, inst);
+}
+
+/// Whether the offset of `row` can be `offset`.
+fn reaches(row: Opcode, offset: i64) -> bool {
+    isa().info(row).operands[2].accepts(offset)
 }
 
 /// Emits `row`, or the same in another form, on `data` at the address of the generic `access`.
 fn emit_access(s: &mut Selector<'_>, row: Opcode, data: Operand, access: Inst) {
-    let (address, memory, size) = (s.value(access, 1), s.memory(access).copied(), size_of(row));
+    let (address, memory) = (s.value(access, 1), s.memory(access).copied());
+    let size = Access::by_scaled_offset(row).expect("the row has a scaled offset").size.into();
     let (mut base, mut offset) = s.base_and_offset(address);
-    let fits = |row: Opcode, offset: i64| isa().info(row).operands[2].accepts(offset);
     match s.constant(base) {
         Some(Constant::Slot(slot, own))
-            if let Some(offset) = offset.checked_add(own.into()).filter(|&offset| fits(row, offset)) =>
+            if let Some(offset) = offset.checked_add(own.into()).filter(|&offset| reaches(row, offset)) =>
         {
             s.emit_with_memory(row, &[data, slot.into(), offset.into()], memory);
             return;
         }
         Some(Constant::Address(label, own))
-            if let Ok(total @ 0..0x10_0000) = i32::try_from(offset.wrapping_add(own.into())) =>
+            if let Ok(total @ 0..FOLDED_OFFSET_LIMIT) = i32::try_from(offset.wrapping_add(own.into())) =>
         {
+            // The access takes the low 12 bits of the address only if they are a multiple of its size.
             let is_aligned = matches!(label, Label::Symbol(symbol) if s.module()[symbol].align >> size != 0)
                 && total % (1 << size) == 0;
             if is_aligned && s.is_near(label) {
@@ -93,56 +117,75 @@ fn emit_access(s: &mut Selector<'_>, row: Opcode, data: Operand, access: Inst) {
                 s.emit_with_memory(row, &[data, page.into(), part(label, total, modifier::LO12)], memory);
                 return;
             }
-            if fits(row, total.into()) {
-                (base, offset) = (s.new_constant(Type::I64, Constant::Address(label, 0)), total.into());
+            // All accesses of the symbol then share one base.
+            if reaches(row, total.into()) {
+                base = s.new_constant(Type::I64, Constant::Address(label, 0));
+                offset = total.into();
             }
         }
         _ => {}
     }
-    let unscaled = in_form(row, STURB);
     if offset == 0
-        && let Some([a, b]) = s.address_terms(base)
+        && let Some((base, index)) = base_and_index(s, base, size)
     {
-        let scaled = |term| Some(s.scaled_index(term, size)).filter(|(_, shift)| *shift == size).unwrap_or((term, 0));
-        let is_first_index = s.constant(b).is_some() && s.int(b).is_none() || scaled(b).1 == 0 && scaled(a).1 != 0;
-        let (base, index) = if is_first_index { (b, scaled(a)) } else { (a, scaled(b)) };
-        // An addition does a shift that the access cannot, and may serve several accesses.
-        if index.1 != 0 || s.foldable(index.0, Opcode::G_SHL).is_none() {
-            return emit_indexed(s, row, data, base, index, memory);
-        }
+        return emit_indexed(s, row, data, base, index, memory);
     }
-    let (row, base, offset) = match () {
-        () if fits(row, offset) => (row, base, offset),
-        () if fits(unscaled, offset) => (unscaled, base, offset),
+    let unscaled = in_form(row, &BY_BYTE_OFFSET);
+    let low = offset % LOW_REACH;
+    let (row, base, offset) = if reaches(row, offset) {
+        (row, base, offset)
+    } else if reaches(unscaled, offset) {
+        (unscaled, base, offset)
+    } else if (0..HIGH_REACH).contains(&offset) && reaches(row, low) {
         // The high part is the same for neighbouring fields, and so is computed once.
-        () if (0..1 << 24).contains(&offset) && fits(row, offset % 4096) => {
-            (row, s.compute(ADDXrh, Type::I64, &[base.into(), (offset / 4096 * 4096).into()]), offset % 4096)
-        }
-        () => (row, address, 0),
+        (row, s.compute(ADDXrh, Type::I64, &[base.into(), (offset - low).into()]), low)
+    } else {
+        (row, address, 0)
     };
     s.emit_with_memory(row, &[data, base.into(), offset.into()], memory);
 }
 
-/// Emits the access at `base + (index << shift)`, where the shift is 0 or the access's size.
+/// The register that an access adds to its base.
+#[derive(Clone, Copy)]
+pub(super) struct Index {
+    pub(super) value: VReg,
+    /// Whether it is multiplied by the size of the access.
+    pub(super) is_scaled: bool,
+}
+
+/// `address` as a base and an index, if an access of two to the power `size` bytes should add them itself.
+fn base_and_index(s: &Selector<'_>, address: VReg, size: u32) -> Option<(VReg, Index)> {
+    let [a, b] = s.address_terms(address)?;
+    let as_index = |term: VReg| match s.scaled_index(term, size) {
+        (value, shift) if shift == size => Index { value, is_scaled: size != 0 },
+        _ => Index { value: term, is_scaled: false },
+    };
+    let is_symbol = s.constant(b).is_some() && s.int(b).is_none();
+    let is_first_index = is_symbol || !as_index(b).is_scaled && as_index(a).is_scaled;
+    let (base, index) = if is_first_index { (b, as_index(a)) } else { (a, as_index(b)) };
+    // An addition does a shift that the access cannot, and may serve several accesses.
+    (index.is_scaled || s.foldable(index.value, Opcode::G_SHL).is_none()).then_some((base, index))
+}
+
+/// Emits the access at `base + index`.
 pub(super) fn emit_indexed(
     s: &mut Selector<'_>,
     row: Opcode,
     data: Operand,
     base: VReg,
-    (index, shift): (VReg, u32),
+    index: Index,
     memory: Option<Memory>,
 ) {
-    let is_scaled = Operand::Imm((shift != 0).into());
-    match extension(s, index) {
-        Some((narrow, 32, is_signed)) => s.emit_with_memory(
-            in_form(row, STRBrw),
-            &[data, base.into(), narrow.into(), i64::from(is_signed).into(), is_scaled],
-            memory,
-        ),
-        _ => s.emit_with_memory(in_form(row, STRBrx), &[data, base.into(), index.into(), is_scaled], memory),
-    };
+    let is_scaled = Operand::Imm(index.is_scaled.into());
+    if let Some(Extension { input, bits: 32, is_signed }) = Extension::of(s, index.value) {
+        let operands = [data, base.into(), input.into(), i64::from(is_signed).into(), is_scaled];
+        s.emit_with_memory(in_form(row, &BY_WORD_INDEX), &operands, memory);
+    } else {
+        s.emit_with_memory(in_form(row, &BY_INDEX), &[data, base.into(), index.value.into(), is_scaled], memory);
+    }
 }
 
+/// Selects the address of a thread-local variable: the thread pointer plus an offset, which the model says how to find.
 pub(super) fn thread_local(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, (label, model)) = (s.value(inst, 0), s.thread_local(inst)?);
     let (thread, offset) = (s.compute(THREAD_POINTER, Type::I64, &[]), s.temporary(Type::I64));
