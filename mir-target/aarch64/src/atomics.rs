@@ -113,11 +113,7 @@ pub(super) fn select_compare_and_swap(s: &mut Selector<'_>, inst: Inst, has_lse:
     let expected = extended(s, expected, false);
     let expected = s.register(expected);
     if has_lse {
-        s.emit_access(
-            CAS.by_size(ty),
-            &[old.into(), order.into(), expected.into(), new.into(), address.into()],
-            inst,
-        );
+        s.emit_access(CAS.by_size(ty), &[old.into(), order.into(), expected.into(), new.into(), address.into()], inst);
     } else {
         let status = s.temporary(Type::I32);
         let operands = [old.into(), status.into(), address.into(), expected.into(), new.into(), order.into()];

@@ -52,7 +52,9 @@ fn expand_in_line(function: &mut Function, inst: Inst) {
             emit!(out, ADRP, to, Operand::Label { label, offset, modifier: 0 });
             emit!(out, ADDXri, to, to, Operand::Label { label, offset, modifier: modifier::LO12 });
         }
-        (GOT_ADDRESS, Some(to), Some(Operand::Label { label, offset, .. })) => load_from_got(&mut out, to, label, offset),
+        (GOT_ADDRESS, Some(to), Some(Operand::Label { label, offset, .. })) => {
+            load_from_got(&mut out, to, label, offset)
+        }
         (LOAD_GUARD, Some(to), _) => {
             let label = guard_variable(out.function);
             load_from_got(&mut out, to, label, 0);
@@ -99,8 +101,12 @@ impl Finishing for Aarch64 {
             _ if !expander.function.info(inst).flags.contains(OpcodeFlags::PSEUDO) => {}
             CAS_LOOP_PAIR => pair_atomics::expand_compare_and_swap(expander, inst),
             SLOT_ADDRESS => expander.function.set_opcode(inst, ADDXri),
-            opcode if let Some(size) = RMW_LOOP.place_of(opcode) => atomics::expand_read_modify_write(expander, inst, size),
-            opcode if let Some(size) = CAS_LOOP.place_of(opcode) => atomics::expand_compare_and_swap(expander, inst, size),
+            opcode if let Some(size) = RMW_LOOP.place_of(opcode) => {
+                atomics::expand_read_modify_write(expander, inst, size)
+            }
+            opcode if let Some(size) = CAS_LOOP.place_of(opcode) => {
+                atomics::expand_compare_and_swap(expander, inst, size)
+            }
             _ => expand_in_line(expander.function, inst),
         }
     }

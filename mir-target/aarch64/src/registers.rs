@@ -41,23 +41,23 @@ pub(super) const STRUCTURE: &[PReg] = &[v(28), v(29), v(30), v(31)];
 
 /// The fixed registers of a compare-and-swap of 128 bits.
 pub(super) mod wide_swap {
-use mir_core::PReg;
-use mir_target_api::Pair;
+    use mir_core::PReg;
+    use mir_target_api::Pair;
 
-use super::{NZCV, x};
+    use super::{NZCV, x};
 
-/// What is compared with. `casp` leaves the old value there.
-pub(crate) const EXPECTED: Pair<PReg> = Pair { low: x(0), high: x(1) };
-pub(crate) const NEW: Pair<PReg> = Pair { low: x(2), high: x(3) };
-/// The loop's address, the old value that it gives, and the value that it stores.
-pub(crate) const ADDRESS_IN_LOOP: PReg = x(4);
-pub(crate) const OLD: Pair<PReg> = Pair { low: x(6), high: x(7) };
-pub(crate) const STORED: Pair<PReg> = Pair { low: x(14), high: x(15) };
+    /// What is compared with. `casp` leaves the old value there.
+    pub(crate) const EXPECTED: Pair<PReg> = Pair { low: x(0), high: x(1) };
+    pub(crate) const NEW: Pair<PReg> = Pair { low: x(2), high: x(3) };
+    /// The loop's address, the old value that it gives, and the value that it stores.
+    pub(crate) const ADDRESS_IN_LOOP: PReg = x(4);
+    pub(crate) const OLD: Pair<PReg> = Pair { low: x(6), high: x(7) };
+    pub(crate) const STORED: Pair<PReg> = Pair { low: x(14), high: x(15) };
 
-pub(crate) const CASP_READS: &[PReg] = &[EXPECTED.low, EXPECTED.high, NEW.low, NEW.high];
-pub(crate) const CASP_WRITES: &[PReg] = &[EXPECTED.low, EXPECTED.high];
-pub(crate) const LOOP_READS: &[PReg] = &[EXPECTED.low, EXPECTED.high, NEW.low, NEW.high, ADDRESS_IN_LOOP];
-pub(crate) const LOOP_WRITES: &[PReg] = &[OLD.low, OLD.high, STORED.low, STORED.high, NZCV];
+    pub(crate) const CASP_READS: &[PReg] = &[EXPECTED.low, EXPECTED.high, NEW.low, NEW.high];
+    pub(crate) const CASP_WRITES: &[PReg] = &[EXPECTED.low, EXPECTED.high];
+    pub(crate) const LOOP_READS: &[PReg] = &[EXPECTED.low, EXPECTED.high, NEW.low, NEW.high, ADDRESS_IN_LOOP];
+    pub(crate) const LOOP_WRITES: &[PReg] = &[OLD.low, OLD.high, STORED.low, STORED.high, NZCV];
 }
 
 pub(super) fn is_vector(register: PReg) -> bool {

@@ -119,7 +119,8 @@ pub(super) fn shift(s: &mut Selector<'_>, inst: Inst) {
     }
     // A bit field ends where an extension starts. A right shift must fill in the same bits, and leave some of the field.
     let is_arithmetic = opcode == O::G_ASHR;
-    let can_fold = |field: &Extension| opcode == O::G_SHL || field.is_signed == is_arithmetic && count < field.bits.into();
+    let can_fold =
+        |field: &Extension| opcode == O::G_SHL || field.is_signed == is_arithmetic && count < field.bits.into();
     let whole = Extension { input, bits: bits as u32, is_signed: is_arithmetic };
     let field = Extension::of(s, input).filter(can_fold).unwrap_or(whole);
     let row = if field.is_signed { SBFM } else { UBFM }.by_width(ty);

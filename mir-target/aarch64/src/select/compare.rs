@@ -59,7 +59,10 @@ fn compare(s: &mut Selector<'_>, condition: Condition, [a, b]: [VReg; 2]) -> Tes
     match s.int(b) {
         Some(0) if condition.is_float() => emit!(s, FCMPz.by_width(ty), a),
         _ if condition.is_float() => emit!(s, FCMP.by_width(ty), a, b),
-        Some(0) if condition.is_equality() && let Some(&Tree::And(_, bits, mask)) = tree_with(s, a, &[O::G_AND], 1) => {
+        Some(0)
+            if condition.is_equality()
+                && let Some(&Tree::And(_, bits, mask)) = tree_with(s, a, &[O::G_AND], 1) =>
+        {
             match *mask {
                 Tree::Int(_, mask) if logical(ty.zero_extend(mask), ty.bits()).is_some() => {
                     emit!(s, TSTri.by_width(ty), bits, ty.zero_extend(mask) as i64)

@@ -35,7 +35,8 @@ pub(super) fn place(code: &str, ty: Type) -> Option<AsmPlace> {
 
 pub(super) fn register_named(name: &str) -> Option<PReg> {
     let name = name.to_ascii_lowercase();
-    let numbered = |views: &[char], count: usize| name.strip_prefix(views)?.parse().ok().filter(|&number| number < count);
+    let numbered =
+        |views: &[char], count: usize| name.strip_prefix(views)?.parse().ok().filter(|&number| number < count);
     match name.as_str() {
         "cc" | "nzcv" => Some(NZCV),
         // No value is ever kept in these, or in the predicates of SVE, so clobbering the flags stands for them.

@@ -77,7 +77,8 @@ fn set_rounding(s: &mut Selector<'_>, mode: VReg) {
     let direction = s.compute(ANDXri, Type::I64, &[stepped.into(), 0b11.into()]);
     let control = s.compute(READ_FPCR, Type::I64, &[]);
     let cleared = s.compute(ANDXri, Type::I64, &[control.into(), (!(0b11_i64 << ROUNDING_FIELD)).into()]);
-    let changed = s.compute(ORRXrs, Type::I64, &[cleared.into(), direction.into(), shift::LSL.into(), ROUNDING_FIELD.into()]);
+    let changed =
+        s.compute(ORRXrs, Type::I64, &[cleared.into(), direction.into(), shift::LSL.into(), ROUNDING_FIELD.into()]);
     emit!(s, WRITE_FPCR, changed);
 }
 

@@ -84,7 +84,11 @@ fn stored_form(s: &mut Selector<'_>, value: VReg) -> VReg {
             s.copy(first_lane, vector.value());
             first_lane
         }
-        _ if matches!(ty, Type::F32 | Type::F64) && let Some(bits) = s.int(value) => s.new_int(ty.as_int(), bits),
+        _ if matches!(ty, Type::F32 | Type::F64)
+            && let Some(bits) = s.int(value) =>
+        {
+            s.new_int(ty.as_int(), bits)
+        }
         _ => value,
     }
 }
