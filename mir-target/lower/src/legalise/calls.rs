@@ -11,8 +11,10 @@ use super::{Emitter, Legality, Values};
 
 type Operands = SmallVec<[Operand; 12]>;
 
-/// The room of each part in a copy whose address is passed.
-const COPIED_PART_BYTES: u32 = 16;
+/// The room of a part in a copy whose address is passed.
+fn room_in_copy(part: Type) -> u32 {
+    part.bytes().next_power_of_two()
+}
 
 /// Whether `signature` can stay as it is.
 #[inline]
@@ -32,7 +34,7 @@ fn parts_per_copy(target: &dyn Legality, convention: Convention, part: Type) -> 
     if matches!(convention, Convention::C | Convention::Fast) {
         return None;
     }
-    target.passes_by_address(convention, part).map(|bytes| (bytes / COPIED_PART_BYTES).max(1) as usize)
+    target.passes_by_address(convention, part).map(|bytes| (bytes / room_in_copy(part)).max(1) as usize)
 }
 
 /// A signature of parts.
@@ -141,11 +143,12 @@ impl Emitter<'_> {
                 continue;
             };
             has_copy = true;
+            let room = room_in_copy(self.ty(parts[0]));
             for copied in parts.chunks(count) {
-                let bytes = copied.len() as u32 * COPIED_PART_BYTES;
+                let bytes = copied.len() as u32 * room;
                 let (address, memory) = self.aligned_temporary(bytes, bytes.next_power_of_two());
                 for (index, &part) in (0..).zip(copied) {
-                    self.store(part, address, index * COPIED_PART_BYTES, &memory);
+                    self.store(part, address, index * room, &memory);
                 }
                 operands.push(address.into());
             }
@@ -162,7 +165,7 @@ impl Emitter<'_> {
         let addresses: Values = registers.take(parts.count.div_ceil(count)).collect();
         let memory = Memory::new(0, self.registers.word.bytes().into());
         let load = |index: usize| {
-            let offset = (index % count) as u32 * COPIED_PART_BYTES;
+            let offset = (index % count) as u32 * room_in_copy(parts.ty);
             self.load(parts.ty, addresses[index / count], offset, &memory)
         };
         self.join_from_call(ty, &mut (0..parts.count).map(load))
