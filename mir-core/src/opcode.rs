@@ -43,6 +43,8 @@ pub enum OpcodeGroup {
     Lanes,
     /// Those whose result has another number of lanes than their inputs. The legaliser makes them, on registers.
     Regrouping,
+    /// Those that stand for several operations on vectors of integers, for the targets that have them as one.
+    Idiom,
     /// Loads and stores.
     Access,
     /// Atomic updates.
@@ -344,6 +346,30 @@ shared_opcodes! {
     G_EXTRACT_HALF [] "`d = G_EXTRACT_HALF a, half`: the lower (0) or upper (1) half of the lanes.";
     G_CONCAT [] "`d = G_CONCAT a, b`: the lanes of both in a row.";
     G_MASK_BITS [] "`d = G_MASK_BITS a`: an `i32` whose low bits are the sign bits of the lanes.";
+    }
+
+    Idiom {
+    G_SAVG_FLOOR [] (1, 2) "`d = G_SAVG_FLOOR a, b`: `(a + b) >> 1` on signed lanes, without overflow.";
+    G_UAVG_FLOOR [] (1, 2) "`d = G_UAVG_FLOOR a, b`: the same on unsigned lanes.";
+    G_SAVG_CEIL [] (1, 2) "`d = G_SAVG_CEIL a, b`: `(a + b + 1) >> 1` on signed lanes, without overflow.";
+    G_UAVG_CEIL [] (1, 2) "`d = G_UAVG_CEIL a, b`: the same on unsigned lanes.";
+    G_SABD [] (1, 2) "`d = G_SABD a, b`: the greater signed lane minus the lesser, as an unsigned number.";
+    G_UABD [] (1, 2) "`d = G_UABD a, b`: the greater unsigned lane minus the lesser.";
+    G_ASHR_ROUND [] "`d = G_ASHR_ROUND a, count`: `(a + (1 << (count - 1))) >> count` on signed lanes, without \
+        overflow. The count is an immediate, more than zero and less than the width.";
+    G_LSHR_ROUND [] "`d = G_LSHR_ROUND a, count`: the same on unsigned lanes.";
+    G_SMULH_ROUND [] (1, 2) "`d = G_SMULH_ROUND a, b`: the rounded product of fractions: for 16 bits, the low bits of \
+        `(a * b + 0x4000) >> 15` on signed lanes.";
+    G_PACK_SSAT [] "`d = G_PACK_SSAT a, b`: as `G_TRUNC_PAIR`, but signed lanes saturate to the signed range.";
+    G_PACK_SUSAT [] "`d = G_PACK_SUSAT a, b`: the same, and signed lanes saturate to the unsigned range.";
+    G_PACK_USAT [] "`d = G_PACK_USAT a, b`: the same, and unsigned lanes saturate to the unsigned range.";
+    G_SADD_GROUPS [] "`d = G_SADD_GROUPS a, sum`: each lane of `sum` plus the narrower signed lanes of `a` that lie \
+        in the same bits. The sums wrap.";
+    G_UADD_GROUPS [] "`d = G_UADD_GROUPS a, sum`: the same on unsigned lanes.";
+    G_UABD_GROUPS [] (1, 2) "`d = G_UABD_GROUPS a, b, sum`: `G_UADD_GROUPS` of what `G_UABD` gives.";
+    G_SDOT [] (1, 2) "`d = G_SDOT a, b, sum`: as `G_SADD_GROUPS`, of the whole products of signed lanes.";
+    G_UDOT [] (1, 2) "`d = G_UDOT a, b, sum`: the same on unsigned lanes.";
+    G_USDOT [] "`d = G_USDOT a, b, sum`: the same, where `a` is unsigned and `b` signed.";
     }
 
     Access {

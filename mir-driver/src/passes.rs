@@ -10,7 +10,7 @@ use mir_regalloc::coalescer::Coalescer;
 use mir_regalloc::two_address::{PhiElimination, TwoAddress};
 use mir_regalloc::{Allocator, AllocatorOptions};
 use mir_target::legalise::Legalise;
-use mir_target::{Stage, Target};
+use mir_target::{Stage, Target, VectorIdioms};
 
 use crate::options::Options;
 
@@ -41,6 +41,7 @@ fn on_generic_code(target: &Target) -> Passes {
         Box::new(Frequencies::default()),
         Box::new(ReduceStrength::new(target.addressing).with_budget(target.pointer_budget)),
         Box::new(Sink::default()),
+        Box::new(VectorIdioms::new(target.legality.clone())),
         Box::new(Legalise::new(target.legality.clone())),
         target.select(true),
     ]

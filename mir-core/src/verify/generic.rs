@@ -107,9 +107,33 @@ fn computes(opcode: Opcode, operands: &[Typed]) -> Option<bool> {
         }
         (Opcode::G_EXTRACT_HALF, &[Def(half), Use(whole), Other(Operand::Imm(0 | 1))]) => is_half_of(half, whole),
         (Opcode::G_CONCAT, &[Def(whole), Use(low), Use(high)]) => is_half_of(low, whole) && high == low,
+        (
+            any_of!(G_SAVG_FLOOR G_UAVG_FLOOR G_SAVG_CEIL G_UAVG_CEIL G_SABD G_UABD G_SMULH_ROUND),
+            &[Def(d), Use(a), Use(b)],
+        ) => has_usual_lanes(d) && [a, b] == [d; 2],
+        (any_of!(G_ASHR_ROUND G_LSHR_ROUND), &[Def(d), Use(a), Other(Operand::Imm(count))]) => {
+            has_usual_lanes(d) && a == d && (1..d.element_bits().into()).contains(&count)
+        }
+        (any_of!(G_PACK_SSAT G_PACK_SUSAT G_PACK_USAT), &[Def(narrow), Use(wide), Use(b)]) => {
+            has_groups(wide, narrow) && halves(wide, narrow) && b == wide
+        }
+        (any_of!(G_SADD_GROUPS G_UADD_GROUPS), &[Def(d), Use(a), Use(sum)]) => has_groups(d, a) && sum == d,
+        (any_of!(G_UABD_GROUPS G_SDOT G_UDOT G_USDOT), &[Def(d), Use(a), Use(b), Use(sum)]) => {
+            has_groups(d, a) && b == a && sum == d
+        }
         (Opcode::G_MASK_BITS, &[Def(d), Use(a)]) => d == Type::I32 && a.is_vector() && a.lanes() <= 32,
         _ => return None,
     })
+}
+
+/// Whether `ty` is a vector of bytes, or of integers of two, four or eight bytes.
+fn has_usual_lanes(ty: Type) -> bool {
+    ty.is_vector() && matches!(ty.element(), Type::I8 | Type::I16 | Type::I32 | Type::I64)
+}
+
+/// Whether each lane of `wide` covers a group of lanes of `narrow`.
+fn has_groups(wide: Type, narrow: Type) -> bool {
+    has_usual_lanes(wide) && has_usual_lanes(narrow) && wide.bits() == narrow.bits() && wide.lanes() < narrow.lanes()
 }
 
 fn is_half_of(half: Type, whole: Type) -> bool {

@@ -4,6 +4,7 @@ mod calls;
 pub mod common;
 mod expand;
 mod frame;
+mod idioms;
 mod inserter;
 pub mod legalise;
 mod pair_atomics;
@@ -17,6 +18,7 @@ pub use calls::{
 };
 pub use expand::{ExpandLate, ExpandPseudos, Expander, plain};
 pub use frame::{Finishing, FramePlan, LayOutFrame, StackStep, Zeroing};
+pub use idioms::VectorIdioms;
 pub use inserter::Inserter;
 pub use pair_atomics::{Pair, PairAccess, PairAtomics};
 pub use row_table::RowTable;

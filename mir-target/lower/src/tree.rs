@@ -50,6 +50,10 @@ macro_rules! trees {
             SextHalf(Node, &'t Tree<'t>, i64),
             /// `G_EXTRACT_HALF`, of the lower (0) or upper (1) half.
             ExtractHalf(Node, &'t Tree<'t>, i64),
+            /// `G_ASHR_ROUND`, with its count.
+            AshrRound(Node, &'t Tree<'t>, i64),
+            /// `G_LSHR_ROUND`, with its count.
+            LshrRound(Node, &'t Tree<'t>, i64),
             /// `G_SHUFFLE`, with its mask.
             Shuffle(Node, &'t Tree<'t>, &'t Tree<'t>, Bytes),
             $(#[doc = concat!("`", stringify!($unary_opcode), "`.")] $unary(Node, &'t Tree<'t>),)*
@@ -66,6 +70,7 @@ macro_rules! trees {
                 match *self {
                     Value(node) | Int(node, _) | Load(node, _) | Compare(node, ..) => node,
                     ZextHalf(node, ..) | SextHalf(node, ..) | ExtractHalf(node, ..) | Shuffle(node, ..) => node,
+                    AshrRound(node, ..) | LshrRound(node, ..) => node,
                     $($unary(node, ..))|* | $($binary(node, ..))|* | $($ternary(node, ..))|* => node,
                 }
             }
@@ -94,7 +99,8 @@ trees! {
         Fabs G_FABS, ZextLow G_ZEXT_LOW, SextLow G_SEXT_LOW;
     binary: Add G_ADD, Sub G_SUB, Mul G_MUL, And G_AND, Or G_OR, Xor G_XOR, Shl G_SHL, Lshr G_LSHR, Ashr G_ASHR,
         Rotl G_ROTL, Rotr G_ROTR, Smin G_SMIN, Smax G_SMAX, Umin G_UMIN, Umax G_UMAX, Fadd G_FADD, Fsub G_FSUB,
-        Fmul G_FMUL, ExtractLane G_EXTRACT_LANE, TruncPair G_TRUNC_PAIR, Concat G_CONCAT;
+        Fmul G_FMUL, ExtractLane G_EXTRACT_LANE, TruncPair G_TRUNC_PAIR, Concat G_CONCAT,
+        Smulh G_SMULH, Umulh G_UMULH, Sabd G_SABD, Uabd G_UABD;
     ternary: Select G_SELECT, Fma G_FMA, Fmuladd G_FMULADD, InsertLane G_INSERT_LANE;
 }
 
@@ -174,6 +180,8 @@ impl<'t, F: Fn(VReg, Inst) -> bool> Grower<'t, '_, F> {
             (Opcode::G_ZEXT_HALF, &[.., Operand::Imm(half)]) => Tree::ZextHalf(node, operand(1), half),
             (Opcode::G_SEXT_HALF, &[.., Operand::Imm(half)]) => Tree::SextHalf(node, operand(1), half),
             (Opcode::G_EXTRACT_HALF, &[.., Operand::Imm(half)]) => Tree::ExtractHalf(node, operand(1), half),
+            (Opcode::G_ASHR_ROUND, &[.., Operand::Imm(count)]) => Tree::AshrRound(node, operand(1), count),
+            (Opcode::G_LSHR_ROUND, &[.., Operand::Imm(count)]) => Tree::LshrRound(node, operand(1), count),
             (Opcode::G_SHUFFLE, &[.., Operand::Mask(mask)]) => Tree::Shuffle(node, operand(1), operand(2), mask),
             _ => return None,
         })

@@ -115,7 +115,9 @@ impl Builder {
         self.add(O::G_UADDSAT, [BYTES, WORDS], [PADDUSBrr, PADDUSWrr]);
         self.add(O::G_SSUBSAT, [BYTES, WORDS], [PSUBSBrr, PSUBSWrr]);
         self.add(O::G_USUBSAT, [BYTES, WORDS], [PSUBUSBrr, PSUBUSWrr]);
+        self.add(O::G_UAVG_CEIL, [BYTES, WORDS], [PAVGBrr, PAVGWrr]);
         if self.has(Features::SSSE3) {
+            self.add(O::G_SMULH_ROUND, [WORDS], [PMULHRSWrr]);
             self.add(O::G_ABS, [BYTES, WORDS, DOUBLEWORDS], [PABSBrr, PABSWrr, PABSDrr]);
         }
         if self.has(Features::SSE4_1) {

@@ -210,6 +210,9 @@ impl<'a> Emitter<'a> {
                 Lowered::As(other) => action = other,
             }
         }
+        if opcode.group() == OpcodeGroup::Idiom {
+            return self.lower_idiom(operation, action).map(|value| [value; 2]);
+        }
         let types = || operation.result_types().chain(operation.inputs().iter().map(|&input| self.ty(input)));
         let is_atomic = opcode.group() == OpcodeGroup::Atomic
             || operation.memory.is_some_and(|memory| memory.ordering != Ordering::NotAtomic);

@@ -126,7 +126,7 @@ impl Emitter<'_> {
                 let source = self.half(a, u32::from(operation.detail.imm() == Some(1)));
                 on_halves(&|half| operation.with_inputs(&[source]).with_detail(i64::from(half)))
             }
-            O::G_TRUNC_PAIR => on_halves(&|half| {
+            O::G_TRUNC_PAIR | O::G_PACK_SSAT | O::G_PACK_SUSAT | O::G_PACK_USAT => on_halves(&|half| {
                 let source = [a, b][half as usize];
                 operation.with_inputs(&[self.half(source, 0), self.half(source, 1)])
             }),

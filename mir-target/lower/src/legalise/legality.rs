@@ -95,11 +95,19 @@ pub trait Legality: Send + Sync {
     /// What is done with an opcode that [is an operation](Opcode::is_operation).
     ///
     /// `ty` is the type of the result; for a comparison, a store or `G_EXTRACT_LANE`, of the first input. `from` is
-    /// the type of the first input of a conversion, a bitcast or a select, and otherwise `ty` again. For types that
-    /// no register holds, only [`Action::Custom`] is heeded. Division by a constant is expanded if the target can
-    /// multiply quickly, whatever the answer.
+    /// the type of the first input of a conversion, a bitcast, a select or an idiom, and otherwise `ty` again. For
+    /// types that no register holds, only [`Action::Custom`] is heeded. Division by a constant is expanded if the
+    /// target can multiply quickly, whatever the answer.
+    ///
+    /// [`VectorIdioms`](crate::VectorIdioms) makes only the opcodes that are legal or custom on 128 bits.
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
         Action::minimal(opcode, ty, from)
+    }
+
+    /// Whether the target has loads that deal out the lanes in memory to several registers in turn. If so, the shuffles
+    /// that take every second or fourth lane of a load are left as they are.
+    fn has_strided_loads(&self) -> bool {
+        false
     }
 
     /// Lowers an operation whose action is [`Action::Custom`]. What it emits is legalised too, so it must be simpler.

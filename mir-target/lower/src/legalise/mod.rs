@@ -16,6 +16,7 @@ mod float;
 mod fold;
 mod freeze;
 mod halves;
+mod idioms;
 mod idle_lanes;
 mod inline_asm;
 mod integer;
@@ -69,18 +70,18 @@ impl Legalise {
             uses: UseCounts::default(),
         }
     }
+}
 
-    /// Removes the parts and conversions that nothing reads, so that they do not keep the selector from folding.
-    fn remove_unused(&mut self, function: &mut Function, order: &BlockOrder) {
-        self.uses.count(function);
-        for &block in order.blocks().iter().rev() {
-            let mut next = function.last_inst(block);
-            while let Some(inst) = next {
-                next = function.previous_inst(inst);
-                if function.results(inst).all(|result| self.uses.of(result) == 0) && !function.has_effects(inst) {
-                    function.inputs(inst).for_each(|input| _ = self.uses.remove(input));
-                    function.remove(inst);
-                }
+/// Removes what a rewrite left unread, so that it does not keep the selector from folding.
+pub(crate) fn remove_unused(function: &mut Function, order: &BlockOrder, uses: &mut UseCounts) {
+    uses.count(function);
+    for &block in order.blocks().iter().rev() {
+        let mut next = function.last_inst(block);
+        while let Some(inst) = next {
+            next = function.previous_inst(inst);
+            if function.results(inst).all(|result| uses.of(result) == 0) && !function.has_effects(inst) {
+                function.inputs(inst).for_each(|input| _ = uses.remove(input));
+                function.remove(inst);
             }
         }
     }
@@ -113,7 +114,7 @@ impl Pass for Legalise {
         if self.walk.run(&emitter, order.blocks())? {
             drop((emitter, order));
             let order = context.analysis::<BlockOrder>(function);
-            self.remove_unused(function, &order);
+            remove_unused(function, &order, &mut self.uses);
         }
         Ok(())
     }

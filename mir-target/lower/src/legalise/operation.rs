@@ -132,7 +132,7 @@ pub(super) fn key_types(opcode: O, result: Type, input: Type) -> (Type, Type) {
     use OpcodeGroup::*;
     match (opcode, opcode.group()) {
         (O::G_STORE | O::G_EXTRACT_LANE | O::G_MASK_BITS, _) | (_, Comparison) => (input, input),
-        (O::G_SELECT, _) | (_, Resize | Bitcast | FloatConversion | Regrouping) => (result, input),
+        (O::G_SELECT, _) | (_, Resize | Bitcast | FloatConversion | Regrouping | Idiom) => (result, input),
         _ => (result, result),
     }
 }

@@ -10,7 +10,7 @@ use super::generator::{Generator, INPUT_BYTES, Random};
 use super::interpreter::Machine;
 
 /// A target whose every answer is drawn from its seed.
-struct AnyTarget(u64);
+pub(crate) struct AnyTarget(pub(crate) u64);
 
 impl AnyTarget {
     fn draw(&self, question: u64, bound: u32) -> u32 {
@@ -79,7 +79,7 @@ pub(crate) fn legalise(
 }
 
 /// Checks that a selector for `target` would meet nothing that it was promised not to.
-fn assert_legal(function: &Function, target: &AnyTarget, context: &dyn Fn() -> String) {
+pub(crate) fn assert_legal(function: &Function, target: &AnyTarget, context: &dyn Fn() -> String) {
     let is_held = |ty: Type| match ty.is_int() {
         true => ty == Type::I1 || ty.bits().is_power_of_two() && (8..=target.word().bits()).contains(&ty.bits()),
         false => target.holds(ty) && (!ty.is_vector() || [128, target.widest_vector()].contains(&ty.bits())),
@@ -100,7 +100,7 @@ fn assert_legal(function: &Function, target: &AnyTarget, context: &dyn Fn() -> S
                 types[0] != Type::I1 && target.action(opcode, types[0], types[0]) == Action::Legal
             }
             O::G_ICMP | O::G_FCMP => types[1] != Type::I1 && target.action(opcode, types[1], types[1]) == Action::Legal,
-            _ if matches!(opcode.group(), Choice | Resize | Bitcast | FloatConversion) => {
+            _ if matches!(opcode.group(), Choice | Resize | Bitcast | FloatConversion | Idiom) => {
                 target.action(opcode, types[0], types[1]) == Action::Legal
             }
             _ => true,

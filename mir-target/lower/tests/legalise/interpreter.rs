@@ -152,6 +152,11 @@ impl Machine<'_> {
                 self.write(&inputs[0], ty, &evaluate(opcode, ty, ty, &[old.clone(), inputs[1].clone()])?[0]);
                 old
             }
+            (O::G_INTRINSIC, Some(Operand::Name(name))) if function.name(name) == "vector.partial.reduce.add" => {
+                // Any distribution over the lanes is right.
+                let total: Lane = lanes[1].iter().sum();
+                join(each.map(|lane| if lane == 0 { &lanes[0][0] + &total } else { lanes[0][lane].clone() }), ty)
+            }
             (O::G_INTRINSIC, Some(Operand::Name(name))) => {
                 let &(_, step) = REDUCTIONS.iter().find(|(kind, _)| function.name(name).ends_with(kind))?;
                 lanes[0].iter().cloned().reduce(|a, b| evaluate(step, ty, ty, &[a, b]).unwrap()[0].clone())?
@@ -194,6 +199,22 @@ impl Machine<'_> {
                 join(each.map(|lane| lanes[0][half as usize * ty.lanes() as usize + lane].clone()), ty)
             }
             (O::G_TRUNC_PAIR | O::G_CONCAT, _) => join(lanes.concat().into_iter(), ty),
+            (O::G_ASHR_ROUND | O::G_LSHR_ROUND, Some(Operand::Imm(count))) => {
+                let bits = from.element_bits() + u32::from(opcode == O::G_LSHR_ROUND);
+                join(each.map(|lane| (signed(&lanes[0][lane], bits) + (1i64 << (count - 1))) >> count), ty)
+            }
+            (O::G_PACK_SSAT | O::G_PACK_SUSAT | O::G_PACK_USAT, _) => {
+                join(lanes.concat().into_iter().map(|lane| evaluate(opcode, ty, from, &[lane]).unwrap()[0].clone()), ty)
+            }
+            (O::G_SADD_GROUPS | O::G_UADD_GROUPS | O::G_UABD_GROUPS | O::G_SDOT | O::G_UDOT | O::G_USDOT, _) => {
+                let (sums, narrow) = lanes.split_last()?;
+                let mut sums = sums.clone();
+                for lane in 0..from.lanes() as usize {
+                    let inputs: Vec<Lane> = narrow.iter().map(|input| input[lane].clone()).collect();
+                    sums[lane / (from.lanes() / ty.lanes()) as usize] += &evaluate(opcode, ty, from, &inputs)?[0];
+                }
+                join(sums.into_iter(), ty)
+            }
             (O::G_MASK_BITS, _) => join(lanes[0].iter().map(|lane| lane >> (from.element_bits() - 1)), Type::I1),
             _ if function.flags(inst).contains(InstFlags::ZERO_IS_POISON) && inputs[0].is_zero() => {
                 self.undefined(ty)?

@@ -2,6 +2,7 @@
 
 mod differential;
 mod generator;
+mod idioms;
 mod interpreter;
 mod scalar;
 mod shapes;

@@ -3,7 +3,6 @@
 use mir_core::{InstFlags, Opcode as O, Type, VReg};
 use mir_target_api::legalise::{Emitter, Operation};
 
-use super::view;
 use crate::features::Features;
 use crate::target::X86;
 
@@ -69,32 +68,19 @@ impl X86 {
     pub(super) fn pack(&self, e: &Emitter<'_>, operation: &Operation) -> Option<VReg> {
         let (ty, inputs) = (operation.ty(), operation.inputs());
         let bits = ty.element_bits();
-        let (signed, unsigned) = match bits {
-            8 => ("x86.sse2.packsswb.128", Some("x86.sse2.packuswb.128")),
-            16 => ("x86.sse2.packssdw.128", self.has(Features::SSE4_1).then_some("x86.sse41.packusdw")),
-            _ => return None,
-        };
+        if bits > 16 {
+            return None;
+        }
         let fits_signed = operation.flags.contains(InstFlags::NO_SIGNED_WRAP)
             || inputs.iter().all(|&input| e.sign_bits(input) > bits);
-        let packed = if fits_signed {
-            e.intrinsic(signed, &[ty], inputs)[0]
-        } else {
-            let name = unsigned?;
-            let fits = operation.flags.contains(InstFlags::NO_UNSIGNED_WRAP);
-            let cleared =
-                [inputs[0], inputs[1]].map(|input| if fits { input } else { e.and(input, (1i64 << bits) - 1) });
-            e.intrinsic(name, &[ty], &cleared)[0]
-        };
-        Some(in_order_after_packing(e, packed))
+        if fits_signed {
+            return Some(e.emit(Operation::new(O::G_PACK_SSAT, ty, inputs)));
+        }
+        if !self.lowers_idiom(O::G_PACK_SUSAT, ty, e.ty(inputs[0])) {
+            return None;
+        }
+        let fits = operation.flags.contains(InstFlags::NO_UNSIGNED_WRAP);
+        let cleared = [inputs[0], inputs[1]].map(|input| if fits { input } else { e.and(input, (1i64 << bits) - 1) });
+        Some(e.emit(Operation::new(O::G_PACK_SUSAT, ty, &cleared)))
     }
-}
-
-/// On 256 bits, a packing takes 64 bits from each input in turn.
-fn in_order_after_packing(e: &Emitter<'_>, packed: VReg) -> VReg {
-    let ty = e.ty(packed);
-    if ty.bits() == 128 {
-        return packed;
-    }
-    let quadwords = view(e, packed, Type::I64);
-    e.bitcast(ty, e.shuffle(quadwords, quadwords, [0, 2, 1, 3].map(Some)))
 }

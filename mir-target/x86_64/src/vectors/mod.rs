@@ -5,10 +5,11 @@
 
 mod compare;
 mod convert;
+mod idioms;
 mod multiply;
 mod shift;
 
-use mir_core::{Opcode as O, Type, VReg};
+use mir_core::{Opcode as O, OpcodeGroup, Type, VReg};
 use mir_target_api::legalise::{Action, Emitter, Lowered, Operation};
 use mir_target_api::widths::is_full_vector;
 
@@ -73,6 +74,7 @@ impl X86 {
                 }
             }
             _ if lacks_width && !(ty.has_floats() && from.has_floats()) => Action::Split,
+            _ if opcode.group() == OpcodeGroup::Idiom && self.lowers_idiom(opcode, ty, from) => Action::Custom,
             O::G_ICMP | O::G_SHL | O::G_LSHR | O::G_ASHR | O::G_BSWAP => Action::Custom,
             O::G_ROTL | O::G_ROTR | O::G_FSHL | O::G_FSHR => Action::Custom,
             O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR => Action::Custom,
@@ -91,6 +93,7 @@ impl X86 {
         let or_else = |value: Option<VReg>, action: Action| value.map_or(Lowered::As(action), Lowered::Value);
         match opcode {
             _ if self.converts_itself(opcode, ty, e.ty(a)) => Lowered::Value(convert::convert(e, opcode, ty, a)),
+            _ if opcode.group() == OpcodeGroup::Idiom => or_else(self.lower_idiom(e, operation), Action::Expand),
             O::G_ICMP => or_else(self.compare_integers(e, operation.condition(), a, b), Action::Legal),
             O::G_FCMP => or_else(self.compare_floats(e, operation.condition(), a, b), Action::Legal),
             // With all zeros or all ones on one side, logic is quicker than a blend.

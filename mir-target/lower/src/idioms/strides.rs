@@ -1,0 +1,52 @@
+//! One field of each record, extended: the green bytes of pixels, say.
+//!
+//! A shuffle would gather the bytes only for the extension to spread them again. Seen as wider lanes, each record is one
+//! number, and its field is a shift and a mask away.
+//!
+//! ```text
+//! r g b a r g b a    as two lanes, >> 8, & 0xff    =>    g 0 0 0 g 0 0 0
+//! ```
+
+use mir_core::{Constant, Opcode as O, VReg};
+
+use super::range::Sign::{Signed, Unsigned};
+use super::rewriter::Rewriter;
+use super::{has_usual_lanes, with_bits};
+use crate::Tree::*;
+
+impl Rewriter<'_, '_, '_> {
+    /// The extension `result` without its shuffle, if that takes every second, fourth or eighth lane of one vector.
+    pub(super) fn extended_stride(&mut self, result: VReg) -> Option<VReg> {
+        let (field, sign) = self.extended(result)?;
+        self.function.defined_by(field, O::G_SHUFFLE)?;
+        let &Shuffle(node, records, _, mask) = self.tree(field) else { return None };
+        let lanes = || self.function.shuffle_mask(mask);
+        let place = lanes().next()??;
+        let stride = lanes().nth(1)??.checked_sub(place)?;
+        let (field_bits, record_bits) = (node.ty.element_bits(), node.ty.element_bits() * stride);
+        let is_strided = (0..)
+            .zip(lanes())
+            .all(|(at, lane)| lane.is_none_or(|lane| lane == place + at * stride && lane < records.ty().lanes()));
+        if !is_strided || !has_usual_lanes(node.ty) || !matches!(stride, 2 | 4 | 8) || place >= stride {
+            return None;
+        }
+        let is_loaded = self.function.defined_by(records.value(), O::G_LOAD).is_some();
+        if record_bits > 64 || is_loaded && self.target.has_strided_loads() {
+            return None;
+        }
+
+        let whole = self.slice(records.value(), 0, node.ty.lanes() * stride, Constant::Undef);
+        let mut value = self.emit(O::G_BITCAST, with_bits(node.ty, record_bits), &[whole]);
+        let (bits_below, bits_above) = (place * field_bits, (stride - 1 - place) * field_bits);
+        let steps = match sign {
+            Signed => [(O::G_SHL, bits_above.into()), (O::G_ASHR, (record_bits - field_bits).into())],
+            Unsigned if bits_above == 0 => [(O::G_LSHR, bits_below.into()), (O::G_AND, 0)],
+            Unsigned => [(O::G_LSHR, bits_below.into()), (O::G_AND, (1 << field_bits) - 1)],
+        };
+        // A zero stands for a step that is not needed.
+        for (opcode, number) in steps.into_iter().filter(|&(_, number)| number != 0) {
+            value = self.emit_with(opcode, value, number);
+        }
+        Some(self.resize(value, self.ty(result).element_bits(), sign))
+    }
+}
