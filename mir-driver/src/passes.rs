@@ -3,7 +3,7 @@
 use mir_core::{Context, Error, Function, Pass, Transform};
 use mir_opt::{
     CommonSubexpressions, DuplicateReturns, DuplicateTails, ForwardBlocks, Frequencies, Hoist, Layout, MergeTails,
-    ReduceStrength, ReuseCompared, ShareSlots, Sink, SplitBranches,
+    ReduceStrength, ReuseCompared, SelectToBranch, ShareSlots, Sink, SplitBranches,
 };
 use mir_pipeliner::{BlockScheduler, Model, Pipeliner};
 use mir_regalloc::coalescer::Coalescer;
@@ -18,7 +18,7 @@ type Passes = Vec<Box<dyn Pass>>;
 
 pub(crate) fn list(target: &Target, options: &Options) -> Passes {
     let parts = [
-        on_generic_code(target),
+        on_generic_code(target, options),
         on_selected_code(target),
         target.passes(Stage::Selected),
         scheduling(target, options),
@@ -31,7 +31,9 @@ pub(crate) fn list(target: &Target, options: &Options) -> Passes {
     parts.into_iter().flatten().collect()
 }
 
-fn on_generic_code(target: &Target) -> Passes {
+fn on_generic_code(target: &Target, options: &Options) -> Passes {
+    let mut branch_policy = target.branch_policy;
+    branch_policy.keeps_simple_loops |= options.model.is_some() || target.model.is_some();
     vec![
         Idle::named("input"),
         Box::new(ShareSlots::default()),
@@ -40,6 +42,7 @@ fn on_generic_code(target: &Target) -> Passes {
         Box::new(ReuseCompared::default()),
         Box::new(Frequencies::default()),
         Box::new(ReduceStrength::new(target.addressing).with_budget(target.pointer_budget)),
+        Box::new(SelectToBranch::new(branch_policy)),
         Box::new(Sink::default()),
         Box::new(VectorIdioms::new(target.legality.clone())),
         Box::new(Legalise::new(target.legality.clone())),

@@ -36,6 +36,11 @@ fn toy() -> Arc<Isa> {
 
 #[test]
 fn each_pass_gives_the_expected_code() {
+    let mut policy = BranchPolicy::default();
+    policy.skips_divisions = true;
+    policy.skips_loads = true;
+    policy.follows_weights = true;
+    policy.keeps_simple_loops = true;
     let mut passes: [Box<dyn Pass>; _] = [
         Box::new(ShareSlots::default()),
         Box::new(SplitBranches::default()),
@@ -43,6 +48,7 @@ fn each_pass_gives_the_expected_code() {
         Box::new(ReuseCompared::default()),
         Box::new(Frequencies::default()),
         Box::new(ReduceStrength::new(Addressing::IndexTimesSize)),
+        Box::new(SelectToBranch::new(policy)),
         Box::new(Sink::default()),
         Box::new(CommonSubexpressions::default()),
         Box::new(Hoist::default()),

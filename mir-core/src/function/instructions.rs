@@ -13,6 +13,12 @@ bitflags! {
     /// Facts about one instruction.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct InstFlags: u16 {
+        // All 16 bits are taken, and more would enlarge every instruction. So these two are pairs of bits that mean
+        // nothing else on a select, and that no other instruction has together. They come first to be printed by name.
+        /// A select whose condition holds less than once in a hundred times.
+        const RARELY_TRUE = Self::COLD.bits() | Self::DISJOINT.bits();
+        /// A select whose condition fails less than once in a hundred times.
+        const RARELY_FALSE = Self::COLD.bits() | Self::NON_NEGATIVE.bits();
         /// The result does not wrap as a signed number.
         const NO_SIGNED_WRAP = 1;
         /// The result does not wrap as an unsigned number.

@@ -39,6 +39,13 @@ const NEEDED: &[&str] = &["fp-armv8", "neon"];
 /// The beginnings of the features that change the calling convention or harden the code.
 const REFUSED: &[&str] = &["reserve-x", "harden-sls", "call-saved-x", "tpidr", "execute-only", "fix-cortex"];
 
+/// The cores that issue in order or are as small, and the name that may stand for any of them.
+#[rustfmt::skip]
+const PREFER_SELECTS: &[&str] = &[
+    "generic", "cortex-a34", "cortex-a35", "cortex-a53", "cortex-a55", "cortex-a65", "cortex-a65ae", "cortex-a320",
+    "cortex-a510", "cortex-a520", "cortex-a520ae", "cortex-r82", "cortex-r82ae", "c1-nano", "neoverse-e1",
+];
+
 fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     let processor = CATALOGUE.resolve(cpu, switches)?;
     processor.require(ARCHITECTURE.name, NEEDED, REFUSED)?;
@@ -55,6 +62,8 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.model = mir_pipeliner::Model::bundled("cortex-a55").filter(|model| model.name() == processor.name());
     target.encoder = Some(Arc::new(Aarch64Encoder));
     target.addressing = mir_target_api::Addressing::IndexTimesSize;
+    target.branch_policy.skips_divisions =
+        processor.has("predictable-select-expensive") || !PREFER_SELECTS.contains(&processor.name());
     target.warnings = processor.into_warnings();
     Ok(target)
 }

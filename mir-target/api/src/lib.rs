@@ -8,5 +8,5 @@ mod target;
 pub use catalogue::{Catalogue, Processor};
 pub use mir_emit as emit;
 pub use mir_lower::*;
-pub use mir_opt::{Addressing, PointerBudget};
+pub use mir_opt::{Addressing, BranchPolicy, PointerBudget};
 pub use target::{Architecture, Stage, Target};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mir_core::{Error, Isa, Pass};
 use mir_lower::{ExpandLate, ExpandPseudos, Finishing, LayOutFrame, Select, Selection};
-use mir_opt::{Addressing, PointerBudget};
+use mir_opt::{Addressing, BranchPolicy, PointerBudget};
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
 use crate::Catalogue;
@@ -52,6 +52,8 @@ pub struct Target {
     pub addressing: Addressing,
     /// How many registers strength reduction may spend on new pointers in one loop.
     pub pointer_budget: PointerBudget,
+    /// Which selects become branches.
+    pub branch_policy: BranchPolicy,
     /// The hooks of the pipeliner and the block scheduler, which do not run without them.
     pub pipelining: Option<Arc<dyn mir_pipeliner::PipelinerHooks>>,
     /// The processor's model. Without one, nothing is scheduled unless the user asks for it.
@@ -80,6 +82,7 @@ impl Target {
             loop_align_log2: 0,
             addressing: Addressing::Offset,
             pointer_budget: PointerBudget::default(),
+            branch_policy: BranchPolicy::default(),
             pipelining: None,
             model: None,
             selection: hooks.clone(),

@@ -69,5 +69,8 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.warnings = processor.into_warnings();
     // There are only 16 general registers, and most addresses need no pointer of their own.
     target.pointer_budget.without_calls = 4;
+    target.branch_policy.skips_divisions = true;
+    target.branch_policy.skips_loads = true;
+    target.branch_policy.follows_weights = true;
     Ok(target)
 }

@@ -143,6 +143,9 @@ impl Body<'_> {
         let otherwise = self.next_typed_as(then.ty)?;
         self.attachments()?;
         flags.set(InstFlags::UNPREDICTABLE, self.metadata.attached.is_unpredictable);
+        if let Some(profile) = self.metadata.attached.profile {
+            flags |= self.select_bias(profile)?;
+        }
         let mut parts = Parts::new();
         for (a, b) in self.parts(then).into_iter().zip(self.parts(otherwise)) {
             let inputs = [condition.leaf().into(), a.into(), b.into()];

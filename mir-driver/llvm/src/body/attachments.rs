@@ -1,6 +1,6 @@
 //! The metadata of instructions: source lines, alias types, branch weights and loop hints.
 
-use mir_core::{AliasType, Block, File, Inst, Line, SourceLine};
+use mir_core::{AliasType, Block, File, Inst, InstFlags, Line, SourceLine};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -165,6 +165,16 @@ impl Body<'_> {
         let total: f64 = weights.iter().copied().map(f64::from).sum();
         weights.iter_mut().for_each(|weight| *weight /= total as f32);
         Ok((weights.len() == count).then_some(weights))
+    }
+
+    /// The flag for a select whose weights in `profile` are lopsided.
+    pub(super) fn select_bias(&self, profile: Node) -> Result<InstFlags> {
+        const RARE: f32 = 0.01;
+        Ok(match self.branch_weights(profile, 2)?.as_deref() {
+            Some(&[if_true, _]) if if_true < RARE => InstFlags::RARELY_TRUE,
+            Some(&[_, if_false]) if if_false < RARE => InstFlags::RARELY_FALSE,
+            _ => InstFlags::empty(),
+        })
     }
 
     pub(super) fn read_loop_hints(&mut self, header: Block, node: Node) -> Result {
