@@ -10,6 +10,7 @@ pub mod legalise;
 mod pair_atomics;
 mod row_table;
 mod select;
+mod transforms;
 mod tree;
 pub mod widths;
 

@@ -122,6 +122,11 @@ impl Selection for Aarch64 {
         self.allows_misaligned
     }
 
+    fn max_live_vectors(&self) -> usize {
+        // Constants and values from other blocks are not counted, so about half of the 32 registers are left for them.
+        14
+    }
+
     fn merges_stores(&self) -> bool {
         self.allows_misaligned
     }

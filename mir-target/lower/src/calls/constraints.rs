@@ -42,7 +42,7 @@ impl ConditionOutput {
 }
 
 /// As many as GCC takes.
-const MOST_ALTERNATIVES: usize = 35;
+const MAX_ALTERNATIVES: usize = 35;
 
 impl Lowering<'_> {
     /// The places that a constraint offers for a value of type `ty`.
@@ -83,7 +83,8 @@ impl Lowering<'_> {
         places
     }
 
-    /// Leaves of the alternatives that `|` parts the first in which each operand has a place, or else the first.
+    /// Constraints may list alternatives, separated by `|`. Keeps the first in which every operand has a place, or else
+    /// the first of all.
     fn choose_alternative(&self, registers: &RegisterFile, asm: &mut InlineAsm) {
         let nth = |operand: &AsmOperand, number: usize| {
             operand.constraint.split('|').take(number + 1).last().unwrap_or_default().to_owned()
@@ -97,7 +98,7 @@ impl Lowering<'_> {
             }
         };
         let count = asm.operands.iter().map(|operand| operand.constraint.split('|').count()).max().unwrap_or(0);
-        let chosen = (0..count.min(MOST_ALTERNATIVES))
+        let chosen = (0..count.min(MAX_ALTERNATIVES))
             .find(|&number| asm.operands.iter().all(|operand| has_place(operand, number)));
         asm.operands.iter_mut().for_each(|operand| operand.constraint = nth(operand, chosen.unwrap_or(0)));
     }

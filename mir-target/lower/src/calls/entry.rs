@@ -1,4 +1,7 @@
 //! What arrives in a function: parameters, unnamed arguments and exceptions.
+//!
+//! Every incoming register is copied to a value first, as any other instruction could be selected into code that
+//! overwrites one. Only then are registers stored, stack parameters loaded and narrow integers truncated.
 
 use mir_core::{
     Constant, Error, Frame, Function, FunctionFlags, Inst, Memory, MemoryFlags, Opcode, Operand, PReg, ParamFlags,
@@ -6,9 +9,10 @@ use mir_core::{
 };
 use smallvec::SmallVec;
 
-use super::{Assignment, Lowering, RegisterCounts, VaField, narrow_received, slot_memory};
+use super::{Assignment, Lowering, Received, RegisterCounts, VaField, narrow_received, slot_memory};
 use crate::Inserter;
 
+/// The room of one float register in the save area of a `va_list`.
 pub(super) const FLOAT_SAVE_BYTES: u64 = 16;
 
 /// What `va_start` needs to know.
@@ -22,9 +26,14 @@ pub(super) struct VariadicArea {
 }
 
 /// A register's value, and the place where it is to be stored on entry.
-type Saved = (VReg, Slot, u64);
+struct Saved {
+    value: VReg,
+    slot: Slot,
+    offset: u64,
+}
 
 impl Lowering<'_> {
+    /// Replaces `G_ARGUMENTS`.
     pub(super) fn lower_parameters(&mut self, function: &mut Function, pending: &[Inst]) -> Result<(), Error> {
         let (abi, entry, signature) = (self.abi, function.entry(), function.signature.clone());
         let is_variadic = signature.fixed_count.is_some();
@@ -41,6 +50,7 @@ impl Lowering<'_> {
             SmallVec::new()
         };
         let starts_list = is_variadic && pending.iter().any(|&inst| function.opcode(inst) == Opcode::G_VA_START);
+        // Where the caller provides no area, an argument that registers carry word by word is put together in this frame.
         let area = if assignment.area_bytes == 0 && !assignment.image.is_empty() {
             Some(function.frame.add_slot(SlotKind::Local, assignment.image_bytes(abi), abi.stack_align))
         } else {
@@ -51,7 +61,7 @@ impl Lowering<'_> {
 
         let location = function.location;
         let mut out = Inserter::before(function, first).located(location);
-        let mut received = SmallVec::<[[VReg; 2]; 8]>::new();
+        let mut received = SmallVec::<[Received; 8]>::new();
         for ((&value, param), place) in values.iter().zip(&signature.params).zip(&assignment.places) {
             if let Some(register) = place.register {
                 if out.function.isa().registers().is_in_a_class(register) {
@@ -64,7 +74,7 @@ impl Lowering<'_> {
             }
         }
         if let Some(area) = area {
-            for (value, slot, offset) in self.read_registers_to_save(&mut out, &assignment, area, starts_list) {
+            for Saved { value, slot, offset } in self.read_registers_to_save(&mut out, &assignment, area, starts_list) {
                 self.store_to_slot(&mut out, value, slot, offset);
             }
             // Only a tail call or the function's own saving writes to the area.
@@ -81,7 +91,7 @@ impl Lowering<'_> {
                 let mut memory = slot_memory(out.function, area, offset, out.function.ty(loaded));
                 memory.flags.set(MemoryFlags::INVARIANT, is_invariant);
                 out.load_into(loaded, address, memory);
-                received.extend((loaded != value).then_some([value, loaded]));
+                received.extend((loaded != value).then_some(Received { narrow: value, wide: loaded }));
             }
         }
         narrow_received(&mut out, &received);
@@ -130,21 +140,23 @@ impl Lowering<'_> {
         };
         let mut all = SmallVec::new();
         for carried in &assignment.image {
-            all.push((read(carried.register, abi.word), area, carried.offset));
+            all.push(Saved { value: read(carried.register, abi.word), slot: area, offset: carried.offset });
         }
         if starts_list {
             for (index, &register) in abi.arguments.integers.iter().enumerate().skip(assignment.used.integers) {
-                all.push((read(register, abi.word), homes, index as u64 * word));
+                all.push(Saved { value: read(register, abi.word), slot: homes, offset: index as u64 * word });
             }
         }
         if let Some(saved) = saved.filter(|_| saves_floats) {
             for (index, &register) in abi.arguments.floats.iter().enumerate().skip(assignment.used.floats) {
-                all.push((read(register, Type::F128), saved, floats_start + index as u64 * FLOAT_SAVE_BYTES));
+                let offset = floats_start + index as u64 * FLOAT_SAVE_BYTES;
+                all.push(Saved { value: read(register, Type::F128), slot: saved, offset });
             }
         }
         all
     }
 
+    /// Replaces `G_VA_START` or `G_VA_COPY`, field by field.
     pub(super) fn lower_va_list(&mut self, function: &mut Function, inst: Inst) -> Result<(), Error> {
         let abi = self.abi;
         let list = function.value(inst, 0);
@@ -180,6 +192,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// Replaces `G_LANDING_PAD` by copies from the registers that the unwinder sets.
     pub(super) fn lower_landing_pad(&mut self, function: &mut Function, inst: Inst) -> Result<(), Error> {
         let registers = self.abi.exception_registers.ok_or_else(|| Error::input("this target has no exceptions"))?;
         let block = function.block_of(inst);

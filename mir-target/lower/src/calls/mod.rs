@@ -3,6 +3,16 @@
 //! It runs just before selection and writes generic code around copies of physical registers, so a target needs no
 //! hook for any of it. What is left of a call is `G_CALL site, callee` and of a return `G_RETURN`, each followed by
 //! the operands that the selected instruction takes over.
+//!
+//! ```text
+//! %r = G_CALL site, @f, %a, %b    =>    G_STORE %b, outgoing slot
+//!                                       $first = COPY %a
+//!                                       G_CALL site, @f, clobbers, implicit $first, implicit-def $result
+//!                                       %r = COPY $result
+//! ```
+//!
+//! The copies stand right beside the call, with stores and extensions outside them. So no physical register is live
+//! across code that selection could still expand.
 
 mod abi;
 mod constraints;
@@ -19,11 +29,12 @@ pub use abi::{Abi, Banks, Conventions, VaField};
 pub use constraints::AsmPlace;
 pub(crate) use intrinsics::{callee_saved_definitions, lowers_intrinsic};
 use mir_core::{
-    Block, Constant, Convention, Error, Extension, Function, FunctionFlags, IdMap, Inst, Memory, Module, Opcode,
-    OpcodeFlags, Operand, Param, Signature, Slot, SlotKind, Symbol, Type, VReg,
+    Block, Constant, Context, Convention, Error, Extension, Function, FunctionFlags, IdMap, Inst, Location, Memory, Module, Opcode,
+    OpcodeFlags, Operand, Param, Signature, Slot, SlotKind, Symbol, Transform, Type, VReg,
 };
 pub use placement::{Assignment, Place, Placement, RegisterCounts, ResultRegisters, groups};
 
+use crate::transforms::{REUSE_EXTENSION, TAIL_CALL};
 use crate::{Inserter, Selection};
 
 /// A value whose register is known to hold it extended.
@@ -33,12 +44,23 @@ struct Extended {
     extension: Extension,
 }
 
+/// A narrow value that is still to be defined, as the low bits of the wide one that arrived.
+#[derive(Clone, Copy)]
+struct Received {
+    narrow: VReg,
+    wide: VReg,
+}
+
 #[derive(Default)]
 pub(crate) struct Buffers {
+    /// The instructions that may need lowering.
     pending: Vec<Inst>,
     operands: Vec<Operand>,
     extended_for_value: IdMap<VReg, Option<Extended>>,
+    /// The shared returning blocks that lost a predecessor to a tail call.
     bypassed_returns: Vec<Block>,
+    /// The optional transformations that were made, for the counters.
+    made: Vec<(Transform, Location)>,
 }
 
 struct Lowering<'a> {
@@ -47,17 +69,21 @@ struct Lowering<'a> {
     abi: &'a Abi,
     module: &'a Module,
     buffers: &'a mut Buffers,
-    is_optimising: bool,
+    makes_tail_calls: bool,
+    reuses_extensions: bool,
+    /// The one slot for the stack arguments of all calls.
     outgoing: Option<Slot>,
+    /// The address of a result in memory, if the function must also return it.
     result_address: Option<VReg>,
     variadic: Option<entry::VariadicArea>,
     /// The size of this function's own argument area.
     incoming_bytes: u64,
 }
 
+/// Applies the calling conventions to all of `function`.
 pub(crate) fn lower(
     function: &mut Function,
-    module: &Module,
+    context: &mut Context<'_>,
     hooks: &dyn Selection,
     is_optimising: bool,
     buffers: &mut Buffers,
@@ -68,9 +94,10 @@ pub(crate) fn lower(
     let mut lowering = Lowering {
         hooks,
         abi,
-        module,
+        module: context.module(),
         buffers,
-        is_optimising,
+        makes_tail_calls: is_optimising && context.allows(TAIL_CALL),
+        reuses_extensions: context.allows(REUSE_EXTENSION),
         outgoing: None,
         result_address: None,
         variadic: None,
@@ -81,6 +108,9 @@ pub(crate) fn lower(
     pending.extend(function.all_insts().filter(|&inst| needs_lowering(function, inst)));
     let outcome = lowering.run(function, &pending);
     lowering.buffers.pending = pending;
+    for (transform, location) in buffers.made.drain(..) {
+        context.record(transform, function, location);
+    }
     outcome
 }
 
@@ -110,6 +140,7 @@ impl Lowering<'_> {
         for &inst in pending {
             let location = function.location(inst);
             match function.opcode(inst) {
+                // A tail call has taken its return along.
                 _ if !function.is_placed(inst) => Ok(()),
                 Opcode::G_CALL | Opcode::G_INVOKE => {
                     has_calls = true;
@@ -142,15 +173,20 @@ impl Lowering<'_> {
             || flags.contains(FunctionFlags::FRAME_POINTER)
             || has_calls && flags.contains(FunctionFlags::FRAME_POINTER_UNLESS_LEAF)
         {
-            function.frame.reserved.push(self.abi.frame_pointer);
-            // An input is copied into its register, which overwrites that too.
-            let names_it = |operand: &Operand| operand.preg() == Some(self.abi.frame_pointer);
-            let overwrites =
-                |&&inst: &&Inst| function.opcode(inst).is_inline_asm() && function.operands(inst).iter().any(names_it);
-            if let Some(&asm) = pending.iter().find(overwrites) {
-                let message = "inline assembly overwrites the frame pointer, which this function needs";
-                return Err(Error::input(message).at(function.location(asm)));
-            }
+            self.reserve_frame_pointer(function, pending)?;
+        }
+        Ok(())
+    }
+
+    fn reserve_frame_pointer(&self, function: &mut Function, pending: &[Inst]) -> Result<(), Error> {
+        function.frame.reserved.push(self.abi.frame_pointer);
+        // An input is copied into its register, which overwrites that too.
+        let names_it = |operand: &Operand| operand.preg() == Some(self.abi.frame_pointer);
+        let overwrites =
+            |&&inst: &&Inst| function.opcode(inst).is_inline_asm() && function.operands(inst).iter().any(names_it);
+        if let Some(&asm) = pending.iter().find(overwrites) {
+            let message = "inline assembly overwrites the frame pointer, which this function needs";
+            return Err(Error::input(message).at(function.location(asm)));
         }
         Ok(())
     }
@@ -185,7 +221,7 @@ impl Lowering<'_> {
     }
 
     /// `value` as it travels: a narrow integer is extended as `param` asks, and a truth value always.
-    fn extend(&self, out: &mut Inserter<'_>, value: VReg, param: &Param) -> VReg {
+    fn extend(&mut self, out: &mut Inserter<'_>, value: VReg, param: &Param) -> VReg {
         let (ty, wide) = (param.ty, self.abi.extended_type);
         let opcode = match param.extension {
             _ if !ty.is_int() || ty.bits() >= wide.bits() => return value,
@@ -196,19 +232,23 @@ impl Lowering<'_> {
         match (out.function.int(value), self.known_extension(value, opcode)) {
             (Some(bits), _) if opcode == Opcode::G_SEXT => out.function.new_int(wide, bits),
             (Some(bits), _) => out.function.new_int(wide, ty.zero_extend(bits) as i64),
-            (None, Some(extended)) => extended,
+            (None, Some(extended)) => {
+                self.buffers.made.push((REUSE_EXTENSION, out.function.location));
+                extended
+            }
             (None, None) => out.compute(opcode, wide, &[value.into()]),
         }
     }
 
-    /// Defines `value` from the register in which it arrives, extended as `extension` says.
+    /// Defines `value` from the register in which it arrives, extended as `extension` says. If that makes it wider,
+    /// the caller must [narrow](narrow_received) it.
     fn receive(
         &mut self,
         out: &mut Inserter<'_>,
         value: VReg,
         register: mir_core::PReg,
         extension: Extension,
-    ) -> Option<[VReg; 2]> {
+    ) -> Option<Received> {
         let (ty, wide_type) = (out.function.ty(value), self.abi.extended_type);
         if !ty.is_int() || ty.bits() >= wide_type.bits() || extension == Extension::None && ty != Type::I1 {
             out.copy(value, register);
@@ -218,21 +258,24 @@ impl Lowering<'_> {
         out.copy(wide, register);
         self.buffers.extended_for_value.grow(value.index() + 1, None);
         self.buffers.extended_for_value[value] = Some(Extended { wide, extension });
-        Some([value, wide])
+        Some(Received { narrow: value, wide })
     }
 
+    /// The register in which `value` arrived, if that holds it extended as `opcode` would.
     fn known_extension(&self, value: VReg, opcode: Opcode) -> Option<VReg> {
         let wanted = if opcode == Opcode::G_SEXT { Extension::Sign } else { Extension::Zero };
         let known = (*self.buffers.extended_for_value.get(value)?)?;
-        (known.extension == wanted).then_some(known.wide)
+        (known.extension == wanted && self.reuses_extensions).then_some(known.wide)
     }
 
-    fn reuse_extension(&self, function: &mut Function, inst: Inst) {
+    /// Lets the extension `inst` start from the register in which its input arrived, if that is extended alike.
+    fn reuse_extension(&mut self, function: &mut Function, inst: Inst) {
         let (result, opcode) = (function.value(inst, 0), function.opcode(inst));
         if let Some(wide) = self.known_extension(function.value(inst, 1), opcode) {
             let is_still_wider = function.ty(result).bits() > function.ty(wide).bits();
             let opcode = if is_still_wider { opcode } else { Opcode::COPY };
             function.rewrite(inst, opcode, &[Operand::def(result), wide.into()]);
+            self.buffers.made.push((REUSE_EXTENSION, function.location(inst)));
         }
     }
 
@@ -247,9 +290,9 @@ impl Lowering<'_> {
 }
 
 /// Narrows the values that [`Lowering::receive`] returned, once all physical registers have been read.
-fn narrow_received(out: &mut Inserter<'_>, received: &[[VReg; 2]]) {
-    for &[value, wide] in received {
-        out.emit(Opcode::G_TRUNC, &[Operand::def(value), wide.into()]);
+fn narrow_received(out: &mut Inserter<'_>, received: &[Received]) {
+    for &Received { narrow, wide } in received {
+        out.emit(Opcode::G_TRUNC, &[Operand::def(narrow), wide.into()]);
     }
 }
 

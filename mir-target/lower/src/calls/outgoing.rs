@@ -7,15 +7,16 @@ use mir_core::{
 use smallvec::SmallVec;
 
 use super::tail::Outgoing;
-use super::{Abi, Lowering, Place, ResultRegisters, abi_of, narrow_received, slot_memory};
+use super::{Abi, Lowering, Place, Received, ResultRegisters, abi_of, narrow_received, slot_memory};
 use crate::Inserter;
 
 /// A larger argument is copied by `memcpy`.
-const LARGEST_INLINE_COPY: u32 = 128;
+const MAX_INLINE_COPY: u32 = 128;
 
 /// Rounding the stack pointer further could pass over a guard page.
-const LARGEST_ALIGNMENT: u32 = 4096;
+const MAX_ALIGNMENT: u32 = 4096;
 
+/// Physical registers, each with the value that it must hold.
 type Moves = SmallVec<[(PReg, VReg); 8]>;
 
 fn result_registers(abi: &Abi, results: &[Param]) -> Result<ResultRegisters, Error> {
@@ -23,6 +24,7 @@ fn result_registers(abi: &Abi, results: &[Param]) -> Result<ResultRegisters, Err
 }
 
 impl Lowering<'_> {
+    /// Lowers a `G_CALL` or `G_INVOKE`. With `may_jump`, one that is marked `TAIL` may become a jump.
     pub(super) fn lower_call(&mut self, function: &mut Function, inst: Inst, may_jump: bool) -> Result<(), Error> {
         let results: SmallVec<[VReg; 4]> = function.results(inst).collect();
         let (site, mut callee) = (function.operands(inst)[results.len()], function.value(inst, results.len() + 1));
@@ -46,6 +48,7 @@ impl Lowering<'_> {
         };
 
         let mut out = Inserter::before(function, inst);
+        // An indirect call takes the address from the global offset table, and passes through no stub.
         if abi.binds_eagerly && symbol.is_some_and(|symbol| !self.module[symbol].is_near()) {
             callee = out.compute(Opcode::COPY, abi.word, &[callee.into()]);
         }
@@ -74,6 +77,7 @@ impl Lowering<'_> {
         }
 
         let location = function.location(inst);
+        // A call that may unwind ends its block, so its results are read at the start of the next.
         let next = if let Some((normal, _)) = unwinding {
             function.insert(Position::After(inst), Opcode::JUMP, &[normal.into()], location);
             let isa = function.isa().clone();
@@ -84,7 +88,7 @@ impl Lowering<'_> {
             function.next_inst(inst)
         };
         let mut out = Inserter::before(function, next.expect("a block has a terminator")).located(location);
-        let mut received = SmallVec::<[[VReg; 2]; 2]>::new();
+        let mut received = SmallVec::<[Received; 2]>::new();
         for ((value, result), register) in results.into_iter().zip(&signature.results).zip(result_registers) {
             let extension = if abi.trusts_result_extension { result.extension } else { Extension::None };
             received.extend(self.receive(&mut out, value, register, extension));
@@ -115,6 +119,7 @@ impl Lowering<'_> {
             return Err(Error::input("the arguments are larger than a frame can be"));
         }
         let uses_memory = assignment.uses_memory();
+        // A jump leaves its stack arguments where this function got its own.
         let area = if is_jump {
             uses_memory.then(|| out.function.frame.add_incoming(0, needed, abi.stack_align))
         } else {
@@ -123,7 +128,7 @@ impl Lowering<'_> {
         };
         if let Some(area) = area.filter(|_| assignment.area_align > abi.stack_align && !is_jump) {
             let needed = assignment.area_align;
-            if !abi.can_realign_stack || needed > LARGEST_ALIGNMENT {
+            if !abi.can_realign_stack || needed > MAX_ALIGNMENT {
                 return Err(Error::input(format!("an argument in memory cannot be aligned to {needed}")));
             }
             let align = &mut out.function.frame.slots[area].align;
@@ -192,6 +197,7 @@ impl Lowering<'_> {
         Ok(self.slot_address(out.function, slot, 0))
     }
 
+    /// Copies the argument that is passed by value from the address `from` to `offset` in `area`.
     fn copy_argument(
         &mut self,
         out: &mut Inserter<'_>,
@@ -201,7 +207,7 @@ impl Lowering<'_> {
         offset: u64,
     ) -> Result<(), Error> {
         let word = self.abi.word;
-        if param.size > LARGEST_INLINE_COPY {
+        if param.size > MAX_INLINE_COPY {
             let to = self.slot_address(out.function, area, offset);
             let length = out.function.new_int(word, param.size.into());
             let call = self.emit_library_call(out, "memcpy", &[to, from, length]);
@@ -236,8 +242,10 @@ impl Lowering<'_> {
         let results = function.signature.results.clone();
         let values: SmallVec<[VReg; 4]> = function.inputs(inst).collect();
         let mut out = Inserter::before(function, inst);
+        let registers = result_registers(self.abi, &results)?;
         let extended = values.iter().zip(&results).map(|(&value, result)| self.extend(&mut out, value, result));
-        let mut moves: Moves = result_registers(self.abi, &results)?.into_iter().zip(extended).collect();
+        let mut moves: Moves = registers.into_iter().zip(extended).collect();
+        // Some conventions return the address of a result in memory.
         if moves.is_empty() {
             moves.extend(self.abi.results.integers.first().copied().zip(self.result_address));
         }

@@ -9,6 +9,11 @@ use super::Lowering;
 use crate::frame::PROBE_INTERVAL;
 use crate::{Inserter, emit};
 
+/// How often the check of the stack protector is taken to fail.
+const FAILURE_FREQUENCY: f32 = 1e-6;
+/// The probability that an area needs another probe. Most are smaller than one interval.
+const PROBE_AGAIN: f32 = 0.25;
+
 impl Lowering<'_> {
     /// Pads each slot that is more aligned than the stack, and rounds its address up once on entry. The frame then
     /// needs neither realigning nor a base pointer.
@@ -31,6 +36,7 @@ impl Lowering<'_> {
                 out.with_number(Opcode::G_AND, last, -i64::from(align))
             }));
         }
+        // Each constant address in such a slot becomes a value that is computed on entry.
         for value in (0..value_count).map(VReg::new) {
             if let Some(Constant::Slot(slot, offset)) = out.function.constant(value)
                 && let Some(base) = base_for_slot[slot]
@@ -42,6 +48,12 @@ impl Lowering<'_> {
     }
 
     /// The new area lies above the outgoing arguments, which stay at the stack pointer.
+    ///
+    /// ```text
+    /// before:                           | outgoing | rest of the frame
+    /// after:    | outgoing | the new area, aligned | rest of the frame
+    ///           ^ the new stack pointer
+    /// ```
     pub(super) fn lower_alloca(&mut self, function: &mut Function, inst: Inst) {
         let (word, stack_align) = (self.abi.word, self.align_at_calls(function));
         let (result, bytes) = (function.value(inst, 0), function.value(inst, 1));
@@ -79,7 +91,7 @@ impl Lowering<'_> {
         emit!(out, Opcode::G_SELECT, Operand::def(next), is_far, lower, new);
         emit!(out, Opcode::G_STACK_RESTORE, next);
         out.load(word, next, self.volatile_word());
-        out.branch_if(Condition::Ne, [next, new], [step, tail], 0.25);
+        out.branch_if(Condition::Ne, [next, new], [step, tail], PROBE_AGAIN);
     }
 
     fn volatile_word(&self) -> Memory {
@@ -118,7 +130,7 @@ impl Lowering<'_> {
             function.block_mut(head).flags |= BlockFlags::WEIGHTED;
         }
         if let Some(failure) = failure {
-            function.block_mut(failure).frequency = 1e-6;
+            function.block_mut(failure).frequency = FAILURE_FREQUENCY;
             let mut out = Inserter::at_end(function, failure, location);
             let call = self.emit_library_call(&mut out, "__stack_chk_fail", &[]);
             emit!(out, Opcode::UNREACHABLE);

@@ -1,13 +1,20 @@
-//! Calls that become jumps.
+//! Tail calls: calls that become jumps.
+//!
+//! The epilogue then runs before the jump, and the callee returns straight to this function's caller. So the callee
+//! must need nothing of this frame, and must do all that the caller expects of this function: leave its results in the
+//! same registers, extended alike, and keep the same registers. `becomes_jump` lists what can stand in the way.
 
 use mir_core::{
     Block, BlockFlags, Error, Extension, Function, FunctionFlags, Inst, InstFlags, Opcode, PReg, ParamFlags, Signature,
 };
 
 use super::{Abi, Assignment, Lowering};
+use crate::transforms::TAIL_CALL;
 
 /// Looking a value up in a longer phi for each of its calls would take quadratic time.
-const MOST_PREDECESSORS: usize = 256;
+const MAX_PREDECESSORS: usize = 256;
+/// A block with more phis than this is not searched for a return.
+const MAX_PHIS: usize = 3;
 
 /// A call whose arguments and results have their places.
 pub(super) struct Outgoing<'a> {
@@ -19,6 +26,7 @@ pub(super) struct Outgoing<'a> {
 }
 
 impl Lowering<'_> {
+    /// Whether `call` becomes a jump. One that is not `musttail` does only if `may_jump`.
     pub(super) fn becomes_jump(
         &self,
         function: &Function,
@@ -29,7 +37,7 @@ impl Lowering<'_> {
         let Outgoing { signature, assignment, result_registers, .. } = *outgoing;
         let flags = function.flags(call);
         let is_required = flags.contains(InstFlags::MUST_TAIL);
-        if !(is_required || flags.contains(InstFlags::TAIL) && self.is_optimising && may_jump) {
+        if !(is_required || flags.contains(InstFlags::TAIL) && self.makes_tail_calls && may_jump) {
             return Ok(false);
         }
         let callee = function.inputs(call).next().expect("a call has a callee");
@@ -56,6 +64,7 @@ impl Lowering<'_> {
         } else {
             let extends_alike = (function.signature.results.iter().zip(&signature.results))
                 .all(|(own, theirs)| own.extension == theirs.extension || own.extension == Extension::None);
+            // A `longjmp` may still come back to this frame.
             let keeps_frame = function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
             return Ok(is_required || extends_alike && self.result_address.is_none() && !keeps_frame);
         };
@@ -89,6 +98,7 @@ impl Lowering<'_> {
 
     /// Ends the block at `call`, which has become a jump.
     pub(super) fn drop_return_after(&mut self, function: &mut Function, call: Inst) {
+        self.buffers.made.push((TAIL_CALL, function.location(call)));
         let block = function.block_of(call);
         function.remove(function.next_inst(call).expect("a return or a jump to one follows"));
         if let [shared] = *function.successors(block) {
@@ -117,18 +127,18 @@ fn returns_results_of(function: &Function, call: Inst) -> bool {
     let block = function.block_of(call);
     if function.opcode(next) == Opcode::JUMP {
         let shared = function.successors(block)[0];
-        let after_phis = function.insts(shared).take(4).find(|&inst| function.opcode(inst) != Opcode::PHI);
+        let after_phis = function.insts(shared).take(MAX_PHIS + 1).find(|&inst| function.opcode(inst) != Opcode::PHI);
         let is_addressed = function.block(shared).flags.contains(BlockFlags::ADDRESS_TAKEN);
         match after_phis {
-            Some(inst) if function.predecessors(shared).len() <= MOST_PREDECESSORS && !is_addressed => next = inst,
+            Some(inst) if function.predecessors(shared).len() <= MAX_PREDECESSORS && !is_addressed => next = inst,
             _ => return false,
         }
     }
     let through_phi = |value| {
         let phi =
             function.defined_by(value, Opcode::PHI).filter(|&phi| function.block_of(phi) == function.block_of(next));
-        let input = phi.and_then(|phi| function.phi_inputs(phi).find(|input| input.1 == block));
-        input.map_or(value, |input| input.0)
+        let input = phi.and_then(|phi| function.phi_inputs(phi).find(|&(_, from)| from == block));
+        input.map_or(value, |(input, _)| input)
     };
     function.opcode(next) == Opcode::G_RETURN
         && (function.signature.results.is_empty() || function.inputs(next).map(through_phi).eq(function.results(call)))

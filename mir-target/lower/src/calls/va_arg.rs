@@ -3,7 +3,7 @@
 use mir_core::{Condition, Error, Function, Inst, Memory, Opcode, Type, VReg};
 
 use super::entry::FLOAT_SAVE_BYTES;
-use super::{Lowering, VaField};
+use super::{Abi, Lowering, VaField};
 use crate::Inserter;
 
 /// One field of a `va_list`, and what it holds.
@@ -20,40 +20,69 @@ impl Field {
     }
 }
 
+/// How a `va_list` finds the saved argument registers of one kind.
+struct SavedRegisters {
+    /// Where in the list the address of the save area is.
+    area_field: i32,
+    /// Where in the list the offset of the next register is.
+    offset_field: i32,
+    /// The offset past the last register.
+    end: i64,
+    /// The bytes of one register.
+    step: i64,
+}
+
+impl SavedRegisters {
+    /// Those that may hold a value of type `ty`, if the convention has a save area.
+    fn of(abi: &Abi, ty: Type) -> Option<Self> {
+        // A list has one area for both kinds, or the integers' and then the floats'.
+        let mut areas = abi.va_list.iter().filter(|(_, field)| matches!(field, VaField::SaveArea(_)));
+        let &(area_field, _) = if ty.is_int() { areas.next() } else { areas.next_back() }?;
+        abi.va_list.iter().find_map(|&(offset_field, field)| {
+            let (bias, registers, step) = match field {
+                VaField::IntegerOffset(bias) if ty.is_int() => (bias, abi.arguments.integers, abi.word_bytes() as i64),
+                VaField::FloatOffset(bias) if !ty.is_int() => (bias, abi.arguments.floats, FLOAT_SAVE_BYTES as i64),
+                _ => return None,
+            };
+            Some(Self { area_field, offset_field, end: i64::from(bias) + registers.len() as i64 * step, step })
+        })
+    }
+}
+
 fn select(out: &mut Inserter<'_>, condition: VReg, then: VReg, otherwise: VReg) -> VReg {
     out.compute(Opcode::G_SELECT, out.function.ty(then), &[condition.into(), then.into(), otherwise.into()])
 }
 
 impl Lowering<'_> {
-    /// Chooses between the save area and the stack without a branch.
+    /// Chooses between the save area and the stack without a branch:
+    ///
+    /// ```text
+    /// is_saved = list.offset < end
+    /// address  = is_saved ? list.save_area + list.offset : list.on_stack
+    /// ```
+    ///
+    /// Then the field that was used moves on.
     pub(super) fn lower_va_arg(&mut self, function: &mut Function, inst: Inst) -> Result<(), Error> {
-        let (abi, result, list) = (self.abi, function.value(inst, 0), function.value(inst, 1));
-        let (ty, fields) = (function.ty(result), abi.va_list.iter().copied());
-        let on_stack = fields.clone().find(|field| field.1 == VaField::NextOnStack);
-        let Some((on_stack, _)) = on_stack.filter(|_| ty.bytes() <= abi.word.bytes() && ty != Type::I1) else {
+        let abi = self.abi;
+        let (result, list) = (function.value(inst, 0), function.value(inst, 1));
+        let ty = function.ty(result);
+        let on_stack = abi.va_list.iter().find(|(_, field)| *field == VaField::NextOnStack);
+        let Some(&(on_stack, _)) = on_stack.filter(|_| ty.bytes() <= abi.word.bytes() && ty != Type::I1) else {
             return Err(Error::input(format!("`va_arg` of type {ty} is not supported: the front end must expand it")));
         };
-        let mut areas = fields.clone().filter(|field| matches!(field.1, VaField::SaveArea(_)));
-        let area = if ty.is_int() { areas.next() } else { areas.next_back() };
-        let counter = fields.clone().find_map(|(offset, field)| match field {
-            VaField::IntegerOffset(bias) if ty.is_int() => {
-                Some((offset, bias, abi.arguments.integers, abi.word_bytes()))
-            }
-            VaField::FloatOffset(bias) if !ty.is_int() => Some((offset, bias, abi.arguments.floats, FLOAT_SAVE_BYTES)),
-            _ => None,
-        });
 
         let out = &mut Inserter::before(function, inst);
         let stack = Field::read(out, list, on_stack, abi.word);
         let (mut address, mut next) = (stack.value, out.offset(stack.value, abi.word_bytes() as i64));
-        if let Some(((area, _), (offset, bias, registers, step))) = area.zip(counter) {
-            let (area, counter) = (Field::read(out, list, area, abi.word), Field::read(out, list, offset, Type::I32));
-            let end = out.function.new_int(Type::I32, i64::from(bias) + registers.len() as i64 * step as i64);
+        if let Some(SavedRegisters { area_field, offset_field, end, step }) = SavedRegisters::of(abi, ty) {
+            let area = Field::read(out, list, area_field, abi.word);
+            let counter = Field::read(out, list, offset_field, Type::I32);
+            let end = out.function.new_int(Type::I32, end);
             let is_saved =
                 out.compute(Opcode::G_ICMP, Type::I1, &[Condition::Slt.into(), counter.value.into(), end.into()]);
             let distance = out.compute(Opcode::G_SEXT, abi.word, &[counter.value.into()]);
             let saved = out.compute(Opcode::G_ADD, abi.word, &[area.value.into(), distance.into()]);
-            let stepped = out.with_number(Opcode::G_ADD, counter.value, step as i64);
+            let stepped = out.with_number(Opcode::G_ADD, counter.value, step);
             let counted = select(out, is_saved, stepped, counter.value);
             out.store(counted, counter.address, counter.memory);
             (address, next) = (select(out, is_saved, saved, address), select(out, is_saved, stack.value, next));

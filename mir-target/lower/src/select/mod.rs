@@ -1,10 +1,29 @@
 //! Instruction selection: one backward pass over legal generic code.
 //!
-//! An instruction is selected only if it has an effect or if something selected reads its result, so a pattern folds
-//! an address, a load or a comparison just by not asking for its value. Source order is kept.
+//! An instruction is selected only if it has an effect or if something selected reads its result. Users are visited
+//! before definitions, so a pattern folds an address, a load or a comparison just by not asking for its value:
+//!
+//! ```text
+//! %p = G_ADD %base, 8      visited second: nothing selected reads %p, so it is dropped
+//! %x = G_LOAD %p           visited first:  %x = LOAD %base, 8
+//! ```
+//!
+//! Had another instruction asked for `%p`, the sum would be selected too, so folding is never wrong, only wasteful.
+//! Source order is kept. The pass takes these steps:
+//!
+//! | step | module | what it does |
+//! |---|---|---|
+//! | 1 | `calls` | applies the calling convention |
+//! | 2 | `prepare`, `depth_first`, `stores` | reshape generic code so that it selects well |
+//! | 3 | `phis` | gives the constants of phis an instruction |
+//! | 4 | `survey` | counts uses, and finds what is live and where effects lie |
+//! | 5 | `selector` | asks the target for the code of each instruction |
+//! | 6 | `tidy` | removes the copies, extensions and comparisons that turned out to be needless |
 
+mod addresses;
 mod depth_first;
 mod patterns;
+mod phis;
 mod prepare;
 mod selector;
 mod stores;
@@ -15,12 +34,12 @@ use std::sync::Arc;
 
 use mir_core::{
     Block, BlockOrder, Constant, Context, Convention, Error, Function, FunctionFlags, Inst, Module, Opcode,
-    OpcodeFlags, PReg, Pass, Properties, Reg, RegClass, Type, VReg,
+    OpcodeFlags, PReg, Pass, Properties, Reg, RegClass, Transform, Type, VReg,
 };
 pub use selector::Selector;
 use survey::Tables;
 
-use crate::{Abi, AsmPlace, Expander, Forest, calls};
+use crate::{Abi, AsmPlace, Expander, Forest, calls, transforms};
 
 /// What a target supplies to turn generic code into its own.
 pub trait Selection: Send + Sync {
@@ -67,12 +86,35 @@ pub trait Selection: Send + Sync {
         false
     }
 
+    /// Whether storing the constant `bits` as a `ty` is as quick as storing its two halves. It is asked only if the
+    /// target [merges stores](Self::merges_stores). By default the constant must fit a signed immediate of 32 bits.
+    fn is_cheap_to_store(&self, ty: Type, bits: i64) -> bool {
+        ty.bits() <= 32 || i32::try_from(bits).is_ok()
+    }
+
+    /// The most bits by which a shift may scale an index and still be folded into the sum that reads it.
+    fn max_index_shift(&self) -> u32 {
+        3
+    }
+
+    /// How many vectors may be live at once before a block is reordered to need fewer. 
+    fn max_live_vectors(&self) -> usize {
+        14
+    }
+
     /// The bit from which the first result of the selected `inst` is zero; 0 if none is known.
     fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
         function.info(inst).zero_above
     }
 
-    /// Improves a block once all of the function is selected, in reverse postorder. It is not called at -O0.
+    /// Removes the comparisons in `block` whose answer the flags hold already, and returns how many. It is called for
+    /// the blocks of an optimised function in reverse postorder, once all are selected.
+    fn reuse_flags(&self, function: &mut Function, block: Block) -> usize {
+        self.refine(function, block);
+        0
+    }
+
+    /// The same without the count.
     fn refine(&self, _function: &mut Function, _block: Block) {}
 
     /// Replaces the pseudo-instruction `inst`, if it is one to be expanded in SSA form.
@@ -114,6 +156,22 @@ impl Select {
         let (calls, tables, tidy, candidates, depth_first, phis) = Default::default();
         Self { hooks, is_optimising, calls, tables, tidy, candidates, depth_first, phis }
     }
+
+    /// Makes the optional rewrites of generic code. One walk finds the candidates for all of them.
+    fn reshape(&mut self, function: &mut Function, context: &mut Context<'_>) {
+        let hooks = &*self.hooks;
+        let max_live_vectors = hooks.max_live_vectors();
+        self.candidates.find(function, max_live_vectors);
+        // A strict function raises its floating-point exceptions in source order.
+        if !function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT) {
+            self.depth_first.run(function, context, &self.candidates.vectorised, max_live_vectors);
+        }
+        prepare::factor_products(function, context, hooks, &self.candidates.products);
+        prepare::widen_shifts(function, context, hooks, &self.candidates.extensions);
+        if hooks.merges_stores() {
+            stores::merge(function, context, hooks, &self.candidates.storing);
+        }
+    }
 }
 
 impl Pass for Select {
@@ -133,22 +191,21 @@ impl Pass for Select {
         Properties::SELECTED
     }
 
+    fn transforms(&self) -> &'static [Transform] {
+        transforms::ALL
+    }
+
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let is_optimising = self.is_optimising && context.is_optimising();
         function.remove_unreachable(&context.analysis::<BlockOrder>(function));
-        calls::lower(function, context.module(), &*self.hooks, is_optimising, &mut self.calls)?;
+        calls::lower(function, context, &*self.hooks, is_optimising, &mut self.calls)?;
         if is_optimising {
-            self.candidates.find(function);
-            if !function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT) {
-                self.depth_first.run(function, &self.candidates.vectorised);
-            }
-            prepare::factor_products(function, &*self.hooks, &self.candidates.products);
-            prepare::widen_shifts(function, &self.candidates.extensions);
-            if self.hooks.merges_stores() {
-                stores::merge(function, &self.candidates.storing, self.hooks.abi().word);
-            }
+            self.reshape(function, context);
         }
-        prepare::copy_phi_constants(function, is_optimising, &mut self.phis);
+        self.phis.clear();
+        self.phis.extend(function.layout().iter().flat_map(|&block| function.phis(block)));
+        phis::copy_constants(function, context, &self.phis, is_optimising);
+
         let order = context.analysis::<BlockOrder>(function);
         self.tables.survey(function, order.blocks(), &self.phis);
         let forest = Forest::default();
@@ -162,7 +219,13 @@ impl Pass for Select {
                 selector.visit(inst)?;
             }
         }
-        self.tidy.run(function, order.blocks(), &self.phis, &*self.hooks, is_optimising);
+
+        self.tidy.remove_redundant(function, context, order.blocks(), &self.phis, &*self.hooks, is_optimising);
+        if is_optimising {
+            tidy::reuse_flags(function, context, order.blocks(), &*self.hooks);
+            order.blocks().iter().for_each(|&block| function.mark_dead_definitions(block));
+            function.compact();
+        }
         debug_assert!(function.all_insts().all(|inst| !function.info(inst).flags.contains(OpcodeFlags::GENERIC)));
         Ok(())
     }

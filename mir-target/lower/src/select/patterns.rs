@@ -1,12 +1,20 @@
 //! Questions that every target's patterns ask about generic code.
+//!
+//! To fold an instruction is to repeat its work inside another. These questions say when that is right (a load must
+//! still read the same) and when it pays (no other reader, and no move into a hotter block).
 
 use mir_core::{
-    Condition, Constant, Error, Inst, InstFlags, Label, Memory, MemoryFlags, Opcode, Operand, TlsModel, Type, VReg,
+    Condition, Constant, Error, Inst, Label, Memory, MemoryFlags, Opcode, Operand, TlsModel, Type, VReg,
 };
 
 use super::Selector;
 use super::survey::Usage;
 use crate::Tree;
+
+/// Frequencies that should be equal differ by rounding errors, which this factor covers.
+const FREQUENCY_MARGIN: f32 = 0.99;
+/// A block that runs more often than this in one call is in a loop that matters.
+const MIN_HOT_FREQUENCY: f32 = 2.0;
 
 impl<'a> Selector<'a> {
     /// The tree of `value`, with at most `depth` levels of operations. Those below the root are all
@@ -28,7 +36,7 @@ impl<'a> Selector<'a> {
     }
 
     #[inline]
-    fn usage(&self, value: VReg) -> Usage {
+    pub(super) fn usage(&self, value: VReg) -> Usage {
         self.tables.usage.get(value).copied().unwrap_or_default()
     }
 
@@ -63,7 +71,7 @@ impl<'a> Selector<'a> {
     #[inline]
     pub fn is_no_colder(&self, inst: Inst) -> bool {
         let (there, here) = (self.block_of(inst), self.block_of(self.root));
-        there == here || self.is_optimising() && self.block(there).frequency >= self.block(here).frequency * 0.99
+        there == here || self.is_optimising() && self.block(there).frequency >= self.block(here).frequency * FREQUENCY_MARGIN
     }
 
     /// The load that defines `value`, if it has no other use and may run as part of the instruction being selected.
@@ -109,79 +117,10 @@ impl<'a> Selector<'a> {
         self.tables.extra_result_for_inst.get(inst).copied().flatten()
     }
 
-    /// The two terms of `value`, a constant last, if it is a sum or an or of disjoint bits.
-    #[inline]
-    pub fn terms(&self, value: VReg) -> Option<[VReg; 2]> {
-        let def = self.definition(value)?;
-        let adds = match self.opcode(def) {
-            Opcode::G_OR => self.flags(def).contains(InstFlags::DISJOINT),
-            opcode => opcode == Opcode::G_ADD,
-        };
-        adds.then(|| self.pair_with_constant_last(def))
-    }
-
-    /// `address` as a base and the constant added to it. A loop's stepped pointer is left whole, as its old value
-    /// would have to outlive the step.
-    pub fn base_and_offset(&self, address: VReg) -> (VReg, i64) {
-        const DEEPEST: usize = 6;
-        let (mut base, mut offset) = (address, 0i64);
-        for _ in 0..DEEPEST {
-            let Some((inner, step)) = self.terms(base).and_then(|[a, b]| Some((a, self.int(b)?))) else { break };
-            if self.usage(base).feeds_phi && self.defined_by(inner, Opcode::PHI).is_some() {
-                break;
-            }
-            (base, offset) = (inner, offset.wrapping_add(step));
-        }
-        (base, offset)
-    }
-
-    /// The terms of the sum `value`, if an address should add them itself: nothing else needs the sum, or it is
-    /// made in this block.
-    pub fn address_terms(&self, value: VReg) -> Option<[VReg; 2]> {
-        self.terms(value).filter(|_| self.dissolves_in_address(value))
-    }
-
-    /// `value` as an index and the number of bits by which an address should shift it, at most `most`.
-    pub fn scaled_index(&self, value: VReg, most: u32) -> (VReg, u32) {
-        self.shifted(value, most).filter(|_| self.dissolves_in_address(value)).unwrap_or((value, 0))
-    }
-
-    /// The same for a sum that is no address: the shift must be in this block.
-    pub fn scaled_here(&self, value: VReg, most: u32) -> (VReg, u32) {
-        let is_here = self.definition(value).is_some_and(|def| self.block_of(def) == self.block_of(self.root));
-        self.shifted(value, most).filter(|_| is_here).unwrap_or((value, 0))
-    }
-
-    fn shifted(&self, value: VReg, most: u32) -> Option<(VReg, u32)> {
-        let [index, count] = self.pair(self.defined_by(value, Opcode::G_SHL)?);
-        Some((index, u32::try_from(self.int(count)?).ok().filter(|&count| count <= most)?))
-    }
-
-    /// The terms of the sum `value`, if folding it costs nothing.
-    pub fn foldable_terms(&self, value: VReg) -> Option<[VReg; 2]> {
-        self.terms(value)
-            .filter(|_| self.use_count(value) == 1 && self.definition(value).is_some_and(|def| self.is_no_colder(def)))
-    }
-
-    /// Whether only the addresses of loads and stores read `value`.
-    pub fn is_only_address(&self, value: VReg) -> bool {
-        self.usage(value).count == self.usage(value).as_address
-    }
-
     /// Whether the instruction being selected runs more often than the function, so that a constant is better kept
     /// in a register than read from memory each time.
     pub fn is_in_hot_loop(&self) -> bool {
-        self.block(self.block_of(self.root)).frequency > 2.0
-    }
-
-    fn dissolves_in_address(&self, value: VReg) -> bool {
-        let (usage, Some(def)) = (self.usage(value), self.definition(value)) else { return false };
-        let is_here = self.block_of(def) == self.block_of(self.root);
-        if usage.count == usage.as_address || usage.count == 1 {
-            // Each block that repeats the sum keeps both of its terms alive.
-            return is_here || usage.count <= 4 && self.is_no_colder(def);
-        }
-        is_here && (!usage.feeds_phi || self.opcode(def) == Opcode::G_SHL)
+        self.block(self.block_of(self.root)).frequency > MIN_HOT_FREQUENCY
     }
 
     /// The comparison that defines the truth value `value`, if its user should repeat it: the instruction, its
@@ -250,8 +189,8 @@ impl<'a> Selector<'a> {
 
     /// How many calls up the intrinsic `frameaddress` or `returnaddress` looks, if that is a small constant.
     pub fn frame_depth(&self, inst: Inst) -> Option<i64> {
-        const DEEPEST: i64 = 1024;
-        self.int(self.inputs(inst).next()?).filter(|depth| (0..=DEEPEST).contains(depth))
+        const MAX_DEPTH: i64 = 1024;
+        self.int(self.inputs(inst).next()?).filter(|depth| (0..=MAX_DEPTH).contains(depth))
     }
 
     /// Whether `inst` is in the block that is being selected.

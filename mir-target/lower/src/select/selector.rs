@@ -73,61 +73,81 @@ impl<'a> Selector<'a> {
     /// Selects `inst`, or drops it if nothing needs it.
     pub(super) fn visit(&mut self, inst: Inst) -> Result<(), Error> {
         (self.root, self.location) = (inst, self.function.location(inst));
-        let opcode = self.opcode(inst);
-        let is_wanted = |operand: &Operand| match operand.as_reg().map(|reg| (reg.reg, reg.is_def())) {
-            Some((Reg::Virtual(value), true)) => self.is_needed(value),
-            Some((Reg::Physical(register), is_def)) => is_def || self.is_in_no_class(register),
-            _ => false,
-        };
-        if !(self.has_effects(inst) || self.operands(inst).iter().any(is_wanted) || self.extra_result(inst).is_some()) {
+        if !self.is_wanted(inst) {
             self.function.remove(inst);
             return Ok(());
         }
-        let is_copy = match opcode {
-            Opcode::COPY => !self.operands(inst).iter().filter_map(Operand::preg).any(|reg| self.is_in_no_class(reg)),
-            Opcode::G_ANYEXT | Opcode::G_TRUNC | Opcode::G_BITCAST | Opcode::G_FREEZE => self.changes_no_bits(inst),
-            _ => false,
-        };
-        if is_copy {
-            let [to, from] = [0, 1].map(|index| self.operands(inst)[index].as_reg().expect("a copy has two registers"));
-            if opcode == Opcode::G_FREEZE {
-                self.freeze(inst);
-            } else if from.reg.vreg().is_some_and(|from| self.constant(from).is_some()) && to.sub.is_whole() {
+        let opcode = self.opcode(inst);
+        match opcode {
+            Opcode::G_FREEZE => self.freeze(inst),
+            _ if self.is_copy(inst, opcode) => {
+                let [to, from] = [0, 1].map(|index| self.operands(inst)[index].as_reg().expect("a copy has registers"));
+                let is_of_constant = from.reg.vreg().is_some_and(|from| self.constant(from).is_some());
+                if !is_of_constant || !to.sub.is_whole() {
+                    // The instruction itself serves as the copy.
+                    self.function.set_opcode(inst, Opcode::COPY);
+                    self.function.set_flags(inst, InstFlags::empty());
+                    self.adopt(inst);
+                    return Ok(());
+                }
                 self.copy(to.reg, from.reg);
-            } else {
-                self.function.set_opcode(inst, Opcode::COPY);
-                self.function.set_flags(inst, InstFlags::empty());
+            }
+            // What is left of these changes a truth value or lanes, and any extension will do.
+            Opcode::G_ANYEXT => {
+                self.function.set_opcode(inst, Opcode::G_ZEXT);
+                return self.visit(inst);
+            }
+            _ if opcode == Opcode::COPY || self.info(inst).flags.contains(OpcodeFlags::GENERIC) => {
+                self.hooks.select(self, inst).map_err(|error| error.at(self.location))?;
+            }
+            // A phi, a jump or inline assembly stays as it is.
+            _ => {
                 self.adopt(inst);
                 return Ok(());
             }
-        } else if opcode == Opcode::G_ANYEXT {
-            self.function.set_opcode(inst, Opcode::G_ZEXT);
-            return self.visit(inst);
-        } else if opcode == Opcode::COPY || self.info(inst).flags.contains(OpcodeFlags::GENERIC) {
-            self.hooks.select(self, inst).map_err(|error| error.at(self.location))?;
-        } else {
-            self.adopt(inst);
-            return Ok(());
         }
         self.function.remove(inst);
         Ok(())
+    }
+
+    /// Whether `inst` has an effect, or a result that something needs.
+    #[inline]
+    fn is_wanted(&self, inst: Inst) -> bool {
+        let keeps_it = |operand: &Operand| match operand.as_reg().map(|reg| (reg.reg, reg.is_def())) {
+            Some((Reg::Virtual(value), true)) => self.is_needed(value),
+            // A register in no class may be a stack, which a read pops.
+            Some((Reg::Physical(register), is_def)) => is_def || self.is_in_no_class(register),
+            _ => false,
+        };
+        self.has_effects(inst) || self.operands(inst).iter().any(keeps_it) || self.extra_result(inst).is_some()
+    }
+
+    /// Whether a plain copy does the work of `inst`.
+    #[inline]
+    fn is_copy(&self, inst: Inst, opcode: Opcode) -> bool {
+        match opcode {
+            Opcode::COPY => !self.operands(inst).iter().filter_map(Operand::preg).any(|reg| self.is_in_no_class(reg)),
+            Opcode::G_ANYEXT | Opcode::G_TRUNC | Opcode::G_BITCAST => self.changes_no_bits(inst),
+            _ => false,
+        }
     }
 
     fn is_in_no_class(&self, register: mir_core::PReg) -> bool {
         !self.isa().registers().is_in_a_class(register)
     }
 
-    /// Whether the conversion `inst` is a copy.
+    /// Whether the conversion `inst` leaves the register as it is. The bits above an integer are arbitrary, but a truth
+    /// value must be one of two.
     fn changes_no_bits(&self, inst: Inst) -> bool {
         let (to, from) = (self.ty(self.value(inst, 0)), self.ty(self.value(inst, 1)));
         let is_whole_register = |ty: Type| ty.is_vector() || ty == Type::F128;
         match self.opcode(inst) {
-            Opcode::G_FREEZE => true,
             Opcode::G_BITCAST => to == from || is_whole_register(to) && is_whole_register(from),
             _ => to.is_int() && to != Type::I1 && from != Type::I1,
         }
     }
 
+    /// A register holds one value, so a copy freezes it. An undefined constant would get no register, and becomes zero.
     fn freeze(&mut self, inst: Inst) {
         let (result, input) = (self.value(inst, 0), self.value(inst, 1));
         let ty = self.ty(input);
@@ -153,9 +173,10 @@ impl<'a> Selector<'a> {
                     self.function.insert(Position::After(inst), Opcode::COPY, &operands, self.location);
                 }
             } else {
-                let behind = self.before.replace(inst);
+                // Making a constant emits instructions too, whose own inputs go before them in turn.
+                let outer = self.before.replace(inst);
                 let ready = self.input(value, class);
-                self.before = behind;
+                self.before = outer;
                 if ready != value {
                     self.function.set_reg(inst, index, ready);
                 }
@@ -163,6 +184,7 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// Gives `value` the class of its type, unless it has one.
     #[inline]
     fn classify(&mut self, value: VReg) -> VReg {
         if self.try_class(value).is_none() {
@@ -177,7 +199,7 @@ impl<'a> Selector<'a> {
     fn input(&mut self, value: VReg, class: Option<RegClass>) -> VReg {
         let mut register = value;
         if self.constant(value).is_some() {
-            register = self.make(value);
+            register = self.materialise(value);
         } else if value.index() < self.tables.usage.len() {
             self.tables.usage[value].is_needed = true;
         }
@@ -192,8 +214,9 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// A new register that holds `constant`.
     #[inline(never)]
-    fn make(&mut self, constant: VReg) -> VReg {
+    fn materialise(&mut self, constant: VReg) -> VReg {
         let register = self.temporary(self.ty(constant));
         self.copy(register, constant);
         register
@@ -262,6 +285,7 @@ impl<'a> Selector<'a> {
     /// clobbers and the registers of arguments and results. A call that is marked `MUST_TAIL` ends its block and
     /// must be a jump.
     pub fn finish_call(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
+        // A call starts with its signature and its callee.
         let skipped = if self.opcode(self.root) == Opcode::G_CALL { 2 } else { 0 };
         let mut all = SmallVec::<[Operand; 16]>::from_slice(operands);
         all.extend_from_slice(&self.operands(self.root)[skipped..]);

@@ -1,4 +1,10 @@
 //! What selection knows of the generic code beforehand: how each value is used, and where effects lie.
+//!
+//! One backward walk finds it all. It counts uses itself, as [`UseCounts`](mir_core::UseCounts) would take a second.
+//!
+//! The selector drops an instruction that nothing selected reads. That rule cannot judge a value that a phi reads along
+//! a back edge, since the phi is visited later. So liveness is found here, from the effects backward, and the inputs of
+//! live phis are marked as needed in advance.
 
 use mir_core::{Block, Function, IdMap, Inst, Opcode, Operand, Reg, RegOperand, VReg};
 
@@ -42,6 +48,7 @@ impl Tables {
                 self.count_uses(function, inst, has_effects);
             }
         }
+        // Liveness flows on from the values that only a back edge showed to be live.
         while let Some(value) = self.revived.pop() {
             for input in function.definition(value).into_iter().flat_map(|inst| function.inputs(inst)) {
                 if !std::mem::replace(&mut self.usage[input].is_live, true) {
@@ -52,7 +59,8 @@ impl Tables {
         for &phi in phis {
             if self.usage[function.value(phi, 0)].is_live {
                 for input in function.inputs(phi) {
-                    (self.usage[input].feeds_phi, self.usage[input].is_needed) = (true, true);
+                    self.usage[input].feeds_phi = true;
+                    self.usage[input].is_needed = true;
                 }
             }
         }
@@ -60,7 +68,9 @@ impl Tables {
 
     #[inline]
     fn count_uses(&mut self, function: &Function, inst: Inst, has_effects: bool) {
-        let (opcode, operands, mut is_address_sum) = (function.opcode(inst), function.operands(inst), false);
+        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+        // Results come first among the operands, and their uses have been seen, so this is known before any input.
+        let mut is_address_sum = false;
         let keeps_it = |operand: RegOperand| match operand.reg {
             Reg::Virtual(value) => operand.is_def() && self.usage[value].is_live,
             Reg::Physical(_) => true,
@@ -75,7 +85,10 @@ impl Tables {
             }
             usage.count += 1;
             usage.as_address += u32::from(is_address_sum);
-            if is_live && !std::mem::replace(&mut usage.is_live, true) && opcode == Opcode::PHI {
+            let comes_alive = is_live && !usage.is_live;
+            usage.is_live |= is_live;
+            if comes_alive && opcode == Opcode::PHI {
+                // Epochs start at 1.
                 let is_passed = function.definition(value).is_some_and(|def| self.epoch_for_inst[def] != 0);
                 self.revived.extend(is_passed.then_some(value));
             }

@@ -1,12 +1,26 @@
-//! The clean-up after selection: copies and zero extensions that change nothing, dead flags, and renumbering.
+//! The clean-up after selection: removes copies, zero extensions and comparisons that change nothing.
+//!
+//! A pattern cannot know which instruction will define its input, as that is selected later. So it emits a copy for a
+//! truncation and an extension wherever one is asked for. Once all is selected, many of those are needless:
+//!
+//! ```text
+//! %a = LOAD8 %p                 (its row says: zero from bit 8 up)
+//! %b = ZERO_EXTEND8 %a          removed, and the readers of %b read %a
+//! ```
+//!
+//! These zeros are a fact about registers, which only the target's rows know. The legaliser's known bits are about
+//! generic values, whose upper bits are arbitrary in a register, so they cannot serve here.
 
-use mir_core::{Block, Function, Inst, Opcode, OpcodeFlags, Reg, Replacements, VReg};
+use mir_core::{Block, Context, Function, Inst, Opcode, OpcodeFlags, Replacements, VReg};
 use smallvec::SmallVec;
 
 use super::Selection;
+use crate::transforms::{REDUNDANT_COPY, REDUNDANT_EXTENSION, REUSE_FLAGS};
 
 /// How many definitions are looked at to prove that upper bits are zero.
-const ZERO_PROOF_BUDGET: usize = 16;
+const MAX_SOURCES: usize = 16;
+
+type Sources = SmallVec<[VReg; MAX_SOURCES]>;
 
 #[derive(Default)]
 pub(super) struct Tidy {
@@ -14,33 +28,42 @@ pub(super) struct Tidy {
 }
 
 impl Tidy {
-    /// `blocks` are in reverse postorder.
-    pub(super) fn run(
+    /// Removes needless copies and, if `is_optimising`, needless zero extensions. `blocks` are in reverse postorder, so
+    /// a replacement is known before any reader but a phi is reached.
+    pub(super) fn remove_redundant(
         &mut self,
         function: &mut Function,
+        context: &mut Context<'_>,
         blocks: &[Block],
         phis: &[Inst],
         hooks: &dyn Selection,
         is_optimising: bool,
     ) {
+        let removes_copies = context.allows(REDUNDANT_COPY);
+        let removes_extensions = is_optimising && context.allows(REDUNDANT_EXTENSION);
         self.replacements.clear_for(function);
         for &block in blocks {
-            let mut next = function.first_inst(block);
-            while let Some(inst) = next {
-                next = function.next_inst(inst);
+            let mut cursor = function.cursor(block);
+            while let Some(inst) = cursor.next(function) {
                 self.replacements.apply_to(function, inst);
                 let is_copy = function.opcode(inst) == Opcode::COPY;
-                if !(is_copy || is_optimising && function.info(inst).flags.contains(OpcodeFlags::ZERO_EXTENDS)) {
+                let is_candidate = match is_copy {
+                    true => removes_copies,
+                    false => removes_extensions && function.info(inst).flags.contains(OpcodeFlags::ZERO_EXTENDS),
+                };
+                if !is_candidate {
                     continue;
                 }
-                let Some((result, input)) = whole_pair(function, inst) else { continue };
+                let Some([result, input]) = whole_result_and_input(function, inst) else { continue };
                 let is_redundant = if is_copy {
-                    widen(function, &[input], result)
+                    share_class(function, &[input], result)
                 } else {
-                    self.sources_with_zeros_above(function, hooks, input, function.info(inst).zero_above)
-                        .is_some_and(|sources| widen(function, &sources, result))
+                    let sources = self.sources_with_zeros_above(function, hooks, input, function.info(inst).zero_above);
+                    sources.is_some_and(|sources| share_class(function, &sources, result))
                 };
                 if is_redundant {
+                    let transform = if is_copy { REDUNDANT_COPY } else { REDUNDANT_EXTENSION };
+                    context.record(transform, function, function.location(inst));
                     self.replacements.add(result, input);
                     function.remove(inst);
                 }
@@ -49,64 +72,68 @@ impl Tidy {
         if !self.replacements.is_empty() {
             phis.iter().for_each(|&phi| self.replacements.apply_to(function, phi));
         }
-        if is_optimising {
-            blocks.iter().for_each(|&block| hooks.refine(function, block));
-            blocks.iter().for_each(|&block| function.mark_dead_definitions(block));
-            function.compact();
-        }
     }
 
-    /// If `value` is zero from bit `bits` up, it and the registers that reach it through phis and copies.
+    /// If `value` is zero from bit `bits` up, it and the registers that reach it through phis and copies. A cycle of
+    /// phis brings no bits of its own, so it is enough that all other definitions have the zeros.
     fn sources_with_zeros_above(
         &self,
         function: &Function,
         hooks: &dyn Selection,
         value: VReg,
         bits: u8,
-    ) -> Option<SmallVec<[VReg; 16]>> {
-        let mut sources = SmallVec::<[VReg; 16]>::from_slice(&[value]);
+    ) -> Option<Sources> {
+        let mut sources = Sources::from_slice(&[value]);
         let mut done = 0;
         while let Some(&source) = sources.get(done) {
             done += 1;
-            let def = function.definition(source)?;
-            if function.opcode(def) == Opcode::PHI
-                || function.opcode(def) == Opcode::COPY && whole_pair(function, def).is_some()
-            {
-                for input in function.inputs(def).map(|input| self.replacements.resolve(input)) {
-                    if !sources.contains(&input) {
-                        sources.push(input);
-                    }
-                    if sources.len() > ZERO_PROOF_BUDGET {
-                        return None;
-                    }
+            let definition = function.definition(source)?;
+            let passes_on = match function.opcode(definition) {
+                Opcode::PHI => true,
+                Opcode::COPY => whole_result_and_input(function, definition).is_some(),
+                _ => false,
+            };
+            if !passes_on {
+                // The target speaks only of the first result, and 0 means that it knows nothing.
+                let has_zeros = (1..=bits).contains(&hooks.zero_above(function, definition));
+                if !has_zeros || function.operands(definition)[0].vreg() != Some(source) {
+                    return None;
                 }
-            } else if !(1..=bits).contains(&hooks.zero_above(function, def))
-                || function.operands(def)[0].vreg() != Some(source)
-            {
-                return None;
+                continue;
+            }
+            for input in function.inputs(definition).map(|input| self.replacements.resolve(input)) {
+                if !sources.contains(&input) {
+                    sources.push(input);
+                }
+                if sources.len() > MAX_SOURCES {
+                    return None;
+                }
             }
         }
         Some(sources)
     }
 }
 
-/// The result and the input of `inst`, if both are whole virtual registers.
-fn whole_pair(function: &Function, inst: Inst) -> Option<(VReg, VReg)> {
-    let whole = |index: usize| match function.operands(inst)[index].as_reg()? {
-        operand if operand.sub.is_whole() => {
-            if let Reg::Virtual(vreg) = operand.reg {
-                Some(vreg)
-            } else {
-                None
-            }
-        }
-        _ => None,
-    };
-    whole(0).zip(whole(1))
+/// Lets the target remove the comparisons that repeat what the flags hold.
+pub(super) fn reuse_flags(function: &mut Function, context: &mut Context<'_>, blocks: &[Block], hooks: &dyn Selection) {
+    if !context.allows(REUSE_FLAGS) {
+        return;
+    }
+    let removed: usize = blocks.iter().map(|&block| hooks.reuse_flags(function, block)).sum();
+    for _ in 0..removed {
+        context.record(REUSE_FLAGS, function, function.location);
+    }
 }
 
-/// Lets each of `sources` stand in for `result`, unless that would take more than one register from its choice.
-fn widen(function: &mut Function, sources: &[VReg], result: VReg) -> bool {
+/// The first two operands of `inst`, if both are whole virtual registers.
+fn whole_result_and_input(function: &Function, inst: Inst) -> Option<[VReg; 2]> {
+    let whole = |index: usize| function.operands(inst)[index].as_reg().filter(|reg| reg.sub.is_whole())?.reg.vreg();
+    Some([whole(0)?, whole(1)?])
+}
+
+/// Constrains each of `sources` to the class of `result`, so that it can stand in for that. It declines if either
+/// would lose more than one register from its choice, as the copy is then the smaller evil.
+fn share_class(function: &mut Function, sources: &[VReg], result: VReg) -> bool {
     let (registers, wanted) = (function.isa().registers(), function.class(result));
     let size = |class| registers.class(class).registers().len();
     let fits = |&source: &VReg| {

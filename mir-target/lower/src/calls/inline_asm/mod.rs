@@ -3,7 +3,7 @@
 //! The result is `defs... = INLINE_ASM asm, one operand for each other template operand, implicit registers`, in
 //! which a memory operand is the register that holds its address, and a label is a block.
 
-mod carrier;
+mod cross_bank;
 mod goto;
 mod placement;
 
@@ -33,7 +33,7 @@ struct Output {
     register: Reg,
     ty: Type,
     /// The type as which the register holds it.
-    carrier: Type,
+    register_type: Type,
     destination: Destination,
 }
 
@@ -184,7 +184,7 @@ impl Lowering<'_> {
                 clobbers.iter().any(|name| self.hooks.asm_constraint(&format!("{{{name}}}"), ty) == place);
             if !is_clobbered {
                 let register = input.stack.into();
-                parts.outputs.push(Output { register, ty, carrier: ty, destination: Destination::Nowhere });
+                parts.outputs.push(Output { register, ty, register_type: ty, destination: Destination::Nowhere });
             }
         }
         Ok(())
@@ -207,13 +207,13 @@ fn take_outputs(out: &mut Inserter<'_>, outputs: &[Output], results: &[VReg]) {
             Destination::Result(number) => results[number],
             _ => out.function.new_value(output.ty),
         };
-        let carried = if output.carrier == output.ty { value } else { out.function.new_value(output.carrier) };
-        out.copy(carried, output.register);
-        values.push((value, carried));
+        let in_register = if output.register_type == output.ty { value } else { out.function.new_value(output.register_type) };
+        out.copy(in_register, output.register);
+        values.push((value, in_register));
     }
-    for (output, (value, carried)) in outputs.iter().zip(values) {
-        if carried != value {
-            carrier::unload(out, value, carried);
+    for (output, (value, in_register)) in outputs.iter().zip(values) {
+        if in_register != value {
+            cross_bank::cast_output(out, value, in_register);
         }
         if let Destination::Memory(address) = output.destination {
             out.store(value, address, Memory::new(output.ty.bytes(), 1));

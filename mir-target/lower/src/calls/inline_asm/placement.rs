@@ -5,7 +5,7 @@ use mir_core::{
     UnitSet, VReg,
 };
 
-use super::carrier::{self, carrier_of};
+use super::cross_bank::{self, register_type_of};
 use super::{Destination, Output, Parts, Stacked};
 use crate::Inserter;
 use crate::calls::constraints::unmet;
@@ -21,7 +21,7 @@ impl Lowering<'_> {
                 AsmPlace::Register(register) => register,
                 _ => return None,
             };
-            Some((place, carrier_of(self.hooks, registers, ty, register)?))
+            Some((place, register_type_of(self.hooks, registers, ty, register)?))
         })
     }
 
@@ -43,7 +43,7 @@ impl Lowering<'_> {
                 operand.role = AsmRole::Input;
                 parts.others.push(stack.into());
             }
-            let output = Output { register: stack.into(), ty, carrier: ty, destination };
+            let output = Output { register: stack.into(), ty, register_type: ty, destination };
             parts.popped.push(Stacked { depth, stack, operand: output });
             return Ok(());
         }
@@ -57,17 +57,17 @@ impl Lowering<'_> {
             parts.others.push(self.asm_address(function, address).into());
             return Ok(());
         }
-        let (place, carrier) = register.ok_or_else(|| unmet(operand))?;
+        let (place, register_type) = register.ok_or_else(|| unmet(operand))?;
         let register: Reg = match (place, &mut parts.taken) {
             (AsmPlace::Class(class), Some(taken)) => take_free_register(function, class, taken)?,
-            (AsmPlace::Class(class), None) => vreg_in(function, carrier, class).into(),
+            (AsmPlace::Class(class), None) => vreg_in(function, register_type, class).into(),
             (AsmPlace::Register(register), _) => register.into(),
             _ => unreachable!("the place is a class or a register"),
         };
         let early = if operand.role == AsmRole::EarlyOutput { RegFlags::EARLY_CLOBBER } else { RegFlags::empty() };
         *parts.def_for_operand.last_mut().expect("the operand has an entry") = Some(parts.defs.len());
         parts.defs.push(RegOperand::new(register, RegFlags::DEF | early).into());
-        parts.outputs.push(Output { register, ty, carrier, destination });
+        parts.outputs.push(Output { register, ty, register_type, destination });
         operand.is_indirect = false;
         Ok(())
     }
@@ -99,14 +99,14 @@ impl Lowering<'_> {
         let placed = match (as_immediate(out.function, &places, value), self.first_register(out.function, &places, ty))
         {
             (Some(immediate), _) => immediate,
-            (None, Some((AsmPlace::Class(class), carrier))) => {
-                let carried = carrier::load(out, value, carrier);
-                let vreg = vreg_in(out.function, carrier, class);
-                out.copy(vreg, carried);
+            (None, Some((AsmPlace::Class(class), register_type))) => {
+                let in_register = cross_bank::cast_input(out, value, register_type);
+                let vreg = vreg_in(out.function, register_type, class);
+                out.copy(vreg, in_register);
                 RegOperand::new(vreg, RegFlags::empty()).with_tie(tie).into()
             }
-            (None, Some((AsmPlace::Register(register), carrier))) => {
-                parts.to_registers.push((register, carrier::load(out, value, carrier)));
+            (None, Some((AsmPlace::Register(register), register_type))) => {
+                parts.to_registers.push((register, cross_bank::cast_input(out, value, register_type)));
                 RegOperand::new(register, RegFlags::empty()).with_tie(tie).into()
             }
             _ if let [AsmPlace::Stack(stack, depth)] = places[..] => {
