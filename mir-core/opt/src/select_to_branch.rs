@@ -247,7 +247,8 @@ fn convert(function: &mut Function, group: &[Inst], [then, otherwise]: &[Arm; 2]
     let then_has_block = !then.slice.is_empty() || otherwise.slice.is_empty() && then.is_rare;
     let otherwise_has_block = !otherwise.slice.is_empty() || !then_has_block;
     let then_block = then_has_block.then(|| place_arm(function, then, join, probability, location));
-    let otherwise_block = otherwise_has_block.then(|| place_arm(function, otherwise, join, 1.0 - probability, location));
+    let otherwise_block =
+        otherwise_has_block.then(|| place_arm(function, otherwise, join, 1.0 - probability, location));
 
     let frozen = function.new_value(Type::I1);
     let freeze = [Operand::def(frozen), condition_of(function, group[0]).into()];

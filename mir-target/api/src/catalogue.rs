@@ -160,10 +160,10 @@ fn advice(name: &str, known: impl Iterator<Item = &'static str>, listing_flag: &
     // Capitals and punctuation are the likeliest slips, so they do not count.
     let letters = |name: &str| name.replace(['-', '_', '.'], "").to_ascii_lowercase();
     let name = letters(name);
-    let most_edits = name.len().div_ceil(3);
+    let max_edits = name.len().div_ceil(3);
     let near = known.filter(|known| name.len() <= 2 * known.len());
     match near.map(|known| (strsim::osa_distance(&name, &letters(known)), known)).min() {
-        Some((edits, nearest)) if edits <= most_edits => format!("did you mean `{nearest}`?"),
+        Some((edits, nearest)) if edits <= max_edits => format!("did you mean `{nearest}`?"),
         _ => format!("`{listing_flag}` lists the known ones"),
     }
 }

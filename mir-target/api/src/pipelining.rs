@@ -40,6 +40,8 @@ pub fn operand(term: Term) -> Operand {
 /// The last instruction before `reader` in its block that writes `register`.
 pub fn last_writer(function: &Function, reader: Inst, register: PReg) -> Option<Inst> {
     let units = function.isa().registers().unit_set(register);
-    let mut earlier = std::iter::successors(function.previous_inst(reader), |&inst| function.previous_inst(inst));
-    earlier.find(|&inst| function.read_and_written_units(inst).1.intersects(units))
+    function.insts_before(reader).find(|&inst| {
+        let (_, written) = function.read_and_written_units(inst);
+        written.intersects(units)
+    })
 }

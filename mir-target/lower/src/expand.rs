@@ -1,4 +1,10 @@
 //! The expansion of pseudo-instructions, which may make new blocks: once in SSA form and once after allocation.
+//!
+//! Selection works within one block, so code that needs a branch is selected as one pseudo-instruction and expanded
+//! just afterwards. Code into which the allocator must put no spill, such as a loop between a reserving load and a
+//! conditional store, stays one instruction until after allocation.
+//!
+//! Blocks are walked backward, so that splitting a block many times moves no instruction twice.
 
 use std::sync::Arc;
 
@@ -66,18 +72,24 @@ impl Expander<'_> {
     /// Expands `d = SELECT then, else, condition...` into a branch over an empty block and a phi. The selects on the
     /// same condition just before it share the branch: those for which `is_select` holds. `branch` appends what goes
     /// to the given block if the condition holds.
+    ///
+    /// ```text
+    /// head:      branch to tail if the condition holds
+    /// otherwise: (empty; leaving SSA form puts the copies of `else` here)
+    /// tail:      d = PHI then, head, else, otherwise
+    /// ```
     pub fn select_as_diamond(
         &mut self,
         last: Inst,
         is_select: impl Fn(Opcode) -> bool,
         branch: impl FnOnce(&mut Inserter<'_>, &[Operand], Block),
     ) {
-        const LONGEST_RUN: usize = 16;
+        const MAX_RUN: usize = 16;
         let function = &*self.function;
         let condition = SmallVec::<[Operand; 4]>::from_slice(&function.operands(last)[3..]);
         let shares = |&inst: &Inst| is_select(function.opcode(inst)) && function.operands(inst)[3..] == condition[..];
-        let earlier = std::iter::successors(Some(last), |&inst| function.previous_inst(inst));
-        let run: SmallVec<[Inst; 4]> = earlier.take_while(shares).take(LONGEST_RUN).collect();
+        let earlier = std::iter::once(last).chain(function.insts_before(last));
+        let run: SmallVec<[Inst; 4]> = earlier.take_while(shares).take(MAX_RUN).collect();
         let (head, tail) = self.split_at(last);
         let otherwise = self.add_block(tail, 0.5);
         let after_phis = self.function.first_inst(tail).map_or(Position::End(tail), Position::Before);
@@ -119,6 +131,7 @@ fn walk(
             let mut expander = Expander { function, block, location, resume_before };
             expand(&mut expander, inst);
             let resume_before = expander.resume_before;
+            // If `inst` is gone, the walk goes on with the last of what took its place.
             next = match resume_before {
                 _ if function.is_placed(inst) && function.block_of(inst) == block => function.previous_inst(inst),
                 Some(following) => function.previous_inst(following),
@@ -129,12 +142,14 @@ fn walk(
 }
 
 /// The pass `expand-pseudos`.
-pub struct ExpandPseudos(Arc<dyn Selection>);
+pub struct ExpandPseudos {
+    hooks: Arc<dyn Selection>,
+}
 
 impl ExpandPseudos {
     /// The pass for that target.
     pub fn new(hooks: Arc<dyn Selection>) -> Self {
-        Self(hooks)
+        Self { hooks }
     }
 }
 
@@ -149,18 +164,20 @@ impl Pass for ExpandPseudos {
 
     fn run(&mut self, function: &mut Function, _: &mut Context<'_>) -> Result<(), Error> {
         let is_pseudo = |function: &Function, inst| function.info(inst).flags.contains(OpcodeFlags::PSEUDO);
-        walk(function, is_pseudo, |expander, inst| self.0.expand(expander, inst));
+        walk(function, is_pseudo, |expander, inst| self.hooks.expand(expander, inst));
         Ok(())
     }
 }
 
 /// The pass `expand-late`, which also turns copies, spills and reloads into the target's instructions.
-pub struct ExpandLate(Arc<dyn Finishing>);
+pub struct ExpandLate {
+    hooks: Arc<dyn Finishing>,
+}
 
 impl ExpandLate {
     /// The pass for that target.
     pub fn new(hooks: Arc<dyn Finishing>) -> Self {
-        Self(hooks)
+        Self { hooks }
     }
 
     fn expand(&self, expander: &mut Expander<'_>, inst: Inst) {
@@ -171,7 +188,7 @@ impl ExpandLate {
                 if let Some((to, from)) = to.zip(from.preg()).filter(|(to, from)| to != from && !is_undefined) {
                     let class =
                         if let [Operand::Class(class), ..] = rest { Some(*class) } else { widest_class(function, to) };
-                    self.0.copy(&mut expander.before(inst), to, from, class);
+                    self.hooks.copy(&mut expander.before(inst), to, from, class);
                 }
             }
             (
@@ -180,10 +197,10 @@ impl ExpandLate {
             ) => {
                 let register = register.preg().expect("the function is allocated");
                 let emit = if opcode == Opcode::SPILL { Finishing::spill } else { Finishing::reload };
-                emit(&*self.0, &mut expander.before(inst), register, slot, class);
+                emit(&*self.hooks, &mut expander.before(inst), register, slot, class);
             }
             (Opcode::IMPLICIT_DEF, _) => {}
-            _ => return self.0.expand_late(expander, inst),
+            _ => return self.hooks.expand_late(expander, inst),
         }
         expander.function.remove(inst);
     }

@@ -29,8 +29,8 @@ pub use abi::{Abi, Banks, Conventions, VaField};
 pub use constraints::AsmPlace;
 pub(crate) use intrinsics::{callee_saved_definitions, lowers_intrinsic};
 use mir_core::{
-    Block, Constant, Context, Convention, Error, Extension, Function, FunctionFlags, IdMap, Inst, Location, Memory, Module, Opcode,
-    OpcodeFlags, Operand, Param, Signature, Slot, SlotKind, Symbol, Transform, Type, VReg,
+    Block, Constant, Context, Convention, Error, Extension, Function, FunctionFlags, IdMap, Inst, Location, Memory,
+    Module, Opcode, OpcodeFlags, Operand, Param, Signature, Slot, SlotKind, Symbol, Transform, Type, VReg,
 };
 pub use placement::{Assignment, Place, Placement, RegisterCounts, ResultRegisters, groups};
 

@@ -5,6 +5,10 @@
 //!                                   guard, buffers, then the other slots, the most used nearest to their base
 //! stack pointer                 ->  outgoing arguments
 //! ```
+//!
+//! The steps depend on each other in this order: a walk finds the registers that are written and the slots that are
+//! used; the target sizes its save area; the slots get their offsets; each access gets a base register; and the
+//! prologue and epilogues are written, around only the blocks that need them if `shrink_wrap` can arrange that.
 
 mod branch_targets;
 mod finishing;
@@ -28,6 +32,9 @@ pub use finishing::{Finishing, FramePlan};
 pub(crate) use probes::PROBE_INTERVAL;
 pub use probes::StackStep;
 pub use zeroing::Zeroing;
+
+/// Makes uses per byte a whole number.
+const DENSITY_SCALE: i64 = 1 << 16;
 
 fn too_large(function: &Function) -> Error {
     Error::input(format!("the stack frame is too large (the limit is {} bytes)", Frame::MAX_BYTES))
@@ -67,10 +74,10 @@ impl LayOutFrame {
         Self { selection, hooks, plan, preserved, use_count, slots, accesses, framed, exits }
     }
 
+    /// Finds the accesses, the exits and the blocks that need the frame, and starts the plan.
     fn survey(&mut self, function: &Function) {
         let (abi, registers) = (self.selection.abi(), function.isa().registers());
-        let kept = self.preserved.by_prologue;
-        let of_frame = kept | registers.unit_set(abi.stack_pointer);
+        let of_frame = self.preserved.by_prologue | registers.unit_set(abi.stack_pointer);
         self.use_count.reset(function.frame.slots.len(), 0);
         self.accesses.clear();
         self.framed.clear();
@@ -111,13 +118,19 @@ impl LayOutFrame {
                 self.framed.push(block);
             }
         }
+        self.start_plan(function, written, has_calls);
+    }
+
+    /// Fills in the shared fields of the plan, for a function that writes the units in `written`.
+    fn start_plan(&mut self, function: &Function, mut written: UnitSet, has_calls: bool) {
+        let (abi, registers) = (self.selection.abi(), function.isa().registers());
         let has_frame_pointer = function.frame.reserved.contains(&abi.frame_pointer);
         if has_frame_pointer {
             written |= registers.unit_set(abi.frame_pointer);
         }
         let mut saved = std::mem::take(&mut self.plan.saved);
         saved.clear();
-        saved.extend((written & kept).iter().map(|unit| registers.register_of_unit(unit)));
+        saved.extend((written & self.preserved.by_prologue).iter().map(|unit| registers.register_of_unit(unit)));
         let probe_interval = function.attributes.flags.contains(FunctionFlags::PROBE_STACK).then_some(PROBE_INTERVAL);
         let is_dynamic = function.frame.is_dynamic;
         let outgoing =
@@ -148,9 +161,15 @@ impl LayOutFrame {
         let is_based_at_top = plan.is_dynamic && plan.frame_pointer_distance.is_some();
         self.slots.sort_by_key(|&slot| {
             let info = frame.slots[slot];
-            let rank = [SlotKind::Guard, SlotKind::Buffer].iter().position(|&kind| is_guarded && kind == info.kind);
-            let density = (i64::from(self.use_count[slot]) << 16) / info.size.clamp(8, Frame::MAX_BYTES) as i64;
-            (rank.unwrap_or(2), if is_based_at_top { -density } else { density })
+            // An overrun goes upward, so it must meet the guard, and no other variable, above the buffers.
+            let rank = match info.kind {
+                SlotKind::Guard if is_guarded => 0,
+                SlotKind::Buffer if is_guarded => 1,
+                _ => 2,
+            };
+            // Small offsets have shorter encodings, so they go to the slots with the most uses per byte.
+            let density = i64::from(self.use_count[slot]) * DENSITY_SCALE / info.size.clamp(8, Frame::MAX_BYTES) as i64;
+            (rank, if is_based_at_top { -density } else { density })
         });
         let mut distance = plan.save_bytes;
         for &slot in &self.slots {
@@ -169,6 +188,7 @@ impl LayOutFrame {
         if plan.bytes > Frame::MAX_BYTES { Err(too_large(function)) } else { Ok(()) }
     }
 
+    /// Replaces the slot in the address of `inst` by the stack or frame pointer and an offset.
     fn resolve(&self, function: &mut Function, inst: Inst) -> Result<(), Error> {
         let (abi, plan, row) = (self.selection.abi(), &self.plan, *function.info(inst));
         let operands = function.operands(inst);
@@ -181,21 +201,19 @@ impl LayOutFrame {
             return Err(Error::input(message).at(function.location(inst)));
         };
         let from_top = slot.offset.wrapping_add(within);
-        let by_stack = (abi.stack_pointer, from_top.wrapping_add(plan.bytes as i64));
-        let by_frame =
-            (abi.frame_pointer, from_top.wrapping_add(plan.frame_pointer_distance.unwrap_or(plan.bytes) as i64));
+        let from_stack = from_top.wrapping_add(plan.bytes as i64);
+        let from_frame = from_top.wrapping_add(plan.frame_pointer_distance.unwrap_or(plan.bytes) as i64);
+        let (by_stack, by_frame) = ((abi.stack_pointer, from_stack), (abi.frame_pointer, from_frame));
         let fits = |offset: i64| row.operands[offset_index].accepts(offset);
+        let is_nearer_to_frame_pointer =
+            || fits(from_frame) && (!fits(from_stack) || from_frame.unsigned_abs() < from_stack.unsigned_abs());
         let (base, offset) = match slot.kind {
             SlotKind::Outgoing => (abi.stack_pointer, within),
             _ if plan.is_dynamic => by_frame,
+            // Realigning opens a gap of unknown size between the caller's part of the stack and the slots.
             SlotKind::Incoming if plan.realignment.is_some() => by_frame,
             _ if plan.realignment.is_some() => by_stack,
-            _ if plan.has_frame_pointer
-                && fits(by_frame.1)
-                && (!fits(by_stack.1) || by_frame.1.unsigned_abs() < by_stack.1.unsigned_abs()) =>
-            {
-                by_frame
-            }
+            _ if plan.has_frame_pointer && is_nearer_to_frame_pointer() => by_frame,
             _ => by_stack,
         };
         if !fits(offset) {
@@ -207,6 +225,7 @@ impl LayOutFrame {
     }
 }
 
+/// Whether `inst` is inline assembly with any text. An empty one is only a barrier.
 fn is_real_assembly(function: &Function, inst: Inst) -> bool {
     function.opcode(inst).is_inline_asm()
         && asm_of(function, inst).is_ok_and(|(_, asm)| !asm.template.trim().is_empty())

@@ -1,4 +1,12 @@
 //! Atomic accesses as loops around a compare-and-swap, as accesses of a pair of words, or as calls of libatomic.
+//!
+//! ```text
+//!       expected = load address
+//! loop: seen, success = cmpxchg address, expected, combine(expected, operand)
+//!       expected = seen; repeat unless success
+//! ```
+//!
+//! The swap succeeds only if memory still holds the value that the new one was computed from, so the update is atomic.
 
 use mir_core::{AtomicOp, Condition, FunctionFlags, Memory, MemoryFlags, Opcode as O, Operand, Ordering, Type, VReg};
 
@@ -6,7 +14,11 @@ use super::operation::Results;
 use super::{Emitter, Intrinsic, Operation, Values};
 use crate::{PairAtomics, pair_atomics};
 
+/// How often a compare-and-swap is taken to fail.
+const RETRY_PROBABILITY: f32 = 0.1;
+
 impl Emitter<'_> {
+    /// Replaces an atomic access, unless it is on an integer that the target handles without a lock.
     pub(super) fn lower_atomic(&self, operation: &Operation) -> Option<Results> {
         let (ty, address, memory) = self.access(operation);
         let is_lock_free = ty.bits() >= 8
@@ -17,7 +29,7 @@ impl Emitter<'_> {
         if let Operand::Atomic(kind) = operation.detail
             && !(is_lock_free
                 && (ty.is_int() || kind == AtomicOp::Swap)
-                && self.target.has_atomic(kind, integer, self.is_result_used.get()))
+                && self.target.has_atomic(kind, integer, self.is_result_used()))
         {
             return Some([self.modify_in_loop(kind, address, operation.inputs()[1], memory); 2]);
         }
@@ -83,7 +95,7 @@ impl Emitter<'_> {
         plain.ordering = Ordering::NotAtomic;
         plain.flags |= MemoryFlags::VOLATILE;
         memory.flags |= MemoryFlags::WEAK;
-        let [old] = self.emit_loop([self.load(integer, address, 0, &plain)], 0.1, |[expected]| {
+        let [old] = self.emit_loop([self.load(integer, address, 0, &plain)], RETRY_PROBABILITY, |[expected]| {
             let new = self.bitcast(integer, self.combine(kind, self.bitcast(ty, expected), operand));
             let mut swap = Operation::new(O::G_CMPXCHG, integer, &[address, expected, new]);
             (swap.results[1], swap.memory) = (Type::I1, Some(memory));
@@ -133,6 +145,7 @@ impl Emitter<'_> {
         let ((ty, address, memory), [first, second, third]) = (self.access(operation), operation.first());
         let size = self.like(address, ty.bytes());
         let order = |ordering| {
+            // The numbers of C's `memory_order`.
             let in_c = match ordering {
                 Ordering::NotAtomic | Ordering::Relaxed => 0,
                 Ordering::Acquire => 2,
@@ -154,7 +167,8 @@ impl Emitter<'_> {
                 [self.load(ty, place, 0, &access); 2]
             }
             O::G_STORE => {
-                self.call("__atomic_store", &[], &[size, address, in_memory(first).0, order(memory.ordering)]);
+                let (value, _) = in_memory(first);
+                self.call("__atomic_store", &[], &[size, address, value, order(memory.ordering)]);
                 operation.first()
             }
             O::G_CMPXCHG => {
@@ -164,8 +178,8 @@ impl Emitter<'_> {
                     same => same,
                 };
                 let (expected, access) = in_memory(second);
-                let arguments =
-                    [size, address, expected, in_memory(third).0, order(memory.ordering), order(on_failure)];
+                let (new, _) = in_memory(third);
+                let arguments = [size, address, expected, new, order(memory.ordering), order(on_failure)];
                 let success = self.call("__atomic_compare_exchange", &[Type::I8], &arguments)[0];
                 [self.load(ty, expected, 0, &access), self.trunc(Type::I1, success)]
             }

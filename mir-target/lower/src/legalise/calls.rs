@@ -1,4 +1,13 @@
-//! Rewrites signatures, calls, returns and inline assembly to values that registers hold.
+//! Rewrites signatures, calls and returns to values that registers hold.
+//!
+//! Each parameter or result becomes its parts, with flags from which the calling convention can still tell the whole:
+//!
+//! ```text
+//! (i128) -> (i128, i128)    =>    (result address, i64 SPLIT CONTINUES, i64 SPLIT) -> ()
+//! ```
+//!
+//! Here the target has no four registers for results, so the caller passes an address for them. Caller and callee
+//! agree because both derive the new signature from the old one alone. Registers are assigned later, in selection.
 
 use mir_core::{
     Constant, Convention, Extension, Inst, InstFlags, Memory, Opcode as O, Operand, Param, ParamFlags, Position,
@@ -179,7 +188,7 @@ impl Emitter<'_> {
         function.set_operands(inst, &operands);
         let normal = rest.iter().find_map(Operand::block).and_then(|normal| function.first_inst(normal));
         if let Some(next) = normal.or(function.next_inst(inst)) {
-            self.position.set(Position::Before(next));
+            self.move_to(Position::Before(next));
         }
         defined
     }

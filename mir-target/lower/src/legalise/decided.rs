@@ -2,6 +2,13 @@
 
 use mir_core::{Block, Function, Inst, Opcode};
 
+/// Edges sort by their targets.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Edge {
+    to: Block,
+    from: Block,
+}
+
 /// The block that `last` is sure to go to.
 fn outcome(function: &Function, last: Inst) -> Option<Block> {
     let (opcode, operands) = (function.opcode(last), function.operands(last));
@@ -22,21 +29,22 @@ fn outcome(function: &Function, last: Inst) -> Option<Block> {
 
 /// The blocks that this leaves unreachable stay in the function.
 pub(super) fn fold_branches(function: &mut Function) {
-    let mut removed_edges: Vec<(Block, Block)> = Vec::new();
+    let mut removed_edges = Vec::new();
     for place in (0..function.layout().len()).rev() {
         let from = function.layout()[place];
         let Some((last, taken)) = function.last_inst(from).and_then(|last| Some((last, outcome(function, last)?)))
         else {
             continue;
         };
-        removed_edges.extend(function.successors(from).iter().filter(|&&to| to != taken).map(|&to| (to, from)));
+        removed_edges.extend(function.successors(from).iter().filter(|&&to| to != taken).map(|&to| Edge { to, from }));
         function.rewrite(last, Opcode::JUMP, &[taken.into()]);
         function.clear_edges(from);
         function.add_edge(from, taken, 1.0);
     }
+    // The phis of a block are repaired once for all its lost edges, as one by one would take quadratic time.
     removed_edges.sort_unstable();
-    for edges in removed_edges.chunk_by(|a, b| a.0 == b.0) {
-        let to = edges[0].0;
-        function.map_phi_predecessors(to, |from| edges.binary_search(&(to, from)).is_err().then_some(from));
+    for edges in removed_edges.chunk_by(|a, b| a.to == b.to) {
+        let to = edges[0].to;
+        function.map_phi_predecessors(to, |from| edges.binary_search(&Edge { to, from }).is_err().then_some(from));
     }
 }

@@ -2,6 +2,13 @@
 //!
 //! What is emitted is legalised at once, so an expansion is written for any type and may use any operation that is
 //! nearer to the least target than its own. A value of a type that no register holds is only a name for its parts.
+//!
+//! # Why cells
+//!
+//! Expansions nest their calls, as in `emit.add(emit.mul(a, b), c)`, which `&mut self` would forbid. So the emitter is
+//! shared, and what changes lies in cells, by one rule: **no borrow of a cell is held across a call that may emit**.
+//! Each access goes through a short method that lets go before it returns. Only `function` and the table of parts hand
+//! out a guard, which must be gone by the next call that emits; a breach panics at once.
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
@@ -11,7 +18,7 @@ use mir_core::{
 };
 use smallvec::SmallVec;
 
-use super::operation::{Results, key_types, takes_bit};
+use super::operation::{Results, key_types, misuses_bit, needs_inspection};
 use super::parts::{PartTable, Registers};
 use super::{Action, Legality, Lowered, Operation};
 
@@ -29,24 +36,40 @@ pub(super) struct PendingLoop {
 
 /// Emits generic operations on any types before the instruction that is being replaced, legalising and folding them.
 pub struct Emitter<'a> {
-    function: RefCell<&'a mut Function>,
     pub(super) target: &'a dyn Legality,
     pub(super) registers: Registers,
+    function: RefCell<&'a mut Function>,
     pub(super) table: RefCell<&'a mut PartTable>,
-    pub(super) position: Cell<Position>,
-    pub(super) location: Cell<Location>,
+    site: Site,
+    /// The slot that all expansions share, once one has asked for it.
     pub(super) scratch: Cell<Option<Slot>>,
-    pub(super) loops: RefCell<Vec<PendingLoop>>,
-    /// The `G_FREEZE`s that are left for the selector.
-    pub(super) freezes: RefCell<Vec<Inst>>,
-    pub(super) error: RefCell<Option<Error>>,
-    /// Whether the result of the atomic operation that is being replaced is read.
-    pub(super) is_result_used: Cell<bool>,
+    deferred: RefCell<Deferred>,
+}
+
+/// The instruction that is being replaced.
+struct Site {
+    /// Where the next instruction goes.
+    position: Cell<Position>,
+    location: Cell<Location>,
+    /// Whether its result is read, if it is an atomic operation.
+    is_result_used: Cell<bool>,
+    /// How many expansions are open.
     depth: Cell<u32>,
+    /// The first reason why it cannot be replaced. Expansions go on with stand-ins, and the walk then stops.
+    error: RefCell<Option<Error>>,
+}
+
+/// What must wait until the walk is over.
+#[derive(Default)]
+pub(super) struct Deferred {
+    /// Cutting a block in two would disturb the walk.
+    pub(super) loops: Vec<PendingLoop>,
+    /// The `G_FREEZE`s that are left for the selector. Their sources are known only once phis are complete.
+    pub(super) freezes: Vec<Inst>,
 }
 
 /// Expansions nest far less deeply than this, unless a target's answers send them in a circle.
-const DEEPEST: u32 = 64;
+const MAX_DEPTH: u32 = 64;
 
 impl<'a> Emitter<'a> {
     pub(super) fn new(
@@ -56,20 +79,59 @@ impl<'a> Emitter<'a> {
         table: &'a mut PartTable,
     ) -> Self {
         table.clear();
-        Self {
+        let site = Site {
             position: Cell::new(Position::End(function.entry())),
             location: Cell::new(function.location),
-            function: RefCell::new(function),
-            target,
-            registers,
-            table: RefCell::new(table),
-            scratch: Cell::new(None),
-            loops: RefCell::default(),
-            freezes: RefCell::default(),
-            error: RefCell::default(),
             is_result_used: Cell::new(true),
             depth: Cell::new(0),
+            error: RefCell::default(),
+        };
+        Self {
+            target,
+            registers,
+            function: RefCell::new(function),
+            table: RefCell::new(table),
+            site,
+            scratch: Cell::new(None),
+            deferred: RefCell::default(),
         }
+    }
+
+    /// Starts the replacement of `inst`: what is emitted goes before it, and has its location.
+    pub(super) fn start_at(&self, inst: Inst) {
+        self.move_to(Position::Before(inst));
+        self.site.location.set(self.function().location(inst));
+    }
+
+    pub(super) fn move_to(&self, position: Position) {
+        self.site.position.set(position);
+    }
+
+    /// Whether the result of the atomic operation that is being replaced is read.
+    pub(super) fn is_result_used(&self) -> bool {
+        self.site.is_result_used.get()
+    }
+
+    pub(super) fn set_result_used(&self, is_used: bool) {
+        self.site.is_result_used.set(is_used);
+    }
+
+    /// Fails if anything was refused since the last call.
+    pub(super) fn check(&self) -> Result<(), Error> {
+        self.site.error.take().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn defer_freeze(&self, freeze: Inst) {
+        self.deferred.borrow_mut().freezes.push(freeze);
+    }
+
+    pub(super) fn take_deferred(&self) -> Deferred {
+        self.deferred.take()
+    }
+
+    #[cold]
+    fn fail(&self, error: Error) {
+        self.site.error.borrow_mut().get_or_insert(error.at(self.site.location.get()));
     }
 
     /// The function. The handle must be dropped before anything is emitted.
@@ -123,7 +185,7 @@ impl<'a> Emitter<'a> {
     /// Refuses the instruction that is being replaced, and returns a stand-in of type `ty`.
     #[cold]
     pub fn refuse(&self, ty: Type, why: impl Into<String>) -> VReg {
-        self.error.borrow_mut().get_or_insert_with(|| Error::input(why).at(self.location.get()));
+        self.fail(Error::input(why));
         self.undef(ty)
     }
 
@@ -137,8 +199,8 @@ impl<'a> Emitter<'a> {
     /// Inserts an instruction exactly as it is given.
     pub(super) fn insert(&self, opcode: O, operands: &[Operand]) -> Inst {
         let mut function = self.function_mut();
-        let inst = function.create(opcode, operands, self.location.get());
-        function.place(inst, self.position.get());
+        let inst = function.create(opcode, operands, self.site.location.get());
+        function.place(inst, self.site.position.get());
         inst
     }
 
@@ -179,23 +241,27 @@ impl<'a> Emitter<'a> {
 
     /// Emits the replacement of `operation`, or returns none if it is legal.
     pub(super) fn lower(&self, operation: &Operation) -> Option<Results> {
-        if self.depth.get() > DEEPEST || self.error.borrow().is_some() {
-            return Some(self.unsupported(operation));
+        let depth = self.site.depth.get();
+        if depth > MAX_DEPTH {
+            let (ty, _) = self.key_types(operation);
+            self.fail(Error::internal(format!("legalising {:?} on {ty} goes round in circles", operation.opcode)));
         }
-        self.depth.set(self.depth.get() + 1);
+        if self.site.error.borrow().is_some() {
+            return Some(operation.results.map(|ty| self.undef(ty)));
+        }
+        self.site.depth.set(depth + 1);
         let results = self.dispatch(operation);
-        self.depth.set(self.depth.get() - 1);
+        self.site.depth.set(depth);
         results
     }
 
+    /// Chooses the replacement. The walk's short cut for legal instructions asks the same questions, in the same order:
+    /// [`needs_inspection`], the target's action, and whether registers hold the types.
     fn dispatch(&self, operation: &Operation) -> Option<Results> {
         let opcode = operation.opcode;
-        if opcode.is_division()
-            && let Some(value) = self.divide_by_constant(operation)
+        if needs_inspection(opcode, operation.memory.as_ref(), &self.registers)
+            && let results @ Some(_) = self.inspect(operation)
         {
-            return Some([value; 2]);
-        }
-        if let results @ Some(_) = self.lower_access(operation).or_else(|| self.lower_lane_index(operation)) {
             return results;
         }
         let (ty, from) = self.key_types(operation);
@@ -219,7 +285,7 @@ impl<'a> Emitter<'a> {
         let has_vectors = types().any(Type::is_vector);
         if !types().all(|ty| self.registers.holds(ty))
             || has_vectors && self.changes_register(operation, action)
-            || (ty == Type::I1 || from == Type::I1) && !takes_bit(opcode)
+            || misuses_bit(opcode, ty, from)
         {
             return Some(match opcode {
                 _ if is_atomic => self.call_atomic(operation),
@@ -245,6 +311,14 @@ impl<'a> Emitter<'a> {
         })
     }
 
+    /// The replacement of an operation that [needs inspection](needs_inspection), if its operands call for one.
+    fn inspect(&self, operation: &Operation) -> Option<Results> {
+        if operation.opcode.is_division() {
+            return self.divide_by_constant(operation).map(|value| [value; 2]);
+        }
+        self.lower_access(operation).or_else(|| self.lower_lane_index(operation))
+    }
+
     /// Whether `operation` goes from vector registers of one width to those of another, and the target cannot do that.
     fn changes_register(&self, operation: &Operation, action: Action) -> bool {
         let (result, input) = (operation.ty(), self.ty(operation.inputs()[0]));
@@ -264,7 +338,7 @@ impl<'a> Emitter<'a> {
         let initial_registers = initial.map(|value| self.registers_of(value));
         let entry = self.insert(O::JUMP, &[block.into()]);
         let outside = self.function().block_of(entry);
-        let resume = self.position.replace(Position::End(block));
+        let resume = self.site.position.replace(Position::End(block));
         let phis = initial_registers.map(|registers| -> SmallVec<[Inst; 4]> {
             let phi = |first: VReg| [Operand::def(self.new_value(self.ty(first))), first.into(), outside.into()];
             registers.into_iter().map(|first| self.insert(O::PHI, &phi(first))).collect()
@@ -278,8 +352,8 @@ impl<'a> Emitter<'a> {
                 self.function_mut().push_operands(phi, &[register.into(), block.into()]);
             }
         }
-        self.position.set(resume);
-        self.loops.borrow_mut().push(PendingLoop { entry, body: block, repeats, probability });
+        self.site.position.set(resume);
+        self.deferred.borrow_mut().loops.push(PendingLoop { entry, body: block, repeats, probability });
         next
     }
 }

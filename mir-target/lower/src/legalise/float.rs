@@ -1,9 +1,16 @@
-//! Writes scalar float operations with simpler ones.
+//! Writes scalar float operations with simpler ones, or else with calls of the run-time library.
+//!
+//! Operations on the sign become integer logic. A `ppcf128` is the sum of two `f64`, of which the first has the sign
+//! and the larger magnitude. An expansion may round only once, and the comments say how where that is not plain.
 
 use mir_core::Condition::{self, FOeq, FOge, FOgt, FOle, FOlt, FUne, FUno, Ne, Slt};
 use mir_core::{FloatKind, FunctionFlags, InstFlags, Opcode as O, Type, VReg};
 
 use super::{Action, Emitter, Operation};
+
+/// The bits by which `llvm.is.fpclass` names zero, subnormal, normal, infinity, signalling NaN and quiet NaN.
+const POSITIVE_CLASS_BITS: [u32; 6] = [6, 7, 8, 9, 0, 1];
+const NEGATIVE_CLASS_BITS: [u32; 6] = [5, 4, 3, 2, 0, 1];
 
 /// The bits of the exponent and of the fraction, which for the x87 includes the integer bit.
 pub(super) fn field_widths(ty: Type) -> (u32, u32) {
@@ -111,6 +118,7 @@ impl Emitter<'_> {
         }
     }
 
+    /// The leading doubles decide, unless they are equal.
     fn compare_pairs(&self, condition: Condition, a: VReg, b: VReg) -> VReg {
         let (a, b) = (self.parts(a), self.parts(b));
         let by_low = self.and(self.compare(FOeq, a[0], b[0]), self.compare(condition, a[1], b[1]));
@@ -149,6 +157,7 @@ impl Emitter<'_> {
         } else if ty.bits() < word.bits() && (has_signed || from == Type::PPCF128) {
             self.promote(operation, word)[0]
         } else if opcode == O::G_FPTOUI && ty == word && has_signed {
+            // From 2^(bits-1) up, subtracting that limit is exact, and the signed conversion then lacks only the top bit.
             let limit = self.power_of_two(from, false, ty.bits() - 1);
             if self.function().attributes.flags.contains(FunctionFlags::STRICT_FLOAT) {
                 // Slower, but it computes nothing that it discards, and so raises no exception for that.
@@ -185,7 +194,9 @@ impl Emitter<'_> {
             self.promote(operation, word)[0]
         } else if opcode == O::G_UITOFP && from == word && has_signed {
             let is_large = self.test(Slt, value, 0);
-            if field_widths(ty).1 >= from.bits() {
+            // If the float holds every such integer, the signed reading is exact, and is 2^bits too small when negative.
+            let (_, fraction_bits) = field_widths(ty);
+            if fraction_bits >= from.bits() {
                 let correction = self.select(is_large, self.power_of_two(ty, false, from.bits()), self.int(ty, 0));
                 return self.apply(O::G_FADD, &[self.convert(O::G_SITOFP, ty, value), correction]);
             }
@@ -228,6 +239,7 @@ impl Emitter<'_> {
         if is_signed { self.select(self.test(Slt, value, 0), self.apply(O::G_FNEG, &[scaled]), scaled) } else { scaled }
     }
 
+    /// Converts with clamping, and gives 0 for a NaN. Where the plain conversion is poison, a select discards it.
     fn saturate(&self, is_signed: bool, ty: Type, value: VReg) -> VReg {
         let value = if is_half(self.ty(value)) { self.convert(O::G_FPEXT, Type::F32, value) } else { value };
         let (from, bits, zero) = (self.ty(value), ty.element_bits(), self.int(ty, 0));
@@ -256,6 +268,7 @@ impl Emitter<'_> {
         let quiet = self.or(infinity, self.bit(ty.as_int(), fraction_bits - 1 - u32::from(ty == Type::F80)));
         // The classes in the order of their magnitudes: where each starts, and its bits for either sign.
         let starts = [self.like(bits, 0), self.like(bits, 1), with_exponent(1), infinity, self.add(infinity, 1), quiet];
+        // Each boundary between a wanted class and an unwanted one flips the answer for all larger magnitudes.
         let members = |class_bits: [u32; 6]| {
             let (mut any, mut inside) = (self.int(ty.with_element(Type::I1), 0), false);
             for (start, bit) in starts.into_iter().zip(class_bits) {
@@ -270,10 +283,11 @@ impl Emitter<'_> {
             }
             any
         };
-        let positive = members([6, 7, 8, 9, 0, 1]);
-        if (0..4).all(|step| classes >> (6 + step) & 1 == classes >> (5 - step) & 1) {
+        let positive = members(POSITIVE_CLASS_BITS);
+        let is_wanted = |bit: u32| classes >> bit & 1 != 0;
+        if POSITIVE_CLASS_BITS.map(is_wanted) == NEGATIVE_CLASS_BITS.map(is_wanted) {
             return positive;
         }
-        self.select(self.test(Slt, bits, 0), members([5, 4, 3, 2, 0, 1]), positive)
+        self.select(self.test(Slt, bits, 0), members(NEGATIVE_CLASS_BITS), positive)
     }
 }

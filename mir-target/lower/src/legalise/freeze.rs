@@ -55,7 +55,7 @@ impl Emitter<'_> {
     fn insert_freeze(&self, value: VReg) -> VReg {
         let frozen = self.new_value(self.ty(value));
         let inst = self.insert(O::G_FREEZE, &[Operand::def(frozen), value.into()]);
-        self.freezes.borrow_mut().push(inst);
+        self.defer_freeze(inst);
         frozen
     }
 

@@ -8,7 +8,7 @@ use super::{Emitter, Values};
 impl Emitter<'_> {
     /// Rewrites inline assembly, and returns its results. Only an empty template can have an operand of several parts.
     pub(super) fn lower_inline_asm(&self, inst: Inst, results: &[Type]) -> Values {
-        let mut asm = asm_of(&self.function(), inst).expect("inline assembly has its text").1.clone();
+        let mut asm = asm_of(&self.function(), inst).map(|(_, asm)| asm.clone()).expect("inline assembly has its text");
         let old_arguments = self.function().operands(inst)[results.len() + 1..].to_vec();
         let mut old_arguments = old_arguments.into_iter();
         let mut arguments = Vec::new();

@@ -1,4 +1,7 @@
 //! Writes integer operations with simpler ones, for scalars and vectors of any width.
+//!
+//! No expansion branches, so each works lane by lane too. One that could be written with another asks first whether the
+//! target has that one, or the two would expand into each other for ever.
 
 use mir_core::Condition::{Eq, Ne, Sgt, Slt, Ugt, Ult};
 use mir_core::{InstFlags, Opcode as O, OpcodeGroup, Type, VReg};
@@ -27,6 +30,7 @@ impl Emitter<'_> {
             O::G_ROTL | O::G_ROTR => self.funnel_shift(opcode == O::G_ROTL, a, a, b),
             O::G_FSHL | O::G_FSHR => self.funnel_shift(opcode == O::G_FSHL, a, b, c),
             O::G_SMULH | O::G_UMULH => self.multiply_high(opcode == O::G_SMULH, a, b),
+            // The saturating difference is `a - b` if that is positive, and else 0.
             O::G_UMIN if self.action(O::G_USUBSAT, ty) == Action::Legal && ty.is_vector() => {
                 self.sub(a, self.apply(O::G_USUBSAT, &[a, b]))
             }
@@ -45,6 +49,7 @@ impl Emitter<'_> {
                 let [difference, borrow] = self.apply_pair(O::G_USUBO, flag, &[a, b]);
                 self.select(borrow, self.int(ty, 0), difference)
             }
+            // A result that has wrapped has the wrong sign, so the limit is the one with the other sign.
             O::G_SADDSAT | O::G_SSUBSAT => {
                 let checked = if opcode == O::G_SADDSAT { O::G_SADDO } else { O::G_SSUBO };
                 let [wrapped, overflow] = self.apply_pair(checked, flag, &[a, b]);
@@ -54,6 +59,7 @@ impl Emitter<'_> {
                 let sign = self.sign_mask(a);
                 self.sub(self.xor(a, sign), sign)
             }
+            // Smearing the highest one over all lower bits leaves only the leading zeros clear.
             O::G_CTLZ => {
                 let steps = (0..ty.element_bits().ilog2()).map(|step| 1u32 << step);
                 self.apply(O::G_CTPOP, &[self.not(steps.fold(a, |x, step| self.or(x, self.lshr(x, step))))])
@@ -65,6 +71,7 @@ impl Emitter<'_> {
             O::G_BITREVERSE => self.swap_fields(self.apply(O::G_BSWAP, &[a]), 1, 8),
             O::G_SELECT => self.blend(self.convert(O::G_SEXT, ty, a), b, c),
             _ if opcode.group() == OpcodeGroup::Overflow => return Some(self.check_overflow(opcode, a, b)),
+            // The low words carry exactly if their sum is less than a term.
             O::G_ADD_WIDE => {
                 let low = self.add(a, c);
                 return Some([low, self.add(self.add(b, d), self.zext(ty, self.compare(Ult, low, a)))]);
@@ -83,6 +90,7 @@ impl Emitter<'_> {
         self.or(self.and(mask, then), self.and(self.not(mask), otherwise))
     }
 
+    /// The high (`is_left`) or low half of `high:low`, shifted by `count` modulo the width of one half.
     fn funnel_shift(&self, is_left: bool, high: VReg, low: VReg, count: VReg) -> VReg {
         let ty = self.ty(high);
         let bits = ty.element_bits();
@@ -122,6 +130,7 @@ impl Emitter<'_> {
         self.mul(self.convert(extension, wider, a), self.convert(extension, wider, b))
     }
 
+    /// The upper half of the whole product.
     fn multiply_high(&self, is_signed: bool, a: VReg, b: VReg) -> VReg {
         let ty = self.ty(a);
         let bits = ty.element_bits();
@@ -129,19 +138,25 @@ impl Emitter<'_> {
             return self.trunc(ty, self.lshr(self.multiply_widened(is_signed, a, b), bits));
         }
         if is_signed {
+            // Read as unsigned, a negative factor is 2^bits too large, which adds the other factor to the upper half.
             let corrections = self.add(self.and(self.sign_mask(a), b), self.and(self.sign_mask(b), a));
             return self.sub(self.apply(O::G_UMULH, &[a, b]), corrections);
         }
         if !ty.is_vector() && self.action(O::G_UMUL_WIDE, ty) == Action::Legal {
             return self.apply_pair(O::G_UMUL_WIDE, ty, &[a, b])[1];
         }
-        let halves = |value| (self.extend_in_place(O::G_ZEXT, value, bits / 2), self.lshr(value, bits / 2));
-        let ((a_low, a_high), (b_low, b_high)) = (halves(a), halves(b));
-        let first = halves(self.add(self.mul(a_high, b_low), self.lshr(self.mul(a_low, b_low), bits / 2)));
-        let second = self.lshr(self.add(self.mul(a_low, b_high), first.0), bits / 2);
-        self.add(self.add(self.mul(a_high, b_high), first.1), second)
+        // Long multiplication on half words. A product of two plus a third fits a word, so no sum carries.
+        let half = bits / 2;
+        let halves = |value| [self.extend_in_place(O::G_ZEXT, value, half), self.lshr(value, half)];
+        let [a_low, a_high] = halves(a);
+        let [b_low, b_high] = halves(b);
+        let first_cross = self.add(self.mul(a_high, b_low), self.lshr(self.mul(a_low, b_low), half));
+        let [middle, first_carry] = halves(first_cross);
+        let second_carry = self.lshr(self.add(self.mul(a_low, b_high), middle), half);
+        self.add(self.add(self.mul(a_high, b_high), first_carry), second_carry)
     }
 
+    /// The wrapped result, and whether it differs from the true one.
     fn check_overflow(&self, opcode: O, a: VReg, b: VReg) -> Results {
         let ty = self.ty(a);
         match opcode {
@@ -150,14 +165,17 @@ impl Emitter<'_> {
                 [sum, self.compare(Ult, sum, a)]
             }
             O::G_USUBO => [self.sub(a, b), self.compare(Ult, a, b)],
+            // A sum has overflowed if its sign differs from those of both terms.
             O::G_SADDO => {
                 let sum = self.add(a, b);
                 [sum, self.test(Slt, self.and(self.xor(sum, a), self.xor(sum, b)), 0)]
             }
+            // A difference has if the terms' signs differ, and its own differs from the first's.
             O::G_SSUBO => {
                 let difference = self.sub(a, b);
                 [difference, self.test(Slt, self.and(self.xor(a, b), self.xor(a, difference)), 0)]
             }
+            // The rest are products. One fits if its upper half only extends the lower.
             _ if ty.element() != self.registers.word => {
                 let product = self.multiply_widened(opcode == O::G_SMULO, a, b);
                 let low = self.trunc(ty, product);
@@ -181,6 +199,7 @@ impl Emitter<'_> {
         if self.action(O::G_BITREVERSE, ty) == Action::Legal {
             return self.apply(O::G_CTLZ, &[self.apply(O::G_BITREVERSE, &[value])]);
         }
+        // This has a one for each trailing zero, and no other.
         let below = self.and(self.not(value), self.add(value, -1));
         if self.action(O::G_CTPOP, ty) != Action::Legal && self.action(O::G_CTLZ, ty) == Action::Legal {
             return self.sub(self.like(value, ty.element_bits()), self.apply(O::G_CTLZ, &[below]));
@@ -188,6 +207,7 @@ impl Emitter<'_> {
         self.apply(O::G_CTPOP, &[below])
     }
 
+    /// Adds neighbouring fields of 1, 2 and 4 bits in place, and then all bytes into the top one.
     fn count_ones(&self, value: VReg) -> VReg {
         let ty = self.ty(value);
         let bits = ty.element_bits();

@@ -1,4 +1,8 @@
 //! The intrinsics that mean the same on every target.
+//!
+//! The target is asked first, to replace an intrinsic or to keep it for its selector. What it does not know is written
+//! here with generic operations or calls. An intrinsic's types come unchecked from the input, so each expansion checks
+//! them, and declines what does not fit.
 
 use mir_core::Condition::{Eq, FUno, Ne, Slt};
 use mir_core::{InstFlags, Memory, Opcode as O, OpcodeGroup, Operand, Type, VReg};
@@ -116,6 +120,7 @@ impl Emitter<'_> {
                 let a = self.select(self.compare(FUno, a, a), b, a);
                 self.order_with_zeros(call.name == "minimumnum", a, self.select(self.compare(FUno, b, b), a, b))
             }
+            // A shift has lost bits if shifting back does not restore the value.
             ("sshl.sat" | "ushl.sat", &[ty], &[value, count]) if !ty.has_floats() && all_are(ty, &[value, count]) => {
                 let shifted = self.shl(value, count);
                 let (restored, limit) = match call.name {
@@ -219,6 +224,7 @@ impl Emitter<'_> {
             [] => Some(self.reduce(opcode, vector)),
             [start] if self.ty(start) != element => None,
             [start] if call.flags.contains(InstFlags::REASSOCIATE) => Some(combine(start, self.reduce(opcode, vector))),
+            // A float sum must keep its order.
             [start] => Some(self.lanes(vector).into_iter().fold(start, combine)),
             _ => None,
         }

@@ -1,4 +1,7 @@
 //! Calls of the compiler's and of C's run-time library.
+//!
+//! libgcc and compiler-rt name a helper after its operation and the *machine modes* of its types: `__addtf3` adds
+//! 128-bit floats, and `__fixdfti` converts an `f64` to an `i128`. libm marks the type by a suffix: `sinf`, `sin`, `sinl`.
 
 use mir_core::Condition::{self, *};
 use mir_core::{Constant, Extension, FloatKind, Label, Opcode as O, Signature, Type, VReg};
@@ -61,6 +64,7 @@ impl Emitter<'_> {
         self.call(&format!("{name}{suffix}"), results, arguments)
     }
 
+    /// Replaces `operation` by a call. Types that the libraries lack are widened first.
     pub(super) fn call_library(&self, operation: &Operation) -> VReg {
         let (opcode, (ty, from)) = (operation.opcode, self.key_types(operation));
         let has_no_library = |ty: Type| matches!(ty, Type::F80 | Type::PPCF128) && ty != self.target.long_double();

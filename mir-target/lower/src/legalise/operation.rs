@@ -1,7 +1,9 @@
 //! A computing or accessing instruction that is in no function yet.
 
-use mir_core::{Condition, Function, Inst, InstFlags, Memory, Opcode as O, OpcodeGroup, Operand, Type, VReg};
+use mir_core::{Condition, Function, Inst, InstFlags, Memory, Opcode as O, OpcodeGroup, Operand, Ordering, Type, VReg};
 use smallvec::SmallVec;
+
+use super::parts::Registers;
 
 /// The values of an operation's results. Those past its last result mean nothing.
 pub(super) type Results = [VReg; 2];
@@ -120,10 +122,23 @@ impl Operation {
     }
 }
 
-/// Whether it may be left with an `i1` as its first input or first result.
+/// Whether an operation may have to be replaced for more than its types, whatever the target's action is: for a
+/// constant divisor, a variable lane index, an ordering or an alignment.
 #[inline]
-pub(super) fn takes_bit(opcode: O) -> bool {
-    opcode.is_logic() || opcode.is_resize() || opcode == O::G_SELECT
+pub(super) fn needs_inspection(opcode: O, memory: Option<&Memory>, registers: &Registers) -> bool {
+    match opcode.group() {
+        OpcodeGroup::Division | OpcodeGroup::Atomic => true,
+        OpcodeGroup::Access => {
+            !registers.allows_misaligned || memory.is_some_and(|memory| memory.ordering != Ordering::NotAtomic)
+        }
+        _ => matches!(opcode, O::G_EXTRACT_LANE | O::G_INSERT_LANE),
+    }
+}
+
+/// Whether an operation with those [key types](key_types) has an `i1` where no selector takes one.
+#[inline]
+pub(super) fn misuses_bit(opcode: O, ty: Type, from: Type) -> bool {
+    (ty == Type::I1 || from == Type::I1) && !(opcode.is_logic() || opcode.is_resize() || opcode == O::G_SELECT)
 }
 
 /// The two types by which a target is asked about an opcode, given its first result's and its first input's.

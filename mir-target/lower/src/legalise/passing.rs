@@ -1,4 +1,8 @@
 //! How a value that no one register holds is cut up for a call.
+//!
+//! Within a function the legaliser keeps such a value in whatever parts suit it. At a call the parts must be those that
+//! other compilers use, so the target names a [`Passing`], and the value is converted on either side. A *carrier* is a
+//! legal type in whose low bits another type travels, as an `f32` register carries an `f16`.
 
 use mir_core::{Opcode as O, Type, VReg};
 

@@ -1,4 +1,8 @@
-//! Computes an operation in a wider type.
+//! Computes an operation in a wider type, and truncates the result.
+//!
+//! What matters is how each input is extended. The low bits of a sum, a product or a left shift depend only on the low
+//! bits of the inputs, so any extension does. Division, right shifts and comparisons read the upper bits too, and need
+//! the extension that matches their signedness.
 
 use mir_core::{InstFlags, Opcode as O, Type, VReg};
 
@@ -13,6 +17,7 @@ impl Emitter<'_> {
         if narrow.has_floats() {
             return [self.expand_float(operation); 2];
         }
+        // The narrowest integer that the target does not promote in turn.
         let mut wider = narrow;
         while wider.bits() < self.registers.word.bits() {
             wider = Type::int((wider.bits() * 2).max(8));
@@ -28,6 +33,7 @@ impl Emitter<'_> {
     pub(super) fn promote(&self, operation: &Operation, wider: Type) -> Results {
         let (ty, [a, b]) = (operation.ty(), operation.first());
         let spare = wider.element_bits() - self.ty(a).element_bits().min(wider.element_bits());
+        // With arbitrary upper bits, the wider operation may wrap where the narrow one did not.
         let kept = InstFlags::EXACT | InstFlags::ZERO_IS_POISON | InstFlags::UNPREDICTABLE;
         let widened = operation.with_type(wider).with_flags(operation.flags & kept);
         let extended = |first: O, rest: O| {
@@ -53,12 +59,14 @@ impl Emitter<'_> {
                 self.emit(extended(extension, extension).with_type(ty))
             }
             O::G_CTLZ => self.sub(self.emit(extended(O::G_ZEXT, O::G_ZEXT)), spare),
+            // A one just above the value stops the count at its width.
             O::G_CTTZ => {
                 let stopped = self.or(self.trunc(wider, a), self.bit(wider, ty.element_bits()));
                 self.emit(widened.with_inputs(&[stopped]).with_flags(InstFlags::ZERO_IS_POISON))
             }
             O::G_BSWAP | O::G_BITREVERSE => self.lshr(self.emit(extended(O::G_ANYEXT, O::G_ANYEXT)), spare),
             O::G_SITOFP => self.convert(O::G_SITOFP, ty, self.convert(O::G_SEXT, wider, a)),
+            // The wider signed type holds every unsigned value, and more targets convert it.
             O::G_UITOFP => self.convert(O::G_SITOFP, ty, self.zext(wider, a)),
             O::G_FPTOSI | O::G_FPTOUI => self.convert(O::G_FPTOSI, wider, a),
             O::G_FPTOSI_SAT | O::G_FPTOUI_SAT => self.expand_float(operation),

@@ -91,12 +91,12 @@ impl Emitter<'_> {
     /// leaves the sum near `c`, which is on no boundary. But a product may lie on one, so a small `c` must not vanish:
     /// it is raised to a size that still changes the sum and crosses no other boundary. No `half` is that small.
     pub(super) fn fuse_shorts(&self, inputs: [VReg; 3]) -> VReg {
-        const LEAST_SHARE: f64 = 1.0 / (1u64 << 30) as f64;
+        const MIN_SHARE: f64 = 1.0 / (1u64 << 30) as f64;
         let ty = self.ty(inputs[0]);
         let [a, b, mut addend] = inputs.map(|input| self.convert(O::G_FPEXT, Type::F64, input));
         let product = self.apply(O::G_FMUL, &[a, b]);
         if ty == Type::BF16 {
-            let least = self.apply(O::G_FMUL, &[product, self.like(product, LEAST_SHARE.to_bits())]);
+            let least = self.apply(O::G_FMUL, &[product, self.like(product, MIN_SHARE.to_bits())]);
             let [own_size, least_size] = [addend, least].map(|x| self.and(self.as_int(x), i64::MAX));
             let is_small = self.and(self.test(Ne, own_size, 0), self.compare(Ult, own_size, least_size));
             let is_finite = self.test(Ult, least_size, DOUBLE_EXPONENT_MASK);

@@ -1,22 +1,34 @@
 //! Visits each instruction after those that it reads, and replaces it unless it is legal.
+//!
+//! Blocks are walked in reverse postorder, so the replacement of a value is known before any of its readers, and is put
+//! into their operands as the walk gets there. Only a phi can read a value that comes later. So a phi of an illegal type
+//! is first split into empty phis, one for each part, and all phis get their inputs at the end.
+//!
+//! Nearly every instruction is legal, and `find_work` passes over those without building an [`Operation`].
 
 use mir_core::{
-    Block, BlockFlags, Error, Function, Inst, Opcode as O, Operand, Ordering, Position, Replacements, Signature, Type,
-    UseCounts, VReg,
+    Block, BlockFlags, Error, Function, Inst, Opcode as O, Operand, Position, Replacements, Signature, Type, UseCounts,
+    VReg,
 };
 use smallvec::SmallVec;
 
 use super::emitter::PendingLoop;
-use super::operation::{key_types, takes_bit};
+use super::operation::{key_types, misuses_bit, needs_inspection};
 use super::{Action, Emitter, Intrinsic, Operation, Values, calls, freeze};
+
+/// A phi of a type that no register holds.
+struct SplitPhi {
+    phi: Inst,
+    /// The place of its first part in `Walk::part_phis`.
+    first_part: usize,
+}
 
 /// The state of one walk, whose buffers serve the next.
 #[derive(Default)]
 pub(super) struct Walk {
     /// What stands for each result of a replaced instruction. It is empty until one is replaced.
     replacements: Replacements,
-    /// The phis of types that no register holds, each with the place of its first part in `part_phis`.
-    split_phis: Vec<(Inst, usize)>,
+    split_phis: Vec<SplitPhi>,
     part_phis: Vec<Inst>,
     /// The uses in the input. They are counted when the first atomic operation asks.
     uses: Option<UseCounts>,
@@ -39,18 +51,17 @@ impl Walk {
             let mut next = emit.function().first_inst(block);
             while let Some((inst, was_changed)) = self.find_work(emit, next) {
                 next = emit.function().next_inst(inst);
-                emit.position.set(Position::Before(inst));
-                emit.location.set(emit.function().location(inst));
+                emit.start_at(inst);
                 self.replace(emit, inst, was_changed);
-                if let Some(error) = emit.error.take() {
-                    return Err(error);
-                }
+                emit.check()?;
             }
         }
         self.complete_phis(emit, blocks);
-        emit.loops.take().iter().rev().for_each(|pending| link_loop(&mut emit.function_mut(), pending));
-        freeze::define_sources(&mut emit.function_mut(), emit.freezes.take());
-        emit.error.take().map_or(Ok(!self.replacements.is_empty()), Err)
+        let deferred = emit.take_deferred();
+        deferred.loops.iter().rev().for_each(|pending| link_loop(&mut emit.function_mut(), pending));
+        freeze::define_sources(&mut emit.function_mut(), deferred.freezes);
+        emit.check()?;
+        Ok(!self.replacements.is_empty())
     }
 
     /// Rewrites the signature and the instruction that receives the parameters.
@@ -60,7 +71,7 @@ impl Walk {
         }
         let (signature, entry) = (emit.function().signature.clone(), emit.function().entry());
         let first = emit.function().first_inst(entry).filter(|&first| emit.function().opcode(first) == O::G_ARGUMENTS);
-        emit.position.set(Position::Start(entry));
+        emit.move_to(Position::Start(entry));
         let inst = first.unwrap_or_else(|| emit.insert(O::G_ARGUMENTS, &[]));
         let old: Values = emit.function().results(inst).collect();
         let (new, address) = emit.lower_arguments(inst, &signature);
@@ -108,6 +119,8 @@ impl Walk {
         }
     }
 
+    /// Whether `inst` is sure to stay as it is. For an operation this is a short cut to what `Emitter::lower` would
+    /// say, from the same predicates. It may say no in error, as the emitter then has the last word.
     #[inline]
     fn is_plainly_legal(&self, emit: &Emitter<'_>, function: &Function, inst: Inst, opcode: O) -> bool {
         let (registers, operands) = (&emit.registers, function.operands(inst));
@@ -122,18 +135,14 @@ impl Walk {
             // Its operands do not show the types of its results.
             O::G_INLINE_ASM_GOTO => return false,
             O::G_INTRINSIC | O::G_FREEZE | O::G_MEMCPY | O::G_MEMMOVE | O::G_MEMSET => return false,
-            O::G_ATOMIC_RMW | O::G_CMPXCHG | O::G_EXTRACT_LANE | O::G_INSERT_LANE | O::G_SHUFFLE => return false,
-            O::G_LOAD | O::G_STORE => {
-                let is_plain = function.memory(inst).is_none_or(|memory| memory.ordering == Ordering::NotAtomic);
-                if !is_plain || !registers.allows_misaligned {
-                    return false;
-                }
-                ty(0)
-            }
+            // It may fold, whatever its action is.
+            O::G_SHUFFLE => return false,
+            O::G_LOAD | O::G_STORE if needs_inspection(opcode, function.memory(inst), registers) => return false,
+            O::G_LOAD | O::G_STORE => ty(0),
             _ if !opcode.is_operation() => {
                 return operands.iter().filter_map(Operand::vreg).all(|value| registers.holds(function.ty(value)));
             }
-            _ if opcode.is_division() => return false,
+            _ if needs_inspection(opcode, None, registers) => return false,
             O::G_ICMP | O::G_FCMP => ty(2),
             _ => ty(1 + usize::from(operands.get(1).is_some_and(Operand::is_def))),
         };
@@ -141,11 +150,12 @@ impl Walk {
         let (key, from) = key_types(opcode, result, input);
         registers.holds(result)
             && (input == result || registers.holds(input))
-            && (key != Type::I1 && from != Type::I1 || takes_bit(opcode))
+            && !misuses_bit(opcode, key, from)
             && (!result.is_vector() || !operands[1].is_def())
             && emit.target.action(opcode, key, from) == Action::Legal
     }
 
+    /// Replaces `inst` and notes what stands for its results, unless it turns out to be legal.
     fn replace(&mut self, emit: &Emitter<'_>, inst: Inst, was_changed: bool) {
         let opcode = emit.function().opcode(inst);
         if !opcode.is_operation() && was_changed && self.is_plainly_legal(emit, &emit.function(), inst, opcode) {
@@ -187,7 +197,7 @@ impl Walk {
             _ if opcode.is_operation() => {
                 let operation = Operation::of_inst(&emit.function(), inst);
                 if opcode == O::G_ATOMIC_RMW {
-                    emit.is_result_used.set(self.is_used(emit, results[0]));
+                    emit.set_result_used(self.is_used(emit, results[0]));
                 }
                 let is_legal = was_changed && self.is_plainly_legal(emit, &emit.function(), inst, opcode);
                 let folded = emit.fold(&operation).map(|value| [value; 2]);
@@ -216,18 +226,18 @@ impl Walk {
 
     fn split_phi(&mut self, emit: &Emitter<'_>, phi: Inst, result: VReg) {
         let registers = emit.new_registers(emit.ty(result));
-        self.split_phis.push((phi, self.part_phis.len()));
+        self.split_phis.push(SplitPhi { phi, first_part: self.part_phis.len() });
         self.part_phis.extend(registers.iter().map(|&register| emit.insert(O::PHI, &[Operand::def(register)])));
         self.bind(&[result], &[emit.join_registers(emit.ty(result), &mut registers.into_iter())]);
     }
 
     /// Gives phis their inputs, which may come from blocks that were visited after them.
     fn complete_phis(&self, emit: &Emitter<'_>, blocks: &[Block]) {
-        for &(phi, first_part) in &self.split_phis {
+        for &SplitPhi { phi, first_part } in &self.split_phis {
             let inputs: SmallVec<[(VReg, Block); 4]> = emit.function().phi_inputs(phi).collect();
             let split = |&(value, predecessor): &(VReg, Block)| {
                 let last = emit.function().last_inst(predecessor);
-                emit.position.set(last.map_or(Position::End(predecessor), Position::Before));
+                emit.move_to(last.map_or(Position::End(predecessor), Position::Before));
                 emit.registers_of(self.resolve(value))
             };
             let registers: SmallVec<[Values; 4]> = inputs.iter().map(split).collect();
@@ -244,10 +254,9 @@ impl Walk {
         }
         let function = &mut *emit.function_mut();
         for &block in blocks.iter().filter(|_| !self.replacements.is_empty()) {
-            let mut next = function.first_inst(block);
-            while let Some(phi) = next.filter(|&inst| function.opcode(inst) == O::PHI) {
+            let mut cursor = function.cursor(block);
+            while let Some(phi) = cursor.next_phi(function) {
                 self.substitute(function, phi);
-                next = function.next_inst(phi);
             }
         }
     }

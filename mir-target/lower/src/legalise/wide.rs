@@ -1,4 +1,16 @@
 //! Integers that no register holds: odd widths, and several words.
+//!
+//! An odd width is first promoted to the next register or to whole words. The words are then worked on as digits, the
+//! lowest first, in the way of arithmetic on paper. Two words are divided by the run-time library. More are divided by
+//! a loop that finds one bit of the quotient in each round, as here for `13 / 3` in four bits:
+//!
+//! ```text
+//! remainder:dividend    shifted left    remainder >= 3?    afterwards
+//!      0000:1101         0001:101_           no            0001:1010
+//!      0001:1010         0011:010_           yes           0000:0101     subtract, and shift in a one
+//!      0000:0101         0000:101_           no            0000:1010
+//!      0000:1010         0001:010_           no            0001:0100     remainder 1, quotient 4
+//! ```
 
 use mir_core::Condition::{self, Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
 use mir_core::{Opcode as O, Type, VReg};
@@ -8,6 +20,7 @@ use super::parts::Form;
 use super::{Emitter, Operation, Values};
 
 impl Emitter<'_> {
+    /// Replaces an operation on an integer that no register holds.
     pub(super) fn split_integers(&self, operation: &Operation) -> Results {
         let (opcode, (ty, _), [a, b]) = (operation.opcode, self.key_types(operation), operation.first());
         if opcode.is_resize() {
@@ -47,6 +60,7 @@ impl Emitter<'_> {
         [self.join(ty, &words); 2]
     }
 
+    /// Truncates by dropping words, or extends the top word in place and adds words of zeros or of the sign.
     fn resize_parts(&self, opcode: O, ty: Type, value: VReg) -> VReg {
         let (part, count) = self.registers.split(ty);
         let mut parts = self.parts(value);
@@ -65,6 +79,7 @@ impl Emitter<'_> {
         self.join(ty, &parts)
     }
 
+    /// Replaces a select on one condition by a select for each part.
     pub(super) fn select_parts(&self, operation: &Operation) -> VReg {
         let [condition, then, otherwise] = operation.first();
         let split = |value| if self.form(value) == Form::Mask { self.registers_of(value) } else { self.parts(value) };
@@ -74,6 +89,7 @@ impl Emitter<'_> {
         self.join(operation.ty(), &split(then).into_iter().zip(split(otherwise)).map(select).collect::<Values>())
     }
 
+    /// Adds or subtracts word by word. Each step is done on a pair whose high word is zero, which catches the carry.
     fn add_words(&self, opcode: O, x: &[VReg], y: &[VReg]) -> Values {
         let word = self.registers.word;
         let pair = if opcode == O::G_ADD { O::G_ADD_WIDE } else { O::G_SUB_WIDE };
@@ -82,6 +98,7 @@ impl Emitter<'_> {
         let step = |(&x, &y)| {
             let [low, high] = self.apply_wide(pair, [x, zero], y);
             let [low, high] = self.apply_wide(pair, [low, high], carry);
+            // A borrow leaves -1 in the high word.
             carry = if opcode == O::G_ADD { high } else { self.negate(high) };
             low
         };
@@ -96,12 +113,23 @@ impl Emitter<'_> {
         }
     }
 
+    /// Long multiplication, without the columns past the width of the result:
+    ///
+    /// ```text
+    ///                   y2     y1     y0
+    /// row 0:         x0*y2  x0*y1  x0*y0      each product's high word carries into the next column
+    /// row 1:         x1*y1  x1*y0
+    /// row 2:         x2*y0
+    /// ```
+    ///
+    /// A product plus two words always fits two words, so one carry word is enough.
     fn multiply_words(&self, x: &[VReg], y: &[VReg]) -> Values {
         let word = self.registers.word;
         let is_extended = |words: &[VReg]| match self.int_of(words[0]).zip(self.int_of(words[1])) {
             Some((low, high)) => high == low >> 63,
             None => self.source(words[1]) == Some((words[0], O::G_ASHR)) && self.sign_bits(words[1]) == word.bits(),
         };
+        // The product of two sign-extended words is one signed multiplication.
         if x.len() == 2 && is_extended(x) && is_extended(y) && self.is_native(O::G_SMULH, word, word) {
             return [O::G_MUL, O::G_SMULH].iter().map(|&opcode| self.apply(opcode, &[x[0], y[0]])).collect();
         }
@@ -129,6 +157,9 @@ impl Emitter<'_> {
         product
     }
 
+    /// Shifts without a branch, in two steps. First each word is shifted by the count modulo the word's width, and takes
+    /// the missing bits from its neighbour. Then each higher bit of the count selects whether all words move by 1, 2, 4...
+    /// places, as in a barrel shifter. A constant count folds the selects away.
     fn shift_words(&self, opcode: O, mut words: Values, count: VReg) -> Values {
         let bits = self.registers.word.bits();
         let last = words.len() - 1;
@@ -161,6 +192,7 @@ impl Emitter<'_> {
         words
     }
 
+    /// The highest word that differs decides. Only the top word has a sign.
     fn compare_words(&self, condition: Condition, x: &[VReg], y: &[VReg]) -> VReg {
         let last = x.len() - 1;
         if condition.is_equality() {

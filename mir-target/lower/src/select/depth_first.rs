@@ -54,7 +54,13 @@ fn can_wait(function: &Function, inst: Inst) -> bool {
 
 impl DepthFirst {
     /// Reorders each of `blocks` that has `max_live` or more vectors live at once, if that lowers the number.
-    pub(super) fn run(&mut self, function: &mut Function, context: &mut Context<'_>, blocks: &[Block], max_live: usize) {
+    pub(super) fn run(
+        &mut self,
+        function: &mut Function,
+        context: &mut Context<'_>,
+        blocks: &[Block],
+        max_live: usize,
+    ) {
         if blocks.is_empty() || !context.allows(ORDER_VECTORS) {
             return;
         }

@@ -97,7 +97,7 @@ pub trait Selection: Send + Sync {
         3
     }
 
-    /// How many vectors may be live at once before a block is reordered to need fewer. 
+    /// How many vectors may be live at once before a block is reordered to need fewer.
     fn max_live_vectors(&self) -> usize {
         14
     }

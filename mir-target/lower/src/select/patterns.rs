@@ -3,9 +3,7 @@
 //! To fold an instruction is to repeat its work inside another. These questions say when that is right (a load must
 //! still read the same) and when it pays (no other reader, and no move into a hotter block).
 
-use mir_core::{
-    Condition, Constant, Error, Inst, Label, Memory, MemoryFlags, Opcode, Operand, TlsModel, Type, VReg,
-};
+use mir_core::{Condition, Constant, Error, Inst, Label, Memory, MemoryFlags, Opcode, Operand, TlsModel, Type, VReg};
 
 use super::Selector;
 use super::survey::Usage;
@@ -71,7 +69,8 @@ impl<'a> Selector<'a> {
     #[inline]
     pub fn is_no_colder(&self, inst: Inst) -> bool {
         let (there, here) = (self.block_of(inst), self.block_of(self.root));
-        there == here || self.is_optimising() && self.block(there).frequency >= self.block(here).frequency * FREQUENCY_MARGIN
+        there == here
+            || self.is_optimising() && self.block(there).frequency >= self.block(here).frequency * FREQUENCY_MARGIN
     }
 
     /// The load that defines `value`, if it has no other use and may run as part of the instruction being selected.

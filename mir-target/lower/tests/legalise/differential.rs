@@ -3,18 +3,19 @@
 use std::sync::Arc;
 
 use mir_core::OpcodeGroup::*;
-use mir_core::{Function, Module, Opcode as O, Pass, Properties, Session, Type, text};
-use mir_lower::legalise::{Action, Legalise, Legality};
+use mir_core::{ErrorKind, Function, Isa, Module, Opcode as O, Pass, Properties, Session, Type, text};
+use mir_lower::legalise::{Action, Emitter, Legalise, Legality, Lowered, Operation};
+use mir_testing::{Random, seeds};
 
-use super::generator::{Generator, INPUT_BYTES, Random};
+use super::generator::{Generator, INPUT_BYTES, edgy_bytes};
 use super::interpreter::Machine;
 
 /// A target whose every answer is drawn from its seed.
 pub(crate) struct AnyTarget(pub(crate) u64);
 
 impl AnyTarget {
-    fn draw(&self, question: u64, bound: u32) -> u32 {
-        Random(self.0.wrapping_mul(0x2545_f491_4f6c_dd1d) ^ question).below(bound)
+    fn draw(&self, question: u64, bound: usize) -> usize {
+        Random::new(self.0.wrapping_mul(0x2545_f491_4f6c_dd1d) ^ question).below(bound)
     }
 }
 
@@ -125,7 +126,7 @@ fn check(seed: u64) -> usize {
     let context = || format!(" with seed {seed}{}{}", print(&source), print(&legal));
     legal.iter().for_each(|function| assert_legal(function, &target, &context));
     let agrees = |_: &u32| {
-        let memory = random.bytes(memory_bytes);
+        let memory = edgy_bytes(&mut random, memory_bytes);
         let run = |functions: &[Function], tolerates_undefined| {
             let mut machine = Machine { functions, memory: memory.clone(), tolerates_undefined };
             machine.run(&functions[0], &[0.into()]).map(|_| machine.memory[..memory_bytes].to_vec())
@@ -141,12 +142,37 @@ fn check(seed: u64) -> usize {
     (0..6).filter(agrees).count()
 }
 
-/// `LEGALISE_SEEDS=START..END` tries other seeds.
 #[test]
 fn random_functions_compute_the_same() {
-    let range = std::env::var("LEGALISE_SEEDS").unwrap_or("0..400".into());
-    let (start, end) = range.split_once("..").expect("a range of seeds");
-    let seeds: std::ops::Range<u64> = start.parse().unwrap()..end.parse().unwrap();
+    let seeds = seeds(400);
     let compared: usize = seeds.clone().map(check).sum();
     assert!(compared > seeds.count() * 4, "only {compared} inputs had a defined result");
+}
+
+/// A target that writes a product with a product.
+struct Circular;
+
+impl Legality for Circular {
+    fn action(&self, opcode: O, ty: Type, from: Type) -> Action {
+        if opcode == O::G_MUL { Action::Custom } else { Action::minimal(opcode, ty, from) }
+    }
+
+    fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
+        Lowered::Value(emit.mul(operation.inputs()[1], operation.inputs()[0]))
+    }
+}
+
+#[test]
+fn going_round_in_circles_is_an_internal_error() {
+    let source = "mir 1
+function @f(i64, i64) -> (i64) {
+bb.0:
+  %0:i64, %1:i64 = G_ARGUMENTS
+  %2:i64 = G_MUL %0, %1
+  G_RETURN %2
+}";
+    let mut program = text::parse_for(source, &Isa::generic()).unwrap();
+    let error = legalise(&mut program.functions[0], &program.module, Arc::new(Circular)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Internal);
+    assert!(error.to_string().contains("G_MUL on i64 goes round in circles"), "{error}");
 }

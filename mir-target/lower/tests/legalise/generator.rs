@@ -5,46 +5,30 @@ use mir_core::{
     Opcode as O, Operand, Ordering, Position, Signature, Symbol, SymbolKind, Type, VReg,
 };
 
+use mir_testing::Random;
+
 use super::interpreter::REDUCTIONS;
 
 /// The bytes that a function reads. Its results follow them.
 pub(crate) const INPUT_BYTES: usize = 512;
 
-pub(crate) struct Random(pub(crate) u64);
-
-impl Random {
-    pub(crate) fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
-    pub(crate) fn below(&mut self, bound: u32) -> u32 {
-        (self.next() % u64::from(bound)) as u32
-    }
-
-    pub(crate) fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len() as u32) as usize]
-    }
-
-    /// Runs of zeros, of ones, of noise and of small floats, so that boundary values are common.
-    pub(crate) fn bytes(&mut self, count: usize) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        while bytes.len() < count {
-            let (length, small) = (self.pick(&[1, 1, 3, 4, 7, 8, 16]), f64::from(self.below(600)) / 4.0 - 30.0);
-            match self.below(8) {
-                0 | 1 => bytes.extend(vec![0; length]),
-                2 => bytes.extend(vec![0xff; length]),
-                3 => bytes.push(self.pick(&[1, 0x7f, 0x80, 0x43, 0x5f])),
-                4 if bytes.len().is_multiple_of(8) => bytes.extend(small.to_le_bytes()),
-                4 => bytes.extend((small as f32).to_le_bytes()),
-                _ => bytes.extend((0..length).map(|_| self.next() as u8)),
-            }
+/// Runs of zeros, of ones, of noise and of small floats, so that boundary values are common.
+pub(crate) fn edgy_bytes(random: &mut Random, count: usize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while bytes.len() < count {
+        let length = random.pick(&[1, 1, 3, 4, 7, 8, 16]);
+        let small = random.below(600) as f64 / 4.0 - 30.0;
+        match random.below(8) {
+            0 | 1 => bytes.extend(vec![0; length]),
+            2 => bytes.extend(vec![0xff; length]),
+            3 => bytes.push(random.pick(&[1, 0x7f, 0x80, 0x43, 0x5f])),
+            4 if bytes.len().is_multiple_of(8) => bytes.extend(small.to_le_bytes()),
+            4 => bytes.extend((small as f32).to_le_bytes()),
+            _ => bytes.extend((0..length).map(|_| random.bits() as u8)),
         }
-        bytes.truncate(count);
-        bytes
     }
+    bytes.truncate(count);
+    bytes
 }
 
 pub(crate) struct Generator {
@@ -60,16 +44,22 @@ pub(crate) struct Generator {
 }
 
 impl Generator {
+    /// A number in `0..bound`, in the type of widths and lanes.
+    fn below(&mut self, bound: u32) -> u32 {
+        self.random.below(bound as usize) as u32
+    }
+
     pub(crate) fn generate(seed: u64, word: Type) -> Self {
         let mut module = Module::default();
         let mut main = Function::new(module.declare("main", SymbolKind::Function), Signature::new(&[word], &[]));
         let block = main.add_block();
         let (functions, values) = (vec![main], Vec::new());
-        let mut this = Self { random: Random(seed), module, functions, memory_bytes: INPUT_BYTES, word, block, values };
+        let mut this =
+            Self { random: Random::new(seed), module, functions, memory_bytes: INPUT_BYTES, word, block, values };
         this.define(O::G_ARGUMENTS, word, &[]);
         let ty = this.any_type();
         let mut last = this.value(ty);
-        for _ in 0..=this.random.below(4) {
+        for _ in 0..=this.below(4) {
             last = this.step(last);
             this.values.push(last);
         }
@@ -117,34 +107,34 @@ impl Generator {
     }
 
     fn any_element(&mut self) -> Type {
-        match self.random.below(10) {
+        match self.below(10) {
             0 | 1 => self.random.pick(&[Type::F32, Type::F64]),
             2..=4 => Type::int(self.random.pick(&[1, 1, 1, 2, 3, 7, 24, 33, 48, 63, 65, 96, 128, 128, 129, 192, 256])),
-            _ => Type::int(8 << self.random.below(4)),
+            _ => Type::int(8 << self.below(4)),
         }
     }
 
     fn any_type(&mut self) -> Type {
         let (element, lanes) = (self.any_element(), self.random.pick(&[1, 2, 2, 3, 4, 4, 4, 5, 8, 8, 16, 17]));
-        if self.random.below(2) == 0 || element.bits() * lanes > 1100 { element } else { element.vector(lanes) }
+        if self.below(2) == 0 || element.bits() * lanes > 1100 { element } else { element.vector(lanes) }
     }
 
     fn value(&mut self, ty: Type) -> VReg {
         let known = self.values.iter().copied().find(|&value| self.functions[0].ty(value) == ty);
-        match (self.random.below(8), known) {
+        match (self.below(8), known) {
             (0 | 1, Some(known)) => known,
             (2, _) => {
-                let (any, power) = (self.random.next() as i64 >> self.random.below(64), 1i64 << self.random.below(64));
+                let (any, power) = (self.random.bits() as i64 >> self.below(64), 1i64 << self.below(64));
                 let bits = self.random.pick(&[0, 1, -1, 7, 10, -6, any, any, power, power.wrapping_neg()]);
                 self.function().new_int(ty, bits)
             }
             (3, _) if ty.is_vector() || ty.bits() > 64 => {
-                let bytes = self.random.bytes(ty.bytes() as usize);
+                let bytes = edgy_bytes(&mut self.random, ty.bytes() as usize);
                 let id = self.function().add_bytes(&bytes);
                 self.function().new_constant(ty, Constant::Bytes(id))
             }
             _ => {
-                let offset = self.random.below(16) as usize * 16;
+                let offset = self.below(16) as usize * 16;
                 let (address, align) = (self.address(offset), self.random.pick(&[1, 2, 16]));
                 let value = self.define(O::G_LOAD, ty, &[address]);
                 self.accesses(Memory::new(ty.bytes(), align));
@@ -155,8 +145,8 @@ impl Generator {
 
     /// A value that is less than `bound`.
     fn bounded(&mut self, ty: Type, bound: u32) -> Operand {
-        if self.random.below(2) == 0 {
-            let number = self.random.below(bound);
+        if self.below(2) == 0 {
+            let number = self.below(bound);
             return self.int(ty, number.into());
         }
         let (value, bound) = (self.value(ty), self.int(ty, bound.into()));
@@ -167,7 +157,7 @@ impl Generator {
     fn step(&mut self, input: VReg) -> VReg {
         let (ty, a) = (self.function().ty(input), Operand::from(input));
         let (b, flag) = (Operand::from(self.value(ty)), ty.with_element(Type::I1));
-        match self.random.below(24) {
+        match self.below(24) {
             0..=2 => {
                 let names = if ty.has_floats() {
                     "foeq fune fone fueq folt fuge fogt fule fole fugt foge fult ford funo"
@@ -266,7 +256,7 @@ impl Generator {
     fn move_lanes(&mut self, input: VReg, other: Operand) -> VReg {
         let (ty, a) = (self.function().ty(input), Operand::from(input));
         let index = self.bounded(Type::I64, ty.lanes());
-        match self.random.below(5) {
+        match self.below(5) {
             0 => self.define(O::G_EXTRACT_LANE, ty.element(), &[a, index]),
             1 => {
                 let lane = self.value(ty.element());
@@ -278,10 +268,9 @@ impl Generator {
                 self.define(O::G_INTRINSIC, ty.element(), &[Operand::Name(name), a])
             }
             _ => {
-                let (count, start) =
-                    (self.random.pick(&[ty.lanes(), ty.lanes(), 1, 2, 4, 6]), self.random.below(ty.lanes()));
-                let (step, bound) = (self.random.below(5), ty.lanes() << self.random.below(2));
-                let lane = |at| Some(if step < 3 { (start + at * step) % bound } else { self.random.below(bound) });
+                let (count, start) = (self.random.pick(&[ty.lanes(), ty.lanes(), 1, 2, 4, 6]), self.below(ty.lanes()));
+                let (step, bound) = (self.below(5), ty.lanes() << self.below(2));
+                let lane = |at| Some(if step < 3 { (start + at * step) % bound } else { self.below(bound) });
                 let lanes: Vec<_> = (0..count).map(lane).collect();
                 let mask = self.function().add_shuffle_mask(lanes);
                 self.define(O::G_SHUFFLE, ty.vector(count), &[a, other, Operand::Mask(mask)])
@@ -304,15 +293,15 @@ impl Generator {
         let selector = self.define(O::G_ADD, selector_type, &[masked.into(), start_value]);
         let (head, join) = (self.block, self.function().add_block());
         let (mut arms, mut merged) = (vec![join], vec![input.into(), head.into()]);
-        for _ in 0..=self.random.below(6) {
+        for _ in 0..=self.below(6) {
             self.block = self.function().add_block();
             arms.push(self.block);
             merged.extend([self.value(ty).into(), Operand::from(self.block)]);
             self.emit(O::JUMP, &[join.into()]);
             self.functions[0].add_edge(self.block, join, 1.0);
         }
-        let mut cases: Vec<i64> = (0..self.random.below(30))
-            .map(|_| selector_type.sign_extend(start.wrapping_add(self.random.below(spread).into())))
+        let mut cases: Vec<i64> = (0..self.below(30))
+            .map(|_| selector_type.sign_extend(start.wrapping_add(self.below(spread).into())))
             .collect();
         cases.sort_unstable();
         cases.dedup();
@@ -357,7 +346,7 @@ impl Generator {
         let (ty, start) = (self.function().ty(input), self.memory_bytes);
         let to = self.address(start);
         self.memory_bytes += 208;
-        if ty.is_int() && [8, 16, 32, 64, 128].contains(&ty.bits()) && self.random.below(2) == 0 {
+        if ty.is_int() && [8, 16, 32, 64, 128].contains(&ty.bits()) && self.below(2) == 0 {
             let kind = Operand::Atomic(self.random.pick(&[AtomicOp::SMax, AtomicOp::Sub]));
             let old = self.define(O::G_ATOMIC_RMW, ty, &[kind, to, input.into()]);
             let mut memory = Memory::new(ty.bytes(), ty.bytes().into());
@@ -370,11 +359,11 @@ impl Generator {
             O::G_MEMSET => self.value(Type::I8).into(),
             _ => self.address(if opcode == O::G_MEMMOVE { start - 16 } else { 0 }),
         };
-        let length = self.random.below(200) >> self.random.below(4);
+        let length = self.below(200) >> self.below(4);
         let length = self.int(self.word, length.into());
         self.emit(opcode, &[to, source, length]);
         let mut memory = Memory::new(0, self.random.pick(&[1, 4, 16]));
-        memory.flags.set(MemoryFlags::ALWAYS_INLINE, opcode != O::G_MEMMOVE && self.random.below(3) == 0);
+        memory.flags.set(MemoryFlags::ALWAYS_INLINE, opcode != O::G_MEMMOVE && self.below(3) == 0);
         self.accesses(memory);
         input
     }

@@ -7,7 +7,12 @@ use mir_core::{Opcode, Operand, PReg, RegisterFile, Type, VReg};
 use crate::{Inserter, Selection};
 
 /// The type as which `register` holds a value of type `ty`, if it can hold it.
-pub(super) fn register_type_of(hooks: &dyn Selection, registers: &RegisterFile, ty: Type, register: PReg) -> Option<Type> {
+pub(super) fn register_type_of(
+    hooks: &dyn Selection,
+    registers: &RegisterFile,
+    ty: Type,
+    register: PReg,
+) -> Option<Type> {
     let twin = match ty {
         Type::I1 | Type::I8 | Type::I16 | Type::I32 => Some(Type::F32),
         Type::I64 => Some(Type::F64),
@@ -16,7 +21,9 @@ pub(super) fn register_type_of(hooks: &dyn Selection, registers: &RegisterFile, 
         Type::NONE => return None,
         _ => None,
     };
-    [ty].into_iter().chain(twin).find(|&register_type| registers.class(hooks.class_for(register_type)).contains(register))
+    [ty].into_iter()
+        .chain(twin)
+        .find(|&register_type| registers.class(hooks.class_for(register_type)).contains(register))
 }
 
 /// `value` as a value of type `register_type`.

@@ -207,7 +207,8 @@ fn take_outputs(out: &mut Inserter<'_>, outputs: &[Output], results: &[VReg]) {
             Destination::Result(number) => results[number],
             _ => out.function.new_value(output.ty),
         };
-        let in_register = if output.register_type == output.ty { value } else { out.function.new_value(output.register_type) };
+        let in_register =
+            if output.register_type == output.ty { value } else { out.function.new_value(output.register_type) };
         out.copy(in_register, output.register);
         values.push((value, in_register));
     }

@@ -37,9 +37,10 @@ pub(super) struct Cluster {
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     pub(super) word_bits: u32,
-    pub(super) least_table: Option<u32>,
+    /// None if there may be no table.
+    pub(super) min_table_cases: Option<u32>,
     /// The most entries of a table for each of its cases.
-    pub(super) sparseness: u64,
+    pub(super) max_sparseness: u64,
 }
 
 /// Groups `cases`, which are sorted, greedily from the lowest.
@@ -65,22 +66,23 @@ pub(super) fn find(cases: &[Case], limits: Limits, clusters: &mut Vec<Cluster>) 
     }
 }
 
-/// How many of the first cases make a table; 0 if too few do.
+/// How many of the first cases make a table; 0 if too few do. Only one search `tries_all`, or time would be quadratic.
 fn table_length(cases: &[Case], limits: Limits, tries_all: bool) -> usize {
     /// How many cases that leave the table too sparse are looked past.
     const PATIENCE: usize = 16;
-    let Some(least) = limits.least_table else { return 0 };
+    /// A longer range counts as this many values, so that a table's size is bounded by its input's.
+    const MAX_RANGE: u64 = 16;
+    let Some(min_cases) = limits.min_table_cases else { return 0 };
     let (mut values, mut length) = (0, 0);
     for (index, case) in cases.iter().enumerate() {
-        // A long range counts as a few cases, so that a table's size is bounded by its input's.
-        values += case.high.abs_diff(case.low).min(15) + 1;
-        if case.high.abs_diff(cases[0].low) < values * limits.sparseness {
+        values += case.high.abs_diff(case.low).min(MAX_RANGE - 1) + 1;
+        if case.high.abs_diff(cases[0].low) < values * limits.max_sparseness {
             length = index + 1;
         } else if index > length + PATIENCE && !tries_all {
             break;
         }
     }
-    if length >= least.max(2) as usize { length } else { 0 }
+    if length >= min_cases.max(2) as usize { length } else { 0 }
 }
 
 /// How many of the first cases are told apart more quickly by bit tests than by comparisons; 0 if none are.
@@ -94,6 +96,7 @@ fn bit_test_length(cases: &[Case], word_bits: u32) -> usize {
             targets.push(case.target);
         }
         comparisons += if case.low == case.high { 1 } else { 2 };
+        // The test of the bounds and one test for each target must replace enough comparisons.
         match (targets.len(), comparisons) {
             (1, 3..) | (2, 5..) | (3, 6..) => length = index + 1,
             (4, _) => break,

@@ -1,4 +1,19 @@
 //! Turns each `G_SWITCH` into a search tree, balanced by probability, over comparisons, jump tables and bit tests.
+//!
+//! ```text
+//! cases       1:a 2:b 3:c 5:d    100:e 102:e 107:e    500:f 501:f    900:g
+//! clusters    [  jump table ]    [    bit test   ]    [  range  ]    [range]
+//!
+//! tree                        x < 500
+//!                            /       \
+//!         x <=u 5: table[x]           x - 500 <=u 1: f
+//!         x - 100 <=u 7: bit test     x == 900: g
+//!         default                     default
+//! ```
+//!
+//! The cases are sorted as signed numbers, and neighbours with one target are joined. `clusters` groups them, and `tree`
+//! bisects the clusters until few enough are left to be tested in turn, the likeliest first. The clusters' ranges do not
+//! overlap, so the order of the tests changes no outcome. Last, the phis of the targets learn their new predecessors.
 
 mod clusters;
 mod tree;
@@ -9,9 +24,28 @@ use self::clusters::{Case, Cluster, Limits};
 use self::tree::Tree;
 use super::Legality;
 
-/// An edge that stands for one of a switch: its target, the switch's block, and the block that it leaves. One that
-/// leaves no block only says that the old edge is gone.
-type Edge = (Block, Block, Option<Block>);
+/// A jump table has at most this many entries for each case, or that many in a function that is optimised for size.
+const MAX_SPARSENESS: u64 = 10;
+const MAX_SPARSENESS_FOR_SIZE: u64 = 3;
+/// Added to every weight, it keeps the tree balanced where the weights are all zero.
+const MIN_PROBABILITY: f32 = 1e-6;
+
+/// An edge that stands for one of a switch. Edges sort by these fields in turn.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Edge {
+    target: Block,
+    /// The block of the switch, which the phis of `target` still name.
+    origin: Block,
+    /// The block that the edge leaves. None only says that the old edge is gone.
+    source: Option<Block>,
+}
+
+/// The probability of one edge of a switch, and how many labels share it.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    probability: f32,
+    labels: u32,
+}
 
 #[derive(Default)]
 pub(super) struct Switches {
@@ -19,8 +53,8 @@ pub(super) struct Switches {
     /// The cases whose constants do not fit 64 bits.
     wide_cases: Vec<(VReg, Case)>,
     clusters: Vec<Cluster>,
-    /// For the successors of the switch at hand: the edge's probability, and how many labels share it.
-    share_for_block: IdMap<Block, (f32, u32)>,
+    /// For the successors of the switch at hand.
+    share_for_block: IdMap<Block, Share>,
     edges: Vec<Edge>,
     operands: Vec<Operand>,
 }
@@ -43,11 +77,19 @@ impl Switches {
         let (default, default_probability) = self.read_cases(function, switch);
         let limits = Limits {
             word_bits: target.word().bits(),
-            least_table: target.least_jump_table().filter(|_| !flags.contains(FunctionFlags::NO_JUMP_TABLES)),
-            sparseness: if flags.contains(FunctionFlags::OPTIMISE_SIZE) { 3 } else { 10 },
+            min_table_cases: target.least_jump_table().filter(|_| !flags.contains(FunctionFlags::NO_JUMP_TABLES)),
+            max_sparseness: if flags.contains(FunctionFlags::OPTIMISE_SIZE) {
+                MAX_SPARSENESS_FOR_SIZE
+            } else {
+                MAX_SPARSENESS
+            },
         };
         clusters::find(&self.cases, limits, &mut self.clusters);
-        self.edges.extend(function.successors(block).iter().map(|&successor| (successor, block, None)));
+        self.edges.extend(function.successors(block).iter().map(|&target| Edge {
+            target,
+            origin: block,
+            source: None,
+        }));
         function.clear_edges(block);
         function.remove(switch);
         let default_is_reachable =
@@ -69,23 +111,21 @@ impl Switches {
 
     /// Sorts the cases and joins neighbours. Returns the default and its probability.
     fn read_cases(&mut self, function: &Function, switch: Inst) -> (Block, f32) {
-        /// Keeps the tree balanced where the weights are all zero.
-        const LEAST: f32 = 1e-6;
         let (block, operands) = (function.block_of(switch), function.operands(switch));
         let default = operands[1].block().expect("a switch has a default");
         let labels = operands[2..].chunks_exact(2).filter_map(|pair| pair[0].vreg().zip(pair[1].block()));
         let labels = labels.filter(|&(_, target)| target != default);
-        self.share_for_block.grow(function.block_count(), (0.0, 0));
+        self.share_for_block.grow(function.block_count(), Share::default());
         for (&successor, &probability) in function.successors(block).iter().zip(function.probabilities(block)) {
-            self.share_for_block[successor] = (probability, 0);
+            self.share_for_block[successor] = Share { probability, labels: 0 };
         }
-        labels.clone().for_each(|(_, target)| self.share_for_block[target].1 += 1);
+        labels.clone().for_each(|(_, target)| self.share_for_block[target].labels += 1);
         self.cases.clear();
         self.wide_cases.clear();
         for (constant, target) in labels {
-            let (probability, sharers) = self.share_for_block[target];
-            let case =
-                |value| Case { low: value, high: value, target, probability: probability / sharers as f32 + LEAST };
+            let share = self.share_for_block[target];
+            let probability = share.probability / share.labels as f32 + MIN_PROBABILITY;
+            let case = |value| Case { low: value, high: value, target, probability };
             match function.int(constant) {
                 Some(value) => self.cases.push(case(value)),
                 None => self.wide_cases.push((constant, case(0))),
@@ -101,25 +141,26 @@ impl Switches {
             }
             continues || is_repeated
         });
-        (default, self.share_for_block[default].0 + LEAST)
+        (default, self.share_for_block[default].probability + MIN_PROBABILITY)
     }
 
     /// Gives each phi an input for each new edge, once for all the switches that lead to it.
     fn repair_phis(&mut self, function: &mut Function) {
         self.edges.sort_unstable();
         self.edges.dedup();
-        for edges in self.edges.chunk_by(|a, b| a.0 == b.0) {
-            let mut next = function.first_inst(edges[0].0);
-            while let Some(phi) = next.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
-                next = function.next_inst(phi);
+        for edges in self.edges.chunk_by(|a, b| a.target == b.target) {
+            let mut cursor = function.cursor(edges[0].target);
+            while let Some(phi) = cursor.next_phi(function) {
                 self.operands.clear();
                 self.operands.push(function.operands(phi)[0]);
                 for (value, predecessor) in function.phi_inputs(phi) {
-                    let later = &edges[edges.partition_point(|edge| edge.1 < predecessor)..];
-                    if later.first().is_none_or(|edge| edge.1 != predecessor) {
+                    let start = edges.partition_point(|edge| edge.origin < predecessor);
+                    let mut new_edges = edges[start..].iter().take_while(|edge| edge.origin == predecessor).peekable();
+                    // An input that comes from no switch stays as it is.
+                    if new_edges.peek().is_none() {
                         self.operands.extend([value.into(), Operand::Block(predecessor)]);
                     }
-                    let sources = later.iter().take_while(|edge| edge.1 == predecessor).filter_map(|edge| edge.2);
+                    let sources = new_edges.filter_map(|edge| edge.source);
                     self.operands.extend(sources.flat_map(|source| [value.into(), Operand::Block(source)]));
                 }
                 function.set_operands(phi, &self.operands);

@@ -1,4 +1,7 @@
 //! Emits the tests of one switch, in the type of its value.
+//!
+//! Each node of the search knows the bounds that the tests above it have proved, and leaves out any test that they
+//! decide. A range is tested by one unsigned comparison: `x - low <=u high - low` fails below `low` too, as it wraps.
 
 use std::ops::Range;
 
@@ -32,10 +35,28 @@ struct Node {
 }
 
 /// A successor, and its weight among those of its branch.
-type Arm = (Block, f32);
+#[derive(Clone, Copy)]
+struct Arm {
+    target: Block,
+    weight: f32,
+}
+
+impl Arm {
+    fn new(target: Block, weight: f32) -> Self {
+        Self { target, weight }
+    }
+
+    fn of(case: &Case) -> Self {
+        Self::new(case.target, case.probability)
+    }
+}
 
 /// The most clusters that are tested one after the other.
-const LONGEST_CHAIN: usize = 3;
+const MAX_CHAIN: usize = 3;
+/// A case that is likelier than this is worth a test of its own before the search.
+const DOMINANT: f32 = 0.66;
+/// Each side of a bisection gets one in this many clusters at least, so the depth is logarithmic whatever the weights.
+const MAX_IMBALANCE: usize = 16;
 
 impl Tree<'_> {
     pub(super) fn emit(mut self, wide_cases: &[(VReg, Case)], clusters: &mut [Cluster], default_probability: f32) {
@@ -43,9 +64,8 @@ impl Tree<'_> {
         for &(constant, case) in wide_cases {
             block = self.peel(block, constant, case);
         }
-        // A case that is taken most of the time is worth a test of its own before the search.
-        let is_dominant = |case: &&Case| case.low == case.high && case.probability > 0.66;
-        let is_searched = clusters.len() > LONGEST_CHAIN || clusters.iter().any(|cluster| cluster.kind != Kind::Range);
+        let is_dominant = |case: &&Case| case.low == case.high && case.probability > DOMINANT;
+        let is_searched = clusters.len() > MAX_CHAIN || clusters.iter().any(|cluster| cluster.kind != Kind::Range);
         if let Some(&case) = self.cases.iter().find(is_dominant).filter(|_| is_searched && !self.weighted.is_empty()) {
             let constant = self.constant(self.value, case.low);
             block = self.peel(block, constant, case);
@@ -55,22 +75,23 @@ impl Tree<'_> {
         nodes.push(Node { block, clusters: 0..clusters.len(), low: !high, high, default_probability });
         while let Some(node) = nodes.pop() {
             match node.clusters.len() {
-                ..=LONGEST_CHAIN => self.chain(&node, &mut clusters[node.clusters.clone()]),
+                ..=MAX_CHAIN => self.chain(&node, &mut clusters[node.clusters.clone()]),
                 _ => nodes.extend(self.bisect(&node, &clusters[node.clusters.clone()])),
             }
         }
     }
 
+    /// Ends `block` with a test for one case, and returns the block for all others.
     fn peel(&mut self, block: Block, constant: VReg, case: Case) -> Block {
         let (matches, rest) = (self.compare(block, Eq, self.value, constant), self.new_block());
-        self.branch(block, matches, (case.target, case.probability), (rest, (1.0 - case.probability).max(0.0)));
+        self.branch(block, matches, Arm::of(&case), Arm::new(rest, (1.0 - case.probability).max(0.0)));
         rest
     }
 
+    /// Ends the node's block with a comparison that halves the probability of its clusters, and returns the two sides.
     fn bisect(&mut self, node: &Node, clusters: &[Cluster]) -> [Node; 2] {
         let total: f32 = clusters.iter().map(|cluster| cluster.probability).sum();
-        // Each side gets a share of the clusters, so that the depth is logarithmic whatever the weights.
-        let margin = clusters.len().div_ceil(16);
+        let margin = clusters.len().div_ceil(MAX_IMBALANCE);
         let (mut pivot, mut below) = (0, 0.0);
         while pivot < margin
             || pivot + margin < clusters.len() && below + clusters[pivot].probability / 2.0 < total / 2.0
@@ -83,7 +104,12 @@ impl Tree<'_> {
         let is_below = self.test(node.block, Slt, self.value, bound);
         let [left, right] = [self.new_block(), self.new_block()];
         let above = (total - below).max(0.0);
-        self.branch(node.block, is_below, (left, below + default_probability), (right, above + default_probability));
+        self.branch(
+            node.block,
+            is_below,
+            Arm::new(left, below + default_probability),
+            Arm::new(right, above + default_probability),
+        );
         [
             Node { block: right, clusters: middle..node.clusters.end, low: bound.into(), default_probability, ..*node },
             Node {
@@ -96,6 +122,7 @@ impl Tree<'_> {
         ]
     }
 
+    /// Tests the clusters one after the other, the likeliest first.
     fn chain(&mut self, node: &Node, clusters: &mut [Cluster]) {
         let Some(last) = clusters.len().checked_sub(1) else { return self.jump(node.block, self.default) };
         let is_covered = i128::from(clusters[0].low) == node.low
@@ -107,15 +134,17 @@ impl Tree<'_> {
             let later =
                 node.default_probability + clusters[index + 1..].iter().map(|next| next.probability).sum::<f32>();
             let is_certain = index == last && (is_covered || !self.default_is_reachable);
-            let miss = (!is_certain).then(|| (if index == last { self.default } else { self.new_block() }, later));
+            let miss =
+                (!is_certain).then(|| Arm::new(if index == last { self.default } else { self.new_block() }, later));
             match cluster.kind {
                 Kind::Range => self.range(block, node, self.cases[cluster.cases.start], miss),
                 _ => self.indexed(block, cluster, miss, node.default_probability),
             }
-            block = miss.map_or(block, |(next, _)| next);
+            block = miss.map_or(block, |miss| miss.target);
         }
     }
 
+    /// Ends `block` with the test for `case`. Without an arm for a `miss`, the value is sure to match.
     fn range(&mut self, block: Block, node: &Node, case: Case, miss: Option<Arm>) {
         let Some(miss) = miss else { return self.jump(block, case.target) };
         let matches = if case.low == case.high {
@@ -128,7 +157,7 @@ impl Tree<'_> {
             let offset = self.offset(block, case.low);
             self.test(block, Ule, offset, case.high - case.low)
         };
-        self.branch(block, matches, (case.target, case.probability), miss);
+        self.branch(block, matches, Arm::of(&case), miss);
     }
 
     /// Emits a jump table or bit tests, behind a test of the bounds.
@@ -146,14 +175,11 @@ impl Tree<'_> {
         let values: i64 = cases.iter().map(|case| case.high - case.low + 1).sum();
         let has_holes = values <= cluster.high - base && self.default_is_reachable;
         let hole_probability = if has_holes { default_probability / 2.0 } else { 0.0 };
-        if let Some((next, later)) = miss {
-            let (is_inside, inside) = (self.test(block, Ule, offset, cluster.high - base), self.new_block());
-            self.branch(
-                block,
-                is_inside,
-                (inside, cluster.probability + hole_probability),
-                (next, later - hole_probability),
-            );
+        if let Some(miss) = miss {
+            let is_inside = self.test(block, Ule, offset, cluster.high - base);
+            let inside = self.new_block();
+            let hit = Arm::new(inside, cluster.probability + hole_probability);
+            self.branch(block, is_inside, hit, Arm::new(miss.target, miss.weight - hole_probability));
             self.function.block_mut(block).flags |= BlockFlags::WEIGHTED;
             block = inside;
         }
@@ -162,18 +188,11 @@ impl Tree<'_> {
             std::cmp::Ordering::Equal => offset,
             std::cmp::Ordering::Greater => self.define(block, O::G_TRUNC, self.word, &[offset.into()]),
         };
-        let mut arms: Vec<Arm> = cases.iter().map(|case| (case.target, case.probability)).collect();
-        arms.sort_by_key(|&(target, _)| target);
-        arms.dedup_by(|next, last| {
-            next.0 == last.0 && {
-                last.1 += next.1;
-                true
-            }
-        });
+        let mut arms = arms_by_target(cases);
         if cluster.kind == Kind::Bits {
-            arms.sort_by(|a, b| b.1.total_cmp(&a.1));
+            arms.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         }
-        arms.extend(has_holes.then_some((self.default, hole_probability)));
+        arms.extend(has_holes.then_some(Arm::new(self.default, hole_probability)));
         if cluster.kind == Kind::Bits {
             return self.bit_tests(block, index, base, cases, &arms);
         }
@@ -186,12 +205,13 @@ impl Tree<'_> {
         self.end(block, O::G_JUMP_TABLE, &[index.into(), table.into()], &arms);
     }
 
+    /// Tests bit `index` of a mask for each arm but the last, which takes what is left.
     fn bit_tests(&mut self, mut block: Block, index: VReg, base: i64, cases: &[Case], arms: &[Arm]) {
-        if let [(only, _)] = *arms {
-            return self.jump(block, only);
+        if let [only] = *arms {
+            return self.jump(block, only.target);
         }
         for (place, &arm) in arms[..arms.len() - 1].iter().enumerate() {
-            let own = cases.iter().filter(|case| case.target == arm.0);
+            let own = cases.iter().filter(|case| case.target == arm.target);
             let mask = own.flat_map(|case| case.low..=case.high).fold(0i64, |mask, value| mask | 1 << (value - base));
             let matches = if mask.count_ones() == 1 {
                 self.test(block, Eq, index, mask.trailing_zeros().into())
@@ -202,8 +222,8 @@ impl Tree<'_> {
                 self.test(block, Ne, bit, 0)
             };
             let later = &arms[place + 1..];
-            let next = if later.len() == 1 { later[0].0 } else { self.new_block() };
-            self.branch(block, matches, arm, (next, later.iter().map(|arm| arm.1).sum()));
+            let next = if later.len() == 1 { later[0].target } else { self.new_block() };
+            self.branch(block, matches, arm, Arm::new(next, later.iter().map(|arm| arm.weight).sum()));
             block = next;
         }
     }
@@ -249,23 +269,43 @@ impl Tree<'_> {
     }
 
     fn jump(&mut self, block: Block, target: Block) {
-        self.end(block, O::JUMP, &[target.into()], &[(target, 1.0)]);
+        self.end(block, O::JUMP, &[target.into()], &[Arm::new(target, 1.0)]);
     }
 
     fn branch(&mut self, block: Block, condition: VReg, then: Arm, otherwise: Arm) {
-        self.end(block, O::G_BRANCH, &[condition.into(), then.0.into(), otherwise.0.into()], &[then, otherwise]);
+        self.end(
+            block,
+            O::G_BRANCH,
+            &[condition.into(), then.target.into(), otherwise.target.into()],
+            &[then, otherwise],
+        );
     }
 
+    /// Appends the terminator of `block`, with its edges.
     fn end(&mut self, block: Block, opcode: O, operands: &[Operand], arms: &[Arm]) {
         self.function.insert(Position::End(block), opcode, operands, self.location);
-        let total: f32 = arms.iter().map(|arm| arm.1).sum();
-        for &(target, weight) in arms {
+        let total: f32 = arms.iter().map(|arm| arm.weight).sum();
+        for &Arm { target, weight } in arms {
             self.function.add_edge(block, target, weight / total);
             if self.function.block(target).frequency.is_nan() {
                 self.function.block_mut(target).frequency = self.function.block(block).frequency * weight / total;
             } else {
-                self.edges.push((target, self.origin, Some(block)));
+                self.edges.push(Edge { target, origin: self.origin, source: Some(block) });
             }
         }
     }
+}
+
+/// One arm for each target of `cases`.
+fn arms_by_target(cases: &[Case]) -> Vec<Arm> {
+    let mut arms: Vec<Arm> = cases.iter().map(Arm::of).collect();
+    arms.sort_by_key(|arm| arm.target);
+    arms.dedup_by(|next, kept| {
+        let is_same = next.target == kept.target;
+        if is_same {
+            kept.weight += next.weight;
+        }
+        is_same
+    });
+    arms
 }
