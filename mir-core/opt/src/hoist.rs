@@ -151,8 +151,9 @@ impl Hoist {
         let may_fault = effects.contains(OpcodeFlags::MAY_TRAP)
             || effects.contains(OpcodeFlags::LOADS)
                 && function.memory(inst).is_none_or(|memory| !memory.flags.contains(MemoryFlags::DEREFERENCEABLE));
-        // To copy a cheap value in the loop costs what it did to make it there.
-        let is_cheap = effects.contains(OpcodeFlags::CHEAP) || is_constant(function, inst);
+        // To copy a cheap value in the loop costs what it did to make it there. A load costs more than a copy.
+        let is_made_in_place = is_constant(function, inst) && function.memory(inst).is_none();
+        let is_cheap = effects.contains(OpcodeFlags::CHEAP) || is_made_in_place;
         (!may_fault
             && (!is_cheap || self.values[result].is_read_in_place)
             && self.purity.holds(function, inst)

@@ -3,6 +3,7 @@
 //! A program prints one checksum for each of its functions. `SEEDS` chooses the programs, and a failure names the seed
 //! and the functions, whose text it keeps in a file.
 
+mod idioms;
 mod loops;
 mod operations;
 

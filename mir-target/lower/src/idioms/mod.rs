@@ -4,15 +4,17 @@
 //! legalising, while such a computation is still one chain of instructions and not one for each register. It takes
 //! three steps:
 //!
-//! 1. Each operation is simplified after its inputs. If the [range](range) of its result allows, it moves to narrower
+//! 1. Each operation is simplified after its inputs. If the [`range`] of its result allows, it moves to narrower
 //!    lanes and leaves an extension behind, which the next operation sees in turn. So extensions travel down the chain
 //!    until they meet a truncation, and on the way averages, high halves and packings appear.
 //! 2. [Sums](sums) of which only the total is read become dot products and their like.
 //! 3. The extensions that are left get their cheapest form. That comes last, since it hides them from the other steps.
 
 mod constants;
+mod gathers;
 mod masks;
 mod narrow;
+mod products;
 mod range;
 mod rewriter;
 mod shifts;
@@ -24,7 +26,7 @@ mod truncations;
 use std::sync::Arc;
 
 use mir_core::{
-    BlockOrder, Context, Error, Function, Inst, Opcode as O, Pass, Properties, Replacements, Transform, Type,
+    BlockOrder, Context, Error, Function, Inst, Opcode as O, Operand, Pass, Properties, Replacements, Transform, Type,
     UseCounts, VReg,
 };
 
@@ -43,6 +45,7 @@ const SATURATE: Transform = Transform::new("idioms.saturate", "clamps turned int
 const SUM: Transform = Transform::new("idioms.sum", "dot products and sums of groups of lanes");
 const MASK: Transform = Transform::new("idioms.mask", "masks used as numbers or tested whole");
 const STRIDE: Transform = Transform::new("idioms.stride", "strided shuffles turned into shifts and masks");
+const GATHER: Transform = Transform::new("idioms.gather", "loads of single lanes turned into loads of vectors");
 
 /// The width of the vectors about which a target is asked.
 const REGISTER_BITS: u32 = 128;
@@ -88,7 +91,7 @@ impl VectorIdioms {
 
     fn find_candidates(&mut self, function: &Function, order: &BlockOrder) {
         let is_candidate = |&inst: &Inst| {
-            let has_vector = |operand: &mir_core::Operand| operand.vreg().is_some_and(|v| function.ty(v).is_vector());
+            let has_vector = |operand: &Operand| operand.vreg().is_some_and(|v| function.ty(v).is_vector());
             function.operands(inst).iter().any(has_vector) || masks::tests_whole_mask(function, inst)
         };
         self.candidates.clear();
@@ -163,8 +166,12 @@ impl<'t> Rewriter<'_, '_, 't> {
     fn finish(&mut self, inst: Inst) -> Option<VReg> {
         let result = self.function.results(inst).next().filter(|&result| has_usual_lanes(self.ty(result)))?;
         match self.function.opcode(inst) {
-            O::G_ADD | O::G_SUB => self.attempt(MASK, |this| this.count_by_mask(result)),
-            O::G_ZEXT | O::G_SEXT => self.attempt(STRIDE, |this| this.extended_stride(result)),
+            O::G_ADD | O::G_SUB => (self.attempt(MASK, |this| this.count_by_mask(result)))
+                .or_else(|| self.attempt(SUM, |this| this.sum_of_two_products(result))),
+            O::G_INSERT_LANE => self.attempt(GATHER, |this| this.gathered_loads(result)),
+            O::G_ZEXT | O::G_SEXT => {
+                self.attempt(STRIDE, |this| this.extended_stride(result).or_else(|| this.extended_truncation(result)))
+            }
             _ => None,
         }
     }
@@ -188,7 +195,7 @@ impl Pass for VectorIdioms {
     }
 
     fn transforms(&self) -> &'static [Transform] {
-        &[NARROW, AVERAGE, DIFFERENCE, HIGH_HALF, ROUND, SATURATE, SUM, MASK, STRIDE]
+        &[NARROW, AVERAGE, DIFFERENCE, HIGH_HALF, ROUND, SATURATE, SUM, MASK, STRIDE, GATHER]
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {

@@ -73,9 +73,14 @@ impl<'a, 'c, 't> Rewriter<'a, 'c, 't> {
         }
     }
 
+    /// The tree of a value that what is to be replaced multiplies by itself.
+    pub(super) fn squared_tree(&self, value: VReg) -> &'t Tree<'t> {
+        if self.uses.of(value) <= 2 { self.tree(value) } else { self.operand_tree(value) }
+    }
+
     /// Arithmetic that something else reads is a leaf, so that no rewrite repeats it.
     fn may_fold(&self, value: VReg, inst: Inst) -> bool {
-        self.uses.of(value) <= 1 || matches!(self.function.opcode(inst), O::G_ZEXT | O::G_SEXT | O::G_SHUFFLE)
+        self.has_one_use(value) || matches!(self.function.opcode(inst), O::G_ZEXT | O::G_SEXT | O::G_SHUFFLE)
     }
 
     pub(super) fn ty(&self, value: VReg) -> Type {
@@ -111,6 +116,11 @@ impl<'a, 'c, 't> Rewriter<'a, 'c, 't> {
     /// Whether `ty` takes several registers, so that narrower lanes save instructions.
     pub(super) fn spans_registers(&self, ty: Type) -> bool {
         ty.bits() > self.target.widest_vector()
+    }
+
+    /// Whether only one operand reads `value`.
+    pub(super) fn has_one_use(&self, value: VReg) -> bool {
+        self.uses.of(value) <= 1
     }
 
     /// Inserts an instruction with one result, exactly as it is given.
@@ -180,9 +190,14 @@ impl<'a, 'c, 't> Rewriter<'a, 'c, 't> {
         }
         let past_end = (filler != Constant::Undef).then_some(from.lanes());
         let lanes = (start..start + count).map(|lane| if lane < from.lanes() { Some(lane) } else { past_end });
-        let mask = Operand::Mask(self.function.add_shuffle_mask(lanes));
         let filler = self.function.new_constant(from, filler);
-        self.insert(O::G_SHUFFLE, from.vector(count), &[vector.into(), filler.into(), mask])
+        self.shuffle(vector, filler, lanes)
+    }
+
+    pub(super) fn shuffle(&mut self, a: VReg, b: VReg, lanes: impl ExactSizeIterator<Item = Option<u32>>) -> VReg {
+        let ty = self.ty(a).vector(lanes.len() as u32);
+        let mask = Operand::Mask(self.function.add_shuffle_mask(lanes));
+        self.insert(O::G_SHUFFLE, ty, &[a.into(), b.into(), mask])
     }
 
     /// The lower and the upper half of the lanes of `vector`, which has an even number.

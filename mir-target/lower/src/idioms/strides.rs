@@ -7,7 +7,7 @@
 //! r g b a r g b a    as two lanes, >> 8, & 0xff    =>    g 0 0 0 g 0 0 0
 //! ```
 
-use mir_core::{Constant, Opcode as O, VReg};
+use mir_core::{Constant, InstFlags, Opcode as O, Type, VReg};
 
 use super::range::Sign::{Signed, Unsigned};
 use super::rewriter::Rewriter;
@@ -15,6 +15,31 @@ use super::{has_usual_lanes, with_bits};
 use crate::Tree::*;
 
 impl Rewriter<'_, '_, '_> {
+    /// The extension `result` of fields that were just cut from their records, made from those records.
+    pub(super) fn extended_truncation(&mut self, result: VReg) -> Option<VReg> {
+        let (fields, Unsigned) = self.extended(result)? else { return None };
+        let truncation = self.function.defined_by(fields, O::G_TRUNC)?;
+        let records = self.function.value(truncation, 1);
+        let is_exact = self.function.flags(truncation).contains(InstFlags::NO_UNSIGNED_WRAP);
+        if !is_exact || !has_usual_lanes(self.ty(records)) {
+            return None;
+        }
+        let ty = self.ty(result);
+        if self.ty(records).bits() <= ty.bits() {
+            return Some(self.resize(records, ty.element_bits(), Unsigned));
+        }
+        // The fields fit the result with or without a sign.
+        Some(self.exact_truncation(records, ty, InstFlags::NO_UNSIGNED_WRAP | InstFlags::NO_SIGNED_WRAP))
+    }
+
+    /// A truncation with `flags` that say what it does not lose.
+    pub(super) fn exact_truncation(&mut self, value: VReg, ty: Type, flags: InstFlags) -> VReg {
+        let result = self.function.new_value(ty);
+        let truncation = self.define(result, O::G_TRUNC, &[value.into()]);
+        self.function.set_flags(truncation, flags);
+        result
+    }
+
     /// The extension `result` without its shuffle, if that takes every second, fourth or eighth lane of one vector.
     pub(super) fn extended_stride(&mut self, result: VReg) -> Option<VReg> {
         let (field, sign) = self.extended(result)?;

@@ -49,6 +49,10 @@ impl<'t> Rewriter<'_, '_, 't> {
         self.function.definition(term)?;
         let (tree, total_bits) = (self.operand_tree(term), self.ty(term).element_bits());
         let special = match without_extensions(tree) {
+            (&Mul(_, a, b), extension) if a.value() == b.value() => {
+                let squared = self.squared_tree(a.value());
+                self.plan_products(squared, squared, extension, total_bits)
+            }
             (&Mul(_, a, b), extension) => self.plan_products(a, b, extension, total_bits),
             (&Uabd(node, a, b), Some(Unsigned)) => {
                 let (opcode, input_bits) = (O::G_UABD_GROUPS, node.ty.element_bits());
@@ -96,10 +100,11 @@ impl<'t> Rewriter<'_, '_, 't> {
         let total_bits = tree.ty().element_bits();
         let forms =
             [(O::G_UADD_GROUPS, Unsigned), (O::G_UDOT, Unsigned), (O::G_SADD_GROUPS, Signed), (O::G_SDOT, Signed)];
-        // One register is extended as quickly as it is summed, if that takes one instruction.
+        // One register is extended as quickly as it is summed, if that takes one instruction or its lanes are a mask.
+        let is_mask = matches!(*tree, Zext(_, inner) | Sext(_, inner) if inner.ty().element() == Type::I1);
         let pays = |bits: u32| {
             let extends_at_once = 2 * bits == total_bits || self.has_conversion(O::G_ZEXT_LOW, total_bits, bits);
-            self.spans_registers(tree.ty()) || !extends_at_once
+            self.spans_registers(tree.ty()) || !extends_at_once && !is_mask
         };
         widths_below(total_bits).filter(|&bits| pays(bits)).find_map(|input_bits| {
             let plans = forms.into_iter().filter(|&(_, sign)| self.is_narrow(tree, input_bits, sign));

@@ -198,6 +198,8 @@ fn leading_zeros(function: &Function, value: VReg, depth: u32) -> u32 {
         O::G_SELECT => of(2).min(of(3)),
         O::G_LSHR => (of(1) + count()).min(bits),
         O::G_UDIV | O::G_UREM => of(1),
+        // A sum of vectors carries into at most one more bit.
+        O::G_ADD if function.ty(value).is_vector() => of(1).min(of(2)).saturating_sub(1),
         _ => 0,
     }
 }
@@ -221,6 +223,7 @@ fn sign_bits(function: &Function, value: VReg, depth: u32) -> u32 {
         O::G_OR | O::G_XOR | O::G_SMIN | O::G_SMAX => of(1).min(of(2)),
         O::G_SELECT => of(2).min(of(3)),
         O::G_ASHR => (of(1) + count()).min(bits),
+        O::G_ADD | O::G_SUB if ty.is_vector() => of(1).min(of(2)) - 1,
         _ => leading_zeros(function, value, depth),
     };
     known.max(1)

@@ -1,6 +1,6 @@
 //! Vector operations: split or widened to fill registers, then written with those that the target has.
 
-use mir_core::{Condition, Opcode as O, OpcodeGroup, Type, VReg};
+use mir_core::{Condition, InstFlags, Opcode as O, OpcodeGroup, Type, VReg};
 use smallvec::SmallVec;
 
 use super::operation::Results;
@@ -126,8 +126,32 @@ impl Emitter<'_> {
             O::G_FPTOSI | O::G_FPTOUI if ty.bits() < from.bits() && has(O::G_FPTOSI, from) => {
                 [self.trunc(ty, self.convert(O::G_FPTOSI, from.as_int(), value)); 2]
             }
+            O::G_FPTOSI_SAT | O::G_FPTOUI_SAT
+                if ty.element_bits() <= 16
+                    && matches!(from.element(), Type::F32 | Type::F64)
+                    && has(O::G_FPTOSI, from) =>
+            {
+                [self.clamp_then_convert(operation.opcode == O::G_FPTOSI_SAT, ty, value); 2]
+            }
             _ => self.scalarise(operation),
         }
+    }
+
+    /// A saturating conversion to integers whose bounds the floats hold exactly.
+    fn clamp_then_convert(&self, is_signed: bool, ty: Type, value: VReg) -> VReg {
+        let (from, bits) = (self.ty(value), ty.element_bits());
+        let float = |number: i32| match from.element() {
+            Type::F32 => self.like(value, (number as f32).to_bits()),
+            _ => self.like(value, f64::from(number).to_bits()),
+        };
+        let least = if is_signed { -1 << (bits - 1) } else { 0 };
+        let (least, most) = (float(least), float(least + (1 << bits) - 1));
+        let number = self.select(self.compare(Condition::FOrd, value, value), value, float(0));
+        let raised = self.select(self.compare(Condition::FOgt, number, least), number, least);
+        let clamped = self.select(self.compare(Condition::FOlt, raised, most), raised, most);
+        let is_exact = if is_signed { InstFlags::NO_SIGNED_WRAP } else { InstFlags::NO_UNSIGNED_WRAP };
+        let integers = self.convert(O::G_FPTOSI, from.as_int(), clamped);
+        self.emit(Operation::new(O::G_TRUNC, ty, &[integers]).with_flags(is_exact))
     }
 
     /// Replaces an operation on vectors in registers that the target lacks.
@@ -168,12 +192,7 @@ impl Emitter<'_> {
     pub(super) fn reduce(&self, opcode: O, mut vector: VReg) -> VReg {
         let ty = self.ty(vector);
         if self.form(vector) == Form::Mask {
-            let bits = self.bitcast(Type::int(ty.lanes()), vector);
-            return match opcode {
-                O::G_OR | O::G_UMAX | O::G_SMIN => self.test(Condition::Ne, bits, 0),
-                O::G_XOR | O::G_ADD => self.trunc(Type::I1, self.apply(O::G_CTPOP, &[bits])),
-                _ => self.test(Condition::Eq, bits, -1),
-            };
+            return self.reduce_mask(opcode, vector);
         }
         let combine = |a, b| self.apply(opcode, &[a, b]);
         if !self.registers.is_in_vectors(ty)
@@ -197,5 +216,27 @@ impl Emitter<'_> {
             vector = combine(vector, self.shuffle(vector, self.undef(piece), upper));
         }
         self.extract_lane(vector, 0)
+    }
+
+    /// On lanes of `i1`, every reduction asks whether any, all or an odd number of them are set.
+    fn reduce_mask(&self, opcode: O, mut mask: VReg) -> VReg {
+        let logic = match opcode {
+            O::G_OR | O::G_UMAX | O::G_SMIN => O::G_OR,
+            O::G_XOR | O::G_ADD => O::G_XOR,
+            _ => O::G_AND,
+        };
+        // Full registers are combined first, so that only one is gathered into an integer.
+        let parts = self.parts(mask);
+        let part = self.ty(parts[0]);
+        if parts.len() > 1 && self.ty(mask).lanes().is_multiple_of(part.lanes()) {
+            let combined = parts.into_iter().reduce(|a, b| self.apply(logic, &[a, b])).expect("there are several");
+            mask = self.join(part.with_element(Type::I1), &[combined]);
+        }
+        let bits = self.bitcast(Type::int(self.ty(mask).lanes()), mask);
+        match logic {
+            O::G_OR => self.test(Condition::Ne, bits, 0),
+            O::G_XOR => self.trunc(Type::I1, self.apply(O::G_CTPOP, &[bits])),
+            _ => self.test(Condition::Eq, bits, -1),
+        }
     }
 }

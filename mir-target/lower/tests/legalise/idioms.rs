@@ -92,9 +92,26 @@ impl Writer {
                 let shuffle = format!("G_SHUFFLE {records}, {records}, mask({mask})");
                 self.define(&self.vector(self.narrow), shuffle)
             }
+            2 if self.narrow * self.lanes <= 256 => self.gathered(),
             _ => self.load(&self.vector(self.narrow)),
         };
         self.apply(extension, &[&narrow])
+    }
+
+    /// A vector of single loads at a stride. Rarely one is out of step, or is overwritten after it is read.
+    fn gathered(&mut self) -> String {
+        let (ty, stride) = (self.vector(self.narrow), self.random.pick(&[2, 2, 3, 4]) * self.narrow / 8);
+        let mut vector = format!("{ty} 0");
+        for lane in 0..self.lanes {
+            let offset = lane * stride + u32::from(self.random.one_in(100));
+            let address = self.define("i64", format!("G_ADD %memory, i64 {offset}"));
+            let field = self.define(&format!("i{}", self.narrow), format!("G_LOAD {address} :: (size 0, align 1)"));
+            if self.random.one_in(100) {
+                self.text += &format!("G_STORE i8 77, {address} :: (size 1, align 1)\n");
+            }
+            vector = self.define(&ty, format!("G_INSERT_LANE {vector}, {field}, i64 {lane}"));
+        }
+        vector
     }
 
     fn mask(&mut self, a: &str, b: &str) -> String {
@@ -111,7 +128,7 @@ impl Writer {
             self.expression(depth)
         });
         let (shift, bits) = (self.random.pick(&["LSHR", "ASHR"]), i64::from(self.narrow));
-        match self.random.below(12) {
+        match self.random.below(13) {
             0 => {
                 let rounding = self.random.pick(&[0, 1]);
                 let first = if rounding == 0 { a } else { self.with("ADD", &a, rounding) };
@@ -158,6 +175,12 @@ impl Writer {
                 self.apply("SUB", &[&most, &least])
             }
             9 => self.apply("MUL", &[&a, &b]),
+            10 => {
+                let [first, second] = [self.apply("MUL", &[&a, &b]), self.extended()];
+                let second = self.with("MUL", &second, -77);
+                let first = if self.random.one_in(2) { self.with("ADD", &first, 1000) } else { first };
+                self.apply("ADD", &[&first, &second])
+            }
             _ => {
                 let opcode = self.random.pick(&["ADD", "SUB", "AND", "OR", "XOR", "SMIN", "SMAX", "UMIN", "UMAX"]);
                 self.apply(opcode, &[&a, &b])

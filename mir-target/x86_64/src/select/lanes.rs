@@ -19,6 +19,9 @@ impl X86 {
         match (s.opcode(inst), s.operands(inst)) {
             (Opcode::G_SHUFFLE, &[.., Operand::Mask(mask)]) => {
                 let lanes: SmallVec<[Option<u32>; 32]> = s.shuffle_mask(mask).collect();
+                if let Some(scalar) = scalar_among_zeros(s, inst, &lanes) {
+                    return into_vector(s, scalar);
+                }
                 let is_broadcast = lanes.iter().flatten().all(|&lane| lane == 0);
                 match is_broadcast.then(|| scalar_in_first_lane(s.tree(input, 2))).flatten() {
                     Some(scalar) if s.use_count(input) == 1 && self.has(Features::AVX2) => self.splat(s, ty, scalar),
@@ -120,6 +123,27 @@ impl X86 {
         let mask = [0, 1, 2, 3].map(|at| Some(if at == lane { ty.lanes() } else { at }));
         shuffle(s, self.features, 128, [vector, single], &mask[..ty.lanes() as usize])
     }
+}
+
+/// If the shuffle `inst` keeps the `i32` or `i64` that was put in an empty register and clears the rest, that scalar.
+fn scalar_among_zeros(s: &Selector<'_>, inst: Inst, lanes: &[Option<u32>]) -> Option<VReg> {
+    use Tree::*;
+    let [vector, filler] = s.pair(inst);
+    let ty = s.ty(vector);
+    if s.int(filler) != Some(0) || ty.bits() != 128 {
+        return None;
+    }
+    let (&InsertLane(_, _, scalar, Int(_, 0)) | &Bitcast(_, &InsertLane(_, _, scalar, Int(_, 0)))) =
+        s.foldable_tree(vector, 2)
+    else {
+        return None;
+    };
+    let kept = scalar.ty().bits() / ty.element_bits();
+    let is_wanted = |(at, lane): (u32, &Option<u32>)| {
+        lane.is_none_or(|lane| if at < kept { lane == at } else { lane >= ty.lanes() })
+    };
+    let moves_in_whole = matches!(scalar.ty(), Type::I32 | Type::I64) && kept > 0;
+    (moves_in_whole && (0..).zip(lanes).all(is_wanted)).then(|| scalar.value())
 }
 
 fn scalar_in_first_lane(vector: &Tree<'_>) -> Option<VReg> {

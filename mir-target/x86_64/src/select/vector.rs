@@ -5,6 +5,7 @@ use mir_target_api::widths::Family;
 use mir_target_api::{Selector, Tree, emit};
 
 use super::address::{Address, emit_folding};
+use super::shuffle::{UNPACK_HIGH, UNPACK_LOW};
 use crate::features::Features;
 use crate::fold::memory_form;
 use crate::table::*;
@@ -63,6 +64,7 @@ impl X86 {
                 emit_folding(s, at_width(row, ty), &[result, otherwise, then, signs].map(Operand::from), 2);
             }
             O::G_ZEXT_LOW | O::G_SEXT_LOW if let Some(row) = self.rows.row(opcode, ty, from) => extend(s, row, inst),
+            O::G_ZEXT_HALF | O::G_SEXT_HALF => extend_half(s, inst),
             O::G_MASK_BITS => {
                 let mut input = signs_of(s, s.value(inst, 1));
                 if from == Type::V8I16 {
@@ -108,6 +110,37 @@ fn with_inverted(s: &Selector<'_>, result: VReg) -> Option<[VReg; 2]> {
     match *s.shared_tree(result, 2) {
         And(_, Xor(_, a, Int(_, -1)), b) | And(_, b, Xor(_, a, Int(_, -1))) => Some([a.value(), b.value()]),
         _ => None,
+    }
+}
+
+/// Interleaves half of the lanes with the bits that extend them.
+fn extend_half(s: &mut Selector<'_>, inst: Inst) {
+    let (result, input) = (s.value(inst, 0), s.value(inst, 1));
+    let (ty, from) = s.result_and_input_types(inst);
+    let unpack = if s.operands(inst)[2] == Operand::Imm(0) { UNPACK_LOW } else { UNPACK_HIGH }.by_size(from);
+    if s.opcode(inst) == Opcode::G_ZEXT_HALF {
+        let zero = s.new_int(from, 0);
+        emit!(s, unpack, result, input, zero);
+    } else if is_mask(s.shared_tree(input, 4)) {
+        emit!(s, unpack, result, input, input);
+    } else if ty == Type::V2I64 {
+        let zero = s.new_int(from, 0);
+        let signs = s.compute(PCMPGTDrr, from, &[zero.into(), input.into()]);
+        emit!(s, unpack, result, input, signs);
+    } else {
+        let doubled = s.compute(unpack, ty, &[input.into(), input.into()]);
+        emit!(s, if ty == Type::V8I16 { PSRAWri } else { PSRADri }, result, doubled, i64::from(from.element_bits()));
+    }
+}
+
+/// Whether each lane is known to be all ones or all zeros.
+fn is_mask(tree: &Tree<'_>) -> bool {
+    use Tree::*;
+    match *tree {
+        Compare(..) | Int(_, 0 | -1) => true,
+        SextHalf(_, inner, _) | SextLow(_, inner) | ExtractHalf(_, inner, _) => is_mask(inner),
+        And(_, a, b) | Or(_, a, b) | Xor(_, a, b) => is_mask(a) && is_mask(b),
+        _ => false,
     }
 }
 

@@ -1,8 +1,8 @@
 //! Comparisons of vectors. Integers have only "equal" and "signed greater".
 
-use mir_core::Condition::{Eq, FOeq, FOne, FUeq, FUno, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
-use mir_core::{Condition, Opcode as O, Type, VReg};
-use mir_target_api::legalise::Emitter;
+use mir_core::Condition::*;
+use mir_core::{Condition, FunctionFlags, Opcode as O, Type, VReg};
+use mir_target_api::legalise::{Emitter, Operation};
 
 use super::view;
 use crate::features::Features;
@@ -11,6 +11,44 @@ use crate::target::X86;
 /// A comparison with lanes as wide as its inputs'.
 pub(super) fn mask(e: &Emitter<'_>, condition: Condition, a: VReg, b: VReg) -> VReg {
     e.convert(O::G_SEXT, e.ty(a).as_int(), e.compare(condition, a, b))
+}
+
+/// Maps unsigned lanes to signed ones in the same order. That is adding the sign bit, so a test of a range, which adds a
+/// constant already, gets it for nothing.
+fn with_sign_flipped(e: &Emitter<'_>, value: VReg) -> VReg {
+    let sign = e.sign_bit(e.ty(value));
+    let adds_constant = {
+        let function = e.function();
+        function.defined_by(value, O::G_ADD).is_some_and(|sum| function.int(function.value(sum, 2)).is_some())
+    };
+    if adds_constant { e.add(value, sign) } else { e.xor(value, sign) }
+}
+
+/// A choice of the lesser or greater of two floats as one instruction. `minps` is exactly `a < b ? a : b`.
+pub(super) fn float_extreme(e: &Emitter<'_>, select: &Operation) -> Option<VReg> {
+    let (ty, &[mask, then, otherwise]) = (select.ty(), select.inputs()) else { return None };
+    let (condition, [a, b]) = {
+        let function = e.function();
+        // The instructions signal on any NaN.
+        let may_signal = !function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT);
+        let comparison = function.defined_by(mask, O::G_FCMP).filter(|_| may_signal)?;
+        (function.condition(comparison), [2, 3].map(|place| function.value(comparison, place)))
+    };
+    let ([lesser, greater], [then, otherwise]) = match condition {
+        FOlt => ([a, b], [then, otherwise]),
+        FOgt => ([b, a], [then, otherwise]),
+        FUge => ([a, b], [otherwise, then]),
+        FUle => ([b, a], [otherwise, then]),
+        _ => return None,
+    };
+    let is_same = |x: VReg, y: VReg| x == y || e.int_of(x).is_some() && e.int_of(x) == e.int_of(y);
+    let names = match () {
+        _ if e.ty(a) != ty => return None,
+        _ if is_same(then, lesser) && is_same(otherwise, greater) => ["x86.sse.min.ps", "x86.sse2.min.pd"],
+        _ if is_same(then, greater) && is_same(otherwise, lesser) => ["x86.sse.max.ps", "x86.sse2.max.pd"],
+        _ => return None,
+    };
+    Some(e.intrinsic(names[usize::from(ty.element() == Type::F64)], &[ty], &[then, otherwise])[0])
 }
 
 impl X86 {
@@ -43,7 +81,7 @@ impl X86 {
             (Ule, _) if self.has_row(O::G_UMIN, ty) => mask(e, Eq, e.apply(O::G_UMIN, &[a, b]), a),
             (Ule, _) if self.has_row(O::G_USUBSAT, ty) => mask(e, Eq, e.apply(O::G_USUBSAT, &[a, b]), e.like(a, 0)),
             (Ugt, _) if e.leading_zeros(a) > 0 && e.leading_zeros(b) > 0 => mask(e, Sgt, a, b),
-            (Ugt, _) => mask(e, Sgt, e.xor(a, e.sign_bit(ty)), e.xor(b, e.sign_bit(ty))),
+            (Ugt, _) => mask(e, Sgt, with_sign_flipped(e, a), with_sign_flipped(e, b)),
             (Ne | Sge | Sle | Ule, _) => e.not(mask(e, condition.inverse(), a, b)),
             _ => return None,
         })

@@ -1,8 +1,9 @@
 //! Conversions that change the width of lanes, and those of `half`.
 
-use mir_core::{InstFlags, Opcode as O, Type, VReg};
+use mir_core::{Condition, InstFlags, Opcode as O, Type, VReg};
 use mir_target_api::legalise::{Emitter, Operation};
 
+use super::compare::mask;
 use crate::features::Features;
 use crate::target::X86;
 
@@ -53,6 +54,14 @@ pub(super) fn unsigned_to_floats(e: &Emitter<'_>, ty: Type, value: VReg) -> VReg
     e.apply(O::G_FADD, &[e.apply(O::G_FMUL, &[high, e.like(high, 65536f32.to_bits())]), low])
 }
 
+/// What is out of range converts to the least integer. That is inverted for large numbers, and cleared for NaNs.
+pub(super) fn floats_to_saturated(e: &Emitter<'_>, ty: Type, value: VReg) -> VReg {
+    const TOO_LARGE: f32 = 2_147_483_648.0;
+    let converted = e.intrinsic("x86.sse2.cvttps2dq", &[ty], &[value])[0];
+    let is_too_large = mask(e, Condition::FOge, value, e.like(value, TOO_LARGE.to_bits()));
+    e.and(e.xor(converted, is_too_large), mask(e, Condition::FOrd, value, value))
+}
+
 impl X86 {
     /// Whether that is a conversion on a type that no register holds, and that an instruction does all the same.
     pub(crate) fn converts_itself(&self, opcode: O, ty: Type, from: Type) -> bool {
@@ -77,10 +86,21 @@ impl X86 {
             return Some(e.emit(Operation::new(O::G_PACK_SSAT, ty, inputs)));
         }
         if !self.lowers_idiom(O::G_PACK_SUSAT, ty, e.ty(inputs[0])) {
-            return None;
+            return Some(e.emit(Operation::new(O::G_PACK_SSAT, ty, &[0, 1].map(|at| low_word_signed(e, inputs[at])))));
         }
         let fits = operation.flags.contains(InstFlags::NO_UNSIGNED_WRAP);
         let cleared = [inputs[0], inputs[1]].map(|input| if fits { input } else { e.and(input, (1i64 << bits) - 1) });
         Some(e.emit(Operation::new(O::G_PACK_SUSAT, ty, &cleared)))
     }
+}
+
+/// The low word of each doubleword, extended by its sign. A shift to the right that made `value` is taken in.
+fn low_word_signed(e: &Emitter<'_>, value: VReg) -> VReg {
+    let shifted = {
+        let function = e.function();
+        let shift = function.defined_by(value, O::G_LSHR).or(function.defined_by(value, O::G_ASHR));
+        shift.and_then(|shift| Some((function.value(shift, 1), function.int(function.value(shift, 2))?)))
+    };
+    let (source, count) = shifted.filter(|(_, count)| (0..=16).contains(count)).unwrap_or((value, 0));
+    e.ashr(e.shl(source, 16 - count), 16)
 }

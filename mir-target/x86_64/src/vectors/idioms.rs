@@ -14,7 +14,7 @@ impl X86 {
             (O::G_UAVG_FLOOR | O::G_UAVG_CEIL | O::G_SAVG_FLOOR | O::G_SAVG_CEIL, ..) => true,
             (O::G_UABD | O::G_SABD, 8 | 16, _) => true,
             (O::G_UABD | O::G_SABD, 32, _) | (O::G_PACK_SUSAT, 16, _) => self.has(Features::SSE4_1),
-            (O::G_PACK_SSAT, 8 | 16, _) | (O::G_PACK_SUSAT, 8, _) => true,
+            (O::G_PACK_SSAT, 8 | 16, _) | (O::G_PACK_SUSAT, 8, _) | (O::G_SMULH_ROUND, 16, _) => true,
             (O::G_SDOT, 32, 16) | (O::G_UADD_GROUPS | O::G_UABD_GROUPS, 64, 8) => true,
             _ => false,
         }
@@ -34,6 +34,11 @@ impl X86 {
             (O::G_SAVG_CEIL, 8) => flip(e.apply(O::G_UAVG_CEIL, &[flip(a), flip(b)])),
             (O::G_UABD, 16) => e.or(e.apply(O::G_USUBSAT, &[a, b]), e.apply(O::G_USUBSAT, &[b, a])),
             (O::G_SABD, 8) if !self.has(Features::SSE4_1) => e.apply(O::G_UABD, &[flip(a), flip(b)]),
+            // The two top bits of the low half, rounded, go below the high half.
+            (O::G_SMULH_ROUND, _) => {
+                let rounded = e.apply(O::G_UAVG_CEIL, &[e.lshr(e.mul(a, b), 14), e.like(a, 0)]);
+                e.add(e.shl(e.apply(O::G_SMULH, inputs), 1), rounded)
+            }
             (O::G_PACK_SSAT, 8) => packing("x86.sse2.packsswb.128"),
             (O::G_PACK_SSAT, _) => packing("x86.sse2.packssdw.128"),
             (O::G_PACK_SUSAT, 8) => packing("x86.sse2.packuswb.128"),

@@ -5,6 +5,7 @@
 
 mod compare;
 mod convert;
+mod count;
 mod idioms;
 mod multiply;
 mod shift;
@@ -65,6 +66,7 @@ impl X86 {
             }
             O::G_EXTRACT_LANE | O::G_INSERT_LANE | O::G_MASK_BITS => Action::Legal,
             O::G_FCMP => Action::Custom,
+            O::G_SELECT if ty.has_floats() => Action::Custom,
             O::G_SELECT if self.has(Features::AVX) && (ty.element_bits() >= 32 || !lacks_width) => Action::Custom,
             O::G_SHUFFLE | O::G_SPLAT => {
                 if lacks_width {
@@ -80,6 +82,8 @@ impl X86 {
             O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR => Action::Custom,
             O::G_UMIN | O::G_UMAX if ty.element_bits() == 16 => Action::Custom,
             O::G_UMULH | O::G_SMULH if ty.element() == Type::I32 => Action::Custom,
+            O::G_CTPOP if self.has(Features::SSSE3) => Action::Custom,
+            O::G_FPTOSI_SAT if from.element() == Type::F32 && ty.element() == Type::I32 => Action::Custom,
             O::G_UITOFP if ty.element() == Type::F32 => Action::Custom,
             O::G_SMULH | O::G_UMULH | O::G_CTLZ | O::G_CTTZ if ty.element() == Type::I64 => Action::Scalarise,
             _ if opcode.is_division() || opcode.is_float_conversion() => return None,
@@ -96,6 +100,8 @@ impl X86 {
             _ if opcode.group() == OpcodeGroup::Idiom => or_else(self.lower_idiom(e, operation), Action::Expand),
             O::G_ICMP => or_else(self.compare_integers(e, operation.condition(), a, b), Action::Legal),
             O::G_FCMP => or_else(self.compare_floats(e, operation.condition(), a, b), Action::Legal),
+            O::G_SELECT if let Some(extreme) = compare::float_extreme(e, operation) => Lowered::Value(extreme),
+            O::G_SELECT if !self.has(Features::AVX) => Lowered::As(Action::Expand),
             // With all zeros or all ones on one side, logic is quicker than a blend.
             O::G_SELECT if inputs[1..].iter().any(|&arm| matches!(e.int_of(arm), Some(0 | -1))) => {
                 Lowered::As(Action::Expand)
@@ -110,12 +116,15 @@ impl X86 {
             O::G_UMIN => Lowered::Value(e.sub(a, e.apply(O::G_USUBSAT, &[a, b]))),
             O::G_UMAX => Lowered::Value(e.add(b, e.apply(O::G_USUBSAT, &[a, b]))),
             O::G_UITOFP => Lowered::Value(convert::unsigned_to_floats(e, ty, a)),
+            O::G_FPTOSI_SAT => Lowered::Value(convert::floats_to_saturated(e, ty, a)),
+            O::G_CTPOP => Lowered::Value(count::count_ones(e, a)),
             O::G_TRUNC_PAIR => or_else(self.pack(e, operation), Action::Expand),
+            // Only `G_ZEXT_HALF` and `G_SEXT_HALF` are left.
             _ if operation.detail.imm() == Some(0) && self.has(Features::SSE4_1) => {
                 let extension = if opcode == O::G_SEXT_HALF { O::G_SEXT_LOW } else { O::G_ZEXT_LOW };
                 Lowered::Value(e.emit(Operation::new(extension, ty, &[a])))
             }
-            _ => Lowered::As(Action::Expand),
+            _ => Lowered::As(Action::Legal),
         }
     }
 }

@@ -23,11 +23,55 @@ fn multiply_doublewords(e: &Emitter<'_>, is_signed: bool, a: VReg, b: VReg, half
     in_each_128_bits(e, even, odd, [half, half + 4, half + 2, half + 6].map(Some))
 }
 
-/// The product of doublewords that fit signed words. `pmaddwd` adds the product of the upper words, so that must be zero.
+/// Doublewords that are half of the words of a register, extended.
+#[derive(Clone, Copy)]
+struct ExtendedWords {
+    extension: O,
+    words: VReg,
+    half: u32,
+}
+
+impl ExtendedWords {
+    fn of(e: &Emitter<'_>, value: VReg) -> Option<Self> {
+        let function = e.function();
+        let inst = function.definition(value)?;
+        let extension =
+            Some(function.opcode(inst)).filter(|opcode| matches!(*opcode, O::G_SEXT_HALF | O::G_ZEXT_HALF))?;
+        Some(Self { extension, words: function.value(inst, 1), half: function.operands(inst)[2].imm()? as u32 })
+    }
+
+    /// Doublewords made of this half of the words of `low` and `high`.
+    fn interleave(self, e: &Emitter<'_>, low: VReg, high: VReg) -> VReg {
+        let pairs = (4 * self.half..4 * self.half + 4).flat_map(|lane| [Some(lane), Some(lane + 8)]);
+        view(e, e.shuffle(low, high, pairs), Type::I32)
+    }
+}
+
+/// The whole products of extended words, from their low and high halves. Both halves of a register share those.
+fn multiply_extended_words(e: &Emitter<'_>, a: VReg, b: VReg) -> Option<VReg> {
+    let a = ExtendedWords::of(e, a)?;
+    let is_signed = a.extension == O::G_SEXT_HALF;
+    let b = match e.int_of(b) {
+        Some(number @ 0x8000..=0xffff) if !is_signed => e.like(a.words, number),
+        Some(0..0x8000) if !is_signed && e.leading_zeros(a.words) == 0 => e.like(a.words, e.int_of(b)?),
+        _ => ExtendedWords::of(e, b).filter(|b| (b.extension, b.half) == (a.extension, a.half))?.words,
+    };
+    let high = e.apply(if is_signed { O::G_SMULH } else { O::G_UMULH }, &[a.words, b]);
+    Some(a.interleave(e, e.mul(a.words, b), high))
+}
+
+/// The product of doublewords that fit signed words. `pmaddwd` adds the product of the upper words, so one of those
+/// must be zero. The other then does not matter.
 fn multiply_as_words(e: &Emitter<'_>, a: VReg, b: VReg) -> VReg {
     let is_positive = |value: VReg| e.leading_zeros(value) > 16;
-    let b = if is_positive(a) || is_positive(b) { b } else { e.and(b, 0xffff) };
-    e.intrinsic("x86.sse2.pmadd.wd", &[e.ty(a)], &[a, b].map(|value| view(e, value, Type::I16)))[0]
+    let (any, cleared) = match () {
+        _ if is_positive(b) => (a, b),
+        _ if is_positive(a) => (b, a),
+        _ => (a, e.and(b, 0xffff)),
+    };
+    let extended = ExtendedWords::of(e, any).filter(|extended| extended.extension == O::G_SEXT_HALF);
+    let any = extended.map_or(any, |extended| extended.interleave(e, extended.words, extended.words));
+    e.intrinsic("x86.sse2.pmadd.wd", &[e.ty(a)], &[any, cleared].map(|value| view(e, value, Type::I16)))[0]
 }
 
 impl X86 {
@@ -40,6 +84,11 @@ impl X86 {
         };
         let sign_bits = e.sign_bits(a).min(e.sign_bits(b));
         Some(match ty.element_bits() {
+            32 if !self.has(Features::SSE4_1)
+                && let Some(product) = multiply_extended_words(e, a, b) =>
+            {
+                product
+            }
             32 if sign_bits > 16 => multiply_as_words(e, a, b),
             _ if let Some(shifted) = beside_power(1) => e.add(shifted, a),
             _ if let Some(shifted) = beside_power(-1) => e.sub(shifted, a),

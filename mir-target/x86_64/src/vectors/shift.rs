@@ -45,7 +45,8 @@ pub(super) fn shift(e: &Emitter<'_>, opcode: O, value: VReg, count: VReg) -> Opt
             let sign = e.lshr(e.sign_bit(ty), count);
             e.sub(e.xor(e.lshr(value, count), sign), sign)
         }
-        (O::G_SHL, 8, Some(1)) => e.add(value, value),
+        // More of the processor's ports add than shift.
+        (O::G_SHL, _, Some(1)) => e.add(value, value),
         // Bytes are shifted as words, and the bits that cross over are cleared.
         (_, 8, Some(number)) => {
             let words = view(e, value, Type::I16);

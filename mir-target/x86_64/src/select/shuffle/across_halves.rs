@@ -12,16 +12,12 @@ use super::{CROSSING_COST, Planner, Source};
 use crate::table::*;
 use crate::vex::ymm;
 
+/// What `vpblendvb` adds to the cost of a step: many processors take two or three operations for it.
+const VARIABLE_BLEND_COST: u32 = 2;
+
 /// The half of its input in which a byte of both inputs lies.
 fn half_of(byte: usize) -> usize {
     byte % 32 / 16
-}
-
-/// Finds a place for `wanted` among `places`: one that has it already, else the first that is free.
-fn claim(places: &mut [Option<usize>], wanted: usize) -> Option<usize> {
-    let place = places.iter().position(|place| place.is_none_or(|held| held == wanted))?;
-    places[place] = Some(wanted);
-    Some(place)
 }
 
 impl Planner {
@@ -43,6 +39,7 @@ impl Planner {
             &|this| this.within_halves(a, b, &mask),
             &|this| Some(this.pick_halves([a, b], widen(&mask)?)),
             &|this| this.halves_first([a, b], &mask),
+            &|this| this.halves_last(a, b, &mask),
             &|this| this.quadwords_last(a, b, &mask),
             &|this| this.quadwords_first([a, b], &mask),
             &|this| {
@@ -119,6 +116,7 @@ impl Planner {
         self.cheapest(&[
             &|this| is_alike_in_both.then(|| this.shuffle(a, b, either)),
             &|this| Some(this.apply_with(BLENDPSrri, &[a, b], blend_bits::<8>(mask)?)),
+            &|this| (a != Source::Undefined && b != Source::Undefined).then(|| this.blend_bytes([a, b], mask)),
             &|this| {
                 let mut result = None;
                 for (value, own) in [(a, only(mask, 0)), (b, only(mask, 1))] {
@@ -133,6 +131,21 @@ impl Planner {
         ])
     }
 
+    /// Puts the bytes of each input in their places, unless they are there, and blends the two.
+    fn blend_bytes(&mut self, inputs: [Source; 2], mask: &Mask<32>) -> Source {
+        let [a, b] = [0, 1].map(|input| {
+            let own = only(mask, input);
+            if fits(&own, |at| at) {
+                return inputs[input];
+            }
+            let indexes = self.constant(&look_up_indexes(&own));
+            self.apply(PSHUFBrr, &[inputs[input], indexes])
+        });
+        let takes_second = self.constant(&kept_bytes(&only(mask, 1)));
+        self.cost += VARIABLE_BLEND_COST;
+        self.apply(VPBLENDVBrrr, &[a, b, takes_second])
+    }
+
     /// If each half of the result draws on two halves of the inputs, two registers are made that have those in place.
     fn halves_first(&mut self, inputs: [Source; 2], mask: &Mask<32>) -> Option<Source> {
         let mut drawn = [[None; 2]; 2];
@@ -144,6 +157,18 @@ impl Planner {
         }
         let [a, b] = [0, 1].map(|register| self.pick_halves(inputs, [drawn[0][register], drawn[1][register]]));
         self.within_halves(a, b, &within)
+    }
+
+    /// If the whole result draws on one half of the inputs, each of its halves is made there. The shuffle that takes
+    /// the other half of the inputs, as the second of an interleaving does, then shares those two instructions.
+    fn halves_last(&mut self, a: Source, b: Source, mask: &Mask<32>) -> Option<Source> {
+        let half = half_of(*mask.iter().flatten().next()?);
+        if mask.iter().flatten().any(|&byte| half_of(byte) != half) {
+            return None;
+        }
+        let made = [0, 16]
+            .map(|start| self.shuffle(a, b, from_fn(|at| mask[start + at].map(|byte| byte / 32 * 16 + byte % 16))));
+        Some(self.pick_halves(made, [Some(half), Some(2 + half)]))
     }
 
     /// If each half of the result draws on two quadwords of each input, those are brought there first.

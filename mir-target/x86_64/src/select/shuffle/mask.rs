@@ -63,3 +63,10 @@ pub(super) fn look_up_indexes<const BYTES: usize>(mask: &Mask<BYTES>) -> [u8; BY
 pub(super) fn kept_bytes<const BYTES: usize>(mask: &Mask<BYTES>) -> [u8; BYTES] {
     mask.map(|byte| if byte.is_some() { 0xff } else { 0 })
 }
+
+/// Finds a place for `wanted` among `places`: one that has it already, else the first that is free.
+pub(super) fn claim(places: &mut [Option<usize>], wanted: usize) -> Option<usize> {
+    let place = places.iter().position(|place| place.is_none_or(|held| held == wanted))?;
+    places[place] = Some(wanted);
+    Some(place)
+}

@@ -12,6 +12,7 @@ use mir_core::{Constant, Opcode, Operand, Type, VReg};
 use mir_target_api::Selector;
 use smallvec::SmallVec;
 
+pub(super) use self::two_inputs::{UNPACK_HIGH, UNPACK_LOW};
 use super::address::emit_folding;
 use crate::features::Features;
 use crate::vex::ymm;

@@ -10,8 +10,11 @@ use crate::features::Features;
 use crate::table::*;
 
 /// By the base-2 logarithm of a lane's bytes.
-pub(super) const UNPACK_LOW: [Opcode; 4] = [PUNPCKLBWrr, PUNPCKLWDrr, PUNPCKLDQrr, PUNPCKLQDQrr];
-pub(super) const UNPACK_HIGH: [Opcode; 4] = [PUNPCKHBWrr, PUNPCKHWDrr, PUNPCKHDQrr, PUNPCKHQDQrr];
+pub(crate) const UNPACK_LOW: [Opcode; 4] = [PUNPCKLBWrr, PUNPCKLWDrr, PUNPCKLDQrr, PUNPCKLQDQrr];
+pub(crate) const UNPACK_HIGH: [Opcode; 4] = [PUNPCKHBWrr, PUNPCKHWDrr, PUNPCKHDQrr, PUNPCKHQDQrr];
+
+/// In a mask, a byte that is known to be zero.
+const ZERO_BYTE: usize = 32;
 
 /// The shifts that move bytes within groups of some size and fill with zeros.
 struct ByteShift {
@@ -54,6 +57,7 @@ impl Planner {
             &|this| this.permute_then_unpack(a, b, &mask),
             &|this| this.permute_then_unpack(b, a, &exchanged(&mask)),
             &|this| this.permute_then_blend(a, b, &mask),
+            &|this| this.pick_then_permute(a, b, widen(&mask).filter(|_| b != Source::Zero)?),
             &|this| this.pack_then_permute(a, b, &mask),
             &|this| Some(this.merge_by_or(a, b, &mask)),
         ]);
@@ -64,7 +68,7 @@ impl Planner {
     pub(super) fn in_one_step(&mut self, a: Source, b: Source, mask: &Mask<16>) -> Option<Source> {
         // Bytes that are known to be equal get one number.
         let canonical = |byte: usize| match [a, b][byte / 16] {
-            Source::Zero => 32,
+            Source::Zero => ZERO_BYTE,
             _ if a == b => byte % 16,
             _ => byte,
         };
@@ -92,14 +96,14 @@ impl Planner {
         row.map(|(row, _)| self.apply(row, &[a, b]))
     }
 
-    /// A shift of `value`. In `mask`, the byte 32 is a zero.
+    /// A shift of `value`. `mask` may hold [`ZERO_BYTE`].
     fn shift(&mut self, value: Source, mask: &Mask<16>) -> Option<Source> {
         let (at, byte) = (0..16).find_map(|at| Some((at, mask[at].filter(|&byte| byte < 16)?)))?;
         let moves = |shift: &&ByteShift| {
             let within = |to: usize| {
                 (to + byte).checked_sub(at).filter(|from| from / shift.group_bytes == to / shift.group_bytes)
             };
-            byte != at && fits(mask, |to| within(to).unwrap_or(32))
+            byte != at && fits(mask, |to| within(to).unwrap_or(ZERO_BYTE))
         };
         let shift = BYTE_SHIFTS.iter().find(moves)?;
         Some(self.apply_with(if byte > at { shift.down } else { shift.up }, &[value], byte.abs_diff(at) * shift.unit))
@@ -128,6 +132,19 @@ impl Planner {
             (first, second) => inputs[first.or(second).unwrap_or(0) / 4],
         });
         Some(self.apply_with(SHUFPSrri, &halves, two_bits_each(&lanes)))
+    }
+
+    /// If each input gives at most two doublewords, one `shufps` gathers them.
+    fn pick_then_permute(&mut self, a: Source, b: Source, lanes: Mask<4>) -> Option<Source> {
+        let mut picked = [None; 4];
+        let mut order = [None; 4];
+        for (at, lane) in lanes.into_iter().enumerate() {
+            let Some(lane) = lane else { continue };
+            let start = lane / 4 * 2;
+            order[at] = Some(start + claim(&mut picked[start..start + 2], lane)?);
+        }
+        let gathered = self.apply_with(SHUFPSrri, &[a, b], two_bits_each(&picked));
+        Some(self.permute(gathered, in_bytes(&order)))
     }
 
     /// If only the lower or only the upper halves of the inputs matter, one unpacking gathers them.
@@ -203,6 +220,9 @@ impl Planner {
 
     /// A shuffle of one input in which each byte that `mask` leaves open is zero.
     fn permute_and_clear(&mut self, value: Source, mask: Mask<16>) -> Source {
+        if let Some(shifted) = self.shift(value, &mask.map(|byte| byte.or(Some(ZERO_BYTE)))) {
+            return shifted;
+        }
         if self.has(Features::SSSE3) && !fits(&mask, |at| at) {
             let indexes = self.constant(&look_up_indexes(&mask));
             return self.apply(PSHUFBrr, &[value, indexes]);
