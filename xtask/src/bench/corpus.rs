@@ -13,7 +13,7 @@ pub(super) struct Program {
     package: &'static str,
     version: &'static str,
     folder: &'static str,
-    /// The C files; `DIR/` stands for all in a folder.
+    /// The C files. `DIR/` stands for all in a folder, and `FILE:FLAG` gives one a flag of its own.
     sources: &'static str,
     flags: &'static str,
 }
@@ -61,6 +61,28 @@ pub(super) const PROGRAMS: [Program; 5] = [
     },
 ];
 
+/// Libraries that are written with x86's intrinsics and choose among them at run time. AVX-512 is switched off.
+pub(super) const VECTOR_LIBRARIES: [Program; 2] = [
+    Program {
+        name: "libdeflate",
+        package: "libdeflate-sys",
+        version: "1.27.1",
+        folder: "libdeflate",
+        sources: "lib/ lib/x86/",
+        // These are its only switches for AVX-512. The first also drops its CRC-32 on 256 bits.
+        flags: "-DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_VPCLMULQDQ -DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_AVX512VNNI \
+            -DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_AVX_VNNI",
+    },
+    Program {
+        name: "blake3",
+        package: "blake3",
+        version: "1.8.9",
+        folder: "c",
+        sources: "blake3.c blake3_dispatch.c blake3_portable.c blake3_sse2.c blake3_sse41.c:-msse4.1 blake3_avx2.c:-mavx2",
+        flags: "-DBLAKE3_NO_AVX512",
+    },
+];
+
 impl Program {
     /// Has cargo fetch the crate, and returns the folder of its C sources.
     fn fetch(&self, work: &Path) -> Outcome<PathBuf> {
@@ -84,16 +106,19 @@ impl Program {
             return Ok(module);
         }
         let (folder, mut files) = (self.fetch(work)?, Vec::new());
-        for source in self.sources.split(' ').map(|source| folder.join(source)) {
-            files.extend(if source.is_dir() { mir_testing::files_in(source, &["c"]) } else { vec![source] });
+        for entry in self.sources.split(' ') {
+            let (source, own_flag) = entry.split_once(':').map_or((entry, None), |(name, flag)| (name, Some(flag)));
+            let source = folder.join(source);
+            let found = if source.is_dir() { mir_testing::files_in(source, &["c"]) } else { vec![source] };
+            files.extend(found.into_iter().map(|file| (file, own_flag)));
         }
-        files.push(workload);
+        files.push((workload, None));
         let mut link = Command::new("llvm-link-22");
-        for (place, file) in files.iter().enumerate() {
+        for (place, (file, own_flag)) in files.into_iter().enumerate() {
             let part = work.join(format!("{place}.bc"));
             let mut clang = Command::new("clang-22");
             clang.args(["-O2", "-w", "-ffp-contract=off", "-c", "-emit-llvm"]).args(self.flags.split_whitespace());
-            run(clang.arg("-I").arg(&folder).arg("-I").arg(&workloads).arg(file).arg("-o").arg(&part))?;
+            run(clang.args(own_flag).arg("-I").arg(&folder).arg("-I").arg(&workloads).arg(file).arg("-o").arg(&part))?;
             link.arg(part);
         }
         run(link.args(["-S", "-o"]).arg(&module))?;

@@ -1,20 +1,21 @@
-//! `cargo xtask bench`: compile time, memory, run time and code size beside llc, and the modelled cycles of the
-//! pipeliner's kernels, as Markdown tables.
+//! `cargo xtask bench`: compile time, memory, run time and code size beside llc, the speed of vector code, and the
+//! modelled cycles of the pipeliner's kernels, as Markdown tables.
 //!
 //! The compilers' runs are interleaved, as are the programs', and each time is the least wall time.
 
 mod corpus;
+mod everyday;
 mod kernels;
 mod passes;
 mod plot;
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use self::corpus::{PROGRAMS, Program};
+use self::corpus::{PROGRAMS, Program, VECTOR_LIBRARIES};
 use crate::{Failure, Outcome, build_mirc, output_of, run, target_folder};
 
 /// The first is the one that the others are compared with.
@@ -27,6 +28,8 @@ const COMPILERS: [(&str, &str); 5] = [
 ];
 /// The name that stands for the pipeliner's kernels among those of the programs.
 const KERNELS: &str = "kernels";
+/// The name that stands for the vectorised loops.
+const EVERYDAY: &str = "everyday";
 const COMPILE_ROUNDS: usize = 3;
 const RUN_ROUNDS: usize = 5;
 const WORKLOAD_SCALE: &str = "20";
@@ -110,7 +113,8 @@ fn print_table(rows: &[(&str, Row)], figure: usize) {
 }
 
 pub(crate) fn bench(names: &[OsString]) -> Outcome {
-    let is_known = |name: &OsString| name == KERNELS || PROGRAMS.iter().any(|program| name == program.name);
+    let programs = PROGRAMS.iter().chain(&VECTOR_LIBRARIES).map(|program| program.name);
+    let is_known = |name: &OsString| programs.clone().chain([EVERYDAY, KERNELS]).any(|known| name == known);
     let is_wanted = |wanted: &str| names.is_empty() || names.iter().any(|name| name == wanted);
     if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
         return Err(Failure(format!("there is no program `{}`", unknown.display()), 2));
@@ -121,10 +125,7 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
     let (mirc, folder, mut rows) = (build_mirc()?, target_folder()?.join("bench"), Vec::new());
     let mut times = Vec::new();
     for program in PROGRAMS.iter().filter(|program| is_wanted(program.name)) {
-        eprintln!("Measuring {}", program.name);
-        let work = folder.join(program.name);
-        fs::create_dir_all(&work)?;
-        let module = program.module(&work)?;
+        let (work, module) = prepare(program, &folder)?;
         rows.push((program.name, measure(program, &mirc, &module, &work)?));
         times.push((program.name, passes::Times::measure(&mirc, &module, &work.join("timed.o"))?));
     }
@@ -132,7 +133,32 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
         print_programs(&rows, &folder)?;
         passes::print_table(&times);
     }
+    if cfg!(target_arch = "x86_64") {
+        // They are left out of the means above, which describe ordinary C.
+        let mut rows = Vec::new();
+        for library in VECTOR_LIBRARIES.iter().filter(|library| is_wanted(library.name)) {
+            let (work, module) = prepare(library, &folder)?;
+            rows.push((library.name, measure(library, &mirc, &module, &work)?));
+        }
+        if !rows.is_empty() {
+            [COMPILE_TIME, RUN_TIME].into_iter().for_each(|figure| print_table(&rows, figure));
+        }
+        if is_wanted(EVERYDAY) {
+            everyday::print_tables(&mirc, &folder.join(EVERYDAY))?;
+        }
+    } else if !names.is_empty() && VECTOR_LIBRARIES.iter().map(|library| library.name).chain([EVERYDAY]).any(is_wanted) {
+        return Err(Failure("vector code is measured only on x86-64".into(), 1));
+    }
     if is_wanted(KERNELS) { kernels::print_tables(&mirc, &folder.join(KERNELS)) } else { Ok(()) }
+}
+
+/// The folder in which `program` is built, and its module.
+fn prepare(program: &Program, folder: &Path) -> Outcome<(PathBuf, PathBuf)> {
+    eprintln!("Measuring {}", program.name);
+    let work = folder.join(program.name);
+    fs::create_dir_all(&work)?;
+    let module = program.module(&work)?;
+    Ok((work, module))
 }
 
 fn print_programs(rows: &[(&str, Row)], folder: &Path) -> Outcome {
