@@ -2,6 +2,7 @@
 
 mod aarch64_atomics;
 mod atomics;
+mod avx;
 mod command;
 mod conventions;
 mod determinism;

@@ -156,13 +156,3 @@ fn wide_and_aligned_arguments_reach_gccs_code() {
         assert_eq!(output, "1009 2011 3018 4029\n3333");
     }
 }
-
-#[test]
-fn avx512_is_computed_with_sse() {
-    let (toolchain, folder) = (&TOOLCHAINS[0], tempfile::tempdir().unwrap());
-    if toolchain.is_available() {
-        let (folder, flags) = (folder.path(), ["-O0", "-mavx512vbmi", "-mavx512vnni"]);
-        let object = object_of(toolchain, &ir_of(toolchain, &source("avx512.c"), &flags, folder), &[], folder);
-        assert_eq!(toolchain.link_and_run(&[&object], &folder.join("program")), "0 wrong\n");
-    }
-}

@@ -141,7 +141,8 @@ fn idle_lanes_raise_nothing(toolchain: &Toolchain, folder: &Path) {
     let mut text = String::from("declare void @try(ptr, i32, i32, i32)\n");
     let mut calls = String::new();
     let mut number = 0;
-    for (element, bits, lanes) in [("float", 32, 2), ("float", 32, 3), ("float", 32, 5), ("double", 64, 3)] {
+    let vectors = [("float", 32, 2), ("float", 32, 3), ("float", 32, 5), ("double", 64, 3), ("double", 64, 6)];
+    for (element, bits, lanes) in vectors {
         let mut operations = EXACT_OPERATIONS.to_vec();
         operations.push(match bits {
             32 => ("fpext V %a to <N x double>", "<N x double>"),
@@ -169,7 +170,11 @@ fn idle_lanes_raise_nothing(toolchain: &Toolchain, folder: &Path) {
         }
     }
     writeln!(text, "define void @try_all() {{\n{calls}ret void\n}}").unwrap();
-    check(toolchain, &written(folder, &text), LEVELS, &[&source("idle-lanes.c")], folder);
+    let mut ways = LEVELS.to_vec();
+    if toolchain.name == "x86_64" && crate::avx::can_run() {
+        ways.extend([&["-mcpu=sandybridge"][..], &["-mcpu=x86-64-v3"]]);
+    }
+    check(toolchain, &written(folder, &text), &ways, &[&source("idle-lanes.c")], folder);
 }
 
 fn a_freeze_is_one_value(toolchain: &Toolchain, folder: &Path) {

@@ -5,7 +5,7 @@ use mir_target_api::emit::Text;
 
 use super::fields::Value;
 use super::print::value;
-use super::registers::{FPSTACK, RBX, XMM0, assembly_name};
+use super::registers::{FPSTACK, RBX, XMM, XMM0, assembly_name};
 
 /// The operators and sizes of Intel syntax, and the registers that have no number.
 const INTEL_KEYWORDS: &str = "and eq ge gt le lt mod ne not offset or shl shr xor \
@@ -34,6 +34,7 @@ pub(super) fn print(
     text: &mut Text,
 ) -> Result<(), Error> {
     let (percent, dollar) = if asm.is_intel_syntax { ("", "") } else { ("%", "$") };
+    let register_mark = if modifier == Some('V') { "" } else { percent };
     let unknown = || Text::unfit_modifier(modifier);
     match (operand, operand.preg(), modifier) {
         (_, Some(base), _) if info.is_memory() || modifier == Some('a') => {
@@ -45,20 +46,22 @@ pub(super) fn print(
             write!(text, "{percent}{}", ["ah", "ch", "dh", "bh"][register.index()]);
         }
         (_, Some(register), Some('A')) => write!(text, "*{percent}{}", assembly_name(register, 3)),
-        (_, Some(register), Some('t')) | (_, Some(register), None)
-            if register >= XMM0 && (modifier.is_some() || info.ty.bits() == 256) =>
-        {
-            write!(text, "{percent}ymm{}", register.index() - XMM0.index());
+        (_, Some(register), _) if XMM.contains(&register) => {
+            let bank = match modifier {
+                None | Some('V' | 'P') if info.ty.bits() == 256 => "ymm",
+                None | Some('V' | 'P' | 'x' | 'b' | 'w' | 'k' | 'q') => "xmm",
+                Some('t') => "ymm",
+                Some('g') => "zmm",
+                Some(_) => return Err(unknown()),
+            };
+            write!(text, "{register_mark}{bank}{}", register.index() - XMM0.index());
         }
         (_, Some(register), _) => {
             let size = match modifier {
-                None | Some('V' | 'P') => {
-                    info.ty.bits().div_ceil(8).next_power_of_two().trailing_zeros().min(3) as usize
-                }
-                Some('x') if register >= XMM0 => 3,
+                None | Some('V' | 'P') => info.ty.bytes().next_power_of_two().ilog2().min(3) as usize,
                 Some(letter) => "bwkq".find(letter).ok_or_else(unknown)?,
             };
-            write!(text, "{}{}", if modifier == Some('V') { "" } else { percent }, assembly_name(register, size));
+            write!(text, "{register_mark}{}", assembly_name(register, size));
         }
         (Operand::Imm(number), _, None | Some('b' | 'w' | 'k' | 'q')) => write!(text, "{dollar}{number}"),
         (Operand::Imm(number), _, Some('c' | 'P' | 'p' | 'a')) => write!(text, "{number}"),

@@ -28,6 +28,8 @@ bitflags! {
         const F16C = 1 << 17;
         const VAES = 1 << 18;
         const VPCLMULQDQ = 1 << 19;
+        const CRC32 = 1 << 13;
+        const MOVBE = 1 << 12;
         /// It has more registers to zero.
         const AVX512F = 1 << 11;
     }
@@ -36,7 +38,9 @@ bitflags! {
 impl Features {
     pub(super) fn of(processor: &Processor) -> Self {
         let has = |name: &str| processor.has(&name.to_ascii_lowercase().replace('_', "."));
-        Self::all().iter_names().filter(|(name, _)| has(name)).map(|(_, feature)| feature).collect()
+        let listed: Self = Self::all().iter_names().filter(|(name, _)| has(name)).map(|(_, feature)| feature).collect();
+        // `crc32` is part of SSE4.2, though LLVM's feature of that name does not imply it.
+        if listed.contains(Self::SSE4_2) { listed | Self::CRC32 } else { listed }
     }
 }
 

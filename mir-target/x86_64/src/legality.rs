@@ -3,7 +3,6 @@
 use mir_core::{AtomicOp, Convention, Opcode, Param, Type};
 
 use super::features::Features;
-use super::select::{INTRINSICS, Locked, MASKED_ACCESSES};
 use super::target::X86;
 use mir_target_api::PairAtomics;
 use mir_target_api::common::COMMON_INTRINSICS;
@@ -76,11 +75,7 @@ impl Legality for X86 {
     }
 
     fn has_intrinsic(&self, name: &str) -> bool {
-        COMMON_INTRINSICS.contains(&name)
-            || INTRINSICS.contains(&name)
-            || Locked::named(name).is_some()
-            || self.vector_intrinsic(name).is_some()
-            || self.has(Features::AVX) && MASKED_ACCESSES.contains(&name)
+        COMMON_INTRINSICS.contains(&name) || self.selects_intrinsic(name)
     }
 
     fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {

@@ -1,12 +1,13 @@
 //! The pass `peepholes`: shorter or quicker forms that only allocated code can be given.
 
-use mir_core::{Context, Error, Function, Inst, Operand, Pass, Position, Properties, RegFlags, Transform};
+use mir_core::{Context, Error, Function, Inst, Operand, Pass, Position, Properties, RegFlags, Shape, Transform};
 use mir_target_api::plain;
 use mir_target_api::widths::Family;
 use smallvec::SmallVec;
 
-use crate::fold::{register_form, with_memory};
+use crate::fold::{memory_form, register_form, with_memory};
 use crate::registers::EFLAGS;
+use crate::row::{self, Encoding};
 use crate::select::flag_readers;
 use crate::sizes::{ADD, DEC, INC};
 use crate::table::*;
@@ -16,6 +17,8 @@ const ZERO: Transform = Transform::new("peepholes.zero", "moves of zero made an 
 const STEP: Transform = Transform::new("peepholes.step", "additions of 1 or -1 made `inc` or `dec`");
 const BREAK_DEPENDENCE: Transform =
     Transform::new("peepholes.break-dependence", "registers cleared before a conversion");
+const FOLD_LOAD: Transform =
+    Transform::new("peepholes.fold-load", "reloads of floats and vectors folded into their only reader");
 
 pub(crate) struct Peepholes {
     pub(crate) has_avx: bool,
@@ -40,9 +43,56 @@ impl Peepholes {
             (ADD8ri | ADD16ri | ADD32ri | ADD64ri, _) => {
                 allowed(STEP).filter(|_| step_by_one(function, inst).is_some())
             }
+            _ if self.has_avx => allowed(FOLD_LOAD).filter(|_| fold_previous_load(function, inst).is_some()),
             _ => None,
         }
     }
+}
+
+/// Folds a load with VEX into `inst`, which follows it and is its only reader.
+///
+/// The allocator leaves such a load where it rematerialises a constant, and where it reloads the first of two inputs.
+///
+/// ```text
+/// vmovups 32(%rsp), %ymm4
+/// vpaddd  %ymm5, %ymm4, %ymm7    =>    vpaddd 32(%rsp), %ymm5, %ymm7
+/// ```
+fn fold_previous_load(function: &mut Function, inst: Inst) -> Option<()> {
+    let load = function.previous_inst(inst)?;
+    let load_row = Encoding(function.info(load).bits);
+    if !matches!(written(function.opcode(load)), MOVAPSrm | MOVUPSrm | MOVSSrm | MOVSDrm) || !load_row.has(row::VEX) {
+        return None;
+    }
+    let memory = *function.memory(load).filter(|memory| !memory.is_ordered())?;
+    let &[loaded, base, index, scale, offset, ..] = function.operands(load) else { return None };
+    let (register, info) = (loaded.preg()?, function.info(inst));
+    let mut operands = SmallVec::<[Operand; 4]>::from_slice(function.operands(inst).get(..info.operands.len())?);
+    let reads_it = |&place: &usize| !operands[place].is_def() && operands[place].preg() == Some(register);
+    let &[mut place] = &(0..operands.len()).filter(reads_it).collect::<SmallVec<[usize; 4]>>()[..] else { return None };
+    if !matches!(info.operands[place], Shape::Use(_)) {
+        return None;
+    }
+    if let Some((first, second)) = info.commutes
+        && place == usize::from(first)
+    {
+        operands.swap(first.into(), second.into());
+        place = second.into();
+    }
+    let form = memory_form(function.opcode(inst), place)?;
+    // With VEX only `vmovaps` needs alignment. An instruction on one lane would wait for the old value of its result.
+    let row = Encoding(isa().info(form.opcode).bits);
+    let is_as_good = row.has(row::VEX)
+        && written(form.opcode) != MOVAPSrm
+        && !row.has(row::MERGES)
+        && form.bytes <= 1 << load_row.rm_size();
+    let is_overwritten = operands[0].is_def() && operands[0].preg() == Some(register);
+    if !is_as_good || !is_overwritten && function.may_be_live_before(function.next_inst(inst)?, register) {
+        return None;
+    }
+    function.rewrite(inst, form.opcode, &form.operands(&operands, [base, index, scale, offset]));
+    function.set_memory(inst, Some(memory));
+    function.remove(load);
+    Some(())
 }
 
 /// Turns the addition of 1 or -1 into `inc` or `dec`, which are shorter but leave the carry alone.
@@ -82,7 +132,7 @@ impl Pass for Peepholes {
     }
 
     fn transforms(&self) -> &'static [Transform] {
-        &[ZERO, STEP, BREAK_DEPENDENCE]
+        &[ZERO, STEP, BREAK_DEPENDENCE, FOLD_LOAD]
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {

@@ -143,6 +143,15 @@ rows! {
     PDEP32rrr PDEP64rrr = integer("pdep", REG_RM_VVVV, 0xf2_0f_38_f5, "drr", 2 + N).flag(VEX | RM_FIRST).timed("mul");
     PEXT32rrr PEXT64rrr = integer("pext", REG_RM_VVVV, 0xf3_0f_38_f5, "drr", 2 + N).flag(VEX | RM_FIRST).timed("mul");
     BZHI32rrr BZHI64rrr BZHI32rmr BZHI64rmr = flagless_shift("bzhi", 0x0f_38_f5, N).sets_flags();
+    ANDN32rrr ANDN64rrr ANDN32rrm ANDN64rrm
+        = integer("andn", REG_VVVV_RM, 0x0f_38_f2, ["drr", "drm"][N / 2], 2 + N % 2).flag(VEX).sets_flags();
+    BLSR32rr BLSR64rr = integer("blsr", VVVV_RM, 0x0f_38_f3, "dr", 2 + N).digit(1).flag(VEX).sets_flags();
+    BLSMSK32rr BLSMSK64rr = integer("blsmsk", VVVV_RM, 0x0f_38_f3, "dr", 2 + N).digit(2).flag(VEX).sets_flags();
+    BLSI32rr BLSI64rr = integer("blsi", VVVV_RM, 0x0f_38_f3, "dr", 2 + N).digit(3).flag(VEX).sets_flags();
+    RORX32ri RORX64ri RORX32mi RORX64mi
+        = integer("rorx", REG_RM, 0xf2_0f_3a_f0, ["drb", "dmb"][N / 2], 2 + N % 2).flag(VEX);
+    MOVBE32rm MOVBE64rm = integer("movbe", REG_RM, 0x0f_38_f0, "dm", 2 + N);
+    MOVBE32mr MOVBE64mr = integer("movbe", RM_REG, 0x0f_38_f1, "wr", 2 + N);
     BT16rr BT32rr BT64rr BT16ri BT32ri BT64ri = bit_test(N);
     BSF16rr BSF32rr BSF64rr BSF16rm BSF32rm BSF64rm
         = wider("bsf", 0x0f_bc, ["dr", "dm"], N).sets_flags().zeroing_above(0);

@@ -5,11 +5,12 @@
 //! no value, as no convention keeps more than 128 bits of a register across a call for us.
 
 use mir_core::{
-    Block, Context, Convention, Error, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, Pass, Position, Properties,
+    Block, Context, Convention, Error, Function, IdMap, Inst, OpcodeFlags, Operand, Pass, Position, Properties,
     Transform,
 };
 
 use crate::registers::{UPPER_HALVES, VEC256};
+use crate::select::{has_ymm, keep_upper_halves_before};
 use crate::table::{VZEROALL, VZEROUPPER};
 
 const CLEAR: Transform = Transform::new("clear-upper-halves.insert", "`vzeroupper` instructions inserted");
@@ -43,7 +44,7 @@ fn effect(function: &Function, inst: Inst) -> Effect {
     };
     match function.opcode(inst) {
         VZEROUPPER | VZEROALL => Effect::Clears,
-        Opcode::INLINE_ASM if operands.iter().any(has_wide_operand) => Effect::Dirties,
+        opcode if opcode.is_inline_asm() && operands.iter().any(has_wide_operand) => Effect::Dirties,
         _ if row.operands.iter().any(|shape| shape.class() == Some(VEC256)) => Effect::Dirties,
         _ => Effect::None,
     }
@@ -57,18 +58,21 @@ impl ClearUpperHalves {
     /// Clears the halves before each way out of `block` that needs it, and says whether they are in use at its end.
     fn visit(&self, function: &mut Function, block: Block, context: &mut Context<'_>) -> bool {
         let mut is_dirty = self.is_dirty_on_entry[block];
+        // The caller of a `preserve_allcc` function may keep values in whole `ymm` registers.
+        let may_clear = function.signature.convention != Convention::PreserveAll && context.allows(CLEAR);
         let mut cursor = function.cursor(block);
         while let Some(inst) = cursor.next(function) {
             match effect(function, inst) {
                 Effect::Dirties => is_dirty = true,
                 Effect::Clears => is_dirty = false,
-                Effect::Leaves if is_dirty => {
+                Effect::Leaves if is_dirty && may_clear => {
                     let location = function.location(inst);
                     function.insert(Position::Before(inst), VZEROUPPER, &[], location);
                     context.record(CLEAR, function, location);
                     is_dirty = false;
                 }
-                Effect::Leaves | Effect::None => {}
+                Effect::Leaves => {}
+                Effect::None => keep_upper_halves_before(function, inst),
             }
         }
         is_dirty
@@ -89,11 +93,11 @@ impl Pass for ClearUpperHalves {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        // The caller of a `preserve_allcc` function may keep values in whole `ymm` registers.
-        if !self.has_avx || function.signature.convention == Convention::PreserveAll || !context.allows(CLEAR) {
+        if !self.has_avx {
             return Ok(());
         }
         self.is_dirty_on_entry.reset(function.block_count(), false);
+        self.is_dirty_on_entry[function.entry()] = has_ymm(&function.signature.params);
         self.pending.extend(function.layout());
         // A block is visited again when its entry turns dirty, which happens once at most.
         while let Some(block) = self.pending.pop() {

@@ -32,7 +32,11 @@ fn build(mirc: &Path, work: &Path, source: &str, clang_flags: &[&str]) -> Outcom
     let programs = ["llc", "mirc"].map(|name| work.join(name));
     for (mut compiler, program) in [llc, Command::new(mirc)].into_iter().zip(&programs) {
         run(compiler.arg("-O2").arg(&module).arg("-o").arg(&object))?;
-        run(Command::new("cc").args(["-O1", "-w"]).args([&sources.join("harness.c"), &object]).args(["-lm", "-o"]).arg(program))?;
+        run(Command::new("cc")
+            .args(["-O1", "-w"])
+            .args([&sources.join("harness.c"), &object])
+            .args(["-lm", "-o"])
+            .arg(program))?;
     }
     Ok(programs)
 }
@@ -60,7 +64,10 @@ fn speeds(mirc: &Path, work: &Path, source: &str, processor: &str) -> Outcome<Ve
         }
     }
     let [llc_times, mirc_times] = least_times;
-    let speed = |place: usize| Speed { name: names[place].into(), over_llc: llc_times[place] as f64 / mirc_times[place] as f64 };
+    let speed = |place: usize| Speed {
+        name: names[place].into(),
+        over_llc: llc_times[place] as f64 / mirc_times[place] as f64,
+    };
     Ok((0..names.len()).map(speed).collect())
 }
 
@@ -79,7 +86,8 @@ pub(super) fn print_tables(mirc: &Path, work: &Path) -> Outcome {
 }
 
 fn print_table(mirc: &Path, work: &Path, source: &str) -> Outcome {
-    let columns: Vec<_> = processors().iter().map(|processor| speeds(mirc, work, source, processor)).collect::<Outcome<_>>()?;
+    let columns: Vec<_> =
+        processors().iter().map(|processor| speeds(mirc, work, source, processor)).collect::<Outcome<_>>()?;
     let line = |heading: &str, cell: &dyn Fn(&[Speed]) -> f64| {
         let cells: Vec<_> = columns.iter().map(|column| format!("{:.2}", cell(column))).collect();
         println!("| {heading} | {} |", cells.join(" | "));

@@ -146,7 +146,8 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
         if is_wanted(EVERYDAY) {
             everyday::print_tables(&mirc, &folder.join(EVERYDAY))?;
         }
-    } else if !names.is_empty() && VECTOR_LIBRARIES.iter().map(|library| library.name).chain([EVERYDAY]).any(is_wanted) {
+    } else if !names.is_empty() && VECTOR_LIBRARIES.iter().map(|library| library.name).chain([EVERYDAY]).any(is_wanted)
+    {
         return Err(Failure("vector code is measured only on x86-64".into(), 1));
     }
     if is_wanted(KERNELS) { kernels::print_tables(&mirc, &folder.join(KERNELS)) } else { Ok(()) }

@@ -18,7 +18,7 @@ use crate::{for_each_target, ir_of, mirc};
 /// The processors to try. Each seed takes the next.
 fn processors(toolchain: &Toolchain) -> Vec<&'static str> {
     match toolchain.name {
-        "x86_64" if has_avx2() => vec!["x86-64", "x86-64-v3", "x86-64-v2"],
+        "x86_64" if has_avx2() => vec!["x86-64", "x86-64-v3", "x86-64-v2", "sandybridge", "x86-64-v4"],
         "x86_64" => vec!["x86-64"],
         "aarch64" => vec!["cortex-a55", "cortex-a53"],
         _ => vec!["pwr9", "pwr8"],

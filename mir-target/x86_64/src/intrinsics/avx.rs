@@ -70,7 +70,7 @@ impl X86 {
             ("movmsk" | "pmovmskb", &[Type::I32], &[value]) if e.ty(value).is_vector() => {
                 e.zext(Type::I32, e.bitcast(Type::int(e.ty(value).lanes()), is_negative(e, value)))
             }
-            ("ptestz" | "ptestc" | "ptestnzc", [_], &[a, b]) if is_ymm(a) && is_ymm(b) => {
+            ("ptestz" | "ptestc" | "ptestnzc", [Type::I32], &[a, b]) if is_ymm(a) && is_ymm(b) => {
                 renamed(&format!("x86.sse41.{kind}"), &[a, b])
             }
             ("vtestz" | "vtestc" | "vtestnzc" | "ktestz" | "ktestc", &[Type::I32], &[a, b])
@@ -93,7 +93,9 @@ impl X86 {
             ("ldu", &[ty], &[address]) if is_in_registers(ty) && e.ty(address) == Type::I64 => {
                 e.load(ty, address, 0, &Memory::new(ty.bytes(), 1))
             }
-            ("mpsadbw", [_], &[a, b, _]) if self.has(Features::AVX2) && is_ymm(a) && is_ymm(b) => {
+            ("mpsadbw", &[ty], &[a, b, _])
+                if self.has(Features::AVX2) && is_in_registers(ty) && is_ymm(a) && is_ymm(b) =>
+            {
                 renamed("x86.sse41.mpsadbw", call.arguments)
             }
             ("vcvtps2ph", &[Type::V8I16], [_, _]) => renamed("x86.f16c.narrow", call.arguments),
@@ -110,9 +112,6 @@ impl X86 {
     fn piecewise(&self, e: &Emitter<'_>, stem: &str, ty: Type, call: &Intrinsic<'_>) -> Option<VReg> {
         let (name, needs) = narrow_name(stem).filter(|(name, _)| name != call.name || ty.bits() > 256)?;
         let bits = ty.bits().min(if self.has(needs) { 256 } else { 128 });
-        if name.starts_with("x86.vex.") && !self.has(needs) {
-            return None;
-        }
         // A count or an immediate goes to every piece.
         let cut = |&argument: &VReg| match e.ty(argument) {
             own if is_in_registers(own) && own.bits() == ty.bits() => e.pieces(argument, bits),

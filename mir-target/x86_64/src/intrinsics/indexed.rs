@@ -1,6 +1,5 @@
 //! The intrinsics of AVX-512 that move lanes by indexes or masks known only at run time. They go lane by lane.
 
-use mir_core::Condition::Slt;
 use mir_core::{Memory, Opcode as O, Type, VReg};
 
 use mir_target_api::legalise::{Emitter, Intrinsic, Values};
@@ -13,20 +12,11 @@ pub(super) fn lower(e: &Emitter<'_>, stem: &str, call: &Intrinsic<'_>) -> Option
     let are_all = |ty: Type, values: &[VReg]| is_plain(ty) && values.iter().all(|&value| e.ty(value) == ty);
     let is_mask_for = |ty: Type, mask: VReg| e.ty(mask) == ty.with_element(Type::I1);
     let value = match (kind, call.results, call.arguments) {
-        ("permd" | "permps" | "permvar", &[ty], &[table, indexes])
-            if are_all(ty, &[table]) && e.ty(indexes) == ty.as_int() =>
-        {
+        ("permvar", &[ty], &[table, indexes]) if are_all(ty, &[table]) && e.ty(indexes) == ty.as_int() => {
             look_up(e, &[table], indexes)
         }
         ("vpermi2var", &[ty], &[low, indexes, high]) if are_all(ty, &[low, high]) && e.ty(indexes) == ty.as_int() => {
             look_up(e, &[low, high], indexes)
-        }
-        ("vpermilvar", &[ty], &[table, indexes])
-            if are_all(ty, &[table]) && e.ty(indexes) == ty.as_int() && ty.bits() >= 128 =>
-        {
-            let indexes = if ty.element_bits() == 64 { e.lshr(indexes, 1) } else { indexes };
-            let parts = e.pieces(table, 128).into_iter().zip(e.pieces(indexes, 128));
-            e.join_pieces(ty, &parts.map(|(table, indexes)| look_up(e, &[table], indexes)).collect::<Values>())
         }
         ("pmultishift", &[ty], &[counts, words])
             if are_all(ty, &[counts, words]) && ty.element() == Type::I8 && ty.bits() >= 128 =>
@@ -88,6 +78,7 @@ fn places_and_mask(e: &Emitter<'_>, ty: Type, [base, indexes, mask, scale]: [VRe
         && matches!(scale, 1 | 2 | 4 | 8)
         && matches!(e.ty(indexes).element(), Type::I32 | Type::I64)
         && count >= 2
+        && e.ty(mask).element() == Type::I1
         && e.ty(mask).lanes() >= count;
     if !is_regular {
         return None;
@@ -95,6 +86,5 @@ fn places_and_mask(e: &Emitter<'_>, ty: Type, [base, indexes, mask, scale]: [VRe
     let place =
         |lane: u32| e.add(base, e.shl(e.resize(O::G_SEXT, Type::I64, e.extract_lane(indexes, lane)), scale.ilog2()));
     let places = e.build(Type::I64.vector(count), &(0..count).map(place).collect::<Values>());
-    let mask = e.slice(mask, 0, count);
-    Some((places, if e.ty(mask).element() == Type::I1 { mask } else { e.test(Slt, e.as_int(mask), 0) }))
+    Some((places, e.slice(mask, 0, count)))
 }

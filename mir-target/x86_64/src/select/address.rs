@@ -1,21 +1,31 @@
 //! Addresses: a base, a scaled index and an offset.
 
-use mir_core::{Constant, Inst, Label, Memory, Opcode, Operand, Reg, Slot, Type, VReg};
+use mir_core::{Constant, Inst, Label, Memory, Opcode, Operand, Slot, Type, VReg};
 use smallvec::SmallVec;
 
+use super::constants::{MAX_CONSTANT_BYTES, pool_entry};
 use crate::fold::memory_form;
-use crate::table::*;
-use mir_target_api::{Selector, emit};
+use mir_target_api::Selector;
 
-/// Offsets stay well inside 32 bits, as a frame's size or a symbol's distance is added to them.
-const LARGEST_OFFSET: i64 = 1 << 20;
+/// The greatest scale is 8.
+pub(super) const LARGEST_SHIFT: u32 = 3;
 
+/// `base + index * scale + offset`. The base may be a slot and the offset a label, and either register may be absent.
 #[derive(Clone, Copy)]
-pub(super) struct Address([Operand; 4]);
+pub(super) struct Address {
+    base: Operand,
+    index: Option<VReg>,
+    /// The base-2 logarithm of the scale.
+    shift: u32,
+    offset: Operand,
+}
 
 impl Address {
+    /// Offsets stay well inside 32 bits, as a frame's size or a symbol's distance is added to them.
+    pub(super) const LARGEST_OFFSET: i64 = 1 << 20;
+
     pub(super) fn new(base: impl Into<Operand>, index: Option<VReg>, shift: u32, offset: impl Into<Operand>) -> Self {
-        Self([base.into(), index.map_or(Operand::None, Operand::from), Operand::Imm(1 << shift), offset.into()])
+        Self { base: base.into(), index, shift, offset: offset.into() }
     }
 
     pub(super) fn of_label(label: Label, offset: i32, modifier: u8) -> Self {
@@ -35,7 +45,7 @@ impl Address {
     pub(super) fn of(s: &mut Selector<'_>, value: VReg) -> Self {
         let (base, offset) = peel(s, value);
         match s.address_terms(base) {
-            Some(terms) => Self::of_sum(s, terms, offset, |s, term| s.scaled_index(term, 3), peel),
+            Some(terms) => Self::of_sum(s, terms, offset, |s, term| s.scaled_index(term, LARGEST_SHIFT), peel),
             None => Self::with_base(s, base, None, 0, offset),
         }
     }
@@ -60,15 +70,17 @@ impl Address {
             inner
         };
         let [a, b] = terms.map(|term| peeled(s, term, 0));
-        let is_index_first =
-            s.constant(b).is_some() || s.constant(a).is_none() && scale(s, b).1 == 0 && scale(s, a).1 != 0;
-        let (base, (index, shift)) = if is_index_first { (b, scale(s, a)) } else { (a, scale(s, b)) };
+        // A slot or a label can only be the base, and a shifted term is better as the index.
+        let is_shifted = |term: VReg| matches!(scale(s, term), (_, 1..));
+        let is_index_first = s.constant(b).is_some() || s.constant(a).is_none() && !is_shifted(b) && is_shifted(a);
+        let (base, term) = if is_index_first { (b, a) } else { (a, b) };
+        let (index, shift) = scale(s, term);
         let index = peeled(s, index, shift);
         Self::with_base(s, base, Some(index), shift, offset)
     }
 
     fn with_base(s: &mut Selector<'_>, base: VReg, index: Option<VReg>, shift: u32, offset: i64) -> Self {
-        let total = |own: i32| Some(offset + i64::from(own)).filter(|total| total.abs() < LARGEST_OFFSET);
+        let total = |own: i32| Some(offset + i64::from(own)).filter(|total| total.abs() < Self::LARGEST_OFFSET);
         match s.constant(base) {
             Some(Constant::Slot(slot, own)) if let Some(total) = total(own) => Self::new(slot, index, shift, total),
             Some(Constant::Address(label, own)) if let Some(total) = total(own) => {
@@ -83,12 +95,12 @@ impl Address {
     }
 
     pub(super) fn operands(self) -> [Operand; 4] {
-        self.0
+        [self.base, self.index.map_or(Operand::None, Operand::from), Operand::Imm(1 << self.shift), self.offset]
     }
 
     /// The address `bytes` further on.
     pub(super) fn plus(mut self, bytes: i32) -> Option<Self> {
-        match &mut self.0[3] {
+        match &mut self.offset {
             Operand::Label { offset, .. } => *offset = offset.checked_add(bytes)?,
             offset => *offset = i64::from((offset.imm()? as i32).checked_add(bytes)?).into(),
         }
@@ -97,8 +109,7 @@ impl Address {
 
     /// Whether it does more than one addition or shift would.
     pub(super) fn is_compound(&self) -> bool {
-        let [base, index, scale, offset] = self.0;
-        index != Operand::None && (scale != Operand::Imm(1) || offset != Operand::Imm(0) || base.vreg().is_none())
+        self.index.is_some() && (self.shift != 0 || self.offset != Operand::Imm(0) || self.base.vreg().is_none())
     }
 
     /// Emits `opcode` with the address between two runs of operands.
@@ -111,11 +122,12 @@ impl Address {
         memory: Option<Memory>,
     ) -> Inst {
         let mut operands = SmallVec::<[Operand; 8]>::new();
-        before.iter().chain(&self.0).chain(after).for_each(|&operand| operands.push(operand));
+        before.iter().chain(&self.operands()).chain(after).for_each(|&operand| operands.push(operand));
         s.emit_with_memory(opcode, &operands, memory)
     }
 }
 
+/// `value` as a base and an offset that an address can hold.
 fn peel(s: &Selector<'_>, value: VReg) -> (VReg, i64) {
     Some(s.base_and_offset(value)).filter(|(_, offset)| i32::try_from(*offset).is_ok()).unwrap_or((value, 0))
 }
@@ -148,9 +160,11 @@ pub(super) fn emit_folding(s: &mut Selector<'_>, opcode: Opcode, operands: &[Ope
     s.emit(opcode, operands)
 }
 
+/// Emits `opcode` with memory for its operand `index`, or else nothing.
 pub(super) fn try_folding(s: &mut Selector<'_>, opcode: Opcode, operands: &[Operand], index: usize) -> Option<Inst> {
     let value = operands[index].vreg()?;
     let (ty, load) = (s.ty(value), s.foldable_load(value));
+    // In a loop a constant is better kept in a register.
     let pooled = s
         .constant(value)
         .filter(|&constant| !ty.is_int() && ty != Type::F80 && constant != Constant::Undef && !s.is_in_hot_loop());
@@ -166,28 +180,10 @@ pub(super) fn try_folding(s: &mut Selector<'_>, opcode: Opcode, operands: &[Oper
         (Address::of_access(s, load), memory)
     } else {
         let bytes = s.constant_bytes(ty, pooled?);
-        if bytes == [0; super::MAX_CONSTANT_BYTES] {
+        if bytes == [0; MAX_CONSTANT_BYTES] {
             return None;
         }
-        super::pool_entry(s, &bytes[..ty.bytes().max(form.bytes.into()) as usize])
+        pool_entry(s, &bytes[..ty.bytes().max(form.bytes.into()) as usize])
     };
-    Some(s.emit_with_memory(form.opcode, &form.operands(operands, address.0), Some(memory)))
-}
-
-pub(super) fn materialise_label(s: &mut Selector<'_>, to: Reg, label: Label, offset: i32) {
-    let is_near = s.is_near(label);
-    if is_near && i64::from(offset).abs() < LARGEST_OFFSET {
-        Address::of_label(label, offset, 0).emit(s, LEA64r, &[to.into()], &[], None);
-    } else if offset != 0 {
-        let base = s.new_constant(Type::I64, Constant::Address(label, 0));
-        emit!(s, LEA64r, to, base, Operand::None, 1, i64::from(offset));
-    } else {
-        Address::of_label(label, 0, modifier::GOTPCREL).emit(
-            s,
-            MOV64rm,
-            &[to.into()],
-            &[],
-            Some(Memory::constant(8, 8)),
-        );
-    }
+    Some(s.emit_with_memory(form.opcode, &form.operands(operands, address.operands()), Some(memory)))
 }

@@ -48,7 +48,7 @@ pub(super) fn select_pair(s: &mut Selector<'_>, inst: Inst, access: PairAccess) 
 
 /// An intrinsic that is one locked instruction and the test of a flag.
 #[derive(Clone, Copy)]
-pub(crate) enum Locked {
+pub(super) enum Locked {
     /// `(address, operand, condition code)`: whether the condition holds after the operation.
     Arithmetic(Binary),
     /// `(address, constant bit number)`: the old bit, in its place.
@@ -58,7 +58,7 @@ pub(crate) enum Locked {
 }
 
 impl Locked {
-    pub(crate) fn named(name: &str) -> Option<Self> {
+    pub(super) fn named(name: &str) -> Option<Self> {
         Some(match name.strip_prefix("x86.atomic.")? {
             "add.cc" => Self::Arithmetic(LOCK_ADD),
             "sub.cc" => Self::Arithmetic(LOCK_SUB),

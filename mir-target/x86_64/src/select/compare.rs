@@ -2,13 +2,13 @@
 
 use mir_core::{Condition, Inst, InstFlags, Opcode, Type, VReg};
 
-use super::address::{emit_folding, try_folding};
+use super::address::{Address, emit_folding, try_folding};
 use super::{exact_bits, immediate, x87};
 use crate::sizes::{CMP, TEST, sized};
 use crate::table::*;
-use mir_target_api::Tree::{Int, Lshr, Shl};
+use mir_target_api::Tree::{And, Int, Lshr, Shl};
 use mir_target_api::widths::Family;
-use mir_target_api::{Selector, emit};
+use mir_target_api::{Selector, Tree, emit};
 
 /// What the flags say once a truth value has been tested.
 #[derive(Clone, Copy)]
@@ -62,6 +62,7 @@ fn compare(s: &mut Selector<'_>, comparison: Inst, condition: Condition, [a, b]:
         return compare_floats(s, condition, [a, b], s.flags(comparison).contains(InstFlags::NO_NANS), may_fold);
     }
     let bits = exact_bits(s.ty(a));
+    // A comparison with zero is a `test`, which an earlier instruction may make needless.
     let (condition, number) = match (condition, immediate(s, b)) {
         (Condition::Sgt, Some(-1)) => (Condition::Sge, Some(0)),
         (Condition::Slt, Some(1)) => (Condition::Sle, Some(0)),
@@ -81,8 +82,8 @@ fn compare(s: &mut Selector<'_>, comparison: Inst, condition: Condition, [a, b]:
         (Condition::Sge, 0) => cc::NS,
         _ => code_for(condition),
     };
-    if let Some(and) = s.foldable(a, Opcode::G_AND).filter(|_| number == 0 && may_fold) {
-        return test_bits(s, s.pair_with_constant_last(and), code);
+    if number == 0 && may_fold && s.foldable(a, Opcode::G_AND).is_some() {
+        return test_bits(s, s.tree(a, 2), code);
     }
     let operands = [a.into(), number.into()];
     if !may_fold || try_folding(s, sized(CMP.on_immediate, bits), &operands, 0).is_none() {
@@ -96,19 +97,23 @@ fn compare(s: &mut Selector<'_>, comparison: Inst, condition: Condition, [a, b]:
     Test::Code(code)
 }
 
-/// Compares `a & b` with zero.
-fn test_bits(s: &mut Selector<'_>, [a, b]: [VReg; 2], code: i64) -> Test {
-    let (ty, is_equality) = (s.ty(a), matches!(code, cc::E | cc::NE));
-    let by_carry = Test::Code(if code == cc::E { cc::AE } else { cc::B });
-    let single_bit = match (*s.foldable_tree(a, 1), *s.foldable_tree(b, 1)) {
+/// Compares the result of `and` with zero.
+fn test_bits(s: &mut Selector<'_>, and: &Tree<'_>, code: i64) -> Test {
+    let And(_, a, b) = *and else { unreachable!("the caller has found an `and`") };
+    let single_bit = match (*a, *b) {
         (bits, Shl(_, Int(_, 1), place)) | (Shl(_, Int(_, 1), place), bits) => Some([bits.value(), place.value()]),
         (Lshr(_, bits, place), Int(_, 1)) if !matches!(place, Int(..)) => Some([bits.value(), place.value()]),
         _ => None,
     };
+    let (a, b, ty) = (a.value(), b.value(), and.ty());
+    let is_equality = matches!(code, cc::E | cc::NE);
+    // `bt` puts the bit in the carry.
+    let by_carry = Test::Code(if code == cc::E { cc::AE } else { cc::B });
     if let Some([bits, place]) = single_bit.filter(|_| is_equality) {
         emit!(s, [BT32rr, BT64rr].by_width(ty), bits, s.low_bits_of_count(place, ty.bits().max(32)));
         return by_carry;
     }
+    // Only the zero flag is the same for a narrower test.
     match (s.int(b).map(|mask| ty.zero_extend(mask)).filter(|_| is_equality), immediate(s, b)) {
         (Some(mask @ ..0x100), _) => emit_folding(s, TEST8ri, &[a.into(), (mask as i64).into()], 0),
         (Some(mask @ ..0x1_0000_0000), _) => test_mask(s, a, mask as u32),
@@ -127,7 +132,7 @@ fn test_mask(s: &mut Selector<'_>, value: VReg, mask: u32) -> Inst {
     let byte = mask.trailing_zeros() / 8;
     if let Some(load) = s.foldable_load(value).filter(|_| mask >> (8 * byte) < 0x100) {
         let memory = s.memory(load).map(|memory| memory.part(byte.into(), 1));
-        if let Some(address) = super::Address::of_access(s, load).plus(byte as i32) {
+        if let Some(address) = Address::of_access(s, load).plus(byte as i32) {
             return address.emit(s, TEST8mi, &[], &[i64::from(mask >> (8 * byte)).into()], memory);
         }
     }

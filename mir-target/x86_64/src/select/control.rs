@@ -1,6 +1,6 @@
 //! Branches, calls and returns.
 
-use mir_core::{Constant, Inst, InstFlags, Label, Opcode, Operand, Param, Type};
+use mir_core::{Constant, Inst, InstFlags, Label, Opcode, Operand, Param, Signature, Type};
 
 use super::address::Address;
 use super::compare::{self, Test};
@@ -28,7 +28,8 @@ pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) {
 
 /// An entry of a table is the distance from the table to its block.
 pub(super) fn jump_table(s: &mut Selector<'_>, inst: Inst) {
-    let ((index, table, base, entry), distance) = (s.jump_table(inst), s.temporary(Type::I64));
+    let (index, table, base, entry) = s.jump_table(inst);
+    let distance = s.temporary(Type::I64);
     Address::new(base, Some(index), 2, 0).emit(s, MOVSX64rm32, &[distance.into()], &[], Some(entry));
     let target = s.compute(ADD64rr, Type::I64, &[distance.into(), base.into()]);
     emit!(s, JMP_TABLE, target, table);
@@ -42,8 +43,9 @@ pub(super) fn indirect_branch(s: &mut Selector<'_>, inst: Inst) {
 pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
     let (callee, is_jump) = (s.value(inst, 1), s.flags(inst).contains(InstFlags::MUST_TAIL));
     let [direct, through_memory] = if is_jump { [TAILJMP, TAILJMP64m] } else { [CALL, CALL64m] };
+    // A jump has given up its frame by then, and a call that unwinds ends its block.
     let load = s.foldable_load(callee).filter(|_| !is_jump && !s.flags(inst).contains(InstFlags::UNWINDS));
-    let passes_ymm = matches!(s.operands(inst)[0], Operand::CallSite(site) if has_ymm(&s.call_site(site).params));
+    let passes_ymm = matches!(s.operands(inst)[0], Operand::CallSite(site) if passes_ymm(s.call_site(site)));
     let call = match s.constant(callee) {
         Some(Constant::Address(label @ (Label::Symbol(_) | Label::Library(_)), 0)) => {
             if binds_eagerly(s, label) {
@@ -67,35 +69,18 @@ pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
         _ => s.finish_call(CALL64r, &[callee.into()]),
     };
     if passes_ymm {
+        // This keeps `vzeroupper` away.
         s.push_operands(call, &[Operand::implicit_use(UPPER0)]);
     }
 }
 
-fn has_ymm(values: &[Param]) -> bool {
-    values.iter().any(|value| value.ty.is_vector() && value.ty.bits() == 256)
+/// Whether an argument or a result travels in a `ymm` register. A variadic function gets such vectors on the stack.
+fn passes_ymm(signature: &Signature) -> bool {
+    signature.fixed_count.is_none() && has_ymm(&signature.params) || has_ymm(&signature.results)
 }
 
-/// Selects the copy `inst` if it is to or from the upper half of a `ymm` register.
-pub(super) fn copy_upper_half(s: &mut Selector<'_>, inst: Inst) -> bool {
-    let number = |index: usize| UPPER_HALVES.iter().position(|&half| s.operands(inst)[index].preg() == Some(half));
-    match (number(0), number(1)) {
-        (Some(to), None) => {
-            s.copy(XMM15, s.value(inst, 1));
-            emit!(
-                s,
-                [SET_UPPER0, SET_UPPER1, SET_UPPER2, SET_UPPER3, SET_UPPER4, SET_UPPER5, SET_UPPER6, SET_UPPER7][to]
-            );
-        }
-        (None, Some(from)) => {
-            emit!(
-                s,
-                [GET_UPPER0, GET_UPPER1, GET_UPPER2, GET_UPPER3, GET_UPPER4, GET_UPPER5, GET_UPPER6, GET_UPPER7][from]
-            );
-            s.copy(s.value(inst, 0), XMM15);
-        }
-        _ => return false,
-    }
-    true
+pub(crate) fn has_ymm(values: &[Param]) -> bool {
+    values.iter().any(|value| value.ty.is_vector() && value.ty.bits() == 256)
 }
 
 pub(super) fn return_(s: &mut Selector<'_>, inst: Inst) {

@@ -1,6 +1,15 @@
 //! Removes comparisons whose answer the flags hold already.
+//!
+//! Selection gives each reader of the flags a comparison of its own. One walk over a block follows the last writer of
+//! the flags, and drops a comparison in these cases:
+//!
+//! ```text
+//! cmp a, b; cmov..; cmp a, b      it repeats the writer, or the comparison before the predecessor's branch
+//! cmp a, b; setl t; test t, t     it tests a truth value that was made from the writer's flags
+//! and a, b; test a, a             it compares with zero a result whose instruction has set the flags by it
+//! ```
 
-use mir_core::{Block, Function, Inst, OpcodeFlags, Operand, Position, Shape};
+use mir_core::{Block, Function, Inst, Opcode, OpcodeFlags, Operand, Position, Shape};
 use smallvec::SmallVec;
 
 use crate::fold::register_form;
@@ -13,7 +22,11 @@ use mir_target_api::widths::Family;
 /// How far the readers of a comparison, and the definition of what it tests, are looked for.
 const WINDOW: usize = 12;
 
-pub(crate) fn writes_flags(function: &Function, inst: Inst) -> bool {
+/// The instructions on 32 and 64 bits that set the zero and sign flags by their result.
+const BIT_MANIPULATIONS: [[Opcode; 2]; 4] =
+    [[ANDN32rrr, ANDN64rrr], [BLSR32rr, BLSR64rr], [BLSI32rr, BLSI64rr], [BZHI32rrr, BZHI64rrr]];
+
+fn writes_flags(function: &Function, inst: Inst) -> bool {
     let row = function.info(inst);
     row.implicit_defs.contains(&EFLAGS)
         || row.flags.contains(OpcodeFlags::CALL)
@@ -21,7 +34,7 @@ pub(crate) fn writes_flags(function: &Function, inst: Inst) -> bool {
 }
 
 /// The operand index of the condition code of `inst`, if it has one.
-pub(crate) fn code_operand(function: &Function, inst: Inst) -> Option<usize> {
+fn code_operand(function: &Function, inst: Inst) -> Option<usize> {
     let row = function.info(inst);
     let has_code =
         matches!(row.operands.last(), Some(Shape::Imm { min: 0, max: 15, .. })) && row.implicit_uses.contains(&EFLAGS);
@@ -71,11 +84,13 @@ pub(super) fn reuse(function: &mut Function, block: Block) {
         let is_comparison =
             CMP.size_of(opcode).or(TEST.size_of(opcode)).is_some() || matches!(written(opcode), UCOMISSrr | UCOMISDrr);
         if is_comparison
-            && writer.is_some_and(|writer| repeats(function, inst, writer) || retests(function, inst, writer))
+            && let Some(writer) = writer
+            && (repeats(function, inst, writer) || retests(function, inst, writer))
         {
             function.remove(inst);
-        } else if let Some(earlier) =
-            (is_comparison && writer.is_none()).then(|| in_predecessor(function, block, inst)).flatten()
+        } else if is_comparison
+            && writer.is_none()
+            && let Some(earlier) = in_predecessor(function, block, inst)
         {
             function.remove(inst);
             function.block_mut(block).live_ins.push(EFLAGS);
@@ -94,26 +109,30 @@ fn in_predecessor(function: &Function, block: Block, comparison: Inst) -> Option
     let &[predecessor] = function.predecessors(block) else { return None };
     let is_alone = function.first_inst(block) == Some(comparison)
         && function.next_inst(comparison).is_some_and(|next| function.opcode(next) == JCC);
-    let writer = function
-        .previous_inst(function.first_terminator(predecessor).filter(|&first| function.opcode(first) == JCC)?)?;
+    let branch = function.first_terminator(predecessor).filter(|&first| function.opcode(first) == JCC)?;
+    let writer = function.previous_inst(branch)?;
     (is_alone && repeats(function, comparison, writer)).then_some(writer)
 }
 
 /// Whether `comparison` sets the flags as `writer` did: it is the same, or compares what `writer` subtracted.
 fn repeats(function: &Function, comparison: Inst, writer: Inst) -> bool {
     let (opcode, inputs) = (function.opcode(comparison), &function.operands(comparison)[..2]);
+    // A physical register may have changed since.
+    if inputs.iter().any(|input| input.preg().is_some()) {
+        return false;
+    }
+    if function.opcode(writer) == opcode {
+        return function.operands(writer)[..2] == *inputs;
+    }
     let on_register = CMP.on_register.place_of(opcode).map(|size| SUB.on_register[size]);
-    let subtraction = on_register.or(CMP.on_immediate.place_of(opcode).map(|size| SUB.on_immediate[size]));
-    inputs.iter().all(|input| input.preg().is_none())
-        && (function.opcode(writer) == opcode && function.operands(writer)[..2] == *inputs
-            || Some(function.opcode(writer)) == subtraction
-                && function.operands(writer)[1..3]
-                    .iter()
-                    .zip(inputs)
-                    .all(|(a, b)| (a.vreg(), a.imm()) == (b.vreg(), b.imm())))
+    let on_immediate = CMP.on_immediate.place_of(opcode).map(|size| SUB.on_immediate[size]);
+    // The subtraction's first input is tied, so the operands differ in their flags.
+    let is_same = |(a, b): (&Operand, &Operand)| a.vreg() == b.vreg() && a.imm() == b.imm();
+    Some(function.opcode(writer)) == on_register.or(on_immediate)
+        && function.operands(writer)[1..3].iter().zip(inputs).all(is_same)
 }
 
-/// The register that `inst` compares with zero, and the place of its size among the four.
+/// The definition, in the same block, of what `inst` compares with zero, and the place of its size among the four.
 fn tested(function: &Function, inst: Inst) -> Option<(Inst, usize)> {
     let size = TEST.on_register.place_of(function.opcode(inst))?;
     let value = function.operands(inst)[0].vreg().filter(|&value| function.operands(inst)[1].vreg() == Some(value))?;
@@ -129,9 +148,9 @@ fn retests(function: &mut Function, test: Inst, writer: Inst) -> bool {
     };
     let since = function.insts_from(writer).take_while(|&inst| inst != test);
     let is_current = since.take(WINDOW).any(|inst| inst == set);
-    let readers = readers(function, test)
-        .filter(|all| is_current && all.iter().all(|reader| matches!(reader.code, cc::E | cc::NE)));
-    let (Some(readers), Some(code)) = (readers, function.operands(set)[1].imm()) else { return false };
+    let tests_truth = |all: &Readers| all.iter().all(|reader| matches!(reader.code, cc::E | cc::NE));
+    let Some(readers) = readers(function, test).filter(|all| is_current && tests_truth(all)) else { return false };
+    let Some(code) = function.operands(set)[1].imm() else { return false };
     for reader in readers {
         function.operands_mut(reader.inst)[reader.index] = Operand::Imm(code ^ i64::from(reader.code == cc::E));
     }
@@ -146,6 +165,7 @@ fn flags_from_definition(function: &mut Function, test: Inst, writer: Option<Ins
     // Logic clears the carry and the overflow, just as the test does.
     let is_logic = [AND, OR, XOR].iter().any(is_in);
     let is_arithmetic = [ADD, SUB].iter().any(is_in)
+        || BIT_MANIPULATIONS.iter().any(|rows| rows.place_of(opcode).is_some_and(|place| 4 << place == 1 << size))
         || [NEG, SHL.on_immediate, SHR.on_immediate, SAR.on_immediate].iter().any(|sizes| sizes[size] == opcode);
     let needs_only_zero_and_sign =
         |all: Readers| all.iter().all(|reader| matches!(reader.code, cc::E | cc::NE | cc::S | cc::NS));
@@ -153,6 +173,7 @@ fn flags_from_definition(function: &mut Function, test: Inst, writer: Option<Ins
         return None;
     }
     if writer != Some(def) {
+        // It can move down to the test if nothing reads its result or its flags before, and it reads no memory.
         let value = function.value(def, 0);
         let between = function.insts_after(def);
         let mut stops = between.take(WINDOW).filter(|&inst| {

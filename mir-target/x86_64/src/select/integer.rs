@@ -1,12 +1,12 @@
-//! Integer arithmetic, extensions and bit counts.
+//! Integer sums, logic, extensions and bit counts.
 
 use mir_core::{Inst, InstFlags, Opcode, Operand, Type, VReg};
 
-use super::address::{Address, emit_folding};
+use super::address::{Address, LARGEST_SHIFT, emit_folding};
+use super::multiply::{divide, multiply, multiply_wide};
 use super::shift::funnel_shift;
 use super::{compare, exact_bits, immediate, register_bits};
 use crate::features::Features;
-use crate::registers::*;
 use crate::sizes::*;
 use crate::table::*;
 use crate::target::X86;
@@ -14,7 +14,7 @@ use mir_target_api::widths::Family;
 use mir_target_api::{Selector, emit};
 
 /// The instruction for a generic operation that takes a register, an immediate or memory.
-pub(super) fn arithmetic_family(opcode: Opcode) -> Option<Binary> {
+fn arithmetic_family(opcode: Opcode) -> Option<Binary> {
     Some(match opcode {
         Opcode::G_ADD | Opcode::G_SADDO | Opcode::G_UADDO => ADD,
         Opcode::G_SUB | Opcode::G_SSUBO | Opcode::G_USUBO => SUB,
@@ -44,12 +44,14 @@ impl X86 {
                 add(s, result, s.pair_with_constant_last(inst));
             }
             O::G_SUB => subtract(s, result, s.pair(inst)),
+            O::G_AND | O::G_XOR if self.select_with_mask(s, result) => {}
             O::G_AND | O::G_OR | O::G_XOR => logic(s, inst),
             O::G_MUL => multiply(s, result, s.pair_with_constant_last(inst)),
             O::G_SDIV | O::G_UDIV | O::G_SREM | O::G_UREM => divide(s, inst),
             O::G_SHL | O::G_LSHR | O::G_ASHR | O::G_ROTL | O::G_ROTR => self.shift(s, inst),
             O::G_FSHL | O::G_FSHR => funnel_shift(s, inst),
             O::G_ZEXT | O::G_SEXT => extend(s, inst),
+            // Only a truncation to a truth value changes bits.
             O::G_TRUNC => _ = emit!(s, AND32ri, result, s.value(inst, 1), 1),
             O::G_SMULH | O::G_UMULH | O::G_UMUL_WIDE | O::G_UMULO => multiply_wide(s, inst),
             O::G_SADDO | O::G_UADDO | O::G_SSUBO | O::G_USUBO | O::G_SMULO => with_overflow(s, inst),
@@ -59,12 +61,12 @@ impl X86 {
                 arithmetic(s, second, 64, s.value(inst, 1), [s.value(inst, 3), s.value(inst, 5)]);
             }
             O::G_ABS => {
+                // The negation sets the sign flag where the input was positive.
                 let input = s.register(s.value(inst, 1));
                 let negated = s.compute([NEG32r, NEG64r].by_width(ty), ty, &[input.into()]);
                 emit!(s, [CMOV32rr, CMOV64rr].by_width(ty), result, negated, input, cc::S);
             }
-            O::G_BSWAP if ty == Type::I16 => _ = emit!(s, ROL16ri, result, s.value(inst, 1), 8),
-            O::G_BSWAP => _ = emit!(s, [BSWAP32r, BSWAP64r].by_width(ty), result, s.value(inst, 1)),
+            O::G_BSWAP => self.swap_bytes_of_integer(s, result, s.value(inst, 1)),
             O::G_CTPOP | O::G_CTLZ | O::G_CTTZ => self.count_bits(s, inst),
             _ => return false,
         }
@@ -84,6 +86,8 @@ impl X86 {
             emit_folding(s, direct.by_width(ty), &[result.into(), input.into()], 1);
             return;
         }
+        // A scan gives the place of the bit, and sets the zero flag if there is none. The leading zeros are
+        // `bits - 1 - place`, which is an exclusive or; that makes `bits` of `2 * bits - 1`.
         let (is_leading, bits) = (opcode == Opcode::G_CTLZ, i64::from(ty.bits()));
         let search = if is_leading { [BSR32rr, BSR64rr] } else { [BSF32rr, BSF64rr] };
         let mut place = s.compute(search.by_width(ty), ty, &[input.into()]);
@@ -97,33 +101,40 @@ impl X86 {
 
 fn add(s: &mut Selector<'_>, result: VReg, [a, b]: [VReg; 2]) {
     let ty = s.ty(result);
+    match (as_address(s, [a, b]).filter(Address::is_compound), s.int(b)) {
+        (Some(address), _) => _ = address.emit(s, [LEA32r, LEA64r].by_width(ty), &[result.into()], &[], None),
+        // Only their negations fit an immediate of 8 and of 32 bits.
+        (None, Some(number @ (0x80 | 0x8000_0000))) if ty.bits() >= 32 => {
+            emit!(s, [SUB32ri, SUB64ri].by_width(ty), result, a, -number);
+        }
+        (None, _) => arithmetic(s, ADD, register_bits(ty), result, [a, b]),
+    }
+}
+
+/// The sum `a + b` as the operand of a `lea`, with the shifts and further terms that it can take in.
+fn as_address(s: &mut Selector<'_>, [a, b]: [VReg; 2]) -> Option<Address> {
+    // Repeating a shift in two sums saves the shift, but in more it keeps the input alive for too long.
     let scale = |s: &Selector<'_>, term: VReg| match s.use_count(term) {
-        1 | 2 => s.scaled_here(term, 3),
+        1 | 2 => s.scaled_here(term, LARGEST_SHIFT),
         _ => (term, 0),
     };
-    let peel = |s: &Selector<'_>, term: VReg| {
-        let step = s.foldable_terms(term).and_then(|[inner, step]| Some((inner, immediate(s, step)?)));
-        step.unwrap_or((term, 0))
+    let peel = |s: &Selector<'_>, term: VReg| match s.foldable_terms(term) {
+        Some([inner, step]) if let Some(step) = immediate(s, step) => (inner, step),
+        _ => (term, 0),
     };
-    let is_plain = |s: &Selector<'_>, terms: &[VReg; 2]| {
-        terms.iter().all(|&term| s.int(term).is_none() && s.foldable_load(term).is_none())
+    let Some(offset) = immediate(s, b) else {
+        return s.int(b).is_none().then(|| Address::of_sum(s, [a, b], 0, scale, peel));
     };
-    let address = match immediate(s, b) {
-        Some(offset) => match (s.foldable_terms(a).filter(|terms| is_plain(s, terms)), scale(s, a)) {
-            (Some(terms), _) => Some(Address::of_sum(s, terms, offset, scale, peel)),
-            (None, (index, 1)) => Some(Address::new(index, Some(index), 0, offset)),
-            (None, (index, shift @ 2..)) => Some(Address::new(Operand::None, Some(index), shift, offset)),
-            _ => None,
-        },
-        None if s.int(b).is_some() => None,
-        None => Some(Address::of_sum(s, [a, b], 0, scale, peel)),
-    };
-    match address.filter(Address::is_compound) {
-        Some(address) => _ = address.emit(s, [LEA32r, LEA64r].by_width(ty), &[result.into()], &[], None),
-        None if matches!(s.int(b), Some(128 | 0x8000_0000)) && ty.bits() >= 32 => {
-            emit!(s, [SUB32ri, SUB64ri].by_width(ty), result, a, -s.int(b).unwrap_or_default());
+    // A load is better folded into an `add`.
+    let needs_register = |term: VReg| s.int(term).is_none() && s.foldable_load(term).is_none();
+    match (s.foldable_terms(a), scale(s, a)) {
+        (Some(terms), _) if terms.into_iter().all(needs_register) => {
+            Some(Address::of_sum(s, terms, offset, scale, peel))
         }
-        None => arithmetic(s, ADD, register_bits(ty), result, [a, b]),
+        // An address without a base has an offset of four bytes.
+        (_, (index, 1)) => Some(Address::new(index, Some(index), 0, offset)),
+        (_, (index, shift @ 2..)) => Some(Address::new(Operand::None, Some(index), shift, offset)),
+        _ => None,
     }
 }
 
@@ -141,18 +152,21 @@ fn logic(s: &mut Selector<'_>, inst: Inst) {
     let family = arithmetic_family(opcode).expect("logic has a family");
     let with_input = [result.into(), a.into()];
     match (opcode, s.int(b).map(|mask| ty.zero_extend(mask))) {
+        // A negated comparison is the opposite comparison.
         (Opcode::G_XOR, Some(1)) if ty == Type::I1 && s.use_count(a) == 1 && s.comparison(result).is_some() => {
             let test = compare::test(s, result);
             test.set(s, result);
         }
         _ if ty == Type::I1 => arithmetic(s, family, 32, result, [a, b]),
         (Opcode::G_XOR, _) if s.int(b) == Some(-1) => _ = emit!(s, [NOT32r, NOT64r].by_width(ty), result, a),
+        // An extension needs no copy of its input, and no immediate.
         (Opcode::G_AND, Some(0xff)) => _ = emit_folding(s, MOVZX32rr8, &with_input, 1),
         (Opcode::G_AND, Some(0xffff)) => _ = emit_folding(s, MOVZX32rr16, &with_input, 1),
         (Opcode::G_AND, Some(0xffff_ffff)) => _ = emit_folding(s, MOV32rr, &with_input, 1),
         (Opcode::G_AND, Some(mask @ ..0x1_0000_0000)) if ty.bits() >= 32 || mask < 0x80 => {
             emit!(s, AND32ri, result, a, i64::from(mask as i32));
         }
+        // Memory can be read only at its own width.
         _ if ty.bits() < 32 && (s.foldable_load(a).or(s.foldable_load(b))).is_some() && s.int(b).is_none() => {
             arithmetic(s, family, ty.bits(), result, [a, b]);
         }
@@ -160,84 +174,9 @@ fn logic(s: &mut Selector<'_>, inst: Inst) {
     }
 }
 
-fn multiply(s: &mut Selector<'_>, result: VReg, [a, b]: [VReg; 2]) {
-    let ty = s.ty(result);
-    let Some(factor) = immediate(s, b) else {
-        emit_folding(s, [IMUL32rr, IMUL64rr].by_width(ty), &[result.into(), a.into(), b.into()], 2);
-        return;
-    };
-    let doublings = factor.trailing_zeros() % 64;
-    match factor >> doublings {
-        1 if doublings > 0 => _ = emit!(s, [SHL32ri, SHL64ri].by_width(ty), result, a, i64::from(doublings)),
-        3 | 5 | 9 if doublings == 0 => {
-            let a = s.register(a);
-            Address::new(a, Some(a), factor.ilog2(), 0).emit(
-                s,
-                [LEA32r, LEA64r].by_width(ty),
-                &[result.into()],
-                &[],
-                None,
-            );
-        }
-        _ => _ = emit_folding(s, [IMUL32rri, IMUL64rri].by_width(ty), &[result.into(), a.into(), factor.into()], 1),
-    }
-}
-
-/// One instruction gives quotient and remainder, so the later of such a pair hands its result to the earlier.
-fn divide(s: &mut Selector<'_>, inst: Inst) {
-    use Opcode as O;
-    /// How many instructions back the other of the pair is looked for.
-    const WINDOW: usize = 8;
-    let (result, [a, b]) = (s.value(inst, 0), s.pair(inst));
-    let (ty, other_result) = (s.ty(result), s.extra_result(inst));
-    let (partner, is_signed, registers) = match s.opcode(inst) {
-        O::G_SDIV => (O::G_SREM, true, [RAX, RDX]),
-        O::G_SREM => (O::G_SDIV, true, [RDX, RAX]),
-        O::G_UDIV => (O::G_UREM, false, [RAX, RDX]),
-        _ => (O::G_UDIV, false, [RDX, RAX]),
-    };
-    let is_partner =
-        |&other: &Inst| s.opcode(other) == partner && s.extra_result(other).is_none() && s.pair(other) == [a, b];
-    let partner = s.insts_before(inst).take(WINDOW).find(is_partner);
-    if let (Some(partner), None) = (partner, other_result) {
-        s.ask_for_extra_result(partner, result);
-        return;
-    }
-    let b = s.register(b);
-    s.copy(RAX, a);
-    if is_signed {
-        emit!(s, [CDQ, CQO].by_width(ty));
-    } else {
-        emit!(s, MOV32ri, RDX, 0);
-    }
-    emit!(s, if is_signed { [IDIV32r, IDIV64r] } else { [DIV32r, DIV64r] }.by_width(ty), b);
-    for (value, register) in [Some(result), other_result].into_iter().zip(registers) {
-        if let Some(value) = value.filter(|&value| s.is_needed(value)) {
-            s.copy(value, register);
-        }
-    }
-}
-
-fn multiply_wide(s: &mut Selector<'_>, inst: Inst) {
-    let (opcode, first) = (s.opcode(inst), s.value(inst, 0));
-    let inputs = s.operands(inst).len() - 2;
-    let [a, b] = [s.value(inst, inputs), s.value(inst, inputs + 1)];
-    let (a, b) = if s.constant(b).is_some() { (b, s.register(a)) } else { (a, b) };
-    s.copy(RAX, a);
-    emit!(s, if opcode == Opcode::G_SMULH { [IMUL32r, IMUL64r] } else { [MUL32r, MUL64r] }.by_width(s.ty(first)), b);
-    if s.is_needed(first) {
-        s.copy(first, if inputs == 1 { RDX } else { RAX });
-    }
-    match opcode {
-        Opcode::G_UMUL_WIDE => s.copy(s.value(inst, 1), RDX),
-        Opcode::G_UMULO => _ = emit!(s, SETCCr, s.value(inst, 1), cc::O),
-        _ => {}
-    }
-}
-
 fn with_overflow(s: &mut Selector<'_>, inst: Inst) {
-    let (opcode, [result, overflow, a, b]) = (s.opcode(inst), [0, 1, 2, 3].map(|index| s.value(inst, index)));
-    let ty = s.ty(result);
+    let [result, overflow, a, b] = [0, 1, 2, 3].map(|index| s.value(inst, index));
+    let (opcode, ty) = (s.opcode(inst), s.ty(result));
     match arithmetic_family(opcode) {
         Some(family) => arithmetic(s, family, ty.bits(), result, [a, b]),
         None => _ = emit_folding(s, [IMUL32rr, IMUL64rr].by_width(ty), &[result.into(), a.into(), b.into()], 2),

@@ -1,17 +1,21 @@
-//! The intrinsics that x86-64 selects itself, but for SSE's.
+//! Which intrinsics x86-64 selects itself, and the patterns for those on integers.
 
 use mir_core::{Error, Inst, Memory, Operand, Type, VReg};
 
 use super::address::Address;
+use super::atomics::{Locked, select_pair};
+use super::masked::MASKED_ACCESSES;
 use super::memory::load_from_thread;
-use super::rounding;
+use super::{rounding, vector_intrinsics};
+use crate::features::Features;
 use crate::registers::*;
 use crate::table::*;
+use crate::target::X86;
 use mir_target_api::common::set_jump;
 use mir_target_api::widths::Family;
-use mir_target_api::{Selector, emit};
+use mir_target_api::{PairAccess, Selector, emit};
 
-pub(crate) const INTRINSICS: &[&str] = &[
+const ON_INTEGERS: &[&str] = &[
     "clear_cache",
     "eh.sjlj.setjmp",
     "eh.sjlj.longjmp",
@@ -50,7 +54,34 @@ fn has_guard_in_thread(triple: &str) -> bool {
     triple.contains("-linux") || triple.contains("-musl")
 }
 
-pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
+impl X86 {
+    /// Whether the intrinsic of that name has a pattern, beside those that all targets have.
+    pub(crate) fn selects_intrinsic(&self, name: &str) -> bool {
+        ON_INTEGERS.contains(&name)
+            || Locked::named(name).is_some()
+            || self.vector_intrinsic(name).is_some()
+            || self.has(Features::AVX) && MASKED_ACCESSES.contains(&name)
+    }
+
+    pub(super) fn select_intrinsic(&self, s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
+        let name = s.intrinsic_name(inst);
+        let selected = if let Some(access) = PairAccess::of(s, inst) {
+            select_pair(s, inst, access);
+            Some(())
+        } else if let Some(locked) = Locked::named(name) {
+            locked.select(s, inst)
+        } else if let Some(row) = self.vector_intrinsic(name) {
+            vector_intrinsics::select(s, inst, row)
+        } else if MASKED_ACCESSES.contains(&name) {
+            self.select_masked(s, inst)
+        } else {
+            return select_on_integers(s, inst);
+        };
+        selected.ok_or_else(|| s.unsupported(inst))
+    }
+}
+
+fn select_on_integers(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
     let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
     let second = s.results(inst).nth(1);
@@ -102,7 +133,11 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
             emit!(s, XGETBV);
             join_halves(s, result);
         }
-        (name, Some(result), &[value, control]) if let Some(kind) = name.strip_prefix("x86.bmi.") => {
+        (name, Some(result), &[value, control])
+            if let Some(kind) = name.strip_prefix("x86.bmi.")
+                && [value, control].iter().all(|&input| s.ty(input) == s.ty(result))
+                && kind.ends_with(&s.ty(result).bits().to_string()) =>
+        {
             let (rows, first, second) = match &kind[..4] {
                 "bzhi" => ([BZHI32rrr, BZHI64rrr], value, control),
                 "bext" => ([BEXTR32rrr, BEXTR64rrr], value, control),

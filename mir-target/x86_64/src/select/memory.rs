@@ -3,7 +3,7 @@
 use mir_core::{AtomicOp, Error, Inst, Memory, MemoryFlags, Opcode, Operand, Ordering, TlsModel, Type, VReg};
 
 use super::address::{Address, emit_at};
-use super::integer::{arithmetic_family, extension};
+use super::integer::extension;
 use super::{exact_bits, immediate, x87};
 use crate::fold::with_memory;
 use crate::registers::*;
@@ -47,6 +47,7 @@ pub(super) fn load(s: &mut Selector<'_>, inst: Inst) {
 pub(super) fn store(s: &mut Selector<'_>, inst: Inst) {
     let mut value = s.value(inst, 0);
     let mut ty = s.ty(value);
+    // A constant float is stored as an integer, which needs no load from the pool.
     if let Some(bits) = s.int(value).filter(|_| matches!(ty, Type::F32 | Type::F64)) {
         ty = ty.as_int();
         value = s.new_int(ty, bits);
@@ -61,6 +62,7 @@ pub(super) fn store(s: &mut Selector<'_>, inst: Inst) {
             emit!(s, MFENCE);
         }
     } else if is_sequential {
+        // An exchange is a full barrier, and quicker than a store and a fence.
         let old = s.temporary(ty);
         emit_at(s, sized(XCHG, ty.bits()), &[old.into(), value.into()], inst, &[]);
     } else if let Some(number) = immediate(s, value) {
@@ -72,33 +74,29 @@ pub(super) fn store(s: &mut Selector<'_>, inst: Inst) {
 
 /// Emits one instruction for the `store` of `value`, if that is an operation on what the same address held.
 fn update_in_place(s: &mut Selector<'_>, store: Inst, value: VReg) -> bool {
-    let Some(def) = s.definition(value).filter(|_| s.use_count(value) == 1) else { return false };
-    let family = match s.opcode(def) {
-        Opcode::G_ADD | Opcode::G_SUB | Opcode::G_AND | Opcode::G_OR | Opcode::G_XOR => {
-            arithmetic_family(s.opcode(def))
-        }
-        Opcode::G_SHL => Some(SHL),
-        Opcode::G_LSHR => Some(SHR),
-        Opcode::G_ASHR => Some(SAR),
-        _ => None,
+    let Some(definition) = s.definition(value).filter(|_| s.use_count(value) == 1) else { return false };
+    let (family, is_shift) = match s.opcode(definition) {
+        Opcode::G_ADD => (ADD, false),
+        Opcode::G_SUB => (SUB, false),
+        Opcode::G_AND => (AND, false),
+        Opcode::G_OR => (OR, false),
+        Opcode::G_XOR => (XOR, false),
+        Opcode::G_SHL => (SHL, true),
+        Opcode::G_LSHR => (SHR, true),
+        Opcode::G_ASHR => (SAR, true),
+        _ => return false,
     };
-    let Some(family) = family.filter(|_| s.memory(store).is_some_and(|memory| !memory.is_ordered())) else {
-        return false;
+    let address = s.value(store, 1);
+    let is_same_address =
+        |from: VReg| from == address || s.constant(from).is_some() && s.constant(from) == s.constant(address);
+    let is_old = |term: VReg| s.foldable_load(term).is_some_and(|load| is_same_address(s.value(load, 1)));
+    let other = match s.pair(definition) {
+        _ if s.memory(store).is_none_or(|memory| memory.is_ordered()) => return false,
+        [old, other] if is_old(old) => other,
+        [other, old] if is_old(old) && s.info(definition).commutes.is_some() => other,
+        _ => return false,
     };
-    let (address, [a, b]) = (s.value(store, 1), s.pair(def));
-    let is_old = |term: VReg| {
-        s.foldable_load(term).map(|load| s.value(load, 1)).is_some_and(|from| {
-            from == address || s.constant(from).is_some() && s.constant(from) == s.constant(address)
-        })
-    };
-    let other = if is_old(a) {
-        b
-    } else if is_old(b) && s.info(def).commutes.is_some() {
-        a
-    } else {
-        return false;
-    };
-    let (bits, is_shift) = (s.ty(value).bits(), arithmetic_family(s.opcode(def)).is_none());
+    let bits = s.ty(value).bits();
     let (form, operand) = match immediate(s, other) {
         Some(count) if is_shift => (family.on_immediate, Operand::Imm(count & i64::from(bits - 1))),
         None if is_shift => return false,
@@ -113,7 +111,8 @@ pub(super) fn read_modify_write(s: &mut Selector<'_>, inst: Inst) {
     let (old, Operand::Atomic(operation)) = (s.value(inst, 0), s.operands(inst)[1]) else {
         unreachable!("the verifier checks the operands")
     };
-    let (address, mut value, memory) = (Address::of(s, s.value(inst, 2)), s.value(inst, 3), s.memory(inst).copied());
+    let address = Address::of(s, s.value(inst, 2));
+    let (mut value, memory) = (s.value(inst, 3), s.memory(inst).copied());
     let (ty, bits) = (s.ty(old), exact_bits(s.ty(old)));
     let without_result = match operation {
         AtomicOp::Swap => None,
@@ -131,6 +130,7 @@ pub(super) fn read_modify_write(s: &mut Selector<'_>, inst: Inst) {
         };
         return;
     }
+    // Only `xchg` and `xadd` give the old value.
     if operation == AtomicOp::Sub {
         value = match s.int(value) {
             Some(number) => s.new_int(ty, number.wrapping_neg()),

@@ -23,6 +23,7 @@ impl X86 {
             Opcode::G_ROTL => (ROL, None),
             _ => (ROR, None),
         };
+        // The arbitrary bits above a narrow value must not move into it.
         let bits = if opcode == Opcode::G_SHL { register_bits(ty) } else { ty.bits() };
         match s.int(count).map(|count| count & i64::from(ty.bits() - 1)) {
             Some(0) => s.copy(result, input),
@@ -35,6 +36,12 @@ impl X86 {
             Some(count) if opcode == Opcode::G_LSHR && bits < 32 => {
                 let wide = s.compute(if bits == 8 { MOVZX32rr8 } else { MOVZX32rr16 }, Type::I32, &[input.into()]);
                 emit!(s, SHR32ri, result, wide, count);
+            }
+            // `rorx` leaves its input as it was.
+            Some(count) if flagless.is_none() && bits >= 32 && self.has(Features::BMI2) => {
+                let to_the_right = if opcode == Opcode::G_ROTR { count } else { i64::from(bits) - count };
+                let operands = [result.into(), input.into(), to_the_right.into()];
+                emit_folding(s, [RORX32ri, RORX64ri].by_width(ty), &operands, 1);
             }
             Some(count) => _ = emit!(s, sized(family.on_immediate, bits), result, input, count),
             None => {

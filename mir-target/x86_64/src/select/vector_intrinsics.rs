@@ -1,6 +1,6 @@
 //! The intrinsics that stand for one vector instruction, on 128 or 256 bits. Those named `vex` and `f16c` are our own.
 
-use mir_core::{Inst, Opcode, Operand, Shape, Type, VReg};
+use mir_core::{Inst, Opcode, Operand, PReg, RegClass, Shape, Type, VReg};
 use smallvec::SmallVec;
 
 use super::address::{Address, emit_folding};
@@ -71,9 +71,12 @@ fn row_for(extension: &str, name: &str) -> Option<(Opcode, Features)> {
             },
             Features::SSE4_1,
         ),
+        "sse42" if name.starts_with("crc32") => (
+            by_name! { name; "crc32.32.8" CRC32r8 "crc32.32.16" CRC32r16 "crc32.32.32" CRC32r32 "crc32.64.64" CRC32r64 },
+            Features::CRC32,
+        ),
         "sse42" => (
             by_name! { name.strip_suffix("128").map_or(name, |name| name.get(..9).unwrap_or(name));
-                "crc32.32.8" CRC32r8 "crc32.32.16" CRC32r16 "crc32.32.32" CRC32r32 "crc32.64.64" CRC32r64
                 "pcmpistri" PCMPISTRIrri "pcmpistrm" PCMPISTRMrri "pcmpestri" PCMPESTRIrri "pcmpestrm" PCMPESTRMrri
             },
             Features::SSE4_2,
@@ -125,63 +128,123 @@ impl X86 {
     }
 }
 
+type Inputs = SmallVec<[VReg; 5]>;
+
 /// Selects the intrinsic `inst` as `row`, unless its operands do not fit.
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst, row: Opcode) -> Option<()> {
-    let (result, flag) = (s.results(inst).next(), flag_for(s.intrinsic_name(inst)));
-    let mut inputs: SmallVec<[VReg; 5]> = s.inputs(inst).collect();
-    let is_wide = s.results(inst).chain(s.inputs(inst)).any(|value| s.ty(value).bits() == 256);
+    let results: Inputs = s.results(inst).collect();
+    let mut inputs: Inputs = s.inputs(inst).collect();
+    let is_wide = results.iter().chain(&inputs).any(|&value| s.ty(value).bits() == 256);
     let row = if is_wide && row != VPERMDrr { try_ymm(row)? } else { row };
     let info = *s.isa().info(row);
     if info.base_operand().is_some() {
-        let defined: SmallVec<[Operand; 1]> = result.into_iter().map(Operand::from).collect();
-        let address =
-            inputs.pop().filter(|&address| s.ty(address) == Type::I64 && result.is_some() == (row == MOVUPSrm))?;
-        Address::of(s, address).emit(s, row, &defined, &[], None);
-        return Some(());
+        return select_access(s, row, &results, &inputs);
     }
-    let fixed: SmallVec<[_; 2]> = match (row, inputs.len()) {
-        (PCMPESTRIrri | PCMPESTRMrri, 5) => [(RDX, inputs.remove(3)), (RAX, inputs.remove(1))].into(),
-        (SHA256RNDS2rr, 3) => [(XMM0, inputs.remove(2))][..].into(),
-        (MASKMOVDQU, 3) => [(RDI, inputs.remove(2))][..].into(),
-        _ if !info.implicit_uses.is_empty() => return None,
-        _ => SmallVec::new(),
-    };
+    let fixed = take_fixed_inputs(s, row, &mut inputs)?;
     let (defined, shapes) = match info.operands {
-        [Shape::Def(class), rest @ ..] => (Some((*class, result?)), rest),
+        [Shape::Def(class), rest @ ..] => (Some(*class), rest),
         all => (None, all),
     };
-    // An instruction on the first lane may leave out the first argument, which gives the other lanes.
+    // These instructions leave out the first argument, which only gives the other lanes.
+    let skipped = usize::from(matches!(row, CVTSD2SSrr | ROUNDSSrri | ROUNDSDrri));
+    if inputs.len() != skipped + shapes.len() {
+        return None;
+    }
     let mut operands = SmallVec::<[Operand; 4]>::new();
-    for (&input, shape) in inputs[inputs.len().checked_sub(shapes.len())?..].iter().zip(shapes) {
+    for (&input, shape) in inputs[skipped..].iter().zip(shapes) {
         operands.push(match shape.class() {
-            None => Operand::Imm(s.int(input)? & 0xff),
-            Some(class) if s.ty(input).is_int() != matches!(class, GPR32 | GPR64) => return None,
+            None => Operand::Imm(immediate_for(s, row, input)?),
+            Some(class) if !suits(s.ty(input), class) => return None,
             Some(FPR32) => first_lane(s, input, Type::F32).into(),
             Some(FPR64) => first_lane(s, input, Type::F64).into(),
             Some(_) if fixed.is_empty() => input.into(),
+            // A constant must be made before the fixed registers are taken.
             Some(_) => s.register(input).into(),
         });
     }
-    fixed.into_iter().for_each(|(register, value)| s.copy(register, value));
-    match defined {
-        Some((class @ (FPR32 | FPR64), result)) => {
+    for (register, value) in fixed {
+        s.copy(register, value);
+    }
+    match (defined, &results[..]) {
+        (Some(class), &[result]) if !suits(s.ty(result), class) => return None,
+        (Some(class @ (FPR32 | FPR64)), &[result]) => {
+            let other_lanes = Some(inputs[0]).filter(|&first| s.ty(first) == s.ty(result))?;
             let (ty, merge) = if class == FPR32 { (Type::F32, MOVSSrr) } else { (Type::F64, MOVSDrr) };
             let first = s.compute(row, ty, &operands);
-            emit!(s, merge, result, inputs[0], first);
+            emit!(s, merge, result, other_lanes, first);
         }
-        Some((_, result)) => {
+        (Some(_), &[result]) => {
+            let last_register = shapes.iter().filter(|shape| shape.class().is_some()).count();
             operands.insert(0, result.into());
-            emit_folding(s, row, &operands, shapes.iter().filter(|shape| shape.class().is_some()).count());
+            emit_folding(s, row, &operands, last_register);
         }
-        None => {
+        (None, &[result]) => {
             s.emit(row, &operands);
-            if let Some(flag) = flag {
-                let byte = s.compute(SETCCr, Type::I8, &[flag.into()]);
-                emit!(s, MOVZX32rr8, result?, byte);
-            } else if let Some(result) = result {
-                s.copy(result, *info.implicit_defs.first()?);
-            }
+            take_fixed_result(s, inst, *info.implicit_defs.first()?, result)?;
         }
+        (None, []) if info.implicit_defs.is_empty() => _ = s.emit(row, &operands),
+        _ => return None,
+    }
+    Some(())
+}
+
+/// Whether an operand of `class` can be a value of type `ty`. The intrinsics on one lane take whole vectors.
+fn suits(ty: Type, class: RegClass) -> bool {
+    match class {
+        GPR32 => matches!(ty, Type::I8 | Type::I16 | Type::I32),
+        GPR64 => ty == Type::I64,
+        _ => ty.is_vector() && ty.bits() == if class == VEC256 { 256 } else { 128 },
+    }
+}
+
+fn immediate_for(s: &Selector<'_>, row: Opcode, input: VReg) -> Option<i64> {
+    /// The conditions of `cmpps` without VEX.
+    const SSE_CONDITIONS: i64 = 8;
+    let number = s.int(input).filter(|_| s.ty(input).is_int())? & 0xff;
+    let is_comparison_of_sse = matches!(s.row(row), CMPSSrri | CMPSDrri | CMPPSrri | CMPPDrri);
+    (!is_comparison_of_sse || number < SSE_CONDITIONS).then_some(number)
+}
+
+/// Selects an intrinsic whose only argument is an address.
+fn select_access(s: &mut Selector<'_>, row: Opcode, results: &[VReg], inputs: &[VReg]) -> Option<()> {
+    let defined: &[Operand] = match (row, results) {
+        (MOVUPSrm, &[result]) if suits(s.ty(result), VEC128) => &[result.into()],
+        (LDMXCSR | STMXCSR | CLFLUSH, []) => &[],
+        _ => return None,
+    };
+    match *inputs {
+        [address] if s.ty(address) == Type::I64 => _ = Address::of(s, address).emit(s, row, defined, &[], None),
+        _ => return None,
+    }
+    Some(())
+}
+
+/// Removes the inputs that `row` reads from fixed registers, and returns each with its register.
+fn take_fixed_inputs(s: &Selector<'_>, row: Opcode, inputs: &mut Inputs) -> Option<SmallVec<[(PReg, VReg); 2]>> {
+    // The last place comes first, so that a removal moves none of the others.
+    let places: &[(usize, PReg, RegClass)] = match row {
+        PCMPESTRIrri | PCMPESTRMrri => &[(3, RDX, GPR32), (1, RAX, GPR32)],
+        SHA256RNDS2rr => &[(2, XMM0, VEC128)],
+        MASKMOVDQU => &[(2, RDI, GPR64)],
+        _ => &[],
+    };
+    let take = |&(place, register, class): &(usize, PReg, RegClass)| {
+        suits(s.ty(*inputs.get(place)?), class).then(|| (register, inputs.remove(place)))
+    };
+    places.iter().map(take).collect()
+}
+
+/// Makes `result` of a flag, if the intrinsic `inst` is named for one, and else of `register`.
+fn take_fixed_result(s: &mut Selector<'_>, inst: Inst, register: PReg, result: VReg) -> Option<()> {
+    let is_integer = s.ty(result) == Type::I32;
+    match (flag_for(s.intrinsic_name(inst)), register) {
+        (Some(flag), _) if is_integer => {
+            let byte = s.compute(SETCCr, Type::I8, &[flag.into()]);
+            emit!(s, MOVZX32rr8, result, byte);
+        }
+        (None, RCX) if is_integer => s.copy(result, RCX),
+        (None, XMM0) if suits(s.ty(result), VEC128) => s.copy(result, XMM0),
+        _ => return None,
     }
     Some(())
 }
