@@ -137,7 +137,8 @@ impl Emitter<'_> {
         match self.passing(ty) {
             // Only the lowest bit of each lane is sure to be right.
             Passing::Parts if self.registers.form(ty) == Form::Mask => {
-                let lanes = ty.with_element(self.registers.split(ty).0);
+                let (part, _) = self.registers.split(ty);
+                let lanes = ty.with_element(part);
                 self.trunc(ty, self.join_registers(lanes, registers))
             }
             Passing::Parts => self.join_registers(ty, registers),
