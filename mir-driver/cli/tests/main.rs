@@ -25,6 +25,7 @@ mod powerpc;
 mod processors;
 mod projects;
 mod protections;
+mod rewrites;
 mod values;
 mod version1;
 

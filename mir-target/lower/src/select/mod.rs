@@ -97,9 +97,9 @@ pub trait Selection: Send + Sync {
         3
     }
 
-    /// How many vectors may be live at once before a block is reordered to need fewer.
+    /// How many vectors may be live at once before a block is reordered to need fewer. By default none is.
     fn max_live_vectors(&self) -> usize {
-        14
+        usize::MAX
     }
 
     /// The bit from which the first result of the selected `inst` is zero; 0 if none is known.
@@ -109,13 +109,9 @@ pub trait Selection: Send + Sync {
 
     /// Removes the comparisons in `block` whose answer the flags hold already, and returns how many. It is called for
     /// the blocks of an optimised function in reverse postorder, once all are selected.
-    fn reuse_flags(&self, function: &mut Function, block: Block) -> usize {
-        self.refine(function, block);
+    fn reuse_flags(&self, _function: &mut Function, _block: Block) -> usize {
         0
     }
-
-    /// The same without the count.
-    fn refine(&self, _function: &mut Function, _block: Block) {}
 
     /// Replaces the pseudo-instruction `inst`, if it is one to be expanded in SSA form.
     fn expand(&self, _expander: &mut Expander<'_>, _inst: Inst) {}

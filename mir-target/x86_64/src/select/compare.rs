@@ -197,6 +197,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) {
             return;
         }
         (Type::F32 | Type::F64, ..) if minimum_or_maximum(s, result, condition, [then, otherwise]) => return,
+        (Type::F32 | Type::F64, ..) if super::float_select::by_mask(s, inst) => return,
         _ => {}
     }
     // Constants come before the comparison, where a zero may be made by an exclusive or.

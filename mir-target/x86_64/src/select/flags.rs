@@ -72,7 +72,9 @@ pub(crate) fn readers(function: &Function, writer: Inst) -> Option<Readers> {
     (!is_live_out).then_some(readers)
 }
 
-pub(super) fn reuse(function: &mut Function, block: Block) {
+/// Returns how many comparisons it removed from `block`.
+pub(super) fn reuse(function: &mut Function, block: Block) -> usize {
+    let mut removed = 0;
     let mut writer = None;
     let mut next = function.first_inst(block);
     while let Some(inst) = next {
@@ -88,20 +90,24 @@ pub(super) fn reuse(function: &mut Function, block: Block) {
             && (repeats(function, inst, writer) || retests(function, inst, writer))
         {
             function.remove(inst);
+            removed += 1;
         } else if is_comparison
             && writer.is_none()
             && let Some(earlier) = in_predecessor(function, block, inst)
         {
             function.remove(inst);
+            removed += 1;
             function.block_mut(block).live_ins.push(EFLAGS);
             writer = Some(earlier);
         } else if let Some(def) = flags_from_definition(function, inst, writer) {
             function.remove(inst);
+            removed += 1;
             writer = Some(def);
         } else {
             writer = Some(inst);
         }
     }
+    removed
 }
 
 /// The same comparison at the end of the only predecessor of `block`, if `comparison` is all that the block does.

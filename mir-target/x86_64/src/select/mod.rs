@@ -12,6 +12,7 @@ mod constants;
 mod control;
 mod flags;
 mod float;
+mod float_select;
 mod fused;
 mod integer;
 mod intrinsics;
@@ -138,6 +139,11 @@ impl Selection for X86 {
         matches!(factor, 3 | 5 | 9)
     }
 
+    fn max_live_vectors(&self) -> usize {
+        // Two of the 16 registers are left for constants and temporaries.
+        14
+    }
+
     fn merges_stores(&self) -> bool {
         true
     }
@@ -154,8 +160,8 @@ impl Selection for X86 {
         }
     }
 
-    fn refine(&self, function: &mut Function, block: Block) {
-        flags::reuse(function, block);
+    fn reuse_flags(&self, function: &mut Function, block: Block) -> usize {
+        flags::reuse(function, block)
     }
 
     fn expand(&self, expander: &mut Expander<'_>, inst: Inst) {

@@ -13,7 +13,7 @@ use crate::target::X86;
 use crate::vex::at_width;
 
 /// The conditions of `cmpps`, each with its immediate. The last two need AVX.
-const FLOAT_PREDICATES: [(Condition, i64); 10] = {
+pub(super) const FLOAT_PREDICATES: [(Condition, i64); 10] = {
     use Condition::*;
     [(FOeq, 0), (FOlt, 1), (FOle, 2), (FUno, 3), (FUne, 4), (FUge, 5), (FUgt, 6), (FOrd, 7), (FUeq, 8), (FOne, 12)]
 };
