@@ -1,6 +1,7 @@
 //! What all threads of a compiler share and none changes: the options, the targets and the user's passes.
 
 use mir_core::{Attributes, Error, FunctionFlags, Module, Pass, Pipeline, Properties};
+use mir_llvm::TargetFacts;
 use mir_target::Target;
 use mir_target::emit::{self, Encoder};
 
@@ -48,9 +49,22 @@ impl Setup {
 
     /// The target of `module` as a whole, whose triple is settled.
     pub(crate) fn target_of(&self, module: &Module) -> Result<Target, Error> {
+        self.configure(&module.triple).map_err(|error| error.at_offset(0))
+    }
+
+    fn configure(&self, triple: &str) -> Result<Target, Error> {
         let cpu = self.options.cpu.as_deref().unwrap_or("");
         let features = self.options.features.as_deref().unwrap_or("");
-        self.targets.configure(&module.triple, cpu, features).map_err(|error| error.at_offset(0))
+        self.targets.configure(triple, cpu, features)
+    }
+
+    /// What the reader must know of the target of a module that names the triple `named`. If there is no such target,
+    /// that is reported once the module is read.
+    pub(crate) fn target_facts(&self, named: &str) -> Option<TargetFacts> {
+        let target = self.configure(&self.triple_for(named)).ok()?;
+        let mut facts = TargetFacts::new(target.legality.word());
+        facts.code_model = target.code_model;
+        Some(facts)
     }
 
     /// The emitter's options. `format` is assembly in place of an object for a module that needs the assembler.
@@ -92,5 +106,13 @@ impl Setup {
 
 pub(crate) fn encoder_of(target: &Target) -> Result<&dyn Encoder, Error> {
     let refusal = || Error::input(format!("the target `{}` writes only IR: it has no encoder", target.isa.name()));
-    target.encoder.as_deref().ok_or_else(refusal)
+    let encoder = target.encoder.as_deref().ok_or_else(refusal)?;
+    let (in_code, in_objects) = (target.legality.word().bytes(), encoder.platform().address_bytes);
+    if in_code != u32::from(in_objects) {
+        let name = target.isa.name();
+        return Err(Error::input(format!(
+            "the target `{name}` has addresses of {in_code} bytes, but its `Platform::address_bytes` is {in_objects}"
+        )));
+    }
+    Ok(encoder)
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use mir_core::{Attributes, Error, ErrorKind, Function, Isa, Module, Program, json, text};
+use mir_core::{Attributes, Error, ErrorKind, Function, Isa, Module, Program, Type, json, text};
 use mir_llvm::{BodyReader, Outline};
 
 use crate::input::{Input, Language};
@@ -35,14 +35,17 @@ impl Source {
         module.is_for_executable |= setup.options.is_for_executable;
         if let Self::Program(program) = &source {
             let address_type = setup.target_of(&program.module)?.legality.word();
-            program.verify_with_address_type(address_type).map_err(|error| error.with_kind(ErrorKind::Input))?;
+            verify_given(program, address_type)?;
         }
         Ok(source)
     }
 
     fn read(setup: &Setup, language: Language, bytes: &[u8]) -> Result<Self, Error> {
         let parse = match language {
-            Language::Llvm => return Ok(Self::Outline(Box::new(Outline::scan(bytes)?))),
+            Language::Llvm => {
+                let outline = Outline::scan_for(bytes, |triple| setup.target_facts(triple))?;
+                return Ok(Self::Outline(Box::new(outline)));
+            }
             Language::Mir => text::parse,
             Language::Json => json::parse,
         };
@@ -134,4 +137,14 @@ impl Source {
             }
         }
     }
+}
+
+/// Verifies a program that was given as machine IR, for a target whose addresses are of type `address_type`.
+fn verify_given(program: &Program, address_type: Type) -> Result<(), Error> {
+    let Err(mut error) = program.verify_with_address_type(address_type) else { return Ok(()) };
+    // A program that is sound by itself was made for pointers of another width.
+    if program.verify().is_ok() {
+        error = error.with_details(&format!("addresses on `{}` are of type {address_type}", program.module.triple));
+    }
+    Err(error.with_kind(ErrorKind::Input))
 }

@@ -1,5 +1,6 @@
 //! The tests of the driver as a library.
 
+mod arm32;
 mod batch;
 mod passes;
 mod resuming;

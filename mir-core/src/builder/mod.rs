@@ -13,7 +13,7 @@ use crate::{
     Position, Session, Signature, SourceLine, Symbol, Type, VReg,
 };
 
-/// Builds one generic function. Addresses are of type `i64`.
+/// Builds one generic function. Addresses are of type `i64`, unless [`Self::with_address_type`] says otherwise.
 ///
 /// Blocks can be filled in any order. A mistake, such as adding values of two types, is reported by [`Self::finish`].
 /// Values, blocks and variables mean nothing to another builder, which may panic on them.
@@ -51,13 +51,21 @@ use crate::{
 /// ```
 pub struct Builder {
     function: Function,
+    address_type: Type,
     params: Vec<VReg>,
     block: Block,
     location: Location,
     variables: variables::Variables,
-    /// The blocks whose first successor has a known probability.
-    weights: Vec<(Block, f32)>,
+    weighted_branches: Vec<WeightedBranch>,
+    /// The first mistake, which is kept so that no other method has to return a `Result`.
     mistake: Option<Error>,
+}
+
+/// A branch whose probability is known. Edges are made only at the end, so it waits until then.
+struct WeightedBranch {
+    block: Block,
+    /// That of going to the first successor.
+    probability: f32,
 }
 
 impl Builder {
@@ -66,11 +74,46 @@ impl Builder {
         let types: Vec<_> = signature.params.iter().map(|param| param.ty).collect();
         let mut function = Function::new(symbol, signature);
         let block = function.add_block();
-        let (params, location, variables, weights, mistake) = Default::default();
-        let mut builder = Self { function, params, block, location, variables, weights, mistake };
+        let mut builder = Self {
+            function,
+            address_type: Type::I64,
+            params: Vec::new(),
+            block,
+            location: Location::default(),
+            variables: variables::Variables::default(),
+            weighted_branches: Vec::new(),
+            mistake: None,
+        };
         let arguments = builder.instruction(Opcode::G_ARGUMENTS, &types, &[]);
         builder.params = builder.function.results(arguments).collect();
         builder
+    }
+
+    /// The builder for a target whose addresses are of type `ty`, which is `i32` or `i64`. Call it before all else.
+    ///
+    /// ```
+    /// # use mir_core::{Builder, Module, Signature, Type};
+    /// # let symbol = Module::new("riscv32").define_function("f");
+    /// let mut b = Builder::new(symbol, Signature::default()).with_address_type(Type::I32);
+    /// let address = b.stack_slot(4, 4);
+    /// assert_eq!(b.function().ty(address), Type::I32);
+    /// ```
+    #[must_use]
+    pub fn with_address_type(mut self, ty: Type) -> Self {
+        match ty {
+            Type::I32 | Type::I64 => self.address_type = ty,
+            _ => self.note_mistake(format!("an address cannot be of type {ty}")),
+        }
+        self
+    }
+
+    /// The type of addresses.
+    pub fn address_type(&self) -> Type {
+        self.address_type
+    }
+
+    fn note_mistake(&mut self, message: String) {
+        self.mistake.get_or_insert(Error::input(message));
     }
 
     /// The value of a parameter.
@@ -114,7 +157,7 @@ impl Builder {
     /// Appends any generic instruction, with new values of the types `results`, which [`Function::results`] lists.
     pub fn instruction(&mut self, mut opcode: Opcode, results: &[Type], inputs: &[Operand]) -> Inst {
         if opcode.target_row().is_some() {
-            self.mistake.get_or_insert(Error::input(format!("the opcode {opcode:?} is not generic")));
+            self.note_mistake(format!("the opcode {opcode:?} is not generic"));
             opcode = Opcode::IMPLICIT_DEF;
         }
         let results = results.iter().map(|&ty| Operand::def(self.function.new_value(ty)));
@@ -132,12 +175,11 @@ impl Builder {
 
     /// Assigns `value` to `variable`.
     pub fn set(&mut self, variable: Variable, value: VReg) {
-        let (wanted, given, block) = (self.variables.ty(variable), self.function.ty(value), self.open_block());
+        let (wanted, given) = (self.variables.ty(variable), self.function.ty(value));
         if wanted != given {
-            self.mistake.get_or_insert(Error::input(format!(
-                "a variable of type {wanted} is assigned a value of type {given}"
-            )));
+            self.note_mistake(format!("a variable of type {wanted} is assigned a value of type {given}"));
         }
+        let block = self.open_block();
         self.variables.set(block, variable, value);
     }
 
@@ -154,7 +196,20 @@ impl Builder {
     }
 
     fn complete(mut self, module: &Module) -> Result<Function, Error> {
-        self.mistake.map_or(Ok(()), Err)?;
+        if let Some(mistake) = self.mistake {
+            return Err(mistake);
+        }
+        self.add_edges()?;
+        // A block that nothing reaches must not give a phi an input, so those go first.
+        let order = Session::default().context(module).analysis::<BlockOrder>(&self.function);
+        self.function.remove_blocks(|block| !order.is_reachable(block));
+        self.variables.place_phis(&mut self.function, &order);
+        self.function.verify(module)?;
+        Ok(self.function)
+    }
+
+    /// Adds an edge for each block that a terminator names. All are equally likely, unless the branch has a weight.
+    fn add_edges(&mut self) -> Result<(), Error> {
         let function = &mut self.function;
         for block in function.layout().to_vec() {
             let targets = inferred_successors(function, block);
@@ -165,15 +220,14 @@ impl Builder {
                 function.add_edge(block, target, 1.0 / targets.len() as f32);
             }
         }
-        for (block, probability) in self.weights {
+        for &WeightedBranch { block, probability } in &self.weighted_branches {
+            // A branch with the same block on both sides has only one edge.
             if let [first, second] = function.probabilities_mut(block) {
-                (*first, *second) = (probability, 1.0 - probability);
+                *first = probability;
+                *second = 1.0 - probability;
                 function.block_mut(block).flags |= BlockFlags::WEIGHTED;
             }
         }
-        let order = Session::default().context(module).analysis::<BlockOrder>(function);
-        function.remove_blocks(|block| !order.is_reachable(block));
-        self.variables.place_phis(function, &order);
-        function.verify(module).map(|()| self.function)
+        Ok(())
     }
 }

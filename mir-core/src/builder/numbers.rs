@@ -1,7 +1,7 @@
 //! Plain numbers as the second input of the builder's operations.
 
 use super::Builder;
-use crate::{Error, Type, VReg};
+use crate::{Type, VReg};
 
 /// A value, or a number that takes the type of the operation's other input: `b.add(x, y)`, `b.add(x, 1)`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +43,7 @@ impl Builder {
             (ValueOrNumber::Float(number), Type::F32) => (number as f32).to_bits().into(),
             (ValueOrNumber::Float(number), Type::F64) => number.to_bits() as i64,
             _ => {
-                self.mistake.get_or_insert(Error::input(format!("{input:?} is no number of type {ty}")));
+                self.note_mistake(format!("{input:?} is no number of type {ty}"));
                 0
             }
         };

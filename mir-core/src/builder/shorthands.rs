@@ -1,6 +1,6 @@
 //! The builder's methods for common constants and instructions.
 
-use super::{Builder, ValueOrNumber};
+use super::{Builder, ValueOrNumber, WeightedBranch};
 use crate::{Block, Condition, Constant, Label, Memory, Opcode, Operand, Signature, SlotKind, Symbol, Type, VReg};
 
 macro_rules! binary {
@@ -30,18 +30,18 @@ impl Builder {
 
     /// The address of a function, or of a variable that is not thread-local.
     pub fn address_of(&mut self, symbol: Symbol) -> VReg {
-        self.function.new_constant(Type::I64, Constant::Address(Label::Symbol(symbol), 0))
+        self.function.new_constant(self.address_type, Constant::Address(Label::Symbol(symbol), 0))
     }
 
     /// The address of the running thread's copy of a thread-local variable.
     pub fn address_of_thread_local(&mut self, symbol: Symbol) -> VReg {
-        self.compute(Opcode::G_TLS_ADDRESS, Type::I64, &[Label::Symbol(symbol).into()])
+        self.compute(Opcode::G_TLS_ADDRESS, self.address_type, &[Label::Symbol(symbol).into()])
     }
 
     /// The address of `size` new bytes in the frame, aligned to the power of two `align`.
     pub fn stack_slot(&mut self, size: u64, align: u32) -> VReg {
         let slot = self.function.frame.add_slot(SlotKind::Local, size, align);
-        self.function.new_constant(Type::I64, Constant::Slot(slot, 0))
+        self.function.new_constant(self.address_type, Constant::Slot(slot, 0))
     }
 
     fn compute(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> VReg {
@@ -144,7 +144,7 @@ impl Builder {
     /// As [`Self::branch`], where `condition` holds with that probability, from 0 to 1.
     pub fn weighted_branch(&mut self, condition: VReg, then: Block, otherwise: Block, probability: f32) {
         self.branch(condition, then, otherwise);
-        self.weights.push((self.block, probability));
+        self.weighted_branches.push(WeightedBranch { block: self.block, probability });
     }
 
     /// Ends the block with a jump to the case that equals the integer `value`, or to `default`.

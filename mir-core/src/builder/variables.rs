@@ -1,7 +1,17 @@
 //! Turns mutable variables into SSA form, once the whole graph is known.
 //!
-//! A read before any write in its block gets a *merge*: a value that stands for the variable on entry to that block.
-//! Merges ask their predecessors in turn. One whose inputs are all one value is that value, and the rest are phis.
+//! This is the construction of Braun and others (2013), with every block sealed at the end. A read before any write in
+//! its block gets a *merge*: a value that stands for the variable on entry to that block. Merges ask their
+//! predecessors in turn, which may make more merges. Up to here every read has the right value, but most merges are
+//! needless. A merge is *trivial* if its inputs, itself aside, are all one value: it is then replaced by that value,
+//! which may make others trivial. The merges that are left become phis.
+//!
+//! ```text
+//! entry:  x = 1; y = 2
+//! loop:   x1 = merge(1, x2)     stays, as a phi
+//!         y1 = merge(2, y1)     trivial: it is 2
+//!         x2 = x1 + y1
+//! ```
 
 use rustc_hash::FxHashMap;
 
@@ -11,7 +21,9 @@ use crate::{
 
 /// A mutable variable of one [`Builder`](crate::Builder).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Variable(u32);
+pub struct Variable {
+    number: u32,
+}
 
 struct Merge {
     block: Block,
@@ -34,11 +46,11 @@ pub(super) struct Variables {
 impl Variables {
     pub(super) fn add(&mut self, ty: Type) -> Variable {
         self.types.push(ty);
-        Variable(self.types.len() as u32 - 1)
+        Variable { number: self.types.len() as u32 - 1 }
     }
 
     pub(super) fn ty(&self, variable: Variable) -> Type {
-        self.types[variable.0 as usize]
+        self.types[variable.number as usize]
     }
 
     pub(super) fn set(&mut self, block: Block, variable: Variable, value: VReg) {
@@ -57,6 +69,7 @@ impl Variables {
     /// Defines every value that [`Self::get`] made up. `function` has its edges, and only reachable blocks.
     pub(super) fn place_phis(&mut self, function: &mut Function, order: &BlockOrder) {
         self.merges.retain(|merge| order.is_reachable(merge.block));
+        // The list grows as it is walked: a predecessor that does not write the variable gets a merge of its own.
         let mut done = 0;
         while let Some(&Merge { block, variable, .. }) = self.merges.get(done) {
             for place in 0..function.predecessors(block).len() {
@@ -67,7 +80,7 @@ impl Variables {
         }
         let mut merges = std::mem::take(&mut self.merges);
         // The earliest come last, as they are taken first: then most inputs are settled when they are looked at.
-        merges.sort_by_key(|merge| std::cmp::Reverse((order.rank(merge.block), merge.variable.0)));
+        merges.sort_by_key(|merge| std::cmp::Reverse((order.rank(merge.block), merge.variable.number)));
         self.replace_trivial(function, &merges);
         for merge in &merges {
             if self.replacements.get(merge.value).is_none() && function.constant(merge.value).is_none() {
@@ -80,6 +93,7 @@ impl Variables {
         function.replace_uses(|value| self.replacements.resolve_and_compress(value));
     }
 
+    /// Replaces trivial merges until none is left. A merge is looked at again only when an input of it is replaced.
     fn replace_trivial(&mut self, function: &mut Function, merges: &[Merge]) {
         self.replacements.clear_for(function);
         let mut readers_for_value = IdMap::<VReg, Vec<usize>>::default();
@@ -95,12 +109,14 @@ impl Variables {
                 .map(|&input| self.replacements.resolve_and_compress(input))
                 .filter(|&input| input != value);
             let Some(first) = others.next() else {
+                // No path to here assigns the variable.
                 function.set_constant(value, Constant::Undef);
                 continue;
             };
             if let Some(second) = others.find(|&input| input != first) {
                 // It stays a phi until one of these two is replaced.
-                [first, second].into_iter().for_each(|input| readers_for_value[input].push(place));
+                readers_for_value[first].push(place);
+                readers_for_value[second].push(place);
             } else {
                 self.replacements.add(value, first);
                 pending.append(&mut readers_for_value[value]);

@@ -1,72 +1,118 @@
-//! The alignments that `target datalayout` gives to scalars and vectors.
+//! What `target datalayout` says: the width of pointers, and the alignments of scalars and vectors.
+//!
+//! The string is a list of items with hyphens between them, such as `e-p:32:32-i64:64`. An item is a letter and
+//! numbers of bits: `i64:64` aligns `i64` to 64 bits, and `p:32:32` gives the size and the alignment of a pointer.
 
 use mir_core::Type;
 
-/// Pairs of a width in bits and an alignment in bytes.
-type Alignments = Vec<(u32, u64)>;
+use crate::types::Ty;
+
+const MALFORMED: &str = "the data layout is malformed";
+/// The most widths of one kind of type that a layout may list.
+const MAX_WIDTHS: usize = 64;
+/// Alignments in bits are below this.
+const ALIGN_LIMIT: u32 = 1 << 16;
+
+/// The alignment in bytes of the types that have so many bits.
+#[derive(Clone, Copy, Debug)]
+struct Alignment {
+    bits: u32,
+    align: u64,
+}
 
 #[derive(Debug)]
 pub(crate) struct Layout {
-    /// Ascending by width.
-    integers: Alignments,
-    floats: Alignments,
-    vectors: Alignments,
-}
-
-impl Default for Layout {
-    /// What the 64-bit targets agree on, for a module that states no layout.
-    fn default() -> Self {
-        let integers = vec![(8, 1), (16, 2), (32, 4), (64, 8), (128, 16)];
-        Self { integers, floats: Vec::new(), vectors: Vec::new() }
-    }
+    /// The type `ptr`.
+    pub(crate) pointer: Ty,
+    pointer_align: u64,
+    /// Each ascends by width.
+    integers: Vec<Alignment>,
+    floats: Vec<Alignment>,
+    vectors: Vec<Alignment>,
 }
 
 impl Layout {
+    /// Everything aligned to its size, for a module that states no layout.
+    pub(crate) fn natural(pointer_type: Type) -> Self {
+        Self {
+            pointer: Ty::pointer(pointer_type),
+            pointer_align: pointer_type.bytes().into(),
+            integers: [8, 16, 32, 64, 128].map(|bits| Alignment { bits, align: u64::from(bits / 8) }).into(),
+            floats: Vec::new(),
+            vectors: Vec::new(),
+        }
+    }
+
     /// The layout that `text` describes, or why it is refused.
     pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
-        const MALFORMED: &str = "the data layout is malformed";
-        if text.is_empty() {
-            return Ok(Self::default());
-        }
-        // LLVM's own defaults, which a stated layout amends.
-        let mut layout = Self { integers: vec![(8, 1), (16, 2), (32, 4), (64, 4)], ..Self::default() };
+        // A stated layout amends LLVM's own defaults, in which no integer is aligned to more than four bytes.
+        let mut layout = Self::natural(Type::I64);
+        layout.integers.retain(|entry| entry.bits <= 32);
+        layout.integers.push(Alignment { bits: 64, align: 4 });
         for item in text.split('-') {
-            let (kind, numbers) = item.split_at_checked(1).ok_or(MALFORMED)?;
+            let (letter, numbers) = item.split_at_checked(1).ok_or(MALFORMED)?;
             let mut numbers = numbers.split(':').map(|digits| digits.parse::<u32>().ok());
-            let (first, second) = (numbers.next().flatten(), numbers.next().flatten());
-            let table = match kind {
-                "E" => return Err("big-endian targets are not supported"),
-                "p" if first.unwrap_or(0) == 0 && second != Some(64) => {
-                    return Err("only targets with 64-bit pointers are supported");
+            let numbers: [Option<u32>; 5] = std::array::from_fn(|_| numbers.next().flatten());
+            match (letter, numbers) {
+                ("E", _) => return Err("big-endian targets are not supported"),
+                // Other address spaces are refused where a type names one.
+                ("p", [None | Some(0), bits, align, _preferred, index_bits]) => {
+                    layout.set_pointer(bits, align, index_bits)?
                 }
-                "a" if second.unwrap_or(0) > 8 => return Err("a least alignment of aggregates is not supported"),
-                "i" => &mut layout.integers,
-                "f" => &mut layout.floats,
-                "v" => &mut layout.vectors,
-                _ => continue,
-            };
-            let bits = first.ok_or(MALFORMED)?;
-            let align = second.filter(|align| align.is_power_of_two() && (8..1 << 16).contains(align));
-            if table.len() > 64 {
-                return Err(MALFORMED);
+                ("a", [_, Some(9..), ..]) => return Err("a least alignment of aggregates is not supported"),
+                ("i", [bits, align, ..]) => set_alignment(&mut layout.integers, bits, align)?,
+                ("f", [bits, align, ..]) => set_alignment(&mut layout.floats, bits, align)?,
+                ("v", [bits, align, ..]) => set_alignment(&mut layout.vectors, bits, align)?,
+                _ => {}
             }
-            table.retain(|&(known, _)| known != bits);
-            table.push((bits, u64::from(align.ok_or(MALFORMED)? / 8)));
-            table.sort_unstable();
         }
         Ok(layout)
     }
 
-    /// The alignment of `ty` in memory.
+    fn set_pointer(
+        &mut self,
+        bits: Option<u32>,
+        align: Option<u32>,
+        index_bits: Option<u32>,
+    ) -> Result<(), &'static str> {
+        let Some(bits @ (32 | 64)) = bits else { return Err("only pointers of 32 or 64 bits are supported") };
+        if index_bits.is_some_and(|index_bits| index_bits != bits) {
+            return Err("offsets that are narrower than a pointer are not supported");
+        }
+        self.pointer = Ty::pointer(Type::int(bits));
+        self.pointer_align = align_in_bytes(align)?;
+        Ok(())
+    }
+
+    /// The alignment of a scalar or a vector in memory.
     #[inline]
-    pub(crate) fn align(&self, ty: Type) -> u64 {
-        let bits = ty.bits();
-        if ty.is_int() {
-            let wide_enough = self.integers.iter().find(|&&(width, _)| width >= bits);
-            return wide_enough.or(self.integers.last()).map_or(1, |&(_, align)| align);
+    pub(crate) fn align(&self, ty: Ty) -> u64 {
+        if ty.is_pointer() {
+            return self.pointer_align;
+        }
+        let bits = ty.mir.bits();
+        if ty.mir.is_int() {
+            // An integer that is not listed is aligned as the next wider one, or as the widest.
+            let wide_enough = self.integers.iter().find(|entry| entry.bits >= bits);
+            return wide_enough.or(self.integers.last()).map_or(1, |entry| entry.align);
         }
         let table = if ty.is_vector() { &self.vectors } else { &self.floats };
-        let stated = table.iter().find(|&&(width, _)| width == bits);
-        stated.map_or(u64::from(ty.bytes()).next_power_of_two(), |&(_, align)| align)
+        let stated = table.iter().find(|entry| entry.bits == bits);
+        stated.map_or(u64::from(ty.mir.bytes()).next_power_of_two(), |entry| entry.align)
     }
+}
+
+fn set_alignment(table: &mut Vec<Alignment>, bits: Option<u32>, align: Option<u32>) -> Result<(), &'static str> {
+    let entry = Alignment { bits: bits.ok_or(MALFORMED)?, align: align_in_bytes(align)? };
+    match table.binary_search_by_key(&entry.bits, |known| known.bits) {
+        Ok(place) => table[place] = entry,
+        Err(_) if table.len() > MAX_WIDTHS => return Err(MALFORMED),
+        Err(place) => table.insert(place, entry),
+    }
+    Ok(())
+}
+
+fn align_in_bytes(bits: Option<u32>) -> Result<u64, &'static str> {
+    let bits = bits.filter(|bits| bits.is_power_of_two() && (8..ALIGN_LIMIT).contains(bits));
+    Ok(u64::from(bits.ok_or(MALFORMED)? / 8))
 }

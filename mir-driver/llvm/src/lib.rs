@@ -6,11 +6,13 @@ mod layout;
 mod names;
 mod outline;
 mod syntax;
+mod target;
 mod types;
 
 pub use body::BodyReader;
 use mir_core::{Error, Function, Program};
 pub use outline::Outline;
+pub use target::TargetFacts;
 
 type Result<T = ()> = std::result::Result<T, Error>;
 

@@ -49,15 +49,6 @@ pub(crate) fn excerpt(bytes: &[u8]) -> String {
     if bytes.len() > MAX_QUOTED { text + "..." } else { text }
 }
 
-/// The words of a table's `list`.
-pub(crate) fn words(list: &str) -> impl Iterator<Item = &[u8]> {
-    list.as_bytes().split(|&byte| byte == b' ')
-}
-
-pub(crate) fn is_among(word: &[u8], list: &str) -> bool {
-    words(list).any(|listed| listed == word)
-}
-
 impl Name {
     pub(crate) fn show(self, text: &[u8]) -> String {
         match self {
@@ -94,6 +85,9 @@ struct Entry {
 }
 
 /// A map from names to numbers. Small numbered names index a vector; the others are hashed.
+///
+/// The hash table is probed linearly and is at most half full. It is not a `HashMap` because a key is a span, which
+/// can be hashed and compared only beside the text.
 #[derive(Debug, Default)]
 pub(crate) struct NameTable {
     /// One more than the value; 0 for none.
@@ -105,13 +99,19 @@ pub(crate) struct NameTable {
     entries: Vec<Entry>,
 }
 
+/// Each definition takes at least this many bytes of text, so numbers that are given in order stay small.
+const MIN_DEFINITION_BYTES: usize = 4;
+/// The vector of small numbers grows by this many at a time.
+const NUMBERS_AHEAD: usize = 64;
+const MIN_SLOTS: usize = 256;
+
 impl NameTable {
     /// Empties the table for the names in `text_bytes` of text, which bound its memory.
     pub(crate) fn reset(&mut self, text_bytes: usize) {
         self.by_number.clear();
         self.slots.clear();
         self.entries.clear();
-        self.dense_limit = (text_bytes / 4) as u32 + 64;
+        self.dense_limit = (text_bytes / MIN_DEFINITION_BYTES + NUMBERS_AHEAD) as u32;
     }
 
     #[inline(always)]
@@ -140,7 +140,7 @@ impl NameTable {
         match name {
             Name::Number(number) if number < self.dense_limit => {
                 if self.by_number.len() <= number as usize {
-                    self.by_number.resize(number as usize + 64, 0);
+                    self.by_number.resize(number as usize + NUMBERS_AHEAD, 0);
                 }
                 self.by_number[number as usize] = value + 1;
             }
@@ -152,7 +152,8 @@ impl NameTable {
         let mut first_unplaced = self.entries.len();
         self.entries.push(entry);
         if self.entries.len() * 2 > self.slots.len() {
-            let size = (self.slots.len() * 4).max(256);
+            // The slots are made anew, so every entry is placed again.
+            let size = (self.slots.len() * 4).max(MIN_SLOTS);
             self.slots.clear();
             self.slots.resize(size, 0);
             first_unplaced = 0;

@@ -1,4 +1,14 @@
 //! LLVM's types: MIR's, with pointers told apart from integers, and aggregates with their layout.
+//!
+//! MIR has no aggregates, so a value of one is *flattened* into its scalars and vectors, which are called its *leaves*:
+//!
+//! ```text
+//! { i8, [2 x float], ptr }     leaves   i8  f32  f32  i64
+//!                              offsets  0   4    8    16
+//! ```
+//!
+//! Aggregates are interned, so types compare as two numbers. The scan fills one table, which threads then only read.
+//! An aggregate that a body spells out for the first time goes to that thread's own table, and is numbered after them.
 
 use mir_core::{Data, Type};
 use rustc_hash::FxHashMap;
@@ -17,6 +27,7 @@ pub(crate) const MAX_VALUE_BYTES: u64 = 1 << 16;
 pub(crate) struct Ty {
     /// The type of the MIR value; `Type::NONE` unless it is a scalar or a vector.
     pub(crate) mir: Type,
+    /// What kind of type it is. From `FIRST_AGGREGATE` on, it numbers the aggregates.
     tag: u32,
 }
 
@@ -24,8 +35,10 @@ const PLAIN: u32 = 0;
 const POINTER: u32 = 1;
 const FIRST_AGGREGATE: u32 = 8;
 
+/// The most bytes in a type: its size in bits must still be a `u64`.
+const MAX_TYPE_BYTES: u64 = u64::MAX >> 3;
+
 impl Ty {
-    pub(crate) const PTR: Self = Self { mir: Type::I64, tag: POINTER };
     pub(crate) const VOID: Self = Self { mir: Type::NONE, tag: 2 };
     pub(crate) const LABEL: Self = Self { mir: Type::NONE, tag: 3 };
     pub(crate) const METADATA: Self = Self { mir: Type::NONE, tag: 4 };
@@ -38,6 +51,11 @@ impl Ty {
 
     pub(crate) const fn plain(mir: Type) -> Self {
         Self { mir, tag: PLAIN }
+    }
+
+    /// `ptr`, where addresses are of type `mir`.
+    pub(crate) const fn pointer(mir: Type) -> Self {
+        Self { mir, tag: POINTER }
     }
 
     /// Whether it is a scalar or a vector, and so one MIR value.
@@ -70,6 +88,11 @@ impl Ty {
     #[inline]
     pub(crate) fn has_pointers(self) -> bool {
         self.tag == POINTER
+    }
+
+    #[inline]
+    pub(crate) fn is_pointer(self) -> bool {
+        self.tag == POINTER && !self.mir.is_vector()
     }
 
     #[inline]
@@ -120,6 +143,13 @@ pub(crate) struct Member {
     pub(crate) first_leaf: u32,
 }
 
+/// A scalar or a vector within an aggregate.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Leaf {
+    pub(crate) ty: Ty,
+    pub(crate) offset: u64,
+}
+
 #[derive(Debug)]
 struct Aggregate {
     shape: Shape,
@@ -127,7 +157,7 @@ struct Aggregate {
     first_member: usize,
     size: u64,
     align: u64,
-    /// It saturates.
+    /// The number of its leaves, which saturates.
     leaves: u32,
     depth: u32,
     has_array: bool,
@@ -184,12 +214,12 @@ impl Types<'_> {
         match self.aggregate(ty) {
             Some((aggregate, _)) => aggregate.size,
             None if ty == Ty::I8 => 1,
-            None => u64::from(ty.mir.bytes()).next_multiple_of(self.layout.align(ty.mir)),
+            None => u64::from(ty.mir.bytes()).next_multiple_of(self.layout.align(ty)),
         }
     }
 
     pub(crate) fn align(&self, ty: Ty) -> u64 {
-        self.aggregate(ty).map_or_else(|| self.layout.align(ty.mir), |(aggregate, _)| aggregate.align)
+        self.aggregate(ty).map_or_else(|| self.layout.align(ty), |(aggregate, _)| aggregate.align)
     }
 
     /// The number of MIR values that hold one `ty`.
@@ -230,16 +260,16 @@ impl Types<'_> {
         }
     }
 
-    /// The scalars and vectors in `ty`, which has at most `MAX_LEAVES`, each with its offset.
-    pub(crate) fn leaves(&self, ty: Ty) -> SmallVec<[(Ty, u64); 4]> {
+    /// The scalars and vectors in `ty`, which has at most `MAX_LEAVES`.
+    pub(crate) fn leaves(&self, ty: Ty) -> SmallVec<[Leaf; 4]> {
         let mut leaves = SmallVec::new();
         self.collect_leaves(ty, 0, &mut leaves);
         leaves
     }
 
-    fn collect_leaves(&self, ty: Ty, offset: u64, leaves: &mut SmallVec<[(Ty, u64); 4]>) {
+    fn collect_leaves(&self, ty: Ty, offset: u64, leaves: &mut SmallVec<[Leaf; 4]>) {
         if ty.is_leaf() {
-            leaves.push((ty, offset));
+            leaves.push(Leaf { ty, offset });
         } else if self.leaf_count(ty) != 0 {
             for member in (0..).map_while(|index| self.member(ty, index)) {
                 self.collect_leaves(member.ty, offset + member.offset, leaves);
@@ -259,6 +289,7 @@ impl Types<'_> {
 
     /// A new aggregate, equal to no other.
     pub(crate) fn distinct(&mut self, shape: Shape) -> Result<Ty, String> {
+        // An array is laid out as one part that repeats, and a structure as many parts that stand once.
         let (parts, count, is_packed) = match &shape {
             Shape::Array { element, count } => (std::slice::from_ref(element), *count, false),
             Shape::Struct { fields, is_packed } => (&fields[..], 1, *is_packed),
@@ -266,7 +297,7 @@ impl Types<'_> {
         if !parts.iter().all(|part| part.is_sized()) {
             return Ok(Ty::OPAQUE);
         }
-        let too_large = || format!("the type is larger than the limit of {} bytes", u64::MAX >> 3);
+        let too_large = || format!("the type is larger than the limit of {MAX_TYPE_BYTES} bytes");
         let first_member = self.own.members.len();
         let (mut size, mut align, mut leaves, mut depth) = (0u64, 1, 0u32, 1);
         for &ty in parts {
@@ -274,7 +305,7 @@ impl Types<'_> {
             let offset = size.next_multiple_of(own_align);
             self.own.members.push(Member { ty, offset, first_leaf: leaves });
             let end = self.size(ty).checked_mul(count).and_then(|bytes| bytes.checked_add(offset));
-            size = end.filter(|&end| end <= u64::MAX >> 3).ok_or_else(too_large)?;
+            size = end.filter(|&end| end <= MAX_TYPE_BYTES).ok_or_else(too_large)?;
             align = align.max(own_align);
             leaves = leaves.saturating_add(self.leaf_count(ty).saturating_mul(count.min(u32::MAX.into()) as u32));
             depth = depth.max(self.aggregate(ty).map_or(0, |(aggregate, _)| aggregate.depth) + 1);
@@ -282,6 +313,7 @@ impl Types<'_> {
         if depth > MAX_NESTING {
             return Err(format!("types nest deeper than the limit of {MAX_NESTING}"));
         }
+        // The stack protector asks whether a variable has arrays in it.
         let is_array = matches!(shape, Shape::Array { .. });
         let has_array = is_array || parts.iter().any(|&part| self.has_array(part));
         let text = |&part: &Ty| if is_array && part == Ty::I8 { count } else { self.longest_text(part) };
@@ -315,9 +347,8 @@ impl Types<'_> {
     }
 }
 
-/// The types that one word names.
-pub(crate) const TYPE_WORDS: [(&str, Ty); 11] = [
-    ("ptr", Ty::PTR),
+/// The types that one word names, but for `ptr`, which depends on the layout.
+pub(crate) const TYPE_WORDS: [(&str, Ty); 10] = [
     ("void", Ty::VOID),
     ("double", Ty::plain(Type::F64)),
     ("float", Ty::plain(Type::F32)),
@@ -334,6 +365,7 @@ fn show_briefly(ty: Ty) -> String {
     match TYPE_WORDS.iter().find(|&&(_, named)| named == ty) {
         Some((word, _)) => (*word).into(),
         None if ty.is_vector() => format!("<{} x {}>", ty.mir.lanes(), show_briefly(ty.element())),
+        None if ty.is_pointer() => "ptr".into(),
         None if ty.is_aggregate() => "...".into(),
         None if ty == Ty::OPAQUE => "opaque".into(),
         None => ty.mir.to_string(),

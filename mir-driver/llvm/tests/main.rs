@@ -4,6 +4,7 @@ mod constants;
 mod front_ends;
 mod refusals;
 mod respelling;
+mod targets;
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,7 @@
 //! Spacing changes nothing, and damage gets a located error.
 
 use mir_core::{ErrorKind, text};
+use mir_testing::{Random, seeds};
 
 #[test]
 fn spacing_and_comments_change_nothing() {
@@ -23,16 +24,13 @@ fn spacing_and_comments_change_nothing() {
 
 #[test]
 fn damaged_files_verify_or_get_a_located_error() {
-    let rounds = std::env::var("DAMAGE_ROUNDS").map_or(600, |rounds| rounds.parse().unwrap());
-    let mut state = 1u64;
-    let mut below = |limit: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (state >> 33) as usize % limit
-    };
+    let seeds = seeds(600);
     for (_, source) in crate::cases() {
         let tokens: Vec<_> = source.split_inclusive([' ', '\n', ',', '(', ')']).collect();
         let mut refused = 0;
-        for _ in 0..rounds {
+        for seed in seeds.clone() {
+            let mut random = Random::new(seed);
+            let mut below = |bound| random.below(bound);
             let (mut damaged, at, other) = (tokens.clone(), below(tokens.len()), below(tokens.len()));
             match below(6) {
                 0 => drop(damaged.remove(at)),
@@ -55,6 +53,8 @@ fn damaged_files_verify_or_get_a_located_error() {
                 }
             }
         }
-        assert!(refused > rounds / 3);
+        // A few seeds may happen to do no harm.
+        let rounds = seeds.end - seeds.start;
+        assert!(rounds < 100 || refused > rounds / 3);
     }
 }

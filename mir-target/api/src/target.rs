@@ -46,6 +46,8 @@ pub struct Target {
     pub spilling: Arc<dyn SpillHooks>,
     /// Its encoder and printer, if it writes ELF objects or assembly.
     pub encoder: Option<Arc<dyn Encoder>>,
+    /// The code model of what it selects, as `-mcmodel` names it. A module may ask for this one or for `small`.
+    pub code_model: &'static str,
     /// Hot loops start at a multiple of two to this power.
     pub loop_align_log2: u8,
     /// The addresses that strength reduction may count on.
@@ -79,6 +81,7 @@ impl Target {
             coalescer: hooks.clone(),
             spilling: hooks.clone(),
             encoder: None,
+            code_model: "small",
             loop_align_log2: 0,
             addressing: Addressing::Offset,
             pointer_budget: PointerBudget::default(),

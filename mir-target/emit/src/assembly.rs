@@ -1,8 +1,11 @@
 //! Writes a module as GNU assembly.
+//!
+//! Each function brings its own text. This adds what stands around it, with the same [`SectionPlan`] as an object has.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
-use mir_core::{Data, Definition, Error, Linkage, Module, Symbol, SymbolKind, Visibility};
+use mir_core::{Data, DataRelocation, Definition, Error, Linkage, Module, Symbol, SymbolKind, Visibility};
 use object::elf;
 use rustc_hash::FxHashSet;
 
@@ -17,6 +20,7 @@ use super::{EmittedFunction, Output, Platform, WriteError, blame};
 
 struct Printer<'a> {
     module: &'a Module,
+    platform: &'a Platform,
     out: &'a mut dyn Write,
 }
 
@@ -34,49 +38,16 @@ pub(super) fn write(
     }
     let debug_sections = debug::sections(module, functions, platform, Output::Assembly)?;
 
-    let mut printer = Printer { module, out };
-    write!(printer.out, "\t.file {}\n{}\n", string(module.source_name.as_bytes()), platform.preamble.trim_end())?;
-    if !debug_sections.is_empty() {
-        for (id, file) in module.files.iter() {
-            writeln!(printer.out, "\t.file {} {}", id.index() + 1, string(debug::path(file).as_bytes()))?;
-        }
-    }
-    let asked_for: FxHashSet<Symbol> = functions.iter().flat_map(|function| &function.stand_ins).copied().collect();
-    for symbol in module.symbols().keys().filter(|symbol| needs_stand_in(module, *symbol) || asked_for.contains(symbol))
-    {
-        let name = symbol_name(module, symbol);
-        writeln!(printer.out, "\t.weakref {}, {name}", stand_in_name(symbol))?;
-        if !module[symbol].is_defined() && module[symbol].linkage == Linkage::External {
-            writeln!(printer.out, "\t.globl {name}")?;
-        }
-    }
+    let mut printer = Printer { module, platform, out };
+    printer.file_names(!debug_sections.is_empty())?;
+    printer.stand_ins(functions)?;
     write!(printer.out, "\t.text\n{}", blame::of_module(&in_gnu_dialect(&module.assembly), platform))?;
     for function in functions {
-        printer.section(&plan.of_symbol(function.symbol))?;
-        printer.attributes(function.symbol, "function")?;
-        writeln!(printer.out, "\t.balign {}", function.code.align)?;
-        if !function.prefix.is_empty() {
-            let padding = function.prefix_room() - function.prefix.len() as u64;
-            let (nops, data) =
-                function.prefix.split_at(function.patch_site.as_ref().map_or(0, PatchSite::prefix_bytes));
-            let nops = short_nops_text(nops.len() / usize::from(platform.instruction_align));
-            write!(printer.out, "\t.fill {padding}\n{nops}{}", byte_list(data))?;
-        }
-        printer.out.write_all(&function.code.bytes)?;
-        if let Some(site) = &function.patch_site {
-            printer.section(&site.section(module, function.symbol))?;
-            writeln!(printer.out, "\t.balign 8\n\t.8byte .LFUNC{}{:+}", function.symbol.index(), site.offset)?;
-        }
-        if !function.constants.bytes.is_empty() {
-            printer.section(&plan.of_constants(function.symbol))?;
-            printer.out.write_all(&function.constants.bytes)?;
-        }
-        if !function.exceptions.bytes.is_empty() {
-            printer.section(&plan.of_exceptions(function.symbol))?;
-            printer.out.write_all(&function.exceptions.bytes)?;
-        }
+        printer.function(function, plan)?;
     }
-    module.symbols().keys().try_for_each(|symbol| printer.symbol(symbol, plan))?;
+    for symbol in module.symbols().keys() {
+        printer.symbol(symbol, plan)?;
+    }
     for symbol in module.symbols().keys().filter(|&symbol| sections::has_local_alias(module, symbol)) {
         writeln!(printer.out, "\t.set {}, {}", local_alias_name(symbol), symbol_name(module, symbol))?;
     }
@@ -85,17 +56,12 @@ pub(super) fn write(
         write!(printer.out, "{}", byte_list(&sections::dependent_libraries(module)))?;
     }
     for (section, function) in plan.initialisers() {
-        printer.section(&section)?;
-        writeln!(printer.out, "\t.balign 8\n\t.8byte {}", symbol_name(module, function))?;
+        printer.address(&section, "", symbol_name(module, function))?;
     }
-    let mut pointers: Vec<Symbol> = functions.iter().flat_map(|function| &function.pointers).copied().collect();
-    pointers.sort_unstable();
-    pointers.dedup();
-    for symbol in pointers {
-        printer.section(&sections::RELOCATED)?;
-        writeln!(printer.out, "\t.balign 8\n{}:\n\t.8byte {}", pointer_name(symbol), symbol_name(module, symbol))?;
+    printer.pointers(functions)?;
+    for section in &debug_sections {
+        printer.debug_section(section, functions)?;
     }
-    debug_sections.iter().try_for_each(|section| printer.debug_section(section, functions))?;
     Ok(printer.section(&sections::STACK_NOTE)?)
 }
 
@@ -105,6 +71,79 @@ fn in_gnu_dialect(assembly: &str) -> String {
 }
 
 impl Printer<'_> {
+    /// Opens the file. `.loc` directives name source files by number, so those are listed if it `has_lines`.
+    fn file_names(&mut self, has_lines: bool) -> io::Result<()> {
+        writeln!(self.out, "\t.file {}", string(self.module.source_name.as_bytes()))?;
+        writeln!(self.out, "{}", self.platform.preamble.trim_end())?;
+        if has_lines {
+            for (id, file) in self.module.files.iter() {
+                writeln!(self.out, "\t.file {} {}", id.index() + 1, string(debug::path(file).as_bytes()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a second name to each symbol whose own cannot stand in an instruction.
+    fn stand_ins(&mut self, functions: &[EmittedFunction]) -> io::Result<()> {
+        let module = self.module;
+        let asked_for: FxHashSet<Symbol> = functions.iter().flat_map(|function| &function.stand_ins).copied().collect();
+        let has_stand_in = |symbol: &Symbol| needs_stand_in(module, *symbol) || asked_for.contains(symbol);
+        for symbol in module.symbols().keys().filter(has_stand_in) {
+            let name = symbol_name(module, symbol);
+            writeln!(self.out, "\t.weakref {}, {name}", stand_in_name(symbol))?;
+            // What is named only through `.weakref` would be weak.
+            if !module[symbol].is_defined() && module[symbol].linkage == Linkage::External {
+                writeln!(self.out, "\t.globl {name}")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn function(&mut self, function: &EmittedFunction, plan: &SectionPlan) -> io::Result<()> {
+        self.section(&plan.of_symbol(function.symbol))?;
+        self.attributes(function.symbol, "function")?;
+        writeln!(self.out, "\t.balign {}", function.code.align)?;
+        if !function.prefix.is_empty() {
+            let padding = function.prefix_room() - function.prefix.len() as u64;
+            let nop_bytes = function.patch_site.as_ref().map_or(0, PatchSite::prefix_bytes);
+            let nops = short_nops_text(nop_bytes / usize::from(self.platform.instruction_align));
+            write!(self.out, "\t.fill {padding}\n{nops}{}", byte_list(&function.prefix[nop_bytes..]))?;
+        }
+        self.out.write_all(&function.code.bytes)?;
+        if let Some(site) = &function.patch_site {
+            let section = site.section(self.module, function.symbol);
+            self.address(&section, "", format_args!(".LFUNC{}{:+}", function.symbol.index(), site.offset))?;
+        }
+        if !function.constants.bytes.is_empty() {
+            self.section(&plan.of_constants(function.symbol))?;
+            self.out.write_all(&function.constants.bytes)?;
+        }
+        if !function.exceptions.bytes.is_empty() {
+            self.section(&plan.of_exceptions(function.symbol))?;
+            self.out.write_all(&function.exceptions.bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the words through which exception tables reach personalities and types.
+    fn pointers(&mut self, functions: &[EmittedFunction]) -> io::Result<()> {
+        let mut symbols: Vec<Symbol> = functions.iter().flat_map(|function| &function.pointers).copied().collect();
+        symbols.sort_unstable();
+        symbols.dedup();
+        for symbol in symbols {
+            let label = format_args!("{}:\n", pointer_name(symbol));
+            self.address(&sections::RELOCATED, label, symbol_name(self.module, symbol))?;
+        }
+        Ok(())
+    }
+
+    /// Appends a word that holds `address` to a section. `label` is empty, or the line that names the word.
+    fn address(&mut self, section: &SectionKey, label: impl Display, address: impl Display) -> io::Result<()> {
+        let bytes = self.platform.address_bytes;
+        self.section(section)?;
+        writeln!(self.out, "\t.balign {bytes}\n{label}\t.{bytes}byte {address}")
+    }
+
     fn section(&mut self, key: &SectionKey) -> io::Result<()> {
         use sections::*;
         let letters = [
@@ -115,7 +154,8 @@ impl Printer<'_> {
             (THREAD_LOCAL, "T"),
             (RETAINED, "R"),
         ];
-        let flags: String = letters.iter().filter(|(flag, _)| key.flags & flag != 0).map(|pair| pair.1).collect();
+        let flags: String =
+            letters.iter().filter(|(flag, _)| key.flags & flag != 0).map(|&(_, letter)| letter).collect();
         let kind = match key.kind {
             elf::SHT_NOBITS => "nobits",
             elf::SHT_NOTE => "note",
@@ -127,7 +167,8 @@ impl Printer<'_> {
         };
         let linked = if key.linked_to.is_some() { "o" } else { "" };
         let grouped = if key.comdat.is_some() { "G" } else { "" };
-        write!(self.out, "\n\t.section {},\"{flags}{linked}{grouped}\",@{kind}", quoted(&key.name))?;
+        let sigil = self.platform.type_sigil();
+        write!(self.out, "\n\t.section {},\"{flags}{linked}{grouped}\",{sigil}{kind}", quoted(&key.name))?;
         if key.flags & STRINGS != 0 {
             write!(self.out, ",1")?;
         }
@@ -140,6 +181,7 @@ impl Printer<'_> {
         writeln!(self.out)
     }
 
+    /// Writes the binding and the visibility of `symbol`, and its type unless `kind` is empty.
     fn attributes(&mut self, symbol: Symbol, kind: &str) -> io::Result<()> {
         let (info, name) = (&self.module[symbol], symbol_name(self.module, symbol));
         match info.linkage {
@@ -152,7 +194,11 @@ impl Printer<'_> {
         if info.visibility != Visibility::Default && !info.is_local() {
             writeln!(self.out, "\t.{} {name}", info.visibility.name())?;
         }
-        if kind.is_empty() { Ok(()) } else { writeln!(self.out, "\t.type {name}, @{kind}") }
+        if kind.is_empty() {
+            Ok(())
+        } else {
+            writeln!(self.out, "\t.type {name}, {}{kind}", self.platform.type_sigil())
+        }
     }
 
     /// Writes what the functions' text does not say about `symbol`.
@@ -184,6 +230,7 @@ impl Printer<'_> {
         }
     }
 
+    /// Writes `room` bytes: the bytes and zeros up to each relocation, that relocation, and so on.
     fn data(&mut self, data: &Data, room: u64) -> io::Result<()> {
         let mut chunks = data.chunks.iter().map(|(start, bytes)| (*start, &bytes[..])).peekable();
         let mut written = 0;
@@ -201,22 +248,26 @@ impl Printer<'_> {
                 written = next;
             }
             let Some(relocation) = relocation else { break };
-            let directive = ["byte", "2byte", "4byte", "8byte"][relocation.size.trailing_zeros() as usize];
-            if relocation.minus.is_some() && sections::has_local_alias(self.module, relocation.symbol) {
-                write!(self.out, "\t.{directive} {}", local_alias_name(relocation.symbol))?;
-            } else {
-                write!(self.out, "\t.{directive} {}", symbol_name(self.module, relocation.symbol))?;
-            }
-            if let Some(minus) = relocation.minus {
-                write!(self.out, "-{}", symbol_name(self.module, minus))?;
-            }
-            if relocation.addend != 0 {
-                write!(self.out, "{:+}", relocation.addend)?;
-            }
-            writeln!(self.out)?;
+            self.data_relocation(relocation)?;
             written += u64::from(relocation.size);
         }
         Ok(())
+    }
+
+    fn data_relocation(&mut self, relocation: &DataRelocation) -> io::Result<()> {
+        let directive = ["byte", "2byte", "4byte", "8byte"][relocation.size.trailing_zeros() as usize];
+        if relocation.minus.is_some() && sections::has_local_alias(self.module, relocation.symbol) {
+            write!(self.out, "\t.{directive} {}", local_alias_name(relocation.symbol))?;
+        } else {
+            write!(self.out, "\t.{directive} {}", symbol_name(self.module, relocation.symbol))?;
+        }
+        if let Some(minus) = relocation.minus {
+            write!(self.out, "-{}", symbol_name(self.module, minus))?;
+        }
+        if relocation.addend != 0 {
+            write!(self.out, "{:+}", relocation.addend)?;
+        }
+        writeln!(self.out)
     }
 
     fn debug_section(&mut self, section: &debug::DebugSection, functions: &[EmittedFunction]) -> io::Result<()> {

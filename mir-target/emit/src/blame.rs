@@ -1,4 +1,10 @@
 //! Comments around each piece of the source's assembly, by which an assembler's complaint is traced back to it.
+//!
+//! ```text
+//! # inline assembly 7.0          function number 7, its first piece
+//! frobnicate %eax                a complaint about this line finds the comment above it
+//! # end of inline assembly
+//! ```
 
 use std::fmt::{self, Display};
 

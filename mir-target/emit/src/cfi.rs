@@ -26,19 +26,28 @@ pub enum Cfi {
     ToggleSigned,
 }
 
+// The first operand says which step it is. These numbers are in saved files.
+const DEF_CFA: i64 = 0;
+const DEF_CFA_REGISTER: i64 = 1;
+const DEF_CFA_OFFSET: i64 = 2;
+const OFFSET: i64 = 3;
+const REGISTER: i64 = 4;
+const RESTORE: i64 = 5;
+const TOGGLE_SIGNED: i64 = 6;
+
 impl Cfi {
     /// The operands of its instruction. Registers are marked undefined, so that they keep nothing alive.
     pub fn operands(self) -> SmallVec<[Operand; 3]> {
         let named = |register: PReg| Operand::Reg(RegOperand::new(register, RegFlags::UNDEF));
         let number = |value: i32| Operand::Imm(value.into());
         match self {
-            Self::DefCfa(register, offset) => smallvec![number(0), named(register), number(offset)],
-            Self::DefCfaRegister(register) => smallvec![number(1), named(register)],
-            Self::DefCfaOffset(offset) => smallvec![number(2), number(offset)],
-            Self::Offset(register, offset) => smallvec![number(3), named(register), number(offset)],
-            Self::Register(register, holder) => smallvec![number(4), named(register), named(holder)],
-            Self::Restore(register) => smallvec![number(5), named(register)],
-            Self::ToggleSigned => smallvec![number(6)],
+            Self::DefCfa(register, offset) => smallvec![Operand::Imm(DEF_CFA), named(register), number(offset)],
+            Self::DefCfaRegister(register) => smallvec![Operand::Imm(DEF_CFA_REGISTER), named(register)],
+            Self::DefCfaOffset(offset) => smallvec![Operand::Imm(DEF_CFA_OFFSET), number(offset)],
+            Self::Offset(register, offset) => smallvec![Operand::Imm(OFFSET), named(register), number(offset)],
+            Self::Register(register, holder) => smallvec![Operand::Imm(REGISTER), named(register), named(holder)],
+            Self::Restore(register) => smallvec![Operand::Imm(RESTORE), named(register)],
+            Self::ToggleSigned => smallvec![Operand::Imm(TOGGLE_SIGNED)],
         }
     }
 
@@ -47,13 +56,13 @@ impl Cfi {
         let number = |operand: &Operand| i32::try_from(operand.imm()?).ok();
         let (kind, rest) = operands.split_first()?;
         Some(match (kind.imm()?, rest) {
-            (0, [register, offset]) => Self::DefCfa(register.preg()?, number(offset)?),
-            (1, [register]) => Self::DefCfaRegister(register.preg()?),
-            (2, [offset]) => Self::DefCfaOffset(number(offset)?),
-            (3, [register, offset]) => Self::Offset(register.preg()?, number(offset)?),
-            (4, [register, holder]) => Self::Register(register.preg()?, holder.preg()?),
-            (5, [register]) => Self::Restore(register.preg()?),
-            (6, []) => Self::ToggleSigned,
+            (DEF_CFA, [register, offset]) => Self::DefCfa(register.preg()?, number(offset)?),
+            (DEF_CFA_REGISTER, [register]) => Self::DefCfaRegister(register.preg()?),
+            (DEF_CFA_OFFSET, [offset]) => Self::DefCfaOffset(number(offset)?),
+            (OFFSET, [register, offset]) => Self::Offset(register.preg()?, number(offset)?),
+            (REGISTER, [register, holder]) => Self::Register(register.preg()?, holder.preg()?),
+            (RESTORE, [register]) => Self::Restore(register.preg()?),
+            (TOGGLE_SIGNED, []) => Self::ToggleSigned,
             _ => return None,
         })
     }

@@ -1,4 +1,7 @@
 //! DWARF line tables and function entries.
+//!
+//! gimli writes the sections. It knows no symbols, so each address that it meets is recorded as a [`Reference`], which
+//! becomes a relocation in an object and a label in assembly.
 
 use gimli::write::{
     Address, AttributeValue, DwarfUnit, EndianVec, FileId, LineProgram, LineString, Range, RangeList, RelocateWriter,
@@ -9,6 +12,8 @@ use mir_core::{DebugUnit, Error, Module, SourceFile};
 
 use super::emitted::Subprogram;
 use super::{EmittedFunction, Output, Platform};
+
+const DWARF_VERSION: u16 = 4;
 
 /// What debug information refers to. A function is its place in the module's list.
 #[derive(Clone, Copy)]
@@ -60,7 +65,7 @@ impl RelocateWriter for Buffer {
     }
 }
 
-/// The start and the end of the function at `place`.
+/// The start and the end of the function at `place`, as two of gimli's symbols. [`Buffer::relocate`] reads them back.
 fn bounds(place: usize) -> [Address; 2] {
     [2 * place, 2 * place + 1].map(|symbol| Address::Symbol { symbol, addend: 0 })
 }
@@ -95,7 +100,9 @@ pub(super) fn sections(
                 section.references = std::mem::take(&mut buffer.references);
                 section.references.sort_by_key(|reference| reference.offset);
             }
-            sections.extend(is_needed.then_some(section));
+            if is_needed {
+                sections.push(section);
+            }
             Ok(())
         })
     });
@@ -103,6 +110,7 @@ pub(super) fn sections(
     Ok(sections)
 }
 
+/// The compilation unit: one entry for each function, and for an object their line tables.
 fn describe(
     module: &Module,
     unit: &DebugUnit,
@@ -110,7 +118,7 @@ fn describe(
     platform: &Platform,
     output: Output,
 ) -> DwarfUnit {
-    let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 4 };
+    let encoding = Encoding { address_size: platform.address_bytes, format: Format::Dwarf32, version: DWARF_VERSION };
     let line_encoding = LineEncoding { minimum_instruction_length: platform.instruction_align, ..Default::default() };
     let main = &module.files[unit.file];
     let line_string = |text: String| LineString::String(text.into_bytes());
@@ -149,6 +157,7 @@ fn describe(
         }
     }
     dwarf.unit.line_program = lines;
+    // The linker may scatter the functions, so the unit lists a range for each.
     let ranges = dwarf.unit.ranges.add(RangeList(ranges));
     let root = dwarf.unit.get_mut(root);
     root.set(gimli::DW_AT_producer, string(&unit.producer));

@@ -32,18 +32,24 @@ pub(super) struct Relocation {
 pub(super) struct Part {
     pub(super) bytes: Vec<u8>,
     pub(super) relocations: Vec<Relocation>,
+    /// 0 until something is added to it.
     pub(super) align: u64,
 }
 
 impl Part {
+    pub(super) fn is_absent(&self) -> bool {
+        self.align == 0
+    }
+
     /// Appends four bytes that hold their own distance to `destination` plus `addend`.
     pub(super) fn push_distance(&mut self, destination: Destination, addend: i64) {
-        let kind = FixupKind::Relative(4);
+        let kind = FixupKind::DISTANCE;
         self.relocations.push(Relocation { offset: self.bytes.len() as u32, kind, destination, addend });
-        self.bytes.extend([0; 4]);
+        self.bytes.extend([0; FixupKind::DISTANCE_BYTES as usize]);
     }
 }
 
+/// A row of the line table.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct LineRow {
     pub(super) position: SourceLine,
@@ -58,6 +64,13 @@ pub(super) struct Subprogram {
     pub(super) position: SourceLine,
     /// Each with its offset in the code.
     pub(super) rows: Vec<(u32, LineRow)>,
+}
+
+/// A symbol for a block, whose address a variable holds.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct BlockSymbol {
+    pub(super) symbol: Symbol,
+    pub(super) offset: u32,
 }
 
 /// A function's code and tables, as bytes or as text. It borrows nothing.
@@ -83,8 +96,9 @@ pub struct EmittedFunction {
     /// The instructions of its entry in `.eh_frame`.
     pub(super) frame_steps: Option<Vec<u8>>,
     pub(super) library_names: Vec<Box<str>>,
-    pub(super) block_symbols: Vec<(Symbol, u32)>,
+    pub(super) block_symbols: Vec<BlockSymbol>,
     pub(super) subprogram: Option<Subprogram>,
+    /// The target's bits of its symbol's `st_other`.
     pub(super) symbol_other: u8,
     pub(super) code_bytes: u32,
     pub(super) has_inline_assembly: bool,

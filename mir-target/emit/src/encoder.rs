@@ -2,68 +2,7 @@
 
 use mir_core::{Error, Function, InlineAsm, Opcode, Operand, PReg};
 
-use super::{Code, RelocationType, Text};
-
-/// The facts about a little-endian ELF64 platform that the emitter needs.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Platform {
-    /// The ELF header's `e_machine`.
-    pub machine: u16,
-    /// The ELF header's `e_flags`.
-    pub header_flags: u32,
-    /// The relocation types that store an address in 1, 2, 4 and 8 bytes; 0 where there is none.
-    pub absolute_relocations: [u32; 4],
-    /// The relocation types that store an address minus their own in 1, 2, 4 and 8 bytes; 0 where there is none.
-    pub relative_relocations: [u32; 4],
-    /// The relocation type of each kind of fix-up that the target adds.
-    pub target_relocations: &'static [RelocationType],
-    /// What the size of every instruction is a multiple of.
-    pub instruction_align: u8,
-    /// The most bytes that one statement of inline assembly is assumed to take.
-    pub longest_statement: u8,
-    /// The alignment of a function that is not optimised for size, as a power of two.
-    pub function_align_log2: u8,
-    /// The stack pointer.
-    pub stack_pointer: PReg,
-    /// The DWARF number of the return address.
-    pub return_address_column: u16,
-    /// Whether a call pushes the return address.
-    pub pushes_return_address: bool,
-    /// The name of a local symbol that marks the start of code in a section, such as `$x`.
-    pub code_marker: Option<&'static str>,
-    /// What starts a comment in assembly.
-    pub comment: &'static str,
-    /// The lines that open an assembly file, such as `.abiversion 2`.
-    pub preamble: &'static str,
-}
-
-impl Platform {
-    /// A platform with four-byte instructions, a link register and no relocations.
-    pub const fn new(machine: u16, stack_pointer: PReg, return_address_column: u16) -> Self {
-        Self {
-            machine,
-            header_flags: 0,
-            absolute_relocations: [0; 4],
-            relative_relocations: [0; 4],
-            target_relocations: &[],
-            instruction_align: 4,
-            longest_statement: 4,
-            function_align_log2: 4,
-            stack_pointer,
-            return_address_column,
-            pushes_return_address: false,
-            code_marker: None,
-            comment: "#",
-            preamble: "",
-        }
-    }
-
-    /// What a call puts on the stack.
-    pub(super) fn pushed_bytes(&self) -> i32 {
-        if self.pushes_return_address { 8 } else { 0 }
-    }
-}
+use super::{Code, Platform, Text};
 
 /// One encoding of a branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +32,7 @@ pub trait Encoder: Send + Sync {
     /// The facts about the platform.
     fn platform(&self) -> &Platform;
 
-    /// Appends the bytes and relocations of an instruction that is no branch.
+    /// Appends the bytes and fix-ups of an instruction that is no branch.
     fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<(), Error>;
 
     /// The encodings of a branch, shortest first.

@@ -3,7 +3,7 @@
 //! An encoder says only what a field is to hold. The object writer looks the kind up in the [`Platform`], so encoders
 //! know nothing of the object format.
 
-use mir_core::Error;
+use mir_core::{Error, Type};
 
 use crate::Platform;
 
@@ -21,29 +21,48 @@ pub enum FixupKind {
     Elf(u32),
 }
 
+impl FixupKind {
+    /// The size of the distances in jump, unwind and exception tables.
+    pub(crate) const DISTANCE_BYTES: u8 = 4;
+    pub(crate) const DISTANCE: Self = Self::Relative(Self::DISTANCE_BYTES);
+}
+
+/// Puts an addend in a field, as the linker will read it back. `bytes` are those of the section from the fix-up on. It
+/// returns false, and changes nothing, if the addend does not fit.
+pub type StoreAddend = fn(bytes: &mut [u8], addend: i64) -> bool;
+
 /// A row of [`Platform::target_relocations`].
 #[derive(Clone, Copy, Debug)]
 pub struct RelocationType {
     kind: u8,
-    pub(crate) number: u32,
+    number: u32,
+    store_addend: Option<StoreAddend>,
 }
 
 impl RelocationType {
     /// The row which says that [`FixupKind::Target`] of `kind` is the ELF relocation type `number`.
     pub const fn new(kind: u8, number: u32) -> Self {
-        Self { kind, number }
+        Self { kind, number, store_addend: None }
+    }
+
+    /// The row with a way to store its addend, for a platform that [has them in the
+    /// field](Platform::has_implicit_addends). Without one, the field is left alone and the addend must be zero.
+    pub const fn with_implicit_addend(self, store: StoreAddend) -> Self {
+        Self { store_addend: Some(store), ..self }
     }
 }
+
+const TARGET_KINDS: usize = u8::MAX as usize + 1;
 
 /// A platform's relocation types, indexed by kind.
 pub(crate) struct RelocationMap<'a> {
     platform: &'a Platform,
-    row_for_target_kind: [Option<&'a RelocationType>; 256],
+    row_for_target_kind: [Option<&'a RelocationType>; TARGET_KINDS],
 }
 
 impl<'a> RelocationMap<'a> {
     pub(crate) fn new(platform: &'a Platform) -> Self {
-        let mut row_for_target_kind = [None; 256];
+        let mut row_for_target_kind = [None; TARGET_KINDS];
         for row in platform.target_relocations {
             row_for_target_kind[usize::from(row.kind)] = Some(row);
         }
@@ -62,6 +81,24 @@ impl<'a> RelocationMap<'a> {
             },
             FixupKind::Elf(number) => Ok(number),
         }
+    }
+
+    /// A [`StoreAddend`] for any kind that has a [number](Self::number).
+    pub(crate) fn store_addend(&self, kind: FixupKind, bytes: &mut [u8], addend: i64) -> bool {
+        let store = match kind {
+            FixupKind::Absolute(size) | FixupKind::Relative(size) => {
+                // The linker extends the field by its sign. That does no harm if it is as wide as an address.
+                let fits =
+                    size >= self.platform.address_bytes || Type::int(8 * u32::from(size)).sign_extend(addend) == addend;
+                if fits {
+                    bytes[..size.into()].copy_from_slice(&addend.to_le_bytes()[..size.into()]);
+                }
+                return fits;
+            }
+            FixupKind::Target(kind) => self.row_for_target_kind[usize::from(kind)].and_then(|row| row.store_addend),
+            FixupKind::Elf(_) => None,
+        };
+        store.map_or(addend == 0, |store| store(bytes, addend))
     }
 }
 

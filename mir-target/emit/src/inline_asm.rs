@@ -1,6 +1,14 @@
 //! Fills in the template of a selected `INLINE_ASM`.
 //!
-//! Its operands are the direct outputs, the `Asm`, then one for each other operand of the template.
+//! Its operands are the direct outputs, the `Asm`, then one for each other operand of the template. The template
+//! has LLVM's escapes:
+//!
+//! | escape | what is printed |
+//! |---|---|
+//! | `$0`, `${0:m}` | an operand, plain or with a modifier |
+//! | `$$` | a dollar sign |
+//! | `$(a$\|b$)` | `a`, or `b` in Intel syntax |
+//! | `${:uid}`, `${:comment}`, `${:private}` | a number of its own, the start of a comment, that of a local label |
 
 use mir_core::{Error, Function, InlineAsm, Inst, Label, Operand};
 
@@ -30,6 +38,7 @@ pub fn numbered_operands<'a>(
 
 /// A guess at the size that errs upward. If it is too low, the assembler reports a branch that does not reach.
 pub(super) fn size_bound(asm: &InlineAsm, platform: &Platform) -> usize {
+    // Directives that repeat may make any number of bytes, so they count as more than a short branch reaches.
     const UNKNOWN_SIZE: usize = 1 << 16;
     let repeats = [".rept", ".irp", ".space", ".skip", ".fill", ".zero"].iter().any(|name| asm.template.contains(name));
     asm.template.split(['\n', ';']).count() * usize::from(platform.longest_statement)
@@ -48,6 +57,7 @@ pub(super) fn print(inst: Inst, serial: usize, encoder: &dyn Encoder, text: &mut
     // Inside `$(att$|intel$)`, the number of the alternative.
     let mut alternative: Option<usize> = None;
     let mut rest = asm.template.as_str();
+    // Each round prints plain text up to a dollar sign, and then the escape that starts there.
     loop {
         let is_shown = alternative.is_none_or(|number| number == usize::from(asm.is_intel_syntax));
         let (plain, escape) = rest.split_once('$').map_or((rest, None), |(plain, escape)| (plain, Some(escape)));

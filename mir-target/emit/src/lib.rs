@@ -11,19 +11,22 @@ mod emitted;
 mod encoder;
 mod exceptions;
 mod fixup;
+mod frame_states;
 mod function;
 pub mod inline_asm;
 mod listing;
 mod machine_code;
 mod object;
 mod patchable;
+mod platform;
 mod relax;
 mod sections;
 pub mod template;
 mod text;
 mod unwind;
+mod walk;
 
-use std::{fmt, io};
+use std::io;
 
 use mir_core::{Error, Module};
 
@@ -31,9 +34,10 @@ pub use blame::blame_line;
 pub use cfi::Cfi;
 pub use code::Code;
 pub use emitted::EmittedFunction;
-pub use encoder::{BranchForm, Encoder, Platform};
-pub use fixup::{FixupKind, RelocationType};
+pub use encoder::{BranchForm, Encoder};
+pub use fixup::{FixupKind, RelocationType, StoreAddend};
 pub use function::FunctionEmitter;
+pub use platform::Platform;
 pub use text::Text;
 
 /// What is written.
@@ -60,37 +64,18 @@ pub struct Options {
 }
 
 /// Why a module was not written.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum WriteError {
     /// The format cannot hold the module. Nothing was written.
-    Refused(Error),
+    #[error(transparent)]
+    Refused(#[from] Error),
     /// The destination failed.
-    Io(io::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
 }
 
-impl fmt::Display for WriteError {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Refused(error) => error.fmt(out),
-            Self::Io(error) => error.fmt(out),
-        }
-    }
-}
-
-impl std::error::Error for WriteError {}
-
-impl From<Error> for WriteError {
-    fn from(error: Error) -> Self {
-        Self::Refused(error)
-    }
-}
-
-impl From<io::Error> for WriteError {
-    fn from(error: io::Error) -> Self {
-        Self::Io(error)
-    }
-}
+const WRITE_BUFFER_BYTES: usize = 1 << 16;
 
 /// Whether the module holds assembly text, so that an object can only be made by assembling [`Output::Assembly`].
 pub fn needs_assembler(module: &Module, functions: &[EmittedFunction]) -> bool {
@@ -108,14 +93,18 @@ pub fn write_module(
     if functions.iter().any(|function| function.output != options.output) {
         return Err(Error::internal("a function was emitted for another kind of output").into());
     }
-    let plan = sections::SectionPlan::new(module, options)?;
-    let mut out = io::BufWriter::with_capacity(1 << 16, out);
+    let platform = encoder.platform();
+    if !matches!(platform.address_bytes, 4 | 8) {
+        return Err(Error::internal("ELF has only addresses of 4 and of 8 bytes").into());
+    }
+    let plan = sections::SectionPlan::new(module, options, platform)?;
+    let mut out = io::BufWriter::with_capacity(WRITE_BUFFER_BYTES, out);
     match options.output {
         Output::Object if needs_assembler(module, functions) => {
             return Err(Error::input("a module with assembly text in it can only be written as assembly").into());
         }
-        Output::Object => object::build(encoder, &plan, functions)?.write(encoder.platform(), &mut out)?,
-        Output::Assembly => assembly::write(encoder.platform(), &plan, functions, &mut out)?,
+        Output::Object => object::build(encoder, &plan, functions)?.write(platform, &mut out)?,
+        Output::Assembly => assembly::write(platform, &plan, functions, &mut out)?,
     }
     Ok(io::Write::flush(&mut out)?)
 }

@@ -1,4 +1,8 @@
 //! Finishes a walked function as assembly text.
+//!
+//! It prints the walk's events in order. The assembler makes the unwind and line tables from `.cfi_*` and `.loc`, and
+//! works out the exception table from labels. Those of function number `N` are `.LFUNCN` and `.LENDN` around its code,
+//! `.LBBN_*` for blocks and `.LREGIONN_*` for the regions of its exception table.
 
 use mir_core::{Block, Error, Function, Label, Module, Opcode, Operand};
 
@@ -58,12 +62,10 @@ fn print_code(
             Event::Filler => write!(text, "{}", byte_list(&emitter.code.bytes)),
             Event::Line(LineRow { position, is_statement, ends_prologue }) => {
                 write!(text, "\t.loc {} {} {}", position.file.index() + 1, position.line, position.column);
-                writeln!(
-                    text,
-                    "{} is_stmt {}",
-                    if ends_prologue { " prologue_end" } else { "" },
-                    u8::from(is_statement)
-                );
+                if ends_prologue {
+                    text.push(" prologue_end");
+                }
+                writeln!(text, " is_stmt {}", u8::from(is_statement));
             }
             Event::Region(_) => {
                 writeln!(text, ".LREGION{id}_{regions}:");
@@ -90,6 +92,7 @@ fn print_code(
             }
             Event::Branch => match emitter.relaxer.branch_at(point) {
                 (branch, false) => print_statement(branch.opcode, &branch.operands, encoder, text)?,
+                // It is too far for any form, and is its inverse over a jump.
                 (branch, true) => {
                     // No block has this number, so its label is free.
                     let after = Block::new(function.block_count() + place);

@@ -4,9 +4,9 @@ use mir_core::{Function, Label, Linkage, Module};
 use rustc_hash::FxHashMap;
 
 use super::code::Referent;
-use super::emitted::{Destination, EmittedFunction, Relocation};
+use super::emitted::{BlockSymbol, Destination, EmittedFunction, Relocation};
 use super::function::{Event, FunctionEmitter, constant_align, pool_index};
-use super::{Encoder, exceptions, unwind};
+use super::{Encoder, FixupKind, exceptions, unwind};
 
 pub(super) fn finish(
     emitter: &mut FunctionEmitter,
@@ -20,12 +20,17 @@ pub(super) fn finish(
     resolve_fixups(emitter, module, function, emitted);
 
     let relaxer = &emitter.relaxer;
-    let named = |&block| Some((function.block(block).symbol?, relaxer.block_offset(block)));
-    emitted.block_symbols.extend(function.layout().iter().filter_map(named));
+    for &block in function.layout() {
+        if let Some(symbol) = function.block(block).symbol {
+            emitted.block_symbols.push(BlockSymbol { symbol, offset: relaxer.block_offset(block) });
+        }
+    }
+    // The offset up to which the steps so far describe the frame.
     let mut described = 0;
     for &(point, event) in &emitter.events {
         let offset = relaxer.offset(point);
         match (event, &mut emitted.frame_steps, &mut emitted.subprogram) {
+            // A step after the last instruction would describe nothing.
             (Event::Frame(step), Some(steps), _) if offset < emitted.code_bytes => {
                 unwind::encode_advance((offset - described) / u32::from(encoder.platform().instruction_align), steps);
                 unwind::encode_step(step, encoder, steps);
@@ -40,17 +45,22 @@ pub(super) fn finish(
     }
 }
 
+/// Lays out the constants and jump tables, and notes the offset of each.
 fn write_pool(emitter: &mut FunctionEmitter, function: &Function, emitted: &mut EmittedFunction) {
     let part = &mut emitted.constants;
     for &label in &emitter.pool {
-        let align = if let Label::Constant(bytes) = label { constant_align(function.bytes(bytes)) } else { 4 };
+        let align = match label {
+            Label::Constant(bytes) => constant_align(function.bytes(bytes)),
+            _ => FixupKind::DISTANCE_BYTES.into(),
+        };
         let start = part.bytes.len().next_multiple_of(align);
         part.bytes.resize(start, 0);
         part.align = part.align.max(align as u64);
         emitter.offset_for_entry[pool_index(label).expect("it is in the pool")] = Some(start as u32);
         match label {
             Label::Constant(bytes) => part.bytes.extend_from_slice(function.bytes(bytes)),
-            // An entry is the distance from the start of the table to its block.
+            // An entry is the distance from the start of the table to its block. The linker subtracts the entry's own
+            // address, so the entry's offset in the table is added back.
             Label::JumpTable(table) => {
                 for &block in &function.jump_tables()[table] {
                     let addend = i64::from(emitter.relaxer.block_offset(block)) + (part.bytes.len() - start) as i64;
@@ -62,8 +72,10 @@ fn write_pool(emitter: &mut FunctionEmitter, function: &Function, emitted: &mut 
     }
 }
 
+/// Turns the labels of fix-ups into destinations that need no function to be understood.
 fn resolve_fixups(emitter: &FunctionEmitter, module: &Module, function: &Function, emitted: &mut EmittedFunction) {
     let mut destination_for_name = FxHashMap::default();
+    // A run-time function is the module's own if that has a symbol of its name which a linker would find.
     let mut named = |name| {
         *destination_for_name.entry(name).or_insert_with(|| {
             let symbol = module.symbol_named(name).filter(|&symbol| module[symbol].linkage != Linkage::Private);

@@ -1,6 +1,24 @@
-//! Chooses the form of each branch and the size of each padding, in linear time.
+//! Branch relaxation: chooses the form of each branch and the size of each padding, in linear time.
 //!
-//! Code is first encoded without them. Each is a *gap* in those bytes, and a [`Point`] survives their filling.
+//! A branch's size depends on its distance, and that on the sizes of the branches between. So code is first encoded
+//! without branches and padding. Each of them is a *gap* in those bytes, and a [`Point`] survives their filling:
+//!
+//! ```text
+//! encoded   aaaa|bb|cccc          two gaps; the `c`s start at Point { bytes: 6, gaps: 2 }
+//! filled    aaaaJJbb....cccc      they start at 6, plus the sizes of the first 2 gaps
+//! ```
+//!
+//! Every branch starts in its shortest form. A round places everything, and gives each branch that does not reach a
+//! form that does. A round in which none grows has proved that all reach. Branches never shrink, even if a padding does.
+//!
+//! Each round could push just one more branch out of range, so there are only [`MAX_ROUNDS`]. After those, or if inline
+//! assembly makes sizes a guess, forms are chosen as if every gap were as large as it can be. No real distance is longer.
+//!
+//! A conditional branch that no form stretches far enough becomes its inverse over a jump:
+//!
+//! ```text
+//! beq far      becomes      bne 1f;  b far;  1:
+//! ```
 
 use mir_core::{Block, Error, IdMap, Opcode, Operand};
 use smallvec::SmallVec;
@@ -47,21 +65,43 @@ impl Branch {
 #[derive(Clone, Copy, Debug)]
 enum Filling {
     Padding,
-    /// `form` is past `forms` for the inverse over a jump.
     Branch {
+        /// Its place in [`Relaxer::branches`].
         index: u32,
         target: Block,
         forms: &'static [BranchForm],
+        /// A place in `forms`, or one past them for the inverse over a jump.
         form: u8,
     },
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Gap {
+    /// The bytes before it, without gaps.
     at: u32,
     /// A branch's size, or the greatest padding: one less than the alignment.
     size: u32,
     filling: Filling,
+}
+
+impl Gap {
+    /// Its size if it starts at `offset`.
+    fn size_at(&self, offset: u32) -> u32 {
+        match self.filling {
+            Filling::Padding => offset.wrapping_neg() & self.size,
+            Filling::Branch { .. } => self.size,
+        }
+    }
+
+    /// The largest that it can become, where `jump` is the longest form of a jump.
+    fn worst_size(&self, jump: BranchForm) -> u32 {
+        match self.filling {
+            Filling::Padding => self.size,
+            // A form that reaches everywhere never needs the jump.
+            Filling::Branch { forms, .. } if longest(forms).max == i32::MAX => longest(forms).bytes.into(),
+            Filling::Branch { forms, .. } => u32::from(longest(forms).bytes + jump.bytes).max(self.size),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -75,6 +115,9 @@ pub(super) struct Relaxer {
 
 /// Code of this size or more is refused, so that all distances fit 32 bits.
 const MAX_CODE_BYTES: u64 = 1 << 30;
+
+/// The most rounds on exact sizes.
+const MAX_ROUNDS: usize = 8;
 
 fn too_large() -> Error {
     Error::input("the function is too large for the target's branches")
@@ -127,31 +170,22 @@ impl Relaxer {
 
     /// Sizes all gaps. Unless `sizes_are_exact`, it assumes the worst of each padding.
     pub(super) fn relax(&mut self, code: &Code, sizes_are_exact: bool, encoder: &dyn Encoder) -> Result<(), Error> {
-        // A chain of branches can push each other out of range one at a time, so the rounds are counted.
-        const ROUNDS: usize = 8;
-        for _ in 0..if sizes_are_exact { ROUNDS } else { 0 } {
-            self.place(code, |gap, offset| match gap.filling {
-                Filling::Padding => offset.wrapping_neg() & gap.size,
-                Filling::Branch { .. } => gap.size,
-            })?;
-            if !self.grow_branches(encoder)? {
-                return Ok(());
+        if sizes_are_exact {
+            for _ in 0..MAX_ROUNDS {
+                self.place(code, Gap::size_at)?;
+                if !self.grow_branches(encoder)? {
+                    return Ok(());
+                }
             }
         }
         // What reaches when every gap is as large as it can be reaches always.
         let jump = longest(encoder.branch_forms(Opcode::JUMP));
-        self.place(code, |gap, _| match gap.filling {
-            Filling::Branch { forms, .. } if longest(forms).max == i32::MAX => longest(forms).bytes.into(),
-            Filling::Branch { forms, .. } => u32::from(longest(forms).bytes + jump.bytes).max(gap.size),
-            Filling::Padding => gap.size,
-        })?;
+        self.place(code, |gap, _| gap.worst_size(jump))?;
         self.grow_branches(encoder)?;
-        self.place(code, |gap, offset| match gap.filling {
-            Filling::Padding => offset.wrapping_neg() & gap.size,
-            Filling::Branch { .. } => gap.size,
-        })
+        self.place(code, Gap::size_at)
     }
 
+    /// Finds the offset of every point, with the size that `size_of` gives for a gap at an offset.
     fn place(&mut self, code: &Code, size_of: impl Fn(&Gap, u32) -> u32) -> Result<(), Error> {
         let mut shift = 0u64;
         self.shift_for_count.clear();
@@ -174,6 +208,7 @@ impl Relaxer {
             let (fit, size) = match (form as usize..forms.len()).find(|&form| reaches(forms[form], distance)) {
                 Some(fit) => (fit, forms[fit].bytes),
                 None => {
+                    // The inverse skips only the jump, so its shortest form will do.
                     let inverse = self.branches[index as usize].inverse(target, encoder).ok_or_else(too_large)?;
                     let skip = encoder.branch_forms(inverse.opcode)[0].bytes;
                     let jump = longest(encoder.branch_forms(Opcode::JUMP));
@@ -192,7 +227,7 @@ impl Relaxer {
         Ok(has_grown)
     }
 
-    /// The bytes of `code` with the gaps filled. Its fixups are moved along.
+    /// The bytes of `code` with the gaps filled. Its fix-ups are moved along.
     pub(super) fn fill(&self, code: &mut Code, encoder: &dyn Encoder) -> Vec<u8> {
         let size = self.offset(self.point(code)) as usize;
         let mut out = Code { bytes: Vec::with_capacity(size), fixups: Vec::new() };
@@ -200,24 +235,28 @@ impl Relaxer {
         for (place, gap) in self.gaps.iter().enumerate() {
             out.extend(&code.bytes[copied..gap.at as usize]);
             copied = gap.at as usize;
-            let (start, end) = (out.bytes.len(), copied + self.shift_for_count[place + 1] as usize);
+            let start = out.bytes.len();
+            let end = copied + self.shift_for_count[place + 1] as usize;
             let Filling::Branch { index, target, forms, form } = gap.filling else {
                 out.bytes.resize(end, 0);
                 encoder.fill_with_nops(&mut out.bytes[start..]);
                 continue;
             };
-            let (branch, goal) = (&self.branches[index as usize], self.block_offset(target) as i32);
+            let branch = &self.branches[index as usize];
+            let goal = self.block_offset(target) as i32;
             if (form as usize) < forms.len() {
                 encoder.encode_branch(branch.opcode, &branch.operands, form.into(), goal - start as i32, &mut out);
             } else {
                 let inverse = branch.inverse(target, encoder).expect("it was inverted when it was sized");
                 encoder.encode_branch(inverse.opcode, &inverse.operands, 0, gap.size as i32, &mut out);
-                let (form, distance) = (encoder.branch_forms(Opcode::JUMP).len() - 1, goal - out.bytes.len() as i32);
-                encoder.encode_branch(Opcode::JUMP, &[target.into()], form, distance, &mut out);
+                let longest_jump = encoder.branch_forms(Opcode::JUMP).len() - 1;
+                let distance = goal - out.bytes.len() as i32;
+                encoder.encode_branch(Opcode::JUMP, &[target.into()], longest_jump, distance, &mut out);
             }
             assert_eq!(out.bytes.len(), end, "a branch has the size of its form");
         }
         out.extend(&code.bytes[copied..]);
+        // Fix-ups and gaps both ascend, so one walk along both counts the gaps before each fix-up.
         let mut passed = 0;
         for fixup in &mut code.fixups {
             passed += self.gaps[passed..].iter().take_while(|gap| gap.at <= fixup.offset).count();

@@ -1,4 +1,8 @@
 //! Which section each part of a module goes to. Objects and assembly share this.
+//!
+//! A symbol goes to the section that the source names, or else to the one that suits its contents: `.text`, `.rodata`,
+//! `.data.rel.ro`, `.data`, `.bss`, `.tdata` or `.tbss`. If the linker must be able to drop or keep it alone, the
+//! section is its own, with its name as a suffix.
 
 use std::borrow::Cow;
 
@@ -8,7 +12,7 @@ use mir_core::{
 use object::elf::{self, SectionType};
 use rustc_hash::FxHashMap;
 
-use super::Options;
+use super::{Options, Platform};
 
 pub(super) const ALLOCATED: u64 = elf::SHF_ALLOC.0;
 pub(super) const WRITABLE: u64 = elf::SHF_WRITE.0;
@@ -129,6 +133,7 @@ fn natural_section(info: &SymbolInfo) -> SectionKey<'static> {
     match (info.kind == SymbolKind::ThreadLocal, data.is_constant) {
         (true, _) if is_zero(data) => THREAD_ZEROS,
         (true, _) => THREAD_DATA,
+        // The linker settles distances, but the loader must write an address, even in a constant.
         (false, true) if data.relocations.iter().all(|relocation| relocation.minus.is_some()) => READ_ONLY,
         (false, true) => RELOCATED,
         (false, false) if is_zero(data) => ZEROS,
@@ -136,16 +141,35 @@ fn natural_section(info: &SymbolInfo) -> SectionKey<'static> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Header {
+    kind: SectionType,
+    flags: u64,
+}
+
+impl Header {
+    /// What the `name` of a section says of it, whatever is put in it.
+    fn implied_by(name: &str) -> Self {
+        let has_prefix = |known: &&SectionKey| {
+            name.strip_prefix(&*known.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        match WELL_KNOWN.iter().find(has_prefix) {
+            Some(known) => Self { kind: known.kind, flags: known.flags },
+            None => Self { kind: elf::SHT_PROGBITS, flags: 0 },
+        }
+    }
+}
+
 pub(super) struct SectionPlan<'a> {
     pub(super) module: &'a Module,
     options: &'a Options,
     /// The type and flags of each section that the source names: they suit all that is in it.
-    header_for_name: FxHashMap<&'a str, (SectionType, u64)>,
+    header_for_name: FxHashMap<&'a str, Header>,
 }
 
 impl<'a> SectionPlan<'a> {
     /// Plans the sections, and checks that a file can hold the module's symbols.
-    pub(super) fn new(module: &'a Module, options: &'a Options) -> Result<Self, Error> {
+    pub(super) fn new(module: &'a Module, options: &'a Options, platform: &Platform) -> Result<Self, Error> {
         let mut header_for_name = FxHashMap::default();
         let mut stored_bytes = 0u64;
         for info in module.symbols().values() {
@@ -164,20 +188,18 @@ impl<'a> SectionPlan<'a> {
                 Definition::Code => 0,
                 _ => continue,
             };
+            if !platform.is_64_bit() && size > u32::MAX.into() {
+                return refuse("it is larger than the target's address space");
+            }
             let natural = natural_section(info);
             let mut kind = natural.kind;
             if let Some(name) = info.section.as_deref() {
-                let has_prefix = |known: &&SectionKey| {
-                    name.strip_prefix(&*known.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-                };
-                let implied =
-                    WELL_KNOWN.iter().find(has_prefix).map_or((elf::SHT_PROGBITS, 0), |key| (key.kind, key.flags));
-                let header = header_for_name.entry(name).or_insert(implied);
-                if header.1 != 0 && (header.1 ^ natural.flags) & THREAD_LOCAL != 0 {
+                let header = header_for_name.entry(name).or_insert_with(|| Header::implied_by(name));
+                if header.flags != 0 && (header.flags ^ natural.flags) & THREAD_LOCAL != 0 {
                     return refuse("its section would hold both thread-local and other contents");
                 }
-                header.1 |= natural.flags;
-                kind = header.0;
+                header.flags |= natural.flags;
+                kind = header.kind;
                 if kind == elf::SHT_NOBITS && !matches!(&info.definition, Definition::Data(data) if is_zero(data)) {
                     return refuse("its section can hold only zeros");
                 }
@@ -195,10 +217,11 @@ impl<'a> SectionPlan<'a> {
         let info = &self.module[symbol];
         let named = info.section.as_deref().and_then(|name| Some((name, *self.header_for_name.get(name)?)));
         let mut key = match (named, &info.definition) {
-            (Some((name, (kind, flags))), _) => {
+            (Some((name, Header { kind, flags })), _) => {
                 SectionKey { comdat: info.comdat, ..SectionKey::new(name, kind, flags) }
             }
             (None, Definition::Data(data)) => {
+                // The linker keeps one copy of equal strings, if nothing depends on their addresses.
                 let is_plain = info.is_local() && info.align == 1 && !needs_own_section(info);
                 if info.is_mergeable
                     && is_plain
@@ -261,6 +284,7 @@ fn separate<'a>(mut key: SectionKey<'a>, owner: &SymbolInfo, is_asked_for: bool)
     key
 }
 
+/// Whether the bytes of `data` ascend without overlap and stay inside it, and its relocations too.
 fn is_well_formed(data: &Data) -> bool {
     let fit = |spans: &mut dyn Iterator<Item = (u64, u64)>| {
         let mut end = 0;

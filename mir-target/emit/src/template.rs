@@ -2,6 +2,12 @@
 //!
 //! A placeholder in braces says what an operand is, where its bits go and how it is printed. Definitions are numbered
 //! first and then the other operands, each in the order of the text.
+//!
+//! ```text
+//! "add {xD}, {xn}, {xm}"      operands   0: Def, 1: Use, 2: Use
+//!                             word       the row's bits, with each register's number in its field
+//!                             text       add x0, x1, x2
+//! ```
 
 use mir_core::{Error, Opcode, OpcodeInfo, Operand, Shape};
 
@@ -32,41 +38,7 @@ pub struct Templates<Field> {
 impl<Field: Copy> Templates<Field> {
     /// Completes `rows`. `read` says what each placeholder of a row stands for.
     pub fn new(rows: &[OpcodeInfo], read: impl Fn(&'static str, &OpcodeInfo) -> Placeholder<Field>) -> Self {
-        let complete = |row: &OpcodeInfo| {
-            let (mut defs, mut others, mut pieces) = (Vec::new(), Vec::new(), Vec::new());
-            // Until all definitions are counted, another operand is known by its place among the others.
-            let mut places_of_others = Vec::new();
-            for token in tokens(row.mnemonic) {
-                match token.map_or_else(Placeholder::Text, |name| read(name, row)) {
-                    Placeholder::Text(text) => pieces.push(Piece::Text(text)),
-                    Placeholder::Updated(field, shape) => {
-                        let class = shape.class().expect("only a register is updated");
-                        others.push(Shape::Tied(class, defs.len() as u8));
-                        pieces.push(Piece::Operand(field, defs.len()));
-                        defs.push(shape);
-                    }
-                    Placeholder::Operand(field, shape @ (Shape::Def(_) | Shape::EarlyDef(_))) => {
-                        pieces.push(Piece::Operand(field, defs.len()));
-                        defs.push(shape);
-                    }
-                    Placeholder::Operand(field, shape) => {
-                        places_of_others.push(pieces.len());
-                        pieces.push(Piece::Operand(field, others.len()));
-                        others.push(shape);
-                    }
-                }
-            }
-            for place in places_of_others {
-                if let Piece::Operand(_, index) = &mut pieces[place] {
-                    *index += defs.len();
-                }
-            }
-            defs.append(&mut others);
-            let mut row = *row;
-            row.operands = defs.leak();
-            (row, pieces)
-        };
-        let (rows, pieces_for_row) = rows.iter().map(complete).unzip();
+        let (rows, pieces_for_row) = rows.iter().map(|row| complete(row, &read)).unzip();
         Self { rows, pieces_for_row }
     }
 
@@ -139,19 +111,71 @@ fn unfit(row: &OpcodeInfo, operands: &[Operand]) -> Error {
     Error::internal(format!("{} cannot be encoded with the operands {operands:?}", row.name))
 }
 
-/// Each placeholder's name as `Ok`, and the text between as `Err`. Doubled braces stand for themselves.
-fn tokens(mut template: &'static str) -> impl Iterator<Item = Result<&'static str, &'static str>> {
+/// `row` with the shapes of its operands, and the pieces of its template.
+fn complete<Field>(
+    row: &OpcodeInfo,
+    read: impl Fn(&'static str, &OpcodeInfo) -> Placeholder<Field>,
+) -> (OpcodeInfo, Vec<Piece<Field>>) {
+    let mut defs = Vec::new();
+    let mut others = Vec::new();
+    let mut pieces = Vec::new();
+    // Until all definitions are counted, another operand is known by its place among the others.
+    let mut places_of_others = Vec::new();
+    for token in tokens(row.mnemonic) {
+        let placeholder = match token {
+            Token::Text(text) => Placeholder::Text(text),
+            Token::Placeholder(name) => read(name, row),
+        };
+        match placeholder {
+            Placeholder::Text(text) => pieces.push(Piece::Text(text)),
+            Placeholder::Updated(field, shape) => {
+                let class = shape.class().expect("only a register is updated");
+                others.push(Shape::Tied(class, defs.len() as u8));
+                pieces.push(Piece::Operand(field, defs.len()));
+                defs.push(shape);
+            }
+            Placeholder::Operand(field, shape @ (Shape::Def(_) | Shape::EarlyDef(_))) => {
+                pieces.push(Piece::Operand(field, defs.len()));
+                defs.push(shape);
+            }
+            Placeholder::Operand(field, shape) => {
+                places_of_others.push(pieces.len());
+                pieces.push(Piece::Operand(field, others.len()));
+                others.push(shape);
+            }
+        }
+    }
+    for place in places_of_others {
+        if let Piece::Operand(_, index) = &mut pieces[place] {
+            *index += defs.len();
+        }
+    }
+    defs.append(&mut others);
+    let mut row = *row;
+    // A target completes its rows once, and they live as long as the program.
+    row.operands = defs.leak();
+    (row, pieces)
+}
+
+enum Token {
+    Text(&'static str),
+    /// What stands between a pair of braces.
+    Placeholder(&'static str),
+}
+
+/// Splits a template. Doubled braces stand for themselves.
+fn tokens(mut template: &'static str) -> impl Iterator<Item = Token> {
     std::iter::from_fn(move || {
         let (token, length) = match template.as_bytes() {
             [] => return None,
-            [b'{', b'{', ..] | [b'}', b'}', ..] => (Err(&template[..1]), 2),
+            [b'{', b'{', ..] | [b'}', b'}', ..] => (Token::Text(&template[..1]), 2),
             [b'{', ..] => {
                 let end = template.find('}').expect("a placeholder is closed");
-                (Ok(&template[1..end]), end + 1)
+                (Token::Placeholder(&template[1..end]), end + 1)
             }
             _ => {
                 let end = template.find(['{', '}']).unwrap_or(template.len());
-                (Err(&template[..end]), end)
+                (Token::Text(&template[..end]), end)
             }
         };
         template = &template[length..];

@@ -123,8 +123,10 @@ pub(crate) fn string(bytes: &[u8]) -> impl Display {
 /// The lines that assemble to `bytes`.
 pub(crate) fn byte_list(bytes: &[u8]) -> impl Display {
     fmt::from_fn(move |out| {
+        const BYTES_PER_LINE: usize = 64;
+        // A line is a string if more than three quarters of it are printable.
         let is_text = |line: &[u8]| line.iter().filter(|byte| matches!(byte, b' '..=b'~')).count() * 4 > line.len() * 3;
-        for line in bytes.chunks(64) {
+        for line in bytes.chunks(BYTES_PER_LINE) {
             if line.is_ascii() && is_text(line) {
                 writeln!(out, "\t.ascii {}", string(line))?;
             } else {
@@ -169,14 +171,13 @@ pub(crate) fn symbol_name(module: &Module, symbol: Symbol) -> impl Display {
     let name = info.name();
     fmt::from_fn(move |out| {
         let is_private = info.linkage == Linkage::Private;
-        if is_private
-            && !name.is_empty()
-            && name.bytes().all(is_plain)
-            && !name.starts_with(|first: char| first.is_ascii_uppercase())
-        {
+        let is_safe_suffix =
+            || name.bytes().all(is_plain) && name.starts_with(|first: char| !first.is_ascii_uppercase());
+        // The assembler gives such names a meaning: a section, a label of its own, or a symbol's version.
+        let is_special = || name.starts_with('.') || name.contains('@') || is_unspellable(name);
+        if is_private && is_safe_suffix() {
             write!(out, ".L{name}")
-        } else if is_private || info.is_local() && (name.starts_with('.') || name.contains('@') || is_unspellable(name))
-        {
+        } else if is_private || info.is_local() && is_special() {
             write!(out, ".LS{}", symbol.index())
         } else {
             quoted(name).fmt(out)

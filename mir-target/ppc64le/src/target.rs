@@ -54,6 +54,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.pipelining = Some(hooks);
     target.model = mir_pipeliner::Model::bundled("pwr9").filter(|_| matches!(processor.name(), "pwr9" | "power9"));
     target.encoder = Some(Arc::new(PowerEncoder));
+    target.code_model = "medium";
     (target.addressing, target.loop_align_log2) = (Addressing::Index, 4);
     target.branch_policy.skips_divisions = true;
     target.warnings = processor.into_warnings();

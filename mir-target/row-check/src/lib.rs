@@ -9,7 +9,29 @@ use mir_core::{
     Signature, SymbolKind,
 };
 
-use mir_emit::{Encoder, FunctionEmitter, Options, Output, write_module};
+use mir_emit::{BranchForm, Encoder, FunctionEmitter, Options, Output, write_module};
+
+/// A branch that reaches this far is not tried at its limits, which would take megabytes of nops.
+const MAX_TESTED_REACH: i32 = 1 << 21;
+/// A form that reaches further than this is tried at its limits for only one of the rows that have it.
+const MAX_REPEATED_REACH: i32 = 1 << 16;
+/// The powers of two at which encodings tend to change.
+const EDGE_BITS: [u32; 8] = [7, 8, 9, 12, 15, 16, 31, 32];
+/// A field with fewer values than this is a count or a code, and gets every small number too.
+const SMALL_FIELD_VALUES: i64 = 256;
+const MAX_SHOWN_DIFFERENCES: usize = 20;
+
+type Statement<'a> = (Opcode, &'a [Operand]);
+
+/// The blocks of a test function, in the order of its layout. Every branch goes to the last.
+#[derive(Default)]
+struct Blocks<'a> {
+    entry: Vec<Statement<'a>>,
+    between: Vec<Statement<'a>>,
+    target: Vec<Statement<'a>>,
+}
+
+const TARGET_BLOCK: Block = Block::new(2);
 
 /// A target under test.
 pub struct RowCheck<'a> {
@@ -36,11 +58,14 @@ impl RowCheck<'_> {
     }
 
     /// Panics at the first row whose bytes or relocations differ from an assembler's.
+    ///
+    /// Each row becomes a function that holds it with many operands. The module is written as an object and as text, and
+    /// the text must assemble to the same code. That checks the encoder and the printer against each other.
     pub fn run(&self) {
         let mut module = Module::new(self.triple);
         let label = Label::Symbol(module.declare("elsewhere", SymbolKind::Function));
         let mut functions = Vec::new();
-        let mut tried_reaches = Vec::new();
+        let mut tried_forms = Vec::new();
         for opcode in self.isa.target_opcodes().chain([Opcode::JUMP]) {
             let row = self.isa.info(opcode);
             if row.flags.contains(OpcodeFlags::PSEUDO) {
@@ -48,47 +73,57 @@ impl RowCheck<'_> {
             }
             let cases = self.cases(opcode, label);
             assert!(!cases.is_empty(), "no operands were found for {}", row.name);
-            let mut add = |suffix: String, blocks: [Vec<(Opcode, &[Operand])>; 3]| {
-                functions.push(self.function(&mut module, &format!("test_{}{suffix}", row.name), blocks));
-            };
-            // Branches go to the middle block.
-            let nops = |count| vec![(self.nop, &[][..]); count];
             let is_branch = cases[0].iter().any(|operand| operand.block().is_some());
-            let spaced = |case| [(opcode, case)].into_iter().chain(nops(is_branch.into()));
-            add(String::new(), [nops(0), cases.iter().flat_map(|case| spaced(&case[..])).collect(), nops(0)]);
+            let mut target = Vec::new();
+            for case in &cases {
+                target.push((opcode, &case[..]));
+                // The emitter would fold a branch with a jump that follows it.
+                target.extend(self.nops(is_branch.into()));
+            }
+            let name = format!("test_{}", row.name);
+            functions.push(self.function(&mut module, &name, Blocks { target, ..Blocks::default() }));
+
             let forms = if is_branch { self.encoder.branch_forms(opcode) } else { &[] };
-            for form in forms.iter().filter(|form| form.max < 1 << 21) {
-                if form.max > 1 << 16 && tried_reaches.contains(form) {
+            for form in forms.iter().filter(|form| form.max < MAX_TESTED_REACH) {
+                if form.max > MAX_REPEATED_REACH && tried_forms.contains(form) {
                     continue;
                 }
-                tried_reaches.push(*form);
-                let (unit, branch) =
-                    (i32::from(self.encoder.platform().instruction_align), vec![(opcode, &cases[0][..])]);
-                for beyond in [0, 1] {
-                    let ahead = nops(((form.max - i32::from(form.bytes)) / unit + beyond) as usize);
-                    // The third block comes between the first two.
-                    add(format!("_ahead_{}_{beyond}", form.bytes), [branch.clone(), nops(1), ahead]);
-                    let behind = [nops((-form.min / unit + beyond) as usize), branch.clone()].concat();
-                    add(format!("_behind_{}_{beyond}", form.bytes), [nops(0), behind, nops(0)]);
-                }
+                tried_forms.push(*form);
+                functions.extend(self.at_the_limits(&mut module, &name, (opcode, &cases[0]), *form));
             }
         }
         self.compare(&module, &functions);
     }
 
-    fn function(&self, module: &mut Module, name: &str, contents: [Vec<(Opcode, &[Operand])>; 3]) -> Function {
-        let symbol = module.declare(name, SymbolKind::Function);
-        module[symbol].definition = mir_core::Definition::Code;
-        let mut function = Function::new(symbol, Signature::default());
+    fn nops(&self, count: i32) -> Vec<Statement<'static>> {
+        vec![(self.nop, &[][..]); count as usize]
+    }
+
+    /// Functions in which `branch` goes as far as `form` reaches, and one instruction further, in each direction.
+    fn at_the_limits(&self, module: &mut Module, name: &str, branch: Statement, form: BranchForm) -> Vec<Function> {
+        let unit = i32::from(self.encoder.platform().instruction_align);
+        let mut functions = Vec::new();
+        for beyond in [0, 1] {
+            let between = self.nops((form.max - i32::from(form.bytes)) / unit + beyond);
+            let ahead = Blocks { entry: vec![branch], between, target: self.nops(1) };
+            functions.push(self.function(module, &format!("{name}_ahead_{}_{beyond}", form.bytes), ahead));
+            let target = [self.nops(-form.min / unit + beyond), vec![branch]].concat();
+            let behind = Blocks { target, ..Blocks::default() };
+            functions.push(self.function(module, &format!("{name}_behind_{}_{beyond}", form.bytes), behind));
+        }
+        functions
+    }
+
+    fn function(&self, module: &mut Module, name: &str, blocks: Blocks) -> Function {
+        let mut function = Function::new(module.define_function(name), Signature::default());
         function.set_isa(self.isa.clone());
         function.attributes.flags = FunctionFlags::OPTIMISE_SIZE | FunctionFlags::NO_UNWIND_TABLE;
-        for insts in contents {
+        for statements in [blocks.entry, blocks.between, blocks.target] {
             let block = function.add_block();
-            for (opcode, operands) in insts {
+            for (opcode, operands) in statements {
                 function.insert(Position::End(block), opcode, operands, Location::default());
             }
         }
-        function.set_layout(&[0, 2, 1].map(Block::new));
         function
     }
 
@@ -98,15 +133,16 @@ impl RowCheck<'_> {
         let mut samples: Vec<Operand> = registers.iter().map(|&register| register.into()).collect();
         match shape {
             Shape::Base(_) | Shape::Index(_) => samples.push(Operand::None),
-            Shape::Block => samples.push(Block::new(1).into()),
+            Shape::Block => samples.push(TARGET_BLOCK.into()),
             Shape::Imm { min, max, step } | Shape::Offset { min, max, step } => {
                 let step = i64::from(step);
-                let powers = [7, 8, 9, 12, 15, 16, 31, 32].into_iter().flat_map(|bits| [1 << bits, -1 << bits]);
+                let powers = EDGE_BITS.into_iter().flat_map(|bits| [1 << bits, -1 << bits]);
                 let edges = powers
                     .chain([0, min, max])
                     .flat_map(|edge: i64| [-step, 0, step].map(|by| edge.saturating_add(by)));
-                let mut numbers: Vec<i64> =
-                    edges.chain((2..=16).map(|small| small * step).filter(|_| max / step < 256)).collect();
+                let mut numbers: Vec<i64> = edges
+                    .chain((2..=16).map(|small| small * step).filter(|_| max / step < SMALL_FIELD_VALUES))
+                    .collect();
                 numbers.sort_unstable_by_key(|number| (number.unsigned_abs(), *number));
                 numbers.dedup();
                 samples.extend(numbers.into_iter().filter(|&number| shape.accepts(number)).map(Operand::Imm));
@@ -126,6 +162,7 @@ impl RowCheck<'_> {
         let shapes = if opcode == Opcode::JUMP { &[Shape::Block] } else { self.isa.info(opcode).operands };
         let samples: Vec<_> =
             shapes.iter().enumerate().map(|(index, &shape)| self.samples(opcode, index, shape, label)).collect();
+        // A fixed linear congruential sequence: this crate is published, so it cannot use the tests' `Random`.
         let mut seed = opcode.index() as u64;
         let mut random = || {
             seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
@@ -135,7 +172,7 @@ impl RowCheck<'_> {
         for (index, own) in samples.iter().enumerate().filter(|&(index, _)| !matches!(shapes[index], Shape::Tied(..))) {
             for &sample in own {
                 // Short forms are for a first register with an immediate.
-                let plain_first = usize::from(!matches!(shapes[index], Shape::Imm { .. }) && sample.as_reg().is_some());
+                let wants_plain_case = sample.as_reg().is_none();
                 let mut build = |is_plain: bool| {
                     let mut case: Vec<_> =
                         samples.iter().map(|all| all[if is_plain { 0 } else { random() % all.len() }]).collect();
@@ -147,7 +184,9 @@ impl RowCheck<'_> {
                     }
                     (self.accepts)(opcode, &mut case).then_some(case)
                 };
-                cases.extend((plain_first == 0).then(|| build(true)).flatten());
+                if wants_plain_case {
+                    cases.extend(build(true));
+                }
                 cases.extend((0..TRIES).find_map(|_| build(false)));
             }
         }
@@ -185,7 +224,8 @@ impl RowCheck<'_> {
 fn dump(object: &Path, mode: &str) -> String {
     let mut objdump = Command::new("llvm-objdump-22");
     let listing = run(objdump.args([mode, "-r", "--no-leading-addr", "--section=.text"]).arg(object));
-    listing.split_once("file format").expect("it is an object").1.into()
+    let (_, code) = listing.split_once("file format").expect("it is an object");
+    code.into()
 }
 
 /// The first differing line of some functions.
@@ -195,7 +235,7 @@ fn differences(ours: &str, theirs: &str) -> String {
             ours.lines().zip(theirs.lines()).find(|(a, b)| a.split(['#', '<']).next() != b.split(['#', '<']).next())?;
         Some(format!("{}\n  ours   {a}\n  theirs {b}\n", ours.lines().next()?))
     };
-    ours.split("\n\n").zip(theirs.split("\n\n")).filter_map(first_difference).take(20).collect()
+    ours.split("\n\n").zip(theirs.split("\n\n")).filter_map(first_difference).take(MAX_SHOWN_DIFFERENCES).collect()
 }
 
 /// What `command` prints. It must succeed.

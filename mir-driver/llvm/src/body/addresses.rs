@@ -1,6 +1,6 @@
 //! `getelementptr` and `alloca`.
 
-use mir_core::{Constant, Frame, InstFlags, Opcode, Operand, SlotKind, Type, VReg};
+use mir_core::{Constant, Frame, InstFlags, Opcode, Operand, SlotKind, VReg};
 
 use super::values::Value;
 use super::{Body, ENTRY};
@@ -12,28 +12,34 @@ use crate::{Result, refuse};
 impl Body<'_> {
     /// Adds the scaled indices to the pointer in order, and all constant parts last, where an address can take them.
     pub(super) fn element_address(&mut self) -> Result<Value> {
-        let (is_signed, is_unsigned) = self.parser.address_flags()?;
+        let promises = self.parser.address_flags()?;
         let mut sum_flags = InstFlags::empty();
-        sum_flags.set(InstFlags::NO_UNSIGNED_WRAP, is_unsigned);
-        let scale_flags = if is_signed { sum_flags | InstFlags::NO_SIGNED_WRAP } else { sum_flags };
+        sum_flags.set(InstFlags::NO_UNSIGNED_WRAP, promises.no_unsigned_wrap);
+        // Only the offsets are signed numbers. Adding one to an address may well cross the middle of memory.
+        let scale_flags = if promises.no_signed_wrap { sum_flags | InstFlags::NO_SIGNED_WRAP } else { sum_flags };
         self.open_operands()?;
         let mut indexed = self.parser.sized_type()?;
         self.parser.expect(b',')?;
         let base = self.typed(Ty::has_pointers, "a pointer type")?;
-        let (mut ty, mut address, mut offset, mut is_first) = (base.ty, base.leaf(), 0i64, true);
+        let mut ty = base.ty;
+        let mut address = base.leaf();
+        let mut offset = 0i64;
+        let mut is_first = true;
         while self.parser.eat_list_comma() {
             if self.constant_depth != 0 {
                 self.parser.eat_word("inrange");
             }
             let at = self.parser.at;
             let is_fit =
-                |index: Ty| index.has_ints() && (!index.is_vector() || ty == Ty::PTR || index.has_lanes_of(ty));
+                |index: Ty| index.has_ints() && (!index.is_vector() || ty.is_pointer() || index.has_lanes_of(ty));
             let index_type = self.parser.type_that(is_fit, "an integer type with the lanes of the pointer")?;
-            if index_type.is_vector() && ty == Ty::PTR {
-                ty = index_type.with_element(Ty::PTR);
+            // The first vector among the indexes makes the result a vector of pointers.
+            if index_type.is_vector() && ty.is_pointer() {
+                ty = index_type.with_element(self.parser.pointer);
                 address = self.apply(Opcode::G_SPLAT, ty.mir, [address]);
             }
             let (constant, index) = self.index(index_type)?;
+            // The first index counts whole objects, and each later one goes a level into the type.
             let step = if std::mem::take(&mut is_first) {
                 Step::Element(self.parser.types.size(indexed) as i64)
             } else {
@@ -43,19 +49,22 @@ impl Body<'_> {
                 (Step::Field(bytes), ..) => offset = offset.wrapping_add(bytes),
                 (Step::Element(size), Some(index), _) => offset = offset.wrapping_add(size.wrapping_mul(index)),
                 (Step::Element(size), None, Some(index)) if size != 0 => {
-                    let mut index = self.resize(index, index_type.mir.with_element(Type::I64), Opcode::G_SEXT);
+                    let mut index =
+                        self.resize(index, index_type.mir.with_element(self.address_type()), Opcode::G_SEXT);
                     if ty.is_vector() && !index_type.is_vector() {
                         index = self.apply(Opcode::G_SPLAT, ty.mir, [index]);
                     }
-                    let bytes = self.scale(index, size, scale_flags);
+                    let bytes = self.scale(index, ty.mir.sign_extend(size), scale_flags);
                     address = self.compute(Opcode::G_ADD, sum_flags, ty.mir, [address.into(), bytes.into()]);
                 }
                 _ => {}
             }
         }
+        // Addresses wrap at their own width.
+        let offset = ty.mir.sign_extend(offset);
         let known_offset = (address == base.leaf()).then_some(offset);
         address = self.displace(address, offset, sum_flags);
-        if ty == Ty::PTR && address != base.leaf() {
+        if ty.is_pointer() && address != base.leaf() {
             self.origins.derive(self.function, address, base.leaf(), known_offset);
         }
         Ok(Value::of(ty, address))
@@ -105,6 +114,7 @@ impl Body<'_> {
         self.compute(Opcode::G_ADD, flags, ty, [address.into(), offset.into()])
     }
 
+    /// A fixed size in the entry block is a slot of the frame. Any other `alloca` may run many times, and grows the stack.
     pub(super) fn alloca(&mut self) -> Result<Value> {
         let ty = self.parser.sized_type()?;
         let (mut count, mut align) = (None, self.parser.types.align(ty));
@@ -124,16 +134,16 @@ impl Body<'_> {
             _ => {
                 let bytes = match count {
                     Some(count) => {
-                        let count = self.resize(count.leaf(), Type::I64, Opcode::G_ZEXT);
+                        let count = self.resize(count.leaf(), self.address_type(), Opcode::G_ZEXT);
                         self.scale(count, size as i64, InstFlags::empty())
                     }
-                    None => self.function.new_int(Type::I64, size as i64),
+                    None => self.function.new_int(self.address_type(), size as i64),
                 };
                 let inputs = [bytes.into(), Operand::Imm(align as i64)];
-                self.compute(Opcode::G_ALLOCA, InstFlags::empty(), Type::I64, inputs)
+                self.compute(Opcode::G_ALLOCA, InstFlags::empty(), self.address_type(), inputs)
             }
         };
-        Ok(Value::of(Ty::PTR, address))
+        Ok(Value::of(self.parser.pointer, address))
     }
 
     pub(super) fn add_slot(&mut self, ty: Ty, count: u64, align: u64) -> Result<VReg> {
@@ -158,6 +168,6 @@ impl Body<'_> {
         };
         let kind = if is_buffer { SlotKind::Buffer } else { SlotKind::Local };
         let slot = self.function.frame.add_slot(kind, size, align as u32);
-        Ok(self.function.new_constant(Type::I64, Constant::Slot(slot, 0)))
+        Ok(self.function.new_constant(self.address_type(), Constant::Slot(slot, 0)))
     }
 }

@@ -1,6 +1,6 @@
 //! The members of aggregates, which take no instruction, and the lanes of vectors.
 
-use mir_core::{InstFlags, Opcode, Operand, Type, VReg};
+use mir_core::{InstFlags, Opcode, Operand, VReg};
 use smallvec::SmallVec;
 
 use super::Body;
@@ -71,7 +71,7 @@ impl Body<'_> {
     fn lane_index(&mut self) -> Result<VReg> {
         self.parser.expect(b',')?;
         let index = self.typed(Ty::is_int, "an integer type")?.leaf();
-        Ok(self.resize(index, Type::I64, Opcode::G_ZEXT))
+        Ok(self.resize(index, self.address_type(), Opcode::G_ZEXT))
     }
 
     pub(super) fn extract_lane(&mut self) -> Result<Value> {

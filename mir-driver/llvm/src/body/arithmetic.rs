@@ -151,7 +151,7 @@ impl Body<'_> {
             let inputs = [condition.leaf().into(), a.into(), b.into()];
             parts.push(self.compute(Opcode::G_SELECT, flags, self.function.ty(a), inputs));
         }
-        if then.ty == Ty::PTR {
+        if then.ty.is_pointer() {
             self.origins.merge(self.function, parts[0], [then.leaf(), otherwise.leaf()]);
         }
         Ok(self.gather(then.ty, &parts))

@@ -2,6 +2,12 @@
 //!
 //! Each block that it names gets an *edge block* before it, which takes the assembly's outputs and jumps on. So what
 //! the text calls one value has a definition on each edge, and phis join these once the whole body is read.
+//!
+//! ```text
+//!                 +--> edge: v1 = G_ASM_OUTPUTS --> next  --+
+//! asm goto (%v) --+                                         +--> join: v3 = PHI v1, v2
+//!                 +--> edge: v2 = G_ASM_OUTPUTS --> label --+
+//! ```
 
 use mir_core::{AsmRole, Block, BlockFlags, BlockOrder, Dominators, Function, Inst, Opcode, Operand, Position, VReg};
 use rustc_hash::FxHashMap;

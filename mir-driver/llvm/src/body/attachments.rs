@@ -32,8 +32,9 @@ impl Metadata {
     pub(super) fn reset(&mut self) {
         // Clearing takes time in the capacity, which one huge function must not leave to all that follow.
         fn clear<V>(map: &mut FxHashMap<Node, V>) {
+            const MAX_KEPT_CAPACITY: usize = 4096;
             map.clear();
-            map.shrink_to(4096);
+            map.shrink_to(MAX_KEPT_CAPACITY);
         }
         clear(&mut self.line_for_location);
         clear(&mut self.file_for_scope);
@@ -138,7 +139,7 @@ impl Body<'_> {
             return Ok(known);
         }
         if depth > MAX_NESTING {
-            return refuse(node.0 as usize, format_args!("alias types nest deeper than the limit of {MAX_NESTING}"));
+            return refuse(node.start(), format_args!("alias types nest deeper than the limit of {MAX_NESTING}"));
         }
         let mut items = node.items(self.parser.text);
         let has_name = items.next()?.is_some_and(|name| name.as_string().is_some());

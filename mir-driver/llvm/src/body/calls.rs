@@ -18,13 +18,19 @@ use crate::{Result, refuse};
 #[derive(Clone)]
 pub(super) struct Call {
     pub(super) result: Parameter,
-    pub(super) arguments: SmallVec<[(Parameter, Value); 8]>,
+    pub(super) arguments: SmallVec<[Argument; 8]>,
     pub(super) facts: CallFacts,
     pub(super) fast_math: InstFlags,
     /// If the callee is variadic, the number of its parameters.
     fixed_count: Option<usize>,
     /// The byte of its operand bundles.
     bundles: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Argument {
+    pub(super) parameter: Parameter,
+    pub(super) value: Value,
 }
 
 /// The instruction that makes a call.
@@ -67,6 +73,7 @@ impl<'a> Body<'a> {
         }
         self.call_attributes(&mut call)?;
 
+        // A function may be called with another type than it is declared with, and then passes on only its attributes.
         if let Callee::Function(_, Some(header)) | Callee::Intrinsic(_, Some(header)) = callee
             && !self.inherit(&mut call, header)
             && matches!(callee, Callee::Intrinsic(..))
@@ -127,7 +134,7 @@ impl<'a> Body<'a> {
             return Ok(Callee::Assembly(start));
         }
         if self.parser.peek() != b'@' {
-            return Ok(Callee::Function(self.value(Ty::PTR)?, None));
+            return Ok(Callee::Function(self.value(self.parser.pointer)?, None));
         }
         let global = match self.parser.global() {
             Ok(global) => global,
@@ -165,7 +172,7 @@ impl<'a> Body<'a> {
             } else {
                 self.value(parameter.ty)?
             };
-            call.arguments.push((parameter, value));
+            call.arguments.push(Argument { parameter, value });
         }
         Ok(())
     }
@@ -193,13 +200,12 @@ impl<'a> Body<'a> {
         let declared = &self.top.parameters[header.parameters.clone()];
         let fits = call.result.ty == header.result.ty
             && call.fixed_count == header.is_variadic.then_some(declared.len())
-            && call.takes(declared.iter().map(|(parameter, _)| parameter.ty), header.is_variadic);
+            && call.takes(declared.iter().map(|declared| declared.parameter.ty), header.is_variadic);
         if fits {
             call.result.inherit(&header.result);
-            call.arguments
-                .iter_mut()
-                .zip(declared)
-                .for_each(|((argument, _), (declared, _))| argument.inherit(declared));
+            for (argument, declared) in call.arguments.iter_mut().zip(declared) {
+                argument.parameter.inherit(&declared.parameter);
+            }
         }
         fits
     }
@@ -216,12 +222,14 @@ impl<'a> Body<'a> {
         signature.convention = convention.resolve(self.start)?;
         call.result.flatten_result(&self.parser.types, self.start, &mut signature.results)?;
         let result = self.new_results(call.result.ty, &mut operands)?;
+        // The signature is whole only after the arguments, so its operand is filled in then.
         let site_operand = operands.len();
         operands.extend_from_slice(&[Operand::None, callee.leaf().into()]);
         signature.fixed_count = call.fixed_count.map(|_| 0);
-        for (index, (parameter, value)) in call.arguments.iter().enumerate() {
+        for (index, Argument { parameter, value }) in call.arguments.iter().enumerate() {
             parameter.flatten(&self.parser.types, self.start, &mut signature.params)?;
             self.push_uses(*value, &mut operands);
+            // The count is of flattened parameters.
             if call.fixed_count == Some(index + 1) {
                 signature.fixed_count = Some(signature.params.len() as u32);
             }
@@ -247,6 +255,6 @@ impl Call {
     /// Whether the arguments have these `types`.
     fn takes(&self, types: impl ExactSizeIterator<Item = Ty>, allows_more: bool) -> bool {
         let count_fits = self.arguments.len() == types.len() || (allows_more && self.arguments.len() > types.len());
-        count_fits && types.zip(&self.arguments).all(|(ty, (argument, _))| ty == argument.ty)
+        count_fits && types.zip(&self.arguments).all(|(ty, argument)| ty == argument.parameter.ty)
     }
 }

@@ -19,7 +19,7 @@ impl Body<'_> {
         {
             return Ok(Value::of(ty, self.function.new_int(ty.mir, number)));
         }
-        if ty == Ty::PTR && self.parser.peek() == b'@' {
+        if ty.is_pointer() && self.parser.peek() == b'@' {
             let at = self.parser.at;
             let global = self.parser.global()?;
             return self.global_address(global, at);
@@ -74,19 +74,19 @@ impl Body<'_> {
         };
         let label = Label::Symbol(symbol);
         let address = if self.top.module[symbol].kind == SymbolKind::ThreadLocal {
-            let address = self.compute(Opcode::G_TLS_ADDRESS, InstFlags::empty(), Type::I64, [label.into()]);
+            let address = self.compute(Opcode::G_TLS_ADDRESS, InstFlags::empty(), self.address_type(), [label.into()]);
             self.origins.set_root(address, MemoryBase::Symbol(symbol));
             address
         } else {
-            self.function.new_constant(Type::I64, Constant::Address(label, 0))
+            self.function.new_constant(self.address_type(), Constant::Address(label, 0))
         };
-        Ok(Value::of(Ty::PTR, address))
+        Ok(Value::of(self.parser.pointer, address))
     }
 
     fn expression(&mut self, ty: Ty) -> Result<Value> {
         let at = self.parser.at;
         match self.parser.word() {
-            b"dso_local_equivalent" => self.constant(Ty::PTR),
+            b"dso_local_equivalent" => self.constant(self.parser.pointer),
             b"blockaddress" => {
                 let (function, name) = self.parser.block_address()?;
                 if function != self.global {
@@ -94,7 +94,10 @@ impl Body<'_> {
                 }
                 let block = self.block_named(name, at)?;
                 self.function.block_mut(block).flags |= BlockFlags::ADDRESS_TAKEN;
-                Ok(Value::of(Ty::PTR, self.function.new_constant(Type::I64, Constant::Address(Label::Block(block), 0))))
+                Ok(Value::of(
+                    self.parser.pointer,
+                    self.function.new_constant(self.address_type(), Constant::Address(Label::Block(block), 0)),
+                ))
             }
             b"splat" if ty.is_vector() => {
                 self.parser.expect(b'(')?;
@@ -125,7 +128,7 @@ impl Body<'_> {
         let mut vector = self.function.new_constant(ty.mir, Constant::Undef);
         for index in 0..ty.mir.lanes() {
             self.parser.start_item(index.into(), ty.element())?;
-            let (lane, index) = (self.leaf(ty.element())?, self.function.new_int(Type::I64, index.into()));
+            let (lane, index) = (self.leaf(ty.element())?, self.function.new_int(self.address_type(), index.into()));
             vector = self.apply(Opcode::G_INSERT_LANE, ty.mir, [vector, lane, index]);
         }
         self.parser.expect(b'>').map(|()| Value::of(ty, vector))

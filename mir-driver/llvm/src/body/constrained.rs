@@ -19,7 +19,7 @@ use crate::{Result, refuse};
 impl Body<'_> {
     pub(super) fn constrained_call(&mut self, call: &mut Call, intrinsic: &Intrinsic) -> Result<Value> {
         let (mut condition, mut ignores_exceptions) = (None, false);
-        while let Some(&(_, Value { ty: Ty::METADATA, id })) = call.arguments.last() {
+        while let Some(Value { ty: Ty::METADATA, id }) = call.arguments.last().map(|last| last.value) {
             let word = Cursor { text: self.parser.text, at: id as usize }.as_string().unwrap_or_default();
             ignores_exceptions |= word == b"fpexcept.ignore";
             condition = condition.or(float_condition(word));
@@ -39,9 +39,11 @@ impl Body<'_> {
         // A target's vector instructions may compute spare lanes, or signal where the scalar ones do not.
         let mut vector = self.function.new_constant(ty.mir, Constant::Undef);
         for lane in 0..ty.mir.lanes() {
-            let (mut scalar, lane) = (call.clone(), self.function.new_int(Type::I64, lane.into()));
+            let (mut scalar, lane) = (call.clone(), self.function.new_int(self.address_type(), lane.into()));
             scalar.result.ty = ty.element();
-            for (_, value) in scalar.arguments.iter_mut().filter(|(_, value)| value.ty.is_vector()) {
+            for value in
+                scalar.arguments.iter_mut().map(|argument| &mut argument.value).filter(|value| value.ty.is_vector())
+            {
                 let element = value.ty.element();
                 *value = Value::of(element, self.apply(Opcode::G_EXTRACT_LANE, element.mir, [value.leaf(), lane]));
             }
@@ -55,7 +57,7 @@ impl Body<'_> {
         let result = self.emit_intrinsic(call, intrinsic, condition)?;
         let result = Value::of(result.ty, self.pin(result.leaf()));
         if intrinsic.name.of(self.parser.text) == b"fcmps" {
-            self.signal_if_unordered([0, 1].map(|index| call.arguments[index].1.leaf()));
+            self.signal_if_unordered([0, 1].map(|index| call.arguments[index].value.leaf()));
         }
         Ok(result)
     }

@@ -24,8 +24,28 @@ pub(super) struct BlockState {
     pub(super) asm_goto: Option<u32>,
     /// The index of the landing pad that starts it.
     pub(super) pad: Option<u32>,
-    /// The last phi that was checked and has an input from it, and that input.
-    pub(super) last_input: Option<(Inst, VReg)>,
+    /// Its input to the last phi that was checked and has one from it.
+    pub(super) last_input: Option<PhiInput>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct PhiInput {
+    pub(super) phi: Inst,
+    pub(super) value: VReg,
+}
+
+/// A block whose branch has loop metadata.
+#[derive(Clone, Copy)]
+pub(super) struct Latch {
+    pub(super) block: Block,
+    pub(super) hints: Node,
+}
+
+/// A case of a switch, with the byte at which it stands.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Case<Number> {
+    number: Number,
+    at: u32,
 }
 
 #[derive(Default)]
@@ -36,16 +56,16 @@ pub(super) struct Flow {
     pub(super) invokes: Vec<Invoke>,
     pub(super) pads: Vec<Pad>,
     pub(super) asm_gotos: Vec<AsmGoto>,
-    /// The blocks whose branch has loop metadata.
-    pub(super) latches: Vec<(Block, Node)>,
+    pub(super) latches: Vec<Latch>,
     /// Whether the last instruction was a terminator.
     pub(super) is_terminated: bool,
     /// The byte after the label or the last phi, where another phi may stand.
     phi_place: usize,
+    // The rest are buffers for one instruction.
     targets: Vec<Block>,
     operands: Vec<Operand>,
     inputs: Vec<(Value, Block)>,
-    cases: Vec<(i64, u32)>,
+    cases: Vec<Case<i64>>,
 }
 
 impl Flow {
@@ -114,6 +134,7 @@ impl Body<'_> {
         if weights.is_some() {
             self.function.block_mut(self.block).flags |= BlockFlags::WEIGHTED;
         }
+        // A block that repeats gets one edge with the sum of its shares, where it stands first.
         let even = 1.0 / targets.len() as f32;
         for (index, &target) in targets.iter().enumerate() {
             self.flow.blocks[target].share += weights.as_ref().map_or(even, |weights| weights[index]);
@@ -134,8 +155,10 @@ impl Body<'_> {
             self.attachments()?;
         } else {
             let condition = self.typed_as(Ty::I1)?.leaf();
-            let (_, then, _, otherwise) =
-                (self.parser.expect(b',')?, self.target()?, self.parser.expect(b',')?, self.target()?);
+            self.parser.expect(b',')?;
+            let then = self.target()?;
+            self.parser.expect(b',')?;
+            let otherwise = self.target()?;
             if then == otherwise {
                 self.terminate(Opcode::JUMP, &[then.into()]);
             } else {
@@ -143,8 +166,8 @@ impl Body<'_> {
             }
             self.add_edges(&[then, otherwise])?;
         }
-        if let Some(node) = self.metadata.attached.loop_node {
-            self.flow.latches.push((self.block, node));
+        if let Some(hints) = self.metadata.attached.loop_node {
+            self.flow.latches.push(Latch { block: self.block, hints });
         }
         Ok(Value::VOID)
     }
@@ -165,8 +188,10 @@ impl Body<'_> {
             self.parser.expect_type(value.ty)?;
             let case = self.constant(value.ty)?.leaf();
             match self.function.constant(case) {
-                Some(Constant::Int(number)) => self.flow.cases.push((number, at as u32)),
-                Some(Constant::Bytes(bytes)) => wide_cases.push((self.function.bytes(bytes).to_vec(), at as u32)),
+                Some(Constant::Int(number)) => self.flow.cases.push(Case { number, at: at as u32 }),
+                Some(Constant::Bytes(bytes)) => {
+                    wide_cases.push(Case { number: self.function.bytes(bytes).to_vec(), at: at as u32 })
+                }
                 _ => return refuse(at, "a case must be a number"),
             }
             self.parser.expect(b',')?;
@@ -186,7 +211,7 @@ impl Body<'_> {
     }
 
     pub(super) fn indirect_branch(&mut self) -> Result<Value> {
-        let (address, mut targets) = (self.typed_as(Ty::PTR)?.leaf(), Vec::new());
+        let (address, mut targets) = (self.typed_as(self.parser.pointer)?.leaf(), Vec::new());
         self.parser.expect_each(b",[")?;
         while !self.parser.eat(b']') {
             if !targets.is_empty() {
@@ -210,6 +235,7 @@ impl Body<'_> {
             let value = self.value(ty)?;
             self.push_uses(value, &mut operands);
         }
+        // A `musttail` call has left the function already, and called the hooks before it did.
         let is_jump = |last| self.function.flags(last).contains(mir_core::InstFlags::MUST_TAIL);
         if !self.function.last_inst(self.block).is_some_and(is_jump) {
             self.call_hooks(true);
@@ -238,7 +264,10 @@ impl Body<'_> {
             self.parser.expect(b',')?;
             let from = self.block_name()?;
             self.parser.expect(b']')?;
-            self.locals.uses[earlier_uses..].iter_mut().for_each(|used| used.from = Some(from));
+            // The value is used at the end of that predecessor, not here.
+            for used in &mut self.locals.uses[earlier_uses..] {
+                used.from = Some(from);
+            }
             self.flow.inputs.push((value, from));
         }
         (self.position, self.is_in_phi) = (Position::End(self.block), false);
@@ -252,7 +281,7 @@ impl Body<'_> {
                 self.emit_phi(part, |body, input| body.part(input, index));
             }
         }
-        if ty == Ty::PTR {
+        if ty.is_pointer() {
             self.origins.merge(self.function, result.leaf(), self.flow.inputs.iter().map(|(input, _)| input.leaf()));
         }
         self.attachments()?;
@@ -273,7 +302,7 @@ impl Body<'_> {
 }
 
 /// The byte of a case that repeats another.
-fn repeated<T: Ord>(cases: &mut [(T, u32)]) -> Option<u32> {
+fn repeated<T: Ord>(cases: &mut [Case<T>]) -> Option<u32> {
     cases.sort_unstable();
-    cases.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| pair[1].1)
+    cases.windows(2).find(|pair| pair[0].number == pair[1].number).map(|pair| pair[1].at)
 }

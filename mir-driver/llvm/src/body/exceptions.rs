@@ -1,7 +1,15 @@
 //! `invoke`, `landingpad` and `resume`.
 //!
 //! An invoke gets two blocks of its own, which jump to the ones that it names. The unwinder enters the second, so the
-//! `landingpad` in the named block is a pair of phis.
+//! `landingpad` in the named block is a pair of phis. That gives the call's results a block in which they alone are
+//! defined, and lets many invokes share a `landingpad` while its registers are read at the start of a block.
+//!
+//! ```text
+//! invoke @f() to %next unwind %handler            G_INVOKE @f, normal, pad
+//!                                        normal:  JUMP next
+//!                                        pad:     e, s = G_LANDING_PAD; JUMP handler
+//! handler: landingpad { ptr, i32 } ...   handler: PHI e, pad, ...; PHI s, pad, ...
+//! ```
 
 use std::sync::Arc;
 
@@ -25,8 +33,8 @@ pub(super) struct Invoke {
 pub(super) struct Pad {
     handled: Arc<LandingPad>,
     phis: [Inst; 2],
-    /// The invokes that unwind to it, each as its own pad and what that defines.
-    sources: Vec<(Block, [VReg; 2])>,
+    /// The places in the list of invokes of those that unwind to it.
+    invokes: Vec<usize>,
     at: usize,
 }
 
@@ -44,7 +52,7 @@ impl Body<'_> {
         self.flow.blocks[self.block].invoke = Some(self.flow.invokes.len() as u32);
 
         self.enter_block(pad);
-        let landed = [Type::I64, Type::I32].map(|ty| self.function.new_value(ty));
+        let landed = [self.address_type(), Type::I32].map(|ty| self.function.new_value(ty));
         self.emit(Opcode::G_LANDING_PAD, &landed.map(Operand::def));
         self.jump(handler);
         // The pad is laid out beside its handler, when that is known.
@@ -71,7 +79,7 @@ impl Body<'_> {
     /// Parses the type of what lands: a pointer and an `i32`.
     fn landed_type(&mut self) -> Result<Ty> {
         let (at, ty) = (self.parser.at, self.parser.ty()?);
-        if !matches!(self.parser.types.shape(ty), Some(Shape::Struct { fields, .. }) if fields[..] == [Ty::PTR, Ty::I32])
+        if !matches!(self.parser.types.shape(ty), Some(Shape::Struct { fields, .. }) if fields[..] == [self.parser.pointer, Ty::I32])
         {
             return self.parser.wrong_type(at, "type `{ ptr, i32 }`", ty);
         }
@@ -98,7 +106,8 @@ impl Body<'_> {
         while let word @ (b"catch" | b"filter") = self.parser.peek_word() {
             self.parser.pass(word);
             let is_catch = word == b"catch";
-            let list = self.typed(|ty| if is_catch { ty == Ty::PTR } else { ty.is_aggregate() }, "a clause's type")?;
+            let list =
+                self.typed(|ty| if is_catch { ty.is_pointer() } else { ty.is_aggregate() }, "a clause's type")?;
             let types =
                 self.parts(list).into_iter().map(|part| self.exception_type(part)).collect::<Result<Vec<_>>>()?;
             // An empty filter takes every exception.
@@ -109,10 +118,10 @@ impl Body<'_> {
         if handled == LandingPad::default() {
             return refuse(self.start, "a landing pad needs a clause");
         }
-        let parts = [Type::I64, Type::I32].map(|ty| self.function.new_value(ty));
+        let parts = [self.address_type(), Type::I32].map(|ty| self.function.new_value(ty));
         let phis = parts.map(|part| self.emit(Opcode::PHI, &[Operand::def(part)]));
         self.flow.blocks[self.block].pad = Some(self.flow.pads.len() as u32);
-        self.flow.pads.push(Pad { handled: Arc::new(handled), phis, sources: Vec::new(), at: self.start });
+        self.flow.pads.push(Pad { handled: Arc::new(handled), phis, invokes: Vec::new(), at: self.start });
         Ok(self.gather(ty, &parts))
     }
 
@@ -123,8 +132,8 @@ impl Body<'_> {
             Some(symbol) => Label::Symbol(symbol),
             None => Label::Library(self.function.add_name("_Unwind_Resume")),
         };
-        let callee = self.function.new_constant(Type::I64, Constant::Address(callee, 0));
-        let site = self.function.add_call_site(Signature::new(&[Type::I64], &[]));
+        let callee = self.function.new_constant(self.address_type(), Constant::Address(callee, 0));
+        let site = self.function.add_call_site(Signature::new(&[self.address_type()], &[]));
         let call = self.emit(Opcode::G_CALL, &[Operand::CallSite(site), callee.into(), self.part(landed, 0).into()]);
         self.function.set_flags(call, InstFlags::NO_RETURN);
         Ok(self.terminate(Opcode::UNREACHABLE, &[]))
@@ -133,12 +142,12 @@ impl Body<'_> {
     /// Joins each invoke's own pad to the landing pad that it names, and lays it out before that.
     pub(super) fn connect_pads(&mut self) -> Result {
         let flow = &mut *self.flow;
-        for invoke in &flow.invokes {
+        for (place, invoke) in flow.invokes.iter().enumerate() {
             let Some(pad) = flow.blocks[invoke.handler].pad else {
                 return refuse(invoke.at, "the invoke unwinds to a block that is no landing pad");
             };
             let pad = &mut flow.pads[pad as usize];
-            pad.sources.push((invoke.pad, invoke.landed));
+            pad.invokes.push(place);
             self.function.block_mut(invoke.pad).landing_pad = Some(pad.handled.clone());
         }
         if flow.pads.is_empty() {
@@ -146,15 +155,16 @@ impl Body<'_> {
         }
         for block in std::mem::take(&mut flow.layout) {
             if let Some(pad) = flow.blocks[block].pad.map(|pad| &flow.pads[pad as usize]) {
-                if pad.sources.len() != flow.blocks[block].incoming as usize {
+                if pad.invokes.len() != flow.blocks[block].incoming as usize {
                     return refuse(pad.at, "only the unwinding of an invoke may lead to a landing pad");
                 }
+                let invokes = || pad.invokes.iter().map(|&place| &flow.invokes[place]);
                 for (part, &phi) in pad.phis.iter().enumerate() {
-                    for &(source, landed) in &pad.sources {
-                        self.function.push_operands(phi, &[landed[part].into(), source.into()]);
+                    for invoke in invokes() {
+                        self.function.push_operands(phi, &[invoke.landed[part].into(), invoke.pad.into()]);
                     }
                 }
-                flow.layout.extend(pad.sources.iter().map(|&(source, _)| source));
+                flow.layout.extend(invokes().map(|invoke| invoke.pad));
             }
             flow.layout.push(block);
         }

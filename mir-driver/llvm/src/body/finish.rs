@@ -4,16 +4,19 @@ use mir_core::{
     Block, BlockFlags, BlockOrder, Constant, Dominators, Inst, Label, Opcode, Position, Session, StackProtector, VReg,
 };
 
+use super::control::{Latch, PhiInput};
 use super::{Body, ENTRY};
+use crate::outline::BlockLabel;
 use crate::syntax::function_attributes::Protection;
 use crate::{Result, refuse};
 
 impl Body<'_> {
     pub(super) fn finish(&mut self, session: &mut Session) -> Result {
-        for &(name, symbol, at) in self.top.labels.get(&self.global).into_iter().flatten() {
+        for &BlockLabel { block: name, symbol, at } in self.top.labels.get(&self.global).into_iter().flatten() {
             let block = self.block_named(name, at)?;
             let info = self.function.block_mut(block);
-            (info.symbol, info.flags) = (Some(symbol), info.flags | BlockFlags::ADDRESS_TAKEN);
+            info.symbol = Some(symbol);
+            info.flags |= BlockFlags::ADDRESS_TAKEN;
         }
         if self.function.block(ENTRY).flags.contains(BlockFlags::ADDRESS_TAKEN) {
             return refuse(self.parser.index.globals[self.global].start, "the entry block has no address");
@@ -38,10 +41,9 @@ impl Body<'_> {
         self.function.set_layout(&self.flow.layout);
         for index in 0..self.flow.layout.len() {
             let block = self.flow.layout[index];
-            let mut next = self.function.first_inst(block);
-            while let Some(phi) = next.filter(|&inst| self.function.opcode(inst) == Opcode::PHI) {
+            let mut cursor = self.function.cursor(block);
+            while let Some(phi) = cursor.next_phi(self.function) {
                 self.finish_phi(phi, block)?;
-                next = self.function.next_inst(phi);
             }
         }
         let mut context = session.context(&self.top.module);
@@ -49,10 +51,11 @@ impl Body<'_> {
         let order = context.analysis::<BlockOrder>(self.function);
         self.check_dominance(&dominators, &order)?;
         for index in 0..self.flow.latches.len() {
-            let (latch, node) = self.flow.latches[index];
+            // The hints belong to the header of the innermost loop that the branch closes.
+            let Latch { block: latch, hints } = self.flow.latches[index];
             let headers = self.function.successors(latch).iter().filter(|&&block| dominators.dominates(block, latch));
             if let Some(&header) = headers.max_by_key(|&&block| dominators.depth(block)) {
-                self.read_loop_hints(header, node)?;
+                self.read_loop_hints(header, hints)?;
             }
         }
         if order.blocks().len() != self.flow.layout.len() {
@@ -69,8 +72,9 @@ impl Body<'_> {
         for index in (1..length).step_by(2) {
             let (value, named) = (self.function.value(phi, index), self.function.operands(phi)[index + 1].block());
             let from = self.edge_source(named.expect("a phi has pairs"), block);
-            match self.flow.blocks[from].last_input.replace((phi, value)) {
-                Some((last, earlier)) if last == phi => fits &= self.may_be_equal(earlier, value),
+            match self.flow.blocks[from].last_input.replace(PhiInput { phi, value }) {
+                // A repeated block must bring the same value, and is dropped.
+                Some(earlier) if earlier.phi == phi => fits &= self.may_be_equal(earlier.value, value),
                 _ => {
                     self.function.operands_mut(phi)[kept..kept + 2].copy_from_slice(&[value.into(), from.into()]);
                     kept += 2;
@@ -79,7 +83,7 @@ impl Body<'_> {
         }
         self.function.truncate_operands(phi, kept);
         let predecessors = self.function.predecessors(block);
-        let has_input = |&from: &Block| self.flow.blocks[from].last_input.is_some_and(|(last, _)| last == phi);
+        let has_input = |&from: &Block| self.flow.blocks[from].last_input.is_some_and(|last| last.phi == phi);
         if !fits || kept / 2 != predecessors.len() || !predecessors.iter().all(has_input) {
             let error = mir_core::Error::input("the phi's inputs do not match the branches to its block");
             return Err(error.at(self.function.location(phi)));
@@ -90,6 +94,7 @@ impl Body<'_> {
     /// Each mention of a constant is a value of its own, and each of a constant expression has its own instructions.
     fn may_be_equal(&self, a: VReg, b: VReg) -> bool {
         let function = &*self.function;
+        // Those instructions are in the entry block, though their text comes after its terminator.
         let is_hoisted = |value| {
             let offset = |inst| function.location(inst).input_offset();
             let end = function.last_inst(ENTRY).and_then(offset);
@@ -144,6 +149,7 @@ impl Body<'_> {
 
     /// Whether a slot's address is used for anything but an access that stays inside it.
     fn lets_a_slot_escape(&self) -> bool {
+        const ADDRESS_OPERAND: usize = 1;
         let function = &*self.function;
         function.all_insts().any(|inst| {
             let is_inside = matches!(function.opcode(inst), Opcode::G_LOAD | Opcode::G_STORE)
@@ -152,7 +158,7 @@ impl Body<'_> {
                     .is_some_and(|memory| memory.flags.contains(mir_core::MemoryFlags::DEREFERENCEABLE));
             function.reg_operands(inst).any(|(index, operand)| {
                 let constant = operand.reg.vreg().and_then(|value| function.constant(value));
-                matches!(constant, Some(Constant::Slot(..))) && !(is_inside && index == 1)
+                matches!(constant, Some(Constant::Slot(..))) && !(is_inside && index == ADDRESS_OPERAND)
             })
         })
     }

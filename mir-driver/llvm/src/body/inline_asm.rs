@@ -6,7 +6,6 @@ use super::calls::Call;
 use super::values::Value;
 use super::{Body, Operands};
 use crate::syntax::cursor::Cursor;
-use crate::types::Ty;
 use crate::{Result, refuse};
 
 /// A call of inline assembly.
@@ -55,22 +54,24 @@ impl Body<'_> {
         let mut definitions = Operands::new();
         let result = self.new_results(call.result.ty, &mut definitions)?;
         let results: Vec<_> = definitions.iter().filter_map(Operand::vreg).map(|part| self.function.ty(part)).collect();
-        read_constraints(&constraints, call, &results, &mut asm).or_else(|why| refuse(at, why))?;
+        read_constraints(&constraints, call, &results, self.address_type(), &mut asm).or_else(|why| refuse(at, why))?;
         let is_pure = !has_effects
             && call.facts.touches_no_memory
             && !asm.operands.iter().any(|operand| operand.is_indirect)
             && !asm.clobbers.iter().any(|clobber| clobber == "memory");
-        let mut arguments: Vec<VReg> = call.arguments.iter().map(|(_, value)| value.leaf()).collect();
+        let mut arguments: Vec<VReg> = call.arguments.iter().map(|argument| argument.value.leaf()).collect();
         self.match_in_memory(&mut asm, &mut arguments);
         Ok(AsmCall { asm, arguments, result, definitions, is_pure })
     }
 
     /// Puts an operand that is read and written into memory, if it may be there and no register is sure to hold it.
     fn match_in_memory(&mut self, asm: &mut InlineAsm, arguments: &mut [VReg]) {
+        // `arguments[place]` belongs to the operand `owners[place]`.
         let takes_argument =
             |&index: &usize| asm.operands[index].role == AsmRole::Input || asm.operands[index].is_indirect;
         let owners: Vec<usize> = (0..asm.operands.len()).filter(takes_argument).collect();
         for (place, &input) in owners.iter().enumerate() {
+            // A constraint that is a number ties an input to that output.
             let matched =
                 asm.operands[input].constraint.parse().ok().and_then(|output| owners.binary_search(&output).ok());
             let Some((output, address)) = matched.map(|place| (owners[place], arguments[place])) else { continue };
@@ -95,15 +96,18 @@ impl Body<'_> {
     }
 }
 
+/// Adds the operands and clobbers of a string such as `=r,r,~{memory}` to `asm`. A direct output takes the next of
+/// `results`; an input, or an output through a pointer, takes the next argument.
 fn read_constraints(
     constraints: &str,
     call: &Call,
     results: &[Type],
+    address_type: Type,
     asm: &mut InlineAsm,
 ) -> std::result::Result<(), &'static str> {
     const MISFIT: &str = "the constraints do not fit the arguments and results of the assembly";
     const MALFORMED: &str = "the constraints are malformed";
-    let (mut arguments, mut results) = (call.arguments.iter().map(|(argument, _)| argument), results.iter());
+    let (mut arguments, mut results) = (call.arguments.iter().map(|argument| &argument.parameter), results.iter());
     for constraint in constraints.split(',').filter(|_| !constraints.is_empty()) {
         if let Some(clobber) = constraint.strip_prefix('~') {
             asm.clobbers
@@ -111,7 +115,7 @@ fn read_constraints(
             continue;
         }
         if constraint == "!i" {
-            asm.operands.push(AsmOperand::new(AsmRole::Label, "i", Ty::PTR.mir));
+            asm.operands.push(AsmOperand::new(AsmRole::Label, "i", address_type));
             continue;
         }
         let codes = constraint.trim_start_matches(['=', '&', '*', '%']);

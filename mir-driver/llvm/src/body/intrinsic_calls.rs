@@ -7,7 +7,7 @@ use super::arithmetic::can_convert;
 use super::calls::Call;
 use super::values::Value;
 use super::{Body, Operands};
-use crate::intrinsics::{Intrinsic, Lowering};
+use crate::intrinsics::{ArgumentType, CHANGES_ROUNDING, Intrinsic, Lowering};
 use crate::names::excerpt;
 use crate::syntax::cursor::Cursor;
 use crate::types::Ty;
@@ -34,7 +34,7 @@ impl Body<'_> {
     ) -> Result<Value> {
         let name = intrinsic.name.of(self.parser.text);
         let (ty, fast_math) = (call.result.ty, call.fast_math);
-        let argument = |index: usize| call.arguments[index].1.leaf();
+        let argument = |index: usize| call.arguments[index].value.leaf();
         let is_set = |body: &Self, index: usize| body.function.int(argument(index)) != Some(0);
         let result = match intrinsic.lowering {
             Lowering::Unknown => {
@@ -71,7 +71,7 @@ impl Body<'_> {
             Lowering::ReadRegister => return self.read_register(call),
             Lowering::Compare { is_signed } => self.three_way(is_signed, ty.mir, argument(0), argument(1))?,
             Lowering::IsConstant => {
-                let is_number = call.arguments[0].1.ty.is_leaf() && self.function.int(argument(0)).is_some();
+                let is_number = call.arguments[0].value.ty.is_leaf() && self.function.int(argument(0)).is_some();
                 self.function.new_int(ty.mir, is_number.into())
             }
             Lowering::AllowCheck => self.function.new_int(ty.mir, 1),
@@ -96,20 +96,22 @@ impl Body<'_> {
         let mut results = SmallVec::<[Ty; 4]>::new();
         match types.leaf_count(ty) {
             _ if ty == Ty::VOID => {}
-            2..=4 => results.extend(types.leaves(ty).iter().map(|&(leaf, _)| leaf)),
+            2..=4 => results.extend(types.leaves(ty).iter().map(|leaf| leaf.ty)),
             _ => results.push(ty),
         }
-        let is_constant = |value: Value| value.ty.is_leaf() && self.function.int(value.leaf()).is_some();
-        let arguments: SmallVec<[_; 8]> =
-            call.arguments.iter().map(|&(_, value)| (value.ty, is_constant(value))).collect();
+        let type_of = |value: Value| {
+            let is_constant = value.ty.is_leaf() && self.function.int(value.leaf()).is_some();
+            ArgumentType { ty: value.ty, is_constant }
+        };
+        let arguments: SmallVec<[_; 8]> = call.arguments.iter().map(|argument| type_of(argument.value)).collect();
         let fits = intrinsic.accepts(&results, &arguments)
             && match intrinsic.lowering {
                 Lowering::Plain(opcode @ (Opcode::G_FPEXT | Opcode::G_FPTRUNC)) => {
-                    can_convert(opcode, arguments[0].0, ty)
+                    can_convert(opcode, arguments[0].ty, ty)
                 }
                 Lowering::Plain(Opcode::G_BSWAP) => ty.mir.element_bits().is_multiple_of(16),
                 Lowering::PointerMask => ty.has_pointers(),
-                Lowering::Target => arguments.iter().all(|(ty, _)| ty.is_sized()),
+                Lowering::Target => arguments.iter().all(|argument| argument.ty.is_sized()),
                 _ => true,
             };
         if !fits {
@@ -131,14 +133,16 @@ impl Body<'_> {
         let mut operands = Operands::new();
         let result = self.new_results(call.result.ty, &mut operands)?;
         operands.extend(leading);
-        call.arguments[..count].iter().for_each(|&(_, value)| self.push_uses(value, &mut operands));
+        for argument in &call.arguments[..count] {
+            self.push_uses(argument.value, &mut operands);
+        }
         let inst = self.emit(opcode, &operands);
         self.function.set_flags(inst, flags);
         Ok(result)
     }
 
     fn named_intrinsic(&mut self, call: &Call, intrinsic: &Intrinsic) -> Result<Value> {
-        if matches!(intrinsic.name.of(self.parser.text), b"set.rounding" | b"ppc.setrnd") {
+        if CHANGES_ROUNDING.contains(&intrinsic.name.of(self.parser.text)) {
             self.function.attributes.flags |= FunctionFlags::STRICT_FLOAT;
         }
         let name = self.function.add_name(&String::from_utf8_lossy(intrinsic.name.of(self.parser.text)));
@@ -153,7 +157,7 @@ impl Body<'_> {
 
     fn read_register(&mut self, call: &Call) -> Result<Value> {
         let text = self.parser.text;
-        let node = Cursor { text, at: call.arguments[0].1.id as usize }.node(self.parser.index)?;
+        let node = Cursor { text, at: call.arguments[0].value.id as usize }.node(self.parser.index)?;
         let Some(register) = node.items(text).next()?.and_then(Cursor::as_string) else {
             return refuse(self.start, "the metadata does not name a register");
         };
@@ -162,10 +166,10 @@ impl Body<'_> {
     }
 
     fn block_operation(&mut self, call: &Call, opcode: Opcode, is_inline: bool) -> Value {
-        let [to, from, length, is_volatile] = [0, 1, 2, 3].map(|index| call.arguments[index].1.leaf());
-        let length = self.resize(length, Type::I64, Opcode::G_ZEXT);
+        let [to, from, length, is_volatile] = [0, 1, 2, 3].map(|index| call.arguments[index].value.leaf());
+        let length = self.resize(length, self.address_type(), Opcode::G_ZEXT);
         let pointers = &call.arguments[..if opcode == Opcode::G_MEMSET { 1 } else { 2 }];
-        let align = pointers.iter().map(|(pointer, _)| pointer.align.max(1)).min().unwrap_or(1);
+        let align = pointers.iter().map(|pointer| pointer.parameter.align.max(1)).min().unwrap_or(1);
         let size = self.function.int(length).and_then(|length| u32::try_from(length).ok());
         let mut memory = Memory::new(size.unwrap_or(0), align.into());
         memory.flags.set(MemoryFlags::VOLATILE, self.function.int(is_volatile) != Some(0));
@@ -195,19 +199,19 @@ impl Body<'_> {
 
     /// `table` plus the 32-bit entry at `offset` in it.
     fn load_relative(&mut self, table: VReg, offset: VReg) -> VReg {
-        let offset = self.resize(offset, Type::I64, Opcode::G_SEXT);
-        let (place, entry) =
-            (self.apply(Opcode::G_ADD, Type::I64, [table, offset]), self.function.new_value(Type::I32));
+        let offset = self.resize(offset, self.address_type(), Opcode::G_SEXT);
+        let place = self.apply(Opcode::G_ADD, self.address_type(), [table, offset]);
+        let entry = self.function.new_value(Type::I32);
         self.origins.derive(self.function, place, table, None);
         let load = self.emit(Opcode::G_LOAD, &[Operand::def(entry), place.into()]);
         self.describe(load, place, Memory::new(4, 4));
-        let entry = self.apply(Opcode::G_SEXT, Type::I64, [entry]);
-        self.apply(Opcode::G_ADD, Type::I64, [table, entry])
+        let entry = self.resize(entry, self.address_type(), Opcode::G_SEXT);
+        self.apply(Opcode::G_ADD, self.address_type(), [table, entry])
     }
 
     /// Before LLVM 22, an alignment follows the address of a masked access.
     fn drop_alignment_argument(&self, call: &mut Call, address: usize) {
-        if call.arguments.get(address + 1).is_some_and(|(argument, _)| argument.ty == Ty::I32) {
+        if call.arguments.get(address + 1).is_some_and(|argument| argument.value.ty == Ty::I32) {
             call.arguments.remove(address + 1);
         }
     }

@@ -119,7 +119,7 @@ impl Body<'_> {
             // The library's functions may touch a byte twice.
             memory.flags = MemoryFlags::VOLATILE | MemoryFlags::ALWAYS_INLINE;
         }
-        let length = self.function.new_int(Type::I64, bytes as i64);
+        let length = self.function.new_int(self.address_type(), bytes as i64);
         let inst = self.emit(opcode, &[to.into(), source.into(), length.into()]);
         self.function.set_memory(inst, Some(memory));
     }

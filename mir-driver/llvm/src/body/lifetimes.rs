@@ -5,12 +5,11 @@ use mir_core::{Constant, Inst, Opcode, Operand};
 use super::Body;
 use super::calls::Call;
 use super::values::Value;
-use crate::types::Ty;
 
 impl Body<'_> {
     /// Emits the marker `opcode` for the variable that `call` names. Before LLVM 22, a size precedes the pointer.
     pub(super) fn lifetime_marker(&mut self, call: &Call, opcode: Opcode) -> Value {
-        let Some(&(_, pointer)) = call.arguments.last().filter(|(_, pointer)| pointer.ty == Ty::PTR) else {
+        let Some(pointer) = call.arguments.last().map(|last| last.value).filter(|value| value.ty.is_pointer()) else {
             return Value::VOID;
         };
         match self.function.constant(pointer.leaf()) {

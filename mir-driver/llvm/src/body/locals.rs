@@ -1,4 +1,18 @@
 //! The values and blocks that `%` names, which may be used before they are defined.
+//!
+//! Every use states its type. So a *forward reference* can make a new MIR value of that type, a *placeholder*, and go
+//! on. When the definition comes, its instruction is mostly changed to define the placeholder itself:
+//!
+//! ```text
+//! %i = phi i32 [ 0, %entry ], [ %next, %loop ]      v1 = PHI 0, v2      v2 is the placeholder of %next
+//! %next = add i32 %i, 1                             v2 = G_ADD v1, 1    and so no use has to change
+//! ```
+//!
+//! That fails if the definition makes no instruction, as a cast that changes no bits does not. The placeholder then
+//! becomes a constant, or is replaced in one sweep at the end. A block that is named early is simply made early.
+//!
+//! Dominance cannot be checked before the graph is whole, so uses are listed for [`finish`](super::finish). Those of a
+//! value from the entry block, or from earlier in their own block, are right for certain and are not listed.
 
 use mir_core::{Block, Constant, Inst, Operand, Replacements, VReg};
 
@@ -13,6 +27,7 @@ pub(super) struct Local {
     value: Value,
     /// The block that defines it, once that is read.
     pub(super) block: Option<Block>,
+    /// The byte to blame if it is never defined.
     first_use: u32,
 }
 
@@ -60,6 +75,7 @@ impl Locals {
 }
 
 impl Body<'_> {
+    /// Parses `%name` as a value of type `ty`, and returns its [`Value::id`].
     pub(super) fn local(&mut self, ty: Ty) -> Result<u32> {
         let at = self.parser.at;
         let name = self.parser.name()?;
@@ -79,11 +95,12 @@ impl Body<'_> {
 
     #[inline(never)]
     fn add_placeholder(&mut self, name: Name, ty: Ty, at: usize) -> Result<u32> {
-        let value = match self.parser.types.is_large(ty) {
-            true => Value::of(ty, self.function.new_value(Ty::PTR.mir)),
-            false => self.build(ty, |body, leaf| body.function.new_value(leaf.mir))?,
+        let value = if self.parser.types.is_large(ty) {
+            Value::of(ty, self.function.new_value(self.address_type()))
+        } else {
+            self.build(ty, |body, leaf| body.function.new_value(leaf.mir))?
         };
-        if ty == Ty::PTR {
+        if ty.is_pointer() {
             self.origins.set_pending(value.leaf());
         }
         Ok(self.locals.add(Local { name, value, block: None, first_use: at as u32 }, self.parser.text))
@@ -181,9 +198,10 @@ impl Body<'_> {
         Ok(())
     }
 
+    /// Defines the local `number`, for which a placeholder has stood so far.
     fn define_late(&mut self, number: u32, value: Value, first_inst: usize) -> Result {
         let placeholder = self.define_used(number, value.ty)?;
-        if value.ty == Ty::PTR {
+        if value.ty.is_pointer() {
             self.origins.settle(self.function, placeholder.leaf(), value.leaf());
         }
         // Mostly the instruction just made can define the placeholder itself, which spares a sweep over the function.

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 
 use super::Body;
 use super::values::Value;
-use crate::types::{Shape, Ty};
+use crate::types::{Leaf, Shape, Ty};
 use crate::{Result, refuse};
 
 impl Body<'_> {
@@ -69,13 +69,13 @@ impl Body<'_> {
     /// Gives `inst` the operand `memory`, with what is known of `address`.
     #[inline]
     pub(super) fn describe(&mut self, inst: Inst, address: VReg, memory: Memory) {
-        self.origins.describe(self.function, &self.top.module, inst, (address, 0), memory);
+        self.origins.describe(self.function, &self.top.module, inst, address, 0, memory);
     }
 
     pub(super) fn load(&mut self) -> Result<Value> {
         let mut memory = self.access_kind();
         let ty = self.parser.sized_type()?;
-        let address = self.next_typed_as(Ty::PTR)?.leaf();
+        let address = self.next_typed_as(self.parser.pointer)?.leaf();
         if memory.ordering != Ordering::NotAtomic {
             memory.ordering = self.ordering(&mut memory, &[Ordering::Release, Ordering::AcquireRelease])?;
         }
@@ -108,7 +108,7 @@ impl Body<'_> {
     /// Parses what follows the value of a store, and returns the address.
     #[inline(always)]
     fn store_end(&mut self, ty: Ty, memory: &mut Memory) -> Result<VReg> {
-        let address = self.next_typed_as(Ty::PTR)?.leaf();
+        let address = self.next_typed_as(self.parser.pointer)?.leaf();
         if memory.ordering != Ordering::NotAtomic {
             memory.ordering = self.ordering(memory, &[Ordering::Acquire, Ordering::AcquireRelease])?;
         }
@@ -124,11 +124,11 @@ impl Body<'_> {
             let inst = self.emit(opcode, &[operand(value.leaf()), address.into()]);
             return self.describe(inst, address, memory);
         }
-        for ((ty, offset), part) in self.parser.types.leaves(value.ty).into_iter().zip(self.parts(value)) {
+        for (Leaf { ty, offset }, part) in self.parser.types.leaves(value.ty).into_iter().zip(self.parts(value)) {
             let place = self.displace(address, offset as i64, InstFlags::empty());
             let inst = self.emit(opcode, &[operand(part), place.into()]);
             let memory = memory.part(offset as i64, ty.mir.bytes());
-            self.origins.describe(self.function, &self.top.module, inst, (address, offset), memory);
+            self.origins.describe(self.function, &self.top.module, inst, address, offset, memory);
         }
     }
 
@@ -143,7 +143,7 @@ impl Body<'_> {
             word => str::from_utf8(word).ok().and_then(AtomicOp::from_name),
         };
         let Some(operation) = operation else { return refuse(at, "this atomic operation is not supported") };
-        let address = self.typed_as(Ty::PTR)?.leaf();
+        let address = self.typed_as(self.parser.pointer)?.leaf();
         self.parser.expect(b',')?;
         let is_fit = |ty: Ty| match operation {
             AtomicOp::Swap => ty.is_leaf() && !ty.is_vector(),
@@ -164,12 +164,13 @@ impl Body<'_> {
         let is_weak = self.parser.eat_word("weak");
         let mut memory = self.access_kind();
         memory.flags.set(MemoryFlags::WEAK, is_weak);
-        let address = self.typed_as(Ty::PTR)?.leaf();
+        let address = self.typed_as(self.parser.pointer)?.leaf();
         self.parser.expect(b',')?;
         let expected = self.typed(|ty| ty.mir.is_int(), "an integer or pointer type")?;
         let new = self.next_typed_as(expected.ty)?;
         let success = self.ordering(&mut memory, &[])?;
         let failure = self.ordering(&mut memory, &[Ordering::Release, Ordering::AcquireRelease])?;
+        // MIR has one ordering, which must be as strong as both.
         memory.ordering = match (success, failure) {
             (Ordering::Release, Ordering::Acquire) => Ordering::AcquireRelease,
             _ => success.max(failure),
@@ -194,7 +195,7 @@ impl Body<'_> {
     }
 
     pub(super) fn va_arg(&mut self) -> Result<Value> {
-        let list = self.typed_as(Ty::PTR)?.leaf();
+        let list = self.typed_as(self.parser.pointer)?.leaf();
         self.parser.expect(b',')?;
         let ty = self.parser.type_that(Ty::is_leaf, "a scalar or vector type")?;
         Ok(Value::of(ty, self.apply(Opcode::G_VA_ARG, ty.mir, [list])))

@@ -1,4 +1,15 @@
 //! The body of one function, parsed, checked and turned into generic MIR in a single pass.
+//!
+//! There is no syntax tree: each instruction's parser checks its types and emits its MIR at once. What cannot be known
+//! yet is noted and settled when the body ends:
+//!
+//! | noted | settled by |
+//! |---|---|
+//! | a name that is used before its definition | [`locals`] |
+//! | whether definitions dominate their uses, and phis match their predecessors | [`finish`] |
+//! | which invokes lead to a landing pad | [`exceptions`] |
+//! | the object that a phi of pointers points into | [`provenance`] |
+//! | by which edge an output of `asm goto` arrives | [`asm_goto`] |
 
 mod addresses;
 mod aggregates;
@@ -31,7 +42,7 @@ use smallvec::SmallVec;
 
 use crate::names::Name;
 use crate::outline::headers::Header;
-use crate::outline::{Outline, TopLevel};
+use crate::outline::{DeclaredParameter, Outline, TopLevel};
 use crate::syntax::Parser;
 use crate::syntax::cursor::{Cursor, is_word_byte};
 use crate::syntax::function_attributes::Protection;
@@ -81,7 +92,9 @@ struct Body<'a> {
     /// The number of constant expressions and aggregates around the cursor.
     constant_depth: u32,
     is_in_phi: bool,
+    /// A bound on the size of the slots so far.
     frame_bytes: u64,
+    /// Whether a lifetime starts through a pointer that names no one variable.
     starts_unknown_lifetime: bool,
 }
 
@@ -142,6 +155,13 @@ impl BodyReader {
 }
 
 impl Body<'_> {
+    /// The MIR type of a pointer, which lengths and the indexes of lanes have too.
+    #[inline]
+    fn address_type(&self) -> Type {
+        self.parser.pointer.mir
+    }
+
+    /// Gives the function what its header says.
     fn describe_function(&mut self) -> Result {
         let (header, module) = (self.header, &self.top.module);
         let (source, attributes) = (&header.attributes, &mut self.function.attributes);
@@ -173,15 +193,17 @@ impl Body<'_> {
     fn arguments(&mut self) -> Result {
         self.new_block();
         let mut operands = Operands::new();
-        for (number, (parameter, name)) in self.top.parameters[self.header.parameters.clone()].iter().enumerate() {
+        for (number, DeclaredParameter { parameter, name }) in
+            self.top.parameters[self.header.parameters.clone()].iter().enumerate()
+        {
             parameter.flatten(&self.parser.types, self.start, &mut self.function.signature.params)?;
             let value = self.new_results(parameter.ty, &mut operands)?;
             // A copy lies in the frame, which the lowering of calls writes under another name.
-            if parameter.ty == Ty::PTR && !parameter.is_by_value() {
+            if parameter.ty.is_pointer() && !parameter.is_by_value() {
                 let base = if parameter.is_noalias { MemoryBase::NoAliasArgument } else { MemoryBase::Argument };
                 self.origins.set_root(value.leaf(), base(number as u32));
             }
-            self.define(*name, value, usize::MAX)?;
+            self.define(*name, value, self.function.inst_count())?;
         }
         let signature = &mut self.function.signature;
         signature.fixed_count = self.header.is_variadic.then_some(signature.params.len() as u32);
@@ -234,6 +256,7 @@ impl Body<'_> {
             }
             _ => {}
         }
+        // One instruction of the text may become several, which all get its source line.
         let first_inst = self.function.inst_count();
         self.metadata.attached = Default::default();
         self.flow.is_terminated = false;

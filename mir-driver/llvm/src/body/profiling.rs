@@ -3,12 +3,11 @@
 use mir_core::{Constant, Label, Opcode, Operand, Signature, Type};
 
 use super::{Body, Operands};
-use crate::names::is_among;
 
 /// The hooks that take the function and its return address.
-const TRACERS: &str = "__cyg_profile_func_enter __cyg_profile_func_exit";
+const TRACERS: [&str; 2] = ["__cyg_profile_func_enter", "__cyg_profile_func_exit"];
 /// Those that take the return address on some targets. On the others they find it themselves, and ignore an argument.
-const COUNTERS: &str = "mcount _mcount __mcount __cyg_profile_func_enter_bare";
+const COUNTERS: [&str; 4] = ["mcount", "_mcount", "__mcount", "__cyg_profile_func_enter_bare"];
 
 /// A function that an attribute asks to call.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +25,7 @@ impl Hook {
             _ => return None,
         };
         let value = value.strip_prefix(br"\01").unwrap_or(value);
-        let name = TRACERS.split(' ').chain(COUNTERS.split(' ')).find(|name| name.as_bytes() == value)?;
+        let name = TRACERS.into_iter().chain(COUNTERS).find(|name| name.as_bytes() == value)?;
         Some(Self { name, is_on_exit })
     }
 }
@@ -37,14 +36,15 @@ impl Body<'_> {
             return;
         }
         for hook in self.header.attributes.hooks.iter().filter(|hook| hook.is_on_exit == is_on_exit) {
+            let address_type = self.address_type();
             let function = &mut *self.function;
             let [callee, own] = [Label::Library(function.add_name(hook.name)), Label::Symbol(function.symbol)]
-                .map(|label| function.new_constant(Type::I64, Constant::Address(label, 0)));
+                .map(|label| function.new_constant(address_type, Constant::Address(label, 0)));
             let inputs = [Operand::Name(function.add_name("returnaddress")), function.new_int(Type::I32, 0).into()];
-            let arguments = [own, self.compute(Opcode::G_INTRINSIC, Default::default(), Type::I64, inputs)];
-            let arguments = &arguments[usize::from(!is_among(hook.name.as_bytes(), TRACERS))..];
+            let arguments = [own, self.compute(Opcode::G_INTRINSIC, Default::default(), address_type, inputs)];
+            let arguments = if TRACERS.contains(&hook.name) { &arguments[..] } else { &arguments[1..] };
             let mut signature = Signature::default();
-            signature.params.extend(arguments.iter().map(|_| Type::I64.into()));
+            signature.params.extend(arguments.iter().map(|_| address_type.into()));
             let site = Operand::CallSite(self.function.add_call_site(signature));
             let mut operands = Operands::from_slice(&[site, callee.into()]);
             operands.extend(arguments.iter().map(|&argument| Operand::from(argument)));

@@ -2,6 +2,14 @@
 //!
 //! Most pointers are settled as they are read. A phi, a select or a pointer that is used before its definition gets a
 //! node in a graph, which is solved when the body ends: a node has a base if all that flows into it has that one.
+//!
+//! ```text
+//! %p = phi ptr [ @a, %entry ], [ %q, %loop ]       @a --> node of %p <--> node of %q
+//! %q = getelementptr i8, ptr %p, i64 4             only @a flows in, so both point into @a
+//! ```
+//!
+//! It is an optimistic data-flow analysis: a node starts with no base, gets the first that flows in, and becomes unknown
+//! at a second. That is right because `getelementptr` keeps a pointer's provenance however far it moves it.
 
 use mir_core::{Constant, Definition, Function, IdMap, Inst, Label, Memory, MemoryBase, MemoryFlags, Module, VReg};
 
@@ -9,12 +17,15 @@ use mir_core::{Constant, Definition, Function, IdMap, Inst, Label, Memory, Memor
 enum Origin {
     #[default]
     Unknown,
+    /// An object, and the offset in it if that is known too.
     Known(MemoryBase, Option<i32>),
     /// That of the node of this index.
     Pending(u32),
 }
 
 const NO_EDGE: u32 = u32::MAX;
+/// The table of origins grows by this many values at a time.
+const VALUES_AHEAD: usize = 32;
 
 struct Node {
     /// None while nothing has flowed in.
@@ -22,15 +33,26 @@ struct Node {
     first_edge: u32,
 }
 
+struct Edge {
+    to: u32,
+    /// The next edge from the same node.
+    next: u32,
+}
+
+/// A load or store whose address is still pending.
+struct WaitingAccess {
+    inst: Inst,
+    node: u32,
+}
+
 #[derive(Default)]
 pub(super) struct Origins {
     origin_for_value: IdMap<VReg, Origin>,
     nodes: Vec<Node>,
-    /// The node that an edge leads to, and the next edge from the same one.
-    edges: Vec<(u32, u32)>,
+    edges: Vec<Edge>,
     /// The nodes whose base has changed since it last flowed on.
     changed: Vec<u32>,
-    waiting_accesses: Vec<(Inst, u32)>,
+    waiting_accesses: Vec<WaitingAccess>,
 }
 
 impl Origins {
@@ -57,7 +79,7 @@ impl Origins {
     #[inline]
     fn set(&mut self, pointer: VReg, origin: Origin) {
         if self.origin_for_value.len() <= pointer.index() {
-            self.origin_for_value.grow(pointer.index() + 32, Origin::Unknown);
+            self.origin_for_value.grow(pointer.index() + VALUES_AHEAD, Origin::Unknown);
         }
         self.origin_for_value[pointer] = origin;
     }
@@ -109,7 +131,7 @@ impl Origins {
             Origin::Known(base, _) => self.meet(to, base),
             Origin::Pending(from) => {
                 let next = std::mem::replace(&mut self.nodes[from as usize].first_edge, self.edges.len() as u32);
-                self.edges.push((to, next));
+                self.edges.push(Edge { to, next });
             }
         }
     }
@@ -130,7 +152,8 @@ impl Origins {
         function: &mut Function,
         module: &Module,
         inst: Inst,
-        (address, delta): (VReg, u64),
+        address: VReg,
+        delta: u64,
         mut memory: Memory,
     ) {
         match self.get(function, address) {
@@ -139,20 +162,21 @@ impl Origins {
                 let offset = offset.and_then(|offset| offset.checked_add(delta.try_into().ok()?));
                 set_base(function, module, &mut memory, base, offset);
             }
-            Origin::Pending(node) => self.waiting_accesses.push((inst, node)),
+            Origin::Pending(node) => self.waiting_accesses.push(WaitingAccess { inst, node }),
         }
         function.set_memory(inst, Some(memory));
     }
 
+    /// Lets the bases flow until nothing changes, and gives the waiting accesses theirs.
     pub(super) fn solve(&mut self, function: &mut Function, module: &Module) {
         while let Some(node) = self.changed.pop() {
             let Node { base, first_edge: mut edge } = self.nodes[node as usize];
-            while let Some(&(to, next)) = self.edges.get(edge as usize) {
+            while let Some(&Edge { to, next }) = self.edges.get(edge as usize) {
                 self.meet(to, base.unwrap_or_default());
                 edge = next;
             }
         }
-        for &(inst, node) in &self.waiting_accesses {
+        for &WaitingAccess { inst, node } in &self.waiting_accesses {
             let base = self.nodes[node as usize].base.filter(|&base| base != MemoryBase::Unknown);
             if let (Some(base), Some(mut memory)) = (base, function.memory(inst).copied()) {
                 set_base(function, module, &mut memory, base, None);
@@ -162,6 +186,7 @@ impl Origins {
     }
 }
 
+/// Sets the base of `memory`, and the flags that follow from the object's size and from its being constant.
 #[inline]
 fn set_base(function: &Function, module: &Module, memory: &mut Memory, base: MemoryBase, offset: Option<i32>) {
     let object_size = match base {

@@ -76,7 +76,7 @@ impl Body<'_> {
             return Ok(Value::of(ty, make(self, ty)));
         }
         check_value_type(&self.parser.types, ty, self.start)?;
-        let parts: Parts = self.parser.types.leaves(ty).into_iter().map(|(leaf, _)| make(self, leaf)).collect();
+        let parts: Parts = self.parser.types.leaves(ty).into_iter().map(|leaf| make(self, leaf.ty)).collect();
         Ok(self.gather(ty, &parts))
     }
 

@@ -1,8 +1,17 @@
 //! The initial values of variables: bytes, and the expressions that a linker can work out.
+//!
+//! A relocation can add one symbol, subtract another and add a number. So a constant expression is folded into that
+//! form, an [`Address`], and refused as soon as a step has none:
+//!
+//! ```text
+//! getelementptr (i32, ptr @a, i32 2)                    a + 8
+//! trunc (sub (ptrtoint @a), (ptrtoint @b)) to i32       a - b, in four bytes
+//! add (ptrtoint @a), (ptrtoint @b)                      refused
+//! ```
 
 use mir_core::{Data, DataRelocation, Definition, Symbol, SymbolKind};
 
-use super::Scanner;
+use super::{BlockLabel, Scanner};
 use crate::names::Name;
 use crate::syntax::literals::{Literal, Step};
 use crate::types::Ty;
@@ -40,6 +49,10 @@ impl Address {
     }
 }
 
+/// The numbers in initial values may take this many bytes, and some more for each byte of the file.
+const MAX_NUMBER_BYTES: usize = 16 << 20;
+const NUMBER_BYTES_FOR_TEXT_BYTE: usize = 16;
+
 const NOT_RELOCATABLE: &str = "no relocation can compute this constant expression";
 
 impl Scanner<'_> {
@@ -70,7 +83,7 @@ impl Scanner<'_> {
     /// Adds a number. A few letters can spell thousands of bytes, so their sum is limited by the size of the file.
     fn append(&mut self, number: &[u8], offset: u64, data: &mut Data, at: usize) -> Result {
         self.number_bytes += number.len();
-        if self.number_bytes > (16 << 20) + 16 * self.parser.text.len() {
+        if self.number_bytes > MAX_NUMBER_BYTES + NUMBER_BYTES_FOR_TEXT_BYTE * self.parser.text.len() {
             return refuse(at, "initial values are past the limit of 16 MiB and 16 bytes for each byte of the file");
         }
         data.append(offset, number);
@@ -134,6 +147,7 @@ impl Scanner<'_> {
         Ok((self.address(ty)?, ty))
     }
 
+    /// Parses an expression, and returns its type and its value, if a relocation can compute that.
     fn expression(&mut self, wanted: Ty) -> Result<(Option<Address>, Ty)> {
         let at = self.parser.at;
         let word = self.parser.word();
@@ -143,15 +157,16 @@ impl Scanner<'_> {
                 let Some(symbol) = self.parser.index.globals[global].symbol else {
                     return refuse(at, "an intrinsic has no address");
                 };
-                return Ok((Some(Address::of(symbol)), Ty::PTR));
+                return Ok((Some(Address::of(symbol)), self.parser.pointer));
             }
-            b"blockaddress" => return Ok((Some(Address::of(self.label(at)?)), Ty::PTR)),
-            b"getelementptr" => (self.element_address()?, Ty::PTR),
+            b"blockaddress" => return Ok((Some(Address::of(self.label(at)?)), self.parser.pointer)),
+            b"getelementptr" => (self.element_address()?, self.parser.pointer),
             b"ptrtoint" | b"ptrtoaddr" | b"inttoptr" | b"bitcast" | b"trunc" => {
                 self.parser.expect(b'(')?;
                 let (address, from) = self.typed_address()?;
                 self.parser.expect_word("to")?;
                 let to = self.parser.ty()?;
+                // A narrower relocation cuts an address, but none extends one.
                 let widened = |number| Address { addend: from.mir.zero_extend(number) as i64, ..Address::default() };
                 (if to.mir.bits() > from.mir.bits() { address.as_number().map(widened) } else { Some(address) }, to)
             }
@@ -178,8 +193,8 @@ impl Scanner<'_> {
         self.parser.address_flags()?;
         self.parser.expect(b'(')?;
         let mut ty = self.parser.sized_type()?;
-        self.parser.start_item(1, Ty::PTR)?;
-        let mut address = self.address(Ty::PTR)?;
+        self.parser.start_item(1, self.parser.pointer)?;
+        let mut address = self.address(self.parser.pointer)?;
         let mut first_step = Some(Step::Element(self.parser.types.size(ty) as i64));
         while self.parser.eat(b',') {
             self.parser.eat_word("inrange");
@@ -208,7 +223,7 @@ impl Scanner<'_> {
         }
         let symbol = self.fresh_symbol("block", SymbolKind::Label);
         self.top.module[symbol].definition = Definition::Code;
-        self.top.labels.entry(function).or_default().push((block, symbol, at));
+        self.top.labels.entry(function).or_default().push(BlockLabel { block, symbol, at });
         self.label_for_block.insert(key, symbol);
         Ok(symbol)
     }
@@ -216,7 +231,7 @@ impl Scanner<'_> {
     /// Refuses the address of a block of a function that has no body.
     pub(super) fn check_labels(&self) -> Result {
         let orphans = self.top.labels.iter().filter(|(function, _)| self.top.bodies.binary_search(function).is_err());
-        match orphans.map(|(_, labels)| labels[0].2).min() {
+        match orphans.map(|(_, labels)| labels[0].at).min() {
             Some(at) => refuse(at, "the block's function has no body in this module"),
             None => Ok(()),
         }

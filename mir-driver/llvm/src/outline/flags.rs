@@ -19,6 +19,9 @@ const UNSUPPORTED: [&str; 9] = [
     "Cross-DSO CFI",
 ];
 
+/// The code models, by the number that the flag `Code Model` has for them.
+const CODE_MODELS: [&str; 5] = ["tiny", "small", "kernel", "medium", "large"];
+
 /// The types of the GNU properties that list an object's control-flow protections, and their bits.
 const X86_FEATURES: u32 = 0xc000_0002;
 const AARCH64_FEATURES: u32 = 0xc000_0000;
@@ -31,7 +34,10 @@ impl Scanner<'_> {
     pub(super) fn module_flags(&mut self) -> Result {
         let (text, index) = (self.parser.text, self.parser.index);
         let Some(list) = index.module_flags else { return Ok(()) };
-        let (mut flags, mut property, mut features) = (list.items(text), X86_FEATURES, 0);
+        let mut flags = list.items(text);
+        // The names of the flags tell which processor's protections they are.
+        let mut property = X86_FEATURES;
+        let mut features = 0;
         while let Some(mut reference) = flags.next()? {
             let mut items = reference.node(index)?.items(text);
             let (_behaviour, Some(key), Some(value)) = (items.next()?, items.next()?, items.next()?) else { continue };
@@ -40,20 +46,26 @@ impl Scanner<'_> {
                 (_, Some(0)) => {}
                 (b"PIE Level", _) => self.top.module.is_for_executable = true,
                 (b"RtLibUseGOT", _) => self.top.module.binds_library_eagerly = true,
-                (b"cf-protection-return", _) => (self.top.has_shadow_stack, features) = (true, features | SHADOW_STACK),
+                (b"cf-protection-return", _) => {
+                    self.top.has_shadow_stack = true;
+                    features |= SHADOW_STACK;
+                }
                 (b"cf-protection-branch", _) => features |= BRANCH_TARGETS,
                 (b"branch-target-enforcement", _) => {
-                    (property, features) = (AARCH64_FEATURES, features | BRANCH_TARGETS)
+                    property = AARCH64_FEATURES;
+                    features |= BRANCH_TARGETS;
                 }
-                (b"guarded-control-stack", _) => (property, features) = (AARCH64_FEATURES, features | GUARDED_STACK),
+                (b"guarded-control-stack", _) => {
+                    property = AARCH64_FEATURES;
+                    features |= GUARDED_STACK;
+                }
                 (b"sign-return-address", _) => {
                     self.top.function_flags |= FunctionFlags::SIGN_RETURN_ADDRESS;
-                    (property, features) = (AARCH64_FEATURES, features | SIGNED_RETURNS);
+                    property = AARCH64_FEATURES;
+                    features |= SIGNED_RETURNS;
                 }
                 (b"sign-return-address-all", _) => self.top.function_flags |= FunctionFlags::SIGN_EVERY_RETURN_ADDRESS,
-                // 1 is the small model. PowerPC's usual one is the medium, 3.
-                (b"Code Model", Some(1)) => {}
-                (b"Code Model", Some(3)) if self.top.module.triple.starts_with("powerpc") => {}
+                (b"Code Model", Some(number)) if self.has_code_model(number) => {}
                 (b"Code Model", _) => return refuse(key.at, "only the default code model is supported"),
                 _ if UNSUPPORTED.iter().any(|beginning| name.starts_with(beginning.as_bytes())) => {
                     return refuse(key.at, format_args!("the module flag `{}` is not supported", excerpt(name)));
@@ -68,13 +80,28 @@ impl Scanner<'_> {
         Ok(())
     }
 
+    /// Whether the target's code serves a module that asks for the code model of that number.
+    fn has_code_model(&self, number: i64) -> bool {
+        let name = usize::try_from(number).ok().and_then(|number| CODE_MODELS.get(number));
+        name.is_some_and(|&name| name == "small" || name == self.target.code_model)
+    }
+
     /// The linker switches a protection off for the whole program unless every object has this note.
     fn add_property_note(&mut self, property: u32, features: u32) {
-        const PROPERTY_NOTE: u32 = 5;
-        let words = [4, 16, PROPERTY_NOTE, u32::from_le_bytes(*b"GNU\0"), property, 4, features, 0];
+        const NT_GNU_PROPERTY_TYPE_0: u32 = 5;
+        const OWNER: [u8; 4] = *b"GNU\0";
+        const WORD_BYTES: u32 = 4;
+        // A property is its type, the size of its value and that value, padded to the size of an address.
+        let align = self.parser.pointer.mir.bytes();
+        let property_bytes = (3 * WORD_BYTES).next_multiple_of(align);
+        let mut words = vec![OWNER.len() as u32, property_bytes, NT_GNU_PROPERTY_TYPE_0, u32::from_le_bytes(OWNER)];
+        words.extend(&[property, WORD_BYTES, features, 0][..(property_bytes / WORD_BYTES) as usize]);
+        let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+
         let symbol = self.fresh_symbol("property", SymbolKind::Data);
         let info = &mut self.top.module[symbol];
-        info.definition = Definition::Data(Data::constant(words.map(u32::to_le_bytes).as_flattened()));
-        (info.section, info.align) = (Some(".note.gnu.property".into()), 8);
+        info.definition = Definition::Data(Data::constant(&bytes));
+        info.section = Some(".note.gnu.property".into());
+        info.align = align.into();
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use mir_core::{Definition, Symbol};
 
-use super::Scanner;
 use super::index::{Global, GlobalKind};
+use super::{DeclaredParameter, Scanner};
 use crate::intrinsics::Intrinsic;
 use crate::names::Name;
 use crate::syntax::attributes::{NamedConvention, Parameter};
@@ -49,6 +49,7 @@ impl Scanner<'_> {
         let first_parameter = self.top.parameters.len();
         let is_variadic = self.parameters()?;
 
+        // What follows the parameters may come in any order.
         let (mut attributes, mut personality) = (FunctionAttributes::default(), None);
         while self.parser.at < global.end {
             let at = self.parser.at;
@@ -105,7 +106,7 @@ impl Scanner<'_> {
             }
             let parameter = parser.parameter()?;
             let name = (parser.peek() == b'%').then(|| parser.name()).transpose()?;
-            self.top.parameters.push((parameter, name));
+            self.top.parameters.push(DeclaredParameter { parameter, name });
             if !parser.eat(b',') {
                 return parser.expect(b')').map(|()| false);
             }

@@ -29,6 +29,14 @@ pub(crate) struct Global {
     pub(crate) symbol: Option<Symbol>,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ComdatEntry {
+    pub(crate) name: Name,
+    /// The token after `comdat`.
+    pub(crate) at: usize,
+}
+
+/// Where things stand, as bytes of the text. Each table of names gives a place in the list before it.
 #[derive(Debug, Default)]
 pub(crate) struct Index {
     pub(crate) globals: Vec<Global>,
@@ -39,8 +47,7 @@ pub(crate) struct Index {
     /// The brace of each group of attributes.
     pub(crate) groups: Vec<usize>,
     pub(crate) group_for_name: NameTable,
-    /// Each comdat's name, and the token after `comdat`.
-    pub(crate) comdats: Vec<(Name, usize)>,
+    pub(crate) comdats: Vec<ComdatEntry>,
     pub(crate) comdat_for_name: NameTable,
     pub(crate) offset_for_node: NameTable,
     pub(crate) module_flags: Option<Node>,
@@ -70,6 +77,7 @@ impl Index {
         Ok(index)
     }
 
+    /// Notes the thing at the cursor, and moves past it.
     fn entity(&mut self, cursor: &mut Cursor) -> Result {
         let start = cursor.at;
         match cursor.peek() {
@@ -90,7 +98,7 @@ impl Index {
                 let name = assigned_name(cursor)?;
                 cursor.expect_word("comdat")?;
                 add(&mut self.comdat_for_name, name, self.comdats.len(), cursor, start)?;
-                self.comdats.push((name, cursor.at));
+                self.comdats.push(ComdatEntry { name, at: cursor.at });
                 return cursor.skip_token();
             }
             // A summary for link-time optimisation.
@@ -123,7 +131,7 @@ impl Index {
         let name = assigned_name(cursor)?;
         let node = cursor.node_in_place()?;
         match name {
-            Name::Number(_) => add(&mut self.offset_for_node, name, node.0 as usize, cursor, start)?,
+            Name::Number(_) => add(&mut self.offset_for_node, name, node.start(), cursor, start)?,
             Name::Text(span) => match span.of(cursor.text) {
                 b"llvm.module.flags" => self.module_flags = Some(node),
                 b"llvm.dependent-libraries" => self.dependent_libraries = Some(node),
@@ -131,7 +139,7 @@ impl Index {
                 _ => {}
             },
         }
-        if cursor.text[node.0 as usize..].starts_with(b"!DIFile") {
+        if cursor.text[node.start()..].starts_with(b"!DIFile") {
             self.files.push(node);
         }
         Ok(())
@@ -146,6 +154,7 @@ impl Index {
             skip_entity(cursor)?;
             return self.add_global(cursor, name, kind, start);
         }
+        // The body starts at the first brace that belongs to no metadata.
         while cursor.peek() != b'{' {
             match cursor.peek_word() {
                 b"prefix" | b"prologue" => return refuse(cursor.at, "prefix and prologue data are not supported"),

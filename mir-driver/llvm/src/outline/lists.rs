@@ -28,12 +28,14 @@ impl Scanner<'_> {
             }
             index += 1;
             if name == "llvm.used" {
-                self.symbol_operand()?.into_iter().for_each(|symbol| self.top.module[symbol].is_retained = true);
+                if let Some(symbol) = self.symbol_operand()? {
+                    self.top.module[symbol].is_retained = true;
+                }
             } else {
                 let initialiser = self.initialiser(member.ty)?;
                 let module = &mut self.top.module;
-                if name == "llvm.global_ctors" { &mut module.constructors } else { &mut module.destructors }
-                    .extend(initialiser);
+                let list = if name == "llvm.global_ctors" { &mut module.constructors } else { &mut module.destructors };
+                list.extend(initialiser);
             }
         }
         self.parser.expect_each(closing)
@@ -55,6 +57,7 @@ impl Scanner<'_> {
         Ok(())
     }
 
+    /// Parses `{ i32 priority, ptr function, ptr associated }`.
     fn initialiser(&mut self, ty: Ty) -> Result<Option<Initialiser>> {
         self.parser.expect_type(ty)?;
         if self.parser.blank().is_some() {

@@ -1,4 +1,19 @@
 //! The serial part of reading: everything in a file but the bodies of its functions.
+//!
+//! Anything at the top level may be named before it is defined, so the *scan* has two passes.
+//!
+//! 1. [`Index`] runs over the whole text, matching only brackets and quotes, and notes the byte at which each type,
+//!    global, attribute group and metadata node starts.
+//! 2. [`Scanner`] declares every symbol, then jumps from one noted byte to the next and parses what stands there. A
+//!    name is now just a look-up in the index. Metadata is parsed only where something needs it.
+//!
+//! ```text
+//! @p = global ptr @f             1: global 0 starts here      2: an address of symbol 1
+//! define void @f() #0 { ... }    1: global 1, and its body    2: the header, with group 0
+//! attributes #0 = { cold }       1: group 0 starts here       2: parsed before all globals
+//! ```
+//!
+//! After that nothing changes, so any thread can read any body.
 
 mod data;
 mod debug;
@@ -10,7 +25,7 @@ mod symbols;
 
 use headers::Header;
 use index::{GlobalKind, Index};
-use mir_core::{Error, File, FunctionFlags, Module, Symbol, SymbolKind};
+use mir_core::{Error, File, FunctionFlags, Module, Symbol, SymbolKind, Type};
 use rustc_hash::FxHashMap;
 
 use crate::layout::Layout;
@@ -21,7 +36,7 @@ use crate::syntax::cursor::Cursor;
 use crate::syntax::function_attributes::FunctionAttributes;
 use crate::syntax::metadata::Node;
 use crate::types::{TypeTable, Types};
-use crate::{Result, refuse};
+use crate::{Result, TargetFacts, refuse};
 
 /// A file's module, and where its function bodies stand. It borrows nothing, and threads can share it.
 #[derive(Debug)]
@@ -40,12 +55,12 @@ pub(crate) struct TopLevel {
     pub(crate) groups: Vec<FunctionAttributes>,
     /// By the index's numbers of globals.
     pub(crate) headers: Vec<Option<Box<Header>>>,
-    /// The parameters of all headers, each with its name if it has one.
-    pub(crate) parameters: Vec<(Parameter, Option<Name>)>,
+    /// The parameters of all headers.
+    pub(crate) parameters: Vec<DeclaredParameter>,
     /// The globals that have a body to compile.
     pub(crate) bodies: Vec<usize>,
-    /// The blocks that variables name, by their function's global, each with the byte of its first mention.
-    pub(crate) labels: FxHashMap<usize, Vec<(Name, Symbol, usize)>>,
+    /// The blocks that variables name, by their function's global.
+    pub(crate) labels: FxHashMap<usize, Vec<BlockLabel>>,
     pub(crate) file_for_node: FxHashMap<Node, File>,
     /// What the module's flags ask of every function.
     pub(crate) function_flags: FunctionFlags,
@@ -54,10 +69,26 @@ pub(crate) struct TopLevel {
     pub(crate) warnings: Vec<Error>,
 }
 
+#[derive(Debug)]
+pub(crate) struct DeclaredParameter {
+    pub(crate) parameter: Parameter,
+    pub(crate) name: Option<Name>,
+}
+
+/// A block whose address stands in an initial value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BlockLabel {
+    pub(crate) block: Name,
+    pub(crate) symbol: Symbol,
+    /// The byte of its first mention.
+    pub(crate) at: usize,
+}
+
 /// The second pass of the scan.
 struct Scanner<'a> {
     parser: Parser<'a>,
     top: TopLevel,
+    target: TargetFacts,
     /// By the function, and the number or the name of the block.
     label_for_block: FxHashMap<(usize, u32, Vec<u8>), Symbol>,
     /// The bytes of the numbers in initial values so far, zeros aside.
@@ -65,13 +96,31 @@ struct Scanner<'a> {
 }
 
 impl Outline {
-    /// Reads all of `text` but the bodies of its functions.
+    /// Reads all of `text` but the bodies of its functions, knowing nothing of its target.
+    ///
+    /// Pointers are as wide as the data layout says, or 64 bits if there is none. Only the small code model is read.
     pub fn scan(text: &[u8]) -> std::result::Result<Self, Error> {
-        let mut index = Index::new(text)?;
-        let mut module = describe_module(text, &index)?;
-        let layout = read_layout(text, &index, &module.triple)?;
+        Self::scan_for(text, |_| None)
+    }
+
+    /// As [`Self::scan`], for the target that `target_of` gives for the module's triple, which may be empty.
+    ///
+    /// A module without a data layout gets that target's pointers, and one whose layout has others is refused.
+    pub fn scan_for(
+        text: &[u8],
+        target_of: impl FnOnce(&str) -> Option<TargetFacts>,
+    ) -> std::result::Result<Self, Error> {
+        let index = Index::new(text)?;
+        let module = describe_module(text, &index)?;
+        let target = target_of(&module.triple);
+        Self::from_index(text, index, module, target)
+    }
+
+    fn from_index(text: &[u8], mut index: Index, mut module: Module, target: Option<TargetFacts>) -> Result<Self> {
+        let layout = read_layout(text, &index, &module.triple, target)?;
         declare_symbols(text, &mut index, &mut module)?;
 
+        // The scan's own table of types is the one that the bodies will share.
         let (none, mut types) = (TypeTable::default(), TypeTable::default());
         types.named.resize(index.named_types.len(), None);
         let parser =
@@ -79,6 +128,7 @@ impl Outline {
         let mut scanner = Scanner {
             parser,
             top: TopLevel { module, ..TopLevel::default() },
+            target: target.unwrap_or(TargetFacts::new(layout.pointer.mir)),
             label_for_block: FxHashMap::default(),
             number_bytes: 0,
         };
@@ -140,14 +190,26 @@ fn describe_module(text: &[u8], index: &Index) -> Result<Module> {
     Ok(module)
 }
 
-fn read_layout(text: &[u8], index: &Index, triple: &str) -> Result<Layout> {
-    let Some(at) = index.layout else { return Ok(Layout::default()) };
-    Layout::parse(&Cursor { text, at }.text_string()?).or_else(|why| {
+fn read_layout(text: &[u8], index: &Index, triple: &str, target: Option<TargetFacts>) -> Result<Layout> {
+    let wanted = target.map(|target| target.pointer_type);
+    let stated = index.layout.map(|at| Cursor { text, at }.text_string()).transpose()?;
+    let (Some(at), Some(stated)) = (index.layout, stated.filter(|stated| !stated.is_empty())) else {
+        return Ok(Layout::natural(wanted.unwrap_or(Type::I64)));
+    };
+    let layout = Layout::parse(&stated).or_else(|why| {
         let triple = excerpt(triple.as_bytes());
         refuse(at, format_args!("{why} (target `{triple}`): make the IR for x86_64, aarch64 or powerpc64le Linux"))
-    })
+    })?;
+    match wanted {
+        Some(wanted) if wanted != layout.pointer.mir => {
+            let (found, wanted) = (layout.pointer.mir.bits(), wanted.bits());
+            refuse(at, format_args!("the module has {found}-bit pointers, but the target has {wanted}-bit pointers"))
+        }
+        _ => Ok(layout),
+    }
 }
 
+/// Gives each global a symbol of the module, but for LLVM's own.
 fn declare_symbols(text: &[u8], index: &mut Index, module: &mut Module) -> Result {
     for global in &mut index.globals {
         let name = match global.name {
@@ -171,6 +233,7 @@ fn declare_symbols(text: &[u8], index: &mut Index, module: &mut Module) -> Resul
 }
 
 impl Scanner<'_> {
+    /// Parses each kind of thing after the kinds that it may name.
     fn run(&mut self) -> Result {
         let index = self.parser.index;
         for number in 0..index.named_types.len() {

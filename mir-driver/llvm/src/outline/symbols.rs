@@ -3,11 +3,14 @@
 use mir_core::{Comdat, Data, Definition, Linkage, Symbol, SymbolInfo, SymbolKind, TlsModel, Visibility};
 
 use super::Scanner;
-use super::index::Global;
+use super::index::{ComdatEntry, Global};
 use crate::names::{Name, Span};
 use crate::syntax::metadata::Node;
 use crate::types::Ty;
 use crate::{Result, refuse};
+
+/// The least alignment of a variable that is larger than this and states none.
+const LARGE_VARIABLE_ALIGN: u64 = 16;
 
 /// The words that start a symbol's declaration.
 #[derive(Clone, Copy, Default)]
@@ -115,7 +118,7 @@ impl Scanner<'_> {
     }
 
     pub(super) fn comdats(&mut self) -> Result {
-        for &(name, at) in &self.parser.index.comdats {
+        for &ComdatEntry { name, at } in &self.parser.index.comdats {
             self.parser.at = at;
             let is_deduplicated = match self.parser.word() {
                 b"any" => true,
@@ -176,7 +179,8 @@ impl Scanner<'_> {
             return refuse(at, format_args!("the variable is larger than the limit of {} bytes", Data::MAX_BYTES));
         }
         // As LLVM does; an alignment that is stated replaces this.
-        self.top.module[symbol].align = if size > 16 { align.max(16) } else { align };
+        self.top.module[symbol].align =
+            if size > LARGE_VARIABLE_ALIGN { align.max(LARGE_VARIABLE_ALIGN) } else { align };
         let mut data = Data::zeroed(size);
         data.is_constant = is_constant;
         self.initial_value(ty, 0, &mut data)?;
@@ -224,9 +228,9 @@ impl Scanner<'_> {
         let at = self.parser.at;
         // An expression may stand here without its type.
         if self.parser.peek_word() == b"ptr" {
-            self.parser.expect_type(Ty::PTR)?;
+            self.parser.expect_type(self.parser.pointer)?;
         }
-        match self.address(Ty::PTR)?.as_place() {
+        match self.address(self.parser.pointer)?.as_place() {
             Some((resolver, 0)) if is_indirect => {
                 self.top.module[symbol].kind = SymbolKind::Function;
                 Ok(Definition::Indirect { resolver })
@@ -267,8 +271,8 @@ impl Scanner<'_> {
     /// Parses `ptr @symbol` or `ptr null`.
     pub(super) fn symbol_operand(&mut self) -> Result<Option<Symbol>> {
         let at = self.parser.at;
-        self.parser.expect_type(Ty::PTR)?;
-        let address = self.address(Ty::PTR)?;
+        self.parser.expect_type(self.parser.pointer)?;
+        let address = self.address(self.parser.pointer)?;
         match address.as_place() {
             Some((symbol, 0)) => Ok(Some(symbol)),
             _ if address.as_number() == Some(0) => Ok(None),

@@ -3,7 +3,7 @@
 use mir_core::{Convention, Extension, Frame, Param, ParamFlags, SmallList, Type};
 
 use super::Parser;
-use crate::types::{MAX_LEAVES, MAX_VALUE_BYTES, Ty, Types};
+use crate::types::{Leaf, MAX_LEAVES, MAX_VALUE_BYTES, Ty, Types};
 use crate::{Result, refuse};
 
 /// A parameter or result with the attributes that matter to the back end.
@@ -85,6 +85,7 @@ impl Parameter {
         Ok(())
     }
 
+    /// Each leaf is a parameter. Conventions keep an array's together, so those are marked as one run.
     fn flatten_aggregate<const N: usize>(&self, types: &Types, at: usize, out: &mut SmallList<Param, N>) -> Result {
         if self.ty == Ty::VOID {
             return Ok(());
@@ -92,8 +93,8 @@ impl Parameter {
         check_value_type(types, self.ty, at)?;
         let leaves = types.leaves(self.ty);
         let is_array = types.is_array(self.ty);
-        let is_uniform = leaves.iter().all(|(leaf, _)| leaf.mir == leaves[0].0.mir);
-        for (index, (leaf, _)) in leaves.iter().enumerate() {
+        let is_uniform = leaves.iter().all(|leaf| leaf.ty.mir == leaves[0].ty.mir);
+        for (index, Leaf { ty: leaf, .. }) in leaves.iter().enumerate() {
             let mut param = Param::from(leaf.mir);
             if is_array {
                 param.flags = ParamFlags::IN_ARRAY;
@@ -115,8 +116,10 @@ impl Parameter {
         if !self.ty.is_aggregate() {
             return Ok(());
         }
+        // Results in memory are laid out one after another, each at its alignment. Where that would miss the leaf's
+        // offset in the aggregate, as in a packed or a nested one, the result gets an alignment that hits it.
         let mut end = 0u64;
-        for (result, (_, offset)) in out.iter_mut().zip(types.leaves(self.ty)) {
+        for (result, Leaf { offset, .. }) in out.iter_mut().zip(types.leaves(self.ty)) {
             result.flags.remove(ParamFlags::LOOSE);
             let gives_offset = |align: u32| end.next_multiple_of(align.into()) == offset;
             if offset == 0 && types.align(self.ty) < result.alignment().into() {
@@ -211,7 +214,7 @@ impl Parser<'_> {
     fn check_attributes(&self, parameter: &Parameter, at: usize) -> Result {
         let ty = parameter.ty;
         let fits = (!parameter.needs_pointer || ty.has_pointers())
-            && (parameter.flags.is_empty() || ty == Ty::PTR)
+            && (parameter.flags.is_empty() || ty.is_pointer())
             && (parameter.extension == Extension::None || ty.has_ints())
             && parameter.range_type.is_none_or(|range| range == ty.element());
         if fits { Ok(()) } else { refuse(at, format_args!("an attribute does not fit type `{}`", self.types.show(ty))) }

@@ -6,8 +6,13 @@ use mir_core::FunctionFlags as Flags;
 
 use super::Parser;
 use crate::body::profiling::Hook;
-use crate::names::{Name, Span, excerpt, is_among, words};
+use crate::names::{Name, Span, excerpt};
 use crate::{Result, refuse};
+
+/// The distance between the probes of a growing stack. An attribute may not ask for less.
+const PROBE_INTERVAL: u64 = 4096;
+/// The alignment to which a function can be asked to restore the stack.
+const STACK_ALIGN: u64 = 16;
 
 /// How much a stack protector covers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,6 +56,13 @@ impl CallFacts {
     }
 }
 
+/// What `#pragma clang section` leaves, such as `"bss-section"="name"`.
+#[derive(Clone, Copy, Debug)]
+struct SectionAttribute {
+    key: Span,
+    name: Span,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct FunctionAttributes {
     pub(crate) call: CallFacts,
@@ -68,29 +80,59 @@ pub(crate) struct FunctionAttributes {
     pub(crate) is_bound_eagerly: bool,
     pub(crate) forbids_tail_calls: bool,
     pub(crate) hooks: Vec<Hook>,
-    /// The keys and values that `#pragma clang section` leaves.
-    sections: Vec<(Span, Span)>,
+    sections: Vec<SectionAttribute>,
     /// An attribute that a definition cannot be compiled with.
     unsupported: Option<Span>,
 }
 
-/// The rarer of those that only inform the optimiser, or whose work it has done.
-const HARMLESS: &str = "allockind allocsize alwaysinline argmemonly builtin convergent coro_elide_safe \
-    coro_only_destroy_when_complete disable_sanitizer_instrumentation hot inaccessiblemem_or_argmemonly \
-    inaccessiblememonly inlinehint jumptable nobuiltin nocreateundeforpoison nodivergencesource noduplicate noinline \
-    nomerge nooutline noprofile nosanitize_bounds nosanitize_coverage null_pointer_is_valid optdebug optforfuzzing \
-    readonly sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_numerical_stability \
-    sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type skipprofile speculatable vscale_range \
-    writeonly";
+/// Whether `word` is one of the rarer attributes that only inform the optimiser, or whose work it has done.
+#[rustfmt::skip]
+fn is_harmless(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"allockind" | b"allocsize" | b"alwaysinline" | b"argmemonly" | b"builtin" | b"convergent"
+        | b"coro_elide_safe" | b"coro_only_destroy_when_complete" | b"disable_sanitizer_instrumentation"
+        | b"hot" | b"inaccessiblemem_or_argmemonly" | b"inaccessiblememonly" | b"inlinehint" | b"jumptable"
+        | b"nobuiltin" | b"nocreateundeforpoison" | b"nodivergencesource" | b"noduplicate" | b"noinline"
+        | b"nomerge" | b"nooutline" | b"noprofile" | b"nosanitize_bounds" | b"nosanitize_coverage"
+        | b"null_pointer_is_valid" | b"optdebug" | b"optforfuzzing" | b"readonly" | b"sanitize_address"
+        | b"sanitize_alloc_token" | b"sanitize_hwaddress" | b"sanitize_memory"
+        | b"sanitize_numerical_stability" | b"sanitize_realtime" | b"sanitize_realtime_blocking"
+        | b"sanitize_thread" | b"sanitize_type" | b"skipprofile" | b"speculatable" | b"vscale_range"
+        | b"writeonly"
+    )
+}
 
-const UNSUPPORTED: &str = "fn_ret_thunk_extern hybrid_patchable presplitcoroutine safestack \
-    sanitize_memtag shadowcallstack speculative_load_hardening";
+/// Whether a definition cannot be compiled with the attribute `word`.
+#[rustfmt::skip]
+fn is_unsupported(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"fn_ret_thunk_extern" | b"hybrid_patchable" | b"presplitcoroutine" | b"safestack"
+        | b"sanitize_memtag" | b"shadowcallstack" | b"speculative_load_hardening"
+    )
+}
 
 /// The beginnings of the string attributes that change LLVM's code in ways that mirc does not implement.
-const UNSUPPORTED_STRINGS: &str = "aarch64_ aarch64-jump-table-hardening branch-protection-pauth-lr fentry-call \
-    function-instrument indirect-tls-seg-refs instrument-function- interrupt mnop-mcount \
-    mrecord-mcount no_callee_saved_registers no_caller_saved_registers patchable-function ptrauth- \
-    split-stack use-soft-float xray-instruction-threshold";
+const UNSUPPORTED_STRINGS: &[&str] = &[
+    "aarch64_",
+    "aarch64-jump-table-hardening",
+    "branch-protection-pauth-lr",
+    "fentry-call",
+    "function-instrument",
+    "indirect-tls-seg-refs",
+    "instrument-function-",
+    "interrupt",
+    "mnop-mcount",
+    "mrecord-mcount",
+    "no_callee_saved_registers",
+    "no_caller_saved_registers",
+    "patchable-function",
+    "ptrauth-",
+    "split-stack",
+    "use-soft-float",
+    "xray-instruction-threshold",
+];
 
 /// The flags for a mode of `"zero-call-used-regs"`, such as `used-gpr-arg`.
 fn zeroing_flags(mode: &[u8]) -> Option<Flags> {
@@ -129,7 +171,8 @@ impl FunctionAttributes {
 
     /// The name of the section that the attribute `key` asks for.
     pub(crate) fn section(&self, key: &str, text: &[u8]) -> Option<Span> {
-        self.sections.iter().find(|(own, name)| own.of(text) == key.as_bytes() && name.len() > 0).map(|pair| pair.1)
+        let is_wanted = |section: &&SectionAttribute| section.key.of(text) == key.as_bytes() && section.name.len() > 0;
+        self.sections.iter().find(is_wanted).map(|section| section.name)
     }
 
     /// Refuses what a definition cannot be compiled with.
@@ -212,7 +255,7 @@ impl Parser<'_> {
             b"alignstack" => {
                 let is_bracketed = !self.eat(b'=') && self.eat(b'(');
                 match self.alignment()? {
-                    ..=16 => into.flags |= Flags::REALIGN_STACK,
+                    ..=STACK_ALIGN => into.flags |= Flags::REALIGN_STACK,
                     _ => into.unsupported = Some(span),
                 }
                 if is_bracketed {
@@ -220,8 +263,8 @@ impl Parser<'_> {
                 }
             }
             b"nofree" | b"nosync" | b"norecurse" | b"mustprogress" | b"willreturn" | b"nocallback" => {}
-            _ if is_among(word, HARMLESS) => {}
-            _ if is_among(word, UNSUPPORTED) => into.unsupported = Some(span),
+            _ if is_harmless(word) => {}
+            _ if is_unsupported(word) => into.unsupported = Some(span),
             _ => return Ok(false),
         }
         if self.peek() == b'(' {
@@ -243,7 +286,7 @@ impl Parser<'_> {
             (b"target-cpu", _) => into.cpu = Some(self.decode(value_span)?.into()),
             (b"target-features", _) => into.features = Some(self.decode(value_span)?.into()),
             (b"bss-section" | b"data-section" | b"rodata-section" | b"relro-section" | b"implicit-section-name", _) => {
-                into.sections.push((key_span, value_span))
+                into.sections.push(SectionAttribute { key: key_span, name: value_span })
             }
             (b"dontcall-error", _) => into.call.forbidden_by = Some(value_span),
             (b"dontcall-warn", _) => into.call.warning = Some(value_span),
@@ -252,7 +295,9 @@ impl Parser<'_> {
             (b"frame-pointer", b"non-leaf" | b"non-leaf-no-reserve") => into.flags |= Flags::FRAME_POINTER_UNLESS_LEAF,
             (b"frame-pointer", _) => into.flags |= Flags::FRAME_POINTER,
             (b"probe-stack", _) => into.flags |= Flags::PROBE_STACK,
-            (b"stack-probe-size", _) if number().is_none_or(|size| size < 4096) => into.unsupported = Some(key_span),
+            (b"stack-probe-size", _) if number().is_none_or(|size| size < PROBE_INTERVAL) => {
+                into.unsupported = Some(key_span)
+            }
             (b"stackrealign", _) => into.flags |= Flags::REALIGN_STACK,
             (b"no-jump-tables", _) => into.flags |= Flags::NO_JUMP_TABLES,
             (b"branch-target-enforcement", _) => into.flags |= Flags::MARK_BRANCH_TARGETS,
@@ -276,7 +321,7 @@ impl Parser<'_> {
             (b"sign-return-address-key", b"b_key") => into.unsupported = Some(key_span),
             (b"trap-func-name", _) => into.call.forbidden_by = Some(key_span),
             _ if let Some(hook) = Hook::of(key, value) => into.hooks.push(hook),
-            _ if words(UNSUPPORTED_STRINGS).any(|beginning| key.starts_with(beginning)) => {
+            _ if UNSUPPORTED_STRINGS.iter().any(|beginning| key.starts_with(beginning.as_bytes())) => {
                 into.unsupported = Some(key_span);
                 // The caller has to do its part of these.
                 if key.starts_with(b"aarch64_") {

@@ -63,6 +63,7 @@ fn clear_spare_bits(bytes: &mut [u8], ty: Type) {
 
 /// Lanes lie in memory without gaps, whatever their width.
 fn pack<'a>(ty: Type, lanes: impl Iterator<Item = &'a Literal>) -> Bits {
+    // Each byte of a lane may straddle two of the result, so there is a spare one until the end.
     let mut packed: Bits = smallvec![0; ty.bytes() as usize + 1];
     for (index, lane) in lanes.enumerate() {
         let first_bit = index * ty.element_bits() as usize;
@@ -91,7 +92,7 @@ impl Parser<'_> {
         Ok(Some(match ty {
             _ if is_numeral && ty.is_int() => self.integer(ty.mir)?,
             _ if is_numeral && ty.mir.is_float() => self.float(ty.mir)?,
-            Ty::PTR if self.eat_word("null") => Literal::Int(0),
+            _ if ty.is_pointer() && self.eat_word("null") => Literal::Int(0),
             Ty::I1 if self.eat_word("true") => Literal::Int(-1),
             Ty::I1 if self.eat_word("false") => Literal::Int(0),
             _ if let Some(blank) = self.blank() => blank,
@@ -183,19 +184,19 @@ impl Parser<'_> {
         Ok((function, block))
     }
 
-    /// Parses the words after `getelementptr`, and returns whether the offset is known not to wrap, by sign and without.
+    /// Parses the words after `getelementptr`.
     #[inline]
-    pub(crate) fn address_flags(&mut self) -> Result<(bool, bool)> {
-        let (mut signed, mut unsigned) = (false, false);
+    pub(crate) fn address_flags(&mut self) -> Result<AddressFlags> {
+        let mut flags = AddressFlags::default();
         loop {
             if self.eat_word("inbounds") || self.eat_word("nusw") {
-                signed = true;
+                flags.no_signed_wrap = true;
             } else if self.eat_word("nuw") {
-                unsigned = true;
+                flags.no_unsigned_wrap = true;
             } else if self.eat_word("inrange") {
                 self.skip_brackets()?;
             } else {
-                return Ok((signed, unsigned));
+                return Ok(flags);
             }
         }
     }
@@ -222,6 +223,13 @@ impl Parser<'_> {
         *ty = element;
         Ok(Step::Element(self.types.size(element) as i64))
     }
+}
+
+/// What a `getelementptr` promises of its offset.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct AddressFlags {
+    pub(crate) no_signed_wrap: bool,
+    pub(crate) no_unsigned_wrap: bool,
 }
 
 /// What one index of a `getelementptr` adds.

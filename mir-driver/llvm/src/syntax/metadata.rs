@@ -4,9 +4,11 @@ use super::cursor::Cursor;
 use crate::outline::index::Index;
 use crate::{Result, refuse};
 
-/// A node: the byte of its first `!`, which also tells it apart from all others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Node(pub(crate) u32);
+pub(crate) struct Node {
+    /// The byte of its first `!`, which also tells it apart from all others.
+    start: u32,
+}
 
 /// The operands of a tuple, or the fields of a specialised node, in order.
 pub(crate) struct Items<'a> {
@@ -46,13 +48,17 @@ impl<'a> Items<'a> {
 }
 
 impl Node {
+    pub(crate) fn start(self) -> usize {
+        self.start as usize
+    }
+
     /// Such as `DILocation`; empty for a tuple.
     pub(crate) fn kind(self, text: &[u8]) -> &[u8] {
-        Cursor { text, at: self.0 as usize + 1 }.peek_word()
+        Cursor { text, at: self.start() + 1 }.peek_word()
     }
 
     pub(crate) fn items(self, text: &[u8]) -> Items<'_> {
-        let mut cursor = Cursor { text, at: self.0 as usize + 1 };
+        let mut cursor = Cursor { text, at: self.start() + 1 };
         cursor.word();
         cursor.move_to(cursor.at + 1);
         Items { cursor }
@@ -69,7 +75,7 @@ impl<'a> Cursor<'a> {
         }
         let name = self.name()?;
         match index.offset_for_node.get(name, self.text) {
-            Some(offset) => Ok(Node(offset)),
+            Some(start) => Ok(Node { start }),
             None => refuse(at, format_args!("the metadata `!{}` is not defined", name.show(self.text))),
         }
     }
@@ -82,7 +88,7 @@ impl<'a> Cursor<'a> {
         }
         self.move_to(self.word_end(at + 1));
         self.skip_brackets()?;
-        Ok(Node(at as u32))
+        Ok(Node { start: at as u32 })
     }
 
     /// The node that this operand is, if it is one.
@@ -93,7 +99,9 @@ impl<'a> Cursor<'a> {
 
     /// The string that this operand is, with its escapes, if it is one.
     pub(crate) fn as_string(mut self) -> Option<&'a [u8]> {
-        self.eat(b'!').then(|| self.raw_string().ok())?
+        // Most operands that are asked are no strings, and must not pay for the message of an error.
+        let is_string = self.eat(b'!') && self.peek() == b'"';
+        if is_string { self.raw_string().ok() } else { None }
     }
 
     /// The integer that this operand is, if it is one.

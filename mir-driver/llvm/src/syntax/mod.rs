@@ -22,6 +22,9 @@ pub(crate) struct Parser<'a> {
     pub(crate) cursor: Cursor<'a>,
     pub(crate) index: &'a Index,
     pub(crate) types: Types<'a>,
+    /// The type `ptr`.
+    pub(crate) pointer: Ty,
+    /// The number of types and initial values around the cursor.
     depth: u32,
 }
 
@@ -43,7 +46,7 @@ impl DerefMut for Parser<'_> {
 
 impl<'a> Parser<'a> {
     pub(crate) fn new(cursor: Cursor<'a>, index: &'a Index, types: Types<'a>) -> Self {
-        Self { cursor, index, types, depth: 0 }
+        Self { cursor, index, pointer: types.layout.pointer, types, depth: 0 }
     }
 
     /// Starts on something that may nest. An error ends the parse, so only success needs `leave`.

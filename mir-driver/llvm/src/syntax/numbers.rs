@@ -32,6 +32,7 @@ impl Cursor<'_> {
         if !is_numeral || digits.is_empty() || digits.len() > ty.bits() as usize + 20 {
             return self.expected(format_args!("a value of type `{ty}`"));
         }
+        // Horner's rule on words of 64 bits. What overflows the last is cut off.
         let mut limbs = vec![0u64; ty.bits().div_ceil(64) as usize];
         for &digit in digits {
             let mut carry = u128::from(char::from(digit).to_digit(radix).unwrap_or(0));
@@ -41,8 +42,11 @@ impl Cursor<'_> {
             }
         }
         if is_negative {
+            // Two's complement: invert, and add one.
             let mut carry = true;
-            limbs.iter_mut().for_each(|limb| (*limb, carry) = (!*limb).overflowing_add(carry.into()));
+            for limb in &mut limbs {
+                (*limb, carry) = (!*limb).overflowing_add(carry.into());
+            }
         }
         self.pass(word);
         Ok(Literal::of_scalar(ty, limbs.iter().flat_map(|limb| limb.to_le_bytes()).collect()))
@@ -65,8 +69,8 @@ impl Cursor<'_> {
     }
 }
 
-fn hexadecimal(digits: &str, most: usize) -> Option<u128> {
-    let is_fit = digits.len() <= most && !digits.starts_with('+');
+fn hexadecimal(digits: &str, max_length: usize) -> Option<u128> {
+    let is_fit = digits.len() <= max_length && !digits.starts_with('+');
     u128::from_str_radix(digits, 16).ok().filter(|_| is_fit)
 }
 
@@ -97,18 +101,24 @@ fn float_bits(numeral: &str, kind: FloatKind) -> Option<u128> {
 
 /// The double `bits` in a narrower IEEE format, if nothing is lost. A NaN keeps its payload and stays signalling.
 fn narrow(bits: u64, exponent_bits: u32, fraction_bits: u32) -> Option<u64> {
+    const FRACTION_BITS: u32 = 52;
+    const MAX_EXPONENT: i64 = 0x7ff;
+    const BIAS: i64 = 1023;
     let sign = bits >> 63 << (exponent_bits + fraction_bits);
-    let (exponent, fraction) = ((bits >> 52 & 0x7ff) as i64, bits & ((1 << 52) - 1));
+    let exponent = (bits >> FRACTION_BITS) as i64 & MAX_EXPONENT;
+    let fraction = bits & ((1 << FRACTION_BITS) - 1);
     let all_ones = (1i64 << exponent_bits) - 1;
-    let biased = exponent - 1023 + all_ones / 2;
+    let biased = exponent - BIAS + all_ones / 2;
     let (field, significand, extra_shift) = match exponent {
         0 if fraction == 0 => (0, 0, 0),
-        0x7ff => (all_ones, fraction, 0),
+        // Infinity or a NaN.
+        MAX_EXPONENT => (all_ones, fraction, 0),
         _ if biased >= all_ones => return None,
         _ if biased > 0 => (biased, fraction, 0),
-        _ => (0, fraction | 1 << 52, (1 - biased) as u32),
+        // It becomes subnormal, so its leading one is written out.
+        _ => (0, fraction | 1 << FRACTION_BITS, (1 - biased) as u32),
     };
-    let shift = 52 - fraction_bits + extra_shift;
-    (shift < 64 && significand.trailing_zeros() >= shift)
-        .then(|| sign | (field as u64) << fraction_bits | significand >> shift)
+    let shift = FRACTION_BITS - fraction_bits + extra_shift;
+    let is_exact = shift < 64 && significand.trailing_zeros() >= shift;
+    is_exact.then(|| sign | (field as u64) << fraction_bits | significand >> shift)
 }

@@ -26,6 +26,9 @@ fn find_delimiter(text: &[u8], mut at: usize, open: u8, close: u8) -> Option<usi
 
 impl Cursor<'_> {
     /// Moves past the bracket here and the one that closes it.
+    ///
+    /// Only brackets of the same kind are counted, as the others nest properly in any file that will parse. Strings
+    /// and comments are jumped over, since they may hold any bracket.
     pub(crate) fn skip_brackets(&mut self) -> Result {
         let open = self.peek();
         let close = match open {

@@ -14,11 +14,11 @@ impl Parser<'_> {
         let (ty, length) = match self.text[self.at..] {
             [b'p', b't', b'r', b' ', b'%' | b'@', ..] => {
                 self.at += 4;
-                return Ok(Ty::PTR);
+                return Ok(self.pointer);
             }
             [b'i', b'3', b'2', b' ' | b',', ..] => (Ty::I32, 3),
             [b'i', b'6', b'4', b' ' | b',', ..] => (Ty::I64, 3),
-            [b'p', b't', b'r', b',', ..] => (Ty::PTR, 3),
+            [b'p', b't', b'r', b',', ..] => (self.pointer, 3),
             [b'i', b'8', b' ' | b',', ..] => (Ty::I8, 2),
             [b'i', b'1', b' ', ..] => (Ty::I1, 2),
             _ => return self.any_type(),
@@ -54,6 +54,10 @@ impl Parser<'_> {
             self.move_to(end);
             return Ok(Ty::plain(Type::int(bits as u32)));
         }
+        if self.eat_word("ptr") {
+            self.address_space()?;
+            return Ok(self.pointer);
+        }
         let word = self.peek_word();
         let Some(&(name, ty)) = TYPE_WORDS.iter().find(|(name, _)| name.as_bytes() == word) else {
             return match word {
@@ -64,9 +68,6 @@ impl Parser<'_> {
             };
         };
         self.pass(name.as_bytes());
-        if ty == Ty::PTR {
-            self.address_space()?;
-        }
         Ok(ty)
     }
 
@@ -109,6 +110,7 @@ impl Parser<'_> {
         Ok(ty)
     }
 
+    /// Parses a structure, a vector or an array. Structures that have names differ even if their fields are alike.
     fn bracketed_type(&mut self, has_name: bool) -> Result<Ty> {
         let at = self.at;
         self.enter()?;

@@ -1,30 +1,53 @@
 //! Places a module's functions and variables in the sections of an ELF file.
+//!
+//! It takes two rounds. The first *places* everything: it reserves room in a section, and defines the symbol there. The
+//! second *fills* that room with bytes and relocations. Only then is it known where each symbol is, which decides
+//! whether a relocation names the symbol or its section, and whether a difference of addresses needs one at all.
 
+mod addends;
+mod functions;
 mod variables;
 
 use mir_core::{Definition, Error, Linkage, Module, Symbol, SymbolInfo, SymbolKind, Visibility};
 use object::elf;
+use object::write::elf::Rel;
 use rustc_hash::FxHashMap;
 
-use super::debug::{self, Anchor};
-use super::eh_frame::{EhFrame, Place};
-use super::elf::{ElfSymbol, File, Group, Home, Section};
-use super::emitted::{Destination, Part};
-use super::fixup::RelocationMap;
-use super::sections::{self, SectionKey, SectionPlan};
-use super::{EmittedFunction, Encoder, FixupKind, Output, Platform};
+use self::addends::ImplicitAddend;
+use crate::eh_frame::EhFrame;
+use crate::elf::{Address, ElfSymbol, File, Group, Home, Section};
+use crate::fixup::RelocationMap;
+use crate::sections::{self, SectionKey, SectionPlan};
+use crate::{EmittedFunction, Encoder, FixupKind, Platform};
 
-/// The file's first symbols are the module's, in the same order.
+/// Linkers drop the local symbols whose names start with this.
+const PRIVATE_PREFIX: &str = ".L";
+
+/// A byte of one of the file's sections.
+#[derive(Clone, Copy)]
+struct Spot {
+    section: u32,
+    offset: u64,
+}
+
+impl Spot {
+    fn plus(self, bytes: u64) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
+}
+
 struct Builder<'a> {
     module: &'a Module,
+    encoder: &'a dyn Encoder,
     platform: &'a Platform,
-    relocations: RelocationMap<'a>,
+    relocation_map: RelocationMap<'a>,
     file: File<'a>,
     section_for_key: FxHashMap<SectionKey<'a>, u32>,
     group_for_comdat: Vec<Option<u32>>,
     symbol_for_library_name: FxHashMap<&'a str, u32>,
-    pointer_for_symbol: FxHashMap<Symbol, Place>,
+    pointer_for_symbol: FxHashMap<Symbol, Address>,
     local_alias_for_symbol: FxHashMap<Symbol, u32>,
+    implicit_addends: Vec<ImplicitAddend>,
 }
 
 pub(super) fn build<'a>(
@@ -33,52 +56,37 @@ pub(super) fn build<'a>(
     functions: &'a [EmittedFunction],
 ) -> Result<File<'a>, Error> {
     let module = plan.module;
-    let mut builder = Builder {
-        module,
-        platform: encoder.platform(),
-        relocations: RelocationMap::new(encoder.platform()),
-        file: File { symbols: module.symbols().values().iter().map(declare).collect(), ..File::default() },
-        section_for_key: FxHashMap::default(),
-        group_for_comdat: vec![None; module.comdats().len()],
-        symbol_for_library_name: FxHashMap::default(),
-        pointer_for_symbol: FxHashMap::default(),
-        local_alias_for_symbol: FxHashMap::default(),
-    };
-    let source_name = module.source_name.split('\0').next().unwrap_or_default();
-    builder.add_symbol(ElfSymbol::local(source_name, elf::STT_FILE, Home::Absolute));
-    let placed: Vec<_> = functions.iter().map(|function| builder.place_function(plan, function, encoder)).collect();
+    let mut builder = Builder::new(encoder, module);
     let variables = || {
         module.symbols().iter().filter_map(|(symbol, info)| match &info.definition {
             Definition::Data(data) => Some((symbol, data)),
             _ => None,
         })
     };
-    variables().for_each(|(symbol, data)| builder.place_variable(plan, symbol, data));
+    let placed: Vec<_> = functions.iter().map(|function| builder.place_function(plan, function)).collect();
+    for (symbol, data) in variables() {
+        builder.place_variable(plan, symbol, data);
+    }
     builder.place_aliases()?;
 
     let mut frames = EhFrame::default();
-    for (function, sections) in functions.iter().zip(&placed) {
-        builder.fill_function(function, sections, encoder, &mut frames)?;
+    for (function, placed) in functions.iter().zip(&placed) {
+        builder.fill_function(function, placed, &mut frames)?;
     }
-    variables().try_for_each(|(symbol, data)| builder.fill_variable(symbol, data))?;
+    for (symbol, data) in variables() {
+        builder.fill_variable(symbol, data)?;
+    }
     for (key, function) in plan.initialisers() {
-        builder.add_pointer(key, function);
+        builder.append_address(key, builder.address_of(function))?;
     }
-    builder.add_frames(frames);
+    builder.add_frames(frames)?;
     builder.add_debug_sections(functions, &placed)?;
     if !module.dependent_libraries.is_empty() {
         builder.append(sections::DEPENDENT_LIBRARIES, sections::dependent_libraries(module), 1);
     }
     builder.section(sections::STACK_NOTE);
-
-    builder.file.keep_named_symbols();
-    let is_missing = |(info, symbol): &(&SymbolInfo, &ElfSymbol)| {
-        symbol.is_kept && symbol.home == Home::Undefined && (info.is_defined() || info.is_local())
-    };
-    match module.symbols().values().iter().zip(&builder.file.symbols).find(is_missing) {
-        Some((info, _)) => Err(Error::input(format!("@{} is used, but nothing defines it", info.name()))),
-        None => Ok(builder.file),
-    }
+    builder.store_implicit_addends()?;
+    builder.finish()
 }
 
 /// A module's symbol before it is placed.
@@ -100,26 +108,49 @@ fn declare(info: &SymbolInfo) -> ElfSymbol<'_> {
         Visibility::Protected if !info.is_local() => elf::STV_PROTECTED.0,
         _ => elf::STV_DEFAULT.0,
     };
-    let name = [if info.linkage == Linkage::Private { ".L" } else { "" }, info.name()];
-    ElfSymbol { name, binding, kind, other, home: Home::Undefined, value: 0, size: 0, is_kept: false }
+    let prefix = if info.linkage == Linkage::Private { PRIVATE_PREFIX } else { "" };
+    ElfSymbol { prefix, binding, other, is_kept: false, ..ElfSymbol::local(info.name(), kind, Home::Undefined) }
 }
 
-/// The section and offset of a function's code, constants and exception table.
-type Placed = [(u32, u64); 3];
-
 impl<'a> Builder<'a> {
-    fn add_symbol(&mut self, symbol: ElfSymbol<'a>) -> u32 {
-        self.file.symbols.push(symbol);
-        self.file.symbols.len() as u32 - 1
+    fn new(encoder: &'a dyn Encoder, module: &'a Module) -> Self {
+        let mut file = File { symbols: module.symbols().values().iter().map(declare).collect(), ..File::default() };
+        let source_name = module.source_name.split('\0').next().unwrap_or_default();
+        file.add_symbol(ElfSymbol::local(source_name, elf::STT_FILE, Home::Absolute));
+        Self {
+            module,
+            encoder,
+            platform: encoder.platform(),
+            relocation_map: RelocationMap::new(encoder.platform()),
+            file,
+            section_for_key: FxHashMap::default(),
+            group_for_comdat: vec![None; module.comdats().len()],
+            symbol_for_library_name: FxHashMap::default(),
+            pointer_for_symbol: FxHashMap::default(),
+            local_alias_for_symbol: FxHashMap::default(),
+            implicit_addends: Vec::new(),
+        }
     }
 
+    /// The file, unless it needs a symbol that only this module could define, and that was never placed.
+    fn finish(mut self) -> Result<File<'a>, Error> {
+        self.file.keep_named_symbols();
+        for (info, symbol) in self.module.symbols().values().iter().zip(&self.file.symbols) {
+            if symbol.is_kept && symbol.home == Home::Undefined && (info.is_defined() || info.is_local()) {
+                return Err(Error::input(format!("@{} is used, but nothing defines it", info.name())));
+            }
+        }
+        Ok(self.file)
+    }
+
+    /// The place of the section `key`, which is added if need be.
     fn section(&mut self, key: SectionKey<'a>) -> u32 {
         if let Some(&known) = self.section_for_key.get(&key) {
             return known;
         }
         let place = self.file.sections.len() as u32;
         let own = ElfSymbol { is_kept: false, ..ElfSymbol::local("", elf::STT_SECTION, Home::Section(place)) };
-        let symbol = self.add_symbol(own);
+        let symbol = self.file.add_symbol(own);
         if let Some(comdat) = key.comdat {
             let group = self.group_for_comdat[comdat.index()].unwrap_or_else(|| self.add_group(comdat));
             self.file.groups[group as usize].sections.push(place);
@@ -130,13 +161,15 @@ impl<'a> Builder<'a> {
     }
 
     fn add_group(&mut self, comdat: mir_core::Comdat) -> u32 {
-        let (module, place) = (self.module, self.file.groups.len() as u32);
+        let module = self.module;
         let info = &module.comdats()[comdat];
+        let place = self.file.groups.len() as u32;
+        // A group's name is that of a symbol. If no member has it, a symbol is made only for that.
         let can_sign =
             |symbol: &Symbol| module[*symbol].comdat == Some(comdat) && module[*symbol].linkage != Linkage::Private;
         let signature = match module.symbol_named(&info.name).filter(can_sign) {
             Some(symbol) => symbol.index() as u32,
-            None => self.add_symbol(ElfSymbol::local(&info.name, elf::STT_NOTYPE, Home::Group(place))),
+            None => self.file.add_symbol(ElfSymbol::local(&info.name, elf::STT_NOTYPE, Home::Group(place))),
         };
         self.file.symbols[signature as usize].is_kept = true;
         self.file.groups.push(Group { signature, is_deduplicated: info.is_deduplicated, sections: Vec::new() });
@@ -146,189 +179,91 @@ impl<'a> Builder<'a> {
 
     fn define(&mut self, symbol: Symbol, home: Home, value: u64, size: u64) -> &mut ElfSymbol<'a> {
         let entry = &mut self.file.symbols[symbol.index()];
-        (entry.home, entry.value, entry.size) = (home, value, size);
+        entry.home = home;
+        entry.value = value;
+        entry.size = size;
         entry.is_kept |= self.module[symbol].linkage != Linkage::Private;
         entry
     }
 
-    fn place_function(
-        &mut self,
-        plan: &SectionPlan<'a>,
-        function: &'a EmittedFunction,
-        encoder: &dyn Encoder,
-    ) -> Placed {
-        let text = self.section(plan.of_symbol(function.symbol));
-        let section = &mut self.file.sections[text as usize];
-        let (end, size) = (section.size, function.code.bytes.len() as u64);
-        let (room, prefix) = (function.prefix_room(), &function.prefix[..]);
-        let first = section.reserve(room + size, function.code.align);
-        let start = first + room;
-        // Nothing runs the padding, but disassemblers read it.
-        if (1..4096).contains(&(first - end)) {
-            let mut padding = vec![0; (first - end) as usize];
-            encoder.fill_with_nops(&mut padding);
-            section.put(end, padding);
-        }
-        if !prefix.is_empty() {
-            section.put(start - prefix.len() as u64, prefix);
-        }
-        if let Some(marker) = self.platform.code_marker.filter(|_| first == 0) {
-            self.add_symbol(ElfSymbol::local(marker, elf::STT_NOTYPE, Home::Section(text)));
-        }
-        let entry = self.define(function.symbol, Home::Section(text), start, size);
-        (entry.kind, entry.other) = (elf::STT_FUNC, entry.other | function.symbol_other);
-        for &(symbol, offset) in &function.block_symbols {
-            self.define(symbol, Home::Section(text), start + u64::from(offset), 0);
-        }
-        let mut place = |part: &Part, key: &dyn Fn() -> SectionKey<'a>| {
-            if part.align == 0 {
-                return (text, start);
-            }
-            let section = self.section(key());
-            (section, self.file.sections[section as usize].reserve(part.bytes.len() as u64, part.align))
-        };
-        let constants = place(&function.constants, &|| plan.of_constants(function.symbol));
-        [(text, start), constants, place(&function.exceptions, &|| plan.of_exceptions(function.symbol))]
+    /// Appends `size` zeros to a section.
+    fn reserve(&mut self, key: SectionKey<'a>, size: u64, align: u64) -> Spot {
+        let section = self.section(key);
+        Spot { section, offset: self.file.sections[section as usize].reserve(size, align) }
     }
 
-    fn in_section(&self, (section, offset): (u32, u64)) -> Place {
-        (self.file.sections[section as usize].symbol, offset as i64)
+    /// Appends `bytes` to a section.
+    fn append(&mut self, key: SectionKey<'a>, bytes: Vec<u8>, align: u64) -> Spot {
+        let start = self.reserve(key, bytes.len() as u64, align);
+        self.file.sections[start.section as usize].put(start.offset, bytes);
+        start
     }
 
-    fn address_of(&self, symbol: Symbol) -> Place {
+    /// Appends a word that holds `address` to a section.
+    fn append_address(&mut self, key: SectionKey<'a>, address: Address) -> Result<Spot, Error> {
+        let bytes = self.platform.address_bytes;
+        let word = self.reserve(key, bytes.into(), bytes.into());
+        self.relocate(word, FixupKind::Absolute(bytes), address)?;
+        Ok(word)
+    }
+
+    /// Asks the linker to fill in the `field` from `address`.
+    #[inline]
+    fn relocate(&mut self, field: Spot, kind: FixupKind, address: Address) -> Result<(), Error> {
+        let r_type = elf::RelocationType(self.relocation_map.number(kind)?);
+        let relocations = &mut self.file.sections[field.section as usize].relocations;
+        if self.platform.has_implicit_addends {
+            self.implicit_addends.push(ImplicitAddend { section: field.section, relocation: relocations.len(), kind });
+        }
+        relocations.push(Rel { r_offset: field.offset, r_sym: address.symbol, r_type, r_addend: address.addend });
+        Ok(())
+    }
+
+    /// The address of `spot`, from the symbol of its section.
+    fn address_at(&self, spot: Spot) -> Address {
+        Address { symbol: self.file.sections[spot.section as usize].symbol, addend: spot.offset as i64 }
+    }
+
+    fn address_of(&self, symbol: Symbol) -> Address {
         let (info, entry) = (&self.module[symbol], &self.file.symbols[symbol.index()]);
         match entry.home {
             // A symbol inside a function would make profilers cut the function in two.
             Home::Section(section) if info.kind == SymbolKind::Label && info.is_local() => {
-                self.in_section((section, entry.value))
+                self.address_at(Spot { section, offset: entry.value })
             }
-            _ => (symbol.index() as u32, 0),
+            _ => Address::of(symbol.index() as u32),
         }
     }
 
     /// The address of `symbol` for code, or for a distance: that of its local alias, if it has one.
-    fn near_address_of(&mut self, symbol: Symbol) -> Place {
+    fn near_address_of(&mut self, symbol: Symbol) -> Address {
         if !sections::has_local_alias(self.module, symbol) {
             return self.address_of(symbol);
         }
-        let symbols = &mut self.file.symbols;
-        let alias = *self.local_alias_for_symbol.entry(symbol).or_insert_with(|| {
-            let name = [".L", self.module[symbol].name()];
-            symbols.push(ElfSymbol { name, binding: elf::STB_LOCAL, ..symbols[symbol.index()] });
-            symbols.len() as u32 - 1
+        let alias = self.local_alias_for_symbol.entry(symbol).or_insert_with(|| {
+            let original = self.file.symbols[symbol.index()];
+            self.file.add_symbol(ElfSymbol { prefix: PRIVATE_PREFIX, binding: elf::STB_LOCAL, ..original })
         });
-        (alias, 0)
+        Address::of(*alias)
     }
 
-    /// Appends the address of `symbol` to a section.
-    fn add_pointer(&mut self, key: SectionKey<'a>, symbol: Symbol) -> Place {
-        self.add_address(key, self.address_of(symbol))
-    }
-
-    fn add_address(&mut self, key: SectionKey<'a>, address: Place) -> Place {
-        let place = self.section(key);
-        let section = &mut self.file.sections[place as usize];
-        let offset = section.reserve(8, 8);
-        section.relocate(offset, self.platform.absolute_relocations[3], address);
-        (section.symbol, offset as i64)
-    }
-
-    fn pointer_to(&mut self, symbol: Symbol) -> Place {
-        let known = self.pointer_for_symbol.get(&symbol).copied();
-        let pointer = known.unwrap_or_else(|| self.add_pointer(sections::RELOCATED, symbol));
-        *self.pointer_for_symbol.entry(symbol).or_insert(pointer)
-    }
-
-    fn library_symbol(&mut self, name: &'a str) -> u32 {
-        let symbols = &mut self.file.symbols;
-        *self.symbol_for_library_name.entry(name).or_insert_with(|| {
-            symbols.push(ElfSymbol {
-                binding: elf::STB_GLOBAL,
-                ..ElfSymbol::local(name, elf::STT_NOTYPE, Home::Undefined)
-            });
-            symbols.len() as u32 - 1
-        })
-    }
-
-    fn fill_function(
-        &mut self,
-        function: &'a EmittedFunction,
-        placed: &Placed,
-        encoder: &dyn Encoder,
-        frames: &mut EhFrame,
-    ) -> Result<(), Error> {
-        let [code, constants, exceptions] = placed.map(|place| self.in_section(place));
-        for (part, &(section, start)) in
-            [&function.code, &function.constants, &function.exceptions].into_iter().zip(placed)
-        {
-            if !part.bytes.is_empty() {
-                self.file.sections[section as usize].put(start, &part.bytes);
-            }
-            for relocation in &part.relocations {
-                let (symbol, offset) = match relocation.destination {
-                    Destination::Symbol(symbol) => self.near_address_of(symbol),
-                    Destination::Library(name) => (self.library_symbol(&function.library_names[name as usize]), 0),
-                    Destination::Code => code,
-                    Destination::Constants => constants,
-                    Destination::Pointer(symbol) => self.pointer_to(symbol),
-                };
-                let at = start + u64::from(relocation.offset);
-                self.file.sections[section as usize].relocate(
-                    at,
-                    self.relocations.number(relocation.kind)?,
-                    (symbol, offset + relocation.addend),
-                );
-            }
+    /// The module's one word that holds the address of `symbol`. Read-only tables reach other modules through these.
+    fn pointer_to(&mut self, symbol: Symbol) -> Result<Address, Error> {
+        if let Some(&known) = self.pointer_for_symbol.get(&symbol) {
+            return Ok(known);
         }
-        if let Some(site) = &function.patch_site {
-            let (text, start) = code;
-            self.add_address(site.section(self.module, function.symbol), (text, start + site.offset));
-        }
-        if let Some(steps) = &function.frame_steps {
-            let handling = function.personality.map(|personality| [self.pointer_to(personality), exceptions]);
-            frames.add(encoder, code, function.code_bytes, steps, handling);
-        }
-        Ok(())
+        let word = self.append_address(sections::RELOCATED, self.address_of(symbol))?;
+        let pointer = self.address_at(word);
+        self.pointer_for_symbol.insert(symbol, pointer);
+        Ok(pointer)
     }
 
-    /// Appends `bytes` to a section, and returns that with their offset.
-    fn append(&mut self, key: SectionKey<'a>, bytes: Vec<u8>, align: u64) -> (u32, u64) {
-        let place = self.section(key);
-        let section = &mut self.file.sections[place as usize];
-        let start = section.reserve(bytes.len() as u64, align);
-        section.put(start, bytes);
-        (place, start)
-    }
-
-    fn add_frames(&mut self, frames: EhFrame) {
-        if !frames.bytes.is_empty() {
-            let (section, start) = self.append(SectionKey::bits(".eh_frame", sections::ALLOCATED), frames.bytes, 8);
-            for (offset, place) in frames.distances {
-                self.file.sections[section as usize].relocate(
-                    start + offset,
-                    self.platform.relative_relocations[2],
-                    place,
-                );
-            }
-        }
-    }
-
-    fn add_debug_sections(&mut self, functions: &[EmittedFunction], placed: &[Placed]) -> Result<(), Error> {
-        for contents in debug::sections(self.module, functions, self.platform, Output::Object)? {
-            let (section, start) = self.append(SectionKey::bits(contents.name, 0), contents.bytes, 1);
-            for reference in contents.references {
-                let (home, offset) = match reference.anchor {
-                    Anchor::Start(place) => placed[place][0],
-                    Anchor::End(place) => {
-                        (placed[place][0].0, placed[place][0].1 + u64::from(functions[place].code_bytes))
-                    }
-                    Anchor::Section(name) => (self.section(SectionKey::bits(name, 0)), 0),
-                };
-                let place = self.in_section((home, offset.wrapping_add_signed(reference.addend)));
-                let kind = self.relocations.number(FixupKind::Absolute(reference.size))?;
-                self.file.sections[section as usize].relocate(start + reference.offset as u64, kind, place);
-            }
-        }
-        Ok(())
+    /// The address of something that the code names, though the module does not declare it.
+    fn library_address(&mut self, name: &'a str) -> Address {
+        let symbol = self.symbol_for_library_name.entry(name).or_insert_with(|| {
+            let undefined = ElfSymbol::local(name, elf::STT_NOTYPE, Home::Undefined);
+            self.file.add_symbol(ElfSymbol { binding: elf::STB_GLOBAL, ..undefined })
+        });
+        Address::of(*symbol)
     }
 }

@@ -3,29 +3,39 @@
 use mir_core::{Data, DataRelocation, Definition, Error, Symbol};
 use object::elf;
 
-use super::Builder;
+use super::{Builder, Spot};
+use crate::FixupKind;
 use crate::elf::{ElfSymbol, Home};
 use crate::sections::{self, SectionPlan};
 
+/// The bits of `st_other` that an alias has for itself. The others describe the code at its address.
 const VISIBILITY_BITS: u8 = 3;
+
+/// A difference of two addresses that needs no relocation, at its offset in a variable.
+struct KnownDifference {
+    offset: u64,
+    bytes: Vec<u8>,
+}
 
 impl<'a> Builder<'a> {
     pub(super) fn place_variable(&mut self, plan: &SectionPlan<'a>, symbol: Symbol, data: &Data) {
         let info = &self.module[symbol];
         let size = sections::room_for(info, data);
         if sections::is_common(info) {
+            // The value of a common symbol is its alignment.
             self.define(symbol, Home::Common, info.align, size);
         } else {
-            let section = self.section(plan.of_symbol(symbol));
-            let offset = self.file.sections[section as usize].reserve(size, info.align);
-            self.define(symbol, Home::Section(section), offset, data.size);
+            let start = self.reserve(plan.of_symbol(symbol), size, info.align);
+            self.define(symbol, Home::Section(start.section), start.offset, data.size);
         }
     }
 
+    /// Defines each alias and indirect function at the place of what it names.
     pub(super) fn place_aliases(&mut self) -> Result<(), Error> {
         let module = self.module;
         let mut chain = Vec::new();
         for mut symbol in module.symbols().keys() {
+            // Follow the aliases to something that is placed. Only a cycle is longer than the list of symbols.
             chain.clear();
             while self.file.symbols[symbol.index()].home == Home::Undefined && chain.len() <= module.symbols().len() {
                 let (target, offset) = match module[symbol].definition {
@@ -36,19 +46,20 @@ impl<'a> Builder<'a> {
                 chain.push((symbol, offset));
                 symbol = target;
             }
+            // Place the whole chain on the way back, so that no link is followed twice.
             let mut target = self.file.symbols[symbol.index()];
             for &(alias, offset) in chain.iter().rev() {
                 let Home::Section(_) = target.home else {
-                    return Err(Error::input(format!(
-                        "@{} names nothing that the module places",
-                        module[alias].name()
-                    )));
+                    let name = module[alias].name();
+                    return Err(Error::input(format!("@{name} names nothing that the module places")));
                 };
                 let size = target.size.saturating_sub(offset as u64);
                 let entry = self.define(alias, target.home, target.value.wrapping_add_signed(offset), size);
                 let is_indirect = matches!(module[alias].definition, Definition::Indirect { .. });
                 entry.kind = if is_indirect { elf::STT_GNU_IFUNC } else { target.kind };
-                entry.other |= if offset == 0 { target.other & !VISIBILITY_BITS } else { 0 };
+                if offset == 0 {
+                    entry.other |= target.other & !VISIBILITY_BITS;
+                }
                 target = *entry;
             }
         }
@@ -59,19 +70,24 @@ impl<'a> Builder<'a> {
         let ElfSymbol { home: Home::Section(section), value: start, .. } = self.file.symbols[symbol.index()] else {
             return Ok(());
         };
-        // The differences that are plain numbers, each with its offset.
-        let mut numbers = Vec::new();
+        let mut differences = Vec::new();
         for relocation in &data.relocations {
-            let number = self.add_data_relocation(section, start + relocation.offset, relocation);
-            let number = number.map_err(|error| error.within(format_args!("@{}", self.module[symbol].name())))?;
-            numbers.extend(
-                number.map(|number| (relocation.offset, number.to_le_bytes()[..relocation.size.into()].to_vec())),
-            );
+            let field = Spot { section, offset: start + relocation.offset };
+            let known = self.add_data_relocation(field, relocation);
+            let known = known.map_err(|error| error.within(format_args!("@{}", self.module[symbol].name())))?;
+            if let Some(number) = known {
+                let bytes = number.to_le_bytes()[..relocation.size.into()].to_vec();
+                differences.push(KnownDifference { offset: relocation.offset, bytes });
+            }
         }
+
+        // No byte may be put twice, so the variable's own bytes leave a hole for each known difference.
         let section = &mut self.file.sections[section as usize];
-        let mut holes = numbers.iter().map(|(offset, bytes)| *offset..offset + bytes.len() as u64).peekable();
+        let mut holes =
+            differences.iter().map(|known| known.offset..known.offset + known.bytes.len() as u64).peekable();
         for (first, bytes) in &data.chunks {
-            let (mut from, end) = (*first, first + bytes.len() as u64);
+            let end = first + bytes.len() as u64;
+            let mut from = *first;
             while from < end {
                 while holes.next_if(|hole| hole.end <= from).is_some() {}
                 let hole = holes.peek().cloned().unwrap_or(end..end);
@@ -81,39 +97,36 @@ impl<'a> Builder<'a> {
                 from = hole.end;
             }
         }
-        numbers.into_iter().for_each(|(offset, bytes)| section.put(start + offset, bytes));
+        for known in differences {
+            section.put(start + known.offset, known.bytes);
+        }
         Ok(())
     }
 
-    /// Adds a relocation at that offset of `section`, or returns its value if that is already known.
-    fn add_data_relocation(
-        &mut self,
-        section: u32,
-        at: u64,
-        relocation: &DataRelocation,
-    ) -> Result<Option<i64>, Error> {
-        let is_distance = relocation.minus.is_some();
-        let (symbol, offset) =
-            if is_distance { self.near_address_of(relocation.symbol) } else { self.address_of(relocation.symbol) };
-        let mut addend = offset.wrapping_add(relocation.addend);
-        let mut kinds = self.platform.absolute_relocations;
-        if let Some(minus) = relocation.minus {
-            let [plus, minus] = [relocation.symbol, minus].map(|symbol| self.file.symbols[symbol.index()]);
-            let is_fixed = |home| matches!(home, Home::Section(place) if self.file.sections[place as usize].key.flags & sections::STRINGS == 0);
-            if plus.home == minus.home && is_fixed(plus.home) && plus.binding != elf::STB_WEAK {
-                return Ok(Some((plus.value.wrapping_sub(minus.value) as i64).wrapping_add(relocation.addend)));
-            }
-            if minus.home != Home::Section(section) {
-                return Err(Error::input("ELF cannot hold the difference of two addresses in other sections"));
-            }
-            addend = addend.wrapping_add(at.wrapping_sub(minus.value) as i64);
-            kinds = self.platform.relative_relocations;
+    /// Adds a relocation of `field`, or returns its value if that is already known.
+    fn add_data_relocation(&mut self, field: Spot, relocation: &DataRelocation) -> Result<Option<i64>, Error> {
+        let Some(minus) = relocation.minus else {
+            let address = self.address_of(relocation.symbol).plus(relocation.addend);
+            self.relocate(field, FixupKind::Absolute(relocation.size), address)?;
+            return Ok(None);
+        };
+        let address = self.near_address_of(relocation.symbol).plus(relocation.addend);
+        let [plus, minus] = [relocation.symbol, minus].map(|symbol| self.file.symbols[symbol.index()]);
+        // Two places in one section keep their distance, unless the linker may choose another definition.
+        if plus.home == minus.home && self.moves_as_one(plus.home) && plus.binding != elf::STB_WEAK {
+            return Ok(Some((plus.value.wrapping_sub(minus.value) as i64).wrapping_add(relocation.addend)));
         }
-        let kind = kinds[relocation.size.trailing_zeros() as usize];
-        if kind == 0 {
-            return Err(Error::input(format!("the target cannot put an address in {} bytes", relocation.size)));
+        // A relocation can subtract only the field's own address, so `a - b` is written `(a - field) + (field - b)`.
+        if minus.home != Home::Section(field.section) {
+            return Err(Error::input("ELF cannot hold the difference of two addresses in other sections"));
         }
-        self.file.sections[section as usize].relocate(at, kind, (symbol, addend));
+        let address = address.plus(field.offset.wrapping_sub(minus.value) as i64);
+        self.relocate(field, FixupKind::Relative(relocation.size), address)?;
         Ok(None)
+    }
+
+    /// Whether `home` is a section that the linker does not take apart.
+    fn moves_as_one(&self, home: Home) -> bool {
+        matches!(home, Home::Section(place) if self.file.sections[place as usize].key.flags & sections::STRINGS == 0)
     }
 }

@@ -1,0 +1,139 @@
+//! Functions in an ELF file, with their unwind and line tables.
+
+use mir_core::Error;
+use object::elf;
+
+use super::{Builder, Spot};
+use crate::debug::{self, Anchor};
+use crate::eh_frame::{EhFrame, Handling};
+use crate::elf::{ElfSymbol, Home};
+use crate::emitted::{Destination, Part};
+use crate::sections::{self, SectionKey, SectionPlan};
+use crate::{EmittedFunction, FixupKind, Output};
+
+/// A longer gap between two functions stays zeros, which take no memory.
+const MAX_NOP_PADDING: u64 = 4095;
+
+/// Where the parts of a function start. A part that it lacks is said to start with the code.
+pub(super) struct Placed {
+    code: Spot,
+    constants: Spot,
+    exceptions: Spot,
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn place_function(&mut self, plan: &SectionPlan<'a>, function: &'a EmittedFunction) -> Placed {
+        let code = self.place_code(plan.of_symbol(function.symbol), function);
+        let mut place = |part: &Part, key: &dyn Fn() -> SectionKey<'a>| {
+            if part.is_absent() { code } else { self.reserve(key(), part.bytes.len() as u64, part.align) }
+        };
+        Placed {
+            code,
+            constants: place(&function.constants, &|| plan.of_constants(function.symbol)),
+            exceptions: place(&function.exceptions, &|| plan.of_exceptions(function.symbol)),
+        }
+    }
+
+    /// Makes room for the code, defines its symbols, and returns its entry.
+    ///
+    /// ```text
+    /// earlier code | nops | zeros | prefix | code
+    ///                     ^ aligned        ^ aligned too: the entry
+    /// ```
+    fn place_code(&mut self, key: SectionKey<'a>, function: &'a EmittedFunction) -> Spot {
+        let text = self.section(key);
+        let section = &mut self.file.sections[text as usize];
+        let earlier_end = section.size;
+        let size = function.code.bytes.len() as u64;
+        let first = section.reserve(function.prefix_room() + size, function.code.align);
+        let entry = first + function.prefix_room();
+        // Nothing runs the padding, but disassemblers read it.
+        if (1..=MAX_NOP_PADDING).contains(&(first - earlier_end)) {
+            let mut padding = vec![0; (first - earlier_end) as usize];
+            self.encoder.fill_with_nops(&mut padding);
+            section.put(earlier_end, padding);
+        }
+        if !function.prefix.is_empty() {
+            section.put(entry - function.prefix.len() as u64, &function.prefix);
+        }
+
+        let home = Home::Section(text);
+        if let Some(marker) = self.platform.code_marker.filter(|_| first == 0) {
+            self.file.add_symbol(ElfSymbol::local(marker, elf::STT_NOTYPE, home));
+        }
+        let symbol = self.define(function.symbol, home, entry, size);
+        symbol.kind = elf::STT_FUNC;
+        symbol.other |= function.symbol_other;
+        for label in &function.block_symbols {
+            self.define(label.symbol, home, entry + u64::from(label.offset), 0);
+        }
+        Spot { section: text, offset: entry }
+    }
+
+    pub(super) fn fill_function(
+        &mut self,
+        function: &'a EmittedFunction,
+        placed: &Placed,
+        frames: &mut EhFrame,
+    ) -> Result<(), Error> {
+        let [code, constants] = [placed.code, placed.constants].map(|start| self.address_at(start));
+        let parts = [
+            (&function.code, placed.code),
+            (&function.constants, placed.constants),
+            (&function.exceptions, placed.exceptions),
+        ];
+        for (part, start) in parts {
+            if !part.bytes.is_empty() {
+                self.file.sections[start.section as usize].put(start.offset, &part.bytes);
+            }
+            for relocation in &part.relocations {
+                let address = match relocation.destination {
+                    Destination::Symbol(symbol) => self.near_address_of(symbol),
+                    Destination::Library(name) => self.library_address(&function.library_names[name as usize]),
+                    Destination::Code => code,
+                    Destination::Constants => constants,
+                    Destination::Pointer(symbol) => self.pointer_to(symbol)?,
+                };
+                self.relocate(start.plus(relocation.offset.into()), relocation.kind, address.plus(relocation.addend))?;
+            }
+        }
+        if let Some(site) = &function.patch_site {
+            self.append_address(site.section(self.module, function.symbol), code.plus(site.offset))?;
+        }
+        if let Some(steps) = &function.frame_steps {
+            let personality = function.personality.map(|personality| self.pointer_to(personality)).transpose()?;
+            let handling =
+                personality.map(|personality| Handling { personality, table: self.address_at(placed.exceptions) });
+            frames.add(self.encoder, code, function.code_bytes, steps, handling);
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_frames(&mut self, frames: EhFrame) -> Result<(), Error> {
+        if frames.bytes.is_empty() {
+            return Ok(());
+        }
+        let key = SectionKey::bits(".eh_frame", sections::ALLOCATED);
+        let start = self.append(key, frames.bytes, self.platform.address_bytes.into());
+        for distance in frames.distances {
+            self.relocate(start.plus(distance.offset), FixupKind::DISTANCE, distance.to)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_debug_sections(&mut self, functions: &[EmittedFunction], placed: &[Placed]) -> Result<(), Error> {
+        for contents in debug::sections(self.module, functions, self.platform, Output::Object)? {
+            let start = self.append(SectionKey::bits(contents.name, 0), contents.bytes, 1);
+            for reference in contents.references {
+                let anchor = match reference.anchor {
+                    Anchor::Start(place) => placed[place].code,
+                    Anchor::End(place) => placed[place].code.plus(functions[place].code_bytes.into()),
+                    Anchor::Section(name) => Spot { section: self.section(SectionKey::bits(name, 0)), offset: 0 },
+                };
+                let address = self.address_at(anchor).plus(reference.addend);
+                self.relocate(start.plus(reference.offset as u64), FixupKind::Absolute(reference.size), address)?;
+            }
+        }
+        Ok(())
+    }
+}

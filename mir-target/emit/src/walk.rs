@@ -1,0 +1,223 @@
+//! Walks a function in layout order: encodes its instructions, decides its jumps, and notes what its tables need.
+//!
+//! No block of the IR falls through, so this is where jumps to the next block vanish:
+//!
+//! ```text
+//! the block ends with      the next block is      what is written
+//! JUMP b                   b                      nothing
+//! branch a; JUMP b         b                      branch a
+//! branch a; JUMP b         a                      inverse b
+//! branch a; JUMP b         another                the likelier target first: as it is, or inverse b; JUMP a
+//! ```
+
+use mir_core::{Block, Error, Function, Inst, InstFlags, Line, Opcode, OpcodeFlags, Operand, SourceLine};
+
+use super::emitted::{EmittedFunction, LineRow};
+use super::function::{Event, FunctionEmitter};
+use super::patchable::{self, PatchSite};
+use super::relax::Branch;
+use super::{Encoder, Output, inline_asm, unwind};
+
+const MAX_BLOCK_ALIGN_LOG2: u8 = 16;
+
+/// Fills the buffers of `emitter` with the code, the gaps and the events of `function`.
+pub(super) fn run(
+    emitter: &mut FunctionEmitter,
+    encoder: &dyn Encoder,
+    function: &Function,
+    emitted: &mut EmittedFunction,
+) -> Result<(), Error> {
+    let position = emitted.subprogram.as_ref().map(|subprogram| subprogram.position);
+    Walk { emitter, emitted, encoder, function, line: None, position, is_in_prologue: true, pad: None }.run()
+}
+
+struct Walk<'a> {
+    emitter: &'a mut FunctionEmitter,
+    emitted: &'a mut EmittedFunction,
+    encoder: &'a dyn Encoder,
+    function: &'a Function,
+    /// The last line that was looked at.
+    line: Option<Line>,
+    /// The position of the last row; none without debug information.
+    position: Option<SourceLine>,
+    is_in_prologue: bool,
+    /// The landing pad of the last call, if there was a call.
+    pad: Option<Option<Block>>,
+}
+
+impl Walk<'_> {
+    fn run(&mut self) -> Result<(), Error> {
+        let function = self.function;
+        if let Some(position) = self.position {
+            self.note(Event::Line(LineRow { position, is_statement: true, ends_prologue: false }));
+        }
+        self.emitted.symbol_other = self.encoder.encode_entry(function, &mut self.emitter.code);
+        for (place, &block) in function.layout().iter().enumerate() {
+            self.block(block, place > 0, function.layout().get(place + 1).copied())?;
+        }
+        // Distinct functions have distinct addresses.
+        let FunctionEmitter { code, relaxer, .. } = &mut *self.emitter;
+        if code.bytes.is_empty() && relaxer.point(code).gaps == 0 {
+            code.bytes.resize(self.encoder.platform().instruction_align.into(), 0);
+            self.encoder.fill_with_nops(&mut code.bytes);
+            self.note_for_text(Event::Filler);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn note(&mut self, event: Event) {
+        self.emitter.events.push((self.emitter.relaxer.point(&self.emitter.code), event));
+    }
+
+    #[inline]
+    fn note_for_text(&mut self, event: Event) {
+        if self.emitted.output == Output::Assembly {
+            self.note(event);
+        }
+    }
+
+    /// Aligns `block` and notes its start. Returns whether it is reachable.
+    fn start_block(&mut self, block: Block, may_pad: bool) -> Result<bool, Error> {
+        let function = self.function;
+        let FunctionEmitter { code, relaxer, events, frames, .. } = &mut *self.emitter;
+        let align_log2 = function.block(block).align_log2;
+        if align_log2 > MAX_BLOCK_ALIGN_LOG2 {
+            return Err(Error::input(format!("{block} is aligned to more than 2^{MAX_BLOCK_ALIGN_LOG2} bytes")));
+        }
+        // Offsets count from the function's entry, so that must be aligned as much.
+        self.emitted.code.align = self.emitted.code.align.max(1 << align_log2);
+        if align_log2 > 0 && may_pad {
+            relaxer.add_padding(code, 1 << align_log2);
+        }
+        let point = relaxer.point(code);
+        relaxer.point_for_block[block] = point;
+        if self.emitted.output == Output::Assembly {
+            events.push((point, Event::Block(block)));
+        }
+        Ok(frames.enter(block, |step| events.push((point, Event::Frame(step)))))
+    }
+
+    /// Walks `block`, after which `next` is laid out.
+    fn block(&mut self, block: Block, may_pad: bool, next: Option<Block>) -> Result<(), Error> {
+        let function = self.function;
+        let is_reachable = self.start_block(block, may_pad)?;
+        let mut insts = function.insts(block);
+        if block == function.entry() && self.patchable_entry()? {
+            insts.next();
+        }
+        for inst in insts {
+            let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+            match opcode {
+                Opcode::CFI if is_reachable => self.note(Event::Frame(unwind::step_of(function, inst)?)),
+                Opcode::CFI | Opcode::IMPLICIT_DEF | Opcode::UNREACHABLE => {}
+                Opcode::INLINE_ASM | Opcode::INLINE_ASM_GOTO => self.inline_assembly(inst)?,
+                Opcode::JUMP if operands.first().and_then(Operand::block) == next => {}
+                _ => {
+                    self.note_line(inst);
+                    let flags = function.info(inst).flags;
+                    let named_block = || operands.iter().find_map(Operand::block);
+                    if flags.contains(OpcodeFlags::CALL) {
+                        let pad = function.flags(inst).contains(InstFlags::UNWINDS).then(named_block).flatten();
+                        // A new region starts at the first call, and at each that unwinds elsewhere than the last.
+                        if function.attributes.personality.is_some() && self.pad.replace(pad) != Some(pad) {
+                            self.note(Event::Region(pad));
+                        }
+                    } else if flags.contains(OpcodeFlags::TERMINATOR)
+                        && !flags.contains(OpcodeFlags::GENERIC)
+                        && named_block().is_some()
+                    {
+                        if self.branch(block, inst, next) {
+                            break;
+                        }
+                        continue;
+                    }
+                    self.note_for_text(Event::Inst(inst));
+                    let result = self.encoder.encode(opcode, operands, &mut self.emitter.code);
+                    result.map_err(|error| error.at(function.location(inst)))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the nops that the function asks for after its entry. Returns whether its first instruction went before.
+    fn patchable_entry(&mut self) -> Result<bool, Error> {
+        let (function, count) = (self.function, self.function.attributes.patchable.nops_after);
+        let is_mark = |&inst: &Inst| self.encoder.is_landing_mark(function.opcode(inst), function.operands(inst));
+        let mark = function.first_inst(function.entry()).filter(|_| count != 0).filter(is_mark);
+        if let Some(mark) = mark {
+            self.note_for_text(Event::Inst(mark));
+            self.encoder.encode(function.opcode(mark), function.operands(mark), &mut self.emitter.code)?;
+        }
+        let after_mark = if mark.is_some() { self.emitter.code.bytes.len() } else { 0 };
+        self.emitted.patch_site = PatchSite::of(function, self.encoder, after_mark)?;
+        if count != 0 {
+            self.note_for_text(Event::EntryNops);
+            self.emitter.code.extend(&patchable::long_nops(count, self.encoder));
+        }
+        Ok(mark.is_some())
+    }
+
+    /// Adds a branch. Returns whether it has dealt with the jump after it too.
+    fn branch(&mut self, block: Block, inst: Inst, next: Option<Block>) -> bool {
+        let function = self.function;
+        let operands = function.operands(inst).iter().take_while(|operand| !operand.is_implicit()).copied().collect();
+        let branch = Branch { opcode: function.opcode(inst), operands };
+        let taken = branch.target();
+        let jump = function.next_inst(inst).filter(|&after| function.opcode(after) == Opcode::JUMP);
+        let other = jump.and_then(|jump| function.operands(jump).first()?.block()).filter(|&other| Some(other) != next);
+        // If neither target follows, the likelier one should cost one branch, not two.
+        let is_likelier = |other| function.probability(block, other) > function.probability(block, taken);
+        let other = other.filter(|&other| Some(taken) == next || is_likelier(other));
+        let Some(inverse) = other.and_then(|other| branch.inverse(other, self.encoder)) else {
+            self.add_branch(branch);
+            return false;
+        };
+        self.add_branch(inverse);
+        if Some(taken) != next {
+            self.add_branch(Branch::jump(taken));
+        }
+        true
+    }
+
+    fn add_branch(&mut self, branch: Branch) {
+        self.note_for_text(Event::Branch);
+        self.emitter.relaxer.add_branch(&self.emitter.code, branch, self.encoder);
+    }
+
+    fn inline_assembly(&mut self, inst: Inst) -> Result<(), Error> {
+        let asm = inline_asm::asm_of(self.function, inst)?.1;
+        if asm.template.trim().is_empty() {
+            return Ok(());
+        }
+        self.emitted.has_inline_assembly = true;
+        self.note_line(inst);
+        self.note_for_text(Event::Inst(inst));
+        // Such a function is written only as text. The zeros just make the branches around it long enough.
+        let size = inline_asm::size_bound(asm, self.encoder.platform());
+        self.emitter.code.bytes.resize(self.emitter.code.bytes.len() + size, 0);
+        for operand in self.function.operands(inst) {
+            if let Operand::Label { label, .. } = *operand {
+                self.emitter.add_to_pool(label);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a row to the line table if `inst` has a new position. The first such row ends the prologue.
+    #[inline]
+    fn note_line(&mut self, inst: Inst) {
+        let Some(previous) = self.position else { return };
+        let Some(line) = self.function.location(inst).line.filter(|&line| Some(line) != self.line) else { return };
+        self.line = Some(line);
+        let position = self.function.source_line(line);
+        if position != previous && position.line != 0 {
+            let ends_prologue = std::mem::take(&mut self.is_in_prologue);
+            // A debugger stops at each new line, but not at each column.
+            let is_statement = ends_prologue || (position.file, position.line) != (previous.file, previous.line);
+            self.position = Some(position);
+            self.note(Event::Line(LineRow { position, is_statement, ends_prologue }));
+        }
+    }
+}
