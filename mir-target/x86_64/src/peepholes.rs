@@ -1,6 +1,8 @@
 //! The pass `peepholes`: shorter or quicker forms that only allocated code can be given.
 
-use mir_core::{Context, Error, Function, Inst, Operand, Pass, Position, Properties, RegFlags, Shape, Transform};
+use mir_core::{
+    Context, Error, Function, Inst, OpcodeFlags, Operand, PReg, Pass, Position, Properties, RegFlags, Shape, Transform,
+};
 use mir_target_api::plain;
 use mir_target_api::widths::Family;
 use smallvec::SmallVec;
@@ -85,14 +87,32 @@ fn fold_previous_load(function: &mut Function, inst: Inst) -> Option<()> {
         && written(form.opcode) != MOVAPSrm
         && !row.has(row::MERGES)
         && form.bytes <= 1 << load_row.rm_size();
-    let is_overwritten = operands[0].is_def() && operands[0].preg() == Some(register);
-    if !is_as_good || !is_overwritten && function.may_be_live_before(function.next_inst(inst)?, register) {
+    if !is_as_good || !is_last_read(function, inst, register) {
         return None;
     }
     function.rewrite(inst, form.opcode, &form.operands(&operands, [base, index, scale, offset]));
     function.set_memory(inst, Some(memory));
     function.remove(load);
     Some(())
+}
+
+/// Whether `register` is overwritten soon after `reader`, and not read before that.
+///
+/// Allocated blocks do not list the vector registers that are live into them, so one that reaches the end may be.
+fn is_last_read(function: &Function, reader: Inst, register: PReg) -> bool {
+    const LOOK_AHEAD: usize = 32;
+    let units = function.isa().registers().unit_set(register);
+    for inst in function.insts_from(reader).take(LOOK_AHEAD) {
+        if inst != reader && function.read_units(inst).intersects(units) {
+            return false;
+        }
+        let is_overwritten =
+            function.operands(inst).iter().any(|operand| operand.is_def() && operand.preg() == Some(register));
+        if is_overwritten || function.info(inst).flags.contains(OpcodeFlags::RETURN) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Turns the addition of 1 or -1 into `inc` or `dec`, which are shorter but leave the carry alone.

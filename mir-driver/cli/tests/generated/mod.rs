@@ -64,7 +64,7 @@ fn operations_compute_what_llvms_builds_agree_on() {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
-    for seed in seeds(3) {
+    for seed in seeds(4) {
         let module = folder.path().join(format!("operations-{seed}.ll"));
         fs::write(&module, operations::module(seed, FUNCTIONS)).unwrap();
         let first = lines_from(&mut llc("-O0"), x86_64, &module);
