@@ -26,6 +26,7 @@ pub struct Expander<'a> {
     location: Location,
     /// Where the walk goes on; `None` is the end of `block`.
     resume_before: Option<Inst>,
+    refusal: Option<Error>,
 }
 
 impl Expander<'_> {
@@ -37,6 +38,12 @@ impl Expander<'_> {
     /// Appends instructions to `block`, with the pseudo-instruction's location.
     pub fn at_end(&mut self, block: Block) -> Inserter<'_> {
         Inserter::at_end(self.function, block, self.location)
+    }
+
+    /// Ends the pass with an error: `inst` is malformed in a way that the verifier cannot know, so it was given so.
+    pub fn refuse(&mut self, inst: Inst, reason: &str) {
+        let name = self.function.info(inst).name;
+        self.refusal = Some(Error::input(format!("`{name}` is malformed: {reason}")).at(self.location));
     }
 
     /// Removes `inst` and splits its block there. Returns the head, which has neither terminator nor edge, and the
@@ -118,7 +125,7 @@ fn walk(
     function: &mut Function,
     wanted: impl Fn(&Function, Inst) -> bool,
     mut expand: impl FnMut(&mut Expander<'_>, Inst),
-) {
+) -> Result<(), Error> {
     for index in 0..function.layout().len() {
         let block = function.layout()[index];
         let mut next = function.last_inst(block);
@@ -128,8 +135,11 @@ fn walk(
                 continue;
             }
             let (location, resume_before) = (function.location(inst), function.next_inst(inst));
-            let mut expander = Expander { function, block, location, resume_before };
+            let mut expander = Expander { function, block, location, resume_before, refusal: None };
             expand(&mut expander, inst);
+            if let Some(refusal) = expander.refusal {
+                return Err(refusal);
+            }
             let resume_before = expander.resume_before;
             // If `inst` is gone, the walk goes on with the last of what took its place.
             next = match resume_before {
@@ -139,6 +149,7 @@ fn walk(
             };
         }
     }
+    Ok(())
 }
 
 /// The pass `expand-pseudos`.
@@ -164,8 +175,7 @@ impl Pass for ExpandPseudos {
 
     fn run(&mut self, function: &mut Function, _: &mut Context<'_>) -> Result<(), Error> {
         let is_pseudo = |function: &Function, inst| function.info(inst).flags.contains(OpcodeFlags::PSEUDO);
-        walk(function, is_pseudo, |expander, inst| self.hooks.expand(expander, inst));
-        Ok(())
+        walk(function, is_pseudo, |expander, inst| self.hooks.expand(expander, inst))
     }
 }
 
@@ -225,8 +235,7 @@ impl Pass for ExpandLate {
     }
 
     fn run(&mut self, function: &mut Function, _: &mut Context<'_>) -> Result<(), Error> {
-        walk(function, |_, _| true, |expander, inst| self.expand(expander, inst));
-        Ok(())
+        walk(function, |_, _| true, |expander, inst| self.expand(expander, inst))
     }
 }
 

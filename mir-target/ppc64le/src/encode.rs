@@ -8,7 +8,9 @@ use super::registers::*;
 use super::table::*;
 use mir_target_api::emit::{BranchForm, Code, Encoder, Platform, Text};
 
+/// `ori 0, 0, 0`
 const NOP_WORD: u32 = 0x6000_0000;
+/// `b .`, which its lowest bit makes `bl .`.
 const B: u32 = 0x4800_0000;
 /// Where a caller keeps its TOC pointer while another module runs.
 const TOC_SAVE: i64 = 24;
@@ -21,6 +23,7 @@ type Step = (Opcode, SmallVec<[Operand; 3]>);
 fn sequence(opcode: Opcode, operands: &[Operand]) -> Option<SmallVec<[Step; 5]>> {
     let toc_save = || smallvec![TOC.into(), TOC_SAVE.into(), SP.into()];
     Some(match (opcode, operands) {
+        // The linker turns the `nop` into a reload of the TOC pointer if the callee is in another module.
         (CALL_FAR, &[callee, ..]) => smallvec![(BL, smallvec![callee]), (NOP, smallvec![])],
         (CALL_INDIRECT, &[callee, ..]) => smallvec![
             (MTCTR, smallvec![callee]),
@@ -31,31 +34,40 @@ fn sequence(opcode: Opcode, operands: &[Operand]) -> Option<SmallVec<[Step; 5]>>
         ],
         (JUMP_INDIRECT | JUMP_BY_TABLE, &[target, ..]) => smallvec![(MTCTR, smallvec![target]), (BCTR, smallvec![])],
         (LONG_JUMP, _) => smallvec![
-            in_buffer(LD, R0, 1),
+            in_buffer(LD, R0, Saved::Resumption),
             (MTCTR, smallvec![R0.into()]),
-            in_buffer(LD, FP, 0),
-            in_buffer(LD, TOC, 3),
-            in_buffer(LD, r(30), 4),
-            in_buffer(LD, SP, 2),
+            in_buffer(LD, FP, Saved::FramePointer),
+            in_buffer(LD, TOC, Saved::Toc),
+            in_buffer(LD, r(30), Saved::BasePointer),
+            in_buffer(LD, SP, Saved::StackPointer),
             (BCTR, smallvec![]),
         ],
+        // The link register gets the address of `li 3, 1`, at which a long jump resumes.
         (SET_JUMP, _) => smallvec![
-            in_buffer(STD, TOC, 3),
+            in_buffer(STD, TOC, Saved::Toc),
             (LINK_AND_SKIP_2, smallvec![]),
             (LI, smallvec![r(3).into(), 1.into()]),
             (SKIP_3, smallvec![]),
             (MFLR, smallvec![R0.into()]),
-            in_buffer(STD, R0, 1),
+            in_buffer(STD, R0, Saved::Resumption),
             (LI, smallvec![r(3).into(), 0.into()]),
         ],
         _ => return None,
     })
 }
 
-/// An access to a word of the buffer of `__builtin_setjmp`, which r3 points to. As LLVM has it, that holds the frame
-/// pointer, the place to resume at, the stack pointer, the TOC pointer and the base pointer.
-fn in_buffer(row: Opcode, register: PReg, word: i64) -> Step {
-    (row, smallvec![register.into(), (8 * word).into(), r(3).into()])
+/// The words of the buffer of `__builtin_setjmp`, as LLVM has them.
+enum Saved {
+    FramePointer,
+    Resumption,
+    StackPointer,
+    Toc,
+    BasePointer,
+}
+
+/// An access to a word of that buffer, which r3 points to.
+fn in_buffer(row: Opcode, register: PReg, word: Saved) -> Step {
+    (row, smallvec![register.into(), (8 * word as i64).into(), r(3).into()])
 }
 
 /// Whether the function, or a callee that is entered past its own set-up, may read the TOC pointer.
@@ -107,7 +119,13 @@ impl Encoder for PowerEncoder {
     }
 
     fn invert_branch(&self, opcode: Opcode, _: &mut [Operand]) -> Option<Opcode> {
-        Some(BC_SET.after(opcode.place_after(BC_SET, 4)? ^ 1))
+        Some(match opcode {
+            BC_SET => BC_CLEAR,
+            BC_CLEAR => BC_SET,
+            BDNZ => BDZ,
+            BDZ => BDNZ,
+            _ => return None,
+        })
     }
 
     fn fill_with_nops(&self, padding: &mut [u8]) {
@@ -115,11 +133,15 @@ impl Encoder for PowerEncoder {
     }
 
     fn dwarf_register(&self, register: PReg) -> u16 {
-        match class_of(register) {
-            _ if register == LR => PLATFORM.return_address_column,
-            BIT => self.dwarf_register(field_of(register)),
-            class => [0, 32, 77, 0, 68][class.index()] + number(register) as u16,
-        }
+        let first_of_class = match class_of(register) {
+            _ if register == LR => return PLATFORM.return_address_column,
+            BIT => return self.dwarf_register(field_of(register)),
+            FPR => 32,
+            FIELD => 68,
+            VECTOR => 77,
+            _ => 0,
+        };
+        first_of_class + number(register) as u16
     }
 
     fn print(&self, opcode: Opcode, operands: &[Operand], text: &mut Text<'_>) -> Result<(), Error> {
@@ -180,7 +202,6 @@ impl Encoder for PowerEncoder {
             (_, Some(base), Some('a')) => write!(text, "0({})", number(base)),
             (_, Some(register), Some('x')) if class_of(register) == VECTOR => write!(text, "{}", 32 + number(register)),
             (_, Some(register), None | Some('x')) => write!(text, "{}", number(register)),
-
             _ => text.push_asm_constant(operand, modifier)?,
         }
         Ok(())

@@ -9,10 +9,12 @@ use mir_core::{Label, OpcodeInfo, Operand, Shape};
 
 use super::platform::Fixup;
 use super::registers::*;
-use super::table::{ACCESSES, modifier};
+use super::rows::ACCESSES;
+use super::table::modifier;
 use mir_target_api::emit::template::Placeholder;
 use mir_target_api::emit::{Code, Text};
 
+/// Where an operand goes in the word of an instruction.
 #[derive(Clone, Copy)]
 pub(super) enum Field {
     Register {
@@ -23,6 +25,7 @@ pub(super) enum Field {
         shift: u8,
         upper_half: u32,
     },
+    /// A condition field, as one bit of eight.
     Mask,
     Number {
         shift: u8,
@@ -46,6 +49,7 @@ pub(super) enum Field {
     Block,
 }
 
+/// What the placeholder `name` stands for in the template of `row`.
 pub(super) fn placeholder(name: &'static str, row: &OpcodeInfo) -> Placeholder<Field> {
     use Placeholder::Operand as Is;
     let access = &ACCESSES[usize::from(row.format)];
@@ -74,11 +78,14 @@ pub(super) fn placeholder(name: &'static str, row: &OpcodeInfo) -> Placeholder<F
     }
 }
 
+/// The placeholder for a register, such as `rT`, `xa` or `rA!+`.
 fn register(name: &[u8], row: &OpcodeInfo) -> Placeholder<Field> {
+    /// The primary opcode of `lxv` and `stxv`, which keep the sixth bit of their register elsewhere than all others.
     const VECTOR_BY_OFFSET: u64 = 61;
     let place = b"tabc".iter().position(|field| field.eq_ignore_ascii_case(&name[1])).expect("a known field");
     let shift = [21, 16, 11, 6][place];
-    let (field, class) = match if name[0] == b'd' { ACCESSES[usize::from(row.format)].view } else { name[0] } {
+    let view = if name[0] == b'd' { ACCESSES[usize::from(row.format)].view } else { name[0] };
+    let (field, class) = match view {
         b'r' => (Field::Register { shift }, GPR),
         b'f' => (Field::Register { shift }, FPR),
         b'v' => (Field::Register { shift }, VECTOR),

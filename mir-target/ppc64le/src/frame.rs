@@ -2,27 +2,40 @@
 //!
 //! The return address and the condition register are saved in the caller's frame. Integers and floats are saved just
 //! below it, which the red zone allows before the stack pointer moves, and vectors below those. The word at the stack
-//! pointer always holds the caller's, so both change in one instruction.
+//! pointer, the back chain, always holds the caller's, so both change in one instruction.
+//!
+//! ```text
+//! caller's r1 + 16   the return address
+//! caller's r1 + 8    the condition register
+//! caller's r1        the caller's back chain
+//!                    saved integers and floats, saved vectors, then the slots
+//! r1 + 32            outgoing arguments
+//! r1                 the back chain, and the words in which a callee saves
+//! ```
 
 use mir_core::{Function, Inst, Operand, PReg, SlotKind};
 
-use super::late::move_number;
+use super::numbers::move_number;
 use super::registers::*;
 use super::table::*;
 use mir_target_api::emit::Cfi;
 use mir_target_api::{FramePlan, Inserter, emit};
 
+/// The bytes below the stack pointer that signal handlers leave alone.
 const RED_ZONE: u64 = 288;
+/// Offsets from the caller's stack pointer.
 const CONDITION_SAVE: i64 = 8;
 pub(super) const LINK_SAVE: i64 = 16;
 
 pub(super) fn plan(function: &Function, plan: &mut FramePlan) {
+    // Condition bits are saved and restored by fields.
     for register in plan.saved.iter_mut().filter(|register| class_of(**register) == BIT) {
         *register = field_of(*register);
     }
     plan.saved.dedup();
     let slots = function.frame.slots.values();
-    if plan.has_calls || slots.iter().any(|slot| slot.kind == SlotKind::Incoming && slot.offset == LINK_SAVE) {
+    let reads_return_address = slots.iter().any(|slot| slot.kind == SlotKind::Incoming && slot.offset == LINK_SAVE);
+    if plan.has_calls || reads_return_address {
         plan.saved.push(LR);
     }
     plan.save_bytes = places(plan).map(|(_, offset)| -offset).fold(0, i64::max) as u64;
@@ -49,7 +62,8 @@ fn places_of(plan: &FramePlan, class: mir_core::RegClass) -> impl Iterator<Item 
 }
 
 pub(super) fn prologue(out: &mut Inserter<'_>, plan: &FramePlan) {
-    let (bytes, saves_link) = (plan.bytes as i64, plan.saved.contains(&LR));
+    let bytes = plan.bytes as i64;
+    let saves_link = plan.saved.contains(&LR);
     if saves_link {
         emit!(out, MFLR, R0);
     }
@@ -58,7 +72,9 @@ pub(super) fn prologue(out: &mut Inserter<'_>, plan: &FramePlan) {
         emit!(out, STW, SCRATCH, CONDITION_SAVE, SP);
     }
     for (class, row) in [(GPR, STD), (FPR, STFD)] {
-        places_of(plan, class).for_each(|(register, offset)| _ = emit!(out, row, unknown(register), offset, SP));
+        for (register, offset) in places_of(plan, class) {
+            emit!(out, row, unknown(register), offset, SP);
+        }
     }
     if saves_link {
         emit!(out, STD, R0, LINK_SAVE, SP);
@@ -66,6 +82,7 @@ pub(super) fn prologue(out: &mut Inserter<'_>, plan: &FramePlan) {
     if bytes != 0 {
         grow_stack(out, bytes, plan.probe_interval.map(|interval| interval as i64));
     }
+    // The vectors may lie beyond the red zone, so they wait until the stack has grown.
     for (register, offset) in places_of(plan, VECTOR) {
         add_offset(out, SCRATCH, SP, bytes + offset);
         emit!(out, STVX, unknown(register), ZERO, SCRATCH);
@@ -77,23 +94,12 @@ pub(super) fn prologue(out: &mut Inserter<'_>, plan: &FramePlan) {
     }
 }
 
+/// Lowers the stack pointer, and stores the back chain.
 fn grow_stack(out: &mut Inserter<'_>, bytes: i64, probe_interval: Option<i64>) {
     if let Some(interval) = probe_interval.filter(|&interval| bytes > interval) {
-        emit!(out, OR, R0, SP, SP);
-        out.describe(Cfi::DefCfaRegister(R0));
-        // The short step comes last: as the first, it could store its back chain over a saved register.
-        let rest = bytes % interval;
-        add_offset(out, SCRATCH, SP, rest - bytes);
-        out.repeat(|out, again| {
-            emit!(out, STDU, SP, R0, -interval, SP);
-            emit!(out, CMPD, CR0, SP, SCRATCH);
-            emit!(out, BC_CLEAR, bit_of(CR0, EQUAL), again);
-        });
-        if rest != 0 {
-            emit!(out, STDU, SP, R0, -rest, SP);
-        }
-        return out.describe(Cfi::DefCfa(SP, bytes as i32));
-    } else if is_short(-bytes) {
+        return grow_stack_by_probes(out, bytes, interval);
+    }
+    if is_short(-bytes) {
         emit!(out, STDU, SP, SP, -bytes, SP);
     } else {
         move_number(out, SCRATCH, -bytes);
@@ -102,8 +108,27 @@ fn grow_stack(out: &mut Inserter<'_>, bytes: i64, probe_interval: Option<i64>) {
     out.describe(Cfi::DefCfaOffset(bytes as i32));
 }
 
+/// The same in steps of `interval`, each of which touches the stack. Meanwhile r0 has the caller's stack pointer.
+fn grow_stack_by_probes(out: &mut Inserter<'_>, bytes: i64, interval: i64) {
+    emit!(out, OR, R0, SP, SP);
+    out.describe(Cfi::DefCfaRegister(R0));
+    // The short step comes last: as the first, it could store its back chain over a saved register.
+    let rest = bytes % interval;
+    add_offset(out, SCRATCH, SP, rest - bytes);
+    out.repeat(|out, again| {
+        emit!(out, STDU, SP, R0, -interval, SP);
+        emit!(out, CMPD, CR0, SP, SCRATCH);
+        emit!(out, BC_CLEAR, bit_of(CR0, EQUAL), again);
+    });
+    if rest != 0 {
+        emit!(out, STDU, SP, R0, -rest, SP);
+    }
+    out.describe(Cfi::DefCfa(SP, bytes as i32));
+}
+
 pub(super) fn epilogue(out: &mut Inserter<'_>, plan: &FramePlan) {
-    let (bytes, base) = (plan.bytes as i64, if plan.is_dynamic { FP } else { SP });
+    let bytes = plan.bytes as i64;
+    let base = if plan.is_dynamic { FP } else { SP };
     for (register, offset) in places_of(plan, VECTOR) {
         add_offset(out, SCRATCH, base, bytes + offset);
         emit!(out, LVX, register, ZERO, SCRATCH);
@@ -118,8 +143,11 @@ pub(super) fn epilogue(out: &mut Inserter<'_>, plan: &FramePlan) {
         emit!(out, LD, R0, LINK_SAVE, SP);
     }
     for (class, row) in [(GPR, LD), (FPR, LFD)] {
-        places_of(plan, class).for_each(|(register, offset)| _ = emit!(out, row, register, offset, SP));
+        for (register, offset) in places_of(plan, class) {
+            emit!(out, row, register, offset, SP);
+        }
     }
+    // One word holds all fields.
     for (place, (field, offset)) in places_of(plan, FIELD).enumerate() {
         if place == 0 {
             emit!(out, LWZ, SCRATCH, offset, SP);
@@ -149,6 +177,7 @@ fn add_high_half(out: &mut Inserter<'_>, base: PReg, offset: i64) -> (PReg, i64)
     (SCRATCH, low)
 }
 
+/// Makes `inst` address `base + offset` through the scratch register, unless the offset needs more than 32 bits.
 pub(super) fn address_far(function: &mut Function, inst: Inst, base: PReg, offset: i64) -> Option<()> {
     let row = *function.info(inst);
     let (base_index, offset_index) = row.base_operand().zip(row.offset_operand())?;

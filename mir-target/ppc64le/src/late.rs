@@ -1,50 +1,29 @@
 //! PowerPC after allocation: copies, spills, and the pseudo-instructions that were kept whole.
 
-use mir_core::{Error, Function, Inst, Memory, Opcode, OpcodeFlags, Operand, PReg, RegClass, Slot};
+use mir_core::{Error, Function, Inst, Label, Memory, Opcode, OpcodeFlags, Operand, PReg, RegClass, Slot};
 
+use super::numbers::move_number;
 use super::registers::*;
 use super::table::*;
 use super::target::Power;
-use super::{atomics, frame, loops, pair_atomics, pseudos};
+use super::{frame, pair_atomics, pseudos, reservation_loops};
 use mir_target_api::common::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, Zeroing, emit};
-
-/// Makes `number` in at most five instructions.
-pub(super) fn move_number(out: &mut Inserter<'_>, to: PReg, number: i64) {
-    let (zeros, leading) = (i64::from(number.trailing_zeros()), i64::from(number.leading_zeros()));
-    let is_word = |number: i64| i32::try_from(number).is_ok();
-    let pieces: &[(Opcode, i64)] = if is_short(number) {
-        emit!(out, LI, to, number);
-        return;
-    } else if is_word(number) {
-        emit!(out, LIS, to, number >> 16);
-        &[(ORI, 0)]
-    } else if let Some(core) = Some(number << leading >> leading >> zeros).filter(|&core| is_word(core)) {
-        // The mask clears what the sign of the bits between the outer zeros has set.
-        move_number(out, to, core);
-        emit!(out, RLDIC, to, to, zeros, leading);
-        return;
-    } else {
-        move_number(out, to, number >> 32);
-        emit!(out, RLDICR, to, to, 32, 31);
-        &[(ORIS, 16), (ORI, 0)]
-    };
-    for &(row, shift) in pieces.iter().filter(|(_, shift)| (number >> shift) as u16 != 0) {
-        emit!(out, row, to, to, number >> shift & 0xffff);
-    }
-}
 
 /// Puts the bits of a condition bit or field at the low end of `to`.
 fn read_condition(out: &mut Inserter<'_>, to: PReg, from: PReg) {
     let (field, count) = if class_of(from) == BIT { (field_of(from), 1) } else { (from, 4) };
     emit!(out, MFOCRF, to, field);
-    emit!(out, RLWINM, to, to, (i64::from(number(from)) + 1) * count % 32, 32 - count, 31);
+    // Bits are numbered from the highest, so turning left by the number of the next one brings these to the bottom.
+    let turn = (i64::from(number(from)) + 1) * count % 32;
+    emit!(out, RLWINM, to, to, turn, 32 - count, 31);
 }
 
 /// The reverse, from r0.
 fn write_condition(out: &mut Inserter<'_>, to: PReg) {
     let place = i64::from(number(to));
     if class_of(to) == BIT {
+        // Only whole fields can be written, so the bit is inserted among the other three.
         emit!(out, MFOCRF, SCRATCH, field_of(to));
         emit!(out, RLWIMI, SCRATCH, SCRATCH, R0, 31 - place, place, place);
         emit!(out, MTOCRF, field_of(to), SCRATCH);
@@ -54,18 +33,101 @@ fn write_condition(out: &mut Inserter<'_>, to: PReg) {
     }
 }
 
-impl Power {
-    /// Emits the store of `register`, or if `distance` is [`LOADS`] its load.
-    fn transfer(&self, out: &mut Inserter<'_>, distance: usize, register: PReg, slot: Slot, class: RegClass) {
-        let (row, bytes) = [(STD, 8), (STFD, 8), (STXV, 16), (STB, 1), (STB, 1)][class.index()];
-        let inst = if class == VECTOR && !self.is_power9 {
+/// How a value of some class goes to and from a slot.
+struct Transfer {
+    store: Opcode,
+    load: Opcode,
+    bytes: u32,
+}
+
+impl Transfer {
+    /// Emits `row`, which is its store or its load.
+    fn emit(&self, out: &mut Inserter<'_>, row: Opcode, register: PReg, slot: Slot) {
+        let inst = if matches!(row, LVX | STVX) {
+            // These take no offset.
             emit!(out, ADDI, SCRATCH, slot, 0);
-            emit!(out, if distance == LOADS { LVX } else { STVX }, register, ZERO, SCRATCH)
+            emit!(out, row, register, ZERO, SCRATCH)
         } else {
-            emit!(out, row.after(distance), register, 0, slot)
+            emit!(out, row, register, 0, slot)
         };
-        out.function.set_memory(inst, Some(Memory::of_slot(slot, bytes, bytes.into())));
+        out.function.set_memory(inst, Some(Memory::of_slot(slot, self.bytes, self.bytes.into())));
     }
+}
+
+impl Power {
+    fn transfer(&self, class: RegClass) -> Transfer {
+        match class {
+            GPR => Transfer { store: STD, load: LD, bytes: 8 },
+            FPR => Transfer { store: STFD, load: LFD, bytes: 8 },
+            VECTOR if self.is_power9 => Transfer { store: STXV, load: LXV, bytes: 16 },
+            VECTOR => Transfer { store: STVX, load: LVX, bytes: 16 },
+            // Conditions pass through r0.
+            _ => Transfer { store: STB, load: LBZ, bytes: 1 },
+        }
+    }
+}
+
+/// Emits a pseudo-instruction that gives the address of `label`, or the constant there, by way of the TOC pointer.
+fn expand_label(out: &mut Inserter<'_>, opcode: Opcode, to: PReg, label: Label, offset: i32) {
+    let [high, low] = halves(label, offset, if opcode == GOT_ADDRESS { modifier::GOT } else { modifier::IN_TOC });
+    let base = if class_of(to) == GPR { to } else { SCRATCH };
+    emit!(out, TOC_HIGH, base, high);
+    match opcode {
+        GOT_ADDRESS => emit!(out, LD, to, low, base),
+        POOL_SINGLE => emit!(out, LFS, to, low, base),
+        POOL_DOUBLE => emit!(out, LFD, to, low, base),
+        POOL_VECTOR => {
+            emit!(out, ADDI, base, base, low);
+            emit!(out, LVX, to, ZERO, base)
+        }
+        _ => emit!(out, ADDI, to, base, low),
+    };
+}
+
+/// Replaces a pseudo-instruction that needs no new block.
+fn expand_in_place(expander: &mut Expander<'_>, inst: Inst) {
+    let opcode = expander.function.opcode(inst);
+    let operands = expander.function.operands(inst);
+    let first = operands.first().and_then(Operand::preg);
+    let second = operands.get(1).copied();
+    let out = &mut expander.before(inst);
+    match (opcode, first, second) {
+        (NUMBER, Some(to), Some(Operand::Imm(number))) => move_number(out, to, number),
+        (
+            ADDRESS | GOT_ADDRESS | POOL_SINGLE | POOL_DOUBLE | POOL_VECTOR,
+            Some(to),
+            Some(Operand::Label { label, offset, .. }),
+        ) => expand_label(out, opcode, to, label, offset),
+        (LOAD_GUARD, Some(to), _) => {
+            let guard = guard_variable(out.function);
+            expand_label(out, GOT_ADDRESS, to, guard, 0);
+            emit!(out, LD, to, 0, to);
+        }
+        (SLOT_ADDRESS, ..) => return out.function.set_opcode(inst, ADDI),
+        (FLOAT_ZERO, Some(to), _) => _ = emit!(out, FLOAT_XOR, to, unknown(to), unknown(to)),
+        (READ_FIELD, Some(to), Some(field)) => match field.preg() {
+            Some(field) if class_of(to) == GPR && class_of(field) == FIELD => read_condition(out, to, field),
+            // It stands for a copy that no instruction does.
+            _ => return,
+        },
+        (READ_STACK, Some(to), _) => _ = emit!(out, OR, to, SP, SP),
+        (SET_STACK, Some(new), _) => {
+            // The back chain moves with the stack pointer, in one instruction.
+            emit!(out, LD, R0, 0, SP);
+            emit!(out, SUBF, SCRATCH, SP, new);
+            emit!(out, STDUX, SP, R0, SP, SCRATCH);
+        }
+        (AWAIT_LOAD, Some(loaded), _) => {
+            // The branch depends on the load, and nothing passes an `isync` before the branches ahead of it resolve.
+            emit!(out, CMPD, CR7, loaded, loaded);
+            emit!(out, BRANCH_TO_NEXT);
+            emit!(out, ISYNC);
+        }
+        (ADD_TOWARD_ZERO, ..) => pseudos::add_toward_zero(out, inst),
+        (COMPILER_FENCE, ..) => {}
+        _ => return expander.refuse(inst, "it cannot be expanded after allocation with these operands"),
+    }
+    expander.function.remove(inst);
 }
 
 impl Finishing for Power {
@@ -85,80 +147,40 @@ impl Finishing for Power {
         }
     }
 
-    fn spill(&self, out: &mut Inserter<'_>, mut register: PReg, slot: Slot, class: RegClass) {
+    fn spill(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
+        let transfer = self.transfer(class);
         if matches!(class, BIT | FIELD) {
-            read_condition(out, R0, std::mem::replace(&mut register, R0));
+            read_condition(out, R0, register);
+            transfer.emit(out, transfer.store, R0, slot);
+        } else {
+            transfer.emit(out, transfer.store, register, slot);
         }
-        self.transfer(out, 0, register, slot, class);
     }
 
     fn reload(&self, out: &mut Inserter<'_>, register: PReg, slot: Slot, class: RegClass) {
-        let is_condition = matches!(class, BIT | FIELD);
-        self.transfer(out, LOADS, if is_condition { R0 } else { register }, slot, class);
-        if is_condition {
+        let transfer = self.transfer(class);
+        if matches!(class, BIT | FIELD) {
+            transfer.emit(out, transfer.load, R0, slot);
             write_condition(out, register);
+        } else {
+            transfer.emit(out, transfer.load, register, slot);
         }
     }
 
     fn expand_late(&self, expander: &mut Expander<'_>, inst: Inst) {
-        let opcode = expander.function.opcode(inst);
         if !expander.function.info(inst).flags.contains(OpcodeFlags::PSEUDO) {
             return;
-        } else if let Some(size) = opcode.place_after(RMW_LOOP8, 5) {
-            return atomics::expand_read_modify_write(expander, inst, size);
-        } else if let Some(size) = opcode.place_after(CAS_LOOP8, 5) {
-            return atomics::expand_compare_and_swap(expander, inst, size);
-        } else if opcode == CAS_LOOP_PAIR {
-            return pair_atomics::expand_compare_and_swap(expander, inst);
         }
-        let operands = expander.function.operands(inst);
-        let (first, second) = (operands.first().and_then(Operand::preg), operands.get(1).copied());
-        let out = &mut expander.before(inst);
-        match (opcode, first, second) {
-            (NUMBER, Some(to), Some(Operand::Imm(number))) => move_number(out, to, number),
-            (_, Some(to), Some(Operand::Label { label, offset, .. })) => {
-                let part = if opcode == GOT_ADDRESS { modifier::GOT } else { modifier::IN_TOC };
-                let ([high, low], base) = (halves(label, offset, part), if class_of(to) == GPR { to } else { SCRATCH });
-                emit!(out, TOC_HIGH, base, high);
-                match opcode {
-                    GOT_ADDRESS => emit!(out, LD, to, low, base),
-                    POOL_SINGLE => emit!(out, LFS, to, low, base),
-                    POOL_DOUBLE => emit!(out, LFD, to, low, base),
-                    _ => emit!(out, ADDI, base, base, low),
-                };
-                if opcode == POOL_VECTOR {
-                    emit!(out, LVX, to, ZERO, base);
-                }
+        match expander.function.opcode(inst) {
+            RMW_LOOP8 | RMW_LOOP16 | RMW_LOOP32 | RMW_LOOP64 | RMW_LOOP_MASKED => {
+                reservation_loops::expand_read_modify_write(expander, inst);
             }
-            (LOAD_GUARD, Some(to), _) => {
-                let [high, low] = halves(guard_variable(out.function), 0, modifier::GOT);
-                emit!(out, TOC_HIGH, to, high);
-                emit!(out, LD, to, low, to);
-                emit!(out, LD, to, 0, to);
+            CAS_LOOP8 | CAS_LOOP16 | CAS_LOOP32 | CAS_LOOP64 | CAS_LOOP_MASKED => {
+                reservation_loops::expand_compare_and_swap(expander, inst);
             }
-            (SLOT_ADDRESS, ..) => return out.function.set_opcode(inst, ADDI),
-            (FLOAT_ZERO, Some(to), _) => _ = emit!(out, FLOAT_XOR, to, unknown(to), unknown(to)),
-            (READ_FIELD, Some(to), Some(field))
-                if let Some(field) = field.preg().filter(|&field| (class_of(to), class_of(field)) == (GPR, FIELD)) =>
-            {
-                read_condition(out, to, field)
-            }
-            (READ_STACK, Some(to), _) => _ = emit!(out, OR, to, SP, SP),
-            (SET_STACK, Some(new), _) => {
-                emit!(out, LD, R0, 0, SP);
-                emit!(out, SUBF, SCRATCH, SP, new);
-                emit!(out, STDUX, SP, R0, SP, SCRATCH);
-            }
-            (AWAIT_LOAD, Some(loaded), _) => {
-                emit!(out, CMPD, CR7, loaded, loaded);
-                emit!(out, BRANCH_TO_NEXT);
-                emit!(out, ISYNC);
-            }
-            (ADD_TOWARD_ZERO, ..) => pseudos::add_toward_zero(out, inst),
-            (COMPILER_FENCE, ..) => {}
-            _ => return,
+            CAS_LOOP_PAIR => pair_atomics::expand_compare_and_swap(expander, inst),
+            _ => expand_in_place(expander, inst),
         }
-        expander.function.remove(inst);
     }
 
     fn plan_frame(&self, function: &Function, plan: &mut FramePlan) {
@@ -184,12 +206,6 @@ impl Finishing for Power {
             }
         }
         Ok(())
-    }
-
-    fn finish(&self, function: &mut Function) {
-        if !function.attributes.flags.contains(mir_core::FunctionFlags::NO_OPTIMISATION) {
-            loops::improve(function);
-        }
     }
 
     fn address_far(&self, function: &mut Function, inst: Inst, base: PReg, offset: i64) -> Result<(), Error> {

@@ -2,21 +2,22 @@
 
 use mir_core::{AtomicOp, Convention, Opcode, Param, Type};
 
-use super::select::{ADD_TOWARD_ZERO_NAME, INTRINSICS, float_opcode, vector_action};
+use super::select::{ADD_TOWARD_ZERO_NAME, INTRINSICS};
 use super::target::Power;
 use mir_target_api::PairAtomics;
 use mir_target_api::common::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::widths::is_full_vector;
 
+/// These answer for the operations that are not [one row](super::direct). `None` is the least target's answer.
 impl Power {
     fn integer_action(&self, opcode: Opcode, ty: Type) -> Option<Action> {
         use Opcode as O;
+        // These look at all 32 or 64 bits of a register.
         let when_whole = if ty.bits() >= 32 { Action::Legal } else { Action::Promote };
         Some(match opcode {
-            O::G_ICMP | O::G_LSHR | O::G_ASHR | O::G_SDIV | O::G_UDIV | O::G_SREM | O::G_UREM => when_whole,
-            O::G_CTLZ | O::G_CTPOP | O::G_SMULH | O::G_UMULH => when_whole,
-            O::G_CTTZ if self.is_power9 => when_whole,
+            O::G_ICMP | O::G_SREM | O::G_UREM => when_whole,
+            _ if ty.bits() < 32 && self.rows.row(opcode, Type::I32, Type::I32).is_some() => Action::Promote,
             O::G_BSWAP if ty != Type::I8 => Action::Legal,
             O::G_ROTL | O::G_ROTR if ty.bits() >= 32 => Action::Legal,
             O::G_ADD_WIDE | O::G_SUB_WIDE if ty == Type::I64 => Action::Legal,
@@ -37,6 +38,23 @@ impl Power {
             _ => return None,
         })
     }
+
+    fn vector_action(&self, opcode: Opcode, ty: Type) -> Option<Action> {
+        use Opcode as O;
+        Some(match opcode {
+            // Integers reach a vector register only through a float register.
+            O::G_SPLAT | O::G_EXTRACT_LANE | O::G_INSERT_LANE if self.has_direct_move || ty.has_floats() => {
+                Action::Legal
+            }
+            O::G_SHUFFLE | O::G_SEXT_HALF | O::G_TRUNC_PAIR | O::G_SELECT => Action::Legal,
+            O::G_ICMP | O::G_FCMP | O::G_FMA | O::G_FMULADD => Action::Legal,
+            O::G_MUL if ty == Type::V8I16 => Action::Legal,
+            O::G_ZEXT_HALF | O::G_ABS | O::G_ROTR | O::G_FSHL | O::G_FSHR | O::G_CTTZ | O::G_BSWAP | O::G_FCOPYSIGN => {
+                Action::Expand
+            }
+            _ => return None,
+        })
+    }
 }
 
 impl Legality for Power {
@@ -46,14 +64,15 @@ impl Legality for Power {
 
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
         let own = match ty {
-            _ if ty.is_vector() || from.is_vector() => vector_action(opcode, ty, from, self.has_direct_move),
+            _ if self.rows.row(opcode, ty, from).is_some() => Some(Action::Legal),
+            _ if ty.is_vector() || from.is_vector() => self.vector_action(opcode, ty),
             Type::I32 if from == Type::PPCF128 && matches!(opcode, Opcode::G_FPTOSI | Opcode::G_FPTOUI) => {
                 Some(Action::Custom)
             }
             _ if ty.bits().max(from.bits()) > 64 => None,
             _ if ty != from => self.conversion_action(opcode, ty, from),
             _ if ty.is_int() => self.integer_action(opcode, ty),
-            _ => (opcode == Opcode::G_FCMP || float_opcode(opcode, ty).is_some()).then_some(Action::Legal),
+            _ => matches!(opcode, Opcode::G_FCMP | Opcode::G_FCOPYSIGN).then_some(Action::Legal),
         };
         own.unwrap_or_else(|| Action::minimal(opcode, ty, from))
     }
@@ -77,7 +96,7 @@ impl Legality for Power {
     }
 
     fn has_atomic(&self, operation: AtomicOp, _: Type, _: bool) -> bool {
-        super::atomics::OPERATIONS.contains(&operation)
+        super::reservation_loops::OPERATIONS.contains(&operation)
     }
 
     fn returns_in_registers(&self, convention: Convention, results: &[Param]) -> bool {

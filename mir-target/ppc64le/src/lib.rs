@@ -1,19 +1,23 @@
 #![doc = include_str!("../README.md")]
 mod altivec;
-mod atomics;
 mod conventions;
+mod direct;
 mod encode;
 mod features;
+mod fences;
 mod fields;
 mod frame;
 mod late;
 mod legality;
-mod loops;
+mod numbers;
 mod pair_atomics;
+mod passes;
 mod pipelining;
 mod platform;
 mod pseudos;
 mod registers;
+mod reservation_loops;
+mod rows;
 mod select;
 mod table;
 mod target;

@@ -5,8 +5,9 @@
 
 use mir_core::{Inst, PReg};
 
-use super::atomics::{fence_after_load, fence_after_loop, fence_before, leave_unless_equal};
+use super::fences::{fence_after_load, fence_after_loop, fence_before};
 use super::registers::*;
+use super::reservation_loops::{RETRY, SUCCESS, leave_unless_equal};
 use super::table::*;
 use mir_target_api::{Expander, Pair, PairAccess, Selector, emit};
 
@@ -46,22 +47,25 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst, access: PairAccess) {
     }
 }
 
+/// Expands `CAS_LOOP_PAIR`, like any [reservation loop](super::reservation_loops).
 pub(super) fn expand_compare_and_swap(expander: &mut Expander<'_>, inst: Inst) {
     let (head, tail) = expander.split_at(inst);
-    let (again, store) = (expander.add_block(tail, 1.1), expander.add_block(tail, 1.0));
+    let again = expander.add_block(tail, 1.0 + RETRY);
+    let store = expander.add_block(tail, 1.0);
     expander.at_end(head).jump(again, 1.0);
 
     let out = &mut expander.at_end(again);
     emit!(out, LQARX);
+    // The halves are both as expected if no bit differs in either.
     emit!(out, XOR, R0, OLD.low, EXPECTED.low);
     emit!(out, XOR, SCRATCH, OLD.high, EXPECTED.high);
     emit!(out, OR, R0, R0, SCRATCH);
     emit!(out, CMPDI, CR0, R0, 0);
     leave_unless_equal(out, tail);
-    out.jump(store, 0.9);
+    out.jump(store, SUCCESS);
 
     let out = &mut expander.at_end(store);
     emit!(out, STQCX_RECORD);
     leave_unless_equal(out, again);
-    out.jump(tail, 0.9);
+    out.jump(tail, SUCCESS);
 }

@@ -1,4 +1,4 @@
-//! The pipeliner's hooks.
+//! The pipeliner's hooks: they read the sums, masks and tests of selected code, and write new ones.
 
 use mir_core::Operand::Imm;
 use mir_core::{Block, Function, Inst, Location, Position, VReg};
@@ -9,18 +9,35 @@ use super::table::*;
 use super::target::Power;
 use mir_target_api::pipelining::{code_for, condition_for, operand, term, whole};
 
-/// For each condition: the bit of the field, whether it is set, and whether the comparison is unsigned.
-const CODES: [(usize, bool, bool); 10] = [
-    (EQUAL, true, false),
-    (EQUAL, false, false),
-    (LESS, true, false),
-    (LESS, false, false),
-    (GREATER, true, false),
-    (GREATER, false, false),
-    (LESS, true, true),
-    (LESS, false, true),
-    (GREATER, true, true),
-    (GREATER, false, true),
+/// How a branch tests a condition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Code {
+    /// The place of the bit in its field.
+    bit: usize,
+    if_set: bool,
+    is_unsigned: bool,
+}
+
+const fn signed(bit: usize, if_set: bool) -> Code {
+    Code { bit, if_set, is_unsigned: false }
+}
+
+const fn unsigned(bit: usize, if_set: bool) -> Code {
+    Code { bit, if_set, is_unsigned: true }
+}
+
+/// The codes, in the order that [`code_for`] asks for.
+const CODES: [Code; 10] = [
+    signed(EQUAL, true),
+    signed(EQUAL, false),
+    signed(LESS, true),
+    signed(LESS, false),
+    signed(GREATER, true),
+    signed(GREATER, false),
+    unsigned(LESS, true),
+    unsigned(LESS, false),
+    unsigned(GREATER, true),
+    unsigned(GREATER, false),
 ];
 
 impl PipelinerHooks for Power {
@@ -44,6 +61,7 @@ impl PipelinerHooks for Power {
     }
 
     fn as_mask(&self, function: &Function, inst: Inst) -> Option<Term> {
+        // A rotation by zero only masks. Bits are counted from the highest.
         let run = |first: i64, last: i64| Some(Term::Imm(((u64::MAX >> first) & (u64::MAX << (63 - last))) as i64));
         match (function.opcode(inst), function.operands(inst).get(2..)?) {
             (AND | ANDI_RECORD, [mask, ..]) => term(mask),
@@ -70,9 +88,12 @@ impl PipelinerHooks for Power {
             CMPLD | CMPLDI => (64, true),
             _ => return None,
         };
-        let (place, operands) = (bit.sub.first() as usize, function.operands(compare));
-        let condition =
-            condition_for(&CODES, (place, function.opcode(branch) == BC_SET, is_unsigned && place != EQUAL))?;
+        let place = bit.sub.first() as usize;
+        // Both kinds of comparison agree on what is equal.
+        let is_unsigned = is_unsigned && place != EQUAL;
+        let code = Code { bit: place, if_set: function.opcode(branch) == BC_SET, is_unsigned };
+        let condition = condition_for(&CODES, code)?;
+        let operands = function.operands(compare);
         Some(Test { condition, left: whole(&operands[1])?, right: term(&operands[2])?, bits })
     }
 
@@ -84,23 +105,20 @@ impl PipelinerHooks for Power {
         target: Block,
         location: Location,
     ) -> bool {
-        let Some((place, is_set, is_unsigned)) = code_for(&CODES, test.condition) else { return false };
-        let compare = match test.right {
-            Term::Reg(_) => {
-                if is_unsigned {
-                    CMPLW
-                } else {
-                    CMPW
-                }
-            }
-            Term::Imm(-0x8000..0x8000) if !is_unsigned => CMPWI,
-            Term::Imm(0..=0xffff) if !test.condition.is_signed() => CMPLWI,
+        let Some(code) = code_for(&CODES, test.condition) else { return false };
+        let [on_words, on_doublewords] = match test.right {
+            Term::Reg(_) if code.is_unsigned => [CMPLW, CMPLD],
+            Term::Reg(_) => [CMPW, CMPD],
+            Term::Imm(-0x8000..0x8000) if !code.is_unsigned => [CMPWI, CMPDI],
+            Term::Imm(0..=0xffff) if !test.condition.is_signed() => [CMPLWI, CMPLDI],
             Term::Imm(_) => return false,
         };
-        let (field, end) = (function.new_vreg(FIELD), Position::End(block));
-        let compare = compare.after(usize::from(test.bits == 64));
+        let compare = if test.bits == 64 { on_doublewords } else { on_words };
+        let branch = if code.if_set { BC_SET } else { BC_CLEAR };
+        let field = function.new_vreg(FIELD);
+        let end = Position::End(block);
         function.insert(end, compare, &[field.into(), test.left.into(), operand(test.right)], location);
-        function.insert(end, if is_set { BC_SET } else { BC_CLEAR }, &[bit_of(field, place), target.into()], location);
+        function.insert(end, branch, &[bit_of(field, code.bit), target.into()], location);
         true
     }
 }

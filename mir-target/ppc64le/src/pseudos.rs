@@ -42,6 +42,7 @@ impl Power {
             }
             (READ_TIME_BASE, &[low, high, ..]) => return read_time_base(expander, inst, low, high),
             (LOW_BIT, &[bit, input, Operand::Imm(wanted), ..]) => {
+                // `andi.` compares its result with zero, into field 0.
                 compute(out, ANDI_RECORD, GPR, &[input, 1.into()]);
                 emit!(out, Opcode::COPY, bit, bit_of(CR0, if wanted == 0 { EQUAL } else { GREATER }));
             }
@@ -56,14 +57,15 @@ impl Power {
             }
             (SET_ROUNDING, &[old, mode, ..]) if let Some(old) = old.vreg() => {
                 emit!(out, MFFS, old);
+                // The mode replaces the two lowest bits of the old status.
                 let bits = compute(out, self.move_from_float(), GPR, &[old.into()]);
                 let changed = compute(out, RLDIMI, GPR, &[bits.into(), mode, 0.into(), 62.into()]);
                 emit!(out, MTFSF, ALL_FIELDS, compute(out, self.move_to_float(), FPR, &[changed.into()]));
             }
             (TO_FLOAT_BY_STACK | FROM_FLOAT_BY_STACK, &[to, from, ..]) => {
                 let slot = out.function.frame.add_slot(SlotKind::Local, 8, 8);
-                let rows = if opcode == TO_FLOAT_BY_STACK { [STD, LFD] } else { [STFD, LD] };
-                for (row, register) in rows.into_iter().zip([from, to]) {
+                let (store, load) = if opcode == TO_FLOAT_BY_STACK { (STD, LFD) } else { (STFD, LD) };
+                for (row, register) in [(store, from), (load, to)] {
                     let access = emit!(out, row, register, 0, slot);
                     out.function.set_memory(access, Some(Memory::of_slot(slot, 8, 8)));
                 }
@@ -99,7 +101,8 @@ fn read_time_base(expander: &mut Expander<'_>, inst: Inst, low: Operand, high: O
 
 fn set_rounding_bits(out: &mut Inserter<'_>, mode: i64) {
     for (place, bit) in ROUNDING_BITS.into_iter().enumerate() {
-        emit!(out, MTFSB0.after((mode >> place & 1) as usize), bit);
+        let is_set = mode >> place & 1 == 1;
+        emit!(out, if is_set { MTFSB1 } else { MTFSB0 }, bit);
     }
 }
 

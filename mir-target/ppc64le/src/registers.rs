@@ -105,6 +105,20 @@ pub(super) fn unknown(register: PReg) -> RegOperand {
     RegOperand::new(register, RegFlags::UNDEF)
 }
 
+/// Some registers of each kind.
+struct Banks {
+    integers: Vec<PReg>,
+    floats: Vec<PReg>,
+    vectors: Vec<PReg>,
+    bits: Vec<PReg>,
+}
+
+impl Banks {
+    fn all(&self) -> Vec<PReg> {
+        [&self.integers[..], &self.floats, &self.vectors, &self.bits].concat()
+    }
+}
+
 pub(super) fn register_file() -> RegisterFile {
     let mut file = RegisterFile::default();
     let plain = ["r", "f", "v"].into_iter().flat_map(|bank| (0..32).map(move |number| format!("{bank}{number}")));
@@ -118,23 +132,29 @@ pub(super) fn register_file() -> RegisterFile {
     for field in 0..8 {
         file.add_tuple(format!("cr{field}"), &bits(&[field]));
     }
-    let changed: [Vec<PReg>; 4] =
-        [(3..12).rev().map(r).collect(), (0..14).map(f).collect(), (0..20).map(v).collect(), bits(&[0, 1, 5, 6, 7])];
-    let kept: [Vec<PReg>; 4] = [
-        (14..31).rev().chain([31]).map(r).collect(),
-        (14..32).rev().map(f).collect(),
-        (20..32).rev().map(v).collect(),
-        bits(&[2, 3, 4]),
-    ];
+    let changed = Banks {
+        integers: (3..12).rev().map(r).collect(),
+        floats: (0..14).map(f).collect(),
+        vectors: (0..20).map(v).collect(),
+        bits: bits(&[0, 1, 5, 6, 7]),
+    };
+    let kept = Banks {
+        // The frame pointer is taken last.
+        integers: (14..31).rev().map(r).chain([FP]).collect(),
+        floats: (14..32).rev().map(f).collect(),
+        vectors: (20..32).rev().map(v).collect(),
+        bits: bits(&[2, 3, 4]),
+    };
     let fixed = [R0, SP, TOC, SCRATCH, THREAD, ZERO];
-    file.add_class("gpr", 8, &[&changed[0], &kept[0], &fixed[..]].concat());
-    for (place, name, bytes) in [(1, "fpr", 8), (2, "vector", 16), (3, "bit", 1)] {
-        file.add_class(name, bytes, &[&changed[place][..], &kept[place]].concat());
-    }
+    // A class lists its registers as the allocator prefers them: first those that need no saving.
+    file.add_class("gpr", 8, &[&changed.integers[..], &kept.integers, &fixed].concat());
+    file.add_class("fpr", 8, &[&changed.floats[..], &kept.floats].concat());
+    file.add_class("vector", 16, &[&changed.vectors[..], &kept.vectors].concat());
+    file.add_class("bit", 1, &[&changed.bits[..], &kept.bits].concat());
     file.add_class("field", 4, &[0, 1, 5, 6, 7, 2, 3, 4].map(cr));
-    file.add_clobbers("c", &[changed.concat(), vec![CARRY]].concat(), &[], 0);
+    file.add_clobbers("c", &[changed.all(), vec![CARRY]].concat(), &[], 0);
     file.reserve(&[&fixed[..], &[LR, CTR]].concat());
-    file.set_callee_saved(&kept.concat());
+    file.set_callee_saved(&kept.all());
     file.add_convention(Convention::Cold, &[r(3), r(11), f(1), v(2), CARRY], &[], 0);
     file
 }

@@ -1,16 +1,17 @@
-//! The instructions of PowerPC. The notation of templates is in [`super::fields`].
+//! The instructions of PowerPC. The notation of templates is in [`super::fields`], and the kinds of row are in
+//! [`super::rows`].
 //!
-//! `N` is a name's place on its line. A row for 64 bits follows the one for 32.
+//! `N` is a name's place on its line. The order of the lines means nothing.
 
 use std::sync::{Arc, LazyLock};
 
-use mir_core::{Isa, Label, OpcodeFlags as Flags, OpcodeInfo, Operand};
+use mir_core::{Isa, Label, OpcodeFlags as Flags, Operand};
 
 use super::fields::{Field, placeholder};
 use super::pair_atomics::{LOAD_READS, LOAD_WRITES, LOOP_READS, LOOP_WRITES, STORE_READS};
 use super::registers::*;
+use super::rows::*;
 use mir_target_api::emit::template::Templates;
-pub(super) use mir_target_api::widths::sized;
 
 /// Modifiers of labels. Each constant is for the high half of an address, and the next number for the low half.
 pub(super) mod modifier {
@@ -44,45 +45,10 @@ pub(super) fn split_offset(offset: i64) -> (i64, i64) {
     (offset.wrapping_sub(low) >> 16, low)
 }
 
+/// Whether `number` fits a signed field of 16 bits.
 pub(super) fn is_short(number: i64) -> bool {
     i16::try_from(number).is_ok()
 }
-
-/// One kind of load or store.
-pub(super) struct Access {
-    pub(super) mnemonic: &'static str,
-    pub(super) view: u8,
-    /// What its offset is a multiple of.
-    pub(super) step: u8,
-    by_offset: u64,
-    by_index: u64,
-}
-
-const fn access(mnemonic: &'static str, view: u8, step: u8, by_offset: u64, by_index: u64) -> Access {
-    Access { mnemonic, view, step, by_offset, by_index }
-}
-
-/// The stores, the loads in the same order, then the loads that extend a sign.
-pub(super) const ACCESSES: [Access; 16] = [
-    access("stb", b'r', 1, primary(38), 215),
-    access("sth", b'r', 1, primary(44), 407),
-    access("stw", b'r', 1, primary(36), 151),
-    access("std", b'r', 4, primary(62), 149),
-    access("stfs", b'f', 1, primary(52), 663),
-    access("stfd", b'f', 1, primary(54), 727),
-    access("stxv", b'x', 16, primary(61) | 5, 396),
-    access("lbz", b'r', 1, primary(34), 87),
-    access("lhz", b'r', 1, primary(40), 279),
-    access("lwz", b'r', 1, primary(32), 23),
-    access("ld", b'r', 4, primary(58), 21),
-    access("lfs", b'f', 1, primary(48), 535),
-    access("lfd", b'f', 1, primary(50), 599),
-    access("lxv", b'x', 16, primary(61) | 1, 268),
-    access("lha", b'r', 1, primary(42), 343),
-    access("lwa", b'r', 4, primary(58) | 2, 341),
-];
-/// The place in [`ACCESSES`] of the first load.
-pub(super) const LOADS: usize = 7;
 
 pub(super) static TEMPLATES: LazyLock<Templates<Field>> = LazyLock::new(|| Templates::new(ROWS, placeholder));
 
@@ -92,79 +58,6 @@ pub(super) fn isa() -> &'static Arc<Isa> {
         Arc::new(Isa::new("ppc64le", register_file(), &TEMPLATES.rows).with_modifiers(modifier::NAMES))
     });
     &ISA
-}
-
-const fn primary(opcode: u64) -> u64 {
-    opcode << 26
-}
-
-/// Defines for each form of instruction the function from an extended opcode to its bits.
-macro_rules! forms {
-    ($($name:ident = $primary:literal, $shift:literal;)*) => {$(
-        const fn $name(extended: u64) -> u64 {
-            primary($primary) | extended << $shift
-        }
-    )*};
-}
-
-forms! { x = 31, 1; xl = 19, 1; single = 59, 1; double = 63, 1; xx2 = 60, 2; xx3 = 60, 3; vx = 4, 0; }
-
-/// Defines for each kind of row the function from a template and bits to the row.
-macro_rules! kinds {
-    ($($name:ident = $timing:literal, $flags:expr;)*) => {$(
-        const fn $name(template: &'static str, bits: u64) -> OpcodeInfo {
-            OpcodeInfo::new("", &[]).encoded(template, 0, bits).timed($timing).with($flags)
-        }
-    )*};
-}
-
-kinds! {
-    row = "alu", Flags::empty();
-    restricted = "alu-restricted", Flags::empty();
-    float = "float", Flags::empty();
-    classic = "float-restricted", Flags::empty();
-    vector = "vector", Flags::empty();
-    vector_float = "vector-float", Flags::empty();
-    permute = "vector-permute", Flags::empty();
-    load = "load", Flags::LOADS;
-    load_vector = "load-vector", Flags::LOADS;
-    store = "store", Flags::STORES;
-    ordered = "load", Flags::LOADS.union(Flags::STORES).union(Flags::SIDE_EFFECTS);
-    branch = "branch", Flags::TERMINATOR;
-}
-
-/// One addressing form of one of the accesses, by the templates of a store and of a load.
-const fn transfer(templates: [&'static str; 2], bits: u64, place: usize) -> OpcodeInfo {
-    const TIMINGS: [&str; 9] =
-        ["load", "load", "load", "load", "load-single", "load-double", "load-vector", "load-signed", "load-signed"];
-    let mut row = match place.checked_sub(LOADS) {
-        None => store(templates[0], bits),
-        Some(kind) => load(templates[1], bits).timed(TIMINGS[kind]).zeroing_above(if kind < 3 { 8 << kind } else { 0 }),
-    };
-    row.format = place as u8;
-    row
-}
-
-const fn updating(place: usize) -> OpcodeInfo {
-    let bits = ACCESSES[place].by_offset + if ACCESSES[place].step == 4 { 1 } else { primary(1) };
-    transfer(["{op}u {dt}, {offset}({rA+})", "{op}u {dT}, {offset}({rA!+})"], bits, place).zeroing_above(0)
-}
-
-const fn conditional_store(template: &'static str, bits: u64) -> OpcodeInfo {
-    ordered(template, bits | 1).with(Flags::STORES_CONDITIONALLY).writing(&[CR0])
-}
-
-const fn reservation_loop(template: &'static str) -> OpcodeInfo {
-    ordered(template, 0).with(Flags::PSEUDO).writing(&[CR0])
-}
-
-/// A comparison of vectors that also records whether it holds for all lanes, and for none.
-const fn predicate(template: &'static str, bits: u64) -> OpcodeInfo {
-    vector(template, bits | 1 << 10).writing(&[CR6])
-}
-
-const fn call(template: &'static str, bits: u64) -> OpcodeInfo {
-    ordered(template, bits).with(Flags::CALL).with(Flags::VARIADIC).timed("branch").writing(&[LR, CTR])
 }
 
 /// The templates for lanes of 8 to 64 bits.
@@ -195,7 +88,8 @@ const RETURNS: Flags = ENDS_BLOCK.union(Flags::RETURN);
 mir_core::instruction_table! {
     pub(super) ROWS[N];
 
-    // Constants and moves. The pseudo-instructions stay whole until after allocation, so that they can be remade.
+    // Constants and moves. The pseudo-instructions stay whole until after allocation, so that they can be
+    // rematerialised.
     LI = row("li {rT}, {s16}", primary(14)).with(CONSTANT);
     LIS = row("lis {rT}, {s16}", primary(15)).with(CONSTANT);
     NUMBER = row("{rT} {any}", 0).with(LONG_CONSTANT);
@@ -298,13 +192,13 @@ mir_core::instruction_table! {
     LOW_BIT = row("{bT} {ra} {u1}", 0).with(Flags::PSEUDO);
     READ_FIELD = restricted("{rT} {ca}", 0).with(Flags::PSEUDO).zeroing_above(4);
 
-    // Loads and stores, in the order of `ACCESSES`: by offset, by index, and by an offset that steps the base.
-    STB STH STW STD STFS STFD STXV LBZ LHZ LWZ LD LFS LFD LXV LHA LWA
+    // Loads and stores. Each line follows `ACCESSES`: by offset, by index, and by an offset that steps the base.
+    [BY_OFFSET] STB STH STW STD STFS STFD STXV LBZ LHZ LWZ LD LFS LFD LXV LHA LWA
         = transfer(["{op} {dt}, {offset}({base})", "{op} {dT}, {offset}({base})"], ACCESSES[N].by_offset, N);
-    STBX STHX STWX STDX STFSX STFDX STXVX LBZX LHZX LWZX LDX LFSX LFDX LXVX LHAX LWAX
+    [BY_INDEX] STBX STHX STWX STDX STFSX STFDX STXVX LBZX LHZX LWZX LDX LFSX LFDX LXVX LHAX LWAX
         = transfer(["{op}x {dt}, {ra}, {rb}", "{op}x {dT}, {ra}, {rb}"], x(ACCESSES[N].by_index), N);
-    STBU STHU STWU STDU STFSU STFDU = updating(N);
-    LBZU LHZU LWZU LDU LFSU LFDU = updating(LOADS + N);
+    [UPDATING_STORES] STBU STHU STWU STDU STFSU STFDU = updating(N);
+    [UPDATING_LOADS] LBZU LHZU LWZU LDU LFSU LFDU = updating(LOADS + N);
     STDUX = store("stdux {rt}, {rA+}, {rb}", x(181));
     LHBRX = load("lhbrx {rT}, {ra}, {rb}", x(790));
     LWBRX = load("lwbrx {rT}, {ra}, {rb}", x(534));
@@ -319,7 +213,7 @@ mir_core::instruction_table! {
     DCBT = row("dcbt 0, {rb}", x(278)).with(Flags::SIDE_EFFECTS).timed("load");
     DCBTST = row("dcbtst 0, {rb}", x(246)).with(Flags::SIDE_EFFECTS).timed("load");
 
-    // Atomics. The operands of the loops are described in `atomics`.
+    // Atomics. The operands of the loops are described in `reservation_loops`.
     LBARX = ordered("lbarx {rT}, 0, {rb}", x(52)).with(Flags::RESERVES);
     LHARX = ordered("lharx {rT}, 0, {rb}", x(116)).with(Flags::RESERVES);
     LWARX = ordered("lwarx {rT}, 0, {rb}", x(20)).with(Flags::RESERVES);
@@ -383,7 +277,7 @@ mir_core::instruction_table! {
     SET_ROUNDING SET_ROUNDING_TO = ordered(["{fT} {ra}", "{fT} {u2}"][N], 0).with(Flags::PSEUDO);
     ADD_TOWARD_ZERO = classic("{fT} {fA!} {fa} {fb}", 0).with(Flags::PSEUDO);
 
-    // Floats. Where a row for singles has one for doubles, that follows it.
+    // Floats.
     FLOAT_ZERO = vector("{fT}", 0).with(CONSTANT).with(Flags::PSEUDO);
     FLOAT_XOR = vector("xxlxor {fT}, {fa}, {fb}", xx3(154));
     TO_FLOAT_BY_STACK FROM_FLOAT_BY_STACK = row(["{fT} {ra}", "{rT} {fa}"][N], 0).with(Flags::PSEUDO);
@@ -434,7 +328,7 @@ mir_core::instruction_table! {
     VSPLT16 = permute("vsplth {vT}, {vb}, {u3@16}", vx(588));
     VSPLT32 = permute("vspltw {vT}, {vb}, {u2@16}", vx(652));
     VPERM = permute("vperm {vT}, {va}, {vb}, {vc}", vx(43));
-    VPACK8 VPACK16 VPACK32
+    [VPACK] VPACK8 VPACK16 VPACK32
         = permute(["vpkuhum {vT}, {va}, {vb}", "vpkuwum {vT}, {va}, {vb}", "vpkudum {vT}, {va}, {vb}"][N], vx([14, 78, 1102][N]));
     FLOAT_TO_VECTOR = permute("xxpermdi {xT}, {fa}, {fb}, 0", xx3(10));
     VECTOR_TO_FLOAT = permute("xxpermdi {fT}, {xa}, {xb}, {u2@8}", xx3(10));
@@ -446,27 +340,27 @@ mir_core::instruction_table! {
     XXSEL = vector("xxsel {xT}, {xa}, {xb}, {xc}", primary(60) | 3 << 4);
     VMULUWM = vector_float("vmuluwm {vT}, {va}, {vb}", vx(137));
     VMLADDUHM = vector_float("vmladduhm {vT}, {va}, {vb}, {vc}", vx(34));
-    VADD8 VADD16 VADD32 VADD64 = vector(by_lane!("vaddu", "m {vT}, {va}, {vb}")[N], vx([0, 64, 128, 192][N]));
-    VSUB8 VSUB16 VSUB32 VSUB64 = vector(by_lane!("vsubu", "m {vT}, {va}, {vb}")[N], vx([1024, 1088, 1152, 1216][N]));
-    VADDUS8 VADDUS16 VADDUS32 = vector(by_lane!("vaddu", "s {vT}, {va}, {vb}")[N], vx([512, 576, 640][N]));
-    VADDSS8 VADDSS16 VADDSS32 = vector(by_lane!("vadds", "s {vT}, {va}, {vb}")[N], vx([768, 832, 896][N]));
-    VSUBUS8 VSUBUS16 VSUBUS32 = vector(by_lane!("vsubu", "s {vT}, {va}, {vb}")[N], vx([1536, 1600, 1664][N]));
-    VSUBSS8 VSUBSS16 VSUBSS32 = vector(by_lane!("vsubs", "s {vT}, {va}, {vb}")[N], vx([1792, 1856, 1920][N]));
-    VMAXU8 VMAXU16 VMAXU32 VMAXU64 = vector(by_lane!("vmaxu", " {vT}, {va}, {vb}")[N], vx([2, 66, 130, 194][N]));
-    VMAXS8 VMAXS16 VMAXS32 VMAXS64 = vector(by_lane!("vmaxs", " {vT}, {va}, {vb}")[N], vx([258, 322, 386, 450][N]));
-    VMINU8 VMINU16 VMINU32 VMINU64 = vector(by_lane!("vminu", " {vT}, {va}, {vb}")[N], vx([514, 578, 642, 706][N]));
-    VMINS8 VMINS16 VMINS32 VMINS64 = vector(by_lane!("vmins", " {vT}, {va}, {vb}")[N], vx([770, 834, 898, 962][N]));
-    VSL8 VSL16 VSL32 VSL64 = vector(by_lane!("vsl", " {vT}, {va}, {vb}")[N], vx([260, 324, 388, 1476][N]));
-    VSR8 VSR16 VSR32 VSR64 = vector(by_lane!("vsr", " {vT}, {va}, {vb}")[N], vx([516, 580, 644, 1732][N]));
-    VSRA8 VSRA16 VSRA32 VSRA64 = vector(by_lane!("vsra", " {vT}, {va}, {vb}")[N], vx([772, 836, 900, 964][N]));
-    VRL8 VRL16 VRL32 VRL64 = vector(by_lane!("vrl", " {vT}, {va}, {vb}")[N], vx([4, 68, 132, 196][N]));
-    VCMPEQU8 VCMPEQU16 VCMPEQU32 VCMPEQU64 = vector(by_lane!("vcmpequ", " {vT}, {va}, {vb}")[N], vx([6, 70, 134, 199][N]));
-    VCMPGTU8 VCMPGTU16 VCMPGTU32 VCMPGTU64 = vector(by_lane!("vcmpgtu", " {vT}, {va}, {vb}")[N], vx([518, 582, 646, 711][N]));
-    VCMPGTS8 VCMPGTS16 VCMPGTS32 VCMPGTS64 = vector(by_lane!("vcmpgts", " {vT}, {va}, {vb}")[N], vx([774, 838, 902, 967][N]));
-    VCLZ8 VCLZ16 VCLZ32 VCLZ64 = vector(by_lane!("vclz", " {vT}, {vb}")[N], vx([1794, 1858, 1922, 1986][N]));
-    VPOPCNT8 VPOPCNT16 VPOPCNT32 VPOPCNT64 = vector(by_lane!("vpopcnt", " {vT}, {vb}")[N], vx([1795, 1859, 1923, 1987][N]));
-    VUPKL8 VUPKL16 VUPKL32 = permute(by_lane!("vupkls", " {vT}, {vb}")[N], vx([654, 718, 1742][N]));
-    VUPKH8 VUPKH16 VUPKH32 = permute(by_lane!("vupkhs", " {vT}, {vb}")[N], vx([526, 590, 1614][N]));
+    [VADD] VADD8 VADD16 VADD32 VADD64 = vector(by_lane!("vaddu", "m {vT}, {va}, {vb}")[N], vx([0, 64, 128, 192][N]));
+    [VSUB] VSUB8 VSUB16 VSUB32 VSUB64 = vector(by_lane!("vsubu", "m {vT}, {va}, {vb}")[N], vx([1024, 1088, 1152, 1216][N]));
+    [VADDUS] VADDUS8 VADDUS16 VADDUS32 = vector(by_lane!("vaddu", "s {vT}, {va}, {vb}")[N], vx([512, 576, 640][N]));
+    [VADDSS] VADDSS8 VADDSS16 VADDSS32 = vector(by_lane!("vadds", "s {vT}, {va}, {vb}")[N], vx([768, 832, 896][N]));
+    [VSUBUS] VSUBUS8 VSUBUS16 VSUBUS32 = vector(by_lane!("vsubu", "s {vT}, {va}, {vb}")[N], vx([1536, 1600, 1664][N]));
+    [VSUBSS] VSUBSS8 VSUBSS16 VSUBSS32 = vector(by_lane!("vsubs", "s {vT}, {va}, {vb}")[N], vx([1792, 1856, 1920][N]));
+    [VMAXU] VMAXU8 VMAXU16 VMAXU32 VMAXU64 = vector(by_lane!("vmaxu", " {vT}, {va}, {vb}")[N], vx([2, 66, 130, 194][N]));
+    [VMAXS] VMAXS8 VMAXS16 VMAXS32 VMAXS64 = vector(by_lane!("vmaxs", " {vT}, {va}, {vb}")[N], vx([258, 322, 386, 450][N]));
+    [VMINU] VMINU8 VMINU16 VMINU32 VMINU64 = vector(by_lane!("vminu", " {vT}, {va}, {vb}")[N], vx([514, 578, 642, 706][N]));
+    [VMINS] VMINS8 VMINS16 VMINS32 VMINS64 = vector(by_lane!("vmins", " {vT}, {va}, {vb}")[N], vx([770, 834, 898, 962][N]));
+    [VSL_LANES] VSL8 VSL16 VSL32 VSL64 = vector(by_lane!("vsl", " {vT}, {va}, {vb}")[N], vx([260, 324, 388, 1476][N]));
+    [VSR_LANES] VSR8 VSR16 VSR32 VSR64 = vector(by_lane!("vsr", " {vT}, {va}, {vb}")[N], vx([516, 580, 644, 1732][N]));
+    [VSRA] VSRA8 VSRA16 VSRA32 VSRA64 = vector(by_lane!("vsra", " {vT}, {va}, {vb}")[N], vx([772, 836, 900, 964][N]));
+    [VRL] VRL8 VRL16 VRL32 VRL64 = vector(by_lane!("vrl", " {vT}, {va}, {vb}")[N], vx([4, 68, 132, 196][N]));
+    [VCMPEQU] VCMPEQU8 VCMPEQU16 VCMPEQU32 VCMPEQU64 = vector(by_lane!("vcmpequ", " {vT}, {va}, {vb}")[N], vx([6, 70, 134, 199][N]));
+    [VCMPGTU] VCMPGTU8 VCMPGTU16 VCMPGTU32 VCMPGTU64 = vector(by_lane!("vcmpgtu", " {vT}, {va}, {vb}")[N], vx([518, 582, 646, 711][N]));
+    [VCMPGTS] VCMPGTS8 VCMPGTS16 VCMPGTS32 VCMPGTS64 = vector(by_lane!("vcmpgts", " {vT}, {va}, {vb}")[N], vx([774, 838, 902, 967][N]));
+    [VCLZ] VCLZ8 VCLZ16 VCLZ32 VCLZ64 = vector(by_lane!("vclz", " {vT}, {vb}")[N], vx([1794, 1858, 1922, 1986][N]));
+    [VPOPCNT] VPOPCNT8 VPOPCNT16 VPOPCNT32 VPOPCNT64 = vector(by_lane!("vpopcnt", " {vT}, {vb}")[N], vx([1795, 1859, 1923, 1987][N]));
+    [VUPKL] VUPKL8 VUPKL16 VUPKL32 = permute(by_lane!("vupkls", " {vT}, {vb}")[N], vx([654, 718, 1742][N]));
+    [VUPKH] VUPKH8 VUPKH16 VUPKH32 = permute(by_lane!("vupkhs", " {vT}, {vb}")[N], vx([526, 590, 1614][N]));
     XVADDSP XVADDDP = vector_float(["xvaddsp {xT}, {xa}, {xb}", "xvadddp {xT}, {xa}, {xb}"][N], xx3([64, 96][N]));
     XVSUBSP XVSUBDP = vector_float(["xvsubsp {xT}, {xa}, {xb}", "xvsubdp {xT}, {xa}, {xb}"][N], xx3([72, 104][N]));
     XVMULSP XVMULDP = vector_float(["xvmulsp {xT}, {xa}, {xb}", "xvmuldp {xT}, {xa}, {xb}"][N], xx3([80, 112][N]));
@@ -485,14 +379,14 @@ mir_core::instruction_table! {
     XVCVSPSXWS XVCVDPSXDS = vector_float(["xvcvspsxws {xT}, {xb}", "xvcvdpsxds {xT}, {xb}"][N], xx2([152, 472][N]));
     XVCVSPUXWS XVCVDPUXDS = vector_float(["xvcvspuxws {xT}, {xb}", "xvcvdpuxds {xT}, {xb}"][N], xx2([136, 456][N]));
 
-    // Only intrinsics reach these, by their mnemonics.
+    // More of AltiVec and VSX. An intrinsic finds any row on vectors by its mnemonic.
     VADDCUW VSUBCUW VADDUQM VSUBUQM
         = vector(each!("vaddcuw" "vsubcuw" "vadduqm" "vsubuqm": "{vT}, {va}, {vb}")[N], vx([384, 1408, 256, 1280][N]));
     VADDCUQ VSUBCUQ = vector(each!("vaddcuq" "vsubcuq": "{vT}, {va}, {vb}")[N], vx([320, 1344][N]));
     VADDEUQM VADDECUQ VSUBEUQM VSUBECUQ VSEL
         = vector(each!("vaddeuqm" "vaddecuq" "vsubeuqm" "vsubecuq" "vsel": "{vT}, {va}, {vb}, {vc}")[N], vx([60, 61, 62, 63, 42][N]));
-    VAVGSB VAVGSH VAVGSW = vector(each!("vavgsb" "vavgsh" "vavgsw": "{vT}, {va}, {vb}")[N], vx([1282, 1346, 1410][N]));
-    VAVGUB VAVGUH VAVGUW = vector(each!("vavgub" "vavguh" "vavguw": "{vT}, {va}, {vb}")[N], vx([1026, 1090, 1154][N]));
+    [VAVGS] VAVGSB VAVGSH VAVGSW = vector(each!("vavgsb" "vavgsh" "vavgsw": "{vT}, {va}, {vb}")[N], vx([1282, 1346, 1410][N]));
+    [VAVGU] VAVGUB VAVGUH VAVGUW = vector(each!("vavgub" "vavguh" "vavguw": "{vT}, {va}, {vb}")[N], vx([1026, 1090, 1154][N]));
     VMULESB VMULESH VMULESW VMULEUB VMULEUH VMULEUW
         = vector_float(each!("vmulesb" "vmulesh" "vmulesw" "vmuleub" "vmuleuh" "vmuleuw": "{vT}, {va}, {vb}")[N], vx([776, 840, 904, 520, 584, 648][N]));
     VMULOSB VMULOSH VMULOSW VMULOUB VMULOUH VMULOUW
@@ -553,24 +447,24 @@ mir_core::instruction_table! {
     LXVW4X = load_vector("lxvw4x {xT}, {ra}, {rb}", x(780));
     STXVW4X = store("stxvw4x {xt}, {ra}, {rb}", x(908));
 
-    // The same, from version 3.0 on.
+    // The same, of version 3.0.
     VABSDUB VABSDUH VABSDUW VRLWNM VRLDNM
-        = vector(each!("vabsdub" "vabsduh" "vabsduw" "vrlwnm" "vrldnm": "{vT}, {va}, {vb}")[N], vx([1027, 1091, 1155, 389, 453][N]));
+        = power9(vector(each!("vabsdub" "vabsduh" "vabsduw" "vrlwnm" "vrldnm": "{vT}, {va}, {vb}")[N], vx([1027, 1091, 1155, 389, 453][N])));
     VCMPNEB VCMPNEH VCMPNEW VCMPNEZB VCMPNEZH VCMPNEZW
-        = vector(each!("vcmpneb" "vcmpneh" "vcmpnew" "vcmpnezb" "vcmpnezh" "vcmpnezw": "{vT}, {va}, {vb}")[N], vx([7, 71, 135, 263, 327, 391][N]));
+        = power9(vector(each!("vcmpneb" "vcmpneh" "vcmpnew" "vcmpnezb" "vcmpnezh" "vcmpnezw": "{vT}, {va}, {vb}")[N], vx([7, 71, 135, 263, 327, 391][N])));
     VCMPNEB_RECORD VCMPNEH_RECORD VCMPNEW_RECORD
-        = predicate(each!("vcmpneb." "vcmpneh." "vcmpnew.": "{vT}, {va}, {vb}")[N], vx([7, 71, 135][N]));
+        = power9(predicate(each!("vcmpneb." "vcmpneh." "vcmpnew.": "{vT}, {va}, {vb}")[N], vx([7, 71, 135][N])));
     VCMPNEZB_RECORD VCMPNEZH_RECORD VCMPNEZW_RECORD
-        = predicate(each!("vcmpnezb." "vcmpnezh." "vcmpnezw.": "{vT}, {va}, {vb}")[N], vx([263, 327, 391][N]));
-    VSLV VSRV VBPERMD = permute(each!("vslv" "vsrv" "vbpermd": "{vT}, {va}, {vb}")[N], vx([1860, 1796, 1484][N]));
+        = power9(predicate(each!("vcmpnezb." "vcmpnezh." "vcmpnezw.": "{vT}, {va}, {vb}")[N], vx([263, 327, 391][N])));
+    VSLV VSRV VBPERMD = power9(permute(each!("vslv" "vsrv" "vbpermd": "{vT}, {va}, {vb}")[N], vx([1860, 1796, 1484][N])));
     VPRTYBW VPRTYBD VPRTYBQ
-        = vector(each!("vprtybw" "vprtybd" "vprtybq": "{vT}, {vb}")[N], vx([8 << 16 | 1538, 9 << 16 | 1538, 10 << 16 | 1538][N]));
+        = power9(vector(each!("vprtybw" "vprtybd" "vprtybq": "{vT}, {vb}")[N], vx([8 << 16 | 1538, 9 << 16 | 1538, 10 << 16 | 1538][N])));
     VEXTSB2W VEXTSB2D VEXTSH2W VEXTSH2D VEXTSW2D
-        = vector(each!("vextsb2w" "vextsb2d" "vextsh2w" "vextsh2d" "vextsw2d": "{vT}, {vb}")[N], vx([16 << 16 | 1538, 24 << 16 | 1538, 17 << 16 | 1538, 25 << 16 | 1538, 26 << 16 | 1538][N]));
-    VCLZLSBB VCTZLSBB = permute(each!("vclzlsbb" "vctzlsbb": "{rT}, {vb}")[N], vx([1538, 1 << 16 | 1538][N]));
+        = power9(vector(each!("vextsb2w" "vextsb2d" "vextsh2w" "vextsh2d" "vextsw2d": "{vT}, {vb}")[N], vx([16 << 16 | 1538, 24 << 16 | 1538, 17 << 16 | 1538, 25 << 16 | 1538, 26 << 16 | 1538][N])));
+    VCLZLSBB VCTZLSBB = power9(permute(each!("vclzlsbb" "vctzlsbb": "{rT}, {vb}")[N], vx([1538, 1 << 16 | 1538][N])));
     XVCVHPSP XVCVSPHP XVXEXPSP XVXEXPDP XVXSIGSP XVXSIGDP
-        = vector_float(each!("xvcvhpsp" "xvcvsphp" "xvxexpsp" "xvxexpdp" "xvxsigsp" "xvxsigdp": "{xT}, {xb}")[N], xx2([24 << 14 | 475, 25 << 14 | 475, 8 << 14 | 475, 475, 9 << 14 | 475, 1 << 14 | 475][N]));
-    XVIEXPSP XVIEXPDP = vector(each!("xviexpsp" "xviexpdp": "{xT}, {xa}, {xb}")[N], xx3([216, 248][N]));
-    LXVL LXVLL = load_vector(each!("lxvl" "lxvll": "{xT}, {ra}, {rb}")[N], x([269, 301][N]));
-    STXVL STXVLL = store(each!("stxvl" "stxvll": "{xt}, {ra}, {rb}")[N], x([397, 429][N]));
+        = power9(vector_float(each!("xvcvhpsp" "xvcvsphp" "xvxexpsp" "xvxexpdp" "xvxsigsp" "xvxsigdp": "{xT}, {xb}")[N], xx2([24 << 14 | 475, 25 << 14 | 475, 8 << 14 | 475, 475, 9 << 14 | 475, 1 << 14 | 475][N])));
+    XVIEXPSP XVIEXPDP = power9(vector(each!("xviexpsp" "xviexpdp": "{xT}, {xa}, {xb}")[N], xx3([216, 248][N])));
+    LXVL LXVLL = power9(load_vector(each!("lxvl" "lxvll": "{xT}, {ra}, {rb}")[N], x([269, 301][N])));
+    STXVL STXVLL = power9(store(each!("stxvl" "stxvll": "{xt}, {ra}, {rb}")[N], x([397, 429][N])));
 }

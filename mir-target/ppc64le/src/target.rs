@@ -6,11 +6,13 @@ use mir_core::{Commute, Error};
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
 use super::conventions::conventions;
+use super::direct::rows_for;
 use super::encode::PowerEncoder;
 use super::features::CATALOGUE;
+use super::passes::{CountLoops, UpdateForms};
 use super::table::isa;
 use mir_target_api::spelling::is_linux_triple;
-use mir_target_api::{Addressing, Architecture, Conventions, Target};
+use mir_target_api::{Addressing, Architecture, Conventions, RowTable, Stage, Target};
 
 /// The entry for a list of targets.
 pub const ARCHITECTURE: Architecture =
@@ -28,6 +30,8 @@ pub(super) struct Power {
     /// Whether it can access 16 bytes atomically.
     pub(super) has_quadword_atomics: bool,
     pub(super) conventions: Conventions,
+    /// The operations that are one instruction.
+    pub(super) rows: RowTable,
 }
 
 impl Commute for Power {}
@@ -43,19 +47,25 @@ const REFUSED: &[&str] = &["rop-protect", "longcall", "spe"];
 fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     let processor = CATALOGUE.resolve(cpu, switches)?;
     processor.require(ARCHITECTURE.name, NEEDED, REFUSED)?;
+    let is_power9 = processor.has("power9-vector");
+    let has_direct_move = processor.has("direct-move");
     let hooks = Arc::new(Power {
-        is_power9: processor.has("power9-vector"),
-        has_direct_move: processor.has("direct-move"),
+        is_power9,
+        has_direct_move,
         has_partword_atomics: processor.has("partword-atomics"),
         has_quadword_atomics: processor.has("quadword-atomics"),
         conventions: conventions(),
+        rows: rows_for(is_power9, has_direct_move),
     });
     let mut target = Target::new(isa().clone(), hooks.clone());
+    target.add_pass(Stage::Framed, || CountLoops);
+    target.add_pass(Stage::Framed, || UpdateForms);
     target.pipelining = Some(hooks);
     target.model = mir_pipeliner::Model::bundled("pwr9").filter(|_| matches!(processor.name(), "pwr9" | "power9"));
     target.encoder = Some(Arc::new(PowerEncoder));
     target.code_model = "medium";
-    (target.addressing, target.loop_align_log2) = (Addressing::Index, 4);
+    target.addressing = Addressing::Index;
+    target.loop_align_log2 = 4;
     target.branch_policy.skips_divisions = true;
     target.warnings = processor.into_warnings();
     Ok(target)

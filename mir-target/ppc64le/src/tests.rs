@@ -8,6 +8,7 @@ use super::table::modifier::*;
 use super::table::*;
 use mir_row_check::RowCheck;
 
+/// The modifiers with which a label may stand as operand `index`.
 fn modifiers(opcode: Opcode, index: usize) -> &'static [u8] {
     match (opcode, isa().info(opcode).operands[index]) {
         (_, Shape::Label) => &[0],
@@ -20,6 +21,7 @@ fn modifiers(opcode: Opcode, index: usize) -> &'static [u8] {
     }
 }
 
+/// Whether the assemblers take those operands, once an offset that they would refuse is dropped.
 fn accepts(opcode: Opcode, operands: &mut [Operand]) -> bool {
     for operand in operands.iter_mut() {
         if let Operand::Label { offset, modifier, .. } = operand {
@@ -32,7 +34,7 @@ fn accepts(opcode: Opcode, operands: &mut [Operand]) -> bool {
         [Shape::Def(_), Shape::EarlyDef(_), ..] => {
             numbers().nth(1) != Some(Some(0)) && numbers().next() != numbers().nth(1)
         }
-        _ if opcode.place_after(STBU, 6).is_some() || opcode == STDUX => numbers().next() != Some(Some(0)),
+        _ if UPDATING_STORES.contains(&opcode) || opcode == STDUX => numbers().next() != Some(Some(0)),
         _ => true,
     };
     is_valid_update && !operands.contains(&Operand::None)

@@ -17,10 +17,12 @@ pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) {
 /// An entry of a table is the distance from the table to its block.
 pub(super) fn jump_table(s: &mut Selector<'_>, inst: Inst) {
     let (index, table, base, entry) = s.jump_table(inst);
+    // `index << 2`
     let offset = s.compute(RLDICR, Type::I64, &[index.into(), 2.into(), 61.into()]);
     let distance = s.temporary(Type::I64);
     s.emit_with_memory(LWAX, &[distance.into(), base.into(), offset.into()], Some(entry));
-    emit!(s, JUMP_BY_TABLE, s.compute(ADD, Type::I64, &[base.into(), distance.into()]), table);
+    let target = s.compute(ADD, Type::I64, &[base.into(), distance.into()]);
+    emit!(s, JUMP_BY_TABLE, target, table);
 }
 
 /// Whether `callee` is sure to be this module's, so that the caller's TOC pointer need not be restored after it.
@@ -34,8 +36,14 @@ pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
     let callee = s.value(inst, 1);
     match s.constant(callee) {
         Some(Constant::Address(label @ (Label::Symbol(_) | Label::Library(_)), 0)) if !binds_eagerly(s, label) => {
-            let plain = if shares_toc(s, s.module(), callee) { BL } else { CALL_FAR };
-            s.finish_call(if s.flags(inst).contains(InstFlags::MUST_TAIL) { TAIL_B } else { plain }, &[label.into()])
+            let row = if s.flags(inst).contains(InstFlags::MUST_TAIL) {
+                TAIL_B
+            } else if shares_toc(s, s.module(), callee) {
+                BL
+            } else {
+                CALL_FAR
+            };
+            s.finish_call(row, &[label.into()])
         }
         _ => s.finish_call(CALL_INDIRECT, &[callee.into()]),
     };

@@ -1,6 +1,6 @@
 //! The intrinsics that PowerPC selects itself.
 
-use mir_core::{Error, FunctionFlags, Inst, Opcode, Operand, Shape, Type, VReg};
+use mir_core::{Error, FunctionFlags, Inst, Opcode, Operand, RegClass, Shape, Type, VReg};
 
 use super::Test;
 use crate::frame::LINK_SAVE;
@@ -33,12 +33,14 @@ const GUARD_OFFSET: i64 = -0x7010;
 
 impl Power {
     pub(super) fn select_intrinsic(&self, s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
-        let (result, depth) = (s.results(inst).next(), s.frame_depth(inst));
+        let result = s.results(inst).next();
+        let depth = s.frame_depth(inst);
         let inputs: smallvec::SmallVec<[VReg; 4]> = s.inputs(inst).collect();
         let name = s.intrinsic_name(inst);
         if let Some(row) = self.row_for_intrinsic(name) {
             return select_row(s, inst, row, &inputs).ok_or_else(|| s.unsupported(inst));
         }
+        // Hand-written IR can give an intrinsic any types. All of these work on integers, but for a few doubles.
         let fits = |value, is_float| if is_float { s.ty(value) == Type::F64 } else { s.ty(value).is_int() };
         let gives_float = matches!(name, "ppc.setrnd" | "ppc.readflm" | ADD_TOWARD_ZERO_NAME);
         let gives_one = s.results(inst).nth(1).is_none() && result.is_none_or(|result| fits(result, gives_float));
@@ -109,21 +111,15 @@ impl Power {
 
 /// Selects `inst` as the one instruction that it is named after, unless its operands do not fit.
 fn select_row(s: &mut Selector<'_>, inst: Inst, opcode: Opcode, inputs: &[VReg]) -> Option<()> {
-    let (row, results): (_, Values) = (isa().info(opcode), s.results(inst).collect());
-    let holds = |class, ty: Type| if class == GPR { ty.is_int() } else { class == VECTOR && ty.is_vector() };
-    // The first argument of a predicate asks for "no lane", "some lane", "all lanes" or "not all lanes".
+    let row = isa().info(opcode);
+    let results: Values = s.results(inst).collect();
     if row.implicit_defs == [CR6] {
-        let (&[answer], [question, inputs @ ..]) = (&results[..], inputs) else { return None };
-        let question = s.int(*question).filter(|question| (0..4).contains(question) && s.ty(answer) == Type::I32)?;
-        let (lanes, bit) = (s.temporary(Type::V16I8), s.new_vreg(BIT));
-        let operands = row_operands(s, row.operands, &[lanes], inputs, holds)?;
-        s.emit(opcode, &operands);
-        s.copy(bit, condition_bit(4 * number(CR6) as usize + if question < 2 { EQUAL } else { LESS }));
-        Test { bit: bit.into(), if_set: question % 2 == 0 }.set(s, answer);
-        return Some(());
+        let (&[answer], &[question, ref inputs @ ..]) = (&results[..], inputs) else { return None };
+        return select_predicate(s, opcode, answer, question, inputs);
     }
     // An address is a sum of two registers, but for the accesses whose last operand is a length.
-    let is_indexed = row.operands.last() == Some(&Shape::Use(GPR)) && opcode < LXVL;
+    let takes_length = matches!(opcode, LXVL | LXVLL | STXVL | STXVLL);
+    let is_indexed = row.operands.last() == Some(&Shape::Use(GPR)) && !takes_length;
     let shapes = &row.operands[..row.operands.len() - usize::from(is_indexed)];
     let mut operands = row_operands(s, shapes, &results, inputs, holds)?;
     if is_indexed {
@@ -133,6 +129,31 @@ fn select_row(s: &mut Selector<'_>, inst: Inst, opcode: Opcode, inputs: &[VReg])
     Some(())
 }
 
+/// Whether registers of `class` hold an intrinsic's operand of type `ty`.
+fn holds(class: RegClass, ty: Type) -> bool {
+    if class == GPR { ty.is_int() } else { class == VECTOR && ty.is_vector() }
+}
+
+/// Selects a comparison of vectors that answers a question about all lanes. In field 6, its equal bit says that the
+/// comparison holds in no lane, and its less bit that it holds in all.
+fn select_predicate(s: &mut Selector<'_>, opcode: Opcode, answer: VReg, question: VReg, inputs: &[VReg]) -> Option<()> {
+    let (place, if_set) = match s.int(question).filter(|_| s.ty(answer) == Type::I32)? {
+        0 => (EQUAL, true),  // In no lane?
+        1 => (EQUAL, false), // In some lane?
+        2 => (LESS, true),   // In all lanes?
+        3 => (LESS, false),  // Not in all lanes?
+        _ => return None,
+    };
+    let lanes = s.temporary(Type::V16I8);
+    let bit = s.new_vreg(BIT);
+    let operands = row_operands(s, isa().info(opcode).operands, &[lanes], inputs, holds)?;
+    s.emit(opcode, &operands);
+    s.copy(bit, condition_bit(4 * number(CR6) as usize + place));
+    Test { bit: bit.into(), if_set }.set(s, answer);
+    Some(())
+}
+
+/// Sets the rounding mode, by FPSCR's numbers. From here on no pass moves the function's float operations.
 fn set_rounding(s: &mut Selector<'_>, old: VReg, mode: VReg) -> Inst {
     s.attributes.flags |= FunctionFlags::STRICT_FLOAT;
     match s.int(mode) {
@@ -144,6 +165,7 @@ fn set_rounding(s: &mut Selector<'_>, old: VReg, mode: VReg) -> Inst {
 /// Turns the low two bits between FPSCR's numbers for rounding modes and C's, which exchange 0 and 1.
 fn other_numbering(s: &mut Selector<'_>, mode: VReg) -> VReg {
     let mode = Operand::from(s.register(mode));
+    // The low bit flips unless the upper one is set.
     let upper = s.compute(RLDICL, Type::I64, &[mode, 63.into(), 63.into()]);
     let flipped = s.compute(XORI, Type::I64, &[upper.into(), 1.into()]);
     s.compute(XOR, Type::I64, &[mode, flipped.into()])

@@ -2,63 +2,71 @@
 
 use mir_core::{Constant, Error, Inst, Label, Opcode, Operand, TlsModel, Type, VReg};
 
-use crate::atomics;
+use crate::fences;
 use crate::registers::*;
+use crate::rows::ACCESSES;
 use crate::table::*;
 use crate::target::Power;
-use mir_target_api::widths::by_size;
+use mir_target_api::widths::Family;
 use mir_target_api::{Selector, emit};
+
+/// The control of `xxpermdi` that exchanges the two doublewords.
+const SWAP_HALVES: i64 = 2;
+
+/// The row by offset that loads a value of type `ty`.
+fn load_row(ty: Type) -> Opcode {
+    match ty {
+        Type::F32 => LFS,
+        Type::F64 => LFD,
+        _ if ty.is_int() => [LBZ, LHZ, LWZ, LD].by_size(ty),
+        _ => LXV,
+    }
+}
 
 /// The row by offset that stores a value of type `ty`.
 fn store_row(ty: Type) -> Opcode {
     match ty {
         Type::F32 => STFS,
         Type::F64 => STFD,
-        _ if ty.is_int() => by_size(STB, ty),
+        _ if ty.is_int() => [STB, STH, STW, STD].by_size(ty),
         _ => STXV,
     }
-}
-
-/// Of three consecutive opcodes for 16 to 64 bits, the one for `ty`.
-fn reversing(on_16_bits: Opcode, ty: Type) -> Opcode {
-    on_16_bits.after(ty.bytes().ilog2() as usize - 1)
-}
-
-/// The row that does by index what `row` does by offset.
-fn indexed(row: Opcode) -> Opcode {
-    row.after(ACCESSES.len())
 }
 
 impl Power {
     pub(super) fn load(&self, s: &mut Selector<'_>, inst: Inst) {
         let result = s.value(inst, 0);
-        let row = store_row(s.ty(result)).after(LOADS);
-        atomics::fence_before(s, inst);
+        let row = load_row(s.ty(result));
+        fences::fence_before(s, inst);
         if let Some(wide) = s.sign_extended_result(inst) {
             emit_access(s, if row == LHZ { LHA } else { LWA }, wide, inst);
             s.copy(result, wide);
         } else if row == LXV && !self.is_power9 {
+            // POWER8's only misaligned load puts the first doubleword in the upper half.
             let swapped = s.temporary(Type::V2I64);
             emit_indexed(s, LXVD2X, swapped, inst);
-            emit!(s, XXPERMDI, result, swapped, swapped, 2);
+            emit!(s, XXPERMDI, result, swapped, swapped, SWAP_HALVES);
         } else {
             emit_access(s, row, result, inst);
         }
-        atomics::fence_after_load(s, inst);
+        fences::fence_after_load(s, inst);
     }
 
     /// Emits the load that defines `input` so that it reverses the bytes into `result`, if nothing else reads it.
     pub(super) fn load_reversed(&self, s: &mut Selector<'_>, result: VReg, input: VReg) -> bool {
-        s.foldable_load(input).map(|load| emit_indexed(s, reversing(LHBRX, s.ty(input)), result, load)).is_some()
+        let Some(load) = s.foldable_load(input) else { return false };
+        emit_indexed(s, [LBZX, LHBRX, LWBRX, LDBRX].by_size(s.ty(input)), result, load);
+        true
     }
 
     pub(super) fn store(&self, s: &mut Selector<'_>, inst: Inst) {
-        let (value, ty) = (s.value(inst, 0), s.ty(s.value(inst, 0)));
-        atomics::fence_before(s, inst);
+        let value = s.value(inst, 0);
+        let ty = s.ty(value);
+        fences::fence_before(s, inst);
         match store_row(ty) {
             STXV if !self.is_power9 => {
                 let value = s.register(value);
-                let swapped = s.compute(XXPERMDI, ty, &[value.into(), value.into(), 2.into()]);
+                let swapped = s.compute(XXPERMDI, ty, &[value.into(), value.into(), SWAP_HALVES.into()]);
                 emit_indexed(s, STXVD2X, swapped, inst);
             }
             STFS | STFD if s.int(value) == Some(0) => {
@@ -66,7 +74,7 @@ impl Power {
                 emit_access(s, store_row(ty.as_int()), zero, inst);
             }
             STH | STW | STD if let Some(swap) = s.foldable(value, Opcode::G_BSWAP) => {
-                emit_indexed(s, reversing(STHBRX, ty), s.value(swap, 1), inst);
+                emit_indexed(s, [STBX, STHBRX, STWBRX, STDBRX].by_size(ty), s.value(swap, 1), inst);
             }
             row => emit_access(s, row, value, inst),
         }
@@ -76,52 +84,80 @@ impl Power {
 /// Emits `row`, which has no form by offset, on `data` at the address of the generic `access`.
 fn emit_indexed(s: &mut Selector<'_>, row: Opcode, data: VReg, access: Inst) {
     let address = s.value(access, 1);
-    let [base, index] =
-        s.address_terms(address).map_or([ZERO.into(), address.into()], |terms| terms.map(Operand::from));
+    let [base, index] = match s.address_terms(address) {
+        Some(terms) => terms.map(Operand::from),
+        None => [ZERO.into(), address.into()],
+    };
     s.emit_access(row, &[data.into(), base, index], access);
+}
+
+/// The two operands of an address.
+enum Address {
+    ByOffset { offset: Operand, base: Operand },
+    ByIndex([VReg; 2]),
 }
 
 /// Emits `row`, or the same by index, on `data` at the address of the generic `access`.
 fn emit_access(s: &mut Selector<'_>, row: Opcode, data: VReg, access: Inst) {
-    let (mut base, mut offset) = s.base_and_offset(s.value(access, 1));
-    let step = ACCESSES[row.index() - STB.index()].step;
-    let is_stepped = |offset: i64| offset % i64::from(step) == 0;
-    match s.constant(base) {
-        Some(Constant::Slot(slot, own))
-            if let Ok(total) = i32::try_from(offset.wrapping_add(own.into()))
-                && total.unsigned_abs() < 1 << 19 =>
-        {
-            s.emit_access(row, &[data.into(), i64::from(total).into(), slot.into()], access);
-            return;
-        }
-        Some(Constant::Address(label, own))
-            if let Ok(total @ 0..0x10_0000) = i32::try_from(offset.wrapping_add(own.into())) =>
-        {
-            // The TOC pointer is only aligned to 8 bytes.
-            let is_aligned =
-                step == 1 || step == 4 && matches!(label, Label::Symbol(symbol) if s.module()[symbol].align >= 4);
-            if is_aligned && is_stepped(total.into()) && s.is_near(label) {
-                let [high, low] = halves(label, total, modifier::IN_TOC);
-                let high = s.compute(TOC_HIGH, Type::I64, &[high]);
-                s.emit_access(row, &[data.into(), low, high.into()], access);
-                return;
-            }
-            (base, offset) = (s.new_constant(Type::I64, Constant::Address(label, 0)), total.into());
-        }
-        _ => {}
-    }
-    let (high, low) = split_offset(offset);
-    let (row, address) = match s.address_terms(base) {
-        Some(terms) if offset == 0 => (indexed(row), terms.map(Operand::from)),
-        _ if !is_stepped(offset) || !is_short(high) => {
-            (indexed(row), [base, s.new_int(Type::I64, offset)].map(Operand::from))
-        }
-        _ if high == 0 => (row, [low.into(), base.into()]),
-        _ => (row, [low.into(), s.compute(ADDIS, Type::I64, &[base.into(), high.into()]).into()]),
+    let kind = BY_OFFSET.place_of(row).expect("the row is an access by offset");
+    match address(s, s.value(access, 1), ACCESSES[kind].step.into()) {
+        Address::ByOffset { offset, base } => s.emit_access(row, &[data.into(), offset, base], access),
+        Address::ByIndex([base, index]) => s.emit_access(BY_INDEX[kind], &[data.into(), base.into(), index.into()], access),
     };
-    s.emit_access(row, &[data.into(), address[0], address[1]], access);
 }
 
+/// The best form of the address `value`, for an access whose offset must be a multiple of `step`.
+fn address(s: &mut Selector<'_>, value: VReg, step: i64) -> Address {
+    /// Offsets up to these are left to frame layout and to the linker. They are far from what either can reach.
+    const FARTHEST_IN_SLOT: u32 = 1 << 19;
+    const FARTHEST_IN_SYMBOL: i32 = 1 << 20;
+
+    let (base, offset) = s.base_and_offset(value);
+    let total = |own: i32| i32::try_from(offset.wrapping_add(own.into())).ok();
+    match s.constant(base) {
+        Some(Constant::Slot(slot, own))
+            if let Some(total) = total(own)
+                && total.unsigned_abs() < FARTHEST_IN_SLOT =>
+        {
+            Address::ByOffset { offset: i64::from(total).into(), base: slot.into() }
+        }
+        Some(Constant::Address(label, own)) if let Some(total @ 0..FARTHEST_IN_SYMBOL) = total(own) => {
+            address_in_symbol(s, label, total, step)
+        }
+        _ => address_from_register(s, base, offset, step),
+    }
+}
+
+fn address_in_symbol(s: &mut Selector<'_>, label: Label, offset: i32, step: i64) -> Address {
+    // The distance from the TOC pointer must be a multiple of the step too, and that pointer is only aligned to 8.
+    let is_aligned = match (step, label) {
+        (1, _) => true,
+        (4, Label::Symbol(symbol)) => s.module()[symbol].align >= 4 && offset % 4 == 0,
+        _ => false,
+    };
+    if is_aligned && s.is_near(label) {
+        let [high, low] = halves(label, offset, modifier::IN_TOC);
+        return Address::ByOffset { offset: low, base: s.compute(TOC_HIGH, Type::I64, &[high]).into() };
+    }
+    let base = s.new_constant(Type::I64, Constant::Address(label, 0));
+    address_from_register(s, base, offset.into(), step)
+}
+
+fn address_from_register(s: &mut Selector<'_>, base: VReg, offset: i64, step: i64) -> Address {
+    let (high, low) = split_offset(offset);
+    if offset == 0
+        && let Some(terms) = s.address_terms(base)
+    {
+        Address::ByIndex(terms)
+    } else if offset % step != 0 || !is_short(high) {
+        Address::ByIndex([base, s.new_int(Type::I64, offset)])
+    } else {
+        let base = if high == 0 { base } else { s.compute(ADDIS, Type::I64, &[base.into(), high.into()]) };
+        Address::ByOffset { offset: low.into(), base: base.into() }
+    }
+}
+
+/// Emits the sequence that the ABI lays down for the address of a thread-local variable.
 pub(super) fn thread_local(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
     let (result, (label, model)) = (s.value(inst, 0), s.thread_local(inst)?);
     match model {

@@ -3,30 +3,51 @@
 //! An integer of up to 32 bits has arbitrary bits above it. A truth value is 0 or 1 in all 64 bits, or a condition
 //! bit on its way to a branch or a select. No value is ever a copy of a reserved register.
 
+mod atomics;
 mod compare;
+mod constants;
 mod control;
 mod float;
 mod integer;
 mod intrinsics;
+mod lanes;
+mod logic;
 mod memory;
 mod rotate;
 mod vector;
 
-pub(super) use compare::Test;
-pub(super) use float::float_opcode;
-pub(super) use integer::extended;
+use compare::Test;
 pub(super) use intrinsics::{ADD_TOWARD_ZERO_NAME, INTRINSICS};
-use mir_core::{
-    Constant, Convention, Error, Function, Inst, Label, Module, Opcode, Operand, PReg, Reg, RegClass, Type, VReg,
-};
-pub(super) use vector::vector_action;
+use mir_core::{Constant, Convention, Error, Function, Inst, Module, Opcode, Operand, PReg, Reg, RegClass, Type, VReg};
 
 use super::registers::*;
 use super::table::*;
 use super::target::Power;
-use super::{atomics, pair_atomics};
-use mir_target_api::widths::{by_width, width_of};
-use mir_target_api::{Abi, AsmPlace, Expander, PairAccess, Selection, Selector, emit};
+use super::{fences, pair_atomics};
+use mir_target_api::widths::width_of;
+use mir_target_api::{Abi, AsmPlace, Expander, Node, PairAccess, Selection, Selector, Tree, emit};
+
+/// The foldable tree of `value`, one level deep, if one of `operations` computes it. So no tree is built for a value
+/// that a pattern cannot match.
+fn tree_if<'a>(s: &Selector<'a>, value: VReg, operations: &[Opcode]) -> Option<&'a Tree<'a>> {
+    let definition = s.definition(value)?;
+    operations.contains(&s.opcode(definition)).then(|| s.foldable_tree(value, 1))
+}
+
+/// The two inputs of an operation in a tree, in the order of the source, where the tree has a constant last.
+fn inputs_of(s: &Selector<'_>, operation: &Node) -> [VReg; 2] {
+    s.pair(s.definition(operation.value).expect("an operation has an instruction"))
+}
+
+impl Power {
+    /// Emits `inst` as the one row that it is on this processor, if there is one.
+    fn select_direct(&self, s: &mut Selector<'_>, inst: Inst) -> bool {
+        let (ty, from) = s.result_and_input_types(inst);
+        let Some(row) = self.rows.row(s.opcode(inst), ty, from) else { return false };
+        s.emit_in_place_of(inst, row);
+        true
+    }
+}
 
 impl Selection for Power {
     fn abi(&self) -> &Abi {
@@ -56,10 +77,10 @@ impl Selection for Power {
             O::G_JUMP_TABLE => control::jump_table(s, inst),
             O::G_INDIRECT_BRANCH => _ = emit!(s, JUMP_INDIRECT, s.value(inst, 0)),
             O::G_TRAP => _ = emit!(s, TRAP),
-            O::G_ATOMIC_RMW => atomics::select_read_modify_write(s, inst, self.has_partword_atomics),
-            O::G_CMPXCHG => atomics::select_compare_and_swap(s, inst, self.has_partword_atomics),
+            O::G_ATOMIC_RMW => atomics::read_modify_write(s, inst, self.has_partword_atomics),
+            O::G_CMPXCHG => atomics::compare_and_swap(s, inst, self.has_partword_atomics),
             O::G_INTRINSIC if let Some(access) = PairAccess::of(s, inst) => pair_atomics::select(s, inst, access),
-            O::G_FENCE => atomics::select_fence(s, inst),
+            O::G_FENCE => fences::select_fence(s, inst),
             O::G_TLS_ADDRESS => memory::thread_local(s, inst)?,
             O::G_STACK_SAVE => _ = emit!(s, READ_STACK, s.value(inst, 0)),
             O::G_STACK_RESTORE => _ = emit!(s, SET_STACK, s.value(inst, 0)),
@@ -68,8 +89,12 @@ impl Selection for Power {
             opcode => {
                 let (to, from) = s.result_and_input_types(inst);
                 let is_selected = match opcode {
-                    _ if to.is_vector() || from.is_vector() => vector::select(s, inst),
-                    O::G_ICMP | O::G_FCMP => compare::set(s, s.value(inst, 0), s.compared(inst)),
+                    _ if to.is_vector() || from.is_vector() => self.select_vector(s, inst),
+                    O::G_ICMP | O::G_FCMP => {
+                        let (condition, inputs) = s.compared(inst);
+                        compare::set(s, s.value(inst, 0), condition, inputs);
+                        true
+                    }
                     _ if to.is_int() && from.is_int() => self.select_integer(s, inst),
                     _ => self.select_float(s, inst),
                 };
@@ -80,22 +105,7 @@ impl Selection for Power {
     }
 
     fn materialise(&self, s: &mut Selector<'_>, to: Reg, ty: Type, constant: Constant) {
-        const LARGEST_FOLDED_OFFSET: u32 = 1 << 24;
-        match constant {
-            Constant::Slot(slot, offset) => _ = emit!(s, SLOT_ADDRESS, to, slot, i64::from(offset)),
-            Constant::Address(label, offset) if s.is_near(label) && offset.unsigned_abs() < LARGEST_FOLDED_OFFSET => {
-                emit!(s, ADDRESS, to, Operand::Label { label, offset, modifier: 0 });
-            }
-            Constant::Address(label, 0) => _ = emit!(s, GOT_ADDRESS, to, label),
-            Constant::Address(label, offset) => {
-                let (base, offset) = (s.new_constant(ty, Constant::Address(label, 0)), s.new_int(ty, offset.into()));
-                self.add(s, to, [base, offset]);
-            }
-            _ => {
-                let bytes = s.constant_bytes::<16>(ty, constant);
-                materialise_bytes(s, to, ty, &bytes[..ty.bytes() as usize]);
-            }
-        }
+        self.make_constant(s, to, ty, constant);
     }
 
     fn max_live_vectors(&self) -> usize {
@@ -110,6 +120,7 @@ impl Selection for Power {
     fn zero_above(&self, function: &Function, inst: Inst) -> u8 {
         match (function.opcode(inst), function.operands(inst)) {
             (LI, &[_, Operand::Imm(number)]) | (ANDI_RECORD, &[_, _, Operand::Imm(number), ..]) => width_of(number),
+            // A mask starts at its bit `first`, counted from the highest.
             (RLWINM, &[.., Operand::Imm(first), Operand::Imm(last)]) if first <= last => (32 - first) as u8,
             (RLDICL, &[.., Operand::Imm(first)]) => (64 - first) as u8,
             _ => function.info(inst).zero_above,
@@ -148,28 +159,10 @@ impl Selection for Power {
             "xer" | "ca" => Some(CARRY),
             "lr" => Some(LR),
             "ctr" => Some(CTR),
+            // VSX numbers the float registers and then the vector registers.
             _ if let Some(number) = numbered("vs", 64) => Some(f(number)),
             _ if let Some(number) = numbered("cr", 8) => Some(cr(number)),
             _ => numbered("r", 32).map(r).or(numbered("f", 32).map(f)).or(numbered("v", 32).map(v)),
         }
-    }
-}
-
-fn materialise_bytes(s: &mut Selector<'_>, to: Reg, ty: Type, bytes: &[u8]) {
-    let first = i64::from(bytes[0] as i8);
-    let is_uniform = bytes.iter().all(|&byte| byte == bytes[0]);
-    if ty.is_int() {
-        let number = bytes.iter().rev().fold(0, |number, &byte| number << 8 | i64::from(byte));
-        match if ty == Type::I1 { number & 1 } else { ty.sign_extend(number) } {
-            number if is_short(number) => emit!(s, LI, to, number),
-            number if number as u16 == 0 && is_short(number >> 16) => emit!(s, LIS, to, number >> 16),
-            number => emit!(s, NUMBER, to, number),
-        };
-    } else if is_uniform && bytes.len() == 16 && (-16..16).contains(&first) {
-        emit!(s, VSPLTISB, to, first);
-    } else if is_uniform && first == 0 {
-        emit!(s, FLOAT_ZERO, to);
-    } else {
-        emit!(s, POOL_SINGLE.after(bytes.len() / 8), to, Label::Constant(s.add_bytes(bytes)));
     }
 }

@@ -1,0 +1,108 @@
+//! Moving lanes: to and from scalars, and within vectors.
+//!
+//! Lane 0 is the one that the processor numbers last. A float register is the upper half of a VSX register, and every
+//! scalar passes through one. `xxpermdi t, a, b, n` takes the upper half of `t` from `a` and the lower from `b`; the
+//! two bits of `n` say for each whether that is the source's lower half.
+
+use mir_core::{Constant, Opcode, Operand, Type, VReg};
+
+use super::rotate;
+use crate::table::*;
+use mir_target_api::widths::Family;
+use mir_target_api::{Selector, emit};
+
+/// The rows that copy one lane to all.
+const SPLAT: [Opcode; 3] = [VSPLT8, VSPLT16, VSPLT32];
+
+/// The vector constant with those bytes, counted as in memory.
+fn constant(s: &mut Selector<'_>, byte: impl FnMut(usize) -> u8) -> VReg {
+    let bytes = s.add_bytes(&std::array::from_fn::<u8, 16, _>(byte));
+    s.new_constant(Type::V16I8, Constant::Bytes(bytes))
+}
+
+pub(super) fn splat(s: &mut Selector<'_>, result: VReg, value: VReg) {
+    let ty = s.ty(result);
+    let value = s.register(value);
+    let scalar = match ty.element() {
+        Type::F64 => value,
+        Type::F32 => s.compute(XSCVDPSPN, Type::F64, &[value.into()]),
+        _ => s.compute(MTVSRD, Type::F64, &[value.into()]),
+    };
+    if ty.lanes() == 2 {
+        emit!(s, FLOAT_TO_VECTOR, result, scalar, scalar);
+        return;
+    }
+    let doubled = s.compute(FLOAT_TO_VECTOR, ty, &[scalar.into(), scalar.into()]);
+    // A single is at the top of its doubleword, and an integer at the bottom.
+    let lane = if ty.has_floats() { 0 } else { i64::from(ty.lanes() - 1) };
+    emit!(s, SPLAT.by_size(ty), result, doubled, lane);
+}
+
+pub(super) fn extract(s: &mut Selector<'_>, result: VReg, vector: VReg, lane: i64) {
+    let ty = s.ty(result);
+    let vector = Operand::from(s.register(vector));
+    if ty == Type::F32 {
+        // The vector is turned until the single is at its top.
+        let turned = s.compute(WORD_TO_FLOAT, Type::F64, &[vector, vector, (3 - lane).into()]);
+        emit!(s, XSCVSPDPN, result, turned);
+        return;
+    }
+    let first_bit = lane as u32 * ty.bits();
+    let control: i64 = if first_bit < 64 { 0b10 } else { 0b00 };
+    if ty == Type::F64 {
+        emit!(s, VECTOR_TO_FLOAT, result, vector, vector, control);
+        return;
+    }
+    let half = s.compute(VECTOR_TO_FLOAT, Type::F64, &[vector, vector, control.into()]);
+    match first_bit % 64 {
+        0 => _ = emit!(s, MFVSRD, result, half),
+        bits_below => {
+            let bits = s.compute(MFVSRD, Type::I64, &[half.into()]);
+            rotate::shift_right(s, result, bits, 64, bits_below);
+        }
+    }
+}
+
+/// Puts `value` in every lane of another vector, and takes one lane from that.
+pub(super) fn insert(s: &mut Selector<'_>, result: VReg, vector: VReg, value: VReg, lane: i64) {
+    let ty = s.ty(result);
+    if s.constant(vector) == Some(Constant::Undef) {
+        return splat(s, result, value);
+    }
+    let everywhere = s.temporary(ty);
+    splat(s, everywhere, value);
+    match (ty.lanes(), lane) {
+        (2, 0) => emit!(s, XXPERMDI, result, vector, everywhere, 0b01),
+        (2, _) => emit!(s, XXPERMDI, result, everywhere, vector, 0b01),
+        _ => {
+            let is_in_lane = |byte: usize| byte as i64 / i64::from(ty.element().bytes()) == lane;
+            let mask = constant(s, |byte| if is_in_lane(byte) { 0xff } else { 0 });
+            emit!(s, XXSEL, result, vector, everywhere, mask)
+        }
+    };
+}
+
+pub(super) fn shuffle(s: &mut Selector<'_>, result: VReg, inputs: [VReg; 2], mask: &[Option<u32>]) {
+    let ty = s.ty(result);
+    let count = ty.lanes();
+    // A lane that does not matter is filled like the first that does.
+    let first = mask.iter().flatten().next().copied().unwrap_or(0);
+    let lane_at = |place: usize| mask[place].unwrap_or(first);
+    let input_with = |lane: u32| inputs[(lane / count) as usize];
+    let number_of = |lane: u32| i64::from(count - 1 - lane % count);
+    if count == 2 {
+        let [low, high] = [0, 1].map(lane_at);
+        emit!(s, XXPERMDI, result, input_with(high), input_with(low), 2 * number_of(high) + number_of(low));
+    } else if mask.iter().flatten().all(|&lane| lane == first) {
+        emit!(s, SPLAT.by_size(ty), result, input_with(first), number_of(first));
+    } else {
+        // An input of which no lane is taken need not stay alive.
+        let is_used = |input: u32| mask.iter().flatten().any(|lane| lane / count == input);
+        let low = if is_used(0) { inputs[0] } else { inputs[1] };
+        let high = if is_used(1) { inputs[1] } else { inputs[0] };
+        // `vperm` numbers the 32 bytes of its inputs from the other end too.
+        let size = ty.element().bytes() as usize;
+        let control = constant(s, |byte| 31 - (lane_at(byte / size) as usize * size + byte % size) as u8);
+        emit!(s, VPERM, result, high, low, control);
+    }
+}
