@@ -1,30 +1,55 @@
 //! The checks that the driver adds between passes.
 
-use mir_check::Snapshot;
-use mir_core::{Context, Error, Function, Observer, Pass, Properties};
+use std::sync::Arc;
 
-pub(crate) struct Checker {
+use mir_check::{Semantics, Snapshot, check_rewrite};
+use mir_core::{Context, Error, Function, Observer, Pass, Properties};
+use mir_target::{Stage, Target};
+
+/// A target's own passes on allocated code, and what is needed to check them.
+pub(crate) struct LatePasses {
+    names: Vec<&'static str>,
+    semantics: Arc<dyn Semantics>,
+}
+
+impl LatePasses {
+    /// There are none to check if the target does not explain its instructions.
+    pub(crate) fn of(target: &Target) -> Option<Self> {
+        let passes = [Stage::Allocated, Stage::Framed].into_iter().flat_map(|stage| target.passes(stage));
+        Some(Self { semantics: target.semantics.clone()?, names: passes.map(|pass| pass.name()).collect() })
+    }
+}
+
+pub(crate) struct Checker<'a> {
     /// Whether it proves that the allocated function reads the same values as the last SSA form of it.
     checks_allocation: bool,
     /// Whether it runs the verifier after each pass.
     verifies: bool,
     snapshot: Option<Snapshot>,
+    /// The passes that must keep the meaning of allocated code.
+    late_passes: Option<&'a LatePasses>,
+    /// The function as it was before the one of them that is running.
+    before_late_pass: Option<Function>,
 }
 
-impl Checker {
+impl<'a> Checker<'a> {
     /// Code that was given with a target's instructions is verified even if the user does not ask for that: a flaw in
     /// it may show only in what a pass makes of it, and must not reach the encoder.
-    pub(crate) fn new(user_verifies: bool, has_given_target_code: bool) -> Self {
+    pub(crate) fn new(user_verifies: bool, has_given_target_code: bool, late_passes: Option<&'a LatePasses>) -> Self {
         // If the user asks, the pipeline runs the verifier itself.
-        Self { checks_allocation: user_verifies, verifies: has_given_target_code && !user_verifies, snapshot: None }
+        Self { checks_allocation: user_verifies, verifies: has_given_target_code && !user_verifies, snapshot: None, late_passes: late_passes.filter(|_| user_verifies), before_late_pass: None }
     }
 }
 
-impl Observer for Checker {
+impl Observer for Checker<'_> {
     fn before(&mut self, pass: &dyn Pass, function: &Function, _: &mut Context<'_>) -> Result<(), Error> {
         let ends_ssa = (pass.breaks() & function.properties).contains(Properties::SSA);
         if self.checks_allocation && ends_ssa {
             self.snapshot = Some(Snapshot::new(function));
+        }
+        let is_late = self.late_passes.is_some_and(|late| late.names.contains(&pass.name()));
+        if is_late && function.properties.contains(Properties::ALLOCATED) {
+            self.before_late_pass = Some(function.clone());
         }
         Ok(())
     }
@@ -32,6 +57,9 @@ impl Observer for Checker {
     fn after(&mut self, _: &dyn Pass, function: &Function, context: &mut Context<'_>) -> Result<(), Error> {
         if self.verifies {
             function.verify(context.module())?;
+        }
+        if let Some((old, late)) = self.before_late_pass.take().zip(self.late_passes) {
+            check_rewrite(&old, function, context.module(), &*late.semantics)?;
         }
         match self.snapshot.take_if(|_| function.properties.contains(Properties::ALLOCATED)) {
             Some(snapshot) => snapshot.check(function),

@@ -75,7 +75,7 @@ pub struct Options {
     /// Give assembly for a module whose inline assembly keeps it from being written as an object.
     /// [`Compiled::format`](crate::Compiled::format) tells when that happened.
     pub falls_back_to_assembly: bool,
-    /// Which passes run and what happens around each. Verifying also runs the checker of register allocation.
+    /// Which passes run and what happens around each. Verifying also checks allocation and the target's late passes.
     pub run: RunOptions,
     /// The transformations and optional passes to switch off, by name.
     pub disabled: Vec<String>,

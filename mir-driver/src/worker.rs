@@ -10,7 +10,7 @@ use mir_target::emit::FunctionEmitter;
 use mir_target::legalise::Legalise;
 
 use crate::blame::GivenCode;
-use crate::checker::Checker;
+use crate::checker::{Checker, LatePasses};
 use crate::dot;
 use crate::guards::caught;
 use crate::options::{Format, Options};
@@ -40,6 +40,7 @@ struct Processor {
     pipeline: Pipeline,
     /// The legaliser alone, for a function that is given as legal.
     legaliser: Pipeline,
+    late_passes: Option<LatePasses>,
 }
 
 impl Processor {
@@ -51,6 +52,7 @@ impl Processor {
             features: attributes.features.clone(),
             pipeline: setup.pipeline_for(&target)?,
             legaliser: Pipeline::new(Properties::SSA, vec![Box::new(Legalise::new(target.legality.clone()))])?,
+            late_passes: LatePasses::of(&target),
             target,
         })
     }
@@ -166,13 +168,13 @@ impl Worker {
 
         let place =
             self.find_processor(setup, &module.triple).map_err(|error| locate(error, &self.function, module))?;
-        let Processor { target, pipeline, legaliser, .. } = &mut self.processors[place];
+        let Processor { target, pipeline, legaliser, late_passes, .. } = &mut self.processors[place];
         let function = &mut self.function;
         target_warnings.extend(target.warnings.iter().map(|warning| locate(warning.clone(), function, module)));
         adopt_isa(function, module, target)?;
 
         let given = source.given_function(index).and_then(|given| GivenCode::new(given, module, target));
-        let mut checker = Checker::new(setup.options.run.verify, given.is_some());
+        let mut checker = Checker::new(setup.options.run.verify, given.is_some(), late_passes.as_ref());
         let mut context = self.session.context(module);
         let mut run_passes = || {
             // The selector trusts a claim to be legal, and the verifier cannot test it without a target. So such a

@@ -2,6 +2,7 @@
 
 mod arm32;
 mod batch;
+mod late_passes;
 mod passes;
 mod resuming;
 

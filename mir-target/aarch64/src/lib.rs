@@ -20,6 +20,7 @@ mod pipelining;
 mod platform;
 mod registers;
 mod select;
+mod semantics;
 mod table;
 mod target;
 #[cfg(test)]

@@ -9,6 +9,7 @@ use super::conventions::conventions;
 use super::encode::Aarch64Encoder;
 use super::features::CATALOGUE;
 use super::merge_accesses::MergeAccesses;
+use super::semantics::Aarch64Semantics;
 use super::table::isa;
 use mir_target_api::spelling::is_linux_triple;
 use mir_target_api::{Architecture, Conventions, RowTable, Stage, Target};
@@ -61,6 +62,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.pipelining = Some(hooks);
     target.model = mir_pipeliner::Model::bundled("cortex-a55").filter(|model| model.name() == processor.name());
     target.encoder = Some(Arc::new(Aarch64Encoder));
+    target.semantics = Some(Arc::new(Aarch64Semantics));
     target.addressing = mir_target_api::Addressing::IndexTimesSize;
     target.branch_policy.skips_divisions =
         processor.has("predictable-select-expensive") || !PREFER_SELECTS.contains(&processor.name());

@@ -6,6 +6,7 @@ pub mod spelling;
 mod target;
 
 pub use catalogue::{Catalogue, Processor};
+pub use mir_check as check;
 pub use mir_emit as emit;
 pub use mir_lower::*;
 pub use mir_opt::{Addressing, BranchPolicy, PointerBudget};

@@ -48,6 +48,9 @@ pub struct Target {
     pub encoder: Option<Arc<dyn Encoder>>,
     /// The code model of what it selects, as `-mcmodel` names it. A module may ask for this one or for `small`.
     pub code_model: &'static str,
+    /// The meaning of the instructions that its passes at [`Stage::Allocated`] and [`Stage::Framed`] change. With it,
+    /// `--verify` proves that each of those passes keeps the meaning of the code.
+    pub semantics: Option<Arc<dyn mir_check::Semantics>>,
     /// Hot loops start at a multiple of two to this power.
     pub loop_align_log2: u8,
     /// The addresses that strength reduction may count on.
@@ -82,6 +85,7 @@ impl Target {
             spilling: hooks.clone(),
             encoder: None,
             code_model: "small",
+            semantics: None,
             loop_align_log2: 0,
             addressing: Addressing::Offset,
             pointer_budget: PointerBudget::default(),

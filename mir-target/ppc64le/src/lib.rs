@@ -19,6 +19,7 @@ mod registers;
 mod reservation_loops;
 mod rows;
 mod select;
+mod semantics;
 mod table;
 mod target;
 #[cfg(test)]

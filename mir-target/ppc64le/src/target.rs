@@ -10,6 +10,7 @@ use super::direct::rows_for;
 use super::encode::PowerEncoder;
 use super::features::CATALOGUE;
 use super::passes::{CountLoops, UpdateForms};
+use super::semantics::PowerSemantics;
 use super::table::isa;
 use mir_target_api::spelling::is_linux_triple;
 use mir_target_api::{Addressing, Architecture, Conventions, RowTable, Stage, Target};
@@ -64,6 +65,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.model = mir_pipeliner::Model::bundled("pwr9").filter(|_| matches!(processor.name(), "pwr9" | "power9"));
     target.encoder = Some(Arc::new(PowerEncoder));
     target.code_model = "medium";
+    target.semantics = Some(Arc::new(PowerSemantics));
     target.addressing = Addressing::Index;
     target.loop_align_log2 = 4;
     target.branch_policy.skips_divisions = true;

@@ -23,6 +23,7 @@ mod registers;
 mod row;
 mod rows;
 mod select;
+mod semantics;
 mod sizes;
 mod table;
 mod target;

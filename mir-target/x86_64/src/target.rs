@@ -9,6 +9,7 @@ use super::direct::rows_for;
 use super::encode::X86Encoder;
 use super::features::{CATALOGUE, Features};
 use super::peepholes::Peepholes;
+use super::semantics::X86Semantics;
 use super::table::isa;
 use super::upper_halves::ClearUpperHalves;
 use super::vex::vex;
@@ -64,6 +65,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.add_pass(Stage::Allocated, move || ClearUpperHalves::new(has_avx));
     target.pipelining = Some(hooks);
     target.encoder = Some(Arc::new(X86Encoder));
+    target.semantics = Some(Arc::new(X86Semantics));
     target.loop_align_log2 = 4;
     target.addressing = mir_target_api::Addressing::ScaledIndexAndOffset;
     target.warnings = processor.into_warnings();
