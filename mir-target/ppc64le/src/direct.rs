@@ -90,6 +90,11 @@ fn integer_vectors(table: &mut RowTable) {
     table.add(O::G_UADDSAT, VECTORS_UP_TO_WORDS, VADDUS);
     table.add(O::G_SSUBSAT, VECTORS_UP_TO_WORDS, VSUBSS);
     table.add(O::G_USUBSAT, VECTORS_UP_TO_WORDS, VSUBUS);
+    table.add(O::G_SAVG_CEIL, VECTORS_UP_TO_WORDS, VAVGS);
+    table.add(O::G_UAVG_CEIL, VECTORS_UP_TO_WORDS, VAVGU);
+    table.add_conversion(O::G_UDOT, Type::V4I32, Type::V16I8, VMSUMUBM);
+    table.add_conversion(O::G_UDOT, Type::V4I32, Type::V8I16, VMSUMUHM);
+    table.add_conversion(O::G_SDOT, Type::V4I32, Type::V8I16, VMSUMSHM);
 }
 
 fn float_vectors(table: &mut RowTable) {
@@ -121,4 +126,7 @@ fn version_3(table: &mut RowTable) {
     table.add(O::G_SREM, WHOLE_INTEGERS, [MODSW, MODSD]);
     table.add(O::G_UREM, WHOLE_INTEGERS, [MODUW, MODUD]);
     table.add(O::G_CTTZ, WHOLE_INTEGERS, [CNTTZW, CNTTZD]);
+    table.add(O::G_CTTZ, INTEGER_VECTORS, VCTZ);
+    table.add(O::G_UABD, VECTORS_UP_TO_WORDS, [VABSDUB, VABSDUH, VABSDUW]);
+    table.add(O::G_BSWAP, [Type::V8I16, Type::V4I32, Type::V2I64], [XXBRH, XXBRW, XXBRD]);
 }

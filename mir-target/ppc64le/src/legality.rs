@@ -2,6 +2,7 @@
 
 use mir_core::{AtomicOp, Convention, Opcode, Param, Type};
 
+use super::idioms;
 use super::select::{ADD_TOWARD_ZERO_NAME, INTRINSICS};
 use super::target::Power;
 use mir_target_api::PairAtomics;
@@ -39,19 +40,21 @@ impl Power {
         })
     }
 
-    fn vector_action(&self, opcode: Opcode, ty: Type) -> Option<Action> {
+    fn vector_action(&self, opcode: Opcode, ty: Type, from: Type) -> Option<Action> {
         use Opcode as O;
         Some(match opcode {
             // Integers reach a vector register only through a float register.
             O::G_SPLAT | O::G_EXTRACT_LANE | O::G_INSERT_LANE if self.has_direct_move || ty.has_floats() => {
                 Action::Legal
             }
-            O::G_SHUFFLE | O::G_SEXT_HALF | O::G_TRUNC_PAIR | O::G_SELECT => Action::Legal,
+            O::G_SHUFFLE | O::G_SEXT_HALF | O::G_ZEXT_HALF | O::G_TRUNC_PAIR | O::G_SELECT => Action::Legal,
             O::G_ICMP | O::G_FCMP | O::G_FMA | O::G_FMULADD => Action::Legal,
             O::G_MUL if ty == Type::V8I16 => Action::Legal,
-            O::G_ZEXT_HALF | O::G_ABS | O::G_ROTR | O::G_FSHL | O::G_FSHR | O::G_CTTZ | O::G_BSWAP | O::G_FCOPYSIGN => {
-                Action::Expand
-            }
+            O::G_SMULH | O::G_UMULH if ty.element_bits() < 64 => Action::Legal,
+            O::G_PACK_SSAT | O::G_PACK_SUSAT | O::G_PACK_USAT => Action::Legal,
+            O::G_USDOT if ty == Type::V4I32 && from == Type::V16I8 => Action::Legal,
+            _ if idioms::is_lowered(opcode, ty, from) => Action::Custom,
+            O::G_ABS | O::G_ROTR | O::G_FSHL | O::G_FSHR | O::G_CTTZ | O::G_FCOPYSIGN => Action::Expand,
             _ => return None,
         })
     }
@@ -65,7 +68,7 @@ impl Legality for Power {
     fn action(&self, opcode: Opcode, ty: Type, from: Type) -> Action {
         let own = match ty {
             _ if self.rows.row(opcode, ty, from).is_some() => Some(Action::Legal),
-            _ if ty.is_vector() || from.is_vector() => self.vector_action(opcode, ty),
+            _ if ty.is_vector() || from.is_vector() => self.vector_action(opcode, ty, from),
             Type::I32 if from == Type::PPCF128 && matches!(opcode, Opcode::G_FPTOSI | Opcode::G_FPTOUI) => {
                 Some(Action::Custom)
             }
@@ -77,8 +80,11 @@ impl Legality for Power {
         own.unwrap_or_else(|| Action::minimal(opcode, ty, from))
     }
 
-    /// A double-double has the same integer part as the sum of its halves, if that is rounded toward zero.
     fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
+        if operation.ty().is_vector() {
+            return idioms::lower(emit, operation);
+        }
+        // A double-double has the same integer part as the sum of its halves, if that is rounded toward zero.
         let sum = emit.intrinsic(ADD_TOWARD_ZERO_NAME, &[Type::F64], &emit.parts(operation.inputs()[0]))[0];
         Lowered::Value(emit.convert(operation.opcode, operation.ty(), sum))
     }

@@ -7,6 +7,7 @@ mod features;
 mod fences;
 mod fields;
 mod frame;
+mod idioms;
 mod late;
 mod legality;
 mod numbers;

@@ -359,6 +359,8 @@ mir_core::instruction_table! {
     [VCMPGTS] VCMPGTS8 VCMPGTS16 VCMPGTS32 VCMPGTS64 = vector(by_lane!("vcmpgts", " {vT}, {va}, {vb}")[N], vx([774, 838, 902, 967][N]));
     [VCLZ] VCLZ8 VCLZ16 VCLZ32 VCLZ64 = vector(by_lane!("vclz", " {vT}, {vb}")[N], vx([1794, 1858, 1922, 1986][N]));
     [VPOPCNT] VPOPCNT8 VPOPCNT16 VPOPCNT32 VPOPCNT64 = vector(by_lane!("vpopcnt", " {vT}, {vb}")[N], vx([1795, 1859, 1923, 1987][N]));
+    [VMRGL] VMRGL8 VMRGL16 VMRGL32 = permute(by_lane!("vmrgl", " {vT}, {va}, {vb}")[N], vx([268, 332, 396][N]));
+    [VMRGH] VMRGH8 VMRGH16 VMRGH32 = permute(by_lane!("vmrgh", " {vT}, {va}, {vb}")[N], vx([12, 76, 140][N]));
     [VUPKL] VUPKL8 VUPKL16 VUPKL32 = permute(by_lane!("vupkls", " {vT}, {vb}")[N], vx([654, 718, 1742][N]));
     [VUPKH] VUPKH8 VUPKH16 VUPKH32 = permute(by_lane!("vupkhs", " {vT}, {vb}")[N], vx([526, 590, 1614][N]));
     XVADDSP XVADDDP = vector_float(["xvaddsp {xT}, {xa}, {xb}", "xvadddp {xT}, {xa}, {xb}"][N], xx3([64, 96][N]));
@@ -464,6 +466,8 @@ mir_core::instruction_table! {
     VCLZLSBB VCTZLSBB = power9(permute(each!("vclzlsbb" "vctzlsbb": "{rT}, {vb}")[N], vx([1538, 1 << 16 | 1538][N])));
     XVCVHPSP XVCVSPHP XVXEXPSP XVXEXPDP XVXSIGSP XVXSIGDP
         = power9(vector_float(each!("xvcvhpsp" "xvcvsphp" "xvxexpsp" "xvxexpdp" "xvxsigsp" "xvxsigdp": "{xT}, {xb}")[N], xx2([24 << 14 | 475, 25 << 14 | 475, 8 << 14 | 475, 475, 9 << 14 | 475, 1 << 14 | 475][N])));
+    [VCTZ] VCTZ8 VCTZ16 VCTZ32 VCTZ64 = power9(vector(by_lane!("vctz", " {vT}, {vb}")[N], vx((28 + N as u64) << 16 | 1538)));
+    XXBRH XXBRW XXBRD = power9(permute(each!("xxbrh" "xxbrw" "xxbrd": "{xT}, {xb}")[N], xx2([7, 15, 23][N] << 14 | 475)));
     XVIEXPSP XVIEXPDP = power9(vector(each!("xviexpsp" "xviexpdp": "{xT}, {xa}, {xb}")[N], xx3([216, 248][N])));
     LXVL LXVLL = power9(load_vector(each!("lxvl" "lxvll": "{xT}, {ra}, {rb}")[N], x([269, 301][N])));
     STXVL STXVLL = power9(store(each!("stxvl" "stxvll": "{xt}, {ra}, {rb}")[N], x([397, 429][N])));

@@ -82,6 +82,31 @@ pub(super) fn insert(s: &mut Selector<'_>, result: VReg, vector: VReg, value: VR
     };
 }
 
+/// A shuffle that takes the lanes of one half of two vectors in turn.
+struct Merge {
+    row: Opcode,
+    /// The places among the inputs of those that fill the even and the odd lanes.
+    even: usize,
+    odd: usize,
+}
+
+impl Merge {
+    fn of(ty: Type, mask: &[Option<u32>]) -> Option<Self> {
+        let count = ty.lanes();
+        // Which input fills every second lane from `parity` on, with its lanes from `start` on?
+        let input_for = |parity: usize, start: u32| {
+            let takes = |&input: &u32| {
+                let wanted = input * count + start..;
+                mask[parity..].iter().step_by(2).zip(wanted).all(|(lane, wanted)| lane.is_none_or(|lane| lane == wanted))
+            };
+            (0..2).find(takes).map(|input| input as usize)
+        };
+        [(VMRGL, 0), (VMRGH, count / 2)].into_iter().find_map(|(rows, start)| {
+            Some(Self { row: rows.by_size(ty), even: input_for(0, start)?, odd: input_for(1, start)? })
+        })
+    }
+}
+
 pub(super) fn shuffle(s: &mut Selector<'_>, result: VReg, inputs: [VReg; 2], mask: &[Option<u32>]) {
     let ty = s.ty(result);
     let count = ty.lanes();
@@ -95,6 +120,8 @@ pub(super) fn shuffle(s: &mut Selector<'_>, result: VReg, inputs: [VReg; 2], mas
         emit!(s, XXPERMDI, result, input_with(high), input_with(low), 2 * number_of(high) + number_of(low));
     } else if mask.iter().flatten().all(|&lane| lane == first) {
         emit!(s, SPLAT.by_size(ty), result, input_with(first), number_of(first));
+    } else if let Some(Merge { row, even, odd }) = Merge::of(ty, mask) {
+        emit!(s, row, result, inputs[odd], inputs[even]);
     } else {
         // An input of which no lane is taken need not stay alive.
         let is_used = |input: u32| mask.iter().flatten().any(|lane| lane / count == input);

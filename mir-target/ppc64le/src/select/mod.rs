@@ -13,6 +13,7 @@ mod intrinsics;
 mod lanes;
 mod logic;
 mod memory;
+mod products;
 mod rotate;
 mod vector;
 

@@ -7,6 +7,7 @@ use mir_core::{Condition, Inst, Opcode, Operand, Type, VReg};
 use smallvec::SmallVec;
 
 use super::lanes;
+use super::products::{self, Sign};
 use crate::table::*;
 use crate::target::Power;
 use mir_target_api::widths::Family;
@@ -36,6 +37,18 @@ impl Power {
                 let unpack = if s.operands(inst)[2].imm() == Some(0) { VUPKL } else { VUPKH };
                 emit!(s, unpack.by_size(s.ty(a)), result, a);
             }
+            (O::G_ZEXT_HALF, &[a]) => {
+                let from = s.ty(a);
+                let merge = if s.operands(inst)[2].imm() == Some(0) { VMRGL } else { VMRGH };
+                emit!(s, merge.by_size(from), result, s.new_int(from, 0), a);
+            }
+            (O::G_PACK_SSAT, &[a, b]) => _ = emit!(s, [VPKSHSS, VPKSWSS, VPKSDSS].by_size(ty), result, b, a),
+            (O::G_PACK_SUSAT, &[a, b]) => _ = emit!(s, [VPKSHUS, VPKSWUS, VPKSDUS].by_size(ty), result, b, a),
+            (O::G_PACK_USAT, &[a, b]) => _ = emit!(s, [VPKUHUS, VPKUWUS, VPKUDUS].by_size(ty), result, b, a),
+            (O::G_USDOT, &[unsigned, signed, sum]) => _ = emit!(s, VMSUMMBM, result, signed, unsigned, sum),
+            (O::G_SMULH, &[a, b]) => products::high_halves(s, result, [a, b], Sign::Signed),
+            (O::G_UMULH, &[a, b]) => products::high_halves(s, result, [a, b], Sign::Unsigned),
+            (O::G_MUL, &[a, _]) if products::widening(s, result, a) => {}
             (O::G_TRUNC_PAIR, &[a, b]) => _ = emit!(s, VPACK.by_size(ty), result, b, a),
             (O::G_FMA | O::G_FMULADD, &[a, b, addend]) => {
                 emit!(s, [XVMADDASP, XVMADDADP].by_width(ty.element()), result, addend, a, b);
