@@ -71,9 +71,6 @@ pub trait Finishing: Send + Sync {
         Err(Error::input("this target cannot zero registers before a return").at(out.function.location))
     }
 
-    /// Makes any last changes, once the frame is in place.
-    fn finish(&self, _function: &mut Function) {}
-
     /// Makes `inst`, whose base operand is a slot, address `base + offset`, an offset that its row cannot hold.
     fn address_far(&self, function: &mut Function, inst: Inst, base: PReg, offset: i64) -> Result<(), Error> {
         let _ = (inst, base, offset);

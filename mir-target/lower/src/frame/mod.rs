@@ -277,7 +277,6 @@ impl Pass for LayOutFrame {
         }
         let (first, location) = (function.first_inst(start).expect("a block has a terminator"), function.location);
         self.hooks.prologue(&mut Inserter::before(function, first).located(location), &self.plan);
-        self.hooks.finish(function);
         if function.attributes.flags.intersects(FunctionFlags::ZERO_USED_REGISTERS | FunctionFlags::ZERO_ALL_REGISTERS)
         {
             let abi = self.selection.convention(function.signature.convention).unwrap_or(self.selection.abi());
