@@ -5,9 +5,10 @@ enum { KINDS = 16, COUNT = KINDS * KINDS };
 
 static int64_t clamp(int64_t x, int64_t least, int64_t most) { return x < least ? least : x > most ? most : x; }
 
+#define ONE_VECTOR_A_TRIP _Pragma("clang loop vectorize_width(16) interleave_count(1)")
 #define MAP(name, Out, A, B, expression)                                                 \
   OPAQUE static void name(Out *restrict out, const A *a, const B *b) {                   \
-    for (int i = 0; i < COUNT; i++) {                                                    \
+    ONE_VECTOR_A_TRIP for (int i = 0; i < COUNT; i++) {                                  \
       A x = a[i];                                                                        \
       B y = b[i];                                                                        \
       out[i] = expression;                                                               \
@@ -16,7 +17,7 @@ static int64_t clamp(int64_t x, int64_t least, int64_t most) { return x < least 
 #define SUM(name, Out, A, B, expression)                                                 \
   OPAQUE static void name(Out *restrict out, const A *a, const B *b) {                   \
     Out sum = 0;                                                                         \
-    for (int i = 0; i < COUNT - KINDS * 2; i++) {                                        \
+    ONE_VECTOR_A_TRIP for (int i = 0; i < COUNT - KINDS * 2; i++) {                      \
       A x = a[i];                                                                        \
       B y = b[i];                                                                        \
       sum += expression;                                                                 \
@@ -69,8 +70,10 @@ ALL(DEFINE)
 // The ends of the signed and the unsigned range, of `bits` bits and of half as many, and some numbers between.
 static uint64_t boundary(int kind, int bits) {
   uint64_t sign = (uint64_t)1 << (bits - 1), half = (uint64_t)1 << bits / 2;
-  uint64_t all[KINDS] = {0,    1,        -1,       sign,      sign - 1,      sign + 1, half,              half - 1,
-                         half / 2, half / 2 - 1, -half / 2, -(half / 2), -(half / 2) - 1, 3, 0x0123456789abcdef, -7};
+  uint64_t all[KINDS] = {
+      0,        1,            -1,          sign,            sign - 1, sign + 1, half, half - 1,
+      half / 2, half / 2 - 1, -(half / 2), -(half / 2) - 1, -half,    3,        -7,   0x0123456789abcdef,
+  };
   return all[kind];
 }
 
