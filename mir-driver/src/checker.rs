@@ -37,7 +37,13 @@ impl<'a> Checker<'a> {
     /// it may show only in what a pass makes of it, and must not reach the encoder.
     pub(crate) fn new(user_verifies: bool, has_given_target_code: bool, late_passes: Option<&'a LatePasses>) -> Self {
         // If the user asks, the pipeline runs the verifier itself.
-        Self { checks_allocation: user_verifies, verifies: has_given_target_code && !user_verifies, snapshot: None, late_passes: late_passes.filter(|_| user_verifies), before_late_pass: None }
+        Self {
+            checks_allocation: user_verifies,
+            verifies: has_given_target_code && !user_verifies,
+            snapshot: None,
+            late_passes: late_passes.filter(|_| user_verifies),
+            before_late_pass: None,
+        }
     }
 }
 

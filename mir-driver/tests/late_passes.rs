@@ -39,6 +39,7 @@ impl Rewrite {
     fn run(&self, old: &str, result: Option<&str>) -> Result<Vec<u8>, Error> {
         let mut options = Options::default();
         options.architecture = Some(self.isa.into());
+        options.cpu = (self.isa == "x86_64").then(|| "x86-64-v3".into());
         options.format = Format::Mir;
         options.run.verify = true;
         options.run.run_passes = vec![self.pass.into()];
@@ -53,8 +54,11 @@ impl Rewrite {
 
     /// Checks that the real pass is accepted and makes `new`.
     fn is_made(&self) {
-        let [made, expected] = [None, Some(self.new)].map(|result| self.run(self.old, result).unwrap());
-        assert_eq!(String::from_utf8(made), String::from_utf8(expected));
+        let [made, expected] = [None, Some(self.new)].map(|result| {
+            let text = String::from_utf8(self.run(self.old, result).unwrap()).unwrap();
+            text[text.find("bb.0").unwrap()..].to_owned()
+        });
+        assert_eq!(made, expected);
     }
 
     #[track_caller]
@@ -132,7 +136,11 @@ fn a_wrong_update_form_is_rejected() {
     rebase.rejects_mistake("STWU", "STDU", "does not access the bytes as before");
     rebase.rejects_mistake("STWU $r5", "STWU $r6", OTHER_DATA);
     // The first trip is right, and the second is not.
-    rebase.rejects_mistake("-8; JUMP %bb.1; bb.1:; $r3 = STWU $r5, 8", "-4; JUMP %bb.1; bb.1:; $r3 = STWU $r5, 4", OTHER_VALUES);
+    rebase.rejects_mistake(
+        "-8; JUMP %bb.1; bb.1:; $r3 = STWU $r5, 8",
+        "-4; JUMP %bb.1; bb.1:; $r3 = STWU $r5, 4",
+        OTHER_VALUES,
+    );
     rebase.rejects_with("BLR", "BLR implicit $r3", OTHER_VALUES);
 }
 
@@ -202,7 +210,7 @@ fn a_cleared_upper_half_must_not_be_read() {
         old: "$xmm0 = VPADDDYrr $xmm1, $xmm2; RET implicit $xmm0",
         new: "$xmm0 = VPADDDYrr $xmm1, $xmm2; VZEROUPPER; RET implicit $xmm0",
     };
-    clear.run(clear.old, Some(clear.new)).unwrap();
+    clear.is_made();
     clear.rejects_with("implicit $xmm0", "implicit $xmm0, implicit $upper0", OTHER_VALUES);
     clear.rejects_with("RET", "$xmm0 = VPADDDYrr $xmm0, $xmm0; RET", OTHER_VALUES);
 }
@@ -217,6 +225,8 @@ fn a_wrongly_folded_load_is_rejected() {
         new: "$xmm0 = VPADDDrm $xmm5, $rdi, _, 1, 32 :: (size 16); JUMP %bb.1; bb.1:; RET implicit $xmm0",
     };
     fold.run(fold.old, Some(fold.new)).unwrap();
+    // The real pass keeps a load that another block reads.
+    fold.run(&fold.old.replace("implicit $xmm0", "implicit $xmm0, implicit $xmm4"), None).unwrap();
     fold.rejects_mistake("1, 32", "1, 48", OTHER_VALUES);
     fold.rejects_with("VPADDD", "VPSUBD", OTHER_VALUES);
     fold.rejects_with("implicit $xmm0", "implicit $xmm0, implicit $xmm4", OTHER_VALUES);

@@ -18,7 +18,8 @@ fn dependencies(package: &str) -> BTreeSet<String> {
 
 #[test]
 fn each_crate_stands_on_only_what_it_must() {
-    const BELOW_A_TARGET: &str = "core check emit lower target-api opt pipeliner regalloc liveness two-address coalescer";
+    const BELOW_A_TARGET: &str =
+        "core check emit lower target-api opt pipeliner regalloc liveness two-address coalescer";
     let allowed = [
         ("core", ""),
         ("check", "core"),

@@ -18,7 +18,14 @@ fn programs_run_on_power8_in_both_settings() {
     }
     let folder = tempfile::tempdir().unwrap();
     let [code, program] = ["code.o", "program"].map(|name| folder.path().join(name));
-    for name in ["atomics", "lane-pairs.ppc64le", "selects", "status-registers.ppc64le", "transactions.ppc64le", "vectors.ppc64le"] {
+    for name in [
+        "atomics",
+        "lane-pairs.ppc64le",
+        "selects",
+        "status-registers.ppc64le",
+        "transactions.ppc64le",
+        "vectors.ppc64le",
+    ] {
         let source = Path::new("tests/programs").join(format!("{name}.c"));
         run(POWER.clang().args(["-O0", "-fPIE", "-c"]).arg(&source).arg("-o").arg(&code));
         let expected = POWER.link_and_run(&[&code], &program);

@@ -64,7 +64,9 @@ fn steps(opcode: Opcode, operands: &[Operand]) -> Option<Vec<Step>> {
             let equal = bit_of(field.preg()?, EQUAL).preg()?;
             return Some(vec![Step::AsWritten, Step::TestZero { to: equal, from: from.preg()?, bits }]);
         }
-        (BC_SET | BC_CLEAR, &[bit, Block(target)]) => Step::Branch { bit: bit.preg()?, if_set: opcode == BC_SET, target },
+        (BC_SET | BC_CLEAR, &[bit, Block(target)]) => {
+            Step::Branch { bit: bit.preg()?, if_set: opcode == BC_SET, target }
+        }
         (BDZ | BDNZ, &[Block(target), ..]) => Step::CountDown { counter: CTR, if_zero: opcode == BDZ, target },
         _ => return access(opcode, operands),
     };

@@ -86,7 +86,9 @@ fn the_late_passes_are_switched_off_by_name_and_by_level() {
 
 /// A function with those blocks, as it is after allocation.
 fn allocated(blocks: &str) -> String {
-    format!("mir 1\nfunction @f {{\nisa: ppc64le\nproperties: legal selected no-phis ties-resolved allocated\n{blocks}}}\n")
+    format!(
+        "mir 1\nfunction @f {{\nisa: ppc64le\nproperties: legal selected no-phis ties-resolved allocated\n{blocks}}}\n"
+    )
 }
 
 #[test]

@@ -75,12 +75,17 @@ impl Semantics for X86Semantics {
             };
         }
         // A call or a return passes a whole `ymm` register if it names the upper half too.
-        let upper_half = XMM.iter().zip(UPPER_HALVES).find(|&(&lower, _)| Some(lower) == register).map(|(_, upper)| upper);
+        let upper_half =
+            XMM.iter().zip(UPPER_HALVES).find(|&(&lower, _)| Some(lower) == register).map(|(_, upper)| upper);
         let makes_it_wide = |operand: &Operand| match *operand {
             Operand::Asm(asm) => function.inline_asm(asm).operands.iter().any(|named| named.ty.bits() > 128),
             _ => upper_half.is_some() && operand.preg() == upper_half,
         };
         let class = isa().info(row).operands.get(index).and_then(|shape| shape.class());
-        if class == Some(VEC256) || operands.iter().any(makes_it_wide) { Parts::all() } else { Parts::all() - Parts::UPPER }
+        if class == Some(VEC256) || operands.iter().any(makes_it_wide) {
+            Parts::all()
+        } else {
+            Parts::all() - Parts::UPPER
+        }
     }
 }

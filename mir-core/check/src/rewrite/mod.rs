@@ -34,7 +34,10 @@ use self::values::Terms;
 /// forms of a function of `module`, with the same blocks and edges. The error is internal.
 pub fn check_rewrite(old: &Function, new: &Function, module: &Module, semantics: &dyn Semantics) -> Result<(), Error> {
     let has_same_edges = |&block: &Block| old.successors(block) == new.successors(block);
-    if old.layout() != new.layout() || !old.layout().iter().all(has_same_edges) || old.jump_tables().values() != new.jump_tables().values() {
+    if old.layout() != new.layout()
+        || !old.layout().iter().all(has_same_edges)
+        || old.jump_tables().values() != new.jump_tables().values()
+    {
         return Err(Error::internal("the blocks or their edges have changed").at(new.location));
     }
     if old.layout().iter().all(|&block| code_of(old, block).eq(code_of(new, block))) {
@@ -104,11 +107,14 @@ impl Checker<'_> {
         let Ok(old_exits) = old_exits else { unreachable!("every event can be recorded") };
 
         log.start_replay();
-        let mut replay = |event: Event, terms: &Terms| log.replay(self.old, &event, |old, new| relation.agree(old, new, terms));
+        let mut replay =
+            |event: Event, terms: &Terms| log.replay(self.old, &event, |old, new| relation.agree(old, new, terms));
         let new_exits = Run::new(self.new, &self.rules, &mut terms, &mut replay, relation.new_values()).block(block);
         let new_exits = new_exits.map_err(|(inst, mismatch)| self.error(inst, mismatch))?;
         if let Some(missing) = log.missing() {
-            return Err(Error::internal(format!("{block}: `{}` is gone", self.show(self.old, missing))).at(self.new.location));
+            return Err(
+                Error::internal(format!("{block}: `{}` is gone", self.show(self.old, missing))).at(self.new.location)
+            );
         }
 
         // Terminators are events, so both forms have the same exits.

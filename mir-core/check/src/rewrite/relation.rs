@@ -13,7 +13,10 @@ const LARGEST_STEP_LOG2: u32 = 12;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Link {
     /// The old plus a number, in all parts but those that are `lost`.
-    Shifted { by: i64, lost: Parts },
+    Shifted {
+        by: i64,
+        lost: Parts,
+    },
     Unrelated,
 }
 
@@ -101,7 +104,8 @@ impl Relation {
 
     /// Whether two values in this block are equal. A count is zero after one trip just when its counter is.
     pub(super) fn agree(&self, old: Value, new: Value, terms: &Terms) -> bool {
-        let tests = |value: Value, tested: Value, bits: u32| terms.behind(value) == Some(&Term::IsZero { value: tested, bits });
+        let tests =
+            |value: Value, tested: Value, bits: u32| terms.behind(value) == Some(&Term::IsZero { value: tested, bits });
         let end_together = |count: &TripCount| {
             tests(old, Value::of(Source::Entry(count.counter)).plus(count.step), count.bits)
                 && tests(new, Value::of(Source::Unrelated(count.register)).plus(-1), 64)
@@ -119,13 +123,19 @@ impl Relation {
             let counter = Value::of(Source::Entry(count.counter));
             let trips = Value::of(Source::Unrelated(count.register));
             let now = (old.values[count.counter.index()], new.values[count.register.index()]);
-            now == (counter, trips) || now == (counter.plus(count.step), trips.plus(-1)) && new.nonzero == Some(trips.plus(-1))
+            now == (counter, trips)
+                || now == (counter.plus(count.step), trips.plus(-1)) && new.nonzero == Some(trips.plus(-1))
         };
         let mut trip_counts: Vec<TripCount> = self.trip_counts.iter().copied().filter(stays_true).collect();
         for register in (0..link_for_unit.len()).filter(|&index| link_for_unit[index] == Link::Unrelated) {
             for Reading { counter, step, bits } in readings(new.values[register], terms) {
                 for holder in (0..old.values.len()).filter(|&index| old.values[index] == counter) {
-                    trip_counts.push(TripCount { register: Unit::new(register), counter: Unit::new(holder), step, bits });
+                    trip_counts.push(TripCount {
+                        register: Unit::new(register),
+                        counter: Unit::new(holder),
+                        step,
+                        bits,
+                    });
                 }
             }
         }

@@ -57,7 +57,17 @@ impl<'a> Run<'a> {
         witness: &'a mut Witness<'a>,
         values: Vec<Value>,
     ) -> Self {
-        Self { function, rules, terms, witness, values, writes: Vec::new(), barriers: 0, nonzero_if_taken: None, nonzero: None }
+        Self {
+            function,
+            rules,
+            terms,
+            witness,
+            values,
+            writes: Vec::new(),
+            barriers: 0,
+            nonzero_if_taken: None,
+            nonzero: None,
+        }
     }
 
     /// Runs `block`, and returns its exits, or the instruction whose event the witness refused.
@@ -83,7 +93,8 @@ impl<'a> Run<'a> {
     fn instruction(&mut self, inst: Inst) -> Result<(), Mismatch> {
         let mut steps = self.rules.semantics.steps(self.function, inst);
         // No sum is followed through a move of the stack pointer: what lies below that may be overwritten at any time.
-        let moves_live = |step: &Step| matches!(*step, Step::Add { to, .. } if self.rules.always_live.contains(self.unit(to)));
+        let moves_live =
+            |step: &Step| matches!(*step, Step::Add { to, .. } if self.rules.always_live.contains(self.unit(to)));
         if steps.is_empty() || steps.iter().any(moves_live) {
             steps = vec![Step::AsWritten];
         }
@@ -133,23 +144,35 @@ impl<'a> Run<'a> {
             Step::AsWritten => self.operation(inst, function.opcode(inst), function.operands(inst), None)?,
             Step::Like { row, ref operands } => self.operation(inst, row, operands, None)?,
             Step::LikeWithLoad { row, ref operands, place, ref address, bytes } => {
-                let value = self.access(inst, address, None, Access { bytes, is_operand: true, ..Access::default() }, None)?;
+                let value =
+                    self.access(inst, address, None, Access { bytes, is_operand: true, ..Access::default() }, None)?;
                 self.operation(inst, row, operands, Some(Loaded { place, value }))?;
             }
             Step::Spoil { .. } => {}
             Step::Add { to, from, amount } => self.write(to, self.read(from).plus(amount)),
             Step::Negate { to, from } => self.write_term(to, Term::Negated(self.read(from))),
-            Step::ZeroExtend { to, from, bits } => self.write_term(to, Term::ZeroExtended { value: self.read(from), bits }),
-            Step::RotateRight { to, from, count } => self.write_term(to, Term::RotatedRight { value: self.read(from), count }),
+            Step::ZeroExtend { to, from, bits } => {
+                self.write_term(to, Term::ZeroExtended { value: self.read(from), bits })
+            }
+            Step::RotateRight { to, from, count } => {
+                self.write_term(to, Term::RotatedRight { value: self.read(from), count })
+            }
             Step::TestZero { to, from, bits } => self.write_term(to, Term::IsZero { value: self.read(from), bits }),
             Step::Load { to, ref address, bytes, format } => {
-                let value = self.access(inst, address, format, Access { bytes, is_paired, ..Access::default() }, None)?;
+                let value =
+                    self.access(inst, address, format, Access { bytes, is_paired, ..Access::default() }, None)?;
                 self.write(to, value);
             }
             Step::Store { from, ref address, bytes, format } => {
                 // An operand may say that its value does not matter.
                 let data = function.read_units(inst).contains(self.unit(from)).then(|| self.read(from));
-                self.access(inst, address, format, Access { bytes, is_paired, writes: true, ..Access::default() }, data)?;
+                self.access(
+                    inst,
+                    address,
+                    format,
+                    Access { bytes, is_paired, writes: true, ..Access::default() },
+                    data,
+                )?;
             }
             Step::Branch { bit, if_set, target } => {
                 self.event(inst, Term::Branch { if_set, target }, Role::Barrier, Some(self.read(bit)))?;
@@ -178,7 +201,9 @@ impl<'a> Run<'a> {
         let address = match *address {
             Address::Offset(base, offset) => vec![Input::Value(*access.address.insert(self.read(base).plus(offset)))],
             Address::Operands(ref operands) => {
-                let input = |&operand: &Operand| operand.preg().map_or(Input::Fixed(operand), |part| Input::Value(self.read(part)));
+                let input = |&operand: &Operand| {
+                    operand.preg().map_or(Input::Fixed(operand), |part| Input::Value(self.read(part)))
+                };
                 operands.iter().map(input).collect()
             }
         };
@@ -188,9 +213,16 @@ impl<'a> Run<'a> {
     }
 
     /// Runs an instruction of which only the row is known.
-    fn operation(&mut self, inst: Inst, row: Opcode, operands: &[Operand], loaded: Option<Loaded>) -> Result<(), Mismatch> {
+    fn operation(
+        &mut self,
+        inst: Inst,
+        row: Opcode,
+        operands: &[Operand],
+        loaded: Option<Loaded>,
+    ) -> Result<(), Mismatch> {
         let function = self.function;
-        let effects = if row == function.opcode(inst) { function.effects(inst) } else { function.isa().info(row).flags };
+        let effects =
+            if row == function.opcode(inst) { function.effects(inst) } else { function.isa().info(row).flags };
         let mut inputs = self.inputs(row, operands, loaded);
         let unnamed = if effects.contains(OpcodeFlags::RETURN) {
             self.rules.always_live | self.rules.preserved

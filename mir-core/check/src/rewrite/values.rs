@@ -50,14 +50,34 @@ pub(super) enum Input {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Term {
     Negated(Value),
-    ZeroExtended { value: Value, bits: u32 },
-    RotatedRight { value: Value, count: u32 },
-    IsZero { value: Value, bits: u32 },
+    ZeroExtended {
+        value: Value,
+        bits: u32,
+    },
+    RotatedRight {
+        value: Value,
+        count: u32,
+    },
+    IsZero {
+        value: Value,
+        bits: u32,
+    },
     /// An instruction of unknown meaning. It may depend on state that no operand shows, such as the rounding mode, so
     /// it is known also by the number of barriers before it.
-    Operation { row: Opcode, inputs: Vec<Input>, barriers: usize },
-    Access { address: Vec<Input>, writes: bool, format: Option<Opcode> },
-    Branch { if_set: bool, target: Block },
+    Operation {
+        row: Opcode,
+        inputs: Vec<Input>,
+        barriers: usize,
+    },
+    Access {
+        address: Vec<Input>,
+        writes: bool,
+        format: Option<Opcode>,
+    },
+    Branch {
+        if_set: bool,
+        target: Block,
+    },
 }
 
 #[derive(Default)]

@@ -85,7 +85,7 @@ static uint64_t boundary(int kind, int bits) {
     fill(a, sizeof(A), 1);                                                               \
     fill(b, sizeof(B), 0);                                                               \
     name(out, a, b);                                                                     \
-    show(#name, out, sizeof out);                                                        \
+    report(#name, out, sizeof out);                                                      \
   }
 
 // Fills an array of lanes of `size` bytes with the boundary values, turned by `turn` more places in each round.
@@ -95,5 +95,7 @@ OPAQUE static void fill(void *lanes, size_t size, int turn) {
     memcpy((char *)lanes + i * size, &value, size);
   }
 }
+
+OPAQUE static void report(const char *name, const void *out, size_t size) { show(name, out, size); }
 
 int main(void) { ALL(RUN) }

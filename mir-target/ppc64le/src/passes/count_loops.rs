@@ -59,7 +59,9 @@ impl Counter {
         let size = step.distance.unsigned_abs();
         let can_be_counted = size == 1 || is_wide && size.is_power_of_two() && size <= LARGEST_STEP;
         let is_needed_elsewhere = || {
-            is_live_in(function, exit, counter) || is_live_in(function, exit, field) || is_live_in(function, block, field)
+            is_live_in(function, exit, counter)
+                || is_live_in(function, exit, field)
+                || is_live_in(function, block, field)
         };
         (can_be_counted && !is_needed_elsewhere()).then_some(Self { step, compare, is_wide })
     }
@@ -97,7 +99,8 @@ fn convert(function: &mut Function, block: Block) -> Option<Inst> {
     let counter = Counter::of(function, own_loop)?;
 
     // A sibling that is counted too gets its count at the same place.
-    let is_counted = |sibling| function.first_terminator(sibling).is_some_and(|end| matches!(function.opcode(end), BDNZ | BDZ));
+    let is_counted =
+        |sibling| function.first_terminator(sibling).is_some_and(|end| matches!(function.opcode(end), BDNZ | BDZ));
     let is_taken = function.insts(block).any(|inst| names_count_register(function, inst))
         || own_loop.siblings(function).any(is_counted);
     // The registers to zero at the exits are chosen by now, so no further one may be used.

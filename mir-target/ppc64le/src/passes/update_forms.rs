@@ -128,7 +128,9 @@ fn rebase(function: &mut Function, own_loop: Loop, step: Step) -> Option<()> {
     }
     // The pointer is shifted after the loop too, and on the entry's other way.
     let reads_pointer = |next| is_live_in(function, next, step.register);
-    if function.successors(own_loop.entry).len() > 2 || own_loop.siblings(function).chain([own_loop.exit]).any(reads_pointer) {
+    if function.successors(own_loop.entry).len() > 2
+        || own_loop.siblings(function).chain([own_loop.exit]).any(reads_pointer)
+    {
         return None;
     }
 

@@ -97,7 +97,11 @@ impl Merge {
         let input_for = |parity: usize, start: u32| {
             let takes = |&input: &u32| {
                 let wanted = input * count + start..;
-                mask[parity..].iter().step_by(2).zip(wanted).all(|(lane, wanted)| lane.is_none_or(|lane| lane == wanted))
+                mask[parity..]
+                    .iter()
+                    .step_by(2)
+                    .zip(wanted)
+                    .all(|(lane, wanted)| lane.is_none_or(|lane| lane == wanted))
             };
             (0..2).find(takes).map(|input| input as usize)
         };

@@ -102,7 +102,9 @@ fn emit_access(s: &mut Selector<'_>, row: Opcode, data: VReg, access: Inst) {
     let kind = BY_OFFSET.place_of(row).expect("the row is an access by offset");
     match address(s, s.value(access, 1), ACCESSES[kind].step.into()) {
         Address::ByOffset { offset, base } => s.emit_access(row, &[data.into(), offset, base], access),
-        Address::ByIndex([base, index]) => s.emit_access(BY_INDEX[kind], &[data.into(), base.into(), index.into()], access),
+        Address::ByIndex([base, index]) => {
+            s.emit_access(BY_INDEX[kind], &[data.into(), base.into(), index.into()], access)
+        }
     };
 }
 
