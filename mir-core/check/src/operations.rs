@@ -7,6 +7,7 @@
 //! | commuted with a new condition | the same opcode, another number | the inputs with some pair exchanged |
 //! | chose a three-address form | another opcode | the same inputs, which may be repeated |
 //! | folded a spill slot | another opcode, whose address is a spill slot | the slot's content as an input |
+//! | commuted three tied inputs, then folded | another mnemonic, whose address is a spill slot | the same inputs, in any order |
 //! | unfolded a load | an input that a new load makes | that the load has the old address |
 //!
 //! That another opcode computes the same is the target's promise, and is not checked.
@@ -115,7 +116,12 @@ impl Prover<'_> {
         if let Some(load) = load {
             self.substitute_load(inst, load, &mut old_inputs)?;
         }
-        if old_inputs.len() != new_inputs.len() {
+        // A commutation that changes the mnemonic and a fold that commutes again can give the inputs any order.
+        let is_commuted_and_folded = is_folded
+            && old_inputs.len() > 2
+            && has_tie(before, inst)
+            && before.info(inst).mnemonic != after.info(inst).mnemonic;
+        if old_inputs.len() != new_inputs.len() || is_commuted_and_folded {
             return self.pair_as_sets(block, &old_inputs, new_inputs);
         }
         // Folding and unfolding alone keep the order of the inputs. A form that the target chose may have any.
