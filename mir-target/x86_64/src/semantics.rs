@@ -9,7 +9,7 @@ use crate::registers::{EFLAGS, UPPER_HALVES, VEC256, XMM};
 use crate::row::{self, Encoding};
 use crate::sizes::{ADD, DEC, INC};
 use crate::table::*;
-use crate::vex::written;
+use crate::vex::{has_tied_input, vex, written};
 
 /// A base, an index, a scale and an offset.
 const ADDRESS_OPERANDS: usize = 4;
@@ -62,6 +62,11 @@ impl Semantics for X86Semantics {
                 Step::Spoil { register: EFLAGS, parts: Parts::all() },
             ],
             VZEROUPPER => XMM.map(|register| Step::Spoil { register, parts: Parts::UPPER }).into(),
+            // Both encodings compute the same 128 bits, and code of format version 1 needs SSE's in places.
+            _ if vex(opcode) != opcode && !has_tied_input(opcode) => {
+                let row = vex(opcode);
+                vec![load_with_vex(row, operands).unwrap_or_else(|| Step::Like { row, operands: operands.to_vec() })]
+            }
             _ => step_by_one(opcode, operands).unwrap_or_else(|| load_with_vex(opcode, operands).into_iter().collect()),
         }
     }

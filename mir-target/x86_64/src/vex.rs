@@ -38,6 +38,11 @@ pub(crate) fn written(opcode: Opcode) -> Opcode {
     opcode.target_row().map_or(opcode, |row| table().written_for_row[row])
 }
 
+/// Whether `opcode` overwrites an input, which its VEX form would not.
+pub(crate) fn has_tied_input(opcode: Opcode) -> bool {
+    table().isa.info(opcode).operands.iter().any(|shape| matches!(shape, Shape::Tied(..)))
+}
+
 /// Makes the row of an SSE instruction that of its VEX form. The tied input becomes an operand of its own.
 pub(crate) fn encode_with_vex(info: &mut OpcodeInfo, shapes: &mut [Shape]) {
     info.bits = info.bits & !row::ALIGNED | row::VEX | row::PREFIX_V;

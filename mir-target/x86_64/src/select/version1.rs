@@ -3,12 +3,12 @@
 //! It passes a `ymm` register as two values: the `xmm` register, and one of [`UPPER_HALVES`]. An upper half moves
 //! through `xmm15`, by an instruction that names no other operand.
 
-use mir_core::{Function, Inst, Opcode, OpcodeFlags, Shape};
+use mir_core::{Function, Inst, Opcode, OpcodeFlags};
 use mir_target_api::{Selector, emit};
 
 use crate::registers::{UPPER_HALVES, XMM15};
 use crate::table::*;
-use crate::vex::{vex, written};
+use crate::vex::{has_tied_input, vex, written};
 
 const SET_UPPER: [Opcode; 8] =
     [SET_UPPER0, SET_UPPER1, SET_UPPER2, SET_UPPER3, SET_UPPER4, SET_UPPER5, SET_UPPER6, SET_UPPER7];
@@ -44,8 +44,7 @@ pub(crate) fn keep_upper_halves_before(function: &mut Function, inst: Inst) {
     for earlier in since_arrival {
         let opcode = function.opcode(earlier);
         let in_sse = written(opcode);
-        let is_tied = isa().info(in_sse).operands.iter().any(|shape| matches!(shape, Shape::Tied(..)));
-        if vex(in_sse) == opcode && !is_tied {
+        if vex(in_sse) == opcode && !has_tied_input(in_sse) {
             function.set_opcode(earlier, in_sse);
         }
     }
