@@ -24,6 +24,7 @@ mod row;
 mod rows;
 mod select;
 mod semantics;
+mod short_loops;
 mod sizes;
 mod table;
 mod target;

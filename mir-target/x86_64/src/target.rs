@@ -10,6 +10,7 @@ use super::encode::X86Encoder;
 use super::features::{CATALOGUE, Features};
 use super::peepholes::Peepholes;
 use super::semantics::X86Semantics;
+use super::short_loops::AlignShortLoops;
 use super::table::isa;
 use super::upper_halves::ClearUpperHalves;
 use super::vex::vex;
@@ -63,6 +64,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     let has_avx = features.contains(Features::AVX);
     target.add_pass(Stage::Allocated, move || Peepholes { has_avx });
     target.add_pass(Stage::Allocated, move || ClearUpperHalves::new(has_avx));
+    target.add_pass(Stage::Framed, || AlignShortLoops);
     target.pipelining = Some(hooks);
     target.encoder = Some(Arc::new(X86Encoder));
     target.semantics = Some(Arc::new(X86Semantics));

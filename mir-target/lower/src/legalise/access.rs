@@ -1,7 +1,9 @@
-//! Loads and stores that take several accesses, and block copies and fills.
+//! Loads and stores that take several accesses.
+//!
+//! No byte past the end of a value is touched, so the last part of one is accessed in ever smaller integers: seven bytes
+//! as four, two and one.
 
-use mir_core::{Condition, FunctionFlags, Memory, MemoryFlags, Opcode as O, OpcodeGroup, Ordering, Type, VReg};
-use smallvec::SmallVec;
+use mir_core::{Memory, Opcode as O, OpcodeGroup, Ordering, Type, VReg};
 
 use super::operation::Results;
 use super::parts::{Form, full_vector};
@@ -86,6 +88,7 @@ impl Emitter<'_> {
             if end - start == part.bytes() && !ty.is_int() {
                 return self.load(part, address, start, memory);
             }
+            // The pieces of a part are inserted as lanes, or shifted to their places in an integer.
             let blank = if part.is_vector() { self.undef(part) } else { self.int(part, 0) };
             self.integer_accesses(start, end, memory).fold(blank, |whole, (offset, piece)| {
                 let (loaded, bit) = (self.load(piece, address, offset, memory), (offset - start) * 8);
@@ -115,7 +118,8 @@ impl Emitter<'_> {
             return self.store(self.bitcast(self.wider(Type::I1, ty.bits()), value), address, 0, memory);
         }
         let padded = if ty.is_int() { self.zext(Type::int(ty.bytes() * 8), value) } else { value };
-        for (index, part) in self.pieces(padded, self.accessed_parts(ty).0.bits()).into_iter().enumerate() {
+        let (part_type, _) = self.accessed_parts(ty);
+        for (index, part) in self.pieces(padded, part_type.bits()).into_iter().enumerate() {
             let size = self.ty(part).bytes();
             let (start, end) = (index as u32 * size, ty.bytes().min((index as u32 + 1) * size));
             if end - start == size && !ty.is_int() {
@@ -131,110 +135,5 @@ impl Emitter<'_> {
                 self.store(stored, address, offset, memory);
             }
         }
-    }
-
-    /// Replaces a `G_MEMCPY`, `G_MEMMOVE` or `G_MEMSET`.
-    pub(super) fn lower_block_access(&self, operation: &Operation) {
-        let (opcode, [to, source, length]) = (operation.opcode, operation.first());
-        let memory = operation.memory.unwrap_or(Memory::new(0, 1));
-        let must_inline = memory.flags.contains(MemoryFlags::ALWAYS_INLINE);
-        let widest = self.block_access_type(opcode, source, &memory);
-        let mut most = self.target.most_inline_stores();
-        if opcode == O::G_MEMMOVE || self.function().attributes.flags.contains(FunctionFlags::OPTIMISE_SIZE) {
-            most = most.div_ceil(2);
-        }
-        let bytes = self.int_of(length).and_then(|bytes| u32::try_from(bytes).ok());
-        if let Some(bytes) = bytes.filter(|&bytes| bytes <= most * widest.bytes()) {
-            let pieces = self.block_pieces(bytes, widest, &memory);
-            if must_inline || pieces.len() <= most as usize {
-                return self.access_block(operation, &pieces, &memory);
-            }
-        }
-        let length = self.zext(self.registers.word, length);
-        match (must_inline, bytes, opcode) {
-            (true, Some(bytes), O::G_MEMCPY | O::G_MEMSET) => {
-                self.access_block_in_loop(operation, bytes, widest, memory)
-            }
-            (true, ..) => _ = self.refuse(Type::I1, "an inline block copy or fill needs a constant length"),
-            (.., O::G_MEMSET) => _ = self.call("memset", &[], &[to, self.zext(Type::I32, source), length]),
-            (.., O::G_MEMCPY) => _ = self.call("memcpy", &[], &[to, source, length]),
-            _ => _ = self.call("memmove", &[], &[to, source, length]),
-        }
-    }
-
-    fn block_access_type(&self, opcode: O, source: VReg, memory: &Memory) -> Type {
-        let (word, mut widest) = (self.registers.word, self.target.largest_access());
-        let is_variable_fill = opcode == O::G_MEMSET && self.int_of(source).is_none();
-        if self.function().attributes.flags.contains(FunctionFlags::NO_IMPLICIT_FLOAT)
-            || is_variable_fill && !self.is_native(O::G_SPLAT, Type::V16I8, Type::V16I8)
-        {
-            widest = word;
-        }
-        match self.registers.allows_misaligned || memory.align() >= widest.bytes().into() {
-            true => widest,
-            false => Type::int((memory.align() as u32 * 8).min(word.bits())),
-        }
-    }
-
-    /// The accesses that cover a block. The last may overlap the one before it.
-    fn block_pieces(&self, bytes: u32, widest: Type, memory: &Memory) -> SmallVec<[(u32, Type); 16]> {
-        let may_overlap = self.registers.allows_misaligned && !memory.is_ordered();
-        let of_size = |size: u32| if size >= widest.bytes() { widest } else { Type::int(size * 8) };
-        let mut pieces = SmallVec::new();
-        let mut start = 0;
-        while start < bytes {
-            let covering = of_size((bytes - start).next_power_of_two());
-            let ty =
-                if may_overlap && covering.bytes() <= bytes { covering } else { of_size(1 << (bytes - start).ilog2()) };
-            pieces.push((start.min(bytes - ty.bytes()), ty));
-            start += ty.bytes();
-        }
-        pieces
-    }
-
-    fn access_block(&self, operation: &Operation, pieces: &[(u32, Type)], memory: &Memory) {
-        let [to, source] = operation.first();
-        // Loading ahead is what makes a move right, and lets a target pair the accesses of a copy.
-        let run = if operation.opcode == O::G_MEMCPY { 2 } else { pieces.len().max(1) };
-        let mut last_fill: Option<VReg> = None;
-        for pieces in pieces.chunks(run) {
-            let read = |&(offset, ty): &(u32, Type)| match operation.opcode {
-                O::G_MEMSET => {
-                    let fill = match last_fill {
-                        Some(fill) if self.ty(fill) == ty || self.ty(fill).is_int() => self.trunc(ty, fill),
-                        _ => self.repeat_byte(ty, source),
-                    };
-                    *last_fill.insert(fill)
-                }
-                _ => self.load(ty, source, offset, memory),
-            };
-            let values: Values = pieces.iter().map(read).collect();
-            pieces.iter().zip(values).for_each(|(&(offset, _), value)| self.store(value, to, offset, memory));
-        }
-    }
-
-    fn repeat_byte(&self, ty: Type, byte: VReg) -> VReg {
-        match ty.is_vector() {
-            true => self.bitcast(ty, self.convert(O::G_SPLAT, Type::I8.vector(ty.bytes()), byte)),
-            false if ty.bits() > 64 => self.bitcast(ty, self.repeat_byte(Type::I8.vector(ty.bytes()), byte)),
-            false => self.mul(self.zext(ty, byte), u64::MAX / 0xff),
-        }
-    }
-
-    fn access_block_in_loop(&self, operation: &Operation, bytes: u32, widest: Type, mut memory: Memory) {
-        let ([to, source], step) = (operation.first(), widest.bytes());
-        let at = |offset: VReg| {
-            let source = if operation.opcode == O::G_MEMSET { source } else { self.add(source, offset) };
-            operation.with_inputs(&[self.add(to, offset), source])
-        };
-        memory = memory.part(step.into(), 0);
-        memory.offset = None;
-        let end = self.like(to, bytes - bytes % step);
-        self.emit_loop([self.like(to, 0)], 0.95, |[offset]| {
-            self.access_block(&at(offset), &[(0, widest)], &memory);
-            let next = self.add(offset, step);
-            ([next], self.compare(Condition::Ne, next, end))
-        });
-        self.access_block(&at(end), &self.block_pieces(bytes % step, widest, &memory), &memory);
     }
 }

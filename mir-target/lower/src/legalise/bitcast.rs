@@ -1,4 +1,7 @@
 //! Bitcasts between types that are kept in different kinds or numbers of registers.
+//!
+//! Vectors in registers are cast register by register. In general a value is packed into the integer with its bits,
+//! which is then unpacked as the other type.
 
 use mir_core::{Opcode as O, Type, VReg};
 
@@ -75,6 +78,7 @@ impl Emitter<'_> {
                 return self.join(ty, &(0..count).map(word).collect::<Values>());
             }
         };
+        // Each field is shifted to its place, and may reach into the next word. So there is one word to spare.
         let mut words = Values::repeating(self.int(part, 0), count + 1);
         let mut offset = 0;
         for field in fields {

@@ -1,11 +1,8 @@
 //! Finds operations whose result is at hand: constants, identities, and extensions that change nothing.
 
-use mir_core::{Condition, Constant, Function, Opcode as O, OpcodeGroup, Type, VReg};
+use mir_core::{Condition, Constant, Opcode as O, OpcodeGroup, Type, VReg};
 
 use super::{Emitter, Operation};
-
-/// How many definitions are looked through for known bits.
-const DEPTH: u32 = 4;
 
 impl Emitter<'_> {
     /// The result of `operation`, if it takes no instruction or a simpler one.
@@ -69,19 +66,23 @@ impl Emitter<'_> {
             (O::G_MUL | O::G_AND, 0) | (O::G_OR, -1) => Some(b),
             (O::G_MUL, 2..) if y.count_ones() == 1 => Some(self.shl(a, y.trailing_zeros())),
             (O::G_AND, 1..) if y.trailing_ones() + self.leading_zeros(a) >= bits => Some(a),
-            (O::G_ADD, _) => {
-                let moved = |offset: i32| offset.checked_add(y.try_into().ok()?);
-                match self.constant_of(a) {
-                    Some(Constant::Slot(slot, at)) => Some(self.constant(ty, Constant::Slot(slot, moved(at)?))),
-                    Some(Constant::Address(label, at)) => Some(self.constant(ty, Constant::Address(label, moved(at)?))),
-                    _ => {
-                        let (inner, _) = self.source(a).filter(|&(_, opcode)| opcode == O::G_ADD && bits <= 64)?;
-                        let first = self.function().definition(a).map(|sum| self.function().value(sum, 2))?;
-                        Some(self.add(inner, self.int_of(first)?.wrapping_add(y)))
-                    }
-                }
-            }
+            (O::G_ADD, _) => self.fold_offset(a, y),
             _ => None,
+        }
+    }
+
+    /// `base + offset`, if `base` is a constant address or has a constant added to it already.
+    fn fold_offset(&self, base: VReg, offset: i64) -> Option<VReg> {
+        let ty = self.ty(base);
+        let moved = |own: i32| own.checked_add(offset.try_into().ok()?);
+        match self.constant_of(base) {
+            Some(Constant::Slot(slot, own)) => Some(self.constant(ty, Constant::Slot(slot, moved(own)?))),
+            Some(Constant::Address(label, own)) => Some(self.constant(ty, Constant::Address(label, moved(own)?))),
+            _ => {
+                let sum = self.function().defined_by(base, O::G_ADD).filter(|_| ty.element_bits() <= 64)?;
+                let [inner, own] = [1, 2].map(|place| self.function().value(sum, place));
+                Some(self.add(inner, self.int_of(own)?.wrapping_add(offset)))
+            }
         }
     }
 
@@ -92,6 +93,7 @@ impl Emitter<'_> {
         Some((function.operands(inst).get(1)?.vreg()?, function.opcode(inst)))
     }
 
+    /// A resize of a constant, or of another resize.
     fn fold_resize(&self, opcode: O, ty: Type, value: VReg) -> Option<VReg> {
         let from = self.ty(value);
         match self.constant_of(value) {
@@ -106,6 +108,7 @@ impl Emitter<'_> {
         let (inner, first) = self.source(value).filter(|&(_, first)| first.is_resize())?;
         let cut = self.ty(inner).element_bits().saturating_sub(from.element_bits());
         let extension = match (first, opcode) {
+            // An extension undoes a truncation only if it puts back the bits that were cut.
             (O::G_TRUNC, O::G_ZEXT) if self.leading_zeros(inner) < cut => return None,
             (O::G_TRUNC, O::G_SEXT) if self.sign_bits(inner) <= cut => return None,
             (O::G_TRUNC, _) => opcode,
@@ -144,16 +147,6 @@ impl Emitter<'_> {
         }
     }
 
-    /// How many of the upper bits of each lane are known to be zero.
-    pub fn leading_zeros(&self, value: VReg) -> u32 {
-        leading_zeros(&self.function(), value, DEPTH)
-    }
-
-    /// How many of the upper bits of each lane are known to equal the sign, itself included.
-    pub fn sign_bits(&self, value: VReg) -> u32 {
-        sign_bits(&self.function(), value, DEPTH)
-    }
-
     /// `value` with all but its low `bits` bits replaced as by that extension.
     pub(super) fn extend_in_place(&self, extension: O, value: VReg, bits: u32) -> VReg {
         let spare = self.ty(value).element_bits() - bits;
@@ -177,54 +170,4 @@ fn holds(condition: Condition, a: i64, b: i64) -> bool {
         Ugt => a as u64 > b as u64,
         _ => !holds(condition.inverse(), a, b),
     }
-}
-
-fn leading_zeros(function: &Function, value: VReg, depth: u32) -> u32 {
-    let bits = function.ty(value).element_bits();
-    if let Some(number) = function.int(value) {
-        return if number < 0 { 0 } else { bits + number.leading_zeros() - 64 };
-    }
-    let Some(inst) = function.definition(value).filter(|_| depth > 0) else { return 0 };
-    let of = |index| leading_zeros(function, function.value(inst, index), depth - 1);
-    let input_bits = || function.ty(function.value(inst, 1)).element_bits();
-    let count = || function.int(function.value(inst, 2)).map_or(0, |count| count.clamp(0, bits.into()) as u32);
-    match function.opcode(inst) {
-        O::G_EXTRACT_HALF => of(1),
-        O::G_CONCAT => of(1).min(of(2)),
-        O::G_ZEXT | O::G_ZEXT_LOW | O::G_TRUNC => (of(1) + bits).saturating_sub(input_bits()),
-        O::G_ZEXT_HALF => bits / 2 + of(1),
-        O::G_AND | O::G_UMIN => of(1).max(of(2)),
-        O::G_OR | O::G_XOR | O::G_UMAX => of(1).min(of(2)),
-        O::G_SELECT => of(2).min(of(3)),
-        O::G_LSHR => (of(1) + count()).min(bits),
-        O::G_UDIV | O::G_UREM => of(1),
-        // A sum of vectors carries into at most one more bit.
-        O::G_ADD if function.ty(value).is_vector() => of(1).min(of(2)).saturating_sub(1),
-        _ => 0,
-    }
-}
-
-fn sign_bits(function: &Function, value: VReg, depth: u32) -> u32 {
-    let ty = function.ty(value);
-    let bits = ty.element_bits();
-    if let Some(number) = function.int(value) {
-        return bits + (number ^ number >> 63).leading_zeros() - 64;
-    }
-    let Some(inst) = function.definition(value).filter(|_| depth > 0) else { return 1 };
-    let of = |index| sign_bits(function, function.value(inst, index), depth - 1);
-    let input_bits = || function.ty(function.value(inst, 1)).element_bits();
-    let count = || function.int(function.value(inst, 2)).map_or(0, |count| count.clamp(0, bits.into()) as u32);
-    let known = match function.opcode(inst) {
-        O::G_EXTRACT_HALF => of(1),
-        O::G_CONCAT => of(1).min(of(2)),
-        O::G_SEXT | O::G_SEXT_LOW | O::G_TRUNC => (of(1) + bits).saturating_sub(input_bits()),
-        O::G_SEXT_HALF => bits / 2 + of(1),
-        O::G_ICMP | O::G_FCMP => bits,
-        O::G_OR | O::G_XOR | O::G_SMIN | O::G_SMAX => of(1).min(of(2)),
-        O::G_SELECT => of(2).min(of(3)),
-        O::G_ASHR => (of(1) + count()).min(bits),
-        O::G_ADD | O::G_SUB if ty.is_vector() => of(1).min(of(2)) - 1,
-        _ => leading_zeros(function, value, depth),
-    };
-    known.max(1)
 }

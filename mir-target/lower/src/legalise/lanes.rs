@@ -6,6 +6,9 @@ use super::operation::Results;
 use super::parts::{Form, VECTOR_BITS, full_vector};
 use super::{Action, Emitter, Operation, Values};
 
+/// How many insertions are looked through for a lane: enough for the bytes of a register.
+const MOST_INSERTIONS: u32 = 16;
+
 impl Emitter<'_> {
     /// Emits the reading of one lane.
     pub fn extract_lane(&self, vector: VReg, lane: u32) -> VReg {
@@ -24,13 +27,17 @@ impl Emitter<'_> {
         (self.int_of(index).map(|lane| self.ty(index).zero_extend(lane)), self.ty(operation.inputs()[0]))
     }
 
+    /// The result of a shuffle that moves nothing, or of an access to a lane that is known or out of range.
     pub(super) fn fold_lanes(&self, operation: &Operation) -> Option<VReg> {
         let [a, b] = operation.first();
         if operation.opcode == O::G_SHUFFLE {
             let (mask, count) = (self.shuffle_mask(operation), self.ty(a).lanes());
             let starts_at = |start| (start..).zip(&mask).all(|(same, lane)| lane.is_none_or(|lane| lane == same));
-            let whole = [(a, 0), (b, count)].into_iter().find(|&(_, start)| starts_at(start));
-            return whole.filter(|_| operation.ty() == self.ty(a)).map(|(input, _)| input);
+            return match () {
+                _ if operation.ty() != self.ty(a) => None,
+                _ if starts_at(0) => Some(a),
+                _ => starts_at(count).then_some(b),
+            };
         }
         let (Some(lane), ty) = self.lane_of(operation) else { return None };
         match operation.opcode {
@@ -43,7 +50,7 @@ impl Emitter<'_> {
     /// A lane that takes no instruction to read.
     pub fn known_lane(&self, mut vector: VReg, lane: u32) -> Option<VReg> {
         let element = self.ty(vector).element();
-        for _ in 0..16 {
+        for _ in 0..MOST_INSERTIONS {
             match self.constant_of(vector) {
                 Some(Constant::Bytes(_)) => return Some(self.constant_field(vector, lane * element.bits(), element)),
                 Some(uniform) => return Some(self.constant(element, uniform)),
@@ -97,17 +104,20 @@ impl Emitter<'_> {
         if self.registers.is_in_vectors(ty) {
             return Some([self.access_lane_in_memory(operation, index); 2]);
         }
+        // The lanes are scalars already, so a chain of selects picks one.
         let is_chosen = |lane: usize| self.test(Condition::Eq, index, lane as u64);
-        let lanes = self.lanes(vector).into_iter().enumerate();
+        let mut lanes = self.lanes(vector).into_iter().enumerate();
         let result = match operation.opcode {
             O::G_EXTRACT_LANE => {
-                lanes.reduce(|(_, other), (lane, own)| (0, self.select(is_chosen(lane), own, other)))?.1
+                let (_, first) = lanes.next()?;
+                lanes.fold(first, |other, (lane, own)| self.select(is_chosen(lane), own, other))
             }
             _ => self.build(ty, &lanes.map(|(lane, old)| self.select(is_chosen(lane), value, old)).collect::<Values>()),
         };
         Some([result; 2])
     }
 
+    /// Reads or replaces a lane through a frame slot. The index is masked, so that no index reaches past the slot.
     pub(super) fn access_lane_in_memory(&self, operation: &Operation, index: VReg) -> VReg {
         let [vector, value] = operation.first();
         let (ty, mut parts) = (self.ty(vector), self.pieces(vector, VECTOR_BITS));
@@ -117,15 +127,17 @@ impl Emitter<'_> {
         let address = self.add(base, self.mul(self.and(index, room - 1), size));
         let mut somewhere = whole.part(size.into(), size);
         somewhere.offset = None;
-        (0..).step_by(16).zip(&parts).for_each(|(offset, &part)| self.store(part, base, offset, &whole));
+        let offsets = (0..).step_by(VECTOR_BITS as usize / 8);
+        for (offset, &part) in offsets.clone().zip(&parts) {
+            self.store(part, base, offset, &whole);
+        }
         if operation.opcode == O::G_EXTRACT_LANE {
             return self.load(ty.element(), address, 0, &somewhere);
         }
         self.store(value, address, 0, &somewhere);
-        (0..)
-            .step_by(16)
-            .zip(&mut parts)
-            .for_each(|(offset, part)| *part = self.load(self.ty(*part), base, offset, &whole));
+        for (offset, part) in offsets.zip(&mut parts) {
+            *part = self.load(self.ty(*part), base, offset, &whole);
+        }
         self.join_pieces(ty, &parts)
     }
 
@@ -152,6 +164,7 @@ impl Emitter<'_> {
             return parts;
         }
         let is_direct = self.is_native(O::G_EXTRACT_LANE, piece, piece);
+        // Without an instruction for it, each register is stored once and its lanes are loaded.
         let mut stored = None;
         let mut read = |part: VReg, lane: u32| {
             let (address, memory) = self.scratch();
@@ -190,6 +203,7 @@ impl Emitter<'_> {
         let defined = || (0..).zip(lanes.iter().copied()).filter(|(_, lane)| !is_undefined(lane));
         let variables = || defined().filter(|&(_, lane)| self.int_of(lane).is_none());
         let size = ty.element().bytes();
+        // The constant lanes form the base. The others there repeat one of those, so that it may be uniform.
         let base = match defined().find_map(|(_, lane)| self.int_of(lane)) {
             None => self.undef(ty),
             Some(filler) => {

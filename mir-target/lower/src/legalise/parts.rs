@@ -1,5 +1,7 @@
 //! How a value of each type is kept in registers.
 
+use std::ops::Range;
+
 use mir_core::{Constant, IdMap, Type, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -35,7 +37,9 @@ pub(super) struct Registers {
     pub(super) allows_misaligned: bool,
     /// Bit `n - 1` is set if the integer of `n` bits is held.
     integers: u64,
+    /// The floats and the vectors of 128 bits that are held. The word stands in for each that is not.
     others: [Type; 12],
+    /// Whether integer lanes of every width are held, so that any comparison has a mask.
     has_masks: bool,
     widest_vector: u32,
 }
@@ -147,7 +151,8 @@ pub(super) fn full_vector(ty: Type) -> Type {
 /// The parts of values that no register holds, and the lanes that held vectors were built from.
 #[derive(Default)]
 pub(super) struct PartTable {
-    range_for_value: IdMap<VReg, (u32, u32)>,
+    /// Where the parts of each value lie in `pool`. The range is empty if it has none.
+    range_for_value: IdMap<VReg, Range<u32>>,
     pool: Vec<VReg>,
     /// For a held vector, the number of lanes after which it is known to repeat.
     period_for_value: IdMap<VReg, Option<u8>>,
@@ -173,13 +178,13 @@ impl PartTable {
     }
 
     pub(super) fn get(&self, value: VReg) -> Option<&[VReg]> {
-        let &(start, end) = self.range_for_value.get(value)?;
-        (start != end).then(|| &self.pool[start as usize..end as usize])
+        let range = self.range_for_value.get(value).filter(|range| !range.is_empty())?;
+        Some(&self.pool[range.start as usize..range.end as usize])
     }
 
     pub(super) fn set(&mut self, value: VReg, parts: &[VReg]) {
-        self.range_for_value.grow(value.index() + 1, (0, 0));
-        self.range_for_value[value] = (self.pool.len() as u32, (self.pool.len() + parts.len()) as u32);
+        self.range_for_value.grow(value.index() + 1, 0..0);
+        self.range_for_value[value] = self.pool.len() as u32..(self.pool.len() + parts.len()) as u32;
         self.pool.extend_from_slice(parts);
     }
 }
@@ -200,6 +205,7 @@ impl Emitter<'_> {
             return parts.into();
         }
         let (part, count) = self.registers.split(ty);
+        // Only the parts of constants are not in the table.
         match (self.constant_of(value), self.registers.form(ty)) {
             (Some(Constant::Bytes(_)), Form::Mask) => {
                 let lanes: Values = (0..ty.lanes()).map(|lane| self.constant_field(value, lane, Type::I1)).collect();
@@ -241,7 +247,10 @@ impl Emitter<'_> {
     pub(super) fn registers_of(&self, value: VReg) -> Values {
         let ty = self.ty(value);
         match self.registers.form(ty) {
-            Form::Mask => self.mask_parts(value, self.registers.split(ty).0.element_bits()),
+            Form::Mask => {
+                let (part, _) = self.registers.split(ty);
+                self.mask_parts(value, part.element_bits())
+            }
             Form::Soft | Form::Pair | Form::Lanes => {
                 self.parts(value).into_iter().flat_map(|part| self.registers_of(part)).collect()
             }

@@ -29,6 +29,7 @@ impl Emitter<'_> {
             if is_signed { (O::G_SEXT_LOW, O::G_SEXT_HALF) } else { (O::G_ZEXT_LOW, O::G_ZEXT_HALF) };
         let mut pieces = self.regroup(parts, ty.lanes(), VECTOR_BITS);
         let (narrow, part) = (self.ty(pieces[0]), self.registers.vector_part(ty));
+        // One step is better than several, unless it only doubles the lanes within 128 bits.
         if 2 * narrow.element_bits() * VECTOR_BITS < part.element_bits() * part.bits()
             && self.is_native(in_one_step, part, narrow)
         {

@@ -9,6 +9,13 @@ use super::{Emitter, Operation, Values};
 /// For each lane of a shuffle's result, a lane of both inputs in a row, or none.
 pub type Mask = SmallVec<[Option<u32>; 16]>;
 
+/// Where a lane of a shuffle's result comes from, among the registers of both inputs.
+#[derive(Clone, Copy)]
+struct Origin {
+    register: usize,
+    lane: u32,
+}
+
 impl Emitter<'_> {
     /// Emits a shuffle: `mask` gives for each lane of the result a lane of both inputs in a row, or none.
     pub fn shuffle(&self, a: VReg, b: VReg, mask: impl IntoIterator<Item = Option<u32>>) -> VReg {
@@ -35,6 +42,7 @@ impl Emitter<'_> {
         self.shuffle(vector, self.undef(ty), (start..start + count).map(|lane| (lane < ty.lanes()).then_some(lane)))
     }
 
+    /// Writes a shuffle as moves of single lanes.
     pub(super) fn shuffle_lanes(&self, operation: &Operation) -> VReg {
         let (ty, mask) = (operation.ty(), self.shuffle_mask(operation));
         let lanes: Values = operation.inputs().iter().flat_map(|&input| self.lanes(input)).collect();
@@ -42,6 +50,7 @@ impl Emitter<'_> {
         self.build(ty, &mask.into_iter().map(pick).collect::<Values>())
     }
 
+    /// Writes a shuffle of which some vector is in no one register.
     pub(super) fn shuffle_parts(&self, operation: &Operation) -> VReg {
         let (ty, [a]) = (operation.ty(), operation.first());
         if self.form(a) == Form::Lanes || self.registers.form(ty) == Form::Lanes {
@@ -57,33 +66,40 @@ impl Emitter<'_> {
     pub(super) fn shuffle_pieces(&self, operation: &Operation, bits: u32) -> VReg {
         let (ty, [a, b]) = (operation.ty(), operation.first());
         let mut sources = self.pieces(a, bits);
-        let (piece, first_count) = (self.ty(sources[0]), sources.len());
+        let (piece, registers_of_a) = (self.ty(sources[0]), sources.len());
         let second = if self.form(b) == Form::Mask { self.mask_parts(b, piece.element_bits()) } else { self.parts(b) };
         sources.extend(self.regroup(second, self.ty(b).lanes(), bits));
-        let (count, width) = (self.ty(a).lanes(), piece.lanes());
-        let locate =
-            |lane: u32| ((lane / count) as usize * first_count + (lane % count / width) as usize, lane % count % width);
-        let gather = |lanes: &[Option<u32>]| {
-            let place = |lane: u32| lanes.get(lane as usize).copied().flatten().map(locate);
-            let mut used: SmallVec<[usize; 16]> = (0..width).filter_map(place).map(|(source, _)| source).collect();
-            used.sort_unstable();
-            used.dedup();
-            let Some(&first) = used.first() else { return self.undef(piece) };
-            // The first shuffle takes the lanes of two sources, and each further one adds those of another.
-            (1..used.len().max(2)).fold(sources[first], |gathered, step| {
-                let next = used.get(step).copied();
-                let pick = |lane: u32| match place(lane)? {
-                    (source, within) if Some(source) == next => Some(width + within),
-                    (source, within) if step == 1 => (source == first).then_some(within),
-                    (source, _) => (Some(source) < next).then_some(lane),
-                };
-                self.shuffle(
-                    gathered,
-                    next.map_or_else(|| self.undef(piece), |next| sources[next]),
-                    (0..width).map(pick),
-                )
-            })
+
+        let input_lanes = self.ty(a).lanes();
+        let locate = |lane: u32| {
+            let (input, within) = (lane / input_lanes, lane % input_lanes);
+            let register = input as usize * registers_of_a + (within / piece.lanes()) as usize;
+            Origin { register, lane: within % piece.lanes() }
         };
-        self.join_pieces(ty, &self.shuffle_mask(operation).chunks(width as usize).map(gather).collect::<Values>())
+        let origins: SmallVec<[_; 16]> = self.shuffle_mask(operation).iter().map(|lane| lane.map(locate)).collect();
+        let pieces = origins.chunks(piece.lanes() as usize).map(|origins| self.gather_lanes(&sources, origins));
+        self.join_pieces(ty, &pieces.collect::<Values>())
+    }
+
+    /// One register with the lanes of `sources` that `origins` name. The first shuffle takes the lanes of two sources,
+    /// and each further one keeps what is gathered and adds the lanes of another.
+    fn gather_lanes(&self, sources: &[VReg], origins: &[Option<Origin>]) -> VReg {
+        let ty = self.ty(sources[0]);
+        let mut used: SmallVec<[usize; 16]> = origins.iter().flatten().map(|origin| origin.register).collect();
+        used.sort_unstable();
+        used.dedup();
+        let Some(&first) = used.first() else { return self.undef(ty) };
+        let mut gathered = sources[first];
+        for step in 1..used.len().max(2) {
+            let next = used.get(step).copied();
+            let pick = |at: u32| match (*origins.get(at as usize)?)? {
+                Origin { register, lane } if Some(register) == next => Some(ty.lanes() + lane),
+                Origin { register, lane } if step == 1 => (register == first).then_some(lane),
+                Origin { register, .. } => (Some(register) < next).then_some(at),
+            };
+            let added = next.map_or_else(|| self.undef(ty), |next| sources[next]);
+            gathered = self.shuffle(gathered, added, (0..ty.lanes()).map(pick));
+        }
+        gathered
     }
 }

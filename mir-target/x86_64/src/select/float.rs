@@ -29,6 +29,9 @@ impl X86 {
         if may_be_fused && self.has(Features::FMA) && fused::select(s, result) {
             return true;
         }
+        if opcode == Opcode::G_FADD && fused::select_as_difference(s, result, s.pair(inst)) {
+            return true;
+        }
         let mut operands: SmallVec<[Operand; 4]> = smallvec::smallvec![result.into()];
         operands.extend(s.inputs(inst).map(Operand::from));
         let last_input = operands.len() - 1;

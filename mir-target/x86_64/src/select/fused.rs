@@ -3,7 +3,7 @@
 //! An instruction overwrites one of its three inputs, and only its last can be memory. The digits in its name say which
 //! inputs are multiplied and which is added: `231` is `second * third + first`.
 
-use mir_core::{InstFlags, Opcode, Type, VReg};
+use mir_core::{FunctionFlags, InstFlags, Opcode, Type, VReg};
 use mir_target_api::widths::Family;
 use mir_target_api::{Selector, Tree};
 
@@ -65,6 +65,32 @@ pub(crate) fn with_other_input_overwritten(opcode: Opcode) -> Option<Opcode> {
     Some(if on_registers == opcode { other } else { with_memory(other, 3) })
 }
 
+/// The place of the float or vector `ty` among the rows of one operation.
+fn kind_of(ty: Type) -> usize {
+    2 * usize::from(ty.is_vector()) + usize::from(ty.element() == Type::F64)
+}
+
+/// If `value` is `a * -b`, emits `a * b`. That is its negation unless the rounding mode is directed.
+fn negation_of_product(s: &mut Selector<'_>, value: VReg) -> Option<VReg> {
+    use Tree::*;
+    s.foldable(value, Opcode::G_FMUL).filter(|_| !s.attributes.flags.contains(FunctionFlags::STRICT_FLOAT))?;
+    let (&Fmul(_, a, &Fneg(_, b)) | &Fmul(_, &Fneg(_, a), b)) = s.tree(value, 2) else { return None };
+    let ty = s.ty(value);
+    let row = at_width([MULSSrr, MULSDrr, MULPSrr, MULPDrr][kind_of(ty)], ty);
+    Some(s.compute(row, ty, &[a.into(), b.into()]))
+}
+
+/// Selects the sum `result` as a difference, if a term is a product with a negated factor.
+pub(super) fn select_as_difference(s: &mut Selector<'_>, result: VReg, [a, b]: [VReg; 2]) -> bool {
+    let mut orders = [(a, b), (b, a)].into_iter();
+    let Some((other, product)) = orders.find_map(|(other, term)| Some((other, negation_of_product(s, term)?))) else {
+        return false;
+    };
+    let ty = s.ty(result);
+    s.emit(at_width([SUBSSrr, SUBSDrr, SUBPSrr, SUBPDrr][kind_of(ty)], ty), &[result, other, product].map(Into::into));
+    true
+}
+
 /// Selects the definition of `result` if it is a multiply-add, or a sum and a product that may become one.
 pub(super) fn select(s: &mut Selector<'_>, result: VReg) -> bool {
     use Tree::*;
@@ -80,14 +106,18 @@ pub(super) fn select(s: &mut Selector<'_>, result: VReg) -> bool {
         Fsub(sum, c, &Fmul(product, a, b)) if may_fuse(sum.flags & product.flags) => (a, b, c, true, false),
         _ => return false,
     };
-    let [(a, negates_a), (b, negates_b), (addend, negates_c)] =
-        [a, b, addend].map(|input| match *s.shared_tree(input.value(), 1) {
-            Fneg(_, inner) => (inner.value(), true),
-            _ => (input.value(), false),
-        });
+    let without_negation = |s: &Selector<'_>, input: &Tree<'_>| match *s.shared_tree(input.value(), 1) {
+        Fneg(_, inner) => (inner.value(), true),
+        _ => (input.value(), false),
+    };
+    let [(a, negates_a), (b, negates_b)] = [a, b].map(|factor| without_negation(s, factor));
+    let (addend, negates_c) = match negation_of_product(s, addend.value()) {
+        Some(product) => (product, true),
+        None => without_negation(s, addend),
+    };
     let orders = &FUSED[usize::from(negates_product ^ negates_a ^ negates_b)][usize::from(negates_addend ^ negates_c)];
     let ty = s.ty(result);
-    let kind = 2 * usize::from(ty.is_vector()) + usize::from(ty.element() == Type::F64);
+    let kind = kind_of(ty);
 
     // Two-address may overwrite the first factor instead of the addend, so that should be one which dies here.
     let is_kept = |s: &Selector<'_>, value: VReg| {
