@@ -49,6 +49,7 @@ OPAQUE static void fill(size_t size) {
     name##_1((void *)by_lane, (void *)first, (void *)second);    \
     CHECK(AGREES(name, 4));                                      \
     CHECK(AGREES(name, 16));                                     \
+    show(#name, by_lane, sizeof by_lane);                        \
   }
 #define MAP(name, In, Out, Wide, expression) IDIOM(name, In, Out, Wide, out[i] = (expression))
 #define SUM(name, In, Out, Wide, expression) IDIOM(name, In, Out, Wide, sum += (expression))
@@ -61,7 +62,7 @@ OPAQUE static void fill(size_t size) {
 #define ABS(x) __builtin_elementwise_abs(x)
 #define CLAMP(x, least, most) __builtin_elementwise_min(__builtin_elementwise_max(x, least), most)
 
-ALL_SMALL(MAP, floor, u16, (a + b) >> 1)
+ALL_SMALL(MAP, rounded_down, u16, (a + b) >> 1)
 ALL_SMALL(MAP, ceiling, u16, (a + b + 1) >> 1)
 ALL_SMALL(MAP, distance, u32, ABS(a - b))
 ALL_SMALL(MAP, product, u32, (u32)a * b)
@@ -95,7 +96,24 @@ MAP(ones_u8, u8, u8, u8, __builtin_popcountg(a))
 MAP(ones_u16, u16, u16, u16, __builtin_popcountg(a))
 MAP(ones_u32, u32, u32, u32, __builtin_popcountg(a))
 MAP(ones_u64, u64, u64, u64, __builtin_popcountg(a))
+MAP(reversed_u8, u8, u8, u8, __builtin_bitreverse8(a))
+MAP(reversed_u32, u32, u32, u32, __builtin_bitreverse32(a))
+MAP(tenth_u8, u8, u8, u8, a / 10)
+MAP(seventh_s8, s8, s8, s8, a / 7)
+MAP(magnitude_s8, s8, s8, s8, ABS(a))
+MAP(magnitude_s16, s16, s16, s16, ABS(a))
+MAP(words_left, u16, u16, u16, a << (b & 15))
+MAP(words_right, u16, u16, u16, a >> (b & 15))
+MAP(signed_words_right, s16, s16, s16, a >> (b & 15))
+MAP(gray, u8, u8, s32, (77 * x[3 * i] + 150 * x[3 * i + 1] + 29 * x[3 * i + 2]) >> 8)
+MAP(to_double, u32, double, u32, a)
+MAP(long_to_double, s64, double, s64, a)
+MAP(from_float, u32, u32, u32, (float)(a & ~255u) + 0.5f)
+MAP(float_to_byte, u8, u8, float, a * 0.75f)
+MAP(nearest, s32, float, float, __builtin_roundf(a * 0.5f) + __builtin_roundf(b * 0.49999997f))
+MAP(nearest_double, s64, double, double, __builtin_round(a * 0.5) + __builtin_round(b * 0.49999999999999994))
+MAP(negated_product, s16, float, float, __builtin_fmaf(a, b, b * -a))
 MAP(lesser, float, float, float, a < b ? a : b)
 MAP(greater, double, double, double, a < b ? b : a)
 
-int main(void) { puts("done"); }
+int main(void) {}

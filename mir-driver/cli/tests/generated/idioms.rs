@@ -1,4 +1,6 @@
-//! The vector idioms that a target's processors have give what scalar code does. `idioms.c` checks itself.
+//! The vector idioms that a target's processors have give what scalar code does.
+//!
+//! `idioms.c` compares its vector loops with its scalar ones, and prints checksums on which all processors must agree.
 
 use std::path::Path;
 
@@ -14,9 +16,14 @@ fn idioms_compute_what_single_lanes_do(toolchain: &Toolchain, folder: &Path) {
         "aarch64" => &["-mcpu=cortex-a53", "-mcpu=neoverse-n1"],
         _ => &["-mcpu=pwr8", "-mcpu=pwr9"],
     };
-    for processor in processors {
+    let lines_on = |processor: &&str| {
         let module = ir_of(toolchain, Path::new("tests/generated/idioms.c"), &["-O2", processor], folder);
-        assert_eq!(lines_from(mirc().args(["-O2", "--verify"]), toolchain, &module), ["done"], "{processor}");
+        lines_from(mirc().args(["-O2", "--verify"]), toolchain, &module)
+    };
+    let expected = lines_on(&processors[0]);
+    assert!(!expected.is_empty());
+    for processor in &processors[1..] {
+        assert_eq!(lines_on(processor), expected, "{processor}");
     }
 }
 

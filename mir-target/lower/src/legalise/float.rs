@@ -64,6 +64,19 @@ impl Emitter<'_> {
                 }
             }
             O::G_FCMP if is_pair => self.compare_pairs(operation.condition(), a, b),
+            // Against a constant that is a number, a NaN loses the comparison by itself.
+            O::G_FMINNUM | O::G_FMAXNUM if self.is_constant_number(b) => {
+                self.select(self.compare(if opcode == O::G_FMINNUM { FOlt } else { FOgt }, a, b), a, b)
+            }
+            O::G_FROUND if self.rounds_by_truncating(ty) => {
+                // One half would round the greatest number below one half up to one, so the float before it is added.
+                let almost_half = match ty.element() {
+                    Type::F32 => self.like(a, 0.5f32.next_down().to_bits()),
+                    _ => self.like(a, 0.5f64.next_down().to_bits()),
+                };
+                let nudged = self.apply(O::G_FADD, &[a, self.apply(O::G_FCOPYSIGN, &[almost_half, a])]);
+                self.apply(O::G_FTRUNC, &[nudged])
+            }
             O::G_FMINNUM | O::G_FMAXNUM => {
                 let best = self.select(self.compare(if opcode == O::G_FMINNUM { FOlt } else { FOgt }, b, a), b, a);
                 match operation.flags.contains(InstFlags::NO_NANS) {
@@ -77,6 +90,26 @@ impl Emitter<'_> {
             }
             _ => self.call_library(operation),
         }
+    }
+
+    /// Whether `value` is a constant `f32` or `f64`, or a vector of one, that is no NaN.
+    fn is_constant_number(&self, value: VReg) -> bool {
+        self.int_of(value).is_some_and(|bits| match self.ty(value).element() {
+            Type::F32 => !f32::from_bits(bits as u32).is_nan(),
+            Type::F64 => !f64::from_bits(bits as u64).is_nan(),
+            _ => false,
+        })
+    }
+
+    /// Whether the function leaves the floating-point environment alone, so that results round to the nearest.
+    pub(super) fn rounds_to_nearest(&self) -> bool {
+        !self.function().attributes.flags.contains(FunctionFlags::STRICT_FLOAT)
+    }
+
+    /// Whether `G_FROUND` on `ty` can be a sum and the target's `G_FTRUNC`.
+    pub(super) fn rounds_by_truncating(&self, ty: Type) -> bool {
+        let is_plain = matches!(ty.element(), Type::F32 | Type::F64);
+        is_plain && self.is_native(O::G_FTRUNC, ty, ty) && self.rounds_to_nearest()
     }
 
     /// The lesser or greater of two numbers, with -0 less than 0.

@@ -55,6 +55,12 @@ impl Emitter<'_> {
                 let [wrapped, overflow] = self.apply_pair(checked, flag, &[a, b]);
                 self.select(overflow, self.xor(self.sign_mask(wrapped), self.sign_bit(ty)), wrapped)
             }
+            O::G_ABS if ty.is_vector() && self.action(O::G_SMAX, ty) == Action::Legal => {
+                self.apply(O::G_SMAX, &[a, self.negate(a)])
+            }
+            O::G_ABS if ty.is_vector() && self.action(O::G_UMIN, ty) == Action::Legal => {
+                self.apply(O::G_UMIN, &[a, self.negate(a)])
+            }
             O::G_ABS => {
                 let sign = self.sign_mask(a);
                 self.sub(self.xor(a, sign), sign)
@@ -87,7 +93,11 @@ impl Emitter<'_> {
 
     /// The bits of `then` where `mask` has ones, and elsewhere those of `otherwise`.
     pub(super) fn blend(&self, mask: VReg, then: VReg, otherwise: VReg) -> VReg {
-        self.or(self.and(mask, then), self.and(self.not(mask), otherwise))
+        match (self.int_of(then), self.int_of(otherwise)) {
+            (Some(-1), _) => self.or(mask, otherwise),
+            (_, Some(-1)) => self.or(self.not(mask), then),
+            _ => self.or(self.and(mask, then), self.and(self.not(mask), otherwise)),
+        }
     }
 
     /// The high (`is_left`) or low half of `high:low`, shifted by `count` modulo the width of one half.

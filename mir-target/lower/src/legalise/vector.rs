@@ -130,6 +130,7 @@ impl Emitter<'_> {
             O::G_FCOPYSIGN | O::G_FMINNUM | O::G_FMAXNUM | O::G_FMINIMUM | O::G_FMAXIMUM => {
                 self.expand_float(operation)
             }
+            O::G_FROUND if self.rounds_by_truncating(ty) => self.expand_float(operation),
             _ if ty.has_floats() => return self.scalarise(operation),
             _ => return self.try_expand_integer(operation).unwrap_or_else(|| self.scalarise(operation)),
         };

@@ -37,7 +37,13 @@ impl Emitter<'_> {
                 [self.convert(O::G_SITOFP, ty, self.convert(extension, ty.as_int(), value)); 2]
             }
             O::G_FPTOSI | O::G_FPTOUI if ty.bits() < from.bits() && has(O::G_FPTOSI, from) => {
-                [self.trunc(ty, self.convert(O::G_FPTOSI, from.as_int(), value)); 2]
+                [self.convert_in_range(operation.opcode == O::G_FPTOSI, ty, value); 2]
+            }
+            // Below the bits of 2^52, an integer is the lowest bits of the fraction.
+            O::G_UITOFP if from.element() == Type::I32 && ty.element() == Type::F64 && self.rounds_to_nearest() => {
+                let bias = 2f64.powi(52).to_bits();
+                let biased = self.bitcast(ty, self.or(self.zext(ty.as_int(), value), bias));
+                [self.apply(O::G_FSUB, &[biased, self.like(biased, bias)]); 2]
             }
             O::G_FPTOSI_SAT | O::G_FPTOUI_SAT
                 if ty.element_bits() <= 16
@@ -62,8 +68,13 @@ impl Emitter<'_> {
         let number = self.select(self.compare(Condition::FOrd, value, value), value, float(0));
         let raised = self.select(self.compare(Condition::FOgt, number, least), number, least);
         let clamped = self.select(self.compare(Condition::FOlt, raised, most), raised, most);
+        self.convert_in_range(is_signed, ty, clamped)
+    }
+
+    /// Converts to integers of the floats' width and truncates those. What does not fit gives an arbitrary value.
+    fn convert_in_range(&self, is_signed: bool, ty: Type, value: VReg) -> VReg {
         let is_exact = if is_signed { InstFlags::NO_SIGNED_WRAP } else { InstFlags::NO_UNSIGNED_WRAP };
-        let integers = self.convert(O::G_FPTOSI, from.as_int(), clamped);
+        let integers = self.convert(O::G_FPTOSI, self.ty(value).as_int(), value);
         self.emit(Operation::new(O::G_TRUNC, ty, &[integers]).with_flags(is_exact))
     }
 }

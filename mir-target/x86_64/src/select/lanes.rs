@@ -200,9 +200,17 @@ fn insert_bytes(s: &mut Selector<'_>, vector: VReg, word: i64, [low, high]: [Opt
     if low.or(high).is_none() {
         return vector;
     }
+    // A byte is loaded where it is needed, so that a row of sixteen does not wait in registers.
+    let [loaded_low, loaded_high] = [low, high].map(|byte| {
+        let load = s.foldable_load(byte?)?;
+        let extended = s.temporary(Type::I32);
+        emit_at(s, MOVZX32rm8, &[extended.into()], load, &[]);
+        Some(extended)
+    });
     let mut on = |row, value: VReg, number: i64| s.compute(row, Type::I32, &[value.into(), number.into()]);
     let old = low.and(high).unwrap_or_else(|| on(PEXTRWrri, vector, word));
-    let low = on(AND32ri, low.unwrap_or(old), 0xff);
+    let low = loaded_low.unwrap_or_else(|| on(AND32ri, low.unwrap_or(old), 0xff));
+    let high = loaded_high.or(high);
     let high = if let Some(high) = high { on(SHL32ri, high, 8) } else { on(AND32ri, old, 0xff00) };
     let both = s.compute(OR32rr, Type::I32, &[low.into(), high.into()]);
     s.compute(PINSRWrri, Type::V16I8, &[vector.into(), both.into(), word.into()])

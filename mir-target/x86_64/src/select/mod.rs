@@ -20,6 +20,7 @@ mod lanes;
 mod masked;
 mod memory;
 mod multiply;
+mod partial_loads;
 mod rounding;
 mod shift;
 mod shuffle;

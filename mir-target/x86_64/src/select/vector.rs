@@ -1,13 +1,13 @@
 //! Vector arithmetic, comparisons and extensions.
 
-use mir_core::{Condition, Constant, Inst, Opcode, Operand, Type, VReg};
+use mir_core::{Condition, Inst, Opcode, Operand, Type, VReg};
 use mir_target_api::widths::Family;
 use mir_target_api::{Selector, Tree, emit};
 
-use super::address::{Address, emit_folding};
+use super::address::emit_folding;
+use super::partial_loads;
 use super::shuffle::{UNPACK_HIGH, UNPACK_LOW};
 use crate::features::Features;
-use crate::fold::memory_form;
 use crate::table::*;
 use crate::target::X86;
 use crate::vex::at_width;
@@ -24,6 +24,7 @@ impl X86 {
         let (opcode, result) = (s.opcode(inst), s.value(inst, 0));
         let (ty, from) = s.result_and_input_types(inst);
         match opcode {
+            O::G_EXTRACT_LANE if partial_loads::load_lane(s, inst) => {}
             O::G_BITCAST
             | O::G_SHUFFLE
             | O::G_SPLAT
@@ -63,7 +64,9 @@ impl X86 {
                 let signs = if ty.element_bits() == 16 { mask } else { signs_of(s, mask) };
                 emit_folding(s, at_width(row, ty), &[result, otherwise, then, signs].map(Operand::from), 2);
             }
-            O::G_ZEXT_LOW | O::G_SEXT_LOW if let Some(row) = self.rows.row(opcode, ty, from) => extend(s, row, inst),
+            O::G_ZEXT_LOW | O::G_SEXT_LOW if let Some(row) = self.rows.row(opcode, ty, from) => {
+ partial_loads::widen(s, row, result, s.value(inst, 1))
+}
             O::G_ZEXT_HALF | O::G_SEXT_HALF => extend_half(s, inst),
             O::G_MASK_BITS => {
                 let mut input = signs_of(s, s.value(inst, 1));
@@ -141,41 +144,5 @@ fn is_mask(tree: &Tree<'_>) -> bool {
         SextHalf(_, inner, _) | SextLow(_, inner) | ExtractHalf(_, inner, _) => is_mask(inner),
         And(_, a, b) | Or(_, a, b) | Xor(_, a, b) => is_mask(a) && is_mask(b),
         _ => false,
-    }
-}
-
-/// An extension reads only a few bytes, so it can take them straight from the memory that a longer load reads.
-fn extend(s: &mut Selector<'_>, row: Opcode, inst: Inst) {
-    let (result, input) = (s.value(inst, 0), s.value(inst, 1));
-    if let Some(form) = memory_form(s.row(row), 1)
-        && let Some((load, offset)) = loaded_bytes(s, s.shared_tree(input, 5), 0, form.bytes.into())
-        && let Some(address) = Address::of_access(s, load).plus(offset as i32)
-    {
-        let memory = s.memory(load).map(|memory| memory.part(offset.into(), form.bytes.into()));
-        address.emit(s, form.opcode, &[result.into()], &[], memory);
-    } else {
-        emit!(s, row, result, input);
-    }
-}
-
-/// The load that gives `count` bytes of `tree` from `start` on, and their offset in it, if it may be repeated here.
-fn loaded_bytes(s: &Selector<'_>, tree: &Tree<'_>, start: u32, count: u32) -> Option<(Inst, u32)> {
-    use Tree::*;
-    let is_undefined = |tree: &Tree<'_>| s.constant(tree.value()) == Some(Constant::Undef);
-    match *tree {
-        _ if start + count > tree.ty().bytes() => None,
-        Load(_, load) => s.may_reload(load).then_some((load, start)),
-        Bitcast(_, inner) => loaded_bytes(s, inner, start, count),
-        InsertLane(_, base, lane, Int(_, 0)) if is_undefined(base) => loaded_bytes(s, lane, start, count),
-        ExtractHalf(half, whole, which) => loaded_bytes(s, whole, start + which as u32 * half.ty.bytes(), count),
-        Shuffle(node, first, _, mask) if start == 0 => {
-            let size = node.ty.element().bytes();
-            let first_lane = s.shuffle_mask(mask).next()??;
-            let mut lanes = s.shuffle_mask(mask).take(count.div_ceil(size) as usize).zip(first_lane..);
-            lanes
-                .all(|(lane, in_a_row)| lane == Some(in_a_row))
-                .then(|| loaded_bytes(s, first, first_lane * size, count))?
-        }
-        _ => None,
     }
 }

@@ -10,6 +10,9 @@ use crate::target::X86;
 /// The immediate of `vcvtps2ph` that asks for the current rounding mode.
 const ROUND_AS_SET: i64 = 4;
 
+/// 2^31, the least float that no `i32` holds.
+const PAST_SIGNED: f32 = 2_147_483_648.0;
+
 /// The intrinsic for a conversion between two doubles and two lanes of 32 bits.
 fn conversion_of_pair(opcode: O, ty: Type, from: Type) -> Option<&'static str> {
     Some(match (opcode, ty.element(), from.element()) {
@@ -54,11 +57,17 @@ pub(super) fn unsigned_to_floats(e: &Emitter<'_>, ty: Type, value: VReg) -> VReg
     e.apply(O::G_FADD, &[e.apply(O::G_FMUL, &[high, e.like(high, 65536f32.to_bits())]), low])
 }
 
+/// Numbers from 2^31 up are lowered by that, which is exact, and get their top bit back after the signed conversion.
+pub(super) fn floats_to_unsigned(e: &Emitter<'_>, ty: Type, value: VReg) -> VReg {
+    let is_large = mask(e, Condition::FOge, value, e.like(value, PAST_SIGNED.to_bits()));
+    let excess = e.bitcast(e.ty(value), e.and(is_large, PAST_SIGNED.to_bits()));
+    e.xor(e.convert(O::G_FPTOSI, ty, e.apply(O::G_FSUB, &[value, excess])), e.shl(is_large, 31))
+}
+
 /// What is out of range converts to the least integer. That is inverted for large numbers, and cleared for NaNs.
 pub(super) fn floats_to_saturated(e: &Emitter<'_>, ty: Type, value: VReg) -> VReg {
-    const TOO_LARGE: f32 = 2_147_483_648.0;
     let converted = e.intrinsic("x86.sse2.cvttps2dq", &[ty], &[value])[0];
-    let is_too_large = mask(e, Condition::FOge, value, e.like(value, TOO_LARGE.to_bits()));
+    let is_too_large = mask(e, Condition::FOge, value, e.like(value, PAST_SIGNED.to_bits()));
     e.and(e.xor(converted, is_too_large), mask(e, Condition::FOrd, value, value))
 }
 

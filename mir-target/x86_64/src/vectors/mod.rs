@@ -5,7 +5,7 @@
 
 mod compare;
 mod convert;
-mod count;
+mod nibbles;
 mod idioms;
 mod multiply;
 mod shift;
@@ -81,9 +81,9 @@ impl X86 {
             O::G_ROTL | O::G_ROTR | O::G_FSHL | O::G_FSHR => Action::Custom,
             O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_TRUNC_PAIR => Action::Custom,
             O::G_UMIN | O::G_UMAX if ty.element_bits() == 16 => Action::Custom,
-            O::G_UMULH | O::G_SMULH if ty.element() == Type::I32 => Action::Custom,
-            O::G_CTPOP if self.has(Features::SSSE3) => Action::Custom,
-            O::G_FPTOSI_SAT if from.element() == Type::F32 && ty.element() == Type::I32 => Action::Custom,
+            O::G_UMULH | O::G_SMULH if matches!(ty.element(), Type::I8 | Type::I32) => Action::Custom,
+            O::G_CTPOP | O::G_BITREVERSE if self.has(Features::SSSE3) => Action::Custom,
+            O::G_FPTOSI_SAT | O::G_FPTOUI if from.element() == Type::F32 && ty.element() == Type::I32 => Action::Custom,
             O::G_UITOFP if ty.element() == Type::F32 => Action::Custom,
             O::G_SMULH | O::G_UMULH | O::G_CTLZ | O::G_CTTZ if ty.element() == Type::I64 => Action::Scalarise,
             _ if opcode.is_division() || opcode.is_float_conversion() => return None,
@@ -107,6 +107,9 @@ impl X86 {
                 Lowered::As(Action::Expand)
             }
             O::G_SELECT => Lowered::As(Action::Legal),
+            O::G_SHL | O::G_LSHR | O::G_ASHR if let Some(words) = self.shift_words_by_lane(e, opcode, a, b) => {
+                Lowered::Value(words)
+            }
             O::G_SHL | O::G_LSHR | O::G_ASHR => or_else(shift::shift(e, opcode, a, b), Action::Legal),
             O::G_ROTL | O::G_ROTR | O::G_FSHL | O::G_FSHR => or_else(self.rotate_bytes(e, operation), Action::Expand),
             O::G_BSWAP => Lowered::Value(self.swap_bytes(e, a)),
@@ -117,7 +120,9 @@ impl X86 {
             O::G_UMAX => Lowered::Value(e.add(b, e.apply(O::G_USUBSAT, &[a, b]))),
             O::G_UITOFP => Lowered::Value(convert::unsigned_to_floats(e, ty, a)),
             O::G_FPTOSI_SAT => Lowered::Value(convert::floats_to_saturated(e, ty, a)),
-            O::G_CTPOP => Lowered::Value(count::count_ones(e, a)),
+            O::G_FPTOUI => Lowered::Value(convert::floats_to_unsigned(e, ty, a)),
+            O::G_BITREVERSE => Lowered::Value(nibbles::reverse_bits(e, a)),
+            O::G_CTPOP => Lowered::Value(nibbles::count_ones(e, a)),
             O::G_TRUNC_PAIR => or_else(self.pack(e, operation), Action::Expand),
             // Only `G_ZEXT_HALF` and `G_SEXT_HALF` are left.
             _ if operation.detail.imm() == Some(0) && self.has(Features::SSE4_1) => {

@@ -23,6 +23,14 @@ fn multiply_doublewords(e: &Emitter<'_>, is_signed: bool, a: VReg, b: VReg, half
     in_each_128_bits(e, even, odd, [half, half + 4, half + 2, half + 6].map(Some))
 }
 
+/// The even bytes and the odd ones are each extended within their words, and multiplied there.
+fn multiply_bytes_high(e: &Emitter<'_>, is_signed: bool, a: VReg, b: VReg) -> VReg {
+    let odd = |words: VReg| if is_signed { e.ashr(words, 8) } else { e.lshr(words, 8) };
+    let even = |words: VReg| if is_signed { odd(e.shl(words, 8)) } else { e.and(words, 0xff) };
+    let [x, y] = [a, b].map(|bytes| view(e, bytes, Type::I16));
+    e.bitcast(e.ty(a), e.or(e.lshr(e.mul(even(x), even(y)), 8), e.and(e.mul(odd(x), odd(y)), -0x100)))
+}
+
 /// Doublewords that are half of the words of a register, extended.
 #[derive(Clone, Copy)]
 struct ExtendedWords {
@@ -109,8 +117,11 @@ impl X86 {
         })
     }
 
-    /// The upper halves of the products of doublewords.
+    /// The upper halves of the products of bytes or doublewords.
     pub(super) fn multiply_high(&self, e: &Emitter<'_>, is_signed: bool, a: VReg, b: VReg) -> VReg {
+        if e.ty(a).element() == Type::I8 {
+            return multiply_bytes_high(e, is_signed, a, b);
+        }
         if !is_signed || self.has(Features::SSE4_1) {
             return multiply_doublewords(e, is_signed, a, b, 1);
         }

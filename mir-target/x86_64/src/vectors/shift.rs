@@ -93,6 +93,28 @@ fn rearrange(e: &Emitter<'_>, value: VReg, unit: Type, source: impl Fn(u32, u32)
 }
 
 impl X86 {
+    /// AVX2 shifts each doubleword by its own count. Words with counts of their own take one such shift for the even
+    /// lanes and one for the odd.
+    pub(super) fn shift_words_by_lane(&self, e: &Emitter<'_>, opcode: O, value: VReg, count: VReg) -> Option<VReg> {
+        let ty = e.ty(value);
+        let is_product = opcode == O::G_SHL && e.constant_of(count).is_some();
+        if ty.element() != Type::I16 || !self.has(Features::AVX2) || is_product || e.int_of(count).is_some() {
+            return None;
+        }
+        if e.uniform_lane(count).is_some() {
+            return None;
+        }
+        let [pairs, counts] = [value, count].map(|words| view(e, words, Type::I32));
+        let (even_count, odd_count) = (e.and(counts, 0xffff), e.lshr(counts, 16));
+        let [even, odd] = match opcode {
+            O::G_SHL => [e.shl(pairs, even_count), e.shl(e.and(pairs, -0x10000), odd_count)],
+            O::G_LSHR => [e.lshr(e.and(pairs, 0xffff), even_count), e.lshr(pairs, odd_count)],
+            _ => [e.lshr(e.ashr(e.shl(pairs, 16), even_count), 16), e.ashr(pairs, odd_count)],
+        };
+        let in_turn = (0..ty.lanes()).map(|lane| Some(lane + lane % 2 * ty.lanes()));
+        Some(e.shuffle(e.bitcast(ty, even), e.bitcast(ty, odd), in_turn))
+    }
+
     /// The least unit that one or two instructions can move freely.
     fn shuffle_unit(&self) -> Type {
         if self.has(Features::SSSE3) { Type::I8 } else { Type::I16 }
