@@ -4,7 +4,7 @@
 
 use mir_core::{Pass, Program, Session, text};
 use mir_target_api::legalise::Legalise;
-use mir_target_api::{Stage, Target};
+use mir_target_api::{Stage, Target, VectorIdioms};
 use mir_testing::file_tests;
 
 fn target_of(source: &str) -> Target {
@@ -35,6 +35,36 @@ fn selection_makes_the_expected_code() {
         let passes = vec![Box::new(Legalise::new(target.legality.clone())), target.select(true)];
         after(passes, mir_llvm::read(source.as_bytes()).unwrap(), &target)
     });
+}
+
+#[test]
+fn vector_idioms_become_their_instructions() {
+    file_tests("tests/idioms", "ll", |_, source| {
+        let target = target_of(source);
+        let idioms: Box<dyn Pass> = Box::new(VectorIdioms::new(target.legality.clone()));
+        let passes = vec![idioms, Box::new(Legalise::new(target.legality.clone())), target.select(true)];
+        after(passes, mir_llvm::read(source.as_bytes()).unwrap(), &target)
+    });
+}
+
+#[test]
+fn short_vector_loops_are_aligned_to_their_size() {
+    let align_log2_of_loop = |loaded: &str| {
+        let body = format!("{loaded}, align 16)\nJCC %bb.1, 5\nJUMP %bb.2\nbb.2:\nUNREACHABLE");
+        let source =
+            format!("mir 1\nfunction @f() -> () {{\nisa: x86_64\nbb.0:\nJUMP %bb.1\nbb.1 (frequency 9.0):\n{body}\n}}");
+        let target = target_of("; x86-64");
+        let mut program = text::parse_for(&source, &target.isa).unwrap();
+        let function = &mut program.functions[0];
+        for mut pass in target.passes(Stage::Framed) {
+            pass.run(function, &mut Session::default().context(&program.module)).unwrap();
+        }
+        function.block(function.layout()[1]).align_log2
+    };
+    let load_of_vector = "$xmm0 = MOVUPSrm $rdi, _, 1, 0 :: (size 16";
+    assert_eq!(align_log2_of_loop(&("$rax = MOV64rm $rdi, _, 1, 0\n".repeat(9) + load_of_vector)), 6);
+    assert_eq!(align_log2_of_loop(load_of_vector), 4);
+    assert_eq!(align_log2_of_loop("$rax = MOV64rm $rdi, _, 1, 0 :: (size 8"), 0);
 }
 
 #[test]

@@ -118,13 +118,14 @@ impl Emitter<'_> {
             return self.sub(self.xor(result, sign), sign);
         }
         let steps = self.int(self.registers.word, ty.bits().into());
-        let [quotient, remainder, _] = self.emit_loop([a, self.int(ty, 0), steps], REPEAT_PROBABILITY, |[bits, remainder, left]| {
-            let doubled = self.or(self.shl(remainder, 1), self.lshr(bits, ty.bits() - 1));
-            let fits = self.or(self.test(Slt, remainder, 0), self.compare(Uge, doubled, b));
-            let left = self.add(left, -1);
-            let bits = self.or(self.shl(bits, 1), self.zext(ty, fits));
-            ([bits, self.select(fits, self.sub(doubled, b), doubled), left], self.test(Ne, left, 0))
-        });
+        let [quotient, remainder, _] =
+            self.emit_loop([a, self.int(ty, 0), steps], REPEAT_PROBABILITY, |[bits, remainder, left]| {
+                let doubled = self.or(self.shl(remainder, 1), self.lshr(bits, ty.bits() - 1));
+                let fits = self.or(self.test(Slt, remainder, 0), self.compare(Uge, doubled, b));
+                let left = self.add(left, -1);
+                let bits = self.or(self.shl(bits, 1), self.zext(ty, fits));
+                ([bits, self.select(fits, self.sub(doubled, b), doubled), left], self.test(Ne, left, 0))
+            });
         if opcode == O::G_UDIV { quotient } else { remainder }
     }
 }

@@ -65,8 +65,8 @@ impl X86 {
                 emit_folding(s, at_width(row, ty), &[result, otherwise, then, signs].map(Operand::from), 2);
             }
             O::G_ZEXT_LOW | O::G_SEXT_LOW if let Some(row) = self.rows.row(opcode, ty, from) => {
- partial_loads::widen(s, row, result, s.value(inst, 1))
-}
+                partial_loads::widen(s, row, result, s.value(inst, 1))
+            }
             O::G_ZEXT_HALF | O::G_SEXT_HALF => extend_half(s, inst),
             O::G_MASK_BITS => {
                 let mut input = signs_of(s, s.value(inst, 1));

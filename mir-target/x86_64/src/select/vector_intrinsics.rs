@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::address::{Address, emit_folding};
 use super::lanes::first_lane;
+use super::partial_loads;
 use crate::features::Features;
 use crate::registers::*;
 use crate::table::*;
@@ -172,6 +173,9 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst, row: Opcode) -> Option<()
             let (ty, merge) = if class == FPR32 { (Type::F32, MOVSSrr) } else { (Type::F64, MOVSDrr) };
             let first = s.compute(row, ty, &operands);
             emit!(s, merge, result, other_lanes, first);
+        }
+        (Some(_), &[result]) if matches!(row, CVTPS2PDrr | CVTDQ2PDrr) => {
+            partial_loads::widen(s, row, result, inputs[0])
         }
         (Some(_), &[result]) => {
             let last_register = shapes.iter().filter(|shape| shape.class().is_some()).count();

@@ -5,9 +5,9 @@
 
 mod compare;
 mod convert;
-mod nibbles;
 mod idioms;
 mod multiply;
+mod nibbles;
 mod shift;
 
 use mir_core::{Opcode as O, OpcodeGroup, Type, VReg};
