@@ -19,6 +19,8 @@ type Passes = Vec<Box<dyn Pass>>;
 pub(crate) fn list(target: &Target, options: &Options) -> Passes {
     let parts = [
         on_generic_code(target, options),
+        target.passes(Stage::Generic),
+        lowering(target),
         on_selected_code(target),
         target.passes(Stage::Selected),
         scheduling(target, options),
@@ -44,6 +46,11 @@ fn on_generic_code(target: &Target, options: &Options) -> Passes {
         Box::new(ReduceStrength::new(target.addressing).with_budget(target.pointer_budget)),
         Box::new(SelectToBranch::new(branch_policy)),
         Box::new(Sink::default()),
+    ]
+}
+
+fn lowering(target: &Target) -> Passes {
+    vec![
         Box::new(VectorIdioms::new(target.legality.clone())),
         Box::new(Legalise::new(target.legality.clone())),
         target.select(true),

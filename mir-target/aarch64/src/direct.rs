@@ -111,6 +111,15 @@ fn add_integer_vectors(table: &mut RowTable) {
     table.add(O::G_SMAX, NARROW_VECTORS, SMAXv);
     table.add(O::G_UMIN, NARROW_VECTORS, UMINv);
     table.add(O::G_UMAX, NARROW_VECTORS, UMAXv);
+    table.add(O::G_SAVG_FLOOR, NARROW_VECTORS, SHADDv);
+    table.add(O::G_UAVG_FLOOR, NARROW_VECTORS, UHADDv);
+    table.add(O::G_SAVG_CEIL, NARROW_VECTORS, SRHADDv);
+    table.add(O::G_UAVG_CEIL, NARROW_VECTORS, URHADDv);
+    table.add(O::G_SABD, NARROW_VECTORS, SABDv);
+    table.add(O::G_UABD, NARROW_VECTORS, UABDv);
+    table.add(O::G_ASHR_ROUND, INTEGER_VECTORS, SRSHRv);
+    table.add(O::G_LSHR_ROUND, INTEGER_VECTORS, URSHRv);
+    table.add(O::G_BSWAP, [Type::V8I16, Type::V4I32, Type::V2I64], [REV16vB, REV32vB, REV64vB]);
     table.add(O::G_CTLZ, NARROW_VECTORS, CLZv);
     table.add(O::G_CTPOP, [Type::V16I8], [CNTvB]);
     table.add(O::G_BITREVERSE, [Type::V16I8], [RBITvB]);

@@ -1,18 +1,29 @@
 //! The placeholders of AArch64's templates: what each is, where its bits go, and how it is printed.
 //!
-//! A register is a view and a field, such as `{xn}`. The views are `w x b h s d q v`; `r` is `w` or `x` and `f` is `s`
-//! or `d` by the row's variant, `z` is by an atomic's size, `t` is what a load or store of that variant moves, and
-//! `S` and `D` are a single and a double that are spelled as a vector. `e` is a vector that is spelled as its first
-//! lane, and `l` as one twice as long. The fields are `d n a m`, at bits
-//! 0, 5, 10 and 16. A capital field is written, with `!` early, and with `+` also read. `{base}` is an address's `{xn}`.
-//! `{u4@12}` and `{s9@12}` are numbers by width and first bit; `{bit@10}` is a bit number in the variant's width.
+//! A register is a view and a field, such as `{xn}`. The fields are `d n a m`, at bits 0, 5, 10 and 16. A capital field
+//! is written: with `!` early, with `+` also read, and with `^` also read if the row has the bit [`Q`].
+//!
+//! | view | is |
+//! |---|---|
+//! | `w x b h s d q v` | spelled with that letter |
+//! | `r`, `f` | `w` or `x`, and `s` or `d`, by the row's variant |
+//! | `z` | `w` or `x` by the size of an atomic access or of a lane |
+//! | `t` | what the load or store of that variant moves |
+//! | `V` | a vector of 128 bits if the row has [`Q`], and else of 64 |
+//! | `S`, `D` | a single and a double that are spelled as a vector |
+//! | `e`, `l` | a vector that is spelled as its first lane, or as one twice as long |
+//! | `E` | the vector of which a product takes one lane |
+//! | `2 3 4` | a list of that many vectors, in one tuple |
+//!
+//! `{base}` is an address's `{xn}`. `{u4@12}` and `{s9@12}` are numbers by width and first bit; `{bit@10}` is a bit
+//! number in the variant's width. `{T}` is the arrangement of the row's lanes, and `{2}` the suffix of an upper form.
 
-use mir_core::{Label, OpcodeInfo, Operand, Shape};
+use mir_core::{Label, OpcodeInfo, Operand, RegClass, Shape};
 
-use super::immediates::{float_of_code, logical};
+use super::immediates::{bytes_of_mask, float_of_code, logical};
 use super::platform::Fixup;
 use super::registers::*;
-use super::table::{ACCESSES, modifier};
+use super::table::{ACCESSES, Q, modifier, parts_of};
 use mir_target_api::emit::template::Placeholder;
 use mir_target_api::emit::{Code, Text};
 
@@ -21,6 +32,11 @@ pub(super) enum Field {
     Register {
         view: char,
         shift: u8,
+    },
+    /// A tuple, with the arrangement of its vectors.
+    List {
+        shift: u8,
+        arrangement: &'static str,
     },
     /// The number divided by `scale`.
     Number {
@@ -41,10 +57,17 @@ pub(super) enum Field {
     Addend(bool),
     /// The offset of an access of two to this power bytes. A negative one takes the unscaled form.
     Offset(u8),
+    /// A mask for a register of that many bits.
     Logical(u8),
+    /// The code of a float.
     Float,
-    /// A lane of two to this power bytes.
-    Lane(u8),
+    /// The byte of a constant vector, which lies in two places.
+    VectorByte(ByteMeaning),
+    /// A lane of two to the power `size` bytes.
+    Lane {
+        size: u8,
+        role: LaneRole,
+    },
     /// The count of a right shift, in lanes of two to this power bytes.
     RightShift(u8),
     TestedBit,
@@ -53,8 +76,41 @@ pub(super) enum Field {
     Block,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum ByteMeaning {
+    Number,
+    /// Each bit stands for a byte of zeros or of ones.
+    Mask,
+    Float,
+}
+
+/// What an instruction does with a lane, which decides where the lane's number goes.
+#[derive(Clone, Copy)]
+pub(super) enum LaneRole {
+    Moved,
+    /// The source of a move between two lanes.
+    Source,
+    Factor,
+    Accessed,
+}
+
+impl LaneRole {
+    fn encode(self, lane: u32, size: u8) -> u32 {
+        // Each field has the lane's first byte, without the bits that must be zero.
+        let byte = lane << size;
+        match self {
+            Self::Moved => byte << 17,
+            Self::Source => byte << 11,
+            Self::Factor => (byte >> 3) << 11 | (byte >> 1 & 3) << 20,
+            Self::Accessed => (byte >> 3) << 30 | (byte & 7) << 10,
+        }
+    }
+}
+
+const LANE_LETTERS: [&str; 4] = ["b", "h", "s", "d"];
 const CONDITIONS: &[&str] = &["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
-const ARRANGEMENTS: [&str; 7] = ["16b", "8h", "4s", "2d", "8b", "4h", "2s"];
+const WHOLE_ARRANGEMENTS: [&str; 4] = ["16b", "8h", "4s", "2d"];
+const HALF_ARRANGEMENTS: [&str; 4] = ["8b", "4h", "2s", "1d"];
 const SHIFTS: &[&str] = &["lsl", "lsr", "asr", "ror"];
 const EXTENSIONS: &[&str] = &["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw"];
 const ATOMIC_OPERATIONS: &[&str] = &["ldadd", "ldclr", "ldeor", "ldset", "ldsmax", "ldsmin", "ldumax", "ldumin", "swp"];
@@ -71,15 +127,29 @@ pub(super) fn placeholder(name: &'static str, row: &OpcodeInfo) -> Placeholder<F
         let (most, step) = (i64::from(scale) << (width - 1), scale.into());
         Is(Field::Number { shift, width, scale }, Shape::Offset { min: -most, max: most - i64::from(scale), step })
     };
+    let lane = |role| Is(Field::Lane { size: row.format, role }, range(0, (16 >> variant) - 1));
     match kind {
         "op" => Placeholder::Text(ACCESSES[variant].mnemonic),
         "unscaled-op" => Placeholder::Text(ACCESSES[variant].unscaled),
         "size" => Placeholder::Text(["b", "h", "", ""][variant]),
-        "T" => Placeholder::Text(ARRANGEMENTS[variant]),
-        "wider" => Placeholder::Text(ARRANGEMENTS[variant + 1]),
-        "half" => Placeholder::Text(ARRANGEMENTS[4 + variant]),
+        "T" => Placeholder::Text(arrangement(row)),
+        "wider" => Placeholder::Text(WHOLE_ARRANGEMENTS[variant + 1]),
+        "2" => Placeholder::Text(if row.bits & Q != 0 { "2" } else { "" }),
+        // What follows the `@` is here the number of vectors.
+        "list-bytes" if row.bits & Q != 0 => Placeholder::Text(["32", "48", "64"][usize::from(shift) - 2]),
+        "list-bytes" => Placeholder::Text(["16", "24", "32"][usize::from(shift) - 2]),
+        "element-size" => Placeholder::Text(LANE_LETTERS[variant]),
         "letter" => Placeholder::Text(["b", "h", "w", "x"][variant]),
-        "lane" => Is(Field::Lane(row.format), range(0, (16 >> variant) - 1)),
+        "lane" => lane(LaneRole::Moved),
+        "source-lane" => lane(LaneRole::Source),
+        "element" => lane(LaneRole::Factor),
+        "accessed-lane" => lane(LaneRole::Accessed),
+        "byte" => Is(Field::VectorByte(ByteMeaning::Number), range(0, 255)),
+        "byte-mask" => Is(Field::VectorByte(ByteMeaning::Mask), range(0, 255)),
+        "vector-float" => Is(Field::VectorByte(ByteMeaning::Float), range(0, 255)),
+        "byte-place" => {
+            Is(Field::Number { shift: 13, width: 2, scale: 8 }, Shape::Imm { min: 0, max: (8 << variant) - 8, step: 8 })
+        }
         "left" => Is(Field::Number { shift: 16, width: 6, scale: 1 }, range(0, (8 << variant) - 1)),
         "right" => Is(Field::RightShift(row.format), range(1, 8 << variant)),
         "base" => Is(Field::Register { view: 'x', shift: 5 }, Shape::Base(GPR64)),
@@ -117,39 +187,60 @@ pub(super) fn placeholder(name: &'static str, row: &OpcodeInfo) -> Placeholder<F
                 if kind.starts_with('s') { (-1 << (width - 1), (1 << (width - 1)) - 1) } else { (0, (1 << width) - 1) };
             Is(Field::Number { shift, width, scale: 1 }, range(min, max))
         }
-        _ => register(name.as_bytes(), variant),
+        _ => register(name.as_bytes(), row),
     }
 }
 
-fn register(name: &[u8], variant: usize) -> Placeholder<Field> {
-    let view = match name[0] {
-        b'r' => ['w', 'x'][variant & 1],
-        b'f' => ['s', 'd'][variant & 1],
-        // Of the four sizes of an atomic access.
-        b'z' => ['w', 'w', 'w', 'x'][variant],
-        b't' => ACCESSES[variant].view,
-        view => view.into(),
+fn arrangement(row: &OpcodeInfo) -> &'static str {
+    (if row.bits & Q != 0 { WHOLE_ARRANGEMENTS } else { HALF_ARRANGEMENTS })[usize::from(row.format)]
+}
+
+/// The letter and the class of a register's `view` in `row`.
+fn letter_and_class(view: char, row: &OpcodeInfo) -> (char, RegClass) {
+    let variant = usize::from(row.format);
+    match view {
+        'r' => letter_and_class(['w', 'x'][variant & 1], row),
+        'f' => letter_and_class(['s', 'd'][variant & 1], row),
+        'z' => letter_and_class(['w', 'w', 'w', 'x'][variant], row),
+        't' => letter_and_class(ACCESSES[variant].view, row),
+        'w' => (view, GPR32),
+        'x' => (view, GPR64),
+        'd' => (view, FPR64),
+        'q' | 'v' => (view, VEC128),
+        'V' => ('v', if row.bits & Q != 0 { VEC128 } else { FPR64 }),
+        'S' => ('v', FPR32),
+        'D' => ('v', FPR64),
+        'e' => (['b', 'h', 's', 'd'][variant], VEC128),
+        'l' => (['h', 's', 'd'][variant], VEC128),
+        'E' => ('v', if variant == 1 { VEC128_LOW } else { VEC128 }),
+        _ => (view, FPR32),
+    }
+}
+
+fn register(name: &[u8], row: &OpcodeInfo) -> Placeholder<Field> {
+    let [view, place, marks @ ..] = name else { panic!("a register has a view and a field") };
+    let shift = match place.to_ascii_lowercase() {
+        b'd' => 0,
+        b'n' => 5,
+        b'a' => 10,
+        b'm' => 16,
+        _ => panic!("{} names no field", row.name),
     };
-    let class = match view {
-        'w' => GPR32,
-        'x' => GPR64,
-        'd' | 'D' => FPR64,
-        'q' | 'v' | 'e' | 'l' => VEC128,
-        _ => FPR32,
+    let (field, class) = if view.is_ascii_digit() {
+        // A table always consists of whole vectors.
+        let arrangement = if shift == 0 { arrangement(row) } else { "16b" };
+        (Field::List { shift, arrangement }, tuple_class((view - b'0').into()))
+    } else {
+        let (view, class) = letter_and_class((*view).into(), row);
+        (Field::Register { view, shift }, class)
     };
-    let place = b"dnam".iter().position(|field| field.eq_ignore_ascii_case(&name[1])).expect("a known field");
-    let view = match view {
-        'e' | 'l' => ['b', 'h', 's', 'd'][variant + usize::from(view == 'l')],
-        'S' | 'D' => 'v',
-        _ => view,
-    };
-    let field = Field::Register { view, shift: [0, 5, 10, 16][place] };
-    match (name[1].is_ascii_uppercase(), &name[2..]) {
-        (false, _) => Placeholder::Operand(field, Shape::Use(class)),
-        (true, b"+") => Placeholder::Updated(field, Shape::Def(class)),
-        (true, b"!+") => Placeholder::Updated(field, Shape::EarlyDef(class)),
-        (true, b"!") => Placeholder::Operand(field, Shape::EarlyDef(class)),
-        (true, _) => Placeholder::Operand(field, Shape::Def(class)),
+    match marks {
+        _ if place.is_ascii_lowercase() => Placeholder::Operand(field, Shape::Use(class)),
+        b"+" => Placeholder::Updated(field, Shape::Def(class)),
+        b"^" if row.bits & Q != 0 => Placeholder::Updated(field, Shape::Def(class)),
+        b"!+" => Placeholder::Updated(field, Shape::EarlyDef(class)),
+        b"!" => Placeholder::Operand(field, Shape::EarlyDef(class)),
+        _ => Placeholder::Operand(field, Shape::Def(class)),
     }
 }
 
@@ -161,6 +252,7 @@ impl Field {
         const UNSCALED: u32 = 1 << 24;
         let value = match (self, operand) {
             (Self::Register { shift, .. }, _) => return Some(number(operand.preg()?) << shift),
+            (Self::List { shift, .. }, _) => return Some(number(parts_of(operand.preg()?).next()?) << shift),
             (Self::Block, _) => return Some(0),
             (_, Operand::Label { label, offset, modifier }) => {
                 code.fix_up(self.fixup(modifier)?, label, offset.into());
@@ -179,7 +271,8 @@ impl Field {
             Self::Offset(_) if value < 0 => UNSCALED | (value as u32 & 0x1ff) << 12,
             Self::Offset(size) => (value as u32 >> size) << 10,
             Self::Logical(bits) => logical(value as u64, bits.into())? << 10,
-            Self::Lane(size) => (value as u32) << (17 + size),
+            Self::Lane { size, role } => role.encode(value as u32, size),
+            Self::VectorByte(_) => (value as u32 >> 5) << 16 | (value as u32 & 31) << 5,
             Self::RightShift(size) => ((16 << size) - value as u32) << 16,
             Self::Float => (value as u32) << 13,
             Self::TestedBit => (value as u32 >> 5) << 31 | (value as u32 & 31) << 19,
@@ -206,6 +299,12 @@ impl Field {
     pub(super) fn print(self, operand: Operand, text: &mut Text<'_>) -> Option<()> {
         match (self, operand) {
             (Self::Register { view, .. }, _) => print_register(operand.preg()?, view, text),
+            (Self::List { arrangement, .. }, _) => {
+                for (place, part) in parts_of(operand.preg()?).enumerate() {
+                    write!(text, "{}v{}.{arrangement}", if place == 0 { "{" } else { ", " }, number(part));
+                }
+                text.push("}");
+            }
             (_, Operand::Block(block)) => write!(text, "{}", text.label(Label::Block(block))),
             (_, Operand::Label { label, offset, modifier }) => {
                 self.fixup(modifier)?;
@@ -219,10 +318,14 @@ impl Field {
             (Self::Ordering(..), _) => text.push(["", "a", "l", "al"].get(operand.imm()? as usize)?),
             (Self::Scaling(..), Operand::Imm(0)) => {}
             (Self::Scaling(size, before), _) => write!(text, "{before} #{size}"),
-            (Self::Lane(size), _) => write!(text, ".{}[{}]", ["b", "h", "s", "d"][usize::from(size)], operand.imm()?),
+            (Self::Lane { role: LaneRole::Accessed, .. }, _) => write!(text, "[{}]", operand.imm()?),
+            (Self::Lane { size, .. }, _) => write!(text, ".{}[{}]", LANE_LETTERS[usize::from(size)], operand.imm()?),
+            (Self::VectorByte(ByteMeaning::Mask), _) => write!(text, "#{:#x}", bytes_of_mask(operand.imm()? as u8)),
             (Self::Logical(32), _) => write!(text, "#{:#x}", operand.imm()? as u32),
             (Self::Logical(_), _) => write!(text, "#{:#x}", operand.imm()?),
-            (Self::Float, _) => write!(text, "#{:?}", f64::from_bits(float_of_code(operand.imm()? as u8, 64))),
+            (Self::Float | Self::VectorByte(ByteMeaning::Float), _) => {
+                write!(text, "#{:?}", f64::from_bits(float_of_code(operand.imm()? as u8, 64)))
+            }
             (Self::Addend(true), _) => write!(text, "#{}", operand.imm()? >> 12),
             _ => write!(text, "#{}", operand.imm()?),
         }

@@ -52,6 +52,37 @@ pub(super) fn code_of_float(float: u64, bits: u32) -> Option<u8> {
     (float_of_code(code, bits) == float).then_some(code)
 }
 
+/// The doubleword with a byte of ones for each set bit of `mask`.
+pub(super) fn bytes_of_mask(mask: u8) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(|byte| if mask >> byte & 1 != 0 { 0xff } else { 0 }))
+}
+
+/// The one instruction that makes `number` in both halves of a vector, with its operands after the result.
+pub(super) fn one_vector_move(number: u64) -> Option<(Opcode, SmallVec<[Operand; 2]>)> {
+    let repeats = |bits: u32| number.rotate_right(bits) == number;
+    let immediate = |byte: u8| Operand::Imm(byte.into());
+    if repeats(8) {
+        return Some((MOVIvB, smallvec![immediate(number as u8)]));
+    }
+    for (row, bits, value) in [(MOVIvH, 16, number), (MVNIvH, 16, !number), (MOVIvS, 32, number), (MVNIvS, 32, !number)]
+    {
+        let lane = value & ((1 << bits) - 1);
+        let shift = lane.trailing_zeros() / 8 * 8;
+        if repeats(bits)
+            && let Ok(byte) = u8::try_from(lane >> shift)
+        {
+            return Some((row, smallvec![immediate(byte), i64::from(shift).into()]));
+        }
+    }
+    let mask = (0..8).map(|byte| (number >> (8 * byte) & 1) << byte).sum::<u64>() as u8;
+    let (row, code) = match code_of_float(number & 0xffff_ffff, 32) {
+        _ if bytes_of_mask(mask) == number => (MOVIvD, mask),
+        Some(code) if repeats(32) => (FMOVvS, code),
+        _ => (FMOVvD, code_of_float(number, 64)?),
+    };
+    Some((row, smallvec![immediate(code)]))
+}
+
 /// The places of the 16-bit pieces of `value` that differ from `filler`.
 pub(super) fn pieces_unlike(value: u64, bits: u32, filler: u16) -> impl Iterator<Item = u32> + Clone {
     (0..bits).step_by(16).filter(move |shift| (value >> shift) as u16 != filler)

@@ -35,9 +35,20 @@ fn store_and_load(class: RegClass) -> (Opcode, Opcode) {
 }
 
 fn access_slot(out: &mut Inserter<'_>, row: Opcode, register: PReg, slot: Slot, class: RegClass) {
-    let bytes = isa().registers().class(class).bytes();
-    let inst = emit!(out, row, register, slot, 0);
-    out.function.set_memory(inst, Some(Memory::of_slot(slot, bytes, bytes.into())));
+    let parts = parts_of(register);
+    let total = isa().registers().class(class).bytes();
+    let bytes = total / parts.len() as u32;
+    for (part, offset) in parts.zip((0i64..).step_by(bytes as usize)) {
+        let inst = emit!(out, row, part, slot, offset);
+        out.function.set_memory(inst, Some(Memory::of_slot(slot, total, bytes.into()).part(offset, bytes)));
+    }
+}
+
+/// Copies a tuple register by register. If the two overlap, each is read before it is overwritten.
+fn copy_tuple(out: &mut Inserter<'_>, to: PReg, from: PReg) {
+    let moves = parts_of(to).zip(parts_of(from));
+    let copy = |(to, from): (PReg, PReg)| _ = emit!(out, ORRv, to, from, from);
+    if parts_of(to).next() < parts_of(from).next() { moves.for_each(copy) } else { moves.rev().for_each(copy) }
 }
 
 /// Replaces a pseudo-instruction that needs no new blocks.
@@ -75,6 +86,9 @@ fn load_from_got(out: &mut Inserter<'_>, to: PReg, label: Label, offset: i32) {
 
 impl Finishing for Aarch64 {
     fn copy(&self, out: &mut Inserter<'_>, to: PReg, from: PReg, class: Option<RegClass>) {
+        if parts_of(to).len() > 1 {
+            return copy_tuple(out, to, from);
+        }
         match (is_vector(to), is_vector(from), class) {
             (true, true, Some(FPR32 | FPR64)) => emit!(out, FMOVDr, to, from),
             (true, true, _) => emit!(out, ORRv, to, from, from),

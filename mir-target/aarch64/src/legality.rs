@@ -38,29 +38,28 @@ fn conversion_action(opcode: Opcode, to: Type, from: Type) -> Option<Action> {
     (integer.bits() < 32 && matches!(float, Type::F32 | Type::F64)).then_some(Action::Promote)
 }
 
-fn vector_action(opcode: Opcode, ty: Type, from: Type) -> Option<Action> {
-    use Opcode as O;
-    Some(match opcode {
-        O::G_BITCAST | O::G_LOAD | O::G_STORE | O::G_MASK_BITS => return None,
-        _ if !is_full_vector(ty) || from.is_vector() && !is_full_vector(from) => return None,
-        _ if opcode.is_float_conversion() && ty.lanes() != from.lanes() || opcode.is_division() => return None,
-        O::G_EXTRACT_LANE
-        | O::G_INSERT_LANE
-        | O::G_SHUFFLE
-        | O::G_SPLAT
-        | O::G_SELECT
-        | O::G_ICMP
-        | O::G_FCMP
-        | O::G_SHL
-        | O::G_LSHR
-        | O::G_ASHR
-        | O::G_FMA
-        | O::G_FMULADD
-        | O::G_ZEXT_HALF
-        | O::G_SEXT_HALF => Action::Legal,
-        O::G_MUL | O::G_SMULH | O::G_UMULH | O::G_CTLZ | O::G_CTTZ if ty == Type::V2I64 => Action::Scalarise,
-        _ => Action::Expand,
-    })
+impl Aarch64 {
+    fn vector_action(&self, opcode: Opcode, ty: Type, from: Type) -> Option<Action> {
+        use Opcode as O;
+        const TWO_SINGLES: Type = Type::F32.vector(2);
+        Some(match (opcode, ty, from) {
+            (O::G_BITCAST | O::G_LOAD | O::G_STORE, ..) => return None,
+            (O::G_FPEXT, Type::V2F64, TWO_SINGLES) | (O::G_FPTRUNC, TWO_SINGLES, Type::V2F64) => Action::Custom,
+            (O::G_FPTOSI | O::G_FPTOUI, Type::V2I64, TWO_SINGLES) => Action::Custom,
+            _ if !is_full_vector(ty) || from.is_vector() && !is_full_vector(from) => return None,
+            _ if opcode.is_float_conversion() && ty.lanes() != from.lanes() || opcode.is_division() => return None,
+            (O::G_EXTRACT_LANE | O::G_INSERT_LANE | O::G_SHUFFLE | O::G_SPLAT, ..) => Action::Legal,
+            (O::G_SELECT | O::G_ICMP | O::G_FCMP | O::G_MASK_BITS, ..) => Action::Legal,
+            (O::G_SHL | O::G_LSHR | O::G_ASHR | O::G_MUL | O::G_FMA | O::G_FMULADD, ..) => Action::Legal,
+            (O::G_ZEXT_HALF | O::G_SEXT_HALF | O::G_SADD_GROUPS | O::G_UADD_GROUPS, ..) => Action::Legal,
+            (O::G_PACK_SSAT | O::G_PACK_SUSAT | O::G_PACK_USAT, ..) => Action::Legal,
+            (O::G_SDOT | O::G_UDOT, Type::V4I32, Type::V16I8) if self.has_dot_products => Action::Legal,
+            (O::G_SMULH | O::G_UMULH | O::G_CTLZ | O::G_CTTZ, Type::V2I64, _) => Action::Scalarise,
+            (O::G_SMULH | O::G_UMULH, ..) | (O::G_SMULH_ROUND, Type::V8I16 | Type::V4I32, _) => Action::Legal,
+            (O::G_ROTL | O::G_ROTR | O::G_CTPOP | O::G_BITREVERSE, ..) => Action::Custom,
+            _ => Action::Expand,
+        })
+    }
 }
 
 impl Legality for Aarch64 {
@@ -73,7 +72,7 @@ impl Legality for Aarch64 {
             return action;
         }
         let own = match ty {
-            _ if ty.is_vector() || from.is_vector() => vector_action(opcode, ty, from),
+            _ if ty.is_vector() || from.is_vector() => self.vector_action(opcode, ty, from),
             _ if matches!(opcode, Opcode::G_FPEXT | Opcode::G_FPTRUNC) && [ty, from].contains(&Type::F16) => {
                 Some(Action::Custom)
             }
@@ -86,6 +85,9 @@ impl Legality for Aarch64 {
     }
 
     fn lower(&self, emit: &Emitter<'_>, operation: &Operation) -> Lowered {
+        if operation.ty().is_vector() {
+            return neon::operations::lower(emit, operation);
+        }
         if operation.opcode == Opcode::G_CTPOP {
             // Only the vector unit has an instruction for it.
             let shuns_vectors = emit.function().attributes.flags.contains(FunctionFlags::NO_IMPLICIT_FLOAT);
@@ -100,6 +102,10 @@ impl Legality for Aarch64 {
 
     fn lower_intrinsic(&self, emit: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
         neon::lower(emit, call)
+    }
+
+    fn has_strided_loads(&self) -> bool {
+        true
     }
 
     fn pair_atomics(&self) -> PairAtomics {

@@ -21,6 +21,7 @@ mod platform;
 mod registers;
 mod select;
 mod semantics;
+mod shorten;
 mod table;
 mod target;
 #[cfg(test)]

@@ -9,8 +9,10 @@
 //! The later instruction always moves up, so it must not depend on those that it passes, nor they on it.
 
 use mir_core::{
-    Context, Error, Function, Inst, Opcode, OpcodeFlags, Operand, PReg, Pass, Properties, Transform, UnitSet,
+    Context, Error, Function, Inst, Memory, Opcode, OpcodeFlags, Operand, PReg, Pass, Properties, Transform, UnitSet,
 };
+
+use smallvec::SmallVec;
 
 use crate::registers::SP;
 use crate::table::*;
@@ -19,8 +21,14 @@ const PAIR: Transform = Transform::new("merge-accesses.pair", "neighbouring load
 const UPDATE_BASE: Transform =
     Transform::new("merge-accesses.update-base", "steps of a base register merged into an access");
 
-/// How far ahead the second instruction is looked for.
+/// How far ahead the second access of a pair is looked for.
 const WINDOW: usize = 6;
+/// How far behind a step its access is looked for. A loop has its steps at its end.
+const STEP_WINDOW: usize = 48;
+/// A block that runs more often than this, for each call, is taken for part of a loop.
+const LOOP_FREQUENCY: f32 = 2.0;
+/// Nothing is moved over such an instruction.
+const BARRIERS: OpcodeFlags = OpcodeFlags::SIDE_EFFECTS.union(OpcodeFlags::CALL).union(OpcodeFlags::TERMINATOR);
 
 /// A plain load or store by scaled offset.
 #[derive(Clone, Copy)]
@@ -75,8 +83,7 @@ fn units(register: PReg) -> UnitSet {
 
 /// The instructions soon after `inst`, up to one that nothing may be moved over.
 fn following(function: &Function, inst: Inst) -> impl Iterator<Item = Inst> {
-    let stops = OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::CALL | OpcodeFlags::TERMINATOR;
-    function.insts_after(inst).take(WINDOW).take_while(move |&inst| !function.effects(inst).intersects(stops))
+    function.insts_after(inst).take(WINDOW).take_while(move |&inst| !function.effects(inst).intersects(BARRIERS))
 }
 
 /// A later access of the bytes next to `first` that can move up to it.
@@ -116,39 +123,70 @@ fn pair(function: &mut Function, inst: Inst, first: Transfer) -> Option<()> {
     Some(())
 }
 
-/// The next instruction to touch `base` after `inst`, if it adds a number to it, and that number.
-fn find_step(function: &Function, inst: Inst, base: PReg) -> Option<(Inst, i64)> {
-    let touches_base = |&later: &Inst| {
-        let (read, written) = function.read_and_written_units(later);
-        (read | written).intersects(units(base))
-    };
-    let later = following(function, inst).find(touches_base)?;
-    match (function.opcode(later), function.operands(later)) {
-        (ADDXri, &[to, from, Operand::Imm(step)]) if to.preg() == Some(base) && from.preg() == Some(base) => {
-            Some((later, step))
-        }
-        _ => None,
-    }
-}
-
-/// Moves a later addition to the base up into `inst`.
-fn update_base(function: &mut Function, inst: Inst, transfer: Transfer) -> Option<()> {
-    let Transfer { opcode, kind, data, base, offset } = transfer;
-    // Unwinders are told where the stack pointer moves, and an access cannot update the register that it transfers.
-    if base == SP || data == base {
-        return None;
-    }
-    let (later, step) = find_step(function, inst, base)?;
-    let row = match offset {
-        0 => in_form(opcode, &POST_INDEXED),
-        _ if offset == step => in_form(opcode, &PRE_INDEXED),
+/// The form of the access `opcode` at `offset` that also adds `step` to its base.
+fn with_update(opcode: Opcode, offset: i64, step: i64) -> Option<Opcode> {
+    let row = match opcode {
+        _ if Access::by_scaled_offset(opcode).is_some() && offset == 0 => in_form(opcode, &POST_INDEXED),
+        _ if Access::by_scaled_offset(opcode).is_some() && offset == step => in_form(opcode, &PRE_INDEXED),
+        _ if offset != 0 => return None,
+        STPX => STPXpost,
+        STPD => STPDpost,
+        STPQ => STPQpost,
+        LDPX => LDPXpost,
+        LDPD => LDPDpost,
+        LDPQ => LDPQpost,
         _ => return None,
     };
-    isa().info(row).operands.last().filter(|shape| shape.accepts(step))?;
+    isa().info(row).operands.last()?.accepts(step).then_some(row)
+}
+
+/// The same for an access of a structure, which can step only by its own size.
+fn structure_with_update(opcode: Opcode, step: i64) -> Option<Opcode> {
+    let families = [(LD2, LD2post), (LD3, LD3post), (LD4, LD4post), (ST2, ST2post), (ST3, ST3post), (ST4, ST4post)];
+    let row = families.into_iter().find_map(|(fixed, stepping)| Some(stepping[fixed.place_of(opcode)?]))?;
+    let info = isa().info(opcode);
+    let whole_bytes = i64::from(isa().registers().class(info.operands[0].class()?).bytes());
+    (step == if info.bits & Q != 0 { whole_bytes } else { whole_bytes / 2 }).then_some(row)
+}
+
+/// Moves the addition `inst` up into the last access through its register.
+fn update_base(function: &mut Function, inst: Inst) -> Option<()> {
+    let &[to, from, Operand::Imm(step)] = function.operands(inst) else { return None };
+    // Unwinders are told where the stack pointer moves.
+    let base = to.preg().filter(|&base| from.preg() == Some(base) && base != SP)?;
+    let touches_base = |&earlier: &Inst| {
+        let (read, written) = function.read_and_written_units(earlier);
+        (read | written).intersects(units(base))
+    };
+    let passed = function.insts_before(inst).take(STEP_WINDOW);
+    let access = passed.take_while(|&earlier| !function.effects(earlier).intersects(BARRIERS)).find(touches_base)?;
+    let (opcode, is_load) = (function.opcode(access), function.effects(access).contains(OpcodeFlags::LOADS));
+    let (row, data, step) = match function.operands(access) {
+        [data @ .., own, Operand::Imm(offset)] if own.preg() == Some(base) => {
+            (with_update(opcode, *offset, step)?, data, Some(step))
+        }
+        [data @ .., own] if own.preg() == Some(base) => (structure_with_update(opcode, step)?, data, None),
+        _ => return None,
+    };
+    // An access cannot update a register that it transfers.
+    if data.iter().any(|data| data.preg() == Some(base)) || function.memory(access).is_some_and(Memory::is_ordered) {
+        return None;
+    }
+    // A core may hold back the new base until the store has its data. A loop that loads and stores through one pointer
+    // would then start no load before the last iteration's result is known.
+    let loads_through_base =
+        |earlier: Inst| function.effects(earlier).contains(OpcodeFlags::LOADS) && touches_base(&earlier);
+    let is_in_loop = function.block(function.block_of(inst)).frequency > LOOP_FREQUENCY;
+    if !is_load && is_in_loop && function.insts_before(access).take(STEP_WINDOW).any(loads_through_base) {
+        return None;
+    }
     // Definitions come first, and a store defines only its base.
-    let [first, second] = if kind.is_load { [data, base] } else { [base, data] };
-    function.rewrite(inst, row, &[first.into(), second.into(), base.into(), step.into()]);
-    function.remove(later);
+    let mut operands: SmallVec<[Operand; 5]> = data.into();
+    operands.insert(if is_load { data.len() } else { 0 }, base.into());
+    operands.push(base.into());
+    operands.extend(step.map(Operand::Imm));
+    function.rewrite(access, row, &operands);
+    function.remove(inst);
     Some(())
 }
 
@@ -181,14 +219,19 @@ impl Pass for MergeAccesses {
             }
             let mut next = function.first_inst(block);
             while let Some(inst) = next {
-                if let Some(transfer) = Transfer::of(function, inst) {
-                    if may_pair && pair(function, inst, transfer).is_some() {
-                        context.record(PAIR, function, function.location(inst));
-                    } else if may_update && update_base(function, inst, transfer).is_some() {
-                        context.record(UPDATE_BASE, function, function.location(inst));
-                    }
-                }
+                let location = function.location(inst);
                 next = function.next_inst(inst);
+                if function.opcode(inst) == ADDXri {
+                    if may_update && update_base(function, inst).is_some() {
+                        context.record(UPDATE_BASE, function, location);
+                    }
+                } else if let Some(first) = Transfer::of(function, inst)
+                    && may_pair
+                    && pair(function, inst, first).is_some()
+                {
+                    context.record(PAIR, function, location);
+                    next = function.next_inst(inst);
+                }
             }
         }
         Ok(())

@@ -26,6 +26,15 @@ pub(super) const GPR64: RegClass = RegClass::new(1);
 pub(super) const FPR32: RegClass = RegClass::new(2);
 pub(super) const FPR64: RegClass = RegClass::new(3);
 pub(super) const VEC128: RegClass = RegClass::new(4);
+/// `v0` to `v15`, the only registers whose lanes of 16 bits a product can name.
+pub(super) const VEC128_LOW: RegClass = RegClass::new(5);
+/// Two, three and four consecutive vector registers.
+const TUPLE_CLASSES: [RegClass; 3] = [RegClass::new(6), RegClass::new(7), RegClass::new(8)];
+
+/// The class of a list of one to four vectors.
+pub(super) fn tuple_class(count: usize) -> RegClass {
+    if count == 1 { VEC128 } else { TUPLE_CLASSES[count - 2] }
+}
 
 pub(super) const C_CLOBBERS: ClobberSet = ClobberSet::new(0);
 pub(super) const PRESERVE_MOST_CLOBBERS: ClobberSet = ClobberSet::new(1);
@@ -36,8 +45,8 @@ pub(super) const WIN64_CLOBBERS: ClobberSet = ClobberSet::new(4);
 pub(super) const INTEGER_ARGUMENTS: [PReg; 8] = [x(0), x(1), x(2), x(3), x(4), x(5), x(6), x(7)];
 pub(super) const FLOAT_ARGUMENTS: [PReg; 8] = [v(0), v(1), v(2), v(3), v(4), v(5), v(6), v(7)];
 
-/// The registers that structure loads and stores name. The allocator hands them out last.
-pub(super) const STRUCTURE: &[PReg] = &[v(28), v(29), v(30), v(31)];
+/// The registers of the structure loads and stores that have no operand for them.
+pub(super) const PINNED: &[PReg] = &[v(28), v(29), v(30), v(31)];
 
 /// The fixed registers of a compare-and-swap of 128 bits.
 pub(super) mod wide_swap {
@@ -69,6 +78,18 @@ pub(super) fn number(register: PReg) -> u32 {
     if register == ZR { 31 } else { register.index() as u32 % 32 }
 }
 
+/// Adds the tuples of `count` vectors, and their class. None wraps around from `v31` to `v0`.
+fn add_tuples(file: &mut RegisterFile, count: usize) {
+    // The registers that a function would have to save come last.
+    let starts = (0..=8 - count).chain(16..=32 - count).chain(9 - count..16);
+    let add = |first: usize| {
+        let parts: Vec<PReg> = (first..first + count).map(v).collect();
+        file.add_tuple(format!("v{first}_v{}", first + count - 1), &parts)
+    };
+    let tuples: Vec<PReg> = starts.map(add).collect();
+    file.add_class(format!("vec128x{count}"), 16 * count as u32, &tuples);
+}
+
 pub(super) fn register_file() -> RegisterFile {
     let mut file = RegisterFile::default();
     let names = (0..31)
@@ -90,6 +111,11 @@ pub(super) fn register_file() -> RegisterFile {
     file.add_class("fpr32", 4, &vectors);
     file.add_class("fpr64", 8, &vectors);
     file.add_class("vec128", 16, &vectors);
+    let low_vectors: Vec<PReg> = (0..16).map(v).collect();
+    file.add_class("vec128_low", 16, &low_vectors);
+    for count in 2..=4 {
+        add_tuples(&mut file, count);
+    }
     file.add_clobbers("c", &[&changed, &changed_vectors, &[NZCV][..]].concat(), &half_kept, 8);
     file.reserve(&[SCRATCH, LR, SP, ZR]);
     file.set_callee_saved(&[&kept[..], &half_kept].concat());

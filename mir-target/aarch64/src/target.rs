@@ -9,10 +9,12 @@ use super::conventions::conventions;
 use super::encode::Aarch64Encoder;
 use super::features::CATALOGUE;
 use super::merge_accesses::MergeAccesses;
+use super::neon::structures::strided_intrinsic;
 use super::semantics::Aarch64Semantics;
+use super::shorten::ShortenVectors;
 use super::table::isa;
 use mir_target_api::spelling::is_linux_triple;
-use mir_target_api::{Architecture, Conventions, RowTable, Stage, Target};
+use mir_target_api::{Architecture, Conventions, RowTable, Stage, StridedAccesses, Target};
 
 /// The entry for a list of targets.
 pub const ARCHITECTURE: Architecture =
@@ -25,6 +27,8 @@ pub(super) struct Aarch64 {
     pub(super) has_lse: bool,
     /// Whether an aligned `ldp` or `stp` is one atomic access, as from Armv8.4.
     pub(super) has_lse2: bool,
+    /// Whether it has `sdot` and `udot`.
+    pub(super) has_dot_products: bool,
     pub(super) allows_misaligned: bool,
     pub(super) conventions: Conventions,
     pub(super) rows: RowTable,
@@ -53,11 +57,14 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     let hooks = Arc::new(Aarch64 {
         has_lse: processor.has("lse"),
         has_lse2: processor.has("lse2"),
+        has_dot_products: processor.has("dotprod"),
         allows_misaligned: !processor.has("strict-align"),
         conventions: conventions(),
         rows: crate::direct::rows(),
     });
     let mut target = Target::new(isa().clone(), hooks.clone());
+    target.add_pass(Stage::Generic, || StridedAccesses::new(strided_intrinsic));
+    target.add_pass(Stage::Selected, ShortenVectors::default);
     target.add_pass(Stage::Framed, || MergeAccesses);
     target.pipelining = Some(hooks);
     target.model = mir_pipeliner::Model::bundled("cortex-a55").filter(|model| model.name() == processor.name());

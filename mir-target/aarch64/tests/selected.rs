@@ -13,8 +13,11 @@ fn listing(text: &str, adjust: impl FnOnce(&mut Options)) -> String {
     let compiled = Compiler::new(options).compile(Input::Text(Language::Llvm, text.into())).unwrap();
     let assembly = String::from_utf8(compiled.to_vec().unwrap()).unwrap();
     let is_target = |label: &str| assembly.contains(&format!(" {}\n", label.trim_end_matches(':')));
-    let is_code =
-        |line: &&str| !line.is_empty() && !line.starts_with("\t.") && (!line.starts_with('.') || is_target(line));
+    let is_code = |line: &&str| {
+        !line.is_empty()
+            && !line.starts_with("\t.")
+            && (!line.starts_with('.') || line.starts_with(".LBB") && is_target(line))
+    };
     assembly.lines().filter(is_code).map(|line| format!("{line}\n")).collect()
 }
 

@@ -15,6 +15,8 @@ use crate::legalise::Legality;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
+    /// On generic code of any types: after `sink`, and before `vector-idioms` and `legalise`.
+    Generic,
     /// On selected code in SSA form: after `hoist`, and before `pipeline-loops`.
     Selected,
     /// On physical registers and frame slots: after `expand-late`, and before `frame`.

@@ -81,6 +81,25 @@ fn operations_compute_what_llvms_builds_agree_on() {
     }
 }
 
+#[test]
+fn vector_shapes_compute_what_llvms_do_on_aarch64() {
+    const SETTINGS: [&[&str]; 4] =
+        [&["-O0"], &["-O2"], &["-mcpu=cortex-a55", "--pipeline=always"], &["-mcpu=neoverse-n1", "--stress-regalloc=4"]];
+    let [x86_64, _, aarch64] = &TOOLCHAINS;
+    if !has_tools(&["llc-22"]) || !x86_64.is_available() || !aarch64.is_available() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    for seed in seeds(1) {
+        let module = folder.path().join(format!("shapes-{seed}.ll"));
+        fs::write(&module, operations::module_of_shapes(seed)).unwrap();
+        let expected: Vec<_> = lines_from(&mut llc("-O0"), x86_64, &module).into_iter().map(Some).collect();
+        for flags in SETTINGS {
+            assert_prints(aarch64, &module, flags, &expected);
+        }
+    }
+}
+
 fn loops_compute_what_llvms_do(toolchain: &Toolchain, folder: &Path) {
     const FUNCTIONS: usize = 16;
     if !has_tools(&["llc-22"]) {

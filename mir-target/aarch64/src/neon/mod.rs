@@ -4,8 +4,9 @@
 //! vector of 64 bits or a scalar is the first lanes of a register whose other lanes are arbitrary, or, for an
 //! instruction on floats, copies of the first, which raise no exception of their own.
 
+pub(super) mod operations;
 mod rows;
-mod structures;
+pub(super) mod structures;
 
 use mir_core::{Opcode, Type, VReg};
 
@@ -19,7 +20,7 @@ const ROW_PREFIX: &str = "row.";
 pub(super) fn row_named(name: &str) -> Option<Opcode> {
     let row = isa().opcode_named(name.strip_prefix(ROW_PREFIX)?)?;
     let is_vector = isa().info(row).timing.starts_with("vector");
-    (is_vector || CRC32.contains(&row) || CRC32C.contains(&row) || structures::is_structure(row)).then_some(row)
+    if is_vector || CRC32.contains(&row) || CRC32C.contains(&row) { Some(row) } else { structures::on_tuples(row) }
 }
 
 fn name_of(row: Opcode) -> String {
@@ -69,14 +70,10 @@ pub(super) fn convert_half(e: &Emitter<'_>, ty: Type, value: VReg) -> VReg {
 }
 
 pub(super) fn lower(e: &Emitter<'_>, call: &Intrinsic<'_>) -> Option<Values> {
-    let name = match call.name.strip_prefix("vector.reduce.") {
-        Some("add") => "uaddv",
-        Some("smax") => "smaxv",
-        Some("smin") => "sminv",
-        Some("umax") => "umaxv",
-        Some("umin") => "uminv",
-        _ => call.name.strip_prefix("aarch64.")?,
-    };
+    if let Some(kind) = call.name.strip_prefix("vector.reduce.") {
+        return Some(Values::from([operations::reduce(e, kind, call)?]));
+    }
+    let name = call.name.strip_prefix("aarch64.")?;
     let name =
         ["neon.scalar.", "neon.", "sisd.", "crypto."].iter().find_map(|kind| name.strip_prefix(kind)).unwrap_or(name);
     let types = || call.results.iter().copied().chain(call.arguments.iter().map(|&argument| e.ty(argument)));
@@ -164,18 +161,19 @@ fn across(e: &Emitter<'_>, name: &str, row: Option<Opcode>, ty: Type, vector: VR
     Some(e.resize(if name.starts_with('s') { Opcode::G_SEXT } else { Opcode::G_ZEXT }, ty, e.extract_lane(combined, 0)))
 }
 
-/// Each further table is a look-up of its own, which keeps the lanes whose index is outside it.
+/// A look-up gives zero for an index past its tables, or else the lane of `kept`.
 fn look_up(e: &Emitter<'_>, ty: Type, kept: Option<VReg>, tables: &[VReg], indexes: VReg) -> Option<VReg> {
-    if whole_type(ty) != Type::V16I8 || e.ty(indexes) != ty {
+    if whole_type(ty) != Type::V16I8 || e.ty(indexes) != ty || tables.iter().any(|&table| e.ty(table) != Type::V16I8) {
         return None;
     }
-    let indexes = whole(e, indexes);
-    let step = |found: Option<VReg>, (start, &table): (u32, &VReg)| {
-        let within = e.sub(indexes, start);
-        Some(match found {
-            None => emit_row(e, TBLv, Type::V16I8, &[table, within]),
-            Some(found) => emit_row(e, TBXv, Type::V16I8, &[found, table, within]),
-        })
+    let row = match (kept, tables.len()) {
+        (None, 1) => TBLv,
+        (Some(_), 1) => TBXv,
+        (None, count @ 2..=4) => TBL_TUPLE[count - 2],
+        (Some(_), count @ 2..=4) => TBX_TUPLE[count - 2],
+        _ => return None,
     };
-    Some(start_of(e, ty, (0..).step_by(16).zip(tables).fold(kept.map(|kept| whole(e, kept)), step)?))
+    let inputs = kept.iter().chain(tables).chain([&indexes]);
+    let arguments: Values = inputs.map(|&input| whole(e, input)).collect();
+    Some(start_of(e, ty, emit_row(e, row, Type::V16I8, &arguments)))
 }

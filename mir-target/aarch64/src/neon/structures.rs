@@ -4,15 +4,32 @@ use mir_core::{Memory, Opcode, Type, VReg};
 
 use super::{name_of, start_of, whole, whole_type};
 use crate::table::*;
+use mir_target_api::StridedAccess;
 use mir_target_api::legalise::{Emitter, Intrinsic, Values};
-use mir_target_api::widths::lane_size;
 
-/// The families for two, three and four vectors. Their members are for whole vectors and then for halves.
-const LOADS: [[Opcode; 7]; 3] = [LD2_PINNED, LD3_PINNED, LD4_PINNED];
-const STORES: [[Opcode; 7]; 3] = [ST2_PINNED, ST3_PINNED, ST4_PINNED];
+/// The families for two, three and four vectors.
+const LOADS: [[Opcode; 7]; 3] = [LD2, LD3, LD4];
+const STORES: [[Opcode; 7]; 3] = [ST2, ST3, ST4];
 
-pub(super) fn is_structure(row: Opcode) -> bool {
-    LOADS.as_flattened().contains(&row) || STORES.as_flattened().contains(&row)
+/// The structure access `row` itself, or the one on a tuple that does its work. None for any other instruction.
+pub(super) fn on_tuples(row: Opcode) -> Option<Opcode> {
+    let pinned = [LD2_PINNED, LD3_PINNED, LD4_PINNED, ST2_PINNED, ST3_PINNED, ST4_PINNED];
+    let mut families = LOADS.into_iter().chain(STORES).zip(pinned);
+    families.find_map(|(own, pinned)| Some(own[own.place_of(row).or(pinned.place_of(row))?]))
+}
+
+/// The row that loads or stores `count` interleaved vectors of type `ty`.
+fn row_for(is_load: bool, ty: Type, count: usize) -> Option<Opcode> {
+    let family = (if is_load { &LOADS } else { &STORES }).get(count.checked_sub(2)?)?;
+    let (whole, halves) = family.split_at(4);
+    let fits = super::has_neon_size(ty) && ty.lanes() > 1;
+    fits.then(|| for_lanes(if ty.bits() == 64 { halves } else { whole }, ty))?
+}
+
+/// The intrinsic for an access that the pass `strided-accesses` has found.
+pub(crate) fn strided_intrinsic(access: StridedAccess) -> Option<String> {
+    let is_held = matches!(access.field.element(), Type::F32 | Type::F64) || !access.field.has_floats();
+    row_for(access.is_load, access.field, access.stride as usize).filter(|_| is_held).map(name_of)
 }
 
 pub(super) fn lower(e: &Emitter<'_>, name: &str, call: &Intrinsic<'_>) -> Option<Values> {
@@ -43,8 +60,7 @@ pub(super) fn lower(e: &Emitter<'_>, name: &str, call: &Intrinsic<'_>) -> Option
     let store = |index: usize, value: VReg| e.store(value, address, offset(index), &memory);
     Some(match (is_load, form, lane) {
         (_, "", _) if !is_in_order && ty.lanes() > 1 => {
-            let arrangement = lane_size(ty) + if ty.bits() == 64 { 4 } else { 0 };
-            let row = (if is_load { LOADS } else { STORES })[count - 2][arrangement];
+            let row = row_for(is_load, ty, count)?;
             let registers = vectors.iter().map(|&vector| whole(e, e.as_int(vector)));
             let arguments: Values = registers.chain([address]).collect();
             let results = &[whole_type(ty.as_int()); 4][..call.results.len()];

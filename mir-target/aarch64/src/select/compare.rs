@@ -4,6 +4,7 @@ use mir_core::{Condition, Inst, Opcode, Opcode as O, Operand, Type, VReg};
 use mir_target_api::{Selector, Tree, emit};
 
 use super::operands::{COMPARISON, Second};
+use super::vector::WholeMaskTest;
 use super::{or_zero, tree_with};
 use crate::immediates::{is_high_addend, is_low_addend, logical};
 use crate::registers::ZR;
@@ -57,6 +58,13 @@ pub(super) fn set(s: &mut Selector<'_>, inst: Inst) -> bool {
 fn compare(s: &mut Selector<'_>, condition: Condition, [a, b]: [VReg; 2]) -> Test {
     let ty = s.ty(a);
     match s.int(b) {
+        Some(expected)
+            if condition.is_equality()
+                && let Some(test) = WholeMaskTest::of(s, a, expected) =>
+        {
+            let (summary, expected) = test.emit(s);
+            emit!(s, CMPXri, summary, expected)
+        }
         Some(0) if condition.is_float() => emit!(s, FCMPz.by_width(ty), a),
         _ if condition.is_float() => emit!(s, FCMP.by_width(ty), a, b),
         Some(0)

@@ -4,7 +4,7 @@ use mir_core::{Constant, Label, Memory, Reg, Type};
 use mir_target_api::{Selector, emit};
 
 use super::{arithmetic, part};
-use crate::immediates::{code_of_float, one_move, pieces_unlike};
+use crate::immediates::{code_of_float, one_move, one_vector_move, pieces_unlike};
 use crate::table::*;
 
 /// A relocation takes an offset below this. A greater one might leave the range that `adrp` reaches.
@@ -20,10 +20,6 @@ pub(super) fn materialise(s: &mut Selector<'_>, to: Reg, ty: Type, constant: Con
         Constant::Address(label, 0) => _ = emit!(s, GOT_ADDRESS, to, label),
         Constant::Address(label, offset) => add_offset(s, to, Constant::Address(label, 0), offset),
         Constant::Int(number) if ty.is_int() => integer(s, to, ty.zero_extend(number)),
-        Constant::Int(number) if ty.is_vector() && number != 0 => {
-            let lane = s.new_int(ty.as_int().element(), number);
-            emit!(s, DUPv.by_size(ty), to, lane);
-        }
         _ => {
             let bytes = s.constant_bytes::<16>(ty, constant);
             let bits = u128::from_le_bytes(bytes);
@@ -62,8 +58,22 @@ fn float_or_vector(s: &mut Selector<'_>, to: Reg, ty: Type, bits: u128) {
             let integer = s.new_int(ty.as_int(), low as i64);
             emit!(s, FMOV_FROM_INTEGER.by_width(ty), to, integer);
         }
+        _ if ty.is_vector() && bits.rotate_right(64) == bits => repeated(s, to, low),
         _ => load_from_pool(s, to, &bits.to_le_bytes()[..ty.bytes() as usize]),
     }
+}
+
+/// Makes the vector with `number` in both halves.
+fn repeated(s: &mut Selector<'_>, to: Reg, number: u64) {
+    if let Some((opcode, operands)) = one_vector_move(number) {
+        s.emit(opcode, &[&[to.into()], &operands[..]].concat());
+        return;
+    }
+    // The narrowest lane that repeats takes the fewest moves.
+    let repeats = |ty: &Type| number.rotate_right(ty.bits()) == number;
+    let ty = [Type::I16, Type::I32].into_iter().find(repeats).unwrap_or(Type::I64);
+    let lane = s.new_int(ty, ty.sign_extend(number as i64));
+    emit!(s, DUPv.by_size(ty), to, lane);
 }
 
 /// Loads a constant of 8 or 16 bytes.

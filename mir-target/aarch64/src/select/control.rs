@@ -7,6 +7,7 @@ use mir_target_api::{Selector, Tree, emit};
 use super::compare::{self, Test};
 use super::memory::{self, Index};
 use super::tree_with;
+use super::vector::WholeMaskTest;
 use crate::registers::x;
 use crate::table::*;
 
@@ -30,7 +31,7 @@ impl RegisterTest {
         match (condition, s.int(b)?) {
             (Slt, 0) | (Sle, -1) => Some(Self { register: a, bit: sign, holds_if_set: true }),
             (Sge, 0) | (Sgt, -1) => Some(Self { register: a, bit: sign, holds_if_set: false }),
-            (Eq | Ne, 0) => Some(Self::against_zero(s, a, condition == Ne)),
+            (Eq | Ne, 0) if WholeMaskTest::of(s, a, 0).is_none() => Some(Self::against_zero(s, a, condition == Ne)),
             _ => None,
         }
     }

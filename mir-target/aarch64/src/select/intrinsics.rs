@@ -1,11 +1,10 @@
 //! The intrinsics that AArch64 selects itself.
 
-use mir_core::{Error, FunctionFlags, Inst, Opcode, Type, VReg};
+use mir_core::{Error, FunctionFlags, Inst, Type, VReg};
 
-use crate::neon::row_named;
-use crate::registers::{FP, GPR64, LR, VEC128};
+use super::vector::select_row;
+use crate::registers::{FP, LR};
 use crate::table::*;
-use mir_target_api::common::row_operands;
 use mir_target_api::legalise::Values;
 use mir_target_api::{Selector, emit};
 
@@ -50,8 +49,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         ("aarch64.dsb", None, &[kind]) if let Some(kind @ 0..16) = s.int(kind) => _ = emit!(s, DSB, kind),
         ("aarch64.dmb", None, &[kind]) if let Some(kind @ 0..16) = s.int(kind) => _ = emit!(s, DMB, kind),
         ("aarch64.isb", None, &[kind]) if let Some(kind @ 0..16) = s.int(kind) => _ = emit!(s, ISB, kind),
-        (name, ..) if let Some(row) = row_named(name) => select_row(s, inst, row).ok_or_else(|| s.unsupported(inst))?,
-        _ => return Err(s.unsupported(inst)),
+        _ => select_row(s, inst).ok_or_else(|| s.unsupported(inst))?,
     }
     Ok(())
 }
@@ -80,27 +78,6 @@ fn set_rounding(s: &mut Selector<'_>, mode: VReg) {
     let changed =
         s.compute(ORRXrs, Type::I64, &[cleared.into(), direction.into(), shift::LSL.into(), ROUNDING_FIELD.into()]);
     emit!(s, WRITE_FPCR, changed);
-}
-
-/// Selects `inst` as the one instruction that the legaliser chose for it, unless its operands do not fit.
-fn select_row(s: &mut Selector<'_>, inst: Inst, opcode: Opcode) -> Option<()> {
-    let row = isa().info(opcode);
-    let (results, inputs): (Values, Values) = (s.results(inst).collect(), s.inputs(inst).collect());
-    let (fixed_results, results) = results.split_at_checked(row.implicit_defs.len())?;
-    let (fixed_inputs, inputs) = inputs.split_at_checked(row.implicit_uses.len())?;
-    if !fixed_results.iter().chain(fixed_inputs).all(|&value| s.ty(value).is_vector()) {
-        return None;
-    }
-    let holds = |class, ty: Type| match class {
-        VEC128 => ty.is_vector(),
-        GPR64 => ty == Type::I64,
-        _ => ty == Type::I32,
-    };
-    let operands = row_operands(s, row.operands, results, inputs, holds)?;
-    row.implicit_uses.iter().zip(fixed_inputs).for_each(|(&register, &value)| s.copy(register, value));
-    s.emit_access(opcode, &operands, inst);
-    fixed_results.iter().zip(row.implicit_defs).for_each(|(&value, &register)| s.copy(value, register));
-    Some(())
 }
 
 /// The address of the frame record `depth` calls up, which holds the one above it and the return address.

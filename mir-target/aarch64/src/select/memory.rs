@@ -69,26 +69,30 @@ pub(super) fn store(s: &mut Selector<'_>, inst: Inst) {
     if atomics::select_ordered_store(s, inst) {
         return;
     }
+    // A lane goes to memory without a move to an integer register. The first word or doubleword is a float there.
+    if let Some(&Tree::ExtractLane(node, vector, &Tree::Int(_, lane))) =
+        tree_with(s, s.value(inst, 0), &[Opcode::G_EXTRACT_LANE], 1)
+    {
+        if lane == 0 && node.ty.bits() >= 32 {
+            let ty = float_like(node.ty);
+            let first = s.temporary(ty);
+            s.copy(first, vector.value());
+            emit_access(s, store_row(ty), first.into(), inst);
+        } else {
+            s.emit_access(ST1_LANEv.by_size(node.ty), &[vector.into(), lane.into(), s.value(inst, 1).into()], inst);
+        }
+        return;
+    }
     let value = stored_form(s, s.value(inst, 0));
     let ty = s.ty(value);
     let data = if ty.is_int() { or_zero(s, value) } else { value.into() };
     emit_access(s, store_row(ty), data, inst);
 }
 
-/// The bits of `value` in the kind of register where they are quickest to have.
+/// `value`, or for a constant float the integer with its bits, which is quicker to make.
 fn stored_form(s: &mut Selector<'_>, value: VReg) -> VReg {
-    let ty = s.ty(value);
-    match tree_with(s, value, &[Opcode::G_EXTRACT_LANE], 1) {
-        Some(&Tree::ExtractLane(_, vector, Tree::Int(_, 0))) if ty.bits() >= 32 => {
-            let first_lane = s.temporary(float_like(ty));
-            s.copy(first_lane, vector.value());
-            first_lane
-        }
-        _ if matches!(ty, Type::F32 | Type::F64)
-            && let Some(bits) = s.int(value) =>
-        {
-            s.new_int(ty.as_int(), bits)
-        }
+    match (s.ty(value), s.int(value)) {
+        (ty @ (Type::F32 | Type::F64), Some(bits)) => s.new_int(ty.as_int(), bits),
         _ => value,
     }
 }

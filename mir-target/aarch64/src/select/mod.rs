@@ -16,7 +16,6 @@ mod integer;
 mod intrinsics;
 mod memory;
 mod operands;
-mod shuffle;
 mod vector;
 
 use mir_core::{Constant, Convention, Error, Function, Inst, Label, Opcode, Operand, PReg, Reg, RegClass, Type, VReg};
@@ -55,7 +54,7 @@ impl Aarch64 {
     fn select_operation(&self, s: &mut Selector<'_>, inst: Inst) -> Result<(), Error> {
         let (opcode, (to, from)) = (s.opcode(inst), s.result_and_input_types(inst));
         let is_selected = match opcode {
-            _ if to.is_vector() || from.is_vector() => vector::select(s, inst),
+            _ if to.is_vector() || from.is_vector() => vector::select(self, s, inst),
             Opcode::G_ICMP | Opcode::G_FCMP => compare::set(s, inst),
             _ if to.is_int() && from.is_int() => integer::select(s, inst),
             _ => float::select(s, inst),
@@ -123,8 +122,8 @@ impl Selection for Aarch64 {
     }
 
     fn max_live_vectors(&self) -> usize {
-        // Constants and values from other blocks are not counted, so about half of the 32 registers are left for them.
-        14
+        // Constants and values from other blocks are not counted. Extensions are, though most of them fold.
+        20
     }
 
     fn merges_stores(&self) -> bool {

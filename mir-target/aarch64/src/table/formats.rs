@@ -3,10 +3,13 @@
 use mir_core::{OpcodeFlags as Flags, OpcodeInfo};
 
 use super::accesses::ACCESSES;
-use crate::registers::{NZCV, STRUCTURE};
+use crate::registers::{NZCV, PINNED};
 
-/// The bit that makes a widening or narrowing instruction work on the upper half of its narrow side.
-pub(super) const UPPER: u64 = 1 << 30;
+/// The bit Q. It makes a vector instruction work on 128 bits and not on 64, or, if that widens or narrows, on the upper
+/// half of its narrow side.
+pub(crate) const Q: u64 = 1 << 30;
+/// The bits that make an access of a structure add its size to its base.
+pub(super) const STEPS_BY_SIZE: u64 = 1 << 23 | 31 << 16;
 /// The bit that tells a load of several registers from a store.
 const IS_LOAD: u64 = 1 << 22;
 
@@ -65,9 +68,10 @@ pub(super) const fn indexed(templates: [&'static str; 2], bits: u64, place: usiz
     transfer(templates, bits, place).timed(if ACCESSES[place].is_load { "load-indexed" } else { "store" })
 }
 
-/// The places of `x` and `d` among the kinds of [`pair`].
+/// The places of `x`, `d` and `q` among the kinds of [`pair`].
 pub(super) const X_PAIR: usize = 1;
 pub(super) const D_PAIR: usize = 3;
+pub(super) const Q_PAIR: usize = 4;
 
 /// A load or a store of two registers, whose `kind` is `w`, `x`, `s`, `d` or `q`.
 pub(super) const fn pair(template: &'static str, bits: u64, kind: usize) -> OpcodeInfo {
@@ -128,12 +132,28 @@ pub(super) const fn checksum(template: &'static str, bits: u64, size: usize) -> 
     row(template, bits | (size as u64) << 10 | (size as u64 / 3) << 31, size).zeroing_above(32).timed("multiply")
 }
 
-/// A load or a store of `count` interleaved vectors, in one of the seven arrangements.
-pub(super) const fn structure(template: &'static str, bits: u64, count: usize, arrangement: usize) -> OpcodeInfo {
-    let bits = bits | (STRUCTURE[0].index() % 32) as u64;
-    let row = row(template, bits | (1 - arrangement as u64 / 4) << 30 | (arrangement as u64 % 4) << 10, arrangement);
-    let registers = STRUCTURE.split_at(count).0;
-    accessing(if bits & IS_LOAD != 0 { row.writing(registers) } else { row.reading(registers) })
+/// A look-up in a table of `count` registers.
+pub(super) const fn look_up(template: &'static str, bits: u64, count: usize) -> OpcodeInfo {
+    lanes(template, bits | (count as u64 - 1) << 13, 0)
+}
+
+/// A load or a store of one lane.
+pub(super) const fn one_lane(template: &'static str, bits: u64, size: usize) -> OpcodeInfo {
+    const BITS_FOR_SIZE: [u64; 4] = [0, 0x4000, 0x8000, 0x8400];
+    row(template, bits | BITS_FOR_SIZE[size], size)
+}
+
+/// A load or a store of interleaved vectors: four arrangements of 128 bits, then three of 64.
+pub(super) const fn structure(template: &'static str, bits: u64, arrangement: usize) -> OpcodeInfo {
+    let (width, size) = (if arrangement < 4 { Q } else { 0 }, arrangement % 4);
+    accessing(row(template, bits | width | (size as u64) << 10, size))
+}
+
+/// The same on the first `count` of the registers [`PINNED`].
+pub(super) const fn pinned(template: &'static str, bits: u64, count: usize, arrangement: usize) -> OpcodeInfo {
+    let row = structure(template, bits | (PINNED[0].index() % 32) as u64, arrangement);
+    let (registers, _) = PINNED.split_at(count);
+    if bits & IS_LOAD != 0 { row.writing(registers) } else { row.reading(registers) }
 }
 
 pub(super) const CONSTANT: Flags = Flags::REMATERIALISABLE.union(Flags::CHEAP);

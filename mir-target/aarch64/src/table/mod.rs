@@ -3,16 +3,19 @@
 mod accesses;
 mod formats;
 mod rows;
+mod twins;
 
 use std::sync::{Arc, LazyLock};
 
-use mir_core::{Isa, Opcode, Type};
+use mir_core::{Isa, Opcode, PReg, Type};
 use mir_target_api::emit::template::Templates;
 pub(crate) use mir_target_api::widths::Family;
 use mir_target_api::widths::lane_size;
 
 pub(crate) use self::accesses::{ACCESSES, Access, in_form};
+pub(crate) use self::formats::Q;
 pub(crate) use self::rows::*;
+pub(crate) use self::twins::{narrows_into_upper_half, short_form, upper_form};
 use crate::fields::{Field, placeholder};
 use crate::registers::register_file;
 
@@ -72,7 +75,8 @@ pub(crate) mod hint {
     pub(crate) const BTI_J: i64 = 36;
 }
 
-pub(crate) static TEMPLATES: LazyLock<Templates<Field>> = LazyLock::new(|| Templates::new(ROWS, placeholder));
+pub(crate) static TEMPLATES: LazyLock<Templates<Field>> =
+    LazyLock::new(|| Templates::new(&twins::all_rows(), placeholder));
 
 /// The registers and instructions, which all processors share.
 pub(crate) fn isa() -> &'static Arc<Isa> {
@@ -80,6 +84,12 @@ pub(crate) fn isa() -> &'static Arc<Isa> {
         Arc::new(Isa::new("aarch64", register_file(), &TEMPLATES.rows).with_modifiers(modifier::NAMES))
     });
     &ISA
+}
+
+/// The single registers that `register` consists of.
+pub(crate) fn parts_of(register: PReg) -> impl DoubleEndedIterator<Item = PReg> + ExactSizeIterator {
+    let registers = isa().registers();
+    registers.units(register).iter().map(|&unit| registers.register_of_unit(unit))
 }
 
 /// The variant of a row of the table.

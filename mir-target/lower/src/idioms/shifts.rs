@@ -41,6 +41,15 @@ impl<'t> Shift<'t> {
     }
 }
 
+/// Whether `tree` is a sum, however nested, with `number` among its terms.
+fn has_term(tree: &Tree<'_>, number: i64) -> bool {
+    match *tree {
+        Add(_, _, &Int(_, own)) if own == number => true,
+        Add(_, a, b) => has_term(a, number) || has_term(b, number),
+        _ => false,
+    }
+}
+
 impl<'t> Rewriter<'_, '_, 't> {
     /// The shift `inst` as an idiom, if it ends one.
     pub(super) fn right_shift(&mut self, inst: Inst) -> Option<VReg> {
@@ -53,6 +62,30 @@ impl<'t> Rewriter<'_, '_, 't> {
             .or_else(|| self.attempt(HIGH_HALF, |this| this.high_half(shift)))
             .or_else(|| self.attempt(HIGH_HALF, |this| this.rounded_product(shift)))
             .or_else(|| self.attempt(ROUND, |this| this.rounding_shift(shift)))
+            .or_else(|| self.attempt(ROUND, |this| this.round_last(shift)))
+    }
+
+    /// `(a + 8 + b) >> 4` as `(a + b + 8) >> 4`, which a target can round. A front end adds constants first.
+    fn round_last(&mut self, shift: Shift<'t>) -> Option<VReg> {
+        let half = 1 << (shift.count - 1);
+        if shift.rounded().is_some() || !has_term(shift.input, half) || !self.has(O::G_LSHR_ROUND, shift.bits()) {
+            return None;
+        }
+        let others = self.without_term(shift.input, half);
+        let sum = self.emit_with(O::G_ADD, others, half);
+        Some(self.emit_with(shift.sign.pick(O::G_ASHR, O::G_LSHR), sum, shift.count.into()))
+    }
+
+    /// Emits `sum` less the `number` that is [one of its terms](has_term).
+    fn without_term(&mut self, sum: &Tree<'t>, number: i64) -> VReg {
+        let terms = match *sum {
+            Add(_, other, &Int(_, own)) if own == number => return other.value(),
+            Add(_, inner, other) | Add(_, other, inner) if has_term(inner, number) => {
+                [self.without_term(inner, number), other.value()]
+            }
+            _ => unreachable!("the sum has that term"),
+        };
+        self.emit(O::G_ADD, sum.ty(), &terms)
     }
 
     /// `(a + b) >> 1` or `(a + b + 1) >> 1` on extended lanes, whose sum cannot wrap.

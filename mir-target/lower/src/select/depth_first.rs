@@ -46,7 +46,11 @@ struct Visit {
 
 fn can_wait(function: &Function, inst: Inst) -> bool {
     let mut results = function.results(inst);
-    results.next().is_some_and(|result| function.ty(result).is_vector())
+    // The step of a loop's pointer must not pass the loads that wait, or the old pointer would need a copy.
+    let is_step = function.opcode(inst) == Opcode::G_ADD
+        && function.int(function.value(inst, 2)).is_some()
+        && function.defined_by(function.value(inst, 1), Opcode::PHI).is_some();
+    (is_step || results.next().is_some_and(|result| function.ty(result).is_vector()))
         && !function.has_effects(inst)
         && !matches!(function.opcode(inst), Opcode::PHI | Opcode::COPY)
         && function.reg_operands(inst).all(|(_, operand)| operand.reg.vreg().is_some())

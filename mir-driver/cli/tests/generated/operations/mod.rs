@@ -5,6 +5,7 @@
 
 mod control;
 mod integers;
+mod shapes;
 mod vectors;
 
 use std::fmt::{self, Display, Write};
@@ -263,6 +264,15 @@ fn inputs(random: &mut Random) -> Vec<u8> {
 
 /// A module whose `main` prints a checksum for each of its functions.
 pub(super) fn module(seed: u64, functions: usize) -> String {
+    module_with(seed, functions, |random, index| Generator::new(random).function(&format!("f{index}")))
+}
+
+/// The same, with functions that each have a shape that selectors look for in vector code.
+pub(super) fn module_of_shapes(seed: u64) -> String {
+    module_with(seed, shapes::count(), shapes::function)
+}
+
+fn module_with(seed: u64, functions: usize, function: impl Fn(Random, usize) -> String) -> String {
     let mut random = Random::new(seed);
     let mut text = include_str!("main.ll")
         .replace("MEMORY_BYTES", &(INPUT_BYTES + RESULTS * RESULT_BYTES).to_string())
@@ -275,7 +285,7 @@ pub(super) fn module(seed: u64, functions: usize) -> String {
     let table: Vec<String> = (0..functions).map(|index| format!("ptr @f{index}")).collect();
     writeln!(text, "@table = constant [{functions} x ptr] [{}]", table.join(", ")).unwrap();
     for index in 0..functions {
-        text += &Generator::new(Random::new(random.bits())).function(&format!("f{index}"));
+        text += &function(Random::new(random.bits()), index);
     }
     text
 }
