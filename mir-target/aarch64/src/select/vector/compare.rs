@@ -47,25 +47,28 @@ pub(super) fn emit(s: &mut Selector<'_>, result: VReg, condition: Condition, [a,
         emit!(s, row(family), result, a);
         return;
     }
-    match condition {
-        Eq => emit!(s, row(&CMEQv), result, a, b),
-        Sgt => emit!(s, row(&CMGTv), result, a, b),
-        Sge => emit!(s, row(&CMGEv), result, a, b),
-        Ugt => emit!(s, row(&CMHIv), result, a, b),
-        Uge => emit!(s, row(&CMHSv), result, a, b),
-        FOeq => emit!(s, row(&FCMEQv), result, a, b),
-        FOgt => emit!(s, row(&FCMGTv), result, a, b),
-        FOge => emit!(s, row(&FCMGEv), result, a, b),
+    let family: &[Opcode] = match condition {
+        Eq => &CMEQv,
+        Sgt => &CMGTv,
+        Sge => &CMGEv,
+        Ugt => &CMHIv,
+        Uge => &CMHSv,
+        FOeq => &FCMEQv,
+        FOgt => &FCMGTv,
+        FOge => &FCMGEv,
         Slt | Sle | Ult | Ule | FOlt | FOle => return emit(s, result, condition.swapped(), [b, a]),
         FOne | FOrd => {
             let above = mask_of(s, ty, if condition == FOne { FOgt } else { FOge }, [a, b]);
             let below = mask_of(s, ty, FOlt, [a, b]);
-            emit!(s, ORRv, result, above, below)
+            emit!(s, ORRv, result, above, below);
+            return;
         }
         Ne | FUne | FUeq | FUno | FUlt | FUle | FUgt | FUge => {
-            emit!(s, NOTv, result, mask_of(s, ty, condition.inverse(), [a, b]))
+            emit!(s, NOTv, result, mask_of(s, ty, condition.inverse(), [a, b]));
+            return;
         }
     };
+    emit!(s, row(family), result, a, b);
 }
 
 fn mask_of(s: &mut Selector<'_>, ty: Type, condition: Condition, inputs: [VReg; 2]) -> VReg {
