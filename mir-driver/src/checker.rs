@@ -64,12 +64,17 @@ impl Observer for Checker<'_> {
         if self.verifies {
             function.verify(context.module())?;
         }
-        if let Some((old, late)) = self.before_late_pass.take().zip(self.late_passes) {
-            check_rewrite(&old, function, context.module(), &*late.semantics)?;
+        // Both are large, and this runs after every pass, so they are read in place.
+        if let (Some(old), Some(late)) = (&self.before_late_pass, self.late_passes) {
+            let outcome = check_rewrite(old, function, context.module(), &*late.semantics);
+            self.before_late_pass = None;
+            outcome?;
         }
-        match self.snapshot.take_if(|_| function.properties.contains(Properties::ALLOCATED)) {
-            Some(snapshot) => snapshot.check(function),
-            None => Ok(()),
+        if let Some(snapshot) = self.snapshot.as_ref().filter(|_| function.properties.contains(Properties::ALLOCATED)) {
+            let outcome = snapshot.check(function);
+            self.snapshot = None;
+            outcome?;
         }
+        Ok(())
     }
 }
