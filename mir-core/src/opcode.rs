@@ -6,7 +6,7 @@
 use crate::{OpcodeFlags, OpcodeInfo};
 
 /// What an instruction does: a shared opcode, or a row of the target's table.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Opcode(u16);
 
 /// The kinds of opcodes. Code asks for the group, and never for the order of opcodes, which means nothing.
@@ -68,18 +68,6 @@ impl Opcode {
     #[inline]
     pub const fn target_row(self) -> Option<usize> {
         self.index().checked_sub(FIRST_TARGET)
-    }
-
-    /// The opcode `rows` further down the table, for families of rows that differ in size or form.
-    #[inline]
-    pub const fn after(self, rows: usize) -> Self {
-        Self::from_index(self.index() + rows)
-    }
-
-    /// Its place among the `count` rows that start with `first`.
-    #[inline]
-    pub fn place_after(self, first: Self, count: usize) -> Option<usize> {
-        self.index().checked_sub(first.index()).filter(|&place| place < count)
     }
 
     /// A small number that no other opcode of the same target has, for dense tables.

@@ -77,7 +77,7 @@ pub struct BlockInfo {
     pub symbol: Option<Symbol>,
     /// The physical registers, other than reserved ones, that are live on entry. In the entry block these are the
     /// parameters, and in a landing pad what the unwinder sets; elsewhere they come from the predecessors.
-    /// Allocation adds nothing here: [`Function::recompute_live_ins`] does.
+    /// Allocation adds nothing here.
     pub live_ins: SmallList<PReg, 8>,
     /// What is known of the loop that it heads.
     pub loop_hints: LoopHints,

@@ -4,16 +4,7 @@
 //! that are live before an instruction are those live after it, less those it writes, plus those it reads.
 
 use super::Function;
-use crate::{Block, IdMap, Inst, Operand, PReg, Reg, RegFlags, UnitSet};
-
-/// What the dataflow of [`Function::recompute_live_ins`] knows of one block.
-#[derive(Clone, Copy, Default)]
-struct BlockLiveness {
-    /// The units found so far to be live on entry.
-    live_in: UnitSet,
-    /// The units that it writes, whose liveness does not pass through it.
-    written: UnitSet,
-}
+use crate::{Block, Inst, Operand, PReg, Reg, RegFlags, UnitSet};
 
 impl Function {
     /// The units that the allocator may not use in this function. They count as live everywhere.
@@ -29,6 +20,9 @@ impl Function {
     }
 
     /// The units that are live at the end of `block`, by its successors' live-ins.
+    ///
+    /// After allocation, blocks list only their flags and fixed live-ins. So a register that the allocator gave out may
+    /// be live and yet be missing here.
     pub fn live_out_units(&self, block: Block) -> UnitSet {
         let registers = self.isa.registers();
         let live_in = |&successor: &Block| registers.units_of_all(&self.block(successor).live_ins);
@@ -70,6 +64,9 @@ impl Function {
 
     /// Whether the value in `reg` just before `inst` may still be read. It looks a few instructions ahead, and says
     /// yes if that does not settle it.
+    ///
+    /// At the end of the block it asks [`Self::live_out_units`]. So after allocation it is sound only for registers
+    /// that the allocator does not give out, such as the flags.
     pub fn may_be_live_before(&self, inst: Inst, reg: PReg) -> bool {
         const MAX_LOOK_AHEAD: usize = 32;
         let mut units = self.isa.registers().unit_set(reg);
@@ -114,45 +111,6 @@ impl Function {
                 }
             }
             live = live & !written | read;
-        }
-    }
-
-    /// Sets every block's live-ins to the one-unit registers that are read before they are written from there on.
-    /// A landing pad's registers count as written by the call that unwinds to it only if that call clobbers them.
-    pub fn recompute_live_ins(&mut self) {
-        // Sum up each block alone.
-        let mut liveness = IdMap::<Block, BlockLiveness>::default();
-        liveness.reset(self.block_count(), BlockLiveness::default());
-        for &block in &self.layout {
-            let own = &mut liveness[block];
-            for inst in self.insts_reversed(block) {
-                let (read, written) = self.read_and_written_units(inst);
-                own.live_in = own.live_in & !written | read;
-                own.written |= written;
-            }
-        }
-
-        // Carry live-ins backward over the edges. The sets only grow, so this ends.
-        let mut pending = self.layout.clone();
-        while let Some(block) = pending.pop() {
-            let live_out = liveness[block].live_in;
-            for &predecessor in self.predecessors(block) {
-                let above = &mut liveness[predecessor];
-                let grown = above.live_in | live_out & !above.written;
-                if grown != above.live_in {
-                    above.live_in = grown;
-                    pending.push(predecessor);
-                }
-            }
-        }
-
-        let reserved = self.reserved_units();
-        self.code_revision += 1;
-        for &block in &self.layout {
-            let units = liveness[block].live_in & !reserved;
-            let live_ins = &mut self.blocks[block].info.live_ins;
-            live_ins.clear();
-            live_ins.extend(units.iter().map(|unit| self.isa.registers().register_of_unit(unit)));
         }
     }
 }

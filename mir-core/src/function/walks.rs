@@ -46,12 +46,6 @@ impl Cursor {
         self.upcoming.filter(|&inst| function.opcode(inst) == Opcode::PHI)?;
         self.next(function)
     }
-
-    /// Makes `inst` the next instruction; `None` ends the walk.
-    #[inline]
-    pub fn seek(&mut self, inst: Option<Inst>) {
-        self.upcoming = inst;
-    }
 }
 
 impl Function {

@@ -61,11 +61,6 @@ impl Code {
         self.fix_up(FixupKind::Elf(elf_type), label, addend);
     }
 
-    /// [`Self::fix_up_named`] with [`FixupKind::Elf`].
-    pub fn relocate_named(&mut self, elf_type: u32, name: &'static str, addend: i64) {
-        self.fix_up_named(FixupKind::Elf(elf_type), name, addend);
-    }
-
     #[inline]
     fn add_fixup(&mut self, kind: FixupKind, referent: Referent, addend: i64) {
         self.fixups.push(Fixup { offset: self.bytes.len() as u32, kind, referent, addend });

@@ -2,27 +2,10 @@
 
 use mir_core::{Opcode, Type};
 
-/// Of two consecutive opcodes for 32 and 64 bits, the one for `bits`.
-pub const fn sized(on_32_bits: Opcode, bits: u32) -> Opcode {
-    on_32_bits.after((bits == 64) as usize)
-}
-
-/// Of two consecutive opcodes for 32 and 64 bits, the one for `ty`.
-#[inline]
-pub fn by_width(on_32_bits: Opcode, ty: Type) -> Opcode {
-    sized(on_32_bits, ty.bits())
-}
-
 /// The place of the lanes of `ty` among those of 8, 16, 32 and 64 bits.
 #[inline]
 pub fn lane_size(ty: Type) -> usize {
     ty.element().bytes().ilog2() as usize
-}
-
-/// Of consecutive opcodes for 8 bits and more, the one for `ty`, or for its lanes.
-#[inline]
-pub fn by_size(on_bytes: Opcode, ty: Type) -> Opcode {
-    on_bytes.after(lane_size(ty))
 }
 
 /// The bits that `number` needs, and at least one.
