@@ -24,6 +24,8 @@ fn generic_code() {
             ("%3(i32 -1)", "%3(i8 -1)", "types of its operands"),
             ("G_ICMP ult", "G_ICMP folt", "types of its operands"),
             ("G_ICMP ult, %2, %9", "G_ICMP ult, %2", "not the operands"),
+            ("G_ICMP ult", "cold G_ICMP ult", "only a call or a select"),
+            ("G_ICMP ult", "rarely-true G_ICMP ult", "only a call or a select"),
             ("G_ADD %0", "G_ADD %9", "does not dominate"),
             ("G_ADD %0", "G_ADD %25:i32", "nothing defines %25"),
             ("  UNREACHABLE", "  G_RETURN %11", "does not dominate"),

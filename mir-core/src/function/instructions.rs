@@ -13,12 +13,13 @@ bitflags! {
     /// Facts about one instruction.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct InstFlags: u16 {
-        // All 16 bits are taken, and more would enlarge every instruction. So these two are pairs of bits that mean
-        // nothing else on a select, and that no other instruction has together. They come first to be printed by name.
-        /// A select whose condition holds less than once in a hundred times.
-        const RARELY_TRUE = Self::COLD.bits() | Self::DISJOINT.bits();
-        /// A select whose condition fails less than once in a hundred times.
-        const RARELY_FALSE = Self::COLD.bits() | Self::NON_NEGATIVE.bits();
+        // All 16 bits are taken, and more would enlarge every instruction. So these two combine bits that promise
+        // nothing about a value and mean nothing else on a select. No call has them together, as no call is `PURE`.
+        // They come first to be printed by name.
+        /// A select whose condition holds with less than [`Self::RARE_PROBABILITY`].
+        const RARELY_TRUE = Self::COLD.bits() | Self::PURE.bits() | Self::TAIL.bits();
+        /// A select whose condition fails with less than [`Self::RARE_PROBABILITY`].
+        const RARELY_FALSE = Self::COLD.bits() | Self::PURE.bits() | Self::NO_RETURN.bits();
         /// The result does not wrap as a signed number.
         const NO_SIGNED_WRAP = 1;
         /// The result does not wrap as an unsigned number.
@@ -53,6 +54,11 @@ bitflags! {
         /// A call of a function that is rarely called.
         const COLD = 1 << 15;
     }
+}
+
+impl InstFlags {
+    /// The probability below which a select is [`Self::RARELY_TRUE`] or [`Self::RARELY_FALSE`].
+    pub const RARE_PROBABILITY: f32 = 0.01;
 }
 
 /// Where an instruction comes from.

@@ -170,10 +170,9 @@ impl Body<'_> {
 
     /// The flag for a select whose weights in `profile` are lopsided.
     pub(super) fn select_bias(&self, profile: Node) -> Result<InstFlags> {
-        const RARE: f32 = 0.01;
         Ok(match self.branch_weights(profile, 2)?.as_deref() {
-            Some(&[if_true, _]) if if_true < RARE => InstFlags::RARELY_TRUE,
-            Some(&[_, if_false]) if if_false < RARE => InstFlags::RARELY_FALSE,
+            Some(&[if_true, _]) if if_true < InstFlags::RARE_PROBABILITY => InstFlags::RARELY_TRUE,
+            Some(&[_, if_false]) if if_false < InstFlags::RARE_PROBABILITY => InstFlags::RARELY_FALSE,
             _ => InstFlags::empty(),
         })
     }
