@@ -5,8 +5,6 @@
 
 use mir_core::Type;
 
-use crate::types::Ty;
-
 const MALFORMED: &str = "the data layout is malformed";
 /// The most widths of one kind of type that a layout may list.
 const MAX_WIDTHS: usize = 64;
@@ -22,9 +20,9 @@ struct Alignment {
 
 #[derive(Debug)]
 pub(crate) struct Layout {
-    /// The type `ptr`.
-    pub(crate) pointer: Ty,
-    pointer_align: u64,
+    /// What a `ptr` becomes.
+    pub(crate) pointer_type: Type,
+    pub(crate) pointer_align: u64,
     /// Each ascends by width.
     integers: Vec<Alignment>,
     floats: Vec<Alignment>,
@@ -35,7 +33,7 @@ impl Layout {
     /// Everything aligned to its size, for a module that states no layout.
     pub(crate) fn natural(pointer_type: Type) -> Self {
         Self {
-            pointer: Ty::pointer(pointer_type),
+            pointer_type,
             pointer_align: pointer_type.bytes().into(),
             integers: [8, 16, 32, 64, 128].map(|bits| Alignment { bits, align: u64::from(bits / 8) }).into(),
             floats: Vec::new(),
@@ -79,26 +77,23 @@ impl Layout {
         if index_bits.is_some_and(|index_bits| index_bits != bits) {
             return Err("offsets that are narrower than a pointer are not supported");
         }
-        self.pointer = Ty::pointer(Type::int(bits));
+        self.pointer_type = Type::int(bits);
         self.pointer_align = align_in_bytes(align)?;
         Ok(())
     }
 
-    /// The alignment of a scalar or a vector in memory.
+    /// The alignment of a number or a vector in memory.
     #[inline]
-    pub(crate) fn align(&self, ty: Ty) -> u64 {
-        if ty.is_pointer() {
-            return self.pointer_align;
-        }
-        let bits = ty.mir.bits();
-        if ty.mir.is_int() {
+    pub(crate) fn align(&self, ty: Type) -> u64 {
+        let bits = ty.bits();
+        if ty.is_int() {
             // An integer that is not listed is aligned as the next wider one, or as the widest.
             let wide_enough = self.integers.iter().find(|entry| entry.bits >= bits);
             return wide_enough.or(self.integers.last()).map_or(1, |entry| entry.align);
         }
         let table = if ty.is_vector() { &self.vectors } else { &self.floats };
         let stated = table.iter().find(|entry| entry.bits == bits);
-        stated.map_or(u64::from(ty.mir.bytes()).next_power_of_two(), |entry| entry.align)
+        stated.map_or(u64::from(ty.bytes()).next_power_of_two(), |entry| entry.align)
     }
 }
 

@@ -214,12 +214,17 @@ impl Types<'_> {
         match self.aggregate(ty) {
             Some((aggregate, _)) => aggregate.size,
             None if ty == Ty::I8 => 1,
-            None => u64::from(ty.mir.bytes()).next_multiple_of(self.layout.align(ty)),
+            None => u64::from(ty.mir.bytes()).next_multiple_of(self.leaf_align(ty)),
         }
     }
 
     pub(crate) fn align(&self, ty: Ty) -> u64 {
-        self.aggregate(ty).map_or_else(|| self.layout.align(ty), |(aggregate, _)| aggregate.align)
+        self.aggregate(ty).map_or_else(|| self.leaf_align(ty), |(aggregate, _)| aggregate.align)
+    }
+
+    #[inline]
+    fn leaf_align(&self, ty: Ty) -> u64 {
+        if ty.is_pointer() { self.layout.pointer_align } else { self.layout.align(ty.mir) }
     }
 
     /// The number of MIR values that hold one `ty`.

@@ -6,9 +6,31 @@
 use mir_core::{Block, Condition, Error, VReg};
 
 use super::decode::{Code, read_too_soon};
-use super::inputs::{Bound, Inputs};
 use super::steps::{AccessKind, Cell, Decision, DecodedBranch, Step, mix};
 use crate::Test;
+
+/// A number that is added to a register from outside the loop, and to all that are a known distance from it.
+#[derive(Clone, Copy)]
+pub(super) struct Shift {
+    pub(super) root: VReg,
+    pub(super) by: u64,
+}
+
+/// The number in the register that the exit test compares the counter with.
+#[derive(Clone, Copy)]
+pub(super) struct Bound {
+    pub(super) register: VReg,
+    pub(super) number: u64,
+}
+
+/// Where the registers from outside the loop differ from their arbitrary numbers.
+#[derive(Default)]
+pub(super) struct Inputs {
+    pub(super) shifts: Vec<Shift>,
+    pub(super) bound: Option<Bound>,
+    /// The register that the counter starts from. To shift it would change the number of iterations.
+    pub(super) counter: Option<VReg>,
+}
 
 /// What a value is a constant distance from.
 #[derive(Clone, Copy, PartialEq, Eq)]

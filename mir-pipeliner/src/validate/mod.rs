@@ -32,8 +32,7 @@ use rustc_hash::FxHashSet;
 use crate::expand::LiveOut;
 use crate::{Declined, Expansion, NotPipelined};
 use decode::Code;
-use inputs::Inputs;
-use interpreter::{Interpreter, TracedAccess};
+use interpreter::{Inputs, Interpreter, TracedAccess};
 use steps::Cell;
 
 /// The longest run goes on for about this many iterations after the first pass, or for two passes if that is more.

@@ -3,10 +3,8 @@
 //! A debug value names the instruction that makes its value. When that is a copy that is erased, a note says where the
 //! copy's source was made. Notes may lead to other erased copies, and are followed to their end once, after the pass.
 
-use mir_core::{Block, DebugSource, Function, IdMap, Inst, LaneMask, Reg, SubReg, VReg};
-use mir_liveness::{Definition, Liveness};
-
-use crate::work::{CopyInst, Work};
+use mir_core::{Block, DebugSource, Function, IdMap, Inst, Reg, SubReg, VReg};
+use mir_liveness::Liveness;
 
 #[derive(Default)]
 pub(crate) struct DebugValues {
@@ -30,6 +28,11 @@ fn part_of(source: DebugSource, part: SubReg) -> DebugSource {
 }
 
 impl DebugValues {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.sources.is_empty()
+    }
+
     pub(crate) fn reset(&mut self, function: &Function, live: &Liveness) {
         self.sources.clear();
         self.source_for_copy.clear();
@@ -80,7 +83,7 @@ impl DebugValues {
     }
 
     /// Notes that the result of `copy` is to be found at `source`.
-    fn forward(&mut self, copy: Inst, source: DebugSource) {
+    pub(crate) fn forward(&mut self, copy: Inst, source: DebugSource) {
         if !self.sources.is_empty() {
             self.source_for_copy.grow(copy.index() + 1, None);
             self.source_for_copy[copy] = Some(self.sources.len() as u32);
@@ -128,39 +131,5 @@ impl DebugValues {
                 source => source,
             };
         }
-    }
-}
-
-impl Work<'_, '_> {
-    /// Before `copy` is erased, notes where its value is made.
-    #[inline]
-    pub(crate) fn forward_debug_values(&mut self, copy: CopyInst) {
-        if !self.state.debug.sources.is_empty() {
-            let source = self.source_of(copy).unwrap_or(DebugSource::Lost);
-            self.state.debug.forward(copy.inst, source);
-        }
-    }
-
-    /// Where the value that `copy` reads is made, if all its lanes are made in one place.
-    fn source_of(&mut self, copy: CopyInst) -> Option<DebugSource> {
-        let (from, point) = (copy.from.reg.vreg().filter(|_| copy.from.reads())?, self.point(copy.inst));
-        let (lanes, ranges) = (copy.from.sub.lanes(LaneMask::first(self.lane_count(from))), &mut self.state.ranges);
-        let mut definitions =
-            lanes.iter().map(|lane| ranges.at(from, lane, point).map(|read| ranges.definition(read.value)));
-        let first = definitions.next()?;
-        let Definition { point, inst } = first.filter(|_| definitions.all(|other| other == first))?;
-        let Some(inst) = inst else {
-            let block = self.state.ranges.live.indexes().block_at(point);
-            return Some(DebugSource::BlockEntry { block, reg: from.into(), sub: copy.from.sub });
-        };
-        let mut defs = self.function.reg_operands(inst).filter(|(_, def)| def.is_def());
-        defs.find_map(|(index, def)| {
-            let is_meant = def.reg == from.into();
-            Some(DebugSource::Def {
-                inst,
-                operand: index as u32,
-                sub: copy.from.sub.within(def.sub).filter(|_| is_meant)?,
-            })
-        })
     }
 }

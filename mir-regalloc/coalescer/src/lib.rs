@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod commute;
+mod copy_source;
 mod debug;
 mod extend_back;
 mod hoist;

@@ -3,9 +3,14 @@
 //! With as many long ranges as blocks, as in a chain of cleanups, even a step for each word is quadratic. So a shortcut
 //! that is taken often is continued through the other words of its group, once.
 
-use crate::upward::Blocks;
-
 pub(crate) const GROUP_WORDS: usize = 64;
+
+/// Some blocks of one word.
+#[derive(Clone, Copy)]
+pub(crate) struct Blocks {
+    pub(crate) word: u32,
+    pub(crate) bits: u64,
+}
 
 /// The blocks of one group that lead to a block in it.
 #[derive(Clone)]

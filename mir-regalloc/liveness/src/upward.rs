@@ -14,7 +14,7 @@ use std::ops::{Range, RangeInclusive};
 use mir_core::Function;
 
 use crate::SlotIndexes;
-use crate::long_shortcut::{GROUP_WORDS, LongShortcut, Step};
+use crate::long_shortcut::{Blocks, GROUP_WORDS, LongShortcut, Step};
 
 /// With fewer blocks, shortcuts cost more than they save.
 const MIN_BLOCKS_FOR_SHORTCUTS: usize = 1024;
@@ -26,13 +26,6 @@ const USES_BEFORE_LONG: u32 = 64;
 struct Stamps {
     live_out: u32,
     writes: u32,
-}
-
-/// Some blocks of one word.
-#[derive(Clone, Copy)]
-pub(crate) struct Blocks {
-    pub(crate) word: u32,
-    pub(crate) bits: u64,
 }
 
 /// The blocks of one word that lead to a block in it.

@@ -8,6 +8,7 @@
 //!
 //! `debug` keeps the debug values right throughout.
 
+mod action;
 mod debug;
 mod forward;
 mod moves;

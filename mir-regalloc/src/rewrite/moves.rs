@@ -11,7 +11,7 @@ use mir_core::{Function, Inst, Location, Opcode, Operand, PReg, Position, RegCla
 
 use super::Editor;
 use super::slots::{Slots, add_slot_for, slot_memory};
-use super::transfers::{Action, Transfer};
+use super::action::{Action, Transfer};
 use crate::numbering::{Point, PointRange};
 use crate::plan::Plan;
 use crate::transforms;

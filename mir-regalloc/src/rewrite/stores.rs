@@ -15,7 +15,7 @@
 
 use mir_core::{Context, DisjointSets, Function, PReg};
 
-use super::transfers::{Action, Transfer};
+use super::action::{Action, Transfer};
 use crate::intervals::Stage;
 use crate::numbering::{Point, WRITE, gap_after, segment_at};
 use crate::occurrence::Role;

@@ -7,10 +7,10 @@
 
 use mir_core::{Label, OpcodeInfo, Operand, Shape};
 
+use super::modifier;
 use super::platform::Fixup;
 use super::registers::*;
 use super::rows::ACCESSES;
-use super::table::modifier;
 use mir_target_api::emit::template::Placeholder;
 use mir_target_api::emit::{Code, Text};
 

@@ -3,24 +3,14 @@
 //! They work on fixed registers, as the instructions need a pair that starts at an even number and does not hold the
 //! address. The even register has the high half.
 
-use mir_core::{Inst, PReg};
+use mir_core::Inst;
 
 use super::fences::{fence_after_load, fence_after_loop, fence_before};
+use super::registers::pair::{EXPECTED, NEW, OLD, PLACE};
 use super::registers::*;
 use super::reservation_loops::{RETRY, SUCCESS, leave_unless_equal};
 use super::table::*;
-use mir_target_api::{Expander, Pair, PairAccess, Selector, emit};
-
-const PLACE: PReg = r(3);
-const EXPECTED: Pair<PReg> = Pair { high: r(4), low: r(5) };
-const NEW: Pair<PReg> = Pair { high: r(6), low: r(7) };
-const OLD: Pair<PReg> = Pair { high: r(8), low: r(9) };
-
-pub(super) const LOAD_READS: &[PReg] = &[PLACE];
-pub(super) const LOAD_WRITES: &[PReg] = &[OLD.high, OLD.low];
-pub(super) const STORE_READS: &[PReg] = &[PLACE, NEW.high, NEW.low];
-pub(super) const LOOP_READS: &[PReg] = &[PLACE, EXPECTED.high, EXPECTED.low, NEW.high, NEW.low];
-pub(super) const LOOP_WRITES: &[PReg] = &[OLD.high, OLD.low, CR0];
+use mir_target_api::{Expander, PairAccess, Selector, emit};
 
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst, access: PairAccess) {
     fence_before(s, inst);

@@ -158,3 +158,22 @@ pub(super) fn register_file() -> RegisterFile {
     file.add_convention(Convention::Cold, &[r(3), r(11), f(1), v(2), CARRY], &[], 0);
     file
 }
+
+/// The fixed registers of [atomic accesses of 128 bits](super::pair_atomics).
+pub(super) mod pair {
+    use mir_core::PReg;
+    use mir_target_api::Pair;
+
+    use super::{CR0, r};
+
+    pub(crate) const PLACE: PReg = r(3);
+    pub(crate) const EXPECTED: Pair<PReg> = Pair { high: r(4), low: r(5) };
+    pub(crate) const NEW: Pair<PReg> = Pair { high: r(6), low: r(7) };
+    pub(crate) const OLD: Pair<PReg> = Pair { high: r(8), low: r(9) };
+
+    pub(crate) const LOAD_READS: &[PReg] = &[PLACE];
+    pub(crate) const LOAD_WRITES: &[PReg] = &[OLD.high, OLD.low];
+    pub(crate) const STORE_READS: &[PReg] = &[PLACE, NEW.high, NEW.low];
+    pub(crate) const LOOP_READS: &[PReg] = &[PLACE, EXPECTED.high, EXPECTED.low, NEW.high, NEW.low];
+    pub(crate) const LOOP_WRITES: &[PReg] = &[OLD.high, OLD.low, CR0];
+}

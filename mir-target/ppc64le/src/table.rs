@@ -8,31 +8,11 @@ use std::sync::{Arc, LazyLock};
 use mir_core::{Isa, Label, OpcodeFlags as Flags, Operand};
 
 use super::fields::{Field, placeholder};
-use super::pair_atomics::{LOAD_READS, LOAD_WRITES, LOOP_READS, LOOP_WRITES, STORE_READS};
+pub(super) use super::modifier;
+use super::registers::pair::{LOAD_READS, LOAD_WRITES, LOOP_READS, LOOP_WRITES, STORE_READS};
 use super::registers::*;
 use super::rows::*;
 use mir_target_api::emit::template::Templates;
-
-/// Modifiers of labels. Each constant is for the high half of an address, and the next number for the low half.
-pub(super) mod modifier {
-    pub(crate) const NAMES: &[&str] = &[
-        "toc_ha",
-        "toc_l",
-        "got_ha",
-        "got_l",
-        "tprel_ha",
-        "tprel_l",
-        "got_tprel_ha",
-        "got_tprel_l",
-        "got_tlsgd_ha",
-        "got_tlsgd_l",
-    ];
-    pub(crate) const IN_TOC: u8 = 1;
-    pub(crate) const GOT: u8 = 3;
-    pub(crate) const TPREL: u8 = 5;
-    pub(crate) const GOT_TPREL: u8 = 7;
-    pub(crate) const GOT_TLSGD: u8 = 9;
-}
 
 /// The high and the low half of an address.
 pub(super) fn halves(label: Label, offset: i32, high: u8) -> [Operand; 2] {

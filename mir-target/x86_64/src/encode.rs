@@ -2,7 +2,7 @@
 
 use mir_core::{Error, InlineAsm, Opcode, Operand, PReg};
 
-use super::fields::{Address, Fields, Value, is_high};
+use super::fields::{Address, Fields, Value, WideMove, is_high};
 use super::platform::{Fixup, PLATFORM};
 use super::print;
 use super::registers::{RAX, RBP, RDI, RSP, XMM0};
@@ -142,24 +142,15 @@ fn number(register: PReg) -> u8 {
     register.index() as u8 & 15
 }
 
-/// The size of the shortest move that puts `value` in a whole register, and whether it takes a 64-bit immediate.
-pub(super) fn wide_immediate_form(value: Value) -> (usize, bool) {
-    match value.label {
-        None if u32::try_from(value.number).is_ok() => (2, false),
-        None => (3, i32::try_from(value.number).is_err()),
-        Some(_) => (3, value.modifier == 0),
-    }
-}
-
 fn move_wide_immediate(register: PReg, value: Value, code: &mut Code) -> Result<(), Error> {
     let (high, low) = (number(register) >> 3, number(register) & 7);
-    let form = wide_immediate_form(value);
+    let form = WideMove::of(value);
     match form {
-        (2, _) => code.extend(&[0x41, 0xb8 | low][usize::from(1 - high)..]),
-        (_, false) => code.extend(&[0x48 | high, 0xc7, 0xc0 | low]),
-        (_, true) => code.extend(&[0x48 | high, 0xb8 | low]),
+        WideMove::ZeroExtended => code.extend(&[0x41, 0xb8 | low][usize::from(1 - high)..]),
+        WideMove::SignExtended => code.extend(&[0x48 | high, 0xc7, 0xc0 | low]),
+        WideMove::Whole => code.extend(&[0x48 | high, 0xb8 | low]),
     }
-    absolute(value, if form.1 { 8 } else { 4 }, true, code)
+    absolute(value, if form == WideMove::Whole { 8 } else { 4 }, true, code)
 }
 
 /// Appends an immediate or a displacement of `bytes` bytes.

@@ -1,5 +1,8 @@
 //! Rows that differ only in size and in where their operands are. `place` is a name's place on its line of the table.
 
+// Underscores part the bytes of an opcode.
+#![allow(clippy::mistyped_literal_suffixes)]
+
 use mir_core::{OpcodeFlags as Flags, RegClass};
 
 use super::registers::{EFLAGS, FPR32, FPR64, GPR32, RAX, RCX, RDX, VEC128, VEC256};
@@ -235,4 +238,33 @@ pub(super) const fn indirect(mnemonic: &'static str, digit: u32, place: usize) -
 /// A call or jump to a label or a block.
 pub(super) const fn relative(mnemonic: &'static str, code: u32, operands: &str) -> Row {
     row(mnemonic, RELATIVE, code, operands, [GPR32; 2], 2)
+}
+
+/// The texts of instructions that name one register three times.
+macro_rules! thrice {
+    ($mnemonic:literal $bank:literal: $($number:literal)*) => {
+        [$(concat!($mnemonic, " ", $bank, $number, ", ", $bank, $number, ", ", $bank, $number)),*]
+    };
+}
+
+// The rows that zero the registers of AVX-512. Each has its register in both fields of ModRM, and inverted in `vvvv`.
+
+const fn modrm(number: usize) -> u64 {
+    0xc0 | ((number as u64 % 8) * 0o11)
+}
+
+const fn vvvv(number: usize) -> u64 {
+    (!number as u64 & 15) << 3
+}
+
+/// `number` counts from `zmm16`.
+pub(super) const fn zero_high_zmm(number: usize) -> Row {
+    let text = thrice!("vpxord" "%zmm": 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)[number];
+    let prefix = if number < 8 { 0x62_a1_05 } else { 0x62_01_05 };
+    fixed(text, (prefix | vvvv(number)) << 24 | 0x40_ef << 8 | modrm(number))
+}
+
+pub(super) const fn zero_mask(number: usize) -> Row {
+    let text = thrice!("kxorw" "%k": 0 1 2 3 4 5 6 7)[number];
+    fixed(text, (0xc5_84 | vvvv(number)) << 16 | 0x47 << 8 | modrm(number))
 }

@@ -141,3 +141,26 @@ impl Fields {
         Places { reg, rm, vvvv }
     }
 }
+
+/// The forms of a move that puts a value in a whole register, the shortest first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum WideMove {
+    /// A move of 32 bits, which clears the rest.
+    ZeroExtended,
+    /// A move of 64 bits with an immediate of 32.
+    SignExtended,
+    /// A move with an immediate of 64 bits.
+    Whole,
+}
+
+impl WideMove {
+    /// The shortest form for `value`.
+    pub(super) fn of(value: Value) -> Self {
+        match value.label {
+            None if u32::try_from(value.number).is_ok() => Self::ZeroExtended,
+            None if i32::try_from(value.number).is_ok() => Self::SignExtended,
+            Some(_) if value.modifier != 0 => Self::SignExtended,
+            _ => Self::Whole,
+        }
+    }
+}

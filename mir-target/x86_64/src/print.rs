@@ -2,8 +2,7 @@
 
 use mir_core::{Error, Label, Opcode, OpcodeInfo, Operand, PReg, RegClass, Shape};
 
-use super::encode::wide_immediate_form;
-use super::fields::{Address, Fields, Value};
+use super::fields::{Address, Fields, Value, WideMove};
 use super::registers::{VEC256, XMM0, assembly_name};
 use super::row::{self, Encoding, format};
 use super::table::{MOV64ri, modifier};
@@ -69,8 +68,13 @@ pub(super) fn instruction(opcode: Opcode, operands: &[Operand], text: &mut Text)
     let (mut mnemonic, mut size, mut rm_size) = (row.mnemonic, encoding.size(), encoding.rm_size());
     let mut immediate = fields.immediate;
     if let Some(value) = immediate.filter(|_| opcode == MOV64ri) {
-        let form = wide_immediate_form(value);
-        (mnemonic, size, rm_size) = (if form.1 { "movabs" } else { "mov" }, form.0, form.0);
+        // A size is the base-2 logarithm of the bytes.
+        (mnemonic, size) = match WideMove::of(value) {
+            WideMove::ZeroExtended => ("mov", 2),
+            WideMove::SignExtended => ("mov", 3),
+            WideMove::Whole => ("movabs", 3),
+        };
+        rm_size = size;
     }
     text.push(if encoding.has(row::LOCK) { "lock " } else { "" });
     text.push(if encoding.has(row::PREFIX_V) { "v" } else { "" });

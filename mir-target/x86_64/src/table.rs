@@ -15,7 +15,6 @@ use super::registers::*;
 use super::row::format::*;
 use super::row::*;
 use super::rows::{rows, table};
-use super::zeroing::{zero_high_zmm, zero_mask};
 
 /// Condition codes. Flipping the low bit inverts one.
 pub(crate) mod cc {

@@ -2,7 +2,10 @@
 //!
 //! While the upper half of a `ymm` register is in use, many processors run SSE's instructions slowly. So a call or a
 //! return that an instruction on 256 bits can reach gets a `vzeroupper`, unless it passes such a register. That loses
-//! no value, as no convention keeps more than 128 bits of a register across a call for us.
+//! no value, as the clobber sets keep only 16 bytes of a register across a call.
+//!
+//! The same walk calls `keep_upper_halves_before` on the other instructions. Where one of them reads an upper half, that
+//! takes VEX from the moves before it, which would clear the half.
 
 use mir_core::{
     Block, Context, Convention, Error, Function, IdMap, Inst, OpcodeFlags, Operand, Pass, Position, Properties,

@@ -1,11 +1,7 @@
 //! Zeroes registers before a function leaves.
 
-// Underscores part the bytes of an opcode.
-#![allow(clippy::mistyped_literal_suffixes)]
-
 use super::features::Features;
 use super::registers::*;
-use super::row::{Row, fixed};
 use super::table::*;
 use super::vex::vex;
 use mir_core::Opcode;
@@ -43,33 +39,4 @@ pub(super) fn zero_registers(out: &mut Inserter<'_>, zeroing: &Zeroing, features
             emit!(out, row);
         }
     }
-}
-
-/// The texts of instructions that name one register three times.
-macro_rules! thrice {
-    ($mnemonic:literal $bank:literal: $($number:literal)*) => {
-        [$(concat!($mnemonic, " ", $bank, $number, ", ", $bank, $number, ", ", $bank, $number)),*]
-    };
-}
-
-// The rows. Each instruction has its register in both fields of ModRM, and inverted in `vvvv`.
-
-const fn modrm(number: usize) -> u64 {
-    0xc0 | ((number as u64 % 8) * 0o11)
-}
-
-const fn vvvv(number: usize) -> u64 {
-    (!number as u64 & 15) << 3
-}
-
-/// `number` counts from `zmm16`.
-pub(super) const fn zero_high_zmm(number: usize) -> Row {
-    let text = thrice!("vpxord" "%zmm": 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)[number];
-    let prefix = if number < 8 { 0x62_a1_05 } else { 0x62_01_05 };
-    fixed(text, (prefix | vvvv(number)) << 24 | 0x40_ef << 8 | modrm(number))
-}
-
-pub(super) const fn zero_mask(number: usize) -> Row {
-    let text = thrice!("kxorw" "%k": 0 1 2 3 4 5 6 7)[number];
-    fixed(text, (0xc5_84 | vvvv(number)) << 16 | 0x47 << 8 | modrm(number))
 }

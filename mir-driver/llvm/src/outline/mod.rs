@@ -128,7 +128,7 @@ impl Outline {
         let mut scanner = Scanner {
             parser,
             top: TopLevel { module, ..TopLevel::default() },
-            target: target.unwrap_or(TargetFacts::new(layout.pointer.mir)),
+            target: target.unwrap_or(TargetFacts::new(layout.pointer_type)),
             label_for_block: FxHashMap::default(),
             number_bytes: 0,
         };
@@ -201,8 +201,8 @@ fn read_layout(text: &[u8], index: &Index, triple: &str, target: Option<TargetFa
         refuse(at, format_args!("{why} (target `{triple}`): make the IR for x86_64, aarch64 or powerpc64le Linux"))
     })?;
     match wanted {
-        Some(wanted) if wanted != layout.pointer.mir => {
-            let (found, wanted) = (layout.pointer.mir.bits(), wanted.bits());
+        Some(wanted) if wanted != layout.pointer_type => {
+            let (found, wanted) = (layout.pointer_type.bits(), wanted.bits());
             refuse(at, format_args!("the module has {found}-bit pointers, but the target has {wanted}-bit pointers"))
         }
         _ => Ok(layout),

@@ -46,7 +46,7 @@ impl DerefMut for Parser<'_> {
 
 impl<'a> Parser<'a> {
     pub(crate) fn new(cursor: Cursor<'a>, index: &'a Index, types: Types<'a>) -> Self {
-        Self { cursor, index, pointer: types.layout.pointer, types, depth: 0 }
+        Self { cursor, index, pointer: Ty::pointer(types.layout.pointer_type), types, depth: 0 }
     }
 
     /// Starts on something that may nest. An error ends the parse, so only success needs `leave`.

@@ -3,10 +3,11 @@
 use mir_core::{Constant, Inst, Label, Memory, Opcode, Operand, Slot, Type, VReg};
 use smallvec::SmallVec;
 
-use super::constants::{MAX_CONSTANT_BYTES, pool_entry};
 use crate::fold::memory_form;
 use mir_target_api::Selector;
 
+/// The size of the widest register.
+pub(super) const MAX_CONSTANT_BYTES: usize = 32;
 /// The greatest scale is 8.
 pub(super) const LARGEST_SHIFT: u32 = 3;
 
@@ -186,4 +187,10 @@ pub(super) fn try_folding(s: &mut Selector<'_>, opcode: Opcode, operands: &[Oper
         pool_entry(s, &bytes[..ty.bytes().max(form.bytes.into()) as usize])
     };
     Some(s.emit_with_memory(form.opcode, &form.operands(operands, address.operands()), Some(memory)))
+}
+
+/// The address and the memory operand of `bytes` in the constant pool.
+pub(super) fn pool_entry(s: &mut Selector<'_>, bytes: &[u8]) -> (Address, Memory) {
+    let label = Label::Constant(s.add_bytes(bytes));
+    (Address::of_label(label, 0, 0), Memory::constant(bytes.len() as u32, bytes.len() as u64))
 }

@@ -3,14 +3,11 @@
 use mir_core::{Constant, Label, Memory, Operand, Reg, Type};
 use mir_target_api::{Selector, emit};
 
-use super::address::Address;
+use super::address::{Address, MAX_CONSTANT_BYTES, pool_entry};
 use crate::features::Features;
 use crate::table::*;
 use crate::target::X86;
 use crate::vex::{at_width, ymm};
-
-/// The size of the widest register.
-pub(super) const MAX_CONSTANT_BYTES: usize = 32;
 
 impl X86 {
     /// Puts `constant` in `to`. The flags may be live, so an integer zero is a move until the pass `peepholes`.
@@ -66,10 +63,4 @@ fn materialise_label(s: &mut Selector<'_>, to: Reg, label: Label, offset: i32) {
         let entry = Address::of_label(label, 0, modifier::GOTPCREL);
         entry.emit(s, MOV64rm, &[to.into()], &[], Some(Memory::constant(8, 8)));
     }
-}
-
-/// The address and the memory operand of `bytes` in the constant pool.
-pub(super) fn pool_entry(s: &mut Selector<'_>, bytes: &[u8]) -> (Address, Memory) {
-    let label = Label::Constant(s.add_bytes(bytes));
-    (Address::of_label(label, 0, 0), Memory::constant(bytes.len() as u32, bytes.len() as u64))
 }

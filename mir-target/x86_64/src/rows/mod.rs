@@ -3,17 +3,21 @@
 //! The rows are built when the target is first used. As constants they would take much of this crate's build time, and
 //! the loader would have to relocate all their pointers.
 
+mod memory_forms;
+mod vex_forms;
+
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use mir_core::{Isa, Opcode, OpcodeInfo, Shape};
 use smallvec::SmallVec;
 
-use crate::fold::MemoryForms;
+pub(crate) use self::memory_forms::MemoryForm;
+use self::memory_forms::MemoryForms;
+use self::vex_forms::{encode_with_vex, widen};
 use crate::registers::register_file;
 use crate::row::{self, Encoding, Row, format};
 use crate::table::{modifier, written_rows};
-use crate::vex;
 
 /// Defines an opcode for each name, and `written_rows`. A line, up to its semicolon, is one instruction in all its forms.
 /// It has one or more lists of names, each with the expression of their row, in which `$place` is a name's place in
@@ -114,13 +118,13 @@ impl Rows {
     fn complete(mut self) -> Table {
         let mut vex_forms = Vec::new();
         for line in self.lines.clone() {
-            vex_forms.extend(self.derive_line(line, row::HAS_VEX, |name| ["V", name].concat(), vex::encode_with_vex));
+            vex_forms.extend(self.derive_line(line, row::HAS_VEX, |name| ["V", name].concat(), encode_with_vex));
         }
         let mut ymm_forms = Vec::new();
         for line in self.lines.clone() {
             let is_vex = |info: &OpcodeInfo| info.format != format::FIXED && Encoding(info.bits).has(row::VEX);
             if is_vex(&self.infos[line.start]) {
-                ymm_forms.extend(self.derive_line(line, row::HAS_YMM, wide_name, vex::widen));
+                ymm_forms.extend(self.derive_line(line, row::HAS_YMM, wide_name, widen));
             }
         }
 
