@@ -70,12 +70,12 @@ fn write_source(compiled: &Compiled) -> io::Result<File> {
 /// The error for the first piece of inline assembly that an assembler complains of in what it `said`.
 fn blame(compiled: &Compiled, said: &str) -> Option<Error> {
     /// Tracing one takes time in the length of the text.
-    const MOST_COMPLAINTS: usize = 20;
+    const MAX_COMPLAINTS: usize = 20;
     let text = String::from_utf8(compiled.to_vec().ok()?).ok()?;
     // A complaint starts with `FILE:LINE:`.
     let complaints = said.lines().filter(|line| !line.to_ascii_lowercase().contains(": warning: "));
     let lines = complaints.filter_map(|complaint| complaint.split(':').nth(1)?.parse().ok());
-    lines.take(MOST_COMPLAINTS).find_map(|line| compiled.blame_assembly_line(&text, line))
+    lines.take(MAX_COMPLAINTS).find_map(|line| compiled.blame_assembly_line(&text, line))
 }
 
 /// Writes the object that `assembler`, or the target's usual one, makes of `compiled`.

@@ -127,7 +127,7 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
     for program in PROGRAMS.iter().filter(|program| is_wanted(program.name)) {
         let (work, module) = prepare(program, &folder)?;
         rows.push((program.name, measure(program, &mirc, &module, &work)?));
-        times.push((program.name, passes::Times::measure(&mirc, &module, &work.join("timed.o"))?));
+        times.push(passes::Times::measure(program.name, &mirc, &module, &work.join("timed.o"))?);
     }
     if !rows.is_empty() {
         print_programs(&rows, &folder)?;
@@ -164,7 +164,10 @@ fn prepare(program: &Program, folder: &Path) -> Outcome<(PathBuf, PathBuf)> {
 
 fn print_programs(rows: &[(&str, Row)], folder: &Path) -> Outcome {
     (0..FIGURES.len()).for_each(|figure| print_table(rows, figure));
-    let point = |place: usize| (COMPILERS[place].0, ratio(rows, place, COMPILE_TIME), ratio(rows, place, RUN_TIME));
+    let point = |place: usize| {
+        let (name, ..) = COMPILERS[place];
+        plot::Point { name, compile_time: ratio(rows, place, COMPILE_TIME), run_time: ratio(rows, place, RUN_TIME) }
+    };
     let picture = folder.join("benchmarks.svg");
     fs::write(&picture, plot::plot(&[0, 1, 2, 3].map(point)))?;
     eprintln!("The plot is {}", picture.display());

@@ -74,7 +74,7 @@ impl ShareSlots {
         // An offset that is far outside its slot could overflow when the variable moves.
         for value in (0..function.vreg_count()).map(VReg::new) {
             if let Some(Constant::Slot(slot, offset)) = function.constant(value) {
-                self.usage[slot].is_pinned |= offset.checked_add(packing::MOST_OFFSET).is_none();
+                self.usage[slot].is_pinned |= offset.checked_add(packing::MAX_OFFSET).is_none();
             }
         }
         let slots = &function.frame.slots;

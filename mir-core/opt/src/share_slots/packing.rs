@@ -5,7 +5,7 @@ use mir_core::{Frame, Slot, SlotInfo, SlotKind};
 use super::conflicts::Conflicts;
 
 /// No variable lies further into its host.
-pub(super) const MOST_OFFSET: i32 = 1 << 30;
+pub(super) const MAX_OFFSET: i32 = 1 << 30;
 
 /// Where a variable lies.
 #[derive(Clone, Copy)]
@@ -68,7 +68,7 @@ impl Packer {
 /// The offset at which `variable` fits into a host of `host_size` bytes beside what is `taken` of it.
 fn find_gap(variable: &SlotInfo, host_size: u64, taken: &[Extent]) -> Option<u64> {
     let align = u64::from(variable.align);
-    let last_start = (host_size - variable.size).min(MOST_OFFSET as u64);
+    let last_start = (host_size - variable.size).min(MAX_OFFSET as u64);
     // A buffer ends where its host does, so that an overflow reaches the guard as soon as it would from its own slot.
     let mut start = if variable.kind == SlotKind::Buffer { last_start - last_start % align } else { 0 };
     for extent in taken {

@@ -45,7 +45,7 @@ fn integer(s: &mut Selector<'_>, to: Reg, number: u64) {
 
 fn float_or_vector(s: &mut Selector<'_>, to: Reg, ty: Type, bits: u128) {
     /// With more moves than these, a load is quicker.
-    const MOST_MOVES: usize = 2;
+    const MAX_MOVES: usize = 2;
     let (is_scalar, low) = (ty.bits() <= 64, bits as u64);
     match ty {
         Type::F32 if bits == 0 => _ = emit!(s, FZEROS, to),
@@ -54,7 +54,7 @@ fn float_or_vector(s: &mut Selector<'_>, to: Reg, ty: Type, bits: u128) {
         _ if is_scalar && let Some(code) = code_of_float(low, ty.bits()) => {
             emit!(s, FMOVi.by_width(ty), to, i64::from(code));
         }
-        _ if is_scalar && pieces_unlike(low, 64, 0).count() <= MOST_MOVES => {
+        _ if is_scalar && pieces_unlike(low, 64, 0).count() <= MAX_MOVES => {
             let integer = s.new_int(ty.as_int(), low as i64);
             emit!(s, FMOV_FROM_INTEGER.by_width(ty), to, integer);
         }

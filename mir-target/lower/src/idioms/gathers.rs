@@ -17,7 +17,7 @@ use super::rewriter::Rewriter;
 use super::with_bits;
 
 /// Fewer lanes are inserted as quickly.
-const LEAST_LANES: u32 = 4;
+const MIN_LANES: u32 = 4;
 /// How many operations of an address are looked through.
 const ADDRESS_DEPTH: u32 = 6;
 /// For each lane, how many instructions are searched for one that may write to memory.
@@ -66,7 +66,7 @@ impl Rewriter<'_, '_, '_> {
     /// The vector that the insertion `result` completes, from two loads, if its lanes are loaded at a stride.
     pub(super) fn gathered_loads(&mut self, result: VReg) -> Option<VReg> {
         let ty = self.ty(result);
-        if ty.lanes() < LEAST_LANES || !ty.lanes().is_power_of_two() || !self.target.allows_misaligned() {
+        if ty.lanes() < MIN_LANES || !ty.lanes().is_power_of_two() || !self.target.allows_misaligned() {
             return None;
         }
         let loads = self.inserted_loads(result)?;

@@ -43,6 +43,7 @@ const HIGH_HALF: Transform = Transform::new("idioms.high-half", "high halves of 
 const ROUND: Transform = Transform::new("idioms.round", "rounding shifts of vectors");
 const SATURATE: Transform = Transform::new("idioms.saturate", "clamps turned into saturating packings");
 const SUM: Transform = Transform::new("idioms.sum", "dot products and sums of groups of lanes");
+const PRODUCT_PAIRS: Transform = Transform::new("idioms.product-pairs", "sums of two products made dot products");
 const MASK: Transform = Transform::new("idioms.mask", "masks used as numbers or tested whole");
 const STRIDE: Transform = Transform::new("idioms.stride", "strided shuffles turned into shifts and masks");
 const GATHER: Transform = Transform::new("idioms.gather", "loads of single lanes turned into loads of vectors");
@@ -167,7 +168,7 @@ impl<'t> Rewriter<'_, '_, 't> {
         let result = self.function.results(inst).next().filter(|&result| has_usual_lanes(self.ty(result)))?;
         match self.function.opcode(inst) {
             O::G_ADD | O::G_SUB => (self.attempt(MASK, |this| this.count_by_mask(result)))
-                .or_else(|| self.attempt(SUM, |this| this.sum_of_two_products(result))),
+                .or_else(|| self.attempt(PRODUCT_PAIRS, |this| this.sum_of_two_products(result))),
             O::G_INSERT_LANE => self.attempt(GATHER, |this| this.gathered_loads(result)),
             O::G_ZEXT | O::G_SEXT => {
                 self.attempt(STRIDE, |this| this.extended_stride(result).or_else(|| this.extended_truncation(result)))
@@ -195,7 +196,7 @@ impl Pass for VectorIdioms {
     }
 
     fn transforms(&self) -> &'static [Transform] {
-        &[NARROW, AVERAGE, DIFFERENCE, HIGH_HALF, ROUND, SATURATE, SUM, MASK, STRIDE, GATHER]
+        &[NARROW, AVERAGE, DIFFERENCE, HIGH_HALF, ROUND, SATURATE, SUM, PRODUCT_PAIRS, MASK, STRIDE, GATHER]
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {

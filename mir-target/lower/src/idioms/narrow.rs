@@ -20,6 +20,12 @@ use super::{has_usual_lanes, widths_below, with_bits};
 use crate::Tree::{self, *};
 use crate::legalise::Action;
 
+/// A result in narrower lanes, and the extension that gives the whole result.
+struct Narrowed {
+    value: VReg,
+    sign: Sign,
+}
+
 /// The opcode and inputs of `tree`, if its low `bits` depend only on theirs.
 fn modular_operation<'t>(tree: &Tree<'t>, bits: u32) -> Option<(O, [&'t Tree<'t>; 2])> {
     Some(match *tree {
@@ -120,25 +126,39 @@ impl<'t> Rewriter<'_, '_, 't> {
         if !self.spans_registers(ty) {
             return None;
         }
-        let (narrowed, sign) = widths_below(ty.element_bits()).find_map(|bits| match opcode {
+        let narrowed = widths_below(ty.element_bits()).find_map(|bits| match opcode {
             O::G_ADD | O::G_SUB | O::G_MUL | O::G_AND | O::G_OR | O::G_XOR | O::G_SHL | O::G_SELECT => {
-                let sign = [Unsigned, Signed].into_iter().find(|&sign| self.fits(result, bits, sign))?;
-                let tree = self.tree(result);
-                self.can_narrow(tree, bits).then(|| (self.narrow(tree, bits), sign))
+                self.narrow_modular(result, bits)
             }
-            // The magnitude of the least number is right as an unsigned one.
-            O::G_ABS => Some((self.apply_narrow(inst, opcode, bits, Signed)?, Unsigned)),
-            _ => {
-                let (own_sign, [signed, unsigned]) = ordered_operation(opcode)?;
-                // Numbers that are not negative are the same in both readings.
-                let is_natural = self.function.inputs(inst).all(|input| self.range(input, Signed).least >= 0);
-                let signs: &[Sign] = if is_natural { &[Unsigned, Signed] } else { &[own_sign] };
-                signs
-                    .iter()
-                    .find_map(|&sign| Some((self.apply_narrow(inst, sign.pick(signed, unsigned), bits, sign)?, sign)))
-            }
+            O::G_ABS => self.narrow_magnitude(inst, bits),
+            _ => self.narrow_ordered(inst, bits),
         })?;
-        Some(self.resize(narrowed, ty.element_bits(), sign))
+        Some(self.resize(narrowed.value, ty.element_bits(), narrowed.sign))
+    }
+
+    /// `result` in lanes of `bits`, if it fits them. Its low bits depend only on those of its inputs.
+    fn narrow_modular(&mut self, result: VReg, bits: u32) -> Option<Narrowed> {
+        let sign = [Unsigned, Signed].into_iter().find(|&sign| self.fits(result, bits, sign))?;
+        let tree = self.tree(result);
+        self.can_narrow(tree, bits).then(|| Narrowed { value: self.narrow(tree, bits), sign })
+    }
+
+    /// The `G_ABS` `inst` in lanes of `bits`. The magnitude of the least number is right as an unsigned one.
+    fn narrow_magnitude(&mut self, inst: Inst, bits: u32) -> Option<Narrowed> {
+        let value = self.apply_narrow(inst, O::G_ABS, bits, Signed)?;
+        Some(Narrowed { value, sign: Unsigned })
+    }
+
+    /// `inst` in lanes of `bits`, if it has a signed and an unsigned form and its inputs fit.
+    fn narrow_ordered(&mut self, inst: Inst, bits: u32) -> Option<Narrowed> {
+        let (own_sign, [signed, unsigned]) = ordered_operation(self.function.opcode(inst))?;
+        // Numbers that are not negative are the same in both readings.
+        let is_natural = self.function.inputs(inst).all(|input| self.range(input, Signed).least >= 0);
+        let signs: &[Sign] = if is_natural { &[Unsigned, Signed] } else { &[own_sign] };
+        signs.iter().find_map(|&sign| {
+            let value = self.apply_narrow(inst, sign.pick(signed, unsigned), bits, sign)?;
+            Some(Narrowed { value, sign })
+        })
     }
 
     /// `opcode` on the inputs of `inst` as lanes of `bits`, if they are extensions of such lanes by `sign`.

@@ -63,14 +63,21 @@ impl Rewriter<'_, '_, '_> {
         let whole = self.slice(records.value(), 0, node.ty.lanes() * stride, Constant::Undef);
         let mut value = self.emit(O::G_BITCAST, with_bits(node.ty, record_bits), &[whole]);
         let (bits_below, bits_above) = (place * field_bits, (stride - 1 - place) * field_bits);
-        let steps = match sign {
-            Signed => [(O::G_SHL, bits_above.into()), (O::G_ASHR, (record_bits - field_bits).into())],
-            Unsigned if bits_above == 0 => [(O::G_LSHR, bits_below.into()), (O::G_AND, 0)],
-            Unsigned => [(O::G_LSHR, bits_below.into()), (O::G_AND, (1 << field_bits) - 1)],
-        };
-        // A zero stands for a step that is not needed.
-        for (opcode, number) in steps.into_iter().filter(|&(_, number)| number != 0) {
-            value = self.emit_with(opcode, value, number);
+        match sign {
+            Signed => {
+                if bits_above != 0 {
+                    value = self.emit_with(O::G_SHL, value, bits_above.into());
+                }
+                value = self.emit_with(O::G_ASHR, value, (record_bits - field_bits).into());
+            }
+            Unsigned => {
+                if bits_below != 0 {
+                    value = self.emit_with(O::G_LSHR, value, bits_below.into());
+                }
+                if bits_above != 0 {
+                    value = self.emit_with(O::G_AND, value, (1 << field_bits) - 1);
+                }
+            }
         }
         Some(self.resize(value, self.ty(result).element_bits(), sign))
     }

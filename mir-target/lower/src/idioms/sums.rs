@@ -44,6 +44,22 @@ fn role(function: &Function, inst: Inst) -> Option<Role> {
     (has_right_result && function.inputs(inst).all(|input| is_usual(function.ty(input)))).then_some(role)
 }
 
+/// A member or a whole reduction.
+#[derive(Clone, Copy)]
+struct Part {
+    inst: Inst,
+    role: Role,
+}
+
+/// A part of a web that is rebuilt.
+#[derive(Clone, Copy)]
+struct Rebuilt {
+    inst: Inst,
+    role: Role,
+    /// The type of the web's new members.
+    ty: Type,
+}
+
 /// The sizes that decide the type of a web's new members.
 #[derive(Clone, Copy)]
 struct Web {
@@ -57,7 +73,7 @@ struct Web {
 pub(super) struct Sums {
     is_member: IdMap<VReg, bool>,
     /// The members and the whole reductions, each after those that it reads, but for phis.
-    parts: Vec<(Inst, Role)>,
+    parts: Vec<Part>,
     has_reductions: bool,
 }
 
@@ -78,13 +94,13 @@ impl Sums {
     pub(super) fn find(&mut self, function: &Function, candidates: &[Inst]) {
         self.is_member.clear();
         self.parts.clear();
-        self.parts.extend(candidates.iter().filter_map(|&inst| Some((inst, role(function, inst)?))));
-        self.has_reductions = self.parts.iter().any(|&(_, role)| matches!(role, Role::Partial | Role::Total));
+        self.parts.extend(candidates.iter().filter_map(|&inst| Some(Part { inst, role: role(function, inst)? })));
+        self.has_reductions = self.parts.iter().any(|part| matches!(part.role, Role::Partial | Role::Total));
         if !self.has_reductions {
             return;
         }
         self.is_member.reset(function.vreg_count(), false);
-        for &(inst, role) in &self.parts {
+        for &Part { inst, role } in &self.parts {
             self.is_member[function.value(inst, 0)] = role != Role::Total;
         }
         let mut readers: Vec<Inst> =
@@ -96,7 +112,7 @@ impl Sums {
                 }
             }
         }
-        self.parts.retain(|&(inst, role)| role == Role::Total || self.is_member[function.value(inst, 0)]);
+        self.parts.retain(|&Part { inst, role }| role == Role::Total || self.is_member[function.value(inst, 0)]);
     }
 
     /// Rewrites a partial reduction that is no member, and so must keep its type.
@@ -114,11 +130,11 @@ impl Sums {
         let rebuilt = self.choose_types(rewriter);
         let mut new_for_old = FxHashMap::default();
         // Phis may read members that come after them, so they get their values first and their inputs last.
-        for &(inst, _, ty) in rebuilt.iter().filter(|&&(_, role, _)| role == Role::Phi) {
+        for &Rebuilt { inst, ty, .. } in rebuilt.iter().filter(|part| part.role == Role::Phi) {
             rewriter.move_before(inst);
             new_for_old.insert(rewriter.function.value(inst, 0), rewriter.insert(O::PHI, ty, &[]));
         }
-        for &(inst, role, ty) in rebuilt.iter().filter(|&&(_, role, _)| role != Role::Phi) {
+        for &Rebuilt { inst, role, ty } in rebuilt.iter().filter(|part| part.role != Role::Phi) {
             rewriter.move_before(inst);
             let inputs: SmallVec<[VReg; 2]> = rewriter.function.inputs(inst).collect();
             let sum = add_up(rewriter, &inputs, ty, &new_for_old);
@@ -129,7 +145,7 @@ impl Sums {
                 new_for_old.insert(rewriter.function.value(inst, 0), sum);
             }
         }
-        for &(inst, _, ty) in rebuilt.iter().filter(|&&(_, role, _)| role == Role::Phi) {
+        for &Rebuilt { inst, ty, .. } in rebuilt.iter().filter(|part| part.role == Role::Phi) {
             let new_value = new_for_old[&rewriter.function.value(inst, 0)];
             let new_phi = rewriter.function.definition(new_value).expect("it was inserted above");
             for (input, predecessor) in rewriter.function.phi_inputs(inst).collect::<Vec<_>>() {
@@ -138,22 +154,22 @@ impl Sums {
                 rewriter.function.push_operands(new_phi, &[sum.into(), predecessor.into()]);
             }
         }
-        for &(inst, ..) in rebuilt.iter().filter(|&&(_, role, _)| role != Role::Total) {
+        for &Rebuilt { inst, .. } in rebuilt.iter().filter(|part| part.role != Role::Total) {
             rewriter.function.remove(inst);
             rewriter.has_changed = true;
         }
     }
 
-    /// The parts of the webs that are worth rebuilding, each with its web's new type.
-    fn choose_types(&self, rewriter: &Rewriter<'_, '_, '_>) -> Vec<(Inst, Role, Type)> {
+    /// The parts of the webs that are worth rebuilding.
+    fn choose_types(&self, rewriter: &Rewriter<'_, '_, '_>) -> Vec<Rebuilt> {
         let function = &*rewriter.function;
         let mut sets = DisjointSets::<VReg>::default();
-        for &(inst, _) in &self.parts {
+        for &Part { inst, .. } in &self.parts {
             let members = function.inputs(inst).filter(|&input| self.is_member(input));
             members.for_each(|member| sets.union(function.value(inst, 0), member));
         }
         let mut webs = FxHashMap::<VReg, Web>::default();
-        for &(inst, role) in &self.parts {
+        for &Part { inst, role } in &self.parts {
             let web = webs.entry(sets.find(function.value(inst, 0)));
             let web = web.or_insert(Web { member_bits: u32::MAX, term_bits: None });
             let vector = function.value(inst, if role == Role::Total { 2 } else { 0 });
@@ -162,11 +178,12 @@ impl Sums {
                 web.term_bits = web.term_bits.max(rewriter.term_bits(term));
             }
         }
-        let with_type = |&(inst, role): &(Inst, Role)| {
+        let with_type = |&Part { inst, role }: &Part| {
             let result = function.value(inst, 0);
             let web = webs[&sets.find(result)];
-            let (lane, bits) = (function.ty(result).element(), web.term_bits?.min(web.member_bits).max(REGISTER_BITS));
-            Some((inst, role, lane.vector(bits / lane.bits())))
+            let lane = function.ty(result).element();
+            let bits = web.term_bits?.min(web.member_bits).max(REGISTER_BITS);
+            Some(Rebuilt { inst, role, ty: lane.vector(bits / lane.bits()) })
         };
         self.parts.iter().filter_map(with_type).collect()
     }

@@ -27,6 +27,21 @@ impl Plan<'_> {
     }
 }
 
+/// One input of a dot product, and how the instruction reads it.
+#[derive(Clone, Copy)]
+struct Factor<'t> {
+    tree: &'t Tree<'t>,
+    sign: Sign,
+}
+
+/// One way to give two factors to a dot product.
+#[derive(Clone, Copy)]
+struct DotProduct<'t> {
+    opcode: O,
+    first: Factor<'t>,
+    second: Factor<'t>,
+}
+
 /// The tree under the extensions of `tree`, and how it is extended, if it is.
 fn without_extensions<'t>(mut tree: &'t Tree<'t>) -> (&'t Tree<'t>, Option<Sign>) {
     let mut sign = None;
@@ -77,22 +92,29 @@ impl<'t> Rewriter<'_, '_, 't> {
         if extension.is_some_and(|sign| !products.fits(own_bits, sign)) {
             return None;
         }
+        let signed = |tree| Factor { tree, sign: Signed };
+        let unsigned = |tree| Factor { tree, sign: Unsigned };
         let forms = [
-            (O::G_UDOT, [(a, Unsigned), (b, Unsigned)]),
-            (O::G_SDOT, [(a, Signed), (b, Signed)]),
-            (O::G_USDOT, [(a, Unsigned), (b, Signed)]),
-            (O::G_USDOT, [(b, Unsigned), (a, Signed)]),
+            DotProduct { opcode: O::G_UDOT, first: unsigned(a), second: unsigned(b) },
+            DotProduct { opcode: O::G_SDOT, first: signed(a), second: signed(b) },
+            DotProduct { opcode: O::G_USDOT, first: unsigned(a), second: signed(b) },
+            DotProduct { opcode: O::G_USDOT, first: unsigned(b), second: signed(a) },
         ];
-        // Factors that are read as signed and fill their lanes may go in as they are.
-        let widths = widths_below(total_bits).filter(|&bits| bits <= own_bits);
-        widths.flat_map(|bits| forms.map(|form| (bits, form))).find_map(|(input_bits, (opcode, factors))| {
-            let fit = factors.iter().all(|&(factor, sign)| {
-                self.range(factor.value(), Signed).fits(input_bits, sign) && self.can_narrow(factor, input_bits)
-            });
-            let sum_bits = self.sum_bits(opcode, input_bits, products, total_bits).filter(|_| fit)?;
-            let [first, second] = factors.map(|(factor, _)| factor);
-            Some(Plan { opcode, first, second: Some(second), input_bits, sum_bits })
-        })
+        // The instruction's lanes are narrower than the total's, and no wider than the factors'.
+        for input_bits in widths_below(total_bits).filter(|&bits| bits <= own_bits) {
+            let fits = |Factor { tree, sign }: Factor<'_>| {
+                self.range(tree.value(), Signed).fits(input_bits, sign) && self.can_narrow(tree, input_bits)
+            };
+            for DotProduct { opcode, first, second } in forms {
+                if fits(first)
+                    && fits(second)
+                    && let Some(sum_bits) = self.sum_bits(opcode, input_bits, products, total_bits)
+                {
+                    return Some(Plan { opcode, first: first.tree, second: Some(second.tree), input_bits, sum_bits });
+                }
+            }
+        }
+        None
     }
 
     /// A plan for lanes that are only extended.

@@ -73,10 +73,10 @@ impl Loop {
 /// Whether `register` may be read on some way from the start of `block`. Allocation leaves no record of that, so this
 /// searches breadth first, and says yes when its budget runs out.
 fn is_live_in(function: &Function, block: Block, register: PReg) -> bool {
-    const MOST_INSTRUCTIONS: usize = 400;
+    const MAX_INSTRUCTIONS: usize = 400;
 
     let units = function.isa().registers().unit_set(register);
-    let mut budget = MOST_INSTRUCTIONS;
+    let mut budget = MAX_INSTRUCTIONS;
     let mut reached = SmallVec::<[Block; 32]>::from_slice(&[block]);
     let mut searched = 0;
     'blocks: while let Some(&block) = reached.get(searched) {
