@@ -42,10 +42,7 @@ impl Source {
 
     fn read(setup: &Setup, language: Language, bytes: &[u8]) -> Result<Self, Error> {
         let parse = match language {
-            Language::Llvm => {
-                let outline = Outline::scan_for(bytes, |triple| setup.target_facts(triple))?;
-                return Ok(Self::Outline(Box::new(outline)));
-            }
+            Language::Llvm => return Ok(Self::Outline(Box::new(scan_llvm(setup, bytes)?))),
             Language::Mir => text::parse,
             Language::Json => json::parse,
         };
@@ -147,4 +144,18 @@ fn verify_given(program: &Program, address_type: Type) -> Result<(), Error> {
         error = error.with_details(&format!("addresses on `{}` are of type {address_type}", program.module.triple));
     }
     Err(error.with_kind(ErrorKind::Input))
+}
+
+/// Scans LLVM text for the target that it names. If it is refused and no target serves it, the error lists those that
+/// there are.
+fn scan_llvm(setup: &Setup, bytes: &[u8]) -> Result<Outline, Error> {
+    let mut unserved = None;
+    let outline = Outline::scan_for(bytes, |triple| {
+        unserved = setup.targets.architecture(&setup.triple_for(triple)).err();
+        setup.target_facts(triple)
+    });
+    outline.map_err(|error| match unserved {
+        Some(unserved) => error.with_details(&unserved.to_string()),
+        None => error,
+    })
 }

@@ -74,8 +74,11 @@ fn the_libraries_need_nothing_of_the_command() {
 
 #[test]
 fn shared_code_tests_for_no_architecture() {
+    /// Words of LLVM's language: a namespace of intrinsics, a convention, and attributes. The reader must know them.
+    const LLVM_WORDS: [&str; 4] = ["    \"aarch64\",", "x86_64_sysvcc", "\"aarch64_\"", "aarch64-jump-table-hardening"];
+    let reader = "mir-driver/llvm/src";
     let shared =
-        ["mir-core", "mir-regalloc", "mir-pipeliner/src", "mir-target/lower", "mir-target/emit", "mir-target/api"];
+        ["mir-core", "mir-regalloc", "mir-pipeliner/src", "mir-target/lower", "mir-target/emit", "mir-target/api", reader];
     let mut pending: Vec<_> = shared.iter().map(|folder| Path::new("..").join(folder)).collect();
     while let Some(path) = pending.pop() {
         if path.is_dir() && !path.ends_with("tests") {
@@ -85,6 +88,8 @@ fn shared_code_tests_for_no_architecture() {
             // The tests at the end of a file may name any architecture.
             let code = text.lines().take_while(|line| line.trim() != "#[test]");
             let code = code.filter(|line| !line.trim_start().starts_with("//"));
+            let is_reader = path.starts_with(Path::new("..").join(reader));
+            let code = code.filter(|line| !(is_reader && LLVM_WORDS.iter().any(|word| line.contains(word))));
             let names = |line: &&str| ["x86_64", "ppc64le", "aarch64"].iter().any(|name| line.contains(name));
             assert_eq!(code.into_iter().find(names), None, "{}", path.display());
         }

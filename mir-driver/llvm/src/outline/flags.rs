@@ -23,6 +23,8 @@ const UNSUPPORTED: [&str; 9] = [
 const CODE_MODELS: [&str; 5] = ["tiny", "small", "kernel", "medium", "large"];
 
 /// The types of the GNU properties that list an object's control-flow protections, and their bits.
+///
+/// A flag's name decides its property, whatever the target. So a module that is read without one keeps its protections.
 const X86_FEATURES: u32 = 0xc000_0002;
 const AARCH64_FEATURES: u32 = 0xc000_0000;
 const BRANCH_TARGETS: u32 = 1;
@@ -35,7 +37,6 @@ impl Scanner<'_> {
         let (text, index) = (self.parser.text, self.parser.index);
         let Some(list) = index.module_flags else { return Ok(()) };
         let mut flags = list.items(text);
-        // The names of the flags tell which processor's protections they are.
         let mut property = X86_FEATURES;
         let mut features = 0;
         while let Some(mut reference) = flags.next()? {

@@ -198,7 +198,7 @@ fn read_layout(text: &[u8], index: &Index, triple: &str, target: Option<TargetFa
     };
     let layout = Layout::parse(&stated).or_else(|why| {
         let triple = excerpt(triple.as_bytes());
-        refuse(at, format_args!("{why} (target `{triple}`): make the IR for x86_64, aarch64 or powerpc64le Linux"))
+        refuse(at, format_args!("{why} (target `{triple}`)"))
     })?;
     match wanted {
         Some(wanted) if wanted != layout.pointer_type => {
