@@ -28,6 +28,11 @@ impl<'a> Inserter<'a> {
         Self { function, position: Position::Before(inst), location }
     }
 
+    /// Inserts at `position`.
+    pub(crate) fn at(function: &'a mut Function, position: Position, location: Location) -> Self {
+        Self { function, position, location }
+    }
+
     /// Appends to `block`.
     pub fn at_end(function: &'a mut Function, block: Block, location: Location) -> Self {
         Self { function, position: Position::End(block), location }
@@ -90,6 +95,13 @@ impl<'a> Inserter<'a> {
         let ty = self.function.ty(value);
         let number = self.function.new_int(ty, number);
         self.compute(opcode, ty, &[value.into(), number.into()])
+    }
+
+    /// Inserts a generic shuffle. `lanes` count through both inputs, and `None` is any value.
+    pub(crate) fn shuffle(&mut self, [a, b]: [VReg; 2], lanes: impl ExactSizeIterator<Item = Option<u32>>) -> VReg {
+        let ty = self.function.ty(a).vector(lanes.len() as u32);
+        let mask = Operand::Mask(self.function.add_shuffle_mask(lanes));
+        self.compute(Opcode::G_SHUFFLE, ty, &[a.into(), b.into(), mask])
     }
 
     /// The generic address `offset` bytes past `address`.

@@ -19,12 +19,11 @@ use smallvec::SmallVec;
 
 use crate::Inserter;
 use crate::legalise::{Values, remove_unused};
+use crate::widths::VECTOR_BITS;
 
 const LOAD: Transform = Transform::new("strided-accesses.load", "loads that deal out lanes to several vectors");
 const STORE: Transform = Transform::new("strided-accesses.store", "stores that interleave several vectors");
 
-/// The width of a register, and so the most bits of a field in one access.
-const REGISTER_BITS: u32 = 128;
 /// The most fields that are looked for.
 const LONGEST_STRIDE: u32 = 4;
 
@@ -63,13 +62,6 @@ fn field_lanes(lanes: &[Option<u32>], field: u32, stride: u32) -> impl Iterator<
     lanes.iter().copied().skip(field as usize).step_by(stride as usize)
 }
 
-fn shuffle(out: &mut Inserter<'_>, [a, b]: [VReg; 2], lanes: impl Iterator<Item = Option<u32>>) -> VReg {
-    let lanes: Lanes = lanes.collect();
-    let ty = out.function.ty(a).vector(lanes.len() as u32);
-    let mask = Operand::Mask(out.function.add_shuffle_mask(lanes));
-    out.compute(O::G_SHUFFLE, ty, &[a.into(), b.into(), mask])
-}
-
 /// The `count` lanes of `inputs` from `start` on. The shuffles that only put vectors in a row are looked through.
 fn slice(out: &mut Inserter<'_>, inputs: [VReg; 2], start: u32, count: u32) -> VReg {
     let lanes = out.function.ty(inputs[0]).lanes();
@@ -87,7 +79,7 @@ fn slice(out: &mut Inserter<'_>, inputs: [VReg; 2], start: u32, count: u32) -> V
             return slice(out, inner_inputs, start, count);
         }
     }
-    shuffle(out, inputs, (start..start + count).map(|lane| (lane < 2 * lanes).then_some(lane)))
+    out.shuffle(inputs, (start..start + count).map(|lane| (lane < 2 * lanes).then_some(lane)))
 }
 
 /// How one long access is done.
@@ -133,14 +125,14 @@ impl StridedAccesses {
         let ty = function.ty(function.value(access, 0));
         let memory = *function.memory(access).filter(|memory| !memory.is_ordered())?;
         // One register is shuffled as quickly as it is dealt out.
-        if ty.bits() <= REGISTER_BITS
+        if ty.bits() <= VECTOR_BITS
             || !ty.lanes().is_multiple_of(stride)
             || memory.align() < ty.element().bytes().into()
         {
             return None;
         }
         let field_lanes = ty.lanes() / stride;
-        let piece = ty.vector(field_lanes.min(REGISTER_BITS / ty.element_bits()).max(1));
+        let piece = ty.vector(field_lanes.min(VECTOR_BITS / ty.element_bits()).max(1));
         let piece_count = field_lanes / piece.lanes();
         let is_load = function.opcode(access) == O::G_LOAD;
         let intrinsic = (self.intrinsic_for)(StridedAccess { is_load, field: piece, stride })?;
@@ -177,7 +169,7 @@ impl StridedAccesses {
             let mut parts: Values = pieces.iter().map(|fields| fields[field]).collect();
             while parts.len() > 1 {
                 let lanes = 2 * out.function.ty(parts[0]).lanes();
-                parts = parts.chunks(2).map(|pair| shuffle(out, [pair[0], pair[1]], (0..lanes).map(Some))).collect();
+                parts = parts.chunks(2).map(|pair| out.shuffle([pair[0], pair[1]], (0..lanes).map(Some))).collect();
             }
             let result = out.function.value(reader, 0);
             let padded = (0..out.function.ty(result).lanes()).map(|lane| (lane < total / stride).then_some(lane));
@@ -264,7 +256,7 @@ impl Pass for StridedAccesses {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        let is_long = |ty: Type| ty.is_vector() && ty.bits() > REGISTER_BITS;
+        let is_long = |ty: Type| ty.is_vector() && ty.bits() > VECTOR_BITS;
         if !(0..function.vreg_count()).any(|index| is_long(function.ty(VReg::new(index)))) {
             return Ok(());
         }

@@ -2,6 +2,9 @@
 
 use mir_core::{Opcode, Type};
 
+/// The width of the narrowest vector register.
+pub(crate) const VECTOR_BITS: u32 = 128;
+
 /// The place of the lanes of `ty` among those of 8, 16, 32 and 64 bits.
 #[inline]
 pub fn lane_size(ty: Type) -> usize {

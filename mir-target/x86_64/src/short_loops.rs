@@ -13,14 +13,14 @@ const INSTRUCTION_BYTES: usize = 4;
 /// A loop is of vectors if it reads or writes this many bytes at once.
 const VECTOR_BYTES: u32 = 16;
 /// A loop that runs less often in a call is not worth its padding.
-const LEAST_FREQUENCY: f32 = 2.0;
+const MIN_FREQUENCY: f32 = 2.0;
 
 /// The pass `align-short-loops`.
 pub(crate) struct AlignShortLoops;
 
 /// The estimated size of `block`, if it is a whole hot loop of vectors that may fit a line.
 fn short_loop_bytes(function: &Function, block: Block) -> Option<usize> {
-    if !function.successors(block).contains(&block) || function.block(block).frequency < LEAST_FREQUENCY {
+    if !function.successors(block).contains(&block) || function.block(block).frequency < MIN_FREQUENCY {
         return None;
     }
     let bytes = function.insts(block).count() * INSTRUCTION_BYTES;

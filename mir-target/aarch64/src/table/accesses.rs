@@ -1,10 +1,5 @@
 //! The kinds of loads and stores. Each addressing form is a family with one row for each kind.
 
-use mir_core::Opcode;
-
-use super::rows::BY_SCALED_OFFSET;
-use super::variant;
-
 /// One kind of load or store.
 pub(crate) struct Access {
     pub(crate) mnemonic: &'static str,
@@ -28,7 +23,7 @@ const fn access(mnemonic: &'static str, unscaled: &'static str, view: char, size
     Access { mnemonic, unscaled, view, size, is_load, extends_sign, bits }
 }
 
-const KINDS: usize = 19;
+pub(super) const KINDS: usize = 19;
 
 /// The kinds, in the order of the members of each family.
 pub(crate) const ACCESSES: [Access; KINDS] = [
@@ -54,20 +49,7 @@ pub(crate) const ACCESSES: [Access; KINDS] = [
 ];
 
 impl Access {
-    /// The kind of `opcode`, if it is a load or a store by a scaled offset.
-    #[inline]
-    pub(crate) fn by_scaled_offset(opcode: Opcode) -> Option<&'static Self> {
-        let kind = variant(opcode)?;
-        (BY_SCALED_OFFSET.get(kind) == Some(&opcode)).then(|| &ACCESSES[kind])
-    }
-
     pub(crate) fn bytes(&self) -> u64 {
         1 << self.size
     }
-}
-
-/// The same access as `row` in another addressing form.
-#[inline]
-pub(crate) fn in_form(row: Opcode, form: &[Opcode; KINDS]) -> Opcode {
-    form[variant(row).expect("an access is a row")]
 }

@@ -12,7 +12,8 @@ use mir_target_api::emit::template::Templates;
 pub(crate) use mir_target_api::widths::Family;
 use mir_target_api::widths::lane_size;
 
-pub(crate) use self::accesses::{ACCESSES, Access, in_form};
+use self::accesses::KINDS;
+pub(crate) use self::accesses::{ACCESSES, Access};
 pub(crate) use self::formats::Q;
 pub(crate) use self::rows::*;
 pub(crate) use self::twins::{narrows_into_upper_half, short_form, upper_form};
@@ -102,4 +103,19 @@ fn variant(opcode: Opcode) -> Option<usize> {
 /// or narrows goes by its narrower lanes.
 pub(crate) fn for_lanes(family: &[Opcode], ty: Type) -> Option<Opcode> {
     family.iter().copied().find(|&row| variant(row) == Some(lane_size(ty)))
+}
+
+impl Access {
+    /// The kind of `opcode`, if it is a load or a store by a scaled offset.
+    #[inline]
+    pub(crate) fn by_scaled_offset(opcode: Opcode) -> Option<&'static Self> {
+        let kind = variant(opcode)?;
+        (BY_SCALED_OFFSET.get(kind) == Some(&opcode)).then(|| &ACCESSES[kind])
+    }
+}
+
+/// The same access as `row` in another addressing form.
+#[inline]
+pub(crate) fn in_form(row: Opcode, form: &[Opcode; KINDS]) -> Opcode {
+    form[variant(row).expect("an access is a row")]
 }

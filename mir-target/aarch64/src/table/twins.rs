@@ -71,3 +71,27 @@ pub(crate) fn narrows_into_upper_half(opcode: Opcode) -> bool {
 pub(crate) fn upper_form(opcode: Opcode) -> Option<Opcode> {
     twin(opcode, Twin::Upper)
 }
+
+/// The lower half of these results reads upper halves, so a `V` in one of their templates would give wrong code.
+#[test]
+fn rows_that_read_across_halves_have_no_short_form() {
+    let across = "addp faddp smaxp umaxp sminp uminp fmaxp fminp zip2 uzp1 uzp2 ext \
+                  addv smaxv umaxv sminv uminv saddlv uaddlv";
+    for mnemonic in across.split(' ') {
+        let has_mnemonic = |&row: &usize| ROWS[row].mnemonic.split(' ').next() == Some(mnemonic);
+        let rows: Vec<usize> = (0..ROWS.len()).filter(has_mnemonic).collect();
+        assert!(!rows.is_empty(), "{mnemonic}");
+        for row in rows {
+            assert_eq!(short_form(Opcode::target(row)), None, "{}", ROWS[row].name);
+        }
+    }
+}
+
+/// A look-up has a short form, as each lane reads only its own index. But any index may name any byte of the table.
+#[test]
+fn a_short_look_up_reads_its_whole_table() {
+    for look_up in [super::TBLv, super::TBXv] {
+        let short = short_form(look_up).expect("it works lane by lane");
+        assert!(isa().info(short).mnemonic.contains("{vn}.16b"));
+    }
+}

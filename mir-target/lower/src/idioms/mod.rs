@@ -48,9 +48,6 @@ const MASK: Transform = Transform::new("idioms.mask", "masks used as numbers or 
 const STRIDE: Transform = Transform::new("idioms.stride", "strided shuffles turned into shifts and masks");
 const GATHER: Transform = Transform::new("idioms.gather", "loads of single lanes turned into loads of vectors");
 
-/// The width of the vectors about which a target is asked.
-const REGISTER_BITS: u32 = 128;
-
 /// Whether `ty` is a vector of the integers that instructions compute on.
 fn has_usual_lanes(ty: Type) -> bool {
     ty.is_vector() && matches!(ty.element(), Type::I8 | Type::I16 | Type::I32 | Type::I64)

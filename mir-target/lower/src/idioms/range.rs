@@ -3,6 +3,9 @@
 //! Lanes have no sign, and arithmetic wraps. So a range says only that each lane equals one of its numbers modulo
 //! 2^width. Sums, products and truncations keep that true with no case for overflow. An operation that depends on the
 //! sign first reads the range as signed or unsigned, which gives all numbers if the range wraps in that reading.
+//!
+//! The legaliser's known bits do not serve here. They only count upper bits through a few definitions, while a clamp or
+//! a sum of many products needs exact bounds along a whole chain.
 
 use mir_core::{Function, IdMap, Inst, Opcode as O, VReg};
 

@@ -6,9 +6,10 @@ use mir_core::{
 use smallvec::SmallVec;
 
 use super::range::{Range, Ranges, Sign};
-use super::{REGISTER_BITS, with_bits};
+use super::{with_bits};
 use crate::legalise::{Action, Legality};
-use crate::{Forest, Tree};
+use crate::{Forest, Inserter, Tree};
+use crate::widths::VECTOR_BITS;
 
 /// The levels of operations in a tree. The deepest idiom is a rounded product of two extensions.
 const TREE_DEPTH: u32 = 5;
@@ -98,7 +99,7 @@ impl<'a, 'c, 't> Rewriter<'a, 'c, 't> {
 
     /// What the target does with `opcode` on registers with lanes of `bits`, from those with lanes of `from_bits`.
     pub(super) fn action(&self, opcode: O, bits: u32, from_bits: u32) -> Action {
-        let [ty, from] = [bits, from_bits].map(|bits| Type::int(bits).vector(REGISTER_BITS / bits));
+        let [ty, from] = [bits, from_bits].map(|bits| Type::int(bits).vector(VECTOR_BITS / bits));
         let are_held = self.target.holds(ty) && self.target.holds(from);
         if are_held { self.target.action(opcode, ty, from) } else { Action::Scalarise }
     }
@@ -195,9 +196,7 @@ impl<'a, 'c, 't> Rewriter<'a, 'c, 't> {
     }
 
     pub(super) fn shuffle(&mut self, a: VReg, b: VReg, lanes: impl ExactSizeIterator<Item = Option<u32>>) -> VReg {
-        let ty = self.ty(a).vector(lanes.len() as u32);
-        let mask = Operand::Mask(self.function.add_shuffle_mask(lanes));
-        self.insert(O::G_SHUFFLE, ty, &[a.into(), b.into(), mask])
+        Inserter::at(self.function, self.position, self.location).shuffle([a, b], lanes)
     }
 
     /// The lower and the upper half of the lanes of `vector`, which has an even number.

@@ -16,7 +16,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::rewriter::Rewriter;
-use super::{REGISTER_BITS, SUM, has_usual_lanes};
+use super::{SUM, has_usual_lanes};
+use crate::widths::VECTOR_BITS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -122,7 +123,7 @@ impl Sums {
         }
         let [result, sum, term] = [0, 2, 3].map(|place| rewriter.function.value(inst, place));
         let ty = rewriter.ty(result);
-        rewriter.term_bits(term).filter(|_| ty.bits() >= REGISTER_BITS && rewriter.ty(sum) == ty)?;
+        rewriter.term_bits(term).filter(|_| ty.bits() >= VECTOR_BITS && rewriter.ty(sum) == ty)?;
         rewriter.attempt(SUM, |rewriter| Some(rewriter.add_term(Some(sum), term, ty)))
     }
 
@@ -182,7 +183,7 @@ impl Sums {
             let result = function.value(inst, 0);
             let web = webs[&sets.find(result)];
             let lane = function.ty(result).element();
-            let bits = web.term_bits?.min(web.member_bits).max(REGISTER_BITS);
+            let bits = web.term_bits?.min(web.member_bits).max(VECTOR_BITS);
             Some(Rebuilt { inst, role, ty: lane.vector(bits / lane.bits()) })
         };
         self.parts.iter().filter_map(with_type).collect()

@@ -6,8 +6,9 @@ use super::range::Range;
 use super::range::Sign::{self, Signed, Unsigned};
 use super::rewriter::Rewriter;
 use super::shifts::Shift;
-use super::{HIGH_HALF, NARROW, REGISTER_BITS, SATURATE, has_usual_lanes, widths_below, with_bits};
+use super::{HIGH_HALF, NARROW, SATURATE, has_usual_lanes, widths_below, with_bits};
 use crate::Tree::{self, *};
+use crate::widths::VECTOR_BITS;
 
 /// A value that is brought into a range.
 struct Clamp {
@@ -105,12 +106,12 @@ impl<'t> Rewriter<'_, '_, 't> {
     fn pack(&mut self, packing: O, value: VReg) -> VReg {
         let from = self.ty(value);
         let ty = with_bits(from, from.element_bits() / 2);
-        if from.bits() > REGISTER_BITS {
+        if from.bits() > VECTOR_BITS {
             let halves = self.halves(value);
             return self.emit(packing, ty, &halves);
         }
-        let register = self.slice(value, 0, REGISTER_BITS / from.element_bits(), Constant::Undef);
-        let twice = self.emit(packing, ty.vector(REGISTER_BITS / ty.element_bits()), &[register; 2]);
+        let register = self.slice(value, 0, VECTOR_BITS / from.element_bits(), Constant::Undef);
+        let twice = self.emit(packing, ty.vector(VECTOR_BITS / ty.element_bits()), &[register; 2]);
         self.slice(twice, 0, ty.lanes(), Constant::Undef)
     }
 }

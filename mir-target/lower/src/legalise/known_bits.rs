@@ -1,4 +1,7 @@
 //! What is known of the upper bits of a value, from the few instructions that lead to it.
+//!
+//! The ranges of `vector-idioms` are more exact, but need a table that a walk fills. Known bits need none, so they
+//! serve any value as soon as it is emitted, and at every level of optimisation.
 
 use mir_core::{Function, Opcode as O, VReg};
 

@@ -3,11 +3,12 @@
 use mir_core::{Condition, Constant, Opcode as O, Operand, Type, VReg};
 
 use super::operation::Results;
-use super::parts::{Form, VECTOR_BITS, full_vector};
+use super::parts::{Form, full_vector};
 use super::{Action, Emitter, Operation, Values};
+use crate::widths::VECTOR_BITS;
 
 /// How many insertions are looked through for a lane: enough for the bytes of a register.
-const MOST_INSERTIONS: u32 = 16;
+const MAX_INSERTIONS: u32 = 16;
 
 impl Emitter<'_> {
     /// Emits the reading of one lane.
@@ -50,7 +51,7 @@ impl Emitter<'_> {
     /// A lane that takes no instruction to read.
     pub fn known_lane(&self, mut vector: VReg, lane: u32) -> Option<VReg> {
         let element = self.ty(vector).element();
-        for _ in 0..MOST_INSERTIONS {
+        for _ in 0..MAX_INSERTIONS {
             match self.constant_of(vector) {
                 Some(Constant::Bytes(_)) => return Some(self.constant_field(vector, lane * element.bits(), element)),
                 Some(uniform) => return Some(self.constant(element, uniform)),

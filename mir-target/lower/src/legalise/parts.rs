@@ -7,9 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Emitter, Legality, Values};
-
-/// The width of the narrowest vector register.
-pub(super) const VECTOR_BITS: u32 = 128;
+use crate::widths::VECTOR_BITS;
 
 /// What the parts of a value are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,8 +8,9 @@
 
 use mir_core::{Condition, Opcode as O, Type, VReg};
 
-use super::parts::{Form, VECTOR_BITS, full_vector};
+use super::parts::{Form, full_vector};
 use super::{Action, Emitter};
+use crate::widths::VECTOR_BITS;
 
 impl Emitter<'_> {
     /// Combines the lanes of a vector by `opcode`, in any order.

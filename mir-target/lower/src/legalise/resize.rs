@@ -2,8 +2,9 @@
 
 use mir_core::{InstFlags, Opcode as O, Type, VReg};
 
-use super::parts::{VECTOR_BITS, full_vector};
+use super::parts::{full_vector};
 use super::{Action, Emitter, Operation, Values};
+use crate::widths::VECTOR_BITS;
 
 impl Emitter<'_> {
     /// The parts of a vector of `i1` with lanes of `bits` bits.
