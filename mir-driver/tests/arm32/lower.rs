@@ -39,7 +39,7 @@ impl Legality for Arm {
         }
     }
 
-    fn least_jump_table(&self) -> Option<u32> {
+    fn min_jump_table_cases(&self) -> Option<u32> {
         Some(4)
     }
 }

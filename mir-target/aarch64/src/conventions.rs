@@ -63,7 +63,7 @@ fn aapcs() -> Abi {
 /// How a type that no register holds is passed.
 pub(super) fn passing(ty: Type) -> Passing {
     const REGISTERS: VectorRegisters =
-        VectorRegisters { least_bits: 64, most_bits: 128, promotes_lanes: true, has_halves: true };
+        VectorRegisters { min_bits: 64, max_bits: 128, promotes_lanes: true, has_halves: true };
     let lane = ty.element();
     let is_in_short_vector = matches!(lane, Type::I8 | Type::I16 | Type::I32 | Type::F32) && ty.lanes() == 1;
     match REGISTERS.passing(ty) {

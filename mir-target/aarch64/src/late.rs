@@ -7,7 +7,7 @@ use super::registers::*;
 use super::table::*;
 use super::target::Aarch64;
 use super::{assemble, atomics, frame, pair_atomics};
-use mir_target_api::common::guard_variable;
+use mir_target_api::selection_helpers::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, Zeroing, emit};
 
 /// Makes `number` piece by piece, on a background of zeros or of ones.

@@ -3,9 +3,9 @@
 use mir_core::{AtomicOp, Convention, FunctionFlags, Opcode, Param, Type};
 
 use mir_target_api::PairAtomics;
-use mir_target_api::common::COMMON_INTRINSICS;
+use mir_target_api::selection_helpers::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
-use mir_target_api::widths::is_full_vector;
+use mir_target_api::opcode_families::is_full_vector;
 
 use crate::neon;
 use crate::select::INTRINSICS;
@@ -132,7 +132,7 @@ impl Legality for Aarch64 {
         self.allows_misaligned
     }
 
-    fn least_jump_table(&self) -> Option<u32> {
+    fn min_jump_table_cases(&self) -> Option<u32> {
         Some(6)
     }
 }

@@ -7,7 +7,7 @@ use super::immediates::{is_high_addend, is_low_addend};
 use super::registers::{GPR32, GPR64, NZCV};
 use super::table::*;
 use super::target::Aarch64;
-use mir_target_api::pipelining::{code_for, condition_for, last_writer, operand, term, whole};
+use mir_target_api::pipeliner_helpers::{code_for, condition_for, last_writer, operand, term, whole};
 
 /// The codes of the conditions on integers, in the order that `code_for` asks for.
 const CODES: [i64; 10] = [cc::EQ, cc::NE, cc::LT, cc::GE, cc::GT, cc::LE, cc::LO, cc::HS, cc::HI, cc::LS];

@@ -2,7 +2,7 @@
 
 use mir_core::{Function, Inst, Opcode, Operand, PReg};
 use mir_target_api::check::{Address, Semantics, Step};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 
 use crate::table::*;
 

@@ -13,7 +13,7 @@ use super::neon::structures::strided_intrinsic;
 use super::semantics::Aarch64Semantics;
 use super::shorten::ShortenVectors;
 use super::table::isa;
-use mir_target_api::spelling::is_linux_triple;
+use mir_target_api::target_names::is_linux_triple;
 use mir_target_api::{Architecture, Conventions, RowTable, Stage, StridedAccesses, Target};
 
 /// The entry for a list of targets.

@@ -3,7 +3,7 @@
 use mir_core::Error;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::spelling::feature_switches;
+use crate::target_names::feature_switches;
 
 /// The processor that an empty name stands for.
 const DEFAULT: &str = "generic";

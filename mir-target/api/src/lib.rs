@@ -1,8 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod catalogue;
-pub mod pipelining;
-pub mod spelling;
+pub mod pipeliner_helpers;
+pub mod target_names;
 mod target;
 
 pub use catalogue::{Catalogue, Processor};

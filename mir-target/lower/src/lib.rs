@@ -1,7 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod calls;
-pub mod common;
+pub mod selection_helpers;
 mod expand;
 mod frame;
 mod idioms;
@@ -13,7 +13,7 @@ mod select;
 mod strided;
 mod transforms;
 mod tree;
-pub mod widths;
+pub mod opcode_families;
 
 pub use calls::{
     Abi, AsmPlace, Assignment, Banks, Conventions, Place, Placement, RegisterCounts, ResultRegisters, VaField, groups,

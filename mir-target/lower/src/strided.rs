@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 
 use crate::Inserter;
 use crate::legalise::{Values, remove_unused};
-use crate::widths::VECTOR_BITS;
+use crate::opcode_families::VECTOR_BITS;
 
 const LOAD: Transform = Transform::new("strided-accesses.load", "loads that deal out lanes to several vectors");
 const STORE: Transform = Transform::new("strided-accesses.store", "stores that interleave several vectors");

@@ -60,7 +60,7 @@ fn elf_version_2() -> Abi {
 /// How a type that no register holds is passed. A 16-bit float travels as an integer.
 pub(super) fn passing(ty: Type) -> Passing {
     const REGISTERS: VectorRegisters =
-        VectorRegisters { least_bits: 128, most_bits: 128, promotes_lanes: false, has_halves: false };
+        VectorRegisters { min_bits: 128, max_bits: 128, promotes_lanes: false, has_halves: false };
     if !ty.is_vector() {
         Passing::Parts
     } else if ty.element() == Type::I128 {

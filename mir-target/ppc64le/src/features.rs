@@ -1,7 +1,7 @@
 //! The processors of PowerPC.
 
 use mir_target_api::Catalogue;
-use mir_target_api::spelling::host_description;
+use mir_target_api::target_names::host_description;
 
 pub(super) const CATALOGUE: Catalogue =
     Catalogue::new(include_str!("features.txt"), include_str!("processors.txt")).with_host(host);

@@ -7,7 +7,7 @@ use super::registers::*;
 use super::table::*;
 use super::target::Power;
 use super::{frame, pair_atomics, pseudos, reservation_loops};
-use mir_target_api::common::guard_variable;
+use mir_target_api::selection_helpers::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, Zeroing, emit};
 
 /// Puts the bits of a condition bit or field at the low end of `to`.

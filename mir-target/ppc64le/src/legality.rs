@@ -6,9 +6,9 @@ use super::idioms;
 use super::select::{ADD_TOWARD_ZERO_NAME, INTRINSICS};
 use super::target::Power;
 use mir_target_api::PairAtomics;
-use mir_target_api::common::COMMON_INTRINSICS;
+use mir_target_api::selection_helpers::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
-use mir_target_api::widths::is_full_vector;
+use mir_target_api::opcode_families::is_full_vector;
 
 /// These answer for the operations that are not [one row](super::direct). `None` is the least target's answer.
 impl Power {
@@ -125,7 +125,7 @@ impl Legality for Power {
         if self.is_power9 { Type::V16I8 } else { Type::I64 }
     }
 
-    fn least_jump_table(&self) -> Option<u32> {
+    fn min_jump_table_cases(&self) -> Option<u32> {
         Some(8)
     }
 }

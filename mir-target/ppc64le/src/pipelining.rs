@@ -7,7 +7,7 @@ use mir_pipeliner::{PipelinerHooks, Sum, Term, Test};
 use super::registers::*;
 use super::table::*;
 use super::target::Power;
-use mir_target_api::pipelining::{code_for, condition_for, operand, term, whole};
+use mir_target_api::pipeliner_helpers::{code_for, condition_for, operand, term, whole};
 
 /// How a branch tests a condition.
 #[derive(Clone, Copy, PartialEq, Eq)]

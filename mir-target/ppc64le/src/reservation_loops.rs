@@ -21,7 +21,7 @@ use mir_core::{AtomicOp, Block, Inst, Operand, Type};
 
 use super::registers::*;
 use super::table::*;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Expander, Inserter, emit, plain};
 
 /// The operations of `RMW_LOOP`. Its operand is a place in this list, so saved files depend on the order.

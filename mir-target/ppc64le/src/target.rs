@@ -12,7 +12,7 @@ use super::features::CATALOGUE;
 use super::passes::{CountLoops, UpdateForms};
 use super::semantics::PowerSemantics;
 use super::table::isa;
-use mir_target_api::spelling::is_linux_triple;
+use mir_target_api::target_names::is_linux_triple;
 use mir_target_api::{Addressing, Architecture, Conventions, RowTable, Stage, Target};
 
 /// The entry for a list of targets.

@@ -8,7 +8,7 @@ use super::select::with_other_input_overwritten;
 use super::sizes::{CMP, TEST};
 use super::table::*;
 use super::target::X86;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 
 fn is_conditional_move(opcode: Opcode) -> bool {
     matches!(opcode, CMOV16rr | CMOV32rr | CMOV64rr)

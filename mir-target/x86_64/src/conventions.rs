@@ -86,7 +86,7 @@ fn system_v(rules: SystemV) -> Abi {
 pub(super) fn passing(ty: Type, vector_bits: u32) -> Passing {
     let is_half = ty.has_floats() && ty.element_bits() == 16;
     let registers =
-        VectorRegisters { least_bits: XMM_BITS, most_bits: vector_bits, promotes_lanes: false, has_halves: true };
+        VectorRegisters { min_bits: XMM_BITS, max_bits: vector_bits, promotes_lanes: false, has_halves: true };
     match ty.is_vector() {
         false if is_half => Passing::Carried(Type::F32),
         false => Passing::Parts,

@@ -7,7 +7,7 @@ use super::registers::{EFLAGS, GPR32, GPR64};
 use super::sizes::{CMP, sized};
 use super::table::*;
 use super::target::X86;
-use mir_target_api::pipelining::{code_for, condition_for, last_writer, operand, term, whole};
+use mir_target_api::pipeliner_helpers::{code_for, condition_for, last_writer, operand, term, whole};
 
 const CODES: [i64; 10] = [cc::E, cc::NE, cc::L, cc::GE, cc::G, cc::LE, cc::B, cc::AE, cc::A, cc::BE];
 

@@ -2,7 +2,7 @@
 
 use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, Shape};
 use mir_target_api::check::{Address, Parts, Semantics, Step};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 
 use crate::fold::{memory_form, register_form, with_memory};
 use crate::registers::{EFLAGS, UPPER_HALVES, VEC256, XMM};

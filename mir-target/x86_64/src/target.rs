@@ -14,7 +14,7 @@ use super::short_loops::AlignShortLoops;
 use super::table::isa;
 use super::upper_halves::ClearUpperHalves;
 use super::vex::vex;
-use mir_target_api::spelling::is_linux_triple;
+use mir_target_api::target_names::is_linux_triple;
 use mir_target_api::{Architecture, Conventions, RowTable, Stage, Target};
 
 /// The entry for a list of targets.

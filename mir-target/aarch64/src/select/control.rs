@@ -1,7 +1,7 @@
 //! Branches and calls.
 
 use mir_core::{Condition, Constant, Inst, InstFlags, Label, Opcode, Opcode as O, Type, VReg};
-use mir_target_api::common::binds_eagerly;
+use mir_target_api::selection_helpers::binds_eagerly;
 use mir_target_api::{Selector, Tree, emit};
 
 use super::compare::{self, Test};

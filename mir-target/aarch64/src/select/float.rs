@@ -1,7 +1,7 @@
 //! Scalar floats: fused products, and the negations that instructions take in.
 
 use mir_core::{Inst, Opcode as O, VReg};
-use mir_target_api::common::fused_factors;
+use mir_target_api::selection_helpers::fused_factors;
 use mir_target_api::{Selector, Tree, emit};
 
 use super::tree_with;

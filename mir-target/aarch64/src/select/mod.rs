@@ -19,7 +19,7 @@ mod operands;
 mod vector;
 
 use mir_core::{Constant, Convention, Error, Function, Inst, Label, Opcode, Operand, PReg, Reg, RegClass, Type, VReg};
-use mir_target_api::widths::width_of;
+use mir_target_api::opcode_families::width_of;
 use mir_target_api::{Abi, AsmPlace, Expander, PairAccess, Selection, Selector, Tree, emit};
 
 pub(crate) use self::bits::extend;

@@ -9,8 +9,8 @@ use std::sync::{Arc, LazyLock};
 
 use mir_core::{Isa, Opcode, PReg, Type};
 use mir_target_api::emit::template::Templates;
-pub(crate) use mir_target_api::widths::Family;
-use mir_target_api::widths::lane_size;
+pub(crate) use mir_target_api::opcode_families::Family;
+use mir_target_api::opcode_families::lane_size;
 
 use self::accesses::KINDS;
 pub(crate) use self::accesses::{ACCESSES, Access};

@@ -9,7 +9,7 @@ use super::range::{Range, Ranges, Sign};
 use super::{with_bits};
 use crate::legalise::{Action, Legality};
 use crate::{Forest, Inserter, Tree};
-use crate::widths::VECTOR_BITS;
+use crate::opcode_families::VECTOR_BITS;
 
 /// The levels of operations in a tree. The deepest idiom is a rounded product of two extensions.
 const TREE_DEPTH: u32 = 5;

@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 use super::rewriter::Rewriter;
 use super::{SUM, has_usual_lanes};
-use crate::widths::VECTOR_BITS;
+use crate::opcode_families::VECTOR_BITS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {

@@ -8,7 +8,7 @@ use super::rewriter::Rewriter;
 use super::shifts::Shift;
 use super::{HIGH_HALF, NARROW, SATURATE, has_usual_lanes, widths_below, with_bits};
 use crate::Tree::{self, *};
-use crate::widths::VECTOR_BITS;
+use crate::opcode_families::VECTOR_BITS;
 
 /// A value that is brought into a range.
 struct Clamp {

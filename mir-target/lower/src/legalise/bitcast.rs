@@ -7,7 +7,7 @@ use mir_core::{Opcode as O, Type, VReg};
 
 use super::parts::{Form, full_vector};
 use super::{Emitter, Operation, Values};
-use crate::widths::VECTOR_BITS;
+use crate::opcode_families::VECTOR_BITS;
 
 impl Emitter<'_> {
     pub(super) fn bitcast_in_memory(&self, ty: Type, value: VReg) -> VReg {

@@ -5,7 +5,7 @@ use mir_core::{Condition, Constant, Opcode as O, Operand, Type, VReg};
 use super::operation::Results;
 use super::parts::{Form, full_vector};
 use super::{Action, Emitter, Operation, Values};
-use crate::widths::VECTOR_BITS;
+use crate::opcode_families::VECTOR_BITS;
 
 /// How many insertions are looked through for a lane: enough for the bytes of a register.
 const MAX_INSERTIONS: u32 = 16;

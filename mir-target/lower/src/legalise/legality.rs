@@ -194,7 +194,7 @@ pub trait Legality: Send + Sync {
     }
 
     /// The fewest ranges of cases that are worth a `G_JUMP_TABLE`, or none if the selector does not take it.
-    fn least_jump_table(&self) -> Option<u32> {
+    fn min_jump_table_cases(&self) -> Option<u32> {
         None
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Emitter, Legality, Values};
-use crate::widths::VECTOR_BITS;
+use crate::opcode_families::VECTOR_BITS;
 
 /// What the parts of a value are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -27,9 +27,9 @@ pub enum Passing {
 #[derive(Clone, Copy, Debug)]
 pub struct VectorRegisters {
     /// The bits of the shortest vector that is passed as it is.
-    pub least_bits: u32,
+    pub min_bits: u32,
     /// The bits of the longest vector that one register carries.
-    pub most_bits: u32,
+    pub max_bits: u32,
     /// Whether a shorter vector of integers gets wider lanes. If not, it gets more lanes.
     pub promotes_lanes: bool,
     /// Whether they carry vectors of 16-bit floats.
@@ -41,15 +41,15 @@ impl VectorRegisters {
     pub fn passing(&self, ty: Type) -> Option<Passing> {
         let (lanes, lane_bits) = (ty.lanes(), ty.element_bits());
         let is_half = ty.has_floats() && lane_bits == 16;
-        let fills_a_register = |bits: u32| (self.least_bits..=self.most_bits).contains(&bits);
+        let fills_a_register = |bits: u32| (self.min_bits..=self.max_bits).contains(&bits);
         if lanes == 1 || lane_bits > 64 || is_half && !self.has_halves {
             return None;
         }
 
         let is_odd_width = lane_bits < 8 || !lane_bits.is_power_of_two();
-        let is_short = !ty.has_floats() && ty.bits() < self.least_bits;
+        let is_short = !ty.has_floats() && ty.bits() < self.min_bits;
         if lanes.is_power_of_two() && (is_odd_width || is_short && self.promotes_lanes) {
-            let wider = lane_bits.next_power_of_two().max(8).max(self.least_bits / lanes);
+            let wider = lane_bits.next_power_of_two().max(8).max(self.min_bits / lanes);
             return fills_a_register(wider * lanes).then(|| Passing::Promoted(Type::int(wider).vector(lanes)));
         }
 
@@ -59,7 +59,7 @@ impl VectorRegisters {
             None
         } else if !is_half {
             Some(Passing::Parts)
-        } else if rounded_bits.max(self.least_bits) == 64 {
+        } else if rounded_bits.max(self.min_bits) == 64 {
             Some(Passing::Carried(Type::F64))
         } else {
             Some(Passing::Carried(Type::I16.vector(lanes.next_power_of_two().max(8))))

@@ -10,7 +10,7 @@ use mir_core::{Condition, Opcode as O, Type, VReg};
 
 use super::parts::{Form, full_vector};
 use super::{Action, Emitter};
-use crate::widths::VECTOR_BITS;
+use crate::opcode_families::VECTOR_BITS;
 
 impl Emitter<'_> {
     /// Combines the lanes of a vector by `opcode`, in any order.

@@ -4,7 +4,7 @@ use mir_core::{InstFlags, Opcode as O, Type, VReg};
 
 use super::parts::{full_vector};
 use super::{Action, Emitter, Operation, Values};
-use crate::widths::VECTOR_BITS;
+use crate::opcode_families::VECTOR_BITS;
 
 impl Emitter<'_> {
     /// The parts of a vector of `i1` with lanes of `bits` bits.

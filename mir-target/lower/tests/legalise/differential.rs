@@ -63,7 +63,7 @@ impl Legality for AnyTarget {
         self.draw(5, 4) != 0
     }
 
-    fn least_jump_table(&self) -> Option<u32> {
+    fn min_jump_table_cases(&self) -> Option<u32> {
         (self.draw(6, 4) != 0).then_some(4)
     }
 }

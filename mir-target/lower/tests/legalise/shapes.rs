@@ -15,7 +15,7 @@ impl Legality for Plain {
         if matches!(opcode, O::G_UMULH | O::G_UDIV) { Action::Legal } else { Action::minimal(opcode, ty, from) }
     }
 
-    fn least_jump_table(&self) -> Option<u32> {
+    fn min_jump_table_cases(&self) -> Option<u32> {
         Some(4)
     }
 }

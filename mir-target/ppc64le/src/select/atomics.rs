@@ -6,7 +6,7 @@ use super::Test;
 use crate::fences::{fence_after_loop, fence_before};
 use crate::reservation_loops::OPERATIONS;
 use crate::table::*;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 /// A byte or a halfword within its aligned word.

@@ -7,7 +7,7 @@ use super::{inputs_of, rotate, tree_if};
 use crate::registers::*;
 use crate::table::*;
 use mir_target_api::Tree::{And, Int, Or, Trunc};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 /// A condition bit, and whether a truth value holds when it is set or when it is clear.

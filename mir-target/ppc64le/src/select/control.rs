@@ -4,7 +4,7 @@ use mir_core::{Constant, Function, Inst, InstFlags, Label, Linkage, Module, Opco
 
 use super::compare;
 use crate::table::*;
-use mir_target_api::common::binds_eagerly;
+use mir_target_api::selection_helpers::binds_eagerly;
 use mir_target_api::{Selector, emit};
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) {

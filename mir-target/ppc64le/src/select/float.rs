@@ -6,7 +6,7 @@ use super::inputs_of;
 use crate::table::*;
 use crate::target::Power;
 use mir_target_api::Tree::{Fadd, Fmul, Fsub};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Node, Selector, emit};
 
 impl Power {

@@ -6,7 +6,7 @@ use super::{inputs_of, logic, rotate, tree_if};
 use crate::table::*;
 use crate::target::Power;
 use mir_target_api::Tree::{Mul, Sext};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 impl Power {

@@ -8,7 +8,7 @@ use mir_core::{Constant, Opcode, Operand, Type, VReg};
 
 use super::rotate;
 use crate::table::*;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 /// The rows that copy one lane to all.

@@ -7,7 +7,7 @@ use crate::registers::*;
 use crate::rows::ACCESSES;
 use crate::table::*;
 use crate::target::Power;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 /// The control of `xxpermdi` that exchanges the two doublewords.

@@ -25,7 +25,7 @@ use super::registers::*;
 use super::table::*;
 use super::target::Power;
 use super::{fences, pair_atomics};
-use mir_target_api::widths::width_of;
+use mir_target_api::opcode_families::width_of;
 use mir_target_api::{Abi, AsmPlace, Expander, Node, PairAccess, Selection, Selector, Tree, emit};
 
 /// The foldable tree of `value`, one level deep, if one of `operations` computes it. So no tree is built for a value

@@ -10,7 +10,7 @@ use super::lanes;
 use crate::table::*;
 use mir_target_api::Selector;
 use mir_target_api::Tree::{Mul, SextHalf, ZextHalf};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 
 #[derive(Clone, Copy)]
 pub(super) enum Sign {

@@ -7,7 +7,7 @@ use mir_core::{Inst, Opcode, Type, VReg};
 
 use crate::table::*;
 use mir_target_api::Tree::{self, And, Int, Lshr, Rotl, Rotr, Shl, Zext};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 /// The most operations that are folded into the one being selected.

@@ -10,7 +10,7 @@ use super::lanes;
 use super::products::{self, Sign};
 use crate::table::*;
 use crate::target::Power;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 impl Power {

@@ -8,7 +8,7 @@ use crate::registers::*;
 use crate::sizes::*;
 use crate::table::*;
 use mir_target_api::legalise::Values;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Pair, PairAccess, Selector, emit};
 
 /// What `cmpxchg16b` compares with, and where it leaves the old value.

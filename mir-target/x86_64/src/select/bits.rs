@@ -2,7 +2,7 @@
 
 use mir_core::{Inst, Opcode, Type, VReg};
 use mir_target_api::Tree::{Add, And, Int, Shl, Sub, Xor};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, Tree, emit};
 
 use super::address::{emit_at, emit_folding};

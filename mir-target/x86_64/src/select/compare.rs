@@ -7,7 +7,7 @@ use super::{exact_bits, immediate, x87};
 use crate::sizes::{CMP, TEST, sized};
 use crate::table::*;
 use mir_target_api::Tree::{And, Int, Lshr, Shl};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, Tree, emit};
 
 /// What the flags say once a truth value has been tested.

@@ -6,7 +6,7 @@ use super::address::Address;
 use super::compare::{self, Test};
 use crate::registers::*;
 use crate::table::*;
-use mir_target_api::common::binds_eagerly;
+use mir_target_api::selection_helpers::binds_eagerly;
 use mir_target_api::{Selector, emit};
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) {

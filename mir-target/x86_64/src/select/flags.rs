@@ -17,7 +17,7 @@ use crate::registers::EFLAGS;
 use crate::sizes::*;
 use crate::table::*;
 use crate::vex::written;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 
 /// How far the readers of a comparison, and the definition of what it tests, are looked for.
 const WINDOW: usize = 12;

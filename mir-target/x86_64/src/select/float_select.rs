@@ -10,7 +10,7 @@
 //! become one already, in `select-to-branch`.
 
 use mir_core::{Condition, FunctionFlags, Inst, Type, VReg};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 use super::vector::FLOAT_PREDICATES;

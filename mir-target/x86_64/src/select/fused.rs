@@ -4,7 +4,7 @@
 //! inputs are multiplied and which is added: `231` is `second * third + first`.
 
 use mir_core::{FunctionFlags, InstFlags, Opcode, Type, VReg};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, Tree};
 
 use super::address::{emit_folding, try_folding};

@@ -10,7 +10,7 @@ use crate::features::Features;
 use crate::sizes::*;
 use crate::table::*;
 use crate::target::X86;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 /// The instruction for a generic operation that takes a register, an immediate or memory.

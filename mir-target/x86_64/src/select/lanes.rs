@@ -1,7 +1,7 @@
 //! The instructions that only move lanes: into and out of vectors, and between the halves of a `ymm` register.
 
 use mir_core::{Constant, Inst, Opcode, Operand, Type, VReg};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, Tree, emit};
 use smallvec::SmallVec;
 

@@ -10,7 +10,7 @@ use crate::registers::*;
 use crate::sizes::*;
 use crate::table::*;
 use crate::vex::ymm;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 /// The load and the store of a float or vector.

@@ -32,7 +32,7 @@ mod x87;
 use mir_core::{
     Block, Constant, Convention, Error, Function, Inst, Label, Module, Opcode, Operand, PReg, Reg, RegClass, Type, VReg,
 };
-use mir_target_api::widths::width_of;
+use mir_target_api::opcode_families::width_of;
 use mir_target_api::{Abi, AsmPlace, Expander, Selection, Selector, emit};
 
 pub(crate) use self::control::has_ymm;

@@ -1,7 +1,7 @@
 //! Products and quotients of integers.
 
 use mir_core::{Inst, Opcode, VReg};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
 use super::address::{Address, emit_folding};

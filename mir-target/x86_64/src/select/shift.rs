@@ -9,7 +9,7 @@ use crate::registers::*;
 use crate::sizes::*;
 use crate::table::*;
 use crate::target::X86;
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, Tree, emit};
 
 impl X86 {

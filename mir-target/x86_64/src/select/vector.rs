@@ -1,7 +1,7 @@
 //! Vector arithmetic, comparisons and extensions.
 
 use mir_core::{Condition, Inst, Opcode, Operand, Type, VReg};
-use mir_target_api::widths::Family;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, Tree, emit};
 
 use super::address::emit_folding;

@@ -12,7 +12,7 @@ mod shift;
 
 use mir_core::{Opcode as O, OpcodeGroup, Type, VReg};
 use mir_target_api::legalise::{Action, Emitter, Lowered, Operation};
-use mir_target_api::widths::is_full_vector;
+use mir_target_api::opcode_families::is_full_vector;
 
 pub(crate) use self::shift::{in_low_lane, shift_all};
 use crate::features::Features;

@@ -1,7 +1,7 @@
 //! Products of vectors: widening, accumulating, and by one lane of a register.
 
 use mir_core::{Inst, Opcode, Opcode as O, Operand, Type, VReg};
-use mir_target_api::common::fused_factors;
+use mir_target_api::selection_helpers::fused_factors;
 use mir_target_api::{Selector, Tree, emit};
 use smallvec::SmallVec;
 

@@ -77,7 +77,7 @@ impl Switches {
         let (default, default_probability) = self.read_cases(function, switch);
         let limits = Limits {
             word_bits: target.word().bits(),
-            min_table_cases: target.least_jump_table().filter(|_| !flags.contains(FunctionFlags::NO_JUMP_TABLES)),
+            min_table_cases: target.min_jump_table_cases().filter(|_| !flags.contains(FunctionFlags::NO_JUMP_TABLES)),
             max_sparseness: if flags.contains(FunctionFlags::OPTIMISE_SIZE) {
                 MAX_SPARSENESS_FOR_SIZE
             } else {

@@ -1,4 +1,14 @@
-//! Widths of numbers and types, and the choice among consecutive rows that differ only in theirs.
+//! Families of opcodes that differ only in their width, and the widths of numbers and types by which one is chosen.
+//!
+//! A family is an array that names its members, so their rows may stand anywhere in the table:
+//!
+//! ```
+//! use mir_core::{Opcode, Type};
+//! use mir_lower::opcode_families::Family;
+//!
+//! let (add32, add64) = (Opcode::target(7), Opcode::target(2));
+//! assert_eq!([add32, add64].by_width(Type::I64), add64);
+//! ```
 
 use mir_core::{Opcode, Type};
 

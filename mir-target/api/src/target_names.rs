@@ -1,4 +1,7 @@
-//! Triples and feature lists, as the built-in targets read them.
+//! Reads the names that choose a target: triples, lists of features, and the host's description of its processor.
+//!
+//! They serve the two functions of an [`Architecture`](crate::Architecture). Names of processors and features are looked
+//! up in a [`Catalogue`](crate::Catalogue).
 
 /// The vendors, systems, environments and formats that change nothing in the code.
 const NEUTRAL_PARTS: [&str; 14] = [

@@ -1,4 +1,7 @@
-//! Selection that the built-in targets do alike.
+//! Pieces of a [`Selection`](crate::Selection) that most targets need alike: the intrinsics that front ends expect
+//! everywhere, the stack protector's guard, calls through the global offset table, fused multiply-add, and `setjmp`.
+//!
+//! A target is free to use none of them.
 
 use mir_core::{ClobberSet, Function, Inst, InstFlags, Label, Opcode, Operand, PReg, RegClass, Shape, Type, VReg};
 use smallvec::SmallVec;

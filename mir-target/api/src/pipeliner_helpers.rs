@@ -1,4 +1,7 @@
-//! What the targets' hooks for the pipeliner have in common.
+//! Helpers for a target's [`PipelinerHooks`](mir_pipeliner::PipelinerHooks).
+//!
+//! The pipeliner runs on selected code, so its hooks must read the target's instructions back as sums and tests, and
+//! write new ones. These functions convert operands and condition codes both ways.
 
 use mir_core::{Condition, Function, Inst, Operand, PReg, VReg};
 use mir_pipeliner::Term;
