@@ -77,8 +77,15 @@ fn shared_code_tests_for_no_architecture() {
     /// Words of LLVM's language: a namespace of intrinsics, a convention, and attributes. The reader must know them.
     const LLVM_WORDS: [&str; 4] = ["    \"aarch64\",", "x86_64_sysvcc", "\"aarch64_\"", "aarch64-jump-table-hardening"];
     let reader = "mir-driver/llvm/src";
-    let shared =
-        ["mir-core", "mir-regalloc", "mir-pipeliner/src", "mir-target/lower", "mir-target/emit", "mir-target/api", reader];
+    let shared = [
+        "mir-core",
+        "mir-regalloc",
+        "mir-pipeliner/src",
+        "mir-target/lower",
+        "mir-target/emit",
+        "mir-target/api",
+        reader,
+    ];
     let mut pending: Vec<_> = shared.iter().map(|folder| Path::new("..").join(folder)).collect();
     while let Some(path) = pending.pop() {
         if path.is_dir() && !path.ends_with("tests") {

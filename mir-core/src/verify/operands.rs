@@ -4,8 +4,8 @@ use fixedbitset::FixedBitSet;
 
 use super::{Verdict, Verifier, ensure};
 use crate::{
-    Inst, InstFlags, Label, Opcode, OpcodeFlags, Operand, Properties, Reg, RegClass, RegFlags, RegOperand, Shape, SubReg, Type,
-    UnitSet,
+    Inst, InstFlags, Label, Opcode, OpcodeFlags, Operand, Properties, Reg, RegClass, RegFlags, RegOperand, Shape,
+    SubReg, Type, UnitSet,
 };
 
 impl Verifier<'_> {
@@ -19,7 +19,10 @@ impl Verifier<'_> {
         ensure!(may_unwind || !function.flags(inst).contains(InstFlags::UNWINDS), "only a selected call is marked so");
         let may_be_rare = row.flags.contains(OpcodeFlags::CALL)
             || matches!(opcode, Opcode::G_CALL | Opcode::G_INVOKE | Opcode::G_SELECT);
-        ensure!(may_be_rare || !function.flags(inst).contains(InstFlags::COLD), "only a call or a select is marked rare");
+        ensure!(
+            may_be_rare || !function.flags(inst).contains(InstFlags::COLD),
+            "only a call or a select is marked rare"
+        );
         if row.flags.contains(OpcodeFlags::GENERIC) {
             ensure!(!self.has(Properties::SELECTED), "a generic instruction is left in a selected function");
             self.check_generic(inst)

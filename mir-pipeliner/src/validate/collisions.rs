@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use mir_core::VReg;
 use rustc_hash::FxHashMap;
 
-use super::interpreter::{Shift, Root, Symbolic, TracedAccess};
+use super::interpreter::{Root, Shift, Symbolic, TracedAccess};
 use super::steps::AccessKind;
 use super::{Runs, Validator};
 

@@ -10,8 +10,8 @@
 use mir_core::{Function, Inst, Location, Opcode, Operand, PReg, Position, RegClass, Slot};
 
 use super::Editor;
-use super::slots::{Slots, add_slot_for, slot_memory};
 use super::action::{Action, Transfer};
+use super::slots::{Slots, add_slot_for, slot_memory};
 use crate::numbering::{Point, PointRange};
 use crate::plan::Plan;
 use crate::transforms;

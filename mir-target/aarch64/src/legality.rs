@@ -3,9 +3,9 @@
 use mir_core::{AtomicOp, Convention, FunctionFlags, Opcode, Param, Type};
 
 use mir_target_api::PairAtomics;
-use mir_target_api::selection_helpers::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::opcode_families::is_full_vector;
+use mir_target_api::selection_helpers::COMMON_INTRINSICS;
 
 use crate::neon;
 use crate::select::INTRINSICS;

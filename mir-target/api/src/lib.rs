@@ -2,8 +2,8 @@
 
 mod catalogue;
 pub mod pipeliner_helpers;
-pub mod target_names;
 mod target;
+pub mod target_names;
 
 pub use catalogue::{Catalogue, Processor};
 pub use mir_check as check;

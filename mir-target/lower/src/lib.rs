@@ -1,19 +1,19 @@
 #![doc = include_str!("../README.md")]
 
 mod calls;
-pub mod selection_helpers;
 mod expand;
 mod frame;
 mod idioms;
 mod inserter;
 pub mod legalise;
+pub mod opcode_families;
 mod pair_atomics;
 mod row_table;
 mod select;
+pub mod selection_helpers;
 mod strided;
 mod transforms;
 mod tree;
-pub mod opcode_families;
 
 pub use calls::{
     Abi, AsmPlace, Assignment, Banks, Conventions, Place, Placement, RegisterCounts, ResultRegisters, VaField, groups,

@@ -6,9 +6,9 @@ use super::idioms;
 use super::select::{ADD_TOWARD_ZERO_NAME, INTRINSICS};
 use super::target::Power;
 use mir_target_api::PairAtomics;
-use mir_target_api::selection_helpers::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::opcode_families::is_full_vector;
+use mir_target_api::selection_helpers::COMMON_INTRINSICS;
 
 /// These answer for the operations that are not [one row](super::direct). `None` is the least target's answer.
 impl Power {

@@ -7,8 +7,8 @@ use super::registers::*;
 use super::table::*;
 use super::target::X86;
 use super::vex::ymm;
-use mir_target_api::selection_helpers::guard_variable;
 use mir_target_api::emit::Cfi;
+use mir_target_api::selection_helpers::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, StackStep, Zeroing, emit, plain};
 
 /// How a value of some class goes to and from a slot.

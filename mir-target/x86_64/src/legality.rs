@@ -5,9 +5,9 @@ use mir_core::{AtomicOp, Convention, Opcode, Param, Type};
 use super::features::Features;
 use super::target::X86;
 use mir_target_api::PairAtomics;
-use mir_target_api::selection_helpers::COMMON_INTRINSICS;
 use mir_target_api::legalise::{Action, Emitter, Intrinsic, Legality, Lowered, Operation, Passing, Values};
 use mir_target_api::opcode_families::is_full_vector;
+use mir_target_api::selection_helpers::COMMON_INTRINSICS;
 
 impl X86 {
     fn integer_action(&self, opcode: Opcode, ty: Type) -> Option<Action> {

@@ -3,8 +3,8 @@
 use mir_core::{
     Context, Error, Function, Inst, OpcodeFlags, Operand, PReg, Pass, Position, Properties, RegFlags, Shape, Transform,
 };
-use mir_target_api::plain;
 use mir_target_api::opcode_families::Family;
+use mir_target_api::plain;
 use smallvec::SmallVec;
 
 use crate::fold::{memory_form, register_form, with_memory};

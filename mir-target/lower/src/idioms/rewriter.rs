@@ -6,10 +6,10 @@ use mir_core::{
 use smallvec::SmallVec;
 
 use super::range::{Range, Ranges, Sign};
-use super::{with_bits};
+use super::with_bits;
 use crate::legalise::{Action, Legality};
-use crate::{Forest, Inserter, Tree};
 use crate::opcode_families::VECTOR_BITS;
+use crate::{Forest, Inserter, Tree};
 
 /// The levels of operations in a tree. The deepest idiom is a rounded product of two extensions.
 const TREE_DEPTH: u32 = 5;

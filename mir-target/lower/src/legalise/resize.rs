@@ -2,7 +2,7 @@
 
 use mir_core::{InstFlags, Opcode as O, Type, VReg};
 
-use super::parts::{full_vector};
+use super::parts::full_vector;
 use super::{Action, Emitter, Operation, Values};
 use crate::opcode_families::VECTOR_BITS;
 

@@ -7,8 +7,8 @@ use crate::frame::LINK_SAVE;
 use crate::registers::*;
 use crate::table::*;
 use crate::target::Power;
-use mir_target_api::selection_helpers::{row_operands, set_jump};
 use mir_target_api::legalise::Values;
+use mir_target_api::selection_helpers::{row_operands, set_jump};
 use mir_target_api::{Selector, emit};
 
 /// Not one of LLVM's: the legaliser asks for it.

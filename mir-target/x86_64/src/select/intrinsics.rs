@@ -11,8 +11,8 @@ use crate::features::Features;
 use crate::registers::*;
 use crate::table::*;
 use crate::target::X86;
-use mir_target_api::selection_helpers::set_jump;
 use mir_target_api::opcode_families::Family;
+use mir_target_api::selection_helpers::set_jump;
 use mir_target_api::{PairAccess, Selector, emit};
 
 const ON_INTEGERS: &[&str] = &[
