@@ -31,18 +31,20 @@ impl Peepholes {
     fn improve(&self, function: &mut Function, inst: Inst, context: &Context<'_>) -> Option<Transform> {
         let allowed = |transform: Transform| context.allows(transform).then_some(transform);
         let opcode = function.opcode(inst);
-        match (register_form(written(opcode)), function.operands(inst)) {
-            (MOV32ri, &[to, Operand::Imm(0)]) if opcode == MOV32ri && !function.may_be_live_before(inst, EFLAGS) => {
+        match (if self.has_avx { written(opcode) } else { opcode }, function.operands(inst)) {
+            (MOV32ri, &[to, Operand::Imm(0)]) if !function.may_be_live_before(inst, EFLAGS) => {
                 allowed(ZERO).inspect(|_| function.rewrite(inst, MOV32r0, &[to]))
             }
             // A conversion keeps the rest of its register, and so would wait for whatever wrote that last.
-            (CVTSI2SSrr | CVTSI642SSrr | CVTSI2SDrr | CVTSI642SDrr, &[to, ..]) => {
-                allowed(BREAK_DEPENDENCE).inspect(|_| {
-                    let row = if self.has_avx { vex(V_SET0) } else { V_SET0 };
-                    function.insert(Position::Before(inst), row, &[plain(to)], function.location(inst));
-                })
-            }
-            (ADD8ri | ADD16ri | ADD32ri | ADD64ri, _) => {
+            (
+                CVTSI2SSrr | CVTSI642SSrr | CVTSI2SDrr | CVTSI642SDrr | CVTSI2SSrm | CVTSI642SSrm | CVTSI2SDrm
+                | CVTSI642SDrm,
+                &[to, ..],
+            ) => allowed(BREAK_DEPENDENCE).inspect(|_| {
+                let row = if self.has_avx { vex(V_SET0) } else { V_SET0 };
+                function.insert(Position::Before(inst), row, &[plain(to)], function.location(inst));
+            }),
+            (ADD8ri | ADD16ri | ADD32ri | ADD64ri | ADD8mi | ADD16mi | ADD32mi | ADD64mi, _) => {
                 allowed(STEP).filter(|_| step_by_one(function, inst).is_some())
             }
             _ if self.has_avx => allowed(FOLD_LOAD).filter(|_| fold_previous_load(function, inst).is_some()),

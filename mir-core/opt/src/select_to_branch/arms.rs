@@ -50,6 +50,7 @@ pub(super) fn condition_of(function: &Function, select: Inst) -> VReg {
 }
 
 /// Whether `inst` is a select that a branch could stand for. One of truth values is really an and or an or.
+#[inline(always)]
 pub(super) fn is_convertible(function: &Function, inst: Inst) -> bool {
     function.opcode(inst) == Opcode::G_SELECT
         && !function.flags(inst).contains(InstFlags::UNPREDICTABLE)

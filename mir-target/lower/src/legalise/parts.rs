@@ -72,7 +72,7 @@ impl Registers {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn holds(&self, ty: Type) -> bool {
         if ty.is_int() {
             self.integers.checked_shr(ty.element_bits() - 1).is_some_and(|bits| bits & 1 != 0)
@@ -81,6 +81,7 @@ impl Registers {
         }
     }
 
+    #[inline(never)]
     fn holds_wide(&self, ty: Type) -> bool {
         let is_width = ty.bits().is_power_of_two() && ty.bits() <= self.widest_vector;
         is_width && ty.element_bits() <= 64 && self.others.contains(&full_vector(ty))
