@@ -231,7 +231,8 @@ pub struct Isa {
 impl Isa {
     /// The instruction set in which `rows[i]` describes [`Opcode::target(i)`](Opcode::target).
     pub fn new(name: impl Into<String>, registers: RegisterFile, rows: &[OpcodeInfo]) -> Self {
-        let mut all = SHARED_ROWS.to_vec();
+        let mut all = Vec::with_capacity(Opcode::target(rows.len()).index());
+        all.extend_from_slice(SHARED_ROWS);
         all.resize(Opcode::target(0).index(), OpcodeInfo::new("", &[]));
         all.extend_from_slice(rows);
         Self { name: name.into(), registers, rows: all, modifiers: &[], opcode_for_name: OnceLock::new() }

@@ -49,8 +49,11 @@ impl<'a> Checker<'a> {
 
 impl Observer for Checker<'_> {
     fn before(&mut self, pass: &dyn Pass, function: &Function, _: &mut Context<'_>) -> Result<(), Error> {
+        if !self.checks_allocation {
+            return Ok(());
+        }
         let ends_ssa = (pass.breaks() & function.properties).contains(Properties::SSA);
-        if self.checks_allocation && ends_ssa {
+        if ends_ssa {
             self.snapshot = Some(Snapshot::new(function));
         }
         let is_late = self.late_passes.is_some_and(|late| late.names.contains(&pass.name()));

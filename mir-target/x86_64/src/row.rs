@@ -230,16 +230,19 @@ pub(super) const fn fixed(text: &'static str, bytes: u64) -> Row {
 }
 
 impl Row {
+    #[inline(always)]
     const fn operand(mut self, shape: Shape) -> Self {
         self.shapes[self.shape_count] = shape;
         self.shape_count += 1;
         self
     }
 
+    #[inline(always)]
     const fn address(self, class: RegClass) -> Self {
         self.indexed_address(class, class)
     }
 
+    #[inline(always)]
     const fn indexed_address(self, base: RegClass, index: RegClass) -> Self {
         let offset = Shape::Offset { min: i32::MIN as i64, max: i32::MAX as i64, step: 1 };
         self.operand(Shape::Base(base)).operand(Shape::Index(index)).operand(immediate(1, 8)).operand(offset)

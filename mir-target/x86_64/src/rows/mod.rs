@@ -34,7 +34,7 @@ macro_rules! rows {
 
         #[allow(non_snake_case, unused_variables)]
         pub(crate) fn written_rows() -> $crate::rows::Rows {
-            let mut rows = $crate::rows::Rows::default();
+            let mut rows = $crate::rows::Rows::new();
             $(rows.add_line(&[$((concat!($(stringify!($name), " "),+), |$place| $row)),+]);)*
             rows
         }
@@ -61,7 +61,6 @@ pub(crate) fn table() -> &'static Table {
 }
 
 /// The rows so far, in the order of their opcodes.
-#[derive(Default)]
 pub(crate) struct Rows {
     infos: Vec<OpcodeInfo>,
     /// The rows of each line.
@@ -71,6 +70,12 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
+    pub(crate) fn new() -> Self {
+        /// A little more than there are with all derived forms. Growing the list would double the time to build it.
+        const EXPECTED_ROWS: usize = 2400;
+        Self { infos: Vec::with_capacity(EXPECTED_ROWS), lines: Vec::new(), recent_shapes: Default::default() }
+    }
+
     pub(crate) fn add_line(&mut self, lists: &[NamedRows]) {
         let start = self.infos.len();
         for (names, row_at) in lists {
