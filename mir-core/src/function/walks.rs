@@ -7,7 +7,7 @@ use crate::{Block, Function, Inst, Opcode};
 /// A forward walk over one block that does not borrow the function, so that its loop can edit.
 ///
 /// It looks one instruction ahead. The loop may remove or move the instruction that it was given, and what it inserts
-/// on either side of that one is not visited. After removing the *next* instruction, it must call [`Self::seek`].
+/// on either side of that one is not visited. The loop must not remove the *next* instruction.
 ///
 /// ```
 /// # use mir_core::{Function, Opcode, Position};
