@@ -3,6 +3,7 @@
 mod analyses;
 mod builder;
 mod damage;
+mod edges;
 mod forms;
 mod pipeline;
 mod toy;

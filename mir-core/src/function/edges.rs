@@ -73,6 +73,24 @@ impl Function {
         }
     }
 
+    /// Like [`Self::clear_edges`] for each of `blocks`, but walks the predecessors of a successor only once. Thousands
+    /// of blocks may share one, and removing them singly would move its list each time.
+    pub fn clear_edges_of_all(&mut self, blocks: impl IntoIterator<Item = Block>) {
+        self.control_flow_revision += 1;
+        let mut successors = Vec::new();
+        for from in blocks {
+            self.blocks[from].probabilities.clear();
+            successors.extend(self.blocks[from].successors.drain(..));
+        }
+        successors.sort_unstable();
+        successors.dedup();
+        for to in successors {
+            let mut predecessors = std::mem::take(&mut self.blocks[to].predecessors);
+            predecessors.retain(|from| !self.blocks[*from].successors.is_empty());
+            self.blocks[to].predecessors = predecessors;
+        }
+    }
+
     fn forget_predecessor(&mut self, block: Block, predecessor: Block) {
         self.control_flow_revision += 1;
         let predecessors = &mut self.blocks[block].predecessors;

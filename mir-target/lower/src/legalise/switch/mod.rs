@@ -18,6 +18,8 @@
 mod clusters;
 mod tree;
 
+use std::ops::Range;
+
 use mir_core::{Block, BlockFlags, Function, FunctionFlags, IdMap, Inst, Opcode, Operand, VReg};
 
 use self::clusters::{Case, Cluster, Limits};
@@ -47,8 +49,25 @@ struct Share {
     labels: u32,
 }
 
+/// A switch whose edges have been taken out of the graph.
+#[derive(Clone)]
+struct Detached {
+    switch: Inst,
+    /// Its part of `Switches::exits`.
+    exits: Range<usize>,
+}
+
+/// An edge that a switch had.
+#[derive(Clone, Copy)]
+struct Exit {
+    target: Block,
+    probability: f32,
+}
+
 #[derive(Default)]
 pub(super) struct Switches {
+    detached: Vec<Detached>,
+    exits: Vec<Exit>,
     cases: Vec<Case>,
     /// The cases whose constants do not fit 64 bits.
     wide_cases: Vec<(VReg, Case)>,
@@ -61,20 +80,38 @@ pub(super) struct Switches {
 
 impl Switches {
     pub(super) fn lower_all(&mut self, function: &mut Function, target: &dyn Legality) {
-        let original_count = function.layout().len();
+        self.detach_all(function);
         self.edges.clear();
-        for place in 0..original_count {
-            let last = function.last_inst(function.layout()[place]);
-            if let Some(switch) = last.filter(|&last| function.opcode(last) == Opcode::G_SWITCH) {
-                self.lower(function, switch, target);
-            }
+        for place in 0..self.detached.len() {
+            self.lower(function, self.detached[place].clone(), target);
         }
         self.repair_phis(function);
     }
 
-    fn lower(&mut self, function: &mut Function, switch: Inst, target: &dyn Legality) {
+    /// Lists the switches and removes their edges, all at once: the states of a lexer all lead to one exit.
+    fn detach_all(&mut self, function: &mut Function) {
+        self.detached.clear();
+        self.exits.clear();
+        let mut origins = Vec::new();
+        for &block in function.layout() {
+            let Some(switch) = function.last_inst(block).filter(|&last| function.opcode(last) == Opcode::G_SWITCH)
+            else {
+                continue;
+            };
+            let start = self.exits.len();
+            let exits = function.successors(block).iter().zip(function.probabilities(block));
+            self.exits.extend(exits.map(|(&target, &probability)| Exit { target, probability }));
+            self.detached.push(Detached { switch, exits: start..self.exits.len() });
+            origins.push(block);
+        }
+        if !origins.is_empty() {
+            function.clear_edges_of_all(origins);
+        }
+    }
+
+    fn lower(&mut self, function: &mut Function, Detached { switch, exits }: Detached, target: &dyn Legality) {
         let (block, flags) = (function.block_of(switch), function.attributes.flags);
-        let (default, default_probability) = self.read_cases(function, switch);
+        let (default, default_probability) = self.read_cases(function, switch, exits.clone());
         let limits = Limits {
             word_bits: target.word().bits(),
             min_table_cases: target.min_jump_table_cases().filter(|_| !flags.contains(FunctionFlags::NO_JUMP_TABLES)),
@@ -85,12 +122,11 @@ impl Switches {
             },
         };
         clusters::find(&self.cases, limits, &mut self.clusters);
-        self.edges.extend(function.successors(block).iter().map(|&target| Edge {
-            target,
+        self.edges.extend(self.exits[exits].iter().map(|exit| Edge {
+            target: exit.target,
             origin: block,
             source: None,
         }));
-        function.clear_edges(block);
         function.remove(switch);
         let default_is_reachable =
             function.first_inst(default).is_none_or(|first| function.opcode(first) != Opcode::UNREACHABLE);
@@ -110,14 +146,14 @@ impl Switches {
     }
 
     /// Sorts the cases and joins neighbours. Returns the default and its probability.
-    fn read_cases(&mut self, function: &Function, switch: Inst) -> (Block, f32) {
-        let (block, operands) = (function.block_of(switch), function.operands(switch));
+    fn read_cases(&mut self, function: &Function, switch: Inst, exits: Range<usize>) -> (Block, f32) {
+        let operands = function.operands(switch);
         let default = operands[1].block().expect("a switch has a default");
         let labels = operands[2..].chunks_exact(2).filter_map(|pair| pair[0].vreg().zip(pair[1].block()));
         let labels = labels.filter(|&(_, target)| target != default);
         self.share_for_block.grow(function.block_count(), Share::default());
-        for (&successor, &probability) in function.successors(block).iter().zip(function.probabilities(block)) {
-            self.share_for_block[successor] = Share { probability, labels: 0 };
+        for &Exit { target, probability } in &self.exits[exits] {
+            self.share_for_block[target] = Share { probability, labels: 0 };
         }
         labels.clone().for_each(|(_, target)| self.share_for_block[target].labels += 1);
         self.cases.clear();
