@@ -17,7 +17,7 @@ use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Analysis, Error, Function, Location, Module, Scope, Symbol};
+use crate::{Analysis, Bodies, Error, Function, Location, Module, Scope, Symbol};
 
 /// A transformation with a counter, a remark and a switch, named `pass.what`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,13 +105,14 @@ impl Session {
     /// needs a new context. No earlier analysis stays valid.
     pub fn context<'a>(&'a mut self, module: &'a Module) -> Context<'a> {
         self.analyses.iter_mut().for_each(|cached| cached.revision = None);
-        Context { module, session: self, is_optimising: true }
+        Context { module, bodies: None, session: self, is_optimising: true }
     }
 }
 
 /// What passes share while they work on one function.
 pub struct Context<'a> {
     module: &'a Module,
+    bodies: Option<&'a dyn Bodies>,
     session: &'a mut Session,
     pub(crate) is_optimising: bool,
 }
@@ -121,6 +122,17 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn module(&self) -> &'a Module {
         self.module
+    }
+
+    /// The same context, in which passes can see `bodies`.
+    pub fn with_bodies(self, bodies: &'a dyn Bodies) -> Self {
+        Self { bodies: Some(bodies), ..self }
+    }
+
+    /// The other functions that a pass may look at.
+    #[inline]
+    pub fn bodies(&self) -> Option<&'a dyn Bodies> {
+        self.bodies
     }
 
     /// Whether the function is to be optimised. If not, a pass does the least work that gives right code. A

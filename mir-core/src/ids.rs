@@ -93,6 +93,8 @@ ids! {
     Asm = "asm.";
     /// A source position that a function holds.
     Line = "line.";
+    /// A call whose callee was inlined into a function.
+    InlinedCall = "%inlined.";
     /// A node in a function's tree of types for alias analysis.
     AliasType = "type.";
     /// A function, variable or label of a module.

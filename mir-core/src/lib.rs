@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod analysis;
+mod bodies;
 mod builder;
 mod commute;
 mod condition;
@@ -35,6 +36,7 @@ mod use_counts;
 mod verify;
 
 pub use analysis::{Analysis, BlockOrder, Dominators, Loop, Loops, Scope, Use, Uses};
+pub use bodies::Bodies;
 pub use builder::{Builder, ValueOrNumber, Variable};
 pub use commute::Commute;
 pub use condition::{AtomicOp, Condition};
@@ -44,10 +46,12 @@ pub use error::{Error, ErrorKind};
 pub use frame::{Frame, SlotInfo, SlotKind};
 pub use function::{
     Annotation, Attributes, BlockFlags, BlockInfo, Clause, Constant, Cursor, DebugSource, DebugValue, Function,
-    FunctionFlags, InstFlags, LandingPad, Location, LoopHints, Patchable, Position, SourceLine, StackProtector,
+    FunctionFlags, InlinedCallInfo, InstFlags, LandingPad, Location, LoopHints, Patchable, Position, SourceLine,
+    StackProtector,
 };
 pub use ids::{
-    AliasType, Asm, Block, Bytes, CallSite, Comdat, File, Id, IdMap, Inst, JumpTable, Line, Name, Slot, Symbol, VReg,
+    AliasType, Asm, Block, Bytes, CallSite, Comdat, File, Id, IdMap, InlinedCall, Inst, JumpTable, Line, Name, Slot,
+    Symbol, VReg,
 };
 pub use inline_asm::{AsmOperand, AsmRole, InlineAsm};
 pub use isa::{Isa, OpcodeFlags, OpcodeInfo, Shape};
@@ -62,7 +66,7 @@ pub use prologue::prologue_block;
 pub use register::{ClobberSet, LaneMask, PReg, Reg, RegClass, SubReg, Unit, UnitSet};
 pub use register_file::{ClassInfo, Clobbers, RegisterFile, RegisterInfo};
 pub use replacements::Replacements;
-pub use signature::{Convention, Extension, Param, ParamFlags, Signature};
+pub use signature::{CallFlags, Convention, Extension, Param, ParamFlags, Signature};
 pub use symbol::{Data, DataRelocation, Definition, Linkage, SymbolInfo, SymbolKind, TlsModel, Visibility};
 pub use types::{FloatKind, Type};
 pub use use_counts::UseCounts;

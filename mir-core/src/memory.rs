@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 
 use crate::named_enum::named_enum;
-use crate::{AliasType, Function, Slot, SlotKind, Symbol};
+use crate::{AliasType, Constant, Function, Opcode, Slot, SlotKind, Symbol};
 
 named_enum! {
     /// The ordering of an atomic access, as in C++.
@@ -159,6 +159,19 @@ impl Function {
             _ => false,
         };
         bases_allow && a.alias_type.zip(b.alias_type).is_none_or(|(a, b)| self.alias_types_may_meet(a, b))
+    }
+
+    /// Whether the address of a slot is used for anything but an access that is known to stay inside it.
+    pub fn lets_a_slot_escape(&self) -> bool {
+        const ADDRESS_OPERAND: usize = 1;
+        self.all_insts().any(|inst| {
+            let is_inside = matches!(self.opcode(inst), Opcode::G_LOAD | Opcode::G_STORE)
+                && self.memory(inst).is_some_and(|memory| memory.flags.contains(MemoryFlags::DEREFERENCEABLE));
+            self.reg_operands(inst).any(|(index, operand)| {
+                let constant = operand.reg.vreg().and_then(|value| self.constant(value));
+                matches!(constant, Some(Constant::Slot(..))) && !(is_inside && index == ADDRESS_OPERAND)
+            })
+        })
     }
 
     fn alias_types_may_meet(&self, a: AliasType, b: AliasType) -> bool {

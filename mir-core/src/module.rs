@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Comdat, Data, Definition, File, Function, IdMap, Symbol, SymbolInfo, SymbolKind};
+use crate::{Comdat, Data, Definition, File, Function, IdMap, Linkage, Symbol, SymbolInfo, SymbolKind};
 
 /// A group of symbols that the linker keeps or drops together.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,6 +83,8 @@ pub struct Module {
     pub is_for_executable: bool,
     /// Whether run-time library functions are called through the global offset table, without lazy stubs.
     pub binds_library_eagerly: bool,
+    /// Whether another shared object may replace an exported symbol by one that behaves differently.
+    pub allows_interposition: bool,
     /// Assembly text that stands outside any function.
     pub assembly: String,
     /// The libraries that the linker is asked to add, as `#pragma comment(lib, ...)` names them.
@@ -143,6 +145,21 @@ impl Module {
         &self.symbols
     }
 
+    /// Whether the program may end up with a definition of `symbol` that means something else than this module's.
+    /// If not, its body may be inlined and its constant bytes may be read.
+    pub fn is_interposable(&self, symbol: Symbol) -> bool {
+        let info = &self[symbol];
+        let is_replaceable = matches!(info.linkage, Linkage::Weak | Linkage::Common) || !info.is_defined();
+        (is_replaceable && !info.is_odr) || (self.allows_interposition && !info.is_near())
+    }
+
+    /// Whether the program uses this module's very definition of `symbol`. Only then does what an optimised body
+    /// shows hold for its calls: another copy of an inline function may still make an access that this one has lost.
+    pub fn has_exact_definition(&self, symbol: Symbol) -> bool {
+        let info = &self[symbol];
+        info.is_defined() && info.linkage != Linkage::Weak && !self.is_interposable(symbol)
+    }
+
     /// Adds a group of symbols.
     pub fn add_comdat(&mut self, name: impl Into<String>, is_deduplicated: bool) -> Comdat {
         self.comdats.push(ComdatInfo { name: name.into(), is_deduplicated })
@@ -174,6 +191,6 @@ impl IndexMut<Symbol> for Module {
 pub struct Program {
     /// What the functions share.
     pub module: Module,
-    /// The functions, in the order of the output.
+    /// The functions, in the order of the output. One whose symbol is external and `is_odr` is only a copy to inline.
     pub functions: Vec<Function>,
 }

@@ -198,12 +198,24 @@ impl Pipeline {
         context: &mut Context<'_>,
         observer: &mut dyn Observer,
     ) -> Result<(), Error> {
+        self.run_part(0..self.steps.len(), function, context, observer)
+    }
+
+    /// As [`Self::run_observed`], for only the passes at those places of [`Self::names`].
+    pub fn run_part(
+        &mut self,
+        places: Range<usize>,
+        function: &mut Function,
+        context: &mut Context<'_>,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Error> {
         let name = context.module().symbols().get(function.symbol).map_or("", |symbol| symbol.name());
         let _span = tracing::info_span!("function", name).entered();
         // The one place that decides between -O0 and -O2: passes are skipped here, or ask the context.
         context.is_optimising = !function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION);
         let start = if self.skips_what_is_done { self.first_undone(function.properties) } else { 0 };
-        for &place in self.chosen.iter().filter(|&&place| place >= start) {
+        let places = places.start.max(start)..places.end;
+        for &place in self.chosen.iter().filter(|place| places.contains(place)) {
             let step = &mut self.steps[place];
             let run = AssertUnwindSafe(|| step.run(function, context, observer, self.verifies, self.is_timed));
             // A panic may leave the function half edited, which is safe because the error ends its compilation.

@@ -66,6 +66,35 @@ bitflags! {
     }
 }
 
+bitflags! {
+    /// What is known of one call. In a function's own signature, it holds for every call of that function.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct CallFlags: u16 {
+        /// No exception leaves it.
+        const NEVER_UNWINDS = 1;
+        /// It does not loop for ever, stop the program or leave by `longjmp`.
+        const TERMINATES = 1 << 1;
+        /// It reads no memory that exists outside it.
+        const NO_READS = 1 << 2;
+        /// It writes no memory that exists outside it, and makes no volatile or atomic access.
+        const NO_WRITES = 1 << 3;
+        /// Of the memory that its caller can reach, it touches only the objects that its arguments point into.
+        const ONLY_ARGUMENTS = 1 << 4;
+        /// Its result points into a new object, as `malloc`'s does.
+        const FRESH_RESULT = 1 << 5;
+        /// If the callee has the name of a function of the C library, it is that function.
+        const BUILTIN = 1 << 6;
+        /// It is not inlined.
+        const NO_INLINE = 1 << 7;
+        /// It is inlined at every level.
+        const ALWAYS_INLINE = 1 << 8;
+        /// The source suggests inlining it.
+        const INLINE_HINT = 1 << 9;
+        /// It does not become a jump.
+        const NOT_TAIL = 1 << 10;
+    }
+}
+
 /// One parameter or result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -113,8 +142,8 @@ pub struct Signature {
     pub results: SmallList<Param, 2>,
     /// If the callee is variadic, how many of the parameters it declares.
     pub fixed_count: Option<u32>,
-    /// Whether a call that never returns is known not to unwind either, so that no stack guard is checked before it.
-    pub never_unwinds: bool,
+    /// What is known of the call.
+    pub flags: CallFlags,
 }
 
 impl Signature {

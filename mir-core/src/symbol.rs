@@ -184,6 +184,10 @@ pub struct SymbolInfo {
     pub is_mergeable: bool,
     /// Whether the linker must keep it though nothing refers to it.
     pub is_retained: bool,
+    /// Whether every definition of its name means the same, as for an inline function of C++.
+    pub is_odr: bool,
+    /// Whether its definition may be dropped if the module does not use it.
+    pub is_discardable: bool,
     /// For a function: whether calls go through the global offset table, without a lazy stub.
     pub is_bound_eagerly: bool,
     /// For a thread-local variable, the most general way by which it must be reachable.
@@ -209,6 +213,8 @@ impl SymbolInfo {
             is_dso_local: false,
             is_mergeable: false,
             is_retained: false,
+            is_odr: false,
+            is_discardable: false,
             is_bound_eagerly: false,
             tls_model: TlsModel::GeneralDynamic,
             align: 1,

@@ -8,6 +8,7 @@ mod compiler;
 mod dot;
 mod guards;
 mod input;
+mod mid_level;
 mod options;
 mod outcome;
 mod passes;

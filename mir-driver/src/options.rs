@@ -11,11 +11,13 @@ use mir_pipeliner::{Model, PipelinerOptions};
 pub enum Level {
     /// The least work that gives right code: `-O0`.
     Quick,
-    /// Every optimisation: `-O2`.
+    /// Every optimisation of the back end, for IR that a front end has optimised: `-O2`.
     #[default]
     Optimised,
     /// The optimisations that keep the code small: `-Os`.
     Small,
+    /// Inlining and the mid-level optimiser before those of the back end, for IR that is not optimised: `-O3`.
+    Full,
 }
 
 /// Which functions keep a frame pointer, of those whose attributes ask for none.

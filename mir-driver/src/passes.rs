@@ -12,12 +12,15 @@ use mir_regalloc::{Allocator, AllocatorOptions};
 use mir_target::legalise::Legalise;
 use mir_target::{Stage, Target, VectorIdioms};
 
+use crate::mid_level;
 use crate::options::Options;
 
-type Passes = Vec<Box<dyn Pass>>;
+pub(crate) type Passes = Vec<Box<dyn Pass>>;
 
 pub(crate) fn list(target: &Target, options: &Options) -> Passes {
     let parts = [
+        vec![Idle::named("input")],
+        mid_level::list(target, options),
         on_generic_code(target, options),
         target.passes(Stage::Generic),
         lowering(target),
@@ -37,7 +40,6 @@ fn on_generic_code(target: &Target, options: &Options) -> Passes {
     let mut branch_policy = target.branch_policy;
     branch_policy.keeps_simple_loops |= options.model.is_some() || target.model.is_some();
     vec![
-        Idle::named("input"),
         Box::new(ShareSlots::default()),
         Box::new(SplitBranches::default()),
         Box::new(DuplicateReturns::default()),

@@ -82,7 +82,7 @@ impl Setup {
         attributes.flags |= match self.options.level {
             Level::Quick => FunctionFlags::NO_OPTIMISATION,
             Level::Small => FunctionFlags::OPTIMISE_SIZE,
-            Level::Optimised => FunctionFlags::empty(),
+            Level::Optimised | Level::Full => FunctionFlags::empty(),
         };
         if !attributes.flags.intersects(FunctionFlags::FRAME_POINTER | FunctionFlags::FRAME_POINTER_UNLESS_LEAF) {
             attributes.flags |= match self.options.frame_pointer {

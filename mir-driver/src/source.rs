@@ -6,6 +6,7 @@ use mir_core::{Attributes, Error, ErrorKind, Function, Isa, Module, Program, Typ
 use mir_llvm::{BodyReader, Outline};
 
 use crate::input::{Input, Language};
+use crate::options::Level;
 use crate::setup::Setup;
 
 /// A module and the way to its functions.
@@ -33,6 +34,11 @@ impl Source {
         setup.targets.architecture(&module.triple).map_err(|error| error.at_offset(triple_offset.unwrap_or(0)))?;
         setup.targets.check_names(&module.triple, &setup.options)?;
         module.is_for_executable |= setup.options.is_for_executable;
+        if let Self::Outline(outline) = &mut source
+            && setup.options.level == Level::Full
+        {
+            outline.keep_facts();
+        }
         if let Self::Program(program) = &source {
             let address_type = setup.target_of(&program.module)?.legality.word();
             verify_given(program, address_type)?;

@@ -41,6 +41,10 @@ bitflags! {
         const MARK_BRANCH_TARGETS = 1 << 13;
         /// Its block frequencies have been estimated or measured.
         const HAS_FREQUENCIES = 1 << 14;
+        /// It has intrinsics that are answered only after inlining, such as `objectsize`.
+        const AWAITS_INLINING = 1 << 15;
+        /// Its stack protector becomes [`StackProtector::Always`] if a slot's address still escapes after inlining.
+        const GUARD_ESCAPING_SLOTS = 1 << 16;
         /// It has no prologue and no epilogue: its inline assembly keeps the calling convention itself.
         const NAKED = 1 << 19;
         /// Sign the return address if it is saved in the frame, on a target that can.
@@ -59,8 +63,8 @@ bitflags! {
 }
 
 named_enum! {
-    /// When a function checks a guard value before it returns.
-    #[derive(Default)]
+    /// When a function checks a guard value before it returns, from the least protection to the most.
+    #[derive(Default, PartialOrd, Ord)]
     #[non_exhaustive]
     StackProtector {
         /// Never.

@@ -12,14 +12,7 @@ use crate::{Block, Inst, Line, Memory, Opcode, Operand, Reg, RegFlags, Shape};
 bitflags! {
     /// Facts about one instruction.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct InstFlags: u16 {
-        // All 16 bits are taken, and more would enlarge every instruction. So these two combine bits that promise
-        // nothing about a value and mean nothing else on a select. No call has them together, as no call is `PURE`.
-        // They come first to be printed by name.
-        /// A select whose condition holds with less than [`Self::RARE_PROBABILITY`].
-        const RARELY_TRUE = Self::COLD.bits() | Self::PURE.bits() | Self::TAIL.bits();
-        /// A select whose condition fails with less than [`Self::RARE_PROBABILITY`].
-        const RARELY_FALSE = Self::COLD.bits() | Self::PURE.bits() | Self::NO_RETURN.bits();
+    pub struct InstFlags: u32 {
         /// The result does not wrap as a signed number.
         const NO_SIGNED_WRAP = 1;
         /// The result does not wrap as an unsigned number.
@@ -53,6 +46,13 @@ bitflags! {
         const UNWINDS = 1 << 14;
         /// A call of a function that is rarely called.
         const COLD = 1 << 15;
+        /// A select whose condition holds with less than [`Self::RARE_PROBABILITY`].
+        const RARELY_TRUE = 1 << 16;
+        /// A select whose condition fails with less than [`Self::RARE_PROBABILITY`].
+        const RARELY_FALSE = 1 << 17;
+        /// A sum whose first input is a pointer. It may be used to access only the object that that one points into.
+        /// A pass that swaps the inputs drops this flag.
+        const FROM_POINTER = 1 << 18;
     }
 }
 

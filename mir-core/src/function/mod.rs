@@ -36,7 +36,7 @@ use std::sync::Arc;
 pub use attributes::{Attributes, FunctionFlags, Patchable, StackProtector};
 pub use blocks::{BlockFlags, BlockInfo, Clause, LandingPad, LoopHints};
 pub use instructions::{InstFlags, Location, Position};
-pub use tables::{Annotation, DebugSource, DebugValue, SourceLine};
+pub use tables::{Annotation, DebugSource, DebugValue, InlinedCallInfo, SourceLine};
 pub use values::Constant;
 pub use walks::Cursor;
 

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::Function;
 use crate::{
-    AliasType, Asm, Block, Bytes, CallSite, File, IdMap, InlineAsm, Inst, JumpTable, Line, Name, Reg, Signature,
-    SubReg, Symbol,
+    AliasType, Asm, Block, Bytes, CallFlags, CallSite, File, IdMap, InlineAsm, InlinedCall, Inst, JumpTable, Line,
+    Name, Operand, Reg, Signature, SubReg, Symbol,
 };
 
 /// A position in the source program.
@@ -20,14 +20,39 @@ pub struct SourceLine {
     pub line: u32,
     /// The column, from 1; 0 if there is none.
     pub column: u32,
+    /// The call that brought the code here, if it was inlined.
+    pub inlined_by: Option<InlinedCall>,
 }
 
 impl SourceLine {
     /// That line and column of `file`.
     #[inline]
     pub const fn new(file: File, line: u32, column: u32) -> Self {
-        Self { file, line, column }
+        Self { file, line, column, inlined_by: None }
     }
+}
+
+/// A call that was inlined. Its line may be inlined code in turn, which gives the chain of calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InlinedCallInfo {
+    /// The function whose body took its place.
+    pub callee: Symbol,
+    /// Where it stood.
+    pub line: Option<Line>,
+}
+
+impl InlinedCallInfo {
+    /// The call of `callee` on that line.
+    pub const fn new(callee: Symbol, line: Option<Line>) -> Self {
+        Self { callee, line }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct AliasTypeData {
+    parent: Option<AliasType>,
+    key: Option<u32>,
 }
 
 /// Where a source variable's value is made.
@@ -104,7 +129,8 @@ pub(super) struct Tables {
     call_sites: IdMap<CallSite, Signature>,
     inline_asms: IdMap<Asm, InlineAsm>,
     lines: IdMap<Line, SourceLine>,
-    parent_for_alias_type: IdMap<AliasType, Option<AliasType>>,
+    inlined_calls: IdMap<InlinedCall, InlinedCallInfo>,
+    alias_types: IdMap<AliasType, AliasTypeData>,
     exception_types: Vec<Option<Symbol>>,
     place_for_exception_type: FxHashMap<Option<Symbol>, u32>,
     pub(super) debug_values: Vec<DebugValue>,
@@ -132,7 +158,8 @@ impl Tables {
         self.call_sites.clear();
         self.inline_asms.clear();
         self.lines.clear();
-        self.parent_for_alias_type.clear();
+        self.inlined_calls.clear();
+        self.alias_types.clear();
         self.exception_types.clear();
         self.place_for_exception_type.clear();
         self.debug_values.clear();
@@ -167,7 +194,7 @@ impl Function {
             call_sites: tables.call_sites.len(),
             inline_asms: tables.inline_asms.len(),
             lines: tables.lines.len(),
-            alias_types: tables.parent_for_alias_type.len(),
+            alias_types: tables.alias_types.len(),
         }
     }
 
@@ -234,6 +261,20 @@ impl Function {
         &self.tables.call_sites[id]
     }
 
+    /// What is known of the generic call or invoke `call`, apart from what its callee's body shows.
+    #[inline]
+    pub fn call_flags(&self, call: Inst) -> CallFlags {
+        self.site_of(call).map_or(CallFlags::empty(), |site| self.call_site(site).flags)
+    }
+
+    /// The signature's id, if `inst` is a generic call or invoke. The callee is the next operand, and then come the
+    /// arguments.
+    #[inline]
+    pub fn site_of(&self, inst: Inst) -> Option<CallSite> {
+        let first_input = self.operands(inst).iter().find(|operand| !operand.is_def());
+        if let Some(&Operand::CallSite(site)) = first_input { Some(site) } else { None }
+    }
+
     /// Stores a piece of inline assembly.
     pub fn add_inline_asm(&mut self, asm: InlineAsm) -> Asm {
         self.tables.inline_asms.push(asm)
@@ -256,15 +297,41 @@ impl Function {
         self.tables.lines[id]
     }
 
+    /// Notes a call that is inlined. The line of the call was stored before.
+    pub fn add_inlined_call(&mut self, call: InlinedCallInfo) -> InlinedCall {
+        self.tables.inlined_calls.push(call)
+    }
+
+    /// The calls that source positions name as inlined.
+    pub fn inlined_calls(&self) -> &IdMap<InlinedCall, InlinedCallInfo> {
+        &self.tables.inlined_calls
+    }
+
     /// Adds a type for alias analysis, below `parent` or as a root.
     pub fn add_alias_type(&mut self, parent: Option<AliasType>) -> AliasType {
-        self.tables.parent_for_alias_type.push(parent)
+        self.add_keyed_alias_type(parent, None)
+    }
+
+    /// As [`Self::add_alias_type`]. Types of two functions that have the same `key` stay one type after inlining.
+    pub fn add_keyed_alias_type(&mut self, parent: Option<AliasType>, key: Option<u32>) -> AliasType {
+        self.tables.alias_types.push(AliasTypeData { parent, key })
+    }
+
+    /// The types for alias analysis, each after its parent.
+    pub fn alias_types(&self) -> impl ExactSizeIterator<Item = AliasType> + use<> {
+        (0..self.tables.alias_types.len()).map(AliasType::new)
+    }
+
+    /// The number by which all functions of the module know a type for alias analysis.
+    #[inline]
+    pub fn alias_type_key(&self, id: AliasType) -> Option<u32> {
+        self.tables.alias_types[id].key
     }
 
     /// The parent of a type for alias analysis.
     #[inline]
     pub fn alias_type_parent(&self, id: AliasType) -> Option<AliasType> {
-        self.tables.parent_for_alias_type[id]
+        self.tables.alias_types[id].parent
     }
 
     /// The place of a type's descriptor in [`Self::exception_types`], where it is added if need be. `None` catches all.

@@ -44,6 +44,7 @@ fn load_module(saved: saved::Module) -> Result<Module, Error> {
     module.source_name = saved.source_name;
     module.is_for_executable = saved.for_executable;
     module.binds_library_eagerly = saved.binds_library_eagerly;
+    module.allows_interposition = saved.allows_interposition;
     module.assembly = saved.assembly;
     module.dependent_libraries = saved.dependent_libraries;
     module.debug_unit = saved.debug_unit.map(|unit| DebugUnit::new(id(unit.file), unit.producer, unit.language));
@@ -93,6 +94,8 @@ fn load_symbol(module: &mut Module, own: Symbol, saved: saved::Symbol) {
     info.is_dso_local = saved.dso_local;
     info.is_mergeable = saved.mergeable;
     info.is_retained = saved.retained;
+    info.is_odr = saved.odr;
+    info.is_discardable = saved.discardable;
     info.is_bound_eagerly = saved.bound_eagerly;
     info.tls_model = saved.tls_model.0;
     info.section = saved.section;

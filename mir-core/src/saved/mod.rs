@@ -19,6 +19,8 @@ mod save_function;
 mod save_module;
 mod spelling;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 pub(crate) use load_module::load;
@@ -27,9 +29,9 @@ pub(crate) use save_module::save_module;
 pub(crate) use spelling::{Hex, Spelling, Word, Words, byte_of_digits};
 
 use crate::{
-    AsmRole, AtomicOp, BlockFlags, Condition, Convention, Error, Extension, FunctionFlags, InstFlags, Linkage,
-    MemoryFlags, Ordering, ParamFlags, Properties, RegFlags, SlotKind, StackProtector, SubReg, SymbolKind, TlsModel,
-    Type, Visibility,
+    AsmRole, AtomicOp, BlockFlags, CallFlags, Condition, Convention, Error, Extension, FunctionFlags, InstFlags,
+    Linkage, MemoryFlags, Ordering, ParamFlags, Properties, RegFlags, SlotKind, StackProtector, SubReg, SymbolKind,
+    TlsModel, Type, Visibility,
 };
 
 pub(crate) const VERSION: u32 = 1;
@@ -72,7 +74,8 @@ macro_rules! records {
 records! {
     Document { mir: u32, module: Module; functions: Vec<Function> }
     Module {
-        ; triple: String, source_name: String, for_executable: bool, binds_library_eagerly: bool, assembly: String,
+        ; triple: String, source_name: String, for_executable: bool, binds_library_eagerly: bool,
+        allows_interposition: bool, assembly: String,
         files: Vec<SourceFile>, debug_unit: Option<DebugUnit>, comdats: Vec<Comdat>, symbols: Vec<Symbol>,
         constructors: Vec<Initialiser>, destructors: Vec<Initialiser>, dependent_libraries: Vec<String>
     }
@@ -83,8 +86,8 @@ records! {
     Symbol {
         name: String, kind: Word<SymbolKind>, align: u64;
         definition: Definition, linkage: Word<Linkage>, visibility: Word<Visibility>, dso_local: bool, mergeable: bool,
-        retained: bool, bound_eagerly: bool, tls_model: Word<TlsModel>, section: Option<String>, comdat: Option<u32>,
-        associated: Option<String>;
+        retained: bool, odr: bool, discardable: bool, bound_eagerly: bool, tls_model: Word<TlsModel>,
+        section: Option<String>, comdat: Option<u32>, associated: Option<String>;
         place
     }
     Data { size: u64; constant: bool, chunks: Vec<(u64, Hex)>, relocations: Vec<Relocation> }
@@ -98,13 +101,15 @@ records! {
         prefix: Hex, line: Option<Line>, slots: Vec<Slot>, reserved: Vec<String>, outgoing_bytes: u32,
         dynamic_stack: bool, vreg_count: u32, block_count: u32, vregs: Vec<VReg>, constants: Vec<Hex>,
         jump_tables: Vec<Vec<u32>>, inline_asms: Vec<InlineAsm>, alias_types: Vec<Option<u32>>,
-        exception_types: Vec<Option<String>>, debug_values: Vec<DebugValue>, blocks: Vec<Block>;
+        alias_keys: BTreeMap<u32, u32>, inlined_calls: Vec<InlinedCall>, exception_types: Vec<Option<String>>,
+        debug_values: Vec<DebugValue>, blocks: Vec<Block>;
         place
     }
     Signature {
         ; convention: Word<Convention>, params: Vec<Param>, results: Vec<Param>, fixed_count: Option<u32>,
-        never_unwinds: bool
+        flags: Words<CallFlags>
     }
+    InlinedCall { callee: String; line: Option<Line>, inlined_by: Option<u32> }
     Param { r#type: Word<Type>; size: Option<u32>, align: u32, extension: Word<Extension>, flags: Words<ParamFlags> }
     Slot { kind: Word<SlotKind>, size: u64, align: u32; offset: i64 }
     VReg { number: u32; r#type: Word<Type>, class: Option<String>, constant: Option<Constant>; place }
@@ -123,7 +128,7 @@ records! {
     Inst {
         opcode: String;
         flags: Words<InstFlags>, operands: Vec<Operand>, memory: Option<Memory>, line: Option<Line>,
-        annotations: Vec<(String, i64)>, tag: Option<u32>;
+        inlined_by: Option<u32>, annotations: Vec<(String, i64)>, tag: Option<u32>;
         place
     }
     RegOperand { reg: Reg; sub: Word<SubReg>, flags: Words<RegFlags>, tied_to: Option<u32> }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Hex, Word, Words, number, symbol_name};
 use crate::{
-    AliasType, Asm, Block, Bytes, Constant, DebugSource, DebugValue, Function, InlineAsm, Inst, Isa, Label, Line,
+    Asm, Block, Bytes, Constant, DebugSource, DebugValue, Function, InlineAsm, InlinedCallInfo, Inst, Isa, Label, Line,
     Memory, MemoryBase, Module, Operand, PReg, Param, Properties, Reg, Signature, SubReg, VReg, saved,
 };
 
@@ -84,9 +84,12 @@ pub(crate) fn save_function(function: &Function, module: &Module) -> saved::Func
         constants: (0..sizes.bytes).map(|index| Hex(function.bytes(Bytes::new(index)).to_vec())).collect(),
         jump_tables: function.jump_tables().values().iter().map(|t| t.iter().copied().map(number).collect()).collect(),
         inline_asms: (0..sizes.inline_asms).map(|index| save_asm(function.inline_asm(Asm::new(index)))).collect(),
-        alias_types: (0..sizes.alias_types)
-            .map(|i| function.alias_type_parent(AliasType::new(i)).map(number))
+        alias_types: function.alias_types().map(|node| function.alias_type_parent(node).map(number)).collect(),
+        alias_keys: function
+            .alias_types()
+            .filter_map(|node| Some((number(node), function.alias_type_key(node)?)))
             .collect(),
+        inlined_calls: function.inlined_calls().values().iter().map(|call| saver.inlined_call(call)).collect(),
         exception_types: function.exception_types().iter().map(|descriptor| descriptor.map(name)).collect(),
         debug_values,
         blocks: function.layout().iter().map(|&block| saver.block(block)).collect(),
@@ -107,7 +110,7 @@ fn save_signature(signature: &Signature) -> saved::Signature {
         params: signature.params.iter().map(param).collect(),
         results: signature.results.iter().map(param).collect(),
         fixed_count: signature.fixed_count,
-        never_unwinds: signature.never_unwinds,
+        flags: Words(signature.flags),
     }
 }
 
@@ -129,6 +132,18 @@ fn save_asm(asm: &InlineAsm) -> saved::InlineAsm {
 impl Saver<'_> {
     fn line(&self, line: Option<Line>) -> Option<saved::Line> {
         line.map(|line| self.function.source_line(line)).map(|line| [number(line.file), line.line, line.column])
+    }
+
+    fn inlined_by(&self, line: Option<Line>) -> Option<u32> {
+        self.function.source_line(line?).inlined_by.map(number)
+    }
+
+    fn inlined_call(&self, call: &InlinedCallInfo) -> saved::InlinedCall {
+        saved::InlinedCall {
+            callee: symbol_name(self.module, call.callee),
+            line: self.line(call.line),
+            inlined_by: self.inlined_by(call.line),
+        }
     }
 
     fn register_name(&self, register: PReg) -> String {
@@ -221,6 +236,7 @@ impl Saver<'_> {
             operands: function.operands(inst).iter().map(|&operand| self.operand(operand)).collect(),
             memory: function.memory(inst).map(|memory| self.memory(memory)),
             line: self.line(function.location(inst).line),
+            inlined_by: self.inlined_by(function.location(inst).line),
             annotations: self.annotations_for_inst.remove(&inst).unwrap_or_default(),
             tag: self.tag_for_inst.get(&inst).copied(),
             place: 0,

@@ -135,8 +135,18 @@ impl Parser<'_> {
                 function.inline_asms.push(asm);
             }
             prefix @ "%type." => {
-                self.table_key(prefix, function.alias_types.len())?;
+                let number = function.alias_types.len();
+                self.table_key(prefix, number)?;
                 function.alias_types.push((!self.eat("_")).then(|| self.numbered(prefix)).transpose()?);
+                function.alias_keys.extend(self.option("key", Self::number::<u32>)?.map(|key| (number as u32, key)));
+            }
+            prefix @ "%inlined." => {
+                self.table_key(prefix, function.inlined_calls.len())?;
+                function.inlined_calls.push(saved::InlinedCall {
+                    callee: self.name('@')?,
+                    line: self.eat("at").then(|| self.line()).transpose()?,
+                    inlined_by: self.inlined_by()?,
+                });
             }
             _ => return Err(self.expected("an entry of a table, or a block such as `bb.0:`")),
         }

@@ -42,6 +42,7 @@ impl Parser<'_> {
                 self.parenthesised(|parser| parser.list(|parser| parser.memory_option(memory)))?;
             } else if self.eat("at") {
                 inst.line = Some(self.line()?);
+                inst.inlined_by = self.inlined_by()?;
             } else if self.eat("[") {
                 inst.annotations = self.list(|parser| Ok((parser.string()?, parser.bits()?)))?;
                 self.expect("]")?;
@@ -188,6 +189,11 @@ impl Parser<'_> {
         Ok((Reg::Virtual(number), sub))
     }
 
+    /// `in %inlined.0`, if that comes next.
+    pub(super) fn inlined_by(&mut self) -> Parsed<Option<u32>> {
+        self.eat("in").then(|| self.numbered("%inlined.")).transpose()
+    }
+
     pub(super) fn signature(&mut self) -> Parsed<saved::Signature> {
         let mut signature = saved::Signature::new();
         let mut param = |parser: &mut Self| {
@@ -203,7 +209,7 @@ impl Parser<'_> {
             signature.results = self.parenthesised(|parser| parser.list(Self::param))?;
         }
         self.eat_spelled(&mut signature.convention);
-        signature.never_unwinds = self.eat("never-unwinds");
+        while self.eat_flag(&mut signature.flags) {}
         Ok(signature)
     }
 

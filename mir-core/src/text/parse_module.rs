@@ -45,6 +45,7 @@ impl Parser<'_> {
                 match parser.advance() {
                     "for-executable" => module.for_executable = true,
                     "binds-library-eagerly" => module.binds_library_eagerly = true,
+                    "allows-interposition" => module.allows_interposition = true,
                     _ => return Err(parser.expected_instead("a module's flag")),
                 }
                 Ok(())
@@ -113,6 +114,8 @@ impl Parser<'_> {
             ("dso-local", _) => symbol.dso_local = true,
             ("mergeable", _) => symbol.mergeable = true,
             ("retained", _) => symbol.retained = true,
+            ("odr", _) => symbol.odr = true,
+            ("discardable", _) => symbol.discardable = true,
             ("bound-eagerly", _) => symbol.bound_eagerly = true,
             ("align", _) => symbol.align = self.number()?,
             ("section", _) => symbol.section = Some(self.string()?),

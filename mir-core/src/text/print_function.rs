@@ -86,8 +86,16 @@ fn print_tables(out: &mut String, function: &saved::Function) {
         let list = asm.clobbers.iter().fold(&mut list, |list, name| list.keyed("clobber", Some(quoted(name))));
         put!(out, "  %asm.{index}: {}\n", list.text);
     }
-    for (index, parent) in function.alias_types.iter().enumerate() {
-        put!(out, "  %type.{index}: {}\n", parent.map_or("_".into(), |parent| format!("%type.{parent}")));
+    for (number, parent) in (0..).zip(&function.alias_types) {
+        let mut list = List::default();
+        list.item(parent.map_or("_".into(), |parent| format!("%type.{parent}")));
+        put!(out, "  %type.{number}: {}\n", list.keyed("key", function.alias_keys.get(&number)).text);
+    }
+    for (index, call) in function.inlined_calls.iter().enumerate() {
+        put!(out, "  %inlined.{index}: {}", named('@', &call.callee));
+        call.line.iter().for_each(|&position| put!(out, " at {}", line(position)));
+        call.inlined_by.iter().for_each(|outer| put!(out, " in %inlined.{outer}"));
+        out.push('\n');
     }
     let types =
         function.exception_types.iter().map(|name| name.as_ref().map_or("_".into(), |n| named('@', n).to_string()));

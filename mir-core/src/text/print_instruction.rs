@@ -85,6 +85,7 @@ impl<'a> Printer<'a> {
         }
         inst.memory.iter().for_each(|access| put!(out, " :: ({})", memory(access)));
         inst.line.iter().for_each(|&position| put!(out, " at {}", line(position)));
+        inst.inlined_by.iter().for_each(|call| put!(out, " in %inlined.{call}"));
         if !inst.annotations.is_empty() {
             let notes = inst.annotations.iter().map(|(key, value)| format!("{} {value}", word(key)));
             put!(out, " [{}]", joined(notes, ", "));
@@ -190,9 +191,7 @@ pub(super) fn signature(signature: &saved::Signature) -> String {
         put!(text, " -> ({})", joined(signature.results.iter().map(param), ", "));
     }
     given(&signature.convention).iter().for_each(|convention| put!(text, " {convention}"));
-    if signature.never_unwinds {
-        text.push_str(" never-unwinds");
-    }
+    signature.flags.iter().for_each(|flag| put!(text, " {flag}"));
     text
 }
 

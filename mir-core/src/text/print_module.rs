@@ -10,6 +10,7 @@ pub(super) fn print(module: &saved::Module) -> String {
     entry(out, "source-name", given(&module.source_name).map(quoted));
     let mut flags = List::default();
     flags.when(module.for_executable, "for-executable").when(module.binds_library_eagerly, "binds-library-eagerly");
+    flags.when(module.allows_interposition, "allows-interposition");
     entry(out, "flags", given(&flags.text));
     entry(out, "assembly", given(&module.assembly).map(quoted));
     for library in &module.dependent_libraries {
@@ -59,6 +60,8 @@ fn print_symbol(out: &mut String, symbol: &saved::Symbol) {
         .when(symbol.dso_local, "dso-local")
         .when(symbol.mergeable, "mergeable")
         .when(symbol.retained, "retained")
+        .when(symbol.odr, "odr")
+        .when(symbol.discardable, "discardable")
         .when(symbol.bound_eagerly, "bound-eagerly")
         .unless_default(symbol.tls_model)
         .keyed("align", Some(symbol.align).filter(|&align| align != 1))

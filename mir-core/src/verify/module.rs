@@ -118,7 +118,8 @@ impl Program {
                 self.module.check_symbol_exists(symbol)?;
                 let info = &self.module[symbol];
                 let name = info.name().escape_debug();
-                let is_declared = info.definition == Definition::Code && info.kind == kind;
+                let is_copy = kind == SymbolKind::Function && !info.is_defined() && info.is_odr;
+                let is_declared = (info.definition == Definition::Code || is_copy) && info.kind == kind;
                 ensure!(is_declared, "symbol `{name}` has a body, but is not declared as `{}, code`", kind.name());
                 ensure!(!has_body.put(symbol.index()), "symbol `{name}` has two bodies");
             }

@@ -3,8 +3,8 @@
 use super::generic::Addresses;
 use super::{Verdict, Verifier, ensure};
 use crate::{
-    AliasType, Block, BlockFlags, Constant, DebugSource, Frame, Inst, Label, Line, Memory, MemoryBase, Operand, PReg,
-    ParamFlags, Properties, Reg, RegClass, Signature, Slot, SlotKind, SymbolKind, Type, VReg,
+    Block, BlockFlags, Constant, DebugSource, Frame, Inst, Label, Line, Memory, MemoryBase, Operand, PReg, ParamFlags,
+    Properties, Reg, RegClass, Signature, Slot, SlotKind, SourceLine, SymbolKind, Type, VReg,
 };
 
 /// The largest alignment of a block, as a power of two.
@@ -36,13 +36,14 @@ impl Verifier<'_> {
         ensure!(self.has(Properties::ALLOCATED) || !self.has(Properties::FRAMED), "it is framed but not allocated");
         check_signature(&function.signature, self.addresses)?;
         self.check_line(function.location.line)?;
+        self.check_inlined_calls()?;
         self.check_frame()?;
         let mut symbols = function.exception_types().iter().chain([&function.attributes.personality]).flatten();
         symbols.try_for_each(|&symbol| self.module.check_symbol_exists(symbol))?;
 
         // A parent comes before its children, which rules out cycles.
         let mut depths = Vec::new();
-        for node in (0..function.table_sizes().alias_types).map(AliasType::new) {
+        for node in function.alias_types() {
             let above = function.alias_type_parent(node).map_or(Some(&0), |parent| depths.get(parent.index()));
             let depth = above.ok_or_else(|| format!("%{node} comes before its parent"))? + 1;
             ensure!(depth <= MAX_ALIAS_TYPE_DEPTH, "alias types are nested more than {MAX_ALIAS_TYPE_DEPTH} deep");
@@ -214,8 +215,20 @@ impl Verifier<'_> {
     fn check_line(&self, line: Option<Line>) -> Verdict {
         let Some(line) = line else { return Ok(()) };
         in_range(line.index(), self.function.table_sizes().lines, line)?;
-        let file = self.function.source_line(line).file;
+        let SourceLine { file, inlined_by, .. } = self.function.source_line(line);
+        inlined_by.iter().try_for_each(|call| in_range(call.index(), self.function.inlined_calls().len(), call))?;
         in_range(file.index(), self.module.files.len(), file)
+    }
+
+    fn check_inlined_calls(&self) -> Verdict {
+        for (call, info) in self.function.inlined_calls().iter() {
+            self.module.check_symbol_exists(info.callee)?;
+            self.check_line(info.line)?;
+            // An outer call comes first, which rules out cycles.
+            let outer = info.line.and_then(|line| self.function.source_line(line).inlined_by);
+            ensure!(outer.is_none_or(|outer| outer < call), "{call} comes before the call that it lies in");
+        }
+        Ok(())
     }
 
     /// The rules for debug values and annotations.

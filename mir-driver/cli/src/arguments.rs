@@ -230,6 +230,7 @@ impl Arguments {
         options.format = self.format();
         options.level = match self.level.as_str() {
             "0" => Level::Quick,
+            "3" => Level::Full,
             "s" | "z" => Level::Small,
             _ => Level::Optimised,
         };

@@ -22,6 +22,8 @@ pub(crate) enum Lowering {
     Lifetime(O),
     /// A hint that returns its first argument.
     Identity,
+    /// The same, which also says what that argument is likely to be.
+    Expect,
     /// That opcode, with a flag for a zero input.
     CountZeros(O),
     /// That funnel shift, or that rotation if both halves are one value.
@@ -81,11 +83,8 @@ const TABLE: &[Row] = &[
     row(&["var.annotation", "codeview.annotation"], Nothing, ":*"),
     row(&["va_end"], Nothing, ":p"),
     row(&["invariant.start"], Nothing, "p:qp"),
-    row(
-        &["expect", "expect.with.probability", "ssa.copy", "annotation", "ptr.annotation", "arithmetic.fence"],
-        Identity,
-        "V:V*",
-    ),
+    row(&["expect", "expect.with.probability"], Expect, "V:V*"),
+    row(&["ssa.copy", "annotation", "ptr.annotation", "arithmetic.fence"], Identity, "V:V*"),
     row(&["launder.invariant.group", "strip.invariant.group", "threadlocal.address"], Identity, "p:p"),
     row(&["memcpy", "memcpy.inline"], Block(O::G_MEMCPY), ":ppi#b"),
     row(&["memmove"], Block(O::G_MEMMOVE), ":ppi#b"),

@@ -3,8 +3,8 @@
 use super::{Loader, load_signature, symbol};
 use crate::saved::id;
 use crate::{
-    Annotation, Block, DebugSource, DebugValue, Error, Memory, MemoryBase, OpcodeInfo, Operand, Position, RegFlags,
-    RegOperand, Shape, saved,
+    Annotation, Block, DebugSource, DebugValue, Error, Location, Memory, MemoryBase, OpcodeInfo, Operand, Position,
+    RegFlags, RegOperand, Shape, saved,
 };
 
 /// Adds what `row` says and `operands` leave out.
@@ -39,7 +39,7 @@ impl Loader<'_> {
         if let Some(vreg) = defined.find(|&vreg| self.function.constant(vreg).is_some()) {
             return Err(Error::input(format!("{vreg} is a constant, so no instruction can define it")));
         }
-        let location = self.location(saved.place, saved.line);
+        let location = Location::at_offset(saved.place).with_line(self.line(saved.line, saved.inlined_by));
         let memory = saved.memory.as_ref().map(|memory| self.memory(memory));
         let function = &mut self.function;
         let inst = function.create(opcode, &self.operands, location);

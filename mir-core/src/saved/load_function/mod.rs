@@ -13,8 +13,8 @@ use super::load_module::symbol;
 use super::{id, inferred_successors};
 use crate::text::Resolver;
 use crate::{
-    AsmOperand, Attributes, Block, Error, Function, InlineAsm, Inst, Isa, Label, Line, Location, LoopHints, Module,
-    Operand, PReg, Param, Reg, RegClass, Signature, SlotInfo, SourceLine, Type, VReg, saved,
+    AsmOperand, Attributes, Block, Error, Function, InlineAsm, InlinedCallInfo, Inst, Isa, Label, Line, Location,
+    LoopHints, Module, Operand, PReg, Param, Reg, RegClass, Signature, SlotInfo, SourceLine, Type, VReg, saved,
 };
 
 /// A block takes about as much memory as this many virtual registers.
@@ -27,7 +27,7 @@ struct Loader<'a> {
     /// How many more register and block numbers the file may use. It bounds the memory that a small file can claim.
     numbers_left: &'a mut usize,
     register_for_name: FxHashMap<&'a str, PReg>,
-    id_for_line: FxHashMap<saved::Line, Line>,
+    id_for_line: FxHashMap<SourceLine, Line>,
     inst_for_tag: FxHashMap<u32, Inst>,
     operands: Vec<Operand>,
 }
@@ -71,7 +71,7 @@ pub(super) fn load_function(
     };
 
     // Tables and registers come before the instructions that name them, and debug values after the instructions' tags.
-    loader.function.location = loader.location(saved.place, saved.line);
+    loader.function.location = Location::at_offset(saved.place).with_line(loader.line(saved.line, None));
     loader.tables(saved)?;
     loader.grow_vregs(saved.vreg_count as usize)?;
     saved.vregs.iter().try_for_each(|vreg| loader.declare(vreg).map_err(|error| error.at_offset(vreg.place)))?;
@@ -95,7 +95,7 @@ fn load_signature(saved: &saved::Signature) -> Signature {
         params: saved.params.iter().map(param).collect(),
         results: saved.results.iter().map(param).collect(),
         fixed_count: saved.fixed_count,
-        never_unwinds: saved.never_unwinds,
+        flags: saved.flags.0,
     }
 }
 
@@ -152,14 +152,10 @@ impl Loader<'_> {
         self.isa.registers().classes().iter().find(|(_, info)| info.name() == name).map(|(class, _)| class)
     }
 
-    fn line(&mut self, saved: Option<saved::Line>) -> Option<Line> {
+    fn line(&mut self, saved: Option<saved::Line>, inlined_by: Option<u32>) -> Option<Line> {
         let [file, line, column] = saved?;
-        let add = || self.function.add_source_line(SourceLine { file: id(file), line, column });
-        Some(*self.id_for_line.entry(saved?).or_insert_with(add))
-    }
-
-    fn location(&mut self, place: usize, line: Option<saved::Line>) -> Location {
-        Location::at_offset(place).with_line(self.line(line))
+        let position = SourceLine { file: id(file), line, column, inlined_by: inlined_by.map(id) };
+        Some(*self.id_for_line.entry(position).or_insert_with(|| self.function.add_source_line(position)))
     }
 
     fn tables(&mut self, saved: &saved::Function) -> Result<(), Error> {
@@ -179,13 +175,17 @@ impl Loader<'_> {
         for asm in &saved.inline_asms {
             function.add_inline_asm(load_asm(asm));
         }
-        for parent in &saved.alias_types {
-            function.add_alias_type(parent.map(id));
+        for (number, parent) in (0..).zip(&saved.alias_types) {
+            function.add_keyed_alias_type(parent.map(id), saved.alias_keys.get(&number).copied());
         }
         for (index, name) in saved.exception_types.iter().enumerate() {
             if function.add_exception_type(name.as_ref().map(|name| symbol(self.module, name))) as usize != index {
                 return Err(Error::input("an exception type is listed twice"));
             }
+        }
+        for call in &saved.inlined_calls {
+            let info = InlinedCallInfo::new(symbol(self.module, &call.callee), self.line(call.line, call.inlined_by));
+            self.function.add_inlined_call(info);
         }
         Ok(())
     }
@@ -249,7 +249,7 @@ impl Loader<'_> {
     fn block(&mut self, saved: &saved::Block) -> Result<(), Error> {
         let block = id(saved.number);
         let live_ins = saved.live_ins.iter().map(|name| self.register(name)).collect::<Result<_, _>>()?;
-        let line = self.line(saved.loop_line);
+        let line = self.line(saved.loop_line, None);
         let info = self.function.block_mut(block);
         info.frequency = saved.frequency.unwrap_or(1.0);
         info.flags = saved.flags.0;

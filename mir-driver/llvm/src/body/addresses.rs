@@ -17,6 +17,7 @@ impl Body<'_> {
         sum_flags.set(InstFlags::NO_UNSIGNED_WRAP, promises.no_unsigned_wrap);
         // Only the offsets are signed numbers. Adding one to an address may well cross the middle of memory.
         let scale_flags = if promises.no_signed_wrap { sum_flags | InstFlags::NO_SIGNED_WRAP } else { sum_flags };
+        sum_flags.set(InstFlags::FROM_POINTER, self.top.keeps_facts);
         self.open_operands()?;
         let mut indexed = self.parser.sized_type()?;
         self.parser.expect(b',')?;

@@ -145,10 +145,13 @@ impl Body<'_> {
         let has_name = items.next()?.is_some_and(|name| name.as_string().is_some());
         let parent = items.next()?.map(|item| item.as_node(self.parser.index)).transpose()?.flatten();
         let is_scalar = has_name && (items.next()?.is_none() || items.next()?.is_none());
+        let key = self.top.keeps_facts.then_some(node.start() as u32);
         let alias_type = match parent {
             _ if !is_scalar => None,
-            None => Some(self.function.add_alias_type(None)),
-            Some(parent) => self.scalar_alias_type(parent, depth + 1)?.map(|id| self.function.add_alias_type(Some(id))),
+            None => Some(self.function.add_keyed_alias_type(None, key)),
+            Some(parent) => {
+                self.scalar_alias_type(parent, depth + 1)?.map(|id| self.function.add_keyed_alias_type(Some(id), key))
+            }
         };
         self.metadata.alias_type_for_node.insert(node, alias_type);
         Ok(alias_type)

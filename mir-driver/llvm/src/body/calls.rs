@@ -1,6 +1,6 @@
 //! Calls and invokes.
 
-use mir_core::{FunctionFlags, InstFlags, Opcode, Operand, Signature};
+use mir_core::{CallFlags, FunctionFlags, InstFlags, Opcode, Operand, Signature};
 use smallvec::SmallVec;
 
 use super::arithmetic::FAST_MATH;
@@ -37,6 +37,8 @@ pub(super) struct Argument {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum CallKind {
     Plain,
+    /// `notail call`.
+    NotTail,
     Invoke,
     /// `callbr`.
     AsmGoto,
@@ -82,7 +84,7 @@ impl<'a> Body<'a> {
         }
         if let Some(span) = call.facts.forbidden_by {
             let why = excerpt(span.of(self.parser.text));
-            return refuse(self.start, format_args!("an attribute forbids this call: {why}"));
+            self.refuse_if_reached(format!("an attribute forbids this call: {why}"))?;
         }
         if let Some(note) = call.facts.warning {
             let name = String::from_utf8_lossy(&self.parser.text[callee_start..callee_end]);
@@ -96,6 +98,9 @@ impl<'a> Body<'a> {
         {
             return refuse(at, "operand bundles are not supported");
         }
+        if self.top.keeps_facts {
+            self.add_facts_of_caller(&mut call, kind);
+        }
         let is_invoke = kind == CallKind::Invoke;
         match callee {
             Callee::Assembly(at) if kind == CallKind::AsmGoto => self.asm_goto(&call, at),
@@ -105,6 +110,16 @@ impl<'a> Body<'a> {
             Callee::Intrinsic(intrinsic, _) => self.intrinsic_call(&mut call, &intrinsic),
             Callee::Assembly(at) => self.inline_asm(&call, at),
         }
+    }
+
+    /// Adds what depends on the calling function and on the instruction.
+    fn add_facts_of_caller(&self, call: &mut Call, kind: CallKind) {
+        let (caller, facts) = (&self.header.attributes, &mut call.facts);
+        if !facts.is_no_builtin && !caller.forbids_builtins {
+            facts.flags |= CallFlags::BUILTIN;
+        }
+        facts.flags.set(CallFlags::NOT_TAIL, kind == CallKind::NotTail || caller.forbids_tail_calls);
+        facts.flags.set(CallFlags::FRESH_RESULT, call.result.is_noalias);
     }
 
     /// Parses the list of types that makes the type of a call a function's.
@@ -196,7 +211,10 @@ impl<'a> Body<'a> {
 
     /// Adds what the callee's declaration says, and returns whether the call has the declared type.
     fn inherit(&self, call: &mut Call, header: &Header) -> bool {
-        call.facts.merge(&header.attributes.call);
+        // What the call itself says about inlining comes before what its callee says.
+        let mut declared_facts = header.attributes.call;
+        declared_facts.flags -= CallFlags::NO_INLINE | CallFlags::ALWAYS_INLINE | CallFlags::INLINE_HINT;
+        call.facts.merge(&declared_facts);
         let declared = &self.top.parameters[header.parameters.clone()];
         let fits = call.result.ty == header.result.ty
             && call.fixed_count == header.is_variadic.then_some(declared.len())
@@ -234,7 +252,11 @@ impl<'a> Body<'a> {
                 signature.fixed_count = Some(signature.params.len() as u32);
             }
         }
-        signature.never_unwinds = call.facts.never_returns && call.facts.never_unwinds;
+        signature.flags = self.kept_flags(call.facts.flags);
+        // The stack protector checks its guard before a call that never returns, unless that never unwinds either.
+        if call.facts.never_returns {
+            signature.flags |= call.facts.flags & CallFlags::NEVER_UNWINDS;
+        }
         operands[site_operand] = Operand::CallSite(self.function.add_call_site(signature));
 
         if call.facts.returns_twice {

@@ -129,8 +129,11 @@ impl Body<'_> {
         {
             self.function.set_flags(last, InstFlags::UNPREDICTABLE);
         }
-        let weights =
-            attached.profile.map(|profile| self.branch_weights(profile, targets.len())).transpose()?.flatten();
+        let weights = match (attached.profile, self.expectation) {
+            (Some(profile), _) => self.branch_weights(profile, targets.len())?,
+            (None, Some(expectation)) => self.expected_weights(expectation, targets.len()),
+            (None, None) => None,
+        };
         if weights.is_some() {
             self.function.block_mut(self.block).flags |= BlockFlags::WEIGHTED;
         }

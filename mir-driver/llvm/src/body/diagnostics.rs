@@ -1,10 +1,11 @@
 //! Warnings about a body, and the source lines that warnings and errors name.
 
-use mir_core::{Error, Line};
+use mir_core::{Error, FunctionFlags, Line, Opcode, Operand};
 
 use super::Body;
 use crate::names::Span;
 use crate::syntax::cursor::Cursor;
+use crate::{Result, refuse};
 
 impl Body<'_> {
     /// Reports something about byte `offset` that does not stop compilation.
@@ -19,7 +20,25 @@ impl Body<'_> {
     pub(super) fn warn_of_call(&mut self, callee: &str, note: Span) {
         let note = self.parser.decode(note).unwrap_or_default();
         let colon = if note.is_empty() { "" } else { ": " };
-        self.warn(self.start, format!("call to {callee} marked \"dontcall-warn\"{colon}{note}"));
+        let message = format!("call to {callee} marked \"dontcall-warn\"{colon}{note}");
+        if self.top.keeps_facts { self.defer("warning", &message) } else { self.warn(self.start, message) }
+    }
+
+    /// Refuses the instruction being read, unless the optimiser may yet find that it never runs.
+    #[cold]
+    pub(super) fn refuse_if_reached(&mut self, message: String) -> Result {
+        if !self.top.keeps_facts {
+            return refuse(self.start, message);
+        }
+        self.defer("error", &message);
+        Ok(())
+    }
+
+    /// Leaves an intrinsic that reports `message` if it is still there after inlining.
+    fn defer(&mut self, severity: &str, message: &str) {
+        let name = self.function.add_name(&format!("{severity}: {message}"));
+        self.emit(Opcode::G_INTRINSIC, &[Operand::Name(name)]);
+        self.function.attributes.flags |= FunctionFlags::AWAITS_INLINING;
     }
 
     /// `error` with the source line of the instruction that it points into, or else with the function's.

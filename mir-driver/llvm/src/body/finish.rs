@@ -1,7 +1,8 @@
 //! What needs the whole body: the checks of phis and of dominance, and the removal of unreachable blocks.
 
 use mir_core::{
-    Block, BlockFlags, BlockOrder, Constant, Dominators, Inst, Label, Opcode, Position, Session, StackProtector, VReg,
+    Block, BlockFlags, BlockOrder, Constant, Dominators, FunctionFlags, Inst, Label, Opcode, Position, Session,
+    StackProtector, VReg,
 };
 
 use super::control::{Latch, PhiInput};
@@ -28,10 +29,14 @@ impl Body<'_> {
         if self.function.block_count() > 1 || !self.locals.uses.is_empty() {
             self.finish_graph(session)?;
         }
-        if self.header.attributes.protection == Protection::Strong && self.lets_a_slot_escape() {
-            self.function.attributes.stack_protector = StackProtector::Always;
+        if self.header.attributes.protection == Protection::Strong {
+            if self.top.keeps_facts {
+                self.function.attributes.flags |= FunctionFlags::GUARD_ESCAPING_SLOTS;
+            } else if self.function.lets_a_slot_escape() {
+                self.function.attributes.stack_protector = StackProtector::Always;
+            }
         }
-        if self.function.attributes.flags.contains(mir_core::FunctionFlags::NAKED) {
+        if self.function.attributes.flags.contains(FunctionFlags::NAKED) {
             self.finish_naked()?;
         }
         Ok(())
@@ -145,21 +150,5 @@ impl Body<'_> {
             function.block_mut(block).flags = BlockFlags::ADDRESS_TAKEN;
             function.insert(Position::End(block), Opcode::UNREACHABLE, &[], function.location);
         }
-    }
-
-    /// Whether a slot's address is used for anything but an access that stays inside it.
-    fn lets_a_slot_escape(&self) -> bool {
-        const ADDRESS_OPERAND: usize = 1;
-        let function = &*self.function;
-        function.all_insts().any(|inst| {
-            let is_inside = matches!(function.opcode(inst), Opcode::G_LOAD | Opcode::G_STORE)
-                && function
-                    .memory(inst)
-                    .is_some_and(|memory| memory.flags.contains(mir_core::MemoryFlags::DEREFERENCEABLE));
-            function.reg_operands(inst).any(|(index, operand)| {
-                let constant = operand.reg.vreg().and_then(|value| function.constant(value));
-                matches!(constant, Some(Constant::Slot(..))) && !(is_inside && index == ADDRESS_OPERAND)
-            })
-        })
     }
 }

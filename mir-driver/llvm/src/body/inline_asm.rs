@@ -56,7 +56,7 @@ impl Body<'_> {
         let results: Vec<_> = definitions.iter().filter_map(Operand::vreg).map(|part| self.function.ty(part)).collect();
         read_constraints(&constraints, call, &results, self.address_type(), &mut asm).or_else(|why| refuse(at, why))?;
         let is_pure = !has_effects
-            && call.facts.touches_no_memory
+            && call.facts.touches_no_memory()
             && !asm.operands.iter().any(|operand| operand.is_indirect)
             && !asm.clobbers.iter().any(|clobber| clobber == "memory");
         let mut arguments: Vec<VReg> = call.arguments.iter().map(|argument| argument.value.leaf()).collect();

@@ -44,6 +44,16 @@ impl Body<'_> {
             Lowering::Nothing => self.function.new_int(ty.mir, 0),
             Lowering::Lifetime(opcode) => return Ok(self.lifetime_marker(call, opcode)),
             Lowering::Identity => argument(0),
+            Lowering::Expect => {
+                self.note_expectation(call);
+                argument(0)
+            }
+            Lowering::IsConstant | Lowering::ObjectSize
+                if self.top.keeps_facts && call.arguments[0].value.ty.is_leaf() =>
+            {
+                self.function.attributes.flags |= FunctionFlags::AWAITS_INLINING;
+                return self.named_intrinsic(call, intrinsic);
+            }
             Lowering::Plain(opcode) => {
                 return self.emit_call(call, opcode, fast_math, condition.map(Operand::from), intrinsic.value_count());
             }
@@ -148,7 +158,8 @@ impl Body<'_> {
         let name = self.function.add_name(&String::from_utf8_lossy(intrinsic.name.of(self.parser.text)));
         let is_pure = match intrinsic.lowering {
             Lowering::Pure => !intrinsic.is_constrained,
-            Lowering::Target => call.facts.touches_no_memory && call.result.ty != Ty::VOID,
+            Lowering::IsConstant | Lowering::ObjectSize => true,
+            Lowering::Target => call.facts.touches_no_memory() && call.result.ty != Ty::VOID,
             _ => false,
         };
         let flags = if is_pure { call.fast_math | InstFlags::PURE } else { call.fast_math };

@@ -22,6 +22,7 @@ mod constrained;
 mod control;
 mod diagnostics;
 mod exceptions;
+mod expectations;
 mod finish;
 mod inline_asm;
 mod intrinsic_calls;
@@ -35,8 +36,8 @@ mod provenance;
 mod values;
 
 use mir_core::{
-    Block, Error, Function, FunctionFlags, Inst, InstFlags, Location, MemoryBase, Opcode, Operand, Position, Session,
-    Signature, StackProtector, Type, VReg,
+    Block, CallFlags, Error, Function, FunctionFlags, Inst, InstFlags, Location, MemoryBase, Opcode, Operand, Position,
+    Session, Signature, StackProtector, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -96,6 +97,8 @@ struct Body<'a> {
     frame_bytes: u64,
     /// Whether a lifetime starts through a pointer that names no one variable.
     starts_unknown_lifetime: bool,
+    /// What the last `llvm.expect` said.
+    expectation: Option<expectations::Expectation>,
 }
 
 const ENTRY: Block = Block::new(0);
@@ -142,6 +145,7 @@ impl BodyReader {
             is_in_phi: false,
             frame_bytes: 0,
             starts_unknown_lifetime: false,
+            expectation: None,
         };
         let outcome = body.describe_function().and_then(|()| body.blocks());
         let outcome = outcome.and_then(|()| body.finish(&mut self.session));
@@ -161,12 +165,19 @@ impl Body<'_> {
         self.parser.pointer.mir
     }
 
+    /// Those of `flags` that go into the IR. The back end has no use for the optimiser's facts.
+    #[inline]
+    fn kept_flags(&self, flags: CallFlags) -> CallFlags {
+        if self.top.keeps_facts { flags } else { flags & CallFlags::NO_INLINE }
+    }
+
     /// Gives the function what its header says.
     fn describe_function(&mut self) -> Result {
         let (header, module) = (self.header, &self.top.module);
         let (source, attributes) = (&header.attributes, &mut self.function.attributes);
         attributes.flags = source.flags | self.top.function_flags;
-        let is_unwound = !source.call.never_unwinds || source.wants_unwind_table || header.personality.is_some();
+        let may_unwind = !source.call.flags.contains(CallFlags::NEVER_UNWINDS);
+        let is_unwound = may_unwind || source.wants_unwind_table || header.personality.is_some();
         attributes.flags.set(FunctionFlags::NO_UNWIND_TABLE, !is_unwound && module.debug_unit.is_none());
         attributes.cpu = source.cpu.clone().unwrap_or_default();
         attributes.features = source.features.clone().unwrap_or_default();
@@ -184,6 +195,11 @@ impl Body<'_> {
         self.function.location = Location::at_offset(self.start);
         if let Some(subprogram) = header.attached.subprogram {
             self.describe_subprogram(subprogram)?;
+        }
+        self.function.signature.flags = self.kept_flags(source.call.flags);
+        // A hook counts the calls of this function, and one that returns twice needs a frame of its own.
+        if !source.hooks.is_empty() || source.call.returns_twice {
+            self.function.signature.flags |= CallFlags::NO_INLINE;
         }
         self.function.signature.convention = header.convention.resolve(self.start)?;
         header.result.flatten_result(&self.parser.types, self.start, &mut self.function.signature.results)
@@ -269,7 +285,9 @@ impl Body<'_> {
             b"call" => self.call(InstFlags::empty(), CallKind::Plain)?,
             b"tail" => self.marked_call(InstFlags::TAIL)?,
             b"musttail" => self.marked_call(InstFlags::TAIL | InstFlags::MUST_TAIL)?,
-            b"notail" => self.marked_call(InstFlags::empty())?,
+            b"notail" => {
+                self.parser.expect_word("call").and_then(|()| self.call(InstFlags::empty(), CallKind::NotTail))?
+            }
             b"invoke" => self.call(InstFlags::empty(), CallKind::Invoke)?,
             b"callbr" => self.call(InstFlags::empty(), CallKind::AsmGoto)?,
             b"alloca" => self.alloca()?,

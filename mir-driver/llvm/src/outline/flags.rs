@@ -46,6 +46,7 @@ impl Scanner<'_> {
             match (name, value.as_integer()) {
                 (_, Some(0)) => {}
                 (b"PIE Level", _) => self.top.module.is_for_executable = true,
+                (b"SemanticInterposition", _) => self.top.module.allows_interposition = true,
                 (b"RtLibUseGOT", _) => self.top.module.binds_library_eagerly = true,
                 (b"cf-protection-return", _) => {
                     self.top.has_shadow_stack = true;

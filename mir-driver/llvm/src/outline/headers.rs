@@ -82,6 +82,10 @@ impl Scanner<'_> {
                     info.definition = Definition::Code;
                     self.top.bodies.push(number);
                     self.default_section(symbol, attributes.section("implicit-section-name", self.parser.text))?;
+                } else if global.kind == GlobalKind::Defined
+                    && attributes.check_for_definition(self.parser.text).is_ok()
+                {
+                    self.top.copies.push(number);
                 }
             }
             (None, Name::Text(span)) if global.kind == GlobalKind::Declared => {

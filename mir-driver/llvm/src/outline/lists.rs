@@ -11,8 +11,8 @@ impl Scanner<'_> {
     pub(super) fn special_variable(&mut self, global: &Global) -> Result {
         let name = global.name.show(self.parser.text);
         match name.as_str() {
-            "llvm.global_ctors" | "llvm.global_dtors" | "llvm.used" => {}
-            "llvm.compiler.used" | "llvm.global.annotations" => return Ok(()),
+            "llvm.global_ctors" | "llvm.global_dtors" | "llvm.used" | "llvm.compiler.used" => {}
+            "llvm.global.annotations" => return Ok(()),
             _ => return refuse(global.start, format_args!("the variable `@{name}` is not supported")),
         }
         self.parser.word();
@@ -27,9 +27,10 @@ impl Scanner<'_> {
                 self.parser.expect(b',')?;
             }
             index += 1;
-            if name == "llvm.used" {
+            if name.ends_with("used") {
                 if let Some(symbol) = self.symbol_operand()? {
-                    self.top.module[symbol].is_retained = true;
+                    self.top.module[symbol].is_retained |= name == "llvm.used";
+                    self.used.push(symbol);
                 }
             } else {
                 let initialiser = self.initialiser(member.ty)?;

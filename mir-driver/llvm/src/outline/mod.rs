@@ -21,11 +21,12 @@ mod flags;
 pub(crate) mod headers;
 pub(crate) mod index;
 mod lists;
+mod sanitizers;
 mod symbols;
 
 use headers::Header;
 use index::{GlobalKind, Index};
-use mir_core::{Error, File, FunctionFlags, Module, Symbol, SymbolKind, Type};
+use mir_core::{CallFlags, Error, File, FunctionFlags, Module, Symbol, SymbolKind, Type};
 use rustc_hash::FxHashMap;
 
 use crate::layout::Layout;
@@ -59,6 +60,10 @@ pub(crate) struct TopLevel {
     pub(crate) parameters: Vec<DeclaredParameter>,
     /// The globals that have a body to compile.
     pub(crate) bodies: Vec<usize>,
+    /// Those whose body is only a copy to inline.
+    pub(crate) copies: Vec<usize>,
+    /// Whether bodies are read for the optimiser.
+    pub(crate) keeps_facts: bool,
     /// The blocks that variables name, by their function's global.
     pub(crate) labels: FxHashMap<usize, Vec<BlockLabel>>,
     pub(crate) file_for_node: FxHashMap<Node, File>,
@@ -93,6 +98,8 @@ struct Scanner<'a> {
     label_for_block: FxHashMap<(usize, u32, Vec<u8>), Symbol>,
     /// The bytes of the numbers in initial values so far, zeros aside.
     number_bytes: usize,
+    /// The symbols that must not be dropped, though nothing may seem to use them.
+    used: Vec<Symbol>,
 }
 
 impl Outline {
@@ -131,10 +138,25 @@ impl Outline {
             target: target.unwrap_or(TargetFacts::new(layout.pointer_type)),
             label_for_block: FxHashMap::default(),
             number_bytes: 0,
+            used: Vec::new(),
         };
         scanner.run()?;
         let top = scanner.top;
         Ok(Self { text_length: text.len(), index, layout, types, top })
+    }
+
+    /// Prepares for inlining and the optimiser. Bodies then keep the facts about calls and pointers, and the intrinsics
+    /// that wait for inlining. The `available_externally` ones are added after the others, and must not be emitted.
+    pub fn keep_facts(&mut self) {
+        self.top.keeps_facts = true;
+        self.top.bodies.append(&mut self.top.copies);
+    }
+
+    /// Whether a function or a call may be marked `alwaysinline`.
+    pub fn asks_for_inlining(&self) -> bool {
+        let of_headers = self.top.headers.iter().flatten().map(|header| &header.attributes);
+        let mut all = self.top.groups.iter().chain(of_headers);
+        all.any(|attributes| attributes.call.flags.contains(CallFlags::ALWAYS_INLINE))
     }
 
     /// The symbols and variables.
@@ -258,6 +280,10 @@ impl Scanner<'_> {
             };
             self.top.headers.push(header);
         }
+        for &symbol in &self.used {
+            self.top.module[symbol].is_discardable = false;
+        }
+        self.check_sanitizers()?;
         self.resolve_aliases()?;
         self.check_labels()?;
         self.module_flags()?;

@@ -19,10 +19,14 @@ pub(super) struct Prefix {
     visibility: Visibility,
     is_dso_local: bool,
     is_mergeable: bool,
+    is_odr: bool,
+    is_discardable: bool,
     tls_model: Option<TlsModel>,
     /// A variable without an initial value.
     is_external: bool,
     is_appending: bool,
+    /// Something else may write it before the program starts.
+    is_initialised_elsewhere: bool,
     /// What follows is a copy for the optimiser, and another object has the definition.
     pub(super) is_defined_elsewhere: bool,
 }
@@ -31,6 +35,8 @@ impl Prefix {
     pub(super) fn apply(self, info: &mut SymbolInfo, is_defined: bool, at: usize) -> Result {
         (info.linkage, info.visibility) = (self.linkage, self.visibility);
         (info.is_dso_local, info.is_mergeable) = (self.is_dso_local, self.is_mergeable);
+        info.is_odr = self.is_odr;
+        info.is_discardable = self.is_discardable || info.is_local();
         if let Some(model) = self.tls_model {
             (info.kind, info.tls_model) = (SymbolKind::ThreadLocal, model);
         }
@@ -50,17 +56,22 @@ impl Scanner<'_> {
             match parser.word() {
                 b"private" => prefix.linkage = Linkage::Private,
                 b"internal" => prefix.linkage = Linkage::Internal,
-                b"weak" | b"weak_odr" | b"linkonce" | b"linkonce_odr" => prefix.linkage = Linkage::Weak,
+                word @ (b"weak" | b"weak_odr" | b"linkonce" | b"linkonce_odr") => {
+                    prefix.linkage = Linkage::Weak;
+                    prefix.is_odr = word.ends_with(b"_odr");
+                    prefix.is_discardable = word.starts_with(b"linkonce");
+                }
                 b"common" => prefix.linkage = Linkage::Common,
                 b"extern_weak" => (prefix.linkage, prefix.is_external) = (Linkage::Weak, true),
                 b"external" => prefix.is_external = true,
                 b"appending" => prefix.is_appending = true,
-                b"available_externally" => prefix.is_defined_elsewhere = true,
+                b"available_externally" => (prefix.is_defined_elsewhere, prefix.is_odr) = (true, true),
                 b"dso_local" => prefix.is_dso_local = true,
                 b"hidden" => prefix.visibility = Visibility::Hidden,
                 b"protected" => prefix.visibility = Visibility::Protected,
                 b"unnamed_addr" => prefix.is_mergeable = true,
-                b"dso_preemptable" | b"default" | b"local_unnamed_addr" | b"externally_initialized" => {}
+                b"dso_preemptable" | b"default" | b"local_unnamed_addr" => {}
+                b"externally_initialized" => prefix.is_initialised_elsewhere = true,
                 b"thread_local" if parser.eat(b'(') => {
                     prefix.tls_model = Some(match parser.word() {
                         b"localdynamic" => TlsModel::LocalDynamic,
@@ -182,7 +193,7 @@ impl Scanner<'_> {
         self.top.module[symbol].align =
             if size > LARGE_VARIABLE_ALIGN { align.max(LARGE_VARIABLE_ALIGN) } else { align };
         let mut data = Data::zeroed(size);
-        data.is_constant = is_constant;
+        data.is_constant = is_constant && !prefix.is_initialised_elsewhere;
         self.initial_value(ty, 0, &mut data)?;
         if prefix.linkage == Linkage::Common && (is_constant || !data.chunks.is_empty() || !data.relocations.is_empty())
         {

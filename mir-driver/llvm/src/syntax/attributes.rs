@@ -57,6 +57,7 @@ impl Parameter {
             self.align = declared.align;
         }
         self.flags |= declared.flags;
+        self.is_noalias |= declared.is_noalias;
         self.pointee = self.pointee.or(declared.pointee);
         self.has_foreign_attribute |= declared.has_foreign_attribute;
     }

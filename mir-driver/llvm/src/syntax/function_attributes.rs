@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use mir_core::FunctionFlags as Flags;
+use mir_core::{CallFlags, FunctionFlags as Flags};
 
 use super::Parser;
+use super::cursor::Cursor;
 use crate::body::profiling::Hook;
 use crate::names::{Name, Span, excerpt};
 use crate::{Result, refuse};
@@ -30,10 +31,11 @@ pub(crate) enum Protection {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct CallFacts {
     pub(crate) never_returns: bool,
-    pub(crate) never_unwinds: bool,
+    pub(crate) flags: CallFlags,
+    /// `nobuiltin`, which `builtin` on a call overrides.
+    pub(crate) is_no_builtin: bool,
     pub(crate) returns_twice: bool,
     pub(crate) is_cold: bool,
-    pub(crate) touches_no_memory: bool,
     /// Whether the callee may lack the mark that an indirect call must arrive at.
     pub(crate) is_untracked: bool,
     /// The attribute that forbids calling it.
@@ -43,14 +45,18 @@ pub(crate) struct CallFacts {
 }
 
 impl CallFacts {
+    pub(crate) fn touches_no_memory(&self) -> bool {
+        self.flags.contains(CallFlags::NO_READS | CallFlags::NO_WRITES)
+    }
+
     #[inline]
     pub(crate) fn merge(&mut self, other: &Self) {
         self.never_returns |= other.never_returns;
-        self.never_unwinds |= other.never_unwinds;
+        self.flags |= other.flags;
+        self.is_no_builtin |= other.is_no_builtin;
         self.returns_twice |= other.returns_twice;
         self.is_cold |= other.is_cold;
         self.is_untracked |= other.is_untracked;
-        self.touches_no_memory |= other.touches_no_memory;
         self.forbidden_by = self.forbidden_by.or(other.forbidden_by);
         self.warning = self.warning.or(other.warning);
     }
@@ -79,6 +85,10 @@ pub(crate) struct FunctionAttributes {
     pub(crate) wants_unwind_table: bool,
     pub(crate) is_bound_eagerly: bool,
     pub(crate) forbids_tail_calls: bool,
+    /// Whether its calls of the C library's functions must be left as they are.
+    pub(crate) forbids_builtins: bool,
+    /// An attribute that asks a sanitizer to instrument it.
+    pub(crate) sanitizer: Option<Span>,
     pub(crate) hooks: Vec<Hook>,
     sections: Vec<SectionAttribute>,
     /// An attribute that a definition cannot be compiled with.
@@ -90,17 +100,48 @@ pub(crate) struct FunctionAttributes {
 fn is_harmless(word: &[u8]) -> bool {
     matches!(
         word,
-        b"allockind" | b"allocsize" | b"alwaysinline" | b"argmemonly" | b"builtin" | b"convergent"
-        | b"coro_elide_safe" | b"coro_only_destroy_when_complete" | b"disable_sanitizer_instrumentation"
-        | b"hot" | b"inaccessiblemem_or_argmemonly" | b"inaccessiblememonly" | b"inlinehint" | b"jumptable"
-        | b"nobuiltin" | b"nocreateundeforpoison" | b"nodivergencesource" | b"noduplicate" | b"noinline"
-        | b"nomerge" | b"nooutline" | b"noprofile" | b"nosanitize_bounds" | b"nosanitize_coverage"
-        | b"null_pointer_is_valid" | b"optdebug" | b"optforfuzzing" | b"readonly" | b"sanitize_address"
-        | b"sanitize_alloc_token" | b"sanitize_hwaddress" | b"sanitize_memory"
-        | b"sanitize_numerical_stability" | b"sanitize_realtime" | b"sanitize_realtime_blocking"
-        | b"sanitize_thread" | b"sanitize_type" | b"skipprofile" | b"speculatable" | b"vscale_range"
-        | b"writeonly"
+        b"allockind" | b"allocsize" | b"convergent" | b"coro_elide_safe" | b"coro_only_destroy_when_complete"
+        | b"disable_sanitizer_instrumentation" | b"hot" | b"jumptable" | b"nocreateundeforpoison"
+        | b"nodivergencesource" | b"noduplicate" | b"nomerge" | b"nooutline" | b"noprofile" | b"nosanitize_bounds"
+        | b"nosanitize_coverage" | b"null_pointer_is_valid" | b"optdebug" | b"optforfuzzing"
+        | b"sanitize_alloc_token" | b"skipprofile" | b"speculatable" | b"vscale_range"
     )
+}
+
+/// How the names start that code refers to once the sanitizer of the attribute `word` has instrumented it.
+pub(crate) fn sanitizer_runtime(word: &[u8]) -> Option<&'static str> {
+    Some(match word.strip_prefix(b"sanitize_")? {
+        b"address" => "__asan_",
+        b"hwaddress" => "__hwasan_",
+        b"memory" => "__msan_",
+        b"numerical_stability" => "__nsan_",
+        b"realtime" | b"realtime_blocking" => "__rtsan_",
+        b"thread" => "__tsan_",
+        b"type" => "__tysan_",
+        _ => return None,
+    })
+}
+
+/// What the brackets of `memory(read, argmem: readwrite)` say, at which `cursor` stands.
+fn memory_effects(mut cursor: Cursor<'_>) -> Option<CallFlags> {
+    let mut flags = CallFlags::NO_READS | CallFlags::NO_WRITES | CallFlags::ONLY_ARGUMENTS;
+    cursor.eat(b'(').then_some(())?;
+    loop {
+        let first = cursor.word();
+        let (place, access) = if cursor.eat(b':') { (first, cursor.word()) } else { (&b""[..], first) };
+        flags -= match access {
+            b"none" => CallFlags::empty(),
+            b"read" => CallFlags::NO_READS,
+            b"write" => CallFlags::NO_WRITES,
+            _ => CallFlags::NO_READS | CallFlags::NO_WRITES,
+        };
+        if access != b"none" && !matches!(place, b"argmem" | b"inaccessiblemem") {
+            flags -= CallFlags::ONLY_ARGUMENTS;
+        }
+        if !cursor.eat(b',') {
+            return cursor.eat(b')').then_some(flags);
+        }
+    }
 }
 
 /// Whether a definition cannot be compiled with the attribute `word`.
@@ -164,6 +205,8 @@ impl FunctionAttributes {
         self.wants_unwind_table |= other.wants_unwind_table;
         self.is_bound_eagerly |= other.is_bound_eagerly;
         self.forbids_tail_calls |= other.forbids_tail_calls;
+        self.forbids_builtins |= other.forbids_builtins;
+        self.sanitizer = self.sanitizer.or(other.sanitizer);
         self.hooks.extend(&other.hooks);
         self.sections.extend(&other.sections);
         self.unsupported = self.unsupported.or(other.unsupported);
@@ -231,15 +274,23 @@ impl Parser<'_> {
                 return Ok(false);
             }
             _ if self.peek() == b':' => return Ok(false),
-            b"nounwind" => into.call.never_unwinds = true,
+            b"nounwind" => into.call.flags |= CallFlags::NEVER_UNWINDS,
+            b"willreturn" => into.call.flags |= CallFlags::TERMINATES,
+            b"noinline" => into.call.flags |= CallFlags::NO_INLINE,
+            b"alwaysinline" => into.call.flags |= CallFlags::ALWAYS_INLINE,
+            b"inlinehint" => into.call.flags |= CallFlags::INLINE_HINT,
+            b"builtin" => into.call.flags |= CallFlags::BUILTIN,
+            b"nobuiltin" => into.call.is_no_builtin = true,
             b"uwtable" => into.wants_unwind_table = true,
             b"noreturn" => into.call.never_returns = true,
             b"returns_twice" => into.call.returns_twice = true,
-            b"readnone" => into.call.touches_no_memory = true,
-            b"memory" => {
-                let mut inside = self.cursor;
-                into.call.touches_no_memory = inside.eat(b'(') && inside.eat_word("none") && inside.eat(b')');
+            b"readnone" => into.call.flags |= CallFlags::NO_READS | CallFlags::NO_WRITES,
+            b"readonly" => into.call.flags |= CallFlags::NO_WRITES,
+            b"writeonly" => into.call.flags |= CallFlags::NO_READS,
+            b"argmemonly" | b"inaccessiblememonly" | b"inaccessiblemem_or_argmemonly" => {
+                into.call.flags |= CallFlags::ONLY_ARGUMENTS
             }
+            b"memory" => into.call.flags |= memory_effects(self.cursor).unwrap_or_default(),
             b"nocf_check" => (into.call.is_untracked, into.unsupported) = (true, Some(span)),
             b"nonlazybind" => into.is_bound_eagerly = true,
             b"optnone" => into.flags |= Flags::NO_OPTIMISATION,
@@ -262,8 +313,9 @@ impl Parser<'_> {
                     self.expect(b')')?;
                 }
             }
-            b"nofree" | b"nosync" | b"norecurse" | b"mustprogress" | b"willreturn" | b"nocallback" => {}
+            b"nofree" | b"nosync" | b"norecurse" | b"mustprogress" | b"nocallback" => {}
             _ if is_harmless(word) => {}
+            _ if sanitizer_runtime(word).is_some() => into.sanitizer = Some(span),
             _ if is_unsupported(word) => into.unsupported = Some(span),
             _ => return Ok(false),
         }
@@ -302,6 +354,7 @@ impl Parser<'_> {
             (b"no-jump-tables", _) => into.flags |= Flags::NO_JUMP_TABLES,
             (b"branch-target-enforcement", _) => into.flags |= Flags::MARK_BRANCH_TARGETS,
             (b"stack-protector-buffer-size", _) => into.protected_size = number(),
+            _ if key.starts_with(b"no-builtin") => into.forbids_builtins = true,
             (b"disable-tail-calls", _) => into.forbids_tail_calls = true,
             (b"patchable-function-entry", _) if let Some(count) = nop_count() => into.nops_after = Some(count),
             (b"patchable-function-prefix", _) if let Some(count) = nop_count() => into.nops_before = Some(count),

@@ -1,8 +1,8 @@
 //! What a function asks of its frame: over-aligned slots, growth, saved registers and the stack protector.
 
 use mir_core::{
-    BlockFlags, Condition, Constant, Error, Function, FunctionFlags, IdMap, Inst, InstFlags, Memory, MemoryFlags,
-    Opcode, Operand, Position, Slot, SlotKind, StackProtector, VReg,
+    BlockFlags, CallFlags, Condition, Constant, Error, Function, FunctionFlags, IdMap, Inst, InstFlags, Memory,
+    MemoryFlags, Opcode, Operand, Position, Slot, SlotKind, StackProtector, VReg,
 };
 
 use super::Lowering;
@@ -150,8 +150,7 @@ fn leaves_frame(function: &Function, inst: Inst) -> Option<Inst> {
         }
         // The unwinder trusts the frame as a return does.
         Opcode::G_CALL | Opcode::G_INVOKE if function.flags(inst).contains(InstFlags::NO_RETURN) => {
-            let may_unwind = |operand: &Operand| matches!(*operand, Operand::CallSite(site) if !function.call_site(site).never_unwinds);
-            function.operands(inst).iter().any(may_unwind).then_some(inst)
+            (!function.call_flags(inst).contains(CallFlags::NEVER_UNWINDS)).then_some(inst)
         }
         _ => None,
     }

@@ -101,7 +101,7 @@ impl Emitter<'_> {
         let (convention, word) = (whole.convention, self.registers.word);
         let mut signature = Signature::default();
         signature.convention = convention;
-        signature.never_unwinds = whole.never_unwinds;
+        signature.flags = whole.flags;
         signature.results = whole.results.iter().flat_map(|result| self.split_param(result)).collect();
         let returns_in_memory =
             signature.results.len() > 1 && !self.target.returns_in_registers(convention, &signature.results);

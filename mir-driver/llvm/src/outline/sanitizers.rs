@@ -1,0 +1,24 @@
+//! Refuses IR that still waits for a sanitizer's pass. Compiled as it is, it would run without the checks.
+
+use super::Scanner;
+use crate::names::excerpt;
+use crate::syntax::function_attributes::sanitizer_runtime;
+use crate::{Result, refuse};
+
+/// The ends of names that only a sanitizer's pass brings into a module. A program may itself declare others.
+const ADDED_BY_PASS: [&str; 6] =
+    ["init", "ensure_initialized", "handle_no_return", "func_entry", "get_context_state", "tag_memory"];
+
+impl Scanner<'_> {
+    pub(super) fn check_sanitizers(&self) -> Result {
+        let text = self.parser.text;
+        let mut attributes = self.top.bodies.iter().flat_map(|&number| &self.top.headers[number]);
+        let Some(span) = attributes.find_map(|header| header.attributes.sanitizer) else { return Ok(()) };
+        let runtime = sanitizer_runtime(span.of(text)).unwrap_or_default();
+        if ADDED_BY_PASS.iter().any(|end| self.top.module.symbol_named(&format!("{runtime}{end}")).is_some()) {
+            return Ok(());
+        }
+        let attribute = excerpt(span.of(text));
+        refuse(span.start(), format_args!("`{attribute}` needs a pass of LLVM's that has not run on this module"))
+    }
+}
