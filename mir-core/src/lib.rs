@@ -8,6 +8,7 @@ mod condition;
 mod context;
 mod disjoint_sets;
 mod error;
+pub mod fold;
 mod frame;
 mod function;
 mod ids;

@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 
 use crate::named_enum::named_enum;
-use crate::{AliasType, Constant, Function, Opcode, Slot, SlotKind, Symbol};
+use crate::{AliasType, Constant, Definition, Function, Module, Opcode, Slot, SlotKind, Symbol};
 
 named_enum! {
     /// The ordering of an atomic access, as in C++.
@@ -129,6 +129,31 @@ impl Memory {
     pub fn part(&self, delta: i64, size: u32) -> Self {
         let offset = self.offset.and_then(|offset| i32::try_from(delta.checked_add(offset.into())?).ok());
         Self { offset, size, align_log2: self.align_log2.min(delta.trailing_zeros() as u8), ..*self }
+    }
+
+    /// The same access at `offset` in the object `base`, with the flags that follow from the object's size and from its
+    /// being constant. A symbol that may be another name for something says nothing.
+    #[inline]
+    pub fn placed_in(mut self, function: &Function, module: &Module, base: MemoryBase, offset: Option<i32>) -> Self {
+        let object_size = match base {
+            MemoryBase::Slot(slot) => function.frame.slots[slot].size,
+            MemoryBase::Symbol(symbol) => match &module[symbol].definition {
+                Definition::Data(data) => {
+                    if data.is_constant && !self.is_ordered() {
+                        self.flags |= MemoryFlags::INVARIANT;
+                    }
+                    data.size
+                }
+                Definition::External => 0,
+                _ => return self,
+            },
+            _ => 0,
+        };
+        let end = offset.and_then(|offset| u64::try_from(offset).ok()).map(|start| start + u64::from(self.size));
+        if self.size != 0 && end.is_some_and(|end| end <= object_size) && !self.is_ordered() {
+            self.flags |= MemoryFlags::DEREFERENCEABLE;
+        }
+        Self { base, offset, ..self }
     }
 
     /// Whether it is volatile or atomic, and so keeps its size and its place among such accesses.

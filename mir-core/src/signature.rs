@@ -45,7 +45,7 @@ named_enum! {
 bitflags! {
     /// How a parameter is passed.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct ParamFlags: u8 {
+    pub struct ParamFlags: u16 {
         /// It is the address at which the callee leaves its result.
         const RESULT_ADDRESS = 1;
         /// It is the address of `size` bytes, of which the callee gets a copy.
@@ -63,6 +63,10 @@ bitflags! {
         const LOOSE = 64;
         /// It is the first part of a split member of an array.
         const STARTS_MEMBER = 128;
+        /// While the function runs, no pointer that is not based on this one touches the same bytes, if either writes.
+        const NO_ALIAS = 256;
+        /// The call returns an object whose size is the product of the arguments that are marked so.
+        const ALLOCATED_SIZE = 512;
     }
 }
 
@@ -92,7 +96,18 @@ bitflags! {
         const INLINE_HINT = 1 << 9;
         /// It does not become a jump.
         const NOT_TAIL = 1 << 10;
+        /// It goes on unwinding. Its arguments are the exception and, for a caller's landing pad, the selector.
+        const RESUMES = 1 << 11;
     }
+}
+
+impl CallFlags {
+    /// The flags that rule out effects.
+    pub const EFFECTS: Self = Self::NEVER_UNWINDS
+        .union(Self::TERMINATES)
+        .union(Self::NO_READS)
+        .union(Self::NO_WRITES)
+        .union(Self::ONLY_ARGUMENTS);
 }
 
 /// One parameter or result.

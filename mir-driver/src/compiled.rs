@@ -43,10 +43,12 @@ impl fmt::Debug for Compiled {
 
 impl Compiled {
     /// Joins the `outcomes` of the functions, which come in input order. The first error among them is the module's.
+    /// What was said in `earlier` phases comes first.
     pub(crate) fn gather(
         setup: &Setup,
         source: &Arc<Source>,
         format: Format,
+        earlier: Notes,
         outcomes: impl Iterator<Item = Outcome>,
     ) -> Result<Self, Error> {
         let module = source.module();
@@ -54,18 +56,17 @@ impl Compiled {
         let mut emitted = Vec::new();
         let mut functions = Vec::new();
         let mut all = Notes { warnings: source.warnings().to_vec(), ..Notes::default() };
+        all.append(earlier);
         let mut said_of_targets = HashSet::new();
         for Outcome { product, notes, target_warnings } in outcomes {
-            match product.map_err(|error| with_last_dump(error, &notes))? {
+            match product.map_err(|error| notes.add_last_dump(error))? {
                 Product::Emitted(function) => emitted.push(*function),
                 Product::Text(function) => text.push_str(&function),
                 Product::Function(function) => functions.push(*function),
+                Product::Held(_) => unreachable!("the last phase holds no function back"),
             }
             all.warnings.extend(target_warnings.into_iter().filter(|said| said_of_targets.insert(said.to_string())));
-            all.warnings.extend(notes.warnings);
-            all.dumps.extend(notes.dumps);
-            all.loops.extend(notes.loops);
-            all.published.extend(notes.published);
+            all.append(notes);
         }
         // The sort is stable, so warnings without a place stay in the order of their functions.
         all.warnings.sort_by_key(Error::offset);
@@ -147,13 +148,5 @@ impl Compiled {
         self.write(&mut bytes)
             .map_err(|error| error.downcast().unwrap_or_else(|error| Error::input(error.to_string())))?;
         Ok(bytes)
-    }
-}
-
-/// Dumps are asked for most when a pass fails, so the error carries its function as that last was.
-fn with_last_dump(error: Error, notes: &Notes) -> Error {
-    match notes.dumps.last() {
-        Some(dump) => error.with_details(&dump.text),
-        None => error,
     }
 }

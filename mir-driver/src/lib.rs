@@ -7,6 +7,7 @@ mod compiled;
 mod compiler;
 mod dot;
 mod guards;
+mod inlining;
 mod input;
 mod mid_level;
 mod options;

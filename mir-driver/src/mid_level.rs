@@ -1,6 +1,6 @@
-//! The passes of the mid-level optimiser, which run at `-O3`.
+//! The passes before the back end: those of the mid-level optimiser at `-O3`, and only forced inlining below that.
 
-use mir_opt::DeadCode;
+use mir_opt::{DeadCode, FindObjects, InferFacts, Inline, MarkTailCalls, PromoteSlots, Settle};
 use mir_target::Target;
 
 use crate::options::{Level, Options};
@@ -8,22 +8,32 @@ use crate::passes::Passes;
 
 pub(crate) fn list(target: &Target, options: &Options) -> Passes {
     if options.level != Level::Full {
-        return Vec::new();
+        return vec![Box::new(Inline::only_forced()), Box::new(Settle::new(clean_up()))];
     }
     [before_inlining(target), after_inlining(target), before_back_end(target)].into_iter().flatten().collect()
 }
 
 /// Makes a function small, so that little is kept in memory and the call graph has only the calls that can run.
 fn before_inlining(_target: &Target) -> Passes {
-    vec![Box::new(DeadCode::default())]
+    vec![Box::new(PromoteSlots::default()), Box::new(DeadCode::default())]
 }
 
-/// Runs once the callees are inlined. What it leaves is what this function's callers inline.
+/// Runs once the callees are optimised. What it leaves is what this function's callers inline.
 fn after_inlining(_target: &Target) -> Passes {
-    vec![]
+    vec![
+        Box::new(Inline::default()),
+        Box::new(PromoteSlots::default()),
+        Box::new(FindObjects::default()),
+        Box::new(InferFacts),
+    ]
 }
 
 /// Runs only on the functions that are still used when all inlining is done.
 fn before_back_end(_target: &Target) -> Passes {
-    vec![]
+    vec![Box::new(Settle::new(clean_up())), Box::new(MarkTailCalls::default())]
+}
+
+/// What removes the code that the answer to a late question makes dead.
+fn clean_up() -> Passes {
+    vec![Box::new(PromoteSlots::default()), Box::new(DeadCode::default())]
 }

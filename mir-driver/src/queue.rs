@@ -2,7 +2,7 @@
 //!
 //! A thread takes the largest function left in the oldest open file. Only when there is none does it open the next
 //! file, so no more files are in memory than there are threads, and fewer if they are large. Whoever compiles a
-//! file's last function finishes the file.
+//! file's last function finishes the file, or starts its next [phase](crate::inlining).
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -14,8 +14,9 @@ use mir_target::emit::{self, EmittedFunction};
 use crate::batch::Batch;
 use crate::compiled::Compiled;
 use crate::guards::{caught, lock};
+use crate::inlining::{Phase, Store};
 use crate::options::Format;
-use crate::outcome::{Outcome, Product};
+use crate::outcome::{Notes, Outcome, Product};
 use crate::setup::Setup;
 use crate::source::Source;
 use crate::worker::{Request, Worker};
@@ -23,13 +24,22 @@ use crate::worker::{Request, Worker};
 /// No further file is opened while the open ones hold this much text.
 const MAX_BYTES_IN_FLIGHT: usize = 256 << 20;
 
-/// One open file.
-struct Job {
-    /// Its place in the batch.
+/// One phase of one open file.
+#[derive(Clone)]
+struct Work {
+    /// The file's place in the batch.
     index: usize,
     text: Arc<Vec<u8>>,
     source: Arc<Source>,
     format: Format,
+    phase: Phase,
+    /// Its functions, in the phase in which they see each other.
+    store: Option<Arc<Store>>,
+}
+
+/// Work that the threads share.
+struct Job {
+    work: Work,
     /// The functions; `taken` of them have been handed out.
     order: Vec<usize>,
     taken: AtomicUsize,
@@ -38,6 +48,8 @@ struct Job {
     first_failed: AtomicUsize,
     /// Whether the module is known to need the assembler, and so has to start again as text.
     restarts: AtomicBool,
+    /// What was said in the phases before.
+    earlier: Mutex<Notes>,
     /// By the function's place in the input.
     outcomes: Mutex<Vec<Option<Outcome>>>,
 }
@@ -128,36 +140,43 @@ impl<'a> Queue<'a> {
         lock(&self.state).bytes_in_flight += text.len();
         drop(span);
         match source {
-            Ok(source) => self.start(worker, index, Arc::new(text), Arc::new(source), self.setup.options.format),
+            Ok((source, phase)) => {
+                let (text, source, format) = (Arc::new(text), Arc::new(source), self.setup.options.format);
+                self.start(worker, Work { index, text, source, format, phase, store: None }, Notes::default());
+            }
             Err(error) => self.close(index, &text, Err(error)),
         }
     }
 
-    /// Whether assembly has to be written in place of `format`, for the sake of the module or of those `functions`.
-    fn falls_back(&self, format: Format, source: &Source, functions: &[EmittedFunction]) -> bool {
-        format == Format::Object
+    /// Whether assembly has to be written in place of the format of `work`, for the sake of the module or of those
+    /// `functions`.
+    fn falls_back(&self, work: &Work, functions: &[EmittedFunction]) -> bool {
+        work.format == Format::Object
             && self.setup.options.falls_back_to_assembly
-            && emit::needs_assembler(source.module(), functions)
+            && emit::needs_assembler(work.source.module(), functions)
     }
 
     /// Offers the functions of a file to all threads.
-    fn start(&self, worker: &mut Worker, index: usize, text: Arc<Vec<u8>>, source: Arc<Source>, format: Format) {
-        let format = if self.falls_back(format, &source, &[]) { Format::Assembly } else { format };
-        let order = source.order(&text);
-        let count = order.len();
+    fn start(&self, worker: &mut Worker, mut work: Work, earlier: Notes) {
+        if self.falls_back(&work, &[]) {
+            work.format = Format::Assembly;
+        }
+        let order = work.store.as_ref().map_or_else(|| work.source.order(&work.text), |store| store.order.clone());
+        let count = work.store.as_ref().map_or(order.len(), |store| store.len());
         let job = Job {
-            index,
-            text,
-            source,
-            format,
+            work,
+            unfinished: AtomicUsize::new(order.len()),
             order,
             taken: AtomicUsize::new(0),
-            unfinished: AtomicUsize::new(count),
             first_failed: AtomicUsize::new(usize::MAX),
             restarts: AtomicBool::new(false),
+            earlier: Mutex::new(earlier),
             outcomes: Mutex::new((0..count).map(|_| None).collect()),
         };
-        if count == 0 { self.finish(worker, &job) } else { self.update(|state| state.jobs.push_back(Arc::new(job))) }
+        if job.order.is_empty() {
+            return self.finish(worker, &job);
+        }
+        self.update(|state| state.jobs.push_back(Arc::new(job)));
     }
 
     /// Compiles functions of `job` until none is left to take.
@@ -165,7 +184,8 @@ impl<'a> Queue<'a> {
         while let Some(&function) = job.order.get(job.taken.fetch_add(1, Ordering::Relaxed)) {
             let is_wanted =
                 function < job.first_failed.load(Ordering::Relaxed) && !job.restarts.load(Ordering::Relaxed);
-            if is_wanted {
+            // While functions see each other, the callers of this one may be waiting for it.
+            if is_wanted || job.work.store.is_some() {
                 self.compile(worker, job, function);
             }
             // This ordering shows the thread that finishes the file all that the others did to the job.
@@ -176,28 +196,67 @@ impl<'a> Queue<'a> {
     }
 
     fn compile(&self, worker: &mut Worker, job: &Job, function: usize) {
-        let request = Request { source: &job.source, text: &job.text, index: function, format: job.format };
-        let outcome = worker.compile(self.setup, &request);
+        let Work { source, text, format, phase, store, .. } = &job.work;
+        let request =
+            Request { source, text, index: function, format: *format, phase: *phase, store: store.as_deref() };
+        let mut outcome = worker.compile(self.setup, &request);
         match &outcome.product {
             Err(_) => {
                 job.first_failed.fetch_min(function, Ordering::Relaxed);
             }
-            Ok(Product::Emitted(code)) if self.falls_back(job.format, &job.source, std::slice::from_ref(code)) => {
+            Ok(Product::Emitted(code)) if self.falls_back(&job.work, std::slice::from_ref(code)) => {
                 job.restarts.store(true, Ordering::Relaxed);
             }
             Ok(_) => {}
         }
+        if let Some(store) = store {
+            store.publish(function, outcome.take_held());
+        }
         lock(&job.outcomes)[function] = Some(outcome);
     }
 
+    /// Starts the next phase of the file, or writes it.
     fn finish(&self, worker: &mut Worker, job: &Job) {
-        let _span = tracing::info_span!("finish", index = job.index).entered();
+        let work = &job.work;
+        let _span = tracing::info_span!("finish", index = work.index).entered();
+        let mut earlier = std::mem::take(&mut *lock(&job.earlier));
         if job.restarts.load(Ordering::Relaxed) {
-            return self.start(worker, job.index, job.text.clone(), job.source.clone(), Format::Assembly);
+            return self.start(worker, Work { format: Format::Assembly, ..work.clone() }, earlier);
         }
-        let outcomes = std::mem::take(&mut *lock(&job.outcomes));
-        let outcome = Compiled::gather(self.setup, &job.source, job.format, outcomes.into_iter().flatten());
-        worker.timed("write", || self.close(job.index, &job.text, outcome));
+        let outcomes = std::mem::take(&mut *lock(&job.outcomes)).into_iter().flatten();
+        if matches!(work.phase, Phase::Whole | Phase::Finish) {
+            let outcome = Compiled::gather(self.setup, &work.source, work.format, earlier, outcomes);
+            return worker.timed("write", || self.close(work.index, &work.text, outcome));
+        }
+        match worker.timed("call-graph", || caught(|| self.next_phase(work, outcomes, &mut earlier))) {
+            Ok(next) => self.start(worker, next, earlier),
+            Err(error) => self.close(work.index, &work.text, Err(error)),
+        }
+    }
+
+    /// What follows the first or the second phase of inlining. The notes of the `outcomes` are added to `said`.
+    fn next_phase(
+        &self,
+        work: &Work,
+        outcomes: impl Iterator<Item = Outcome>,
+        said: &mut Notes,
+    ) -> Result<Work, Error> {
+        let mut prepared = Vec::new();
+        for mut outcome in outcomes {
+            prepared.extend(outcome.take_held());
+            outcome.product.map_err(|error| outcome.notes.add_last_dump(error))?;
+            said.append(outcome.notes);
+        }
+        Ok(match &work.store {
+            None => {
+                let store = Store::new(work.source.module(), prepared, self.setup.options.level);
+                Work { phase: Phase::Optimise, store: Some(Arc::new(store)), ..work.clone() }
+            }
+            Some(store) => {
+                let source = Arc::new(Source::inlined(&work.source, store, work.format));
+                Work { phase: Phase::Finish, source, store: None, ..work.clone() }
+            }
+        })
     }
 
     /// Hands a file's result to the batch, which makes room for another file.

@@ -1,12 +1,14 @@
 //! An input that has been opened: its module is read, and its functions can be fetched one by one.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
-use mir_core::{Attributes, Error, ErrorKind, Function, Isa, Module, Program, Type, json, text};
+use mir_core::{Attributes, CallFlags, Error, ErrorKind, Function, Isa, Module, Program, Type, json, text};
 use mir_llvm::{BodyReader, Outline};
 
+use crate::inlining::{Phase, Store};
 use crate::input::{Input, Language};
-use crate::options::Level;
+use crate::options::{Format, Level};
 use crate::setup::Setup;
 
 /// A module and the way to its functions.
@@ -14,11 +16,22 @@ pub(crate) enum Source {
     /// Each body is still text, for the worker that compiles it to read.
     Outline(Box<Outline>),
     Program(Box<Program>),
+    Inlined(Box<Inlined>),
+}
+
+/// What is left of another source after inlining.
+pub(crate) struct Inlined {
+    origin: Arc<Source>,
+    module: Module,
+    store: Arc<Store>,
+    /// The places in `origin` of the functions that are still used.
+    kept: Vec<usize>,
 }
 
 impl Source {
     /// Reads what must be read before any function can be compiled. The text is kept for errors and for the bodies.
-    pub(crate) fn open(setup: &Setup, input: Input, kept_text: &mut Vec<u8>) -> Result<Self, Error> {
+    /// The functions start with the phase that is returned.
+    pub(crate) fn open(setup: &Setup, input: Input, kept_text: &mut Vec<u8>) -> Result<(Self, Phase), Error> {
         let mut source = match input {
             Input::Program(program) => Self::Program(program),
             Input::Text(language, text) => {
@@ -29,21 +42,41 @@ impl Source {
         let (triple_offset, module) = match &mut source {
             Self::Outline(outline) => (outline.triple_offset(), outline.module_mut()),
             Self::Program(program) => (None, &mut program.module),
+            Self::Inlined(inlined) => (None, &mut inlined.module),
         };
         module.triple = setup.triple_for(&module.triple);
         setup.targets.architecture(&module.triple).map_err(|error| error.at_offset(triple_offset.unwrap_or(0)))?;
         setup.targets.check_names(&module.triple, &setup.options)?;
         module.is_for_executable |= setup.options.is_for_executable;
-        if let Self::Outline(outline) = &mut source
-            && setup.options.level == Level::Full
-        {
-            outline.keep_facts();
-        }
         if let Self::Program(program) = &source {
             let address_type = setup.target_of(&program.module)?.legality.word();
             verify_given(program, address_type)?;
         }
-        Ok(source)
+        let inlines = setup.options.level == Level::Full || source.asks_for_inlining();
+        if inlines && let Self::Outline(outline) = &mut source {
+            outline.keep_facts();
+        }
+        Ok((source, if inlines { Phase::Prepare } else { Phase::Whole }))
+    }
+
+    /// What is left of `origin` when all of `store` is optimised.
+    pub(crate) fn inlined(origin: &Arc<Self>, store: &Arc<Store>, format: Format) -> Self {
+        let (module, kept) = store.survivors(origin.module(), format);
+        Self::Inlined(Box::new(Inlined { origin: origin.clone(), module, store: store.clone(), kept }))
+    }
+
+    /// Whether a call may be marked to be inlined, or a body is there only for that.
+    fn asks_for_inlining(&self) -> bool {
+        let is_marked = |flags: CallFlags| flags.contains(CallFlags::ALWAYS_INLINE);
+        match self {
+            Self::Outline(outline) => outline.asks_for_inlining(),
+            Self::Program(program) => program.functions.iter().any(|function| {
+                is_marked(function.signature.flags)
+                    || function.call_sites().iter().any(|site| is_marked(site.flags))
+                    || !program.module[function.symbol].is_defined()
+            }),
+            Self::Inlined(_) => false,
+        }
     }
 
     fn read(setup: &Setup, language: Language, bytes: &[u8]) -> Result<Self, Error> {
@@ -74,6 +107,7 @@ impl Source {
         match self {
             Self::Outline(outline) => outline.module(),
             Self::Program(program) => &program.module,
+            Self::Inlined(inlined) => &inlined.module,
         }
     }
 
@@ -82,6 +116,7 @@ impl Source {
         match self {
             Self::Outline(outline) => outline.warnings(),
             Self::Program(_) => &[],
+            Self::Inlined(inlined) => inlined.origin.warnings(),
         }
     }
 
@@ -111,6 +146,13 @@ impl Source {
                     ranks.push(Rank { lacks_assembly: true, size: Reverse(function.inst_count()), index });
                 }
             }
+            Self::Inlined(inlined) => {
+                for (index, &place) in inlined.kept.iter().enumerate() {
+                    let function = &inlined.store.optimised(place).function;
+                    let lacks_assembly = function.inline_asms().is_empty();
+                    ranks.push(Rank { lacks_assembly, size: Reverse(function.inst_count()), index });
+                }
+            }
         }
         ranks.sort_unstable();
         ranks.into_iter().map(|rank| rank.index).collect()
@@ -121,6 +163,7 @@ impl Source {
         match self {
             Self::Outline(_) => None,
             Self::Program(program) => Some(&program.functions[index]),
+            Self::Inlined(inlined) => inlined.origin.given_function(inlined.kept[index]),
         }
     }
 
@@ -136,6 +179,10 @@ impl Source {
             Self::Outline(outline) => reader.read(outline, text, index, function),
             Self::Program(program) => {
                 function.clone_from(&program.functions[index]);
+                Ok(())
+            }
+            Self::Inlined(inlined) => {
+                function.clone_from(&inlined.store.optimised(inlined.kept[index]).function);
                 Ok(())
             }
         }

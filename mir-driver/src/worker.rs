@@ -13,6 +13,7 @@ use crate::blame::GivenCode;
 use crate::checker::{Checker, LatePasses};
 use crate::dot;
 use crate::guards::caught;
+use crate::inlining::{Held, Phase, Store};
 use crate::options::{Format, Options};
 use crate::outcome::{Notes, Outcome, Product};
 use crate::setup::{Setup, encoder_of};
@@ -29,6 +30,9 @@ pub(crate) struct Request<'a> {
     pub(crate) text: &'a [u8],
     pub(crate) index: usize,
     pub(crate) format: Format,
+    pub(crate) phase: Phase,
+    /// The module's functions, while they are being optimised.
+    pub(crate) store: Option<&'a Store>,
 }
 
 /// A worker's passes for one triple, processor and list of features.
@@ -161,9 +165,12 @@ impl Worker {
         request: &Request<'_>,
         target_warnings: &mut Vec<Error>,
     ) -> Result<Product, Error> {
-        let Request { source, text, index, format } = *request;
+        let Request { source, text, index, format, phase, store } = *request;
         let module = source.module();
-        self.ledger.timed("read", || source.load(text, index, &mut self.reader, &mut self.function))?;
+        match store {
+            Some(store) => self.function = store.take_prepared(index),
+            None => self.ledger.timed("read", || source.load(text, index, &mut self.reader, &mut self.function))?,
+        }
         setup.apply_options(&mut self.function.attributes);
 
         let place =
@@ -175,7 +182,14 @@ impl Worker {
 
         let given = source.given_function(index).and_then(|given| GivenCode::new(given, module, target));
         let mut checker = Checker::new(setup.options.run.verify, given.is_some(), late_passes.as_ref());
+        let bodies = store.map(|store| store.seen_from(index));
         let mut context = self.session.context(module);
+        if let Some(bodies) = &bodies {
+            context = context.with_bodies(bodies);
+        }
+        // A copy that is there only to be inlined is never compiled.
+        let is_copy = phase == Phase::Finish && !module[function.symbol].is_defined();
+        let passes = if is_copy { 0..0 } else { phase.passes(pipeline, &setup.options) };
         let mut run_passes = || {
             // The selector trusts a claim to be legal, and the verifier cannot test it without a target. So such a
             // function is legalised once more, which changes nothing if the claim is true.
@@ -183,13 +197,16 @@ impl Worker {
                 function.properties.remove(Properties::LEGAL);
                 legaliser.run(function, &mut context)?;
             }
-            pipeline.run_observed(function, &mut context, &mut checker)
+            pipeline.run_part(passes.clone(), function, &mut context, &mut checker)
         };
         run_passes().map_err(|error| match &given {
             Some(given) => given.explain(error),
             None => error,
         })?;
 
+        if matches!(phase, Phase::Prepare | Phase::Optimise) {
+            return Ok(Product::Held(Some(Box::new(self.ledger.timed("hold", || Held::of(function, module))))));
+        }
         let emit = || match format {
             Format::Object | Format::Assembly if !function.properties.contains(Properties::FRAMED) => {
                 Err(Error::input("only IR can be written before the last pass has run"))

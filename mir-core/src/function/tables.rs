@@ -261,6 +261,11 @@ impl Function {
         &self.tables.call_sites[id]
     }
 
+    /// The signatures of all calls, those of removed ones included.
+    pub fn call_sites(&self) -> &[Signature] {
+        self.tables.call_sites.values()
+    }
+
     /// What is known of the generic call or invoke `call`, apart from what its callee's body shows.
     #[inline]
     pub fn call_flags(&self, call: Inst) -> CallFlags {
@@ -283,6 +288,11 @@ impl Function {
     /// A piece of inline assembly.
     pub fn inline_asm(&self, id: Asm) -> &InlineAsm {
         &self.tables.inline_asms[id]
+    }
+
+    /// All pieces of inline assembly, removed ones included.
+    pub fn inline_asms(&self) -> &[InlineAsm] {
+        self.tables.inline_asms.values()
     }
 
     /// Stores a source position.

@@ -19,10 +19,8 @@ impl Verifier<'_> {
         ensure!(may_unwind || !function.flags(inst).contains(InstFlags::UNWINDS), "only a selected call is marked so");
         let may_be_rare = row.flags.contains(OpcodeFlags::CALL)
             || matches!(opcode, Opcode::G_CALL | Opcode::G_INVOKE | Opcode::G_SELECT);
-        ensure!(
-            may_be_rare || !function.flags(inst).contains(InstFlags::COLD),
-            "only a call or a select is marked rare"
-        );
+        let rare = InstFlags::COLD | InstFlags::RARELY_TRUE | InstFlags::RARELY_FALSE;
+        ensure!(may_be_rare || !function.flags(inst).intersects(rare), "only a call or a select is marked rare");
         if row.flags.contains(OpcodeFlags::GENERIC) {
             ensure!(!self.has(Properties::SELECTED), "a generic instruction is left in a selected function");
             self.check_generic(inst)

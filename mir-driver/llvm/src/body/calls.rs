@@ -1,6 +1,6 @@
 //! Calls and invokes.
 
-use mir_core::{CallFlags, FunctionFlags, InstFlags, Opcode, Operand, Signature};
+use mir_core::{CallFlags, FunctionFlags, InstFlags, Opcode, Operand, ParamFlags, Signature};
 use smallvec::SmallVec;
 
 use super::arithmetic::FAST_MATH;
@@ -247,6 +247,13 @@ impl<'a> Body<'a> {
         for (index, Argument { parameter, value }) in call.arguments.iter().enumerate() {
             parameter.flatten(&self.parser.types, self.start, &mut signature.params)?;
             self.push_uses(*value, &mut operands);
+            if self.top.keeps_facts
+                && call.facts.size_arguments.unbounded_shr(index as u32) & 1 != 0
+                && parameter.ty.is_int()
+                && let Some(param) = signature.params.last_mut()
+            {
+                param.flags |= ParamFlags::ALLOCATED_SIZE;
+            }
             // The count is of flattened parameters.
             if call.fixed_count == Some(index + 1) {
                 signature.fixed_count = Some(signature.params.len() as u32);

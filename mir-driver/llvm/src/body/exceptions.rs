@@ -13,7 +13,9 @@
 
 use std::sync::Arc;
 
-use mir_core::{Block, Clause, Constant, Inst, InstFlags, Label, LandingPad, Opcode, Operand, Signature, Type, VReg};
+use mir_core::{
+    Block, CallFlags, Clause, Constant, Inst, InstFlags, Label, LandingPad, Opcode, Operand, Signature, Type, VReg,
+};
 
 use super::values::Value;
 use super::{Body, Operands};
@@ -133,8 +135,14 @@ impl Body<'_> {
             None => Label::Library(self.function.add_name("_Unwind_Resume")),
         };
         let callee = self.function.new_constant(self.address_type(), Constant::Address(callee, 0));
-        let site = self.function.add_call_site(Signature::new(&[self.address_type()], &[]));
-        let call = self.emit(Opcode::G_CALL, &[Operand::CallSite(site), callee.into(), self.part(landed, 0).into()]);
+        // If the function is inlined, its caller's landing pad needs the selector too.
+        let count = if self.top.keeps_facts { 2 } else { 1 };
+        let mut signature = Signature::new(&[self.address_type(), Type::I32][..count], &[]);
+        signature.flags = self.kept_flags(CallFlags::RESUMES);
+        let mut operands =
+            Operands::from_slice(&[Operand::CallSite(self.function.add_call_site(signature)), callee.into()]);
+        operands.extend((0..count).map(|part| Operand::from(self.part(landed, part))));
+        let call = self.emit(Opcode::G_CALL, &operands);
         self.function.set_flags(call, InstFlags::NO_RETURN);
         Ok(self.terminate(Opcode::UNREACHABLE, &[]))
     }

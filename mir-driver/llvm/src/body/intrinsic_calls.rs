@@ -48,7 +48,7 @@ impl Body<'_> {
                 self.note_expectation(call);
                 argument(0)
             }
-            Lowering::IsConstant | Lowering::ObjectSize
+            Lowering::IsConstant | Lowering::ObjectSize | Lowering::ExceptionType
                 if self.top.keeps_facts && call.arguments[0].value.ty.is_leaf() =>
             {
                 self.function.attributes.flags |= FunctionFlags::AWAITS_INLINING;
@@ -158,7 +158,7 @@ impl Body<'_> {
         let name = self.function.add_name(&String::from_utf8_lossy(intrinsic.name.of(self.parser.text)));
         let is_pure = match intrinsic.lowering {
             Lowering::Pure => !intrinsic.is_constrained,
-            Lowering::IsConstant | Lowering::ObjectSize => true,
+            Lowering::IsConstant | Lowering::ObjectSize | Lowering::ExceptionType => true,
             Lowering::Target => call.facts.touches_no_memory() && call.result.ty != Ty::VOID,
             _ => false,
         };

@@ -36,8 +36,8 @@ mod provenance;
 mod values;
 
 use mir_core::{
-    Block, CallFlags, Error, Function, FunctionFlags, Inst, InstFlags, Location, MemoryBase, Opcode, Operand, Position,
-    Session, Signature, StackProtector, Type, VReg,
+    Block, CallFlags, Error, Function, FunctionFlags, Inst, InstFlags, Location, MemoryBase, Opcode, Operand,
+    ParamFlags, Position, Session, Signature, StackProtector, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -185,6 +185,7 @@ impl Body<'_> {
         attributes.patchable.nops_after = source.nops_after.unwrap_or(0);
         attributes.patchable.section = source.patch_section.as_deref().map(Into::into);
         attributes.personality = header.personality;
+        attributes.flags.set(FunctionFlags::AWAITS_INLINING, self.top.keeps_facts && header.personality.is_some());
         attributes.warn_stack_size = source.warn_stack_size;
         attributes.prefix.extend(header.attached.prefix.iter().flatten().flatten());
         attributes.stack_protector = match source.protection {
@@ -214,6 +215,12 @@ impl Body<'_> {
         {
             parameter.flatten(&self.parser.types, self.start, &mut self.function.signature.params)?;
             let value = self.new_results(parameter.ty, &mut operands)?;
+            if self.top.keeps_facts
+                && parameter.is_noalias
+                && let Some(param) = self.function.signature.params.last_mut()
+            {
+                param.flags |= ParamFlags::NO_ALIAS;
+            }
             // A copy lies in the frame, which the lowering of calls writes under another name.
             if parameter.ty.is_pointer() && !parameter.is_by_value() {
                 let base = if parameter.is_noalias { MemoryBase::NoAliasArgument } else { MemoryBase::Argument };

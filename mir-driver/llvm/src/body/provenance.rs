@@ -11,7 +11,7 @@
 //! It is an optimistic data-flow analysis: a node starts with no base, gets the first that flows in, and becomes unknown
 //! at a second. That is right because `getelementptr` keeps a pointer's provenance however far it moves it.
 
-use mir_core::{Constant, Definition, Function, IdMap, Inst, Label, Memory, MemoryBase, MemoryFlags, Module, VReg};
+use mir_core::{Constant, Function, IdMap, Inst, Label, Memory, MemoryBase, Module, VReg};
 
 #[derive(Clone, Copy, Default)]
 enum Origin {
@@ -160,7 +160,7 @@ impl Origins {
             Origin::Unknown => {}
             Origin::Known(base, offset) => {
                 let offset = offset.and_then(|offset| offset.checked_add(delta.try_into().ok()?));
-                set_base(function, module, &mut memory, base, offset);
+                memory = memory.placed_in(function, module, base, offset);
             }
             Origin::Pending(node) => self.waiting_accesses.push(WaitingAccess { inst, node }),
         }
@@ -178,34 +178,9 @@ impl Origins {
         }
         for &WaitingAccess { inst, node } in &self.waiting_accesses {
             let base = self.nodes[node as usize].base.filter(|&base| base != MemoryBase::Unknown);
-            if let (Some(base), Some(mut memory)) = (base, function.memory(inst).copied()) {
-                set_base(function, module, &mut memory, base, None);
-                function.set_memory(inst, Some(memory));
+            if let (Some(base), Some(memory)) = (base, function.memory(inst)) {
+                function.set_memory(inst, Some(memory.placed_in(function, module, base, None)));
             }
         }
-    }
-}
-
-/// Sets the base of `memory`, and the flags that follow from the object's size and from its being constant.
-#[inline]
-fn set_base(function: &Function, module: &Module, memory: &mut Memory, base: MemoryBase, offset: Option<i32>) {
-    let object_size = match base {
-        MemoryBase::Slot(slot) => function.frame.slots[slot].size,
-        MemoryBase::Symbol(symbol) => match &module[symbol].definition {
-            Definition::Data(data) => {
-                if data.is_constant && !memory.is_ordered() {
-                    memory.flags |= MemoryFlags::INVARIANT;
-                }
-                data.size
-            }
-            Definition::External => 0,
-            _ => return,
-        },
-        _ => 0,
-    };
-    (memory.base, memory.offset) = (base, offset);
-    let end = offset.and_then(|offset| u64::try_from(offset).ok()).map(|start| start + u64::from(memory.size));
-    if memory.size != 0 && end.is_some_and(|end| end <= object_size) && !memory.is_ordered() {
-        memory.flags |= MemoryFlags::DEREFERENCEABLE;
     }
 }

@@ -34,6 +34,8 @@ pub(crate) struct CallFacts {
     pub(crate) flags: CallFlags,
     /// `nobuiltin`, which `builtin` on a call overrides.
     pub(crate) is_no_builtin: bool,
+    /// A bit for each argument that `allocsize` names.
+    pub(crate) size_arguments: u32,
     pub(crate) returns_twice: bool,
     pub(crate) is_cold: bool,
     /// Whether the callee may lack the mark that an indirect call must arrive at.
@@ -54,6 +56,7 @@ impl CallFacts {
         self.never_returns |= other.never_returns;
         self.flags |= other.flags;
         self.is_no_builtin |= other.is_no_builtin;
+        self.size_arguments |= other.size_arguments;
         self.returns_twice |= other.returns_twice;
         self.is_cold |= other.is_cold;
         self.is_untracked |= other.is_untracked;
@@ -100,7 +103,7 @@ pub(crate) struct FunctionAttributes {
 fn is_harmless(word: &[u8]) -> bool {
     matches!(
         word,
-        b"allockind" | b"allocsize" | b"convergent" | b"coro_elide_safe" | b"coro_only_destroy_when_complete"
+        b"allockind" | b"convergent" | b"coro_elide_safe" | b"coro_only_destroy_when_complete"
         | b"disable_sanitizer_instrumentation" | b"hot" | b"jumptable" | b"nocreateundeforpoison"
         | b"nodivergencesource" | b"noduplicate" | b"nomerge" | b"nooutline" | b"noprofile" | b"nosanitize_bounds"
         | b"nosanitize_coverage" | b"null_pointer_is_valid" | b"optdebug" | b"optforfuzzing"
@@ -291,6 +294,14 @@ impl Parser<'_> {
                 into.call.flags |= CallFlags::ONLY_ARGUMENTS
             }
             b"memory" => into.call.flags |= memory_effects(self.cursor).unwrap_or_default(),
+            b"allocsize" => {
+                let mut inside = self.cursor;
+                while (inside.eat(b'(') || inside.eat(b','))
+                    && let Ok(number @ ..32) = inside.number()
+                {
+                    into.call.size_arguments |= 1 << number;
+                }
+            }
             b"nocf_check" => (into.call.is_untracked, into.unsupported) = (true, Some(span)),
             b"nonlazybind" => into.is_bound_eagerly = true,
             b"optnone" => into.flags |= Flags::NO_OPTIMISATION,

@@ -1,0 +1,293 @@
+//! Replaces calls by the bodies of their callees, and gives the other calls what is known of theirs.
+//!
+//! The bodies come from [`Context::bodies`]. Whoever runs the pass decides which are shown. If callees are optimised
+//! before their callers, each body is as small as it will get, and holds all that is worth inlining into it.
+//!
+//! | question | file |
+//! |---|---|
+//! | May these two functions be joined, and what must the caller inherit? | [`fit`] |
+//! | How often does the call run? | [`heat`] |
+//! | Which of the callee's code is left for these arguments, and what does it cost? | [`plan`] |
+//! | How is that code copied? | [`copy`], [`tables`], [`unwinding`] |
+
+mod copy;
+mod fit;
+mod heat;
+mod plan;
+mod tables;
+mod unwinding;
+
+use mir_core::{
+    Block, BlockFlags, BlockOrder, Bodies, CallFlags, Context, Error, Function, FunctionFlags, Inst, Opcode, Pass,
+    Position, Properties, Replacements, Transform,
+};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::call::Call;
+use copy::{Buffers, Copier};
+use heat::{Heat, HeatMap};
+use plan::Plan;
+
+const INLINED: Transform = Transform::new("inline.by-cost", "calls inlined because it pays");
+const FORCED: Transform = Transform::new("inline.always", "calls inlined because they are marked so");
+const INFORMED: Transform = Transform::new("inline.facts", "calls given facts about their callee");
+
+/// What a callee may cost beyond its call, in instructions.
+const COLD_LIMIT: u32 = 3;
+const SIZE_LIMIT: u32 = 8;
+const USUAL_LIMIT: u32 = 45;
+const HINTED_LIMIT: u32 = 70;
+const LOOP_LIMIT: u32 = 90;
+/// A function that goes away with its only call adds no code, but a huge caller is slow to compile.
+const ONLY_CALL_LIMIT: u32 = 3000;
+
+/// Inlining that is not asked for stops when it has added this many instructions to a function, and as many again for
+/// each that the function had.
+const FREE_GROWTH: usize = 10_000;
+const GROWTH_PER_INSTRUCTION: usize = 4;
+/// The most instructions that `always_inline` may add to a function. A few levels of it can ask for billions.
+const MAX_FORCED_GROWTH: usize = 1_000_000;
+/// An argument may turn a callee's indirect call into a direct one, which the next round looks at.
+const MAX_ROUNDS: usize = 4;
+
+/// The pass `inline`, on generic SSA. In a function that is not optimised, it inlines only what is marked
+/// [`CallFlags::ALWAYS_INLINE`].
+#[derive(Default)]
+pub struct Inline {
+    is_only_forced: bool,
+    heat: HeatMap,
+    plan: Plan,
+    buffers: Buffers,
+    results: Replacements,
+    /// The calls that the last round made direct.
+    revealed: Vec<Inst>,
+    /// The size of the function at the start.
+    own_size: usize,
+    splits: Splits,
+}
+
+/// A block of the caller that is cut by the bodies inlined into it.
+struct CutBlock {
+    /// The block in which its remaining instructions go on.
+    end: Block,
+    edges: SmallVec<[(Block, f32); 4]>,
+}
+
+/// The repair of phis waits until a round ends, as thousands of blocks that are cut may share a successor.
+#[derive(Default)]
+struct Splits {
+    end_for_block: FxHashMap<Block, Block>,
+    successors: Vec<Block>,
+}
+
+impl Inline {
+    /// The pass that inlines only what is marked so, in every function.
+    pub fn only_forced() -> Self {
+        Self { is_only_forced: true, ..Self::default() }
+    }
+
+    /// Looks at every call, or only at the `chosen` ones. Returns whether it inlined any.
+    fn round(
+        &mut self,
+        function: &mut Function,
+        context: &mut Context<'_>,
+        bodies: &dyn Bodies,
+        chosen: Option<&[Inst]>,
+    ) -> Result<bool, Error> {
+        let mut has_inlined = false;
+        self.heat.forget();
+        // The blocks that inlining adds come after these.
+        for place in 0..function.layout().len() {
+            let block = function.layout()[place];
+            let mut cut = None::<CutBlock>;
+            let mut next = function.first_inst(block);
+            while let Some(inst) = next {
+                next = function.next_inst(inst);
+                if let Some(cut) = &cut {
+                    function.place(inst, Position::End(cut.end));
+                }
+                let is_call = matches!(function.opcode(inst), Opcode::G_CALL | Opcode::G_INVOKE);
+                if is_call
+                    && chosen.is_none_or(|chosen| chosen.binary_search(&inst).is_ok())
+                    && let Some(callee) = self.choose(function, context, bodies, block, inst)?
+                {
+                    self.inline(function, callee, inst, &mut cut);
+                    has_inlined = true;
+                }
+            }
+            if let Some(cut) = cut {
+                self.splits.close(function, block, cut);
+            }
+        }
+        self.splits.repair_phis(function);
+        self.results.apply(function);
+        self.results.clear();
+        Ok(has_inlined)
+    }
+
+    /// The body to put in the place of the call `inst`, which stood in `block`. Its plan is then ready.
+    fn choose<'a>(
+        &mut self,
+        function: &mut Function,
+        context: &mut Context<'_>,
+        bodies: &'a dyn Bodies,
+        block: Block,
+        inst: Inst,
+    ) -> Result<Option<&'a Function>, Error> {
+        self.results.apply_to(function, inst);
+        let call = Call::of(function, inst);
+        let Some(symbol) = call.symbol(function).filter(|&symbol| symbol != function.symbol) else { return Ok(None) };
+        let Some(callee) = bodies.body(symbol).filter(|callee| fit::has_signature(function, call, callee)) else {
+            return Ok(None);
+        };
+        let (of_call, of_callee) = (function.call_site(call.site).flags, callee.signature.flags);
+        let is_forced =
+            !of_call.contains(CallFlags::NO_INLINE) && (of_call | of_callee).contains(CallFlags::ALWAYS_INLINE);
+        let may_choose = context.is_optimising() && !self.is_only_forced;
+        let growth = function.inst_count() - self.own_size;
+        let limit = if context.module().is_interposable(symbol) && !is_forced {
+            None
+        } else if is_forced {
+            Some(u32::MAX)
+        } else if may_choose
+            && !(of_call | of_callee).contains(CallFlags::NO_INLINE)
+            && growth < FREE_GROWTH + GROWTH_PER_INSTRUCTION * self.own_size
+            && context.allows(INLINED)
+        {
+            let heat = self.heat.of(function, context, block);
+            Some(cost_limit(function, callee, heat, bodies))
+        } else {
+            None
+        };
+        if let Some(limit) = limit
+            && fit::can_join(function, callee, is_forced)
+            && self.plan.make(function, call, callee, limit)
+        {
+            if growth > MAX_FORCED_GROWTH {
+                let message = format!("`always_inline` adds more instructions than the limit of {MAX_FORCED_GROWTH}");
+                return Err(Error::input(message).at(function.location(inst)));
+            }
+            // What is inlined first changes the blocks, so their heat must be known by now.
+            if may_choose {
+                self.heat.of(function, context, block);
+            }
+            context.record(if is_forced { FORCED } else { INLINED }, function, function.location(inst));
+            return Ok(Some(callee));
+        }
+        let news = (of_callee & CallFlags::EFFECTS) - of_call;
+        if may_choose && !news.is_empty() && context.module().has_exact_definition(symbol) && context.allows(INFORMED) {
+            call.add_flags(function, news);
+            context.record(INFORMED, function, function.location(inst));
+        }
+        Ok(None)
+    }
+
+    /// Carries out the plan. If the body has several blocks, what follows the call must go on in `cut`.
+    fn inline(&mut self, function: &mut Function, callee: &Function, call: Inst, cut: &mut Option<CutBlock>) {
+        let block = function.block_of(call);
+        let is_invoke = function.opcode(call) == Opcode::G_INVOKE;
+        if (is_invoke || !self.plan.is_straight(callee)) && cut.is_none() {
+            let edges = function.successors(block).iter().copied().zip(function.probabilities(block).iter().copied());
+            *cut = Some(CutBlock { end: block, edges: edges.collect() });
+            function.clear_edges(block);
+        }
+        let was_weighted = function.block(block).flags.contains(BlockFlags::WEIGHTED);
+        fit::inherit(function, callee);
+        let copier = Copier::new(function, callee, call, &self.plan, &mut self.buffers);
+        let end = copier.run(&mut self.results, &mut self.revealed);
+        let Some(cut) = cut else { return };
+        cut.end = end;
+        if is_invoke {
+            // The copy has made its own edges to both successors, which have no phis of the caller's.
+            cut.edges.clear();
+        }
+        function.block_mut(end).flags.set(BlockFlags::WEIGHTED, was_weighted && !is_invoke);
+    }
+}
+
+impl Splits {
+    /// Gives the edges of `block` to the block that it now ends in.
+    fn close(&mut self, function: &mut Function, block: Block, cut: CutBlock) {
+        for &(successor, probability) in &cut.edges {
+            function.add_edge(cut.end, successor, probability);
+            self.successors.push(successor);
+        }
+        if !cut.edges.is_empty() {
+            self.end_for_block.insert(block, cut.end);
+        }
+    }
+
+    fn repair_phis(&mut self, function: &mut Function) {
+        self.successors.sort_unstable();
+        self.successors.dedup();
+        for block in self.successors.drain(..) {
+            function.map_phi_predecessors(block, |from| Some(self.end_for_block.get(&from).copied().unwrap_or(from)));
+        }
+        self.end_for_block.clear();
+    }
+}
+
+/// What `callee` may cost, beyond the call that it saves.
+fn cost_limit(caller: &Function, callee: &Function, heat: Heat, bodies: &dyn Bodies) -> u32 {
+    // A caller that is itself copied everywhere would make many calls of the only one.
+    let is_copied = caller.signature.flags.contains(CallFlags::ALWAYS_INLINE);
+    let is_rare =
+        heat == Heat::Cold || (caller.attributes.flags | callee.attributes.flags).contains(FunctionFlags::COLD);
+    if !is_copied && bodies.is_dropped_with_its_call(callee.symbol) {
+        ONLY_CALL_LIMIT
+    } else if is_rare {
+        COLD_LIMIT
+    } else if caller.attributes.flags.contains(FunctionFlags::OPTIMISE_SIZE) {
+        SIZE_LIMIT
+    } else if heat == Heat::InLoop {
+        LOOP_LIMIT
+    } else if callee.signature.flags.contains(CallFlags::INLINE_HINT) {
+        HINTED_LIMIT
+    } else {
+        USUAL_LIMIT
+    }
+}
+
+impl Pass for Inline {
+    fn name(&self) -> &'static str {
+        "inline"
+    }
+
+    fn requires(&self) -> Properties {
+        Properties::SSA
+    }
+
+    fn precedes(&self) -> Properties {
+        Properties::LEGAL
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        &[INLINED, FORCED, INFORMED]
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        let Some(bodies) = context.bodies() else { return Ok(()) };
+        self.own_size = function.inst_count();
+        self.revealed.clear();
+        self.results.clear();
+        self.buffers.start(function);
+        if !self.round(function, context, bodies, None)? {
+            return Ok(());
+        }
+        for _ in 1..MAX_ROUNDS {
+            let chosen = std::mem::take(&mut self.revealed);
+            if chosen.is_empty() || !self.round(function, context, bodies, Some(&chosen))? {
+                break;
+            }
+        }
+
+        // A body may never return. And the new blocks belong beside their calls, not at the end.
+        let order = context.analysis::<BlockOrder>(function);
+        function.remove_unreachable(&order);
+        let addressed = function.layout().iter().copied().filter(|&block| !order.is_reachable(block));
+        let layout: Vec<Block> = order.blocks().iter().copied().chain(addressed).collect();
+        function.set_layout(&layout);
+        Ok(())
+    }
+}
