@@ -34,6 +34,14 @@ impl UseCounts {
         self.count_for_value[value] += 1;
     }
 
+    /// Counts the uses of `old` as uses of `new`, which replaces it.
+    #[inline]
+    pub fn transfer(&mut self, old: VReg, new: VReg) {
+        self.count_for_value.grow(old.index().max(new.index()) + 1, 0);
+        let count = std::mem::take(&mut self.count_for_value[old]);
+        self.count_for_value[new] += count;
+    }
+
     /// Takes away one counted use of `value`, and returns how many are left.
     #[inline]
     pub fn remove(&mut self, value: VReg) -> u32 {

@@ -54,7 +54,10 @@ fn variables_hold_what_was_assigned_on_any_graph() {
             for &(to, first, second) in assignments {
                 let first = b.get(variables[first]);
                 let second = variables.get(second).map(|&variable| b.get(variable));
-                let value = second.map_or(first, |second| b.add(first, second));
+                let value = second.map_or(first, |second| {
+                    let sum = b.instruction(Opcode::G_ADD, &[Type::I64], &[first.into(), second.into()]);
+                    b.function().value(sum, 0)
+                });
                 b.set(variables[to], value);
             }
             b.branch(b.param(0), blocks[targets[0]], blocks[targets[1]]);
@@ -137,9 +140,31 @@ bb.3:
 }
 
 #[test]
+fn operations_on_constant_integers_give_constants() {
+    let (module, mut b) = start(&[], &[Type::I32, Type::I1, Type::I64, Type::I32]);
+    let (three, slot) = (b.int(Type::I32, 3), b.stack_slot(16, 8));
+    let sum = b.add(three, 5);
+    let product = b.mul(sum, 8);
+    let results = [product, b.compare(Condition::Ult, product, -1), b.add(slot, 8), b.binary(Opcode::G_SDIV, sum, 0)];
+    b.ret(&results);
+    let printed = text::print_function(&b.finish(&module).unwrap(), &module);
+    for part in ["(i32 64)", "(i1 ", "(i64 %stack.0 + 8)", "G_SDIV"] {
+        assert!(printed.contains(part), "{printed}");
+    }
+    assert_eq!(printed.matches("G_").count(), 3, "{printed}");
+}
+
+#[test]
 fn mistakes_are_errors() {
     type Mistake = fn(&mut Builder);
-    let cases: [(Mistake, &str); 8] = [
+    let cases: [(Mistake, &str); 9] = [
+        (
+            |b| {
+                let (narrow, wide) = (b.int(Type::I8, 1), b.int(Type::I16, 2));
+                b.add(narrow, wide);
+            },
+            "it reads (i8, i16)",
+        ),
         (|b| _ = b.instruction(Opcode::target(3), &[], &[]), "not generic"),
         (|b| _ = b.load(Type::I128.vector(4096), b.param(1)), "unlike v4096i128"),
         (|b| _ = b.load(Type::NONE.vector(4), b.param(1)), "unlike v4i0"),

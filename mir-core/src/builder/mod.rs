@@ -16,6 +16,7 @@ use crate::{
 /// Builds one generic function. Addresses are of type `i64`, unless [`Self::with_address_type`] says otherwise.
 ///
 /// Blocks can be filled in any order. A mistake, such as adding values of two types, is reported by [`Self::finish`].
+/// An operation on constant integers gives a constant, and no instruction, unless [`Self::instruction`] appends it.
 /// Values, blocks and variables mean nothing to another builder, which may panic on them.
 ///
 /// ```

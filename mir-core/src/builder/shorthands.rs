@@ -1,6 +1,7 @@
 //! The builder's methods for common constants and instructions.
 
 use super::{Builder, ValueOrNumber, WeightedBranch};
+use crate::verify::is_well_typed;
 use crate::{Block, Condition, Constant, Label, Memory, Opcode, Operand, Signature, SlotKind, Symbol, Type, VReg};
 
 macro_rules! binary {
@@ -45,8 +46,22 @@ impl Builder {
     }
 
     fn compute(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> VReg {
+        if let Some(constant) = self.fold(opcode, ty, inputs) {
+            return self.function.new_constant(ty, constant);
+        }
         let inst = self.instruction(opcode, &[ty], inputs);
         self.function.value(inst, 0)
+    }
+
+    /// The result of an operation on constant integers or addresses. Floats are left alone, as the function may still
+    /// be marked `STRICT_FLOAT`. So is a mistake, which [`Self::finish`] reports.
+    fn fold(&self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Option<Constant> {
+        let function = &self.function;
+        let is_integer = |value: VReg| function.constant(value).is_some() && function.ty(value).is_int();
+        let is_foldable = ty.is_int()
+            && inputs.iter().filter_map(Operand::vreg).all(is_integer)
+            && is_well_typed(function, opcode, ty, inputs);
+        is_foldable.then(|| function.evaluate_operation(opcode, ty, inputs, |value| function.constant(value)))?
     }
 
     /// An operation such as `G_FNEG`, whose result has the type of its input.

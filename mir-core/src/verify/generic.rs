@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::{Verdict, Verifier, ensure};
 use crate::{
-    AsmOperand, AsmRole, AtomicOp, Constant, InlineAsm, Inst, Label, Opcode, Operand, Ordering, Param, Properties,
-    RegFlags, RegOperand, SymbolKind, Type,
+    AsmOperand, AsmRole, AtomicOp, Constant, Function, InlineAsm, Inst, Label, Opcode, Operand, Ordering, Param,
+    Properties, RegFlags, RegOperand, SymbolKind, Type,
 };
 
 /// The type of the target's addresses, if it is known.
@@ -124,6 +124,13 @@ fn computes(opcode: Opcode, operands: &[Typed]) -> Option<bool> {
         (Opcode::G_MASK_BITS, &[Def(d), Use(a)]) => d == Type::I32 && a.is_vector() && a.lanes() <= 32,
         _ => return None,
     })
+}
+
+/// Whether `opcode` computes one result of type `ty` from such `inputs`.
+pub(crate) fn is_well_typed(function: &Function, opcode: Opcode, ty: Type, inputs: &[Operand]) -> bool {
+    let typed = |&input: &Operand| input.vreg().map_or(Other(input), |value| Use(function.ty(value)));
+    let operands: SmallVec<[Typed; 4]> = [Def(ty)].into_iter().chain(inputs.iter().map(typed)).collect();
+    computes(opcode, &operands) == Some(true)
 }
 
 /// Whether `ty` is a vector of bytes, or of integers of two, four or eight bytes.

@@ -11,6 +11,8 @@ mod reservations;
 mod structural;
 mod values;
 
+pub(crate) use generic::is_well_typed;
+
 use self::generic::Addresses;
 use crate::{Block, Error, Function, IdMap, Inst, Module, Program, Properties, RegisterFile, Type, text};
 

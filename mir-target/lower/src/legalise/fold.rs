@@ -1,6 +1,6 @@
 //! Finds operations whose result is at hand: constants, identities, and extensions that change nothing.
 
-use mir_core::{Condition, Constant, Opcode as O, OpcodeGroup, Type, VReg};
+use mir_core::{Constant, Opcode as O, OpcodeGroup, Type, VReg, fold};
 
 use super::{Emitter, Operation};
 
@@ -15,7 +15,7 @@ impl Emitter<'_> {
             O::G_SELECT => self.int_of(a).map(|condition| if condition != 0 { b } else { c }),
             O::G_ICMP => {
                 let (a, b) = self.int_of(a).zip(self.int_of(b))?;
-                Some(self.int(ty, -i64::from(holds(operation.condition(), a, b))))
+                Some(self.int(ty, -i64::from(fold::holds(operation.condition(), a, b))))
             }
             O::G_SPLAT => self.constant_of(a).and_then(|constant| match constant {
                 Constant::Int(_) | Constant::Undef => Some(self.constant(ty, constant)),
@@ -45,19 +45,7 @@ impl Emitter<'_> {
         if opcode.group() == OpcodeGroup::Shift && ty.zero_extend(y) >= bits.into() {
             return Some(self.int(ty, 0));
         }
-        if let (Some(x), ..=64) = (x, bits) {
-            let folded = match opcode {
-                O::G_ADD => x.wrapping_add(y),
-                O::G_SUB => x.wrapping_sub(y),
-                O::G_MUL => x.wrapping_mul(y),
-                O::G_AND => x & y,
-                O::G_OR => x | y,
-                O::G_XOR => x ^ y,
-                O::G_SHL => x << ty.zero_extend(y),
-                O::G_LSHR => (ty.zero_extend(x) >> ty.zero_extend(y)) as i64,
-                O::G_ASHR => x >> ty.zero_extend(y),
-                _ => return None,
-            };
+        if let Some(folded) = x.and_then(|x| fold::binary(opcode, ty, x, y)) {
             return Some(self.int(ty, folded));
         }
         match (opcode, y) {
@@ -74,11 +62,9 @@ impl Emitter<'_> {
     /// `base + offset`, if `base` is a constant address or has a constant added to it already.
     fn fold_offset(&self, base: VReg, offset: i64) -> Option<VReg> {
         let ty = self.ty(base);
-        let moved = |own: i32| own.checked_add(offset.try_into().ok()?);
         match self.constant_of(base) {
-            Some(Constant::Slot(slot, own)) => Some(self.constant(ty, Constant::Slot(slot, moved(own)?))),
-            Some(Constant::Address(label, own)) => Some(self.constant(ty, Constant::Address(label, moved(own)?))),
-            _ => {
+            Some(address) => Some(self.constant(ty, fold::displaced(address, offset)?)),
+            None => {
                 let sum = self.function().defined_by(base, O::G_ADD).filter(|_| ty.element_bits() <= 64)?;
                 let [inner, own] = [1, 2].map(|place| self.function().value(sum, place));
                 Some(self.add(inner, self.int_of(own)?.wrapping_add(offset)))
@@ -97,10 +83,7 @@ impl Emitter<'_> {
     fn fold_resize(&self, opcode: O, ty: Type, value: VReg) -> Option<VReg> {
         let from = self.ty(value);
         match self.constant_of(value) {
-            Some(Constant::Int(bits)) if opcode != O::G_ZEXT || bits >= 0 => return Some(self.int(ty, bits)),
-            Some(Constant::Int(bits)) if from.element_bits() < 64 => {
-                return Some(self.int(ty, from.zero_extend(bits) as i64));
-            }
+            Some(Constant::Int(bits)) => return Some(self.int(ty, fold::unary(opcode, ty, from, bits)?)),
             Some(Constant::Undef) if matches!(opcode, O::G_TRUNC | O::G_ANYEXT) => return Some(self.undef(ty)),
             Some(Constant::Undef) => return Some(self.int(ty, 0)),
             _ => {}
@@ -131,7 +114,7 @@ impl Emitter<'_> {
             _ if from == ty => Some(value),
             Some(Constant::Undef) => Some(self.undef(ty)),
             Some(Constant::Bytes(_)) => Some(self.constant_field(value, 0, ty)),
-            Some(Constant::Int(bits)) if matches!(bits, 0 | -1) || from.element_bits() == ty.element_bits() => {
+            Some(Constant::Int(bits)) if fold::unary(O::G_BITCAST, ty, from, bits).is_some() => {
                 Some(self.int(ty, bits))
             }
             Some(Constant::Int(bits)) if from.element_bits().is_multiple_of(8) => {
@@ -156,18 +139,5 @@ impl Emitter<'_> {
             O::G_SEXT if self.sign_bits(value) <= spare => self.ashr(self.shl(value, spare), spare),
             _ => value,
         }
-    }
-}
-
-/// Whether an integer condition holds between two numbers that are extended by their signs.
-fn holds(condition: Condition, a: i64, b: i64) -> bool {
-    use Condition::*;
-    match condition {
-        Eq => a == b,
-        Slt => a < b,
-        Sgt => a > b,
-        Ult => (a as u64) < b as u64,
-        Ugt => a as u64 > b as u64,
-        _ => !holds(condition.inverse(), a, b),
     }
 }
