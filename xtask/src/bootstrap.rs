@@ -1,4 +1,6 @@
 //! `cargo xtask bootstrap`: mirc compiles the IR of its own crates, and the result must write the same objects.
+//!
+//! It does so twice: at `-O2` from the IR that LLVM has optimised, and at `-O3` from IR that no pass has seen.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,11 +13,11 @@ use crate::{Failure, Outcome, cargo, output_of, root, run, target_folder};
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
 /// Builds the command, keeping each crate's IR. Returns that of our crates, and the others' libraries.
-fn emit_ir(folder: &Path) -> Outcome<(Vec<PathBuf>, Vec<PathBuf>)> {
+fn emit_ir(folder: &Path, rust_flags: &str) -> Outcome<(Vec<PathBuf>, Vec<PathBuf>)> {
     let mut build = cargo();
     build.args(["build", "--release", "--package", "mir-cli", "--message-format=json-render-diagnostics"]);
     build.args(["--target", TRIPLE, "--target-dir"]).arg(folder);
-    build.env("RUSTFLAGS", "--emit=llvm-ir").env("CARGO_PROFILE_RELEASE_LTO", "off");
+    build.env("RUSTFLAGS", rust_flags).env("CARGO_PROFILE_RELEASE_LTO", "off");
     build.env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
     let objects = folder.join(TRIPLE).join("release/deps");
     let (mut ours, mut others) = (Vec::new(), Vec::new());
@@ -42,15 +44,21 @@ fn emit_ir(folder: &Path) -> Outcome<(Vec<PathBuf>, Vec<PathBuf>)> {
 
 pub(crate) fn bootstrap() -> Outcome {
     let folder = target_folder()?.join("bootstrap");
-    let first = folder.join(TRIPLE).join("release/mirc");
-    let (mut modules, libraries) = emit_ir(&folder)?;
+    let first = folder.join("O2").join(TRIPLE).join("release/mirc");
+    bootstrap_at("-O2", "--emit=llvm-ir", &first, &folder.join("O2"))?;
+    bootstrap_at("-O3", "--emit=llvm-ir -Cno-prepopulate-passes", &first, &folder.join("O3"))
+}
+
+/// Compiles the IR that `rust_flags` give with `first`, and then with the result.
+fn bootstrap_at(level: &str, rust_flags: &str, first: &Path, folder: &Path) -> Outcome {
+    let (mut modules, libraries) = emit_ir(folder, rust_flags)?;
     let objects_in = |stage: &str, modules: &[PathBuf]| -> Vec<PathBuf> {
         let names = modules.iter().filter_map(|module| module.file_name());
         names.map(|name| folder.join(stage).join(name).with_extension("o")).collect()
     };
     let own_objects = objects_in("first", &modules);
     modules.push(root().join("xtask/demo/primes.ll"));
-    run(Command::new(&first).args(&modules).arg("--out-dir").arg(folder.join("first")))?;
+    run(Command::new(first).arg(level).args(&modules).arg("--out-dir").arg(folder.join("first")))?;
 
     // An empty static library holds all of the standard library.
     let (empty, standard, second) = (folder.join("empty.rs"), folder.join("libstandard.a"), folder.join("mirc"));
@@ -62,12 +70,12 @@ pub(crate) fn bootstrap() -> Outcome {
     link.arg("-Wl,--allow-multiple-definition");
     run(link.args(["-Wl,--gc-sections", "-lm", "-pthread", "-o"]).arg(&second))?;
 
-    run(Command::new(&second).args(&modules).arg("--out-dir").arg(folder.join("second")))?;
+    run(Command::new(&second).arg(level).args(&modules).arg("--out-dir").arg(folder.join("second")))?;
     for (before, after) in objects_in("first", &modules).iter().zip(objects_in("second", &modules)) {
         if fs::read(before)? != fs::read(&after)? {
             return Err(Failure(format!("{} and {} differ", before.display(), after.display()), 1));
         }
     }
-    println!("{} was compiled by mirc, and writes the same {} objects.", second.display(), modules.len());
+    println!("{} was compiled by mirc {level}, and writes the same {} objects.", second.display(), modules.len());
     Ok(())
 }

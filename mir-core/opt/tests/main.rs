@@ -1,5 +1,7 @@
 //! Each file in `cases` goes through the pass that it is named for, on a toy target.
 
+mod calls_and_slots;
+
 use std::sync::Arc;
 
 use mir_core::{Isa, OpcodeFlags as Flags, OpcodeInfo, PReg, Pass, RegClass, RegisterFile, Session, Shape, text};

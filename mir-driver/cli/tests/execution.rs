@@ -7,12 +7,24 @@ use std::path::Path;
 
 use mir_testing::{Toolchain, files_in, run};
 
+use crate::mid_level::UNOPTIMISED;
 use crate::{for_each_target, ir_of, mirc};
 
 /// Clang's flags, and the ways in which mirc compiles the IR that they give.
 const BUILDS: &[(&[&str], &[&[&str]])] = &[
     (&["-O0", "-g"], &[&["-O0"], &["-O2"]]),
-    (&["-O2"], &[&["-O0"], &["-O2"], &["-O2", "-S"], &["-O2", "--stress-regalloc=4"], &["-O0", "--stress-regalloc=4"]]),
+    (UNOPTIMISED, &[&["-O3"]]),
+    (
+        &["-O2"],
+        &[
+            &["-O0"],
+            &["-O2"],
+            &["-O3"],
+            &["-O2", "-S"],
+            &["-O2", "--stress-regalloc=4"],
+            &["-O0", "--stress-regalloc=4"],
+        ],
+    ),
     (
         &["-O2", "-fno-vectorize", "-fno-unroll-loops"],
         &[

@@ -15,6 +15,7 @@ mod generated;
 mod inline_asm;
 mod limits;
 mod messages;
+mod mid_level;
 mod names;
 mod neon;
 mod objects;

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use mir_testing::{TOOLCHAINS, Toolchain, has_tools, run};
 
+use crate::mid_level::UNOPTIMISED;
 use crate::objects::source;
 use crate::{ir_of, mirc};
 
@@ -40,6 +41,8 @@ fn the_cpp_library_works(toolchain: &Toolchain, folder: &Path) {
     for level in ["-O0", "-O2"] {
         assert_eq!(output(&object_of(toolchain, &ir, &[level], folder)), expected);
     }
+    let unoptimised = ir_of(toolchain, &source("library.cpp"), UNOPTIMISED, folder);
+    assert_eq!(output(&object_of(toolchain, &unoptimised, &["-O3"], folder)), expected);
 }
 
 fn every_way_of_linking_works(toolchain: &Toolchain, folder: &Path) {
@@ -93,7 +96,7 @@ fn the_stack_is_guarded(toolchain: &Toolchain, folder: &Path) {
 /// The program checks itself, as clang's build for PowerPC fails it.
 fn float_exceptions_are_exact(toolchain: &Toolchain, folder: &Path) {
     let ir = ir_of(toolchain, &source("float-exceptions.c"), &["-O2"], folder);
-    for level in ["-O0", "-O2"] {
+    for level in ["-O0", "-O2", "-O3"] {
         let object = object_of(toolchain, &ir, &[level], folder);
         assert_eq!(toolchain.link_and_run(&[&object], &folder.join("program")), "exact\n");
     }
@@ -115,10 +118,15 @@ fn rust_panics_are_caught() {
     let path = |name: &str| folder.path().join(name);
     fs::write(path("empty.rs"), "").unwrap();
     run(Command::new("rustc").arg("--crate-type=staticlib").arg(path("empty.rs")).arg("-o").arg(path("std.a")));
-    for level in ["-g", "-O"] {
-        let flags = [level, "--edition=2024", "--crate-type=lib", "--emit=llvm-ir"];
-        run(Command::new("rustc").args(flags).arg(source("panics.rs")).arg("-o").arg(path("panics.ll")));
-        let object = object_of(toolchain, &path("panics.ll"), &[], folder.path());
+    for (rust_flags, level) in [("-g", "-O2"), ("-O", "-O2"), ("-O -Cno-prepopulate-passes", "-O3")] {
+        let flags = ["--edition=2024", "--crate-type=lib", "--emit=llvm-ir"];
+        run(Command::new("rustc")
+            .args(rust_flags.split(' '))
+            .args(flags)
+            .arg(source("panics.rs"))
+            .arg("-o")
+            .arg(path("panics.ll")));
+        let object = object_of(toolchain, &path("panics.ll"), &[level], folder.path());
         let dropped = |key: u128| ((key * key) << 80) / 3;
         let expected = format!("drop {}\nSome(10.5)\ndrop {}\nNone\nSome(42)\n", dropped(7), dropped(50));
         assert_eq!(toolchain.link_and_run(&[&object, &path("std.a")], &path("program")), expected);

@@ -47,7 +47,7 @@ const ONLY_CALL_LIMIT: u32 = 3000;
 const FREE_GROWTH: usize = 10_000;
 const GROWTH_PER_INSTRUCTION: usize = 4;
 /// The most instructions that `always_inline` may add to a function. A few levels of it can ask for billions.
-const MAX_FORCED_GROWTH: usize = 1_000_000;
+const MAX_FORCED_GROWTH: usize = 500_000;
 /// An argument may turn a callee's indirect call into a direct one, which the next round looks at.
 const MAX_ROUNDS: usize = 4;
 
@@ -164,7 +164,7 @@ impl Inline {
             && fit::can_join(function, callee, is_forced)
             && self.plan.make(function, call, callee, limit)
         {
-            if growth > MAX_FORCED_GROWTH {
+            if is_forced && growth + self.plan.size > MAX_FORCED_GROWTH {
                 let message = format!("`always_inline` adds more instructions than the limit of {MAX_FORCED_GROWTH}");
                 return Err(Error::input(message).at(function.location(inst)));
             }
