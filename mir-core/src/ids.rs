@@ -7,6 +7,9 @@ use std::ops::{Index, IndexMut};
 
 /// A dense index into a table.
 pub trait Id: Copy {
+    /// Whether the id is stored as one more than its index. That only decides how an [`IdMap`] checks it.
+    const COUNTS_FROM_ONE: bool = false;
+
     /// The id at `index`.
     fn new(index: usize) -> Self;
     /// The id's place in its table.
@@ -47,6 +50,8 @@ macro_rules! ids {
         }
 
         impl Id for $name {
+            const COUNTS_FROM_ONE: bool = true;
+
             #[inline]
             fn new(index: usize) -> Self {
                 Self::new(index)
@@ -132,6 +137,12 @@ impl<K: Id, V> IdMap<K, V> {
         self.values.get(key.index())
     }
 
+    /// The value for `key` to change, if the table reaches that far.
+    #[inline]
+    pub fn get_mut(&mut self, key: K) -> Option<&mut V> {
+        self.values.get_mut(key.index())
+    }
+
     /// The number of entries.
     #[inline]
     pub fn len(&self) -> usize {
@@ -147,6 +158,11 @@ impl<K: Id, V> IdMap<K, V> {
     /// Removes all entries and keeps the memory.
     pub fn clear(&mut self) {
         self.values.clear();
+    }
+
+    /// Makes room for `count` more entries.
+    pub fn reserve(&mut self, count: usize) {
+        self.values.reserve(count);
     }
 
     pub(crate) fn truncate(&mut self, len: usize) {
@@ -196,18 +212,71 @@ impl<K: Id, V> IdMap<K, V> {
     }
 }
 
+// An id that counts from one names the last of so many entries. Put that way, the stored number itself is compared
+// with the length, and the subtraction goes into the address. Going through an `Option` would add a test for null.
 impl<K: Id, V> Index<K> for IdMap<K, V> {
     type Output = V;
 
     #[inline]
     fn index(&self, key: K) -> &V {
-        &self.values[key.index()]
+        if K::COUNTS_FROM_ONE {
+            let count = key.index() + 1;
+            if count > self.values.len() {
+                out_of_range()
+            }
+            let [.., value] = &self.values[..count] else { out_of_range() };
+            value
+        } else if key.index() < self.values.len() {
+            &self.values[key.index()]
+        } else {
+            out_of_range()
+        }
     }
 }
 
 impl<K: Id, V> IndexMut<K> for IdMap<K, V> {
     #[inline]
     fn index_mut(&mut self, key: K) -> &mut V {
-        &mut self.values[key.index()]
+        if K::COUNTS_FROM_ONE {
+            let count = key.index() + 1;
+            if count > self.values.len() {
+                out_of_range()
+            }
+            let [.., value] = &mut self.values[..count] else { out_of_range() };
+            value
+        } else if key.index() < self.values.len() {
+            &mut self.values[key.index()]
+        } else {
+            out_of_range()
+        }
+    }
+}
+
+/// The failure of a look-up. It is not told the index or the length, which every look-up would have to keep at hand.
+#[cold]
+#[inline(never)]
+#[cfg_attr(debug_assertions, track_caller)]
+pub(crate) fn out_of_range() -> ! {
+    panic!("an index is out of range")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check_ends<K: Id>() {
+        let mut map = IdMap::<K, char>::default();
+        assert_eq!(map.get(K::new(0)), None);
+        let keys = ['a', 'b'].map(|value| map.push(value));
+        map[keys[1]] = 'c';
+        assert_eq!(keys.map(|key| map[key]), ['a', 'c']);
+        assert_eq!(map.get(K::new(2)), None);
+        assert_eq!(map.get_mut(K::new(2)), None);
+    }
+
+    #[test]
+    fn both_kinds_of_id_reach_exactly_the_entries() {
+        check_ends::<Inst>();
+        check_ends::<u32>();
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 
+use crate::ids::out_of_range;
 use crate::opcode::SHARED_ROWS;
 use crate::{Opcode, Operand, PReg, RegClass, RegisterFile};
 
@@ -264,7 +265,14 @@ impl Isa {
     /// The row of `opcode`.
     #[inline]
     pub fn info(&self, opcode: Opcode) -> &OpcodeInfo {
-        &self.rows[opcode.index()]
+        let Some(row) = self.rows.get(opcode.index()) else { out_of_range() };
+        row
+    }
+
+    /// The flags of `opcode`; none if it is not one of these, which the verifier reports.
+    #[inline]
+    pub(crate) fn flags(&self, opcode: Opcode) -> OpcodeFlags {
+        self.rows.get(opcode.index()).map_or(OpcodeFlags::empty(), |row| row.flags)
     }
 
     /// The target's own opcodes.

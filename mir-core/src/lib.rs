@@ -46,9 +46,9 @@ pub use disjoint_sets::DisjointSets;
 pub use error::{Error, ErrorKind};
 pub use frame::{Frame, SlotInfo, SlotKind};
 pub use function::{
-    Annotation, Attributes, BlockFlags, BlockInfo, Clause, Constant, Cursor, DebugSource, DebugValue, Function,
-    FunctionFlags, InlinedCallInfo, InstFlags, LandingPad, Location, LoopHints, Patchable, Position, SourceLine,
-    StackProtector,
+    Annotation, Attributes, BlockFlags, BlockInfo, Classifier, Clause, Constant, Cursor, DebugSource, DebugValue,
+    Function, FunctionFlags, InlinedCallInfo, InstFlags, LandingPad, Location, LoopHints, Patchable, Position,
+    SourceLine, StackProtector,
 };
 pub use ids::{
     AliasType, Asm, Block, Bytes, CallSite, Comdat, File, Id, IdMap, InlinedCall, Inst, JumpTable, Line, Name, Slot,

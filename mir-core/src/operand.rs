@@ -63,6 +63,12 @@ impl RegOperand {
         Self { tie: def.map_or(0, |def| def as u16 + 1), ..self }
     }
 
+    /// Ties it as a row does.
+    #[inline]
+    pub(crate) fn set_tie(&mut self, def: Option<u8>) {
+        self.tie = def.map_or(0, |def| u16::from(def) + 1);
+    }
+
     /// For a use: the operand index of the definition that must get the same register.
     #[inline]
     pub fn tied_to(self) -> Option<usize> {
@@ -107,6 +113,8 @@ pub enum Label {
 /// One operand. Explicit definitions come first, then the other explicit operands, then the implicit ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+// With a tag of its own, a `match` is one comparison. The order of a label's fields keeps the size at 16 bytes.
+#[repr(u8)]
 pub enum Operand {
     /// A register; in generic code, a value.
     Reg(RegOperand),
@@ -118,12 +126,12 @@ pub enum Operand {
     Slot(Slot),
     /// An address, or the part of it that `modifier` picks.
     Label {
+        /// 0 for the plain address, or one of the target's [modifiers](crate::Isa::with_modifiers), from 1.
+        modifier: u8,
         /// What is addressed.
         label: Label,
         /// Bytes past it.
         offset: i32,
-        /// 0 for the plain address, or one of the target's [modifiers](crate::Isa::with_modifiers), from 1.
-        modifier: u8,
     },
     /// The registers that a call overwrites, after its inputs are read and before its results are written.
     Clobbers(ClobberSet),

@@ -210,6 +210,12 @@ impl Type {
         (value as u64) << spare >> spare
     }
 
+    /// The bits of both. That is no real type, but it [is a vector](Self::is_vector) if either is.
+    #[inline]
+    pub(crate) const fn overlaid(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     /// The type that prints as `name`, if it is within the limits.
     pub(crate) fn from_name(name: &str) -> Option<Self> {
         let number = |digits: &str, max: u32| digits.parse().ok().filter(|number| (1..=max).contains(number));

@@ -16,7 +16,11 @@ impl UseCounts {
         self.count_for_value.reset(function.vreg_count(), 0);
         for &block in function.layout() {
             for inst in function.insts(block) {
-                function.inputs(inst).for_each(|input| self.count_for_value[input] += 1);
+                for operand in function.operands(inst) {
+                    if let Some(input) = operand.used_vreg() {
+                        self.count_for_value[input] += 1;
+                    }
+                }
             }
         }
     }

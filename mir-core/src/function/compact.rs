@@ -1,13 +1,13 @@
 //! Renumbering, so that later passes walk memory in order and their tables have no holes.
 //!
-//! One walk in layout order copies the headers, operands and virtual registers into a second set of buffers, and the
-//! two sets are then swapped. A register gets its new number where it first appears. Whatever the walk does not reach
+//! One walk in layout order copies the headers and operands into a second set of buffers, and the two sets are then
+//! swapped. A register gets its new number where it first appears in the new pool. Whatever the walk does not reach
 //! is dropped: removed instructions, holes in the operand pool, and registers that no operand names.
 
 use super::Function;
 use super::instructions::InstData;
 use super::values::{Origin, VRegData};
-use crate::{DebugSource, IdMap, Inst, Operand, Reg, RegFlags, RegOperand, VReg};
+use crate::{DebugSource, IdMap, Inst, Operand, Reg, VReg};
 
 /// The buffers that the last compaction left, for the next one to fill.
 #[derive(Debug, Default)]
@@ -24,43 +24,72 @@ impl Clone for Spare {
     }
 }
 
+impl Spare {
+    /// Empties the buffers, and makes room for a function of those sizes.
+    fn start(&mut self, inst_count: usize, operand_count: usize, vreg_count: usize) {
+        self.insts.clear();
+        self.insts.reserve(inst_count);
+        self.operands.clear();
+        self.operands.reserve(operand_count);
+        self.vregs.clear();
+        self.vregs.reserve(vreg_count);
+        self.new_for_vreg.reset(vreg_count, None);
+    }
+
+    /// Copies `first` and the instructions after it, and returns the new id of the last. Each old header remembers its
+    /// new id in `previous`, for the side tables.
+    #[inline]
+    fn copy_block(&mut self, first: Inst, old_insts: &mut IdMap<Inst, InstData>, old_operands: &[Operand]) -> Inst {
+        let (mut old, mut previous) = (&mut old_insts[first], None);
+        loop {
+            let new = Inst::new(self.insts.len());
+            // The instructions of a block get consecutive ids, so the next one is known before it is copied.
+            let next = old.next.map(|_| Inst::new(new.index() + 1));
+            self.insts.push(InstData { first_operand: self.operands.len() as u32, previous, next, ..*old });
+            self.operands.extend_from_slice(old.operands(old_operands));
+            previous = Some(new);
+            old.previous = previous;
+            let Some(next) = old.next else { return new };
+            old = &mut old_insts[next];
+        }
+    }
+
+    /// Renames the virtual registers of the copied instructions.
+    #[inline(never)]
+    fn renumber_vregs(&mut self, old_vregs: &IdMap<VReg, VRegData>) {
+        let Self { insts, operands, vregs, new_for_vreg } = self;
+        // The pool has no holes, so one loop passes over it, and the headers follow only as far as a definition asks.
+        let mut owner = 0;
+        for (place, operand) in operands.iter_mut().enumerate() {
+            let Operand::Reg(operand) = operand else { continue };
+            let is_def = operand.is_def();
+            let Reg::Virtual(vreg) = &mut operand.reg else { continue };
+            *vreg = *new_for_vreg[*vreg].get_or_insert_with(|| vregs.push(without_inst(old_vregs[*vreg])));
+            if is_def {
+                while insts.values()[owner].operand_range().end <= place {
+                    owner += 1;
+                }
+                vregs[*vreg].origin = Origin::Inst(Inst::new(owner));
+            }
+        }
+    }
+}
+
 impl Function {
     /// Renumbers instructions and virtual registers in layout order, and drops those that are not in the code.
     /// Every `Inst` and `VReg` held elsewhere becomes meaningless. Blocks keep their ids.
     pub fn compact(&mut self) {
         self.code_revision += 1;
-        let Spare { insts, operands, vregs, new_for_vreg } = &mut self.spare;
-        insts.clear();
-        operands.clear();
-        vregs.clear();
-        new_for_vreg.reset(self.vregs.len(), None);
+        self.spare.start(self.insts.len(), self.operands.len(), self.vregs.len());
         for &block in &self.layout {
-            let mut next = self.blocks[block].first.take();
-            let mut previous = None;
-            while let Some(old) = next {
-                let data = self.insts[old];
-                next = data.next;
-                let new = Inst::new(insts.len());
-                let first_operand = operands.len();
-                for &operand in &self.operands[data.operand_range()] {
-                    let operand = operands.push_mut(operand);
-                    let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand else { continue };
-                    *vreg = *new_for_vreg[*vreg].get_or_insert_with(|| vregs.push(without_inst(self.vregs[*vreg])));
-                    if flags.contains(RegFlags::DEF) {
-                        vregs[*vreg].origin = Origin::Inst(new);
-                    }
-                }
-                // The instructions of a block get consecutive ids, so the next one is known before it is copied.
-                let following = next.map(|_| Inst::new(new.index() + 1));
-                insts.push(InstData { first_operand: first_operand as u32, previous, next: following, ..data });
-                // The old header remembers its new id, for the side tables below.
-                self.insts[old].previous = Some(new);
-                self.blocks[block].first.get_or_insert(new);
-                previous = Some(new);
-            }
-            self.blocks[block].last = previous;
+            let block = &mut self.blocks[block];
+            let Some(first) = block.first else { continue };
+            block.first = Some(Inst::new(self.spare.insts.len()));
+            block.last = Some(self.spare.copy_block(first, &mut self.insts, &self.operands));
         }
+        self.spare.renumber_vregs(&self.vregs);
 
+        let Spare { insts, operands, vregs, new_for_vreg } = &mut self.spare;
         // Only an instruction that is in a block was copied.
         let new_inst = |old: Inst| self.insts[old].block.and(self.insts[old].previous);
         self.tables.annotations.retain_mut(|note| new_inst(note.inst).map(|new| note.inst = new).is_some());

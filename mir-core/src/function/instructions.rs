@@ -1,4 +1,4 @@
-//! Creating, placing and changing instructions.
+//! The header of an instruction, and changing it.
 
 use std::num::NonZeroU32;
 use std::ops::Range;
@@ -7,7 +7,8 @@ use bitflags::bitflags;
 
 use super::Function;
 use super::values::Origin;
-use crate::{Block, Inst, Line, Memory, Opcode, Operand, Reg, RegFlags, Shape};
+use crate::ids::out_of_range;
+use crate::{Block, Inst, Line, Memory, Opcode, OpcodeFlags, Operand, Reg};
 
 bitflags! {
     /// Facts about one instruction.
@@ -102,10 +103,20 @@ pub enum Position {
     End(Block),
 }
 
+/// Where an instruction stands. By default it is in no block.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Links {
+    pub(super) block: Option<Block>,
+    pub(super) previous: Option<Inst>,
+    pub(super) next: Option<Inst>,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct InstData {
     pub(super) opcode: Opcode,
     pub(super) flags: InstFlags,
+    /// Its row's flags, adjusted by its own. Nearly every walk asks for them.
+    pub(super) effects: OpcodeFlags,
     pub(super) first_operand: u32,
     pub(super) operand_count: u32,
     pub(super) block: Option<Block>,
@@ -121,95 +132,39 @@ impl InstData {
     pub(super) fn operand_range(&self) -> Range<usize> {
         self.first_operand as usize..self.first_operand as usize + self.operand_count as usize
     }
+
+    /// Its run of `pool`.
+    #[inline]
+    pub(super) fn operands<'a>(&self, pool: &'a [Operand]) -> &'a [Operand] {
+        let Some(operands) = pool.get(self.operand_range()) else { out_of_range() };
+        operands
+    }
+
+    #[inline]
+    pub(super) fn operands_mut<'a>(&self, pool: &'a mut [Operand]) -> &'a mut [Operand] {
+        let Some(operands) = pool.get_mut(self.operand_range()) else { out_of_range() };
+        operands
+    }
 }
 
+/// The flags of an instruction that change its effects.
+const ADJUST_EFFECTS: InstFlags = InstFlags::PURE.union(InstFlags::UNWINDS);
+
 impl Function {
-    /// Inserts a new instruction at `position`, completed from its row: the row's definitions, early clobbers and
-    /// ties are marked, and its implicit registers appended. A shared opcode's definitions are marked by the caller.
-    pub fn insert(&mut self, position: Position, opcode: Opcode, operands: &[Operand], location: Location) -> Inst {
-        let inst = Inst::new(self.insts.len());
-        let first = self.operands.len();
-        self.push_completed(inst, opcode, operands);
-        self.push_header(opcode, first, location);
-        self.link_at(inst, position);
-        inst
-    }
-
-    /// A new instruction with exactly these operands, in no block.
+    /// Brings the effects of `inst` up to date with its opcode and its flags.
     #[inline]
-    pub fn create(&mut self, opcode: Opcode, operands: &[Operand], location: Location) -> Inst {
-        let inst = Inst::new(self.insts.len());
-        let first = self.operands.len();
-        self.operands.reserve(operands.len());
-        for operand in operands {
-            self.operands.push(*operand);
-            if let Some(vreg) = operand.defined_vreg() {
-                self.vregs[vreg].origin = Origin::Inst(inst);
-            }
-        }
-        self.push_header(opcode, first, location);
-        inst
-    }
-
-    /// Adds an instruction whose operands are those from `first` to the end of the pool.
-    #[inline(always)]
-    fn push_header(&mut self, opcode: Opcode, first: usize, location: Location) {
-        self.insts.push(InstData {
-            opcode,
-            flags: InstFlags::empty(),
-            first_operand: first as u32,
-            operand_count: (self.operands.len() - first) as u32,
-            block: None,
-            previous: None,
-            next: None,
-            memory: 0,
-            location,
-        });
-    }
-
-    /// Appends `operands` to the pool as those of `inst`, completed from the row of `opcode`.
-    #[inline(always)]
-    fn push_completed(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
-        let row = self.isa.info(opcode);
-        for (index, &operand) in operands.iter().enumerate() {
-            let Operand::Reg(reg) = self.operands.push_mut(operand) else { continue };
-            if let Some(&shape) = row.operands.get(index) {
-                // The operand may come from another instruction, so the row overrides its role and its tie.
-                reg.flags.remove(RegFlags::DEF | RegFlags::EARLY_CLOBBER);
-                *reg = reg.with_tie(if let Shape::Tied(_, def) = shape { Some(def.into()) } else { None });
-                match shape {
-                    Shape::Def(_) => reg.flags |= RegFlags::DEF,
-                    Shape::EarlyDef(_) => reg.flags |= RegFlags::DEF | RegFlags::EARLY_CLOBBER,
-                    _ => {}
-                }
-            }
-            if let (true, Reg::Virtual(vreg)) = (reg.is_def(), reg.reg) {
-                self.vregs[vreg].origin = Origin::Inst(inst);
-            }
-        }
-        row.implicit_defs.iter().for_each(|&reg| self.operands.push(Operand::implicit_def(reg)));
-        row.implicit_uses.iter().for_each(|&reg| self.operands.push(Operand::implicit_use(reg)));
-    }
-
-    /// A copy of `inst` in no block, with its ties, flags, memory operand and location. Its definitions still count
-    /// as the original's until [`Self::set_reg`] renames them.
-    pub fn duplicate(&mut self, inst: Inst) -> Inst {
-        let data = self.insts[inst];
-        let first_operand = self.operands.len() as u32;
-        self.operands.extend_from_within(data.operand_range());
-        self.insts.push(InstData { first_operand, block: None, previous: None, next: None, ..data })
-    }
-
-    /// Gives `inst` another opcode and other operands, completed as by [`Self::insert`]. It keeps its id, place,
-    /// flags, memory operand and location.
-    pub fn rewrite(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
-        self.code_revision += 1;
-        let first = self.operands.len();
-        self.push_completed(inst, opcode, operands);
+    pub(super) fn update_effects(&mut self, inst: Inst) {
         let data = &mut self.insts[inst];
-        data.opcode = opcode;
-        data.first_operand = first as u32;
-        data.operand_count = (self.operands.len() - first) as u32;
+        data.effects = self.isa.flags(data.opcode);
+        if data.flags.intersects(ADJUST_EFFECTS) {
+            if data.flags.contains(InstFlags::PURE) {
+                data.effects.remove(OpcodeFlags::LOADS | OpcodeFlags::STORES | OpcodeFlags::SIDE_EFFECTS);
+            }
+            if data.flags.contains(InstFlags::UNWINDS) {
+                data.effects.insert(OpcodeFlags::TERMINATOR);
+            }
+        }
+        self.effects_seen |= data.effects;
     }
 
     /// Gives `inst` exactly these operands.
@@ -281,7 +236,7 @@ impl Function {
     #[inline]
     pub fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
         self.code_revision += 1;
-        &mut self.operands[self.insts[inst].operand_range()]
+        self.insts[inst].operands_mut(&mut self.operands)
     }
 
     /// Changes the opcode alone.
@@ -289,12 +244,16 @@ impl Function {
     pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
         self.code_revision += 1;
         self.insts[inst].opcode = opcode;
+        self.update_effects(inst);
     }
 
     /// Changes the flags.
     #[inline]
     pub fn set_flags(&mut self, inst: Inst, flags: InstFlags) {
-        self.insts[inst].flags = flags;
+        let old = std::mem::replace(&mut self.insts[inst].flags, flags);
+        if (old | flags).intersects(ADJUST_EFFECTS) {
+            self.update_effects(inst);
+        }
     }
 
     /// Changes the location.
@@ -306,8 +265,16 @@ impl Function {
     /// Changes the memory operand.
     #[inline]
     pub fn set_memory(&mut self, inst: Inst, memory: Option<Memory>) {
-        self.memories.extend(memory);
-        self.insts[inst].memory = if memory.is_some() { self.memories.len() as u32 } else { 0 };
+        self.insts[inst].memory = memory.map_or(0, |memory| {
+            self.memories.push(memory);
+            self.memories.len() as u32
+        });
+    }
+
+    /// Gives `inst` the memory operand of `like`.
+    #[inline]
+    pub fn copy_memory(&mut self, inst: Inst, like: Inst) {
+        self.insts[inst].memory = self.insts[like].memory;
     }
 
     /// Puts `inst` at `position`, taking it from its block if it is in one.
@@ -317,28 +284,35 @@ impl Function {
         if self.is_placed(inst) {
             self.remove(inst);
         }
-        self.link_at(inst, position);
+        let Links { block, previous, next } = self.link_neighbours(inst, position);
+        let data = &mut self.insts[inst];
+        (data.block, data.previous, data.next) = (block, previous, next);
     }
 
-    /// Puts `inst`, which is in no block, at `position`.
+    /// Points the instructions around `position` at `inst`, and returns the links that `inst` must get. At an end of
+    /// the list, the block stands in for the neighbour.
     #[inline(always)]
-    fn link_at(&mut self, inst: Inst, position: Position) {
+    pub(super) fn link_neighbours(&mut self, inst: Inst, position: Position) -> Links {
         self.code_revision += 1;
-        let (block, previous, next) = match position {
-            Position::Before(next) => (self.block_of(next), self.insts[next].previous, Some(next)),
-            Position::After(previous) => (self.block_of(previous), Some(previous), self.insts[previous].next),
-            Position::Start(block) => (block, None, self.blocks[block].first),
-            Position::End(block) => (block, self.blocks[block].last, None),
+        let (block, next) = match position {
+            Position::Before(next) => (self.block_of(next), Some(next)),
+            Position::After(previous) => (self.block_of(previous), self.next_inst(previous)),
+            Position::Start(block) => (block, self.first_inst(block)),
+            Position::End(block) => (block, None),
         };
-        let data = &mut self.insts[inst];
-        (data.block, data.previous, data.next) = (Some(block), previous, next);
-        // Each neighbour now points at it. At an end of the list, the block stands in for the neighbour.
-        *previous.map_or(&mut self.blocks[block].first, |previous| &mut self.insts[previous].next) = Some(inst);
-        *next.map_or(&mut self.blocks[block].last, |next| &mut self.insts[next].previous) = Some(inst);
+        let previous = match next {
+            Some(next) => self.insts[next].previous.replace(inst),
+            None => self.blocks[block].last.replace(inst),
+        };
+        match previous {
+            Some(previous) => self.insts[previous].next = Some(inst),
+            None => self.blocks[block].first = Some(inst),
+        }
+        Links { block: Some(block), previous, next }
     }
 
     /// Takes `inst` from its block. It can still be read, and placed again. Edges are not changed.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, inst: Inst) {
         self.code_revision += 1;
         let data = &mut self.insts[inst];
@@ -349,7 +323,7 @@ impl Function {
     }
 
     /// Makes `previous` and `next` neighbours in `block`. `None` stands for that end of the block.
-    #[inline]
+    #[inline(always)]
     pub(super) fn link(&mut self, block: Block, previous: Option<Inst>, next: Option<Inst>) {
         match previous {
             Some(previous) => self.insts[previous].next = next,

@@ -20,9 +20,12 @@
 //! Every edit advances one of two counters: one for blocks and edges, and one for instructions. The
 //! [`Context`](crate::Context) compares them with those at which it computed an analysis.
 
+mod append;
 mod attributes;
 mod blocks;
 mod compact;
+mod constraints;
+mod creation;
 mod edges;
 mod instructions;
 mod physical;
@@ -35,12 +38,13 @@ use std::sync::Arc;
 
 pub use attributes::{Attributes, FunctionFlags, Patchable, StackProtector};
 pub use blocks::{BlockFlags, BlockInfo, Clause, LandingPad, LoopHints};
+pub use constraints::Classifier;
 pub use instructions::{InstFlags, Location, Position};
 pub use tables::{Annotation, DebugSource, DebugValue, InlinedCallInfo, SourceLine};
 pub use values::Constant;
 pub use walks::Cursor;
 
-use crate::{Block, Frame, IdMap, Inst, Isa, Memory, Operand, Properties, Signature, Symbol, VReg};
+use crate::{Block, Frame, IdMap, Inst, Isa, Memory, OpcodeFlags, Operand, Properties, Signature, Symbol, Type, VReg};
 
 /// One function, at any stage from generic SSA to physical registers.
 #[derive(Clone, Debug)]
@@ -67,6 +71,9 @@ pub struct Function {
     constants: Vec<Constant>,
     tables: tables::Tables,
     spare: compact::Spare,
+    /// The effects of all instructions that it has had, and the types of all values. They spare passes a search.
+    effects_seen: OpcodeFlags,
+    types_seen: Type,
     control_flow_revision: u64,
     code_revision: u64,
 }
@@ -97,6 +104,8 @@ impl Function {
             constants: Vec::new(),
             tables: tables::Tables::default(),
             spare: compact::Spare::default(),
+            effects_seen: OpcodeFlags::empty(),
+            types_seen: Type::NONE,
             control_flow_revision: 0,
             code_revision: 0,
         }
@@ -118,7 +127,22 @@ impl Function {
         self.vregs.clear();
         self.constants.clear();
         self.tables.clear();
+        self.effects_seen = OpcodeFlags::empty();
+        self.types_seen = Type::NONE;
         self.control_flow_revision += 1;
+    }
+
+    /// Makes room for the instructions in that much LLVM text and for all that they become, so that no table has to
+    /// move. It is only a guess, so it has a limit.
+    pub fn reserve_for_text(&mut self, bytes: usize) {
+        const BYTES_PER_INSTRUCTION: usize = 50;
+        const MAX_INSTRUCTIONS: usize = 1 << 16;
+        let count = (bytes / BYTES_PER_INSTRUCTION).min(MAX_INSTRUCTIONS);
+        self.insts.reserve(3 * count);
+        self.operands.reserve(9 * count);
+        self.vregs.reserve(2 * count);
+        self.memories.reserve(count / 2);
+        self.blocks.reserve(count / 4);
     }
 
     /// The instruction set of its opcodes and registers. Clone the handle to read it while editing.
@@ -129,7 +153,15 @@ impl Function {
 
     /// Gives the function to a target. It holds no other target's opcodes or registers.
     pub fn set_isa(&mut self, isa: Arc<Isa>) {
+        let is_new = !Arc::ptr_eq(&self.isa, &isa);
         self.isa = isa;
+        if is_new {
+            for inst in self.insts.keys() {
+                if self.opcode(inst).target_row().is_some() {
+                    self.update_effects(inst);
+                }
+            }
+        }
     }
 
     #[inline]

@@ -23,10 +23,15 @@ impl Function {
     ///
     /// After allocation, blocks list only their flags and fixed live-ins. So a register that the allocator gave out may
     /// be live and yet be missing here.
+    #[inline]
     pub fn live_out_units(&self, block: Block) -> UnitSet {
-        let registers = self.isa.registers();
-        let live_in = |&successor: &Block| registers.units_of_all(&self.block(successor).live_ins);
-        self.successors(block).iter().map(live_in).fold(UnitSet::EMPTY, |all, units| all | units)
+        let mut live = UnitSet::EMPTY;
+        for &successor in self.successors(block) {
+            for &register in &self.block(successor).live_ins {
+                live |= self.isa.registers().unit_set(register);
+            }
+        }
+        live
     }
 
     /// The units of the physical registers that `inst` reads.
@@ -88,26 +93,27 @@ impl Function {
 
     /// Sets or clears the dead flag of each physical definition in `block`.
     pub fn mark_dead_definitions(&mut self, block: Block) {
-        let reserved = self.reserved_units();
-        let mut live = self.live_out_units(block);
+        let (registers, reserved) = (self.isa.registers(), self.reserved_units());
+        let mut live = self.live_out_units(block) | reserved;
         let mut next = self.last_inst(block);
         while let Some(inst) = next {
-            next = self.previous_inst(inst);
-            // Most instructions name no physical register, and this test is cheaper than building their sets.
-            let is_physical = |operand: &Operand| operand.preg().is_some() || matches!(operand, Operand::Clobbers(_));
-            if !self.operands(inst).iter().any(is_physical) {
-                continue;
-            }
-            let (read, written) = self.read_and_written_units(inst);
-            if !written.is_empty() {
-                for operand in &mut self.operands[self.insts[inst].operand_range()] {
-                    if let Operand::Reg(def) = operand
-                        && let Reg::Physical(reg) = def.reg
-                        && def.is_def()
-                    {
-                        let is_live = self.isa.registers().unit_set(reg).intersects(live | reserved);
-                        def.flags.set(RegFlags::DEAD, !is_live);
+            let data = &self.insts[inst];
+            next = data.previous;
+            let (mut read, mut written) = (reserved, UnitSet::EMPTY);
+            for operand in data.operands_mut(&mut self.operands) {
+                match operand {
+                    Operand::Reg(operand) => {
+                        let Reg::Physical(register) = operand.reg else { continue };
+                        let units = registers.unit_set(register);
+                        if operand.is_def() {
+                            operand.flags.set(RegFlags::DEAD, !units.intersects(live));
+                            written |= units;
+                        } else if operand.reads() {
+                            read |= units;
+                        }
                     }
+                    Operand::Clobbers(set) => written |= registers.clobber_sets()[*set].whole(),
+                    _ => {}
                 }
             }
             live = live & !written | read;

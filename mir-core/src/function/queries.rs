@@ -1,6 +1,7 @@
 //! Reading instructions.
 
 use super::Function;
+use crate::ids::out_of_range;
 use crate::{
     Block, Condition, Inst, InstFlags, Location, Memory, MemoryFlags, Opcode, OpcodeFlags, OpcodeInfo, Operand,
     Position, RegOperand, VReg,
@@ -47,13 +48,16 @@ impl Function {
     /// Its operands.
     #[inline]
     pub fn operands(&self, inst: Inst) -> &[Operand] {
-        &self.operands[self.insts[inst].operand_range()]
+        self.insts[inst].operands(&self.operands)
     }
 
     /// Its operand at `index`, which must be a virtual register.
     #[inline]
     pub fn value(&self, inst: Inst, index: usize) -> VReg {
-        self.operands(inst)[index].vreg().expect("the operand is a virtual register")
+        let data = &self.insts[inst];
+        let operand = self.operands.get(data.first_operand as usize + index);
+        let Some(operand) = operand.filter(|_| index < data.operand_count as usize) else { out_of_range() };
+        operand.vreg().expect("the operand is a virtual register")
     }
 
     /// The condition of a generic comparison.
@@ -90,15 +94,14 @@ impl Function {
     /// What it may do: its row's flags, adjusted by its own.
     #[inline]
     pub fn effects(&self, inst: Inst) -> OpcodeFlags {
-        let data = &self.insts[inst];
-        let mut effects = self.isa.info(data.opcode).flags;
-        if data.flags.contains(InstFlags::PURE) {
-            effects.remove(OpcodeFlags::LOADS | OpcodeFlags::STORES | OpcodeFlags::SIDE_EFFECTS);
-        }
-        if data.flags.contains(InstFlags::UNWINDS) {
-            effects.insert(OpcodeFlags::TERMINATOR);
-        }
-        effects
+        self.insts[inst].effects
+    }
+
+    /// Whether an instruction may have one of those [effects](Self::effects). It takes no time, and may say yes for one
+    /// that is gone.
+    #[inline]
+    pub fn may_have(&self, effects: OpcodeFlags) -> bool {
+        self.effects_seen.intersects(effects)
     }
 
     /// Whether it is in the run of instructions that ends its block.

@@ -39,6 +39,7 @@ impl Function {
     /// A new generic value of type `ty`, for an instruction to define.
     #[inline]
     pub fn new_value(&mut self, ty: Type) -> VReg {
+        self.types_seen = self.types_seen.overlaid(ty);
         self.vregs.push(VRegData { ty, class: None, origin: Origin::Unset })
     }
 
@@ -95,7 +96,14 @@ impl Function {
     /// Changes the type of `value`.
     #[inline]
     pub(crate) fn set_type(&mut self, value: VReg, ty: Type) {
+        self.types_seen = self.types_seen.overlaid(ty);
         self.vregs[value].ty = ty;
+    }
+
+    /// Whether a value may be a vector. It takes no time, and may say yes for one that is gone.
+    #[inline]
+    pub fn may_have_vectors(&self) -> bool {
+        self.types_seen.is_vector()
     }
 
     /// The class of `vreg`, which must have one.
@@ -144,7 +152,14 @@ impl Function {
     /// The constant that `value` is, if it is one.
     #[inline]
     pub fn constant(&self, value: VReg) -> Option<Constant> {
-        if let Origin::Constant(index) = self.vregs[value].origin { Some(self.constants[index as usize]) } else { None }
+        let Origin::Constant(index) = self.vregs[value].origin else { return None };
+        self.constants.get(index as usize).copied()
+    }
+
+    /// Whether `value` is a constant.
+    #[inline]
+    pub fn is_constant(&self, value: VReg) -> bool {
+        matches!(self.vregs[value].origin, Origin::Constant(_))
     }
 
     /// The bits of `value`, extended by their sign, if it is a [`Constant::Int`].
@@ -159,7 +174,7 @@ impl Function {
         for &block in &self.layout {
             let mut cursor = self.cursor(block);
             while let Some(inst) = cursor.next(self) {
-                for operand in &mut self.operands[self.insts[inst].operand_range()] {
+                for operand in self.insts[inst].operands_mut(&mut self.operands) {
                     if let Operand::Reg(used) = operand
                         && let Reg::Virtual(vreg) = used.reg
                         && used.is_use()

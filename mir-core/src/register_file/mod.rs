@@ -169,6 +169,7 @@ impl RegisterFile {
     }
 
     /// The units of all `registers`.
+    #[inline]
     pub fn units_of_all(&self, registers: &[PReg]) -> UnitSet {
         registers.iter().fold(UnitSet::EMPTY, |units, &register| units | self.unit_set(register))
     }

@@ -30,7 +30,7 @@ fn distance_field(opcode: Opcode) -> (u32, u32) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn word(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<u32, Error> {
     TEMPLATES.word(opcode, operands, |field, operand, shape| field.encode(operand, shape, code))
 }

@@ -246,12 +246,14 @@ fn register(name: &[u8], row: &OpcodeInfo) -> Placeholder<Field> {
 
 impl Field {
     /// What `operand` changes in the row's bits, by exclusive or. A label adds its relocation to `code`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn encode(self, operand: Operand, shape: Shape, code: &mut Code) -> Option<u32> {
         const NEGATED: u32 = 1 << 30;
         const UNSCALED: u32 = 1 << 24;
+        if let Self::Register { shift, .. } = self {
+            return Some(number(operand.preg()?) << shift);
+        }
         let value = match (self, operand) {
-            (Self::Register { shift, .. }, _) => return Some(number(operand.preg()?) << shift),
             (Self::List { shift, .. }, _) => return Some(number(parts_of(operand.preg()?).next()?) << shift),
             (Self::Block, _) => return Some(0),
             (_, Operand::Label { label, offset, modifier }) => {

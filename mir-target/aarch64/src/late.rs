@@ -109,6 +109,10 @@ impl Finishing for Aarch64 {
         access_slot(out, load, register, slot, class);
     }
 
+    fn expands_only_pseudos(&self) -> bool {
+        true
+    }
+
     fn expand_late(&self, expander: &mut Expander<'_>, inst: Inst) {
         match expander.function.opcode(inst) {
             Opcode::INLINE_ASM => _ = assemble::replace_by_row(expander.function, inst),

@@ -89,6 +89,14 @@ fn following(function: &Function, inst: Inst) -> impl Iterator<Item = Inst> {
 /// A later access of the bytes next to `first` that can move up to it.
 fn find_neighbour(function: &Function, inst: Inst, first: Transfer) -> Option<(Inst, Transfer)> {
     let conflicts = if first.kind.is_load { OpcodeFlags::STORES } else { OpcodeFlags::LOADS | OpcodeFlags::STORES };
+    // Most accesses have no neighbour, and that is quicker to see than what lies between.
+    let is_neighbour = |later: Inst| {
+        function.opcode(later) == first.opcode
+            && Transfer::of(function, later).is_some_and(|second| second.base == first.base && first.is_next_to(second))
+    };
+    if !following(function, inst).any(is_neighbour) {
+        return None;
+    }
     let (_, mut written) = function.read_and_written_units(inst);
     let mut read = UnitSet::EMPTY;
     for later in following(function, inst) {
@@ -225,7 +233,8 @@ impl Pass for MergeAccesses {
                     if may_update && update_base(function, inst).is_some() {
                         context.record(UPDATE_BASE, function, location);
                     }
-                } else if let Some(first) = Transfer::of(function, inst)
+                } else if function.effects(inst).intersects(OpcodeFlags::LOADS | OpcodeFlags::STORES)
+                    && let Some(first) = Transfer::of(function, inst)
                     && may_pair
                     && pair(function, inst, first).is_some()
                 {

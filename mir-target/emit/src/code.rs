@@ -36,7 +36,7 @@ impl Code {
     /// Appends a little-endian word.
     #[inline]
     pub fn word(&mut self, word: u32) {
-        self.extend(&word.to_le_bytes());
+        self.bytes.extend(word.to_le_bytes());
     }
 
     /// Appends bytes.

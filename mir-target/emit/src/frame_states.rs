@@ -16,8 +16,7 @@
 //!
 //! All predecessors of a block leave the same frame, so the first that the walk finds decides, and one visit is enough.
 
-use mir_core::{Block, Error, Function, IdMap, Opcode, PReg};
-use smallvec::SmallVec;
+use mir_core::{Block, Error, Function, IdMap, Opcode, PReg, SmallList};
 
 use crate::unwind::step_of;
 use crate::{Cfi, Platform};
@@ -42,7 +41,7 @@ struct State {
     cfa: Cfa,
     /// Whether the return address is signed.
     is_signed: bool,
-    saved: SmallVec<[Saved; 8]>,
+    saved: SmallList<Saved, 8>,
 }
 
 impl State {
@@ -105,7 +104,7 @@ impl FrameStates {
     pub(crate) fn compute(&mut self, function: &Function, platform: &Platform) -> Result<(), Error> {
         let cfa = Cfa { register: platform.stack_pointer, offset: platform.pushed_bytes() };
         self.states.clear();
-        self.states.push(State { cfa, is_signed: false, saved: SmallVec::new() });
+        self.states.push(State { cfa, is_signed: false, saved: SmallList::new() });
         self.current = STATE_AT_ENTRY;
         self.states_for_block.reset(function.block_count(), None);
         self.pending.clear();
@@ -120,7 +119,10 @@ impl FrameStates {
                 // Code with and without a frame may share a block that never leaves, such as a trap.
                 let is_dead_end =
                     || function.last_inst(successor).is_some_and(|last| function.opcode(last) == Opcode::UNREACHABLE);
-                if self.states[known.start as usize].cfa != self.states[end as usize].cfa && !is_dead_end() {
+                if known.start != end
+                    && self.states[known.start as usize].cfa != self.states[end as usize].cfa
+                    && !is_dead_end()
+                {
                     return Err(Error::internal(format!("the predecessors of {successor} have different frames")));
                 }
             }
@@ -136,7 +138,10 @@ impl FrameStates {
     /// Finds and returns the state in which `block` ends.
     fn apply_steps_of(&mut self, function: &Function, block: Block) -> Result<u32, Error> {
         let states = self.states_for_block[block].as_mut().expect("a pending block has a state");
-        for inst in function.insts(block).filter(|&inst| function.opcode(inst) == Opcode::CFI) {
+        for inst in function.insts(block) {
+            if function.opcode(inst) != Opcode::CFI {
+                continue;
+            }
             if states.end == states.start {
                 states.end = self.states.len() as u32;
                 self.states.push(self.states[states.start as usize].clone());
@@ -147,6 +152,7 @@ impl FrameStates {
     }
 
     /// Gives the steps that `block`, the next in the layout, must start with. Returns whether it is reachable.
+    #[inline]
     pub(crate) fn enter(&mut self, block: Block, add: impl FnMut(Cfi)) -> bool {
         let Some(BlockStates { start, end }) = self.states_for_block[block] else { return false };
         if start != self.current {

@@ -8,6 +8,11 @@ use super::emitted::{BlockSymbol, Destination, EmittedFunction, Relocation};
 use super::function::{Event, FunctionEmitter, constant_align, pool_index};
 use super::{Encoder, FixupKind, exceptions, unwind};
 
+/// A step of the frame's description, with the advance before it.
+const USUAL_STEP_BYTES: usize = 3;
+/// Further events are most likely lines.
+const USUAL_MAX_STEPS: usize = 40;
+
 pub(super) fn finish(
     emitter: &mut FunctionEmitter,
     encoder: &dyn Encoder,
@@ -24,6 +29,9 @@ pub(super) fn finish(
         if let Some(symbol) = function.block(block).symbol {
             emitted.block_symbols.push(BlockSymbol { symbol, offset: relaxer.block_offset(block) });
         }
+    }
+    if let Some(steps) = &mut emitted.frame_steps {
+        steps.reserve(USUAL_STEP_BYTES * emitter.events.len().min(USUAL_MAX_STEPS));
     }
     // The offset up to which the steps so far describe the frame.
     let mut described = 0;

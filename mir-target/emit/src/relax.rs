@@ -55,7 +55,7 @@ impl Branch {
         if self.opcode == Opcode::JUMP {
             return None;
         }
-        let mut operands = self.operands.clone();
+        let mut operands = SmallVec::from_slice(&self.operands);
         let opcode = encoder.invert_branch(self.opcode, &mut operands)?;
         *operands.iter_mut().find(|operand| operand.block().is_some())? = target.into();
         Some(Self { opcode, operands })
@@ -143,6 +143,7 @@ impl Relaxer {
         self.gaps.push(Gap { at: code.bytes.len() as u32, size: align - 1, filling: Filling::Padding });
     }
 
+    #[inline(always)]
     pub(super) fn add_branch(&mut self, code: &Code, branch: Branch, encoder: &dyn Encoder) {
         let forms = encoder.branch_forms(branch.opcode);
         let filling = Filling::Branch { index: self.branches.len() as u32, target: branch.target(), forms, form: 0 };
@@ -205,6 +206,9 @@ impl Relaxer {
             let Filling::Branch { index, target, forms, form } = gap.filling else { continue };
             let distance = self.block_offset(target) as i32 - (gap.at + self.shift_for_count[place]) as i32;
             let reaches = |form: BranchForm, distance: i32| (form.min..=form.max).contains(&distance);
+            if forms.get(usize::from(form)).is_some_and(|&form| reaches(form, distance)) {
+                continue;
+            }
             let (fit, size) = match (form as usize..forms.len()).find(|&form| reaches(forms[form], distance)) {
                 Some(fit) => (fit, forms[fit].bytes),
                 None => {

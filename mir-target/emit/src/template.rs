@@ -9,6 +9,8 @@
 //!                             text       add x0, x1, x2
 //! ```
 
+use std::ops::Range;
+
 use mir_core::{Error, Opcode, OpcodeInfo, Operand, Shape};
 
 use crate::Text;
@@ -32,30 +34,72 @@ enum Piece<Field> {
 pub struct Templates<Field> {
     /// The rows, each with the operand shapes that its template gives.
     pub rows: Vec<OpcodeInfo>,
-    pieces_for_row: Vec<Vec<Piece<Field>>>,
+    /// The pieces of all templates, one after another, and the same without the text.
+    pieces: Vec<Piece<Field>>,
+    fields: Vec<Placed<Field>>,
+    spans_for_row: Vec<Spans>,
+}
+
+/// A field, with the index and the shape of its operand.
+struct Placed<Field> {
+    field: Field,
+    index: usize,
+    shape: Shape,
+}
+
+/// Where the pieces and the fields of one row are.
+struct Spans {
+    pieces: Range<usize>,
+    fields: Range<usize>,
+}
+
+/// The operands of the row that is being completed.
+#[derive(Default)]
+struct Shapes {
+    defs: Vec<Shape>,
+    others: Vec<Shape>,
+    /// Until all definitions are counted, another operand is known by its place among the others. These pieces have one.
+    places_of_others: Vec<usize>,
 }
 
 impl<Field: Copy> Templates<Field> {
     /// Completes `rows`. `read` says what each placeholder of a row stands for.
     pub fn new(rows: &[OpcodeInfo], read: impl Fn(&'static str, &OpcodeInfo) -> Placeholder<Field>) -> Self {
-        let (rows, pieces_for_row) = rows.iter().map(|row| complete(row, &read)).unzip();
-        Self { rows, pieces_for_row }
+        /// About as many as a row has on average.
+        const PIECES_PER_ROW: usize = 8;
+        let mut templates = Self {
+            rows: rows.to_vec(),
+            pieces: Vec::with_capacity(PIECES_PER_ROW * rows.len()),
+            fields: Vec::with_capacity(PIECES_PER_ROW / 2 * rows.len()),
+            spans_for_row: Vec::with_capacity(rows.len()),
+        };
+        let mut shapes = Shapes::default();
+        for row in &mut templates.rows {
+            let (first_piece, first_field) = (templates.pieces.len(), templates.fields.len());
+            row.operands = read_template(row, &read, &mut shapes, &mut templates.pieces);
+            for piece in &templates.pieces[first_piece..] {
+                if let Piece::Operand(field, index) = *piece {
+                    templates.fields.push(Placed { field, index, shape: row.operands[index] });
+                }
+            }
+            let (pieces, fields) = (first_piece..templates.pieces.len(), first_field..templates.fields.len());
+            templates.spans_for_row.push(Spans { pieces, fields });
+        }
+        templates
     }
 
     /// The word of an instruction: the row's bits, changed by exclusive or with what `encode` gives for each operand.
-    #[inline]
+    #[inline(always)]
     pub fn word(
         &self,
         opcode: Opcode,
         operands: &[Operand],
         mut encode: impl FnMut(Field, Operand, Shape) -> Option<u32>,
     ) -> Result<u32, Error> {
-        let (row, pieces) = self.of(opcode, operands)?;
+        let (row, spans) = self.of(opcode, operands)?;
         let mut word = row.bits as u32;
-        for piece in pieces {
-            if let Piece::Operand(field, index) = *piece {
-                word ^= encode(field, operands[index], row.operands[index]).ok_or_else(|| unfit(row, operands))?;
-            }
+        for placed in &self.fields[spans.fields.clone()] {
+            word ^= encode(placed.field, operands[placed.index], placed.shape).ok_or_else(|| unfit(row, operands))?;
         }
         Ok(word)
     }
@@ -68,8 +112,8 @@ impl<Field: Copy> Templates<Field> {
         text: &mut Text<'_>,
         print: impl Fn(Field, Operand, &mut Text<'_>) -> Option<()>,
     ) -> Result<(), Error> {
-        let (row, pieces) = self.of(opcode, operands)?;
-        for piece in pieces {
+        let (row, spans) = self.of(opcode, operands)?;
+        for piece in &self.pieces[spans.pieces.clone()] {
             match *piece {
                 Piece::Text(fixed) => text.push(fixed),
                 Piece::Operand(field, index) => {
@@ -91,36 +135,40 @@ impl<Field: Copy> Templates<Field> {
                 }
             })
         };
-        (0..self.rows.len()).filter(move |&row| reads(&self.pieces_for_row[row]) == Some("")).map(Opcode::target)
+        let pieces_of = |row: usize| &self.pieces[self.spans_for_row[row].pieces.clone()];
+        (0..self.rows.len()).filter(move |&row| reads(pieces_of(row)) == Some("")).map(Opcode::target)
     }
 
-    /// The row and the pieces of an instruction that has an encoding and enough operands.
-    #[inline]
-    fn of(&self, opcode: Opcode, operands: &[Operand]) -> Result<(&OpcodeInfo, &[Piece<Field>]), Error> {
+    /// The row and the spans of an instruction that has an encoding and enough operands.
+    #[inline(always)]
+    fn of(&self, opcode: Opcode, operands: &[Operand]) -> Result<(&OpcodeInfo, &Spans), Error> {
         let fits = |&row: &usize| {
             let info = &self.rows[row];
             !info.flags.contains(mir_core::OpcodeFlags::PSEUDO) && operands.len() >= info.operands.len()
         };
-        let row =
-            opcode.target_row().filter(fits).ok_or_else(|| Error::internal(format!("{opcode:?} has no encoding")))?;
-        Ok((&self.rows[row], &self.pieces_for_row[row]))
+        let row = opcode.target_row().filter(fits).ok_or_else(|| unknown(opcode))?;
+        Ok((&self.rows[row], &self.spans_for_row[row]))
     }
 }
 
+#[cold]
+fn unknown(opcode: Opcode) -> Error {
+    Error::internal(format!("{opcode:?} has no encoding"))
+}
+
+#[cold]
 fn unfit(row: &OpcodeInfo, operands: &[Operand]) -> Error {
     Error::internal(format!("{} cannot be encoded with the operands {operands:?}", row.name))
 }
 
-/// `row` with the shapes of its operands, and the pieces of its template.
-fn complete<Field>(
+/// Appends the pieces of the template of `row`, and returns the shapes of its operands.
+fn read_template<Field>(
     row: &OpcodeInfo,
     read: impl Fn(&'static str, &OpcodeInfo) -> Placeholder<Field>,
-) -> (OpcodeInfo, Vec<Piece<Field>>) {
-    let mut defs = Vec::new();
-    let mut others = Vec::new();
-    let mut pieces = Vec::new();
-    // Until all definitions are counted, another operand is known by its place among the others.
-    let mut places_of_others = Vec::new();
+    Shapes { defs, others, places_of_others }: &mut Shapes,
+    pieces: &mut Vec<Piece<Field>>,
+) -> &'static [Shape] {
+    defs.clear();
     for token in tokens(row.mnemonic) {
         let placeholder = match token {
             Token::Text(text) => Placeholder::Text(text),
@@ -145,16 +193,14 @@ fn complete<Field>(
             }
         }
     }
-    for place in places_of_others {
+    for place in places_of_others.drain(..) {
         if let Piece::Operand(_, index) = &mut pieces[place] {
             *index += defs.len();
         }
     }
-    defs.append(&mut others);
-    let mut row = *row;
+    defs.append(others);
     // A target completes its rows once, and they live as long as the program.
-    row.operands = defs.leak();
-    (row, pieces)
+    defs.to_vec().leak()
 }
 
 enum Token {
@@ -170,11 +216,11 @@ fn tokens(mut template: &'static str) -> impl Iterator<Item = Token> {
             [] => return None,
             [b'{', b'{', ..] | [b'}', b'}', ..] => (Token::Text(&template[..1]), 2),
             [b'{', ..] => {
-                let end = template.find('}').expect("a placeholder is closed");
+                let end = template.bytes().position(|byte| byte == b'}').expect("a placeholder is closed");
                 (Token::Placeholder(&template[1..end]), end + 1)
             }
             _ => {
-                let end = template.find(['{', '}']).unwrap_or(template.len());
+                let end = template.bytes().position(|byte| matches!(byte, b'{' | b'}')).unwrap_or(template.len());
                 (Token::Text(&template[..end]), end)
             }
         };

@@ -22,8 +22,12 @@ pub(super) fn step_of(function: &Function, inst: mir_core::Inst) -> Result<Cfi, 
     step.ok_or_else(|| Error::input("these are not the operands of a CFI step").at(function.location(inst)))
 }
 
+#[inline]
 pub(super) fn push_unsigned(out: &mut Vec<u8>, value: impl Into<u64>) {
-    out.extend_from_slice(Leb128::unsigned(value.into()).bytes());
+    match value.into() {
+        small @ ..0x80 => out.push(small as u8),
+        large => out.extend_from_slice(Leb128::unsigned(large).bytes()),
+    }
 }
 
 pub(super) fn push_signed(out: &mut Vec<u8>, value: i64) {

@@ -16,7 +16,7 @@ use super::emitted::{EmittedFunction, LineRow};
 use super::function::{Event, FunctionEmitter};
 use super::patchable::{self, PatchSite};
 use super::relax::Branch;
-use super::{Encoder, Output, inline_asm, unwind};
+use super::{Code, Encoder, Output, inline_asm, unwind};
 
 const MAX_BLOCK_ALIGN_LOG2: u8 = 16;
 
@@ -28,7 +28,32 @@ pub(super) fn run(
     emitted: &mut EmittedFunction,
 ) -> Result<(), Error> {
     let position = emitted.subprogram.as_ref().map(|subprogram| subprogram.position);
-    Walk { emitter, emitted, encoder, function, line: None, position, is_in_prologue: true, pad: None }.run()
+    let mut noted = OpcodeFlags::TERMINATOR;
+    noted.set(OpcodeFlags::CALL, function.attributes.personality.is_some());
+    let noted_effects = (position.is_none() && emitted.output == Output::Object).then_some(noted);
+    Walk { emitter, emitted, encoder, function, noted_effects, line: None, position, is_in_prologue: true, pad: None }
+        .run()
+}
+
+/// Encodes the target's instructions from `next` on, up to one that has one of the effects `noted`. Returns the first
+/// instruction that it leaves.
+#[inline(never)]
+fn encode_run(
+    function: &Function,
+    mut next: Option<Inst>,
+    noted: OpcodeFlags,
+    encoder: &dyn Encoder,
+    code: &mut Code,
+) -> Result<Option<Inst>, Error> {
+    while let Some(inst) = next
+        && function.opcode(inst).target_row().is_some()
+        && !function.effects(inst).intersects(noted)
+    {
+        next = function.next_inst(inst);
+        let result = encoder.encode(function.opcode(inst), function.operands(inst), code);
+        result.map_err(|error| error.at(function.location(inst)))?;
+    }
+    Ok(next)
 }
 
 struct Walk<'a> {
@@ -36,6 +61,8 @@ struct Walk<'a> {
     emitted: &'a mut EmittedFunction,
     encoder: &'a dyn Encoder,
     function: &'a Function,
+    /// The effects for which an instruction needs more than its bytes; none if all do, for lines or for text.
+    noted_effects: Option<OpcodeFlags>,
     /// The last line that was looked at.
     line: Option<Line>,
     /// The position of the last row; none without debug information.
@@ -102,11 +129,16 @@ impl Walk<'_> {
     fn block(&mut self, block: Block, may_pad: bool, next: Option<Block>) -> Result<(), Error> {
         let function = self.function;
         let is_reachable = self.start_block(block, may_pad)?;
-        let mut insts = function.insts(block);
+        let mut upcoming = function.first_inst(block);
         if block == function.entry() && self.patchable_entry()? {
-            insts.next();
+            upcoming = upcoming.and_then(|mark| function.next_inst(mark));
         }
-        for inst in insts {
+        loop {
+            if let Some(noted) = self.noted_effects {
+                upcoming = encode_run(function, upcoming, noted, self.encoder, &mut self.emitter.code)?;
+            }
+            let Some(inst) = upcoming else { break };
+            upcoming = function.next_inst(inst);
             let (opcode, operands) = (function.opcode(inst), function.operands(inst));
             match opcode {
                 Opcode::CFI if is_reachable => self.note(Event::Frame(unwind::step_of(function, inst)?)),
@@ -162,8 +194,10 @@ impl Walk<'_> {
     /// Adds a branch. Returns whether it has dealt with the jump after it too.
     fn branch(&mut self, block: Block, inst: Inst, next: Option<Block>) -> bool {
         let function = self.function;
-        let operands = function.operands(inst).iter().take_while(|operand| !operand.is_implicit()).copied().collect();
-        let branch = Branch { opcode: function.opcode(inst), operands };
+        let operands = function.operands(inst);
+        let explicit = operands.iter().position(Operand::is_implicit).unwrap_or(operands.len());
+        let branch =
+            Branch { opcode: function.opcode(inst), operands: smallvec::SmallVec::from_slice(&operands[..explicit]) };
         let taken = branch.target();
         let jump = function.next_inst(inst).filter(|&after| function.opcode(after) == Opcode::JUMP);
         let other = jump.and_then(|jump| function.operands(jump).first()?.block()).filter(|&other| Some(other) != next);
@@ -181,6 +215,7 @@ impl Walk<'_> {
         true
     }
 
+    #[inline(always)]
     fn add_branch(&mut self, branch: Branch) {
         self.note_for_text(Event::Branch);
         self.emitter.relaxer.add_branch(&self.emitter.code, branch, self.encoder);

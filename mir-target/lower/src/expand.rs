@@ -120,6 +120,16 @@ impl Expander<'_> {
     }
 }
 
+/// The nearest instruction from `start` backward that `wanted` picks.
+#[inline(always)]
+fn find_backward(function: &Function, start: Option<Inst>, wanted: impl Fn(&Function, Inst) -> bool) -> Option<Inst> {
+    let mut inst = start?;
+    while !wanted(function, inst) {
+        inst = function.previous_inst(inst)?;
+    }
+    Some(inst)
+}
+
 /// Calls `expand` on each instruction that `wanted` picks, last to first within each block.
 fn walk(
     function: &mut Function,
@@ -129,11 +139,7 @@ fn walk(
     for index in 0..function.layout().len() {
         let block = function.layout()[index];
         let mut next = function.last_inst(block);
-        while let Some(inst) = next {
-            if !wanted(function, inst) {
-                next = function.previous_inst(inst);
-                continue;
-            }
+        while let Some(inst) = find_backward(function, next, &wanted) {
             let (location, resume_before) = (function.location(inst), function.next_inst(inst));
             let mut expander = Expander { function, block, location, resume_before, refusal: None };
             expand(&mut expander, inst);
@@ -174,7 +180,10 @@ impl Pass for ExpandPseudos {
     }
 
     fn run(&mut self, function: &mut Function, _: &mut Context<'_>) -> Result<(), Error> {
-        let is_pseudo = |function: &Function, inst| function.info(inst).flags.contains(OpcodeFlags::PSEUDO);
+        if !function.may_have(OpcodeFlags::PSEUDO) {
+            return Ok(());
+        }
+        let is_pseudo = |function: &Function, inst| function.effects(inst).contains(OpcodeFlags::PSEUDO);
         walk(function, is_pseudo, |expander, inst| self.hooks.expand(expander, inst))
     }
 }
@@ -190,6 +199,7 @@ impl ExpandLate {
         Self { hooks }
     }
 
+    #[inline]
     fn expand(&self, expander: &mut Expander<'_>, inst: Inst) {
         let function = &*expander.function;
         match (function.opcode(inst), function.operands(inst)) {
@@ -235,7 +245,16 @@ impl Pass for ExpandLate {
     }
 
     fn run(&mut self, function: &mut Function, _: &mut Context<'_>) -> Result<(), Error> {
-        walk(function, |_, _| true, |expander, inst| self.expand(expander, inst))
+        let sees_every_instruction = !self.hooks.expands_only_pseudos();
+        let is_wanted = |function: &Function, inst| match function.opcode(inst) {
+            Opcode::JUMP => sees_every_instruction,
+            opcode => {
+                opcode.target_row().is_none()
+                    || function.effects(inst).contains(OpcodeFlags::PSEUDO)
+                    || sees_every_instruction
+            }
+        };
+        walk(function, is_wanted, |expander, inst| self.expand(expander, inst))
     }
 }
 

@@ -23,6 +23,7 @@ pub struct Inserter<'a> {
 
 impl<'a> Inserter<'a> {
     /// Inserts before `inst`, with its location.
+    #[inline]
     pub fn before(function: &'a mut Function, inst: Inst) -> Self {
         let location = function.location(inst);
         Self { function, position: Position::Before(inst), location }
@@ -44,13 +45,14 @@ impl<'a> Inserter<'a> {
     }
 
     /// Inserts an instruction, completed from its row.
+    #[inline]
     pub fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
         self.function.insert(self.position, opcode, operands, self.location)
     }
 
     /// Inserts a copy.
     pub fn copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>) -> Inst {
-        self.emit(Opcode::COPY, &[Operand::def(to), from.into().into()])
+        self.function.insert_copy(self.position, to.into(), from.into(), self.location)
     }
 
     /// Inserts a jump at the end of a block, with its edge.

@@ -257,11 +257,14 @@ impl Pass for StridedAccesses {
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let is_long = |ty: Type| ty.is_vector() && ty.bits() > VECTOR_BITS;
-        if !(0..function.vreg_count()).any(|index| is_long(function.ty(VReg::new(index)))) {
+        if !function.may_have_vectors()
+            || !(0..function.vreg_count()).any(|index| is_long(function.ty(VReg::new(index))))
+        {
             return Ok(());
         }
         self.find_candidates(function);
         self.uses.count(function);
+        let mut has_rewritten = false;
         // Loads come first, since a store's slices may read a loaded vector and would not be among its readers.
         for group in self.readers.chunk_by(|(a, _), (b, _)| a == b) {
             let ((load, _), readers) =
@@ -269,18 +272,22 @@ impl Pass for StridedAccesses {
             let location = function.location(load);
             if context.allows(LOAD) && self.rewrite_load(function, load, &readers).is_some() {
                 context.record(LOAD, function, location);
+                has_rewritten = true;
             }
         }
         for &store in &self.stores {
             let location = function.location(store);
             if context.allows(STORE) && self.rewrite_store(function, store).is_some() {
                 context.record(STORE, function, location);
+                has_rewritten = true;
             }
         }
         // The shuffles that fed the stores would hide from later passes that the fields have one use.
-        let order = context.analysis::<BlockOrder>(function);
-        function.remove_unreachable(&order);
-        remove_unused(function, &order, &mut self.uses);
+        if has_rewritten {
+            let order = context.analysis::<BlockOrder>(function);
+            function.remove_unreachable(&order);
+            remove_unused(function, &order, &mut self.uses);
+        }
         Ok(())
     }
 }

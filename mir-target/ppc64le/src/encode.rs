@@ -19,6 +19,10 @@ pub(super) struct PowerEncoder;
 
 type Step = (Opcode, SmallVec<[Operand; 3]>);
 
+fn stands_for_several(opcode: Opcode) -> bool {
+    matches!(opcode, CALL_FAR | CALL_INDIRECT | CALL_TLS | JUMP_INDIRECT | JUMP_BY_TABLE | LONG_JUMP | SET_JUMP)
+}
+
 /// The instructions of a row that stands for several. The linker and the unwinder look at what follows a call.
 fn sequence(opcode: Opcode, operands: &[Operand]) -> Option<SmallVec<[Step; 5]>> {
     let toc_save = || smallvec![TOC.into(), TOC_SAVE.into(), SP.into()];
@@ -80,12 +84,9 @@ fn needs_toc(function: &Function) -> bool {
     })
 }
 
-impl Encoder for PowerEncoder {
-    fn platform(&self) -> &Platform {
-        &PLATFORM
-    }
-
-    fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<(), Error> {
+impl PowerEncoder {
+    #[inline(never)]
+    fn encode_several(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<(), Error> {
         if let Some(steps) = sequence(opcode, operands) {
             return steps.iter().try_for_each(|(opcode, operands)| self.encode(*opcode, operands, code));
         } else if let (CALL_TLS, [Operand::Label { label, .. }, ..]) = (opcode, operands) {
@@ -97,9 +98,23 @@ impl Encoder for PowerEncoder {
             code.word(B | 1);
             code.word(NOP_WORD);
         } else {
-            let word = word(opcode, operands, code)?;
-            code.word(word);
+            return Err(Error::internal(format!("{opcode:?} cannot be encoded with the operands {operands:?}")));
         }
+        Ok(())
+    }
+}
+
+impl Encoder for PowerEncoder {
+    fn platform(&self) -> &Platform {
+        &PLATFORM
+    }
+
+    fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<(), Error> {
+        if stands_for_several(opcode) {
+            return self.encode_several(opcode, operands, code);
+        }
+        let word = word(opcode, operands, code)?;
+        code.word(word);
         Ok(())
     }
 
@@ -208,7 +223,7 @@ impl Encoder for PowerEncoder {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn word(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<u32, Error> {
     TEMPLATES.word(opcode, operands, |field, operand, shape| field.encode(operand, shape, code))
 }

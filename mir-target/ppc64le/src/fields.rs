@@ -105,7 +105,7 @@ fn register(name: &[u8], row: &OpcodeInfo) -> Placeholder<Field> {
 
 impl Field {
     /// What `operand` adds to the row's bits. A label adds its fix-up to `code`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn encode(self, operand: Operand, shape: Shape, code: &mut Code) -> Option<u32> {
         let value = || operand.imm().filter(|&value| shape.accepts(value)).map(|value| value as u32);
         Some(match (self, operand) {

@@ -167,6 +167,10 @@ impl Finishing for Power {
         }
     }
 
+    fn expands_only_pseudos(&self) -> bool {
+        true
+    }
+
     fn expand_late(&self, expander: &mut Expander<'_>, inst: Inst) {
         if !expander.function.info(inst).flags.contains(OpcodeFlags::PSEUDO) {
             return;

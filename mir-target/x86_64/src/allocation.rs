@@ -88,7 +88,7 @@ impl SpillHooks for X86 {
             return None;
         }
         let explicit = operands.iter().rposition(|operand| !operand.is_implicit()).map_or(0, |last| last + 1);
-        folded.extend(form.operands(&operands[..explicit], address));
+        folded.extend(form.operands(&operands[..explicit], address).iter().copied());
         Some(form.opcode)
     }
 }

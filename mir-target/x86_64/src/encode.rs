@@ -1,12 +1,14 @@
 //! Machine code for x86-64.
 
-use mir_core::{Error, InlineAsm, Opcode, Operand, PReg};
+use mir_core::{Error, InlineAsm, Label, Opcode, OpcodeInfo, Operand, PReg};
 
-use super::fields::{Address, Fields, Value, WideMove, is_high};
+use super::fields::{self, Address, Fields, Value, WideMove, is_high};
+use super::forms::{Layout, RARE_FLAGS};
 use super::platform::{Fixup, PLATFORM};
 use super::print;
 use super::registers::{RAX, RBP, RDI, RSP, XMM0};
 use super::row::{self, Encoding, format};
+use super::rows::table;
 use super::table::{JCC, LONG_JUMP, MOV64ri, SET_JUMP, modifier};
 use mir_target_api::emit::{BranchForm, Code, Encoder, FixupKind, Platform, Text};
 
@@ -37,30 +39,7 @@ impl Encoder for X86Encoder {
     }
 
     fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<(), Error> {
-        let mut fields = Fields::EMPTY;
-        let row = fields.fill(opcode, operands)?;
-        let encoding = Encoding(row.bits);
-        match (row.format, fields.immediate) {
-            (format::FIXED, _) if opcode == SET_JUMP => SET_JUMP_CODE.iter().for_each(|bytes| code.extend(bytes)),
-            (format::FIXED, _) if opcode == LONG_JUMP => LONG_JUMP_CODE.iter().for_each(|bytes| code.extend(bytes)),
-            (format::FIXED, _) => code.extend(&row.bits.to_be_bytes()[row.bits.leading_zeros() as usize / 8..]),
-            (format::RELATIVE, Some(Value { label: Some(label), number, .. })) => {
-                code.byte(encoding.opcode());
-                code.fix_up(Fixup::Call, label, number - 4);
-                code.word(0);
-            }
-            (format::TLS_CALL, Some(Value { label: Some(label), number, .. })) => {
-                // The linker knows these very bytes, and rewrites them where it finds a quicker model.
-                code.extend(&[0x66, 0x48, 0x8d, 0x3d]);
-                code.fix_up(Fixup::GeneralDynamic, label, number - 4);
-                code.extend(&[0, 0, 0, 0, 0x66, 0x66, 0x48, 0xe8]);
-                code.fix_up_named(Fixup::Call, "__tls_get_addr", -4);
-                code.word(0);
-            }
-            (_, Some(value)) if opcode == MOV64ri => return move_wide_immediate(fields.registers[0], value, code),
-            _ => return encode_regular(row.format, encoding, &fields, code),
-        }
-        Ok(())
+        encode_by_form(opcode, operands, code).unwrap_or_else(|| encode_any(opcode, operands, code))
     }
 
     fn branch_forms(&self, opcode: Opcode) -> &'static [BranchForm] {
@@ -137,6 +116,115 @@ impl Encoder for X86Encoder {
     }
 }
 
+/// Encodes an instruction of a common [`Layout`]. It declines any other, and one with the wrong operands.
+#[inline(always)]
+fn encode_by_form(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Option<Result<(), Error>> {
+    let table = table();
+    let form = *table.form_for_row.get(opcode.target_row()?)?;
+    let row = table.isa.info(opcode);
+    let operands = match operands {
+        _ if !form.is_tied => operands,
+        [result, named @ ..] if result.preg()? == named.first()?.preg()? => named,
+        _ => return None,
+    };
+    // These flags are clear already. Saying so lets the compiler drop their tests.
+    let encoding = Encoding(row.bits & !RARE_FLAGS);
+    match (form.layout, operands) {
+        (Layout::RegRm, [reg, rm, ..]) => {
+            Some(encode_regular(format::REG_RM, encoding, &Fields::new(&[reg.preg()?, rm.preg()?], None), code))
+        }
+        (Layout::RmReg, [rm, reg, ..]) => {
+            Some(encode_regular(format::RM_REG, encoding, &Fields::new(&[rm.preg()?, reg.preg()?], None), code))
+        }
+        (Layout::RmImmediate, [rm, value, ..]) => {
+            Some(encode_regular(format::RM, encoding, &Fields::new(&[rm.preg()?], Some(immediate(value, row)?)), code))
+        }
+        (Layout::RegMemory, [reg, address @ ..]) => {
+            encode_access(format::REG_RM, encoding, Fields::new(&[reg.preg()?, RAX], None), address, code)
+        }
+        (Layout::MemoryReg, [_, _, _, _, reg, ..]) => {
+            encode_access(format::RM_REG, encoding, Fields::new(&[RAX, reg.preg()?], None), operands, code)
+        }
+        (Layout::MemoryImmediate, [_, _, _, _, value, ..]) => {
+            encode_access(format::RM, encoding, Fields::new(&[RAX], Some(immediate(value, row)?)), operands, code)
+        }
+        (Layout::InOpcode, [register, ..]) => {
+            Some(encode_regular(format::IN_OPCODE, encoding, &Fields::new(&[register.preg()?], None), code))
+        }
+        (Layout::InOpcodeImmediate, [register, value, ..]) => {
+            let fields = Fields::new(&[register.preg()?], Some(immediate(value, row)?));
+            Some(encode_regular(format::IN_OPCODE, encoding, &fields, code))
+        }
+        (Layout::Relative, [callee, ..]) => {
+            let callee = immediate(callee, row)?;
+            encode_relative(encoding, callee.label?, callee.number, code);
+            Some(Ok(()))
+        }
+        _ => None,
+    }
+}
+
+/// The value of `operand`, if the last operand of `row` can be that.
+#[inline(always)]
+fn immediate(operand: &Operand, row: &OpcodeInfo) -> Option<Value> {
+    fields::value(operand, row.operands.last()?)
+}
+
+/// Encodes `fields` with the address that `operands` start with, if it is one.
+#[inline(always)]
+fn encode_access(
+    format: u8,
+    encoding: Encoding,
+    fields: Fields,
+    operands: &[Operand],
+    code: &mut Code,
+) -> Option<Result<(), Error>> {
+    // The usual address gets a copy of the code too.
+    if let [base, Operand::None, Operand::Imm(1), Operand::Imm(offset), ..] = *operands
+        && let Some(base) = base.preg()
+        && row::OFFSET.accepts(offset)
+    {
+        let offset = Value { number: offset, label: None, modifier: 0 };
+        let address = Some(Address { base: Some(base), index: None, scale: 1, offset });
+        return Some(encode_regular(format, encoding, &Fields { address, ..fields }, code));
+    }
+    Some(encode_regular(format, encoding, &Fields { address: Some(fields::address(operands)?), ..fields }, code))
+}
+
+/// Encodes any instruction, by its row's shapes.
+#[inline(never)]
+fn encode_any(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<(), Error> {
+    let mut fields = Fields::EMPTY;
+    let row = fields.fill(opcode, operands)?;
+    let encoding = Encoding(row.bits);
+    match (row.format, fields.immediate) {
+        (format::FIXED, _) if opcode == SET_JUMP => SET_JUMP_CODE.iter().for_each(|bytes| code.extend(bytes)),
+        (format::FIXED, _) if opcode == LONG_JUMP => LONG_JUMP_CODE.iter().for_each(|bytes| code.extend(bytes)),
+        (format::FIXED, _) => code.extend(&row.bits.to_be_bytes()[row.bits.leading_zeros() as usize / 8..]),
+        (format::RELATIVE, Some(Value { label: Some(label), number, .. })) => {
+            encode_relative(encoding, label, number, code)
+        }
+        (format::TLS_CALL, Some(Value { label: Some(label), number, .. })) => {
+            // The linker knows these very bytes, and rewrites them where it finds a quicker model.
+            code.extend(&[0x66, 0x48, 0x8d, 0x3d]);
+            code.fix_up(Fixup::GeneralDynamic, label, number - 4);
+            code.extend(&[0, 0, 0, 0, 0x66, 0x66, 0x48, 0xe8]);
+            code.fix_up_named(Fixup::Call, "__tls_get_addr", -4);
+            code.word(0);
+        }
+        (_, Some(value)) if opcode == MOV64ri => return move_wide_immediate(fields.registers[0], value, code),
+        _ => return encode_regular(row.format, encoding, &fields, code),
+    }
+    Ok(())
+}
+
+#[inline]
+fn encode_relative(encoding: Encoding, label: Label, offset: i64, code: &mut Code) {
+    code.byte(encoding.opcode());
+    code.fix_up(Fixup::Call, label, offset - 4);
+    code.word(0);
+}
+
 #[inline]
 fn number(register: PReg) -> u8 {
     register.index() as u8 & 15
@@ -154,18 +242,11 @@ fn move_wide_immediate(register: PReg, value: Value, code: &mut Code) -> Result<
 }
 
 /// Appends an immediate or a displacement of `bytes` bytes.
-#[inline]
+#[inline(always)]
 fn absolute(value: Value, bytes: usize, is_signed: bool, code: &mut Code) -> Result<(), Error> {
     let mut number = value.number;
     if let Some(label) = value.label {
-        let kind = match (value.modifier, bytes) {
-            (0, 8) => FixupKind::Absolute(8),
-            (0, 4) if is_signed => Fixup::SignedAbsolute.into(),
-            (0, 4) => FixupKind::Absolute(4),
-            (modifier::TPOFF, 4) => Fixup::LocalExec.into(),
-            _ => return Err(misplaced_label()),
-        };
-        code.fix_up(kind, label, std::mem::take(&mut number));
+        code.fix_up(absolute_fixup(value.modifier, bytes, is_signed)?, label, std::mem::take(&mut number));
     }
     match bytes {
         1 => code.byte(number as u8),
@@ -176,10 +257,23 @@ fn absolute(value: Value, bytes: usize, is_signed: bool, code: &mut Code) -> Res
     Ok(())
 }
 
+#[cold]
+fn absolute_fixup(modifier: u8, bytes: usize, is_signed: bool) -> Result<FixupKind, Error> {
+    Ok(match (modifier, bytes) {
+        (0, 8) => FixupKind::Absolute(8),
+        (0, 4) if is_signed => Fixup::SignedAbsolute.into(),
+        (0, 4) => FixupKind::Absolute(4),
+        (modifier::TPOFF, 4) => Fixup::LocalExec.into(),
+        _ => return Err(misplaced_label()),
+    })
+}
+
+#[cold]
 fn misplaced_label() -> Error {
     Error::internal("no relocation fits a label with this modifier in this place")
 }
 
+#[inline(always)]
 fn encode_regular(format: u8, encoding: Encoding, fields: &Fields, code: &mut Code) -> Result<(), Error> {
     let mut places = fields.places(format, encoding);
     let (mut opcode, size) = (encoding.opcode(), encoding.size());
@@ -224,14 +318,20 @@ fn encode_regular(format: u8, encoding: Encoding, fields: &Fields, code: &mut Co
     // Without a REX prefix, the numbers of these bytes would mean ah, ch, dh and bh.
     let is_new_byte = |register: PReg, size: usize| size == 0 && (RSP..=RDI).contains(&register);
     let has_rex = rex != 0 || reg < XMM0 && is_new_byte(rm, encoding.rm_size()) || has_reg && is_new_byte(reg, size);
-    if encoding.has(row::FS | row::HALF | row::LOCK) {
+    // Most instructions have no prefix but REX, and no escape.
+    let is_plain = !encoding.has(row::FS | row::HALF | row::LOCK | row::VEX | row::PREFIX_AND_MAP);
+    if !is_plain {
         for (flag, prefix) in [(row::FS, 0x64), (row::HALF, 0x66), (row::LOCK, 0xf0)] {
             if encoding.has(flag) {
                 code.byte(prefix);
             }
         }
     }
-    if encoding.has(row::VEX) {
+    if is_plain {
+        if has_rex {
+            code.byte(0x40 | rex);
+        }
+    } else if encoding.has(row::VEX) {
         vex_prefix(encoding, rex, places.vvvv.map_or(0, |place| number(fields.registers[place])), code);
     } else {
         if encoding.prefix() != 0 {
@@ -292,7 +392,7 @@ fn vex_prefix(encoding: Encoding, rex: u8, vvvv: u8, code: &mut Code) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn encode_address(address: &Address, reg_bits: u8, code: &mut Code) -> Result<(), Error> {
     // The numbers of rsp and rbp are escapes: for a SIB byte or no index, and for no base.
     let (escape, no_base) = (number(RSP), number(RBP));
@@ -306,9 +406,11 @@ fn encode_address(address: &Address, reg_bits: u8, code: &mut Code) -> Result<()
     };
     if let Some(index) = address.index {
         let scale = address.scale.trailing_zeros() as u8;
-        code.extend(&[mode | reg_bits | escape, scale << 6 | (number(index) & 7) << 3 | base]);
+        code.byte(mode | reg_bits | escape);
+        code.byte(scale << 6 | (number(index) & 7) << 3 | base);
     } else if base == escape || address.base.is_none() {
-        code.extend(&[mode | reg_bits | escape, escape << 3 | base]);
+        code.byte(mode | reg_bits | escape);
+        code.byte(escape << 3 | base);
     } else {
         code.byte(mode | reg_bits | base);
     }

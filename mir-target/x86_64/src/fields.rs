@@ -53,8 +53,8 @@ pub(super) struct Fields {
     pub(super) immediate: Option<Value>,
 }
 
-#[inline]
-fn value(operand: &Operand, shape: Shape) -> Option<Value> {
+#[inline(always)]
+pub(super) fn value(operand: &Operand, shape: &Shape) -> Option<Value> {
     match *operand {
         Operand::Imm(number) if shape.accepts(number) => Some(Value { number, label: None, modifier: 0 }),
         Operand::Label { label, offset, modifier } if modifier as usize <= modifier::NAMES.len() => {
@@ -64,8 +64,8 @@ fn value(operand: &Operand, shape: Shape) -> Option<Value> {
     }
 }
 
-#[inline]
-fn address(operands: &[Operand], offset_shape: Shape) -> Option<Address> {
+#[inline(always)]
+pub(super) fn address(operands: &[Operand]) -> Option<Address> {
     let optional = |operand: &Operand| if let Operand::None = operand { Some(None) } else { operand.preg().map(Some) };
     let [base, index, Operand::Imm(scale @ (1 | 2 | 4 | 8)), offset, ..] = operands else { return None };
     let (mut base, mut index) = (optional(base)?, optional(index)?);
@@ -76,7 +76,7 @@ fn address(operands: &[Operand], offset_shape: Shape) -> Option<Address> {
         }
         (base, index) = (index, base);
     }
-    Some(Address { base, index, scale: *scale as u8, offset: value(offset, offset_shape)? })
+    Some(Address { base, index, scale: *scale as u8, offset: value(offset, &row::OFFSET)? })
 }
 
 #[inline(always)]
@@ -91,11 +91,11 @@ fn gather(row: &OpcodeInfo, operands: &[Operand], fields: &mut Fields) -> Option
             }
             Shape::Tied(_, result) if operands[place].preg()? != fields.registers[usize::from(result)] => return None,
             Shape::Base(_) => {
-                fields.address = Some(address(&operands[place..], row.operands[place + 3])?);
+                fields.address = Some(address(&operands[place..])?);
                 fields.count += 1;
                 place += 3;
             }
-            Shape::Imm { .. } | Shape::Label => fields.immediate = Some(value(&operands[place], shape)?),
+            Shape::Imm { .. } | Shape::Label => fields.immediate = Some(value(&operands[place], &shape)?),
             _ => {}
         }
         place += 1;
@@ -105,6 +105,14 @@ fn gather(row: &OpcodeInfo, operands: &[Operand], fields: &mut Fields) -> Option
 
 impl Fields {
     pub(super) const EMPTY: Self = Self { registers: [RAX; 4], count: 0, address: None, immediate: None };
+
+    /// The fields of an instruction with those registers, and no address yet.
+    #[inline(always)]
+    pub(super) fn new(named: &[PReg], immediate: Option<Value>) -> Self {
+        let mut registers = [RAX; 4];
+        registers[..named.len()].copy_from_slice(named);
+        Self { registers, count: named.len(), address: None, immediate }
+    }
 
     /// Takes the operands of an instruction, and returns its row. Moving the fields would cost as much as filling them.
     #[inline(always)]

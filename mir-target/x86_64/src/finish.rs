@@ -69,6 +69,10 @@ impl Finishing for X86 {
         out.function.set_memory(inst, transfer.memory(slot));
     }
 
+    fn expands_only_pseudos(&self) -> bool {
+        true
+    }
+
     fn expand_late(&self, expander: &mut Expander<'_>, inst: Inst) {
         let function = &mut *expander.function;
         let opcode = function.opcode(inst);

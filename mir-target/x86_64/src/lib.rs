@@ -13,6 +13,7 @@ mod features;
 mod fields;
 mod finish;
 mod fold;
+mod forms;
 mod intrinsics;
 mod legality;
 mod peepholes;

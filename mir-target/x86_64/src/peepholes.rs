@@ -28,23 +28,25 @@ pub(crate) struct Peepholes {
 
 impl Peepholes {
     /// Improves `inst`, and says how.
+    #[inline(always)]
     fn improve(&self, function: &mut Function, inst: Inst, context: &Context<'_>) -> Option<Transform> {
         let allowed = |transform: Transform| context.allows(transform).then_some(transform);
         let opcode = function.opcode(inst);
-        match (if self.has_avx { written(opcode) } else { opcode }, function.operands(inst)) {
-            (MOV32ri, &[to, Operand::Imm(0)]) if !function.may_be_live_before(inst, EFLAGS) => {
+        match if self.has_avx { written(opcode) } else { opcode } {
+            MOV32ri
+                if let &[to, Operand::Imm(0)] = function.operands(inst)
+                    && !function.may_be_live_before(inst, EFLAGS) =>
+            {
                 allowed(ZERO).inspect(|_| function.rewrite(inst, MOV32r0, &[to]))
             }
             // A conversion keeps the rest of its register, and so would wait for whatever wrote that last.
-            (
-                CVTSI2SSrr | CVTSI642SSrr | CVTSI2SDrr | CVTSI642SDrr | CVTSI2SSrm | CVTSI642SSrm | CVTSI2SDrm
-                | CVTSI642SDrm,
-                &[to, ..],
-            ) => allowed(BREAK_DEPENDENCE).inspect(|_| {
+            CVTSI2SSrr | CVTSI642SSrr | CVTSI2SDrr | CVTSI642SDrr | CVTSI2SSrm | CVTSI642SSrm | CVTSI2SDrm
+            | CVTSI642SDrm => allowed(BREAK_DEPENDENCE).inspect(|_| {
+                let to = function.operands(inst)[0];
                 let row = if self.has_avx { vex(V_SET0) } else { V_SET0 };
                 function.insert(Position::Before(inst), row, &[plain(to)], function.location(inst));
             }),
-            (ADD8ri | ADD16ri | ADD32ri | ADD64ri | ADD8mi | ADD16mi | ADD32mi | ADD64mi, _) => {
+            ADD8ri | ADD16ri | ADD32ri | ADD64ri | ADD8mi | ADD16mi | ADD32mi | ADD64mi => {
                 allowed(STEP).filter(|_| step_by_one(function, inst).is_some())
             }
             _ if self.has_avx => allowed(FOLD_LOAD).filter(|_| fold_previous_load(function, inst).is_some()),
@@ -61,6 +63,7 @@ impl Peepholes {
 /// vmovups 32(%rsp), %ymm4
 /// vpaddd  %ymm5, %ymm4, %ymm7    =>    vpaddd 32(%rsp), %ymm5, %ymm7
 /// ```
+#[inline(never)]
 fn fold_previous_load(function: &mut Function, inst: Inst) -> Option<()> {
     let load = function.previous_inst(inst)?;
     let load_row = Encoding(function.info(load).bits);
@@ -118,6 +121,7 @@ fn is_last_read(function: &Function, reader: Inst, register: PReg) -> bool {
 }
 
 /// Turns the addition of 1 or -1 into `inc` or `dec`, which are shorter but leave the carry alone.
+#[inline(never)]
 fn step_by_one(function: &mut Function, inst: Inst) -> Option<()> {
     let opcode = function.opcode(inst);
     let on_register = register_form(opcode);

@@ -43,6 +43,8 @@ pub(super) mod format {
     pub(crate) const RM_VVVV_REG: u8 = 10;
 }
 
+/// The fields of the mandatory prefix and of the escape bytes.
+pub(super) const PREFIX_AND_MAP: u64 = 15 << 8;
 /// The operand size is 64 bits.
 pub(super) const WIDE: u64 = 1 << 32;
 /// The operand size is 16 bits.
@@ -139,11 +141,14 @@ impl Encoding {
     }
 }
 
+/// The most explicit operands that a row has.
+pub(super) const MAX_OPERANDS: usize = 8;
+
 /// A row that is being written.
 #[derive(Clone, Copy)]
 pub(super) struct Row {
     info: OpcodeInfo,
-    shapes: [Shape; 8],
+    shapes: [Shape; MAX_OPERANDS],
     shape_count: usize,
 }
 
@@ -154,6 +159,9 @@ pub(super) const fn integer_class(size: usize) -> RegClass {
 const fn immediate(min: i64, max: i64) -> Shape {
     Shape::Imm { min, max, step: 1 }
 }
+
+/// The offset of every address.
+pub(super) const OFFSET: Shape = Shape::Offset { min: i32::MIN as i64, max: i32::MAX as i64, step: 1 };
 
 /// Packs an opcode that is written with its mandatory prefix and escape bytes, such as `0x66_0f_38_00`.
 const fn pack(code: u32) -> u64 {
@@ -184,32 +192,40 @@ pub(super) const fn row(
 ) -> Row {
     let bits = pack(code) | (size as u64) << 16 | (size as u64) << 20;
     let info = OpcodeInfo::new("", &[]).encoded(mnemonic, format, bits).timed("alu");
-    let mut row = Row { info, shapes: [Shape::Label; 8], shape_count: 0 };
+    let mut row = Row { info, shapes: [Shape::Label; MAX_OPERANDS], shape_count: 0 };
     let mut letters = operands.as_bytes();
+    // The row is changed in place, as copying it for each operand would double the time to build the table.
     while let [letter, rest @ ..] = letters {
         letters = rest;
-        row = match *letter {
-            b'd' => row.operand(Shape::Def(classes[0])),
-            b't' => row.operand(Shape::Tied(classes[0], 0)),
-            b'r' => row.operand(Shape::Use(classes[0])),
-            b's' => row.operand(Shape::Use(classes[1])),
-            b'm' => row.address(GPR64).with(OpcodeFlags::LOADS).timed("load"),
-            b'w' => row.address(GPR64).with(OpcodeFlags::STORES).timed("store"),
-            b'u' => row.address(GPR64).with(OpcodeFlags::LOADS).with(OpcodeFlags::STORES).timed("store"),
-            b'a' => row.address(GPR64),
-            b'h' => row.address(GPR32),
-            b'v' => row.indexed_address(GPR64, classes[1]).with(OpcodeFlags::LOADS).timed("load"),
-            b'e' => row.operand(Shape::EarlyDef(classes[0])),
-            b'T' => row.operand(Shape::Tied(classes[0], 1)),
-            b'i' if size == 3 => row.operand(immediate(i32::MIN as i64, i32::MAX as i64)),
-            b'i' => row.operand(immediate(-(1 << ((8 << size) - 1)), (1 << (8 << size)) - 1)),
-            b'b' => row.operand(immediate(0, 255)).flag(BYTE_IMMEDIATE),
-            b'q' => row.operand(immediate(i64::MIN, i64::MAX)),
-            b'c' => row.operand(immediate(0, 15)).flag(CONDITION).reading(&[EFLAGS]),
-            b'k' => row.operand(Shape::Block),
-            b'l' => row.operand(Shape::Label),
+        match *letter {
+            b'd' => row.add(Shape::Def(classes[0])),
+            b't' => row.add(Shape::Tied(classes[0], 0)),
+            b'r' => row.add(Shape::Use(classes[0])),
+            b's' => row.add(Shape::Use(classes[1])),
+            b'm' => row.add_access(GPR64, OpcodeFlags::LOADS),
+            b'w' => row.add_access(GPR64, OpcodeFlags::STORES),
+            b'u' => row.add_access(GPR64, OpcodeFlags::LOADS.union(OpcodeFlags::STORES)),
+            b'a' => row.add_address(GPR64, GPR64),
+            b'h' => row.add_address(GPR32, GPR32),
+            b'v' => row.add_access(classes[1], OpcodeFlags::LOADS),
+            b'e' => row.add(Shape::EarlyDef(classes[0])),
+            b'T' => row.add(Shape::Tied(classes[0], 1)),
+            b'i' if size == 3 => row.add(immediate(i32::MIN as i64, i32::MAX as i64)),
+            b'i' => row.add(immediate(-(1 << ((8 << size) - 1)), (1 << (8 << size)) - 1)),
+            b'b' => {
+                row.add(immediate(0, 255));
+                row.info.bits |= BYTE_IMMEDIATE;
+            }
+            b'q' => row.add(immediate(i64::MIN, i64::MAX)),
+            b'c' => {
+                row.add(immediate(0, 15));
+                row.info.bits |= CONDITION;
+                row.info.implicit_uses = &[EFLAGS];
+            }
+            b'k' => row.add(Shape::Block),
+            b'l' => row.add(Shape::Label),
             _ => panic!("unknown operand letter"),
-        };
+        }
     }
     row
 }
@@ -230,22 +246,23 @@ pub(super) const fn fixed(text: &'static str, bytes: u64) -> Row {
 }
 
 impl Row {
-    #[inline(always)]
-    const fn operand(mut self, shape: Shape) -> Self {
+    const fn add(&mut self, shape: Shape) {
         self.shapes[self.shape_count] = shape;
         self.shape_count += 1;
-        self
     }
 
-    #[inline(always)]
-    const fn address(self, class: RegClass) -> Self {
-        self.indexed_address(class, class)
+    const fn add_address(&mut self, base: RegClass, index: RegClass) {
+        self.add(Shape::Base(base));
+        self.add(Shape::Index(index));
+        self.add(immediate(1, 8));
+        self.add(OFFSET);
     }
 
-    #[inline(always)]
-    const fn indexed_address(self, base: RegClass, index: RegClass) -> Self {
-        let offset = Shape::Offset { min: i32::MIN as i64, max: i32::MAX as i64, step: 1 };
-        self.operand(Shape::Base(base)).operand(Shape::Index(index)).operand(immediate(1, 8)).operand(offset)
+    /// Adds an address whose memory is read or written, as `effects` say.
+    const fn add_access(&mut self, index: RegClass, effects: OpcodeFlags) {
+        self.add_address(GPR64, index);
+        self.info.flags = self.info.flags.union(effects);
+        self.info.timing = if effects.contains(OpcodeFlags::STORES) { "store" } else { "load" };
     }
 
     pub(super) const fn flag(mut self, flag: u64) -> Self {

@@ -32,6 +32,7 @@ pub(crate) fn at_width(opcode: Opcode, ty: Type) -> Opcode {
 }
 
 /// The opcode that the table names for `opcode`: the one that it is a VEX form of, or else itself.
+#[inline]
 pub(crate) fn written(opcode: Opcode) -> Opcode {
     opcode.target_row().map_or(opcode, |row| table().written_for_row[row])
 }

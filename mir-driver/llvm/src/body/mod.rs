@@ -120,6 +120,7 @@ impl BodyReader {
         let number = outline.top.bodies[index];
         let global = &outline.index.globals[number];
         function.reset(outline.body_symbol(index), Signature::default());
+        function.reserve_for_text(global.body.len());
         self.types.clear();
         self.locals.reset(global.body.len());
         self.flow.reset();

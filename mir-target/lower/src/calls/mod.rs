@@ -21,6 +21,7 @@ mod inline_asm;
 mod intrinsics;
 mod outgoing;
 mod placement;
+mod routes;
 mod stack;
 mod tail;
 mod va_arg;
@@ -55,6 +56,7 @@ struct Received {
 pub(crate) struct Buffers {
     /// The instructions that may need lowering.
     pending: Vec<Inst>,
+    routes: routes::Routes,
     operands: Vec<Operand>,
     extended_for_value: IdMap<VReg, Option<Extended>>,
     /// The shared returning blocks that lost a predecessor to a tail call.
@@ -105,9 +107,11 @@ pub(crate) fn lower(
     };
     let mut pending = std::mem::take(&mut lowering.buffers.pending);
     pending.clear();
-    pending.extend(function.all_insts().filter(|&inst| needs_lowering(function, inst)));
-    let outcome = lowering.run(function, &pending);
-    lowering.buffers.pending = pending;
+    find_pending(function, &mut pending);
+    let mut routes = std::mem::take(&mut lowering.buffers.routes);
+    let outcome = lowering.run(function, &pending, &mut routes);
+    buffers.pending = pending;
+    buffers.routes = routes;
     for (transform, location) in buffers.made.drain(..) {
         context.record(transform, function, location);
     }
@@ -118,14 +122,23 @@ fn abi_of<'a>(hooks: &'a dyn Selection, signature: &Signature) -> Result<&'a Abi
     hooks.convention(signature.convention).ok_or_else(|| Error::input("this target lacks this calling convention"))
 }
 
-fn needs_lowering(function: &Function, inst: Inst) -> bool {
-    let flags = function.info(inst).flags;
-    flags.contains(OpcodeFlags::GENERIC) && flags.intersects(OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::RETURN)
-        || matches!(function.opcode(inst), Opcode::G_ZEXT | Opcode::G_SEXT)
+#[inline(never)]
+fn find_pending(function: &Function, pending: &mut Vec<Inst>) {
+    for &block in function.layout() {
+        for inst in function.insts(block) {
+            let flags = function.info(inst).flags;
+            let acts = flags.intersects(OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::RETURN);
+            if acts && flags.contains(OpcodeFlags::GENERIC)
+                || matches!(function.opcode(inst), Opcode::G_ZEXT | Opcode::G_SEXT)
+            {
+                pending.push(inst);
+            }
+        }
+    }
 }
 
 impl Lowering<'_> {
-    fn run(&mut self, function: &mut Function, pending: &[Inst]) -> Result<(), Error> {
+    fn run(&mut self, function: &mut Function, pending: &[Inst], routes: &mut routes::Routes) -> Result<(), Error> {
         function.frame.is_dynamic |=
             pending.iter().any(|&inst| matches!(function.opcode(inst), Opcode::G_ALLOCA | Opcode::G_STACK_RESTORE));
         let realigns = function.attributes.flags.contains(FunctionFlags::REALIGN_STACK);
@@ -144,7 +157,10 @@ impl Lowering<'_> {
                 _ if !function.is_placed(inst) => Ok(()),
                 Opcode::G_CALL | Opcode::G_INVOKE => {
                     has_calls = true;
-                    self.lower_call(function, inst, !is_protected)
+                    match self.lower_call_in_registers(function, inst, !is_protected, routes) {
+                        Some(()) => Ok(()),
+                        None => self.lower_call(function, inst, !is_protected),
+                    }
                 }
                 Opcode::G_RETURN => self.lower_return(function, inst),
                 Opcode::G_LANDING_PAD => self.lower_landing_pad(function, inst),
@@ -242,6 +258,7 @@ impl Lowering<'_> {
 
     /// Defines `value` from the register in which it arrives, extended as `extension` says. If that makes it wider,
     /// the caller must [narrow](narrow_received) it.
+    #[inline]
     fn receive(
         &mut self,
         out: &mut Inserter<'_>,

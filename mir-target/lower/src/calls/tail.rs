@@ -122,7 +122,7 @@ impl Lowering<'_> {
 }
 
 /// Whether nothing follows `call` but a return of nothing or of its results, here or in the next block.
-fn returns_results_of(function: &Function, call: Inst) -> bool {
+pub(super) fn returns_results_of(function: &Function, call: Inst) -> bool {
     let Some(mut next) = function.next_inst(call) else { return false };
     let block = function.block_of(call);
     if function.opcode(next) == Opcode::JUMP {

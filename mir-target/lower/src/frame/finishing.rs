@@ -54,6 +54,11 @@ pub trait Finishing: Send + Sync {
     /// Replaces `inst` if it is a pseudo-instruction or has a better form. It sees every allocated instruction.
     fn expand_late(&self, _expander: &mut Expander<'_>, _inst: Inst) {}
 
+    /// Whether [`Self::expand_late`] need not be shown a row of the table without the flag `PSEUDO`, nor a jump.
+    fn expands_only_pseudos(&self) -> bool {
+        false
+    }
+
     /// Fills in the target's fields of `plan`. It may add to the saved registers.
     fn plan_frame(&self, function: &Function, plan: &mut FramePlan);
 

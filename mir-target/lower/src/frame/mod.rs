@@ -25,7 +25,7 @@ use mir_core::{
     Slot, SlotKind, UnitSet,
 };
 
-use crate::{Inserter, Selection};
+use crate::{Abi, Inserter, Selection};
 use mir_emit::inline_asm::asm_of;
 
 pub use finishing::{Finishing, FramePlan};
@@ -62,60 +62,54 @@ pub struct LayOutFrame {
     slots: Vec<Slot>,
     /// Each instruction that has a slot as an operand.
     accesses: Vec<Inst>,
-    /// The blocks that can only run inside the frame.
-    framed: Vec<Block>,
+    /// Whether the block calls or accesses a slot.
+    uses_stack: IdMap<Block, bool>,
     exits: Vec<Inst>,
 }
 
 impl LayOutFrame {
     /// The pass for that target. In a function that is not optimised, the prologue stays in the entry block.
     pub fn new(selection: Arc<dyn Selection>, hooks: Arc<dyn Finishing>) -> Self {
-        let (plan, preserved, use_count, slots, accesses, framed, exits) = Default::default();
-        Self { selection, hooks, plan, preserved, use_count, slots, accesses, framed, exits }
+        let (plan, preserved, use_count, slots, accesses, uses_stack, exits) = Default::default();
+        Self { selection, hooks, plan, preserved, use_count, slots, accesses, uses_stack, exits }
     }
 
-    /// Finds the accesses, the exits and the blocks that need the frame, and starts the plan.
+    /// Finds the accesses, the exits and the blocks that call or access a slot, and starts the plan.
+    #[inline(never)]
     fn survey(&mut self, function: &Function) {
-        let (abi, registers) = (self.selection.abi(), function.isa().registers());
-        let of_frame = self.preserved.by_prologue | registers.unit_set(abi.stack_pointer);
+        let registers = function.isa().registers();
         self.use_count.reset(function.frame.slots.len(), 0);
+        self.uses_stack.reset(function.block_count(), false);
         self.accesses.clear();
-        self.framed.clear();
         self.exits.clear();
         let (mut written, mut has_calls) = (self.preserved.written_unseen, false);
         for &block in function.layout() {
-            let (mut touched, mut is_framed) = (UnitSet::EMPTY, false);
             for inst in function.insts(block) {
-                let flags = function.info(inst).flags;
-                if flags.contains(OpcodeFlags::RETURN) {
+                let effects = function.effects(inst);
+                if effects.contains(OpcodeFlags::RETURN) {
                     self.exits.push(inst);
                     continue;
                 }
                 // Inline assembly may call or push.
-                let calls = flags.contains(OpcodeFlags::CALL) || is_real_assembly(function, inst);
-                has_calls |= calls;
-                is_framed |= calls;
+                if effects.contains(OpcodeFlags::CALL) || is_real_assembly(function, inst) {
+                    has_calls = true;
+                    self.uses_stack[block] = true;
+                }
                 for operand in function.operands(inst) {
                     match *operand {
-                        Operand::Reg(operand) => {
+                        Operand::Reg(operand) if operand.is_def() => {
                             let Reg::Physical(register) = operand.reg else { continue };
-                            touched |= registers.unit_set(register);
-                            if operand.is_def() {
-                                written |= registers.unit_set(register);
-                            }
+                            written |= registers.unit_set(register);
                         }
                         Operand::Clobbers(set) => written |= registers.clobber_sets()[set].whole(),
                         Operand::Slot(slot) => {
                             self.use_count[slot] += 1;
                             self.accesses.push(inst);
-                            is_framed = true;
+                            self.uses_stack[block] = true;
                         }
                         _ => {}
                     }
                 }
-            }
-            if is_framed || touched.intersects(of_frame) {
-                self.framed.push(block);
             }
         }
         self.start_plan(function, written, has_calls);
@@ -159,7 +153,7 @@ impl LayOutFrame {
         );
         let is_guarded = self.slots.iter().any(|&slot| frame.slots[slot].kind == SlotKind::Guard);
         let is_based_at_top = plan.is_dynamic && plan.frame_pointer_distance.is_some();
-        self.slots.sort_by_key(|&slot| {
+        self.slots.sort_by_cached_key(|&slot| {
             let info = frame.slots[slot];
             // An overrun goes upward, so it must meet the guard, and no other variable, above the buffers.
             let rank = match info.kind {
@@ -189,8 +183,8 @@ impl LayOutFrame {
     }
 
     /// Replaces the slot in the address of `inst` by the stack or frame pointer and an offset.
-    fn resolve(&self, function: &mut Function, inst: Inst) -> Result<(), Error> {
-        let (abi, plan, row) = (self.selection.abi(), &self.plan, *function.info(inst));
+    fn resolve(&self, abi: &Abi, function: &mut Function, inst: Inst) -> Result<(), Error> {
+        let (plan, row) = (&self.plan, function.info(inst));
         let operands = function.operands(inst);
         let place = row.base_operand().zip(row.offset_operand()).and_then(|(base, offset)| match operands[base] {
             Operand::Slot(slot) => Some((base, offset, function.frame.slots[slot], operands[offset].imm()?)),
@@ -225,7 +219,15 @@ impl LayOutFrame {
     }
 }
 
+/// Whether an instruction of `block`, other than an exit, names one of `units`.
+fn touches(function: &Function, block: Block, units: UnitSet) -> bool {
+    let is_among = |register| function.isa().registers().unit_set(register).intersects(units);
+    let mut insts = function.insts(block).filter(|&inst| !function.effects(inst).contains(OpcodeFlags::RETURN));
+    insts.any(|inst| function.operands(inst).iter().filter_map(Operand::preg).any(is_among))
+}
+
 /// Whether `inst` is inline assembly with any text. An empty one is only a barrier.
+#[inline]
 fn is_real_assembly(function: &Function, inst: Inst) -> bool {
     function.opcode(inst).is_inline_asm()
         && asm_of(function, inst).is_ok_and(|(_, asm)| !asm.template.trim().is_empty())
@@ -262,13 +264,17 @@ impl Pass for LayOutFrame {
         self.place_slots(function)?;
         self.preserved.describe(function, &self.plan);
         warn_of_size(function, &self.plan, context);
+        let abi = self.selection.abi();
         for &inst in &self.accesses {
-            self.resolve(function, inst)?;
+            self.resolve(abi, function, inst)?;
         }
         let probes = self.plan.probe_interval.is_some_and(|interval| self.plan.bytes > interval);
         let always_signs = function.attributes.flags.contains(FunctionFlags::SIGN_EVERY_RETURN_ADDRESS);
         let start = if context.is_optimising() && !self.plan.has_frame_pointer && !probes && !always_signs {
-            shrink_wrap::narrow_frame(function, context, &self.framed, &mut self.exits)
+            let stack_pointer = function.isa().registers().unit_set(self.selection.abi().stack_pointer);
+            let of_frame = self.preserved.by_prologue | stack_pointer;
+            let needs_frame = |function: &Function, block| self.uses_stack[block] || touches(function, block, of_frame);
+            shrink_wrap::narrow_frame(function, context, needs_frame, &mut self.exits)
         } else {
             function.entry()
         };

@@ -35,14 +35,16 @@ struct Exit {
 pub(super) fn narrow_frame(
     function: &mut Function,
     context: &mut Context<'_>,
-    framed: &[Block],
+    needs_frame: impl Fn(&Function, Block) -> bool,
     exits: &mut Vec<Inst>,
 ) -> Block {
     let entry = function.entry();
     if !context.allows(SHRINK_WRAP) {
         return entry;
     }
-    let Some(start) = prologue_block(function, context, framed, |_| true) else { return entry };
+    let Some(start) = prologue_block(function, context, function.layout(), |block| needs_frame(function, block)) else {
+        return entry;
+    };
     let dominators = context.analysis::<Dominators>(function);
     let is_inside = |block: Block| dominators.dominates(start, block);
     // Prologue and epilogue may change the flags.

@@ -93,7 +93,9 @@ impl VectorIdioms {
             function.operands(inst).iter().any(has_vector) || masks::tests_whole_mask(function, inst)
         };
         self.candidates.clear();
-        self.candidates.extend(order.blocks().iter().flat_map(|&block| function.insts(block)).filter(is_candidate));
+        for &block in order.blocks() {
+            self.candidates.extend(function.insts(block).filter(is_candidate));
+        }
     }
 
     /// Takes one step, and removes what it leaves unread.
@@ -199,7 +201,8 @@ impl Pass for VectorIdioms {
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         // Every idiom has narrow lanes or a mask in it. Most functions have neither.
         let is_narrow = |ty: Type| ty.is_vector() && ty.element_bits() < 64 && !ty.has_floats();
-        let has_narrow_lanes = (0..function.vreg_count()).any(|index| is_narrow(function.ty(VReg::new(index))));
+        let has_narrow_lanes = function.may_have_vectors()
+            && (0..function.vreg_count()).any(|index| is_narrow(function.ty(VReg::new(index))));
         if !has_narrow_lanes || !self.target.holds(Type::V16I8) {
             return Ok(());
         }

@@ -24,6 +24,7 @@ mod integer;
 mod intrinsic;
 mod known_bits;
 mod lanes;
+mod legal_forms;
 mod legality;
 mod library;
 mod operation;
@@ -42,7 +43,7 @@ mod wide;
 
 use std::sync::Arc;
 
-use mir_core::{BlockOrder, Context, Error, Function, Pass, Properties, UseCounts};
+use mir_core::{BlockOrder, Context, Error, Function, Operand, Pass, Properties, UseCounts};
 
 pub use build::Input;
 pub use emitter::{Emitter, Values};
@@ -83,7 +84,9 @@ pub(crate) fn remove_unused(function: &mut Function, order: &BlockOrder, uses: &
         let mut next = function.last_inst(block);
         while let Some(inst) = next {
             next = function.previous_inst(inst);
-            if function.results(inst).all(|result| uses.of(result) == 0) && !function.has_effects(inst) {
+            let is_read =
+                |operand: &Operand| operand.is_def() && operand.vreg().is_some_and(|result| uses.of(result) != 0);
+            if !function.has_effects(inst) && !function.operands(inst).iter().any(is_read) {
                 function.inputs(inst).for_each(|input| _ = uses.remove(input));
                 function.remove(inst);
             }

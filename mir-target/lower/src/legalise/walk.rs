@@ -13,6 +13,7 @@ use mir_core::{
 use smallvec::SmallVec;
 
 use super::emitter::PendingLoop;
+use super::legal_forms::{Form, LegalForms};
 use super::operation::{key_types, misuses_bit, needs_inspection};
 use super::{Action, Emitter, Intrinsic, Operation, Values, calls, freeze};
 
@@ -35,6 +36,7 @@ pub(super) struct Walk {
     /// The function's signature as it was, if it had to be rewritten.
     signature: Option<Signature>,
     result_address: Option<VReg>,
+    legal_forms: LegalForms,
 }
 
 impl Walk {
@@ -91,9 +93,12 @@ impl Walk {
     }
 
     /// Puts replacements in the operands of `inst`, and says whether there was one.
-    #[inline]
+    #[inline(always)]
     fn substitute(&self, function: &mut Function, inst: Inst) -> bool {
-        if self.replacements.is_empty() || function.inputs(inst).all(|input| self.resolve(input) == input) {
+        let is_replaced = |operand: &Operand| {
+            operand.vreg().is_some_and(|value| self.replacements.get(value).is_some()) && !operand.is_def()
+        };
+        if self.replacements.is_empty() || !function.operands(inst).iter().any(is_replaced) {
             return false;
         }
         for operand in function.operands_mut(inst).iter_mut().filter(|operand| !operand.is_def()) {
@@ -105,7 +110,7 @@ impl Walk {
     }
 
     /// The first instruction from `next` on that is not plainly legal, and whether an input of it was replaced.
-    #[inline]
+    #[inline(never)]
     fn find_work(&self, emit: &Emitter<'_>, mut next: Option<Inst>) -> Option<(Inst, bool)> {
         let function = &mut *emit.function_mut();
         loop {
@@ -121,11 +126,10 @@ impl Walk {
 
     /// Whether `inst` is sure to stay as it is. For an operation this is a short cut to what `Emitter::lower` would
     /// say, from the same predicates. It may say no in error, as the emitter then has the last word.
-    #[inline]
+    #[inline(always)]
     fn is_plainly_legal(&self, emit: &Emitter<'_>, function: &Function, inst: Inst, opcode: O) -> bool {
         let (registers, operands) = (&emit.registers, function.operands(inst));
-        let ty =
-            |index: usize| operands.get(index).and_then(Operand::vreg).map_or(Type::NONE, |value| function.ty(value));
+        let ty = |index: usize| type_of(function, operands.get(index));
         let input = match opcode {
             O::JUMP | O::G_BRANCH | O::G_ARGUMENTS => return true,
             O::PHI => return registers.holds(ty(0)),
@@ -142,17 +146,11 @@ impl Walk {
             _ if !opcode.is_operation() => {
                 return operands.iter().filter_map(Operand::vreg).all(|value| registers.holds(function.ty(value)));
             }
-            _ if needs_inspection(opcode, None, registers) => return false,
             O::G_ICMP | O::G_FCMP => ty(2),
             _ => ty(1 + usize::from(operands.get(1).is_some_and(Operand::is_def))),
         };
-        let result = ty(0);
-        let (key, from) = key_types(opcode, result, input);
-        registers.holds(result)
-            && (input == result || registers.holds(input))
-            && !misuses_bit(opcode, key, from)
-            && (!result.is_vector() || !operands[1].is_def())
-            && emit.target.action(opcode, key, from) == Action::Legal
+        let form = Form { opcode, result: ty(0), input };
+        self.legal_forms.contains(form, || is_legal_operation(emit, form, operands))
     }
 
     /// Replaces `inst` and notes what stands for its results, unless it turns out to be legal.
@@ -260,6 +258,23 @@ impl Walk {
             }
         }
     }
+}
+
+#[inline(always)]
+fn type_of(function: &Function, operand: Option<&Operand>) -> Type {
+    operand.and_then(Operand::vreg).map_or(Type::NONE, |value| function.ty(value))
+}
+
+/// Whether every operation of that form is legal, the ordering of an access apart. `operands` are those of one.
+#[cold]
+fn is_legal_operation(emit: &Emitter<'_>, Form { opcode, result, input }: Form, operands: &[Operand]) -> bool {
+    let (key, from) = key_types(opcode, result, input);
+    !needs_inspection(opcode, None, &emit.registers)
+        && emit.registers.holds(result)
+        && emit.registers.holds(input)
+        && !misuses_bit(opcode, key, from)
+        && (!result.is_vector() || !operands[1].is_def())
+        && emit.target.action(opcode, key, from) == Action::Legal
 }
 
 fn call_site(function: &Function, call: Inst) -> &Signature {

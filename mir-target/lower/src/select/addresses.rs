@@ -20,22 +20,24 @@ const MAX_REPEATS: u32 = 4;
 
 impl Selector<'_> {
     /// The two terms of `value`, a constant last, if it is a sum or an or of disjoint bits.
-    #[inline]
+    #[inline(always)]
     pub fn terms(&self, value: VReg) -> Option<[VReg; 2]> {
         let def = self.definition(value)?;
         let adds = match self.opcode(def) {
             Opcode::G_OR => self.flags(def).contains(InstFlags::DISJOINT),
             opcode => opcode == Opcode::G_ADD,
         };
-        adds.then(|| self.pair_with_constant_last(def))
+        if adds { Some(self.pair_with_constant_last(def)) } else { None }
     }
 
     /// `address` as a base and the constant added to it. A loop's stepped pointer is left whole, as its old value
     /// would have to outlive the step.
+    #[inline]
     pub fn base_and_offset(&self, address: VReg) -> (VReg, i64) {
         let (mut base, mut offset) = (address, 0i64);
         for _ in 0..MAX_OFFSET_TERMS {
-            let Some((inner, step)) = self.terms(base).and_then(|[a, b]| Some((a, self.int(b)?))) else { break };
+            let Some([inner, step]) = self.terms(base) else { break };
+            let Some(step) = self.int(step) else { break };
             if self.usage(base).feeds_phi && self.defined_by(inner, Opcode::PHI).is_some() {
                 break;
             }
@@ -46,6 +48,7 @@ impl Selector<'_> {
 
     /// The terms of the sum `value`, if an address should add them itself: nothing else needs the sum, or it is
     /// made in this block.
+    #[inline]
     pub fn address_terms(&self, value: VReg) -> Option<[VReg; 2]> {
         self.terms(value).filter(|_| self.dissolves_in_address(value))
     }

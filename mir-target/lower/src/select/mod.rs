@@ -199,7 +199,9 @@ impl Pass for Select {
             self.reshape(function, context);
         }
         self.phis.clear();
-        self.phis.extend(function.layout().iter().flat_map(|&block| function.phis(block)));
+        for &block in function.layout() {
+            function.phis(block).for_each(|phi| self.phis.push(phi));
+        }
         phis::copy_constants(function, context, &self.phis, is_optimising);
 
         let order = context.analysis::<BlockOrder>(function);
@@ -209,11 +211,7 @@ impl Pass for Select {
             Selector::new(function, context.module(), &*self.hooks, is_optimising, &mut self.tables, &forest);
         // In postorder a value's users come before it, phis apart.
         for &block in order.blocks().iter().rev() {
-            let mut next = selector.last_inst(block);
-            while let Some(inst) = next {
-                next = selector.previous_inst(inst);
-                selector.visit(inst)?;
-            }
+            selector.select_block(block)?;
         }
 
         self.tidy.remove_redundant(function, context, order.blocks(), &self.phis, &*self.hooks, is_optimising);

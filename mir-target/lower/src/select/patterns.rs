@@ -45,16 +45,17 @@ impl<'a> Selector<'a> {
     }
 
     /// The two inputs of an instruction that has one result.
-    #[inline]
+    #[inline(always)]
     pub fn pair(&self, inst: Inst) -> [VReg; 2] {
-        [self.value(inst, 1), self.value(inst, 2)]
+        let inputs = if let [_, a, b, ..] = self.operands(inst) { a.vreg().zip(b.vreg()) } else { None };
+        inputs.expect("the instruction has two inputs").into()
     }
 
     /// The same, exchanged if the instruction commutes and only the first is a constant.
-    #[inline]
+    #[inline(always)]
     pub fn pair_with_constant_last(&self, inst: Inst) -> [VReg; 2] {
         let [a, b] = self.pair(inst);
-        let swaps = self.info(inst).commutes.is_some() && self.constant(a).is_some() && self.int(b).is_none();
+        let swaps = self.is_constant(a) && self.int(b).is_none() && self.info(inst).commutes.is_some();
         if swaps { [b, a] } else { [a, b] }
     }
 
@@ -138,7 +139,7 @@ impl<'a> Selector<'a> {
     /// The condition and the inputs of the comparison `inst`, a constant last.
     pub fn compared(&self, inst: Inst) -> (Condition, [VReg; 2]) {
         let (a, b, condition) = (self.value(inst, 2), self.value(inst, 3), self.condition(inst));
-        let swaps = self.constant(a).is_some() && self.constant(b).is_none();
+        let swaps = self.is_constant(a) && !self.is_constant(b);
         if swaps { (condition.swapped(), [b, a]) } else { (condition, [a, b]) }
     }
 
@@ -170,7 +171,12 @@ impl<'a> Selector<'a> {
     #[inline]
     pub fn result_and_input_types(&self, inst: Inst) -> (Type, Type) {
         let type_of = |value: Option<VReg>| value.map_or(Type::NONE, |value| self.ty(value));
-        (type_of(self.results(inst).next()), type_of(self.inputs(inst).next()))
+        match self.operands(inst) {
+            [result, input, ..] if result.is_def() && !input.is_def() && input.vreg().is_some() => {
+                (type_of(result.vreg()), type_of(input.vreg()))
+            }
+            _ => (type_of(self.results(inst).next()), type_of(self.inputs(inst).next())),
+        }
     }
 
     /// For the `G_JUMP_TABLE` `inst`: its index, its table operand, a register with the table's address, and the

@@ -27,10 +27,8 @@ impl Candidates {
         self.storing.clear();
         self.vectorised.clear();
         for &block in function.layout() {
-            let (mut constant_stores, mut vectors) = (0, 0);
+            let mut constant_stores = 0;
             for inst in function.insts(block) {
-                let first = function.operands(inst).first().and_then(Operand::vreg);
-                vectors += usize::from(first.is_some_and(|first| function.ty(first).is_vector()));
                 match function.opcode(inst) {
                     Opcode::G_MUL => self.products.push(inst),
                     Opcode::G_SEXT | Opcode::G_ZEXT => self.extensions.push(inst),
@@ -38,10 +36,19 @@ impl Candidates {
                     _ => {}
                 }
             }
-            self.storing.extend((constant_stores > 1).then_some(block));
-            self.vectorised.extend((vectors >= max_live_vectors).then_some(block));
+            if constant_stores > 1 {
+                self.storing.push(block);
+            }
+            if function.may_have_vectors() && vector_operations(function, block) >= max_live_vectors {
+                self.vectorised.push(block);
+            }
         }
     }
+}
+
+fn vector_operations(function: &Function, block: Block) -> usize {
+    let first_values = function.insts(block).filter_map(|inst| function.operands(inst).first()?.vreg());
+    first_values.filter(|&value| function.ty(value).is_vector()).count()
 }
 
 /// Splits each product that the target would rather see as a smaller product and a shift. The two are equal modulo

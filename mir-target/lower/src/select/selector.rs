@@ -3,13 +3,13 @@
 use std::ops::{Deref, DerefMut};
 
 use mir_core::{
-    Constant, Error, Function, Inst, InstFlags, Location, Memory, Module, Opcode, OpcodeFlags, Operand, Position, Reg,
-    RegClass, RegOperand, Type, VReg,
+    Block, Classifier, Constant, Error, Function, IdMap, Inst, InstFlags, Location, Memory, Module, Opcode,
+    OpcodeFlags, Operand, Position, Reg, RegClass, RegOperand, Type, VReg,
 };
 use smallvec::SmallVec;
 
 use super::Selection;
-use super::survey::Tables;
+use super::survey::{Tables, Usage};
 use crate::Forest;
 
 /// Emits target instructions in place of one generic instruction. It dereferences to the function, in which the
@@ -28,6 +28,27 @@ pub struct Selector<'a> {
     before: Option<Inst>,
     location: Location,
     scratch: Option<mir_core::Slot>,
+}
+
+/// Gives values the classes of their types, and notes that they are needed.
+struct Demand<'a> {
+    hooks: &'a dyn Selection,
+    usage: &'a mut IdMap<VReg, Usage>,
+}
+
+impl Classifier for Demand<'_> {
+    #[inline]
+    fn class_for(&self, ty: Type) -> RegClass {
+        self.hooks.class_for(ty)
+    }
+
+    #[inline]
+    fn note_input(&mut self, value: VReg) {
+        // A value that selection made has no entry, and counts as needed.
+        if let Some(usage) = self.usage.get_mut(value) {
+            usage.is_needed = true;
+        }
+    }
 }
 
 impl Deref for Selector<'_> {
@@ -70,70 +91,90 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Selects `inst`, or drops it if nothing needs it.
-    pub(super) fn visit(&mut self, inst: Inst) -> Result<(), Error> {
-        (self.root, self.location) = (inst, self.function.location(inst));
-        if !self.is_wanted(inst) {
-            self.function.remove(inst);
-            return Ok(());
-        }
-        let opcode = self.opcode(inst);
-        match opcode {
-            Opcode::G_FREEZE => self.freeze(inst),
-            _ if self.is_copy(inst, opcode) => {
-                let [to, from] = [0, 1].map(|index| self.operands(inst)[index].as_reg().expect("a copy has registers"));
-                let is_of_constant = from.reg.vreg().is_some_and(|from| self.constant(from).is_some());
-                if !is_of_constant || !to.sub.is_whole() {
-                    // The instruction itself serves as the copy.
-                    self.function.set_opcode(inst, Opcode::COPY);
-                    self.function.set_flags(inst, InstFlags::empty());
+    /// Selects the instructions of `block`, last to first, and drops those that nothing needs.
+    pub(super) fn select_block(&mut self, block: Block) -> Result<(), Error> {
+        let mut next = self.last_inst(block);
+        while let Some(inst) = next {
+            next = self.previous_inst(inst);
+            if self.is_wanted(inst) {
+                (self.root, self.location) = (inst, self.function.location(inst));
+                if !self.replace(inst)? {
                     self.adopt(inst);
-                    return Ok(());
+                    continue;
                 }
-                self.copy(to.reg, from.reg);
             }
-            // What is left of these changes a truth value or lanes, and any extension will do.
-            Opcode::G_ANYEXT => {
-                self.function.set_opcode(inst, Opcode::G_ZEXT);
-                return self.visit(inst);
-            }
-            _ if opcode == Opcode::COPY || self.info(inst).flags.contains(OpcodeFlags::GENERIC) => {
-                self.hooks.select(self, inst).map_err(|error| error.at(self.location))?;
-            }
-            // A phi, a jump or inline assembly stays as it is.
-            _ => {
-                self.adopt(inst);
-                return Ok(());
-            }
+            self.function.remove(inst);
         }
-        self.function.remove(inst);
         Ok(())
     }
 
-    /// Whether `inst` has an effect, or a result that something needs.
-    #[inline]
-    fn is_wanted(&self, inst: Inst) -> bool {
-        let keeps_it = |operand: &Operand| match operand.as_reg().map(|reg| (reg.reg, reg.is_def())) {
-            Some((Reg::Virtual(value), true)) => self.is_needed(value),
-            // A register in no class may be a stack, which a read pops.
-            Some((Reg::Physical(register), is_def)) => is_def || self.is_in_no_class(register),
-            _ => false,
-        };
-        self.has_effects(inst) || self.operands(inst).iter().any(keeps_it) || self.extra_result(inst).is_some()
-    }
-
-    /// Whether a plain copy does the work of `inst`.
-    #[inline]
-    fn is_copy(&self, inst: Inst, opcode: Opcode) -> bool {
-        match opcode {
-            Opcode::COPY => !self.operands(inst).iter().filter_map(Operand::preg).any(|reg| self.is_in_no_class(reg)),
-            Opcode::G_ANYEXT | Opcode::G_TRUNC | Opcode::G_BITCAST => self.changes_no_bits(inst),
-            _ => false,
+    /// Emits the code for `inst`. Returns false if `inst` itself serves.
+    #[inline(always)]
+    fn replace(&mut self, inst: Inst) -> Result<bool, Error> {
+        match self.opcode(inst) {
+            Opcode::COPY if self.copies_within_classes(inst) => return Ok(self.replace_copy(inst)),
+            Opcode::COPY => {}
+            Opcode::G_ANYEXT | Opcode::G_TRUNC | Opcode::G_BITCAST if self.changes_no_bits(inst) => {
+                self.function.set_opcode(inst, Opcode::COPY);
+                return Ok(self.replace_copy(inst));
+            }
+            // What is left of these changes a truth value or lanes, and any extension will do.
+            Opcode::G_ANYEXT => self.function.set_opcode(inst, Opcode::G_ZEXT),
+            Opcode::G_FREEZE => {
+                self.freeze(inst);
+                return Ok(true);
+            }
+            // A phi, a jump or inline assembly stays as it is.
+            _ if !self.effects(inst).contains(OpcodeFlags::GENERIC) => return Ok(false),
+            _ => {}
         }
+        self.hooks.select(self, inst).map_err(|error| error.at(self.location))?;
+        Ok(true)
     }
 
-    fn is_in_no_class(&self, register: mir_core::PReg) -> bool {
-        !self.isa().registers().is_in_a_class(register)
+    /// Makes the constant that the copy `inst` reads directly in its result. Returns false if the copy must stay.
+    #[inline(always)]
+    fn replace_copy(&mut self, inst: Inst) -> bool {
+        if let [Operand::Reg(to), from, ..] = self.operands(inst)
+            && let Some(from) = from.vreg()
+            && self.is_constant(from)
+            && to.sub.is_whole()
+        {
+            self.copy(to.reg, from);
+            return true;
+        }
+        self.function.set_flags(inst, InstFlags::empty());
+        false
+    }
+
+    /// Whether `inst` has an effect, or a result that something needs.
+    #[inline(always)]
+    fn is_wanted(&self, inst: Inst) -> bool {
+        if self.has_effects(inst) {
+            return true;
+        }
+        for operand in self.operands(inst) {
+            let Operand::Reg(operand) = operand else { continue };
+            let keeps_it = match operand.reg {
+                Reg::Virtual(value) if operand.is_def() => self.is_needed(value),
+                // After its results, a generic instruction has only inputs.
+                Reg::Virtual(_) if self.effects(inst).contains(OpcodeFlags::GENERIC) => break,
+                Reg::Virtual(_) => false,
+                // A register in no class may be a stack, which a read pops.
+                Reg::Physical(register) => operand.is_def() || !self.isa().registers().is_in_a_class(register),
+            };
+            if keeps_it {
+                return true;
+            }
+        }
+        self.extra_result(inst).is_some()
+    }
+
+    /// Whether the physical registers of the copy `inst` are all in a class.
+    #[inline(always)]
+    fn copies_within_classes(&self, inst: Inst) -> bool {
+        let is_plain = |operand: &Operand| operand.preg().is_none_or(|reg| self.isa().registers().is_in_a_class(reg));
+        matches!(self.operands(inst), [to, from, ..] if is_plain(to) && is_plain(from))
     }
 
     /// Whether the conversion `inst` leaves the register as it is. The bits above an integer are arbitrary, but a truth
@@ -157,7 +198,16 @@ impl<'a> Selector<'a> {
 
     /// Makes the registers of the selected `inst` ready: constants are made before it, and each register is
     /// constrained to the row's class, through a copy if need be.
+    #[inline(always)]
     fn adopt(&mut self, inst: Inst) {
+        if !self.function.constrain_operands(inst, &mut Demand { hooks: self.hooks, usage: &mut self.tables.usage }) {
+            self.repair_operands(inst);
+        }
+    }
+
+    /// The part of [`Self::adopt`] that takes new instructions.
+    #[inline(never)]
+    fn repair_operands(&mut self, inst: Inst) {
         let shapes = self.info(inst).operands;
         for index in 0..self.operands(inst).len() {
             let Operand::Reg(operand @ RegOperand { reg: Reg::Virtual(value), .. }) = self.operands(inst)[index] else {
@@ -198,16 +248,17 @@ impl<'a> Selector<'a> {
     #[inline(always)]
     fn input(&mut self, value: VReg, class: Option<RegClass>) -> VReg {
         let mut register = value;
-        if self.constant(value).is_some() {
+        if self.is_constant(value) {
             register = self.materialise(value);
-        } else if value.index() < self.tables.usage.len() {
-            self.tables.usage[value].is_needed = true;
+        } else if let Some(usage) = self.tables.usage.get_mut(value) {
+            usage.is_needed = true;
         }
         self.classify(register);
         match class {
             Some(class) if !self.function.constrain(register, class) => {
                 let moved = self.function.new_vreg(class);
-                self.insert_here(Opcode::COPY, &[Operand::def(moved), register.into()]);
+                let position = Position::Before(self.before.unwrap_or(self.root));
+                self.function.insert(position, Opcode::COPY, &[Operand::def(moved), register.into()], self.location);
                 moved
             }
             _ => register,
@@ -222,11 +273,6 @@ impl<'a> Selector<'a> {
         register
     }
 
-    #[inline]
-    fn insert_here(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
-        self.function.insert(Position::Before(self.before.unwrap_or(self.root)), opcode, operands, self.location)
-    }
-
     /// The opcode that is emitted for `opcode`: see [`Selection::preferred_opcodes`].
     #[inline]
     pub fn row(&self, opcode: Opcode) -> Opcode {
@@ -235,9 +281,14 @@ impl<'a> Selector<'a> {
 
     /// Emits an instruction after those emitted so far. Generic values may be its operands: constants are made first,
     /// and each register is constrained to the row's class, through a copy if need be.
+    #[inline(never)]
     pub fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
-        let inst = self.insert_here(self.row(opcode), operands);
-        self.adopt(inst);
+        let (opcode, next) = (self.row(opcode), self.before.unwrap_or(self.root));
+        let mut demand = Demand { hooks: self.hooks, usage: &mut self.tables.usage };
+        let (inst, is_ready) = self.function.insert_constrained(next, opcode, operands, self.location, &mut demand);
+        if !is_ready {
+            self.repair_operands(inst);
+        }
         inst
     }
 
@@ -258,11 +309,15 @@ impl<'a> Selector<'a> {
     }
 
     /// Emits an instruction with the memory operand of the generic instruction `access`.
+    #[inline]
     pub fn emit_access(&mut self, opcode: Opcode, operands: &[Operand], access: Inst) -> Inst {
-        self.emit_with_memory(opcode, operands, self.memory(access).copied())
+        let inst = self.emit(opcode, operands);
+        self.function.copy_memory(inst, access);
+        inst
     }
 
     /// Emits an instruction with that memory operand.
+    #[inline]
     pub fn emit_with_memory(&mut self, opcode: Opcode, operands: &[Operand], memory: Option<Memory>) -> Inst {
         let inst = self.emit(opcode, operands);
         self.function.set_memory(inst, memory);
@@ -287,10 +342,13 @@ impl<'a> Selector<'a> {
     pub fn finish_call(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
         // A call starts with its signature and its callee.
         let skipped = if self.opcode(self.root) == Opcode::G_CALL { 2 } else { 0 };
-        let mut all = SmallVec::<[Operand; 16]>::from_slice(operands);
+        let mut all = std::mem::take(&mut self.tables.call_operands);
+        all.clear();
+        all.extend_from_slice(operands);
         all.extend_from_slice(&self.operands(self.root)[skipped..]);
         let flags = self.flags(self.root) & (InstFlags::UNWINDS | InstFlags::NO_RETURN);
         let inst = self.emit(opcode, &all);
+        self.tables.call_operands = all;
         self.function.set_flags(inst, flags);
         inst
     }

@@ -6,7 +6,7 @@
 //! a back edge, since the phi is visited later. So liveness is found here, from the effects backward, and the inputs of
 //! live phis are marked as needed in advance.
 
-use mir_core::{Block, Function, IdMap, Inst, Opcode, Operand, Reg, RegOperand, VReg};
+use mir_core::{Block, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, Reg, RegOperand, VReg};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
@@ -30,6 +30,8 @@ pub(super) struct Tables {
     pub(super) extra_result_for_inst: IdMap<Inst, Option<VReg>>,
     /// Values that were found live after their definitions had been passed.
     revived: Vec<VReg>,
+    /// A buffer for the operands of a call.
+    pub(super) call_operands: Vec<Operand>,
 }
 
 impl Tables {
@@ -38,16 +40,7 @@ impl Tables {
         self.usage.reset(function.vreg_count(), Usage::default());
         self.epoch_for_inst.reset(function.inst_count(), 0);
         self.extra_result_for_inst.reset(function.inst_count(), None);
-        let mut epoch = 0;
-        for &block in blocks.iter().rev() {
-            epoch += 1;
-            for inst in function.insts_reversed(block) {
-                let has_effects = function.has_effects(inst);
-                epoch += u32::from(has_effects);
-                self.epoch_for_inst[inst] = epoch;
-                self.count_uses(function, inst, has_effects);
-            }
-        }
+        self.walk(function, blocks);
         // Liveness flows on from the values that only a back edge showed to be live.
         while let Some(value) = self.revived.pop() {
             for input in function.definition(value).into_iter().flat_map(|inst| function.inputs(inst)) {
@@ -66,35 +59,71 @@ impl Tables {
         }
     }
 
-    #[inline]
-    fn count_uses(&mut self, function: &Function, inst: Inst, has_effects: bool) {
-        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
-        // Results come first among the operands, and their uses have been seen, so this is known before any input.
-        let mut is_address_sum = false;
-        let keeps_it = |operand: RegOperand| match operand.reg {
-            Reg::Virtual(value) => operand.is_def() && self.usage[value].is_live,
-            Reg::Physical(_) => true,
-        };
-        let is_live = has_effects || operands.iter().filter_map(Operand::as_reg).any(keeps_it);
-        for operand in operands {
-            let &Operand::Reg(operand @ RegOperand { reg: Reg::Virtual(value), .. }) = operand else { continue };
-            let usage = &mut self.usage[value];
-            if operand.is_def() {
-                is_address_sum = matches!(opcode, Opcode::G_ADD | Opcode::G_SHL) && usage.count == usage.as_address;
-                continue;
-            }
-            usage.count += 1;
-            usage.as_address += u32::from(is_address_sum);
-            let comes_alive = is_live && !usage.is_live;
-            usage.is_live |= is_live;
-            if comes_alive && opcode == Opcode::PHI {
-                // Epochs start at 1.
-                let is_passed = function.definition(value).is_some_and(|def| self.epoch_for_inst[def] != 0);
-                self.revived.extend(is_passed.then_some(value));
+    #[inline(never)]
+    fn walk(&mut self, function: &Function, blocks: &[Block]) {
+        let mut epoch = 0;
+        for &block in blocks.iter().rev() {
+            epoch += 1;
+            for inst in function.insts_reversed(block) {
+                let has_effects = function.has_effects(inst);
+                epoch += u32::from(has_effects);
+                self.epoch_for_inst[inst] = epoch;
+                if function.effects(inst).contains(OpcodeFlags::GENERIC) {
+                    self.count_generic_uses(function, inst, has_effects);
+                } else {
+                    self.count_other_uses(function, inst, has_effects);
+                }
             }
         }
-        if matches!(opcode, Opcode::G_LOAD | Opcode::G_STORE) {
-            self.usage[function.value(inst, 1)].as_address += 1;
+    }
+
+    /// Results come first among the operands, and their uses have been seen, so they are judged before any input.
+    #[inline(always)]
+    fn count_generic_uses(&mut self, function: &Function, inst: Inst, has_effects: bool) {
+        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+        let (mut is_live, mut is_address_sum) = (has_effects, false);
+        for operand in operands {
+            let Operand::Reg(operand @ RegOperand { reg: Reg::Virtual(value), .. }) = operand else { continue };
+            let usage = &mut self.usage[*value];
+            if operand.is_def() {
+                is_live |= usage.is_live;
+                is_address_sum = matches!(opcode, Opcode::G_ADD | Opcode::G_SHL) && usage.count == usage.as_address;
+            } else {
+                usage.count += 1;
+                usage.as_address += u32::from(is_address_sum);
+                usage.is_live |= is_live;
+            }
+        }
+        if let (Opcode::G_LOAD | Opcode::G_STORE, [_, address, ..]) = (opcode, operands)
+            && let Some(address) = address.vreg()
+        {
+            self.usage[address].as_address += 1;
+        }
+    }
+
+    /// The same for a phi, a copy or inline assembly. One that names a physical register is live.
+    #[inline(always)]
+    fn count_other_uses(&mut self, function: &Function, inst: Inst, has_effects: bool) {
+        let keeps_it = |operand: &Operand| match operand {
+            Operand::Reg(operand) => {
+                operand.reg.vreg().is_none_or(|value| operand.is_def() && self.usage[value].is_live)
+            }
+            _ => false,
+        };
+        let operands = function.operands(inst);
+        let is_live = has_effects || operands.iter().any(keeps_it);
+        for operand in operands {
+            let Some(value) = operand.vreg().filter(|_| !operand.is_def()) else { continue };
+            let usage = &mut self.usage[value];
+            usage.count += 1;
+            if is_live && !usage.is_live {
+                usage.is_live = true;
+                // Epochs start at 1.
+                let is_passed = |def: Inst| self.epoch_for_inst[def] != 0;
+                if function.opcode(inst) == Opcode::PHI && function.definition(value).is_some_and(is_passed) {
+                    self.revived.push(value);
+                }
+            }
         }
     }
 }

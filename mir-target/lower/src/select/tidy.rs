@@ -49,7 +49,7 @@ impl Tidy {
                 let is_copy = function.opcode(inst) == Opcode::COPY;
                 let is_candidate = match is_copy {
                     true => removes_copies,
-                    false => removes_extensions && function.info(inst).flags.contains(OpcodeFlags::ZERO_EXTENDS),
+                    false => removes_extensions && function.effects(inst).contains(OpcodeFlags::ZERO_EXTENDS),
                 };
                 if !is_candidate {
                     continue;

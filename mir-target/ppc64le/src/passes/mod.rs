@@ -113,8 +113,13 @@ struct Step {
 }
 
 impl Step {
+    #[inline]
     fn of(function: &Function, inst: Inst) -> Option<Self> {
-        let (ADDI, [to, from, distance]) = (function.opcode(inst), function.operands(inst)) else { return None };
+        if function.opcode(inst) == ADDI { Self::of_addition(function, inst) } else { None }
+    }
+
+    fn of_addition(function: &Function, inst: Inst) -> Option<Self> {
+        let [to, from, distance] = function.operands(inst) else { return None };
         let register = to.preg().filter(|&to| from.preg() == Some(to))?;
         let is_reserved = function.isa().registers().unit_set(register).intersects(function.reserved_units());
         (!is_reserved).then_some(Self { inst, register, distance: distance.imm()? })

@@ -3,12 +3,12 @@
 //! A line of the table is one instruction in all its forms. So a row with an address is the memory form of the row on
 //! its line that has the same size and, but for the address, the same operands.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use mir_core::{Opcode, OpcodeFlags, OpcodeInfo, Operand, Shape};
 use smallvec::SmallVec;
 
-use crate::row::{ALIGNED, Encoding};
+use crate::row::{ALIGNED, Encoding, MAX_OPERANDS};
 
 /// A base, an index, a scale and an offset.
 const ADDRESS_OPERANDS: usize = 4;
@@ -56,9 +56,36 @@ impl MemoryForm {
     }
 
     /// Its explicit operands, given those of the register form.
-    pub(crate) fn operands(self, explicit: &[Operand], address: [Operand; ADDRESS_OPERANDS]) -> SmallVec<[Operand; 8]> {
+    pub(crate) fn operands(self, explicit: &[Operand], address: [Operand; ADDRESS_OPERANDS]) -> Operands {
         let (before, rest) = explicit.split_at(self.first.into());
-        before.iter().chain(&address).chain(&rest[self.count.into()..]).copied().collect()
+        Operands::around(before, address, &rest[self.count.into()..])
+    }
+}
+
+/// The explicit operands of an instruction that has an address.
+pub(crate) struct Operands {
+    operands: [Operand; MAX_OPERANDS],
+    count: usize,
+}
+
+impl Operands {
+    #[inline(always)]
+    pub(crate) fn around(before: &[Operand], address: [Operand; ADDRESS_OPERANDS], after: &[Operand]) -> Self {
+        let mut all = Self { operands: [Operand::None; MAX_OPERANDS], count: 0 };
+        for run in [before, &address, after] {
+            all.operands[all.count..][..run.len()].copy_from_slice(run);
+            all.count += run.len();
+        }
+        all
+    }
+}
+
+impl Deref for Operands {
+    type Target = [Operand];
+
+    #[inline]
+    fn deref(&self) -> &[Operand] {
+        &self.operands[..self.count]
     }
 }
 
@@ -69,8 +96,10 @@ pub(crate) struct MemoryForms {
 
 impl MemoryForms {
     pub(crate) fn of(rows: &[OpcodeInfo], lines: &[Range<usize>]) -> Self {
-        let mut forms =
-            Self { memory_for_row: vec![SmallVec::new(); rows.len()], register_for_row: vec![None; rows.len()] };
+        let mut forms = Self {
+            memory_for_row: rows.iter().map(|_| SmallVec::new()).collect(),
+            register_for_row: vec![None; rows.len()],
+        };
         // The frame is gone when a tail call reads its operand.
         let may_fold =
             |&row: &usize| rows[row].base_operand().is_some() && !rows[row].flags.contains(OpcodeFlags::RETURN);

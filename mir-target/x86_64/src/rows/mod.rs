@@ -12,9 +12,10 @@ use std::sync::{Arc, LazyLock};
 use mir_core::{Isa, Opcode, OpcodeInfo, Shape};
 use smallvec::SmallVec;
 
-pub(crate) use self::memory_forms::MemoryForm;
 use self::memory_forms::MemoryForms;
+pub(crate) use self::memory_forms::{MemoryForm, Operands};
 use self::vex_forms::{encode_with_vex, widen};
+use crate::forms::Form;
 use crate::registers::register_file;
 use crate::row::{self, Encoding, Row, format};
 use crate::table::{modifier, written_rows};
@@ -52,6 +53,7 @@ pub(crate) struct Table {
     pub(crate) ymm_for_row: Vec<Option<Opcode>>,
     pub(crate) written_for_row: Vec<Opcode>,
     pub(crate) memory_forms: MemoryForms,
+    pub(crate) form_for_row: Vec<Form>,
 }
 
 #[inline]
@@ -79,7 +81,7 @@ impl Rows {
     pub(crate) fn add_line(&mut self, lists: &[NamedRows]) {
         let start = self.infos.len();
         for (names, row_at) in lists {
-            for (place, name) in names.split_terminator(' ').enumerate() {
+            for (place, name) in names.split_ascii_whitespace().enumerate() {
                 let row = row_at(place);
                 self.add(name, row.info(), row.shapes());
             }
@@ -149,7 +151,8 @@ impl Rows {
         }
         let memory_forms = MemoryForms::of(&self.infos, &self.lines);
         let isa = Arc::new(Isa::new("x86_64", register_file(), &self.infos).with_modifiers(modifier::NAMES));
-        Table { isa, vex_for_row, ymm_for_row, written_for_row, memory_forms }
+        let form_for_row = self.infos.iter().map(Form::of).collect();
+        Table { isa, vex_for_row, ymm_for_row, written_for_row, memory_forms, form_for_row }
     }
 }
 

@@ -4,6 +4,7 @@ use mir_core::{Constant, Inst, Label, Memory, Opcode, Operand, Slot, Type, VReg}
 use smallvec::SmallVec;
 
 use crate::fold::memory_form;
+use crate::rows::Operands;
 use mir_target_api::Selector;
 
 /// The size of the widest register.
@@ -43,7 +44,13 @@ impl Address {
     }
 
     /// The best form of the address `value`.
+    #[inline(always)]
     pub(super) fn of(s: &mut Selector<'_>, value: VReg) -> Self {
+        // Most addresses are no sums.
+        if s.terms(value).is_none() { Self::with_base(s, value, None, 0, 0) } else { Self::of_terms(s, value) }
+    }
+
+    fn of_terms(s: &mut Selector<'_>, value: VReg) -> Self {
         let (base, offset) = peel(s, value);
         match s.address_terms(base) {
             Some(terms) => Self::of_sum(s, terms, offset, |s, term| s.scaled_index(term, LARGEST_SHIFT), peel),
@@ -80,6 +87,7 @@ impl Address {
         Self::with_base(s, base, Some(index), shift, offset)
     }
 
+    #[inline(always)]
     fn with_base(s: &mut Selector<'_>, base: VReg, index: Option<VReg>, shift: u32, offset: i64) -> Self {
         let total = |own: i32| Some(offset + i64::from(own)).filter(|total| total.abs() < Self::LARGEST_OFFSET);
         match s.constant(base) {
@@ -95,6 +103,7 @@ impl Address {
         }
     }
 
+    #[inline]
     pub(super) fn operands(self) -> [Operand; 4] {
         [self.base, self.index.map_or(Operand::None, Operand::from), Operand::Imm(1 << self.shift), self.offset]
     }
@@ -114,6 +123,7 @@ impl Address {
     }
 
     /// Emits `opcode` with the address between two runs of operands.
+    #[inline(always)]
     pub(super) fn emit(
         self,
         s: &mut Selector<'_>,
@@ -122,9 +132,7 @@ impl Address {
         after: &[Operand],
         memory: Option<Memory>,
     ) -> Inst {
-        let mut operands = SmallVec::<[Operand; 8]>::new();
-        before.iter().chain(&self.operands()).chain(after).for_each(|&operand| operands.push(operand));
-        s.emit_with_memory(opcode, &operands, memory)
+        s.emit_with_memory(opcode, &Operands::around(before, self.operands(), after), memory)
     }
 }
 
@@ -134,6 +142,7 @@ fn peel(s: &Selector<'_>, value: VReg) -> (VReg, i64) {
 }
 
 /// Emits `opcode` on the address and with the memory operand of the load or store `access`.
+#[inline(always)]
 pub(super) fn emit_at(
     s: &mut Selector<'_>,
     opcode: Opcode,
@@ -141,8 +150,8 @@ pub(super) fn emit_at(
     access: Inst,
     after: &[Operand],
 ) -> Inst {
-    let memory = s.memory(access).copied();
-    Address::of_access(s, access).emit(s, opcode, before, after, memory)
+    let address = Address::of_access(s, access);
+    s.emit_access(opcode, &Operands::around(before, address.operands(), after), access)
 }
 
 /// Emits `opcode`, reading its operand `index` from memory if that is a load or a float constant that nothing else
@@ -165,10 +174,12 @@ pub(super) fn emit_folding(s: &mut Selector<'_>, opcode: Opcode, operands: &[Ope
 pub(super) fn try_folding(s: &mut Selector<'_>, opcode: Opcode, operands: &[Operand], index: usize) -> Option<Inst> {
     let value = operands[index].vreg()?;
     let (ty, load) = (s.ty(value), s.foldable_load(value));
+    if load.is_none() && ty.is_int() {
+        return None;
+    }
     // In a loop a constant is better kept in a register.
-    let pooled = s
-        .constant(value)
-        .filter(|&constant| !ty.is_int() && ty != Type::F80 && constant != Constant::Undef && !s.is_in_hot_loop());
+    let pooled =
+        s.constant(value).filter(|&constant| ty != Type::F80 && constant != Constant::Undef && !s.is_in_hot_loop());
     if load.is_none() && pooled.is_none() {
         return None;
     }

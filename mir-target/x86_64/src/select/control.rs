@@ -45,7 +45,8 @@ pub(super) fn call(s: &mut Selector<'_>, inst: Inst) {
     let [direct, through_memory] = if is_jump { [TAILJMP, TAILJMP64m] } else { [CALL, CALL64m] };
     // A jump has given up its frame by then, and a call that unwinds ends its block.
     let load = s.foldable_load(callee).filter(|_| !is_jump && !s.flags(inst).contains(InstFlags::UNWINDS));
-    let passes_ymm = matches!(s.operands(inst)[0], Operand::CallSite(site) if passes_ymm(s.call_site(site)));
+    let passes_ymm =
+        s.may_have_vectors() && matches!(s.operands(inst)[0], Operand::CallSite(site) if passes_ymm(s.call_site(site)));
     let call = match s.constant(callee) {
         Some(Constant::Address(label @ (Label::Symbol(_) | Label::Library(_)), 0)) => {
             if binds_eagerly(s, label) {

@@ -26,11 +26,16 @@ const WINDOW: usize = 12;
 const BIT_MANIPULATIONS: [[Opcode; 2]; 4] =
     [[ANDN32rrr, ANDN64rrr], [BLSR32rr, BLSR64rr], [BLSI32rr, BLSI64rr], [BZHI32rrr, BZHI64rrr]];
 
+#[inline]
 fn writes_flags(function: &Function, inst: Inst) -> bool {
-    let row = function.info(inst);
-    row.implicit_defs.contains(&EFLAGS)
-        || row.flags.contains(OpcodeFlags::CALL)
-        || function.opcode(inst).is_inline_asm()
+    let (opcode, effects) = (function.opcode(inst), function.effects(inst));
+    if effects.contains(OpcodeFlags::CALL) {
+        return true;
+    }
+    match opcode.target_row() {
+        Some(_) => function.info(inst).implicit_defs.contains(&EFLAGS),
+        None => opcode.is_inline_asm(),
+    }
 }
 
 /// The operand index of the condition code of `inst`, if it has one.
@@ -72,6 +77,30 @@ pub(crate) fn readers(function: &Function, writer: Inst) -> Option<Readers> {
     (!is_live_out).then_some(readers)
 }
 
+fn is_comparison(opcode: Opcode) -> bool {
+    matches!(
+        written(opcode),
+        CMP8rr
+            | CMP16rr
+            | CMP32rr
+            | CMP64rr
+            | CMP8ri
+            | CMP16ri
+            | CMP32ri
+            | CMP64ri
+            | TEST8rr
+            | TEST16rr
+            | TEST32rr
+            | TEST64rr
+            | TEST8ri
+            | TEST16ri
+            | TEST32ri
+            | TEST64ri
+            | UCOMISSrr
+            | UCOMISDrr
+    )
+}
+
 /// Returns how many comparisons it removed from `block`.
 pub(super) fn reuse(function: &mut Function, block: Block) -> usize {
     let mut removed = 0;
@@ -82,17 +111,14 @@ pub(super) fn reuse(function: &mut Function, block: Block) -> usize {
         if !writes_flags(function, inst) {
             continue;
         }
-        let opcode = function.opcode(inst);
-        let is_comparison =
-            CMP.size_of(opcode).or(TEST.size_of(opcode)).is_some() || matches!(written(opcode), UCOMISSrr | UCOMISDrr);
-        if is_comparison
-            && let Some(writer) = writer
+        if !is_comparison(function.opcode(inst)) {
+            writer = Some(inst);
+        } else if let Some(writer) = writer
             && (repeats(function, inst, writer) || retests(function, inst, writer))
         {
             function.remove(inst);
             removed += 1;
-        } else if is_comparison
-            && writer.is_none()
+        } else if writer.is_none()
             && let Some(earlier) = in_predecessor(function, block, inst)
         {
             function.remove(inst);
@@ -115,9 +141,12 @@ fn in_predecessor(function: &Function, block: Block, comparison: Inst) -> Option
     let &[predecessor] = function.predecessors(block) else { return None };
     let is_alone = function.first_inst(block) == Some(comparison)
         && function.next_inst(comparison).is_some_and(|next| function.opcode(next) == JCC);
+    if !is_alone {
+        return None;
+    }
     let branch = function.first_terminator(predecessor).filter(|&first| function.opcode(first) == JCC)?;
     let writer = function.previous_inst(branch)?;
-    (is_alone && repeats(function, comparison, writer)).then_some(writer)
+    repeats(function, comparison, writer).then_some(writer)
 }
 
 /// Whether `comparison` sets the flags as `writer` did: it is the same, or compares what `writer` subtracted.

@@ -93,7 +93,7 @@ impl Selection for X86 {
         let opcode = s.opcode(inst);
         match opcode {
             O::G_LOAD => memory::load(s, inst),
-            O::G_STORE if lanes::store_part(s, inst) => {}
+            O::G_STORE if s.may_have_vectors() && lanes::store_part(s, inst) => {}
             O::G_STORE if self.has(Features::MOVBE) && bits::store_swapped(s, inst) => {}
             O::G_STORE => memory::store(s, inst),
             O::G_BRANCH => control::branch(s, inst),
