@@ -1,6 +1,6 @@
 //! The passes before the back end: those of the mid-level optimiser at `-O3`, and only forced inlining below that.
 
-use mir_opt::{DeadCode, FindObjects, InferFacts, Inline, MarkTailCalls, PromoteSlots, Settle};
+use mir_opt::{DeadCode, FindObjects, InferFacts, Inline, MarkTailCalls, PromoteSlots, Settle, Simplify};
 use mir_target::Target;
 
 use crate::options::{Level, Options};
@@ -15,7 +15,7 @@ pub(crate) fn list(target: &Target, options: &Options) -> Passes {
 
 /// Makes a function small, so that little is kept in memory and the call graph has only the calls that can run.
 fn before_inlining(_target: &Target) -> Passes {
-    vec![Box::new(PromoteSlots::default()), Box::new(DeadCode::default())]
+    vec![Box::new(PromoteSlots::default()), Box::new(Simplify::default()), Box::new(DeadCode::default())]
 }
 
 /// Runs once the callees are optimised. What it leaves is what this function's callers inline.
@@ -23,6 +23,7 @@ fn after_inlining(_target: &Target) -> Passes {
     vec![
         Box::new(Inline::default()),
         Box::new(PromoteSlots::default()),
+        Box::new(Simplify::default()),
         Box::new(FindObjects::default()),
         Box::new(InferFacts),
     ]
@@ -35,5 +36,5 @@ fn before_back_end(_target: &Target) -> Passes {
 
 /// What removes the code that the answer to a late question makes dead.
 fn clean_up() -> Passes {
-    vec![Box::new(PromoteSlots::default()), Box::new(DeadCode::default())]
+    vec![Box::new(PromoteSlots::default()), Box::new(Simplify::default()), Box::new(DeadCode::default())]
 }
