@@ -6,6 +6,8 @@
 
 use mir_core::{BlockOrder, Context, Error, Function, IdMap, Inst, Pass, Properties, Reg, Transform, Unit};
 
+use crate::motion::is_removable_call;
+
 const REMOVED: Transform = Transform::new("dead-code.remove", "dead instructions removed");
 
 #[derive(Clone, Copy, Default)]
@@ -42,7 +44,7 @@ impl DeadCode {
             let is_local = |writer: &Inst| function.block_of(*writer) == block;
             for inst in function.insts(block) {
                 self.all.push(inst);
-                let mut is_root = function.has_effects(inst);
+                let mut is_root = function.has_effects(inst) && !is_removable_call(function, inst);
                 let start = self.writers.len() as u32;
                 // Definitions stand both before and after the uses, and must not hide the earlier writer.
                 let mut writes_physical = false;

@@ -1,6 +1,6 @@
 //! Short ways to add generic instructions at one place of a function.
 
-use mir_core::{Function, Inst, InstFlags, Location, Memory, Opcode, Operand, Position, Type, VReg, fold};
+use mir_core::{Condition, Function, Inst, InstFlags, Location, Memory, Opcode, Operand, Position, Type, VReg, fold};
 use smallvec::SmallVec;
 
 pub(crate) struct Emitter<'a> {
@@ -32,6 +32,26 @@ impl<'a> Emitter<'a> {
         operands.extend(inputs.iter().map(|&input| input.into()));
         self.insert(opcode, &operands);
         result
+    }
+
+    /// As [`Self::compute`], for an instruction with `flags`.
+    pub(crate) fn compute_flagged(&mut self, opcode: Opcode, flags: InstFlags, ty: Type, inputs: &[VReg]) -> VReg {
+        let result = self.compute(opcode, ty, inputs);
+        self.function.set_flags(self.function.definition(result).expect("it was just defined"), flags);
+        result
+    }
+
+    /// Adds a binary operation on `value` and a number.
+    pub(crate) fn with_number(&mut self, opcode: Opcode, value: VReg, number: i64) -> VReg {
+        let ty = self.function.ty(value);
+        let number = self.function.new_int(ty, number);
+        self.compute(opcode, ty, &[value, number])
+    }
+
+    /// Adds the comparison of the integer `value` with a number.
+    pub(crate) fn compare(&mut self, condition: Condition, value: VReg, number: i64) -> VReg {
+        let number = self.function.new_int(self.function.ty(value), number);
+        self.compute(Opcode::G_ICMP, Type::I1, &[Operand::from(condition), value.into(), number.into()])
     }
 
     /// Adds a load or a store.
