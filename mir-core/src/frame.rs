@@ -11,6 +11,9 @@ named_enum! {
         Local = "local",
         /// A variable that holds an array, and so lies next to the stack protector's guard.
         Buffer = "buffer",
+        /// It holds nothing. Its address is only ever selected in place of another, for an access that is not to
+        /// happen. The memory operand of such an access describes the other address.
+        Scratch = "scratch",
         /// The stack protector's guard.
         Guard = "guard",
         /// The allocator's: no other access touches it.

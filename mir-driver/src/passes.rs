@@ -1,14 +1,17 @@
 //! The list of passes. It serves every level: the runner skips the optional ones for a function that is not optimised.
 
+use std::sync::Arc;
+
 use mir_core::{Context, Error, Function, Pass, Transform};
 use mir_opt::{
     CommonSubexpressions, DuplicateReturns, DuplicateTails, ForwardBlocks, Frequencies, Hoist, Layout, MergeTails,
     ReduceStrength, ReuseCompared, SelectToBranch, ShareSlots, Sink, SplitBranches,
 };
-use mir_pipeliner::{BlockScheduler, Model, Pipeliner};
+use mir_pipeliner::{BlockScheduler, IfConversion, Mode, Model, Pipeliner};
 use mir_regalloc::coalescer::Coalescer;
 use mir_regalloc::two_address::{PhiElimination, TwoAddress};
 use mir_regalloc::{Allocator, AllocatorOptions};
+use mir_target::emit::Text;
 use mir_target::legalise::Legalise;
 use mir_target::{Stage, Target, VectorIdioms};
 
@@ -45,10 +48,30 @@ fn on_generic_code(target: &Target, options: &Options) -> Passes {
         Box::new(DuplicateReturns::default()),
         Box::new(ReuseCompared::default()),
         Box::new(Frequencies::default()),
+        if_conversion(target, options),
         Box::new(ReduceStrength::new(target.addressing).with_budget(target.pointer_budget)),
         Box::new(SelectToBranch::new(branch_policy)),
         Box::new(Sink::default()),
     ]
+}
+
+/// It only serves the pipeliner, so it is idle wherever that is.
+fn if_conversion(target: &Target, options: &Options) -> Box<dyn Pass> {
+    let mode = options.pipelining.mode;
+    let model = options.model.clone().or_else(|| target.model.clone());
+    let model = model.or_else(|| if mode == Mode::Always { Model::bundled("generic") } else { None });
+    match model.filter(|_| target.pipelining.is_some()) {
+        Some(model) => Box::new(IfConversion::new(model, mode)),
+        None => Box::new(Idle { name: IfConversion::NAME, transforms: IfConversion::TRANSFORMS }),
+    }
+}
+
+/// Lets the report of `pipeliner` show the target's assembly.
+fn with_assembly(pipeliner: Pipeliner, target: &Target) -> Box<dyn Pass> {
+    let Some(encoder) = target.encoder.clone() else { return Box::new(pipeliner) };
+    Box::new(pipeliner.with_printer(Arc::new(move |module, function, opcode, operands| {
+        Text::of_instruction(&*encoder, module, function, opcode, operands).ok()
+    })))
 }
 
 fn lowering(target: &Target) -> Passes {
@@ -72,13 +95,16 @@ fn scheduling(target: &Target, options: &Options) -> Passes {
     settings.strict |= options.run.verify;
     match options.model.as_ref().or(target.model.as_ref()) {
         Some(model) => vec![
-            Box::new(Pipeliner::new(hooks.clone(), model.clone(), settings)),
+            with_assembly(Pipeliner::new(hooks.clone(), model.clone(), settings), target),
             Box::new(BlockScheduler::new(hooks.clone(), model.clone())),
         ],
         None => {
             let generic = Model::bundled("generic").expect("the generic model is bundled");
             let scheduler = BlockScheduler::new(hooks.clone(), generic);
-            vec![Box::new(Pipeliner::without_model(hooks.clone(), settings)), Idle::in_place_of(&scheduler)]
+            vec![
+                with_assembly(Pipeliner::without_model(hooks.clone(), settings), target),
+                Idle::in_place_of(&scheduler),
+            ]
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Addresses as a register plus a number, and which memory accesses must stay in order.
 
-use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, Shape, VReg};
+use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, Shape, SlotKind, VReg};
 
 use crate::{PipelinerHooks, Sum};
 
@@ -47,6 +47,25 @@ pub(crate) fn root(function: &Function, hooks: &dyn PipelinerHooks, value: VReg)
         root = Displaced { register: step.register, offset: root.offset + step.offset };
     }
     root
+}
+
+/// The real address, if `value` is a number added to a choice between that and the scratch slot.
+pub(crate) fn behind_choice(function: &Function, hooks: &dyn PipelinerHooks, value: VReg) -> Option<Displaced> {
+    let Displaced { register: chosen, offset } = root(function, hooks, value);
+    let is_scratch = |input| {
+        let definition = function.definition(root(function, hooks, input).register);
+        definition.is_some_and(|inst| addresses_scratch(function, inst))
+    };
+    match hooks.as_choice(function, function.definition(chosen)?)? {
+        [register, other] | [other, register] if is_scratch(other) => Some(Displaced { register, offset }),
+        _ => None,
+    }
+}
+
+/// Whether `inst` makes the address of a scratch slot.
+pub(crate) fn addresses_scratch(function: &Function, inst: Inst) -> bool {
+    let is_scratch = |operand: &Operand| matches!(*operand, Operand::Slot(slot) if function.frame.slots[slot].kind == SlotKind::Scratch);
+    function.operands(inst).iter().any(is_scratch) && !accesses_memory(function, inst)
 }
 
 /// An address whose base is a virtual register and whose offset is a number.

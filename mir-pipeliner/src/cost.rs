@@ -57,6 +57,8 @@ pub(crate) struct Cost {
 /// A layout that has not been built yet.
 pub(crate) struct Candidate {
     pub(crate) layout: Layout,
+    /// The cycles of an iteration in its kernel.
+    pub(crate) guessed_cycles: f64,
     pub(crate) guessed_score: f64,
 }
 
@@ -89,7 +91,7 @@ impl Estimator<'_> {
         let candidate = |layout| {
             let penalty = if excess(layout) > unavoidable { SPILL_PENALTY } else { 1.0 };
             let per_iteration = penalty * self.guess_per_iteration(layout, &lifetimes);
-            Candidate { layout, guessed_score: self.score(layout, per_iteration) }
+            Candidate { layout, guessed_cycles: per_iteration, guessed_score: self.score(layout, per_iteration) }
         };
         let mut candidates: Vec<_> = allowed.map(candidate).collect();
         candidates.sort_by(|a, b| a.guessed_score.total_cmp(&b.guessed_score));

@@ -64,6 +64,12 @@ pub trait PipelinerHooks: Send + Sync {
         None
     }
 
+    /// The two addresses of which `inst` picks one as its result, if it is such a select. Without this, an access
+    /// through a selected address stays in order with all others that it may alias.
+    fn as_choice(&self, _function: &Function, _inst: Inst) -> Option<[VReg; 2]> {
+        None
+    }
+
     /// The largest number that the offset of some load or store must be a multiple of; 1 if any offset will do.
     /// A kernel tries to keep its pointers where their offsets are such multiples.
     fn offset_multiple(&self) -> u32 {

@@ -9,6 +9,8 @@
 //!
 //! Only then do the edges move to the expansion. So a loop that is declined, or that fails validation, is unchanged.
 
+mod uncounted;
+
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
@@ -16,10 +18,10 @@ use mir_core::{Block, Context, Error, ErrorKind, Function, FunctionFlags, Loops,
 
 use crate::cost::{ASSUMED_TRIPS, Cost, Estimator};
 use crate::expand::remove_blocks;
-use crate::source::{check_shape, escaping_values};
+use crate::source::{chain_at, check_shape, escaping_values, why_no_chain};
 use crate::{
     BlockScheduler, Declined, Expansion, Issue, Layout, LayoutKind, LoopReport, Mode, Model, NotPipelined,
-    PipelinerHooks, PipelinerOptions, Schedule, SearchOptions, SourceLoop,
+    PipelinerHooks, PipelinerOptions, Printer, Schedule, SearchOptions, SourceLoop,
 };
 
 const PIPELINE: Transform = Transform::new("pipeline-loops.pipeline", "loops pipelined");
@@ -44,6 +46,13 @@ struct Built {
     score: f64,
 }
 
+/// A loop to look at.
+struct Candidate {
+    header: Block,
+    /// Why its blocks rule it out, if they do. Only a report lists such a loop.
+    unfit: Option<Declined>,
+}
+
 /// The pass `pipeline-loops`.
 pub struct Pipeliner {
     hooks: Arc<dyn PipelinerHooks>,
@@ -51,6 +60,7 @@ pub struct Pipeliner {
     /// Whether the model describes the processor. If not, its predictions do not justify pipelining.
     has_own_model: bool,
     options: PipelinerOptions,
+    printer: Option<Printer>,
     scheduler: BlockScheduler,
     /// Computed for the first loop of a function that needs it. Pipelining other loops does not change it.
     escaping: Option<FixedBitSet>,
@@ -62,13 +72,24 @@ impl Pipeliner {
     /// The pass for that target and processor.
     pub fn new(hooks: Arc<dyn PipelinerHooks>, model: Arc<Model>, options: PipelinerOptions) -> Self {
         let scheduler = BlockScheduler::new(hooks.clone(), model.clone());
-        Self { hooks, model, has_own_model: true, options, scheduler, escaping: None, dead: Vec::new() }
+        Self { hooks, model, has_own_model: true, options, printer: None, scheduler, escaping: None, dead: Vec::new() }
     }
 
     /// The pass for a processor that has no model. It pipelines only with [`Mode::Always`], on the generic model.
     pub fn without_model(hooks: Arc<dyn PipelinerHooks>, options: PipelinerOptions) -> Self {
         let generic = Model::bundled("generic").expect("the generic model is bundled");
         Self { has_own_model: false, ..Self::new(hooks, generic, options) }
+    }
+
+    /// The same pass, whose reports name operations by the assembly that `printer` gives.
+    pub fn with_printer(self, printer: Printer) -> Self {
+        Self { printer: Some(printer), ..self }
+    }
+
+    fn name_operations(&self, function: &Function, source: &mut SourceLoop, context: &Context<'_>) {
+        if let Some(printer) = self.printer.as_ref().filter(|_| self.options.report) {
+            source.name_by_assembly(context.module(), function, printer);
+        }
     }
 
     /// Why no loop at all is pipelined, if none is.
@@ -105,12 +126,12 @@ impl Pipeliner {
     fn pipeline(
         &mut self,
         function: &mut Function,
-        block: Block,
+        Candidate { header: block, unfit }: Candidate,
         context: &mut Context<'_>,
         report: &mut Option<LoopReport>,
     ) -> Result<(), NotPipelined> {
         self.check_allowed(function, block, context)?;
-        let exit = check_shape(function, block)?;
+        let blocks = unfit.map_or_else(|| check_shape(function, block), Err)?;
         let info = function.block(block);
         let is_forced = self.options.mode == Mode::Always || info.loop_hints.initiation_interval.is_some();
         if !is_forced && info.frequency < 1.0 {
@@ -119,10 +140,13 @@ impl Pipeliner {
         }
 
         // The induction variables alone tell the short loops, so no graph is built for those.
-        let mut source = SourceLoop::outline(function, block, exit, self.hooks.clone(), self.model.clone())?;
+        let mut source = SourceLoop::outline(function, blocks, self.hooks.clone(), self.model.clone())?;
+        if !source.is_counted() {
+            return self.pipeline_uncounted(function, source, is_forced, context, report);
+        }
         let trips = source.likely_trips(function).map_or(ASSUMED_TRIPS, |trips| trips as f64);
         if !is_forced && trips < MIN_TRIPS {
-            return Err(too_little_gain(trips).into());
+            return Err(Declined::because(format!("it is likely to run only {}", iterations(trips))).into());
         }
         if !is_forced && source.is_remainder(function) {
             return Err(Declined::because("it only finishes a vectorised loop").into());
@@ -130,14 +154,10 @@ impl Pipeliner {
         let overlap_checks =
             context.allows(CHECK_OVERLAP) && matches!(self.options.expander, None | Some(LayoutKind::Unrolled));
         source.analyse(function, overlap_checks, self.escaping.get_or_insert_with(|| escaping_values(function)))?;
+        self.name_operations(function, &mut source, context);
 
         let source_cycles = self.scheduler.loop_cycles(function, block);
-        let schedule = match source.written_schedule(function) {
-            Ok(Some(written)) => written,
-            Ok(None) => self.search(function, &source, (!is_forced).then_some(source_cycles), report)?,
-            Err(error) => return Err(error.within(format!("the schedule of the loop at {block} is wrong")).into()),
-        };
-        let schedule = source.align_stages(&schedule)?;
+        let schedule = self.schedule(function, &source, (!is_forced).then_some(source_cycles), MAX_STAGES, report)?;
 
         let estimator = Estimator { source: &source, schedule: &schedule, source_cycles, trips };
         let to_beat = if is_forced { f64::INFINITY } else { estimator.source_score() * (1.0 - MIN_GAIN) };
@@ -147,7 +167,7 @@ impl Pipeliner {
         }
         let kernel_repeats = trips >= f64::from(expansion.min_trips + expansion.unrolling);
         if !is_forced && !kernel_repeats || score > to_beat {
-            return Err(too_little_gain(trips).into());
+            return Err(too_little_gain(trips, source_cycles, cost).into());
         }
 
         // A written schedule has passed this check already, so a failure is the scheduler's fault.
@@ -158,8 +178,25 @@ impl Pipeliner {
         if !source.hazards(&schedule).is_empty() {
             context.record(CHECK_OVERLAP, function, location);
         }
-        self.dead.push(expansion.attach(function));
+        self.dead.extend(expansion.attach(function));
         Ok(())
+    }
+
+    /// The schedule that is written in the loop, or else the one that the search finds, ready to expand.
+    fn schedule(
+        &self,
+        function: &Function,
+        source: &SourceLoop,
+        cycles_to_beat: Option<f64>,
+        max_stages: u32,
+        report: &mut Option<LoopReport>,
+    ) -> Result<Schedule, NotPipelined> {
+        let wrong = |error: Error| error.within(format!("the schedule of the loop at {} is wrong", source.block));
+        let schedule = match source.written_schedule(function).map_err(wrong)? {
+            Some(written) => written,
+            None => self.search(function, source, cycles_to_beat, max_stages, report)?,
+        };
+        Ok(source.align_stages(&schedule)?)
     }
 
     /// The best schedule at the requested interval, or else the best that clearly beats `cycles_to_beat`.
@@ -168,6 +205,7 @@ impl Pipeliner {
         function: &Function,
         source: &SourceLoop,
         cycles_to_beat: Option<f64>,
+        max_stages: u32,
         report: &mut Option<LoopReport>,
     ) -> Result<Schedule, NotPipelined> {
         let ticks_per_cycle = source.graph().ticks_per_cycle();
@@ -177,7 +215,7 @@ impl Pipeliner {
         let worthwhile = |cycles: f64| ((cycles * (1.0 - MIN_GAIN) + slack) * f64::from(ticks_per_cycle)) as u32;
         let options = SearchOptions {
             budget: EXACT_BUDGET,
-            max_stages: MAX_STAGES,
+            max_stages,
             max_interval: cycles_to_beat.map_or(u32::MAX, worthwhile),
             interval: requested.map(|cycles| cycles.saturating_mul(ticks_per_cycle)),
             is_hurried: true,
@@ -208,7 +246,8 @@ impl Pipeliner {
         let mut all = Vec::new();
         for candidate in estimator.candidates(self.options.expander).into_iter().take(MAX_TRIES) {
             if candidate.guessed_score > to_beat {
-                last_reason = too_little_gain(estimator.trips);
+                let cost = estimator.cost(candidate.layout, candidate.guessed_cycles);
+                last_reason = too_little_gain(estimator.trips, estimator.source_cycles, cost);
                 break;
             }
             let layout = candidate.layout;
@@ -231,25 +270,36 @@ impl Pipeliner {
         Ok(best)
     }
 
-    /// The headers of the loops to look at. A report also lists the innermost loops that have several blocks.
-    fn headers(&self, function: &Function, context: &mut Context<'_>) -> Vec<Block> {
-        let blocks = function.layout().iter().copied();
-        let repeats = |&block: &Block| function.successors(block).contains(&block);
-        if self.options.report {
-            let loops = context.analysis::<Loops>(function);
-            let is_innermost = |block| loops.headed_by(block).is_some_and(|id| loops.is_innermost(id));
-            blocks.filter(|block| repeats(block) || is_innermost(*block)).collect()
-        } else if self.why_idle().is_none() {
-            blocks.filter(repeats).collect()
-        } else {
-            Vec::new()
+    /// The loops to look at, in the order of the layout. A report lists all innermost ones.
+    fn candidates(&self, function: &Function, context: &mut Context<'_>) -> Vec<Candidate> {
+        if !self.options.report && self.why_idle().is_some() {
+            return Vec::new();
         }
+        let loops = context.analysis::<Loops>(function);
+        let as_candidate = |&header: &Block| {
+            if function.successors(header).contains(&header) {
+                return Some(Candidate { header, unfit: None });
+            }
+            let blocks = loops.blocks(loops.headed_by(header).filter(|&id| loops.is_innermost(id))?);
+            if chain_at(function, header).is_some_and(|chain| chain.len() == blocks.len()) {
+                return Some(Candidate { header, unfit: None });
+            }
+            self.options.report.then(|| Candidate { header, unfit: Some(why_no_chain(function, blocks)) })
+        };
+        function.layout().iter().filter_map(as_candidate).collect()
     }
 }
 
-fn too_little_gain(trips: f64) -> Declined {
-    let plural = if trips == 1.0 { "" } else { "s" };
-    Declined::because(format!("over {trips} iteration{plural}, the gain is not worth the code"))
+fn iterations(trips: f64) -> String {
+    format!("{trips} iteration{}", if trips == 1.0 { "" } else { "s" })
+}
+
+fn too_little_gain(trips: f64, source_cycles: f64, cost: Cost) -> Declined {
+    let (before, after) = (source_cycles * trips, cost.fixed + cost.per_iteration * trips);
+    let over = iterations(trips);
+    Declined::because(format!(
+        "over {over}, the gain is not worth the code: {before:.0} cycles would become {after:.0}"
+    ))
 }
 
 impl Pass for Pipeliner {
@@ -285,11 +335,12 @@ impl Pass for Pipeliner {
         self.dead.clear();
         let mut reports = Vec::new();
         // The last loop goes first, while those that it may finish the work of are still as they were.
-        for block in self.headers(function, context).into_iter().rev() {
+        for candidate in self.candidates(function, context).into_iter().rev() {
+            let block = candidate.header;
             let location = function.last_inst(block).map(|last| function.location(last)).unwrap_or_default();
             let mut report = self.options.report.then(|| LoopReport::at(function, context.module(), block));
             let (blocks, vregs, dead) = (function.block_count(), function.vreg_count(), self.dead.len());
-            if let Err(failure) = self.pipeline(function, block, context, &mut report) {
+            if let Err(failure) = self.pipeline(function, candidate, context, &mut report) {
                 self.dead.truncate(dead);
                 if function.block_count() > blocks {
                     function.discard_since(blocks, vregs);

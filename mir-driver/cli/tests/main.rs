@@ -14,6 +14,7 @@ mod frames;
 mod generated;
 mod inline_asm;
 mod limits;
+mod loop_shapes;
 mod messages;
 mod mid_level;
 mod names;

@@ -67,7 +67,7 @@ fn loops_that_run_a_few_times_or_seldom_are_left_alone() {
     let folder = tempfile::tempdir().unwrap();
     for toolchain in TOOLCHAINS[1..].iter().filter(|toolchain| toolchain.is_available()) {
         for (before, reason) in [
-            ("n &= 7;\n#pragma clang loop vectorize(disable) unroll(disable)", "iterations, the gain is not worth"),
+            ("n &= 7;\n#pragma clang loop vectorize(disable) unroll(disable)", "it is likely to run only"),
             ("#pragma clang loop vectorize_width(4) interleave_count(1)", "it only finishes a vectorised loop"),
             ("if (__builtin_expect(*b != 3, 1)) return;", "less than one iteration in each call"),
         ] {

@@ -55,7 +55,7 @@ pub(super) struct Expander<'a> {
     /// The blocks that leave the loop, each with its live-out values.
     pub(super) exits: Vec<Incoming>,
     /// The passes through the kernel for each entry into the loop.
-    passes: f32,
+    pub(super) passes: f32,
 }
 
 /// Builds the blocks of `layout`. On failure, the caller removes what was added.
@@ -66,7 +66,10 @@ pub(super) fn build(
     layout: Layout,
 ) -> Result<Expansion, NotPipelined> {
     let is_unrolled = matches!(layout, Layout::Unrolled(_));
-    if !is_unrolled && !source.hazards(schedule).is_empty() {
+    if is_unrolled && !source.is_counted() {
+        return Err(Declined::because("the unrolled layout needs a counted loop").into());
+    }
+    if !is_unrolled && source.is_counted() && !source.hazards(schedule).is_empty() {
         return Err(Declined::because("only the unrolled layout checks pointers for overlap").into());
     }
     // A guard needs an iteration that has a successor, so there are at least two before the kernel's first test.
@@ -74,17 +77,21 @@ pub(super) fn build(
         return Err(Declined::because("one stage that is not unrolled is the source loop").into());
     }
     let plan = Plan::new(source, function, schedule, layout);
-    let outside = function.predecessors(source.block).iter().filter(|&&block| block != source.block);
-    let flow_from = |&block: &Block| function.block(block).frequency * function.probability(block, source.block);
-    let entries: f32 = outside.map(flow_from).sum();
+    let entries = source.entries(function);
     let trips = function.block(source.block).frequency / entries.max(MIN_ENTRIES);
     let passes = (trips / plan.copies as f32).clamp(MIN_PASSES, MAX_PASSES);
 
     let first_new = function.layout().len();
     let names = Names::new(source, function, plan.biases.clone());
     let mut expander = Expander { names, plan, schedule, endings: Vec::new(), exits: Vec::new(), passes };
-    let kernel = if is_unrolled { expander.unrolled()? } else { expander.staged(layout == Layout::Peeled)? };
+    let (kernel, resumption, exits) = if source.is_counted() {
+        (if is_unrolled { expander.unrolled()? } else { expander.staged(layout)? }, None, Vec::new())
+    } else {
+        let (resumption, exits) = expander.uncounted(layout, entries)?;
+        (resumption.kernel[0], Some(resumption), exits)
+    };
     let live_outs = expander.finish()?;
+    exits.into_iter().for_each(|exit| exit.place(function, &source.blocks));
 
     // So far, the new blocks' frequencies are for one entry into the loop.
     let blocks = function.layout()[first_new..].to_vec();
@@ -100,6 +107,7 @@ pub(super) fn build(
         blocks,
         kernel,
         live_outs,
+        resumption,
         min_trips: schedule.stages() - 1 + layout.copies(),
         unrolling: layout.copies(),
     })
@@ -119,7 +127,7 @@ impl Expander<'_> {
         for phi in &source.phis {
             let initial = phi.initial.unwrap_or_else(|| {
                 let inputs = self.names.function.phi_inputs(phi.inst);
-                let inputs: Vec<_> = inputs.filter(|&(_, from)| from != source.block).collect();
+                let inputs: Vec<_> = inputs.filter(|&(_, from)| !source.blocks.contains(&from)).collect();
                 let merged = self.names.phi(self.names.block(entry), phi.result, inputs);
                 self.names.function.value(merged, 0)
             });
@@ -153,15 +161,9 @@ impl Expander<'_> {
             self.names.emit(piece, instance)?;
         }
         self.names.step_inductions(piece, &self.plan, self.plan.len())?;
+        self.mark_as_kernel(block);
 
-        let mut hints = self.names.function.block(self.names.source.block).loop_hints;
-        hints.no_pipelining = true;
-        hints.is_kernel = true;
-        let info = self.names.function.block_mut(block);
-        info.loop_hints = hints;
-        info.frequency = self.passes;
-
-        let exit_test = self.names.source.exit_test;
+        let exit_test = self.names.source.exit_test();
         let counter = Derived { offset: exit_test.counter.offset + self.plan.lead, ..exit_test.counter };
         let left = self.names.derived(piece, counter, self.plan.copies - 1)?;
         let test = match limit {
@@ -169,6 +171,22 @@ impl Expander<'_> {
             None => exit_test.on(left),
         };
         Ok(Kernel { piece, back_edge: Branch { test, target: block, probability: 1.0 - 1.0 / self.passes } })
+    }
+
+    /// Gives `block` the hints and the frequency of a kernel.
+    pub(super) fn mark_as_kernel(&mut self, block: Block) {
+        let mut hints = self.names.function.block(self.names.source.block).loop_hints;
+        hints.no_pipelining = true;
+        hints.is_kernel = true;
+        let info = self.names.function.block_mut(block);
+        info.loop_hints = hints;
+        info.frequency = self.passes;
+    }
+
+    /// Gives `piece` the frequency of one that only a short loop reaches.
+    pub(super) fn make_rare(&mut self, piece: usize) {
+        let block = self.names.block(piece);
+        self.names.function.block_mut(block).frequency = 1.0 - ONWARD;
     }
 
     /// An epilog that keeps the kernel's interleaving: each row has one more idle stage than the one before.
@@ -183,7 +201,7 @@ impl Expander<'_> {
 
     /// The source's test of whether an iteration follows `iteration`.
     pub(super) fn has_successor(&mut self, piece: usize, iteration: i64) -> Result<Test, Declined> {
-        let exit_test = self.names.source.exit_test;
+        let exit_test = self.names.source.exit_test();
         Ok(exit_test.on(self.names.derived(piece, exit_test.counter, iteration)?))
     }
 

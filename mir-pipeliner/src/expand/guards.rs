@@ -76,7 +76,12 @@ impl SourceLoop {
 impl Names<'_> {
     /// The guards, in the order in which they run. The first is in the block of `entry`.
     pub(super) fn guards(&mut self, entry: usize, plan: &Plan, schedule: &Schedule) -> Result<Vec<Guard>, Declined> {
-        let mut guards = self.count_guards(entry, plan)?;
+        Ok([self.count_guards(entry, plan)?, self.overlap_guards(schedule)?].concat())
+    }
+
+    /// The guards that compare pointers, each in a new block.
+    pub(super) fn overlap_guards(&mut self, schedule: &Schedule) -> Result<Vec<Guard>, Declined> {
+        let mut guards = Vec::new();
         let source = self.source;
         for (pointers, Hazard { low, high }) in source.hazards(schedule) {
             let load = source.inductions[pointers.load].phi;
@@ -95,7 +100,7 @@ impl Names<'_> {
 
     /// The guards that the loop has iterations enough for the prolog and one pass, which start `stages - 1 + copies`.
     fn count_guards(&mut self, entry: usize, plan: &Plan) -> Result<Vec<Guard>, Declined> {
-        let exit_test = self.source.exit_test;
+        let exit_test = self.source.exit_test();
         let (step, bits) = (self.source.counter_step(), exit_test.bits);
         // The last of those iterations runs if the counter of the one before is still short of the bound. The room is
         // also at least the margin, so that the kernel's limit does not wrap.
@@ -128,8 +133,8 @@ impl Names<'_> {
 
     /// What the kernel compares its counter with, computed in `block`.
     pub(super) fn limit(&mut self, block: Block, plan: &Plan) -> Result<Term, Declined> {
-        let (margin, bits) = (self.margin(plan), self.source.exit_test.bits);
-        match self.source.exit_test.bound {
+        let (margin, bits) = (self.margin(plan), self.source.exit_test().bits);
+        match self.source.exit_test().bound {
             Term::Imm(bound) => self.lessened(bound, margin),
             Term::Reg(left) => self.sum(block, Sum::Increment { left, right: -margin, bits }).map(Term::Reg),
         }
@@ -137,7 +142,7 @@ impl Names<'_> {
 
     /// `bound - by`, unless that wraps in the width and the signedness of the loop's comparison.
     fn lessened(&self, bound: i64, by: i64) -> Result<Term, Declined> {
-        let exit_test = self.source.exit_test;
+        let exit_test = self.source.exit_test();
         let unused_bits = 128 - exit_test.bits;
         let extend = |number: i128| match exit_test.is_short.is_signed() {
             true => number << unused_bits >> unused_bits,

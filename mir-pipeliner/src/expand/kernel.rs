@@ -76,6 +76,8 @@ impl Plan {
         // Within a tick, the older iteration goes first and then the earlier instruction. That is the source loop's
         // order, so dependences of latency 0 are kept.
         order.sort_by_key(|operation| (times[operation.node] % interval, Reverse(operation.stage)));
+        // The last exit is the kernel's back edge, so it goes last among the operations of its tick.
+        order.sort_by_key(|operation| source.exits.last() == Some(&operation.node));
         let mut plan = Self {
             stages: schedule.stages().into(),
             copies: layout.copies().into(),
@@ -106,8 +108,8 @@ impl Plan {
     /// Chooses the place of the step and the bias for one induction variable.
     fn place_induction(&mut self, source: &SourceLoop, function: &Function, induction: usize) {
         let step = source.inductions[induction].step;
-        let counter = source.exit_test.counter;
-        let is_counter = counter.induction == induction;
+        let counter = source.counter().filter(|counter| counter.induction == induction);
+        let is_counter = counter.is_some();
         let mut readers = self.readers(source, function, induction);
         let steps_after = self.place_step(&readers, is_counter);
         // Behind the step, the register is a whole pass further on.
@@ -116,7 +118,7 @@ impl Plan {
         }
 
         // With this bias, the stepped register is the newest iteration's counter, which the source's test reads.
-        let exact_bias = counter.offset - step;
+        let exact_bias = counter.map_or(0, |counter| counter.offset) - step;
         // A limit may be compared with the counter of any older iteration that is sure to have run. That one had a
         // successor, so its counter is short of the bound and has not wrapped.
         let oldest = (self.stages + self.copies - 2).max(1);

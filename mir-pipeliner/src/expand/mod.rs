@@ -20,22 +20,28 @@
 //! |---|---|
 //! | `kernel` | Plans the kernel's order and the steps of its induction variables |
 //! | `staged`, `unrolled` | Say which operations of which iterations go into which block |
+//! | `epilogs` | Peels the epilogs off the kernel, and moves stages between them |
+//! | `uncounted` | The rows of a loop that only its exits can end |
 //! | `guards` | The tests before an unrolled kernel |
 //! | `expander` | What the layouts share: the kernel, the exits, and the branches |
 //! | `names` | Copies an operation, finds its operands, and makes the phis |
 //!
 //! The blocks are built beside the source loop. Nothing leads to them until the expansion is committed.
 
+mod epilogs;
 mod expander;
 mod guards;
 mod kernel;
 mod names;
 mod staged;
+mod uncounted;
 mod unrolled;
 
 use std::sync::Arc;
 
 use mir_core::{Block, Function, Inst, VReg};
+
+pub(crate) use uncounted::Resumption;
 
 use crate::source::SameStage;
 use crate::{Declined, LayoutKind, NotPipelined, PipelinerHooks, Schedule, SourceLoop};
@@ -50,8 +56,8 @@ pub enum Layout {
     /// A prolog block and an epilog block for each stage but one. Each epilog block finishes one iteration, and each
     /// prolog block can leave into one, so there is no second copy of the loop.
     Staged,
-    /// The same prolog, and an epilog that keeps the kernel's interleaving. Only short loops finish their iterations
-    /// one by one.
+    /// The same prolog, and epilog blocks that are copies of the kernel with idle stages removed. Stages move between
+    /// them, so that each prolog block can leave into one.
     Peeled,
     /// That many copies of the kernel, behind a guard. A copy of the source loop takes short counts, the remainder
     /// and pointers that overlap.
@@ -90,6 +96,8 @@ pub struct Expansion {
     pub(crate) blocks: Vec<Block>,
     pub(crate) kernel: Block,
     pub(crate) live_outs: Vec<LiveOut>,
+    /// Set if it ends in its source loop, whose phis are then its live-out values.
+    pub(crate) resumption: Option<Resumption>,
     /// The fewest iterations that reach the kernel.
     pub(crate) min_trips: u32,
     /// The iterations in one pass through the kernel.
@@ -131,6 +139,12 @@ impl SourceLoop {
     /// to the next. Stages end at the borders of blocks, where only virtual registers may be live.
     pub(crate) fn align_stages(&self, schedule: &Schedule) -> Result<Schedule, Declined> {
         let interval = schedule.interval();
+        // The last exit ends the first stage. The graph keeps each pair between two exits.
+        if let Some(&last) = self.exits.last() {
+            let delay = (interval - 1).checked_sub(schedule.times()[last]);
+            let delayed = delay.map(|delay| schedule.delayed(delay));
+            return delayed.ok_or_else(|| Declined::because("its exits are not all in the first stage"));
+        }
         let keeps_pairs_together = |delay: &u32| {
             let stage = |node: usize| (schedule.times()[node] + delay) / interval;
             self.same_stage.iter().all(|&SameStage { writer, reader }| stage(writer) == stage(reader))
@@ -148,7 +162,7 @@ impl Expansion {
         &self.blocks
     }
 
-    /// The block that repeats.
+    /// The block that repeats, or the first of those that do.
     pub fn kernel(&self) -> Block {
         self.kernel
     }
@@ -156,7 +170,7 @@ impl Expansion {
     /// Puts it in the place of the source loop, whether or not it was [validated](Self::validate).
     pub fn commit(self, function: &mut Function) {
         let source = self.attach(function);
-        remove_blocks(function, vec![source]);
+        remove_blocks(function, source.into_iter().collect());
     }
 
     /// Removes its blocks.
@@ -164,8 +178,12 @@ impl Expansion {
         remove_blocks(function, self.blocks);
     }
 
-    /// Commits it, and returns the source loop's block for the caller to remove.
-    pub(crate) fn attach(self, function: &mut Function) -> Block {
+    /// Commits it, and returns the source loop's block for the caller to remove, unless that is still needed.
+    pub(crate) fn attach(self, function: &mut Function) -> Option<Block> {
+        if let Some(resumption) = &self.resumption {
+            self.attach_before_source(function, resumption);
+            return None;
+        }
         let source = self.source;
         let (entry, join) = (self.blocks[0], self.blocks[self.blocks.len() - 1]);
         function.clear_edges(source);
@@ -178,7 +196,7 @@ impl Expansion {
         }
         function.add_edge(join, self.exit, 1.0);
         function.map_phi_predecessors(self.exit, |old| Some(if old == source { join } else { old }));
-        source
+        Some(source)
     }
 }
 

@@ -112,6 +112,23 @@ impl<'a> Names<'a> {
         piece
     }
 
+    /// Adds a piece for `block` that goes on with the iteration of `previous`, and may use its sums.
+    pub(super) fn continue_piece(&mut self, block: Block, previous: usize, starts: i64) -> usize {
+        let piece = self.add_piece(block, &[previous], starts, false);
+        let is_sum = |&(&(owner, name), _): &(&(usize, Name), &VReg)| {
+            owner == previous && matches!(name, Name::Induction { .. })
+        };
+        let sums = self.register_for_name.iter().filter(is_sum);
+        let inherited: Vec<_> = sums.map(|(&(_, name), &register)| ((piece, name), register)).collect();
+        self.register_for_name.extend(inherited);
+        piece
+    }
+
+    /// Makes the piece `kernel` follow `latch` instead of itself.
+    pub(super) fn set_latch(&mut self, kernel: usize, latch: usize) {
+        *self.pieces[kernel].predecessors.last_mut().expect("a kernel follows itself") = latch;
+    }
+
     pub(super) fn block(&self, piece: usize) -> Block {
         self.pieces[piece].block
     }
@@ -286,6 +303,11 @@ impl<'a> Names<'a> {
             } else if let Some(folded) = node.folded.filter(|folded| folded.address.base_operand == index) {
                 class = self.function.info(clone).operands[index].class().unwrap_or(class);
                 self.rebase_address(piece, clone, folded, iteration)?
+            } else if let Some(derived) =
+                self.source.derived(value).filter(|_| !self.source.is_counted() && iteration < 0)
+            {
+                // This kernel is not unrolled, so one sum is cheaper than a copy for each stage that the value waits.
+                self.derived(piece, derived, iteration)?
             } else {
                 self.operand(piece, value, iteration)?
             };

@@ -8,6 +8,7 @@
 //! a loop with its kernels.
 
 mod arrange;
+mod chain;
 mod clock;
 mod region;
 mod simulate;

@@ -4,7 +4,7 @@
 //! in one vector, linked into a chain of inputs and a chain of readers for each instruction, so that a region allocates
 //! nothing.
 
-use mir_core::{Function, IdMap, Inst, Opcode, UnitSet, VReg};
+use mir_core::{Block, Function, IdMap, Inst, Opcode, UnitSet, VReg};
 
 use crate::address::{Address, Order, accesses_memory, copied, order, root, stores};
 use crate::timing::{class_of, physical_order};
@@ -87,7 +87,7 @@ struct MemoryItem {
 }
 
 impl Region {
-    /// With `is_loop`, `insts` are all of a one-block loop but its phis.
+    /// With `is_loop`, `insts` are all of a loop but its phis, from its header to its latch.
     pub(super) fn build(
         &mut self,
         function: &Function,
@@ -135,6 +135,10 @@ impl Region {
         if is_loop {
             function.phis(function.block_of(insts[0])).for_each(|phi| self.order_phi_reads(function, phi));
         }
+    }
+
+    fn latch(&self, function: &Function) -> Block {
+        function.block_of(self.items[self.items.len() - 1].inst)
     }
 
     /// The item that defines `value`, if the region has it.
@@ -201,7 +205,7 @@ impl Region {
         operand: usize,
         is_loop: bool,
     ) {
-        let (block, mut distance) = (function.block_of(self.items[to].inst), 0);
+        let (block, mut distance) = (function.block_of(self.items[0].inst), 0);
         for step in 0..MAX_CHAIN {
             if let Some(from) = self.item(function, value) {
                 let latency = model.latency(self.items[from].class, self.items[to].class, operand);
@@ -215,7 +219,9 @@ impl Region {
                 return;
             }
             let phi = function.defined_by(value, Opcode::PHI).filter(|&phi| function.block_of(phi) == block);
-            let Some((next, _)) = phi.and_then(|phi| function.phi_inputs(phi).find(|&(_, from)| from == block)) else {
+            let Some((next, _)) =
+                phi.and_then(|phi| function.phi_inputs(phi).find(|&(_, from)| from == self.latch(function)))
+            else {
                 return;
             };
             self.phi_reads.extend((step == 0).then_some(PhiRead { phi: value, reader: to }));
@@ -260,7 +266,7 @@ impl Region {
 
     /// Keeps the readers of `phi` before its next value, so that both fit one register.
     fn order_phi_reads(&mut self, function: &Function, phi: Inst) {
-        let (block, value) = (function.block_of(phi), function.value(phi, 0));
+        let (block, value) = (self.latch(function), function.value(phi, 0));
         let Some((next, _)) = function.phi_inputs(phi).find(|&(next, from)| from == block && next != value) else {
             return;
         };

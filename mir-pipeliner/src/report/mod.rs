@@ -1,10 +1,13 @@
 //! What was found out about each loop, as text, JSON or one HTML page. All times are in cycles.
 
+mod assembly;
 mod html;
 mod text;
 
 use mir_core::{Block, Function, Module};
 use serde::Serialize;
+
+pub use assembly::Printer;
 
 use crate::cost::Cost;
 use crate::json::VERSION;

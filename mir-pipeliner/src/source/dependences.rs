@@ -66,7 +66,10 @@ impl SourceLoop {
                 // Its instruction may be a phi, but it will become a sum like the variable's increment.
                 let next = self.phis[self.inductions[derived.induction].phi].next;
                 name = "induction".into();
-                class = function.definition(next).map_or(FREE, |increment| class_of(&model, function, increment));
+                // An uncounted loop is not unrolled, so the variable itself is at hand when an iteration starts.
+                let is_at_hand = derived.offset == 0 && !self.is_counted();
+                let increment = function.definition(next).filter(|_| !is_at_hand);
+                class = increment.map_or(FREE, |increment| class_of(&model, function, increment));
             }
             let line = function.location(node.inst).line.map(|line| function.source_line(line).line);
             self.graph.names.push(match line {

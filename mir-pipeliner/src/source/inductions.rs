@@ -3,6 +3,7 @@
 use mir_core::{Block, Function, Inst, VReg};
 use rustc_hash::FxHashMap;
 
+use super::chain::insts_of;
 use crate::address::increment;
 use crate::{Declined, PipelinerHooks};
 
@@ -49,29 +50,28 @@ struct PhiSum {
 }
 
 impl Phi {
-    pub(super) fn read(function: &Function, inst: Inst) -> Result<Self, Declined> {
-        let block = function.block_of(inst);
-        let mut initials = function.phi_inputs(inst).filter(|&(_, from)| from != block).map(|(value, _)| value);
+    pub(super) fn read(function: &Function, inst: Inst, latch: Block) -> Result<Self, Declined> {
+        let mut initials = function.phi_inputs(inst).filter(|&(_, from)| from != latch).map(|(value, _)| value);
         let initial = initials.next().filter(|&first| initials.all(|other| other == first));
         let is_whole = function
             .reg_operands(inst)
             .all(|(_, operand)| operand.sub.is_whole() && (operand.is_def() || operand.reads()));
-        match function.phi_inputs(inst).find(|&(_, from)| from == block) {
+        match function.phi_inputs(inst).find(|&(_, from)| from == latch) {
             Some((next, _)) if is_whole => Ok(Self { inst, result: function.value(inst, 0), initial, next }),
             _ => Err(Declined::because("a phi reads a part of a register, or an undefined one")),
         }
     }
 }
 
-/// The induction variables of the loop `block`, and the origin of each value that it defines.
+/// The induction variables of the loop of `blocks`, and the origin of each value that it defines.
 pub(super) fn find(
     function: &Function,
     hooks: &dyn PipelinerHooks,
-    block: Block,
+    blocks: &[Block],
     phis: &[Phi],
 ) -> (Vec<Induction>, FxHashMap<VReg, Origin>) {
     // Definitions come before their uses, so one walk follows every chain of increments from a phi.
-    let values = || function.insts(block).flat_map(|inst| function.results(inst));
+    let values = || insts_of(function, blocks).flat_map(|inst| function.results(inst));
     let mut sum_for_value: FxHashMap<VReg, PhiSum> =
         phis.iter().enumerate().map(|(phi, own)| (own.result, PhiSum { phi, offset: 0 })).collect();
     for value in values() {

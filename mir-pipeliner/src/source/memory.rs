@@ -7,12 +7,13 @@
 //! | are a store and a load with the same stride and different pointers | none, but a guard compares the pointers |
 //! | anything else, and all that is volatile or atomic | at the least distance, so they stay in order |
 //!
-//! Only the first distance needs an edge. A later instance of the same access starts later still.
+//! Only the first distance needs an edge. A later instance of the same access starts later still. An access that may go
+//! to the scratch slot counts as one to its real address.
 
 use mir_core::{Function, OpcodeFlags};
 
-use super::SourceLoop;
-use crate::address::{Address, Displaced, Order, accesses_memory, order, root, stores};
+use super::{Derived, SourceLoop};
+use crate::address::{Address, Displaced, Order, accesses_memory, behind_choice, order, root, stores};
 use crate::model::MAX_CYCLES;
 use crate::modulo::Edge;
 
@@ -43,26 +44,23 @@ impl SourceLoop {
     fn access(&self, function: &Function, node: usize) -> Option<StridedAccess> {
         let (address, size) = Address::with_size(function, self.nodes[node].inst)?;
         let root = |value| root(function, &*self.hooks, value);
-        let Some(folded) = self.nodes[node].folded else {
-            let is_invariant = !self.origin_for_value.contains_key(&address.base);
-            let start = root(address.base);
-            return is_invariant.then_some(StridedAccess {
-                node,
-                induction: None,
-                offset: address.offset,
-                size,
-                stride: 0,
-                start,
-            });
+        let real = behind_choice(function, &*self.hooks, address.base);
+        let base = real.map_or(address.base, |real| real.register);
+        let offset = address.offset + real.map_or(0, |real| real.offset);
+        let Some(derived) = self.derived(base) else {
+            let is_invariant = !self.origin_for_value.contains_key(&base);
+            let start = root(base);
+            return is_invariant.then_some(StridedAccess { node, induction: None, offset, size, stride: 0, start });
         };
-        let induction = self.inductions[folded.target.induction];
+        let target = Derived { offset: derived.offset + offset, ..derived };
+        let induction = self.inductions[target.induction];
         let phi = self.phis[induction.phi];
         // With several initial values, the phi itself stands for the start: it equals that of no other variable.
         let start = phi.initial.map_or(Displaced { register: phi.result, offset: 0 }, root);
         Some(StridedAccess {
             node,
-            induction: Some(folded.target.induction),
-            offset: folded.target.offset,
+            induction: Some(target.induction),
+            offset: target.offset,
             size,
             stride: induction.step,
             start,

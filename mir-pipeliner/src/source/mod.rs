@@ -11,9 +11,13 @@
 //!
 //! The value of an induction variable is known for any iteration, so it need not wait for the one before. An expander
 //! steps each once for a pass through its kernel, folds the rest into offsets, and writes the exit test anew.
+//!
+//! Any other loop is *uncounted*: it has an early exit, or an exit test of another form. Its `exits` are operations.
 
+mod chain;
 mod dependences;
 mod exit_test;
+mod exits;
 mod inductions;
 mod memory;
 mod shape;
@@ -25,11 +29,13 @@ use fixedbitset::FixedBitSet;
 use mir_core::{Block, Error, Function, Inst, Opcode, Properties, UnitSet, VReg};
 use rustc_hash::FxHashMap;
 
+pub(crate) use chain::{Chain, chain_at, why_no_chain};
 pub(crate) use exit_test::ExitTest;
 pub(crate) use inductions::{Derived, Induction, Origin, Phi};
 pub(crate) use memory::CheckedPair;
 pub(crate) use shape::{check_shape, escaping_values};
 
+use self::chain::insts_of;
 use crate::address::Address;
 use crate::{Declined, Graph, Model, PipelinerHooks, Schedule};
 
@@ -56,6 +62,8 @@ pub(crate) struct Node {
     /// Set if it only brings an induction variable into a register, for readers that cannot fold it.
     pub(crate) materialises: Option<Derived>,
     pub(crate) folded: Option<FoldedAddress>,
+    /// If it may fault: the last of the exits that come before it in the source.
+    waits_for: Option<usize>,
 }
 
 impl Node {
@@ -74,19 +82,25 @@ enum Demand {
     AsOperand,
 }
 
-/// A counted loop of one block, in selected SSA form, with its dependence graph.
+/// A loop without an `if`, in selected SSA form, with its dependence graph.
 ///
 /// It describes the function as it was. After an edit to the loop or to the edges into it, make a new one: expanding
 /// the old one may panic or give wrong code.
 pub struct SourceLoop {
     pub(crate) hooks: Arc<dyn PipelinerHooks>,
+    /// Its header.
     pub(crate) block: Block,
+    pub(crate) blocks: Chain,
+    /// Where an expansion goes on. Unless the loop is counted, that is its own header.
     pub(crate) exit: Block,
     pub(crate) phis: Vec<Phi>,
     pub(crate) inductions: Vec<Induction>,
     pub(crate) origin_for_value: FxHashMap<VReg, Origin>,
-    pub(crate) exit_test: ExitTest,
-    /// Its values that are read after it.
+    /// Its test, if it is counted.
+    counted: Option<ExitTest>,
+    /// The operations that are its exits, if it is not counted, in the order in which they are tested.
+    pub(crate) exits: Vec<usize>,
+    /// Its values that are read where an expansion goes on.
     pub(crate) live_outs: Vec<VReg>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) graph: Graph,
@@ -96,9 +110,9 @@ pub struct SourceLoop {
 }
 
 impl SourceLoop {
-    /// Analyses the loop that consists of `block`, or says why it cannot be pipelined. With `overlap_checks`,
-    /// the graph leaves out dependences that a check at run time can rule out, which only
-    /// [`Layout::Unrolled`](crate::Layout::Unrolled) makes.
+    /// Analyses the loop whose header is `block`, or says why it cannot be pipelined. With `overlap_checks`,
+    /// the graph leaves out dependences that a check at run time can rule out. For a counted loop, only
+    /// [`Layout::Unrolled`](crate::Layout::Unrolled) makes that check.
     pub fn new(
         function: &Function,
         block: Block,
@@ -109,33 +123,40 @@ impl SourceLoop {
         if !function.properties.contains(Properties::SSA | Properties::SELECTED) {
             return Err(Declined::because("its function is not in selected SSA form"));
         }
-        let mut source = Self::outline(function, block, check_shape(function, block)?, hooks, model)?;
-        source.analyse(function, overlap_checks, &escaping_values(function))?;
+        let mut source = Self::outline(function, check_shape(function, block)?, hooks, model)?;
+        if source.is_counted() {
+            source.analyse(function, overlap_checks, &escaping_values(function))?;
+        } else {
+            source.analyse_uncounted(function, overlap_checks)?;
+        }
         Ok(source)
     }
 
     /// The loop with its induction variables and exit test, but no operations yet.
     pub(crate) fn outline(
         function: &Function,
-        block: Block,
-        exit: Block,
+        blocks: Chain,
         hooks: Arc<dyn PipelinerHooks>,
         model: Arc<Model>,
     ) -> Result<Self, Declined> {
-        let phis = function.phis(block).map(|phi| Phi::read(function, phi)).collect::<Result<Vec<_>, _>>()?;
-        let (inductions, origin_for_value) = inductions::find(function, &*hooks, block, &phis);
-        let exit_test = ExitTest::find(function, &*hooks, block, &phis, &inductions, &origin_for_value)
-            .ok_or_else(|| Declined::because("its number of iterations is not known on entry"))?;
-        let (live_outs, nodes, same_stage, checked) = Default::default();
+        let (block, latch) = (blocks[0], blocks[blocks.len() - 1]);
+        let phis = function.phis(block).map(|phi| Phi::read(function, phi, latch)).collect::<Result<Vec<_>, _>>()?;
+        let (inductions, origin_for_value) = inductions::find(function, &*hooks, &blocks, &phis);
+        let find_test = || ExitTest::find(function, &*hooks, block, &phis, &inductions, &origin_for_value);
+        let counted = if block == latch { find_test() } else { None };
+        let exit = counted.and(function.successors(block).iter().copied().find(|&next| next != block)).unwrap_or(block);
+        let (exits, live_outs, nodes, same_stage, checked) = Default::default();
         let graph = Graph::new(model);
         Ok(Self {
             hooks,
             block,
+            blocks,
             exit,
             phis,
             inductions,
             origin_for_value,
-            exit_test,
+            counted,
+            exits,
             live_outs,
             nodes,
             graph,
@@ -144,7 +165,7 @@ impl SourceLoop {
         })
     }
 
-    /// Completes an outline. `escaping` holds the function's values that are read outside their own blocks.
+    /// Completes the outline of a counted loop. `escaping` holds the function's values that are read outside their own blocks.
     pub(crate) fn analyse(
         &mut self,
         function: &Function,
@@ -156,6 +177,42 @@ impl SourceLoop {
         self.find_nodes(function)?;
         self.build_graph(function, overlap_checks);
         Ok(())
+    }
+
+    /// Completes the outline of any other loop.
+    pub(crate) fn analyse_uncounted(&mut self, function: &Function, overlap_checks: bool) -> Result<(), Declined> {
+        self.live_outs = self.phis.iter().map(|phi| phi.result).collect();
+        self.find_nodes(function)?;
+        self.put_exits_first(function)?;
+        self.build_graph(function, overlap_checks);
+        self.add_exit_edges(function);
+        Ok(())
+    }
+
+    /// Whether it is one block, and its number of iterations is known on entry.
+    pub(crate) fn is_counted(&self) -> bool {
+        self.counted.is_some()
+    }
+
+    /// The test of a loop that is counted.
+    pub(crate) fn exit_test(&self) -> ExitTest {
+        self.counted.expect("the loop is counted")
+    }
+
+    /// The same, for a loop that may not be.
+    pub(crate) fn counter(&self) -> Option<Derived> {
+        self.counted.map(|test| test.counter)
+    }
+
+    /// The predecessors of its header that lie outside it.
+    pub(crate) fn entry_blocks<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = Block> + 'a {
+        function.predecessors(self.block).iter().copied().filter(|block| !self.blocks.contains(block))
+    }
+
+    /// How often it is entered in one call of its function.
+    pub(crate) fn entries(&self, function: &Function) -> f32 {
+        let flow_from = |block| function.block(block).frequency * function.probability(block, self.block);
+        self.entry_blocks(function).map(flow_from).sum()
     }
 
     /// Its dependence graph.
@@ -197,7 +254,7 @@ impl SourceLoop {
 
     /// The step of the induction variable that the exit test reads.
     pub(crate) fn counter_step(&self) -> i64 {
-        self.inductions[self.exit_test.counter.induction].step
+        self.inductions[self.exit_test().counter.induction].step
     }
 
     /// Keeps what the loop's effects and results need, which leaves out the exit test and most increments. It is one
@@ -207,13 +264,18 @@ impl SourceLoop {
         let mut demand_for_value: FxHashMap<VReg, Demand> =
             self.live_outs.iter().copied().chain(carried).map(|value| (value, Demand::AtEnd)).collect();
         let mut live_units = UnitSet::EMPTY;
-        for inst in function.insts_reversed(self.block).skip_while(|&inst| function.is_terminator(inst)) {
+        let backward = self.blocks.iter().rev().flat_map(|&block| function.insts_reversed(block));
+        let is_counted = self.is_counted();
+        let is_written_anew =
+            |inst| function.opcode(inst) == Opcode::JUMP || is_counted && function.is_terminator(inst);
+        for inst in backward.filter(|&inst| !is_written_anew(inst)) {
             let (read, written) = function.read_and_written_units(inst);
             let is_needed = |value| demand_for_value.contains_key(&value) && self.derived(value).is_none();
             let computes = function.opcode(inst) != Opcode::PHI && function.results(inst).any(is_needed);
             if computes || function.has_effects(inst) || written.intersects(live_units) {
                 live_units = live_units & !written | read;
-                let node = Node { inst, materialises: None, folded: self.folded_address(function, inst) };
+                let folded = self.folded_address(function, inst);
+                let node = Node { inst, materialises: None, folded, waits_for: None };
                 for (index, operand) in function.reg_operands(inst) {
                     if operand.is_use() && !node.is_folded_base(index) {
                         demand_for_value.extend(operand.reg.vreg().map(|value| (value, Demand::AsOperand)));
@@ -225,7 +287,7 @@ impl SourceLoop {
                 && let Some(derived) = self.derived(result)
             {
                 // It has no inputs in the graph, since it can be computed from the variable's register at any time.
-                self.nodes.push(Node { inst, materialises: Some(derived), folded: None });
+                self.nodes.push(Node { inst, materialises: Some(derived), folded: None, waits_for: None });
             }
         }
         self.nodes.reverse();
@@ -239,7 +301,7 @@ impl SourceLoop {
     /// Declines a loop that carries a value in a physical register, which cannot be renamed for each iteration.
     fn check_physical_registers(&self, function: &Function, live_at_start: UnitSet) -> Result<(), Declined> {
         let all_written =
-            function.insts(self.block).fold(UnitSet::EMPTY, |all, inst| all | function.written_units(inst));
+            insts_of(function, &self.blocks).fold(UnitSet::EMPTY, |all, inst| all | function.written_units(inst));
         // A reserved register, such as the stack pointer, is live everywhere. Flags are in no class.
         let classes = function.isa().registers().classes().values();
         let in_classes = classes.iter().fold(UnitSet::EMPTY, |all, class| all | class.units());

@@ -3,6 +3,7 @@
 use fixedbitset::FixedBitSet;
 use mir_core::{Block, BlockFlags, Function, Opcode, OpcodeFlags};
 
+use super::chain::{Chain, chain_at, ends_plainly, insts_of};
 use crate::Declined;
 use crate::address::accesses_memory;
 
@@ -27,34 +28,40 @@ pub(crate) fn escaping_values(function: &Function) -> FixedBitSet {
     escaping
 }
 
-/// The exit of the loop `block`, or why its shape rules it out.
-pub(crate) fn check_shape(function: &Function, block: Block) -> Result<Block, Declined> {
+/// The blocks of the loop that `header` starts, or why its shape rules it out.
+pub(crate) fn check_shape(function: &Function, header: Block) -> Result<Chain, Declined> {
     let decline = |reason: &'static str| Err(Declined::because(reason));
-    let exit = match *function.successors(block) {
-        [own, exit] | [exit, own] if own == block => exit,
-        [own] if own == block => return decline("it never ends"),
-        _ => return decline("it has more than one block"),
-    };
-    let info = function.block(block);
+    let Some(blocks) = chain_at(function, header) else { return decline("it has an `if`, or is no loop") };
+    let latch = blocks[blocks.len() - 1];
+    if blocks.iter().all(|&block| function.successors(block).len() == 1) {
+        return decline("it never ends");
+    }
     // One predecessor is the loop itself. The edges from the others must be able to move to the expansion.
-    let entries = function.predecessors(block);
+    let entries = function.predecessors(header);
     if !(2..=MAX_ENTRIES + 1).contains(&entries.len())
-        || info.flags.contains(BlockFlags::ADDRESS_TAKEN)
-        || !entries.iter().all(|&entry| function.can_split_edge(entry, block))
+        || blocks.iter().any(|&block| function.block(block).flags.contains(BlockFlags::ADDRESS_TAKEN))
+        || !entries.iter().all(|&entry| function.can_split_edge(entry, header))
     {
         return decline("it is entered by a computed jump, or from too many places");
     }
-    if !info.live_ins.is_empty() || !function.block(exit).live_ins.is_empty() {
+    if blocks
+        .iter()
+        .flat_map(|&block| function.successors(block))
+        .any(|&next| !function.block(next).live_ins.is_empty())
+    {
         return decline("a physical register is live across it");
     }
     // An initial value must be defined outside the loop, or it would be taken for one that changes in it.
-    let is_own = |value| function.definition(value).is_some_and(|inst| function.block_of(inst) == block);
-    if function.phis(block).flat_map(|phi| function.phi_inputs(phi)).any(|(value, from)| from != block && is_own(value))
+    let is_own = |value| function.definition(value).is_some_and(|inst| blocks.contains(&function.block_of(inst)));
+    if function
+        .phis(header)
+        .flat_map(|phi| function.phi_inputs(phi))
+        .any(|(value, from)| from != latch && is_own(value))
     {
         return decline("an outer loop enters it again with one of its own values");
     }
     let mut accesses = 0;
-    for (count, inst) in function.insts(block).enumerate() {
+    for (count, inst) in insts_of(function, &blocks).enumerate() {
         let effects = function.effects(inst);
         accesses += usize::from(accesses_memory(function, inst));
         if count == MAX_INSTRUCTIONS || accesses > MAX_ACCESSES {
@@ -69,5 +76,12 @@ pub(crate) fn check_shape(function: &Function, block: Block) -> Result<Block, De
             return Err(Declined::because(format!("it holds {}, which cannot be moved", function.info(inst).name)));
         }
     }
-    Ok(exit)
+    if blocks.iter().any(|&block| function.successors(block).len() > 2) {
+        return decline("it has a `switch`");
+    }
+    let has_phi = |&block: &Block| function.phis(block).next().is_some();
+    if !blocks.iter().all(|&block| ends_plainly(function, block)) || blocks[1..].iter().any(has_phi) {
+        return decline("one of its exits is more than a branch");
+    }
+    Ok(blocks)
 }

@@ -42,9 +42,9 @@ struct Ancestor {
 impl SourceLoop {
     /// The number of iterations if it looks constant, or their mean if a mask bounds it.
     pub(crate) fn likely_trips(&self, function: &Function) -> Option<u64> {
-        let Induction { phi, step } = self.inductions[self.exit_test.counter.induction];
+        let Induction { phi, step } = self.inductions[self.exit_test().counter.induction];
         let start = self.limit(function, self.phis[phi].initial?);
-        let end = match self.exit_test.bound {
+        let end = match self.exit_test().bound {
             Term::Reg(bound) => self.limit(function, bound),
             Term::Imm(number) => Limit { register: None, number },
         };
@@ -52,7 +52,7 @@ impl SourceLoop {
             let mask = self.mask(function, function.definition(value)?)?;
             (mask < 1 << MAX_FACTOR_LOG2).then_some((mask / 2) as i64)
         };
-        let distance = end.number.wrapping_sub(start.number).wrapping_sub(self.exit_test.counter.offset);
+        let distance = end.number.wrapping_sub(start.number).wrapping_sub(self.exit_test().counter.offset);
         let steps = match (start.register, end.register) {
             (start, end) if start == end => distance.checked_div(step)?,
             (None, Some(end)) if step > 0 => (distance.wrapping_add(mean_of_masked(end)?) / step).max(0),
@@ -76,10 +76,10 @@ impl SourceLoop {
     pub(crate) fn is_remainder(&self, function: &Function) -> bool {
         // A breadth-first search back from the counter's phi and the bound.
         let mut queue: SmallVec<[Ancestor; MAX_DEFINITIONS]> = SmallVec::new();
-        if let Term::Reg(value) = self.exit_test.bound {
+        if let Term::Reg(value) = self.exit_test().bound {
             queue.push(Ancestor { value, is_after_loop: false });
         }
-        let mut definition = Some(self.phis[self.inductions[self.exit_test.counter.induction].phi].inst);
+        let mut definition = Some(self.phis[self.inductions[self.exit_test().counter.induction].phi].inst);
         let mut is_after_loop = false;
         for place in 0..=MAX_DEFINITIONS {
             match definition.filter(|&inst| !accesses_memory(function, inst)) {

@@ -35,7 +35,7 @@ impl Validator<'_> {
         let place_for_key: FxHashMap<u64, usize> =
             runs.source.accesses.iter().enumerate().rev().map(|(place, access)| (access.key, place)).collect();
         let locate = |access: &TracedAccess| {
-            let Symbolic { number, root: Root::Outside(root) } = access.address? else { return None };
+            let Symbolic { number, root: Root::Outside(root), .. } = access.address? else { return None };
             Some(Located { source_place: place_for_key[&access.key], kind: access.kind, root, address: number as i64 })
         };
         let conflict = |a: AccessKind, b: AccessKind| (a.writes || b.writes) && self.code.aliases_of(a)[b.memory];

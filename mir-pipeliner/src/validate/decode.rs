@@ -7,7 +7,8 @@ use std::hash::Hash;
 use mir_core::{Block, Error, Function, Inst, Memory, Opcode, OpcodeFlags, Operand, Reg, Shape, Unit, VReg};
 use rustc_hash::FxHashMap;
 
-use super::steps::{AccessKind, Cell, Decision, DecodedBlock, DecodedBranch, Mixer, PhiInput, Step};
+use super::steps::{AccessKind, Cell, Decision, DecodedBlock, DecodedBranch, DecodedQuestion, Mixer, PhiInput, Step};
+use crate::address::addresses_scratch;
 use crate::{PipelinerHooks, Sum, Term};
 
 /// How many increments before the loop are followed to a register's root.
@@ -33,6 +34,8 @@ pub(super) struct Outside {
     pub(super) vreg: VReg,
     pub(super) root: VReg,
     pub(super) offset: u64,
+    /// Whether the root is the address of the scratch slot.
+    pub(super) is_scratch: bool,
 }
 
 /// The source loop and its expansion, ready to run.
@@ -63,10 +66,12 @@ pub(super) fn read_too_soon(vreg: Option<VReg>) -> Error {
 }
 
 impl<'a> Code<'a> {
+    /// `is_on_data` tells the blocks whose branch is a question, and no test to compute.
     pub(super) fn new(
         function: &'a Function,
         hooks: &'a dyn PipelinerHooks,
         blocks: &'a [Block],
+        is_on_data: impl Fn(Block) -> bool,
     ) -> Result<Self, Error> {
         let (decoded, inputs, cells, outside, numbers, memories, may_alias, units) = Default::default();
         let cell_for_value = FxHashMap::with_capacity_and_hasher(256, Default::default());
@@ -84,7 +89,8 @@ impl<'a> Code<'a> {
             cell_for_value,
             units,
         };
-        code.decoded = blocks.iter().map(|&block| code.decode_block(block)).collect::<Result<_, _>>()?;
+        code.decoded =
+            blocks.iter().map(|&block| code.decode_block(block, is_on_data(block))).collect::<Result<_, _>>()?;
         let meet = |a: &Option<Memory>, b: &Option<Memory>| a.zip(*b).is_none_or(|(a, b)| function.may_alias(&a, &b));
         code.may_alias = code.memories.iter().flat_map(|a| code.memories.iter().map(move |b| meet(a, b))).collect();
         Ok(code)
@@ -141,7 +147,8 @@ impl<'a> Code<'a> {
                 root = left;
                 offset = offset.wrapping_add(right as u64);
             }
-            self.outside.push(Outside { cell, vreg, root, offset });
+            let is_scratch = function.definition(root).is_some_and(|inst| addresses_scratch(function, inst));
+            self.outside.push(Outside { cell, vreg, root, offset, is_scratch });
         }
         cell
     }
@@ -162,7 +169,7 @@ impl<'a> Code<'a> {
         cell
     }
 
-    fn decode_block(&mut self, block: Block) -> Result<DecodedBlock, Error> {
+    fn decode_block(&mut self, block: Block, is_on_data: bool) -> Result<DecodedBlock, Error> {
         let (function, mut decoded) = (self.function, DecodedBlock::default());
         self.units.clear();
         for inst in function.insts(block) {
@@ -172,6 +179,11 @@ impl<'a> Code<'a> {
                     decoded.phi_inputs.push(PhiInput { phi, from, cell: self.cell(input) });
                 }
                 decoded.phis.push(self.define(function.value(inst, 0)));
+            } else if is_on_data && function.is_terminator(inst) && function.opcode(inst) != Opcode::JUMP {
+                let key = self.temporary();
+                self.hash(block, inst, key, &mut decoded.steps)?;
+                let target = function.operands(inst).iter().find_map(Operand::block);
+                decoded.question = target.map(|target| DecodedQuestion { key, target });
             } else if function.is_terminator(inst) {
                 let decision =
                     (function.opcode(inst) != Opcode::JUMP).then(|| self.decision(block, inst)).transpose()?;
@@ -212,7 +224,10 @@ impl<'a> Code<'a> {
         let mut has_index = false;
         for (index, operand) in operands.iter().enumerate().filter(|&(index, _)| Some(index) != offset_operand) {
             let Operand::Reg(register) = operand else {
-                operand.hash(&mut seed);
+                // The clone of a branch has another target.
+                if operand.block().is_none() {
+                    operand.hash(&mut seed);
+                }
                 continue;
             };
             has_index |= matches!(row.operands.get(index), Some(Shape::Index(_)));
@@ -271,6 +286,13 @@ impl<'a> Code<'a> {
             steps.push(Step::Access { cell, address: address.filter(|_| kind.size > 0), kind });
         } else if sum.is_none() || results().nth(1).is_some() {
             self.hash(block, inst, cell, steps)?;
+            if let Some([first, second]) = self.hooks.as_choice(function, inst) {
+                steps.push(Step::Choice { cell, inputs: [self.read(block, first)?, self.read(block, second)?] });
+            } else if addresses_scratch(function, inst) {
+                steps.push(Step::Scratch { cell });
+            } else if function.effects(inst).contains(OpcodeFlags::MAY_TRAP) {
+                steps.push(Step::Risk { cell });
+            }
         }
         for (index, register) in results() {
             match (register.reg, sum.filter(|_| index == 0)) {

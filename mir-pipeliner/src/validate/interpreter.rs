@@ -6,7 +6,7 @@
 use mir_core::{Block, Condition, Error, VReg};
 
 use super::decode::{Code, read_too_soon};
-use super::steps::{AccessKind, Cell, Decision, DecodedBranch, Step, mix};
+use super::steps::{AccessKind, Cell, Decision, DecodedBranch, DecodedQuestion, Question, Step, mix};
 use crate::Test;
 
 /// A number that is added to a register from outside the loop, and to all that are a known distance from it.
@@ -39,6 +39,8 @@ pub(super) enum Root {
     Outside(VReg),
     /// The result that has this hash.
     Result(u64),
+    /// The address of the scratch slot.
+    Scratch,
 }
 
 /// The contents of a register.
@@ -46,6 +48,16 @@ pub(super) enum Root {
 pub(super) struct Symbolic {
     pub(super) number: u64,
     pub(super) root: Root,
+    /// For an address that may be the scratch slot's instead: the hash of the select. Otherwise 0.
+    choice: u64,
+}
+
+impl Symbolic {
+    /// A number that is the same only for the same value.
+    #[inline]
+    pub(super) fn identity(self) -> u64 {
+        self.number ^ self.choice
+    }
 }
 
 /// One execution of a memory access.
@@ -71,11 +83,13 @@ pub(super) struct Interpreter<'a> {
     /// Every access in order.
     pub(super) accesses: Vec<TracedAccess>,
     pub(super) writes: Vec<Write>,
+    /// The hashes of the other instructions that may fault.
+    pub(super) risks: Vec<u64>,
 }
 
 /// A number that is no known distance from any other.
 fn opaque(number: u64) -> Symbolic {
-    Symbolic { number, root: Root::Result(number) }
+    Symbolic { number, root: Root::Result(number), choice: 0 }
 }
 
 /// Whether `test` holds of two numbers.
@@ -105,12 +119,14 @@ impl<'a> Interpreter<'a> {
             let number = shifts.fold(start.wrapping_add(outside.offset), u64::wrapping_add);
             values[outside.cell] = Some(match inputs.bound {
                 Some(Bound { register, number }) if register == outside.vreg => {
-                    Symbolic { number, root: Root::Outside(register) }
+                    Symbolic { number, root: Root::Outside(register), choice: 0 }
                 }
-                _ => Symbolic { number, root: Root::Outside(outside.root) },
+                _ if outside.is_scratch => Symbolic { number, root: Root::Scratch, choice: 0 },
+                _ => Symbolic { number, root: Root::Outside(outside.root), choice: 0 },
             });
         }
-        Self { code, values, entering: Vec::new(), accesses: Vec::with_capacity(64), writes: Vec::with_capacity(32) }
+        let (accesses, writes) = (Vec::with_capacity(64), Vec::with_capacity(32));
+        Self { code, values, entering: Vec::new(), accesses, writes, risks: Vec::new() }
     }
 
     #[inline]
@@ -120,6 +136,18 @@ impl<'a> Interpreter<'a> {
 
     /// Runs the block at `place` among the code's, coming from `previous`, and returns the block that follows.
     pub(super) fn run_block(&mut self, previous: Block, place: usize) -> Result<Block, Error> {
+        self.enter(previous, place)?;
+        self.run_steps(place)?;
+        self.decide(place)
+    }
+
+    pub(super) fn copy(&mut self, from: Cell, to: Cell) -> Result<(), Error> {
+        self.values[to] = Some(self.read(from)?);
+        Ok(())
+    }
+
+    /// Sets the phis of a block.
+    pub(super) fn enter(&mut self, previous: Block, place: usize) -> Result<(), Error> {
         let (block, decoded) = (self.code.blocks[place], &self.code.decoded[place]);
         self.entering.clear();
         self.entering.resize(decoded.phis.len(), None);
@@ -130,21 +158,37 @@ impl<'a> Interpreter<'a> {
             let missing = || Error::internal(format!("a phi of {block} has no input from {previous}"));
             self.values[cell] = Some(value.ok_or_else(missing)?);
         }
+        Ok(())
+    }
+
+    /// Runs all of a block but its phis and its branches.
+    pub(super) fn run_steps(&mut self, place: usize) -> Result<(), Error> {
         // A sum keeps its root, so that addresses through one pointer can be told apart.
-        for step in &decoded.steps {
+        for step in &self.code.decoded[place].steps {
             let (cell, value) = match *step {
                 Step::Increment { to, from, by } => {
                     let from = self.read(from)?;
                     (to, Symbolic { number: from.number.wrapping_add(by), ..from })
                 }
                 Step::Difference { to, left, right } => {
-                    (to, opaque(self.read(left)?.number.wrapping_sub(self.read(right)?.number)))
+                    (to, opaque(self.read(left)?.identity().wrapping_sub(self.read(right)?.identity())))
                 }
                 Step::Hash { to, mut seed, ref inputs } => {
                     for &input in &self.code.inputs[inputs.clone()] {
-                        seed = mix(seed, self.read(input)?.number);
+                        seed = mix(seed, self.read(input)?.identity());
                     }
                     (to, opaque(seed))
+                }
+                Step::Choice { cell, inputs: [first, second] } => match [self.read(first)?, self.read(second)?] {
+                    [real, other] | [other, real] if other.root == Root::Scratch => {
+                        (cell, Symbolic { choice: self.read(cell)?.number, ..real })
+                    }
+                    _ => continue,
+                },
+                Step::Scratch { cell } => (cell, Symbolic { root: Root::Scratch, ..self.read(cell)? }),
+                Step::Risk { cell } => {
+                    self.risks.push(self.read(cell)?.number);
+                    continue;
                 }
                 Step::Access { cell, address, kind } => {
                     let address = address.and_then(|address| self.values[address]);
@@ -153,7 +197,19 @@ impl<'a> Interpreter<'a> {
             };
             self.values[cell] = Some(value);
         }
-        for &DecodedBranch { decision, target } in &decoded.branches {
+        Ok(())
+    }
+
+    /// The question that ends a block, if one does.
+    pub(super) fn question(&self, place: usize) -> Result<Option<Question>, Error> {
+        let Some(DecodedQuestion { key, target }) = self.code.decoded[place].question else { return Ok(None) };
+        Ok(Some(Question { key: self.read(key)?.number, target }))
+    }
+
+    /// The block that the tests and the jump of a block lead to.
+    pub(super) fn decide(&self, place: usize) -> Result<Block, Error> {
+        let block = self.code.blocks[place];
+        for &DecodedBranch { decision, target } in &self.code.decoded[place].branches {
             let Some(Decision { test, left, right }) = decision else { return Ok(target) };
             if holds(test, self.read(left)?.number, self.read(right)?.number) {
                 return Ok(target);

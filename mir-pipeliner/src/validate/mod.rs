@@ -19,11 +19,15 @@
 //! A run does not stand for all trip counts or addresses, so this is a strong test and not a proof. The counts are
 //! chosen to take every way through the blocks. Where a load has passed a store through another pointer, further runs
 //! make the two just touch, from either side, and the guards must turn those away.
+//!
+//! `exits` extends this to loops that are not counted, and `paths` checks the conversion of an `if` to selects.
 
 mod collisions;
 mod decode;
+mod exits;
 mod inputs;
 mod interpreter;
+mod paths;
 mod steps;
 
 use mir_core::{Block, Error, Function};
@@ -33,6 +37,7 @@ use crate::expand::LiveOut;
 use crate::{Declined, Expansion, NotPipelined};
 use decode::Code;
 use interpreter::{Inputs, Interpreter, TracedAccess};
+pub(crate) use paths::Paths;
 use steps::Cell;
 
 /// The longest run goes on for about this many iterations after the first pass, or for two passes if that is more.
@@ -52,8 +57,30 @@ struct Run {
     /// The sum of the hashes of its writes. Each covers the writes that it must follow, so their order counts only
     /// where they may overlap.
     writes: u64,
+    risks: Vec<u64>,
     live_outs: Vec<u64>,
     kernel_passes: u32,
+}
+
+impl Run {
+    /// What `interpreter` has done, and holds in the cells `live_outs`.
+    fn new(
+        interpreter: Interpreter<'_>,
+        live_outs: impl Iterator<Item = Cell>,
+        kernel_passes: u32,
+    ) -> Result<Self, Error> {
+        let live_outs = live_outs.map(|cell| Ok(interpreter.read(cell)?.identity())).collect::<Result<_, Error>>()?;
+        let writes = interpreter.writes.iter().fold(0u64, |sum, write| sum.wrapping_add(write.hash));
+        Ok(Self { accesses: interpreter.accesses, writes, risks: interpreter.risks, live_outs, kernel_passes })
+    }
+}
+
+/// `failure`, as found in a run whose pointers touch.
+fn within_overlap(failure: NotPipelined) -> NotPipelined {
+    match failure {
+        NotPipelined::Error(error) => error.within("with overlapping pointers").into(),
+        declined => declined,
+    }
 }
 
 /// The runs of both loops on the same inputs.
@@ -79,15 +106,21 @@ impl Expansion {
     /// Checks that it stores and returns what the source loop does, and loads nothing else. A difference is an error
     /// of kind `Internal`. It is declined if no run can repeat the kernel, as in a loop that is always too short.
     pub fn validate(&self, function: &Function) -> Result<(), NotPipelined> {
-        let blocks = [&[self.source], &self.blocks[..]].concat();
-        let mut code = Code::new(function, &*self.hooks, &blocks)?;
+        let resumption = self.resumption.as_ref();
+        let source = resumption.map_or(std::slice::from_ref(&self.source), |resumption| &resumption.source);
+        let blocks = [source, &self.blocks].concat();
+        let is_on_data = |block| resumption.is_some_and(|resumption| !resumption.guards.contains(&block));
+        let mut code = Code::new(function, &*self.hooks, &blocks, is_on_data)?;
         let cells = |&LiveOut { value, phi }| LiveOutCells {
             source: code.cell(value),
             expanded: code.cell(function.value(phi, 0)),
         };
         let validator = Validator { expansion: self, live_outs: self.live_outs.iter().map(cells).collect(), code };
         let entries: Vec<Block> =
-            function.predecessors(self.source).iter().copied().filter(|&block| block != self.source).collect();
+            function.predecessors(self.source).iter().copied().filter(|block| !source.contains(block)).collect();
+        if let Some(resumption) = resumption {
+            return validator.check_exits(resumption, &entries);
+        }
         validator.check_trip_counts(entries[0])?;
         entries.into_iter().try_for_each(|entry| validator.check_entry(entry))
     }
@@ -128,10 +161,7 @@ impl Validator<'_> {
         }
         for shift in self.collisions(&runs, inputs.counter) {
             inputs.shifts.push(shift);
-            self.compare(entry, trips, &inputs).map_err(|failure| match failure {
-                NotPipelined::Error(error) => error.within("with overlapping pointers").into(),
-                declined => declined,
-            })?;
+            self.compare(entry, trips, &inputs).map_err(within_overlap)?;
             inputs.shifts.pop();
         }
         Ok(())
@@ -160,9 +190,7 @@ impl Validator<'_> {
                 Side::Source => cells.source,
                 Side::Expanded => cells.expanded,
             });
-            let live_outs = cells.map(|cell| Ok(interpreter.read(cell)?.number)).collect::<Result<_, Error>>()?;
-            let writes = interpreter.writes.iter().fold(0u64, |sum, write| sum.wrapping_add(write.hash));
-            return Ok(Some(Run { accesses: interpreter.accesses, writes, live_outs, kernel_passes }));
+            return Run::new(interpreter, cells, kernel_passes).map(Some);
         }
         Ok(None)
     }
@@ -175,15 +203,25 @@ impl Validator<'_> {
         // Only the kernel and the remainder repeat, and each of their passes starts an iteration.
         let expanded = self.run(entry, Side::Expanded, trips as usize + self.code.blocks.len(), inputs)?;
         let expanded = expanded.ok_or_else(|| fault("it does not end"))?;
+        match self.difference(&source, &expanded) {
+            Some(difference) => Err(fault(&difference)),
+            None => Ok(Runs { source, expanded }),
+        }
+    }
+
+    /// What the expansion has done wrong, if anything.
+    fn difference(&self, source: &Run, expanded: &Run) -> Option<String> {
         let keys: FxHashSet<u64> = source.accesses.iter().map(|access| access.key).collect();
         if let Some(place) = source.live_outs.iter().zip(&expanded.live_outs).position(|(a, b)| a != b) {
-            Err(fault(&format!("{} is wrong after the loop", self.expansion.live_outs[place].value)))
+            Some(format!("{} is wrong after the loop", self.expansion.live_outs[place].value))
         } else if source.writes != expanded.writes {
-            Err(fault("the stores differ in their values, addresses or order"))
+            Some("the stores differ in their values, addresses or order".into())
         } else if expanded.accesses.iter().any(|access| !keys.contains(&access.key)) {
-            Err(fault("it loads what the source loop does not"))
+            Some("it loads what the source loop does not".into())
+        } else if expanded.risks.iter().any(|risk| !source.risks.contains(risk)) {
+            Some("it may trap where the source loop does not".into())
         } else {
-            Ok(Runs { source, expanded })
+            None
         }
     }
 }

@@ -27,6 +27,19 @@ pub(super) enum Step {
         seed: u64,
         inputs: Range<usize>,
     },
+    /// `cell` holds the hash of a select. If one of its `inputs` is the scratch slot, it stands for the other.
+    Choice {
+        cell: Cell,
+        inputs: [Cell; 2],
+    },
+    /// `cell` holds the address of the scratch slot.
+    Scratch {
+        cell: Cell,
+    },
+    /// `cell` holds the hash of an instruction that may fault, and of its inputs.
+    Risk {
+        cell: Cell,
+    },
     /// `cell` holds the hash of the instruction and its inputs, and gets that of the writes which it sees too.
     Access {
         cell: Cell,
@@ -59,6 +72,22 @@ pub(super) struct DecodedBranch {
     pub(super) target: Block,
 }
 
+/// A branch on data, whose outcome the validator chooses.
+#[derive(Clone, Copy)]
+pub(super) struct Question {
+    /// The hash of the branch and its inputs.
+    pub(super) key: u64,
+    /// Where it goes if it is taken.
+    pub(super) target: Block,
+}
+
+/// Where a run finds a [`Question`].
+#[derive(Clone, Copy)]
+pub(super) struct DecodedQuestion {
+    pub(super) key: Cell,
+    pub(super) target: Block,
+}
+
 pub(super) struct PhiInput {
     /// The phi's place in its block.
     pub(super) phi: usize,
@@ -73,6 +102,8 @@ pub(super) struct DecodedBlock {
     pub(super) phis: Vec<Cell>,
     pub(super) phi_inputs: Vec<PhiInput>,
     pub(super) steps: Vec<Step>,
+    /// It is asked before the branches.
+    pub(super) question: Option<DecodedQuestion>,
     pub(super) branches: Vec<DecodedBranch>,
 }
 

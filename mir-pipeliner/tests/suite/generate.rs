@@ -5,11 +5,17 @@ use mir_testing::Random;
 
 /// The text of a loop with chains and rings of phis, flags, ties, accesses that may overlap and values that outlive it.
 pub(crate) fn random_loop(random: &mut Random) -> String {
+    random_loop_with_exits(random, 0)
+}
+
+/// The same with that many early exits, at most 3. Each has a block of its own behind it, from `bb.11` on.
+pub(crate) fn random_loop_with_exits(random: &mut Random, exits: usize) -> String {
+    let latch = if exits == 0 { 1 } else { 3 + exits };
     let (mut before, mut phis, mut body) = (String::new(), String::new(), String::new());
     let has_two_entries = random.below(4) == 0;
     let mut add_phi = |result: usize, initial: usize, other: usize, next: usize| {
         let second = if has_two_entries { format!(", %{other}, %bb.3") } else { String::new() };
-        phis += &format!("%{result}:gpr = PHI %{initial}, %bb.0, %{next}, %bb.1{second}\n");
+        phis += &format!("%{result}:gpr = PHI %{initial}, %bb.0, %{next}, %bb.{latch}{second}\n");
     };
     // Pointers %11 to %13 are stepped twice, to %21 and on to %31.
     let common = random.pick(&[8, 8, 16, -8, 3, 200]);
@@ -30,7 +36,9 @@ pub(crate) fn random_loop(random: &mut Random) -> String {
     let mut values: Vec<usize> = (40..40 + carried).chain([random.pick(&[0, 10, 30, 11])]).collect();
     let are_distinct = random.below(2) == 0;
     let count = 1 + random.below(12);
-    for result in (100..).step_by(3).take(count) {
+    let exit_places: Vec<usize> = (0..exits).map(|_| random.below(count)).collect();
+    let (mut exits_made, mut ways_out) = (0, String::new());
+    for (place, result) in (100..).step_by(3).take(count).enumerate() {
         let mut input = || values[values.len() - 1 - random.below(values.len()).min(random.below(values.len()))];
         let (a, b, c) = (input(), input(), input());
         let (pointer, offset) = (1 + random.below(3), 8 * random.below(5));
@@ -38,7 +46,7 @@ pub(crate) fn random_loop(random: &mut Random) -> String {
         let memory =
             format!("{offset} :: (size 8, align 1{base}{})", if random.below(30) == 0 { ", volatile" } else { "" });
         let address = format!("%{}, {memory}", pointer + random.pick(&[0, 10, 10, 10, 10, 20]));
-        body += &match random.below(10) {
+        body += &match random.below(12) {
             0..=2 => format!("%{result}:gpr = LOAD {address}\n"),
             3 | 4 => format!("%{result}:gpr = MUL %{a}, %{b}\nSTORE %{result}, {address}\n"),
             5 => format!("%{result}:gpr = MAC %{a}, %{b}, %{c}\n"),
@@ -49,9 +57,30 @@ pub(crate) fn random_loop(random: &mut Random) -> String {
                 result + 2
             ),
             8 => format!("%{result}:gpr = COPY %{a}\n"),
+            // A load and a store that an `if` has left.
+            9 => format!(
+                "CMP %{a}, %{b}\n%{0}:gpr = SELECT %1{pointer}, %99\n%{1}:gpr = LOAD %{0}, {memory}\n\
+                 %{result}:gpr = SELECT %{1}, %{c}\n",
+                result + 1,
+                result + 2
+            )
+            .replace(", volatile", ""),
+            10 => {
+                format!("CMP %{a}, %{b}\n%{0}:gpr = SELECT %99, %2{pointer}\nSTORE %{c}, %{0}, {memory}\n", result + 1)
+                    .replace(", volatile", "")
+                    + &format!("%{result}:gpr = COPY %{c}\n")
+            }
             _ => format!("%{result}:gpr = SUB %{a}, %{b}\n"),
         };
         values.push(result);
+        for _ in exit_places.iter().filter(|&&exit| exit == place) {
+            exits_made += 1;
+            let (tested, kept) = (random.pick(&[result, result, a]), random.pick(&values));
+            let (stays, leaves) = (3 + exits_made, 10 + exits_made);
+            body += &random_exit(random, tested, 200 + exits_made, stays, leaves);
+            ways_out +=
+                &format!("bb.{leaves}:\nSTORE %{kept}, %9, {} :: (size 8, align 8)\nRET\n", 32 + 8 * exits_made);
+        }
     }
     // Half of the phis take another phi's value, which makes chains and rings.
     for phi in 40..40 + carried {
@@ -68,8 +97,19 @@ pub(crate) fn random_loop(random: &mut Random) -> String {
     let (fork, detour) =
         if has_two_entries { ("%8:gpr = ANDI %0, 1\nBRI %8, 0, 0, %bb.3\n", "bb.3:\nJUMP %bb.1\n") } else { ("", "") };
     format!(
-        "{before}%9:gpr = MOVI 64\n{fork}JUMP %bb.1\nbb.1:\n{phis}{body}{steps}{branch}\nbb.2:\n{after}RET\n{detour}"
+        "{before}%9:gpr = MOVI 64\n%98:gpr = MOVI 1\n%99:gpr = SLOT %stack.0, 0\n\
+         {fork}JUMP %bb.1\nbb.1:\n{phis}{body}{steps}{branch}\nbb.2:\n{after}RET\n{detour}{ways_out}"
     )
+}
+
+/// An exit that is taken if three bits of `tested` are clear, and the label of the block that follows otherwise.
+fn random_exit(random: &mut Random, tested: usize, masked: usize, stays: usize, leaves: usize) -> String {
+    let branch = match random.below(3) {
+        0 => format!("BRI %{masked}, 0, 0, %bb.{leaves}\nJUMP %bb.{stays}"),
+        1 => format!("BRI %{masked}, 0, 1, %bb.{stays}\nJUMP %bb.{leaves}"),
+        _ => format!("CMP %{masked}, %98\nBRLESS %bb.{leaves}\nJUMP %bb.{stays}"),
+    };
+    format!("%{masked}:gpr = ANDI %{tested}, 74\n{branch}\nbb.{stays}:\n")
 }
 
 /// The code that sets the counter's start `%4` and maybe a bound `%5`, the counter's step, and the loop's branches.

@@ -11,16 +11,16 @@ use serde_json::Value;
 use crate::generate::random_loop;
 use crate::toy::{Toy, model, parse, pipeline, run_pass, simulate};
 
-const APART: [u64; 3] = [0x10_0000, 0x20_0000, 0x30_0000];
+pub(crate) const APART: [u64; 3] = [0x10_0000, 0x20_0000, 0x30_0000];
 
-fn assert_same(source: &Program, changed: &Program, trips: u64, [a, b, c]: [u64; 3]) {
+pub(crate) fn assert_same(source: &Program, changed: &Program, trips: u64, [a, b, c]: [u64; 3]) {
     let [expected, found] = [source, changed].map(|program| simulate(&program.functions[0], [trips, a, b, c]));
     let context = || format!("{trips} iterations, {a:#x} {b:#x} {c:#x}\n{}\n{}", print(source), print(changed));
     assert!(expected.written == found.written, "the stores differ in {}", context());
     assert!(found.read.iter().all(|address| expected.read.contains(address)), "a stray load in {}", context());
 }
 
-fn json(report: LoopReport) -> Value {
+pub(crate) fn json(report: LoopReport) -> Value {
     serde_json::from_str::<Value>(&LoopReport::render(&[report], ReportFormat::Json)).unwrap()["loops"][0].take()
 }
 
@@ -101,7 +101,7 @@ fn a_loop_that_is_left_alone_is_unchanged_and_has_a_reason() {
     function.rewrite(count, constant, &[function.value(count, 0).into(), 3.into()]);
     for (mut program, reason) in [
         (chase, "its number of iterations is not known"),
-        (short, "over 3 iterations, the gain is not worth"),
+        (short, "it is likely to run only 3 iterations"),
         (walk("", &format!("{SQUARE}\nFENCE")), "it holds FENCE"),
         (walk(" (no-pipelining)", SQUARE), "it is marked"),
         (walk(" (initiation-interval 1)", SQUARE), "no schedule was found at the requested interval of 1"),

@@ -31,7 +31,12 @@ const ROWS: &[OpcodeInfo] = &[
     OpcodeInfo::new("STORE", &[Use(GPR), Base(GPR), OFFSET]).with(OpcodeFlags::STORES),
     OpcodeInfo::new("FENCE", &[]).with(OpcodeFlags::SIDE_EFFECTS),
     OpcodeInfo::new("RET", &[]).with(OpcodeFlags::TERMINATOR.union(OpcodeFlags::BARRIER).union(OpcodeFlags::RETURN)),
+    OpcodeInfo::new("BRLESS", &[Shape::Block]).reading(FLAGS).with(OpcodeFlags::TERMINATOR),
+    OpcodeInfo::new("DIV", BINARY).with(OpcodeFlags::MAY_TRAP).timed("multiply"),
+    OpcodeInfo::new("SLOT", &[Def(GPR), Base(GPR), OFFSET]).timed("alu"),
 ];
+/// Where the simulator has the scratch slot. It records no access there.
+const SCRATCH: std::ops::Range<u64> = 0x7000_0000..0x7000_0040;
 /// A branch names its condition by the place here.
 pub(crate) const CONDITIONS: [Condition; 10] = {
     use Condition::*;
@@ -68,6 +73,10 @@ impl PipelinerHooks for Toy {
         Some(result)
     }
 
+    fn as_choice(&self, function: &Function, inst: Inst) -> Option<[VReg; 2]> {
+        (function.info(inst).name == "SELECT").then(|| [function.value(inst, 1), function.value(inst, 2)])
+    }
+
     fn as_test(&self, function: &Function, branch: Inst) -> Option<Test> {
         let [left, right, condition, _] = function.operands(branch) else { return None };
         let right = right.vreg().map(Term::Reg).or(right.imm().map(Term::Imm))?;
@@ -96,7 +105,7 @@ impl PipelinerHooks for Toy {
 pub(crate) fn parse(body: &str) -> Program {
     let arguments: String = (0..4).map(|number| format!("  %{number}:gpr = COPY $r{number}\n")).collect();
     let text = format!(
-        "mir 1\nfunction @f {{\n  isa: toy\n  properties: ssa selected\nbb.0:\n  liveins: $r0, $r1, $r2, $r3\n{arguments}{body}\n}}\n"
+        "mir 1\nfunction @f {{\n  isa: toy\n  properties: ssa selected\n  %stack.0: scratch, size 64, align 16\nbb.0:\n  liveins: $r0, $r1, $r2, $r3\n{arguments}{body}\n}}\n"
     );
     mir_core::text::parse_for(&text, &ISA).unwrap_or_else(|error| panic!("{error} at {:?} in\n{text}", error.offset()))
 }
@@ -159,6 +168,10 @@ pub(crate) fn simulate(function: &Function, arguments: [u64; 4]) -> Effects {
                 "MUL" => (at(1) | 1).wrapping_mul(at(2) | 1).rotate_left(9),
                 "MAC" => at(1).wrapping_add(at(2).wrapping_mul(at(3))),
                 "SELECT" => at(if is_less.expect("flags are set in the block") { 1 } else { 2 }),
+                "DIV" => at(1) / at(2),
+                "SLOT" => SCRATCH.start,
+                "LOAD" if SCRATCH.contains(&at(1)) => 0xbad,
+                "STORE" if SCRATCH.contains(&at(1)) => continue,
                 "LOAD" => {
                     let address = at(1).wrapping_add(at(2));
                     effects.read.push(address);
@@ -175,7 +188,8 @@ pub(crate) fn simulate(function: &Function, arguments: [u64; 4]) -> Effects {
                     continue;
                 }
                 "BR" | "BRI" if !holds(at(2) as usize, at(0), at(1)) => continue,
-                "BR" | "BRI" | "JUMP" => {
+                "BRLESS" if !is_less.expect("flags are set in the block") => continue,
+                "BR" | "BRI" | "BRLESS" | "JUMP" => {
                     (previous, block) = (block, operands.iter().find_map(Operand::block).unwrap());
                     break;
                 }

@@ -15,7 +15,7 @@ use crate::generate::random_loop;
 use crate::loops::{SQUARE, walk};
 use crate::toy::{Toy, model, parse, simulate};
 
-fn expand(function: &mut Function, layout: Layout) -> Option<Expansion> {
+pub(crate) fn expand(function: &mut Function, layout: Layout) -> Option<Expansion> {
     let checks = matches!(layout, Layout::Unrolled(_));
     let source = SourceLoop::new(function, function.layout()[1], Arc::new(Toy), model("cortex-a55"), checks).ok()?;
     let mut options = SearchOptions::default();
@@ -25,7 +25,7 @@ fn expand(function: &mut Function, layout: Layout) -> Option<Expansion> {
 }
 
 /// Changes one operand, removes a store or exchanges two neighbours.
-fn corrupt(function: &mut Function, insts: &[Inst], random: &mut Random) {
+pub(crate) fn corrupt(function: &mut Function, insts: &[Inst], random: &mut Random) {
     let inst = random.pick(insts);
     let index = random.below(function.operands(inst).len());
     let is_plain = |inst| function.opcode(inst) != Opcode::PHI && !function.is_terminator(inst);
@@ -114,6 +114,33 @@ fn a_clone_keeps_the_memory_operand_of_its_original() {
         let clones: Vec<_> = expansion.blocks().iter().flat_map(|&block| accesses(block)).collect();
         assert!(clones.len() > 2 * originals.len(), "{layout:?}");
         assert!(clones.iter().all(|clone| originals.contains(clone)), "{layout:?}");
+    }
+}
+
+/// `if (p[i] < n) p[i] = p[i] * p[i]`, as `convert-ifs` leaves it.
+const SELECTED: &str = "%29:gpr = SLOT %stack.0, 0\n%30:gpr = LOAD %11, 0 :: (size 8, align 8)\n%31:gpr = MUL %30, %30\n\
+    CMP %30, %0\n%32:gpr = SELECT %11, %29\nSTORE %31, %32, 0 :: (size 8, align 8)";
+
+#[test]
+fn a_store_through_a_selected_address_is_overlapped_and_must_keep_its_condition() {
+    let corruptions: [fn(&mut Function, Inst); 3] = [
+        |function, select| function.operands_mut(select).swap(1, 2),
+        |function, select| function.set_reg(select, 2, function.value(select, 1)),
+        |function, select| function.set_reg(select, 1, function.value(select, 2)),
+    ];
+    for corrupt in corruptions {
+        let mut function = walk("", SELECTED).functions.remove(0);
+        let source =
+            SourceLoop::new(&function, function.layout()[1], Arc::new(Toy), model("cortex-a55"), false).unwrap();
+        let bounds = source.graph().bounds().unwrap();
+        assert!(bounds.recurrence <= bounds.resource, "the next load waits for the store: {bounds:?}");
+
+        let expansion = expand(&mut function, Layout::Peeled).unwrap();
+        expansion.validate(&function).unwrap();
+        let select = function.insts(expansion.kernel()).find(|&inst| function.info(inst).name == "SELECT").unwrap();
+        corrupt(&mut function, select);
+        let error = expansion.validate(&function).unwrap_err().to_string();
+        assert!(error.contains("the stores differ"), "{error}");
     }
 }
 

@@ -44,6 +44,11 @@ impl PipelinerHooks for Aarch64 {
         }
     }
 
+    fn as_choice(&self, function: &Function, inst: Inst) -> Option<[VReg; 2]> {
+        let (CSELX, [_, first, second, ..]) = (function.opcode(inst), function.operands(inst)) else { return None };
+        Some([whole(first)?, whole(second)?])
+    }
+
     /// The scaled offset of a vector access, or of a pair of them, counts in vectors.
     fn offset_multiple(&self) -> u32 {
         16

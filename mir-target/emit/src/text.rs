@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Write};
 
-use mir_core::{Error, Function, Label, Linkage, Module, Operand, Symbol};
+use mir_core::{Error, Function, Label, Linkage, Module, Opcode, Operand, Symbol};
 
 use super::sections::has_local_alias;
+use crate::Encoder;
 
 /// The assembly text of one function. `write!(text, ...)` appends to it and cannot fail.
 #[derive(Debug)]
@@ -21,6 +22,19 @@ pub struct Text<'a> {
 impl<'a> Text<'a> {
     pub(crate) fn new(module: &'a Module, function: &'a Function) -> Self {
         Self { out: String::new(), module, function, stand_ins: Vec::new(), complaints: Vec::new() }
+    }
+
+    /// The assembly of one instruction of `function` alone, with those operands.
+    pub fn of_instruction(
+        encoder: &dyn Encoder,
+        module: &'a Module,
+        function: &'a Function,
+        opcode: Opcode,
+        operands: &[Operand],
+    ) -> Result<String, Error> {
+        let mut text = Self::new(module, function);
+        encoder.print(opcode, operands, &mut text)?;
+        Ok(text.out)
     }
 
     /// Appends `text`.

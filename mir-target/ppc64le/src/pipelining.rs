@@ -72,6 +72,11 @@ impl PipelinerHooks for Power {
         }
     }
 
+    fn as_choice(&self, function: &Function, inst: Inst) -> Option<[VReg; 2]> {
+        let (ISEL, [_, first, second, ..]) = (function.opcode(inst), function.operands(inst)) else { return None };
+        Some([whole(first)?, whole(second)?])
+    }
+
     /// The DQ form of `lxv` and `stxv` has no room for the low four bits.
     fn offset_multiple(&self) -> u32 {
         16

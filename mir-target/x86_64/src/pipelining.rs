@@ -48,6 +48,11 @@ impl PipelinerHooks for X86 {
         Some(result)
     }
 
+    fn as_choice(&self, function: &Function, inst: Inst) -> Option<[VReg; 2]> {
+        let (CMOV64rr, [_, first, second, ..]) = (function.opcode(inst), function.operands(inst)) else { return None };
+        Some([whole(first)?, whole(second)?])
+    }
+
     fn as_test(&self, function: &Function, branch: Inst) -> Option<Test> {
         let code = function.operands(branch).get(1)?.imm().filter(|_| function.opcode(branch) == JCC)?;
         let condition = condition_for(&CODES, code)?;

@@ -18,6 +18,7 @@ mod affine;
 mod editor;
 mod exit;
 mod scan;
+mod selected;
 
 use mir_core::{
     Block, Context, Dominators, Error, Function, IdMap, Inst, Loop, Loops, Opcode, Pass, Position, Properties,
@@ -27,6 +28,7 @@ use mir_core::{
 use self::affine::{Affine, Stride, is_invariant};
 use self::editor::Editor;
 use self::exit::exit_test;
+use self::selected::SelectedAddress;
 use crate::preheader::{add_preheaders, preheader};
 
 const POINTER: Transform = Transform::new("reduce-strength.pointer", "groups of addresses given a stepped pointer");
@@ -105,6 +107,7 @@ struct GroupMember {
     offset: i64,
     /// Its variable has always been stepped by the time it runs.
     is_after_step: bool,
+    selected: Option<SelectedAddress>,
 }
 
 /// The pass `reduce-strength`.
@@ -189,7 +192,8 @@ impl ReduceStrength {
     /// Computes each address anew right before its access, where selection will fold it.
     fn rewrite_accesses(&mut self, function: &mut Function) {
         for access in &self.accesses {
-            let (group, at) = (&self.groups[access.group], Position::Before(access.inst));
+            let group = &self.groups[access.group];
+            let at = Position::Before(access.selected.map_or(access.inst, |selected| selected.select));
             let (base, offset) = match (group.rewrite, group.form.stride) {
                 (Rewrite::Pointer(pointer), _) => (pointer, access.offset.wrapping_sub(group.form.offset)),
                 (Rewrite::Indexed { base }, Some(Stride { variable, scale, .. })) => {
@@ -204,7 +208,16 @@ impl ReduceStrength {
                 }
                 _ => continue,
             };
-            let address = self.editor.with_number(function, at, Opcode::G_ADD, base, offset);
+            let (base, offset) = match access.selected {
+                Some(selected) => {
+                    let outside = if selected.make_room(function, access.inst, offset) { offset } else { 0 };
+                    let real = self.editor.with_number(function, at, Opcode::G_ADD, base, offset - outside);
+                    self.editor.replace(function, selected.select, selected.operand, real);
+                    (function.value(selected.select, 0), outside)
+                }
+                None => (base, offset),
+            };
+            let address = self.editor.with_number(function, Position::Before(access.inst), Opcode::G_ADD, base, offset);
             self.editor.replace(function, access.inst, 1, address);
         }
     }

@@ -3,6 +3,7 @@
 use mir_core::{Constant, Dominators, Function, Inst, Opcode, OpcodeFlags, VReg};
 
 use super::affine::{Affine, Stride, adds};
+use super::selected::SelectedAddress;
 use super::{Addressing, Group, GroupMember, Induction, ReduceStrength, Rewrite, Site};
 
 /// Both lists are searched linearly, and no target has registers for more.
@@ -86,7 +87,9 @@ impl ReduceStrength {
 
     /// Puts the load or store `inst` into the group of its address, and charges the group for the arithmetic it needs.
     fn note_access(&mut self, function: &Function, dominators: &Dominators, site: &Site<'_>, inst: Inst) {
-        let address = function.value(inst, 1);
+        let is_own = |selected: &SelectedAddress| self.editor.uses.of(function.value(selected.select, 0)) == 1;
+        let selected = SelectedAddress::of(function, inst).filter(is_own);
+        let address = selected.map_or(function.value(inst, 1), |at| function.value(at.select, at.operand));
         let Some(form) = self.form(function, site, address) else { return };
         let Some(stride) = form.stride.filter(|stride| stride.scale != 0) else { return };
         let (block, offset) = (function.block_of(inst), form.offset);
@@ -105,12 +108,12 @@ impl ReduceStrength {
         group.form.offset = group.form.offset.min(offset);
         // A base and an index fit any indexed address. An offset as well fits only the richest.
         let is_simple = offset == 0 && group.form.terms.len() <= 1;
-        if !is_free_scale || !is_simple && self.addressing != Addressing::ScaledIndexAndOffset {
+        if selected.is_some() || !is_free_scale || !is_simple && self.addressing != Addressing::ScaledIndexAndOffset {
             group.cost += function.block(block).frequency / function.block(site.header).frequency;
         }
         let is_after_step =
             self.variables[stride.variable].stepped_in.is_some_and(|step| dominators.dominates(step, block));
-        self.accesses.push(GroupMember { inst, group: place, offset, is_after_step });
+        self.accesses.push(GroupMember { inst, group: place, offset, is_after_step, selected });
     }
 
     /// Finds the forms and groups, and returns whether the loop makes calls.

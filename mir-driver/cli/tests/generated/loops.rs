@@ -22,6 +22,8 @@ struct Loop {
     carried: Vec<String>,
     temporaries: Vec<String>,
     may_overlap: bool,
+    /// Whether half of its statements are `if`s.
+    is_branchy: bool,
 }
 
 /// The width in a name such as `u16`.
@@ -30,7 +32,7 @@ fn bits_of(ty: &str) -> u32 {
 }
 
 impl Loop {
-    fn new(mut random: Random) -> Self {
+    fn new(mut random: Random, is_branchy: bool) -> Self {
         const INTEGERS: [&str; 8] = ["u8", "s8", "u16", "s16", "u32", "u32", "s32", "u64"];
         let word = random.pick(&["u32", "u32", "u32", "u32", "u64", "u64", "f32", "f64"]);
         let is_float = word.starts_with('f');
@@ -43,7 +45,7 @@ impl Loop {
             is_stepped: random.one_in(3),
         });
         let carried = (0..random.pick(&[0, 1, 1, 2, 3, 5])).map(|index| format!("r{index}")).collect();
-        Self { may_overlap: !random.one_in(5), random, word, arrays, carried, temporaries: Vec::new() }
+        Self { may_overlap: !random.one_in(5), is_branchy, random, word, arrays, carried, temporaries: Vec::new() }
     }
 
     fn is_float(&self) -> bool {
@@ -88,7 +90,32 @@ impl Loop {
         }
     }
 
+    /// A test on the data. Most exits should be rare, so that the kernel is reached.
+    fn condition(&mut self, is_rare: bool) -> String {
+        let (a, b, word) = (self.expression(1), self.access(), self.word);
+        match (is_rare, self.is_float(), self.random.below(4)) {
+            (true, true, _) => format!("{b} > ({word})1.9 || {a} == 17"),
+            (true, false, _) => format!("(({a} + {b}) & 14) == 0"),
+            (false, _, 0) => format!("{a} < {b} && {} < {}", self.leaf(), self.access()),
+            (false, _, 1) => format!("{a} < {b} || {} < {}", self.leaf(), self.access()),
+            _ => format!("{a} < {b}"),
+        }
+    }
+
+    /// An exit, or an `if` whose arms may hold further ones.
+    fn branch(&mut self) -> String {
+        match self.random.below(5) {
+            0 | 1 => format!("if ({}) break;", self.condition(true)),
+            2 => format!("if ({}) {{ {} }} else {{ {} }}", self.condition(false), self.plain(), self.plain()),
+            _ => format!("if ({}) {{ {} {} }}", self.condition(false), self.plain(), self.statement()),
+        }
+    }
+
     fn statement(&mut self) -> String {
+        if self.is_branchy && self.random.one_in(2) { self.branch() } else { self.plain() }
+    }
+
+    fn plain(&mut self) -> String {
         let depth = self.random.below(4);
         let value = self.expression(depth);
         match (self.random.below(20), self.carried.last()) {
@@ -140,7 +167,11 @@ impl Loop {
     fn function(&mut self, name: &str) -> String {
         let control = self.control();
         let statements = self.random.pick(&[1, 1, 2, 2, 3, 4, 7]);
-        let body: Vec<String> = (0..statements).map(|_| self.statement()).collect();
+        let statements = if self.is_branchy { statements.min(2) } else { statements };
+        let mut body: Vec<String> = (0..statements).map(|_| self.statement()).collect();
+        if self.is_branchy {
+            body.insert(0, self.branch());
+        }
         let unrolling = self.random.pick(&["unroll(disable)", "unroll(disable)", "unroll_count(2)", "unroll_count(3)"]);
         let scalar = "vectorize(disable) interleave(disable)";
         let vectors = self.random.pick(&[scalar, scalar, "vectorize(enable)", "vectorize_width(4)"]);
@@ -174,7 +205,7 @@ pub(super) fn program(seed: u64, functions: usize) -> String {
     let mut random = Random::new(seed);
     let (mut text, mut table) = (String::new(), String::new());
     for index in 0..functions {
-        let mut generated = Loop::new(Random::new(random.bits()));
+        let mut generated = Loop::new(Random::new(random.bits()), index % 2 == 1);
         text += &generated.function(&format!("f{index}"));
         let is_bytewise = !generated.is_float() && random.one_in(3);
         let unit = if is_bytewise { 1 } else { bits_of(generated.arrays[0].element) / 8 };

@@ -101,7 +101,7 @@ fn vector_shapes_compute_what_llvms_do_on_aarch64() {
 }
 
 fn loops_compute_what_llvms_do(toolchain: &Toolchain, folder: &Path) {
-    const FUNCTIONS: usize = 16;
+    const FUNCTIONS: usize = 24;
     if !has_tools(&["llc-22"]) {
         return;
     }
