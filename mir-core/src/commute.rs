@@ -25,3 +25,5 @@ pub trait Commute {
         self.compensate(function, inst);
     }
 }
+
+impl Commute for () {}

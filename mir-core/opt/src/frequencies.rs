@@ -155,7 +155,7 @@ impl Pass for Frequencies {
     }
 
     fn precedes(&self) -> Properties {
-        Properties::SELECTED
+        Properties::ALLOCATED
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {

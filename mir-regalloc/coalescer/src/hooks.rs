@@ -21,3 +21,5 @@ pub trait CoalescerHooks: Commute + Send + Sync {
         !matches!(function.info(inst).operands.get(index), Some(Shape::Index(_)))
     }
 }
+
+impl CoalescerHooks for () {}

@@ -18,3 +18,5 @@ pub trait TwoAddressHooks: Commute + Send + Sync {
         None
     }
 }
+
+impl TwoAddressHooks for () {}
