@@ -49,9 +49,14 @@ pub(super) fn bounds(problem: &Problem<'_>) -> Result<Bounds, Error> {
     Ok(Bounds { resource, units, recurrence: recurrence as u32, cycle })
 }
 
-/// An edge of a cycle whose distance is 0, which no interval can satisfy.
+/// An edge of a cycle whose distance is 0 and which no interval can satisfy: its latencies add up to more than 0, or
+/// they are all 0, so that each operation must come before the next. One with a negative latency is a deadline.
 pub(super) fn cycle_within_iteration(problem: &Problem<'_>) -> Option<usize> {
-    positive_cycle(problem, |edge| (edge.distance == 0).then_some(1)).map(|cycle| cycle[0])
+    let mut cycle = positive_cycle(problem, |edge| (edge.distance == 0 && edge.latency >= 0).then_some(1));
+    if cycle.is_none() && problem.edges.iter().any(|edge| edge.latency < 0) {
+        cycle = positive_cycle(problem, |edge| (edge.distance == 0).then_some(edge.latency));
+    }
+    cycle.map(|cycle| cycle[0])
 }
 
 pub(super) fn depends_on_itself(graph: &Graph, edge: usize) -> Error {

@@ -20,7 +20,7 @@ const MAX_EDGES: usize = 16384;
 pub(crate) struct Edge {
     pub(crate) from: usize,
     pub(crate) to: usize,
-    pub(crate) latency: u32,
+    pub(crate) latency: i32,
     pub(crate) distance: u32,
     /// The value that it carries in a register, if any.
     pub(crate) value: Option<usize>,
@@ -69,7 +69,7 @@ struct OperationForm {
 struct EdgeForm {
     from: String,
     to: String,
-    latency: Option<u32>,
+    latency: Option<i64>,
     #[serde(default)]
     distance: u32,
     register: Option<String>,
@@ -125,11 +125,12 @@ impl Graph {
         let from = find(&form.from).in_field("from")?;
         let to = find(&form.to).in_field("to")?;
         // A graph has no operands, so only the bypasses that serve all of them count.
-        let latency = form.latency.unwrap_or(self.model.latency(self.classes[from], self.classes[to], usize::MAX));
-        check_latency(latency).in_field("latency")?;
+        let of_model = self.model.latency(self.classes[from], self.classes[to], usize::MAX);
+        let latency = check_latency(form.latency.unwrap_or(of_model.into())).in_field("latency")?;
         check_distance(form.distance).in_field("distance")?;
         match &form.register {
-            Some(class) => self.add_flow(from, to, latency, form.distance, class).in_field("register"),
+            Some(_) if latency < 0 => Err(Error::input("a value cannot be read before it is made")).in_field("latency"),
+            Some(class) => self.add_flow(from, to, latency.unsigned_abs(), form.distance, class).in_field("register"),
             None => Ok(self.add_dependence(from, to, latency, form.distance)?),
         }
     }
@@ -144,15 +145,22 @@ impl Graph {
         Ok(self.len() - 1)
     }
 
-    /// Makes `to` start at least `latency` cycles after `from` of `distance` iterations before.
-    pub fn add_dependence(&mut self, from: usize, to: usize, latency: u32, distance: u32) -> Result<(), Error> {
+    /// Makes `to` start at least `latency` cycles after `from` of `distance` iterations before. With a negative
+    /// latency, `to` may start that much earlier than `from`, but no more.
+    pub fn add_dependence(
+        &mut self,
+        from: usize,
+        to: usize,
+        latency: impl Into<i64>,
+        distance: u32,
+    ) -> Result<(), Error> {
         if from.max(to) >= self.len() {
             return Err(Error::input(format!("there is no operation {}", from.max(to))));
         }
         if self.edges.len() == MAX_EDGES {
             return Err(Error::input(format!("a graph has at most {MAX_EDGES} dependences")));
         }
-        check_latency(latency)?;
+        let latency = check_latency(latency.into())?;
         check_distance(distance)?;
         self.edges.push(Edge { from, to, latency, distance, value: None });
         Ok(())
@@ -182,8 +190,11 @@ impl Graph {
     }
 }
 
-fn check_latency(latency: u32) -> Result<u32, Error> {
-    in_range("a latency", latency, 0, MAX_CYCLES)
+fn check_latency(latency: i64) -> Result<i32, Error> {
+    if latency.unsigned_abs() > MAX_CYCLES.into() {
+        return Err(Error::input(format!("a latency is {latency}, but must be from -{MAX_CYCLES} to {MAX_CYCLES}")));
+    }
+    Ok(latency as i32)
 }
 
 fn check_distance(distance: u32) -> Result<u32, Error> {

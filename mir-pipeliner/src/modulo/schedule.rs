@@ -109,7 +109,8 @@ impl Schedule {
         }
         let scale = graph.ticks_per_cycle();
         for edge in &graph.edges {
-            if self.times[edge.to] + edge.distance * self.interval < self.times[edge.from] + edge.latency * scale {
+            let ready = self.times[edge.from].saturating_add_signed(edge.latency * scale as i32);
+            if self.times[edge.to] + edge.distance * self.interval < ready {
                 let (from, to) = (&graph.names[edge.from], &graph.names[edge.to]);
                 return Err(Error::input(format!("`{to}` starts too soon after `{from}`")).at(location(edge.to)));
             }

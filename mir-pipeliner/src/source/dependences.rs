@@ -118,7 +118,7 @@ impl SourceLoop {
                     Some(&value) => {
                         let from = self.graph.values[value].producer;
                         let latency = self.graph.model.latency(self.graph.classes[from], self.graph.classes[to], index);
-                        self.graph.edges.push(Edge { from, to, latency, distance, value: Some(value) });
+                        self.graph.edges.push(Edge { from, to, latency: latency as i32, distance, value: Some(value) });
                     }
                     None if lasting.contains(&value) => {}
                     None => lasting.push(value),
@@ -158,7 +158,7 @@ impl SourceLoop {
                 } else {
                     distance * u32::from(graph.ticks_per_cycle() == 1)
                 };
-                graph.edges.push(Edge { from, to: to % size, latency, distance, value: None });
+                graph.edges.push(Edge { from, to: to % size, latency: latency as i32, distance, value: None });
                 self.same_stage.extend(is_flow.then_some(SameStage { writer: from, reader: to % size }));
             }
         });

@@ -108,7 +108,7 @@ impl SourceLoop {
             let is_flow = stores(function, earlier) && function.effects(later).contains(OpcodeFlags::LOADS);
             let latency = if is_flow { self.graph.model.classes[self.graph.classes[from]].latency } else { 0 };
             let distance = distance.min(MAX_CYCLES.into()) as u32;
-            self.graph.edges.push(Edge { from, to, latency, distance, value: None });
+            self.graph.edges.push(Edge { from, to, latency: latency as i32, distance, value: None });
         }
     }
 }

@@ -43,12 +43,17 @@ fn is_feasible(classes: &[usize], edges: &[(usize, usize, i64, i64)], interval: 
     })
 }
 
-#[test]
-fn the_interval_is_the_least_that_brute_force_finds() {
+/// The processor that has those classes.
+fn small_model() -> Arc<Model> {
     let unit = |name: &str| Reservation::any_of([name]);
     let model = Model::builder("small", Issue::Vliw, 2).unit("x", 1).unit("y", 1).class("a", 1, [unit("x")]);
     let model = model.class("b", 1, [unit("x"), unit("x").during(2, 1)]).class("c", 1, [unit("y").during(0, 2)]);
-    let model = Arc::new(model.build().unwrap());
+    Arc::new(model.build().unwrap())
+}
+
+#[test]
+fn the_interval_is_the_least_that_brute_force_finds() {
+    let model = small_model();
     let mut outcomes = Vec::new();
     for seed in seeds(1000) {
         let (random, mut graph) = (&mut Random::new(seed), Graph::new(model.clone()));
@@ -82,6 +87,50 @@ fn the_interval_is_the_least_that_brute_force_finds() {
     }
     for outcome in [Outcome::Swing, Outcome::Iterative, Outcome::Exact, Outcome::Impossible] {
         assert!(outcomes.contains(&outcome), "{outcome:?} never happened");
+    }
+}
+
+#[test]
+fn with_negative_latencies_too_the_interval_is_the_least_that_brute_force_finds() {
+    const LONGEST: u32 = 8;
+    let mut options = SearchOptions::default();
+    options.max_interval = LONGEST;
+    for seed in seeds(300) {
+        let (random, mut graph) = (&mut Random::new(seed), Graph::new(small_model()));
+        let classes: Vec<usize> = (0..2 + random.below(2)).map(|_| random.below(3)).collect();
+        classes.iter().for_each(|&class| _ = graph.add_operation("operation", ["a", "b", "c"][class]).unwrap());
+        let mut edges = Vec::new();
+        for _ in 0..random.below(7) {
+            let (from, to) = (random.below(classes.len()), random.below(classes.len()));
+            let latency = random.below(9) as i64 - 4;
+            // A negative latency back to an earlier operation is a deadline.
+            let distance = if from < to || latency < 0 { 0 } else { 1 };
+            graph.add_dependence(from, to, latency, distance).unwrap();
+            edges.push((from, to, latency, i64::from(distance)));
+        }
+        let schedule = graph.schedule(&options).ok().and_then(|search| search.schedule);
+        schedule.iter().for_each(|schedule| schedule.check(&graph).unwrap());
+        let least = (1..=LONGEST).find(|&interval| is_feasible(&classes, &edges, interval.into()));
+        assert_eq!(schedule.map(|schedule| schedule.interval()), least, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_graph_file_may_have_a_deadline_that_can_be_met() {
+    let with_deadline = |fields: &str| {
+        let deadline = format!(r#""dependences": [{{"from": "product", "to": "weight", {fields}}},"#);
+        Graph::from_json(&FIR.replace(r#""dependences": ["#, &deadline)).map_err(|error| error.to_string())
+    };
+    let graph = with_deadline(r#""latency": -4"#).unwrap();
+    let schedule = graph.schedule(&SearchOptions::default()).unwrap().schedule.unwrap();
+    assert_eq!(schedule.times()[2] - schedule.times()[1], 4);
+    assert!(Schedule::new(2, vec![0, 0, 5, 8]).unwrap().check(&graph).is_err());
+    for (fields, message) in [
+        (r#""latency": -3"#, "depends on itself"),
+        (r#""latency": -2000"#, "a latency is -2000"),
+        (r#""latency": -4, "register": "data""#, "read before it is made"),
+    ] {
+        assert!(with_deadline(fields).unwrap_err().contains(message), "{fields}");
     }
 }
 
