@@ -22,6 +22,8 @@ bitflags! {
         const ALLOCATED = 32;
         /// Prologue and epilogues are in place, and no operand is a slot.
         const FRAMED = 64;
+        /// Instructions are in [bundles](Function::bundles), and blocks have their final order.
+        const PACKED = 128;
     }
 }
 

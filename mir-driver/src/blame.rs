@@ -151,7 +151,7 @@ impl<'a> GivenCode<'a> {
     fn expand_copy(&self, to: PReg, from: PReg) -> Result<(), Error> {
         let mut trial = Function::new(self.function.symbol, Signature::default());
         trial.set_isa(self.target.isa.clone());
-        trial.properties = Properties::all() - Properties::SSA - Properties::FRAMED;
+        trial.properties = Properties::all() - Properties::SSA - Properties::FRAMED - Properties::PACKED;
         let block = trial.add_block();
         trial.block_mut(block).live_ins.push(from);
         trial.insert(Position::End(block), Opcode::COPY, &[Operand::def(to), from.into()], self.function.location);

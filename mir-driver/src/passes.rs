@@ -35,6 +35,7 @@ pub(crate) fn list(target: &Target, options: &Options) -> Passes {
         vec![target.frame()],
         target.passes(Stage::Framed),
         block_placement(target),
+        target.passes(Stage::Final),
     ];
     parts.into_iter().flatten().collect()
 }

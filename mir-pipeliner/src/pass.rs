@@ -244,7 +244,8 @@ impl Pipeliner {
     ) -> Result<Built, NotPipelined> {
         let mut last_reason = Declined::because("the expander cannot lay out its schedule");
         let mut all = Vec::new();
-        for candidate in estimator.candidates(self.options.expander).into_iter().take(MAX_TRIES) {
+        let candidates = estimator.fit_for_bundles(function, estimator.candidates(self.options.expander));
+        for candidate in candidates.into_iter().take(MAX_TRIES) {
             if candidate.guessed_score > to_beat {
                 let cost = estimator.cost(candidate.layout, candidate.guessed_cycles);
                 last_reason = too_little_gain(estimator.trips, estimator.source_cycles, cost);

@@ -54,6 +54,13 @@ bitflags! {
         /// A sum whose first input is a pointer. It may be used to access only the object that that one points into.
         /// A pass that swaps the inputs drops this flag.
         const FROM_POINTER = 1 << 18;
+        /// It issues in one cycle with the instructions before it; a branch, with those before its delay slots.
+        /// See [`Function::bundles`].
+        const BUNDLED = 1 << 24;
+        /// It runs in a delay slot of the next branch or call in its block, and so issues after that.
+        const DELAY_SLOT = 1 << 25;
+        /// A jump to the next block of a packed function, which takes no code.
+        const FALLS_THROUGH = 1 << 26;
     }
 }
 

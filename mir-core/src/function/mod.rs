@@ -23,6 +23,7 @@
 mod append;
 mod attributes;
 mod blocks;
+mod bundles;
 mod compact;
 mod constraints;
 mod creation;

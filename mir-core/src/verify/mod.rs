@@ -2,6 +2,7 @@
 //!
 //! Each group of rules relies on those before it, so nothing here panics on any function.
 
+mod bundles;
 mod flow;
 mod generic;
 mod module;
@@ -98,6 +99,7 @@ impl Verifier<'_> {
         self.check_virtual_registers()?;
         self.check_physical_registers()?;
         self.check_reservations()?;
+        self.check_bundles()?;
         self.check_notes().map_err(Error::internal)
     }
 

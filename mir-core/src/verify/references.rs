@@ -34,6 +34,7 @@ impl Verifier<'_> {
         ensure!(self.has(Properties::SSA | Properties::SELECTED), "a function is in SSA form until it is selected");
         ensure!(self.has(Properties::SELECTED) || !self.has(Properties::ALLOCATED), "it is allocated but not selected");
         ensure!(self.has(Properties::ALLOCATED) || !self.has(Properties::FRAMED), "it is framed but not allocated");
+        ensure!(self.has(Properties::ALLOCATED) || !self.has(Properties::PACKED), "it is packed but not allocated");
         check_signature(&function.signature, self.addresses)?;
         self.check_line(function.location.line)?;
         self.check_inlined_calls()?;

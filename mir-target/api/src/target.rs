@@ -23,6 +23,8 @@ pub enum Stage {
     Allocated,
     /// With prologue and epilogues in place: after `frame`, and before blocks are merged and laid out.
     Framed,
+    /// With the blocks in their final order: after `duplicate-tails`, and before encoding. A VLIW packs its bundles here.
+    Final,
 }
 
 /// A pass that a target contributes.

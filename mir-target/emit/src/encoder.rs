@@ -48,6 +48,10 @@ pub trait Encoder: Send + Sync {
     /// Fills `padding` with instructions that do nothing.
     fn fill_with_nops(&self, padding: &mut [u8]);
 
+    /// Marks `bytes`, the encoded instructions of one bundle, as a bundle: with a length, say, or with stop bits.
+    /// It must not move them, as relocations may point into them.
+    fn finish_bundle(&self, _bytes: &mut [u8]) {}
+
     /// Whether the instruction marks where an indirect call may arrive, so that no nops may stand before it.
     fn is_landing_mark(&self, _opcode: Opcode, _operands: &[Operand]) -> bool {
         false

@@ -8,7 +8,7 @@
 //! Both outputs share the first two steps, so the text has exactly the branches that the object has. What the tables
 //! need is noted as [`Event`]s at points of the code, since offsets are known only after relaxation.
 
-use mir_core::{Block, Error, Function, FunctionFlags, Inst, Label, Module};
+use mir_core::{Block, Error, Function, FunctionFlags, Inst, Label, Module, Properties};
 
 use super::code::Referent;
 use super::emitted::{EmittedFunction, LineRow, Subprogram};
@@ -26,6 +26,8 @@ pub(super) enum Event {
     Line(LineRow),
     /// Calls from here on unwind to that landing pad, or to none.
     Region(Option<Block>),
+    BundleStart,
+    BundleEnd,
     // Only assembly text needs the rest.
     Block(Block),
     Inst(Inst),
@@ -86,7 +88,12 @@ impl FunctionEmitter {
         if function.layout().is_empty() {
             return Err(Error::input("the function has no blocks"));
         }
-        self.reset(function);
+        let is_packed = function.properties.contains(Properties::PACKED);
+        match (is_packed, encoder.platform().has_bundles) {
+            (false, true) => return Err(Error::input("only IR can be written before bundles are packed")),
+            (true, false) => return Err(Error::input("the function is packed, but the target has no bundles")),
+            _ => self.reset(function),
+        }
         self.frames.compute(function, encoder.platform())?;
         let mut emitted = start_output(encoder, module, function, output);
         walk::run(self, encoder, function, &mut emitted)?;
@@ -101,6 +108,9 @@ impl FunctionEmitter {
             emitted.frame_steps = Some(Vec::new());
         }
         self.relaxer.relax(&self.code, !emitted.has_inline_assembly, encoder)?;
+        if is_packed {
+            self.check_packed_branches()?;
+        }
         emitted.code_bytes = self.relaxer.offset(self.relaxer.point(&self.code));
         // Only the constants and jump tables that the code still names are written.
         for index in 0..self.code.fixups.len() {

@@ -56,6 +56,8 @@ fn print_code(
         match event {
             Event::Frame(step) if describes_frame => unwind::print_step(step, encoder, text),
             Event::Frame(_) => {}
+            Event::BundleStart => text.push(encoder.platform().bundle_start),
+            Event::BundleEnd => text.push(encoder.platform().bundle_end),
             Event::EntryNops => {
                 text.push(&super::patchable::long_nops_text(function.attributes.patchable.nops_after, encoder))
             }

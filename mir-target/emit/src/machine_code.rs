@@ -21,6 +21,9 @@ pub(super) fn finish(
     emitted: &mut EmittedFunction,
 ) {
     emitted.code.bytes = emitter.relaxer.fill(&mut emitter.code, encoder);
+    if encoder.platform().has_bundles {
+        emitter.finish_bundles(encoder, &mut emitted.code.bytes);
+    }
     write_pool(emitter, function, emitted);
     resolve_fixups(emitter, module, function, emitted);
 

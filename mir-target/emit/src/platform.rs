@@ -40,6 +40,12 @@ pub struct Platform {
     pub comment: &'static str,
     /// The lines that open an assembly file, such as `.abiversion 2`.
     pub preamble: &'static str,
+    /// Whether its code is right only if it is [packed](mir_core::Properties::PACKED). No other is then written.
+    pub has_bundles: bool,
+    /// The lines before each bundle in assembly.
+    pub bundle_start: &'static str,
+    /// The lines after each bundle in assembly.
+    pub bundle_end: &'static str,
 }
 
 impl Platform {
@@ -62,6 +68,9 @@ impl Platform {
             code_marker: None,
             comment: "#",
             preamble: "",
+            has_bundles: false,
+            bundle_start: "\t{\n",
+            bundle_end: "\t}\n",
         }
     }
 

@@ -169,6 +169,13 @@ impl Relaxer {
         (&self.branches[index as usize], form as usize == forms.len())
     }
 
+    /// Whether any branch must be its inverse over a jump.
+    pub(super) fn has_inverted_a_branch(&self) -> bool {
+        self.gaps
+            .iter()
+            .any(|gap| matches!(gap.filling, Filling::Branch { forms, form, .. } if form as usize == forms.len()))
+    }
+
     /// Sizes all gaps. Unless `sizes_are_exact`, it assumes the worst of each padding.
     pub(super) fn relax(&mut self, code: &Code, sizes_are_exact: bool, encoder: &dyn Encoder) -> Result<(), Error> {
         if sizes_are_exact {

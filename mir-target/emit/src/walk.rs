@@ -10,7 +10,9 @@
 //! branch a; JUMP b         another                the likelier target first: as it is, or inverse b; JUMP a
 //! ```
 
-use mir_core::{Block, Error, Function, Inst, InstFlags, Line, Opcode, OpcodeFlags, Operand, SourceLine};
+mod bundles;
+
+use mir_core::{Block, Error, Function, Inst, InstFlags, Line, Opcode, OpcodeFlags, Operand, Properties, SourceLine};
 
 use super::emitted::{EmittedFunction, LineRow};
 use super::function::{Event, FunctionEmitter};
@@ -79,8 +81,13 @@ impl Walk<'_> {
             self.note(Event::Line(LineRow { position, is_statement: true, ends_prologue: false }));
         }
         self.emitted.symbol_other = self.encoder.encode_entry(function, &mut self.emitter.code);
+        let is_packed = function.properties.contains(Properties::PACKED);
         for (place, &block) in function.layout().iter().enumerate() {
-            self.block(block, place > 0, function.layout().get(place + 1).copied())?;
+            if is_packed {
+                self.packed_block(block, place > 0)?;
+            } else {
+                self.block(block, place > 0, function.layout().get(place + 1).copied())?;
+            }
         }
         // Distinct functions have distinct addresses.
         let FunctionEmitter { code, relaxer, .. } = &mut *self.emitter;
