@@ -1,4 +1,5 @@
-//! A pass of the target's own: hands the test of each counted one-block loop to the loop unit, whose branch is free.
+//! A pass of the target's own: hands the test of each counted one-block loop to the loop unit, whose branch has no
+//! delay slots.
 //!
 //! ```text
 //!                                       LOOP %start, step, %limit, condition
@@ -16,7 +17,7 @@ use mir_pipeliner::{PipelinerHooks, Sum, Term};
 
 use crate::Dsp;
 use crate::hooks::code_of;
-use crate::machine::{ENDLOOP, LOOP, LOOP_UNIT, MOVI, WORD};
+use crate::machine::{CALL, ENDLOOP, LOOP, LOOP_UNIT, MOVI, WORD};
 
 /// The pass `hardware-loops`. It runs after the pipeliner, which knows only ordinary branches.
 pub struct HardwareLoops;
@@ -56,6 +57,11 @@ impl CountedLoop {
     fn find(function: &Function, body: Block) -> Option<Self> {
         let branch = function.first_terminator(body)?;
         if function.operands(branch).last() != Some(&body.into()) {
+            return None;
+        }
+
+        // A callee may use the loop unit for a loop of its own.
+        if function.insts(body).any(|inst| function.opcode(inst) == CALL) {
             return None;
         }
 

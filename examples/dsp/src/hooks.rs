@@ -1,7 +1,7 @@
-//! What the passes ask of the DSP. Only the pipeliner needs more than the table says.
+//! What the passes ask of the DSP. Only the pipeliner and the packer need more than the table says.
 
-use mir_core::{Block, Commute, Condition, Function, Inst, Location, Operand, Position, VReg};
-use mir_pipeliner::{PipelinerHooks, Sum, Term, Test};
+use mir_core::{Block, Commute, Condition, Function, Inst, Location, Opcode, Operand, Position, VReg};
+use mir_pipeliner::{PackerHooks, PipelinerHooks, Sum, Term, Test};
 use mir_regalloc::SpillHooks;
 use mir_regalloc::coalescer::CoalescerHooks;
 use mir_regalloc::two_address::TwoAddressHooks;
@@ -25,8 +25,8 @@ pub(crate) fn code_of(condition: Condition) -> Operand {
 impl PipelinerHooks for Dsp {
     fn as_sum(&self, function: &Function, inst: Inst) -> Option<Sum> {
         match (function.opcode(inst), function.operands(inst)) {
-            (ADDI, [_, left, right]) => Some(Sum::Increment { left: left.vreg()?, right: right.imm()?, bits: 64 }),
-            (SUB, [_, left, right]) => Some(Sum::Difference { left: left.vreg()?, right: right.vreg()?, bits: 64 }),
+            (ADDI, [_, left, right]) => Some(Sum::Increment { left: left.vreg()?, right: right.imm()?, bits: 32 }),
+            (SUB, [_, left, right]) => Some(Sum::Difference { left: left.vreg()?, right: right.vreg()?, bits: 32 }),
             _ => None,
         }
     }
@@ -45,7 +45,7 @@ impl PipelinerHooks for Dsp {
     fn as_test(&self, function: &Function, branch: Inst) -> Option<Test> {
         let [left, right, Operand::Imm(code), Operand::Block(_)] = function.operands(branch) else { return None };
         let right = right.vreg().map(Term::Reg).or(right.imm().map(Term::Imm))?;
-        Some(Test { condition: CONDITIONS[*code as usize], left: left.vreg()?, right, bits: 64 })
+        Some(Test { condition: CONDITIONS[*code as usize], left: left.vreg()?, right, bits: 32 })
     }
 
     fn insert_branch(
@@ -64,5 +64,21 @@ impl PipelinerHooks for Dsp {
         let operands = [test.left.into(), right, code_of(test.condition), target.into()];
         function.insert(Position::End(block), opcode, &operands, location);
         true
+    }
+}
+
+impl PackerHooks for Dsp {
+    fn nop(&self) -> Opcode {
+        NOP
+    }
+
+    fn delay_slots(&self, opcode: Opcode) -> u32 {
+        if opcode == ENDLOOP { 0 } else { DELAY_SLOTS }
+    }
+
+    fn invert_branch(&self, opcode: Opcode, operands: &mut [Operand]) -> Option<Opcode> {
+        let [_, _, code, _] = operands else { return None };
+        *code = code_of(CONDITIONS[code.imm()? as usize].inverse());
+        Some(opcode)
     }
 }

@@ -1,64 +1,92 @@
-//! Runs allocated code, and counts cycles: a bundle takes instructions in order until one must wait.
+//! Runs the DSP's bytes, one bundle in each cycle. Like the processor, it never stalls.
+//!
+//! A result lands when its latency has passed, and whoever reads sooner gets the old value. So code that breaks a
+//! latency runs on, and gives wrong answers.
 
 use std::collections::HashMap;
 
-use mir_core::{Condition, Function, Inst, Opcode, Operand, PReg, Slot};
+use mir_core::Condition;
 
+use crate::encoding::{Decoded, WORD_BYTES, bundle_bytes, decode, row_of};
 use crate::machine::*;
 
-/// The filter's weights: `y[i]` is the sum of `TAPS[k] * x[i + k]`.
-pub const TAPS: [i64; 4] = [3, -7, 11, 5];
-/// What a taken `BR` or `BRI` costs.
-const BRANCH_CYCLES: u64 = 3;
+/// The run ends when control reaches this address.
+const EXIT: u32 = 0;
+const STACK_TOP: u32 = 0x8000_0000;
+const STACK_BYTES: u32 = 0x1000;
+const MAX_CYCLES: u64 = 10_000_000;
+
+/// A program in memory.
+pub struct Image {
+    /// Its code and data, which lie at [`Self::START`].
+    pub bytes: Vec<u8>,
+    /// The address of the function to call.
+    pub entry: u32,
+}
+
+impl Image {
+    /// The address of the first byte.
+    pub const START: u32 = 0x1000;
+}
+
+/// What the processor cannot do, with the address concerned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// There is no memory at this address.
+    NoMemory(u32),
+    /// There is no bundle at this address.
+    NoBundle(u32),
+    /// This bundle needs an issue slot or a unit that is not free.
+    NoUnit(u32),
+    /// This bundle branches, and is in a delay slot.
+    BranchInDelaySlot(u32),
+    /// The program does not end.
+    Timeout,
+    /// The function has returned without restoring a register that it must keep.
+    BrokenConvention,
+}
 
 /// What `LOOP` sets up and `ENDLOOP` steps.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct LoopUnit {
-    counter: i64,
-    step: i64,
-    limit: i64,
-    condition_code: i64,
+    counter: u32,
+    step: u32,
+    limit: u32,
+    condition_code: u32,
 }
 
-#[derive(Default)]
-struct State {
-    registers: [i64; REGISTER_COUNT],
-    /// The cycle from which each register can be read.
-    ready_at: [u64; REGISTER_COUNT],
-    memory: HashMap<i64, i64>,
-    spills: HashMap<Slot, Vec<i64>>,
-    loop_unit: LoopUnit,
+enum Write {
+    Register { number: u32, value: u32 },
+    Memory { address: u32, value: u32 },
+    LoopUnit(LoopUnit),
+}
+
+/// A branch whose delay slots are running.
+struct Jump {
+    /// The first cycle after its slots.
     cycle: u64,
-    /// The unit that each instruction of this cycle has taken.
-    bundle: Vec<&'static str>,
+    target: u32,
 }
 
-/// Calls `filter(count, y, x)`, checks every output, and returns the cycles that it took.
-pub fn run_filter(filter: &Function, count: i64) -> u64 {
-    let (x, y) = (0x1000_0000, 0x2000_0000);
-    let sample = |index: i64| index * index % 101 - 50;
-    // Only the samples that the filter needs exist, so a load past them panics.
-    let sample_count = count + TAPS.len() as i64 - 1;
-    let memory = (0..sample_count).map(|index| (x + 8 * index, sample(index))).collect();
-    let mut state = State { memory, ..State::default() };
-    state.registers[..3].copy_from_slice(&[count, y, x]);
-
-    let mut next = filter.first_inst(filter.entry());
-    while let Some(inst) = next {
-        next = state.step(filter, inst);
-    }
-
-    for index in 0..count {
-        let expected = (0..).zip(TAPS).map(|(tap, weight)| weight * sample(index + tap)).sum();
-        assert_eq!(state.memory.get(&(y + 8 * index)), Some(&expected), "output {index} of {count}");
-    }
-    assert!(!state.memory.contains_key(&(y + 8 * count)), "one output too many");
-    state.cycle
+/// The DSP with its memory.
+#[derive(Default)]
+pub struct Simulator {
+    /// The words that exist, by address.
+    pub memory: HashMap<u32, u32>,
+    /// The bundles that have run.
+    pub cycles: u64,
+    registers: Vec<u32>,
+    loop_unit: LoopUnit,
+    /// The results that are on their way, each with the cycle in which it can first be read.
+    in_flight: Vec<(u64, Write)>,
+    /// The units that are taken, each with the cycle in which it is free again.
+    taken: Vec<(u64, &'static str)>,
+    jump: Option<Jump>,
 }
 
-fn holds(code: i64, a: i64, b: i64) -> bool {
-    let condition = CONDITIONS[code as usize];
-    let order = if condition.is_signed() { a.cmp(&b) } else { (a as u64).cmp(&(b as u64)) };
+fn holds(code: u32, a: u32, b: u32) -> bool {
+    let condition = CONDITIONS[code as usize % CONDITIONS.len()];
+    let order = if condition.is_signed() { a.cast_signed().cmp(&b.cast_signed()) } else { a.cmp(&b) };
     match condition {
         Condition::Eq => order.is_eq(),
         Condition::Ne => order.is_ne(),
@@ -69,89 +97,156 @@ fn holds(code: i64, a: i64, b: i64) -> bool {
     }
 }
 
-/// The words of a register: one, or the two of a pair. The loop unit has none.
-fn words(function: &Function, register: PReg) -> impl Iterator<Item = usize> {
-    function.isa().registers().units(register).iter().map(|unit| unit.index()).filter(|&word| word < REGISTER_COUNT)
-}
-
-impl State {
-    fn start_bundle(&mut self, cycle: u64) {
-        self.cycle = cycle;
-        self.bundle.clear();
+impl Simulator {
+    /// Makes `words` exist from `address` on.
+    pub fn write(&mut self, address: u32, words: impl IntoIterator<Item = u32>) {
+        self.memory.extend((address..).step_by(WORD_BYTES as usize).zip(words));
     }
 
-    /// Issues `inst`, and returns its latency.
-    fn issue(&mut self, function: &Function, inst: Inst) -> u64 {
-        let timing = TIMINGS.iter().find(|timing| timing.name == function.info(inst).timing).unwrap_or(&DEFAULT_TIMING);
-        let mut ready = 0;
-        for (_, input) in function.reg_operands(inst).filter(|(_, operand)| operand.reads()) {
-            for word in input.reg.preg().into_iter().flat_map(|register| words(function, register)) {
-                ready = ready.max(self.ready_at[word]);
+    /// Calls the entry of `image` with up to four arguments, and returns its result.
+    pub fn call(&mut self, image: &Image, arguments: &[u32]) -> Result<u32, Fault> {
+        self.write(Image::START, image.bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+        self.write(STACK_TOP - STACK_BYTES, vec![0; (STACK_BYTES / WORD_BYTES) as usize]);
+        // No two registers start alike, so that reading the wrong one shows.
+        self.registers = (0xdead_0000..).take(REGISTER_COUNT).collect();
+        self.registers[..arguments.len()].copy_from_slice(arguments);
+        self.registers[LR.index()] = EXIT;
+        self.registers[SP.index()] = STACK_TOP;
+        let on_entry = self.registers.clone();
+
+        let mut address = image.entry;
+        while address != EXIT {
+            address = self.run_bundle(address)?;
+            if self.cycles > MAX_CYCLES {
+                return Err(Fault::Timeout);
             }
         }
-        let taken = self.bundle.iter().filter(|&&unit| unit == timing.unit.name).count();
-        let is_full = taken == timing.unit.count as usize || self.bundle.len() == ISSUE_WIDTH as usize;
-        if is_full || ready > self.cycle {
-            self.start_bundle(ready.max(self.cycle + 1));
-        }
-        self.bundle.push(timing.unit.name);
-        timing.latency.into()
+        let is_kept = self.registers[FIRST_CALLEE_SAVED..] == on_entry[FIRST_CALLEE_SAVED..];
+        if is_kept { Ok(self.registers[0]) } else { Err(Fault::BrokenConvention) }
     }
 
-    /// Runs `inst`, and returns the next one.
-    fn step(&mut self, function: &Function, inst: Inst) -> Option<Inst> {
-        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
-        // A jump stands for falling through, and the loop unit branches for free.
-        let latency = if matches!(opcode, Opcode::JUMP | ENDLOOP) { 0 } else { self.issue(function, inst) };
+    fn read(&self, address: u32) -> Result<u32, Fault> {
+        self.memory.get(&address).copied().ok_or(Fault::NoMemory(address))
+    }
 
-        // `all` gives the words of an operand, and `at` its number or its first word.
-        let registers = self.registers;
-        let words_of = |index: usize| operands[index].preg().into_iter().flat_map(|register| words(function, register));
-        let all = |index: usize| -> Vec<i64> { words_of(index).map(|word| registers[word]).collect() };
-        let at = |index: usize| operands[index].imm().unwrap_or_else(|| all(index)[0]);
-        let target = || operands.iter().find_map(Operand::block).and_then(|block| function.first_inst(block));
-        let results = match (opcode, operands) {
-            (MOVI, _) => vec![at(1)],
-            (Opcode::COPY, _) => all(1),
-            (ADD | ADDI, _) => vec![at(1).wrapping_add(at(2))],
-            (SUB, _) => vec![at(1).wrapping_sub(at(2))],
-            (SHL, _) => vec![at(1).wrapping_shl(at(2) as u32)],
-            (MUL, _) => vec![at(1).wrapping_mul(at(2))],
-            (MAC, _) => vec![at(1).wrapping_add(at(2).wrapping_mul(at(3)))],
-            (LOAD, _) => vec![self.memory[&(at(1) + at(2))]],
-            (LOAD2, _) => vec![self.memory[&(at(1) + at(2))], self.memory[&(at(1) + at(2) + 8)]],
-            (Opcode::RELOAD, [_, Operand::Slot(slot), ..]) => self.spills[slot].clone(),
-            (Opcode::SPILL, [_, Operand::Slot(slot), ..]) => {
-                self.spills.insert(*slot, all(0));
-                vec![]
+    /// The address after the bundle at `address`.
+    fn end_of_bundle(&self, address: u32) -> Result<u32, Fault> {
+        match bundle_bytes(self.read(address)?) {
+            0 => Err(Fault::NoBundle(address)),
+            bytes => Ok(address + bytes),
+        }
+    }
+
+    /// Runs one cycle, and returns the address of the next bundle.
+    fn run_bundle(&mut self, start: u32) -> Result<u32, Fault> {
+        let end = self.end_of_bundle(start)?;
+        let mut address = start;
+        let mut issued = 0;
+        while address < end {
+            let inst = decode(|offset| self.read(address + offset).ok()).ok_or(Fault::NoBundle(start))?;
+            issued += 1;
+            let timing = self.take_unit(&inst).filter(|_| issued <= ISSUE_WIDTH).ok_or(Fault::NoUnit(start))?;
+            for write in self.execute(&inst, address, start)? {
+                self.in_flight.push((self.cycles + u64::from(timing.latency), write));
             }
-            (STORE, _) => {
-                self.memory.insert(at(1) + at(2), at(0));
-                vec![]
+            address += inst.bytes;
+        }
+
+        self.cycles += 1;
+        let now = self.cycles;
+        self.taken.retain(|&(free_at, _)| free_at > now);
+        for (_, write) in self.in_flight.extract_if(.., |(lands_at, _)| *lands_at == now) {
+            match write {
+                Write::Register { number, value } => self.registers[number as usize % REGISTER_COUNT] = value,
+                Write::Memory { address, value } => {
+                    *self.memory.get_mut(&address).ok_or(Fault::NoMemory(address))? = value;
+                }
+                Write::LoopUnit(unit) => self.loop_unit = unit,
             }
-            (LOOP, _) => {
-                self.loop_unit = LoopUnit { counter: at(0), step: at(1), limit: at(2), condition_code: at(3) };
-                vec![]
+        }
+        Ok(self.jump.take_if(|jump| jump.cycle == now).map_or(end, |jump| jump.target))
+    }
+
+    /// The timing of `inst`, if its unit is free.
+    fn take_unit(&mut self, inst: &Decoded) -> Option<&'static Timing> {
+        let (_, row) = row_of(inst.opcode)?;
+        let timing = TIMINGS.iter().find(|timing| timing.name == row.timing)?;
+        self.taken.push((self.cycles + u64::from(timing.busy), timing.unit.name));
+        let users = self.taken.iter().filter(|&&(_, unit)| unit == timing.unit.name).count();
+        (users <= timing.unit.count as usize).then_some(timing)
+    }
+
+    /// Issues `inst`, which lies at `address` in `bundle`, and returns what it will write.
+    fn execute(&mut self, inst: &Decoded, address: u32, bundle: u32) -> Result<Vec<Write>, Fault> {
+        let registers = &self.registers;
+        let field = |index: usize| inst.fields[index];
+        let value = |index: usize| registers[field(index) as usize];
+        let upper_half = |index: usize| registers[field(index) as usize | 1];
+        let accessed = |word: u32| value(1).wrapping_add(field(2)).wrapping_add(word * WORD_BYTES);
+        let results = match inst.opcode {
+            NOP => vec![],
+            MOV => vec![value(1)],
+            MOV2 => vec![value(1), upper_half(1)],
+            MOVI | MOVA => vec![field(1)],
+            ADDI | ADDRESS => vec![value(1).wrapping_add(field(2))],
+            ADD => vec![value(1).wrapping_add(value(2))],
+            SUB => vec![value(1).wrapping_sub(value(2))],
+            AND => vec![value(1) & value(2)],
+            OR => vec![value(1) | value(2)],
+            XOR => vec![value(1) ^ value(2)],
+            SHL => vec![value(1).wrapping_shl(value(2))],
+            SHR => vec![value(1).wrapping_shr(value(2))],
+            SAR => vec![value(1).cast_signed().wrapping_shr(value(2)).cast_unsigned()],
+            SET => vec![holds(field(3), value(1), value(2)).into()],
+            MOVIF => vec![if value(2) & 1 == 1 { value(3) } else { value(1) }],
+            MUL => vec![value(1).wrapping_mul(value(2))],
+            MAC => vec![value(1).wrapping_add(value(2).wrapping_mul(value(3)))],
+            DIVU => vec![value(1).checked_div(value(2)).unwrap_or(0)],
+            LOAD => vec![self.read(accessed(0))?],
+            LOAD2 => vec![self.read(accessed(0))?, self.read(accessed(1))?],
+            STORE => return Ok(vec![Write::Memory { address: accessed(0), value: value(0) }]),
+            STORE2 => {
+                let halves = (0..).zip([value(0), upper_half(0)]);
+                return Ok(halves.map(|(word, value)| Write::Memory { address: accessed(word), value }).collect());
             }
-            (ENDLOOP, _) => {
-                let unit = &mut self.loop_unit;
-                unit.counter += unit.step;
-                let goes_on = holds(unit.condition_code, unit.counter, unit.limit);
-                return if goes_on { target() } else { function.next_inst(inst) };
+            LOOP => {
+                let unit = LoopUnit { counter: value(0), step: field(1), limit: value(2), condition_code: field(3) };
+                return Ok(vec![Write::LoopUnit(unit)]);
             }
-            (BR | BRI, _) if holds(at(2), at(0), at(1)) => {
-                self.start_bundle(self.cycle + BRANCH_CYCLES);
-                return target();
-            }
-            (Opcode::JUMP, _) => return target(),
-            (RET, _) => return None,
-            (BR | BRI | Opcode::IMPLICIT_DEF, _) => vec![],
-            _ => panic!("{} cannot be simulated", function.info(inst).name),
+            _ => return self.branch(inst, address, bundle),
         };
-        for (word, result) in words_of(0).zip(results) {
-            self.registers[word] = result;
-            self.ready_at[word] = self.cycle + latency;
+        Ok((0..).zip(results).map(|(word, value)| Write::Register { number: field(0) + word, value }).collect())
+    }
+
+    /// As [`Self::execute`], for a branch, a call or a return.
+    fn branch(&mut self, inst: &Decoded, address: u32, bundle: u32) -> Result<Vec<Write>, Fault> {
+        if self.jump.is_some() {
+            return Err(Fault::BranchInDelaySlot(bundle));
         }
-        function.next_inst(inst)
+        let delay_slots = if inst.opcode == ENDLOOP { 0 } else { DELAY_SLOTS };
+        let after_slots = (0..=delay_slots).try_fold(bundle, |bundle, _| self.end_of_bundle(bundle))?;
+        let field = |index: usize| inst.fields[index];
+        let value = |index: usize| self.registers[field(index) as usize];
+        let target_if = |is_taken, index| if is_taken { address.wrapping_add(field(index)) } else { after_slots };
+        let mut writes = Vec::new();
+        let target = match inst.opcode {
+            GOTO => target_if(true, 0),
+            BR => target_if(holds(field(2), value(0), value(1)), 3),
+            BRI => target_if(holds(field(2), value(0), field(1)), 3),
+            ENDLOOP => {
+                let mut unit = self.loop_unit;
+                unit.counter = unit.counter.wrapping_add(unit.step);
+                writes.push(Write::LoopUnit(unit));
+                target_if(holds(unit.condition_code, unit.counter, unit.limit), 0)
+            }
+            CALL => {
+                writes.push(Write::Register { number: LR.index() as u32, value: after_slots });
+                field(0)
+            }
+            RET => self.registers[LR.index()],
+            _ => return Err(Fault::NoBundle(bundle)),
+        };
+        self.jump = Some(Jump { cycle: self.cycles + 1 + u64::from(delay_slots), target });
+        Ok(writes)
     }
 }
