@@ -16,8 +16,8 @@ usage: cargo xtask TASK
   demo               compile a bundled program, show what each pass did, link it and run it
   compile FILE...    run an optimised build of mirc with these arguments
   test [ARGUMENT...] check formatting and lints, and run every test; arguments go to `cargo test` alone
-  bench [PROGRAM...] measure mirc beside llc on zlib, bzip2, lua, zstd, sqlite, libdeflate, blake3, everyday and
-                     kernels, or on those named
+  bench [PROGRAM...] measure mirc beside llc on zlib, bzip2, lua, zstd, sqlite, libdeflate, blake3, mid-level,
+                     everyday and kernels, or on those named
   package            package the crates, install mirc from them and from git, and try both outside the checkout
   bootstrap          compile mirc's crates with mirc, and check that the result writes the same objects
 

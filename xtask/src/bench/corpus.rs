@@ -83,6 +83,14 @@ pub(super) const VECTOR_LIBRARIES: [Program; 2] = [
     },
 ];
 
+/// How far clang takes a program.
+#[derive(Clone, Copy)]
+pub(super) enum FrontEnd {
+    Optimised,
+    /// What it would hand to its optimiser.
+    Unoptimised,
+}
+
 impl Program {
     /// Has cargo fetch the crate, and returns the folder of its C sources.
     fn fetch(&self, work: &Path) -> Outcome<PathBuf> {
@@ -99,8 +107,12 @@ impl Program {
     }
 
     /// The module as `clang -O2` emits it for the host. It is kept in `work` until its workload changes.
-    pub(super) fn module(&self, work: &Path) -> Outcome<PathBuf> {
-        let (workloads, module) = (root().join("xtask/workloads"), work.join(format!("{}.ll", self.version)));
+    pub(super) fn module(&self, work: &Path, front_end: FrontEnd) -> Outcome<PathBuf> {
+        let (suffix, stage_flags) = match front_end {
+            FrontEnd::Optimised => ("", &[][..]),
+            FrontEnd::Unoptimised => ("-unoptimised", &["-Xclang", "-disable-llvm-passes"][..]),
+        };
+        let (workloads, module) = (root().join("xtask/workloads"), work.join(format!("{}{suffix}.ll", self.version)));
         let workload = workloads.join(self.name).with_extension("c");
         if module.exists() && module.metadata()?.modified()? > workload.metadata()?.modified()? {
             return Ok(module);
@@ -118,6 +130,7 @@ impl Program {
             let part = work.join(format!("{place}.bc"));
             let mut clang = Command::new("clang-22");
             clang.args(["-O2", "-w", "-ffp-contract=off", "-c", "-emit-llvm"]).args(self.flags.split_whitespace());
+            clang.args(stage_flags);
             run(clang.args(own_flag).arg("-I").arg(&folder).arg("-I").arg(&workloads).arg(file).arg("-o").arg(&part))?;
             link.arg(part);
         }

@@ -6,6 +6,7 @@
 mod corpus;
 mod everyday;
 mod kernels;
+mod mid_level;
 mod passes;
 mod plot;
 
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use self::corpus::{PROGRAMS, Program, VECTOR_LIBRARIES};
+use self::corpus::{FrontEnd, PROGRAMS, Program, VECTOR_LIBRARIES};
 use crate::{Failure, Outcome, build_mirc, output_of, run, target_folder};
 
 /// The first is the one that the others are compared with.
@@ -30,8 +31,10 @@ const COMPILERS: [(&str, &str); 5] = [
 const KERNELS: &str = "kernels";
 /// The name that stands for the vectorised loops.
 const EVERYDAY: &str = "everyday";
+/// The name that stands for `-O3` on unoptimised IR.
+const MID_LEVEL: &str = "mid-level";
 const COMPILE_ROUNDS: usize = 3;
-const RUN_ROUNDS: usize = 5;
+const RUN_ROUNDS: usize = 7;
 const WORKLOAD_SCALE: &str = "20";
 
 /// Each figure's heading and decimal places.
@@ -114,7 +117,7 @@ fn print_table(rows: &[(&str, Row)], figure: usize) {
 
 pub(crate) fn bench(names: &[OsString]) -> Outcome {
     let programs = PROGRAMS.iter().chain(&VECTOR_LIBRARIES).map(|program| program.name);
-    let is_known = |name: &OsString| programs.clone().chain([EVERYDAY, KERNELS]).any(|known| name == known);
+    let is_known = |name: &OsString| programs.clone().chain([EVERYDAY, KERNELS, MID_LEVEL]).any(|known| name == known);
     let is_wanted = |wanted: &str| names.is_empty() || names.iter().any(|name| name == wanted);
     if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
         return Err(Failure(format!("there is no program `{}`", unknown.display()), 2));
@@ -132,6 +135,9 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
     if !rows.is_empty() {
         print_programs(&rows, &folder)?;
         passes::print_table(&times);
+    }
+    if is_wanted(MID_LEVEL) {
+        mid_level::print_table(&mirc, &folder)?;
     }
     if cfg!(target_arch = "x86_64") {
         // They are left out of the means above, which describe ordinary C.
@@ -158,7 +164,7 @@ fn prepare(program: &Program, folder: &Path) -> Outcome<(PathBuf, PathBuf)> {
     eprintln!("Measuring {}", program.name);
     let work = folder.join(program.name);
     fs::create_dir_all(&work)?;
-    let module = program.module(&work)?;
+    let module = program.module(&work, FrontEnd::Optimised)?;
     Ok((work, module))
 }
 
