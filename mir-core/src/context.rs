@@ -144,6 +144,12 @@ impl<'a> Context<'a> {
 
     /// The analysis `A` of `function`, computed if an edit has outdated it. The handle does not follow later edits.
     pub fn analysis<A: Analysis>(&mut self, function: &Function) -> Arc<A> {
+        let cached = self.cached::<A>();
+        if cached.revision == Some(revision::<A>(function))
+            && let Some(Ok(current)) = cached.value.clone().map(Arc::downcast)
+        {
+            return current;
+        }
         let analysis = self.take_shared::<A>(function);
         self.put_shared(function, analysis.clone());
         analysis

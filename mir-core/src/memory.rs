@@ -133,7 +133,7 @@ impl Memory {
 
     /// The same access at `offset` in the object `base`, with the flags that follow from the object's size and from its
     /// being constant. A symbol that may be another name for something says nothing.
-    #[inline]
+    #[inline(always)]
     pub fn placed_in(mut self, function: &Function, module: &Module, base: MemoryBase, offset: Option<i32>) -> Self {
         let object_size = match base {
             MemoryBase::Slot(slot) => function.frame.slots[slot].size,

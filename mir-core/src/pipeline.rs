@@ -55,9 +55,52 @@ pub trait Observer {
 
 impl Observer for () {}
 
+/// What a pass says of itself. It is asked once, and not for each function.
+#[derive(Clone, Copy)]
+struct Contract {
+    requires: Properties,
+    precedes: Properties,
+    establishes: Properties,
+    breaks: Properties,
+    is_optional: bool,
+}
+
+impl Contract {
+    fn of(pass: &dyn Pass) -> Self {
+        Self {
+            requires: pass.requires(),
+            precedes: pass.precedes(),
+            establishes: pass.establishes(),
+            breaks: pass.breaks(),
+            is_optional: pass.is_optional(),
+        }
+    }
+
+    #[inline]
+    fn admits(self, holding: Properties) -> bool {
+        holding.contains(self.requires) && !holding.intersects(self.precedes)
+    }
+
+    /// Why the pass cannot run where `holding` holds.
+    #[cold]
+    fn objection(self, holding: Properties) -> String {
+        let first_name = |properties: Properties| properties.iter_names().next().map(|(name, _)| name);
+        match first_name(self.requires - holding) {
+            Some(missing) => format!("it needs the property {missing}, which does not hold"),
+            None => format!("it must run before {} holds", first_name(self.precedes & holding).unwrap_or_default()),
+        }
+    }
+
+    #[inline]
+    fn properties_after(self, before: Properties) -> Properties {
+        (before - self.breaks) | self.establishes
+    }
+}
+
 /// One run of a pass in the list.
 struct Step {
     pass: Box<dyn Pass>,
+    contract: Contract,
     /// Its name, with the number of earlier runs if there are any.
     label: String,
     /// The properties that hold for the first time after it.
@@ -65,6 +108,14 @@ struct Step {
     is_printed: bool,
     is_disabled: bool,
     time: Duration,
+}
+
+/// What is done around each pass.
+#[derive(Clone, Copy)]
+struct Watch {
+    verifies: bool,
+    is_timed: bool,
+    is_traced: bool,
 }
 
 /// A list of passes whose order has been checked. Each worker has its own, as passes own their buffers.
@@ -85,8 +136,11 @@ impl Pipeline {
         let mut holding = initial;
         let mut ever_held = initial;
         for pass in passes {
-            check_properties(&*pass, holding).map_err(|fault| Error::internal(format!("{}: {fault}", pass.name())))?;
-            holding = properties_after(&*pass, holding);
+            let contract = Contract::of(&*pass);
+            if !contract.admits(holding) {
+                return Err(Error::internal(format!("{}: {}", pass.name(), contract.objection(holding))));
+            }
+            holding = contract.properties_after(holding);
             let label = match steps.iter().filter(|step| step.pass.name() == pass.name()).count() {
                 0 => pass.name().into(),
                 earlier => format!("{},{earlier}", pass.name()),
@@ -95,6 +149,7 @@ impl Pipeline {
             ever_held |= holding;
             steps.push(Step {
                 pass,
+                contract,
                 label,
                 first_established,
                 is_printed: false,
@@ -136,7 +191,7 @@ impl Pipeline {
             if place != named && step.pass.name() != name {
                 continue;
             }
-            if !step.pass.is_optional() {
+            if !step.contract.is_optional {
                 let reason = match step.first_established.iter_names().next() {
                     Some((property, _)) => format!("what follows needs the property {property}, which it establishes"),
                     None => "it is no optimisation, and the code would not be complete without it".into(),
@@ -214,10 +269,12 @@ impl Pipeline {
         // The one place that decides between -O0 and -O2: passes are skipped here, or ask the context.
         context.is_optimising = !function.attributes.flags.contains(FunctionFlags::NO_OPTIMISATION);
         let start = if self.skips_what_is_done { self.first_undone(function.properties) } else { 0 };
+        let is_traced = tracing::Level::INFO <= tracing::level_filters::LevelFilter::current();
+        let watch = Watch { verifies: self.verifies, is_timed: self.is_timed, is_traced };
         let places = places.start.max(start)..places.end;
         for &place in self.chosen.iter().filter(|place| places.contains(place)) {
             let step = &mut self.steps[place];
-            let run = AssertUnwindSafe(|| step.run(function, context, observer, self.verifies, self.is_timed));
+            let run = AssertUnwindSafe(|| step.run(function, context, observer, watch));
             // A panic may leave the function half edited, which is safe because the error ends its compilation.
             let outcome = catch_unwind(run).unwrap_or_else(|payload| Err(Error::of_panic(&*payload)));
             outcome.map_err(|error| {
@@ -232,7 +289,7 @@ impl Pipeline {
     /// it if the pass can no longer run, or if all that the pass brings about holds already.
     fn first_undone(&self, properties: Properties) -> usize {
         let is_done = |step: &Step| {
-            properties.intersects(step.pass.precedes())
+            properties.intersects(step.contract.precedes)
                 || !step.first_established.is_empty() && properties.contains(step.first_established)
         };
         self.steps.iter().rposition(is_done).map_or(0, |place| place + 1)
@@ -240,29 +297,33 @@ impl Pipeline {
 }
 
 impl Step {
+    #[inline]
     fn run(
         &mut self,
         function: &mut Function,
         context: &mut Context<'_>,
         observer: &mut dyn Observer,
-        verifies: bool,
-        is_timed: bool,
+        Watch { verifies, is_timed, is_traced }: Watch,
     ) -> Result<(), Error> {
         let pass = &mut *self.pass;
         // The order of the list was checked, so a mismatch comes from the input or from the choice of passes.
-        check_properties(pass, function.properties).map_err(Error::input)?;
+        if !self.contract.admits(function.properties) {
+            return Err(Error::input(self.contract.objection(function.properties)));
+        }
         observer.before(pass, function, context)?;
 
-        let span = tracing::info_span!("pass", name = pass.name()).entered();
+        let span = is_traced.then(|| tracing::info_span!("pass", name = pass.name()).entered());
         let start = is_timed.then(Instant::now);
-        let is_skipped = self.is_disabled || (!context.is_optimising && pass.is_optional());
+        let is_skipped = self.is_disabled || (!context.is_optimising && self.contract.is_optional);
         let outcome = if is_skipped { pass.skip(function, context) } else { pass.run(function, context) };
-        self.time += start.map_or(Duration::ZERO, |start| start.elapsed());
+        if let Some(start) = start {
+            self.time += start.elapsed();
+        }
         drop(span);
         outcome?;
 
         // The dump comes before the verifier, so that a broken function can still be seen.
-        function.properties = properties_after(pass, function.properties);
+        function.properties = self.contract.properties_after(function.properties);
         if self.is_printed {
             let text = format!("; after {}{}", self.label, crate::text::print_function(function, context.module()));
             context.publish(Dump { pass: pass.name(), text });
@@ -272,16 +333,4 @@ impl Step {
         }
         observer.after(pass, function, context)
     }
-}
-
-fn properties_after(pass: &dyn Pass, before: Properties) -> Properties {
-    (before - pass.breaks()) | pass.establishes()
-}
-
-fn check_properties(pass: &dyn Pass, holding: Properties) -> Result<(), String> {
-    let first_name = |properties: Properties| properties.iter_names().next().map(|(name, _)| name);
-    if let Some(missing) = first_name(pass.requires() - holding) {
-        return Err(format!("it needs the property {missing}, which does not hold"));
-    }
-    first_name(pass.precedes() & holding).map_or(Ok(()), |early| Err(format!("it must run before {early} holds")))
 }

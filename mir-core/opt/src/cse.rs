@@ -32,6 +32,25 @@ struct Available {
     calls: u32,
 }
 
+/// Finds the last instruction that writes a physical register, for places that go forward through one block.
+#[derive(Default)]
+struct PhysicalWriters {
+    /// The last instruction that a search has covered.
+    searched: Option<Inst>,
+    found: Option<Inst>,
+}
+
+impl PhysicalWriters {
+    /// Each instruction is looked at once at most, and most are never.
+    fn last_before(&mut self, function: &Function, inst: Inst) -> Option<Inst> {
+        let writes = |operand: &Operand| matches!(operand, Operand::Clobbers(_)) || operand.is_def() && operand.preg().is_some();
+        let mut unsearched = function.insts_before(inst).take_while(|&earlier| Some(earlier) != self.searched);
+        self.found = unsearched.find(|&earlier| function.operands(earlier).iter().any(writes)).or(self.found);
+        self.searched = function.previous_inst(inst);
+        self.found
+    }
+}
+
 /// The pass `cse`, on selected SSA.
 #[derive(Default)]
 pub struct CommonSubexpressions {
@@ -44,37 +63,27 @@ pub struct CommonSubexpressions {
 impl CommonSubexpressions {
     fn visit(&mut self, function: &mut Function, context: &mut Context<'_>, dominators: &Dominators, block: Block) {
         let mut calls = dominators.parent(block).map_or(0, |parent| self.calls_at_end[parent]);
-        let mut last_physical_writer = None;
+        let mut writers = PhysicalWriters::default();
         let mut cursor = function.cursor(block);
+        // A phi may read values of blocks that come later, so phis are renamed at the end.
+        while cursor.next_phi(function).is_some() {}
         while let Some(inst) = cursor.next(function) {
-            // A phi may read values of blocks that come later, so phis are renamed at the end.
-            if function.opcode(inst) == Opcode::PHI {
-                continue;
-            }
             self.replacements.apply_to(function, inst);
             calls += u32::from(function.effects(inst).contains(OpcodeFlags::CALL));
-            if self.purity.holds(function, inst) {
-                let removed = if function.results(inst).next().is_none() {
-                    // With no virtual result, it only sets physical registers such as the flags.
-                    let earlier = last_physical_writer.filter(|_| context.allows(COMPARE));
-                    earlier.is_some_and(|earlier| reuse_flags(function, inst, earlier)).then_some(COMPARE)
-                } else if function.opcode(inst) == Opcode::COPY
-                    && context.allows(COPY)
-                    && self.propagate_copy(function, inst)
-                {
-                    Some(COPY)
-                } else {
-                    (context.allows(SHARED) && self.share(function, dominators, Available { inst, calls }))
-                        .then_some(SHARED)
-                };
-                if let Some(transform) = removed {
-                    context.record(transform, function, function.location(inst));
-                    continue;
-                }
+            if !self.purity.holds(function, inst) {
+                continue;
             }
-            let writes = |o: &Operand| matches!(o, Operand::Clobbers(_)) || o.is_def() && o.preg().is_some();
-            if function.operands(inst).iter().any(writes) {
-                last_physical_writer = Some(inst);
+            let removed = if function.results(inst).next().is_none() {
+                // With no virtual result, it only sets physical registers such as the flags.
+                let earlier = writers.last_before(function, inst).filter(|_| context.allows(COMPARE));
+                earlier.is_some_and(|earlier| reuse_flags(function, inst, earlier)).then_some(COMPARE)
+            } else if function.opcode(inst) == Opcode::COPY && context.allows(COPY) && self.propagate_copy(function, inst) {
+                Some(COPY)
+            } else {
+                (context.allows(SHARED) && self.share(function, dominators, Available { inst, calls })).then_some(SHARED)
+            };
+            if let Some(transform) = removed {
+                context.record(transform, function, function.location(inst));
             }
         }
         self.calls_at_end[block] = calls;

@@ -57,10 +57,10 @@ fn allowance(function: &Function, block: Block, next: Option<Block>, tail: Block
     let successors = function.successors(tail);
     if function.effects(function.last_inst(tail)?).contains(OpcodeFlags::INDIRECT_BRANCH) {
         let edges = successors.len() * function.predecessors(tail).len();
-        return (edges <= MAX_EDGES && next != Some(tail)).then_some((INDIRECT, MAX_INDIRECT));
+        return (edges <= MAX_EDGES).then_some((INDIRECT, MAX_INDIRECT));
     }
-    // A jump to the next block is never emitted, and to copy a loop of one block would only peel it.
-    if next == Some(tail) || successors.contains(&tail) {
+    // To copy a loop of one block would only peel it.
+    if successors.contains(&tail) {
         return None;
     }
     let frequency = function.block(block).frequency;
@@ -115,7 +115,8 @@ impl Pass for DuplicateTails {
         self.orphans.clear();
         for place in 0..function.layout().len() {
             let (block, next) = (function.layout()[place], function.layout().get(place + 1).copied());
-            let Some((jump, tail)) = plain_jump(function, block) else { continue };
+            // A jump to the next block is never emitted.
+            let Some((jump, tail)) = plain_jump(function, block).filter(|&(_, tail)| Some(tail) != next) else { continue };
             if tail == block || is_pinned(function, tail) || function.predecessors(block).is_empty() && place > 0 {
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, Reg, RegFlags, RegOperand, Replacements, UnitSet};
+use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegFlags, RegOperand, Replacements, UnitSet};
 use rustc_hash::FxHasher;
 
 /// The operand without what does not bear on the value: which virtual register is defined, and deadness.
@@ -20,15 +20,21 @@ fn essence(operand: &Operand) -> Operand {
 /// A hash on which [`are_equal`] instructions agree.
 #[inline]
 pub(crate) fn hash(function: &Function, inst: Inst) -> u64 {
+    const VIRTUAL_WORDS: u64 = 0x9e37_79b9_7f4a_7c15;
+    const PHYSICAL_WORDS: u64 = 0xc2b2_ae3d_27d4_eb4f;
     let mut hasher = FxHasher::default();
     function.opcode(inst).hash(&mut hasher);
     for operand in function.operands(inst) {
-        match operand {
+        // The common operands are one word each. Registers lie in ranges where numbers seldom do.
+        match *operand {
             Operand::Reg(operand) => match operand.reg {
                 Reg::Virtual(_) if operand.is_def() => {}
-                reg => reg.hash(&mut hasher),
+                Reg::Virtual(vreg) => hasher.write_u64(VIRTUAL_WORDS + vreg.index() as u64),
+                Reg::Physical(preg) => hasher.write_u64(PHYSICAL_WORDS + preg.index() as u64),
             },
-            other => other.hash(&mut hasher),
+            Operand::Imm(number) => hasher.write_i64(number),
+            Operand::None => hasher.write_u64(PHYSICAL_WORDS - 1),
+            _ => operand.hash(&mut hasher),
         }
     }
     hasher.finish()
@@ -56,6 +62,8 @@ pub(crate) fn physical_results_are_dead(function: &Function, inst: Inst) -> bool
 /// Tells the pure instructions of one function: those whose results depend only on their virtual inputs.
 #[derive(Default)]
 pub(crate) struct Purity {
+    /// The function's reserved units; found when first needed.
+    reserved_units: Option<UnitSet>,
     /// The reserved units that only calls write, which restore them; found when first needed.
     fixed_units: Option<UnitSet>,
 }
@@ -72,14 +80,16 @@ impl Purity {
             return false;
         }
         function.operands(inst).iter().all(|operand| match *operand {
-            Operand::Reg(used @ RegOperand { reg: Reg::Physical(reg), .. }) if used.is_use() => {
-                let units = function.isa().registers().unit_set(reg);
-                units.intersects(function.reserved_units())
-                    && (units & !*self.fixed_units.get_or_insert_with(|| fixed_units(function))).is_empty()
-            }
+            Operand::Reg(used @ RegOperand { reg: Reg::Physical(reg), .. }) if used.is_use() => self.is_fixed(function, reg),
             Operand::Clobbers(_) => false,
             _ => true,
         })
+    }
+
+    fn is_fixed(&mut self, function: &Function, reg: PReg) -> bool {
+        let units = function.isa().registers().unit_set(reg);
+        units.intersects(*self.reserved_units.get_or_insert_with(|| function.reserved_units()))
+            && (units & !*self.fixed_units.get_or_insert_with(|| fixed_units(function))).is_empty()
     }
 }
 

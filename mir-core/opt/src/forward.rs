@@ -15,6 +15,8 @@ const FORWARDED: Transform = Transform::new("forward-blocks.empty", "blocks remo
 pub struct ForwardBlocks {
     /// Where a branch to each block should go instead; the block itself if it stays.
     target: IdMap<Block, Block>,
+    /// The blocks that stay, and lead to one that does not.
+    redirected: Vec<Block>,
 }
 
 /// Whether something beside the branches of the function leads to `block`.
@@ -27,8 +29,12 @@ pub(crate) fn is_pinned(function: &Function, block: Block) -> bool {
 }
 
 /// The jump that ends `block` and its target, if the block has no other terminator.
+#[inline]
 pub(crate) fn plain_jump(function: &Function, block: Block) -> Option<(Inst, Block)> {
-    let jump = function.first_terminator(block).filter(|&first| function.opcode(first) == Opcode::JUMP)?;
+    let jump = function.last_inst(block).filter(|&last| function.opcode(last) == Opcode::JUMP)?;
+    if function.previous_inst(jump).is_some_and(|previous| function.is_terminator(previous)) {
+        return None;
+    }
     Some((jump, function.operands(jump)[0].block()?))
 }
 
@@ -99,12 +105,15 @@ impl Pass for ForwardBlocks {
             self.target[block] = self.resolve(block);
         }
         let is_bypassed = |block: Block| self.target[block] != block;
-        for place in 0..function.layout().len() {
-            let block = function.layout()[place];
-            if !is_bypassed(block) && function.successors(block).iter().any(|&successor| is_bypassed(successor)) {
-                function.redirect_edges(block, |old| self.target[old]);
-                drop_idle_branches(function, block);
-            }
+        self.redirected.clear();
+        for &block in function.layout().iter().filter(|&&block| is_bypassed(block)) {
+            self.redirected.extend(function.predecessors(block).iter().filter(|&&from| !is_bypassed(from)));
+        }
+        self.redirected.sort_unstable();
+        self.redirected.dedup();
+        for &block in &self.redirected {
+            function.redirect_edges(block, |old| self.target[old]);
+            drop_idle_branches(function, block);
         }
         function.remove_blocks(is_bypassed);
         Ok(())

@@ -10,8 +10,10 @@
 //! Loops are taken innermost first, and each looks only at its own blocks. Those include the preheaders of its inner
 //! loops, so an instruction can move out of a nest one loop at a time.
 
+use std::sync::Arc;
+
 use mir_core::{
-    Block, Context, Error, Function, FunctionFlags, Id, IdMap, Inst, Loop, Loops, MemoryFlags, Opcode, OpcodeFlags,
+    Block, Context, Error, Function, FunctionFlags, Id, IdMap, Inst, Isa, Loop, Loops, MemoryFlags, Opcode, OpcodeFlags,
     Pass, Properties, RegClass, Replacements, Transform, UnitSet, VReg,
 };
 use rustc_hash::FxHashMap;
@@ -57,6 +59,8 @@ struct Member {
 /// The pass `hoist`, on selected SSA.
 #[derive(Default)]
 pub struct Hoist {
+    /// The instruction set and the usable units for which the banks were found.
+    banks_of: Option<(Arc<Isa>, UnitSet)>,
     bank_for_class: IdMap<RegClass, usize>,
     registers: PerBank,
     callee_saved: PerBank,
@@ -73,6 +77,10 @@ impl Hoist {
     /// Groups the classes that share registers.
     fn find_banks(&mut self, function: &Function) {
         let (file, usable) = (function.isa().registers(), !function.reserved_units());
+        if self.banks_of.as_ref().is_some_and(|(isa, known)| Arc::ptr_eq(isa, function.isa()) && *known == usable) {
+            return;
+        }
+        self.banks_of = Some((function.isa().clone(), usable));
         let mut banks = [UnitSet::EMPTY; BANKS];
         self.bank_for_class.clear();
         for class in file.classes().values() {

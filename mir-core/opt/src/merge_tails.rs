@@ -79,17 +79,22 @@ impl MergeTails {
         self.group_for_hash.clear();
         let is_for_size = function.attributes.flags.contains(FunctionFlags::OPTIMISE_SIZE);
         let hot = HOT_FREQUENCY.max(HOT_SHARE * function.block(join).frequency);
-        for &block in function.predecessors(join) {
-            if block != join
-                && (is_for_size || function.block(block).frequency < hot)
-                && let Some((jump, _)) = plain_jump(function, block)
-                && let Some(key) = hash_of_tail(function, jump)
-            {
-                let fresh = self.members.len() as u32;
-                let group = *self.group_for_hash.entry(key).or_insert(fresh);
-                self.members.push(Member { group, jump });
-            }
+        let candidates = function.predecessors(join).iter().filter(|&&block| block != join);
+        let candidates = candidates.filter(|&&block| is_for_size || function.block(block).frequency < hot);
+        let jumps = candidates.filter_map(|&block| plain_jump(function, block));
+        self.members.extend(jumps.map(|(jump, _)| Member { group: 0, jump }));
+        // Most joins have no two tails to compare, or two that end in different opcodes.
+        let last_opcode = |member: &Member| function.previous_inst(member.jump).map(|last| function.opcode(last));
+        if self.members.len() < 2 || matches!(&self.members[..], [a, b] if last_opcode(a) != last_opcode(b)) {
+            return self.members.clear();
         }
+        let mut count = 0;
+        self.members.retain_mut(|member| {
+            let Some(key) = hash_of_tail(function, member.jump) else { return false };
+            member.group = *self.group_for_hash.entry(key).or_insert(count);
+            count += 1;
+            true
+        });
         self.group_for_hash.shrink_to(KEPT_TABLE_CAPACITY);
         self.members.sort_by_key(|member| member.group);
     }

@@ -28,11 +28,22 @@ impl Probabilities {
     /// Sets the probabilities of all edges.
     pub(crate) fn guess(&mut self, function: &mut Function, order: &BlockOrder, loops: &Loops) {
         self.warmth.reset(function.block_count(), 1.0);
+        for inst in function.insts_where(|_, flags| flags.contains(InstFlags::COLD)) {
+            if function.effects(inst).contains(OpcodeFlags::CALL) {
+                self.warmth[function.block_of(inst)] = COLD;
+            }
+        }
         for &block in order.blocks().iter().rev() {
-            let ahead = function.successors(block).iter().map(|&successor| self.warmth[successor]).reduce(f32::max);
-            self.warmth[block] = own_warmth(function, block).min(ahead.unwrap_or(1.0));
+            // The target of a back edge is not solved yet, and counts as ordinary.
+            let warmth_of = |&to: &Block| if order.rank(to) > order.rank(block) { self.warmth[to] } else { 1.0 };
+            let ahead = function.successors(block).iter().map(warmth_of).reduce(f32::max).unwrap_or(1.0);
+            self.warmth[block] = if is_never_run(function, block) { NEVER } else { self.warmth[block].min(ahead) };
         }
         for &block in order.blocks() {
+            if let [only] = function.probabilities_mut(block) {
+                *only = 1.0;
+                continue;
+            }
             self.weights.clear();
             if function.block(block).flags.contains(BlockFlags::WEIGHTED) {
                 self.weights.extend(function.probabilities(block).iter().map(|weight| weight.max(NEVER)));
@@ -63,14 +74,9 @@ impl Probabilities {
     }
 }
 
-fn own_warmth(function: &Function, block: Block) -> f32 {
+fn is_never_run(function: &Function, block: Block) -> bool {
     let ends = function.last_inst(block).is_some_and(|last| function.opcode(last) == Opcode::UNREACHABLE);
-    if ends || function.block(block).landing_pad.is_some() {
-        return NEVER;
-    }
-    let is_cold =
-        |inst| function.flags(inst).contains(InstFlags::COLD) && function.effects(inst).contains(OpcodeFlags::CALL);
-    if function.insts(block).any(is_cold) { COLD } else { 1.0 }
+    ends || function.block(block).landing_pad.is_some()
 }
 
 /// How likely `condition` is to hold: values are rarely equal, null, negative or NaN.

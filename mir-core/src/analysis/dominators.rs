@@ -91,78 +91,92 @@ impl Dominators {
         &self.preorder
     }
 
-    /// The least semi-dominator on the tree path from `start` up through the blocks numbered above `linked`.
-    fn least_semi_above(&mut self, start: u32, linked: u32) -> u32 {
-        let mut top = start;
-        while self.candidates[top as usize].ancestor > linked {
-            self.path.push(top);
-            top = self.candidates[top as usize].ancestor;
-        }
-        // Compress the path from its top down, so that no later query walks it again.
-        while let Some(below) = self.path.pop() {
-            let above = self.candidates[top as usize];
-            let candidate = &mut self.candidates[below as usize];
-            candidate.ancestor = above.ancestor;
-            candidate.least_semi = candidate.least_semi.min(above.least_semi);
-            top = below;
-        }
-        self.candidates[start as usize].least_semi
-    }
-
     fn find_parents(&mut self, function: &Function, order: &BlockOrder) {
+        let visits = order.visits.values();
         self.candidates.clear();
         self.candidates.extend(order.preorder.iter().map(|&block| {
-            let visit = order.visits[block];
-            let own = visit.preorder;
-            Candidate { ancestor: visit.parent, least_semi: own, semi: own, dominator: visit.parent }
+            let parent = visits[block.index()].parent;
+            Candidate { ancestor: parent, least_semi: parent, semi: parent, dominator: parent }
         }));
+        let candidates = &mut self.candidates[..];
 
         // Semi-dominators, from the last block to the first. A lower-numbered predecessor is itself a candidate. A
         // higher-numbered one extends the paths that reach it or its ancestors, which are known by now.
-        for (number, &block) in order.preorder.iter().enumerate().skip(1).rev() {
-            let mut semi = self.candidates[number].dominator;
-            for &predecessor in function.predecessors(block).iter().filter(|&&block| order.is_reachable(block)) {
-                let from = order.visits[predecessor].preorder;
-                let offered = if from as usize <= number { from } else { self.least_semi_above(from, number as u32) };
-                semi = semi.min(offered);
+        for (number, &block) in order.preorder.iter().enumerate().rev() {
+            let predecessors = function.predecessors(block);
+            // An only predecessor is the parent, which the block has as its semi-dominator already.
+            if predecessors.len() < 2 {
+                continue;
             }
-            self.candidates[number].semi = semi;
-            self.candidates[number].least_semi = semi;
+            let mut semi = candidates[number].semi;
+            for predecessor in predecessors {
+                let from = visits[predecessor.index()].preorder;
+                if from as usize <= number {
+                    semi = semi.min(from);
+                } else if order.is_reachable(*predecessor) {
+                    semi = semi.min(least_semi_above(candidates, &mut self.path, from, number as u32));
+                }
+            }
+            candidates[number].semi = semi;
+            candidates[number].least_semi = semi;
         }
 
         // Immediate dominators, from the first block to the last, so that the tree above each is final.
-        for (number, &block) in order.preorder.iter().enumerate().skip(1) {
-            let Candidate { semi, mut dominator, .. } = self.candidates[number];
+        for number in 1..candidates.len() {
+            let Candidate { semi, mut dominator, .. } = candidates[number];
             while dominator > semi {
-                dominator = self.candidates[dominator as usize].dominator;
+                dominator = candidates[dominator as usize].dominator;
             }
-            self.candidates[number].dominator = dominator;
-            self.nodes[block].parent = Some(order.preorder[dominator as usize]);
+            candidates[number].dominator = dominator;
         }
     }
 
-    /// Gives each subtree a range of the preorder. In reverse postorder a block follows its dominators, so sizes add up
-    /// in one backward sweep, and ranges are handed down in one forward sweep.
+    /// Gives each subtree a range of the preorder. In either order of the search a block follows its dominators, so
+    /// sizes add up in one backward sweep, and ranges are handed down in one forward sweep.
     fn number_subtrees(&mut self, order: &BlockOrder) {
-        for &block in order.blocks().iter().rev() {
-            self.nodes[block].size += 1;
-            if let Some(parent) = self.parent(block) {
-                self.nodes[parent].size += self.nodes[block].size;
-            }
+        let nodes = self.nodes.values_mut();
+        for (block, candidate) in order.preorder[1..].iter().zip(&self.candidates[1..]).rev() {
+            let parent = order.preorder[candidate.dominator as usize];
+            let node = &mut nodes[block.index()];
+            node.parent = Some(parent);
+            node.size += 1;
+            let size = node.size;
+            nodes[parent.index()].size += size;
         }
+        let entry = &mut nodes[order.preorder[0].index()];
+        entry.size += 1;
+        entry.next_child_start = 1;
+
         self.preorder.clear();
         self.preorder.extend_from_slice(order.blocks());
         for &block in order.blocks() {
-            if let Some(parent) = self.parent(block) {
-                self.nodes[block].start = self.nodes[parent].next_child_start;
-                self.nodes[block].depth = self.nodes[parent].depth + 1;
-                self.nodes[parent].next_child_start += self.nodes[block].size;
-            }
-            let node = &mut self.nodes[block];
-            node.next_child_start = node.start + 1;
-            self.preorder[node.start as usize] = block;
+            let Node { parent: Some(parent), size, .. } = nodes[block.index()] else { continue };
+            let above = &mut nodes[parent.index()];
+            let (start, depth) = (above.next_child_start, above.depth + 1);
+            above.next_child_start += size;
+            nodes[block.index()] = Node { parent: Some(parent), depth, start, size, next_child_start: start + 1 };
+            self.preorder[start as usize] = block;
         }
     }
+}
+
+/// The least semi-dominator on the tree path from `start` up through the blocks numbered above `linked`.
+#[inline]
+fn least_semi_above(candidates: &mut [Candidate], path: &mut Vec<u32>, start: u32, linked: u32) -> u32 {
+    let mut top = start;
+    while candidates[top as usize].ancestor > linked {
+        path.push(top);
+        top = candidates[top as usize].ancestor;
+    }
+    // Compress the path from its top down, so that no later query walks it again.
+    let Candidate { ancestor, mut least_semi, .. } = candidates[top as usize];
+    while let Some(below) = path.pop() {
+        let candidate = &mut candidates[below as usize];
+        least_semi = least_semi.min(candidate.least_semi);
+        candidate.ancestor = ancestor;
+        candidate.least_semi = least_semi;
+    }
+    least_semi
 }
 
 impl Analysis for Dominators {

@@ -144,16 +144,11 @@ impl Loops {
         }
     }
 
-    /// Makes the loop that `header` heads, if there is one.
-    fn collect(&mut self, function: &Function, order: &BlockOrder, header: Block) {
-        let subtree = order.visits[header].preorder..=order.visits[header].last_descendant;
-        self.release_side_entries(order, &subtree);
+    /// Makes the loop that `header` heads.
+    fn collect(&mut self, function: &Function, order: &BlockOrder, header: Block, subtree: &RangeInclusive<u32>) {
         let is_below = |block: Block| subtree.contains(&order.visits[block].preorder);
-        // The walk starts at the sources of the back edges. Without one, the block heads no loop.
+        // The walk starts at the sources of the back edges.
         self.pending.extend(function.predecessors(header).iter().filter(|&&block| is_below(block)));
-        if self.pending.is_empty() {
-            return;
-        }
 
         let id = Loop::new(self.loops.len());
         let mut size = 1;
@@ -164,7 +159,7 @@ impl Loops {
             // A predecessor outside the subtree cannot be in the loop: its edge is a side entry.
             if !is_below(block) {
                 if order.is_reachable(block) {
-                    self.side_entries.add(SideEntry { source: order.visits[block].preorder, header }, &subtree);
+                    self.side_entries.add(SideEntry { source: order.visits[block].preorder, header }, subtree);
                     waiting_entries += 1;
                 }
                 continue;
@@ -234,11 +229,24 @@ impl Analysis for Loops {
     fn compute(&mut self, function: &Function, context: &mut Context<'_>) {
         let order = context.analysis::<BlockOrder>(function);
         self.loops.clear();
+        if !order.has_loop {
+            // A block beyond these tables is in no loop.
+            self.loop_for_block.clear();
+            self.place_for_block.clear();
+            return;
+        }
         self.loop_for_block.reset(function.block_count(), None);
         self.place_for_block.reset(function.block_count(), u32::MAX);
         self.collapsed.clear();
-        for &header in order.preorder.iter().rev() {
-            self.collect(function, &order, header);
+        for &block in order.preorder.iter().rev() {
+            let visit = &order.visits[block];
+            let subtree = visit.preorder..=visit.last_descendant;
+            if !self.side_entries.is_empty() {
+                self.release_side_entries(&order, &subtree);
+            }
+            if visit.has_back_edge {
+                self.collect(function, &order, block, &subtree);
+            }
         }
         self.arrange(&order);
     }

@@ -7,6 +7,8 @@ use super::{Analysis, Scope};
 use crate::{Block, Context, Function, IdMap};
 
 const UNREACHED: u32 = u32::MAX;
+/// The last descendant of a block that the search has not left.
+const OPEN: u32 = u32::MAX;
 
 /// What the search found out about one block.
 #[derive(Clone, Copy)]
@@ -18,13 +20,15 @@ pub(super) struct Visit {
     pub(super) parent: u32,
     /// Its place in reverse postorder.
     rank: u32,
+    /// Whether an edge from its own subtree leads to it, which makes it the header of a loop.
+    pub(super) has_back_edge: bool,
 }
 
 /// A block that the search has entered and not yet left.
 struct OpenBlock {
     block: Block,
     /// How many of its successors are left to try.
-    untried: usize,
+    untried: u32,
 }
 
 /// The reachable blocks in reverse postorder: each comes before its successors, except along a loop's back edge.
@@ -33,6 +37,8 @@ pub struct BlockOrder {
     reverse_postorder: Vec<Block>,
     pub(super) preorder: Vec<Block>,
     pub(super) visits: IdMap<Block, Visit>,
+    pub(super) has_loop: bool,
+    /// The blocks above the one that is being searched.
     stack: Vec<OpenBlock>,
 }
 
@@ -54,43 +60,53 @@ impl BlockOrder {
     pub fn is_reachable(&self, block: Block) -> bool {
         self.visits[block].preorder != UNREACHED
     }
-
-    #[inline(always)]
-    fn open(&mut self, function: &Function, block: Block, parent: u32) {
-        self.visits[block].preorder = self.preorder.len() as u32;
-        self.visits[block].parent = parent;
-        self.preorder.push(block);
-        self.stack.push(OpenBlock { block, untried: function.successors(block).len() });
-    }
 }
 
 impl Analysis for BlockOrder {
     const SCOPE: Scope = Scope::ControlFlow;
 
     fn compute(&mut self, function: &Function, _: &mut Context<'_>) {
-        let unvisited = Visit { preorder: UNREACHED, last_descendant: 0, parent: 0, rank: UNREACHED };
+        let unvisited = Visit { preorder: UNREACHED, last_descendant: OPEN, parent: 0, rank: UNREACHED, has_back_edge: false };
         self.visits.reset(function.block_count(), unvisited);
-        self.reverse_postorder.clear();
+        self.has_loop = false;
         self.preorder.clear();
-        self.open(function, function.entry(), 0);
-        while let Some(OpenBlock { block, untried }) = self.stack.last_mut() {
-            let block = *block;
+        self.reverse_postorder.clear();
+        let visits = self.visits.values_mut();
+
+        let mut block = function.entry();
+        let mut untried = function.successors(block);
+        visits[block.index()].preorder = 0;
+        self.preorder.push(block);
+        loop {
             // The last successor is searched first, so that the first comes first in the result.
-            if let Some(next) = untried.checked_sub(1) {
-                *untried = next;
-                let successor = function.successors(block)[next];
-                if !self.is_reachable(successor) {
-                    self.open(function, successor, self.visits[block].preorder);
+            while let [rest @ .., successor] = untried {
+                untried = rest;
+                let parent = visits[block.index()].preorder;
+                let visit = &mut visits[successor.index()];
+                if visit.preorder == UNREACHED {
+                    visit.preorder = self.preorder.len() as u32;
+                    visit.parent = parent;
+                    self.preorder.push(*successor);
+                    self.stack.push(OpenBlock { block, untried: untried.len() as u32 });
+                    block = *successor;
+                    untried = function.successors(block);
+                } else if visit.last_descendant == OPEN {
+                    visit.has_back_edge = true;
+                    self.has_loop = true;
                 }
-            } else {
-                self.visits[block].last_descendant = self.preorder.len() as u32 - 1;
-                self.reverse_postorder.push(block);
-                self.stack.pop();
+            }
+            visits[block.index()].last_descendant = self.preorder.len() as u32 - 1;
+            self.reverse_postorder.push(block);
+            let Some(above) = self.stack.pop() else { break };
+            block = above.block;
+            if above.untried != 0 {
+                untried = &function.successors(block)[..above.untried as usize];
             }
         }
+
         self.reverse_postorder.reverse();
         for (rank, &block) in self.reverse_postorder.iter().enumerate() {
-            self.visits[block].rank = rank as u32;
+            visits[block.index()].rank = rank as u32;
         }
     }
 }

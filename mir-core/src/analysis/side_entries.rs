@@ -27,6 +27,11 @@ pub(super) struct SideEntries {
 }
 
 impl SideEntries {
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.from_before.is_empty() && self.from_behind.is_empty()
+    }
+
     /// Adds an entry from outside `subtree`, which is its header's.
     pub(super) fn add(&mut self, entry: SideEntry, subtree: &RangeInclusive<u32>) {
         if entry.source < *subtree.start() {

@@ -190,29 +190,15 @@ impl Function {
     /// Removes the blocks for which `is_dead` holds, with their instructions, their edges and the phi inputs that
     /// come from them. No other block may branch to one.
     pub fn remove_blocks(&mut self, is_dead: impl Fn(Block) -> bool) {
-        let mut layout = std::mem::take(&mut self.layout);
-        let mut live_successors = Vec::new();
-        layout.retain(|&block| {
-            if !is_dead(block) {
-                return true;
-            }
-            self.control_flow_revision += 1;
+        let dead: Vec<Block> = self.layout.extract_if(.., |block| is_dead(*block)).collect();
+        for &block in &dead {
             while let Some(inst) = self.first_inst(block) {
                 self.remove(inst);
             }
-            let data = &mut self.blocks[block];
-            live_successors.extend(data.successors.drain(..).filter(|&successor| !is_dead(successor)));
-            data.probabilities.clear();
-            data.predecessors.clear();
-            false
-        });
-        self.layout = layout;
-
+            self.blocks[block].predecessors.clear();
+        }
         // Each survivor is repaired once, however many predecessors it lost: one repair walks all its phis.
-        live_successors.sort_unstable();
-        live_successors.dedup();
-        for block in live_successors {
-            self.blocks[block].predecessors.retain(|predecessor| !is_dead(*predecessor));
+        for block in self.detach_successors(dead) {
             self.map_phi_predecessors(block, |predecessor| Some(predecessor).filter(|&block| !is_dead(block)));
         }
     }

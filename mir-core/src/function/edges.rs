@@ -41,18 +41,21 @@ impl Function {
     /// Adds an edge, or adds to its probability if it is there.
     pub fn add_edge(&mut self, from: Block, to: Block, probability: f32) {
         self.control_flow_revision += 1;
-        match self.blocks[to].predecessors.binary_search(&from) {
-            Ok(_) => {
-                let data = &mut self.blocks[from];
-                let place = data.successors.iter().rposition(|&successor| successor == to);
-                data.probabilities[place.expect("both ends know an edge")] += probability;
-            }
-            Err(place) => {
-                self.blocks[to].predecessors.insert(place, from);
-                self.blocks[from].successors.push(to);
-                self.blocks[from].probabilities.push(probability);
-            }
+        let predecessors = &mut self.blocks[to].predecessors;
+        // Edges are mostly added in the order of their sources.
+        if predecessors.last().is_none_or(|&last| last < from) {
+            predecessors.push(from);
+        } else if let Err(place) = predecessors.binary_search(&from) {
+            predecessors.insert(place, from);
+        } else {
+            let data = &mut self.blocks[from];
+            let place = data.successors.iter().rposition(|&successor| successor == to);
+            data.probabilities[place.expect("both ends know an edge")] += probability;
+            return;
         }
+        let data = &mut self.blocks[from];
+        data.successors.push(to);
+        data.probabilities.push(probability);
     }
 
     /// Removes an edge. Terminators and phis are not changed.
@@ -76,19 +79,25 @@ impl Function {
     /// Like [`Self::clear_edges`] for each of `blocks`, but walks the predecessors of a successor only once. Thousands
     /// of blocks may share one, and removing them singly would move its list each time.
     pub fn clear_edges_of_all(&mut self, blocks: impl IntoIterator<Item = Block>) {
-        self.control_flow_revision += 1;
+        self.detach_successors(blocks);
+    }
+
+    /// Removes the edges that leave `blocks`, and returns the blocks that they led to, each once.
+    pub(super) fn detach_successors(&mut self, blocks: impl IntoIterator<Item = Block>) -> Vec<Block> {
         let mut successors = Vec::new();
         for from in blocks {
+            self.control_flow_revision += 1;
             self.blocks[from].probabilities.clear();
             successors.extend(self.blocks[from].successors.drain(..));
         }
         successors.sort_unstable();
         successors.dedup();
-        for to in successors {
+        for &to in &successors {
             let mut predecessors = std::mem::take(&mut self.blocks[to].predecessors);
             predecessors.retain(|from| !self.blocks[*from].successors.is_empty());
             self.blocks[to].predecessors = predecessors;
         }
+        successors
     }
 
     fn forget_predecessor(&mut self, block: Block, predecessor: Block) {

@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use crate::{Block, Function, Inst, Opcode};
+use crate::{Block, Function, Inst, InstFlags, Opcode};
 
 /// A forward walk over one block that does not borrow the function, so that its loop can edit.
 ///
@@ -53,6 +53,15 @@ impl Function {
     #[inline]
     pub fn cursor(&self, block: Block) -> Cursor {
         Cursor::at(self.first_inst(block))
+    }
+
+    /// The placed instructions whose opcode and flags are `wanted`, in no order that means anything.
+    ///
+    /// It follows no links and reads no operand, so it is the cheapest way to find instructions that are rare.
+    #[inline]
+    pub fn insts_where(&self, wanted: impl Fn(Opcode, InstFlags) -> bool) -> impl Iterator<Item = Inst> {
+        let all = self.insts.values().iter().enumerate();
+        all.filter(move |(_, data)| wanted(data.opcode, data.flags) && data.block.is_some()).map(|(index, _)| Inst::new(index))
     }
 
     /// `inst` and the instructions after it in its block.

@@ -298,6 +298,11 @@ impl Intrinsic {
         Self { name: Span::new(start, start + name.len()), lowering, pattern, is_constrained }
     }
 
+    /// Whether strings of metadata are among the operands that matter.
+    pub(crate) fn reads_metadata(&self) -> bool {
+        self.is_constrained || self.lowering == ReadRegister
+    }
+
     /// The number of arguments before the first that must be a constant.
     pub(crate) fn value_count(&self) -> usize {
         self.pattern.bytes().skip_while(|&letter| letter != b':').skip(1).take_while(|&letter| letter != b'#').count()

@@ -1,10 +1,14 @@
 #![doc = include_str!("../README.md")]
 
+mod attributes;
 mod body;
 mod intrinsics;
 mod layout;
+mod literal;
+mod lower;
 mod names;
 mod outline;
+mod parameters;
 mod syntax;
 mod target;
 mod types;
@@ -33,6 +37,11 @@ pub fn read(text: &[u8]) -> std::result::Result<Program, Error> {
 /// A fault of the input at byte `offset`.
 #[cold]
 #[inline(never)]
+fn fault(offset: usize, message: impl std::fmt::Display) -> Error {
+    Error::input(message.to_string()).at_offset(offset)
+}
+
+#[inline(always)]
 fn refuse<T>(offset: usize, message: impl std::fmt::Display) -> Result<T> {
-    Err(Error::input(message.to_string()).at_offset(offset))
+    Err(fault(offset, message))
 }

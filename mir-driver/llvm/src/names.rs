@@ -102,7 +102,7 @@ pub(crate) struct NameTable {
 /// Each definition takes at least this many bytes of text, so numbers that are given in order stay small.
 const MIN_DEFINITION_BYTES: usize = 4;
 /// The vector of small numbers grows by this many at a time.
-const NUMBERS_AHEAD: usize = 64;
+const NUMBERS_AHEAD: usize = 128;
 const MIN_SLOTS: usize = 256;
 
 impl NameTable {
@@ -114,55 +114,83 @@ impl NameTable {
         self.dense_limit = (text_bytes / MIN_DEFINITION_BYTES + NUMBERS_AHEAD) as u32;
     }
 
+    /// The value of `number`, if that is small and has one.
+    #[inline(always)]
+    pub(crate) fn get_small(&self, number: u32) -> Option<u32> {
+        self.by_number.get(number as usize)?.checked_sub(1)
+    }
+
     #[inline(always)]
     pub(crate) fn get(&self, name: Name, text: &[u8]) -> Option<u32> {
         match name {
-            Name::Number(number) if number < self.dense_limit => self.by_number.get(number as usize)?.checked_sub(1),
+            Name::Number(number) if number < self.dense_limit => self.get_small(number),
             _ => self.get_hashed(name, text),
         }
     }
 
     fn get_hashed(&self, name: Name, text: &[u8]) -> Option<u32> {
-        let (hash, mask) = (name.hash(text), self.slots.len().checked_sub(1)?);
+        if self.slots.is_empty() { None } else { self.probe(name.hash(text), name, text).ok() }
+    }
+
+    /// The value of `name`, or else the empty slot that it would take.
+    #[inline(always)]
+    fn probe(&self, hash: u32, name: Name, text: &[u8]) -> Result<u32, usize> {
+        let mask = self.slots.len() - 1;
         let mut slot = hash as usize & mask;
         loop {
-            let entry = &self.entries[self.slots[slot].checked_sub(1)? as usize];
+            let entry = &self.entries[self.slots[slot].checked_sub(1).ok_or(slot)? as usize];
             if entry.hash == hash && entry.name.is(name, text) {
-                return Some(entry.value);
+                return Ok(entry.value);
             }
             slot = (slot + 1) & mask;
         }
     }
 
-    /// Adds a name that is not in the table.
-    #[inline]
-    pub(crate) fn insert(&mut self, name: Name, value: u32, text: &[u8]) {
-        match name {
-            Name::Number(number) if number < self.dense_limit => {
-                if self.by_number.len() <= number as usize {
-                    self.by_number.resize(number as usize + NUMBERS_AHEAD, 0);
-                }
-                self.by_number[number as usize] = value + 1;
+    /// The value of `name`. If it has none, it gets `value`, and none is returned.
+    #[inline(always)]
+    pub(crate) fn get_or_insert(&mut self, name: Name, value: u32, text: &[u8]) -> Option<u32> {
+        if let Name::Number(number) = name
+            && let Some(place) = self.by_number.get_mut(number as usize)
+        {
+            let known = place.checked_sub(1);
+            *place = known.unwrap_or(value) + 1;
+            return known;
+        }
+        self.get_or_insert_elsewhere(name, value, text)
+    }
+
+    fn get_or_insert_elsewhere(&mut self, name: Name, value: u32, text: &[u8]) -> Option<u32> {
+        if let Name::Number(number) = name
+            && number < self.dense_limit
+        {
+            self.by_number.resize((number as usize + NUMBERS_AHEAD).min(self.dense_limit as usize), 0);
+            self.by_number[number as usize] = value + 1;
+            return None;
+        }
+        if self.entries.len() * 2 >= self.slots.len() {
+            self.grow();
+        }
+        let hash = name.hash(text);
+        match self.probe(hash, name, text) {
+            Ok(known) => Some(known),
+            Err(slot) => {
+                self.entries.push(Entry { hash, value, name });
+                self.slots[slot] = self.entries.len() as u32;
+                None
             }
-            _ => self.insert_hashed(Entry { hash: name.hash(text), value, name }),
         }
     }
 
-    fn insert_hashed(&mut self, entry: Entry) {
-        let mut first_unplaced = self.entries.len();
-        self.entries.push(entry);
-        if self.entries.len() * 2 > self.slots.len() {
-            // The slots are made anew, so every entry is placed again.
-            let size = (self.slots.len() * 4).max(MIN_SLOTS);
-            self.slots.clear();
-            self.slots.resize(size, 0);
-            first_unplaced = 0;
-        }
-        let mask = self.slots.len() - 1;
-        for index in first_unplaced..self.entries.len() {
-            let mut slot = self.entries[index].hash as usize & mask;
+    /// Makes more slots, and places every entry again.
+    #[inline(never)]
+    fn grow(&mut self) {
+        let size = (self.slots.len() * 4).max(MIN_SLOTS);
+        self.slots.clear();
+        self.slots.resize(size, 0);
+        for (index, entry) in self.entries.iter().enumerate() {
+            let mut slot = entry.hash as usize & (size - 1);
             while self.slots[slot] != 0 {
-                slot = (slot + 1) & mask;
+                slot = (slot + 1) & (size - 1);
             }
             self.slots[slot] = index as u32 + 1;
         }

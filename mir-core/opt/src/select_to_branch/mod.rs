@@ -87,8 +87,8 @@ impl SelectToBranch {
     /// count of uses and any walk along blocks.
     fn find_candidates(&mut self, function: &Function) {
         self.candidates.clear();
-        for inst in (0..function.inst_count()).map(Inst::new) {
-            if is_convertible(function, inst) && function.is_placed(inst) {
+        for inst in function.insts_where(|opcode, _| opcode == Opcode::G_SELECT) {
+            if is_convertible(function, inst) {
                 let block = function.block_of(inst);
                 let is_kept = self.policy.keeps_simple_loops && function.successors(block).contains(&block);
                 let arms = [Side::Then, Side::Otherwise].map(|side| arm(function, &[inst], side, |_| true));

@@ -40,9 +40,13 @@ pub struct ShareSlots {
     place_for_slot: IdMap<Slot, Option<Place>>,
 }
 
+fn is_marker(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::G_LIFETIME_START | Opcode::G_LIFETIME_END)
+}
+
 /// The slot whose lifetime `inst` starts or ends.
 fn marked_slot(function: &Function, inst: Inst) -> Option<Slot> {
-    if !matches!(function.opcode(inst), Opcode::G_LIFETIME_START | Opcode::G_LIFETIME_END) {
+    if !is_marker(function.opcode(inst)) {
         return None;
     }
     match *function.operands(inst) {
@@ -61,7 +65,7 @@ impl ShareSlots {
         if self.usage.values().iter().filter(|usage| usage.is_started).count() < 2 {
             return false;
         }
-        for inst in function.all_insts().filter(|&inst| marked_slot(function, inst).is_none()) {
+        for inst in function.insts_where(|opcode, _| !is_marker(opcode)) {
             for operand in function.operands(inst) {
                 if let Operand::Slot(slot) = *operand {
                     self.usage[slot].is_pinned = true;
@@ -162,9 +166,9 @@ impl Pass for ShareSlots {
         if function.frame.slots.is_empty() {
             return Ok(());
         }
-        let is_marker = |&inst: &Inst| marked_slot(function, inst).is_some() && function.is_placed(inst);
+        let markers = function.insts_where(|opcode, _| is_marker(opcode));
         self.markers.clear();
-        self.markers.extend((0..function.inst_count()).map(Inst::new).filter(is_marker));
+        self.markers.extend(markers.filter(|&inst| marked_slot(function, inst).is_some()));
         // A second return comes along no edge, so nothing is known of what lives then.
         let returns_twice = function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
         if self.markers.len() >= 2

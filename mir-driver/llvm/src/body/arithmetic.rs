@@ -1,15 +1,14 @@
 //! Arithmetic, comparisons, conversions and selects.
 
-use mir_core::{Condition, InstFlags, Opcode, Type, VReg};
+use mir_core::{Condition, InstFlags, Opcode};
 
 use super::Body;
-use super::values::{Parts, Value};
+use crate::lower::kinds::{self, Kind};
+use crate::lower::{FAST_MATH, Odds, Predicate, Value, WRAPS, float_condition};
 use crate::types::Ty;
 use crate::{Result, refuse};
 
 const NONE: InstFlags = InstFlags::empty();
-const WRAPS: InstFlags = InstFlags::NO_SIGNED_WRAP.union(InstFlags::NO_UNSIGNED_WRAP);
-pub(super) const FAST_MATH: InstFlags = InstFlags::NO_NANS.union(InstFlags::CONTRACT).union(InstFlags::REASSOCIATE);
 
 impl Body<'_> {
     /// Reads what can be an instruction or a constant expression, after its first `word` at byte `at`.
@@ -17,8 +16,8 @@ impl Body<'_> {
     pub(super) fn operation(&mut self, word: &[u8], at: usize) -> Result<Value> {
         let (opcode, allowed) = match word {
             b"getelementptr" => return self.element_address(),
-            b"icmp" => return self.compare(false),
-            b"fcmp" => return self.compare(true),
+            b"icmp" => return self.compare_integers(),
+            b"fcmp" => return self.compare_floats(),
             b"select" => return self.select(),
             b"zext" => return self.convert(Opcode::G_ZEXT, InstFlags::NON_NEGATIVE),
             b"sext" => return self.convert(Opcode::G_SEXT, NONE),
@@ -30,8 +29,8 @@ impl Body<'_> {
             b"fptoui" => return self.convert(Opcode::G_FPTOUI, NONE),
             b"sitofp" => return self.convert(Opcode::G_SITOFP, NONE),
             b"uitofp" => return self.convert(Opcode::G_UITOFP, InstFlags::NON_NEGATIVE),
-            b"ptrtoint" | b"ptrtoaddr" => return self.convert_pointer(Ty::has_pointers, Ty::has_ints),
-            b"inttoptr" => return self.convert_pointer(Ty::has_ints, Ty::has_pointers),
+            b"ptrtoint" | b"ptrtoaddr" => return self.convert_pointer(false),
+            b"inttoptr" => return self.convert_pointer(true),
             b"extractelement" => return self.extract_lane(),
             b"insertelement" => return self.insert_lane(),
             b"shufflevector" => return self.shuffle(),
@@ -60,8 +59,13 @@ impl Body<'_> {
     }
 
     /// Parses the words that qualify an operation.
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self, allowed: InstFlags) -> Result<InstFlags> {
+        // These start the most common types, and no flag.
+        if matches!(self.parser.peek(), b'i' | b'p') { Ok(NONE) } else { self.flag_list(allowed) }
+    }
+
+    fn flag_list(&mut self, allowed: InstFlags) -> Result<InstFlags> {
         let mut flags = NONE;
         while matches!(self.parser.peek(), b'n' | b'e' | b'd' | b'f' | b'a' | b'c' | b'r') {
             let word = self.parser.peek_word();
@@ -87,143 +91,105 @@ impl Body<'_> {
         Ok(flags)
     }
 
-    /// Parses two operands of one type, which a constant expression spells twice.
+    /// Parses two operands of the type `ty`, which a constant expression spells again for the second.
     #[inline(always)]
-    fn pair(&mut self, is_fit: impl Fn(Ty) -> bool, wanted: &str) -> Result<(Ty, VReg, VReg)> {
-        self.open_operands()?;
-        let left = self.typed(is_fit, wanted)?;
+    fn pair(&mut self, ty: Ty) -> Result<(Value, Value)> {
+        let left = self.unchecked_value(ty)?;
         self.parser.expect(b',')?;
         if self.constant_depth != 0 {
-            self.parser.expect_type(left.ty)?;
+            self.parser.expect_type(ty)?;
         }
-        Ok((left.ty, left.leaf(), self.leaf(left.ty)?))
+        Ok((left, self.unchecked_value(ty)?))
     }
 
+    /// Parses the type of the first operand, and the bracket that stands before it in a constant expression.
+    #[inline(always)]
+    fn first_type(&mut self, kind: Kind) -> Result<Ty> {
+        self.open_operands()?;
+        self.type_of(kind)
+    }
+
+    #[inline(never)]
     fn binary(&mut self, opcode: Opcode, allowed: InstFlags) -> Result<Value> {
-        let (flags, is_float) = (self.flags(allowed)?, allowed == FAST_MATH);
-        let wanted = if is_float { "a floating-point type" } else { "an integer type" };
-        let (ty, left, right) = self.pair(|ty| if is_float { ty.has_floats() } else { ty.has_ints() }, wanted)?;
-        Ok(Value::of(ty, self.compute(opcode, flags, ty.mir, [left.into(), right.into()])))
+        let flags = self.flags(allowed)?;
+        let ty = if allowed == FAST_MATH { self.first_type(kinds::FLOATS)? } else { self.first_type(kinds::INTEGERS)? };
+        let (left, right) = self.pair(ty)?;
+        Ok(self.lower.binary(opcode, flags, left, right))
     }
 
     fn negate(&mut self) -> Result<Value> {
         let flags = self.flags(FAST_MATH)?;
         self.open_operands()?;
-        let input = self.typed(Ty::has_floats, "a floating-point type")?;
-        Ok(Value::of(input.ty, self.compute(Opcode::G_FNEG, flags, input.ty.mir, [input.leaf().into()])))
+        let input = self.typed(kinds::FLOATS)?;
+        Ok(self.lower.negate(flags, input))
     }
 
-    fn compare(&mut self, is_float: bool) -> Result<Value> {
-        let flags = if is_float { self.flags(FAST_MATH)? } else { NONE };
-        let (mut at, mut word) = (self.parser.at, self.parser.word());
-        if word == b"samesign" {
-            (at, word) = (self.parser.at, self.parser.word());
-        }
-        let is_fit = |ty: Ty| ty.is_leaf() && ty.has_floats() == is_float;
-        let wanted = if is_float { "a floating-point type" } else { "an integer or pointer type" };
-        let (ty, left, right) = self.pair(is_fit, wanted)?;
-        let ty = ty.with_element(Ty::I1);
-        let (opcode, condition) =
-            if is_float { (Opcode::G_FCMP, float_condition(word)) } else { (Opcode::G_ICMP, int_condition(word)) };
-        let result = match (condition, word) {
-            (Some(condition), _) => self.compute(opcode, flags, ty.mir, [condition.into(), left.into(), right.into()]),
-            (None, b"true" | b"false") if is_float => self.function.new_int(ty.mir, (word == b"true").into()),
-            _ => return refuse(at, "unknown condition"),
-        };
-        Ok(Value::of(ty, result))
+    #[inline(never)]
+    pub(super) fn compare_integers(&mut self) -> Result<Value> {
+        self.compare(NONE, kinds::ORDERED, |word| int_condition(word).map(Predicate::Of))
     }
 
+    #[inline(never)]
+    fn compare_floats(&mut self) -> Result<Value> {
+        let flags = self.flags(FAST_MATH)?;
+        self.compare(flags, kinds::FLOATS, |word| match word {
+            b"true" | b"false" => Some(Predicate::Always(word == b"true")),
+            _ => float_condition(word).map(Predicate::Of),
+        })
+    }
+
+    #[inline(always)]
+    fn compare(&mut self, flags: InstFlags, kind: Kind, named: impl Fn(&[u8]) -> Option<Predicate>) -> Result<Value> {
+        self.parser.eat_word("samesign");
+        let (at, predicate) = (self.parser.at, named(self.parser.word()));
+        let ty = self.first_type(kind)?;
+        let (left, right) = self.pair(ty)?;
+        let Some(predicate) = predicate else { return refuse(at, "unknown condition") };
+        Ok(self.lower.compare(predicate, flags, left, right))
+    }
+
+    #[inline(never)]
     fn select(&mut self) -> Result<Value> {
-        let mut flags = self.flags(FAST_MATH)?;
+        let flags = self.flags(FAST_MATH)?;
         self.open_operands()?;
-        let condition = self.typed(|ty| ty.element() == Ty::I1, "`i1` or a vector of it")?;
-        self.parser.expect(b',')?;
-        let is_fit = |ty: Ty| ty.is_sized() && (condition.ty == Ty::I1 || ty.has_lanes_of(condition.ty));
-        let then = self.typed(is_fit, "a type with the lanes of the condition")?;
+        let condition = self.typed(kinds::CONDITION)?;
+        let then = self.next_typed(kinds::chosen_by(condition.ty))?;
         let otherwise = self.next_typed_as(then.ty)?;
-        self.attachments()?;
-        flags.set(InstFlags::UNPREDICTABLE, self.metadata.attached.is_unpredictable);
-        if let Some(profile) = self.metadata.attached.profile {
-            flags |= self.select_bias(profile)?;
+        let mut odds = Odds::default();
+        if self.constant_depth == 0 {
+            self.branch_attachments()?;
+            odds = self.attached.odds(&self.buffers.weights);
         }
-        let mut parts = Parts::new();
-        for (a, b) in self.parts(then).into_iter().zip(self.parts(otherwise)) {
-            let inputs = [condition.leaf().into(), a.into(), b.into()];
-            parts.push(self.compute(Opcode::G_SELECT, flags, self.function.ty(a), inputs));
-        }
-        if then.ty.is_pointer() {
-            self.origins.merge(self.function, parts[0], [then.leaf(), otherwise.leaf()]);
-        }
-        Ok(self.gather(then.ty, &parts))
+        Ok(self.lower.select(flags, [condition, then, otherwise], odds))
     }
 
     pub(super) fn freeze(&mut self) -> Result<Value> {
-        let input = self.typed(Ty::is_sized, "the type of a value")?;
-        let mut parts = self.parts(input);
-        for part in &mut parts {
-            let ty = self.function.ty(*part);
-            *part = match self.function.constant(*part) {
-                Some(mir_core::Constant::Undef) => self.function.new_int(ty, 0),
-                Some(_) => *part,
-                None => self.apply(Opcode::G_FREEZE, ty, [*part]),
-            };
-        }
-        Ok(self.gather(input.ty, &parts))
+        let input = self.typed(kinds::VALUE)?;
+        Ok(self.lower.freeze(input))
     }
 
-    /// Parses `value to type`.
-    #[inline]
-    fn conversion(&mut self, is_valid: impl Fn(Ty, Ty) -> bool) -> Result<(Value, Ty)> {
-        self.open_operands()?;
-        let input = self.typed(Ty::is_leaf, "a scalar or vector type")?;
-        self.parser.expect_word("to")?;
-        let (at, to) = (self.parser.at, self.parser.ty()?);
-        if !to.is_leaf() || !is_valid(input.ty, to) {
-            let (from, to) = (self.parser.types.show(input.ty), self.parser.types.show(to));
-            return refuse(at, format_args!("this instruction cannot convert `{from}` to `{to}`"));
-        }
-        Ok((input, to))
+    /// Parses `type value to`.
+    #[inline(always)]
+    fn converted(&mut self) -> Result<Value> {
+        let ty = self.first_type(kinds::LEAF)?;
+        let input = self.unchecked_value(ty)?;
+        self.parser.expect_word("to").map(|()| input)
     }
 
+    #[inline(never)]
     fn convert(&mut self, opcode: Opcode, allowed: InstFlags) -> Result<Value> {
         let flags = self.flags(allowed)?;
-        let (input, to) = self.conversion(|from, to| can_convert(opcode, from, to))?;
-        if input.ty.mir == to.mir {
-            return Ok(Value { ty: to, ..input });
-        }
-        Ok(Value::of(to, self.compute(opcode, flags, to.mir, [input.leaf().into()])))
+        let input = self.converted()?;
+        let (at, to) = (self.parser.at, self.parser.ty()?);
+        self.lower.convert(opcode, flags, input, to, at)
     }
 
-    fn convert_pointer(&mut self, is_source: fn(Ty) -> bool, is_target: fn(Ty) -> bool) -> Result<Value> {
-        let (input, to) = self.conversion(|from, to| is_source(from) && is_target(to) && from.has_lanes_of(to))?;
-        Ok(Value::of(to, self.resize(input.leaf(), to.mir, Opcode::G_ZEXT)))
+    #[inline(never)]
+    fn convert_pointer(&mut self, makes_pointer: bool) -> Result<Value> {
+        let input = self.converted()?;
+        let (at, to) = (self.parser.at, self.parser.ty()?);
+        self.lower.convert_pointer(makes_pointer, input, to, at)
     }
-
-    /// The integer `value` cut to `to`, or made that wide by the opcode `extension`.
-    pub(super) fn resize(&mut self, value: VReg, to: Type, extension: Opcode) -> VReg {
-        let from = self.function.ty(value);
-        match self.function.int(value) {
-            _ if from == to => value,
-            Some(bits) if extension == Opcode::G_SEXT || bits >= 0 => self.function.new_int(to, bits),
-            _ if to.bits() < from.bits() => self.apply(Opcode::G_TRUNC, to, [value]),
-            _ => self.apply(extension, to, [value]),
-        }
-    }
-}
-
-#[inline]
-pub(super) fn can_convert(opcode: Opcode, from: Ty, to: Ty) -> bool {
-    let (narrow, wide) = (from.mir.bits() < to.mir.bits(), from.mir.bits() > to.mir.bits());
-    let fits = match opcode {
-        Opcode::G_ZEXT | Opcode::G_SEXT => from.has_ints() && to.has_ints() && narrow,
-        Opcode::G_TRUNC => from.has_ints() && to.has_ints() && wide,
-        Opcode::G_FPEXT => from.has_floats() && to.has_floats() && narrow,
-        Opcode::G_FPTRUNC => from.has_floats() && to.has_floats() && wide,
-        Opcode::G_FPTOSI | Opcode::G_FPTOUI => from.has_floats() && to.has_ints(),
-        Opcode::G_SITOFP | Opcode::G_UITOFP => from.has_ints() && to.has_floats(),
-        _ => return from.has_pointers() == to.has_pointers() && !narrow && !wide,
-    };
-    fits && from.has_lanes_of(to)
 }
 
 #[inline]
@@ -241,10 +207,4 @@ fn int_condition(word: &[u8]) -> Option<Condition> {
         b"uge" => Condition::Uge,
         _ => return None,
     })
-}
-
-/// MIR's names of these are LLVM's after an `f`.
-pub(super) fn float_condition(word: &[u8]) -> Option<Condition> {
-    let &[a, b, c] = word else { return None };
-    Condition::from_name(str::from_utf8(&[b'f', a, b, c]).ok()?)
 }

@@ -1,125 +1,136 @@
 //! Calls and invokes.
 
-use mir_core::{CallFlags, FunctionFlags, InstFlags, Opcode, Operand, ParamFlags, Signature};
+use mir_core::{Convention, InstFlags};
 use smallvec::SmallVec;
 
-use super::arithmetic::FAST_MATH;
-use super::values::Value;
-use super::{Body, Operands};
+use super::Body;
+use crate::attributes::{CallFacts, FunctionAttributes};
 use crate::intrinsics::{Intrinsic, Lowering};
-use crate::names::{Name, excerpt};
-use crate::outline::headers::Header;
-use crate::syntax::attributes::{NamedConvention, Parameter};
-use crate::syntax::function_attributes::{CallFacts, FunctionAttributes};
+use crate::lower::{Argument, Assembly, Call, Callee, FAST_MATH, TailMark, Value};
+use crate::names::{Name, Span, excerpt};
+use crate::parameters::{NamedConvention, Parameter};
+use crate::syntax::cursor::Cursor;
 use crate::types::Ty;
 use crate::{Result, refuse};
 
-/// A call as the text has it, but for its callee.
-#[derive(Clone)]
-pub(super) struct Call {
-    pub(super) result: Parameter,
-    pub(super) arguments: SmallVec<[Argument; 8]>,
-    pub(super) facts: CallFacts,
-    pub(super) fast_math: InstFlags,
-    /// If the callee is variadic, the number of its parameters.
-    fixed_count: Option<usize>,
-    /// The byte of its operand bundles.
-    bundles: Option<usize>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Argument {
-    pub(super) parameter: Parameter,
-    pub(super) value: Value,
-}
-
-/// The instruction that makes a call.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum CallKind {
-    Plain,
-    /// `notail call`.
-    NotTail,
-    Invoke,
-    /// `callbr`.
-    AsmGoto,
-}
-
-enum Callee<'a> {
-    /// With its declaration, if it is named directly.
-    Function(Value, Option<&'a Header>),
-    Intrinsic(Intrinsic, Option<&'a Header>),
-    /// The byte after `asm`.
-    Assembly(usize),
-}
-
 impl<'a> Body<'a> {
-    pub(super) fn marked_call(&mut self, flags: InstFlags) -> Result<Value> {
+    #[inline]
+    pub(super) fn marked_call(&mut self, mark: TailMark) -> Result<Value> {
         self.parser.expect_word("call")?;
-        let is_dropped = self.header.attributes.forbids_tail_calls && !flags.contains(InstFlags::MUST_TAIL);
-        self.call(if is_dropped { InstFlags::empty() } else { flags }, CallKind::Plain)
+        self.call(mark)
     }
 
-    pub(super) fn call(&mut self, flags: InstFlags, kind: CallKind) -> Result<Value> {
-        let fast_math = self.flags(FAST_MATH)?;
-        let convention = self.parser.convention()?;
-        let (result, arguments) = (self.parser.result()?, SmallVec::new());
-        let mut call =
-            Call { result, arguments, facts: CallFacts::default(), fast_math, fixed_count: None, bundles: None };
-        let stated = (self.parser.peek() == b'(').then(|| self.stated_parameters(&mut call)).transpose()?;
+    #[inline(never)]
+    pub(super) fn call(&mut self, mark: TailMark) -> Result<Value> {
+        self.with_call(mark, |body, call, callee| body.lower.call(call, callee))
+    }
+
+    #[inline(never)]
+    pub(super) fn invoke(&mut self) -> Result<Value> {
+        self.with_call(TailMark::None, |body, call, callee| {
+            body.parser.expect_word("to")?;
+            let continuation = body.target()?;
+            body.parser.expect_word("unwind")?;
+            let handler = body.target()?;
+            body.branch_attachments()?;
+            body.lower.invoke(call, callee, [continuation, handler], body.attached.odds(&body.buffers.weights))
+        })
+    }
+
+    /// `callbr`.
+    #[inline(never)]
+    pub(super) fn call_and_branch(&mut self) -> Result<Value> {
+        self.with_call(TailMark::None, |body, call, callee| {
+            body.parser.expect_word("to")?;
+            let mut targets = vec![body.target()?];
+            body.target_list(&mut targets)?;
+            body.lower.call_and_branch(call, callee, &targets)
+        })
+    }
+
+    /// Parses what all instructions that call have in common, and leaves the rest to `finish`.
+    #[inline(always)]
+    fn with_call(
+        &mut self,
+        tail_mark: TailMark,
+        finish: impl FnOnce(&mut Self, &mut Call<'a>, Callee<'a>) -> Result<Value>,
+    ) -> Result<Value> {
+        let mut call = Call {
+            tail_mark,
+            convention: NamedConvention::Known(Convention::C),
+            fast_math: InstFlags::empty(),
+            result: Parameter::new(Ty::VOID),
+            arguments: std::mem::take(&mut self.buffers.arguments),
+            strings: Vec::new(),
+            facts: CallFacts::default(),
+            fixed_count: None,
+            bundles: None,
+        };
+        let callee = self.fill_call(&mut call)?;
+        let result = finish(self, &mut call, callee);
+        call.arguments.clear();
+        self.buffers.arguments = call.arguments;
+        result
+    }
+
+    #[inline(never)]
+    fn fill_call(&mut self, call: &mut Call<'a>) -> Result<Callee<'a>> {
+        if let Some(ty) = self.parser.common_type() {
+            call.result.ty = ty;
+        } else {
+            call.fast_math = self.flags(FAST_MATH)?;
+            call.convention = self.parser.convention()?;
+            call.result = self.parser.result()?;
+        }
+        let stated = if self.parser.peek() == b'(' { Some(self.stated_parameters(call)?) } else { None };
         let callee_start = self.parser.at;
         let callee = self.callee()?;
-        let callee_end = self.parser.at;
-        self.call_arguments(&mut call, flags.contains(InstFlags::MUST_TAIL))?;
-        if stated.is_some_and(|types| !call.takes(types.into_iter(), call.fixed_count.is_some())) {
-            return refuse(self.start, "the arguments do not fit the type of the call");
-        }
-        self.call_attributes(&mut call)?;
-
-        // A function may be called with another type than it is declared with, and then passes on only its attributes.
-        if let Callee::Function(_, Some(header)) | Callee::Intrinsic(_, Some(header)) = callee
-            && !self.inherit(&mut call, header)
-            && matches!(callee, Callee::Intrinsic(..))
+        let callee_span = Span::new(callee_start, self.parser.at);
+        self.call_arguments(call)?;
+        if let Some(types) = &stated
+            && !call.takes(types.iter().copied(), call.fixed_count.is_some())
         {
-            return refuse(self.start, "the call does not fit the declaration of the intrinsic");
+            return refuse(self.lower.start(), "the arguments do not fit the type of the call");
         }
-        if let Some(span) = call.facts.forbidden_by {
-            let why = excerpt(span.of(self.parser.text));
-            self.refuse_if_reached(format!("an attribute forbids this call: {why}"))?;
+        self.call_attributes(call)?;
+        self.lower.complete_call(call, &callee)?;
+        if call.facts.forbidden_by.is_some() || call.facts.warning.is_some() {
+            self.report_call(&call.facts, callee_span)?;
         }
-        if let Some(note) = call.facts.warning {
-            let name = String::from_utf8_lossy(&self.parser.text[callee_start..callee_end]);
-            self.warn_of_call(name.trim().trim_matches(['@', '"']), note);
-        }
-        if call.facts.is_untracked && matches!(callee, Callee::Function(_, None)) {
-            return refuse(self.start, "an indirect call with `nocf_check` is not supported");
-        }
-        if let Some(at) = call.bundles
-            && !matches!(callee, Callee::Intrinsic(Intrinsic { lowering: Lowering::Nothing, .. }, _))
+        if let Callee::Intrinsic(intrinsic, _) = &callee
+            && intrinsic.reads_metadata()
         {
-            return refuse(at, "operand bundles are not supported");
+            self.metadata_strings(call, intrinsic)?;
         }
-        if self.top.keeps_facts {
-            self.add_facts_of_caller(&mut call, kind);
-        }
-        let is_invoke = kind == CallKind::Invoke;
-        match callee {
-            Callee::Assembly(at) if kind == CallKind::AsmGoto => self.asm_goto(&call, at),
-            _ if kind == CallKind::AsmGoto => refuse(self.start, "only inline assembly can be called by `callbr`"),
-            Callee::Function(address, _) => self.function_call(&call, address, convention, flags, is_invoke),
-            _ if is_invoke => refuse(self.start, "an invoke of an intrinsic or of inline assembly is not supported"),
-            Callee::Intrinsic(intrinsic, _) => self.intrinsic_call(&mut call, &intrinsic),
-            Callee::Assembly(at) => self.inline_asm(&call, at),
-        }
+        Ok(callee)
     }
 
-    /// Adds what depends on the calling function and on the instruction.
-    fn add_facts_of_caller(&self, call: &mut Call, kind: CallKind) {
-        let (caller, facts) = (&self.header.attributes, &mut call.facts);
-        if !facts.is_no_builtin && !caller.forbids_builtins {
-            facts.flags |= CallFlags::BUILTIN;
+    #[cold]
+    fn report_call(&mut self, facts: &CallFacts, callee: Span) -> Result {
+        if let Some(why) = facts.forbidden_by {
+            self.lower.forbid_call(&excerpt(why.of(self.parser.text)))?;
         }
-        facts.flags.set(CallFlags::NOT_TAIL, kind == CallKind::NotTail || caller.forbids_tail_calls);
-        facts.flags.set(CallFlags::FRESH_RESULT, call.result.is_noalias);
+        if let Some(note) = facts.warning {
+            let name = String::from_utf8_lossy(callee.of(self.parser.text));
+            self.lower.warn_of_call(name.trim().trim_matches(['@', '"']), &self.parser.decode(note).unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn metadata_strings(&self, call: &mut Call<'a>, intrinsic: &Intrinsic) -> Result {
+        let text = self.parser.text;
+        for Argument { value, .. } in &call.arguments {
+            let mut operand = Cursor { text, at: value.id as usize };
+            call.strings.push(match value.ty {
+                Ty::METADATA if intrinsic.lowering == Lowering::ReadRegister => {
+                    operand.node(self.parser.index)?.items(text).next()?.and_then(Cursor::as_string)
+                }
+                Ty::METADATA => operand.as_string(),
+                _ => None,
+            });
+        }
+        Ok(())
     }
 
     /// Parses the list of types that makes the type of a call a function's.
@@ -139,68 +150,87 @@ impl<'a> Body<'a> {
         self.parser.expect(b')').map(|()| types)
     }
 
+    #[inline(always)]
     fn callee(&mut self) -> Result<Callee<'a>> {
-        let (at, text) = (self.parser.at, self.parser.text);
-        if self.parser.eat_word("asm") {
-            let start = self.parser.at;
-            while self.parser.peek() != b'(' {
-                self.parser.skip_token()?;
-            }
-            return Ok(Callee::Assembly(start));
-        }
+        let at = self.parser.at;
         if self.parser.peek() != b'@' {
-            return Ok(Callee::Function(self.value(self.parser.pointer)?, None));
+            return match self.parser.eat_word("asm") {
+                true => Ok(Callee::Assembly(self.assembly()?)),
+                false => Ok(Callee::Function(self.value(self.parser.pointer)?, None)),
+            };
         }
         let global = match self.parser.global() {
             Ok(global) => global,
-            // An intrinsic needs no declaration.
-            Err(error) => {
-                self.parser.at = at;
-                return match self.parser.name()? {
-                    Name::Text(span) if span.of(text).starts_with(b"llvm.") => {
-                        Ok(Callee::Intrinsic(Intrinsic::named(span, text), None))
-                    }
-                    _ => Err(error),
-                };
-            }
+            Err(error) => return self.undeclared_intrinsic(at)?.map(|known| Callee::Intrinsic(known, None)).ok_or(error),
         };
         let header = self.top.headers[global].as_deref();
-        Ok(match header.and_then(|header| header.intrinsic) {
-            Some(intrinsic) => Callee::Intrinsic(intrinsic, header),
-            None => Callee::Function(self.global_address(global, at)?, header),
+        Ok(match header {
+            Some(declared) if let Some(intrinsic) = declared.intrinsic => Callee::Intrinsic(intrinsic, header),
+            _ => Callee::Function(self.lower.global_address(self.parser.index.globals[global].symbol, at)?, header),
         })
     }
 
-    fn call_arguments(&mut self, call: &mut Call, is_must_tail: bool) -> Result {
+    /// Parses the name at byte `at`. An intrinsic needs no declaration.
+    #[cold]
+    fn undeclared_intrinsic(&mut self, at: usize) -> Result<Option<Intrinsic>> {
+        let text = self.parser.text;
+        self.parser.at = at;
+        Ok(match self.parser.name()? {
+            Name::Text(span) if span.of(text).starts_with(b"llvm.") => Some(Intrinsic::named(span, text)),
+            _ => None,
+        })
+    }
+
+    /// Parses what follows `asm`.
+    #[cold]
+    fn assembly(&mut self) -> Result<Box<Assembly>> {
+        let parser = &mut self.parser;
+        let has_effects = parser.eat_word("sideeffect");
+        let uses_stack = parser.eat_word("alignstack");
+        let is_intel_syntax = parser.eat_word("inteldialect");
+        if parser.peek_word() == b"unwind" {
+            return refuse(parser.at, "inline assembly that unwinds is not supported");
+        }
+        let template = parser.text_string()?;
+        parser.expect(b',')?;
+        let (constraints_at, constraints) = (parser.at, parser.text_string()?);
+        Ok(Box::new(Assembly { template, constraints, constraints_at, has_effects, uses_stack, is_intel_syntax }))
+    }
+
+    #[inline(always)]
+    fn call_arguments(&mut self, call: &mut Call) -> Result {
         self.parser.expect(b'(')?;
-        while !self.parser.eat(b')') {
-            if !call.arguments.is_empty() {
-                self.parser.expect(b',')?;
-            }
-            if is_must_tail && self.parser.peek() == b'.' {
+        if self.parser.eat(b')') {
+            return Ok(());
+        }
+        loop {
+            if call.tail_mark == TailMark::MustTail && self.parser.peek() == b'.' {
                 return refuse(self.parser.at, "a call that forwards variable arguments is not supported");
             }
             let parameter = self.parser.parameter()?;
             let value = if parameter.ty == Ty::METADATA {
+                // It is parsed later, from this byte, if anything needs it.
                 let id = self.parser.at as u32;
                 self.parser.skip_item().map(|()| Value { ty: Ty::METADATA, id })?
             } else {
-                self.value(parameter.ty)?
+                self.inline_value(parameter.ty)?
             };
             call.arguments.push(Argument { parameter, value });
+            if self.parser.eat(b')') {
+                return Ok(());
+            }
+            self.parser.expect(b',')?;
         }
-        Ok(())
     }
 
+    #[inline(always)]
     fn call_attributes(&mut self, call: &mut Call) -> Result {
         // A record of debug information starts with the same sign as a group.
         while self.parser.peek() == b'#' && self.parser.byte(self.parser.at + 1).is_ascii_digit() {
             call.facts.merge(&self.parser.attribute_group(&self.top.groups)?.call);
         }
-        if matches!(self.parser.peek(), b'a'..=b'z' | b'"') {
-            let mut attributes = FunctionAttributes::default();
-            self.parser.function_attributes(&self.top.groups, &mut attributes)?;
-            call.facts.merge(&attributes.call);
+        if self.parser.may_be_at_attribute() {
+            call.facts.merge(&self.spelt_attributes()?);
         }
         if self.parser.peek() == b'[' {
             call.bundles = Some(self.parser.at);
@@ -209,81 +239,10 @@ impl<'a> Body<'a> {
         Ok(())
     }
 
-    /// Adds what the callee's declaration says, and returns whether the call has the declared type.
-    fn inherit(&self, call: &mut Call, header: &Header) -> bool {
-        // What the call itself says about inlining comes before what its callee says.
-        let mut declared_facts = header.attributes.call;
-        declared_facts.flags -= CallFlags::NO_INLINE | CallFlags::ALWAYS_INLINE | CallFlags::INLINE_HINT;
-        call.facts.merge(&declared_facts);
-        let declared = &self.top.parameters[header.parameters.clone()];
-        let fits = call.result.ty == header.result.ty
-            && call.fixed_count == header.is_variadic.then_some(declared.len())
-            && call.takes(declared.iter().map(|declared| declared.parameter.ty), header.is_variadic);
-        if fits {
-            call.result.inherit(&header.result);
-            for (argument, declared) in call.arguments.iter_mut().zip(declared) {
-                argument.parameter.inherit(&declared.parameter);
-            }
-        }
-        fits
-    }
-
-    fn function_call(
-        &mut self,
-        call: &Call,
-        callee: Value,
-        convention: NamedConvention,
-        mut flags: InstFlags,
-        is_invoke: bool,
-    ) -> Result<Value> {
-        let (mut signature, mut operands) = (Signature::default(), Operands::new());
-        signature.convention = convention.resolve(self.start)?;
-        call.result.flatten_result(&self.parser.types, self.start, &mut signature.results)?;
-        let result = self.new_results(call.result.ty, &mut operands)?;
-        // The signature is whole only after the arguments, so its operand is filled in then.
-        let site_operand = operands.len();
-        operands.extend_from_slice(&[Operand::None, callee.leaf().into()]);
-        signature.fixed_count = call.fixed_count.map(|_| 0);
-        for (index, Argument { parameter, value }) in call.arguments.iter().enumerate() {
-            parameter.flatten(&self.parser.types, self.start, &mut signature.params)?;
-            self.push_uses(*value, &mut operands);
-            if self.top.keeps_facts
-                && call.facts.size_arguments.unbounded_shr(index as u32) & 1 != 0
-                && parameter.ty.is_int()
-                && let Some(param) = signature.params.last_mut()
-            {
-                param.flags |= ParamFlags::ALLOCATED_SIZE;
-            }
-            // The count is of flattened parameters.
-            if call.fixed_count == Some(index + 1) {
-                signature.fixed_count = Some(signature.params.len() as u32);
-            }
-        }
-        signature.flags = self.kept_flags(call.facts.flags);
-        // The stack protector checks its guard before a call that never returns, unless that never unwinds either.
-        if call.facts.never_returns {
-            signature.flags |= call.facts.flags & CallFlags::NEVER_UNWINDS;
-        }
-        operands[site_operand] = Operand::CallSite(self.function.add_call_site(signature));
-
-        if call.facts.returns_twice {
-            self.function.attributes.flags |= FunctionFlags::CALLS_RETURNS_TWICE;
-        }
-        if flags.contains(InstFlags::MUST_TAIL) {
-            self.call_hooks(true);
-        }
-        flags.set(InstFlags::NO_RETURN, call.facts.never_returns);
-        flags.set(InstFlags::COLD, call.facts.is_cold);
-        let inst = if is_invoke { self.emit_invoke(&mut operands)? } else { self.emit(Opcode::G_CALL, &operands) };
-        self.function.set_flags(inst, flags);
-        Ok(result)
-    }
-}
-
-impl Call {
-    /// Whether the arguments have these `types`.
-    fn takes(&self, types: impl ExactSizeIterator<Item = Ty>, allows_more: bool) -> bool {
-        let count_fits = self.arguments.len() == types.len() || (allows_more && self.arguments.len() > types.len());
-        count_fits && types.zip(&self.arguments).all(|(ty, argument)| ty == argument.parameter.ty)
+    #[inline(never)]
+    fn spelt_attributes(&mut self) -> Result<CallFacts> {
+        let mut attributes = FunctionAttributes::default();
+        self.parser.function_attributes(&self.top.groups, &mut attributes)?;
+        Ok(attributes.call)
     }
 }

@@ -1,69 +1,52 @@
-//! The body of one function, parsed, checked and turned into generic MIR in a single pass.
+//! The parser of function bodies. It hands each instruction's operands to the [lowering](crate::lower) as it goes.
 //!
-//! There is no syntax tree: each instruction's parser checks its types and emits its MIR at once. What cannot be known
-//! yet is noted and settled when the body ends:
-//!
-//! | noted | settled by |
-//! |---|---|
-//! | a name that is used before its definition | [`locals`] |
-//! | whether definitions dominate their uses, and phis match their predecessors | [`finish`] |
-//! | which invokes lead to a landing pad | [`exceptions`] |
-//! | the object that a phi of pointers points into | [`provenance`] |
-//! | by which edge an output of `asm goto` arrives | [`asm_goto`] |
+//! There is one grammar for every spelling. It is quick on LLVM's own because the [cursor](crate::syntax::cursor) tries
+//! that first, and because the parsers of the most common instructions have all their steps inlined.
 
-mod addresses;
 mod aggregates;
+mod alias_types;
 mod arithmetic;
-mod asm_goto;
 mod attachments;
 mod calls;
 mod constants;
-mod constrained;
 mod control;
-mod diagnostics;
-mod exceptions;
-mod expectations;
-mod finish;
-mod inline_asm;
-mod intrinsic_calls;
-mod large_aggregates;
-mod lifetimes;
+mod lines;
 mod locals;
 mod memory;
-mod naked;
-pub(crate) mod profiling;
-mod provenance;
 mod values;
 
-use mir_core::{
-    Block, CallFlags, Error, Function, FunctionFlags, Inst, InstFlags, Location, MemoryBase, Opcode, Operand,
-    ParamFlags, Position, Session, Signature, StackProtector, Type, VReg,
-};
-use smallvec::SmallVec;
+use std::cell::RefCell;
 
-use crate::names::Name;
+use mir_core::{Error, Function};
+
+use crate::lower::{self, Argument, Case, Definition, Lowerer, TailMark, Value};
+use crate::names::NameTable;
 use crate::outline::headers::Header;
-use crate::outline::{DeclaredParameter, Outline, TopLevel};
+use crate::outline::{BlockLabel, Outline, TopLevel};
 use crate::syntax::Parser;
 use crate::syntax::cursor::{Cursor, is_word_byte};
-use crate::syntax::function_attributes::Protection;
 use crate::types::{Ty, TypeTable, Types};
 use crate::{Result, refuse};
-use calls::CallKind;
-use values::Value;
-
-type Operands = SmallVec<[Operand; 12]>;
 
 /// One thread's buffers for reading bodies, of any number of files.
 #[derive(Default)]
 pub struct BodyReader {
-    types: TypeTable,
-    locals: locals::Locals,
-    flow: control::Flow,
-    origins: provenance::Origins,
-    metadata: attachments::Metadata,
-    session: Session,
-    warnings: Vec<Error>,
+    types: RefCell<TypeTable>,
+    parsing: Buffers,
+    lowering: lower::Buffers,
+}
+
+/// What the parser keeps from body to body.
+#[derive(Default)]
+struct Buffers {
+    local_for_name: NameTable,
+    lines: lines::Lines,
+    alias_types: alias_types::AliasTypes,
+    // The rest serve one instruction at a time.
+    parameters: Vec<Value>,
+    arguments: Vec<Argument>,
+    cases: Vec<Case>,
+    weights: Vec<u32>,
 }
 
 impl std::fmt::Debug for BodyReader {
@@ -72,36 +55,21 @@ impl std::fmt::Debug for BodyReader {
     }
 }
 
-/// The reading of one body.
+/// The parsing of one body.
 struct Body<'a> {
     parser: Parser<'a>,
+    lower: Lowerer<'a>,
     top: &'a TopLevel,
     /// The function's number in the index.
     global: usize,
     header: &'a Header,
-    function: &'a mut Function,
-    locals: &'a mut locals::Locals,
-    flow: &'a mut control::Flow,
-    origins: &'a mut provenance::Origins,
-    metadata: &'a mut attachments::Metadata,
-    warnings: &'a mut Vec<Error>,
-    block: Block,
-    /// Where new instructions go: the end of `block`, but for the constant expressions of a phi.
-    position: Position,
-    /// The first byte of the instruction being read.
-    start: usize,
+    buffers: &'a mut Buffers,
+    attached: attachments::Attached,
+    /// What the next value or block without a name is called.
+    next_number: u32,
     /// The number of constant expressions and aggregates around the cursor.
     constant_depth: u32,
-    is_in_phi: bool,
-    /// A bound on the size of the slots so far.
-    frame_bytes: u64,
-    /// Whether a lifetime starts through a pointer that names no one variable.
-    starts_unknown_lifetime: bool,
-    /// What the last `llvm.expect` said.
-    expectation: Option<expectations::Expectation>,
 }
-
-const ENTRY: Block = Block::new(0);
 
 impl BodyReader {
     /// Makes `function` body `index` of `text`. After an error it holds nothing of use.
@@ -117,156 +85,96 @@ impl BodyReader {
         function: &mut Function,
     ) -> std::result::Result<(), Error> {
         assert_eq!(text.len(), outline.text_length, "the outline is of another text");
-        let number = outline.top.bodies[index];
+        let (top, number) = (&outline.top, outline.top.bodies[index]);
         let global = &outline.index.globals[number];
-        function.reset(outline.body_symbol(index), Signature::default());
-        function.reserve_for_text(global.body.len());
-        self.types.clear();
-        self.locals.reset(global.body.len());
-        self.flow.reset();
-        self.origins.reset();
-        self.metadata.reset();
-        self.warnings.clear();
-        let types = Types { layout: &outline.layout, shared: &outline.types, own: &mut self.types };
+        let header = top.headers[number].as_ref().expect("a function has a header");
+        self.types.get_mut().clear();
+        self.parsing.local_for_name.reset(global.body.len());
+        self.parsing.lines.reset();
+        self.parsing.alias_types.start_body(outline.id);
+
+        let types = Types { layout: &outline.layout, shared: &outline.types, own: &self.types };
+        let symbol = outline.body_symbol(index);
+        let (at, text_bytes) = (global.start, global.body.len());
+        let definition = Definition { top, types, strings: text, symbol, header, at, text_bytes };
         let mut body = Body {
             parser: Parser::new(Cursor::new(text, global.body.start() + 1), &outline.index, types),
-            top: &outline.top,
+            lower: Lowerer::new(definition, function, &mut self.lowering),
+            top,
             global: number,
-            header: outline.top.headers[number].as_ref().expect("a function has a header"),
-            function,
-            locals: &mut self.locals,
-            flow: &mut self.flow,
-            origins: &mut self.origins,
-            metadata: &mut self.metadata,
-            warnings: &mut self.warnings,
-            block: ENTRY,
-            position: Position::End(ENTRY),
-            start: global.start,
+            header,
+            buffers: &mut self.parsing,
+            attached: Default::default(),
+            next_number: 0,
             constant_depth: 0,
-            is_in_phi: false,
-            frame_bytes: 0,
-            starts_unknown_lifetime: false,
-            expectation: None,
         };
-        let outcome = body.describe_function().and_then(|()| body.blocks());
-        let outcome = outcome.and_then(|()| body.finish(&mut self.session));
+        let outcome = body.start().and_then(|()| body.blocks()).and_then(|()| body.finish());
+        for warning in std::mem::take(body.lower.warnings) {
+            let warning = body.with_source_position(warning);
+            body.lower.warnings.push(warning);
+        }
         outcome.map_err(|error| body.with_source_position(error))
     }
 
     /// Removes and returns the warnings about the body that was read last.
     pub fn take_warnings(&mut self) -> Vec<Error> {
-        std::mem::take(&mut self.warnings)
+        std::mem::take(&mut self.lowering.warnings)
     }
 }
 
 impl Body<'_> {
-    /// The MIR type of a pointer, which lengths and the indexes of lanes have too.
-    #[inline]
-    fn address_type(&self) -> Type {
-        self.parser.pointer.mir
-    }
-
-    /// Those of `flags` that go into the IR. The back end has no use for the optimiser's facts.
-    #[inline]
-    fn kept_flags(&self, flags: CallFlags) -> CallFlags {
-        if self.top.keeps_facts { flags } else { flags & CallFlags::NO_INLINE }
-    }
-
-    /// Gives the function what its header says.
-    fn describe_function(&mut self) -> Result {
-        let (header, module) = (self.header, &self.top.module);
-        let (source, attributes) = (&header.attributes, &mut self.function.attributes);
-        attributes.flags = source.flags | self.top.function_flags;
-        let may_unwind = !source.call.flags.contains(CallFlags::NEVER_UNWINDS);
-        let is_unwound = may_unwind || source.wants_unwind_table || header.personality.is_some();
-        attributes.flags.set(FunctionFlags::NO_UNWIND_TABLE, !is_unwound && module.debug_unit.is_none());
-        attributes.cpu = source.cpu.clone().unwrap_or_default();
-        attributes.features = source.features.clone().unwrap_or_default();
-        attributes.patchable.nops_before = source.nops_before.unwrap_or(0);
-        attributes.patchable.nops_after = source.nops_after.unwrap_or(0);
-        attributes.patchable.section = source.patch_section.as_deref().map(Into::into);
-        attributes.personality = header.personality;
-        attributes.flags.set(FunctionFlags::AWAITS_INLINING, self.top.keeps_facts && header.personality.is_some());
-        attributes.warn_stack_size = source.warn_stack_size;
-        attributes.prefix.extend(header.attached.prefix.iter().flatten().flatten());
-        attributes.stack_protector = match source.protection {
-            Protection::None => StackProtector::None,
-            Protection::Texts | Protection::Strong => StackProtector::IfBuffers,
-            Protection::All => StackProtector::Always,
-        };
-        self.function.location = Location::at_offset(self.start);
-        if let Some(subprogram) = header.attached.subprogram {
+    /// Describes the function, and names its parameters.
+    fn start(&mut self) -> Result {
+        if let Some(subprogram) = self.header.attached.subprogram {
             self.describe_subprogram(subprogram)?;
         }
-        self.function.signature.flags = self.kept_flags(source.call.flags);
-        // A hook counts the calls of this function, and one that returns twice needs a frame of its own.
-        if !source.hooks.is_empty() || source.call.returns_twice {
-            self.function.signature.flags |= CallFlags::NO_INLINE;
+        self.buffers.parameters.clear();
+        self.lower.enter_function(&mut self.buffers.parameters)?;
+        for (number, declared) in self.top.parameters[self.header.parameters.clone()].iter().enumerate() {
+            self.define(declared.name, self.buffers.parameters[number])?;
         }
-        self.function.signature.convention = header.convention.resolve(self.start)?;
-        header.result.flatten_result(&self.parser.types, self.start, &mut self.function.signature.results)
-    }
-
-    /// Makes the entry block and defines the parameters in it.
-    fn arguments(&mut self) -> Result {
-        self.new_block();
-        let mut operands = Operands::new();
-        for (number, DeclaredParameter { parameter, name }) in
-            self.top.parameters[self.header.parameters.clone()].iter().enumerate()
-        {
-            parameter.flatten(&self.parser.types, self.start, &mut self.function.signature.params)?;
-            let value = self.new_results(parameter.ty, &mut operands)?;
-            if self.top.keeps_facts
-                && parameter.is_noalias
-                && let Some(param) = self.function.signature.params.last_mut()
-            {
-                param.flags |= ParamFlags::NO_ALIAS;
-            }
-            // A copy lies in the frame, which the lowering of calls writes under another name.
-            if parameter.ty.is_pointer() && !parameter.is_by_value() {
-                let base = if parameter.is_noalias { MemoryBase::NoAliasArgument } else { MemoryBase::Argument };
-                self.origins.set_root(value.leaf(), base(number as u32));
-            }
-            self.define(*name, value, self.function.inst_count())?;
-        }
-        let signature = &mut self.function.signature;
-        signature.fixed_count = self.header.is_variadic.then_some(signature.params.len() as u32);
-        let inst = self.emit(Opcode::G_ARGUMENTS, &operands);
-        self.function.set_location(inst, self.function.location);
-        self.call_hooks(false);
         Ok(())
     }
 
+    fn finish(&mut self) -> Result {
+        for &BlockLabel { block: name, symbol, at } in self.top.labels.get(&self.global).into_iter().flatten() {
+            let block = self.block_named(name, at)?;
+            self.lower.export_block(block, symbol);
+        }
+        self.lower.finish()
+    }
+
+    #[inline(never)]
     fn blocks(&mut self) -> Result {
-        self.arguments()?;
         loop {
-            self.start = self.parser.at;
-            let label = self.label_definition()?;
-            self.start_block(label)?;
-            while !self.instruction()? {}
-            if self.parser.peek() == b'}' || self.parser.peek_word() == b"uselistorder" {
+            self.label()?;
+            while !self.lower.is_terminated() {
+                self.instruction()?;
+            }
+            if self.parser.peek() == b'}' || self.parser.peek() == b'u' && self.parser.peek_word() == b"uselistorder" {
                 return Ok(());
             }
         }
     }
 
-    /// Parses `name:`, if it is there.
-    fn label_definition(&mut self) -> Result<Option<Name>> {
-        let start = self.parser.at;
+    /// Parses `name:`, if it is there, and starts a block.
+    #[inline(never)]
+    fn label(&mut self) -> Result {
+        let at = self.parser.at;
+        let mut name = None;
         if is_word_byte(self.parser.peek()) || self.parser.peek() == b'"' {
-            let name = self.parser.name_from(start)?;
-            if self.parser.eat(b':') {
-                return Ok(Some(name));
+            name = Some(self.parser.name_from(at)?).filter(|_| self.parser.eat(b':'));
+            if name.is_none() {
+                self.parser.at = at;
             }
         }
-        self.parser.at = start;
-        Ok(None)
+        let label = self.next_definition(name, at)?;
+        self.lower.start_block(label, at)
     }
 
-    /// Reads one instruction, and returns whether it ends its block.
-    #[inline]
-    fn instruction(&mut self) -> Result<bool> {
-        self.start = self.parser.at;
+    #[inline(always)]
+    fn instruction(&mut self) -> Result {
+        self.lower.start_instruction(self.parser.at);
         let mut name = None;
         match self.parser.peek() {
             b'%' => {
@@ -274,56 +182,61 @@ impl Body<'_> {
                 self.parser.expect(b'=')?;
             }
             // A record of a variable's location.
-            b'#' if self.parser.text[self.start..].starts_with(b"#dbg_") => {
+            b'#' if self.parser.starts_with("#dbg_") => {
                 self.parser.skip_token()?;
-                return self.parser.skip_brackets().map(|()| false);
+                return self.parser.skip_brackets();
             }
             _ => {}
         }
-        // One instruction of the text may become several, which all get its source line.
-        let first_inst = self.function.inst_count();
-        self.metadata.attached = Default::default();
-        self.flow.is_terminated = false;
-        let at = self.parser.at;
-        let value = match self.parser.word() {
-            b"load" => self.load()?,
-            b"store" => self.store()?,
-            b"br" => self.branch()?,
-            b"phi" => self.phi()?,
-            b"call" => self.call(InstFlags::empty(), CallKind::Plain)?,
-            b"tail" => self.marked_call(InstFlags::TAIL)?,
-            b"musttail" => self.marked_call(InstFlags::TAIL | InstFlags::MUST_TAIL)?,
-            b"notail" => {
-                self.parser.expect_word("call").and_then(|()| self.call(InstFlags::empty(), CallKind::NotTail))?
-            }
-            b"invoke" => self.call(InstFlags::empty(), CallKind::Invoke)?,
-            b"callbr" => self.call(InstFlags::empty(), CallKind::AsmGoto)?,
-            b"alloca" => self.alloca()?,
-            b"ret" => self.return_()?,
-            b"switch" => self.switch()?,
-            b"unreachable" => self.terminate(Opcode::UNREACHABLE, &[]),
-            b"indirectbr" => self.indirect_branch()?,
-            b"extractvalue" => self.extract_value()?,
-            b"insertvalue" => self.insert_value()?,
-            b"freeze" => self.freeze()?,
-            b"landingpad" => self.landing_pad()?,
-            b"resume" => self.resume()?,
-            b"atomicrmw" => self.read_modify_write()?,
-            b"cmpxchg" => self.compare_exchange()?,
-            b"fence" => self.fence()?,
-            b"va_arg" => self.va_arg()?,
-            word => self.operation(word, at)?,
+        let value = match self.parser.peek() {
+            b's' if self.parser.eat_word("store") => self.store().map(|()| Value::VOID)?,
+            b'b' if self.parser.eat_word("br") => self.branch().map(|()| Value::VOID)?,
+            b'c' if self.parser.eat_word("call") => self.call(TailMark::None)?,
+            b't' if self.parser.eat_word("tail") => self.marked_call(TailMark::Tail)?,
+            b'l' if self.parser.eat_word("load") => self.load()?,
+            b'g' if self.parser.eat_word("getelementptr") => self.element_address()?,
+            b'i' if self.parser.eat_word("icmp") => self.compare_integers()?,
+            b'p' if self.parser.eat_word("phi") => self.phi()?,
+            b'a' if self.parser.eat_word("alloca") => self.alloca()?,
+            _ => self.other_instruction()?,
         };
         self.attachments()?;
-        if self.metadata.attached.location.is_some() {
-            self.locate_from(first_inst)?;
+        if let Some(location) = std::mem::take(&mut self.attached).location {
+            self.locate(location)?;
         }
         if value.ty != Ty::VOID {
-            self.define(name, value, first_inst)?;
+            self.define(name, value)
         } else if name.is_some() {
-            return refuse(self.start, "an instruction without a result cannot have a name");
+            refuse(self.lower.start(), "an instruction without a result cannot have a name")
+        } else {
+            Ok(())
         }
-        Ok(self.flow.is_terminated)
+    }
+
+    #[inline(never)]
+    fn other_instruction(&mut self) -> Result<Value> {
+        let at = self.parser.at;
+        let without_result = match self.parser.word() {
+            b"musttail" => return self.marked_call(TailMark::MustTail),
+            b"notail" => return self.marked_call(TailMark::NoTail),
+            b"invoke" => return self.invoke(),
+            b"callbr" => return self.call_and_branch(),
+            b"extractvalue" => return self.extract_value(),
+            b"insertvalue" => return self.insert_value(),
+            b"freeze" => return self.freeze(),
+            b"landingpad" => return self.landing_pad(),
+            b"atomicrmw" => return self.read_modify_write(),
+            b"cmpxchg" => return self.compare_exchange(),
+            b"va_arg" => return self.va_arg(),
+            b"ret" => self.return_(),
+            b"switch" => self.switch(),
+            b"unreachable" => self.unreachable(),
+            b"indirectbr" => self.indirect_branch(),
+            b"resume" => self.resume(),
+            b"fence" => self.fence(),
+            word => return self.operation(word, at),
+        };
+        without_result.map(|()| Value::VOID)
     }
 
     #[cold]
@@ -338,29 +251,5 @@ impl Body<'_> {
             _ if is_label || self.parser.peek() == b'}' => refuse(at, "the block before this has no terminator"),
             _ => self.parser.expected("an instruction"),
         }
-    }
-
-    #[inline]
-    fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
-        let inst = self.function.create(opcode, operands, Location::at_offset(self.start));
-        self.function.place(inst, self.position);
-        inst
-    }
-
-    /// Emits an instruction with one result.
-    #[inline]
-    fn compute<const N: usize>(&mut self, opcode: Opcode, flags: InstFlags, ty: Type, inputs: [Operand; N]) -> VReg {
-        let result = self.function.new_value(ty);
-        let mut operands = [Operand::def(result); 4];
-        operands[1..=N].copy_from_slice(&inputs);
-        let inst = self.emit(opcode, &operands[..=N]);
-        self.function.set_flags(inst, flags);
-        result
-    }
-
-    /// Emits an instruction with one result, on values alone and without flags.
-    #[inline]
-    fn apply<const N: usize>(&mut self, opcode: Opcode, ty: Type, inputs: [VReg; N]) -> VReg {
-        self.compute(opcode, InstFlags::empty(), ty, inputs.map(Operand::from))
     }
 }

@@ -13,8 +13,8 @@ use mir_core::{Data, DataRelocation, Definition, Symbol, SymbolKind};
 
 use super::{BlockLabel, Scanner};
 use crate::names::Name;
-use crate::syntax::literals::{Literal, Step};
-use crate::types::Ty;
+use crate::literal::Literal;
+use crate::types::{Step, Ty};
 use crate::{Result, refuse};
 
 /// `plus - minus + addend`.
@@ -131,9 +131,7 @@ impl Scanner<'_> {
         self.parser.enter()?;
         let (address, found) = self.expression(ty)?;
         self.parser.leave();
-        if found != ty {
-            return self.parser.wrong_type(at, &format!("type `{}`", self.parser.types.show(ty)), found);
-        }
+        self.parser.types.check_same(at, ty, found)?;
         match address {
             Some(address) if ty.mir.bits() <= 64 => {
                 Ok(Address { addend: ty.mir.sign_extend(address.addend), ..address })
@@ -202,7 +200,7 @@ impl Scanner<'_> {
             let (index, index_type) = self.typed_address()?;
             let Some(index) = index.as_number() else { return refuse(at, NOT_RELOCATABLE) };
             let step =
-                first_step.take().map_or_else(|| self.parser.step_into(&mut ty, index_type, Some(index), at), Ok);
+                first_step.take().map_or_else(|| self.parser.types.step_into(&mut ty, index_type, Some(index), at), Ok);
             address.addend = address.addend.wrapping_add(match step? {
                 Step::Field(offset) => offset,
                 Step::Element(size) => size.wrapping_mul(index),

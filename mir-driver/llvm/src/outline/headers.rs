@@ -8,8 +8,8 @@ use super::index::{Global, GlobalKind};
 use super::{DeclaredParameter, Scanner};
 use crate::intrinsics::Intrinsic;
 use crate::names::Name;
-use crate::syntax::attributes::{NamedConvention, Parameter};
-use crate::syntax::function_attributes::FunctionAttributes;
+use crate::parameters::{NamedConvention, Parameter};
+use crate::attributes::FunctionAttributes;
 use crate::syntax::metadata::Node;
 use crate::{Result, refuse};
 
@@ -45,7 +45,10 @@ impl Scanner<'_> {
         if self.parser.peek() == b'(' {
             return refuse(self.parser.at, "a function cannot return a function; typed pointers are not supported");
         }
-        self.parser.global()?;
+        if self.parser.peek() != b'@' {
+            return self.parser.expected("the name of a function or variable");
+        }
+        self.parser.at = global.after_name;
         let first_parameter = self.top.parameters.len();
         let is_variadic = self.parameters()?;
 

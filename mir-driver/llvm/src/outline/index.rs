@@ -22,11 +22,21 @@ pub(crate) struct Global {
     pub(crate) kind: GlobalKind,
     /// Its first token.
     pub(crate) start: usize,
+    /// The token after its name.
+    pub(crate) after_name: usize,
     /// The token after a defined function's header; for the others, the token after all of it.
     pub(crate) end: usize,
     pub(crate) body: Span,
     /// None for LLVM's own, whose names start with `llvm.`.
     pub(crate) symbol: Option<Symbol>,
+}
+
+impl Global {
+    /// Parses the name of the global that starts at byte `start`.
+    fn named(cursor: &mut Cursor, kind: GlobalKind, start: usize) -> Result<Self> {
+        let name = cursor.name()?;
+        Ok(Self { name, kind, start, after_name: cursor.at, end: cursor.at, body: Span::default(), symbol: None })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +75,9 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 impl Index {
     pub(super) fn new(text: &[u8]) -> Result<Self> {
+        if text.len() >= u32::MAX as usize {
+            return refuse(0, "the file is larger than the limit of 4 GiB");
+        }
         let start = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let mut cursor = Cursor::new(text, start);
         refuse_other_formats(cursor)?;
@@ -83,9 +96,10 @@ impl Index {
         match cursor.peek() {
             b'!' => return self.metadata(cursor),
             b'@' => {
-                let name = assigned_name(cursor)?;
+                let global = Global::named(cursor, GlobalKind::Assigned, start)?;
+                cursor.expect(b'=')?;
                 skip_entity(cursor)?;
-                return self.add_global(cursor, name, GlobalKind::Assigned, start);
+                return self.add_global(cursor, global);
             }
             b'%' => {
                 let name = assigned_name(cursor)?;
@@ -149,16 +163,17 @@ impl Index {
         while cursor.peek() != b'@' {
             cursor.skip_token()?;
         }
-        let name = cursor.name()?;
+        let global = Global::named(cursor, kind, start)?;
         if kind == GlobalKind::Declared {
             skip_entity(cursor)?;
-            return self.add_global(cursor, name, kind, start);
+            return self.add_global(cursor, global);
         }
         // The body starts at the first brace that belongs to no metadata.
         while cursor.peek() != b'{' {
             match cursor.peek_word() {
                 b"prefix" | b"prologue" => return refuse(cursor.at, "prefix and prologue data are not supported"),
                 b"define" | b"declare" => return cursor.expected("`{`"),
+                word @ [b'a'..=b'z', ..] => cursor.pass(word),
                 _ if cursor.peek() == b'!' => {
                     cursor.attachment_kind()?;
                     if cursor.byte(cursor.at + 1).is_ascii_digit() {
@@ -170,29 +185,29 @@ impl Index {
                 _ => cursor.skip_token()?,
             }
         }
-        self.add_global(cursor, name, kind, start)?;
+        self.add_global(cursor, global)?;
         let opening = cursor.at;
-        cursor.skip_brackets()?;
+        cursor.skip_body()?;
         self.globals.last_mut().expect("it was just added").body = Span::new(opening, cursor.at);
         Ok(())
     }
 
-    fn add_global(&mut self, cursor: &Cursor, name: Name, kind: GlobalKind, start: usize) -> Result {
-        add(&mut self.global_for_name, name, self.globals.len(), cursor, start)?;
-        self.globals.push(Global { name, kind, start, end: cursor.at, body: Span::default(), symbol: None });
+    fn add_global(&mut self, cursor: &Cursor, global: Global) -> Result {
+        add(&mut self.global_for_name, global.name, self.globals.len(), cursor, global.start)?;
+        self.globals.push(Global { end: cursor.at, ..global });
         Ok(())
     }
 }
 
+#[inline(always)]
 fn add(table: &mut NameTable, name: Name, value: usize, cursor: &Cursor, at: usize) -> Result {
-    if table.get(name, cursor.text).is_some() {
+    if table.get_or_insert(name, value as u32, cursor.text).is_some() {
         return refuse(at, format_args!("`{}` is defined twice", name.show(cursor.text)));
     }
-    table.insert(name, value as u32, cursor.text);
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn assigned_name(cursor: &mut Cursor) -> Result<Name> {
     let name = cursor.name()?;
     cursor.expect(b'=').map(|()| name)
@@ -230,7 +245,6 @@ fn skip_entity(cursor: &mut Cursor) -> Result {
 
 fn refuse_other_formats(cursor: Cursor) -> Result {
     let why = match &cursor.text[cursor.at..] {
-        _ if cursor.text.len() >= u32::MAX as usize => "the file is larger than the limit of 4 GiB",
         [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
             "this is LLVM bitcode, and mirc reads text: convert it with `llvm-dis`, or make it with `clang -S -emit-llvm`"
         }

@@ -24,6 +24,9 @@ mod lists;
 mod sanitizers;
 mod symbols;
 
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use headers::Header;
 use index::{GlobalKind, Index};
 use mir_core::{CallFlags, Error, File, FunctionFlags, Module, Symbol, SymbolKind, Type};
@@ -32,9 +35,9 @@ use rustc_hash::FxHashMap;
 use crate::layout::Layout;
 use crate::names::{Name, excerpt};
 use crate::syntax::Parser;
-use crate::syntax::attributes::Parameter;
+use crate::parameters::Parameter;
 use crate::syntax::cursor::Cursor;
-use crate::syntax::function_attributes::FunctionAttributes;
+use crate::attributes::FunctionAttributes;
 use crate::syntax::metadata::Node;
 use crate::types::{TypeTable, Types};
 use crate::{Result, TargetFacts, refuse};
@@ -42,6 +45,8 @@ use crate::{Result, TargetFacts, refuse};
 /// A file's module, and where its function bodies stand. It borrows nothing, and threads can share it.
 #[derive(Debug)]
 pub struct Outline {
+    /// Tells it apart from all others, for a reader that keeps what it has learnt of a file.
+    pub(crate) id: u64,
     pub(crate) text_length: usize,
     pub(crate) index: Index,
     pub(crate) layout: Layout,
@@ -128,10 +133,10 @@ impl Outline {
         declare_symbols(text, &mut index, &mut module)?;
 
         // The scan's own table of types is the one that the bodies will share.
-        let (none, mut types) = (TypeTable::default(), TypeTable::default());
-        types.named.resize(index.named_types.len(), None);
+        let (none, types) = (TypeTable::default(), RefCell::new(TypeTable::default()));
+        types.borrow_mut().named.resize(index.named_types.len(), None);
         let parser =
-            Parser::new(Cursor { text, at: 0 }, &index, Types { layout: &layout, shared: &none, own: &mut types });
+            Parser::new(Cursor { text, at: 0 }, &index, Types { layout: &layout, shared: &none, own: &types });
         let mut scanner = Scanner {
             parser,
             top: TopLevel { module, ..TopLevel::default() },
@@ -142,7 +147,9 @@ impl Outline {
         };
         scanner.run()?;
         let top = scanner.top;
-        Ok(Self { text_length: text.len(), index, layout, types, top })
+        static SCANS: AtomicU64 = AtomicU64::new(0);
+        let id = SCANS.fetch_add(1, Ordering::Relaxed);
+        Ok(Self { id, text_length: text.len(), index, layout, types: types.into_inner(), top })
     }
 
     /// Prepares for inlining and the optimiser. Bodies then keep the facts about calls and pointers, and the intrinsics
@@ -272,6 +279,7 @@ impl Scanner<'_> {
             self.top.groups.push(group);
         }
         self.comdats()?;
+        self.top.headers.reserve(index.globals.len());
         for (number, global) in index.globals.iter().enumerate() {
             self.parser.at = global.start;
             let header = match global.kind {

@@ -144,7 +144,7 @@ impl Scanner<'_> {
 
     /// Parses what starts with `@name =`.
     pub(super) fn assigned_global(&mut self, global: &Global) -> Result {
-        self.parser.name()?;
+        self.parser.at = global.after_name;
         self.parser.expect(b'=')?;
         let prefix = self.symbol_prefix()?;
         let Some(symbol) = global.symbol else { return self.special_variable(global) };

@@ -1,180 +1,29 @@
 //! Calling conventions, and the attributes of parameters and results.
 
-use mir_core::{Convention, Extension, Frame, Param, ParamFlags, SmallList, Type};
+use mir_core::{Convention, Extension, ParamFlags};
 
 use super::Parser;
-use crate::types::{Leaf, MAX_LEAVES, MAX_VALUE_BYTES, Ty, Types};
+use crate::parameters::{NamedConvention, Parameter};
+use crate::types::Ty;
 use crate::{Result, refuse};
 
-/// A parameter or result with the attributes that matter to the back end.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Parameter {
-    pub(crate) ty: Ty,
-    /// The type that `byval` or `elementtype` names.
-    pub(crate) pointee: Option<Ty>,
-    /// 0 if it is not stated.
-    pub(crate) align: u32,
-    stack_align: u32,
-    extension: Extension,
-    flags: ParamFlags,
-    pub(crate) is_noalias: bool,
-    /// Whether one of its attributes applies to pointers only.
-    needs_pointer: bool,
+/// What the attributes of a parameter ask of its type.
+#[derive(Default)]
+struct Demands {
+    is_pointer: bool,
     /// The type that `range` names.
     range_type: Option<Ty>,
-    /// An attribute that changes how it is passed in a way that no target implements.
-    has_foreign_attribute: bool,
-}
-
-impl Parameter {
-    #[inline]
-    pub(crate) fn new(ty: Ty) -> Self {
-        Self {
-            ty,
-            pointee: None,
-            align: 0,
-            stack_align: 0,
-            extension: Extension::None,
-            flags: ParamFlags::empty(),
-            is_noalias: false,
-            needs_pointer: false,
-            range_type: None,
-            has_foreign_attribute: false,
-        }
-    }
-
-    pub(crate) fn is_by_value(&self) -> bool {
-        self.flags.contains(ParamFlags::BY_VALUE)
-    }
-
-    /// Takes over how the callee's declaration passes this argument, where the call does not say.
-    #[inline]
-    pub(crate) fn inherit(&mut self, declared: &Self) {
-        if self.extension == Extension::None {
-            self.extension = declared.extension;
-        }
-        if self.align == 0 {
-            self.align = declared.align;
-        }
-        self.flags |= declared.flags;
-        self.is_noalias |= declared.is_noalias;
-        self.pointee = self.pointee.or(declared.pointee);
-        self.has_foreign_attribute |= declared.has_foreign_attribute;
-    }
-
-    /// Appends the MIR parameters that carry this one. It stands at byte `at`.
-    #[inline]
-    pub(crate) fn flatten<const N: usize>(&self, types: &Types, at: usize, out: &mut SmallList<Param, N>) -> Result {
-        if self.has_foreign_attribute {
-            return refuse(at, "Swift's parameter attributes, `inalloca` and `preallocated` are not supported");
-        }
-        if !self.ty.is_leaf() {
-            return self.flatten_aggregate(types, at, out);
-        }
-        let mut param = Param::from(self.ty.mir);
-        (param.extension, param.flags, param.align) = (self.extension, self.flags, self.stack_align);
-        if let Some(copied) = self.pointee.filter(|_| self.is_by_value()) {
-            if !copied.is_sized() || types.size(copied) > Frame::MAX_BYTES {
-                return refuse(at, format_args!("`byval` needs a size within the limit of {} bytes", Frame::MAX_BYTES));
-            }
-            param.size = types.size(copied) as u32;
-            param.flags.set(ParamFlags::IN_ARRAY, types.is_array(copied));
-            let stated = [self.stack_align, self.align].into_iter().find(|&align| align != 0);
-            param.align = stated.unwrap_or(types.align(copied) as u32);
-        }
-        out.push(param);
-        Ok(())
-    }
-
-    /// Each leaf is a parameter. Conventions keep an array's together, so those are marked as one run.
-    fn flatten_aggregate<const N: usize>(&self, types: &Types, at: usize, out: &mut SmallList<Param, N>) -> Result {
-        if self.ty == Ty::VOID {
-            return Ok(());
-        }
-        check_value_type(types, self.ty, at)?;
-        let leaves = types.leaves(self.ty);
-        let is_array = types.is_array(self.ty);
-        let is_uniform = leaves.iter().all(|leaf| leaf.ty.mir == leaves[0].ty.mir);
-        for (index, Leaf { ty: leaf, .. }) in leaves.iter().enumerate() {
-            let mut param = Param::from(leaf.mir);
-            if is_array {
-                param.flags = ParamFlags::IN_ARRAY;
-                param.flags.set(ParamFlags::CONTINUES, index + 1 < leaves.len());
-                param.flags.set(ParamFlags::LOOSE, !is_uniform);
-                param.align = if self.stack_align != 0 { self.stack_align } else { types.align(*leaf) as u32 };
-            } else if matches!(leaf.mir, Type::I1 | Type::I8 | Type::I16 | Type::I128) {
-                param.flags = ParamFlags::LOOSE;
-            }
-            out.push(param);
-        }
-        Ok(())
-    }
-
-    /// Sets the MIR results that carry this one, with alignments from which their offsets in memory follow.
-    #[inline]
-    pub(crate) fn flatten_result(&self, types: &Types, at: usize, out: &mut SmallList<Param, 2>) -> Result {
-        self.flatten(types, at, out)?;
-        if !self.ty.is_aggregate() {
-            return Ok(());
-        }
-        // Results in memory are laid out one after another, each at its alignment. Where that would miss the leaf's
-        // offset in the aggregate, as in a packed or a nested one, the result gets an alignment that hits it.
-        let mut end = 0u64;
-        for (result, Leaf { offset, .. }) in out.iter_mut().zip(types.leaves(self.ty)) {
-            result.flags.remove(ParamFlags::LOOSE);
-            let gives_offset = |align: u32| end.next_multiple_of(align.into()) == offset;
-            if offset == 0 && types.align(self.ty) < result.alignment().into() {
-                result.align = types.align(self.ty) as u32;
-            } else if !gives_offset(result.alignment()) {
-                result.align = 1 << offset.trailing_zeros();
-                if !gives_offset(result.align) {
-                    return refuse(at, "a packed structure with padding inside cannot be returned");
-                }
-            }
-            end = offset + u64::from(result.ty.bytes());
-        }
-        Ok(())
-    }
-}
-
-/// Refuses a type that no value can have.
-pub(crate) fn check_value_type(types: &Types, ty: Ty, at: usize) -> Result {
-    if !ty.is_sized() {
-        return refuse(at, format_args!("a value cannot have type `{}`", types.show(ty)));
-    }
-    if types.leaf_count(ty) > MAX_LEAVES {
-        return refuse(at, format_args!("the aggregate value has more members than the limit of {MAX_LEAVES}"));
-    }
-    if ty.is_aggregate() && types.size(ty) > MAX_VALUE_BYTES {
-        return refuse(at, format_args!("the aggregate value is larger than the limit of {MAX_VALUE_BYTES} bytes"));
-    }
-    Ok(())
-}
-
-/// A calling convention as the text names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum NamedConvention {
-    Known(Convention),
-    Foreign,
-}
-
-impl NamedConvention {
-    /// The convention of a definition or call at byte `at`.
-    pub(crate) fn resolve(self, at: usize) -> Result<Convention> {
-        match self {
-            Self::Known(convention) => Ok(convention),
-            Self::Foreign => refuse(at, "this calling convention is not supported"),
-        }
-    }
 }
 
 impl Parser<'_> {
     #[inline]
     pub(crate) fn convention(&mut self) -> Result<NamedConvention> {
+        if self.eat_word("fastcc") {
+            return Ok(NamedConvention::Known(Convention::Fast));
+        }
         let word = self.peek_word();
         let convention = match word {
             b"ccc" | b"x86_64_sysvcc" => NamedConvention::Known(Convention::C),
-            b"fastcc" => NamedConvention::Known(Convention::Fast),
             b"coldcc" => NamedConvention::Known(Convention::Cold),
             b"preserve_mostcc" => NamedConvention::Known(Convention::PreserveMost),
             b"preserve_allcc" => NamedConvention::Known(Convention::PreserveAll),
@@ -191,38 +40,50 @@ impl Parser<'_> {
     }
 
     /// Parses a result: attributes, then a type.
+    #[inline]
     pub(crate) fn result(&mut self) -> Result<Parameter> {
         let (at, mut result) = (self.at, Parameter::new(Ty::VOID));
-        self.parameter_attributes(&mut result)?;
+        self.eat_word("noundef");
+        if let Some(ty) = self.common_type() {
+            return Ok(Parameter::new(ty));
+        }
+        self.at = at;
+        let demands = self.parameter_attributes(&mut result)?;
         result.ty = self.ty()?;
-        self.check_attributes(&result, at).map(|()| result)
+        self.check_attributes(&result, demands, at).map(|()| result)
     }
 
     /// Parses a parameter up to its name, or an argument up to its value: a type, then attributes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parameter(&mut self) -> Result<Parameter> {
         let at = self.at;
-        let mut parameter = Parameter::new(self.type_that(|ty| ty != Ty::VOID, "the type of a parameter")?);
+        let ty = self.type_that(|ty| ty != Ty::VOID, "the type of a parameter")?;
         // By far the most common, and of no consequence.
         self.eat_word("noundef");
         if self.peek().is_ascii_lowercase() || self.peek() == b'"' {
-            self.parameter_attributes(&mut parameter)?;
-            self.check_attributes(&parameter, at)?;
+            return self.attributed_parameter(ty, at);
         }
-        Ok(parameter)
+        Ok(Parameter::new(ty))
     }
 
-    fn check_attributes(&self, parameter: &Parameter, at: usize) -> Result {
+    fn attributed_parameter(&mut self, ty: Ty, at: usize) -> Result<Parameter> {
+        let mut parameter = Parameter::new(ty);
+        let demands = self.parameter_attributes(&mut parameter)?;
+        self.check_attributes(&parameter, demands, at).map(|()| parameter)
+    }
+
+    fn check_attributes(&self, parameter: &Parameter, demands: Demands, at: usize) -> Result {
         let ty = parameter.ty;
-        let fits = (!parameter.needs_pointer || ty.has_pointers())
+        let fits = (!demands.is_pointer || ty.has_pointers())
             && (parameter.flags.is_empty() || ty.is_pointer())
             && (parameter.extension == Extension::None || ty.has_ints())
-            && parameter.range_type.is_none_or(|range| range == ty.element());
+            && demands.range_type.is_none_or(|range| range == ty.element());
         if fits { Ok(()) } else { refuse(at, format_args!("an attribute does not fit type `{}`", self.types.show(ty))) }
     }
 
-    fn parameter_attributes(&mut self, parameter: &mut Parameter) -> Result {
-        loop {
+    fn parameter_attributes(&mut self, parameter: &mut Parameter) -> Result<Demands> {
+        let mut demands = Demands::default();
+        while !matches!(self.peek(), b'%' | b'@' | b',' | b')') {
             let (start, word) = (self.at, self.word());
             match word {
                 b"noundef" | b"returned" | b"immarg" | b"inreg" | b"allocalign" | b"noext" => {}
@@ -240,9 +101,9 @@ impl Parser<'_> {
                 | b"captures"
                 | b"dereferenceable_or_null"
                 | b"initializes"
-                | b"byref" => parameter.needs_pointer = true,
+                | b"byref" => demands.is_pointer = true,
                 b"nofpclass" => {}
-                b"noalias" => (parameter.is_noalias, parameter.needs_pointer) = (true, true),
+                b"noalias" => (parameter.is_noalias, demands.is_pointer) = (true, true),
                 b"zeroext" => parameter.extension = Extension::Zero,
                 b"signext" => parameter.extension = Extension::Sign,
                 b"nest" => parameter.flags |= ParamFlags::NEST,
@@ -251,7 +112,7 @@ impl Parser<'_> {
                     let is_bracketed = self.eat(b'(');
                     let align = if word == b"align" { &mut parameter.align } else { &mut parameter.stack_align };
                     *align = self.alignment()? as u32;
-                    parameter.needs_pointer |= word == b"align";
+                    demands.is_pointer |= word == b"align";
                     if is_bracketed {
                         self.expect(b')')?;
                     }
@@ -259,7 +120,7 @@ impl Parser<'_> {
                 b"byval" | b"elementtype" => {
                     self.expect(b'(')?;
                     parameter.pointee = Some(self.ty()?);
-                    parameter.needs_pointer = true;
+                    demands.is_pointer = true;
                     if word == b"byval" {
                         parameter.flags |= ParamFlags::BY_VALUE;
                     }
@@ -267,7 +128,7 @@ impl Parser<'_> {
                 }
                 b"range" => {
                     self.expect(b'(')?;
-                    parameter.range_type = Some(self.type_that(Ty::is_int, "an integer type")?);
+                    demands.range_type = Some(self.type_that(Ty::is_int, "an integer type")?);
                     self.skip_item()?;
                     self.expect(b',')?;
                     self.skip_item()?;
@@ -279,12 +140,13 @@ impl Parser<'_> {
                 b"" if self.peek() == b'"' => drop(self.string_attribute()?),
                 _ => {
                     self.at = start;
-                    return Ok(());
+                    break;
                 }
             }
             if self.peek() == b'(' {
                 self.skip_brackets()?;
             }
         }
+        Ok(demands)
     }
 }

@@ -1,81 +1,11 @@
 //! Constants that are spelt out in full: numbers, and vectors and aggregates' punctuation.
 
-use mir_core::Type;
 use smallvec::{SmallVec, smallvec};
 
 use super::Parser;
 use crate::Result;
-use crate::types::{Shape, Ty};
-
-pub(crate) type Bits = SmallVec<[u8; 16]>;
-
-/// The value of a scalar or a vector, in the terms of `mir_core::Constant`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Literal {
-    Undef,
-    /// Each lane's bits, extended by their sign.
-    Int(i64),
-    /// The bytes that a store would write.
-    Bytes(Bits),
-}
-
-impl Literal {
-    /// The scalar whose low bits are `bytes`.
-    pub(super) fn of_scalar(ty: Type, mut bytes: Bits) -> Self {
-        bytes.truncate(ty.bytes() as usize);
-        clear_spare_bits(&mut bytes, ty);
-        let low = bytes.iter().take(8).rev().fold(0, |value, &byte| value << 8 | i64::from(byte));
-        let short = Self::Int(ty.sign_extend(low));
-        if ty.bits() <= 64 || short.bytes(ty) == bytes { short } else { Self::Bytes(bytes) }
-    }
-
-    /// The vector of these lanes. An undefined lane takes whatever value is cheapest.
-    pub(crate) fn of_lanes(ty: Type, lanes: &[Self]) -> Self {
-        let mut defined = lanes.iter().filter(|&lane| *lane != Self::Undef);
-        match defined.next() {
-            None => Self::Undef,
-            Some(first @ Self::Int(_)) if defined.all(|lane| lane == first) => first.clone(),
-            Some(_) => Self::Bytes(pack(ty, lanes.iter())),
-        }
-    }
-
-    /// The bytes that a store of it as a `ty` would write.
-    pub(crate) fn bytes(&self, ty: Type) -> Bits {
-        match *self {
-            Self::Bytes(ref bytes) => bytes.clone(),
-            Self::Undef | Self::Int(0) => smallvec![0; ty.bytes() as usize],
-            Self::Int(_) if ty.is_vector() => pack(ty, std::iter::repeat_n(self, ty.lanes() as usize)),
-            Self::Int(value) => {
-                let mut bytes = Bits::from_slice(&value.to_le_bytes());
-                bytes.resize(ty.bytes() as usize, (value >> 63) as u8);
-                clear_spare_bits(&mut bytes, ty);
-                bytes
-            }
-        }
-    }
-}
-
-fn clear_spare_bits(bytes: &mut [u8], ty: Type) {
-    if let Some(last) = bytes.last_mut() {
-        *last &= 0xff >> (ty.bytes() * 8 - ty.bits());
-    }
-}
-
-/// Lanes lie in memory without gaps, whatever their width.
-fn pack<'a>(ty: Type, lanes: impl Iterator<Item = &'a Literal>) -> Bits {
-    // Each byte of a lane may straddle two of the result, so there is a spare one until the end.
-    let mut packed: Bits = smallvec![0; ty.bytes() as usize + 1];
-    for (index, lane) in lanes.enumerate() {
-        let first_bit = index * ty.element_bits() as usize;
-        for (place, &byte) in (first_bit / 8..).zip(&lane.bytes(ty.element())) {
-            let [low, high] = (u16::from(byte) << (first_bit % 8)).to_le_bytes();
-            packed[place] |= low;
-            packed[place + 1] |= high;
-        }
-    }
-    packed.pop();
-    packed
-}
+use crate::literal::Literal;
+use crate::types::{AddressFlags, Form, Ty};
 
 impl Parser<'_> {
     /// A constant that any type has, if one stands here.
@@ -137,9 +67,9 @@ impl Parser<'_> {
 
     /// Parses the opening of a constant of the aggregate type `ty`, and returns the bytes that must close it.
     pub(crate) fn open_aggregate(&mut self, ty: Ty) -> Result<&'static [u8]> {
-        let (opening, closing): (&[u8], &[u8]) = match self.types.shape(ty) {
-            Some(Shape::Array { .. }) => (b"[", b"]"),
-            Some(Shape::Struct { is_packed: true, .. }) => (b"<{", b"}>"),
+        let (opening, closing): (&[u8], &[u8]) = match self.types.form(ty) {
+            Some(Form::Array { .. }) => (b"[", b"]"),
+            Some(Form::Struct { is_packed: true, .. }) => (b"<{", b"}>"),
             _ => (b"{", b"}"),
         };
         if self.peek() != opening[0] {
@@ -158,10 +88,10 @@ impl Parser<'_> {
         if !self.eat_word("c") {
             return Ok(None);
         }
-        let bytes = super::cursor::unescape(self.raw_string()?).into_owned();
+        let bytes = super::strings::unescape(self.raw_string()?).into_owned();
         let count = bytes.len() as u64;
-        if self.types.shape(ty) != Some(&Shape::Array { element: Ty::I8, count }) {
-            return self.wrong_type(at, &format!("type `[{count} x i8]` for this string"), ty);
+        if self.types.form(ty) != Some(Form::Array { element: Ty::I8, count }) {
+            return self.types.wrong_type(at, &format!("type `[{count} x i8]` for this string"), ty);
         }
         Ok(Some(bytes))
     }
@@ -187,7 +117,11 @@ impl Parser<'_> {
     /// Parses the words after `getelementptr`.
     #[inline]
     pub(crate) fn address_flags(&mut self) -> Result<AddressFlags> {
-        let mut flags = AddressFlags::default();
+        let mut flags = AddressFlags { no_signed_wrap: self.eat_word("inbounds"), no_unsigned_wrap: self.eat_word("nuw") };
+        // That is all that LLVM writes, but for rare cases.
+        if self.peek() != b'n' && !self.starts_with("in") {
+            return Ok(flags);
+        }
         loop {
             if self.eat_word("inbounds") || self.eat_word("nusw") {
                 flags.no_signed_wrap = true;
@@ -200,43 +134,4 @@ impl Parser<'_> {
             }
         }
     }
-
-    /// Takes one more index of a `getelementptr` into `ty`, which becomes the member's type.
-    #[inline]
-    pub(crate) fn step_into(&self, ty: &mut Ty, index_type: Ty, index: Option<i64>, at: usize) -> Result<Step> {
-        let element = match self.types.shape(*ty) {
-            Some(Shape::Array { element, .. }) => *element,
-            Some(Shape::Struct { .. }) => {
-                let index = index.filter(|_| index_type.element() == Ty::I32);
-                let Some(member) = index.and_then(|index| self.types.member(*ty, index as u64)) else {
-                    return crate::refuse(at, "expected the number of a field, as a constant `i32`");
-                };
-                *ty = member.ty;
-                return Ok(Step::Field(member.offset as i64));
-            }
-            None if ty.is_vector() && ty.mir.element_bits().is_multiple_of(8) => {
-                *ty = ty.element();
-                return Ok(Step::Element(ty.mir.bytes().into()));
-            }
-            None => return self.wrong_type(at, "an aggregate for this index", *ty),
-        };
-        *ty = element;
-        Ok(Step::Element(self.types.size(element) as i64))
-    }
-}
-
-/// What a `getelementptr` promises of its offset.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct AddressFlags {
-    pub(crate) no_signed_wrap: bool,
-    pub(crate) no_unsigned_wrap: bool,
-}
-
-/// What one index of a `getelementptr` adds.
-#[derive(Clone, Copy)]
-pub(crate) enum Step {
-    /// That many bytes.
-    Field(i64),
-    /// That many bytes times the index.
-    Element(i64),
 }

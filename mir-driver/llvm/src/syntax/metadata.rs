@@ -22,6 +22,8 @@ impl<'a> Items<'a> {
             return Ok(None);
         }
         let item = self.cursor;
+        // Most items are a number, or the number of a node.
+        self.cursor.eat_short_number(item.at + usize::from(item.peek() == b'!'));
         self.cursor.skip_item()?;
         if !self.cursor.eat(b',') {
             self.cursor.at = self.cursor.text.len();
@@ -67,8 +69,19 @@ impl Node {
 
 impl<'a> Cursor<'a> {
     /// Parses a reference to a node, or a node written in place.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn node(&mut self, index: &Index) -> Result<Node> {
+        if self.peek() == b'!'
+            && let Some(number) = self.short_number(self.at + 1)
+            && let Some(start) = index.offset_for_node.get_small(number.value)
+        {
+            self.at = number.next;
+            return Ok(Node { start });
+        }
+        self.any_node(index)
+    }
+
+    fn any_node(&mut self, index: &Index) -> Result<Node> {
         let at = self.at;
         if self.peek() != b'!' || !self.byte(at + 1).is_ascii_digit() {
             return self.node_in_place();

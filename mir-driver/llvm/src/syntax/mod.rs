@@ -1,12 +1,13 @@
 //! The grammar that the top level and the bodies of functions share.
 
-pub(crate) mod attributes;
+mod attributes;
 pub(crate) mod cursor;
 pub(crate) mod function_attributes;
-pub(crate) mod literals;
+mod literals;
 pub(crate) mod metadata;
 mod numbers;
 mod skip;
+mod strings;
 mod types;
 
 use std::ops::{Deref, DerefMut};
@@ -46,7 +47,7 @@ impl DerefMut for Parser<'_> {
 
 impl<'a> Parser<'a> {
     pub(crate) fn new(cursor: Cursor<'a>, index: &'a Index, types: Types<'a>) -> Self {
-        Self { cursor, index, pointer: Ty::pointer(types.layout.pointer_type), types, depth: 0 }
+        Self { cursor, index, pointer: types.pointer(), types, depth: 0 }
     }
 
     /// Starts on something that may nest. An error ends the parse, so only success needs `leave`.
@@ -64,21 +65,11 @@ impl<'a> Parser<'a> {
         self.depth -= 1;
     }
 
-    /// Refuses `found`, at byte `at`, where `wanted` is needed.
-    #[cold]
-    #[inline(never)]
-    pub(crate) fn wrong_type<T>(&self, at: usize, wanted: &str, found: Ty) -> Result<T> {
-        refuse(at, format_args!("expected {wanted}, found type `{}`", self.types.show(found)))
-    }
-
     /// Parses a type that must be `wanted`.
     #[inline]
     pub(crate) fn expect_type(&mut self, wanted: Ty) -> Result {
-        let at = self.at;
-        match self.ty()? {
-            found if found == wanted => Ok(()),
-            found => self.wrong_type(at, &format!("type `{}`", self.types.show(wanted)), found),
-        }
+        let (at, found) = (self.at, self.ty()?);
+        self.types.check_same(at, wanted, found)
     }
 
     /// Parses a type for which `is_fit` holds; `wanted` describes these.
@@ -86,10 +77,9 @@ impl<'a> Parser<'a> {
     pub(crate) fn type_that(&mut self, is_fit: impl Fn(Ty) -> bool, wanted: &str) -> Result<Ty> {
         let at = self.at;
         let ty = self.ty()?;
-        if is_fit(ty) { Ok(ty) } else { self.wrong_type(at, wanted, ty) }
+        if is_fit(ty) { Ok(ty) } else { self.types.wrong_type(at, wanted, ty) }
     }
 
-    #[inline]
     pub(crate) fn sized_type(&mut self) -> Result<Ty> {
         self.type_that(Ty::is_sized, "a type that has a size")
     }

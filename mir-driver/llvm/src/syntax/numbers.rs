@@ -3,13 +3,21 @@
 use mir_core::{FloatKind, Type};
 
 use super::cursor::Cursor;
-use super::literals::{Bits, Literal};
+use crate::literal::{Bits, Literal};
 use crate::{Result, refuse};
 
 impl Cursor<'_> {
     /// A decimal integer of up to 18 digits, if one stands here.
     #[inline(always)]
     pub(crate) fn small_integer(&mut self) -> Option<i64> {
+        match self.eat_short_number(self.at) {
+            Some(number) => Some(number.into()),
+            None if self.peek() == b'%' => None,
+            None => self.signed_integer(),
+        }
+    }
+
+    fn signed_integer(&mut self) -> Option<i64> {
         let is_negative = self.peek() == b'-';
         let (magnitude, end) = self.digits(self.at + usize::from(is_negative))?;
         let value = i64::try_from(magnitude).ok()?;

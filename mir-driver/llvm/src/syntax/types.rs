@@ -4,27 +4,39 @@ use mir_core::Type;
 use smallvec::SmallVec;
 
 use super::Parser;
+use super::cursor::starts_token;
 use crate::types::{Shape, TYPE_WORDS, Ty};
 use crate::{Result, refuse};
 
 impl Parser<'_> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn ty(&mut self) -> Result<Ty> {
-        // Nearly every type is one of these, and is followed by a value.
-        let (ty, length) = match self.text[self.at..] {
-            [b'p', b't', b'r', b' ', b'%' | b'@', ..] => {
-                self.at += 4;
-                return Ok(self.pointer);
-            }
-            [b'i', b'3', b'2', b' ' | b',', ..] => (Ty::I32, 3),
-            [b'i', b'6', b'4', b' ' | b',', ..] => (Ty::I64, 3),
+        match self.common_type() {
+            Some(ty) => Ok(ty),
+            None => self.any_type(),
+        }
+    }
+
+    /// Parses the type here if it is one of the few that nearly all are, and is spaced as LLVM does.
+    #[inline(always)]
+    pub(crate) fn common_type(&mut self) -> Option<Ty> {
+        let (ty, length) = match *self.window::<6>(self.at)? {
+            // An address space may follow `ptr`.
+            [b'p', b't', b'r', b' ', b'%' | b'@' | b'n' | b'[', _] => (self.pointer, 4),
             [b'p', b't', b'r', b',', ..] => (self.pointer, 3),
-            [b'i', b'8', b' ' | b',', ..] => (Ty::I8, 2),
-            [b'i', b'1', b' ', ..] => (Ty::I1, 2),
-            _ => return self.any_type(),
+            [b'i', b'3', b'2', b' ', next, _] if starts_token(next) => (Ty::I32, 4),
+            [b'i', b'3', b'2', b',', ..] => (Ty::I32, 3),
+            [b'i', b'6', b'4', b' ', next, _] if starts_token(next) => (Ty::I64, 4),
+            [b'i', b'6', b'4', b',', ..] => (Ty::I64, 3),
+            [b'i', b'8', b' ', next, ..] if starts_token(next) => (Ty::I8, 3),
+            [b'i', b'8', b',', ..] => (Ty::I8, 2),
+            [b'i', b'1', b' ', next, ..] if starts_token(next) => (Ty::I1, 3),
+            [b'i', b'1', b'6', b',', ..] => (Ty::I16, 3),
+            [b'v', b'o', b'i', b'd', b' ', b'@'] => (Ty::VOID, 5),
+            _ => return None,
         };
-        self.cursor.move_to(self.cursor.at + length);
-        Ok(ty)
+        self.at += length;
+        Some(ty)
     }
 
     fn any_type(&mut self) -> Result<Ty> {
@@ -43,7 +55,7 @@ impl Parser<'_> {
     fn type_by_word(&mut self) -> Result<Ty> {
         let at = self.at;
         if self.peek() == b'i'
-            && let Some((bits, end)) = self.digits(at + 1)
+            && let Some(bits) = self.eat_digits(at + 1)
         {
             if !(1..=Type::MAX_BITS.into()).contains(&bits) {
                 return refuse(
@@ -51,7 +63,6 @@ impl Parser<'_> {
                     format_args!("an integer's width must be from 1 to the limit of {}", Type::MAX_BITS),
                 );
             }
-            self.move_to(end);
             return Ok(Ty::plain(Type::int(bits as u32)));
         }
         if self.eat_word("ptr") {
@@ -94,10 +105,14 @@ impl Parser<'_> {
     }
 
     /// The named type of that number. The scan parses each, when it is first needed.
+    #[inline]
     pub(crate) fn named_type(&mut self, number: usize) -> Result<Ty> {
-        if let Some(ty) = *self.types.shared.named.get(number).unwrap_or_else(|| &self.types.own.named[number]) {
-            return Ok(ty);
-        }
+        let known = self.types.shared.named.get(number).copied().unwrap_or_else(|| self.types.own.borrow().named[number]);
+        known.map_or_else(|| self.parse_named_type(number), Ok)
+    }
+
+    #[inline(never)]
+    fn parse_named_type(&mut self, number: usize) -> Result<Ty> {
         // A type that holds itself runs into the limit of nesting.
         let resume = std::mem::replace(&mut self.cursor.at, self.index.named_types[number]);
         let ty = match self.peek() {
@@ -105,7 +120,7 @@ impl Parser<'_> {
             _ if self.eat_word("opaque") => Ty::OPAQUE,
             _ => self.type_by_word()?,
         };
-        self.types.own.named[number] = Some(ty);
+        self.types.own.borrow_mut().named[number] = Some(ty);
         self.at = resume;
         Ok(ty)
     }
@@ -117,7 +132,7 @@ impl Parser<'_> {
         let is_angled = self.eat(b'<');
         let made = if self.eat(b'{') {
             let shape = Shape::Struct { fields: self.field_types()?, is_packed: is_angled };
-            if has_name { self.types.distinct(shape) } else { self.types.literal(shape) }
+            if has_name { self.types.distinct(&shape) } else { self.types.literal(shape) }
         } else if is_angled {
             Ok(self.vector_type()?)
         } else {

@@ -5,17 +5,29 @@
 
 use mir_core::{Constant, InstFlags, Memory, MemoryFlags, Opcode, Type, VReg};
 
-use super::Body;
+use super::Lowerer;
+use super::memory::Access;
 use super::values::Value;
 use crate::Result;
-use crate::syntax::literals::Literal;
+use crate::literal::Literal;
 use crate::types::Ty;
 
 /// No access needs more alignment.
 const COPY_ALIGN: u64 = 16;
 
-/// A part of what a store writes.
-pub(super) struct Piece {
+/// What a store of a large aggregate writes. Undefined parts are left out.
+#[derive(Default)]
+pub(crate) struct Pieces {
+    all: Vec<Piece>,
+}
+
+impl Pieces {
+    pub(crate) fn add_value(&mut self, offset: u64, value: Value) {
+        self.all.push(Piece { offset, content: Content::Value(value) });
+    }
+}
+
+struct Piece {
     offset: u64,
     content: Content,
 }
@@ -25,57 +37,43 @@ enum Content {
     Zeros { bytes: u64 },
 }
 
-impl Body<'_> {
+impl Lowerer<'_> {
     pub(super) fn load_large(&mut self, ty: Ty, address: VReg, memory: Memory) -> Result<Value> {
         let copy = self.add_slot(ty, 1, COPY_ALIGN)?;
         self.copy_block(copy, address, ty, self.aligned_also_for(memory, copy));
         Ok(Value::of(ty, copy))
     }
 
-    /// Parses a large aggregate that is to be stored at `offset`, and appends its pieces. Undefined ones are left out.
-    pub(super) fn large_operand(&mut self, ty: Ty, offset: u64, pieces: &mut Vec<Piece>) -> Result {
-        if !self.parser.types.is_large(ty) || self.parser.peek() == b'%' {
-            pieces.push(Piece { offset, content: Content::Value(self.value_of_any_size(ty)?) });
-        } else if let Some(blank) = self.parser.blank() {
-            if !matches!(blank, Literal::Undef) {
-                pieces.push(Piece { offset, content: Content::Zeros { bytes: self.parser.types.size(ty) } });
-            }
-        } else if let Some(bytes) = self.parser.byte_string(ty)? {
-            let (words, rest) = bytes.as_chunks();
-            let words = words.iter().map(|&word| (Ty::I64, i64::from_le_bytes(word)));
-            let mut offset = offset;
-            for (ty, bits) in words.chain(rest.iter().map(|&byte| (Ty::I8, byte.into()))) {
-                let number = Value::of(ty, self.function.new_int(ty.mir, bits));
-                pieces.push(Piece { offset, content: Content::Value(number) });
-                offset += u64::from(ty.mir.bytes());
-            }
-        } else {
-            self.enter_constant()?;
-            let closing = self.parser.open_aggregate(ty)?;
-            for index in 0.. {
-                let Some(member) = self.parser.types.member(ty, index) else { break };
-                self.parser.start_item(index, member.ty)?;
-                self.large_operand(member.ty, offset + member.offset, pieces)?;
-            }
-            self.parser.expect_each(closing)?;
-            self.constant_depth -= 1;
+    /// Adds `blank`, which is zero or undefined, as the `ty` at `offset`.
+    pub(crate) fn add_blank_piece(&self, pieces: &mut Pieces, offset: u64, ty: Ty, blank: &Literal) {
+        if *blank != Literal::Undef {
+            pieces.all.push(Piece { offset, content: Content::Zeros { bytes: self.types.size(ty) } });
         }
-        Ok(())
     }
 
-    pub(super) fn store_large(&mut self, pieces: Vec<Piece>, address: VReg, whole: Memory) {
-        for Piece { offset, content } in pieces {
+    pub(crate) fn add_byte_pieces(&mut self, pieces: &mut Pieces, mut offset: u64, bytes: &[u8]) {
+        let (words, rest) = bytes.as_chunks();
+        let words = words.iter().map(|&word| (Ty::I64, i64::from_le_bytes(word)));
+        for (ty, bits) in words.chain(rest.iter().map(|&byte| (Ty::I8, byte.into()))) {
+            pieces.add_value(offset, self.number(ty, bits));
+            offset += u64::from(ty.mir.bytes());
+        }
+    }
+
+    pub(crate) fn store_large(&mut self, ty: Ty, pieces: Pieces, address: Value, access: Access) -> Result {
+        let (address, whole) = (address.leaf(), self.memory_for(ty, access)?);
+        for Piece { offset, content } in pieces.all {
             let place = self.displace(address, offset as i64, InstFlags::empty());
             if place != address {
                 self.origins.derive(self.function, place, address, Some(offset as i64));
             }
             match content {
-                Content::Value(value) if self.parser.types.is_large(value.ty) => {
+                Content::Value(value) if self.types.is_large(value.ty) => {
                     let copy = VReg::new(value.id as usize);
                     self.copy_block(place, copy, value.ty, self.aligned_also_for(whole.part(offset as i64, 0), copy));
                 }
                 Content::Value(value) => {
-                    self.access(Opcode::G_STORE, value, place, whole.part(offset as i64, value.ty.mir.bytes()));
+                    self.access_parts(Opcode::G_STORE, value, place, whole.part(offset as i64, 0));
                 }
                 Content::Zeros { bytes } => {
                     let zero = self.function.new_int(Type::I8, 0);
@@ -83,17 +81,16 @@ impl Body<'_> {
                 }
             }
         }
+        Ok(())
     }
 
     /// The member of type `ty` that lies `offset` bytes into the large `aggregate`.
     pub(super) fn member_of_large(&mut self, aggregate: Value, ty: Ty, offset: u64) -> Result<Value> {
         let address = self.displace(VReg::new(aggregate.id as usize), offset as i64, InstFlags::empty());
-        if self.parser.types.is_large(ty) {
+        if self.types.is_large(ty) {
             return Ok(Value::of(ty, address));
         }
-        let member = self.build(ty, |body, leaf| body.function.new_value(leaf.mir))?;
-        self.access(Opcode::G_LOAD, member, address, Memory::new(ty.mir.bytes(), self.known_align(address)));
-        Ok(member)
+        self.load_aggregate(ty, address, Memory::new(0, self.known_align(address)))
     }
 
     /// The alignment of an address within the copy of a large aggregate.
@@ -110,7 +107,7 @@ impl Body<'_> {
     }
 
     fn copy_block(&mut self, to: VReg, from: VReg, ty: Ty, access: Memory) {
-        self.access_block(Opcode::G_MEMCPY, [to, from], self.parser.types.size(ty), access);
+        self.access_block(Opcode::G_MEMCPY, [to, from], self.types.size(ty), access);
     }
 
     fn access_block(&mut self, opcode: Opcode, [to, source]: [VReg; 2], bytes: u64, access: Memory) {

@@ -1,7 +1,7 @@
 //! `callbr`: inline assembly that may jump.
 //!
 //! Each block that it names gets an *edge block* before it, which takes the assembly's outputs and jumps on. So what
-//! the text calls one value has a definition on each edge, and phis join these once the whole body is read.
+//! the input calls one value has a definition on each edge, and phis join these once the whole body is read.
 //!
 //! ```text
 //!                 +--> edge: v1 = G_ASM_OUTPUTS --> next  --+
@@ -13,9 +13,9 @@ use mir_core::{AsmRole, Block, BlockFlags, BlockOrder, Dominators, Function, Ins
 use rustc_hash::FxHashMap;
 
 use super::calls::Call;
-use super::inline_asm::AsmCall;
+use super::inline_asm::{AsmCall, Assembly};
 use super::values::Value;
-use super::{Body, Operands};
+use super::{Lowerer, Operands};
 use crate::{Result, refuse};
 
 /// Labels are mostly for errors and for paths that are switched off.
@@ -36,11 +36,10 @@ impl AsmGoto {
     }
 }
 
-impl Body<'_> {
-    /// Parses the targets of a `callbr`, and ends the block with it. Its callee stands at byte `at`.
-    pub(super) fn asm_goto(&mut self, call: &Call, at: usize) -> Result<Value> {
-        let AsmCall { asm, arguments, result, definitions, .. } = self.asm_call(call, at)?;
-        let targets = self.asm_targets()?;
+impl Lowerer<'_> {
+    /// Ends the block with a `callbr`. The first of `targets` is where the assembly goes on if it does not jump.
+    pub(super) fn asm_goto(&mut self, call: &Call, assembly: Assembly, targets: &[Block]) -> Result<Value> {
+        let AsmCall { asm, arguments, result, definitions, .. } = self.asm_call(call, assembly)?;
         let label_count = asm.operands.iter().filter(|operand| operand.role == AsmRole::Label).count();
         if targets.len() != 1 + label_count {
             return refuse(self.start, "the constraints do not fit the labels of the assembly");
@@ -59,7 +58,7 @@ impl Body<'_> {
             edges.push(Operand::Block(edge));
         }
         self.function.block_mut(block).flags |= BlockFlags::WEIGHTED;
-        (self.block, self.position) = (block, Position::End(block));
+        self.block = block;
 
         let mut arguments = arguments.into_iter().map(Operand::from);
         let mut labels = edges[1..].iter().copied();
@@ -73,20 +72,6 @@ impl Body<'_> {
         self.flow.blocks[block].asm_goto = Some(self.flow.asm_gotos.len() as u32);
         self.flow.asm_gotos.push(AsmGoto { block, outputs, edge_for_target });
         Ok(result)
-    }
-
-    /// Parses `to label %next [label %a, label %b]`.
-    fn asm_targets(&mut self) -> Result<Vec<Block>> {
-        self.parser.expect_word("to")?;
-        let mut targets = vec![self.target()?];
-        self.parser.expect(b'[')?;
-        while !self.parser.eat(b']') {
-            if targets.len() > 1 {
-                self.parser.expect(b',')?;
-            }
-            targets.push(self.target()?);
-        }
-        Ok(targets)
     }
 
     /// Makes the edge block that leads to `target`. It defines `outputs` if it `is_next`, and else values like them.

@@ -2,11 +2,11 @@
 
 use mir_core::{Constant, Inst, Opcode, Operand};
 
-use super::Body;
+use super::Lowerer;
 use super::calls::Call;
 use super::values::Value;
 
-impl Body<'_> {
+impl Lowerer<'_> {
     /// Emits the marker `opcode` for the variable that `call` names. Before LLVM 22, a size precedes the pointer.
     pub(super) fn lifetime_marker(&mut self, call: &Call, opcode: Opcode) -> Value {
         let Some(pointer) = call.arguments.last().map(|last| last.value).filter(|value| value.ty.is_pointer()) else {

@@ -6,20 +6,22 @@ use smallvec::SmallVec;
 use super::arithmetic::can_convert;
 use super::calls::Call;
 use super::values::Value;
-use super::{Body, Operands};
+use super::{Lowerer, Operands};
 use crate::intrinsics::{ArgumentType, CHANGES_ROUNDING, Intrinsic, Lowering};
 use crate::names::excerpt;
-use crate::syntax::cursor::Cursor;
 use crate::types::Ty;
 use crate::{Result, refuse};
 
-impl Body<'_> {
+impl Lowerer<'_> {
     pub(super) fn intrinsic_call(&mut self, call: &mut Call, intrinsic: &Intrinsic) -> Result<Value> {
         if intrinsic.is_constrained {
             return self.constrained_call(call, intrinsic);
         }
-        if let Lowering::Masked(address) = intrinsic.lowering {
-            self.drop_alignment_argument(call, address);
+        match intrinsic.lowering {
+            // The most common by far, and any arguments fit it.
+            Lowering::Lifetime(opcode) if call.result.ty == Ty::VOID => return Ok(self.lifetime_marker(call, opcode)),
+            Lowering::Masked(address) => self.drop_alignment_argument(call, address),
+            _ => {}
         }
         self.check_intrinsic(call, intrinsic)?;
         self.emit_intrinsic(call, intrinsic, None)
@@ -32,10 +34,10 @@ impl Body<'_> {
         intrinsic: &Intrinsic,
         condition: Option<Condition>,
     ) -> Result<Value> {
-        let name = intrinsic.name.of(self.parser.text);
+        let name = intrinsic.name.of(self.strings);
         let (ty, fast_math) = (call.result.ty, call.fast_math);
         let argument = |index: usize| call.arguments[index].value.leaf();
-        let is_set = |body: &Self, index: usize| body.function.int(argument(index)) != Some(0);
+        let is_set = |this: &Self, index: usize| this.function.int(argument(index)) != Some(0);
         let result = match intrinsic.lowering {
             Lowering::Unknown => {
                 return refuse(self.start, format_args!("the intrinsic `llvm.{}` is not supported", excerpt(name)));
@@ -102,7 +104,7 @@ impl Body<'_> {
     }
 
     pub(super) fn check_intrinsic(&self, call: &Call, intrinsic: &Intrinsic) -> Result {
-        let (ty, types) = (call.result.ty, &self.parser.types);
+        let (ty, types) = (call.result.ty, &self.types);
         let mut results = SmallVec::<[Ty; 4]>::new();
         match types.leaf_count(ty) {
             _ if ty == Ty::VOID => {}
@@ -125,7 +127,7 @@ impl Body<'_> {
                 _ => true,
             };
         if !fits {
-            let name = excerpt(intrinsic.name.of(self.parser.text));
+            let name = excerpt(intrinsic.name.of(self.strings));
             return refuse(self.start, format_args!("the types or constants of the call do not fit `llvm.{name}`"));
         }
         Ok(())
@@ -152,10 +154,10 @@ impl Body<'_> {
     }
 
     fn named_intrinsic(&mut self, call: &Call, intrinsic: &Intrinsic) -> Result<Value> {
-        if CHANGES_ROUNDING.contains(&intrinsic.name.of(self.parser.text)) {
+        if CHANGES_ROUNDING.contains(&intrinsic.name.of(self.strings)) {
             self.function.attributes.flags |= FunctionFlags::STRICT_FLOAT;
         }
-        let name = self.function.add_name(&String::from_utf8_lossy(intrinsic.name.of(self.parser.text)));
+        let name = self.function.add_name(&String::from_utf8_lossy(intrinsic.name.of(self.strings)));
         let is_pure = match intrinsic.lowering {
             Lowering::Pure => !intrinsic.is_constrained,
             Lowering::IsConstant | Lowering::ObjectSize | Lowering::ExceptionType => true,
@@ -167,9 +169,7 @@ impl Body<'_> {
     }
 
     fn read_register(&mut self, call: &Call) -> Result<Value> {
-        let text = self.parser.text;
-        let node = Cursor { text, at: call.arguments[0].value.id as usize }.node(self.parser.index)?;
-        let Some(register) = node.items(text).next()?.and_then(Cursor::as_string) else {
+        let Some(&Some(register)) = call.strings.first() else {
             return refuse(self.start, "the metadata does not name a register");
         };
         let name = self.function.add_name(&format!("read_register.{}", register.escape_ascii()));

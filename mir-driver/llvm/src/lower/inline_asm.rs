@@ -4,9 +4,19 @@ use mir_core::{AsmOperand, AsmRole, FunctionFlags, InlineAsm, InstFlags, Memory,
 
 use super::calls::Call;
 use super::values::Value;
-use super::{Body, Operands};
-use crate::syntax::cursor::Cursor;
+use super::{Lowerer, Operands};
 use crate::{Result, refuse};
+
+/// Inline assembly as the callee of a call.
+pub(crate) struct Assembly {
+    pub(crate) template: String,
+    pub(crate) constraints: String,
+    /// The byte at which the constraints stand.
+    pub(crate) constraints_at: usize,
+    pub(crate) has_effects: bool,
+    pub(crate) uses_stack: bool,
+    pub(crate) is_intel_syntax: bool,
+}
 
 /// A call of inline assembly.
 pub(super) struct AsmCall {
@@ -19,10 +29,9 @@ pub(super) struct AsmCall {
     is_pure: bool,
 }
 
-impl Body<'_> {
-    /// Emits `call`, whose callee stands after the `asm` before byte `at`.
-    pub(super) fn inline_asm(&mut self, call: &Call, at: usize) -> Result<Value> {
-        let AsmCall { asm, arguments, result, definitions: mut operands, is_pure } = self.asm_call(call, at)?;
+impl Lowerer<'_> {
+    pub(super) fn inline_asm(&mut self, call: &Call, assembly: Assembly) -> Result<Value> {
+        let AsmCall { asm, arguments, result, definitions: mut operands, is_pure } = self.asm_call(call, assembly)?;
         if asm.operands.iter().any(|operand| operand.role == AsmRole::Label) {
             return refuse(self.start, "inline assembly with labels must be called by `callbr`");
         }
@@ -33,19 +42,11 @@ impl Body<'_> {
         Ok(result)
     }
 
-    /// Reads the callee of `call`, which stands after the `asm` before byte `at`.
-    pub(super) fn asm_call(&mut self, call: &Call, at: usize) -> Result<AsmCall> {
-        let (mut cursor, mut asm) = (Cursor { text: self.parser.text, at }, InlineAsm::default());
-        let has_effects = cursor.eat_word("sideeffect");
-        let uses_stack = cursor.eat_word("alignstack");
-        asm.is_intel_syntax = cursor.eat_word("inteldialect");
-        if cursor.peek_word() == b"unwind" {
-            return refuse(cursor.at, "inline assembly that unwinds is not supported");
-        }
-        asm.template = cursor.text_string()?;
-        cursor.expect(b',')?;
-        let (at, constraints) = (cursor.at, cursor.text_string()?);
-        cursor.expect(b'(')?;
+    /// Checks `assembly` against `call`, and makes its results.
+    pub(super) fn asm_call(&mut self, call: &Call, assembly: Assembly) -> Result<AsmCall> {
+        let Assembly { template, constraints, constraints_at: at, has_effects, uses_stack, is_intel_syntax } = assembly;
+        let mut asm = InlineAsm::default();
+        (asm.template, asm.is_intel_syntax) = (template, is_intel_syntax);
         // A frame with assembly in it is always aligned as for a call.
         if uses_stack && !asm.template.trim().is_empty() {
             self.function.attributes.flags |= FunctionFlags::NO_RED_ZONE;

@@ -3,10 +3,10 @@
 use mir_core::{Error, FunctionFlags, StackProtector, VReg};
 use rustc_hash::FxHashSet;
 
-use super::{Body, ENTRY};
+use super::{Lowerer, ENTRY};
 use crate::Result;
 
-impl Body<'_> {
+impl Lowerer<'_> {
     /// Takes away all that would put code before the assembly: the parameters, and what attributes ask of a frame.
     pub(super) fn finish_naked(&mut self) -> Result {
         let function = &mut *self.function;

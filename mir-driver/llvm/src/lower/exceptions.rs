@@ -13,13 +13,12 @@
 
 use std::sync::Arc;
 
-use mir_core::{
-    Block, CallFlags, Clause, Constant, Inst, InstFlags, Label, LandingPad, Opcode, Operand, Signature, Type, VReg,
-};
+use mir_core::{Block, CallFlags, Clause, Constant, Inst, InstFlags, Label, LandingPad, Opcode, Operand, Signature, Type, VReg};
 
+use super::hints::Odds;
 use super::values::Value;
-use super::{Body, Operands};
-use crate::types::{Shape, Ty};
+use super::{Lowerer, Operands};
+use crate::types::{Form, Ty};
 use crate::{Result, refuse};
 
 pub(super) struct Invoke {
@@ -40,17 +39,13 @@ pub(super) struct Pad {
     at: usize,
 }
 
-impl Body<'_> {
-    /// Parses the targets of an invoke, and ends the block with it.
-    pub(super) fn emit_invoke(&mut self, operands: &mut Operands) -> Result<Inst> {
-        self.parser.expect_word("to")?;
-        let continuation = self.target()?;
-        self.parser.expect_word("unwind")?;
-        let handler = self.target()?;
+impl Lowerer<'_> {
+    /// Ends the block with an invoke that has these operands, and those of its targets.
+    pub(super) fn emit_invoke(&mut self, operands: &mut Operands, [continuation, handler]: [Block; 2], odds: Odds) -> Inst {
         let (normal, pad) = (self.new_block(), self.new_block());
         operands.extend([Operand::Block(normal), Operand::Block(pad)]);
         let inst = self.emit(Opcode::G_INVOKE, operands);
-        self.add_edges(&[normal, pad])?;
+        self.add_edges(&[normal, pad], odds);
         self.flow.blocks[self.block].invoke = Some(self.flow.invokes.len() as u32);
 
         self.enter_block(pad);
@@ -64,10 +59,10 @@ impl Body<'_> {
         // The results are defined only on this path.
         self.enter_block(normal);
         self.jump(continuation);
-        Ok(inst)
+        inst
     }
 
-    /// The block from which control comes to `to`, when the text says `from`.
+    /// The block from which control comes to `to`, when the input says `from`.
     #[inline]
     pub(super) fn edge_source(&self, from: Block, to: Block) -> Block {
         if let Some(goto) = self.flow.blocks[from].asm_goto {
@@ -78,17 +73,16 @@ impl Body<'_> {
         if invoke.handler == to { invoke.pad } else { invoke.normal }
     }
 
-    /// Parses the type of what lands: a pointer and an `i32`.
-    fn landed_type(&mut self) -> Result<Ty> {
-        let (at, ty) = (self.parser.at, self.parser.ty()?);
-        if !matches!(self.parser.types.shape(ty), Some(Shape::Struct { fields, .. }) if fields[..] == [self.parser.pointer, Ty::I32])
-        {
-            return self.parser.wrong_type(at, "type `{ ptr, i32 }`", ty);
+    /// Refuses `ty`, at byte `at`, unless it is that of what lands: a pointer and an `i32`.
+    pub(crate) fn check_landed_type(&self, ty: Ty, at: usize) -> Result {
+        let is_structure = matches!(self.types.form(ty), Some(Form::Struct { .. }));
+        if !is_structure || !self.types.members(ty).map(|field| field.ty).eq([self.pointer, Ty::I32]) {
+            return self.types.wrong_type(at, "type `{ ptr, i32 }`", ty);
         }
         if self.header.personality.is_none() {
             return refuse(self.start, "the function handles exceptions, but has no personality");
         }
-        Ok(ty)
+        Ok(())
     }
 
     /// The place among the function's exception types of the one that `descriptor` points to.
@@ -101,35 +95,34 @@ impl Body<'_> {
         Ok(self.function.add_exception_type(symbol))
     }
 
-    pub(super) fn landing_pad(&mut self) -> Result<Value> {
-        self.check_at_top("a landing pad")?;
-        let (ty, mut handled) = (self.landed_type()?, LandingPad::default());
-        handled.is_cleanup = self.parser.eat_word("cleanup");
-        while let word @ (b"catch" | b"filter") = self.parser.peek_word() {
-            self.parser.pass(word);
-            let is_catch = word == b"catch";
-            let list =
-                self.typed(|ty| if is_catch { ty.is_pointer() } else { ty.is_aggregate() }, "a clause's type")?;
-            let types =
-                self.parts(list).into_iter().map(|part| self.exception_type(part)).collect::<Result<Vec<_>>>()?;
-            // An empty filter takes every exception.
-            if handled.clauses.last().is_none_or(|last| !last.types().is_empty()) {
-                handled.clauses.push(if is_catch { Clause::Catch(types[0]) } else { Clause::Filter(types) });
-            }
+    /// Comes before the type of a landing pad.
+    pub(crate) fn start_landing_pad(&self) -> Result {
+        self.check_at_top("a landing pad")
+    }
+
+    /// Adds a clause: `catch` if `types` is one pointer, and `filter` if it is an aggregate of them.
+    pub(crate) fn add_clause(&mut self, handled: &mut LandingPad, types: Value) -> Result {
+        let places = self.parts(types).into_iter().map(|part| self.exception_type(part)).collect::<Result<Vec<_>>>()?;
+        // An empty filter takes every exception.
+        if handled.clauses.last().is_none_or(|last| !last.types().is_empty()) {
+            handled.clauses.push(if types.ty.is_pointer() { Clause::Catch(places[0]) } else { Clause::Filter(places) });
         }
+        Ok(())
+    }
+
+    pub(crate) fn end_landing_pad(&mut self, ty: Ty, handled: LandingPad) -> Result<Value> {
         if handled == LandingPad::default() {
             return refuse(self.start, "a landing pad needs a clause");
         }
         let parts = [self.address_type(), Type::I32].map(|ty| self.function.new_value(ty));
         let phis = parts.map(|part| self.emit(Opcode::PHI, &[Operand::def(part)]));
+        self.flow.phis.all.extend(phis);
         self.flow.blocks[self.block].pad = Some(self.flow.pads.len() as u32);
         self.flow.pads.push(Pad { handled: Arc::new(handled), phis, invokes: Vec::new(), at: self.start });
         Ok(self.gather(ty, &parts))
     }
 
-    pub(super) fn resume(&mut self) -> Result<Value> {
-        let ty = self.landed_type()?;
-        let landed = self.value(ty)?;
+    pub(crate) fn resume(&mut self, landed: Value) {
         let callee = match self.top.module.symbol_named("_Unwind_Resume") {
             Some(symbol) => Label::Symbol(symbol),
             None => Label::Library(self.function.add_name("_Unwind_Resume")),
@@ -144,7 +137,7 @@ impl Body<'_> {
         operands.extend((0..count).map(|part| Operand::from(self.part(landed, part))));
         let call = self.emit(Opcode::G_CALL, &operands);
         self.function.set_flags(call, InstFlags::NO_RETURN);
-        Ok(self.terminate(Opcode::UNREACHABLE, &[]))
+        self.unreachable();
     }
 
     /// Joins each invoke's own pad to the landing pad that it names, and lays it out before that.

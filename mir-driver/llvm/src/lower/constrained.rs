@@ -7,23 +7,21 @@ use mir_core::{
     AsmOperand, AsmRole, Condition, Constant, FunctionFlags, InlineAsm, InstFlags, Opcode, Operand, Type, VReg,
 };
 
-use super::Body;
+use super::Lowerer;
 use super::arithmetic::float_condition;
 use super::calls::Call;
 use super::values::Value;
 use crate::intrinsics::{Intrinsic, Lowering};
-use crate::syntax::cursor::Cursor;
 use crate::types::Ty;
 use crate::{Result, refuse};
 
-impl Body<'_> {
+impl Lowerer<'_> {
     pub(super) fn constrained_call(&mut self, call: &mut Call, intrinsic: &Intrinsic) -> Result<Value> {
         let (mut condition, mut ignores_exceptions) = (None, false);
-        while let Some(Value { ty: Ty::METADATA, id }) = call.arguments.last().map(|last| last.value) {
-            let word = Cursor { text: self.parser.text, at: id as usize }.as_string().unwrap_or_default();
+        while call.arguments.pop_if(|last| last.value.ty == Ty::METADATA).is_some() {
+            let word = call.strings[call.arguments.len()].unwrap_or_default();
             ignores_exceptions |= word == b"fpexcept.ignore";
             condition = condition.or(float_condition(word));
-            call.arguments.pop();
         }
         if condition.is_some() != (intrinsic.lowering == Lowering::Plain(Opcode::G_FCMP)) {
             return refuse(self.start, "the metadata does not fit the constrained operation");
@@ -56,7 +54,7 @@ impl Body<'_> {
     fn strict_call(&mut self, call: &Call, intrinsic: &Intrinsic, condition: Option<Condition>) -> Result<Value> {
         let result = self.emit_intrinsic(call, intrinsic, condition)?;
         let result = Value::of(result.ty, self.pin(result.leaf()));
-        if intrinsic.name.of(self.parser.text) == b"fcmps" {
+        if intrinsic.name.of(self.strings) == b"fcmps" {
             self.signal_if_unordered([0, 1].map(|index| call.arguments[index].value.leaf()));
         }
         Ok(result)

@@ -64,7 +64,7 @@ impl Origins {
         self.waiting_accesses.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, function: &Function, pointer: VReg) -> Origin {
         match function.constant(pointer) {
             None => self.origin_for_value.get(pointer).copied().unwrap_or_default(),
@@ -96,7 +96,7 @@ impl Origins {
     }
 
     /// Notes that `pointer` is `from` plus some bytes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn derive(&mut self, function: &Function, pointer: VReg, from: VReg, bytes: Option<i64>) {
         match self.get(function, from) {
             Origin::Unknown => {}
@@ -146,7 +146,7 @@ impl Origins {
     }
 
     /// Gives `inst`, which accesses `delta` bytes past `address`, the operand `memory` with its base filled in.
-    #[inline]
+    #[inline(always)]
     pub(super) fn describe(
         &mut self,
         function: &mut Function,

@@ -3,7 +3,7 @@
 use mir_core::{Condition, Opcode, VReg};
 use smallvec::SmallVec;
 
-use super::Body;
+use super::Lowerer;
 use super::calls::Call;
 
 /// How often a value is the expected one, if the call does not say.
@@ -18,7 +18,7 @@ pub(super) struct Expectation {
     probability: f32,
 }
 
-impl Body<'_> {
+impl Lowerer<'_> {
     pub(super) fn note_expectation(&mut self, call: &Call) {
         let constant = |index: usize| {
             let value = call.arguments.get(index)?.value;

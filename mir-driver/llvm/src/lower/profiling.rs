@@ -2,7 +2,7 @@
 
 use mir_core::{Constant, Label, Opcode, Operand, Signature, Type};
 
-use super::{Body, Operands};
+use super::{Lowerer, Operands};
 
 /// The hooks that take the function and its return address.
 const TRACERS: [&str; 2] = ["__cyg_profile_func_enter", "__cyg_profile_func_exit"];
@@ -30,8 +30,15 @@ impl Hook {
     }
 }
 
-impl Body<'_> {
+impl Lowerer<'_> {
+    #[inline]
     pub(super) fn call_hooks(&mut self, is_on_exit: bool) {
+        if !self.header.attributes.hooks.is_empty() {
+            self.emit_hooks(is_on_exit);
+        }
+    }
+
+    fn emit_hooks(&mut self, is_on_exit: bool) {
         if self.header.attributes.flags.contains(mir_core::FunctionFlags::NAKED) {
             return;
         }

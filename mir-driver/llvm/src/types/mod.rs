@@ -1,0 +1,146 @@
+//! LLVM's types: MIR's, with pointers told apart from integers, and aggregates with their layout.
+//!
+//! MIR has no aggregates, so a value of one is *flattened* into its scalars and vectors, which are called its *leaves*:
+//!
+//! ```text
+//! { i8, [2 x float], ptr }     leaves   i8  f32  f32  i64
+//!                              offsets  0   4    8    16
+//! ```
+
+mod table;
+
+use mir_core::Type;
+pub(crate) use table::{AddressFlags, Form, Leaf, Member, Shape, Step, TypeTable, Types};
+
+/// The most scalars and vectors in an aggregate that is used as a value.
+pub(crate) const MAX_LEAVES: u32 = 1024;
+/// The most bytes in such an aggregate.
+pub(crate) const MAX_VALUE_BYTES: u64 = 1 << 16;
+
+/// A type. Equal types have equal handles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Ty {
+    /// The type of the MIR value; `Type::NONE` unless it is a scalar or a vector.
+    pub(crate) mir: Type,
+    /// What kind of type it is. From `FIRST_AGGREGATE` on, it numbers the aggregates.
+    tag: u32,
+}
+
+const PLAIN: u32 = 0;
+const POINTER: u32 = 1;
+const FIRST_AGGREGATE: u32 = 8;
+
+impl Ty {
+    pub(crate) const VOID: Self = Self { mir: Type::NONE, tag: 2 };
+    pub(crate) const LABEL: Self = Self { mir: Type::NONE, tag: 3 };
+    pub(crate) const METADATA: Self = Self { mir: Type::NONE, tag: 4 };
+    /// A structure of unknown members, or a type that only declarations may mention.
+    pub(crate) const OPAQUE: Self = Self { mir: Type::NONE, tag: 5 };
+    pub(crate) const I1: Self = Self::plain(Type::I1);
+    pub(crate) const I8: Self = Self::plain(Type::I8);
+    pub(crate) const I16: Self = Self::plain(Type::I16);
+    pub(crate) const I32: Self = Self::plain(Type::I32);
+    pub(crate) const I64: Self = Self::plain(Type::I64);
+
+    pub(crate) const fn plain(mir: Type) -> Self {
+        Self { mir, tag: PLAIN }
+    }
+
+    /// `ptr`, where addresses are of type `mir`.
+    pub(crate) const fn pointer(mir: Type) -> Self {
+        Self { mir, tag: POINTER }
+    }
+
+    /// Whether it is a scalar or a vector, and so one MIR value.
+    #[inline]
+    pub(crate) fn is_leaf(self) -> bool {
+        self.tag <= POINTER
+    }
+
+    #[inline]
+    pub(crate) fn is_aggregate(self) -> bool {
+        self.tag >= FIRST_AGGREGATE
+    }
+
+    /// Whether values and memory can have this type.
+    #[inline]
+    pub(crate) fn is_sized(self) -> bool {
+        self.is_leaf() || self.is_aggregate()
+    }
+
+    #[inline]
+    pub(crate) fn has_ints(self) -> bool {
+        self.tag == PLAIN && !self.mir.has_floats()
+    }
+
+    #[inline]
+    pub(crate) fn has_floats(self) -> bool {
+        self.mir.has_floats()
+    }
+
+    #[inline]
+    pub(crate) fn has_pointers(self) -> bool {
+        self.tag == POINTER
+    }
+
+    #[inline]
+    pub(crate) fn is_pointer(self) -> bool {
+        self.tag == POINTER && !self.mir.is_vector()
+    }
+
+    #[inline]
+    pub(crate) fn is_int(self) -> bool {
+        self.tag == PLAIN && self.mir.is_int()
+    }
+
+    #[inline]
+    pub(crate) fn is_vector(self) -> bool {
+        self.mir.is_vector()
+    }
+
+    #[inline]
+    pub(crate) fn element(self) -> Self {
+        Self { mir: self.mir.element(), ..self }
+    }
+
+    /// The type with as many lanes as this one, of `element`.
+    #[inline]
+    pub(crate) fn with_element(self, element: Self) -> Self {
+        Self { mir: self.mir.with_element(element.mir), ..element }
+    }
+
+    pub(crate) fn vector(self, lanes: u32) -> Self {
+        Self { mir: self.mir.vector(lanes), ..self }
+    }
+
+    /// Whether both are scalars, or vectors of one length.
+    #[inline]
+    pub(crate) fn has_lanes_of(self, other: Self) -> bool {
+        self.mir.with_element(Type::I1) == other.mir.with_element(Type::I1)
+    }
+}
+
+/// The types that one word names, but for `ptr`, which depends on the layout.
+pub(crate) const TYPE_WORDS: [(&str, Ty); 10] = [
+    ("void", Ty::VOID),
+    ("double", Ty::plain(Type::F64)),
+    ("float", Ty::plain(Type::F32)),
+    ("label", Ty::LABEL),
+    ("metadata", Ty::METADATA),
+    ("half", Ty::plain(Type::F16)),
+    ("bfloat", Ty::plain(Type::BF16)),
+    ("x86_fp80", Ty::plain(Type::F80)),
+    ("fp128", Ty::plain(Type::F128)),
+    ("ppc_fp128", Ty::plain(Type::PPCF128)),
+];
+
+fn show_briefly(ty: Ty) -> String {
+    match TYPE_WORDS.iter().find(|&&(_, named)| named == ty) {
+        Some((word, _)) => (*word).into(),
+        None if ty.is_vector() => format!("<{} x {}>", ty.mir.lanes(), show_briefly(ty.element())),
+        None if ty.is_pointer() => "ptr".into(),
+        None if ty.is_aggregate() => "...".into(),
+        None if ty == Ty::OPAQUE => "opaque".into(),
+        None => ty.mir.to_string(),
+    }
+}
