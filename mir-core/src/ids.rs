@@ -7,13 +7,16 @@ use std::ops::{Index, IndexMut};
 
 /// A dense index into a table.
 pub trait Id: Copy {
-    /// Whether the id is stored as one more than its index. That only decides how an [`IdMap`] checks it.
-    const COUNTS_FROM_ONE: bool = false;
-
     /// The id at `index`.
     fn new(index: usize) -> Self;
     /// The id's place in its table.
     fn index(self) -> usize;
+
+    /// One more than its index, if that is how the id is stored. It only decides how an [`IdMap`] checks the id.
+    #[inline(always)]
+    fn ordinal(self) -> Option<usize> {
+        None
+    }
 }
 
 impl Id for u32 {
@@ -50,7 +53,10 @@ macro_rules! ids {
         }
 
         impl Id for $name {
-            const COUNTS_FROM_ONE: bool = true;
+            #[inline(always)]
+            fn ordinal(self) -> Option<usize> {
+                Some(self.0.get() as usize)
+            }
 
             #[inline]
             fn new(index: usize) -> Self {
@@ -219,8 +225,7 @@ impl<K: Id, V> Index<K> for IdMap<K, V> {
 
     #[inline]
     fn index(&self, key: K) -> &V {
-        if K::COUNTS_FROM_ONE {
-            let count = key.index() + 1;
+        if let Some(count) = key.ordinal() {
             if count > self.values.len() {
                 out_of_range()
             }
@@ -237,8 +242,7 @@ impl<K: Id, V> Index<K> for IdMap<K, V> {
 impl<K: Id, V> IndexMut<K> for IdMap<K, V> {
     #[inline]
     fn index_mut(&mut self, key: K) -> &mut V {
-        if K::COUNTS_FROM_ONE {
-            let count = key.index() + 1;
+        if let Some(count) = key.ordinal() {
             if count > self.values.len() {
                 out_of_range()
             }

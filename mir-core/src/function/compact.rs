@@ -25,12 +25,12 @@ impl Clone for Spare {
 }
 
 impl Spare {
-    /// Empties the buffers, and makes room for a function of those sizes.
+    /// Empties the buffers, and makes room for a function of those sizes. It shrinks now, but later passes add to it.
     fn start(&mut self, inst_count: usize, operand_count: usize, vreg_count: usize) {
         self.insts.clear();
-        self.insts.reserve(inst_count);
+        self.insts.reserve(2 * inst_count);
         self.operands.clear();
-        self.operands.reserve(operand_count);
+        self.operands.reserve(2 * operand_count);
         self.vregs.clear();
         self.vregs.reserve(vreg_count);
         self.new_for_vreg.reset(vreg_count, None);

@@ -37,25 +37,30 @@ pub(super) fn run(
         .run()
 }
 
-/// Encodes the target's instructions from `next` on, up to one that has one of the effects `noted`. Returns the first
-/// instruction that it leaves.
+/// Whether `inst` is the target's, and has none of the effects `noted`.
+#[inline]
+fn is_only_bytes(function: &Function, inst: Inst, noted: OpcodeFlags) -> bool {
+    function.opcode(inst).target_row().is_some() && !function.effects(inst).intersects(noted)
+}
+
+/// Encodes `first` and what follows, while that [is only bytes](is_only_bytes). Returns the first that it leaves.
 #[inline(never)]
 fn encode_run(
     function: &Function,
-    mut next: Option<Inst>,
+    first: Inst,
     noted: OpcodeFlags,
     encoder: &dyn Encoder,
     code: &mut Code,
 ) -> Result<Option<Inst>, Error> {
-    while let Some(inst) = next
-        && function.opcode(inst).target_row().is_some()
-        && !function.effects(inst).intersects(noted)
-    {
-        next = function.next_inst(inst);
+    let mut inst = first;
+    loop {
         let result = encoder.encode(function.opcode(inst), function.operands(inst), code);
         result.map_err(|error| error.at(function.location(inst)))?;
+        match function.next_inst(inst) {
+            Some(next) if is_only_bytes(function, next, noted) => inst = next,
+            left => return Ok(left),
+        }
     }
-    Ok(next)
 }
 
 struct Walk<'a> {
@@ -140,11 +145,13 @@ impl Walk<'_> {
         if block == function.entry() && self.patchable_entry()? {
             upcoming = upcoming.and_then(|mark| function.next_inst(mark));
         }
-        loop {
-            if let Some(noted) = self.noted_effects {
-                upcoming = encode_run(function, upcoming, noted, self.encoder, &mut self.emitter.code)?;
+        while let Some(inst) = upcoming {
+            if let Some(noted) = self.noted_effects
+                && is_only_bytes(function, inst, noted)
+            {
+                upcoming = encode_run(function, inst, noted, self.encoder, &mut self.emitter.code)?;
+                continue;
             }
-            let Some(inst) = upcoming else { break };
             upcoming = function.next_inst(inst);
             let (opcode, operands) = (function.opcode(inst), function.operands(inst));
             match opcode {

@@ -107,9 +107,11 @@ impl Field {
     /// What `operand` adds to the row's bits. A label adds its fix-up to `code`.
     #[inline(always)]
     pub(super) fn encode(self, operand: Operand, shape: Shape, code: &mut Code) -> Option<u32> {
-        let value = || operand.imm().filter(|&value| shape.accepts(value)).map(|value| value as u32);
+        if let Self::Register { shift } = self {
+            return Some(number(operand.preg()?) << shift);
+        }
+        let value = operand.imm().filter(|&value| shape.accepts(value)).map(|value| value as u32);
         Some(match (self, operand) {
-            (Self::Register { shift }, _) => number(operand.preg()?) << shift,
             (Self::Extended { shift, upper_half }, _) => number(operand.preg()?) << shift | upper_half,
             (Self::Mask, _) => 0x80 >> number(operand.preg()?) << 12,
             (Self::Block, _) => 0,
@@ -117,9 +119,9 @@ impl Field {
                 code.fix_up(self.fixup(modifier)?, label, offset.into());
                 if matches!(self, Self::Thread) { number(THREAD) << 11 } else { 0 }
             }
-            (Self::Number { shift, width }, _) => (value()? & ((1 << width) - 1)) << shift,
-            (Self::Split { shift, highest }, _) => (value()? & 31) << shift | value()? >> 5 << highest,
-            _ => value()? & 0xffff,
+            (Self::Number { shift, width }, _) => (value? & ((1 << width) - 1)) << shift,
+            (Self::Split { shift, highest }, _) => (value? & 31) << shift | value? >> 5 << highest,
+            _ => value? & 0xffff,
         })
     }
 

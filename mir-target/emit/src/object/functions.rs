@@ -70,6 +70,17 @@ impl<'a> Builder<'a> {
         Spot { section: text, offset: entry }
     }
 
+    /// Sizes the list of relocations of each section of code once.
+    pub(super) fn reserve_relocations(&mut self, functions: &[EmittedFunction], placed: &[Placed]) {
+        let mut count_for_section = vec![0; self.file.sections.len()];
+        for (function, placed) in functions.iter().zip(placed) {
+            count_for_section[placed.code.section as usize] += function.code.relocations.len();
+        }
+        for (section, count) in self.file.sections.iter_mut().zip(count_for_section) {
+            section.relocations.reserve(count);
+        }
+    }
+
     pub(super) fn fill_function(
         &mut self,
         function: &'a EmittedFunction,

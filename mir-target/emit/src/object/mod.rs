@@ -69,6 +69,7 @@ pub(super) fn build<'a>(
     }
     builder.place_aliases()?;
 
+    builder.reserve_relocations(functions, &placed);
     let mut frames = EhFrame::default();
     for (function, placed) in functions.iter().zip(&placed) {
         builder.fill_function(function, placed, &mut frames)?;

@@ -67,7 +67,9 @@ impl Lowering<'_> {
                 if out.function.isa().registers().is_in_a_class(register) {
                     out.function.block_mut(entry).live_ins.push(register);
                 }
-                received.extend(self.receive(&mut out, value, register, param.extension));
+                if let Some(narrow) = self.receive(&mut out, value, register, param.extension) {
+                    received.push(narrow);
+                }
             }
             if param.flags.contains(ParamFlags::RESULT_ADDRESS) && abi.returns_result_address {
                 self.result_address = Some(value);

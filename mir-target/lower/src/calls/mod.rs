@@ -12,7 +12,7 @@
 //! ```
 //!
 //! The copies stand right beside the call, with stores and extensions outside them. So no physical register is live
-//! across code that selection could still expand.
+//! across code that selection could still expand. Most calls take the short way in `routes`.
 
 mod abi;
 mod constraints;

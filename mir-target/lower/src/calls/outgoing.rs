@@ -239,18 +239,21 @@ impl Lowering<'_> {
     }
 
     pub(super) fn lower_return(&mut self, function: &mut Function, inst: Inst) -> Result<(), Error> {
-        let results = function.signature.results.clone();
-        let values: SmallVec<[VReg; 4]> = function.inputs(inst).collect();
+        let registers = result_registers(self.abi, &function.signature.results)?;
         let mut out = Inserter::before(function, inst);
-        let registers = result_registers(self.abi, &results)?;
-        let extended = values.iter().zip(&results).map(|(&value, result)| self.extend(&mut out, value, result));
-        let mut moves: Moves = registers.into_iter().zip(extended).collect();
+        let mut moves = Moves::new();
+        for (index, &register) in registers.iter().enumerate() {
+            let (value, result) = (out.function.value(inst, index), out.function.signature.results[index]);
+            moves.push((register, self.extend(&mut out, value, &result)));
+        }
         // Some conventions return the address of a result in memory.
-        if moves.is_empty() {
-            moves.extend(self.abi.results.integers.first().copied().zip(self.result_address));
+        if moves.is_empty()
+            && let Some(address) = self.result_address
+        {
+            moves.extend(self.abi.results.integers.first().map(|&register| (register, address)));
         }
         self.buffers.operands.clear();
-        for (register, value) in moves {
+        for &(register, value) in &moves {
             out.copy(register, value);
             self.buffers.operands.push(Operand::implicit_use(register));
         }

@@ -10,6 +10,7 @@
 //! used; the target sizes its save area; the slots get their offsets; each access gets a base register; and the
 //! prologue and epilogues are written, around only the blocks that need them if `shrink_wrap` can arrange that.
 
+mod accesses;
 mod branch_targets;
 mod finishing;
 mod naked;
@@ -25,7 +26,7 @@ use mir_core::{
     Slot, SlotKind, UnitSet,
 };
 
-use crate::{Abi, Inserter, Selection};
+use crate::{Inserter, Selection};
 use mir_emit::inline_asm::asm_of;
 
 pub use finishing::{Finishing, FramePlan};
@@ -60,8 +61,7 @@ pub struct LayOutFrame {
     preserved: preserved::Preserved,
     use_count: IdMap<Slot, u32>,
     slots: Vec<Slot>,
-    /// Each instruction that has a slot as an operand.
-    accesses: Vec<Inst>,
+    accesses: accesses::Accesses,
     /// Whether the block calls or accesses a slot.
     uses_stack: IdMap<Block, bool>,
     exits: Vec<Inst>,
@@ -80,7 +80,7 @@ impl LayOutFrame {
         let registers = function.isa().registers();
         self.use_count.reset(function.frame.slots.len(), 0);
         self.uses_stack.reset(function.block_count(), false);
-        self.accesses.clear();
+        self.accesses.insts.clear();
         self.exits.clear();
         let (mut written, mut has_calls) = (self.preserved.written_unseen, false);
         for &block in function.layout() {
@@ -104,7 +104,7 @@ impl LayOutFrame {
                         Operand::Clobbers(set) => written |= registers.clobber_sets()[set].whole(),
                         Operand::Slot(slot) => {
                             self.use_count[slot] += 1;
-                            self.accesses.push(inst);
+                            self.accesses.insts.push(inst);
                             self.uses_stack[block] = true;
                         }
                         _ => {}
@@ -181,42 +181,6 @@ impl LayOutFrame {
         };
         if plan.bytes > Frame::MAX_BYTES { Err(too_large(function)) } else { Ok(()) }
     }
-
-    /// Replaces the slot in the address of `inst` by the stack or frame pointer and an offset.
-    fn resolve(&self, abi: &Abi, function: &mut Function, inst: Inst) -> Result<(), Error> {
-        let (plan, row) = (&self.plan, function.info(inst));
-        let operands = function.operands(inst);
-        let place = row.base_operand().zip(row.offset_operand()).and_then(|(base, offset)| match operands[base] {
-            Operand::Slot(slot) => Some((base, offset, function.frame.slots[slot], operands[offset].imm()?)),
-            _ => None,
-        });
-        let Some((base_index, offset_index, slot, within)) = place else {
-            let message = format!("`{}` cannot address a frame slot on this target", row.name);
-            return Err(Error::input(message).at(function.location(inst)));
-        };
-        let from_top = slot.offset.wrapping_add(within);
-        let from_stack = from_top.wrapping_add(plan.bytes as i64);
-        let from_frame = from_top.wrapping_add(plan.frame_pointer_distance.unwrap_or(plan.bytes) as i64);
-        let (by_stack, by_frame) = ((abi.stack_pointer, from_stack), (abi.frame_pointer, from_frame));
-        let fits = |offset: i64| row.operands[offset_index].accepts(offset);
-        let is_nearer_to_frame_pointer =
-            || fits(from_frame) && (!fits(from_stack) || from_frame.unsigned_abs() < from_stack.unsigned_abs());
-        let (base, offset) = match slot.kind {
-            SlotKind::Outgoing => (abi.stack_pointer, within),
-            _ if plan.is_dynamic => by_frame,
-            // Realigning opens a gap of unknown size between the caller's part of the stack and the slots.
-            SlotKind::Incoming if plan.realignment.is_some() => by_frame,
-            _ if plan.realignment.is_some() => by_stack,
-            _ if plan.has_frame_pointer && is_nearer_to_frame_pointer() => by_frame,
-            _ => by_stack,
-        };
-        if !fits(offset) {
-            return self.hooks.address_far(function, inst, base, offset);
-        }
-        let operands = function.operands_mut(inst);
-        (operands[base_index], operands[offset_index]) = (base.into(), offset.into());
-        Ok(())
-    }
 }
 
 /// Whether an instruction of `block`, other than an exit, names one of `units`.
@@ -264,10 +228,7 @@ impl Pass for LayOutFrame {
         self.place_slots(function)?;
         self.preserved.describe(function, &self.plan);
         warn_of_size(function, &self.plan, context);
-        let abi = self.selection.abi();
-        for &inst in &self.accesses {
-            self.resolve(abi, function, inst)?;
-        }
+        self.accesses.resolve(function, self.selection.abi(), &self.plan, &*self.hooks)?;
         let probes = self.plan.probe_interval.is_some_and(|interval| self.plan.bytes > interval);
         let always_signs = function.attributes.flags.contains(FunctionFlags::SIGN_EVERY_RETURN_ADDRESS);
         let start = if context.is_optimising() && !self.plan.has_frame_pointer && !probes && !always_signs {

@@ -28,14 +28,9 @@ pub(crate) struct MemoryForm {
 }
 
 impl MemoryForm {
-    /// `with_address` as a form of `plain`, if it is one.
-    fn between(plain: &OpcodeInfo, with_address: &OpcodeInfo, opcode: Opcode) -> Option<Self> {
-        let first = with_address.base_operand()?;
+    /// `with_address`, whose address starts at the operand `first`, as a form of `plain`, if it is one.
+    fn between(plain: &OpcodeInfo, with_address: &OpcodeInfo, first: usize, opcode: Opcode) -> Option<Self> {
         let (encoding, plain_encoding) = (Encoding(with_address.bits), Encoding(plain.bits));
-        let is_same_operation = encoding.size() == plain_encoding.size()
-            && encoding.rm_size() == plain_encoding.rm_size()
-            && with_address.mnemonic == plain.mnemonic
-            && with_address.implicit_uses == plain.implicit_uses;
         let is_stored = with_address.flags.contains(OpcodeFlags::STORES);
         let count = match plain.operands.get(first..)? {
             [Shape::Def(_), Shape::Tied(..), ..] if is_stored => 2,
@@ -43,10 +38,14 @@ impl MemoryForm {
             [Shape::Use(_), ..] if !is_stored => 1,
             _ => return None,
         };
-        let has_same_operands = plain.operands[..first] == with_address.operands[..first]
+        let is_same_operation = encoding.size() == plain_encoding.size()
+            && encoding.rm_size() == plain_encoding.rm_size()
+            && with_address.mnemonic == plain.mnemonic
+            && with_address.implicit_uses == plain.implicit_uses;
+        let has_same_operands = || plain.operands[..first] == with_address.operands[..first]
             && plain.operands[first + count..] == with_address.operands[first + ADDRESS_OPERANDS..];
         let (bytes, align) = (1 << encoding.rm_size(), if encoding.has(ALIGNED) { 16 } else { 1 });
-        (is_same_operation && has_same_operands).then_some(Self {
+        (is_same_operation && has_same_operands()).then_some(Self {
             opcode,
             bytes,
             align,
@@ -100,13 +99,13 @@ impl MemoryForms {
             memory_for_row: rows.iter().map(|_| SmallVec::new()).collect(),
             register_for_row: vec![None; rows.len()],
         };
-        // The frame is gone when a tail call reads its operand.
-        let may_fold =
-            |&row: &usize| rows[row].base_operand().is_some() && !rows[row].flags.contains(OpcodeFlags::RETURN);
         for line in lines {
-            for row in line.clone().filter(may_fold) {
-                let form_of =
-                    |plain: usize| Some((plain, MemoryForm::between(&rows[plain], &rows[row], Opcode::target(row))?));
+            // The frame is gone when a tail call reads its operand.
+            for row in line.clone().filter(|&row| !rows[row].flags.contains(OpcodeFlags::RETURN)) {
+                let Some(first) = rows[row].base_operand() else { continue };
+                let form_of = |plain: usize| {
+                    Some((plain, MemoryForm::between(&rows[plain], &rows[row], first, Opcode::target(row))?))
+                };
                 if let Some((plain, form)) = line.clone().find_map(form_of) {
                     forms.memory_for_row[plain].push(form);
                     forms.register_for_row[row] = Some(Opcode::target(plain));
