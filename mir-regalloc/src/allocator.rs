@@ -102,7 +102,7 @@ impl Pass for Allocator {
             context.record(transforms::UNCOALESCE, function, function.location);
             self.make_plan(function, context, is_quick)?;
         }
-        self.rewriter.run(function, context, &self.plan, &self.gatherer.sites, &*self.hooks, is_quick);
+        self.rewriter.run(function, context, &self.plan, &self.gatherer, &*self.hooks, is_quick);
         let maps = self.gatherer.statepoints.iter().filter_map(|&inst| StackMap::of(function, inst));
         maps.for_each(|map| context.publish(map));
         Ok(())

@@ -28,6 +28,33 @@ pub(crate) struct Word {
     pub(crate) column: usize,
 }
 
+/// Some of the 64 points from 64 times `column`.
+#[derive(Clone, Copy)]
+pub(crate) struct Patch {
+    pub(crate) column: usize,
+    pub(crate) mask: u64,
+}
+
+/// Makes `patches` the points of the ascending `segments`, one for each column.
+#[inline]
+pub(crate) fn list_patches(segments: &[PointRange], patches: &mut Vec<Patch>) {
+    patches.clear();
+    let mut open = Patch { column: segments[0].start as usize / 64, mask: 0 };
+    for segment in segments {
+        let (first, last) = (segment.start as usize, segment.end as usize - 1);
+        if first / 64 != open.column {
+            patches.push(std::mem::replace(&mut open, Patch { column: first / 64, mask: 0 }));
+        }
+        let mut rest = from_bit(first);
+        while open.column < last / 64 {
+            patches.push(Patch { column: open.column, mask: open.mask | rest });
+            (open, rest) = (Patch { column: open.column + 1, mask: 0 }, !0);
+        }
+        open.mask |= rest & through_bit(last);
+    }
+    patches.push(open);
+}
+
 /// The bits of a word from that of `bit` upward.
 #[inline]
 fn from_bit(bit: usize) -> u64 {
@@ -108,8 +135,14 @@ impl Bitmap {
         }
     }
 
+    #[inline]
     pub(crate) fn set_segment(&mut self, row: u16, segment: PointRange) {
-        words_of(row, segment).for_each(|(word, mask)| self.set(word, mask));
+        let (first, last) = (segment.start as usize, segment.end as usize - 1);
+        if first / 64 == last / 64 {
+            self.set(Word { row, column: first / 64 }, from_bit(first) & through_bit(last));
+        } else {
+            words_of(row, segment).for_each(|(word, mask)| self.set(word, mask));
+        }
     }
 
     /// The bits of `segment` from its start, if they fit a word. Most probes are that short.
@@ -181,6 +214,12 @@ impl Bitmap {
     #[inline]
     pub(crate) fn count(&self, row: u16, segments: &[PointRange]) -> u32 {
         segments.iter().map(|&segment| self.window(row, segment).map_or(0, u64::count_ones)).sum()
+    }
+
+    /// Whether any point of `patches` is set in `row`.
+    #[inline(always)]
+    pub(crate) fn meets_patches(&self, row: u16, patches: &[Patch]) -> bool {
+        patches.iter().any(|patch| self.get(Word { row, column: patch.column }) & patch.mask != 0)
     }
 
     /// Whether any point of `segments` is set in `row`.

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use mir_core::{ClassInfo, Function, IdMap, Isa, PReg, RegClass, RegisterFile, UnitSet};
+use mir_core::{ClassInfo, Function, IdMap, Isa, PReg, RegClass, RegisterFile, Unit, UnitSet};
 use smallvec::SmallVec;
 
 /// A position in the allocation order of a class.
@@ -15,6 +15,10 @@ pub(crate) type CandidateIndex = u16;
 #[derive(Clone, Debug)]
 pub(crate) struct Candidate {
     pub(crate) register: PReg,
+    pub(crate) first_unit: Unit,
+    pub(crate) is_tuple: bool,
+    /// Whether it is callee-saved, with all the bytes of a value of this class.
+    pub(crate) survives_calls: bool,
     /// The rows of the interference matrix that must be free: the unit of each lane, then one row for each clobber
     /// set that spares only narrower values.
     pub(crate) rows: SmallVec<[u16; 4]>,
@@ -34,6 +38,8 @@ pub(crate) struct Candidates {
     /// The instruction set, the reserved units and the callee-saved ones. They seldom differ from those of the function before.
     computed_for: Option<(Arc<Isa>, [UnitSet; 2])>,
     classes: IdMap<RegClass, ClassCandidates>,
+    /// For each register: whether it shares a unit with a candidate.
+    overlaps: IdMap<PReg, bool>,
     /// How many registers of each class a stress test allows.
     limit: usize,
 }
@@ -55,6 +61,11 @@ impl Candidates {
         }
         self.computed_for = Some((isa.clone(), [reserved, callee_saved]));
         let registers = isa.registers();
+        let usable = registers.allocatable() & !reserved;
+        self.overlaps.clear();
+        for register in registers.registers().keys() {
+            self.overlaps.push(registers.unit_set(register).intersects(usable));
+        }
         self.classes.grow(registers.classes().len(), ClassCandidates::default());
         for (class, info) in registers.classes().iter() {
             let ClassCandidates { candidates, index_for_register, lane_count } = &mut self.classes[class];
@@ -69,6 +80,12 @@ impl Candidates {
                 index_for_register[candidate.register] = Some(index);
             }
         }
+    }
+
+    /// Whether `register` shares a unit with a candidate, unlike the flags or the stack pointer.
+    #[inline]
+    pub(crate) fn overlap(&self, register: PReg) -> bool {
+        self.overlaps[register]
     }
 
     /// The candidates within the limit on registers.
@@ -111,5 +128,12 @@ fn candidate(registers: &RegisterFile, class: &ClassInfo, register: PReg, callee
             rows.push(partial_clobber_row(registers, set.index()));
         }
     }
-    Candidate { register, rows, callee_saved: units & callee_saved }
+    Candidate {
+        register,
+        first_unit: registers.units(register)[0],
+        is_tuple: class.lane_count() > 1,
+        survives_calls: units & callee_saved == units && rows.len() == class.lane_count() as usize,
+        rows,
+        callee_saved: units & callee_saved,
+    }
 }

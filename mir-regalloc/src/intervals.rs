@@ -88,6 +88,8 @@ pub(crate) struct Interval {
     pub(crate) depth: u8,
     /// Whether it got the register that it wanted most.
     pub(crate) has_best_hint: bool,
+    /// Whether one of its occurrences is in a copy or a split copy.
+    pub(crate) has_partner: bool,
     pub(crate) lane_count: u8,
     pub(crate) segments: PoolRange,
     pub(crate) occurrences: PoolRange,
@@ -148,7 +150,7 @@ pub(crate) struct Intervals {
     pub(crate) all: IdMap<IntervalId, Interval>,
     pub(crate) segment_pool: Vec<PointRange>,
     pub(crate) lane_pool: Vec<PoolRange>,
-    /// It opens with the occurrences of the code, each at its id.
+    /// It opens with the occurrences of the code, each at its id, and some unused places between them.
     pub(crate) occurrence_pool: Vec<Occurrence>,
     pub(crate) interval_for_occurrence: Vec<IntervalId>,
     pub(crate) split_copies: Vec<SplitCopy>,
@@ -180,7 +182,7 @@ impl Intervals {
             self.interval_for_occurrence[occurrence.id as usize] = id;
             cost += occurrence.spill_cost();
             roles |= occurrence.role;
-            has_partner |= occurrence.partner != Partner::None;
+            has_partner |= !matches!(occurrence.partner, Partner::None);
         }
         cost *= if has_partner { HINT_BONUS } else { 1.0 };
         let is_rematerialised = self.values[value as usize].remat_def.is_some();
@@ -195,6 +197,7 @@ impl Intervals {
             assignment: Assignment::Unassigned,
             depth,
             has_best_hint: false,
+            has_partner,
             segments,
             occurrences,
             first_lane: None,
@@ -242,6 +245,13 @@ impl Intervals {
     #[inline]
     pub(crate) fn occurrences(&self, interval: IntervalId) -> &[Occurrence] {
         &self.occurrence_pool[self.all[interval].occurrences.range()]
+    }
+
+    /// The occurrences of `interval` that are in a copy or a split copy.
+    #[inline]
+    pub(crate) fn copies(&self, interval: IntervalId) -> impl Iterator<Item = &Occurrence> {
+        let occurrences = if self.all[interval].has_partner { self.occurrences(interval) } else { &[] };
+        occurrences.iter().filter(|occurrence| !matches!(occurrence.partner, Partner::None))
     }
 
     #[inline]

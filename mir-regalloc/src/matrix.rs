@@ -15,7 +15,7 @@ use std::ops::ControlFlow;
 
 use mir_core::UnitSet;
 
-use crate::bitmap::{Bitmap, Bounds, Word, words_of};
+use crate::bitmap::{Bitmap, Bounds, Patch, Word, list_patches, words_of};
 use crate::candidates::Candidate;
 use crate::intervals::{Interval, IntervalId, Intervals};
 use crate::numbering::PointRange;
@@ -29,6 +29,28 @@ struct Occupant {
 }
 
 const END: u32 = u32::MAX;
+
+/// An interval with more points is probed segment by segment, as most probes end at the first few.
+const MAX_FOOTPRINT_SIZE: u32 = 1024;
+
+/// The words of a row that one interval would take. They are worked out once, for all the registers that are probed.
+#[derive(Default)]
+pub(crate) struct Footprint {
+    /// Empty if the interval is long or is a tuple.
+    patches: Vec<Patch>,
+}
+
+impl Footprint {
+    #[inline]
+    pub(crate) fn measure(&mut self, intervals: &Intervals, id: IntervalId) {
+        let interval = &intervals.all[id];
+        if interval.lane_count == 1 && interval.size <= MAX_FOOTPRINT_SIZE {
+            list_patches(intervals.segments(id), &mut self.patches);
+        } else {
+            self.patches.clear();
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Matrix {
@@ -65,6 +87,31 @@ impl Matrix {
         !meets(&self.busy, intervals, interval, candidate)
     }
 
+    /// The position of the first of `candidates` that is free for `interval`, whose footprint is given.
+    #[inline]
+    pub(crate) fn first_free(
+        &self,
+        intervals: &Intervals,
+        interval: &Interval,
+        footprint: &Footprint,
+        candidates: &[Candidate],
+    ) -> Option<usize> {
+        let patches = &footprint.patches[..];
+        if patches.is_empty() {
+            return candidates.iter().position(|candidate| self.is_free(intervals, interval, candidate));
+        }
+        candidates.iter().position(|candidate| {
+            !self.busy.meets_patches(candidate.first_unit.index() as u16, patches)
+                && !candidate.rows[1..].iter().any(|&row| self.busy.meets_patches(row, patches))
+        })
+    }
+
+    /// True only if the code itself takes `candidate` somewhere in `footprint`.
+    #[inline]
+    pub(crate) fn is_surely_fixed(&self, footprint: &Footprint, candidate: &Candidate) -> bool {
+        self.fixed.meets_patches(candidate.first_unit.index() as u16, &footprint.patches)
+    }
+
     /// Whether the code itself takes `candidate` somewhere in `interval`, so that no eviction could free it.
     #[inline]
     pub(crate) fn meets_fixed(&self, intervals: &Intervals, interval: &Interval, candidate: &Candidate) -> bool {
@@ -96,9 +143,21 @@ impl Matrix {
     }
 
     /// Enters the interval in the rows of `candidate`, where it must be free.
-    pub(crate) fn occupy(&mut self, intervals: &Intervals, id: IntervalId, candidate: &Candidate) {
-        let interval = &intervals.all[id];
+    pub(crate) fn occupy(&mut self, intervals: &Intervals, id: IntervalId, footprint: &Footprint, candidate: &Candidate) {
         self.saved |= candidate.callee_saved;
+        for &Patch { column, mask } in &footprint.patches {
+            let word = Word { row: candidate.first_unit.index() as u16, column };
+            self.busy.set(word, mask);
+            self.link(self.busy.index(word), id, mask);
+        }
+        if footprint.patches.is_empty() {
+            self.occupy_by_segments(intervals, id, candidate);
+        }
+    }
+
+    #[inline(never)]
+    fn occupy_by_segments(&mut self, intervals: &Intervals, id: IntervalId, candidate: &Candidate) {
+        let interval = &intervals.all[id];
         for (lane, &row) in candidate.rows[..interval.lane_count.into()].iter().enumerate() {
             for &segment in intervals.lane_segments(interval, lane) {
                 for (word, mask) in words_of(row, segment) {

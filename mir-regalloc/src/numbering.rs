@@ -125,13 +125,15 @@ impl Numbering {
             self.rank_for_block[block] = rank;
             self.steps.push(Step { inst: None, rank });
             let first_terminator = function.first_terminator(block);
+            let mut point = start;
             let mut needs_own_step = true;
             for inst in function.insts(block) {
                 if needs_own_step {
                     self.steps.push(Step { inst: Some(inst), rank });
+                    point += STEP;
                     needs_own_step = Some(inst) != first_terminator;
                 }
-                self.point_for_inst[inst] = self.end() - STEP;
+                self.point_for_inst[inst] = point;
             }
             let given = function.block(block).frequency;
             let frequency = if given.is_nan() { 1.0 } else { given.clamp(0.0, MAX_FREQUENCY) + COST_OF_SIZE };

@@ -56,6 +56,17 @@ pub(crate) struct Occurrence {
 const UNCERTAIN_ACCESS: f32 = 0.5;
 
 impl Occurrence {
+    /// One that belongs to no step yet.
+    pub(crate) const UNUSED: Self = Self {
+        id: 0,
+        point: 0,
+        frequency: 0.0,
+        partner: Partner::None,
+        role: Role::empty(),
+        own_part: SubReg::WHOLE,
+        partner_part: SubReg::WHOLE,
+    };
+
     #[inline]
     pub(crate) fn is_split_copy(&self) -> bool {
         self.role.intersects(Role::SPLIT_COPY)

@@ -4,7 +4,7 @@ use mir_core::{Id, Inst};
 
 use crate::candidates::{Candidate, CandidateIndex, Candidates};
 use crate::intervals::{Assignment, Interval, IntervalId, Intervals};
-use crate::matrix::Matrix;
+use crate::matrix::{Footprint, Matrix};
 use crate::numbering::{Numbering, Point, STEP};
 
 #[derive(Default)]
@@ -48,11 +48,30 @@ impl Plan {
         block.start < extent.start && extent.end < block.end
     }
 
-    /// Gives the interval the register at `index` among the candidates of its class.
+    /// The first of `hints` that is free for the interval, or else the first of all its candidates that is.
     #[inline]
+    pub(crate) fn first_free(
+        &self,
+        id: IntervalId,
+        footprint: &Footprint,
+        mut hints: impl Iterator<Item = CandidateIndex>,
+    ) -> Option<CandidateIndex> {
+        let (interval, candidates) = (self.interval(id), self.candidates.of(self.interval(id).class));
+        let search = |among: &[Candidate]| self.matrix.first_free(&self.intervals, interval, footprint, among);
+        let hint = hints.find(|&index| search(std::slice::from_ref(&candidates[usize::from(index)])).is_some());
+        hint.or_else(|| Some(search(candidates)? as CandidateIndex))
+    }
+
+    /// Gives the interval the register at `index` among the candidates of its class.
     pub(crate) fn assign(&mut self, id: IntervalId, index: CandidateIndex) {
+        self.assign_measured(id, &Footprint::default(), index);
+    }
+
+    /// As [`Self::assign`], and quicker by the interval's footprint.
+    #[inline]
+    pub(crate) fn assign_measured(&mut self, id: IntervalId, footprint: &Footprint, index: CandidateIndex) {
         let candidate = &self.candidates.all_of(self.interval(id).class)[usize::from(index)];
-        self.matrix.occupy(&self.intervals, id, candidate);
+        self.matrix.occupy(&self.intervals, id, footprint, candidate);
         self.intervals.all[id].assignment = Assignment::Register(candidate.register, index);
     }
 

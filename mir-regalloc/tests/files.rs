@@ -70,6 +70,42 @@ fn thousands_of_long_values_are_thinned_and_the_busy_one_keeps_its_register() {
     assert!(function.all_insts().filter(|&inst| function.opcode(inst) == Opcode::RELOAD).count() <= VALUES);
 }
 
+/// The spills and the reloads of an unoptimised function with this body.
+fn slot_accesses(body: &str) -> [usize; 2] {
+    let (function, session) = allocate(&format!("flags: no-optimisation\n{body}"));
+    let function = function.unwrap();
+    assert_eq!(count(&session, "allocate.by-blocks"), 1);
+    let number_of = |opcode| function.all_insts().filter(|&inst| function.opcode(inst) == opcode).count();
+    [Opcode::SPILL, Opcode::RELOAD].map(number_of)
+}
+
+#[test]
+fn unoptimised_code_keeps_values_in_registers_along_forward_edges() {
+    let body = "bb.0:\n%0:word = LOAD $sp, 0\nBRANCH_LESS %0, %0, %bb.2\nJUMP %bb.1
+        bb.1:\n%1:word = LOAD %0, 0\nJUMP %bb.3
+        bb.2:\n%2:word = LOAD %0, 1\nJUMP %bb.3
+        bb.3:\n%3:word = PHI %1, %bb.1, %2, %bb.2\nSTORE %3, %0, 0\nRETURN";
+    assert_eq!(slot_accesses(body), [0, 0]);
+}
+
+#[test]
+fn unoptimised_code_reloads_a_value_once_in_a_loop() {
+    let body = "bb.0:\n%0:word = LOAD $sp, 0\nJUMP %bb.1
+        bb.1:\nSTORE %0, $sp, 1\nBRANCH_LESS %0, %0, %bb.1\nJUMP %bb.2
+        bb.2:\nSTORE %0, $sp, 2\nRETURN";
+    assert_eq!(slot_accesses(body), [1, 1]);
+}
+
+#[test]
+fn unoptimised_code_saves_a_register_only_for_a_value_that_is_read_often() {
+    let reading_after_calls = |reads: usize| {
+        let calls = "CALL @g, clobbers(c)\nSTORE %0, $sp, 1\n".repeat(reads);
+        slot_accesses(&format!("bb.0:\n%0:word = LOAD $sp, 0\n{calls}RETURN"))
+    };
+    assert_eq!(reading_after_calls(1), [1, 1]);
+    assert_eq!(reading_after_calls(4), [0, 0]);
+}
+
 #[test]
 fn too_many_operands_get_a_located_error() {
     let loads = String::from_iter((0..5).map(|index| format!("%{index}:word = LOAD $sp, {index}\n")));

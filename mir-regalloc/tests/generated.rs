@@ -1,7 +1,7 @@
 //! Seeded functions over seeded register files. `SEEDS=0..1000000` runs other seeds than the usual few.
 
 use mir_check::Machine;
-use mir_core::{Program, Session, text};
+use mir_core::{FunctionFlags, Program, Session, text};
 use mir_regalloc_testing::{assert_no_faults, count};
 use mir_testing::{Random, seeds};
 
@@ -39,6 +39,24 @@ fn the_checker_accepts_every_allocation() {
     for transform in pipeline.transforms().filter(|transform| is_common(transform.name())) {
         assert!(count(&session, transform.name()) > 0, "{} never fired", transform.name());
     }
+}
+
+#[test]
+fn the_checker_accepts_unoptimised_functions() {
+    let (mut session, mut faults, mut functions) = (Session::default(), Vec::new(), 0);
+    for seed in seeds(150) {
+        let machine = Machine::generate(seed);
+        let mut program = program(&machine, seed);
+        program.functions[0].attributes.flags |= FunctionFlags::NO_OPTIMISATION;
+        let mut pipeline = pipeline(&machine, options(false, None), true, "allocate");
+        if let Err(error) = prove(&mut pipeline, &program.functions[0], &program.module, &mut session) {
+            faults.push(format!("seed {seed}: {error}\n{}", text::print(&program)));
+        }
+        functions += 1;
+    }
+    assert_no_faults(&faults);
+    let by_blocks = count(&session, "allocate.by-blocks");
+    assert!(functions < 100 || 4 * by_blocks > functions, "only {by_blocks} of {functions}");
 }
 
 #[test]

@@ -45,7 +45,7 @@ impl Work<'_, '_> {
             return false;
         }
         self.record(UNDEFINED, copy.inst);
-        self.function.rewrite(copy.inst, Opcode::IMPLICIT_DEF, &[copy.to.into()]);
+        self.edit(copy.inst, |function| function.rewrite(copy.inst, Opcode::IMPLICIT_DEF, &[copy.to.into()]));
         self.state.has_implicit_defs = true;
         copy.from.reg.vreg().inspect(|&from| self.mark(from, Staleness::TooLong));
         true
@@ -109,7 +109,7 @@ impl Work<'_, '_> {
             dead.clear();
             for &vreg in batch.iter() {
                 let staleness = std::mem::take(&mut self.state.status[vreg].staleness);
-                if self.state.occurrences.len(vreg) == 0 {
+                if self.state.ranges.live.mentions().count(vreg) == 0 {
                     self.state.ranges.clear(vreg);
                     self.state.debug.note_range(self.function, &self.state.ranges.live, vreg);
                 } else if staleness == Staleness::Joined {

@@ -10,7 +10,7 @@
 //! live, and if the value is not merged with another value of `a`. It does not work on tuples.
 
 use mir_core::{Inst, RegFlags, RegOperand, Transform, VReg};
-use mir_liveness::{Segment, SlotIndex, ValueNumber};
+use mir_liveness::{Mention, Segment, SlotIndex, ValueNumber};
 use smallvec::SmallVec;
 
 use crate::work::{CopyInst, Work};
@@ -47,26 +47,30 @@ impl Work<'_, '_> {
             return false;
         }
         let holds = |point: SlotIndex| segments.iter().any(|segment| (segment.start..segment.end).contains(&point));
-        let ranges = &self.state.ranges;
-        let is_moved =
-            |user: Inst, operand: RegOperand| operand.is_use() && operand.reads() && holds(ranges.point(user));
+        let is_moved = |mention: &Mention| {
+            mention.operand.is_use() && mention.operand.reads() && holds(self.point(mention.inst))
+        };
+        let mut moved: SmallVec<[Mention; 8]> = self.mentions(a).filter(is_moved).collect();
         // A tied use would take its own result along, and so on.
-        let mut operands = self.state.occurrences.of(self.function, a);
-        if operands.any(|(user, _, operand)| is_moved(user, operand) && operand.tied_to().is_some()) {
+        if moved.iter().any(|read| read.operand.tied_to().is_some()) {
             return false;
         }
-        drop(operands);
         // Nothing has changed so far. The reads of the value move first, and then its definition.
-        self.state.occurrences.rename(self.function, a, |user, mut operand| {
-            operand.reg = if is_moved(user, operand) { b.into() } else { operand.reg };
+        moved.sort_unstable_by_key(|read| read.inst);
+        self.state.ranges.live.mentions_mut().rename(self.function, a, |user, mut operand| {
+            if operand.is_use() && operand.reads() && moved.binary_search_by_key(&user, |read| read.inst).is_ok() {
+                operand.reg = b.into();
+            }
             operand
         });
         self.record(COMMUTE, copy.inst);
         self.function.set_class(b, class);
-        self.hooks.commute(self.function, inst);
-        self.function.set_reg(inst, def, b);
+        let hooks = self.hooks;
+        self.edit(inst, |function| {
+            hooks.commute(function, inst);
+            function.set_reg(inst, def, b);
+        });
         debug_assert_eq!(self.function.value(inst, tied), b);
-        self.state.occurrences.add_inst(self.function, inst);
         self.state.debug.forward_to_definition(copy.inst, inst, def);
         self.erase(copy.inst);
         self.recompute_both(a, b);

@@ -20,6 +20,9 @@ pub(crate) const HOIST: Transform = Transform::new("coalesce.hoist", "partly red
 
 /// The most predecessors of a block from which a copy is hoisted.
 const MAX_PREDECESSORS: usize = 8;
+/// The most copies that are hoisted into one block. So many fit between slot indexes that are not crowded, and so the
+/// result does not depend on how an earlier pass has left those.
+const MAX_HOISTS: u8 = 16;
 
 impl Work<'_, '_> {
     /// Removes `b = COPY a` from its block, if at most one predecessor needs it.
@@ -61,7 +64,8 @@ impl Work<'_, '_> {
             let location = self.function.location(copy.inst);
             let hoisted = self.function.create(Opcode::COPY, &[Operand::def(b), a.into()], location);
             self.state.ranges.live.place(self.function, hoisted, position);
-            self.state.occurrences.add_inst(self.function, hoisted);
+            self.state.hoists_for_block.grow(self.function.block_count(), 0);
+            self.state.hoists_for_block[self.function.block_of(hoisted)] += 1;
             self.state.refused_copies.push(hoisted);
         }
         self.recompute_both(a, b);
@@ -89,9 +93,10 @@ impl Work<'_, '_> {
     /// slot index must be free there, as renumbering would outdate those that the coalescer holds.
     fn can_write_at(&mut self, position: Position, vreg: VReg) -> bool {
         let Position::Before(terminator) = position else { return false };
-        let ranges = &mut self.state.ranges;
-        let end = ranges.live.indexes().block_end(self.function.block_of(terminator));
-        ranges.live.has_room(self.function, position)
+        let (block, ranges) = (self.function.block_of(terminator), &mut self.state.ranges);
+        let end = ranges.live.indexes().block_end(block);
+        self.state.hoists_for_block.get(block).is_none_or(|&hoists| hoists < MAX_HOISTS)
+            && ranges.live.has_room(self.function, position)
             && ranges.after(vreg, 0, ranges.point(terminator)).is_none_or(|segment| segment.start >= end)
     }
 }

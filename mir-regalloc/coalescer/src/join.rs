@@ -130,7 +130,7 @@ impl Work<'_, '_> {
     /// Makes `lost` the part `sub` of `kept`, which gets `class`.
     #[inline]
     pub(crate) fn rename(&mut self, lost: VReg, kept: VReg, sub: SubReg, class: RegClass) {
-        self.state.occurrences.rename(self.function, lost, |_, mut operand: RegOperand| {
+        self.state.ranges.live.mentions_mut().rename(self.function, lost, |_, mut operand: RegOperand| {
             operand.reg = kept.into();
             operand.with_sub(sub.compose(operand.sub))
         });

@@ -64,8 +64,8 @@ impl Work<'_, '_> {
         // The old ranges tell which lanes pass each definition.
         let mut defs = SmallVec::<[(Inst, usize, bool); 16]>::new();
         for vreg in [whole, part] {
-            let operands = self.state.occurrences.of(self.function, vreg).filter(|(.., operand)| operand.is_def());
-            defs.extend(operands.map(|(inst, index, _)| (inst, index, false)));
+            let own = self.mentions(vreg).filter(|mention| mention.operand.is_def());
+            defs.extend(own.map(|def| (def.inst, def.index, false)));
         }
         // An `IMPLICIT_DEF` must go if it would now overwrite a lane that has a value.
         let mut arbitrary = SmallVec::<[Inst; 4]>::new();

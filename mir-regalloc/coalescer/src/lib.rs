@@ -9,7 +9,6 @@ mod hoist;
 mod hooks;
 mod join;
 mod lanes;
-mod occurrences;
 mod pass;
 mod ranges;
 mod rematerialise;

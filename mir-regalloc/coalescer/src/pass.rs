@@ -10,9 +10,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use mir_core::{
-    Commute, Context, Error, Function, Inst, Opcode, Operand, Pass, Properties, Reg, RegFlags, Transform, UnitSet, VReg,
-};
+use mir_core::{Commute, Context, Error, Function, Inst, Opcode, Pass, Properties, Transform, VReg};
 use mir_liveness::Liveness;
 
 use crate::CoalescerHooks;
@@ -24,7 +22,7 @@ use crate::join::{CROSS_CLASS, JOIN, SAME_VALUE};
 use crate::lanes::SUBREGISTER;
 use crate::rematerialise::REMATERIALISE;
 use crate::reserved::RESERVED;
-use crate::work::{CopyInst, ReservedWrite, State, Status, Work};
+use crate::work::{CopyInst, State, Status, Work};
 
 /// How often a copy is tried. Ranges shrink between the rounds, which lets a few more joins succeed.
 const MAX_ROUNDS: usize = 3;
@@ -70,53 +68,35 @@ impl Coalescer {
 }
 
 impl Work<'_, '_> {
-    /// Indexes the function, and lists its copies, hottest first.
+    /// Lists the copies, hottest first.
     fn survey(&mut self, queue: &mut Vec<QueuedCopy>) {
         let (function, state) = (&*self.function, &mut *self.state);
-        state.ranges.reset(function.vreg_count());
-        state.occurrences.reset(function.vreg_count());
+        state.ranges.reset();
         state.status.reset(function.vreg_count(), Status::default());
         state.debug.reset(function, &state.ranges.live);
         state.stale.clear();
         state.refused_copies.clear();
-        state.reserved_writes.clear();
+        state.hoists_for_block.clear();
+        state.has_listed_reserved_writes = false;
         state.has_implicit_defs = false;
         state.reserved = function.reserved_units();
-        let indexes = state.ranges.live.indexes();
-        state.budget = BASE_BUDGET + BUDGET_PER_INST * indexes.ordinal(indexes.end());
         queue.clear();
+        let mut inst_count = 0;
         for &block in function.layout() {
             let is_edge =
                 function.insts(block).all(|inst| matches!(function.opcode(inst), Opcode::COPY | Opcode::JUMP));
             let weight = if is_edge { EDGE_BLOCK_WEIGHT } else { 1.0 };
             let urgency = Reverse((function.block(block).frequency * weight).to_bits());
             for inst in function.insts(block) {
-                // Virtual registers are indexed, and of physical ones the writes to reserved units.
-                for (index, operand) in function.operands(inst).iter().enumerate() {
-                    let (written, is_early) = match *operand {
-                        Operand::Reg(operand) => match operand.reg {
-                            Reg::Virtual(vreg) => {
-                                state.occurrences.add(vreg, inst, index);
-                                continue;
-                            }
-                            Reg::Physical(reg) if operand.is_def() => {
-                                (self.registers.unit_set(reg), operand.flags.contains(RegFlags::EARLY_CLOBBER))
-                            }
-                            Reg::Physical(_) => continue,
-                        },
-                        Operand::Clobbers(set) => (self.registers.clobber_sets()[set].whole_or_part(), false),
-                        _ => continue,
-                    };
-                    if written.intersects(state.reserved) {
-                        note_reserved_write(state, inst, written, is_early);
-                    }
-                }
-                state.has_implicit_defs |= function.opcode(inst) == Opcode::IMPLICIT_DEF;
-                if function.opcode(inst) == Opcode::COPY {
-                    queue.push(QueuedCopy { urgency, inst });
+                inst_count += 1;
+                match function.opcode(inst) {
+                    Opcode::COPY => queue.push(QueuedCopy { urgency, inst }),
+                    Opcode::IMPLICIT_DEF => state.has_implicit_defs = true,
+                    _ => {}
                 }
             }
         }
+        state.budget = BASE_BUDGET + BUDGET_PER_INST * (inst_count + function.layout().len());
         queue.sort_by_key(|copy| copy.urgency);
     }
 
@@ -149,13 +129,6 @@ impl Work<'_, '_> {
             || self.commute_definition(copy, to, from)
             || self.hoist(copy, to, from)
     }
-}
-
-#[cold]
-fn note_reserved_write(state: &mut State, inst: Inst, units: UnitSet, is_early: bool) {
-    let (point, writes) = (state.ranges.point(inst), &mut state.reserved_writes);
-    let point = if is_early { point.early() } else { point.register() };
-    writes.insert(writes.partition_point(|write| write.point <= point), ReservedWrite { point, units });
 }
 
 impl Pass for Coalescer {
@@ -213,9 +186,8 @@ impl Pass for Coalescer {
                 break;
             }
         }
-        let mut live = std::mem::take(&mut self.state.ranges.live);
+        let live = std::mem::take(&mut self.state.ranges.live);
         self.state.debug.finish(function);
-        live.renumber(function);
         context.put_back(function, live);
         Ok(())
     }

@@ -21,6 +21,7 @@ pub(crate) struct Ranges {
     pub(crate) live: Liveness,
     /// The value numbers that joins have made equal. A set's leader is the one whose definition is left.
     equal_values: DisjointSets<ValueNumber>,
+    /// It reaches only as far as the last register that has had a tree.
     tree_for_vreg: IdMap<VReg, Option<u32>>,
     /// Segments by their ends.
     trees: Vec<BTreeMap<SlotIndex, Segment>>,
@@ -30,9 +31,9 @@ pub(crate) struct Ranges {
 }
 
 impl Ranges {
-    pub(crate) fn reset(&mut self, vreg_count: usize) {
+    pub(crate) fn reset(&mut self) {
         self.equal_values.clear();
-        self.tree_for_vreg.reset(vreg_count, None);
+        self.tree_for_vreg.clear();
         self.trees.clear();
     }
 
@@ -59,8 +60,13 @@ impl Ranges {
     }
 
     #[inline]
+    fn tree_index(&self, vreg: VReg) -> Option<usize> {
+        Some((*self.tree_for_vreg.get(vreg)?)? as usize)
+    }
+
+    #[inline]
     fn tree(&self, vreg: VReg) -> Option<&BTreeMap<SlotIndex, Segment>> {
-        Some(&self.trees[self.tree_for_vreg[vreg]? as usize])
+        Some(&self.trees[self.tree_index(vreg)?])
     }
 
     /// The number of segments of `vreg`.
@@ -80,7 +86,7 @@ impl Ranges {
     }
 
     /// The segment of a lane that holds `point`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn at(&mut self, vreg: VReg, lane: u32, point: SlotIndex) -> Option<Segment> {
         self.after(vreg, lane, point).filter(|segment| segment.start <= point)
     }
@@ -99,7 +105,7 @@ impl Ranges {
     #[inline]
     pub(crate) fn insert(&mut self, vreg: VReg, mut new: Segment) {
         new.value = self.find(new.value);
-        if self.len(vreg) > MAX_LIST_LEN || self.tree_for_vreg[vreg].is_some() {
+        if self.len(vreg) > MAX_LIST_LEN || self.tree_index(vreg).is_some() {
             return self.insert_in_tree(vreg, new);
         }
         // `first..end` become the segments that `new` swallows. One with another value can only touch it.
@@ -121,6 +127,7 @@ impl Ranges {
 
     #[cold]
     fn insert_in_tree(&mut self, vreg: VReg, mut new: Segment) {
+        self.tree_for_vreg.grow(vreg.index() + 1, None);
         let tree = *self.tree_for_vreg[vreg].get_or_insert_with(|| {
             self.trees.push(self.live.range(vreg).segments().iter().map(|&segment| (segment.end, segment)).collect());
             self.trees.len() as u32 - 1
@@ -138,8 +145,8 @@ impl Ranges {
 
     /// Removes one segment of a register that is not a tuple.
     pub(crate) fn remove(&mut self, vreg: VReg, segment: Segment) {
-        match self.tree_for_vreg[vreg] {
-            Some(tree) => _ = self.trees[tree as usize].remove(&segment.end),
+        match self.tree_index(vreg) {
+            Some(tree) => _ = self.trees[tree].remove(&segment.end),
             None => {
                 let place = self.live.range(vreg).segments().partition_point(|old| old.end < segment.end);
                 self.live.splice(vreg, place..place + 1, None);
@@ -183,15 +190,16 @@ impl Ranges {
 
     #[inline]
     fn forget_tree(&mut self, vreg: VReg) {
-        if let Some(tree) = self.tree_for_vreg[vreg].take() {
-            self.trees[tree as usize].clear();
+        if let Some(tree) = self.tree_index(vreg) {
+            self.trees[tree].clear();
+            self.tree_for_vreg[vreg] = None;
         }
     }
 
-    /// Computes the range of `vreg` anew from `insts`, all that name it, in layout order.
-    pub(crate) fn recompute(&mut self, function: &Function, vreg: VReg, insts: &[Inst]) {
+    /// Computes the range of `vreg` anew.
+    pub(crate) fn recompute(&mut self, function: &Function, vreg: VReg) {
         self.forget_tree(vreg);
-        self.live.recompute(function, vreg, insts.iter().copied());
+        self.live.refresh(function, vreg);
     }
 
     /// Writes the range of a register that is not a tuple back to the analysis, with its current values.
@@ -207,10 +215,10 @@ impl Ranges {
     #[inline]
     fn list(&mut self, vreg: VReg, segments: &mut Vec<Segment>) {
         segments.clear();
-        let equal_values = &mut self.equal_values;
+        let (tree, equal_values) = (self.tree_index(vreg), &mut self.equal_values);
         let add = |segment: &Segment| append(segments, Segment { value: equal_values.find(segment.value), ..*segment });
-        match self.tree_for_vreg[vreg] {
-            Some(tree) => self.trees[tree as usize].values().for_each(add),
+        match tree {
+            Some(tree) => self.trees[tree].values().for_each(add),
             None => self.live.range(vreg).segments().iter().for_each(add),
         }
     }

@@ -55,7 +55,7 @@ impl Work<'_, '_> {
         }
         // In place, so that it keeps the copy's location and debug values.
         self.function.set_opcode(copy.inst, self.function.opcode(original));
-        self.function.set_operands(copy.inst, &operands);
+        self.edit(copy.inst, |function| function.set_operands(copy.inst, &operands));
         self.function.set_flags(copy.inst, self.function.flags(original));
         self.function.set_memory(copy.inst, self.function.memory(original).copied());
         copy.from.reg.vreg().inspect(|&from| self.mark(from, Staleness::TooLong));

@@ -9,8 +9,8 @@
 //! before, and is right if nothing in between could notice. Other physical registers are never joined, as that would
 //! take the choice away from the allocator.
 
-use mir_core::{Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegOperand, SubReg, Transform, VReg};
-use mir_liveness::SlotIndex;
+use mir_core::{Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegFlags, RegOperand, SubReg, Transform, VReg};
+use mir_liveness::{Mention, SlotIndex};
 
 use crate::work::{CopyInst, ReservedWrite, Work};
 
@@ -31,7 +31,7 @@ impl Work<'_, '_> {
             && self.registers.class(self.function.class(vreg)).contains(reg)
             && !self.is_live_across_setjmp(vreg)
             && self.charge(self.size(vreg))
-            && self.state.occurrences.of(self.function, vreg).all(|(inst, index, operand)| {
+            && self.mentions(vreg).all(|Mention { inst, index, operand }| {
                 operand.tied_to().is_none() && self.hooks.accepts_reserved(self.function, inst, index, reg)
             })
             && self.only_definition(vreg).is_some_and(|def| match copy.to.reg {
@@ -45,6 +45,7 @@ impl Work<'_, '_> {
         // Its definition now writes the reserved register, which later joins must see.
         if let Some(def) = self.only_definition(vreg).filter(|&def| def != copy.inst) {
             self.forward_debug_values(copy);
+            self.list_reserved_writes();
             let (point, writes) = (self.point(def).register(), &mut self.state.reserved_writes);
             writes.insert(
                 writes.partition_point(|write| write.point < point),
@@ -52,7 +53,7 @@ impl Work<'_, '_> {
             );
         }
         self.erase(copy.inst);
-        self.state.occurrences.rename(self.function, vreg, |_, mut operand: RegOperand| {
+        self.state.ranges.live.mentions_mut().rename(self.function, vreg, |_, mut operand: RegOperand| {
             operand.reg = reg.into();
             operand
         });
@@ -62,12 +63,38 @@ impl Work<'_, '_> {
     }
 
     fn only_definition(&self, vreg: VReg) -> Option<Inst> {
-        let mut defs = self.state.occurrences.of(self.function, vreg).filter(|(.., operand)| operand.is_def());
-        defs.next().map(|(inst, ..)| inst).filter(|&first| defs.all(|(inst, ..)| inst == first))
+        let mut defs = self.mentions(vreg).filter(|mention| mention.operand.is_def()).map(|def| def.inst);
+        defs.next().filter(|&first| defs.all(|inst| inst == first))
+    }
+
+    /// Lists the writes to reserved units, unless that has been done.
+    fn list_reserved_writes(&mut self) {
+        if std::mem::replace(&mut self.state.has_listed_reserved_writes, true) {
+            return;
+        }
+        self.state.reserved_writes.clear();
+        for inst in self.function.all_insts() {
+            let base = self.point(inst);
+            for operand in self.function.operands(inst) {
+                let (units, is_early) = match *operand {
+                    Operand::Reg(def @ RegOperand { reg: Reg::Physical(reg), .. }) if def.is_def() => {
+                        (self.registers.unit_set(reg), def.flags.contains(RegFlags::EARLY_CLOBBER))
+                    }
+                    Operand::Clobbers(set) => (self.registers.clobber_sets()[set].whole_or_part(), false),
+                    _ => continue,
+                };
+                if units.intersects(self.state.reserved) {
+                    let point = if is_early { base.early() } else { base.register() };
+                    self.state.reserved_writes.push(ReservedWrite { point, units });
+                }
+            }
+        }
+        self.state.reserved_writes.sort_by_key(|write| write.point);
     }
 
     /// Whether nothing writes `reg` while `vreg` is live.
     fn is_unchanged_during(&mut self, reg: PReg, vreg: VReg) -> bool {
+        self.list_reserved_writes();
         let (units, mut point) = (self.registers.unit_set(reg), SlotIndex::default());
         while let Some(segment) = self.state.ranges.after(vreg, 0, point) {
             let writes = &self.state.reserved_writes;

@@ -1,13 +1,12 @@
 //! The function being coalesced, what is known of it, and the edits that all transformations share.
 
 use mir_core::{
-    Context, Function, IdMap, Inst, Opcode, RegClass, RegOperand, RegisterFile, Transform, Unit, UnitSet, VReg,
+    Block, Context, Function, IdMap, Inst, Opcode, RegClass, RegOperand, RegisterFile, Transform, Unit, UnitSet, VReg,
 };
-use mir_liveness::{SlotIndex, ValueNumber};
+use mir_liveness::{Mention, SlotIndex, ValueNumber};
 
 use crate::CoalescerHooks;
 use crate::debug::DebugValues;
-use crate::occurrences::Occurrences;
 use crate::ranges::Ranges;
 
 /// How a register's range differs from what a fresh analysis would give.
@@ -57,7 +56,6 @@ pub(crate) struct Status {
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) ranges: Ranges,
-    pub(crate) occurrences: Occurrences,
     pub(crate) debug: DebugValues,
     pub(crate) status: IdMap<VReg, Status>,
     /// The registers whose ranges are not exact.
@@ -67,14 +65,15 @@ pub(crate) struct State {
     /// Whether the function has an `IMPLICIT_DEF`. Otherwise only a lane of a tuple can be undefined.
     pub(crate) has_implicit_defs: bool,
     pub(crate) reserved: UnitSet,
-    /// The instructions that write reserved units, ascending.
+    /// The instructions that write reserved units, ascending. They are listed when they are first needed.
     pub(crate) reserved_writes: Vec<ReservedWrite>,
+    pub(crate) has_listed_reserved_writes: bool,
+    /// How many copies were hoisted into each block. Empty until one is.
+    pub(crate) hoists_for_block: IdMap<Block, u8>,
     /// The steps left for work that is not paid for by a join.
     pub(crate) budget: usize,
     /// The merges that the join at hand needs.
     pub(crate) merges: Vec<ValueMerge>,
-    /// A buffer for recomputing a range.
-    pub(crate) insts: Vec<Inst>,
 }
 
 pub(crate) struct Work<'a, 'b> {
@@ -169,7 +168,7 @@ impl Work<'_, '_> {
     /// The steps that it takes to visit all operands and segments of `vreg`.
     #[inline]
     pub(crate) fn size(&self, vreg: VReg) -> usize {
-        self.state.occurrences.len(vreg) + self.state.ranges.len(vreg)
+        self.state.ranges.live.mentions().count(vreg) + self.state.ranges.len(vreg)
     }
 
     /// Whether the look-up for `steps` could be paid for, should it lead to nothing.
@@ -180,12 +179,8 @@ impl Work<'_, '_> {
 
     /// Computes the range of `vreg` anew.
     pub(crate) fn recompute(&mut self, vreg: VReg) {
-        let State { ranges, occurrences, insts, status, debug, .. } = &mut *self.state;
-        insts.clear();
-        insts.extend(occurrences.of(self.function, vreg).map(|(inst, ..)| inst));
-        insts.sort_unstable_by_key(|&inst| ranges.point(inst));
-        insts.dedup();
-        ranges.recompute(self.function, vreg, insts);
+        let State { ranges, status, debug, .. } = &mut *self.state;
+        ranges.recompute(self.function, vreg);
         debug.note_range(self.function, &ranges.live, vreg);
         status[vreg].refused = None;
     }
@@ -197,6 +192,20 @@ impl Work<'_, '_> {
             // So that the clean-up looks for definitions that have died.
             self.mark(vreg, Staleness::TooLong);
         }
+    }
+
+    /// The operands that name `vreg`, in no order, and some perhaps twice.
+    #[inline]
+    pub(crate) fn mentions(&self, vreg: VReg) -> impl Iterator<Item = Mention> {
+        self.state.ranges.live.mentions().of(self.function, vreg)
+    }
+
+    /// Lets `change` edit the operands of `inst`, and keeps the mentions current. No range changes.
+    pub(crate) fn edit(&mut self, inst: Inst, change: impl FnOnce(&mut Function)) {
+        let mentions = self.state.ranges.live.mentions_mut();
+        mentions.forget(self.function, inst);
+        change(self.function);
+        mentions.note(self.function, inst);
     }
 
     /// Takes `inst` from the code.
@@ -254,7 +263,7 @@ impl Work<'_, '_> {
         let (function, registers, live) = (&*self.function, self.registers, &self.state.ranges.live);
         let count_overlapping =
             |units: UnitSet| new.registers().iter().filter(|&&own| registers.unit_set(own).intersects(units)).count();
-        self.state.occurrences.of(function, vreg).all(|(inst, ..)| {
+        self.mentions(vreg).all(|Mention { inst, .. }| {
             let point = self.point(inst);
             let is_fixed = |&unit: &Unit| live.unit(unit).is_live_within(point, point.dead());
             let fixed = UnitSet::from_iter(new.units().iter().filter(is_fixed)) | !live.tracked_units();

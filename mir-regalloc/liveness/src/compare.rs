@@ -1,5 +1,6 @@
 //! Compares a maintained analysis with a fresh one.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use mir_core::{Analysis, Block, Context, Error, Function, Inst, VReg};
@@ -15,14 +16,25 @@ struct Stretch {
 }
 
 impl Liveness {
-    /// Checks that this is what computing the analysis for `function` gives, but for the values' numbers, and for
-    /// merges at the start of a block whose predecessors all bring the same value.
+    /// Checks that this is what computing the analysis for `function` gives, but for the numbers of points and values,
+    /// and for merges at the start of a block whose predecessors all bring the same value.
     pub fn verify(&self, function: &Function, context: &mut Context<'_>) -> Result<(), Error> {
+        let points = || function.all_insts().map(|inst| self.indexes.point(inst));
+        if !points().is_sorted_by(|earlier, later| earlier < later) {
+            return Err(Error::internal("the slot indexes do not ascend"));
+        }
+        let mut renumbered = self.clone();
+        renumbered.number_evenly(function);
+        renumbered.compare_with_fresh(function, context)
+    }
+
+    fn compare_with_fresh(&self, function: &Function, context: &mut Context<'_>) -> Result<(), Error> {
         let mut fresh = Self::default();
         fresh.compute(function, context);
         let stale = |what: String| Err(Error::internal(what).within("the live intervals are out of date"));
-        if let Some(inst) = function.all_insts().find(|&inst| self.indexes.point(inst) != fresh.indexes.point(inst)) {
-            return stale(format!("{inst} has another point"));
+        let lacks_tie = |&inst: &Inst| fresh.mentions.may_have_tie(inst) && !self.mentions.may_have_tie(inst);
+        if let Some(inst) = function.all_insts().find(lacks_tie) {
+            return stale(format!("the tie of {inst} is not listed"));
         }
         if self.clobbers != fresh.clobbers {
             return stale("the clobbers differ".into());
@@ -36,6 +48,11 @@ impl Liveness {
             lacking.map_or(Ok(()), |block| stale(format!("{} merges values in {block}, and does not say so", name())))
         };
         for vreg in (0..function.vreg_count()).map(VReg::new) {
+            if self.mentions.count(vreg) != fresh.mentions.count(vreg)
+                || self.sites(function, vreg) != fresh.sites(function, vreg)
+            {
+                return stale(format!("{vreg} has other mentions"));
+            }
             compare(&|| vreg.to_string(), self.range(vreg), fresh.range(vreg))?;
             for lane in 0..fresh.intervals[vreg].lane_count {
                 compare(&|| format!("{vreg}.sub{lane}"), self.lane(vreg, lane), fresh.lane(vreg, lane))?;
@@ -43,6 +60,11 @@ impl Liveness {
         }
         let name = |unit| format!("{unit:?}");
         fresh.tracked_units().iter().try_for_each(|unit| compare(&|| name(unit), self.unit(unit), fresh.unit(unit)))
+    }
+
+    /// The instruction and the index of each operand that is listed for `vreg`.
+    fn sites(&self, function: &Function, vreg: VReg) -> BTreeSet<(Inst, usize)> {
+        self.mentions.of(function, vreg).map(|mention| (mention.inst, mention.index)).collect()
     }
 
     /// Where `range` is live, cut only at the instructions that define it.

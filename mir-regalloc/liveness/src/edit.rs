@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use mir_core::{Function, Inst, Position, Unit, VReg};
 
-use crate::liveness::{Chain, Interval};
-use crate::{Definition, Liveness, Segment, SlotIndex, ValueNumber};
+use crate::liveness::Interval;
+use crate::{Definition, Liveness, Mentions, Segment, SlotIndex, ValueNumber};
 
 impl Liveness {
     /// Whether [`Self::place`] can use `position` without renumbering.
@@ -19,12 +19,12 @@ impl Liveness {
     pub fn place(&mut self, function: &mut Function, inst: Inst, position: Position) -> SlotIndex {
         debug_assert!(!function.is_placed(inst));
         let point = self.indexes.free_point(function, position).unwrap_or_else(|| {
-            self.renumber(function);
+            self.number_evenly(function);
             self.indexes.free_point(function, position).expect("an even numbering has room everywhere")
         });
         function.place(inst, position);
         self.indexes.enter(inst, point);
-        self.is_edited = true;
+        self.mentions.note(function, inst);
         point
     }
 
@@ -33,7 +33,7 @@ impl Liveness {
     pub fn remove(&mut self, function: &mut Function, inst: Inst) {
         self.indexes.leave(function, inst);
         function.remove(inst);
-        self.is_edited = true;
+        self.mentions.forget(function, inst);
     }
 
     /// Puts `new`, which is in no block, in the place and at the point of `old`. No range changes.
@@ -43,14 +43,25 @@ impl Liveness {
         function.place(new, Position::Before(old));
         function.remove(old);
         self.indexes.enter(new, point);
+        self.mentions.forget(function, old);
+        self.mentions.note(function, new);
     }
 
-    /// Gives every point the number that a fresh analysis would. A pass that placed or removed instructions calls it
-    /// before it hands the analysis on, so that the next pass decides the same after saving and resuming.
+    /// The mentions, for a pass that changes the operands of an instruction that stays.
+    #[inline]
+    pub fn mentions_mut(&mut self) -> &mut Mentions {
+        &mut self.mentions
+    }
+
+    /// Gives every point the number that a fresh analysis would, and lists the mentions anew. A pass calls it before it
+    /// hands the analysis on, unless it has kept the mentions current and the indexes are not
+    /// [crowded](crate::SlotIndexes::is_crowded).
     pub fn renumber(&mut self, function: &Function) {
-        if !std::mem::take(&mut self.is_edited) {
-            return;
-        }
+        self.number_evenly(function);
+        self.mentions.rebuild(function);
+    }
+
+    pub(crate) fn number_evenly(&mut self, function: &Function) {
         self.translation.renumber(&mut self.indexes, function);
         let translation = &self.translation;
         let translate = |segments: &mut [Segment]| {
@@ -65,35 +76,11 @@ impl Liveness {
         self.clobbers.iter_mut().for_each(|clobber| clobber.point = translation.apply(clobber.point));
     }
 
-    /// Computes the range of `vreg` and of its lanes anew, with new values, in time that depends on that range alone.
-    /// `insts` are in layout order, each once, and include all instructions that name it.
+    /// Does [`Self::refresh`] for a pass that has not kept the mentions of `vreg` current. `insts` include all
+    /// instructions that name it, each once.
     pub fn recompute(&mut self, function: &Function, vreg: VReg, insts: impl IntoIterator<Item = Inst>) {
-        self.occurrences.clear();
-        let mut chain = Chain::EMPTY;
-        for inst in insts {
-            for (_, operand) in function.reg_operands(inst).filter(|(_, operand)| operand.reg == vreg.into()) {
-                chain.add(&mut self.occurrences, inst, self.indexes.point(inst), operand);
-            }
-        }
-        self.intervals.grow(vreg.index() + 1, Interval::default());
-        self.build_interval(function, vreg, chain);
-    }
-
-    /// Does [`Self::recompute`] for each register that `is_stale` picks, in one sweep over the function.
-    pub fn recompute_where(&mut self, function: &Function, is_stale: impl Fn(VReg) -> bool) {
-        self.occurrences.clear();
-        self.chains.reset(function.vreg_count(), Chain::EMPTY);
-        self.intervals.grow(function.vreg_count(), Interval::default());
-        for inst in function.all_insts() {
-            for (_, operand) in function.reg_operands(inst) {
-                if let Some(vreg) = operand.reg.vreg().filter(|&vreg| is_stale(vreg)) {
-                    self.chains[vreg].add(&mut self.occurrences, inst, self.indexes.point(inst), operand);
-                }
-            }
-        }
-        for vreg in self.chains.keys().filter(|&vreg| is_stale(vreg)) {
-            self.build_interval(function, vreg, self.chains[vreg]);
-        }
+        self.mentions.relist(function, vreg, insts);
+        self.refresh(function, vreg);
     }
 
     /// A new value.
@@ -124,6 +111,17 @@ impl Liveness {
         self.pool.splice(&mut self.intervals[vreg].whole, places, segment);
     }
 
+    /// Moves the segments of `from` into one hole of the range of `to`. Neither is a tuple.
+    #[inline]
+    pub fn move_range(&mut self, from: VReg, to: VReg) {
+        let moved = std::mem::take(&mut self.intervals[from].whole);
+        for place in 0..self.pool.get(moved).segments().len() {
+            let (segment, span) = (self.pool.get(moved).segments()[place], &mut self.intervals[to].whole);
+            let hole = self.pool.get(*span).segments().partition_point(|earlier| earlier.end <= segment.start);
+            self.pool.splice(span, hole..hole, Some(segment));
+        }
+    }
+
     /// The segment of `vreg` that holds `point`, to change. The segments must stay ascending and disjoint.
     #[inline]
     pub fn segment_mut(&mut self, vreg: VReg, point: SlotIndex) -> Option<&mut Segment> {
@@ -134,6 +132,7 @@ impl Liveness {
 
     /// The segments of `unit`, to change. They must stay ascending and disjoint.
     pub fn unit_segments_mut(&mut self, unit: Unit) -> &mut Vec<Segment> {
+        self.units.named.insert(unit);
         &mut self.units.segments_for_unit[unit]
     }
 }

@@ -77,6 +77,15 @@ struct Bucket {
     first: Option<Inst>,
 }
 
+/// What a point belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// That instruction.
+    Inst(Inst),
+    /// The start of the block at that position in the layout. The end of the function counts as one more.
+    BlockStart(usize),
+}
+
 /// The [`SlotIndex`] of each instruction and block.
 #[derive(Clone, Default)]
 pub struct SlotIndexes {
@@ -88,6 +97,7 @@ pub struct SlotIndexes {
     buckets: Vec<Bucket>,
     /// A bucket has two to this power points.
     shift: u32,
+    is_crowded: bool,
 }
 
 impl SlotIndexes {
@@ -125,6 +135,29 @@ impl SlotIndexes {
         (self.point(inst) == point.base()).then_some(inst)
     }
 
+    /// What `point` belongs to. A point of a removed instruction goes to whatever follows it.
+    #[inline(always)]
+    pub fn owner(&self, function: &Function, point: SlotIndex) -> Owner {
+        match self.buckets.get(self.ordinal(point)) {
+            Some(&Bucket { first: Some(inst), .. }) if self.point(inst) == point.base() => Owner::Inst(inst),
+            Some(&Bucket { rank, .. }) if self.start_of_rank(rank) == point.base() => Owner::BlockStart(rank as usize),
+            _ => self.search_owner(function, point.base()),
+        }
+    }
+
+    fn search_owner(&self, function: &Function, base: SlotIndex) -> Owner {
+        let buckets = &self.buckets[self.ordinal(base)..];
+        let Some(&Bucket { rank, .. }) = buckets.first() else { return Owner::BlockStart(self.layout.len()) };
+        let first = buckets.iter().take_while(|bucket| bucket.rank == rank).find_map(|bucket| bucket.first);
+        let found = first.and_then(|first| function.insts_from(first).find(|&inst| self.point(inst) >= base));
+        found.map_or(Owner::BlockStart(rank as usize + 1), Owner::Inst)
+    }
+
+    /// Whether insertions have used up more than half of some gap of the even numbering.
+    pub fn is_crowded(&self) -> bool {
+        self.is_crowded
+    }
+
     /// How many block starts and instructions precede the one at `point`, not counting edits since the last numbering.
     #[inline]
     pub fn ordinal(&self, point: SlotIndex) -> usize {
@@ -154,28 +187,55 @@ impl SlotIndexes {
     }
 
     /// Numbers everything evenly.
-    pub(crate) fn number(&mut self, function: &Function) {
+    fn number(&mut self, function: &Function) {
+        self.begin(function);
+        for &block in function.layout() {
+            self.push_block(block);
+            function.insts(block).for_each(|inst| _ = self.push_inst(inst));
+        }
+        self.finish();
+    }
+
+    /// Starts an even numbering. The blocks and instructions are then pushed in layout order.
+    pub(crate) fn begin(&mut self, function: &Function) {
         self.layout.clear();
-        self.layout.extend_from_slice(function.layout());
-        self.rank_for_block.reset(function.block_count(), 0);
         self.buckets.clear();
-        for (rank, &block) in (0..).zip(function.layout()) {
-            self.rank_for_block[block] = rank;
-            self.buckets.push(Bucket { rank, first: None });
-            function.insts(block).for_each(|inst| self.buckets.push(Bucket { rank, first: Some(inst) }));
-        }
-        // The buckets are as wide as 32 bits allow.
-        self.shift = (self.buckets.len() as u32).leading_zeros().min(MAX_BUCKET_BITS);
-        assert!(self.shift > SLOT_BITS, "a function has fewer than 2^29 instructions");
-        self.point_for_inst.reset(function.inst_count(), SlotIndex(0));
         self.start_for_rank.clear();
-        for (ordinal, bucket) in (0u32..).zip(&self.buckets) {
-            match bucket.first {
-                Some(inst) => self.point_for_inst[inst] = SlotIndex(ordinal << self.shift),
-                None => self.start_for_rank.push(SlotIndex(ordinal << self.shift)),
-            }
-        }
-        self.start_for_rank.push(SlotIndex((self.buckets.len() as u32) << self.shift));
+        self.rank_for_block.reset(function.block_count(), 0);
+        self.point_for_inst.reset(function.inst_count(), SlotIndex(0));
+        self.is_crowded = false;
+        // The buckets are as wide as 32 bits allow.
+        let most_buckets = (function.inst_count() + function.layout().len()) as u32;
+        self.shift = most_buckets.leading_zeros().min(MAX_BUCKET_BITS);
+        assert!(self.shift > SLOT_BITS, "a function has fewer than 2^29 instructions");
+    }
+
+    /// The point of what is pushed next.
+    #[inline]
+    pub(crate) fn next_point(&self) -> SlotIndex {
+        SlotIndex((self.buckets.len() as u32) << self.shift)
+    }
+
+    #[inline]
+    pub(crate) fn push_block(&mut self, block: Block) -> SlotIndex {
+        let (rank, start) = (self.layout.len() as u32, self.next_point());
+        self.layout.push(block);
+        self.rank_for_block[block] = rank;
+        self.start_for_rank.push(start);
+        self.buckets.push(Bucket { rank, first: None });
+        start
+    }
+
+    #[inline]
+    pub(crate) fn push_inst(&mut self, inst: Inst) -> SlotIndex {
+        let base = self.next_point();
+        self.point_for_inst[inst] = base;
+        self.buckets.push(Bucket { rank: self.layout.len() as u32 - 1, first: Some(inst) });
+        base
+    }
+
+    pub(crate) fn finish(&mut self) {
+        self.start_for_rank.push(self.next_point());
     }
 
     /// An unused base point at `position`, if one is left.
@@ -197,6 +257,8 @@ impl SlotIndexes {
     pub(crate) fn enter(&mut self, inst: Inst, point: SlotIndex) {
         self.point_for_inst.grow(inst.index() + 1, SlotIndex(0));
         self.point_for_inst[inst] = point;
+        let is_in_upper_half = point.0 >> (self.shift - 1) & 1 != 0;
+        self.is_crowded |= is_in_upper_half;
         let ordinal = self.ordinal(point);
         if self.buckets[ordinal].first.is_none_or(|first| self.point(first) > point) {
             self.buckets[ordinal].first = Some(inst);

@@ -1,19 +1,13 @@
-//! The analysis: its queries, and the sweep that computes it.
-//!
-//! One sweep over the code links each virtual register's occurrences into a chain, and builds the ranges of physical
-//! units on the way. Each register's range is then built from its chain alone (see `build`), so there is no data-flow
-//! iteration and no set of registers for each block.
+//! The analysis and its queries. `sweep` computes it, and `edit` keeps it current.
 
-use mir_core::{
-    Analysis, ClobberSet, Context, Function, IdMap, Inst, LaneMask, Opcode, Operand, Reg, RegFlags, RegOperand, Scope,
-    Unit, UnitSet, VReg,
-};
+use mir_core::{ClobberSet, IdMap, Unit, UnitSet, VReg};
 
 use crate::build::{Builder, ReadOrWrite};
 use crate::indexes::Translation;
 use crate::range::{Pool, PoolSlice};
+use crate::sweep::SimpleRange;
 use crate::units::Units;
-use crate::{Definition, LiveRange, Segment, SlotIndex, SlotIndexes, ValueNumber};
+use crate::{Definition, LiveRange, Mentions, SlotIndex, SlotIndexes, ValueNumber};
 
 /// The live intervals of a selected function without phis.
 ///
@@ -32,13 +26,11 @@ pub struct Liveness {
     pub(crate) lanes: Vec<PoolSlice>,
     pub(crate) units: Units,
     pub(crate) clobbers: Vec<Clobber>,
-    /// Whether an instruction was placed or removed since the last even numbering.
-    pub(crate) is_edited: bool,
+    pub(crate) mentions: Mentions,
     pub(crate) translation: Translation,
     pub(crate) builder: Builder,
-    pub(crate) occurrences: Vec<Occurrence>,
-    accesses: Vec<ReadOrWrite>,
-    pub(crate) chains: IdMap<VReg, Chain>,
+    pub(crate) accesses: Vec<ReadOrWrite>,
+    pub(crate) simple_ranges: IdMap<VReg, SimpleRange>,
 }
 
 /// A clobber operand, such as a call has. It hits a segment that starts before its point and ends after it.
@@ -55,75 +47,9 @@ pub struct Clobber {
 pub(crate) struct Interval {
     pub(crate) whole: PoolSlice,
     /// The index of its first lane in [`Liveness::lanes`].
-    first_lane: u32,
+    pub(crate) first_lane: u32,
     /// 0 unless it is a tuple.
     pub(crate) lane_count: u32,
-}
-
-/// What one instruction does to one register, as an entry of that register's chain.
-#[derive(Clone, Copy)]
-pub(crate) struct Occurrence {
-    access: ReadOrWrite,
-    next: u32,
-    read_lanes: LaneMask,
-    written_lanes: LaneMask,
-}
-
-/// The first and last of a register's occurrences.
-#[derive(Clone, Copy)]
-pub(crate) struct Chain {
-    first: u32,
-    last: u32,
-}
-
-const END: u32 = u32::MAX;
-
-impl Chain {
-    pub(crate) const EMPTY: Self = Self { first: END, last: END };
-
-    /// Adds `operand` of `inst`, whose base point is `base`. Instructions must come in layout order.
-    #[inline(always)]
-    pub(crate) fn add(&mut self, occurrences: &mut Vec<Occurrence>, inst: Inst, base: SlotIndex, operand: RegOperand) {
-        let lanes = operand.sub.lanes(!LaneMask::NONE);
-        let mut occurrence = Occurrence {
-            access: ReadOrWrite {
-                inst,
-                point: if operand.flags.contains(RegFlags::EARLY_CLOBBER) { base.early() } else { base.register() },
-                reads: operand.reads(),
-                writes: operand.is_def(),
-            },
-            next: END,
-            read_lanes: if operand.is_use() && operand.reads() { lanes } else { LaneMask::NONE },
-            written_lanes: if operand.is_def() { lanes } else { LaneMask::NONE },
-        };
-        if !occurrence.access.reads && !occurrence.access.writes {
-            return;
-        }
-        let index = occurrences.len() as u32;
-        match occurrences.get_mut(self.last as usize) {
-            // Several operands of one instruction make one entry.
-            Some(last) if last.access.inst == inst => {
-                occurrence.access.point = occurrence.access.point.min(last.access.point);
-                occurrence.access.reads |= last.access.reads;
-                occurrence.access.writes |= last.access.writes;
-                occurrence.read_lanes |= last.read_lanes;
-                occurrence.written_lanes |= last.written_lanes;
-                *last = occurrence;
-                return;
-            }
-            Some(last) => last.next = index,
-            None => self.first = index,
-        }
-        self.last = index;
-        occurrences.push(occurrence);
-    }
-
-    #[inline]
-    fn occurrences(self, occurrences: &[Occurrence]) -> impl Iterator<Item = &Occurrence> {
-        std::iter::successors(occurrences.get(self.first as usize), |occurrence| {
-            occurrences.get(occurrence.next as usize)
-        })
-    }
 }
 
 impl Liveness {
@@ -131,6 +57,12 @@ impl Liveness {
     #[inline]
     pub fn indexes(&self) -> &SlotIndexes {
         &self.indexes
+    }
+
+    /// The operands that name each virtual register.
+    #[inline]
+    pub fn mentions(&self) -> &Mentions {
+        &self.mentions
     }
 
     /// Where `vreg` is live.
@@ -164,6 +96,12 @@ impl Liveness {
         self.units.tracked
     }
 
+    /// Those of them whose ranges may not be empty.
+    #[inline]
+    pub fn named_units(&self) -> UnitSet {
+        self.units.named
+    }
+
     /// All clobber operands, ascending.
     #[inline]
     pub fn clobbers(&self) -> &[Clobber] {
@@ -180,107 +118,5 @@ impl Liveness {
     #[inline]
     pub fn value_count(&self) -> usize {
         self.values.len()
-    }
-
-    /// Computes the range of `vreg`, and those of its lanes, from its occurrences.
-    pub(crate) fn build_interval(&mut self, function: &Function, vreg: VReg, chain: Chain) {
-        self.accesses.clear();
-        self.accesses.extend(chain.occurrences(&self.occurrences).map(|occurrence| occurrence.access));
-        let interval = &mut self.intervals[vreg];
-        match self.accesses[..] {
-            // Most registers are written once, and read in the same block.
-            [def @ ReadOrWrite { reads: false, .. }, ref uses @ .., last]
-                if !last.writes
-                    && self.indexes.rank_at(def.point) == self.indexes.rank_at(last.point)
-                    && uses.iter().all(|access| !access.writes) =>
-            {
-                let value = self.values.push(Definition { point: def.point, inst: Some(def.inst) });
-                interval.whole = self.pool.single(Segment { start: def.point, end: last.point, value });
-            }
-            _ => {
-                self.builder.build(&self.accesses, &self.indexes, &mut self.values);
-                self.pool.set(&mut interval.whole, &self.builder.segments);
-            }
-        }
-        let lane_count = function.isa().registers().class(function.class(vreg)).lane_count();
-        if lane_count > 1 {
-            self.build_lanes(function, vreg, chain, lane_count);
-        }
-    }
-
-    #[cold]
-    fn build_lanes(&mut self, function: &Function, vreg: VReg, chain: Chain, lane_count: u32) {
-        let interval = &mut self.intervals[vreg];
-        if interval.lane_count != lane_count {
-            (interval.first_lane, interval.lane_count) = (self.lanes.len() as u32, lane_count);
-            self.lanes.resize(self.lanes.len() + lane_count as usize, PoolSlice::default());
-        }
-        let own_defs = |inst| function.reg_operands(inst).filter(|(_, def)| def.is_def() && def.reg == vreg.into());
-        for lane in 0..lane_count {
-            let has_lane = |lanes: LaneMask| lanes.contains(lane);
-            self.accesses.clear();
-            self.accesses.extend(chain.occurrences(&self.occurrences).filter_map(|occurrence| {
-                let (inst, reads, written) =
-                    (occurrence.access.inst, has_lane(occurrence.read_lanes), occurrence.written_lanes);
-                // A write that is marked undefined ends the old value in the other lanes too.
-                let writes =
-                    has_lane(written) || occurrence.access.writes && own_defs(inst).all(|(_, def)| !def.reads());
-                let point =
-                    if has_lane(written) { occurrence.access.point } else { occurrence.access.point.register() };
-                (reads || writes).then_some(ReadOrWrite { inst, point, reads, writes })
-            }));
-            self.builder.build(&self.accesses, &self.indexes, &mut self.values);
-            // A write to other lanes occupies this one only if it is read.
-            self.builder.segments.retain(|segment| {
-                let inst = self.values[segment.value].inst.filter(|_| segment.end == segment.start.dead());
-                inst.is_none_or(|inst| own_defs(inst).any(|(_, def)| has_lane(def.sub.lanes(!LaneMask::NONE))))
-            });
-            self.pool.set(&mut self.lanes[(interval.first_lane + lane) as usize], &self.builder.segments);
-        }
-    }
-}
-
-impl Analysis for Liveness {
-    const SCOPE: Scope = Scope::Code;
-
-    fn compute(&mut self, function: &Function, _: &mut Context<'_>) {
-        self.indexes.number(function);
-        self.builder.start_function(function, &self.indexes);
-        self.units.start_function(function);
-        self.is_edited = false;
-        self.values.clear();
-        self.pool.clear();
-        self.lanes.clear();
-        self.clobbers.clear();
-        self.occurrences.clear();
-        self.intervals.reset(function.vreg_count(), Interval::default());
-        self.chains.reset(function.vreg_count(), Chain::EMPTY);
-        let registers = function.isa().registers();
-        for &block in function.layout() {
-            self.units.start_block(function, block, self.indexes.block_start(block), &mut self.values);
-            for inst in function.insts(block) {
-                assert!(function.opcode(inst) != Opcode::PHI, "live intervals need a function without phis");
-                let (base, mut names_units) = (self.indexes.point(inst), false);
-                for operand in function.operands(inst) {
-                    match *operand {
-                        Operand::Reg(operand) => match operand.reg {
-                            Reg::Virtual(vreg) => self.chains[vreg].add(&mut self.occurrences, inst, base, operand),
-                            Reg::Physical(reg) => names_units |= registers.unit_set(reg).intersects(self.units.tracked),
-                        },
-                        Operand::Clobbers(set) => self.clobbers.push(Clobber { point: base.register(), set }),
-                        _ => {}
-                    }
-                }
-                if names_units {
-                    self.units.visit(function, inst, base, &mut self.values);
-                }
-            }
-            self.units.end_block(function, block, self.indexes.block_end(block), &mut self.values);
-        }
-        for vreg in self.chains.keys() {
-            if self.chains[vreg].first != END {
-                self.build_interval(function, vreg, self.chains[vreg]);
-            }
-        }
     }
 }

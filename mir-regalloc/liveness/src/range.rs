@@ -66,7 +66,11 @@ impl<'a> LiveRange<'a> {
     /// Its segments that end after `point`.
     #[inline]
     pub fn after(self, point: SlotIndex) -> &'a [Segment] {
-        &self.segments[self.segments.partition_point(|segment| segment.end <= point)..]
+        match self.segments {
+            // Most ranges have one segment, and need no search.
+            [first, ..] if first.end > point => self.segments,
+            _ => &self.segments[self.segments.partition_point(|segment| segment.end <= point)..],
+        }
     }
 
     /// The segment that holds `point`.

@@ -9,7 +9,7 @@
 //!
 //! Tables are not cleared between registers. An entry counts only if it carries the current *stamp*.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use mir_core::Function;
 
@@ -139,7 +139,29 @@ impl Upward {
     }
 
     /// Fills `self.live_in`, and tells whether one of those blocks has no predecessor.
+    #[inline]
     pub(crate) fn walk(&mut self) -> bool {
+        if self.shortcuts.is_empty() { self.walk_blocks() } else { self.walk_with_shortcuts() }
+    }
+
+    fn walk_blocks(&mut self) -> bool {
+        let (stamp, stamps, words) = (self.stamp, &mut self.stamps[..], &mut self.words[..]);
+        let (starts, predecessors) = (&self.predecessor_starts[..], &self.predecessors[..]);
+        let mut reaches_entry = false;
+        while let Some(rank) = self.pending.pop() {
+            let edges = starts[rank as usize] as usize..starts[rank as usize + 1] as usize;
+            reaches_entry |= edges.is_empty();
+            for &predecessor in &predecessors[edges] {
+                if leave(predecessor, stamp, stamps, words) {
+                    self.pending.push(predecessor);
+                }
+            }
+        }
+        self.collect_runs(0..self.words.len());
+        reaches_entry
+    }
+
+    fn walk_with_shortcuts(&mut self) -> bool {
         let (mut lowest, mut highest, mut reaches_entry) = (usize::MAX, 0, false);
         loop {
             // Block by block, in the words that name the register.
@@ -149,7 +171,7 @@ impl Upward {
                 reaches_entry |= edges.is_empty();
                 for edge in edges {
                     let (predecessor, word) = (self.predecessors[edge], self.predecessors[edge] / 64);
-                    if self.shortcuts.is_empty() || self.is_accessed(word) {
+                    if self.is_accessed(word) {
                         self.leave(predecessor);
                     } else {
                         self.frontier.push(Blocks { word, bits: 1 << (predecessor % 64) });
@@ -181,13 +203,13 @@ impl Upward {
                 }
             }
         }
-        self.collect_runs(lowest..=highest);
+        self.collect_runs(lowest..highest + 1);
         reaches_entry
     }
 
     /// Turns the bits of those words into `self.live_in`, and clears them.
     #[inline]
-    fn collect_runs(&mut self, words: RangeInclusive<usize>) {
+    fn collect_runs(&mut self, words: Range<usize>) {
         self.live_in.clear();
         for index in words {
             let mut word = std::mem::take(&mut self.words[index]);
@@ -215,14 +237,9 @@ impl Upward {
         self.accessed_words[word as usize] == self.stamp
     }
 
-    /// Notes that the register is live out of a block, and so into it unless it is written there.
     #[inline(always)]
     fn leave(&mut self, rank: u32) {
-        let stamps = &mut self.stamps[rank as usize];
-        let (word, bit) = (&mut self.words[rank as usize / 64], 1 << (rank % 64));
-        stamps.live_out = self.stamp;
-        if stamps.writes != self.stamp && *word & bit == 0 {
-            *word |= bit;
+        if leave(rank, self.stamp, &mut self.stamps, &mut self.words) {
             self.pending.push(rank);
         }
     }
@@ -282,6 +299,20 @@ impl Upward {
         }));
         Shortcut { blocks, exits: first_exit..self.exits.len(), reaches_entry, uses: 0, long: None }
     }
+}
+
+/// Notes that the register is live out of a block, and so into it unless it is written there. Tells whether the latter
+/// is new.
+#[inline(always)]
+fn leave(rank: u32, stamp: u32, stamps: &mut [Stamps], words: &mut [u64]) -> bool {
+    let stamps = &mut stamps[rank as usize];
+    if std::mem::replace(&mut stamps.live_out, stamp) == stamp || stamps.writes == stamp {
+        return false;
+    }
+    let (word, bit) = (&mut words[rank as usize / 64], 1 << (rank % 64));
+    let is_new = *word & bit == 0;
+    *word |= bit;
+    is_new
 }
 
 /// The ranks of those `bits` of a word, ascending.

@@ -19,6 +19,7 @@ use std::ops::ControlFlow;
 use super::hints::Hints;
 use crate::candidates::CandidateIndex;
 use crate::intervals::{Interval, IntervalId, Stage};
+use crate::matrix::Footprint;
 use crate::plan::Plan;
 
 /// Among more interfering intervals than this, one is almost surely too heavy.
@@ -54,7 +55,7 @@ impl Evictor {
     }
 
     /// A hinted candidate whose occupants can be evicted, or else the one whose occupants are lightest.
-    pub(super) fn cheapest(&mut self, plan: &Plan, id: IntervalId, hints: &Hints) -> Option<CandidateIndex> {
+    pub(super) fn cheapest(&mut self, plan: &Plan, id: IntervalId, footprint: &Footprint, hints: &Hints) -> Option<CandidateIndex> {
         let mut bound = f32::INFINITY;
         if let Some(hint) =
             hints.indexes().find(|&index| self.cost(plan, id, index, Reason::NoFreeRegister, bound).is_some())
@@ -62,8 +63,9 @@ impl Evictor {
             return Some(hint);
         }
         let mut best = None;
-        for index in 0..plan.candidates.of(plan.interval(id).class).len() as CandidateIndex {
-            if let Some(cost) = self.cost(plan, id, index, Reason::NoFreeRegister, bound) {
+        for (index, candidate) in (0..).zip(plan.candidates.of(plan.interval(id).class)) {
+            if !plan.matrix.is_surely_fixed(footprint, candidate)
+                && let Some(cost) = self.cost(plan, id, index, Reason::NoFreeRegister, bound) {
                 (best, bound) = (Some(index), cost);
             }
         }

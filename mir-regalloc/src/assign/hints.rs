@@ -41,7 +41,8 @@ fn wanted(plan: &Plan, function: &Function, id: IntervalId, occurrence: &Occurre
     };
     let registers = function.isa().registers();
     // Following this hint would undo the split that keeps callee-saved registers off an early exit.
-    if registers.unit_set(other).intersects(registers.callee_saved())
+    if plan.numbering.blocks[0].is_frameless
+        && registers.unit_set(other).intersects(registers.callee_saved())
         && plan.numbering.block_at(plan.intervals.extent(id).start).is_frameless
     {
         return None;
@@ -54,13 +55,28 @@ fn wanted(plan: &Plan, function: &Function, id: IntervalId, occurrence: &Occurre
     }
 }
 
+/// The register that the hottest of the copies that are left in `id`, which has the register `own`, asks for.
+#[inline]
+fn hottest_unmet_hint(plan: &Plan, function: &Function, id: IntervalId, own: PReg) -> Option<PReg> {
+    let (mut best, mut highest) = (None, 0.0);
+    for occurrence in plan.intervals.copies(id) {
+        if let Some(register) = wanted(plan, function, id, occurrence)
+            && register != own
+            && occurrence.frequency >= highest
+        {
+            (best, highest) = (Some(register), occurrence.frequency);
+        }
+    }
+    best
+}
+
 impl Hints {
     /// Finds and ranks the hints of `id`.
     #[inline]
     pub(super) fn collect(&mut self, plan: &Plan, function: &Function, id: IntervalId) {
         self.ranked.clear();
         let class = plan.interval(id).class;
-        for occurrence in plan.intervals.occurrences(id) {
+        for occurrence in plan.intervals.copies(id) {
             let register = wanted(plan, function, id, occurrence);
             let Some(index) = register.and_then(|register| plan.candidates.index_of(class, register)) else { continue };
             match self.ranked.iter_mut().find(|known| known.index == index) {
@@ -92,11 +108,7 @@ impl Hints {
             RECOLOUR_VISITS * (plan.intervals.interval_for_occurrence.len() + plan.intervals.segment_pool.len());
         for id in plan.intervals.all.keys() {
             let Some(own) = plan.interval(id).register() else { continue };
-            let occurrences = plan.intervals.occurrences(id).iter();
-            let hints = occurrences
-                .filter_map(|occurrence| Some((wanted(plan, job.function, id, occurrence)?, occurrence.frequency)));
-            let unmet = hints.filter(|&(register, _)| register != own);
-            let Some((best, _)) = unmet.max_by(|(_, a), (_, b)| a.total_cmp(b)) else { continue };
+            let Some(best) = hottest_unmet_hint(plan, job.function, id, own) else { continue };
             self.pending.clear();
             self.pending.push(id);
             self.visitor_for_interval[id] = Some(id);

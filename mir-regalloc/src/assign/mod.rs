@@ -28,6 +28,7 @@ use self::queue::Queue;
 use self::spill::Spiller;
 use crate::candidates::CandidateIndex;
 use crate::intervals::{Assignment, IntervalId, Stage};
+use crate::matrix::Footprint;
 use crate::occurrence::Occurrence;
 use crate::plan::Plan;
 use crate::split::{Goal, LocalSplitter, RegionSplitter, SplitEditor, spare_early_exits, split_blocks};
@@ -58,6 +59,8 @@ impl Job<'_, '_> {
 pub(crate) struct Assigner {
     queue: Queue,
     hints: Hints,
+    /// That of the interval at hand.
+    footprint: Footprint,
     evictor: Evictor,
     spiller: Spiller,
     editor: SplitEditor,
@@ -101,13 +104,14 @@ impl Assigner {
         }
         self.hints.collect(plan, job.function, id);
         let favourite = self.hints.indexes().next();
-        let candidate_count = plan.candidates.of(plan.interval(id).class).len() as CandidateIndex;
-        let mut chosen = self.hints.indexes().chain(0..candidate_count).find(|&index| plan.is_free(id, index));
+        self.footprint.measure(&plan.intervals, id);
+        let mut chosen = plan.first_free(id, &self.footprint, self.hints.indexes());
         if let Some(free) = chosen {
             // A free register is not always the best: it may leave a copy, or need saving in the prologue.
             if let Some(favourite) = favourite
                 && self.hints.indexes().all(|index| index != free)
                 && job.allows(transforms::EVICT)
+                && !plan.matrix.is_surely_fixed(&self.footprint, plan.candidate(id, favourite))
                 && self.evictor.can_clear_hint(plan, id, favourite)
             {
                 chosen = Some(favourite);
@@ -117,13 +121,13 @@ impl Assigner {
             }
         } else if stage == Stage::SpillTemp || stage != Stage::Split && job.context.allows(transforms::EVICT) {
             // An interval in the `Split` stage has just failed to evict, and would fail again.
-            chosen = self.evictor.cheapest(plan, id, &self.hints);
+            chosen = self.evictor.cheapest(plan, id, &self.footprint, &self.hints);
             if let Some(index) = chosen {
                 self.evict(plan, job, id, index);
             }
         }
         if let Some(index) = chosen {
-            plan.assign(id, index);
+            plan.assign_measured(id, &self.footprint, index);
             plan.intervals.all[id].has_best_hint = chosen == favourite;
             return Ok(());
         }

@@ -49,7 +49,7 @@ fn priority(plan: &Plan, id: IntervalId) -> u32 {
                 interval.size <= SHORT_STEPS_PER_REGISTER * STEP * plan.candidates.of(interval.class).len() as u32;
             let is_local = interval.stage == Stage::Assign && is_short && plan.is_local(id);
             let amount = if is_local { plan.numbering.end() - plan.intervals.extent(id).start } else { interval.size };
-            let is_hinted = plan.intervals.occurrences(id).iter().any(|occurrence| match occurrence.partner {
+            let is_hinted = plan.intervals.copies(id).any(|occurrence| match occurrence.partner {
                 Partner::Fixed(register) => plan.candidates.index_of(interval.class, register).is_some(),
                 _ => false,
             });

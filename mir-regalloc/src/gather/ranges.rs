@@ -1,14 +1,14 @@
 //! Translates the live ranges of `mir-liveness` into the allocator's intervals and fixed interference.
 
 use mir_core::{Function, RegOperand, UnitSet, VReg};
-use mir_liveness::{Clobber, LiveRange, Liveness};
+use mir_liveness::{Liveness, Owner, Segment, SlotIndex, SlotIndexes};
 
 use super::Gatherer;
 use super::remat::{Remat, rematerialisability};
 use crate::bitmap::Word;
 use crate::candidates::partial_clobber_row;
 use crate::intervals::{IntervalId, NewInterval, Stage};
-use crate::numbering::{CLOBBER, PointRange, STEP, WRITE, gap_before};
+use crate::numbering::{CLOBBER, Numbering, Point, PointRange, STEP, WRITE, gap_before};
 use crate::occurrence::Role;
 use crate::plan::Plan;
 use crate::pool::PoolRange;
@@ -19,6 +19,7 @@ const MAX_BRIEF_TUPLE_SIZE: u32 = 4 * STEP;
 
 impl Gatherer {
     /// Makes the first interval of each value, and finds the values that can be rematerialised.
+    #[inline(never)]
     pub(super) fn add_intervals(
         &mut self,
         function: &Function,
@@ -29,7 +30,8 @@ impl Gatherer {
         let reserved = function.reserved_units();
         for index in 0..self.tallies.len() {
             let (tally, intervals) = (self.tallies[index], &mut plan.intervals);
-            let occurrences = PoolRange { start: tally.last - tally.count, end: tally.last };
+            let translator = Translator { function, indexes: live.indexes(), numbering: &plan.numbering };
+            let occurrences = tally.occurrences;
             let value = &mut intervals.values[index];
             if may_rematerialise
                 && value.definitions == 1
@@ -45,8 +47,9 @@ impl Gatherer {
             }
             let (vreg, first) = (value.vreg, intervals.segment_pool.len());
             let class = function.class(vreg);
-            for segment in self.to_points(live, live.range(vreg)) {
-                append(&mut intervals.segment_pool, first, segment);
+            assert!(occurrences.range().len() <= live.mentions().count(vreg), "the mentions of {vreg} are outdated");
+            for segment in live.range(vreg).segments() {
+                append(&mut intervals.segment_pool, first, translator.segment(segment));
             }
             let segments = PoolRange::new(first, intervals.segment_pool.len());
             let lane_count = plan.candidates.lane_count(class);
@@ -72,10 +75,11 @@ impl Gatherer {
     fn add_lanes(&mut self, function: &Function, live: &Liveness, plan: &mut Plan, interval: IntervalId, vreg: VReg) {
         let all = function.isa().registers().class(function.class(vreg)).lanes();
         plan.intervals.all[interval].first_lane = Some(plan.intervals.lane_pool.len() as u32);
+        let translator = Translator { function, indexes: live.indexes(), numbering: &plan.numbering };
         let mut segments = std::mem::take(&mut self.lane);
         for lane in all.iter() {
             segments.clear();
-            segments.extend(self.to_points(live, live.lane(vreg, lane)));
+            segments.extend(live.lane(vreg, lane).segments().iter().map(|segment| translator.segment(segment)));
             for occurrence in plan.intervals.occurrences(interval) {
                 let operands =
                     plan.numbering.insts_at(function, occurrence.point).flat_map(|inst| function.reg_operands(inst));
@@ -93,45 +97,63 @@ impl Gatherer {
         }
         self.lane = segments;
     }
+}
 
-    /// Enters the physical registers that the code names, and those that its calls clobber.
-    pub(super) fn add_fixed(&self, function: &Function, live: &Liveness, plan: &mut Plan) {
-        let (registers, matrix) = (function.isa().registers(), &mut plan.matrix);
-        matrix.saved = UnitSet::EMPTY;
-        for unit in live.tracked_units().iter().filter(|&unit| !live.unit(unit).is_empty()) {
+/// Enters the physical registers that the code names, and those that its calls clobber.
+#[inline(never)]
+pub(super) fn add_fixed(function: &Function, live: &Liveness, plan: &mut Plan) {
+    let (registers, matrix) = (function.isa().registers(), &mut plan.matrix);
+    let translator = Translator { function, indexes: live.indexes(), numbering: &plan.numbering };
+    matrix.saved = UnitSet::EMPTY;
+    live.named_units().iter().for_each(|unit| {
+        for segment in live.unit(unit).segments() {
             matrix.saved.insert(unit);
-            self.to_points(live, live.unit(unit))
-                .for_each(|segment| matrix.fixed.set_segment(unit.index() as u16, segment));
+            matrix.fixed.set_segment(unit.index() as u16, translator.segment(segment));
         }
-        // Calls that share a word of the matrix are entered together.
-        let point = |at| self.point_for_ordinal[live.indexes().ordinal(at)] + CLOBBER;
-        let share_a_word = |a: &Clobber, b: &Clobber| a.set == b.set && point(a.point) / 64 == point(b.point) / 64;
-        for calls in live.clobbers().chunk_by(share_a_word) {
-            let (first, set) = (point(calls[0].point), calls[0].set);
-            let mask = calls.iter().fold(0, |mask, call| mask | 1 << (point(call.point) % 64));
-            let units = (registers.clobber_sets()[set].whole() & live.tracked_units()).iter();
-            for row in units.map(|unit| unit.index() as u16).chain([partial_clobber_row(registers, set.index())]) {
-                matrix.fixed.set(Word { row, column: first as usize / 64 }, mask);
-            }
+    });
+    // Calls that share a word of the matrix are entered together.
+    let mut calls = live.clobbers().iter().map(|call| (call.set, translator.step(call.point) + CLOBBER)).peekable();
+    while let Some((set, first)) = calls.next() {
+        let (column, mut mask) = (first as usize / 64, 1 << (first % 64));
+        while let Some((_, point)) = calls.next_if(|&(other, point)| other == set && point as usize / 64 == column) {
+            mask |= 1 << (point % 64);
+        }
+        let units = registers.clobber_sets()[set].whole() & live.tracked_units();
+        units.iter().for_each(|unit| matrix.fixed.set(Word { row: unit.index() as u16, column }, mask));
+        matrix.fixed.set(Word { row: partial_clobber_row(registers, set.index()), column }, mask);
+    }
+}
+
+/// Translates slot indexes to points.
+struct Translator<'a> {
+    function: &'a Function,
+    indexes: &'a SlotIndexes,
+    numbering: &'a Numbering,
+}
+
+impl Translator<'_> {
+    /// The first point of the step that `index` belongs to.
+    #[inline(always)]
+    fn step(&self, index: SlotIndex) -> Point {
+        match self.indexes.owner(self.function, index) {
+            Owner::Inst(inst) => self.numbering.point_of(inst),
+            Owner::BlockStart(rank) => self.numbering.blocks.get(rank).map_or(self.numbering.end(), |block| block.start),
         }
     }
 
-    /// Translates a live range from slot indexes to points.
-    fn to_points(&self, live: &Liveness, range: LiveRange<'_>) -> impl Iterator<Item = PointRange> {
-        let step = |point| self.point_for_ordinal[live.indexes().ordinal(point)];
-        range.segments().iter().map(move |&mir_liveness::Segment { start, end, .. }| {
-            // An early clobber starts with its step, and so meets the inputs.
-            let first = step(start) + if start >= start.register() { WRITE } else { 0 };
-            // The range ends with a block, or is a result that nothing reads, or ends at a read.
-            let length = if end == end.base() {
-                0
-            } else if end == end.dead() {
-                STEP
-            } else {
-                CLOBBER
-            };
-            PointRange { start: first, end: (step(end) + length).max(first + 1) }
-        })
+    #[inline(always)]
+    fn segment(&self, &Segment { start, end, .. }: &Segment) -> PointRange {
+        // An early clobber starts with its step, and so meets the inputs.
+        let first = self.step(start) + if start >= start.register() { WRITE } else { 0 };
+        // The range ends with a block, or is a result that nothing reads, or ends at a read.
+        let length = if end == end.base() {
+            0
+        } else if end == end.dead() {
+            STEP
+        } else {
+            CLOBBER
+        };
+        PointRange { start: first, end: (self.step(end) + length).max(first + 1) }
     }
 }
 

@@ -92,8 +92,15 @@ impl DebugValues {
     }
 
     /// The result of `inst` is what the register at `operand` holds before it.
+    #[inline]
     pub(crate) fn trace_back(&mut self, function: &Function, inst: Inst, operand: usize) {
-        let Some(register) = function.operands(inst)[operand].preg().filter(|_| self.is_active) else { return };
+        if self.is_active {
+            self.find_definition(function, inst, operand);
+        }
+    }
+
+    fn find_definition(&mut self, function: &Function, inst: Inst, operand: usize) {
+        let Some(register) = function.operands(inst)[operand].preg() else { return };
         let units = function.isa().registers().unit_set(register);
         let mut source =
             DebugSource::BlockEntry { block: function.block_of(inst), reg: register.into(), sub: SubReg::WHOLE };

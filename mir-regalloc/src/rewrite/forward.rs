@@ -11,7 +11,7 @@
 //! A fact holds at the start of a block if it holds at the end of every predecessor. Blocks are visited once, in
 //! reverse postorder, and one that has not been visited has no facts. So nothing is assumed around a loop.
 
-use mir_core::{Block, BlockOrder, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, PReg, RegClass, Slot, UnitSet};
+use mir_core::{Block, BlockOrder, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegClass, RegOperand, RegisterFile, Slot, UnitSet};
 
 use super::Editor;
 use crate::pool::PoolRange;
@@ -68,7 +68,7 @@ impl Forwarder {
                 self.visit(editor, inst);
             }
             self.facts_for_block[block] = PoolRange::new(self.pool.len(), self.pool.len() + self.facts.len());
-            self.pool.extend_from_slice(&self.facts);
+            self.facts.iter().for_each(|&fact| self.pool.push(fact));
         }
     }
 
@@ -82,8 +82,11 @@ impl Forwarder {
             return;
         };
         let leaving = |block| &self.pool[self.facts_for_block[block].range()];
-        self.facts
-            .extend(leaving(first).iter().filter(|fact| others.iter().all(|&other| leaving(other).contains(fact))));
+        for fact in leaving(first) {
+            if others.iter().all(|&other| leaving(other).contains(fact)) {
+                self.facts.push(*fact);
+            }
+        }
         let registers = function.isa().registers();
         for fact in &self.facts {
             self.units |= registers.unit_set(fact.register);
@@ -152,28 +155,34 @@ impl Forwarder {
     }
 
     /// Drops the facts about the registers and slots that `inst` writes.
-    #[inline]
+    #[inline(always)]
     fn forget_written(&mut self, function: &Function, inst: Inst) {
         let registers = function.isa().registers();
-        let mut written = UnitSet::EMPTY;
         for operand in function.operands(inst) {
-            match *operand {
-                Operand::Reg(def) if def.is_def() => {
-                    written |= def.reg.preg().map_or(written, |reg| registers.unit_set(reg))
+            match operand {
+                Operand::Reg(def @ RegOperand { reg: Reg::Physical(register), .. }) if def.is_def() => {
+                    if registers.unit_set(*register).intersects(self.units) {
+                        self.forget_units(registers, registers.unit_set(*register));
+                    }
                 }
-                Operand::Clobbers(set) => written |= registers.clobber_sets()[set].whole_or_part(),
-                Operand::Slot(slot) if function.effects(inst).contains(OpcodeFlags::STORES) => {
-                    self.facts.retain(|fact| fact.equals != Storage::Slot(slot));
-                }
+                &Operand::Clobbers(set) => self.forget_units(registers, registers.clobber_sets()[set].whole_or_part()),
+                &Operand::Slot(slot) if function.effects(inst).contains(OpcodeFlags::STORES) => self.forget_slot(slot),
                 _ => {}
             }
         }
-        if written.intersects(self.units) {
-            let is_written = |register| registers.unit_set(register).intersects(written);
-            self.facts.retain(|fact| {
-                !is_written(fact.register) && !matches!(fact.equals, Storage::Register(equals) if is_written(equals))
-            });
-            self.units &= !written;
-        }
+    }
+
+    #[inline(never)]
+    fn forget_units(&mut self, registers: &RegisterFile, written: UnitSet) {
+        let is_written = |register| registers.unit_set(register).intersects(written);
+        self.facts.retain(|fact| {
+            !is_written(fact.register) && !matches!(fact.equals, Storage::Register(equals) if is_written(equals))
+        });
+        self.units &= !written;
+    }
+
+    #[inline(never)]
+    fn forget_slot(&mut self, slot: Slot) {
+        self.facts.retain(|fact| fact.equals != Storage::Slot(slot));
     }
 }

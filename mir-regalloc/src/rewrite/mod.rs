@@ -23,11 +23,11 @@ pub(crate) use self::debug::DebugValues;
 use self::forward::Forwarder;
 use self::moves::Mover;
 use self::operands::OperandWriter;
-pub(crate) use self::operands::{finish_copy, moved_class, name_register};
+pub(crate) use self::operands::{CopyInst, name_register};
 use self::slots::Slots;
 pub(crate) use self::slots::{add_slot_for, slot_memory};
 use self::transfers::Transfers;
-use crate::gather::OperandSite;
+use crate::gather::Gatherer;
 use crate::plan::Plan;
 use crate::{SpillHooks, transforms};
 
@@ -66,7 +66,7 @@ impl Rewriter {
         function: &mut Function,
         context: &mut Context<'_>,
         plan: &Plan,
-        sites: &[OperandSite],
+        gathered: &Gatherer,
         hooks: &dyn SpillHooks,
         is_quick: bool,
     ) {
@@ -74,7 +74,7 @@ impl Rewriter {
         self.transfers.collect(function, context, plan);
         self.slots.assign(function, context, plan, &self.transfers.uses_slot);
         let mut editor = Editor { function, context, debug: &mut self.debug };
-        self.operands.write(&mut editor, plan, sites, &self.slots, hooks);
+        self.operands.write(&mut editor, plan, gathered, &self.slots, hooks);
         self.mover.insert(&mut editor, plan, &self.transfers.all, &self.slots);
         self.operands.finish(&mut editor, &self.slots);
         if !is_quick && editor.context.allows(transforms::FORWARD) {

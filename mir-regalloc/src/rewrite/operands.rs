@@ -4,8 +4,8 @@ use mir_core::{Function, Inst, Opcode, Operand, PReg, RegClass, RegFlags, RegOpe
 
 use super::Editor;
 use super::slots::{Slots, slot_memory};
-use crate::gather::OperandSite;
-use crate::intervals::{Interval, IntervalId};
+use crate::gather::{Gatherer, OperandSite};
+use crate::intervals::Interval;
 use crate::occurrence::{Occurrence, Role};
 use crate::plan::Plan;
 use crate::{Fold, SpillHooks, transforms};
@@ -22,6 +22,8 @@ pub(super) struct OperandWriter {
     /// The operands of the instruction at hand that name an interval on the stack.
     indexes: Vec<usize>,
     folded: Vec<Operand>,
+    /// The operands whose interval has no register, or that have no interval.
+    deferred: Vec<OperandSite>,
     /// These do nothing now, but stay until the gaps next to them are filled.
     unread: Vec<Unread>,
     idle_copies: Vec<Inst>,
@@ -33,45 +35,74 @@ impl OperandWriter {
         &mut self,
         editor: &mut Editor<'_, '_>,
         plan: &Plan,
-        sites: &[OperandSite],
+        gathered: &Gatherer,
         slots: &Slots,
         hooks: &dyn SpillHooks,
     ) {
         let isa = editor.function.isa().clone();
-        for sites in sites.chunk_by(|a, b| a.inst == b.inst) {
-            let (function, inst) = (&mut *editor.function, sites[0].inst);
-            let opcode = function.opcode(inst);
-            // The class of a copy must be read while its operands are still virtual.
-            let moved = if opcode == Opcode::COPY { moved_class(function, inst) } else { None };
-            let mut on_stack = None;
-            self.indexes.clear();
-            for site in sites {
-                let index = site.operand as usize;
-                let interval = site.occurrence.map(|occurrence| plan.intervals.owner(occurrence));
-                let register = match interval.map(|interval| (interval, interval.register())) {
-                    Some((_, Some(register))) => register,
-                    Some((interval, None)) if opcode == Opcode::STATEPOINT => {
-                        function.operands_mut(inst)[index] = slots.of(interval.value).into();
-                        continue;
-                    }
-                    Some((interval, None)) => {
-                        on_stack = Some(interval);
-                        self.indexes.push(index);
-                        continue;
-                    }
-                    None => any_register(function, plan, inst, index),
-                };
-                name_register(isa.registers(), &mut function.operands_mut(inst)[index], register);
+        let mut deferred = std::mem::take(&mut self.deferred);
+        deferred.clear();
+        for site in &gathered.sites {
+            match site.occurrence.and_then(|occurrence| plan.intervals.owner(occurrence).register()) {
+                Some(register) => {
+                    let operand = &mut editor.function.operands_mut(site.inst)[site.operand as usize];
+                    name_register(isa.registers(), operand, register);
+                }
+                None => deferred.push(*site),
             }
-            let first =
-                sites[0].occurrence.map(|occurrence| plan.intervals.interval_for_occurrence[occurrence as usize]);
-            if let Some(first) = first.filter(|&first| is_rematerialised_for_every_use(plan, first, inst)) {
-                self.unread.push(Unread { inst, rematerialised: Some(plan.interval(first).value) });
-            } else if let Some(interval) = on_stack {
-                self.fold(editor, inst, interval, slots, hooks);
-            } else if opcode == Opcode::COPY && !finish_copy(function, inst, moved) {
-                self.idle_copies.push(inst);
+        }
+        for sites in deferred.chunk_by(|a, b| a.inst == b.inst) {
+            self.write_deferred(editor, plan, sites, slots, hooks);
+        }
+        self.deferred = deferred;
+        for (value, info) in (0..).zip(&plan.intervals.values).filter(|(_, info)| info.is_spilled) {
+            if let Some(inst) = info.remat_def.filter(|_| is_rematerialised_for_every_use(plan, value)) {
+                self.unread.push(Unread { inst, rematerialised: Some(value) });
             }
+        }
+        for copy in &gathered.copies {
+            // Folding has dealt with a copy from or to a slot.
+            let is_between_registers =
+                matches!(editor.function.operands(copy.inst), [_, from, ..] if from.preg().is_some());
+            if is_between_registers && !copy.finish(editor.function) {
+                self.idle_copies.push(copy.inst);
+            }
+        }
+    }
+
+    /// Rewrites those operands of one instruction that are undefined or on the stack.
+    fn write_deferred(
+        &mut self,
+        editor: &mut Editor<'_, '_>,
+        plan: &Plan,
+        sites: &[OperandSite],
+        slots: &Slots,
+        hooks: &dyn SpillHooks,
+    ) {
+        let (function, inst) = (&mut *editor.function, sites[0].inst);
+        let mut on_stack = None;
+        self.indexes.clear();
+        for site in sites {
+            let index = site.operand as usize;
+            match site.occurrence.map(|occurrence| plan.intervals.owner(occurrence)) {
+                Some(interval) if function.opcode(inst) == Opcode::STATEPOINT => {
+                    function.operands_mut(inst)[index] = slots.of(interval.value).into();
+                }
+                Some(interval) => {
+                    on_stack = Some(interval);
+                    self.indexes.push(index);
+                }
+                None => {
+                    let mut operand = function.operands(inst)[index];
+                    name_register(function.isa().registers(), &mut operand, any_register(function, plan, inst, index));
+                    function.operands_mut(inst)[index] = operand;
+                }
+            }
+        }
+        // A definition that can be rematerialised is dropped instead.
+        let is_folded = |interval: &&Interval| plan.intervals.values[interval.value as usize].remat_def != Some(inst);
+        if let Some(interval) = on_stack.filter(is_folded) {
+            self.fold(editor, inst, interval, slots, hooks);
         }
     }
 
@@ -133,49 +164,68 @@ impl OperandWriter {
     }
 }
 
-/// Whether `inst` makes a value that can be rematerialised, and no use gets it from there.
-#[inline]
-fn is_rematerialised_for_every_use(plan: &Plan, interval: IntervalId, inst: Inst) -> bool {
-    let value = plan.intervals.value_of(interval);
+/// Whether no use of `value`, which can be rematerialised, gets it from its definition.
+fn is_rematerialised_for_every_use(plan: &Plan, value: u32) -> bool {
+    let mut occurrences = plan.intervals.occurrences(Plan::whole(value)).iter();
+    let definition = occurrences.find(|occurrence| occurrence.role.contains(Role::WRITES));
+    let interval = plan.intervals.interval_for_occurrence[definition.expect("it has one definition").id as usize];
     let passes_on = |occurrence: &Occurrence| {
         occurrence.role.contains(Role::READS) || occurrence.is_split_copy() && plan.intervals.wants_register(occurrence)
     };
-    value.is_spilled
-        && value.remat_def == Some(inst)
-        && (plan.interval(interval).register().is_none() || !plan.intervals.occurrences(interval).iter().any(passes_on))
+    plan.interval(interval).register().is_none() || !plan.intervals.occurrences(interval).iter().any(passes_on)
 }
 
 /// Makes `operand` name its part of `register`.
 #[inline]
 pub(crate) fn name_register(registers: &RegisterFile, operand: &mut Operand, register: PReg) {
     let Operand::Reg(operand) = operand else { return };
-    let part = registers.sub_register(register, operand.sub);
-    operand.reg = part.expect("every register of a class has the parts that operands name").into();
-    operand.sub = SubReg::WHOLE;
+    operand.reg = register.into();
+    if !operand.sub.is_whole() {
+        let part = registers.sub_register(register, std::mem::replace(&mut operand.sub, SubReg::WHOLE));
+        operand.reg = part.expect("every register of a class has the parts that operands name").into();
+    }
     if operand.is_def() {
         operand.flags.remove(RegFlags::UNDEF | RegFlags::DEAD);
     }
 }
 
-/// Completes a copy between physical registers that moves a value of class `moved`, and tells whether it is needed.
-#[inline]
-pub(crate) fn finish_copy(function: &mut Function, inst: Inst, moved: Option<RegClass>) -> bool {
-    let (to, from) = (function.operands(inst)[0], function.operands(inst)[1]);
-    if from.as_reg().is_some_and(|from| !from.reads()) {
-        function.rewrite(inst, Opcode::IMPLICIT_DEF, &[to]);
-    } else if to.preg() == from.preg() {
-        return false;
-    } else if let Some(class) = moved {
-        function.set_operands(inst, &[to, from, Operand::Class(class)]);
-    }
-    true
+/// A copy, and what must be known of it from the time when its operands were virtual.
+#[derive(Clone, Copy)]
+pub(crate) struct CopyInst {
+    pub(crate) inst: Inst,
+    /// The narrower class of its two sides.
+    class: Option<RegClass>,
 }
 
-/// The narrower class of the two sides of a copy.
-pub(crate) fn moved_class(function: &Function, copy: Inst) -> Option<RegClass> {
-    let registers = function.isa().registers();
-    let class = |(_, side): (usize, RegOperand)| registers.class_of_part(function.class(side.reg.vreg()?), side.sub);
-    function.reg_operands(copy).filter_map(class).min_by_key(|&class| registers.class(class).bytes())
+impl CopyInst {
+    #[inline(always)]
+    pub(crate) fn of(function: &Function, inst: Inst) -> Self {
+        let registers = function.isa().registers();
+        let [Operand::Reg(to), Operand::Reg(from), ..] = function.operands(inst) else { panic!("{inst} is no copy") };
+        let class = |side: &RegOperand| {
+            let class = function.class(side.reg.vreg()?);
+            if side.sub.is_whole() { Some(class) } else { registers.class_of_part(class, side.sub) }
+        };
+        let bytes = |class| registers.class(class).bytes();
+        match (class(to), class(from)) {
+            (Some(to), Some(from)) if to != from && bytes(from) < bytes(to) => Self { inst, class: Some(from) },
+            (to, from) => Self { inst, class: to.or(from) },
+        }
+    }
+
+    /// Completes it once its operands are physical, and tells whether it is needed.
+    #[inline]
+    pub(crate) fn finish(&self, function: &mut Function) -> bool {
+        let &[Operand::Reg(to), Operand::Reg(from), ..] = function.operands(self.inst) else { return true };
+        if !from.reads() {
+            function.rewrite(self.inst, Opcode::IMPLICIT_DEF, &[to.into()]);
+        } else if to.reg == from.reg {
+            return false;
+        } else if let Some(class) = self.class {
+            function.set_operands(self.inst, &[to.into(), from.into(), Operand::Class(class)]);
+        }
+        true
+    }
 }
 
 /// A register for an input whose value does not matter: any that the instruction does not write early.

@@ -103,7 +103,7 @@ impl Forms {
         work.function.set_memory(load, work.function.memory(inst).copied());
         work.function.set_memory(inst, None);
         self.rewrite(work, inst, opcode);
-        hooks.commute(work.function, inst);
+        work.edit(inst, |function| hooks.commute(function, inst));
         work.place(load, Position::Before(inst));
         work.add_local_value(loaded.into(), load, inst);
         // The registers of the address may now die at the load.
@@ -121,7 +121,7 @@ impl Forms {
         self.classes.iter().for_each(|&(vreg, class)| work.function.set_class(vreg, class));
         self.old.clear();
         self.old.extend_from_slice(work.function.operands(inst));
-        work.function.rewrite(inst, opcode, &self.operands);
+        work.edit(inst, |function| function.rewrite(inst, opcode, &self.operands));
         let was_dead = |reg: Reg| {
             let mut old = self.old.iter().filter_map(Operand::as_reg);
             old.any(|old| old.reg == reg && old.flags.contains(RegFlags::DEAD))

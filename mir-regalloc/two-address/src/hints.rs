@@ -12,11 +12,11 @@
 //! One backward sweep finds where each value goes. Where it comes from is passed on as the instructions are visited,
 //! so no chain of ties is walked twice. A wrong guess costs a copy, and never makes the code wrong.
 
-use mir_core::{DisjointSets, Function, IdMap, Inst, Opcode, PReg, Reg, VReg};
+use mir_core::{DisjointSets, Function, IdMap, Inst, Opcode, Operand, PReg, Reg, VReg};
 use mir_liveness::Liveness;
 
 use crate::TwoAddressHooks;
-use crate::work::{Work, reg_operand};
+use crate::work::Work;
 
 /// A physical register, or the register of a phi, and the copy that ties a value to it.
 #[derive(Clone, Copy)]
@@ -47,6 +47,7 @@ pub(crate) struct Hints {
 }
 
 /// Whether `reg` holds several values, judging by its first and last segments.
+#[inline]
 fn is_merged(live: &Liveness, reg: Reg) -> bool {
     reg.vreg().is_some_and(|vreg| matches!(live.range(vreg).segments(), [first, .., last] if first.value != last.value))
 }
@@ -55,13 +56,19 @@ impl Hints {
     /// Sweeps the function, and lists in `pending`, last first, the instructions that have something to lower.
     pub(crate) fn gather(&mut self, work: &Work<'_>, hooks: &dyn TwoAddressHooks, pending: &mut Vec<Inst>) {
         let function = &*work.function;
-        self.flows.reset(function.vreg_count(), Flow::default());
+        let mentions = work.live().mentions();
+        // Only ties ask for hints.
+        let has_ties = mentions.may_have_ties();
+        self.flows.reset(if has_ties { function.vreg_count() } else { 0 }, Flow::default());
         self.webs.clear();
-        for inst in function.layout().iter().rev().flat_map(|&block| function.insts_reversed(block)) {
-            match function.opcode(inst) {
-                Opcode::COPY => self.note_copy(work, inst),
-                Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => pending.push(inst),
-                _ => self.note_tie(work, hooks, inst, pending),
+        for &block in function.layout().iter().rev() {
+            for inst in function.insts_reversed(block) {
+                match function.opcode(inst) {
+                    Opcode::COPY if has_ties => self.note_copy(work, inst),
+                    Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => pending.push(inst),
+                    _ if mentions.may_have_tie(inst) => self.note_tie(work, hooks, inst, pending),
+                    _ => {}
+                }
             }
         }
     }
@@ -95,7 +102,7 @@ impl Hints {
     }
 
     fn note_copy(&mut self, work: &Work<'_>, copy: Inst) {
-        let (def, input) = (reg_operand(work.function, copy, 0), reg_operand(work.function, copy, 1));
+        let &[Operand::Reg(def), Operand::Reg(input), ..] = work.function.operands(copy) else { return };
         if !def.sub.is_whole() || !input.sub.is_whole() {
             return;
         }

@@ -3,6 +3,7 @@
 mod forms;
 mod hints;
 mod hooks;
+mod join;
 mod motion;
 mod pass;
 mod phis;

@@ -5,23 +5,25 @@
 //!                               a = ADD a(tied), c
 //! ```
 //!
-//! That copy is always right (see `ties`). If `b` dies at the instruction, the coalescer removes it again. So the work
+//! That copy is always right (see `ties`). If `b` dies at the instruction, `join` or the coalescer spares it. So the work
 //! here is to make the tied input one that dies, or to do without the tie. `avoid_copy` tries these in order:
 //! commuting, sinking (`motion`), a three-address form (`forms`), hoisting the last use, and unfolding a load.
 
 use std::sync::Arc;
 
-use mir_core::{Commute, Context, Error, Function, Inst, Opcode, Pass, Properties, Reg, Transform};
+use mir_core::{Commute, Context, Error, Function, Inst, Opcode, Operand, Pass, Properties, Reg, Transform};
 use mir_liveness::Liveness;
 
 use crate::TwoAddressHooks;
 use crate::forms::{Forms, fit};
 use crate::hints::{Hints, partner};
+use crate::join::{PlainTie, drop_dead_debug_values};
 use crate::statepoints::Statepoints;
 use crate::ties::Ties;
 use crate::tuples::Tuples;
 use crate::work::{Stale, Work, open_ties, reg_operand};
 
+const JOIN: Transform = Transform::new("two-address.join", "tied inputs that die and need no copy");
 const COMMUTE: Transform = Transform::new("two-address.commute", "instructions commuted so that the tied input dies");
 const COMMUTE_FOR_HINT: Transform =
     Transform::new("two-address.commute-for-hint", "instructions commuted to follow a hint");
@@ -91,24 +93,41 @@ impl TwoAddress {
                     |work: &Work<'_>, inst| context.record(RENAME_POINTER, work.function, work.function.location(inst));
                 self.statepoints.rename(work, &self.pending, count);
             }
+            // All choices come first, as the hints describe the registers as they were before any join.
+            for place in (0..self.pending.len()).rev() {
+                self.avoid_copy(work, self.pending[place], context);
+            }
         } else {
-            let function = &*work.function;
-            let is_pending = |&inst: &Inst| builds_tuple(function, inst) || open_ties(function, inst).next().is_some();
-            function.all_insts().filter(is_pending).for_each(|inst| self.pending.push(inst));
-            self.pending.reverse();
+            self.list_pending(work.function);
         }
+        let may_join = work.live.is_some() && context.allows(JOIN);
         while let Some(inst) = self.pending.pop() {
             if builds_tuple(work.function, inst) {
                 self.tuples.lower(work, inst)?;
                 continue;
             }
-            if work.live.is_some() {
-                self.avoid_copy(work, inst, context);
+            match PlainTie::of(work.function, inst) {
+                Some(tie) if may_join && work.join(tie) => {
+                    context.record(JOIN, work.function, work.function.location(inst));
+                }
+                Some(tie) if !tie.is_input_shared => work.copy_tied_input(tie),
+                _ => self.ties.resolve(work, inst)?,
             }
-            self.ties.resolve(work, inst)?;
         }
         self.tuples.repair_debug_values(work.function);
         Ok(())
+    }
+
+    /// Lists the instructions with something to lower, without an analysis.
+    fn list_pending(&mut self, function: &Function) {
+        let is_tied = |operand: &Operand| matches!(operand, Operand::Reg(input) if input.tied_to().is_some());
+        for &block in function.layout().iter().rev() {
+            for inst in function.insts_reversed(block) {
+                if function.operands(inst).iter().any(is_tied) || builds_tuple(function, inst) {
+                    self.pending.push(inst);
+                }
+            }
+        }
     }
 
     /// Tries to make the first tied input of `inst` die there, or to do without the tie.
@@ -186,7 +205,7 @@ impl TwoAddress {
         let fits = fit(function, function.opcode(inst), &operands, &mut classes);
         if fits {
             classes.into_iter().for_each(|(vreg, class)| function.set_class(vreg, class));
-            self.hooks.commute(function, inst);
+            work.edit(inst, |function| self.hooks.commute(function, inst));
         }
         fits
     }
@@ -214,23 +233,24 @@ impl Pass for TwoAddress {
     }
 
     fn transforms(&self) -> &'static [Transform] {
-        &[COMMUTE, COMMUTE_FOR_HINT, SINK, THREE_ADDRESS, HOIST, UNFOLD, RENAME_POINTER]
+        &[JOIN, COMMUTE, COMMUTE_FOR_HINT, SINK, THREE_ADDRESS, HOIST, UNFOLD, RENAME_POINTER]
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        let mut live = context.is_optimising().then(|| context.take::<Liveness>(function));
         let mut stale = std::mem::take(&mut self.stale);
         stale.clear();
-        self.lower_all(&mut Work { function, live: live.as_mut(), stale: &mut stale }, context)?;
-        match live {
-            // The ranges of physical registers cannot be recomputed one by one.
-            Some(live) if stale.units => context.put_back_outdated(live),
-            Some(mut live) => {
-                stale.recompute(function, &mut live);
+        if context.is_optimising() {
+            let mut live = context.take::<Liveness>(function);
+            self.lower_all(&mut Work { function, live: Some(&mut live), stale: &mut stale }, context)?;
+            stale.recompute(function, &mut live);
+            drop_dead_debug_values(function, &live);
+            if live.indexes().is_crowded() {
                 live.renumber(function);
-                context.put_back(function, live);
             }
-            None => {}
+            // The ranges of physical registers cannot be recomputed one by one.
+            if stale.units { context.put_back_outdated(live) } else { context.put_back(function, live) }
+        } else {
+            self.lower_all(&mut Work { function, live: None, stale: &mut stale }, context)?;
         }
         self.stale = stale;
         Ok(())

@@ -46,7 +46,7 @@ struct Edge {
 }
 
 impl PhiElimination {
-    /// The pass. In a function that is not optimised it splits no edge.
+    /// The pass. In a function that is not optimised it joins no phi and splits no edge.
     pub fn new() -> Self {
         Self::default()
     }
@@ -129,7 +129,9 @@ impl PhiElimination {
     /// Lists the phis, and marks their undefined inputs as such while definitions can still be looked up.
     fn list_phis(&mut self, function: &mut Function) {
         self.phis.clear();
-        self.phis.extend(function.layout().iter().flat_map(|&block| function.phis(block)));
+        for &block in function.layout() {
+            function.phis(block).for_each(|phi| self.phis.push(phi));
+        }
         for &phi in &self.phis {
             for index in (1..function.operands(phi).len()).step_by(2) {
                 let input = function.operands(phi)[index].vreg();
@@ -151,11 +153,12 @@ fn write_inputs(function: &mut Function, phi: Inst, merged: VReg) {
             continue;
         }
         let (position, location) = (function.before_terminators(from), function.location(phi));
-        if input.reads() {
-            function.insert(position, Opcode::COPY, &[Operand::def(merged), input.into()], location);
+        let write = if input.reads() {
+            function.create(Opcode::COPY, &[Operand::def(merged), input.into()], location)
         } else {
-            function.insert(position, Opcode::IMPLICIT_DEF, &[Operand::def(merged)], location);
-        }
+            function.create(Opcode::IMPLICIT_DEF, &[Operand::def(merged)], location)
+        };
+        function.place(write, position);
     }
 }
 
@@ -224,12 +227,17 @@ impl Pass for PhiElimination {
         if self.phis.is_empty() {
             return Ok(());
         }
+        // Finding the webs costs more than the copies that they save.
+        if !context.is_optimising() {
+            self.phis.iter().for_each(|&phi| replace_by_copies(function, phi));
+            return Ok(());
+        }
         self.webs.collect(function, &self.phis);
         // A second return from `setjmp` may read a value that seems to be dead.
         if context.allows(JOIN) && !function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
             self.webs.join(function);
         }
-        if context.is_optimising() && context.allows(SPLIT) {
+        if context.allows(SPLIT) {
             self.split_edges(function, context);
         }
         self.indirect.clear();

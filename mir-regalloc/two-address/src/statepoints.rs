@@ -93,6 +93,7 @@ impl Statepoints {
             }
         }
         if let Some(live) = &mut work.live {
+            live.mentions_mut().rebuild(work.function);
             work.stale.recompute(work.function, live);
         }
     }

@@ -54,6 +54,10 @@ impl Ties {
     pub(crate) fn resolve(&mut self, work: &mut Work<'_>, inst: Inst) -> Result<(), Error> {
         self.involved.drain(..).for_each(|vreg| self.usage_for_vreg[vreg] = Usage::default());
         self.list(work.function, inst);
+        if self.ties.is_empty() {
+            return Ok(());
+        }
+        work.begin_edit(inst);
         self.save_overwritten_inputs(work, inst)?;
         for place in 0..self.ties.len() {
             let Tie { index, input, def } = self.ties[place];
@@ -82,6 +86,7 @@ impl Ties {
             }
         }
         self.use_stand_ins(work.function, inst);
+        work.end_edit(inst);
         // A register that only the copies read now ends at the last of them.
         for &vreg in &self.involved {
             if let Some(copy) = self.usage_for_vreg[vreg].last_copy {

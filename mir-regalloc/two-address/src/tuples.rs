@@ -47,7 +47,7 @@ impl Tuples {
         self.save_own_parts(work, inst, result);
         work.stale.add(work.function.value(inst, 0));
         let Some(last) = self.parts.len().checked_sub(1) else {
-            work.function.rewrite(inst, Opcode::IMPLICIT_DEF, &[result.into()]);
+            work.edit(inst, |function| function.rewrite(inst, Opcode::IMPLICIT_DEF, &[result.into()]));
             return Ok(());
         };
         for (place, &(input, sub)) in self.parts.iter().enumerate() {
@@ -58,7 +58,8 @@ impl Tuples {
                 None => work.stale.units = true,
             }
             if place == last {
-                work.function.rewrite(inst, Opcode::COPY, &[def.into(), input.with_tie(None).into()]);
+                let operands = [def.into(), input.with_tie(None).into()];
+                work.edit(inst, |function| function.rewrite(inst, Opcode::COPY, &operands));
             } else {
                 work.copy_before(inst, def, input);
             }

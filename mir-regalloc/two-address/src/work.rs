@@ -6,31 +6,34 @@ use mir_liveness::{Definition, Liveness, Segment, SlotIndex};
 /// The intervals that local edits could not keep right.
 #[derive(Default)]
 pub(crate) struct Stale {
-    vregs: IdMap<VReg, bool>,
+    is_stale: IdMap<VReg, bool>,
+    vregs: Vec<VReg>,
     /// A physical register's range has changed.
     pub(crate) units: bool,
 }
 
 impl Stale {
     pub(crate) fn clear(&mut self) {
+        self.is_stale.clear();
         self.vregs.clear();
         self.units = false;
     }
 
     pub(crate) fn add(&mut self, vreg: VReg) {
-        self.vregs.grow(vreg.index() + 1, false);
-        self.vregs[vreg] = true;
+        self.is_stale.grow(vreg.index() + 1, false);
+        if !std::mem::replace(&mut self.is_stale[vreg], true) {
+            self.vregs.push(vreg);
+        }
     }
 
-    fn contains(&self, vreg: VReg) -> bool {
-        self.vregs.get(vreg) == Some(&true)
+    #[inline]
+    pub(crate) fn contains(&self, vreg: VReg) -> bool {
+        self.is_stale.get(vreg) == Some(&true)
     }
 
     pub(crate) fn recompute(&mut self, function: &Function, live: &mut Liveness) {
-        if !self.vregs.is_empty() {
-            live.recompute_where(function, |vreg| self.contains(vreg));
-            self.vregs.clear();
-        }
+        self.is_stale.clear();
+        self.vregs.drain(..).for_each(|vreg| live.refresh(function, vreg));
     }
 }
 
@@ -52,6 +55,7 @@ impl Work<'_> {
     }
 
     /// Whether `reg` is a virtual register whose range ends at `inst`.
+    #[inline]
     pub(crate) fn dies_at(&self, reg: Reg, inst: Inst) -> bool {
         let point = self.point(inst);
         reg.vreg().and_then(|vreg| self.live().range(vreg).at(point)).is_some_and(|segment| segment.end < point.dead())
@@ -87,7 +91,30 @@ impl Work<'_> {
         _ = self.editable(reg);
     }
 
+    /// Lets `change` edit the operands of `inst`, and keeps the mentions current. No range changes.
+    #[inline]
+    pub(crate) fn edit(&mut self, inst: Inst, change: impl FnOnce(&mut Function)) {
+        self.begin_edit(inst);
+        change(self.function);
+        self.end_edit(inst);
+    }
+
+    #[inline]
+    pub(crate) fn begin_edit(&mut self, inst: Inst) {
+        if let Some(live) = &mut self.live {
+            live.mentions_mut().forget(self.function, inst);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn end_edit(&mut self, inst: Inst) {
+        if let Some(live) = &mut self.live {
+            live.mentions_mut().note(self.function, inst);
+        }
+    }
+
     /// Puts `inst`, which is in no block, at `position`.
+    #[inline]
     pub(crate) fn place(&mut self, inst: Inst, position: Position) {
         match &mut self.live {
             Some(live) => _ = live.place(self.function, inst, position),
@@ -96,6 +123,7 @@ impl Work<'_> {
     }
 
     /// Inserts `def = COPY input` before `inst`, without changing any range.
+    #[inline]
     pub(crate) fn copy_before(&mut self, inst: Inst, def: RegOperand, input: RegOperand) -> Inst {
         let operands = [Operand::from(def), RegOperand::new(input.reg, RegFlags::empty()).with_sub(input.sub).into()];
         let copy = self.function.create(Opcode::COPY, &operands, self.function.location(inst));
@@ -130,6 +158,7 @@ pub(crate) fn reads(function: &Function, inst: Inst, reg: Reg) -> bool {
     function.reg_operands(inst).any(|(_, operand)| operand.reg == reg && operand.reads())
 }
 
+#[inline]
 pub(crate) fn reg_operand(function: &Function, inst: Inst, index: usize) -> RegOperand {
     function.operands(inst)[index].as_reg().expect("the operand is a register")
 }

@@ -121,7 +121,13 @@ impl Webs {
             self.members[member].web = self.webs.find(member as u32);
         }
         for &block in function.layout() {
-            function.insts(block).for_each(|inst| self.visit(function, block, inst));
+            for inst in function.insts(block) {
+                // Few instructions name a member, so this test is all that most of them cost.
+                let is_member = |operand: &Operand| operand.vreg().is_some_and(|vreg| self.member_for_vreg[vreg] != NONE);
+                if function.operands(inst).iter().any(is_member) {
+                    self.visit(function, block, inst);
+                }
+            }
         }
     }
 
@@ -156,7 +162,7 @@ impl Webs {
     }
 
     /// Notes the members that `inst` names, inputs first.
-    #[inline]
+    #[inline(never)]
     fn visit(&mut self, function: &Function, block: Block, inst: Inst) {
         let (operands, is_phi) = (function.operands(inst), function.opcode(inst) == Opcode::PHI);
         let mut writes_member = false;
