@@ -280,6 +280,6 @@ impl GraphBuilder {
     }
 
     fn link(&mut self, from: usize, to: usize, latency: u32, distance: u32) {
-        self.graph.edges.push(Edge { from, to, latency, distance, value: None });
+        self.graph.edges.push(Edge { from, to, latency: latency.cast_signed(), distance, value: None });
     }
 }
