@@ -143,7 +143,13 @@ impl Matrix {
     }
 
     /// Enters the interval in the rows of `candidate`, where it must be free.
-    pub(crate) fn occupy(&mut self, intervals: &Intervals, id: IntervalId, footprint: &Footprint, candidate: &Candidate) {
+    pub(crate) fn occupy(
+        &mut self,
+        intervals: &Intervals,
+        id: IntervalId,
+        footprint: &Footprint,
+        candidate: &Candidate,
+    ) {
         self.saved |= candidate.callee_saved;
         for &Patch { column, mask } in &footprint.patches {
             let word = Word { row: candidate.first_unit.index() as u16, column };

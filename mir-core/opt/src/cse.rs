@@ -43,7 +43,8 @@ struct PhysicalWriters {
 impl PhysicalWriters {
     /// Each instruction is looked at once at most, and most are never.
     fn last_before(&mut self, function: &Function, inst: Inst) -> Option<Inst> {
-        let writes = |operand: &Operand| matches!(operand, Operand::Clobbers(_)) || operand.is_def() && operand.preg().is_some();
+        let writes =
+            |operand: &Operand| matches!(operand, Operand::Clobbers(_)) || operand.is_def() && operand.preg().is_some();
         let mut unsearched = function.insts_before(inst).take_while(|&earlier| Some(earlier) != self.searched);
         self.found = unsearched.find(|&earlier| function.operands(earlier).iter().any(writes)).or(self.found);
         self.searched = function.previous_inst(inst);
@@ -77,10 +78,14 @@ impl CommonSubexpressions {
                 // With no virtual result, it only sets physical registers such as the flags.
                 let earlier = writers.last_before(function, inst).filter(|_| context.allows(COMPARE));
                 earlier.is_some_and(|earlier| reuse_flags(function, inst, earlier)).then_some(COMPARE)
-            } else if function.opcode(inst) == Opcode::COPY && context.allows(COPY) && self.propagate_copy(function, inst) {
+            } else if function.opcode(inst) == Opcode::COPY
+                && context.allows(COPY)
+                && self.propagate_copy(function, inst)
+            {
                 Some(COPY)
             } else {
-                (context.allows(SHARED) && self.share(function, dominators, Available { inst, calls })).then_some(SHARED)
+                (context.allows(SHARED) && self.share(function, dominators, Available { inst, calls }))
+                    .then_some(SHARED)
             };
             if let Some(transform) = removed {
                 context.record(transform, function, function.location(inst));

@@ -116,7 +116,9 @@ impl Pass for DuplicateTails {
         for place in 0..function.layout().len() {
             let (block, next) = (function.layout()[place], function.layout().get(place + 1).copied());
             // A jump to the next block is never emitted.
-            let Some((jump, tail)) = plain_jump(function, block).filter(|&(_, tail)| Some(tail) != next) else { continue };
+            let Some((jump, tail)) = plain_jump(function, block).filter(|&(_, tail)| Some(tail) != next) else {
+                continue;
+            };
             if tail == block || is_pinned(function, tail) || function.predecessors(block).is_empty() && place > 0 {
                 continue;
             }

@@ -80,7 +80,9 @@ impl Purity {
             return false;
         }
         function.operands(inst).iter().all(|operand| match *operand {
-            Operand::Reg(used @ RegOperand { reg: Reg::Physical(reg), .. }) if used.is_use() => self.is_fixed(function, reg),
+            Operand::Reg(used @ RegOperand { reg: Reg::Physical(reg), .. }) if used.is_use() => {
+                self.is_fixed(function, reg)
+            }
             Operand::Clobbers(_) => false,
             _ => true,
         })

@@ -13,8 +13,8 @@
 use std::sync::Arc;
 
 use mir_core::{
-    Block, Context, Error, Function, FunctionFlags, Id, IdMap, Inst, Isa, Loop, Loops, MemoryFlags, Opcode, OpcodeFlags,
-    Pass, Properties, RegClass, Replacements, Transform, UnitSet, VReg,
+    Block, Context, Error, Function, FunctionFlags, Id, IdMap, Inst, Isa, Loop, Loops, MemoryFlags, Opcode,
+    OpcodeFlags, Pass, Properties, RegClass, Replacements, Transform, UnitSet, VReg,
 };
 use rustc_hash::FxHashMap;
 

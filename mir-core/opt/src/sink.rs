@@ -68,7 +68,13 @@ impl Sink {
 }
 
 /// Whether `inst` should go from `home` to `target`.
-fn should_sink(function: &Function, loops: &Loops, inst: Inst, [home, target]: [Block; 2], effects: &mut Effects) -> bool {
+fn should_sink(
+    function: &Function,
+    loops: &Loops,
+    inst: Inst,
+    [home, target]: [Block; 2],
+    effects: &mut Effects,
+) -> bool {
     if function.block(target).frequency > MAX_FREQUENCY_RATIO * function.block(home).frequency
         || loops.innermost(target) != loops.innermost(home)
         || function.has_effects(inst)

@@ -66,7 +66,8 @@ impl Analysis for BlockOrder {
     const SCOPE: Scope = Scope::ControlFlow;
 
     fn compute(&mut self, function: &Function, _: &mut Context<'_>) {
-        let unvisited = Visit { preorder: UNREACHED, last_descendant: OPEN, parent: 0, rank: UNREACHED, has_back_edge: false };
+        let unvisited =
+            Visit { preorder: UNREACHED, last_descendant: OPEN, parent: 0, rank: UNREACHED, has_back_edge: false };
         self.visits.reset(function.block_count(), unvisited);
         self.has_loop = false;
         self.preorder.clear();

@@ -61,7 +61,8 @@ impl Function {
     #[inline]
     pub fn insts_where(&self, wanted: impl Fn(Opcode, InstFlags) -> bool) -> impl Iterator<Item = Inst> {
         let all = self.insts.values().iter().enumerate();
-        all.filter(move |(_, data)| wanted(data.opcode, data.flags) && data.block.is_some()).map(|(index, _)| Inst::new(index))
+        all.filter(move |(_, data)| wanted(data.opcode, data.flags) && data.block.is_some())
+            .map(|(index, _)| Inst::new(index))
     }
 
     /// `inst` and the instructions after it in its block.

@@ -125,4 +125,3 @@ impl FunctionAttributes {
         refuse(span.start(), format_args!("the attribute `{}` is not supported", excerpt(span.of(text))))
     }
 }
-

@@ -72,4 +72,3 @@ fn pack<'a>(ty: Type, lanes: impl Iterator<Item = &'a Literal>) -> Bits {
     packed.pop();
     packed
 }
-

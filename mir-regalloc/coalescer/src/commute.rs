@@ -47,9 +47,8 @@ impl Work<'_, '_> {
             return false;
         }
         let holds = |point: SlotIndex| segments.iter().any(|segment| (segment.start..segment.end).contains(&point));
-        let is_moved = |mention: &Mention| {
-            mention.operand.is_use() && mention.operand.reads() && holds(self.point(mention.inst))
-        };
+        let is_moved =
+            |mention: &Mention| mention.operand.is_use() && mention.operand.reads() && holds(self.point(mention.inst));
         let mut moved: SmallVec<[Mention; 8]> = self.mentions(a).filter(is_moved).collect();
         // A tied use would take its own result along, and so on.
         if moved.iter().any(|read| read.operand.tied_to().is_some()) {

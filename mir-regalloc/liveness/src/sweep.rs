@@ -91,7 +91,9 @@ impl Liveness {
                                 *range = SimpleRange { definition, start: base.register(), end: base.dead() };
                             }
                         }
-                        Reg::Physical(register) => self.units.visit(function, register, operand, base, &mut self.values),
+                        Reg::Physical(register) => {
+                            self.units.visit(function, register, operand, base, &mut self.values)
+                        }
                     }
                 }
                 &Operand::Clobbers(set) => self.clobbers.push(Clobber { point: base.register(), set }),
@@ -147,7 +149,8 @@ impl Liveness {
             (interval.first_lane, interval.lane_count) = (self.lanes.len() as u32, lane_count);
             self.lanes.resize(self.lanes.len() + lane_count as usize, PoolSlice::default());
         }
-        let accesses: SmallVec<[_; 8]> = self.accesses.iter().map(|&whole| LaneAccess::of(function, vreg, whole)).collect();
+        let accesses: SmallVec<[_; 8]> =
+            self.accesses.iter().map(|&whole| LaneAccess::of(function, vreg, whole)).collect();
         for lane in 0..lane_count {
             self.accesses.clear();
             self.accesses.extend(accesses.iter().filter_map(|access| access.to_lane(lane)));

@@ -68,7 +68,8 @@ impl Units {
                 continue;
             }
             if operand.is_def() {
-                let point = if operand.flags.contains(RegFlags::EARLY_CLOBBER) { base.early() } else { base.register() };
+                let point =
+                    if operand.flags.contains(RegFlags::EARLY_CLOBBER) { base.early() } else { base.register() };
                 self.writes.push(Write { unit, point });
             } else if operand.reads() {
                 self.read_unit(unit, base.register(), values);

@@ -55,7 +55,13 @@ impl Evictor {
     }
 
     /// A hinted candidate whose occupants can be evicted, or else the one whose occupants are lightest.
-    pub(super) fn cheapest(&mut self, plan: &Plan, id: IntervalId, footprint: &Footprint, hints: &Hints) -> Option<CandidateIndex> {
+    pub(super) fn cheapest(
+        &mut self,
+        plan: &Plan,
+        id: IntervalId,
+        footprint: &Footprint,
+        hints: &Hints,
+    ) -> Option<CandidateIndex> {
         let mut bound = f32::INFINITY;
         if let Some(hint) =
             hints.indexes().find(|&index| self.cost(plan, id, index, Reason::NoFreeRegister, bound).is_some())
@@ -65,7 +71,8 @@ impl Evictor {
         let mut best = None;
         for (index, candidate) in (0..).zip(plan.candidates.of(plan.interval(id).class)) {
             if !plan.matrix.is_surely_fixed(footprint, candidate)
-                && let Some(cost) = self.cost(plan, id, index, Reason::NoFreeRegister, bound) {
+                && let Some(cost) = self.cost(plan, id, index, Reason::NoFreeRegister, bound)
+            {
                 (best, bound) = (Some(index), cost);
             }
         }

@@ -137,7 +137,9 @@ impl Translator<'_> {
     fn step(&self, index: SlotIndex) -> Point {
         match self.indexes.owner(self.function, index) {
             Owner::Inst(inst) => self.numbering.point_of(inst),
-            Owner::BlockStart(rank) => self.numbering.blocks.get(rank).map_or(self.numbering.end(), |block| block.start),
+            Owner::BlockStart(rank) => {
+                self.numbering.blocks.get(rank).map_or(self.numbering.end(), |block| block.start)
+            }
         }
     }
 

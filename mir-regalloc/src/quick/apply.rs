@@ -53,7 +53,13 @@ impl Applier {
     }
 
     /// Inserts the spill or reload that `mention` needs, if any, and returns the register that it is to name.
-    fn serve_slot(&mut self, function: &mut Function, candidates: &Candidates, mention: &Mention, value: &Value) -> PReg {
+    fn serve_slot(
+        &mut self,
+        function: &mut Function,
+        candidates: &Candidates,
+        mention: &Mention,
+        value: &Value,
+    ) -> PReg {
         let &Mention { inst, role, mut register, .. } = mention;
         if !role.intersects(Role::WRITES | Role::RELOADS) {
             return register;

@@ -164,9 +164,8 @@ impl Assigner<'_> {
             }
         }
         if value.last_read > self.next_call {
-            let is_worth_saving = |&home: &Home| {
-                value.reads >= MIN_READS_FOR_SAVING || self.registers.locked_until(self.file, home) > 0
-            };
+            let is_worth_saving =
+                |&home: &Home| value.reads >= MIN_READS_FOR_SAVING || self.registers.locked_until(self.file, home) > 0;
             let preserved = candidates.iter().filter(|candidate| candidate.survives_calls);
             if let Some(home) = preserved.map(Home::of).find(is_free).filter(is_worth_saving) {
                 return Some(home);

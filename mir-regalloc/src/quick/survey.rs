@@ -7,8 +7,8 @@ use std::cmp::Reverse;
 
 use bitflags::bitflags;
 use mir_core::{
-    Block, ClobberSet, Function, IdMap, Inst, Opcode, Operand, PReg, Reg, RegFlags, RegOperand, RegisterFile,
-    Unit, UnitSet, VReg,
+    Block, ClobberSet, Function, IdMap, Inst, Opcode, Operand, PReg, Reg, RegFlags, RegOperand, RegisterFile, Unit,
+    UnitSet, VReg,
 };
 
 use super::registers::MAX_UNITS;
@@ -98,7 +98,12 @@ impl Default for Survey {
 
 impl Survey {
     /// Lists the mentions and events, and notes the reads in `values`. Returns false if the function has a statepoint.
-    pub(super) fn run(&mut self, function: &Function, candidates: &Candidates, values: &mut IdMap<VReg, Value>) -> bool {
+    pub(super) fn run(
+        &mut self,
+        function: &Function,
+        candidates: &Candidates,
+        values: &mut IdMap<VReg, Value>,
+    ) -> bool {
         self.mentions.clear();
         self.events.clear();
         self.copies.clear();
@@ -157,7 +162,15 @@ impl Survey {
                         (if operand.tied_to().is_some() { Role::LASTS } else { Role::empty() }, time)
                     };
                     let register = PReg::new(0);
-                    self.mentions.push(Mention { inst, operand: index, value: *value, time, hint: None, register, role });
+                    self.mentions.push(Mention {
+                        inst,
+                        operand: index,
+                        value: *value,
+                        time,
+                        hint: None,
+                        register,
+                        role,
+                    });
                 }
                 Operand::Reg(RegOperand { reg: Reg::Physical(register), .. }) => {
                     names_physical |= candidates.overlap(*register);
@@ -235,7 +248,8 @@ impl Survey {
         }
         if has_reads {
             let inputs = operands.iter().filter_map(Operand::as_reg).filter(|operand| operand.reads());
-            for register in inputs.filter_map(|input| input.reg.preg()).filter(|&register| candidates.overlap(register)) {
+            for register in inputs.filter_map(|input| input.reg.preg()).filter(|&register| candidates.overlap(register))
+            {
                 file.units(register).iter().for_each(|&unit| self.read(unit, time));
             }
         }

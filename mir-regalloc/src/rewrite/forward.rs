@@ -11,7 +11,10 @@
 //! A fact holds at the start of a block if it holds at the end of every predecessor. Blocks are visited once, in
 //! reverse postorder, and one that has not been visited has no facts. So nothing is assumed around a loop.
 
-use mir_core::{Block, BlockOrder, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegClass, RegOperand, RegisterFile, Slot, UnitSet};
+use mir_core::{
+    Block, BlockOrder, Function, IdMap, Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegClass, RegOperand,
+    RegisterFile, Slot, UnitSet,
+};
 
 use super::Editor;
 use crate::pool::PoolRange;

@@ -32,7 +32,12 @@ fn distance_field(opcode: Opcode) -> (u32, u32) {
 
 #[inline(always)]
 fn word(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<u32, Error> {
-    TEMPLATES.word(opcode, operands, #[inline(always)] |field, operand, shape| field.encode(operand, shape, code))
+    TEMPLATES.word(
+        opcode,
+        operands,
+        #[inline(always)]
+        |field, operand, shape| field.encode(operand, shape, code),
+    )
 }
 
 impl Encoder for Aarch64Encoder {

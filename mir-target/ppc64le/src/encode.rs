@@ -225,5 +225,10 @@ impl Encoder for PowerEncoder {
 
 #[inline(always)]
 fn word(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<u32, Error> {
-    TEMPLATES.word(opcode, operands, #[inline(always)] |field, operand, shape| field.encode(operand, shape, code))
+    TEMPLATES.word(
+        opcode,
+        operands,
+        #[inline(always)]
+        |field, operand, shape| field.encode(operand, shape, code),
+    )
 }

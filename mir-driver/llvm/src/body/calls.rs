@@ -112,7 +112,8 @@ impl<'a> Body<'a> {
         }
         if let Some(note) = facts.warning {
             let name = String::from_utf8_lossy(callee.of(self.parser.text));
-            self.lower.warn_of_call(name.trim().trim_matches(['@', '"']), &self.parser.decode(note).unwrap_or_default());
+            self.lower
+                .warn_of_call(name.trim().trim_matches(['@', '"']), &self.parser.decode(note).unwrap_or_default());
         }
         Ok(())
     }
@@ -161,7 +162,9 @@ impl<'a> Body<'a> {
         }
         let global = match self.parser.global() {
             Ok(global) => global,
-            Err(error) => return self.undeclared_intrinsic(at)?.map(|known| Callee::Intrinsic(known, None)).ok_or(error),
+            Err(error) => {
+                return self.undeclared_intrinsic(at)?.map(|known| Callee::Intrinsic(known, None)).ok_or(error);
+            }
         };
         let header = self.top.headers[global].as_deref();
         Ok(match header {

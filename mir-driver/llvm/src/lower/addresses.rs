@@ -72,7 +72,9 @@ impl Lowerer<'_> {
         };
         match (step, constant, index) {
             (Step::Field(bytes), ..) => address.offset = address.offset.wrapping_add(bytes),
-            (Step::Element(size), Some(count), _) => address.offset = address.offset.wrapping_add(size.wrapping_mul(count)),
+            (Step::Element(size), Some(count), _) => {
+                address.offset = address.offset.wrapping_add(size.wrapping_mul(count))
+            }
             (Step::Element(size), None, Index::Value(count)) if size != 0 => {
                 let bytes = self.bytes_of_elements(count, size, address.sum.ty, address.scale_flags);
                 address.sum = self.binary(Opcode::G_ADD, address.sum_flags, address.sum, bytes);

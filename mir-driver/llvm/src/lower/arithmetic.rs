@@ -44,7 +44,12 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(crate) fn select(&mut self, mut flags: InstFlags, [condition, then, otherwise]: [Value; 3], odds: Odds) -> Value {
+    pub(crate) fn select(
+        &mut self,
+        mut flags: InstFlags,
+        [condition, then, otherwise]: [Value; 3],
+        odds: Odds,
+    ) -> Value {
         flags.set(InstFlags::UNPREDICTABLE, odds.is_unpredictable);
         flags |= match odds.probabilities(2).as_deref() {
             Some(&[if_true, _]) if if_true < InstFlags::RARE_PROBABILITY => InstFlags::RARELY_TRUE,
@@ -81,7 +86,14 @@ impl Lowerer<'_> {
 
     /// The cast `opcode` of `input` to the type `to`, which stands at byte `at`.
     #[inline(always)]
-    pub(crate) fn convert(&mut self, opcode: Opcode, flags: InstFlags, input: Value, to: Ty, at: usize) -> Result<Value> {
+    pub(crate) fn convert(
+        &mut self,
+        opcode: Opcode,
+        flags: InstFlags,
+        input: Value,
+        to: Ty,
+        at: usize,
+    ) -> Result<Value> {
         if !to.is_leaf() || !can_convert(opcode, input.ty, to) {
             return self.cannot_convert(input.ty, to, at);
         }

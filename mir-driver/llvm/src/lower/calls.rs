@@ -144,7 +144,12 @@ impl Lowerer<'_> {
 
     /// `emit` makes the instruction from the operands of a plain call.
     #[inline(always)]
-    fn function_call(&mut self, call: &Call, callee: Value, emit: impl FnOnce(&mut Self, &mut Operands) -> Inst) -> Result<Value> {
+    fn function_call(
+        &mut self,
+        call: &Call,
+        callee: Value,
+        emit: impl FnOnce(&mut Self, &mut Operands) -> Inst,
+    ) -> Result<Value> {
         let (mut signature, mut operands) = (Signature::default(), Operands::new());
         signature.convention = call.convention.resolve(self.start)?;
         call.result.flatten_result(&self.types, self.start, &mut signature.results)?;

@@ -143,7 +143,11 @@ impl Lowerer<'_> {
             self.terminate(Opcode::JUMP, &[then.into()]);
             return self.add_edges(&[then, otherwise], odds);
         }
-        self.emit_inline(Opcode::G_BRANCH, InstFlags::empty(), &[condition.leaf().into(), then.into(), otherwise.into()]);
+        self.emit_inline(
+            Opcode::G_BRANCH,
+            InstFlags::empty(),
+            &[condition.leaf().into(), then.into(), otherwise.into()],
+        );
         self.is_terminated = true;
         if odds.weights.is_some() || odds.is_unpredictable || self.expectation.is_some() {
             return self.add_edges(&[then, otherwise], odds);

@@ -13,7 +13,9 @@
 
 use std::sync::Arc;
 
-use mir_core::{Block, CallFlags, Clause, Constant, Inst, InstFlags, Label, LandingPad, Opcode, Operand, Signature, Type, VReg};
+use mir_core::{
+    Block, CallFlags, Clause, Constant, Inst, InstFlags, Label, LandingPad, Opcode, Operand, Signature, Type, VReg,
+};
 
 use super::hints::Odds;
 use super::values::Value;
@@ -41,7 +43,12 @@ pub(super) struct Pad {
 
 impl Lowerer<'_> {
     /// Ends the block with an invoke that has these operands, and those of its targets.
-    pub(super) fn emit_invoke(&mut self, operands: &mut Operands, [continuation, handler]: [Block; 2], odds: Odds) -> Inst {
+    pub(super) fn emit_invoke(
+        &mut self,
+        operands: &mut Operands,
+        [continuation, handler]: [Block; 2],
+        odds: Odds,
+    ) -> Inst {
         let (normal, pad) = (self.new_block(), self.new_block());
         operands.extend([Operand::Block(normal), Operand::Block(pad)]);
         let inst = self.emit(Opcode::G_INVOKE, operands);

@@ -34,7 +34,8 @@ pub(crate) struct StatedLoopHints {
 impl StatedLoopHints {
     pub(super) fn add_to(self, hints: &mut LoopHints) {
         hints.no_pipelining = self.no_pipelining.unwrap_or(hints.no_pipelining);
-        hints.initiation_interval = self.initiation_interval.or(hints.initiation_interval).filter(|&cycles| cycles != 0);
+        hints.initiation_interval =
+            self.initiation_interval.or(hints.initiation_interval).filter(|&cycles| cycles != 0);
         hints.line = hints.line.or(self.line);
     }
 }

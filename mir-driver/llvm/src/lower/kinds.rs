@@ -22,7 +22,8 @@ pub(crate) const INTEGERS: Kind = Kind { fits: Ty::has_ints, name: "an integer t
 pub(crate) const FLOATS: Kind = Kind { fits: Ty::has_floats, name: "a floating-point type" };
 pub(crate) const POINTERS: Kind = Kind { fits: Ty::has_pointers, name: "a pointer type" };
 /// What `icmp` compares.
-pub(crate) const ORDERED: Kind = Kind { fits: |ty| ty.is_leaf() && !ty.has_floats(), name: "an integer or pointer type" };
+pub(crate) const ORDERED: Kind =
+    Kind { fits: |ty| ty.is_leaf() && !ty.has_floats(), name: "an integer or pointer type" };
 /// What `cmpxchg` compares.
 pub(crate) const EXCHANGED: Kind = Kind { fits: |ty| ty.mir.is_int(), name: "an integer or pointer type" };
 pub(crate) const CONDITION: Kind = Kind { fits: |ty| ty.element() == Ty::I1, name: "`i1` or a vector of it" };

@@ -96,7 +96,13 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(crate) fn read_modify_write(&mut self, operation: AtomicOp, address: Value, input: Value, access: Access) -> Result<Value> {
+    pub(crate) fn read_modify_write(
+        &mut self,
+        operation: AtomicOp,
+        address: Value,
+        input: Value,
+        access: Access,
+    ) -> Result<Value> {
         let memory = self.memory_for(input.ty, access)?;
         let old = self.function.new_value(input.ty.mir);
         let operands = [Operand::def(old), Operand::Atomic(operation), address.leaf().into(), input.leaf().into()];
@@ -120,7 +126,8 @@ impl Lowerer<'_> {
         let memory = self.memory_for(expected.ty, access)?;
         let (old, is_swapped) = (self.function.new_value(expected.ty.mir), self.function.new_value(Type::I1));
         let [place, compared, stored] = [address, expected, new].map(|input| Operand::from(input.leaf()));
-        let inst = self.emit(Opcode::G_CMPXCHG, &[Operand::def(old), Operand::def(is_swapped), place, compared, stored]);
+        let inst =
+            self.emit(Opcode::G_CMPXCHG, &[Operand::def(old), Operand::def(is_swapped), place, compared, stored]);
         self.describe(inst, address.leaf(), memory);
         let pair = self.types.literal(Shape::Struct { fields: smallvec![expected.ty, Ty::I1], is_packed: false });
         Ok(self.gather(pair.or_else(|why| refuse(self.start, why))?, &[old, is_swapped]))

@@ -51,7 +51,9 @@ pub(crate) use inline_asm::Assembly;
 pub(crate) use large_aggregates::Pieces;
 pub(crate) use locals::Mention;
 pub(crate) use memory::Access;
-use mir_core::{Block, CallFlags, Error, Function, Inst, InstFlags, Line, Location, Opcode, Operand, Session, Signature, Type, VReg};
+use mir_core::{
+    Block, CallFlags, Error, Function, Inst, InstFlags, Line, Location, Opcode, Operand, Session, Signature, Type, VReg,
+};
 pub(crate) use profiling::Hook;
 use smallvec::SmallVec;
 pub(crate) use values::Value;
@@ -213,7 +215,13 @@ impl<'a> Lowerer<'a> {
 
     /// Emits an instruction with one result.
     #[inline(always)]
-    fn compute_inline<const N: usize>(&mut self, opcode: Opcode, flags: InstFlags, ty: Type, inputs: [Operand; N]) -> VReg {
+    fn compute_inline<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        flags: InstFlags,
+        ty: Type,
+        inputs: [Operand; N],
+    ) -> VReg {
         let result = self.function.new_value(ty);
         let mut operands = [Operand::def(result); 4];
         operands[1..=N].copy_from_slice(&inputs);

@@ -3,7 +3,7 @@
 use mir_core::{Error, FunctionFlags, StackProtector, VReg};
 use rustc_hash::FxHashSet;
 
-use super::{Lowerer, ENTRY};
+use super::{ENTRY, Lowerer};
 use crate::Result;
 
 impl Lowerer<'_> {

@@ -12,8 +12,8 @@
 use mir_core::{Data, DataRelocation, Definition, Symbol, SymbolKind};
 
 use super::{BlockLabel, Scanner};
-use crate::names::Name;
 use crate::literal::Literal;
+use crate::names::Name;
 use crate::types::{Step, Ty};
 use crate::{Result, refuse};
 

@@ -6,10 +6,10 @@ use mir_core::{Definition, Symbol};
 
 use super::index::{Global, GlobalKind};
 use super::{DeclaredParameter, Scanner};
+use crate::attributes::FunctionAttributes;
 use crate::intrinsics::Intrinsic;
 use crate::names::Name;
 use crate::parameters::{NamedConvention, Parameter};
-use crate::attributes::FunctionAttributes;
 use crate::syntax::metadata::Node;
 use crate::{Result, refuse};
 

@@ -32,12 +32,12 @@ use index::{GlobalKind, Index};
 use mir_core::{CallFlags, Error, File, FunctionFlags, Module, Symbol, SymbolKind, Type};
 use rustc_hash::FxHashMap;
 
+use crate::attributes::FunctionAttributes;
 use crate::layout::Layout;
 use crate::names::{Name, excerpt};
-use crate::syntax::Parser;
 use crate::parameters::Parameter;
+use crate::syntax::Parser;
 use crate::syntax::cursor::Cursor;
-use crate::attributes::FunctionAttributes;
 use crate::syntax::metadata::Node;
 use crate::types::{TypeTable, Types};
 use crate::{Result, TargetFacts, refuse};
@@ -135,8 +135,7 @@ impl Outline {
         // The scan's own table of types is the one that the bodies will share.
         let (none, types) = (TypeTable::default(), RefCell::new(TypeTable::default()));
         types.borrow_mut().named.resize(index.named_types.len(), None);
-        let parser =
-            Parser::new(Cursor { text, at: 0 }, &index, Types { layout: &layout, shared: &none, own: &types });
+        let parser = Parser::new(Cursor { text, at: 0 }, &index, Types { layout: &layout, shared: &none, own: &types });
         let mut scanner = Scanner {
             parser,
             top: TopLevel { module, ..TopLevel::default() },

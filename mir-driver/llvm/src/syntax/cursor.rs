@@ -317,7 +317,9 @@ impl<'a> Cursor<'a> {
                 self.at = start;
                 return self.string().map(Name::Text);
             }
-            b'0'..=b'9' if let Some((number, end)) = self.digits(start).filter(|&(number, _)| number < u32::MAX.into()) => {
+            b'0'..=b'9'
+                if let Some((number, end)) = self.digits(start).filter(|&(number, _)| number < u32::MAX.into()) =>
+            {
                 self.move_to(end);
                 return Ok(Name::Number(number as u32));
             }

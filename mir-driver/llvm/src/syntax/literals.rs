@@ -117,7 +117,8 @@ impl Parser<'_> {
     /// Parses the words after `getelementptr`.
     #[inline]
     pub(crate) fn address_flags(&mut self) -> Result<AddressFlags> {
-        let mut flags = AddressFlags { no_signed_wrap: self.eat_word("inbounds"), no_unsigned_wrap: self.eat_word("nuw") };
+        let mut flags =
+            AddressFlags { no_signed_wrap: self.eat_word("inbounds"), no_unsigned_wrap: self.eat_word("nuw") };
         // That is all that LLVM writes, but for rare cases.
         if self.peek() != b'n' && !self.starts_with("in") {
             return Ok(flags);

@@ -107,7 +107,8 @@ impl Parser<'_> {
     /// The named type of that number. The scan parses each, when it is first needed.
     #[inline]
     pub(crate) fn named_type(&mut self, number: usize) -> Result<Ty> {
-        let known = self.types.shared.named.get(number).copied().unwrap_or_else(|| self.types.own.borrow().named[number]);
+        let known =
+            self.types.shared.named.get(number).copied().unwrap_or_else(|| self.types.own.borrow().named[number]);
         known.map_or_else(|| self.parse_named_type(number), Ok)
     }
 

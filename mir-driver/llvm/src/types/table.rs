@@ -183,7 +183,9 @@ impl Types<'_> {
     #[inline(always)]
     fn field(&self, ty: Ty, index: u64) -> Option<Member> {
         self.ask(ty, |aggregate, members| match aggregate.form {
-            Form::Struct { count, .. } if index < count as u64 => Some(members[aggregate.first_member + index as usize]),
+            Form::Struct { count, .. } if index < count as u64 => {
+                Some(members[aggregate.first_member + index as usize])
+            }
             _ => None,
         })?
     }
@@ -248,7 +250,8 @@ impl Types<'_> {
 
     /// The one aggregate without a name that has `shape`.
     pub(crate) fn literal(&self, shape: Shape) -> Result<Ty, String> {
-        let known = self.shared.literals.get(&shape).copied().or_else(|| self.own.borrow().literals.get(&shape).copied());
+        let known =
+            self.shared.literals.get(&shape).copied().or_else(|| self.own.borrow().literals.get(&shape).copied());
         if let Some(ty) = known {
             return Ok(ty);
         }
@@ -295,16 +298,7 @@ impl Types<'_> {
         let own = &mut *self.own.borrow_mut();
         let tag = FIRST_AGGREGATE + (self.shared.aggregates.len() + own.aggregates.len()) as u32;
         let size = size.next_multiple_of(align);
-        own.aggregates.push(Aggregate {
-            form,
-            first_member,
-            size,
-            align,
-            leaves,
-            depth,
-            has_array,
-            longest_text,
-        });
+        own.aggregates.push(Aggregate { form, first_member, size, align, leaves, depth, has_array, longest_text });
         Ok(Ty { mir: Type::NONE, tag })
     }
 
@@ -340,4 +334,3 @@ impl Types<'_> {
         }
     }
 }
-

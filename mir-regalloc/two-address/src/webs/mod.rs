@@ -123,7 +123,8 @@ impl Webs {
         for &block in function.layout() {
             for inst in function.insts(block) {
                 // Few instructions name a member, so this test is all that most of them cost.
-                let is_member = |operand: &Operand| operand.vreg().is_some_and(|vreg| self.member_for_vreg[vreg] != NONE);
+                let is_member =
+                    |operand: &Operand| operand.vreg().is_some_and(|vreg| self.member_for_vreg[vreg] != NONE);
                 if function.operands(inst).iter().any(is_member) {
                     self.visit(function, block, inst);
                 }

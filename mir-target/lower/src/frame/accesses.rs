@@ -54,7 +54,8 @@ impl Accesses {
             }
             let Some(address) = known else { return Err(unaddressable(function, inst)) };
             let operands = function.operands(inst);
-            let (&Operand::Slot(slot), &Operand::Imm(within)) = (&operands[address.base], &operands[address.offset]) else {
+            let (&Operand::Slot(slot), &Operand::Imm(within)) = (&operands[address.base], &operands[address.offset])
+            else {
                 return Err(unaddressable(function, inst));
             };
 
@@ -80,7 +81,8 @@ fn locate(slot: &SlotInfo, within: i64, shape: Shape, abi: &Abi, plan: &FramePla
     let by_stack = Based { base: abi.stack_pointer, offset: from_stack };
     let by_frame = Based { base: abi.frame_pointer, offset: from_frame };
     let is_nearer_to_frame_pointer = || {
-        (from_frame.unsigned_abs() < from_stack.unsigned_abs() || !shape.accepts(from_stack)) && shape.accepts(from_frame)
+        (from_frame.unsigned_abs() < from_stack.unsigned_abs() || !shape.accepts(from_stack))
+            && shape.accepts(from_frame)
     };
     match slot.kind {
         SlotKind::Outgoing => Based { base: abi.stack_pointer, offset: within },

@@ -42,8 +42,10 @@ impl MemoryForm {
             && encoding.rm_size() == plain_encoding.rm_size()
             && with_address.mnemonic == plain.mnemonic
             && with_address.implicit_uses == plain.implicit_uses;
-        let has_same_operands = || plain.operands[..first] == with_address.operands[..first]
-            && plain.operands[first + count..] == with_address.operands[first + ADDRESS_OPERANDS..];
+        let has_same_operands = || {
+            plain.operands[..first] == with_address.operands[..first]
+                && plain.operands[first + count..] == with_address.operands[first + ADDRESS_OPERANDS..]
+        };
         let (bytes, align) = (1 << encoding.rm_size(), if encoding.has(ALIGNED) { 16 } else { 1 });
         (is_same_operation && has_same_operands()).then_some(Self {
             opcode,
