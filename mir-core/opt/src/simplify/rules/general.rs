@@ -67,7 +67,8 @@ impl Simplifier<'_, '_> {
         match operation.opcode {
             _ if operation.a != operation.b => None,
             O::G_SUB | O::G_XOR => Some(self.number(operation.ty, 0)),
-            _ => Some(operation.a),
+            O::G_AND | O::G_OR | O::G_SMIN | O::G_SMAX | O::G_UMIN | O::G_UMAX => Some(operation.a),
+            _ => None,
         }
     }
 

@@ -264,7 +264,7 @@ rules! {
     fn on_other_types {
         O::G_ADD | O::G_SUB | O::G_MUL | O::G_AND | O::G_OR | O::G_XOR | O::G_SHL | O::G_LSHR | O::G_ASHR => ALGEBRA {
             identity "add|sub|mul|and|or|xor|shl|lshr|ashr(v, A)";
-            same_inputs "sub|and|or|xor(v, v)";
+            same_inputs "add|sub|mul|and|or|xor|shl|lshr|ashr(v, v)";
         }
         O::G_ZEXT | O::G_SEXT | O::G_TRUNC => CAST {
             resize_twice "trunc(zext.q|sext.q(x))" "zext.q|sext.q(zext|sext(n))";
