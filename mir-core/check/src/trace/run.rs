@@ -4,8 +4,8 @@
 //! operation notes those that it reads and writes new ones. No block depends on another; `proof` connects them.
 
 use mir_core::{
-    Block, Function, Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegFlags, RegOperand, Slot, SlotKind, SubReg,
-    UnitSet,
+    Block, Function, Inst, Opcode, OpcodeFlags, Operand, PReg, Reg, RegClass, RegFlags, RegOperand, Slot, SlotKind,
+    SubReg, UnitSet,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -42,6 +42,11 @@ fn lane_offsets(function: &Function) -> Vec<u16> {
     offsets.sort_unstable();
     offsets.dedup();
     offsets
+}
+
+/// A tied input is read from the register of its result, so where no row gives it a class, it has that one's.
+fn class_of_tied_result(function: &Function, inst: Inst, input: RegOperand) -> Option<RegClass> {
+    Some(function.class(function.operands(inst)[input.tied_to()?].vreg()?))
 }
 
 /// A register or a slot that an operation reads or writes.
@@ -178,7 +183,8 @@ impl Evaluator<'_> {
         let (reads, writes) = self.inputs_and_results(inst, original);
         let input = |run: &Self, access: &OperandPlaces| {
             let lanes = access.reg.map_or_else(|| run.read(&access.places), |reg| run.read_register(reg));
-            let class = function.info(inst).operands.get(access.operand).and_then(|shape| shape.class());
+            let asked = function.info(inst).operands.get(access.operand).and_then(|shape| shape.class());
+            let class = asked.or_else(|| class_of_tied_result(function, inst, access.reg?));
             // The original says how many bytes matter. The new function must deliver at least those.
             let needed =
                 class.filter(|_| run.original.is_none()).map_or(ALL_BYTES, |class| lane_bytes(function, class));
