@@ -5,6 +5,9 @@
 
 use mir_core::Type;
 
+use crate::names::excerpt;
+use crate::{TargetFacts, refuse};
+
 const MALFORMED: &str = "the data layout is malformed";
 /// The most widths of one kind of type that a layout may list.
 const MAX_WIDTHS: usize = 64;
@@ -30,8 +33,30 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// The layout of a module for `triple`, which has `stated` one at byte `at` unless that is empty.
+    pub(crate) fn of_module(stated: &str, at: usize, triple: &str, target: Option<TargetFacts>) -> crate::Result<Self> {
+        let wanted = target.map(|target| target.pointer_type);
+        if stated.is_empty() {
+            return Ok(Self::natural(wanted.unwrap_or(Type::I64)));
+        }
+        let layout = Self::parse(stated).or_else(|why| {
+            let triple = excerpt(triple.as_bytes());
+            refuse(at, format_args!("{why} (target `{triple}`)"))
+        })?;
+        match wanted {
+            Some(wanted) if wanted != layout.pointer_type => {
+                let (found, wanted) = (layout.pointer_type.bits(), wanted.bits());
+                refuse(
+                    at,
+                    format_args!("the module has {found}-bit pointers, but the target has {wanted}-bit pointers"),
+                )
+            }
+            _ => Ok(layout),
+        }
+    }
+
     /// Everything aligned to its size, for a module that states no layout.
-    pub(crate) fn natural(pointer_type: Type) -> Self {
+    fn natural(pointer_type: Type) -> Self {
         Self {
             pointer_type,
             pointer_align: pointer_type.bytes().into(),
@@ -42,7 +67,7 @@ impl Layout {
     }
 
     /// The layout that `text` describes, or why it is refused.
-    pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
+    fn parse(text: &str) -> Result<Self, &'static str> {
         // A stated layout amends LLVM's own defaults, in which no integer is aligned to more than four bytes.
         let mut layout = Self::natural(Type::I64);
         layout.integers.retain(|entry| entry.bits <= 32);

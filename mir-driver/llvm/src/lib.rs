@@ -6,11 +6,13 @@ mod intrinsics;
 mod layout;
 mod literal;
 mod lower;
+mod metadata;
 mod names;
 mod outline;
 mod parameters;
 mod syntax;
 mod target;
+mod top;
 mod types;
 
 pub use body::BodyReader;

@@ -2,6 +2,7 @@
 
 use std::hash::Hasher;
 
+use mir_core::Error;
 use rustc_hash::FxHasher;
 
 /// A range of the text.
@@ -47,6 +48,12 @@ const MAX_QUOTED: usize = 120;
 pub(crate) fn excerpt(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_QUOTED)]).replace(char::is_control, "?");
     if bytes.len() > MAX_QUOTED { text + "..." } else { text }
+}
+
+/// The name or the assembly text that stands at byte `at`.
+pub(crate) fn as_text(bytes: &[u8], at: usize) -> Result<&str, Error> {
+    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    text.ok_or_else(|| crate::fault(at, "names and assembly text must be UTF-8 without a null byte"))
 }
 
 impl Name {

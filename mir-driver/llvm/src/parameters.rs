@@ -21,6 +21,14 @@ pub(crate) struct Parameter {
     pub(crate) has_foreign_attribute: bool,
 }
 
+/// What the attributes of a parameter ask of its type.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Demands {
+    pub(crate) is_pointer: bool,
+    /// The type that `range` names.
+    pub(crate) range_type: Option<Ty>,
+}
+
 impl Parameter {
     #[inline]
     pub(crate) fn new(ty: Ty) -> Self {
@@ -34,6 +42,51 @@ impl Parameter {
             is_noalias: false,
             has_foreign_attribute: false,
         }
+    }
+
+    /// Takes the attribute `word` if it is one of those whose arguments do not matter, and returns whether it is.
+    #[inline(always)]
+    pub(crate) fn add_attribute(&mut self, word: &[u8], demands: &mut Demands) -> bool {
+        match word {
+            b"noundef" | b"returned" | b"immarg" | b"inreg" | b"allocalign" | b"noext" => {}
+            b"nonnull"
+            | b"nocapture"
+            | b"readonly"
+            | b"readnone"
+            | b"writeonly"
+            | b"writable"
+            | b"nofree"
+            | b"allocptr"
+            | b"dead_on_unwind"
+            | b"dead_on_return"
+            | b"dereferenceable"
+            | b"captures"
+            | b"dereferenceable_or_null"
+            | b"initializes"
+            | b"byref" => demands.is_pointer = true,
+            b"nofpclass" => {}
+            b"noalias" => (self.is_noalias, demands.is_pointer) = (true, true),
+            b"zeroext" => self.extension = Extension::Zero,
+            b"signext" => self.extension = Extension::Sign,
+            b"nest" => self.flags |= ParamFlags::NEST,
+            b"sret" => self.flags |= ParamFlags::RESULT_ADDRESS,
+            b"swiftself" | b"swiftasync" | b"swifterror" | b"inalloca" | b"preallocated" => {
+                self.has_foreign_attribute = true;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Refuses the parameter at byte `at` unless its attributes fit its type.
+    #[inline]
+    pub(crate) fn check_attributes(&self, demands: Demands, types: &Types, at: usize) -> Result {
+        let ty = self.ty;
+        let fits = (!demands.is_pointer || ty.has_pointers())
+            && (self.flags.is_empty() || ty.is_pointer())
+            && (self.extension == Extension::None || ty.has_ints())
+            && demands.range_type.is_none_or(|range| range == ty.element());
+        if fits { Ok(()) } else { refuse(at, format_args!("an attribute does not fit type `{}`", types.show(ty))) }
     }
 
     pub(crate) fn is_by_value(&self) -> bool {

@@ -50,7 +50,8 @@ impl Body<'_> {
             self.lower.branch(condition, then, otherwise, self.attached.odds(&self.buffers.weights));
         }
         if let Some(node) = self.attached.loop_node {
-            let hints = self.loop_hints(node)?;
+            let (mut hints, location) = self.parser.metadata().loop_hints(node)?;
+            hints.line = location.map_or(Ok(None), |location| self.line(location))?;
             self.lower.add_loop_hints(hints);
         }
         Ok(())

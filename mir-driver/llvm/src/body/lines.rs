@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::Body;
 use crate::Result;
+use crate::metadata::Node;
 use crate::outline::index::Index;
 use crate::syntax::cursor::Cursor;
-use crate::syntax::metadata::Node;
 
 /// What some nodes stand for. Neighbouring instructions mostly name the same one, so the last is at hand.
 struct Memo<T> {

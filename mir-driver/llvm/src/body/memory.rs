@@ -95,7 +95,7 @@ impl Body<'_> {
         if self.parser.peek() == b',' {
             self.attachments()?;
             if let Some(tag) = self.attached.access_tag {
-                access.alias_type = self.alias_type(tag)?;
+                access.alias_type = self.lower.alias_type(tag)?;
             }
         }
         Ok(access)

@@ -4,7 +4,6 @@
 //! that first, and because the parsers of the most common instructions have all their steps inlined.
 
 mod aggregates;
-mod alias_types;
 mod arithmetic;
 mod attachments;
 mod calls;
@@ -20,11 +19,13 @@ use std::cell::RefCell;
 use mir_core::{Error, Function};
 
 use crate::lower::{self, Argument, Case, Definition, Lowerer, TailMark, Value};
+use crate::metadata::Metadata;
+use crate::metadata::attachments::OnInstruction;
 use crate::names::NameTable;
-use crate::outline::headers::Header;
-use crate::outline::{BlockLabel, Outline, TopLevel};
+use crate::outline::Outline;
 use crate::syntax::Parser;
 use crate::syntax::cursor::{Cursor, is_word_byte};
+use crate::top::{BlockLabel, Header, TopLevel};
 use crate::types::{Ty, TypeTable, Types};
 use crate::{Result, refuse};
 
@@ -41,7 +42,6 @@ pub struct BodyReader {
 struct Buffers {
     local_for_name: NameTable,
     lines: lines::Lines,
-    alias_types: alias_types::AliasTypes,
     // The rest serve one instruction at a time.
     parameters: Vec<Value>,
     arguments: Vec<Argument>,
@@ -64,7 +64,7 @@ struct Body<'a> {
     global: usize,
     header: &'a Header,
     buffers: &'a mut Buffers,
-    attached: attachments::Attached,
+    attached: OnInstruction,
     /// What the next value or block without a name is called.
     next_number: u32,
     /// The number of constant expressions and aggregates around the cursor.
@@ -91,12 +91,12 @@ impl BodyReader {
         self.types.get_mut().clear();
         self.parsing.local_for_name.reset(global.body.len());
         self.parsing.lines.reset();
-        self.parsing.alias_types.start_body(outline.id);
 
         let types = Types { layout: &outline.layout, shared: &outline.types, own: &self.types };
         let symbol = outline.body_symbol(index);
         let (at, text_bytes) = (global.start, global.body.len());
-        let definition = Definition { top, types, strings: text, symbol, header, at, text_bytes };
+        let metadata = Metadata::Text { text, index: &outline.index };
+        let definition = Definition { top, types, metadata, strings: text, symbol, header, at, text_bytes };
         let mut body = Body {
             parser: Parser::new(Cursor::new(text, global.body.start() + 1), &outline.index, types),
             lower: Lowerer::new(definition, function, &mut self.lowering),
@@ -129,7 +129,7 @@ impl Body<'_> {
             self.describe_subprogram(subprogram)?;
         }
         self.buffers.parameters.clear();
-        self.lower.enter_function(&mut self.buffers.parameters)?;
+        self.lower.enter_function(&self.header.attached, &mut self.buffers.parameters)?;
         for (number, declared) in self.top.parameters[self.header.parameters.clone()].iter().enumerate() {
             self.define(declared.name, self.buffers.parameters[number])?;
         }

@@ -8,8 +8,8 @@ use super::values::Value;
 use super::{Lowerer, Operands};
 use crate::attributes::CallFacts;
 use crate::intrinsics::{Intrinsic, Lowering};
-use crate::outline::headers::Header;
 use crate::parameters::{NamedConvention, Parameter};
+use crate::top::Header;
 use crate::types::Ty;
 use crate::{Result, refuse};
 

@@ -6,11 +6,13 @@ use super::values::Value;
 use super::{Lowerer, Operands};
 use crate::Result;
 use crate::attributes::Protection;
+use crate::metadata::attachments::OnFunction;
 
 impl Lowerer<'_> {
     /// Makes the entry block, and appends the values of the parameters to `values`.
-    pub(crate) fn enter_function(&mut self, values: &mut Vec<Value>) -> Result {
+    pub(crate) fn enter_function(&mut self, attached: &OnFunction, values: &mut Vec<Value>) -> Result {
         self.describe_function()?;
+        self.function.attributes.prefix.extend(attached.prefix.iter().flatten().flatten());
         self.new_block();
         let mut operands = Operands::new();
         for (number, declared) in self.top.parameters[self.header.parameters.clone()].iter().enumerate() {
@@ -54,7 +56,6 @@ impl Lowerer<'_> {
         attributes.personality = header.personality;
         attributes.flags.set(FunctionFlags::AWAITS_INLINING, self.top.keeps_facts && header.personality.is_some());
         attributes.warn_stack_size = source.warn_stack_size;
-        attributes.prefix.extend(header.attached.prefix.iter().flatten().flatten());
         attributes.stack_protector = match source.protection {
             Protection::None => StackProtector::None,
             Protection::Texts | Protection::Strong => StackProtector::IfBuffers,

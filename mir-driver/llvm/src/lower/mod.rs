@@ -17,6 +17,7 @@
 
 mod addresses;
 mod aggregates;
+mod alias_types;
 mod arithmetic;
 mod asm_goto;
 mod calls;
@@ -58,8 +59,8 @@ pub(crate) use profiling::Hook;
 use smallvec::SmallVec;
 pub(crate) use values::Value;
 
-use crate::outline::TopLevel;
-use crate::outline::headers::Header;
+use crate::metadata::Metadata;
+use crate::top::{Header, TopLevel};
 use crate::types::{Ty, Types};
 
 type Operands = SmallVec<[Operand; 12]>;
@@ -72,6 +73,7 @@ pub(crate) struct Buffers {
     locals: locals::Locals,
     flow: control::Flow,
     origins: provenance::Origins,
+    alias_types: alias_types::AliasTypes,
     session: Session,
     /// The warnings about the last body.
     pub(crate) warnings: Vec<Error>,
@@ -81,6 +83,7 @@ pub(crate) struct Buffers {
 pub(crate) struct Definition<'a> {
     pub(crate) top: &'a TopLevel,
     pub(crate) types: Types<'a>,
+    pub(crate) metadata: Metadata<'a>,
     /// The bytes that the spans of names point into.
     pub(crate) strings: &'a [u8],
     pub(crate) symbol: mir_core::Symbol,
@@ -97,6 +100,7 @@ pub(crate) struct Lowerer<'a> {
     types: Types<'a>,
     /// The type `ptr`.
     pointer: Ty,
+    metadata: Metadata<'a>,
     strings: &'a [u8],
     header: &'a Header,
     header_start: usize,
@@ -104,6 +108,7 @@ pub(crate) struct Lowerer<'a> {
     locals: &'a mut locals::Locals,
     flow: &'a mut control::Flow,
     origins: &'a mut provenance::Origins,
+    alias_types: &'a mut alias_types::AliasTypes,
     session: &'a mut Session,
     pub(crate) warnings: &'a mut Vec<Error>,
     /// The block at whose end new instructions go.
@@ -128,19 +133,21 @@ pub(crate) struct Lowerer<'a> {
 impl<'a> Lowerer<'a> {
     /// Empties `function` for the body of `definition`.
     pub(crate) fn new(definition: Definition<'a>, function: &'a mut Function, buffers: &'a mut Buffers) -> Self {
-        let Definition { top, types, strings, symbol, header, at, text_bytes } = definition;
-        let Buffers { locals, flow, origins, session, warnings } = buffers;
+        let Definition { top, types, metadata, strings, symbol, header, at, text_bytes } = definition;
+        let Buffers { locals, flow, origins, alias_types, session, warnings } = buffers;
         function.reset(symbol, Signature::default());
         function.reserve_for_text(text_bytes);
         function.location = Location::at_offset(at);
         locals.reset();
         flow.reset();
         origins.reset();
+        alias_types.start_body(top.id);
         warnings.clear();
         Self {
             top,
             types,
             pointer: types.pointer(),
+            metadata,
             strings,
             header,
             header_start: at,
@@ -148,6 +155,7 @@ impl<'a> Lowerer<'a> {
             locals,
             flow,
             origins,
+            alias_types,
             session,
             warnings,
             block: ENTRY,

@@ -2,9 +2,9 @@
 
 use mir_core::Symbol;
 
+use crate::metadata::Node;
 use crate::names::{Name, NameTable, Span};
 use crate::syntax::cursor::Cursor;
-use crate::syntax::metadata::Node;
 use crate::{Result, refuse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,36 +17,29 @@
 
 mod data;
 mod debug;
-mod flags;
-pub(crate) mod headers;
+mod headers;
 pub(crate) mod index;
 mod lists;
-mod sanitizers;
 mod symbols;
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use headers::Header;
 use index::{GlobalKind, Index};
-use mir_core::{CallFlags, Error, File, FunctionFlags, Module, Symbol, SymbolKind, Type};
-use rustc_hash::FxHashMap;
+use mir_core::{CallFlags, Error, Module, Symbol, SymbolKind};
 
 use crate::attributes::FunctionAttributes;
 use crate::layout::Layout;
-use crate::names::{Name, excerpt};
-use crate::parameters::Parameter;
+use crate::names::Name;
 use crate::syntax::Parser;
 use crate::syntax::cursor::Cursor;
-use crate::syntax::metadata::Node;
+use crate::top::TopLevel;
+use crate::top::symbols::{declare_symbol, unnamed};
 use crate::types::{TypeTable, Types};
-use crate::{Result, TargetFacts, refuse};
+use crate::{Result, TargetFacts};
 
 /// A file's module, and where its function bodies stand. It borrows nothing, and threads can share it.
 #[derive(Debug)]
 pub struct Outline {
-    /// Tells it apart from all others, for a reader that keeps what it has learnt of a file.
-    pub(crate) id: u64,
     pub(crate) text_length: usize,
     pub(crate) index: Index,
     pub(crate) layout: Layout,
@@ -54,57 +47,11 @@ pub struct Outline {
     pub(crate) top: TopLevel,
 }
 
-/// What the second pass of the scan finds.
-#[derive(Debug, Default)]
-pub(crate) struct TopLevel {
-    pub(crate) module: Module,
-    pub(crate) groups: Vec<FunctionAttributes>,
-    /// By the index's numbers of globals.
-    pub(crate) headers: Vec<Option<Box<Header>>>,
-    /// The parameters of all headers.
-    pub(crate) parameters: Vec<DeclaredParameter>,
-    /// The globals that have a body to compile.
-    pub(crate) bodies: Vec<usize>,
-    /// Those whose body is only a copy to inline.
-    pub(crate) copies: Vec<usize>,
-    /// Whether bodies are read for the optimiser.
-    pub(crate) keeps_facts: bool,
-    /// The blocks that variables name, by their function's global.
-    pub(crate) labels: FxHashMap<usize, Vec<BlockLabel>>,
-    pub(crate) file_for_node: FxHashMap<Node, File>,
-    /// What the module's flags ask of every function.
-    pub(crate) function_flags: FunctionFlags,
-    /// Whether the processor may check return addresses against a second stack.
-    pub(crate) has_shadow_stack: bool,
-    pub(crate) warnings: Vec<Error>,
-}
-
-#[derive(Debug)]
-pub(crate) struct DeclaredParameter {
-    pub(crate) parameter: Parameter,
-    pub(crate) name: Option<Name>,
-}
-
-/// A block whose address stands in an initial value.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct BlockLabel {
-    pub(crate) block: Name,
-    pub(crate) symbol: Symbol,
-    /// The byte of its first mention.
-    pub(crate) at: usize,
-}
-
 /// The second pass of the scan.
 struct Scanner<'a> {
     parser: Parser<'a>,
     top: TopLevel,
     target: TargetFacts,
-    /// By the function, and the number or the name of the block.
-    label_for_block: FxHashMap<(usize, u32, Vec<u8>), Symbol>,
-    /// The bytes of the numbers in initial values so far, zeros aside.
-    number_bytes: usize,
-    /// The symbols that must not be dropped, though nothing may seem to use them.
-    used: Vec<Symbol>,
 }
 
 impl Outline {
@@ -129,26 +76,19 @@ impl Outline {
     }
 
     fn from_index(text: &[u8], mut index: Index, mut module: Module, target: Option<TargetFacts>) -> Result<Self> {
-        let layout = read_layout(text, &index, &module.triple, target)?;
+        let stated = index.layout.map(|at| Cursor { text, at }.text_string()).transpose()?.unwrap_or_default();
+        let layout = Layout::of_module(&stated, index.layout.unwrap_or(0), &module.triple, target)?;
         declare_symbols(text, &mut index, &mut module)?;
 
         // The scan's own table of types is the one that the bodies will share.
         let (none, types) = (TypeTable::default(), RefCell::new(TypeTable::default()));
         types.borrow_mut().named.resize(index.named_types.len(), None);
         let parser = Parser::new(Cursor { text, at: 0 }, &index, Types { layout: &layout, shared: &none, own: &types });
-        let mut scanner = Scanner {
-            parser,
-            top: TopLevel { module, ..TopLevel::default() },
-            target: target.unwrap_or(TargetFacts::new(layout.pointer_type)),
-            label_for_block: FxHashMap::default(),
-            number_bytes: 0,
-            used: Vec::new(),
-        };
+        let target = target.unwrap_or(TargetFacts::new(layout.pointer_type));
+        let mut scanner = Scanner { parser, top: TopLevel::new(module, text.len()), target };
         scanner.run()?;
         let top = scanner.top;
-        static SCANS: AtomicU64 = AtomicU64::new(0);
-        let id = SCANS.fetch_add(1, Ordering::Relaxed);
-        Ok(Self { id, text_length: text.len(), index, layout, types: types.into_inner(), top })
+        Ok(Self { text_length: text.len(), index, layout, types: types.into_inner(), top })
     }
 
     /// Prepares for inlining and the optimiser. Bodies then keep the facts about calls and pointers, and the intrinsics
@@ -218,44 +158,16 @@ fn describe_module(text: &[u8], index: &Index) -> Result<Module> {
     Ok(module)
 }
 
-fn read_layout(text: &[u8], index: &Index, triple: &str, target: Option<TargetFacts>) -> Result<Layout> {
-    let wanted = target.map(|target| target.pointer_type);
-    let stated = index.layout.map(|at| Cursor { text, at }.text_string()).transpose()?;
-    let (Some(at), Some(stated)) = (index.layout, stated.filter(|stated| !stated.is_empty())) else {
-        return Ok(Layout::natural(wanted.unwrap_or(Type::I64)));
-    };
-    let layout = Layout::parse(&stated).or_else(|why| {
-        let triple = excerpt(triple.as_bytes());
-        refuse(at, format_args!("{why} (target `{triple}`)"))
-    })?;
-    match wanted {
-        Some(wanted) if wanted != layout.pointer_type => {
-            let (found, wanted) = (layout.pointer_type.bits(), wanted.bits());
-            refuse(at, format_args!("the module has {found}-bit pointers, but the target has {wanted}-bit pointers"))
-        }
-        _ => Ok(layout),
-    }
-}
-
 /// Gives each global a symbol of the module, but for LLVM's own.
 fn declare_symbols(text: &[u8], index: &mut Index, module: &mut Module) -> Result {
     for global in &mut index.globals {
         let name = match global.name {
-            Name::Number(number) => format!("__unnamed_{}", u64::from(number) + 1).into(),
+            Name::Number(number) => unnamed(number).into(),
             Name::Text(span) if span.of(text).starts_with(b"llvm.") => continue,
             Name::Text(span) => Cursor { text, at: 0 }.decode(span)?,
         };
-        // A leading 1 asks for the name without the platform's prefix, and ELF has none.
-        let name = name.strip_prefix('\u{1}').unwrap_or(&name);
         let kind = if global.kind == GlobalKind::Assigned { SymbolKind::Data } else { SymbolKind::Function };
-        let count = module.symbols().len();
-        global.symbol = Some(module.declare(name, kind));
-        if name.is_empty() || module.symbols().len() == count {
-            return refuse(
-                global.start,
-                format_args!("the symbol name `{}` is empty or taken", excerpt(name.as_bytes())),
-            );
-        }
+        global.symbol = Some(declare_symbol(module, &name, kind, global.start)?);
     }
     Ok(())
 }
@@ -279,32 +191,24 @@ impl Scanner<'_> {
         }
         self.comdats()?;
         self.top.headers.reserve(index.globals.len());
-        for (number, global) in index.globals.iter().enumerate() {
+        for global in &index.globals {
             self.parser.at = global.start;
             let header = match global.kind {
                 GlobalKind::Assigned => self.assigned_global(global).map(|()| None)?,
-                _ => Some(Box::new(self.header(number, global)?)),
+                _ => Some(Box::new(self.header(global)?)),
             };
             self.top.headers.push(header);
         }
-        for &symbol in &self.used {
-            self.top.module[symbol].is_discardable = false;
+        self.top.keep_used();
+        self.top.check_sanitizers(self.parser.text)?;
+        self.top.resolve_aliases(index.globals.iter().filter_map(|global| Some((global.symbol?, global.start))))?;
+        self.top.check_labels()?;
+        if let Some(list) = index.module_flags {
+            self.top.add_module_flags(list, self.parser.metadata(), self.target)?;
         }
-        self.check_sanitizers()?;
-        self.resolve_aliases()?;
-        self.check_labels()?;
-        self.module_flags()?;
-        self.dependent_libraries()?;
+        if let Some(list) = index.dependent_libraries {
+            self.top.add_dependent_libraries(list, self.parser.metadata())?;
+        }
         self.debug_information()
-    }
-
-    /// A symbol of the reader's own making, under a name that the file does not use.
-    fn fresh_symbol(&mut self, stem: &str, kind: SymbolKind) -> Symbol {
-        let module = &mut self.top.module;
-        let mut names = (module.symbols().len()..).map(|number| format!("{stem}.{number}"));
-        let name = names.find(|name| module.symbol_named(name).is_none()).expect("there are more numbers than symbols");
-        let symbol = module.declare(&name, kind);
-        module[symbol].linkage = mir_core::Linkage::Private;
-        symbol
     }
 }

@@ -1,19 +1,11 @@
 //! Calling conventions, and the attributes of parameters and results.
 
-use mir_core::{Convention, Extension, ParamFlags};
+use mir_core::{Convention, ParamFlags};
 
 use super::Parser;
-use crate::parameters::{NamedConvention, Parameter};
+use crate::Result;
+use crate::parameters::{Demands, NamedConvention, Parameter};
 use crate::types::Ty;
-use crate::{Result, refuse};
-
-/// What the attributes of a parameter ask of its type.
-#[derive(Default)]
-struct Demands {
-    is_pointer: bool,
-    /// The type that `range` names.
-    range_type: Option<Ty>,
-}
 
 impl Parser<'_> {
     #[inline]
@@ -50,7 +42,7 @@ impl Parser<'_> {
         self.at = at;
         let demands = self.parameter_attributes(&mut result)?;
         result.ty = self.ty()?;
-        self.check_attributes(&result, demands, at).map(|()| result)
+        result.check_attributes(demands, &self.types, at).map(|()| result)
     }
 
     /// Parses a parameter up to its name, or an argument up to its value: a type, then attributes.
@@ -69,16 +61,7 @@ impl Parser<'_> {
     fn attributed_parameter(&mut self, ty: Ty, at: usize) -> Result<Parameter> {
         let mut parameter = Parameter::new(ty);
         let demands = self.parameter_attributes(&mut parameter)?;
-        self.check_attributes(&parameter, demands, at).map(|()| parameter)
-    }
-
-    fn check_attributes(&self, parameter: &Parameter, demands: Demands, at: usize) -> Result {
-        let ty = parameter.ty;
-        let fits = (!demands.is_pointer || ty.has_pointers())
-            && (parameter.flags.is_empty() || ty.is_pointer())
-            && (parameter.extension == Extension::None || ty.has_ints())
-            && demands.range_type.is_none_or(|range| range == ty.element());
-        if fits { Ok(()) } else { refuse(at, format_args!("an attribute does not fit type `{}`", self.types.show(ty))) }
+        parameter.check_attributes(demands, &self.types, at).map(|()| parameter)
     }
 
     fn parameter_attributes(&mut self, parameter: &mut Parameter) -> Result<Demands> {
@@ -86,28 +69,7 @@ impl Parser<'_> {
         while !matches!(self.peek(), b'%' | b'@' | b',' | b')') {
             let (start, word) = (self.at, self.word());
             match word {
-                b"noundef" | b"returned" | b"immarg" | b"inreg" | b"allocalign" | b"noext" => {}
-                b"nonnull"
-                | b"nocapture"
-                | b"readonly"
-                | b"readnone"
-                | b"writeonly"
-                | b"writable"
-                | b"nofree"
-                | b"allocptr"
-                | b"dead_on_unwind"
-                | b"dead_on_return"
-                | b"dereferenceable"
-                | b"captures"
-                | b"dereferenceable_or_null"
-                | b"initializes"
-                | b"byref" => demands.is_pointer = true,
-                b"nofpclass" => {}
-                b"noalias" => (parameter.is_noalias, demands.is_pointer) = (true, true),
-                b"zeroext" => parameter.extension = Extension::Zero,
-                b"signext" => parameter.extension = Extension::Sign,
-                b"nest" => parameter.flags |= ParamFlags::NEST,
-                b"sret" => parameter.flags |= ParamFlags::RESULT_ADDRESS,
+                _ if parameter.add_attribute(word, &mut demands) => {}
                 b"align" | b"alignstack" => {
                     let is_bracketed = self.eat(b'(');
                     let align = if word == b"align" { &mut parameter.align } else { &mut parameter.stack_align };
@@ -133,9 +95,6 @@ impl Parser<'_> {
                     self.expect(b',')?;
                     self.skip_item()?;
                     self.expect(b')')?;
-                }
-                b"swiftself" | b"swiftasync" | b"swifterror" | b"inalloca" | b"preallocated" => {
-                    parameter.has_foreign_attribute = true;
                 }
                 b"" if self.peek() == b'"' => drop(self.string_attribute()?),
                 _ => {

@@ -1,14 +1,9 @@
 //! Metadata nodes, which are parsed where they stand each time that something needs them.
 
 use super::cursor::Cursor;
+use crate::metadata::{Node, Operand};
 use crate::outline::index::Index;
 use crate::{Result, refuse};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Node {
-    /// The byte of its first `!`, which also tells it apart from all others.
-    start: u32,
-}
 
 /// The operands of a tuple, or the fields of a specialised node, in order.
 pub(crate) struct Items<'a> {
@@ -16,6 +11,11 @@ pub(crate) struct Items<'a> {
 }
 
 impl<'a> Items<'a> {
+    /// The byte at which the next item stands.
+    pub(crate) fn offset(&self) -> usize {
+        self.cursor.at
+    }
+
     /// A cursor on the next item.
     pub(crate) fn next(&mut self) -> Result<Option<Cursor<'a>>> {
         if matches!(self.cursor.peek(), b')' | b'}') || self.cursor.is_at_end() {
@@ -50,8 +50,9 @@ impl<'a> Items<'a> {
 }
 
 impl Node {
+    /// The byte of its first `!`.
     pub(crate) fn start(self) -> usize {
-        self.start as usize
+        self.0 as usize
     }
 
     /// Such as `DILocation`; empty for a tuple.
@@ -76,7 +77,7 @@ impl<'a> Cursor<'a> {
             && let Some(start) = index.offset_for_node.get_small(number.value)
         {
             self.at = number.next;
-            return Ok(Node { start });
+            return Ok(Node(start));
         }
         self.any_node(index)
     }
@@ -88,7 +89,7 @@ impl<'a> Cursor<'a> {
         }
         let name = self.name()?;
         match index.offset_for_node.get(name, self.text) {
-            Some(start) => Ok(Node { start }),
+            Some(start) => Ok(Node(start)),
             None => refuse(at, format_args!("the metadata `!{}` is not defined", name.show(self.text))),
         }
     }
@@ -101,7 +102,18 @@ impl<'a> Cursor<'a> {
         }
         self.move_to(self.word_end(at + 1));
         self.skip_brackets()?;
-        Ok(Node { start: at as u32 })
+        Ok(Node(at as u32))
+    }
+
+    /// The operand of a tuple that stands here.
+    pub(crate) fn as_operand(mut self, index: &Index) -> Result<Operand<'a>> {
+        Ok(match self.peek() {
+            b'!' if let Some(string) = self.as_string() => Operand::String(super::strings::unescape(string)),
+            b'!' => Operand::Node(self.node(index)?),
+            _ if let Some(number) = self.as_integer() => Operand::Int(number),
+            _ if self.peek_word() == b"null" => Operand::Null,
+            _ => Operand::Other,
+        })
     }
 
     /// The node that this operand is, if it is one.
@@ -118,7 +130,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The integer that this operand is, if it is one.
-    pub(crate) fn as_integer(mut self) -> Option<i64> {
+    fn as_integer(mut self) -> Option<i64> {
         self.word().first().filter(|&&letter| letter == b'i')?;
         self.small_integer().or_else(|| Some((self.word() == b"true").into()))
     }

@@ -14,6 +14,7 @@ use std::ops::{Deref, DerefMut};
 
 use cursor::Cursor;
 
+use crate::metadata::Metadata;
 use crate::outline::index::Index;
 use crate::types::{Ty, Types};
 use crate::{MAX_NESTING, Result, refuse};
@@ -48,6 +49,11 @@ impl DerefMut for Parser<'_> {
 impl<'a> Parser<'a> {
     pub(crate) fn new(cursor: Cursor<'a>, index: &'a Index, types: Types<'a>) -> Self {
         Self { cursor, index, pointer: types.pointer(), types, depth: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn metadata(&self) -> Metadata<'a> {
+        Metadata::Text { text: self.text, index: self.index }
     }
 
     /// Starts on something that may nest. An error ends the parse, so only success needs `leave`.

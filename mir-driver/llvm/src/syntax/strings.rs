@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::cursor::Cursor;
-use crate::names::Span;
-use crate::{Result, refuse};
+use crate::Result;
+use crate::names::{Span, as_text};
 
 impl<'a> Cursor<'a> {
     /// What stands between the quotes here.
@@ -37,14 +37,7 @@ impl<'a> Cursor<'a> {
         {
             return Ok(Cow::Borrowed(text));
         }
-        let text = match unescape(raw) {
-            Cow::Borrowed(bytes) => str::from_utf8(bytes).ok().map(Cow::Borrowed),
-            Cow::Owned(bytes) => String::from_utf8(bytes).ok().map(Cow::Owned),
-        };
-        match text {
-            Some(text) if !text.contains('\0') => Ok(text),
-            _ => refuse(span.start(), "names and assembly text must be UTF-8 without a null byte"),
-        }
+        Ok(Cow::Owned(as_text(&unescape(raw), span.start())?.into()))
     }
 
     /// The string here, which only describes the program, so that bytes that are no text may be replaced.

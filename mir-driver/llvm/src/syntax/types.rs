@@ -1,11 +1,10 @@
 //! The spelling of types.
 
-use mir_core::Type;
 use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::starts_token;
-use crate::types::{Shape, TYPE_WORDS, Ty};
+use crate::types::{OTHER_ADDRESS_SPACE, SCALABLE_VECTORS, Shape, TYPE_WORDS, TYPED_POINTERS, Ty};
 use crate::{Result, refuse};
 
 impl Parser<'_> {
@@ -57,13 +56,7 @@ impl Parser<'_> {
         if self.peek() == b'i'
             && let Some(bits) = self.eat_digits(at + 1)
         {
-            if !(1..=Type::MAX_BITS.into()).contains(&bits) {
-                return refuse(
-                    at,
-                    format_args!("an integer's width must be from 1 to the limit of {}", Type::MAX_BITS),
-                );
-            }
-            return Ok(Ty::plain(Type::int(bits as u32)));
+            return Ty::integer(bits).or_else(|why| refuse(at, why));
         }
         if self.eat_word("ptr") {
             self.address_space()?;
@@ -87,7 +80,7 @@ impl Parser<'_> {
     pub(crate) fn address_space(&mut self) -> Result {
         let at = self.at;
         if self.eat_word("addrspace") && !(self.eat(b'(') && self.eat_word("0") && self.eat(b')')) {
-            return refuse(at, "address spaces other than 0 are not supported");
+            return refuse(at, OTHER_ADDRESS_SPACE);
         }
         Ok(())
     }
@@ -169,20 +162,11 @@ impl Parser<'_> {
     fn vector_type(&mut self) -> Result<Ty> {
         let at = self.at;
         if self.eat_word("vscale") {
-            return refuse(at, "scalable vectors are not supported; add `+nosve` to clang's `-march` or `-mcpu`");
+            return refuse(at, SCALABLE_VECTORS);
         }
         let lanes = self.number()?;
-        if !(1..=Type::MAX_LANES.into()).contains(&lanes) {
-            return refuse(at, format_args!("a vector's length must be from 1 to the limit of {}", Type::MAX_LANES));
-        }
         self.expect_word("x")?;
-        let ty = self.type_that(|ty| ty.is_leaf() && !ty.is_vector(), "a scalar type")?.vector(lanes as u32);
-        if ty.mir.bits() > Type::MAX_VECTOR_BITS {
-            return refuse(at, format_args!("the vector is larger than the limit of {} bits", Type::MAX_VECTOR_BITS));
-        }
-        Ok(ty)
+        let element = self.type_that(|ty| ty.is_leaf() && !ty.is_vector(), "a scalar type")?;
+        element.checked_vector(lanes).or_else(|why| refuse(at, why))
     }
 }
-
-pub(crate) const TYPED_POINTERS: &str = "this is IR with typed pointers, from LLVM 14 or older: make it with clang 15 \
-    or later, or convert it with a recent `opt -S`";

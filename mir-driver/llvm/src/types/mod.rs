@@ -17,6 +17,12 @@ pub(crate) const MAX_LEAVES: u32 = 1024;
 /// The most bytes in such an aggregate.
 pub(crate) const MAX_VALUE_BYTES: u64 = 1 << 16;
 
+pub(crate) const TYPED_POINTERS: &str = "this is IR with typed pointers, from LLVM 14 or older: make it with clang 15 \
+    or later, or convert it with a recent `opt -S`";
+pub(crate) const SCALABLE_VECTORS: &str =
+    "scalable vectors are not supported; add `+nosve` to clang's `-march` or `-mcpu`";
+pub(crate) const OTHER_ADDRESS_SPACE: &str = "address spaces other than 0 are not supported";
+
 /// A type. Equal types have equal handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Ty {
@@ -44,6 +50,26 @@ impl Ty {
 
     pub(crate) const fn plain(mir: Type) -> Self {
         Self { mir, tag: PLAIN }
+    }
+
+    /// The integer of that many bits, or why there is none.
+    pub(crate) fn integer(bits: u64) -> Result<Self, String> {
+        if !(1..=Type::MAX_BITS.into()).contains(&bits) {
+            return Err(format!("an integer's width must be from 1 to the limit of {}", Type::MAX_BITS));
+        }
+        Ok(Self::plain(Type::int(bits as u32)))
+    }
+
+    /// The vector of that many of this scalar, or why there is none.
+    pub(crate) fn checked_vector(self, lanes: u64) -> Result<Self, String> {
+        if !(1..=Type::MAX_LANES.into()).contains(&lanes) {
+            return Err(format!("a vector's length must be from 1 to the limit of {}", Type::MAX_LANES));
+        }
+        let vector = self.vector(lanes as u32);
+        if vector.mir.bits() > Type::MAX_VECTOR_BITS {
+            return Err(format!("the vector is larger than the limit of {} bits", Type::MAX_VECTOR_BITS));
+        }
+        Ok(vector)
     }
 
     /// `ptr`, where addresses are of type `mir`.

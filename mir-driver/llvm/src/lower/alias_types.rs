@@ -6,8 +6,8 @@
 use mir_core::AliasType;
 use rustc_hash::FxHashMap;
 
-use super::Body;
-use crate::syntax::metadata::Node;
+use super::Lowerer;
+use crate::metadata::Node;
 use crate::{MAX_NESTING, Result, refuse};
 
 /// What a node is as a type.
@@ -32,8 +32,8 @@ struct TypeNode {
 
 #[derive(Default)]
 pub(super) struct AliasTypes {
-    /// The outline of the file that the nodes are of.
-    outline: u64,
+    /// The file that the nodes are of.
+    file: u64,
     /// The number of bodies so far, and so that of the current one.
     body: u64,
     types: Vec<TypeNode>,
@@ -43,9 +43,9 @@ pub(super) struct AliasTypes {
 }
 
 impl AliasTypes {
-    pub(super) fn start_body(&mut self, outline: u64) {
-        if outline != self.outline {
-            *self = Self { outline, ..Self::default() };
+    pub(super) fn start_body(&mut self, file: u64) {
+        if file != self.file {
+            *self = Self { file, ..Self::default() };
         }
         self.body += 1;
     }
@@ -58,11 +58,11 @@ impl AliasTypes {
     }
 }
 
-impl Body<'_> {
+impl Lowerer<'_> {
     /// The type that `tag` gives its access.
     #[inline(never)]
-    pub(super) fn alias_type(&mut self, tag: Node) -> Result<Option<AliasType>> {
-        let place = match self.buffers.alias_types.place_for_tag.get(&tag) {
+    pub(crate) fn alias_type(&mut self, tag: Node) -> Result<Option<AliasType>> {
+        let place = match self.alias_types.place_for_tag.get(&tag) {
             Some(&known) => known,
             None => self.parse_tag(tag)?,
         };
@@ -71,27 +71,30 @@ impl Body<'_> {
 
     #[inline(always)]
     fn type_in_body(&mut self, place: u32, depth: u32) -> Result<Option<AliasType>> {
-        let known = &self.buffers.alias_types.types[place as usize];
-        if known.body == self.buffers.alias_types.body { Ok(known.in_body) } else { self.add_to_body(place, depth) }
+        let known = &self.alias_types.types[place as usize];
+        if known.body == self.alias_types.body { Ok(known.in_body) } else { self.add_to_body(place, depth) }
     }
 
     #[inline(never)]
     fn add_to_body(&mut self, place: u32, depth: u32) -> Result<Option<AliasType>> {
-        let TypeNode { node, form, .. } = self.buffers.alias_types.types[place as usize];
+        let TypeNode { node, form, .. } = self.alias_types.types[place as usize];
         if depth > MAX_NESTING {
-            return refuse(node.start(), format_args!("alias types nest deeper than the limit of {MAX_NESTING}"));
+            return refuse(
+                self.metadata.offset(node),
+                format_args!("alias types nest deeper than the limit of {MAX_NESTING}"),
+            );
         }
         let form = form.map_or_else(|| self.parse_type(node), Ok)?;
-        let key = self.top.keeps_facts.then_some(node.start() as u32);
+        let key = self.top.keeps_facts.then_some(node.0);
         let in_body = match form {
-            Form::Root => Some(self.lower.function.add_keyed_alias_type(None, key)),
+            Form::Root => Some(self.function.add_keyed_alias_type(None, key)),
             Form::Below(parent) => {
                 let parent = self.type_in_body(parent, depth + 1)?;
-                parent.map(|parent| self.lower.function.add_keyed_alias_type(Some(parent), key))
+                parent.map(|parent| self.function.add_keyed_alias_type(Some(parent), key))
             }
             Form::Other => None,
         };
-        let known = &mut self.buffers.alias_types;
+        let known = &mut *self.alias_types;
         known.types[place as usize] = TypeNode { node, form: Some(form), body: known.body, in_body };
         Ok(in_body)
     }
@@ -99,24 +102,24 @@ impl Body<'_> {
     /// Parses `!{base, type, offset}`, and returns the place of that type.
     #[cold]
     fn parse_tag(&mut self, tag: Node) -> Result<Option<u32>> {
-        let mut items = tag.items(self.parser.text);
-        let (is_tag, accessed) = (items.next()?.is_some_and(|base| base.as_string().is_none()), items.next()?);
-        let node = accessed.filter(|_| is_tag).map(|item| item.as_node(self.parser.index)).transpose()?.flatten();
-        let place = node.map(|node| self.buffers.alias_types.place_of(node));
-        self.buffers.alias_types.place_for_tag.insert(tag, place);
+        let mut items = self.metadata.items(tag)?;
+        let is_tag = items.next_or_null()?.string().is_none();
+        let node = items.next_or_null()?.node().filter(|_| is_tag);
+        let place = node.map(|node| self.alias_types.place_of(node));
+        self.alias_types.place_for_tag.insert(tag, place);
         Ok(place)
     }
 
     #[cold]
     fn parse_type(&mut self, node: Node) -> Result<Form> {
-        let mut items = node.items(self.parser.text);
-        let has_name = items.next()?.is_some_and(|name| name.as_string().is_some());
-        let parent = items.next()?.map(|item| item.as_node(self.parser.index)).transpose()?.flatten();
+        let mut items = self.metadata.items(node)?;
+        let has_name = items.next_or_null()?.string().is_some();
+        let parent = items.next_or_null()?.node();
         let is_scalar = has_name && (items.next()?.is_none() || items.next()?.is_none());
         Ok(match parent {
             _ if !is_scalar => Form::Other,
             None => Form::Root,
-            Some(parent) => Form::Below(self.buffers.alias_types.place_of(parent)),
+            Some(parent) => Form::Below(self.alias_types.place_of(parent)),
         })
     }
 }

@@ -1,0 +1,91 @@
+//! Metadata, however the input stores it. A node is decoded each time that something needs it.
+
+pub(crate) mod attachments;
+
+use std::borrow::Cow;
+
+use crate::Result;
+use crate::outline::index::Index;
+use crate::syntax;
+
+/// A node, by a number that tells it apart from all others of its file. No output may depend on that number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Node(pub(crate) u32);
+
+/// An operand of a node.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Operand<'a> {
+    Null,
+    Node(Node),
+    String(Cow<'a, [u8]>),
+    Int(i64),
+    /// A value that is no integer.
+    Other,
+}
+
+impl Operand<'_> {
+    pub(crate) fn node(&self) -> Option<Node> {
+        if let Self::Node(node) = *self { Some(node) } else { None }
+    }
+
+    pub(crate) fn string(&self) -> Option<&[u8]> {
+        if let Self::String(bytes) = self { Some(bytes) } else { None }
+    }
+
+    pub(crate) fn int(&self) -> Option<i64> {
+        if let Self::Int(number) = *self { Some(number) } else { None }
+    }
+}
+
+/// All the nodes of a file.
+#[derive(Clone, Copy)]
+pub(crate) enum Metadata<'a> {
+    Text { text: &'a [u8], index: &'a Index },
+}
+
+/// The operands of a tuple, in order.
+pub(crate) enum Items<'a> {
+    Text(syntax::metadata::Items<'a>, &'a Index),
+}
+
+impl<'a> Metadata<'a> {
+    pub(crate) fn items(self, tuple: Node) -> Result<Items<'a>> {
+        match self {
+            Self::Text { text, index } => Ok(Items::Text(tuple.items(text), index)),
+        }
+    }
+
+    /// Whether `node` is a `DILocation`.
+    pub(crate) fn is_location(self, node: Node) -> bool {
+        match self {
+            Self::Text { text, .. } => node.kind(text) == b"DILocation",
+        }
+    }
+
+    /// The byte of the input at which `node` stands.
+    pub(crate) fn offset(self, node: Node) -> usize {
+        match self {
+            Self::Text { .. } => node.start(),
+        }
+    }
+}
+
+impl<'a> Items<'a> {
+    pub(crate) fn next(&mut self) -> Result<Option<Operand<'a>>> {
+        match self {
+            Self::Text(items, index) => items.next()?.map(|item| item.as_operand(index)).transpose(),
+        }
+    }
+
+    /// The next operand; null past the last.
+    pub(crate) fn next_or_null(&mut self) -> Result<Operand<'a>> {
+        Ok(self.next()?.unwrap_or(Operand::Null))
+    }
+
+    /// The byte of the input to blame for the next operand.
+    pub(crate) fn offset(&self) -> usize {
+        match self {
+            Self::Text(items, _) => items.offset(),
+        }
+    }
+}
