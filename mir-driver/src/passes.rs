@@ -7,7 +7,7 @@ use mir_opt::{
     CommonSubexpressions, DuplicateReturns, DuplicateTails, ForwardBlocks, Frequencies, Hoist, Layout, MergeTails,
     ReduceStrength, ReuseCompared, SelectToBranch, ShareSlots, Sink, SplitBranches,
 };
-use mir_pipeliner::{BlockScheduler, IfConversion, Mode, Model, Pipeliner};
+use mir_pipeliner::{BlockScheduler, HintLoops, IfConversion, Mode, Model, Pipeliner};
 use mir_regalloc::coalescer::Coalescer;
 use mir_regalloc::two_address::{PhiElimination, TwoAddress};
 use mir_regalloc::{Allocator, AllocatorOptions};
@@ -42,7 +42,8 @@ pub(crate) fn list(target: &Target, options: &Options) -> Passes {
 
 fn on_generic_code(target: &Target, options: &Options) -> Passes {
     let mut branch_policy = target.branch_policy;
-    branch_policy.keeps_simple_loops |= options.model.is_some() || target.model.is_some();
+    let has_model = options.model.is_some() || target.model.is_some();
+    branch_policy.keeps_simple_loops |= has_model;
     vec![
         Box::new(ShareSlots::default()),
         Box::new(SplitBranches::default()),
@@ -50,6 +51,7 @@ fn on_generic_code(target: &Target, options: &Options) -> Passes {
         Box::new(ReuseCompared::default()),
         Box::new(Frequencies::default()),
         if_conversion(target, options),
+        if has_model { Box::new(HintLoops::default()) } else { Idle::named("hint-loops") },
         Box::new(ReduceStrength::new(target.addressing).with_budget(target.pointer_budget)),
         Box::new(SelectToBranch::new(branch_policy)),
         Box::new(Sink::default()),

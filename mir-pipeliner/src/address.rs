@@ -89,11 +89,24 @@ impl Address {
         let offset = operands[offset_operand].imm().filter(|offset| offset.unsigned_abs() < 1 << 32)?;
         Some(Self { base, offset, base_operand, offset_operand, has_index })
     }
+}
 
-    /// The address and the size of the access `inst`, if base and offset are all of it.
-    pub(crate) fn with_size(function: &Function, inst: Inst) -> Option<(Self, i64)> {
-        let size = function.memory(inst).map(|memory| i64::from(memory.size)).filter(|&size| size > 0);
-        Self::of(function, inst).filter(|address| !address.has_index).zip(size)
+/// The bytes that an access touches: `size` of them, from `offset` beyond `base`.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub(crate) base: VReg,
+    pub(crate) offset: i64,
+    pub(crate) size: i64,
+}
+
+impl Extent {
+    /// Those of `inst`, if a register and a number are all of its address.
+    pub(crate) fn of(function: &Function, hooks: &dyn PipelinerHooks, inst: Inst) -> Option<Self> {
+        let size = function.memory(inst).map(|memory| i64::from(memory.size)).filter(|&size| size > 0)?;
+        match Address::of(function, inst) {
+            Some(Address { base, offset, has_index, .. }) => (!has_index).then_some(Self { base, offset, size }),
+            None => hooks.as_plain_address(function, inst).map(|base| Self { base, offset: 0, size }),
+        }
     }
 }
 

@@ -1,51 +1,39 @@
 //! The cost model: what each layout of a schedule is expected to take, in cycles and in code.
 //!
-//! A layout's *score* is its expected cycles times a factor that grows with its size, and the lowest score wins:
+//! A layout's *score* is the cycles that one run of the loop is expected to take, and the lowest score wins:
 //!
 //! ```text
-//! score = (fixed + per_iteration * trips) * (1 + instructions / CODE_WORTH)
+//! score = fixed + per_iteration * trips + instructions / issue_width
 //! ```
 //!
-//! `per_iteration` is first guessed, to choose the layouts that are worth building, and then simulated on the built
-//! kernel. The weights are estimates that were tuned on the kernels in `xtask/workloads`. They decide only which
-//! correct code is emitted.
+//! Each term counts cycles of the model, so none needs a weight:
+//!
+//! - `per_iteration` is first guessed, to choose the layouts that are worth building, and then simulated on the kernel.
+//! - `fixed` is what the tests, the filling and draining of the pipeline, and the remainder take beyond that.
+//! - Code costs the time to fetch it, as each run is taken to find it in the second cache. That delivers it at half
+//!   the rate of issue, so each instruction costs one more slot.
 
 use mir_core::VReg;
 
-use crate::model::FREE;
-use crate::source::Origin;
-use crate::{Issue, Layout, LayoutKind, Schedule, SourceLoop};
+use crate::model::{Class, FREE};
+use crate::source::{Origin, Trips};
+use crate::{Issue, Layout, LayoutKind, Model, Schedule, SourceLoop};
 
-/// The iterations assumed of a loop whose count is not known.
-pub(crate) const ASSUMED_TRIPS: f64 = 100.0;
 /// Beyond this, a kernel's steps and branch are already a small part of it, while the remainder keeps growing.
 const MAX_UNROLLING: u32 = 8;
 /// The most instructions in a kernel that is unrolled more than twice.
 const MAX_KERNEL: usize = 128;
-/// This many more instructions must halve the loop's cycles to be worth their room.
-const CODE_WORTH: f64 = 700.0;
-/// A core that issues out of order has the larger instruction cache, so code is this many times cheaper there.
-const OUT_OF_ORDER_ROOM: f64 = 3.0;
-/// A layout that needs more registers than another is likely to spill, which is taken to double its cycles.
-const SPILL_PENALTY: f64 = 2.0;
 
-/// The instructions of the unrolled layout's guards and of its way into the remainder.
-const GUARD_INSTRUCTIONS: u32 = 16;
-/// The instructions that each stage adds to the other layouts: a step, a comparison, a branch and a jump.
-const INSTRUCTIONS_PER_STAGE: u32 = 4;
+/// The instructions of a test: a sum, a comparison and a branch.
+const TEST_INSTRUCTIONS: u32 = 3;
 /// The unrolled layout tests the count twice on entry, and once for a remainder.
-const COUNT_TESTS: usize = 3;
-/// The cycles of a sum, a comparison and a branch that wait for each other. Other cores overlap them with the rest.
-const IN_ORDER_TEST_CYCLES: f64 = 3.0;
-
+const COUNT_TESTS: u32 = 3;
 /// The issue slots of a kernel's comparison and branch.
 const BRANCH_SLOTS: u32 = 2;
-/// The issue slots that a copy on the back edge is taken to cost: its own, and one for the wait that it causes.
+/// The issue slots of a copy on the back edge: its own, and one for the wait that it causes.
 pub(crate) const COPY_SLOTS: u32 = 2;
-/// The cycles that a core which issues in order loses at the end of each pass through a kernel.
-const IN_ORDER_BRANCH_STALL: f64 = 1.5;
-/// One part in this many of a kernel's bookkeeping finds no idle slot in the schedule.
-const EXPOSED_ONE_IN: f64 = 3.0;
+/// The issue slots of a value that finds no register: a store and a load, and as many for the waits that they cause.
+pub(crate) const SPILL_SLOTS: u32 = 4;
 
 /// The cycles of `n` iterations are `fixed + per_iteration * n`.
 #[derive(Clone, Copy)]
@@ -68,7 +56,7 @@ pub(crate) struct Estimator<'a> {
     pub(crate) schedule: &'a Schedule,
     /// The cycles of one iteration of the loop as it is.
     pub(crate) source_cycles: f64,
-    pub(crate) trips: f64,
+    pub(crate) trips: Trips,
 }
 
 impl Estimator<'_> {
@@ -86,11 +74,9 @@ impl Estimator<'_> {
 
         let lifetimes = self.schedule.lifetimes(&self.source.graph);
         let pressure = self.schedule.pressure(&self.source.graph);
-        let excess = |layout| self.excess_registers(layout, &lifetimes, &pressure);
-        let unavoidable = allowed.clone().map(excess).min().unwrap_or(0);
         let candidate = |layout| {
-            let penalty = if excess(layout) > unavoidable { SPILL_PENALTY } else { 1.0 };
-            let per_iteration = penalty * self.guess_per_iteration(layout, &lifetimes);
+            let spills = self.excess_registers(layout, &lifetimes, &pressure);
+            let per_iteration = self.guess_per_iteration(layout, &lifetimes, spills);
             Candidate { layout, guessed_cycles: per_iteration, guessed_score: self.score(layout, per_iteration) }
         };
         let mut candidates: Vec<_> = allowed.map(candidate).collect();
@@ -98,59 +84,88 @@ impl Estimator<'_> {
         candidates
     }
 
-    /// The factor by which that much code weighs on a score.
-    fn size_factor(&self, instructions: f64) -> f64 {
-        let room = if self.source.graph.model.kind == Issue::OutOfOrder { OUT_OF_ORDER_ROOM } else { 1.0 };
-        1.0 + instructions / (CODE_WORTH * room)
+    fn model(&self) -> &Model {
+        &self.source.graph.model
+    }
+
+    /// The classes of the loop's operations that take time.
+    fn classes(&self) -> impl Iterator<Item = &Class> {
+        let timed = self.source.graph.classes.iter().filter(|&&class| class != FREE);
+        timed.map(|&class| &self.model().classes[class])
+    }
+
+    fn fetch_cycles(&self, instructions: f64) -> f64 {
+        instructions / f64::from(self.model().issue_width())
     }
 
     /// The score of the loop as it is.
     pub(crate) fn source_score(&self) -> f64 {
-        self.source_cycles * self.trips * self.size_factor(self.source.nodes.len() as f64)
+        self.source_cycles * self.trips.count + self.fetch_cycles(self.classes().count() as f64)
     }
 
     /// The score of `layout` if its kernel takes that many cycles for each iteration.
     pub(crate) fn score(&self, layout: Layout, per_iteration: f64) -> f64 {
         let stages = self.schedule.stages();
         // Prolog and epilog together hold `stages - 1` copies of the loop's body.
-        let (bodies, bookkeeping) = match layout {
-            Layout::Staged => (f64::from(stages), INSTRUCTIONS_PER_STAGE * stages),
+        let bodies = match layout {
+            Layout::Staged => f64::from(stages),
             // Short loops have epilogs of their own, each about half a body.
-            Layout::Peeled => {
-                (f64::from(stages) + f64::from(stages.saturating_sub(2)) / 2.0, INSTRUCTIONS_PER_STAGE * stages)
-            }
+            Layout::Peeled => f64::from(stages) + f64::from(stages.saturating_sub(2)) / 2.0,
             // The remainder loop is one more body.
-            Layout::Unrolled(copies) => (f64::from(stages + copies), GUARD_INSTRUCTIONS),
+            Layout::Unrolled(copies) => f64::from(stages + copies),
         };
-        let cycles = self.cost(layout, per_iteration).fixed + per_iteration * self.trips;
-        cycles * self.size_factor(bodies * self.source.nodes.len() as f64 + f64::from(bookkeeping))
+        let instructions = bodies * self.classes().count() as f64 + f64::from(TEST_INSTRUCTIONS * self.tests(layout));
+        self.cost(layout, per_iteration).fixed + per_iteration * self.trips.count + self.fetch_cycles(instructions)
     }
 
     /// The cost of `layout` if its kernel takes that many cycles for each iteration.
     pub(crate) fn cost(&self, layout: Layout, per_iteration: f64) -> Cost {
-        let graph = &self.source.graph;
-        let prologs = f64::from(self.schedule.stages()) - 1.0;
-        // The cycles from the start of an iteration to its end. Out of order, the source loop too waits that long.
-        let latency = if graph.model.kind == Issue::OutOfOrder {
-            0.0
-        } else {
-            let last_tick = self.schedule.times().iter().copied().max().unwrap_or(0);
-            f64::from(last_tick) / f64::from(graph.ticks_per_cycle())
+        // The prolog keeps the kernel's pace. What is lost is the time in which the last iterations finish: all at
+        // once in an interleaved epilog, and one after another in the staged layout.
+        let draining = match layout {
+            Layout::Staged => (1..self.schedule.stages()).map(|done| self.cycles_after(done)).sum(),
+            Layout::Peeled | Layout::Unrolled(_) => self.cycles_after(1),
         };
-        let test = if graph.model.kind == Issue::InOrder { IN_ORDER_TEST_CYCLES } else { 1.0 };
-        // An interleaved prolog and epilog run about half empty, which loses half of that latency.
-        let fixed = match layout {
-            // Each iteration in flight finishes alone, and loses a quarter.
-            Layout::Staged => prologs * test + latency * prologs.max(2.0) / 4.0,
-            Layout::Peeled => prologs * test + latency / 2.0,
-            Layout::Unrolled(copies) => {
-                let guards = COUNT_TESTS + self.source.hazards(self.schedule).len();
-                let mean_remainder = f64::from(copies - 1) / 2.0;
-                let loss_in_remainder = (self.source_cycles - per_iteration).max(0.0);
-                guards as f64 * test + latency / 2.0 + mean_remainder * loss_in_remainder
+        let testing = f64::from(self.tests(layout)) * self.test_cycles();
+        let in_remainder = self.remainder(layout) * (self.source_cycles - per_iteration).max(0.0);
+        Cost { fixed: testing + draining + in_remainder, per_iteration }
+    }
+
+    /// How many tests `layout` makes outside its kernel.
+    fn tests(&self, layout: Layout) -> u32 {
+        match layout {
+            Layout::Staged | Layout::Peeled => self.schedule.stages() - 1,
+            Layout::Unrolled(_) => COUNT_TESTS + self.source.hazards(self.schedule).len() as u32,
+        }
+    }
+
+    /// The cycles of one test. In order, the comparison waits for the sum, and the branch for the comparison.
+    fn test_cycles(&self) -> f64 {
+        let model = self.model();
+        let issuing = f64::from(TEST_INSTRUCTIONS.div_ceil(model.issue_width()));
+        match model.class_named("default") {
+            Some(plain) if model.is_in_order() => {
+                issuing.max(f64::from(model.latency(plain, plain, 1) + model.classes[plain].latency))
             }
-        };
-        Cost { fixed, per_iteration }
+            _ => issuing,
+        }
+    }
+
+    /// The cycles that an iteration still needs after that many stages. Out of order, the source loop needs them too.
+    fn cycles_after(&self, stages: u32) -> f64 {
+        let end = self.schedule.times().iter().map(|&time| time + 1).max().unwrap_or(0);
+        let ticks = if self.model().is_in_order() { end.saturating_sub(stages * self.schedule.interval()) } else { 0 };
+        f64::from(ticks) / f64::from(self.source.graph.ticks_per_cycle())
+    }
+
+    /// The iterations that are left to the remainder loop; their mean, unless the count is constant.
+    fn remainder(&self, layout: Layout) -> f64 {
+        let copies = f64::from(layout.copies());
+        if self.trips.is_constant {
+            (self.trips.count - f64::from(self.schedule.stages() - 1)).max(0.0) % copies
+        } else {
+            (copies - 1.0) / 2.0
+        }
     }
 
     /// The copies on the back edge that a value with that lifetime needs. A value that outlives a whole pass through
@@ -170,8 +185,8 @@ impl Estimator<'_> {
         (0..graph.banks.len()).map(excess).sum()
     }
 
-    /// The cycles of an iteration before the kernel is built: the interval, and a share of steps, branch and copies.
-    fn guess_per_iteration(&self, layout: Layout, lifetimes: &[u32]) -> f64 {
+    /// The cycles of an iteration before the kernel is built: the interval, and its share of the rest of a pass.
+    fn guess_per_iteration(&self, layout: Layout, lifetimes: &[u32], spills: u32) -> f64 {
         let source = self.source;
         let model = &source.graph.model;
         let copies = layout.copies();
@@ -180,17 +195,25 @@ impl Estimator<'_> {
         // Phis that only pass values round in a ring need copies too, unless one pass turns the ring full circle.
         let in_rings = source.phis.iter().filter(|phi| source.behind_phis(phi.result).is_none());
         let moves = rotations + in_rings.filter(|phi| !self.returns_after(phi.result, copies)).count() as u32;
-        let bookkeeping_slots = source.inductions.len() as u32 + BRANCH_SLOTS + COPY_SLOTS * moves;
-        let classes = source.graph.classes.iter().filter(|&&class| class != FREE);
-        let body_slots = copies * classes.map(|&class| model.classes[class].slots).sum::<u32>();
+        let bookkeeping = source.inductions.len() as u32 + BRANCH_SLOTS + COPY_SLOTS * moves + SPILL_SLOTS * spills;
+        let body = copies * self.classes().map(|class| class.slots).sum::<u32>();
 
-        // A pass takes as long as it needs to issue, or as the schedule and the bookkeeping that it cannot hide.
-        let width = f64::from(model.issue_width());
-        let stall = if model.kind == Issue::InOrder { IN_ORDER_BRANCH_STALL } else { 0.0 };
-        let issue = f64::from(body_slots + bookkeeping_slots) / width + stall;
+        // A pass takes as long as it needs to issue, or as its schedule. In bundles, the bookkeeping finds the slots
+        // that the schedule leaves idle. Elsewhere it competes for the units, or comes between the pairs that issue.
+        let bookkeeping = f64::from(bookkeeping) * model.plain_cycles();
+        let issue = f64::from(body) / f64::from(model.issue_width()) + bookkeeping;
         let scheduled = f64::from(copies * self.schedule.interval()) / f64::from(source.graph.ticks_per_cycle());
-        let bookkeeping = issue - f64::from(body_slots) / width;
-        issue.max(scheduled + bookkeeping / EXPOSED_ONE_IN) / f64::from(copies)
+        let exposed = if model.kind == Issue::Vliw { 0.0 } else { bookkeeping };
+        (issue.max(scheduled + exposed) + self.branch_stall()) / f64::from(copies)
+    }
+
+    /// The cycles for which a branch that finishes in order waits for the operations before it, on average.
+    fn branch_stall(&self) -> f64 {
+        let model = self.model();
+        let Some(branch) = model.class_named("branch").map(|class| &model.classes[class]) else { return 0.0 };
+        let waits = self.classes().filter(|class| class.writes_in_order && branch.writes_in_order);
+        let total: u32 = waits.map(|class| class.latency.saturating_sub(branch.latency)).sum();
+        f64::from(total) / self.classes().count().max(1) as f64
     }
 
     /// Whether following `steps` phis from `start` comes back to it.

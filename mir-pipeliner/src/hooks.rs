@@ -59,7 +59,8 @@ pub trait PipelinerHooks: Send + Sync {
     /// flags. Returns `None` if no one instruction will do, or for a kind of sum that it does not know.
     fn insert_sum(&self, function: &mut Function, block: Block, sum: Sum, location: Location) -> Option<VReg>;
 
-    /// The mask, if `inst` only clears some bits of a register. It helps to tell the loops that run a few times.
+    /// Nothing calls this: short loops are told by their [`LoopHints`](mir_core::LoopHints).
+    #[deprecated = "run `HintLoops` on generic code, or set a loop's hints"]
     fn as_mask(&self, _function: &Function, _inst: Inst) -> Option<Term> {
         None
     }
@@ -67,6 +68,12 @@ pub trait PipelinerHooks: Send + Sync {
     /// The two addresses of which `inst` picks one as its result, if it is such a select. Without this, an access
     /// through a selected address stays in order with all others that it may alias.
     fn as_choice(&self, _function: &Function, _inst: Inst) -> Option<[VReg; 2]> {
+        None
+    }
+
+    /// The register that is the whole address of the load or store `inst`, if its row has no `Base` and `Offset`.
+    /// Without that, such an access stays in order with all that it may alias.
+    fn as_plain_address(&self, _function: &Function, _inst: Inst) -> Option<VReg> {
         None
     }
 

@@ -4,6 +4,7 @@ mod address;
 mod cost;
 mod declined;
 mod expand;
+mod hints;
 mod hooks;
 mod ifs;
 mod json;
@@ -20,6 +21,7 @@ mod validate;
 
 pub use declined::{Declined, NotPipelined};
 pub use expand::{Expansion, Layout};
+pub use hints::HintLoops;
 pub use hooks::{PipelinerHooks, Sum, Term, Test};
 pub use ifs::IfConversion;
 pub use list::BlockScheduler;

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use mir_core::{Block, Context, Error, ErrorKind, Function, FunctionFlags, Loops, Pass, Properties, Transform};
 
-use crate::cost::{ASSUMED_TRIPS, Cost, Estimator};
+use crate::cost::{Cost, Estimator};
 use crate::expand::remove_blocks;
 use crate::source::{chain_at, check_shape, escaping_values, why_no_chain};
 use crate::{
@@ -27,8 +27,8 @@ use crate::{
 const PIPELINE: Transform = Transform::new("pipeline-loops.pipeline", "loops pipelined");
 const CHECK_OVERLAP: Transform = Transform::new("pipeline-loops.check-overlap", "loops guarded by a check for overlap");
 const IS_OFF: &str = "pipelining is off";
-/// The share of its cycles that a loop must be expected to save.
-const MIN_GAIN: f64 = 0.08;
+/// The share of its cycles that a loop must be expected to save, which allows for what the model leaves out.
+const MIN_GAIN: f64 = 0.05;
 /// The most layouts that are built, which is more than one only if the first fails or disappoints.
 const MAX_TRIES: usize = 4;
 /// A loop that is likely to run fewer times is not even scheduled.
@@ -138,18 +138,18 @@ impl Pipeliner {
             let reason = "it is expected to run less than one iteration in each call of its function";
             return Err(Declined::because(reason).into());
         }
+        if !is_forced && info.loop_hints.is_remainder {
+            return Err(Declined::because("it only finishes a vectorised or unrolled loop").into());
+        }
 
         // The induction variables alone tell the short loops, so no graph is built for those.
         let mut source = SourceLoop::outline(function, blocks, self.hooks.clone(), self.model.clone())?;
         if !source.is_counted() {
             return self.pipeline_uncounted(function, source, is_forced, context, report);
         }
-        let trips = source.likely_trips(function).map_or(ASSUMED_TRIPS, |trips| trips as f64);
-        if !is_forced && trips < MIN_TRIPS {
-            return Err(Declined::because(format!("it is likely to run only {}", iterations(trips))).into());
-        }
-        if !is_forced && source.is_remainder(function) {
-            return Err(Declined::because("it only finishes a vectorised loop").into());
+        let trips = source.likely_trips(function);
+        if !is_forced && trips.count < MIN_TRIPS {
+            return Err(Declined::because(format!("it is likely to run only {}", iterations(trips.count))).into());
         }
         let overlap_checks =
             context.allows(CHECK_OVERLAP) && matches!(self.options.expander, None | Some(LayoutKind::Unrolled));
@@ -165,9 +165,9 @@ impl Pipeliner {
         if let Some(report) = report {
             report.describe_expansion(&source, &schedule, layout, cost, source_cycles);
         }
-        let kernel_repeats = trips >= f64::from(expansion.min_trips + expansion.unrolling);
+        let kernel_repeats = trips.count >= f64::from(expansion.min_trips + expansion.unrolling);
         if !is_forced && !kernel_repeats || score > to_beat {
-            return Err(too_little_gain(trips, source_cycles, cost).into());
+            return Err(too_little_gain(trips.count, source_cycles, cost).into());
         }
 
         // A written schedule has passed this check already, so a failure is the scheduler's fault.
@@ -248,7 +248,7 @@ impl Pipeliner {
         for candidate in candidates.into_iter().take(MAX_TRIES) {
             if candidate.guessed_score > to_beat {
                 let cost = estimator.cost(candidate.layout, candidate.guessed_cycles);
-                last_reason = too_little_gain(estimator.trips, estimator.source_cycles, cost);
+                last_reason = too_little_gain(estimator.trips.count, estimator.source_cycles, cost);
                 break;
             }
             let layout = candidate.layout;
@@ -335,7 +335,6 @@ impl Pass for Pipeliner {
         self.escaping = None;
         self.dead.clear();
         let mut reports = Vec::new();
-        // The last loop goes first, while those that it may finish the work of are still as they were.
         for candidate in self.candidates(function, context).into_iter().rev() {
             let block = candidate.header;
             let location = function.last_inst(block).map(|last| function.location(last)).unwrap_or_default();

@@ -1,12 +1,12 @@
 //! How a model's classes and register limits apply to instructions.
 
-use mir_core::{Function, Inst, Opcode, OpcodeFlags, Operand, Unit, UnitSet};
+use mir_core::{Function, Inst, Opcode, Operand, Unit, UnitSet};
 use smallvec::SmallVec;
 
 use crate::Model;
 use crate::model::FREE;
 
-/// The class of `inst`: the one that its row names, or else `load`, `store`, `branch` or `default`.
+/// The class of `inst`. One that the allocator is expected to remove is free.
 pub(crate) fn class_of(model: &Model, function: &Function, inst: Inst) -> usize {
     let opcode = function.opcode(inst);
     if matches!(
@@ -15,14 +15,7 @@ pub(crate) fn class_of(model: &Model, function: &Function, inst: Inst) -> usize 
     ) {
         return FREE;
     }
-    let row = function.info(inst);
-    let kinds = [(OpcodeFlags::STORES, "store"), (OpcodeFlags::LOADS, "load"), (OpcodeFlags::TERMINATOR, "branch")];
-    let by_kind = kinds.iter().filter(|(flag, _)| row.flags.contains(*flag)).map(|&(_, name)| name);
-    std::iter::once(row.timing)
-        .chain(by_kind)
-        .chain(["default"])
-        .find_map(|name| model.class_named(name))
-        .unwrap_or(FREE)
+    model.class_of_row(function.info(inst))
 }
 
 /// The accesses to one unit of a physical register so far, by their places.

@@ -18,6 +18,7 @@ usage: cargo xtask TASK
   test [ARGUMENT...] check formatting and lints, and run every test; arguments go to `cargo test` alone
   bench [PROGRAM...] measure mirc beside llc on zlib, bzip2, lua, zstd, sqlite, libdeflate, blake3, mid-level,
                      everyday and kernels, or on those named
+  model CPU          print the pipeliner's model of a processor, derived from llvm-mca
   package            package the crates, install mirc from them and from git, and try both outside the checkout
   bootstrap          compile mirc's crates with mirc, and check that the result writes the same objects
 
@@ -85,6 +86,7 @@ fn main() -> ExitCode {
         (Some("compile"), false) => build_mirc().and_then(|mirc| run(Command::new(mirc).args(arguments))),
         (Some("test"), _) => test::test(&arguments),
         (Some("bench"), _) => bench::bench(&arguments),
+        (Some("model"), false) => run(cargo().args(["run", "--quiet", "--package", "model", "--"]).args(arguments)),
         (Some("package"), true) => package::package(),
         (Some("bootstrap"), true) => bootstrap::bootstrap(),
         _ => Err(Failure(format!("no such task\n\n{USAGE}"), 2)),

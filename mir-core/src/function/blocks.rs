@@ -29,6 +29,12 @@ pub struct LoopHints {
     pub is_kernel: bool,
     /// The initiation interval that the source asks for.
     pub initiation_interval: Option<u32>,
+    /// The loop runs the few iterations that a vectorised loop before it has left over.
+    pub is_remainder: bool,
+    /// The loop is expected to run at most this many iterations. No code's meaning may depend on that.
+    pub max_trips: Option<u32>,
+    /// How many iterations of the source one iteration does, if the loop was unrolled or vectorised.
+    pub unroll_factor: Option<u32>,
     /// Where the loop starts in the source.
     pub line: Option<Line>,
 }

@@ -120,6 +120,7 @@ records! {
         number: u32;
         frequency: Option<f32>, flags: Words<BlockFlags>, align_log2: u8, symbol: Option<String>,
         live_ins: Vec<String>, no_pipelining: bool, kernel: bool, initiation_interval: Option<u32>,
+        remainder: bool, max_trips: Option<u32>, unroll_factor: Option<u32>,
         loop_line: Option<Line>, landing_pad: Option<LandingPad>, successors: Option<Vec<(u32, f32)>>,
         instructions: Vec<Inst>;
         place

@@ -120,6 +120,9 @@ fn print_block(out: &mut String, printer: &mut Printer<'_>, block: &saved::Block
         .when(block.no_pipelining, "no-pipelining")
         .when(block.kernel, "kernel")
         .keyed("initiation-interval", block.initiation_interval)
+        .when(block.remainder, "remainder")
+        .keyed("max-trips", block.max_trips)
+        .keyed("unroll-factor", block.unroll_factor)
         .keyed("loop-line", block.loop_line.map(line));
     if let Some(pad) = &block.landing_pad {
         list.item("landing-pad")

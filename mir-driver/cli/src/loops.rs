@@ -1,10 +1,11 @@
 //! The pipeliner's flags, and its report on loops.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use mir_pipeliner::{LayoutKind, LoopReport, Mode, PipelinerOptions, ReportFormat};
+use mir_pipeliner::{LayoutKind, LoopReport, Mode, Model, PipelinerOptions, ReportFormat};
 
 use crate::destination::Destination;
 use crate::diagnostics;
@@ -17,8 +18,8 @@ pub(crate) struct LoopFlags {
     /// The layout of pipelined loops [default: the cheapest for each]
     #[arg(long, value_name = "KIND", value_parser = ["staged", "peeled", "unrolled"], help_heading = "Loops")]
     expander: Option<String>,
-    /// Schedule for the processor that this JSON file describes
-    #[arg(long, value_name = "FILE", help_heading = "Loops")]
+    /// Schedule for the processor that this JSON file describes, or for a bundled model such as cortex-a53
+    #[arg(long, value_name = "FILE|NAME", help_heading = "Loops")]
     pub(crate) pipeline_model: Option<PathBuf>,
     /// Report on each innermost loop: as text, json or html to standard error, or to a file with such an extension
     #[arg(long, value_name = "FORM|FILE", num_args = 0..=1, require_equals = true, default_missing_value = "text", value_parser = PathBufValueParser::new().try_map(Report::named), help_heading = "Loops")]
@@ -28,6 +29,12 @@ pub(crate) struct LoopFlags {
 impl LoopFlags {
     pub(crate) fn report_file(&self) -> Option<&Path> {
         self.pipeline_report.as_ref()?.file.as_deref()
+    }
+
+    /// The bundled model that `--pipeline-model` names. A file of that name comes first.
+    pub(crate) fn bundled_model(&self) -> Option<Arc<Model>> {
+        let name = self.pipeline_model.as_deref().filter(|path| !path.is_file())?;
+        Model::bundled(name.to_str()?)
     }
 
     pub(crate) fn options(&self) -> PipelinerOptions {

@@ -51,7 +51,8 @@ fn run(arguments: &Arguments, cores: Cores) -> Result<Status, String> {
         return Ok(Status::Done);
     }
     processors::check(&options);
-    if let Some(path) = &arguments.loops.pipeline_model {
+    options.model = arguments.loops.bundled_model();
+    if let (None, Some(path)) = (&options.model, &arguments.loops.pipeline_model) {
         let Some(model) = input::parse_file(path, mir_pipeliner::Model::from_json) else { return Ok(Status::Refused) };
         options.model = Some(model.into());
     }

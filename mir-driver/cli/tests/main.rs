@@ -5,6 +5,7 @@ mod atomics;
 mod avx;
 mod command;
 mod conventions;
+mod cores;
 mod determinism;
 mod execution;
 mod finds;

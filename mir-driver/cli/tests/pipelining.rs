@@ -36,6 +36,10 @@ fn the_model_the_flags_and_pragmas_decide_which_loops_are_pipelined() {
     for (pragma, flags, expected) in [
         ("", &["-mcpu=cortex-a55"][..], "loop.c:3: II 1.5,"),
         ("", &["-mcpu=generic", &model], "loop.c:3: II 1.5,"),
+        ("", &["-mcpu=generic", "--pipeline-model=cortex-a55"], "loop.c:3: II 1.5,"),
+        ("", &["-mcpu=cortex-a53"], "loop.c:3: II 2,"),
+        ("", &["-mcpu=cortex-a510"], "loop.c:3: II 1,"),
+        ("", &["-mcpu=cortex-a520"], "loop.c:3: II 1,"),
         ("", &["-mcpu=generic"], "left alone: the processor has no scheduling model"),
         ("", &["-mcpu=cortex-a55", "--pipeline=never"], "left alone: pipelining is off"),
         ("", &["-mcpu=cortex-a55", "--pipeline=always", "--expander=peeled"], "layout     peeled"),
@@ -68,7 +72,10 @@ fn loops_that_run_a_few_times_or_seldom_are_left_alone() {
     for toolchain in TOOLCHAINS[1..].iter().filter(|toolchain| toolchain.is_available()) {
         for (before, reason) in [
             ("n &= 7;\n#pragma clang loop vectorize(disable) unroll(disable)", "it is likely to run only"),
-            ("#pragma clang loop vectorize_width(4) interleave_count(1)", "it only finishes a vectorised loop"),
+            (
+                "#pragma clang loop vectorize_width(4) interleave_count(1)",
+                "it only finishes a vectorised or unrolled loop",
+            ),
             ("if (__builtin_expect(*b != 3, 1)) return;", "less than one iteration in each call"),
         ] {
             let text = format!(

@@ -5,10 +5,10 @@
 //!
 //! Left alone, that would start every load at once and run out of registers. So only `reach` results may be computed
 //! *ahead*: before the oldest instruction that is still unscheduled. That one is always a candidate and always
-//! allowed, so the schedule cannot get stuck.
+//! allowed, so the schedule cannot get stuck. In a loop, whose live values are counted, they must also find a register.
 
 use super::BlockScheduler;
-use crate::model::FREE;
+use crate::model::{FREE, MAX_CYCLES};
 
 /// The rank of an instruction that is saved until just before the branch.
 const SAVED: i64 = i64::MAX;
@@ -22,6 +22,9 @@ pub(super) enum Priority {
     Place,
     /// The same, but that many of the last instructions that do not hold up the branch are saved until just before it.
     PlaceSaving(usize),
+    /// The one with the least latency, and last those that may finish out of turn. Where results are written in order,
+    /// a pass then waits only once for its slow instructions, and stores fill that wait.
+    Latency,
 }
 
 /// When an instruction issues. Within a cycle the quicker ones go first, as results may have to be written in order.
@@ -61,6 +64,10 @@ impl BlockScheduler {
             // So far its readers have kept the longest path in `rank`: to the end by height, and else to the branch.
             let path = if is_by_height { state.rank.max(class.latency.into()) } else { state.rank };
             state.rank = if is_by_height { -path } else { index as i64 - path * i64::from(width) };
+            if matches!(priority, Priority::Latency) {
+                let latency = if class.writes_in_order || item.has_result { class.latency } else { MAX_CYCLES };
+                state.rank = i64::from(latency) * items.len() as i64 + index as i64;
+            }
             if left_to_save > 0
                 && !class.writes_in_order
                 && !item.has_result
@@ -92,6 +99,7 @@ impl BlockScheduler {
         self.rank(priority);
         let movable = self.region.movable;
         self.clock.reset();
+        self.pressure.restart();
         self.order.clear();
         self.candidates.clear();
         self.candidates.extend((0..movable).filter(|&index| self.states[index].waiting == 0));
@@ -128,7 +136,8 @@ impl BlockScheduler {
             let (item, state) = (&self.region.items[index], &self.states[index]);
             // What takes no time and waits for nothing gains nothing by going early.
             let gains_nothing = || item.class == FREE && self.region.inputs(index).next().is_none();
-            let is_allowed = index == oldest || !state.takes_register || has_spare_register && !gains_nothing();
+            let is_allowed = index == oldest
+                || (!state.takes_register || has_spare_register && !gains_nothing()) && self.pressure.admits(index);
             let cycle = match item.class {
                 _ if !is_allowed => continue,
                 FREE => now,
@@ -151,9 +160,10 @@ impl BlockScheduler {
     fn issue(&mut self, index: usize, cycle: u32) {
         let class = self.region.items[index].class;
         let info = &self.model.classes[class];
-        let latency = if info.writes_in_order { info.latency } else { 0 };
+        let latency = if info.writes_in_order && !info.leads { info.latency } else { 0 };
         let time = self.states[index].after.max(IssueTime { cycle, latency });
         self.clock.issue(&self.model, class, cycle);
+        self.pressure.issue(index);
         self.order.push(index);
         self.states[index].issued = Some(time);
         for input in self.region.readers(index) {

@@ -40,6 +40,7 @@ impl BlockScheduler {
                 continue;
             };
             self.region.build(function, &*self.hooks, &self.model, &self.insts, false);
+            self.pressure.clear();
             self.arrange(priority, REACH);
             path.extend(self.order.iter().map(|&index| self.insts[index]));
         }

@@ -48,6 +48,7 @@ impl Clock {
         let row = cycle as usize * model.units.len();
         let Some(&slots) = self.used.get(row) else { return true };
         u32::from(slots) + class.slots <= model.issue_width()
+            && (slots == 0 || !class.leads)
             && class.alternatives.iter().any(|claims| self.are_free(claims, row, model.units.len()))
     }
 
@@ -103,6 +104,10 @@ impl Clock {
         }
         if info.writes_in_order {
             self.last_write = self.last_write.max(cycle + info.latency);
+        }
+        // Nothing of its cycle can be put before it.
+        if info.leads {
+            self.last_write_of_earlier = self.last_write;
         }
     }
 }

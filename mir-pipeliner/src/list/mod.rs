@@ -10,6 +10,7 @@
 mod arrange;
 mod chain;
 mod clock;
+mod pressure;
 mod region;
 mod simulate;
 
@@ -23,6 +24,7 @@ use mir_core::{
 use crate::{Issue, Model, PipelinerHooks};
 use arrange::{ItemState, Priority};
 use clock::Clock;
+use pressure::Pressure;
 use region::Region;
 use simulate::Simulator;
 
@@ -38,6 +40,8 @@ const MAX_LOOP: usize = 256;
 /// The results that may be computed ahead of their turn, in an ordinary block and in a kernel.
 const REACH: usize = 10;
 const KERNEL_REACH: usize = 3;
+/// No such limit, so that only the registers hold results back.
+const ANY_REACH: usize = usize::MAX;
 /// The instructions, such as stores, that can fill the wait between a kernel's comparison and its branch.
 const BRANCH_FILLERS: usize = 2;
 
@@ -47,6 +51,7 @@ pub struct BlockScheduler {
     model: Arc<Model>,
     insts: Vec<Inst>,
     region: Region,
+    pressure: Pressure,
     clock: Clock,
     simulator: Simulator,
     states: Vec<ItemState>,
@@ -60,8 +65,8 @@ pub struct BlockScheduler {
 impl BlockScheduler {
     /// The pass for that target and processor.
     pub fn new(hooks: Arc<dyn PipelinerHooks>, model: Arc<Model>) -> Self {
-        let (insts, region, clock, simulator, states, candidates, order, best) = Default::default();
-        Self { hooks, model, insts, region, clock, simulator, states, candidates, order, best }
+        let (insts, region, pressure, clock, simulator, states, candidates, order, best) = Default::default();
+        Self { hooks, model, insts, region, pressure, clock, simulator, states, candidates, order, best }
     }
 
     /// The cycles for each pass through the loop `block` in the best order found, which it keeps in `self.best`.
@@ -69,15 +74,24 @@ impl BlockScheduler {
         self.insts.clear();
         self.insts.extend(function.insts(block).filter(|&inst| function.opcode(inst) != Opcode::PHI));
         self.region.build(function, &*self.hooks, &self.model, &self.insts, true);
+        self.pressure.count(function, block, &self.insts);
         self.best.clear();
         self.best.extend(0..self.insts.len());
-        let mut least = self.simulator.cycles(&self.model, &self.region, &self.best);
+        let mut least =
+            self.simulator.cycles(&self.model, &self.region, &self.best) + self.pressure.cost(&self.model, &self.best);
         let variants: &[_] = match (function.block(block).loop_hints.is_kernel, self.model.kind) {
-            (true, Issue::InOrder) => {
-                &[(Priority::Place, KERNEL_REACH), (Priority::PlaceSaving(BRANCH_FILLERS), KERNEL_REACH)]
-            }
+            (true, Issue::InOrder) => &[
+                (Priority::Place, KERNEL_REACH),
+                (Priority::PlaceSaving(BRANCH_FILLERS), KERNEL_REACH),
+                (Priority::Place, ANY_REACH),
+                (Priority::Height, ANY_REACH),
+                (Priority::Latency, ANY_REACH),
+            ],
             // Another order would only lengthen lifetimes that the schedule has counted.
             (true, _) => &[],
+            (false, Issue::InOrder) => {
+                &[(Priority::Height, ANY_REACH), (Priority::Place, REACH), (Priority::Latency, ANY_REACH)]
+            }
             (false, _) => &[(Priority::Height, REACH), (Priority::Place, REACH)],
         };
         for &(priority, reach) in variants {
@@ -85,7 +99,8 @@ impl BlockScheduler {
             if self.order == self.best {
                 continue;
             }
-            let cycles = self.simulator.cycles(&self.model, &self.region, &self.order);
+            let cycles = self.simulator.cycles(&self.model, &self.region, &self.order)
+                + self.pressure.cost(&self.model, &self.order);
             if cycles < least {
                 least = cycles;
                 std::mem::swap(&mut self.best, &mut self.order);
@@ -140,6 +155,7 @@ impl BlockScheduler {
             }
             if self.insts.get(MIN_REGION - 1).is_some_and(|&inst| !function.is_terminator(inst)) {
                 self.region.build(function, &*self.hooks, &self.model, &self.insts, false);
+                self.pressure.clear();
                 self.arrange(Priority::Height, REACH);
                 std::mem::swap(&mut self.best, &mut self.order);
                 changed |= self.apply(function);

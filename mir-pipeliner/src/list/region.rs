@@ -6,7 +6,7 @@
 
 use mir_core::{Block, Function, IdMap, Inst, Opcode, UnitSet, VReg};
 
-use crate::address::{Address, Order, accesses_memory, copied, order, root, stores};
+use crate::address::{Extent, Order, accesses_memory, copied, order, root, stores};
 use crate::timing::{class_of, physical_order};
 use crate::{Model, PipelinerHooks};
 
@@ -233,10 +233,10 @@ impl Region {
     fn span(&mut self, function: &Function, hooks: &dyn PipelinerHooks, access: usize) -> Option<Span> {
         let access = &mut self.accesses[access];
         *access.span.get_or_insert_with(|| {
-            let (address, size) = Address::with_size(function, self.items[access.item].inst)?;
-            let base = root(function, hooks, address.base);
-            let start = base.offset + address.offset;
-            Some(Span { root: base.register, start, end: start + size })
+            let extent = Extent::of(function, hooks, self.items[access.item].inst)?;
+            let base = root(function, hooks, extent.base);
+            let start = base.offset + extent.offset;
+            Some(Span { root: base.register, start, end: start + extent.size })
         })
     }
 

@@ -18,7 +18,7 @@ pub(super) struct Simulator {
     clock: Clock,
     /// The cycle of each item in each pass.
     issued: Vec<u32>,
-    /// The cycle by which each instruction so far, and all before it, are done.
+    /// The cycle by which each entry of the window so far, and all before it, are done.
     retired: Vec<u32>,
 }
 
@@ -42,22 +42,25 @@ impl Simulator {
                     .map(|at| self.issued[(pass - at.distance as usize) * size + at.from] + at.latency)
                     .max()
                     .unwrap_or(0);
+                let class = &model.classes[item.class];
+                let entries = if model.is_window_in_slots { (class.slots as usize).clamp(1, window.max(1)) } else { 1 };
                 let cycle = if window == 0 {
                     self.clock.first_in_order(model, item.class, ready, false)
                 } else {
-                    let room = self.retired.len().checked_sub(window).map_or(0, |oldest| self.retired[oldest]);
+                    let room =
+                        (self.retired.len() + entries - 1).checked_sub(window).map_or(0, |oldest| self.retired[oldest]);
                     self.clock.first_free(model, item.class, ready.max(room + 1))
                 };
                 self.clock.issue(model, item.class, cycle);
                 self.issued[pass * size + index] = cycle;
-                end = if window == 0 { cycle } else { end.max(cycle + model.classes[item.class].latency + 1) };
-                self.retired.push(end);
+                end = if window == 0 { cycle } else { end.max(cycle + class.latency + 1) };
+                self.retired.extend(std::iter::repeat_n(end, entries));
             }
             if pass + 1 == half {
                 middle = end;
             }
         }
-        let copies = f64::from(region.copies * COPY_SLOTS) / f64::from(model.issue_width());
+        let copies = f64::from(region.copies * COPY_SLOTS) * model.plain_cycles();
         f64::from(end - middle) / half as f64 + copies
     }
 }

@@ -1,11 +1,13 @@
 //! A processor as its user describes it, with a builder or in JSON, and the checks that make a model of that.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use mir_core::Error;
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::{Bypass, Claim, Class, Issue, MAX_CYCLES, Model, Resource, in_range};
+use super::{Bypass, Claim, Class, FREE, Issue, MAX_CYCLES, Model, Resource, in_range};
 use crate::json::{FieldError, InField, VERSION, check_version, read_json};
 
 // These limits are far beyond any processor. They bound the time and memory that a model file can ask for.
@@ -15,6 +17,9 @@ const MAX_COUNT: u32 = 64;
 const MAX_RESERVATIONS: u32 = 16;
 const MAX_START: u32 = 64;
 const MAX_HELD_CYCLES: u32 = 256;
+
+/// The unit that each class which `leads` takes, so that a reservation table admits one of them in a cycle.
+const FIRST_SLOT: &str = "first-slot";
 
 /// The use of one unit, out of some alternatives.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -63,7 +68,7 @@ fn one() -> u32 {
     1
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ClassForm {
     latency: u32,
@@ -73,6 +78,10 @@ struct ClassForm {
     uses: Vec<Reservation>,
     #[serde(default)]
     overtakes: bool,
+    #[serde(default)]
+    leads: bool,
+    #[serde(default)]
+    opcodes: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -97,6 +106,8 @@ pub struct ModelBuilder {
     issue_width: u32,
     #[serde(default)]
     window: u32,
+    #[serde(default)]
+    window_in_slots: bool,
     #[serde(default)]
     ordered_writeback: bool,
     #[serde(default)]
@@ -124,7 +135,7 @@ impl ModelBuilder {
     /// Adds a class of instructions that take one issue slot.
     pub fn class(mut self, name: &str, latency: u32, uses: impl IntoIterator<Item = Reservation>) -> Self {
         let uses = uses.into_iter().collect();
-        self.classes.insert(name.into(), ClassForm { latency, slots: 1, uses, overtakes: false });
+        self.classes.insert(name.into(), ClassForm { latency, slots: 1, uses, ..ClassForm::default() });
         self
     }
 
@@ -134,7 +145,7 @@ impl ModelBuilder {
     }
 
     /// Like [`Self::build`], but an error says which field of the JSON form is wrong.
-    pub(crate) fn build_fields(self) -> Result<Model, FieldError> {
+    pub(crate) fn build_fields(mut self) -> Result<Model, FieldError> {
         check_version(self.version).in_field("version")?;
         in_range("issue_width", self.issue_width, 1, MAX_COUNT).in_field("issue_width")?;
         in_range("window", self.window, u32::from(self.kind == Issue::OutOfOrder), MAX_CYCLES).in_field("window")?;
@@ -148,13 +159,17 @@ impl ModelBuilder {
             return Err(Error::input(format!("a model has at most {MAX_ENTRIES} entries in each table")))
                 .in_field(table);
         }
+        for form in self.classes.values_mut().filter(|form| form.leads) {
+            form.uses.push(Reservation::any_of([FIRST_SLOT]));
+            self.units.insert(FIRST_SLOT.into(), 1);
+        }
         let mut units = vec![Resource { name: "issue".to_owned(), count: self.issue_width }];
         for (name, &count) in &self.units {
             in_range(&format!("the count of unit `{name}`"), count, 1, MAX_COUNT).in_field(name).in_field("units")?;
             units.push(Resource { name: name.clone(), count });
         }
         // The free class has the empty name, so it sorts first.
-        let free = ClassForm { latency: 0, slots: 0, uses: Vec::new(), overtakes: true };
+        let free = ClassForm { overtakes: true, ..ClassForm::default() };
         let mut classes = vec![self.build_class("", &free, &units)?];
         for (name, form) in &self.classes {
             let class = match name.as_str() {
@@ -164,7 +179,16 @@ impl ModelBuilder {
             classes.push(class.in_field(name).in_field("classes")?);
         }
         let registers = self.registers.into_iter().map(|(name, count)| Resource { name, count }).collect();
-        let mut model = Model { name: self.name, kind: self.kind, window: self.window, units, registers, classes };
+        let mut model = Model {
+            name: self.name,
+            kind: self.kind,
+            window: self.window,
+            is_window_in_slots: self.window_in_slots,
+            units,
+            registers,
+            classes,
+            class_for_opcode: class_for_opcode(self.classes)?,
+        };
         for (place, bypass) in self.bypasses.iter().enumerate() {
             add_bypass(&mut model, bypass).in_field(place).in_field("bypasses")?;
         }
@@ -178,9 +202,28 @@ impl ModelBuilder {
             latency: in_range("latency", form.latency, 0, MAX_CYCLES).in_field("latency")?,
             slots: in_range("slots", form.slots, 0, self.issue_width).in_field("slots")?,
             writes_in_order: self.ordered_writeback && !form.overtakes,
+            leads: form.leads,
             bypasses: Vec::new(),
         })
     }
+}
+
+/// The class of each opcode that one lists.
+fn class_for_opcode(classes: BTreeMap<String, ClassForm>) -> Result<FxHashMap<String, usize>, FieldError> {
+    let mut class_for_opcode = FxHashMap::default();
+    class_for_opcode.reserve(classes.values().map(|form| form.opcodes.len()).sum());
+    for (class, (name, form)) in (FREE + 1..).zip(classes) {
+        for (place, opcode) in form.opcodes.into_iter().enumerate() {
+            match class_for_opcode.entry(opcode) {
+                Entry::Vacant(entry) => _ = entry.insert(class),
+                Entry::Occupied(entry) => {
+                    let error = Error::input(format!("the opcode `{}` is listed twice", entry.key()));
+                    return Err(error).in_field(place).in_field("opcodes").in_field(&name).in_field("classes");
+                }
+            }
+        }
+    }
+    Ok(class_for_opcode)
 }
 
 /// Every way to choose one unit for each of `uses`, except those that need more of a unit than there are.
@@ -250,6 +293,7 @@ impl Model {
             kind,
             issue_width,
             window: 64,
+            window_in_slots: false,
             ordered_writeback: false,
             units: BTreeMap::new(),
             registers: BTreeMap::new(),

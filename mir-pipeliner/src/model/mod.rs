@@ -4,7 +4,8 @@ mod description;
 
 use std::sync::{Arc, OnceLock};
 
-use mir_core::Error;
+use mir_core::{Error, OpcodeFlags, OpcodeInfo};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub use description::{ModelBuilder, Reservation};
@@ -63,6 +64,8 @@ pub(crate) struct Class {
     pub(crate) alternatives: Vec<Vec<Claim>>,
     /// Its result waits for those of earlier instructions.
     pub(crate) writes_in_order: bool,
+    /// It must be the first to issue in its cycle.
+    pub(crate) leads: bool,
     /// The bypasses into it.
     bypasses: Vec<Bypass>,
 }
@@ -73,11 +76,15 @@ pub struct Model {
     name: String,
     pub(crate) kind: Issue,
     pub(crate) window: u32,
+    /// Whether an instruction takes an entry of the window for each of its issue slots, and not just one.
+    pub(crate) is_window_in_slots: bool,
     /// The first is [`ISSUE_SLOTS`].
     pub(crate) units: Vec<Resource>,
     pub(crate) registers: Vec<Resource>,
     /// Sorted by name. The first has no name and costs nothing.
     pub(crate) classes: Vec<Class>,
+    /// The rows that are not in the class that their `timing` names.
+    class_for_opcode: FxHashMap<String, usize>,
 }
 
 /// The class of an instruction that takes no code.
@@ -85,23 +92,55 @@ pub(crate) const FREE: usize = 0;
 /// The unit that stands for the issue slots.
 pub(crate) const ISSUE_SLOTS: usize = 0;
 
+/// The name and the text of each bundled model.
+const BUNDLED: [(&str, &str); 7] = [
+    ("cortex-a53", include_str!("../../models/cortex-a53.json")),
+    ("cortex-a55", include_str!("../../models/cortex-a55.json")),
+    ("cortex-a510", include_str!("../../models/cortex-a510.json")),
+    ("cortex-a520", include_str!("../../models/cortex-a520.json")),
+    ("pwr8", include_str!("../../models/pwr8.json")),
+    ("pwr9", include_str!("../../models/pwr9.json")),
+    ("generic", include_str!("../../models/generic.json")),
+];
+
 impl Model {
-    /// The bundled model `cortex-a55`, `pwr9` or `generic`, which is a wide out-of-order core.
+    /// The bundled model with one of the [names](Self::bundled_names). It is read when it is first asked for.
     pub fn bundled(name: &str) -> Option<Arc<Self>> {
-        const FILES: [(&str, &str); 3] = [
-            ("cortex-a55", include_str!("../../models/cortex-a55.json")),
-            ("pwr9", include_str!("../../models/pwr9.json")),
-            ("generic", include_str!("../../models/generic.json")),
-        ];
-        static MODELS: [OnceLock<Arc<Model>>; 3] = [const { OnceLock::new() }; 3];
-        let ((_, text), model) = FILES.iter().zip(&MODELS).find(|((known, _), _)| *known == name)?;
+        static MODELS: [OnceLock<Arc<Model>>; BUNDLED.len()] = [const { OnceLock::new() }; BUNDLED.len()];
+        let ((_, text), model) = BUNDLED.iter().zip(&MODELS).find(|((known, _), _)| *known == name)?;
         let read = || Arc::new(Self::from_json(text).expect("a bundled model is valid"));
         Some(model.get_or_init(read).clone())
+    }
+
+    /// The names of the bundled models. Each is a processor's, except `generic`, which is a wide out-of-order core.
+    pub fn bundled_names() -> impl Iterator<Item = &'static str> {
+        BUNDLED.into_iter().map(|(name, _)| name)
     }
 
     /// The processor's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The cycles from the issue of an instruction of that row to its result, without any bypass.
+    pub fn latency_of(&self, row: &OpcodeInfo) -> u32 {
+        self.classes[self.class_of_row(row)].latency
+    }
+
+    /// Whether the processor issues instructions in their order, one by one or in bundles.
+    pub fn is_in_order(&self) -> bool {
+        self.kind != Issue::OutOfOrder
+    }
+
+    /// The class that lists `row`, or the one that its `timing` names, or else `load`, `store`, `branch` or `default`.
+    pub(crate) fn class_of_row(&self, row: &OpcodeInfo) -> usize {
+        if let Some(&listed) = self.class_for_opcode.get(row.name) {
+            return listed;
+        }
+        let kinds = [(OpcodeFlags::STORES, "store"), (OpcodeFlags::LOADS, "load"), (OpcodeFlags::TERMINATOR, "branch")];
+        let by_kind = kinds.iter().filter(|(flag, _)| row.flags.contains(*flag)).map(|&(_, name)| name);
+        let mut names = std::iter::once(row.timing).chain(by_kind).chain(["default"]);
+        names.find_map(|name| self.class_named(name)).unwrap_or(FREE)
     }
 
     pub(crate) fn class_named(&self, name: &str) -> Option<usize> {
@@ -115,6 +154,14 @@ impl Model {
     #[inline]
     pub(crate) fn issue_width(&self) -> u32 {
         self.units[ISSUE_SLOTS].count
+    }
+
+    /// The share of a cycle that a plain instruction takes among many of its kind, by its slot or its scarcest unit.
+    pub(crate) fn plain_cycles(&self) -> f64 {
+        let class = &self.classes[self.class_named("default").unwrap_or(FREE)];
+        let claims = if let [only] = &class.alternatives[..] { &only[..] } else { &[] };
+        let shares = claims.iter().map(|claim| f64::from(claim.cycles) / f64::from(self.units[claim.unit].count));
+        shares.fold(1.0 / f64::from(self.issue_width()), f64::max)
     }
 
     /// The cycles from an instruction of class `from` to one of class `to` that reads its result at `operand`.

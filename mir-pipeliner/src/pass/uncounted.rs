@@ -4,6 +4,7 @@ use mir_core::{Context, ErrorKind, Function};
 
 use super::{CHECK_OVERLAP, MAX_STAGES, MIN_GAIN, PIPELINE, Pipeliner, too_little_gain};
 use crate::cost::{Cost, Estimator};
+use crate::source::Trips;
 use crate::{Declined, Expansion, Issue, Layout, LayoutKind, LoopReport, NotPipelined, Schedule, SourceLoop};
 
 /// The iterations that are assumed. A search ends sooner than a walk over a whole array.
@@ -122,7 +123,8 @@ impl Pipeliner {
             self.scheduler.schedule_chain(function, kernel) + source.cycles_of_kept_values(function, &schedule);
 
         // The source loop runs the last iteration once more.
-        let estimator = Estimator { source, schedule: &schedule, source_cycles, trips };
+        let estimator =
+            Estimator { source, schedule: &schedule, source_cycles, trips: Trips { count: trips, is_constant: false } };
         let mut cost = estimator.cost(layout, per_iteration);
         cost.fixed += source_cycles;
         let score = estimator.score(layout, per_iteration + source_cycles / trips);

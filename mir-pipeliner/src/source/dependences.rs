@@ -27,21 +27,22 @@ pub(crate) struct Carried {
 }
 
 /// The registers that one value occupies.
-struct Occupancy {
-    bank: usize,
-    weight: u32,
+#[derive(Clone, Copy)]
+pub(crate) struct Occupancy {
+    pub(crate) bank: usize,
+    pub(crate) weight: u32,
 }
 
 /// The banks of registers that the loop uses. Classes that share registers are one bank.
 #[derive(Default)]
-struct Banks {
+pub(crate) struct Banks {
     units: Vec<UnitSet>,
-    limits: Vec<Resource>,
+    pub(crate) limits: Vec<Resource>,
 }
 
 impl Banks {
     /// Finds or adds the bank of `value`. A bank is as small as the smallest of its ordinary classes.
-    fn note(&mut self, function: &Function, value: VReg) -> Occupancy {
+    pub(crate) fn note(&mut self, function: &Function, value: VReg) -> Occupancy {
         let class = function.isa().registers().class(function.class(value));
         let count = (class.units() & !function.reserved_units()).iter().count() as u32;
         let bank = self.units.iter().position(|units| units.intersects(class.units())).unwrap_or_else(|| {

@@ -12,8 +12,8 @@
 
 use mir_core::{Function, OpcodeFlags};
 
-use super::{Derived, SourceLoop};
-use crate::address::{Address, Displaced, Order, accesses_memory, behind_choice, order, root, stores};
+use super::SourceLoop;
+use crate::address::{Displaced, Extent, Order, accesses_memory, behind_choice, order, root, stores};
 use crate::model::MAX_CYCLES;
 use crate::modulo::Edge;
 
@@ -42,25 +42,23 @@ pub(crate) struct CheckedPair {
 impl SourceLoop {
     /// The access of `node`, if its address is invariant or walks with an induction variable.
     fn access(&self, function: &Function, node: usize) -> Option<StridedAccess> {
-        let (address, size) = Address::with_size(function, self.nodes[node].inst)?;
+        let Extent { base, offset, size } = Extent::of(function, &*self.hooks, self.nodes[node].inst)?;
         let root = |value| root(function, &*self.hooks, value);
-        let real = behind_choice(function, &*self.hooks, address.base);
-        let base = real.map_or(address.base, |real| real.register);
-        let offset = address.offset + real.map_or(0, |real| real.offset);
+        let real = behind_choice(function, &*self.hooks, base);
+        let (base, offset) = real.map_or((base, offset), |real| (real.register, offset + real.offset));
         let Some(derived) = self.derived(base) else {
             let is_invariant = !self.origin_for_value.contains_key(&base);
             let start = root(base);
             return is_invariant.then_some(StridedAccess { node, induction: None, offset, size, stride: 0, start });
         };
-        let target = Derived { offset: derived.offset + offset, ..derived };
-        let induction = self.inductions[target.induction];
+        let induction = self.inductions[derived.induction];
         let phi = self.phis[induction.phi];
         // With several initial values, the phi itself stands for the start: it equals that of no other variable.
         let start = phi.initial.map_or(Displaced { register: phi.result, offset: 0 }, root);
         Some(StridedAccess {
             node,
-            induction: Some(target.induction),
-            offset: target.offset,
+            induction: Some(derived.induction),
+            offset: derived.offset + offset,
             size,
             stride: induction.step,
             start,

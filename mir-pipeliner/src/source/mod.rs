@@ -30,10 +30,12 @@ use mir_core::{Block, Error, Function, Inst, Opcode, Properties, UnitSet, VReg};
 use rustc_hash::FxHashMap;
 
 pub(crate) use chain::{Chain, chain_at, why_no_chain};
+pub(crate) use dependences::{Banks, Occupancy};
 pub(crate) use exit_test::ExitTest;
 pub(crate) use inductions::{Derived, Induction, Origin, Phi};
 pub(crate) use memory::CheckedPair;
 pub(crate) use shape::{check_shape, escaping_values};
+pub(crate) use trips::Trips;
 
 use self::chain::insts_of;
 use crate::address::Address;

@@ -1,29 +1,27 @@
-//! How often a loop is likely to run. These are guesses from the shape of the code, and only the cost model uses them.
-//!
-//! A front end that unrolls or vectorises a loop leaves a second one for the last few iterations. Pipelining that would
-//! only add code. Its count gives it away:
-//!
-//! ```text
-//! after unrolling by 8:      for (k = n & 7; k != 0; k--)       the count is masked
-//! after vectorising by 8:    for (i = n & ~7; i != n; i++)      it starts from a count that was rounded down
-//! ```
+//! How often a loop is likely to run. Only the cost model uses this, so a wrong guess costs only speed.
 
-use mir_core::{Block, Function, Inst, Opcode, OpcodeFlags, VReg};
-use smallvec::SmallVec;
+use mir_core::{Block, Function, OpcodeFlags, VReg};
 
 use super::{Induction, SourceLoop};
 use crate::Term;
-use crate::address::{accesses_memory, copied, root};
+use crate::address::{copied, root};
 
-/// How many definitions are looked at for the loop that this one finishes.
-const MAX_DEFINITIONS: usize = 40;
-/// How many inputs of a phi, and of another instruction, that search follows.
-const MAX_PHI_INPUTS: usize = 8;
-const MAX_OTHER_INPUTS: usize = 2;
-/// How many blocks, or copies, are followed back.
+/// How many copies and extensions are followed back.
 const MAX_CHAIN: usize = 4;
-/// A front end is taken to handle at most two to this power iterations at once.
-const MAX_FACTOR_LOG2: u32 = 8;
+/// The iterations that the source is assumed to run if nothing bounds them: a block of samples, or a row of pixels.
+const ASSUMED_TRIPS: u32 = 256;
+/// The same in another loop, where the two share the work.
+const ASSUMED_INNER_TRIPS: u32 = 64;
+/// The least that is assumed of a loop that was unrolled or vectorised, which someone took to be long.
+const MIN_ASSUMED_TRIPS: u32 = 16;
+
+/// The iterations of a loop, each time that it is entered.
+#[derive(Clone, Copy)]
+pub(crate) struct Trips {
+    pub(crate) count: f64,
+    /// Whether the loop always runs that many.
+    pub(crate) is_constant: bool,
+}
 
 /// The start or the bound of a counter: a number, plus a register that is not known to be constant.
 struct Limit {
@@ -31,34 +29,24 @@ struct Limit {
     number: i64,
 }
 
-/// A value that the counter's start or bound is computed from.
-#[derive(Clone, Copy)]
-struct Ancestor {
-    value: VReg,
-    /// Whether it comes along an edge that leaves another loop.
-    is_after_loop: bool,
-}
-
 impl SourceLoop {
-    /// The number of iterations if it looks constant, or their mean if a mask bounds it.
-    pub(crate) fn likely_trips(&self, function: &Function) -> Option<u64> {
+    /// The number of iterations if it looks constant, and else what is assumed within the loop's hints.
+    pub(crate) fn likely_trips(&self, function: &Function) -> Trips {
+        match self.constant_trips(function) {
+            Some(count) => Trips { count: count as f64, is_constant: true },
+            None => Trips { count: assumed_trips(function, self.block).into(), is_constant: false },
+        }
+    }
+
+    fn constant_trips(&self, function: &Function) -> Option<u64> {
         let Induction { phi, step } = self.inductions[self.exit_test().counter.induction];
         let start = self.limit(function, self.phis[phi].initial?);
         let end = match self.exit_test().bound {
             Term::Reg(bound) => self.limit(function, bound),
             Term::Imm(number) => Limit { register: None, number },
         };
-        let mean_of_masked = |value| {
-            let mask = self.mask(function, function.definition(value)?)?;
-            (mask < 1 << MAX_FACTOR_LOG2).then_some((mask / 2) as i64)
-        };
         let distance = end.number.wrapping_sub(start.number).wrapping_sub(self.exit_test().counter.offset);
-        let steps = match (start.register, end.register) {
-            (start, end) if start == end => distance.checked_div(step)?,
-            (None, Some(end)) if step > 0 => (distance.wrapping_add(mean_of_masked(end)?) / step).max(0),
-            (Some(start), None) if step < 0 => distance.wrapping_sub(mean_of_masked(start)?).checked_div(step)?.max(0),
-            _ => return None,
-        };
+        let steps = distance.checked_div(step).filter(|_| start.register == end.register)?;
         // The first iteration runs before any test.
         u64::try_from(steps).ok().map(|steps| steps + 1)
     }
@@ -71,64 +59,20 @@ impl SourceLoop {
             None => Limit { register: Some(register), number: root.offset },
         }
     }
-
-    /// Whether it takes over from a vectorised loop: on the way from that, its count comes from one rounded down.
-    pub(crate) fn is_remainder(&self, function: &Function) -> bool {
-        // A breadth-first search back from the counter's phi and the bound.
-        let mut queue: SmallVec<[Ancestor; MAX_DEFINITIONS]> = SmallVec::new();
-        if let Term::Reg(value) = self.exit_test().bound {
-            queue.push(Ancestor { value, is_after_loop: false });
-        }
-        let mut definition = Some(self.phis[self.inductions[self.exit_test().counter.induction].phi].inst);
-        let mut is_after_loop = false;
-        for place in 0..=MAX_DEFINITIONS {
-            match definition.filter(|&inst| !accesses_memory(function, inst)) {
-                Some(inst) if is_after_loop && self.mask(function, inst).is_some_and(rounds_down) => return true,
-                Some(inst) if function.opcode(inst) == Opcode::PHI => {
-                    let inputs = function.phi_inputs(inst).filter(|&(_, from)| !is_loop(function, from));
-                    for (value, from) in inputs.take(MAX_PHI_INPUTS) {
-                        queue.push(Ancestor { value, is_after_loop: self.follows_loop(function, from) });
-                    }
-                }
-                Some(inst) => {
-                    let inputs = function.inputs(inst).take(MAX_OTHER_INPUTS);
-                    queue.extend(inputs.map(|value| Ancestor { value, is_after_loop }));
-                }
-                None => {}
-            }
-            let Some(next) = queue.get(place) else { break };
-            definition = function.definition(next.value);
-            is_after_loop = next.is_after_loop;
-        }
-        false
-    }
-
-    /// Whether the only way to `block` is a short one from another loop of one block.
-    fn follows_loop(&self, function: &Function, block: Block) -> bool {
-        let before = |&block: &Block| if let [only] = function.predecessors(block) { Some(*only) } else { None };
-        std::iter::successors(Some(block), before).take(MAX_CHAIN).any(|at| at != self.block && is_loop(function, at))
-    }
-
-    /// The constant mask, if `inst` only clears some bits of a register.
-    fn mask(&self, function: &Function, inst: Inst) -> Option<u64> {
-        match self.hooks.as_mask(function, inst)? {
-            Term::Imm(mask) => Some(mask as u64),
-            Term::Reg(mask) => constant(function, mask).map(|mask| mask as u64),
-        }
-    }
 }
 
-fn is_loop(function: &Function, block: Block) -> bool {
-    function.successors(block).iter().take(2).any(|&next| next == block)
+/// The iterations that are assumed of the loop at `header`.
+fn assumed_trips(function: &Function, header: Block) -> u32 {
+    let hints = function.block(header).loop_hints;
+    // A block that runs more than once in a call is in a loop.
+    let is_repeated = |&entry: &Block| entry != header && function.block(entry).frequency > 1.0;
+    let is_nested = function.predecessors(header).iter().any(is_repeated);
+    let of_source = if is_nested { ASSUMED_INNER_TRIPS } else { ASSUMED_TRIPS };
+    let assumed = of_source / hints.unroll_factor.unwrap_or(1).max(1);
+    assumed.max(MIN_ASSUMED_TRIPS).min(hints.max_trips.unwrap_or(u32::MAX))
 }
 
-/// Whether `mask` is one run of ones that leaves out a few low bits.
-fn rounds_down(mask: u64) -> bool {
-    let low = mask.trailing_zeros();
-    (1..=MAX_FACTOR_LOG2).contains(&low) && mask.count_ones() > 1 && (mask >> low).trailing_ones() == mask.count_ones()
-}
-
-/// The number that `value` seems to be. A wrong guess costs only speed.
+/// The number that `value` seems to be.
 fn constant(function: &Function, value: VReg) -> Option<i64> {
     let inst = function.definition(value).filter(|&at| function.effects(at).contains(OpcodeFlags::REMATERIALISABLE))?;
     match *function.operands(inst) {

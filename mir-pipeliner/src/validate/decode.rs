@@ -283,6 +283,7 @@ impl<'a> Code<'a> {
         };
         if accesses(function, inst) {
             let (address, kind) = (self.hash(block, inst, cell, steps)?, self.kind(inst));
+            let address = address.or_else(|| self.hooks.as_plain_address(function, inst).map(|base| self.cell(base)));
             steps.push(Step::Access { cell, address: address.filter(|_| kind.size > 0), kind });
         } else if sum.is_none() || results().nth(1).is_some() {
             self.hash(block, inst, cell, steps)?;

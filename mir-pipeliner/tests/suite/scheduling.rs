@@ -169,6 +169,7 @@ fn bad_graphs_are_refused_with_their_cause_and_its_place() {
         (r#"["alu"]"#, r#"["adder"]"#, "class `add`: there is no unit `adder`", r#""adder""#),
         (r#"["alu"]"#, r#"["alu", "alu"]"#, "class `add`: it needs more of a unit", r#"["alu", "#),
         (r#""latency": 3"#, r#""latency": 3000"#, "class `multiply`: latency is 3000", "3000"),
+        (r#""latency": 3"#, r#""opcodes": ["MUL", "MUL"], "latency": 3"#, "the opcode `MUL` is listed", r#""MUL"]"#),
         (r#""to": "sum""#, r#""to": "total""#, "there is no operation `total`", r#""total""#),
         (r#""class": "add""#, r#""class": "sub""#, "the model has no class `sub`", r#""sub""#),
         (r#""data", "distance""#, r#""acc", "distance""#, "the model has no register class `acc`", r#""acc""#),

@@ -26,5 +26,6 @@ mod table;
 mod target;
 #[cfg(test)]
 mod tests;
+mod tune_loops;
 
 pub use target::ARCHITECTURE;

@@ -198,7 +198,10 @@ fn update_base(function: &mut Function, inst: Inst) -> Option<()> {
     Some(())
 }
 
-pub(crate) struct MergeAccesses;
+pub(crate) struct MergeAccesses {
+    /// Whether the code was scheduled for a core that issues in order.
+    pub(crate) is_in_order: bool,
+}
 
 impl Pass for MergeAccesses {
     fn name(&self) -> &'static str {
@@ -225,6 +228,8 @@ impl Pass for MergeAccesses {
             if function.block(block).loop_hints.is_kernel {
                 continue;
             }
+            // On such a core a merged load takes both slots at once and finishes later, which undoes a loop's schedule.
+            let keeps_loads = self.is_in_order && function.block(block).frequency > LOOP_FREQUENCY;
             let mut next = function.first_inst(block);
             while let Some(inst) = next {
                 let location = function.location(inst);
@@ -236,6 +241,7 @@ impl Pass for MergeAccesses {
                 } else if function.effects(inst).intersects(OpcodeFlags::LOADS | OpcodeFlags::STORES)
                     && let Some(first) = Transfer::of(function, inst)
                     && may_pair
+                    && !(keeps_loads && first.kind.is_load)
                     && pair(function, inst, first).is_some()
                 {
                     context.record(PAIR, function, location);

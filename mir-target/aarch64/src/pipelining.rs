@@ -35,13 +35,12 @@ impl PipelinerHooks for Aarch64 {
         Some(result)
     }
 
-    fn as_mask(&self, function: &Function, inst: Inst) -> Option<Term> {
-        let (opcode, [_, _, mask]) = (function.opcode(inst), function.operands(inst)) else { return None };
-        match opcode {
-            ANDWri => Some(Term::Imm((mask.imm()? as u32).into())),
-            ANDXri | ANDWrr | ANDXrr => term(mask),
-            _ => None,
-        }
+    fn as_plain_address(&self, function: &Function, inst: Inst) -> Option<VReg> {
+        let opcode = function.opcode(inst);
+        let structures = [LD2, LD3, LD4, ST2, ST3, ST4];
+        let lanes = [LD1Rv, LD1_LANEv, ST1_LANEv];
+        let is_plain = structures.as_flattened().contains(&opcode) || lanes.as_flattened().contains(&opcode);
+        whole(function.operands(inst).last().filter(|_| is_plain)?)
     }
 
     fn as_choice(&self, function: &Function, inst: Inst) -> Option<[VReg; 2]> {

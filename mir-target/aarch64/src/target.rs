@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mir_core::{Commute, Error};
+use mir_pipeliner::Model;
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
 use super::conventions::conventions;
@@ -13,6 +14,7 @@ use super::neon::structures::strided_intrinsic;
 use super::semantics::Aarch64Semantics;
 use super::shorten::ShortenVectors;
 use super::table::isa;
+use super::tune_loops::TuneLoops;
 use mir_target_api::target_names::is_linux_triple;
 use mir_target_api::{Architecture, Conventions, RowTable, Stage, StridedAccesses, Target};
 
@@ -51,6 +53,9 @@ const PREFER_SELECTS: &[&str] = &[
     "cortex-a510", "cortex-a520", "cortex-a520ae", "cortex-r82", "cortex-r82ae", "c1-nano", "neoverse-e1",
 ];
 
+/// The cores that have a bundled model of the same name.
+const MODELLED: &[&str] = &["cortex-a53", "cortex-a55", "cortex-a510", "cortex-a520"];
+
 fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     let processor = CATALOGUE.resolve(cpu, switches)?;
     processor.require(ARCHITECTURE.name, NEEDED, REFUSED)?;
@@ -64,10 +69,15 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     });
     let mut target = Target::new(isa().clone(), hooks.clone());
     target.add_pass(Stage::Generic, || StridedAccesses::new(strided_intrinsic));
+    target.model = MODELLED.contains(&processor.name()).then(|| Model::bundled(processor.name())).flatten();
+    let in_order = target.model.clone().filter(|model| model.is_in_order());
+    let is_in_order = in_order.is_some();
+    if let Some(model) = in_order {
+        target.add_pass(Stage::Selected, move || TuneLoops::new(model.clone()));
+    }
     target.add_pass(Stage::Selected, ShortenVectors::default);
-    target.add_pass(Stage::Framed, || MergeAccesses);
+    target.add_pass(Stage::Framed, move || MergeAccesses { is_in_order });
     target.pipelining = Some(hooks);
-    target.model = mir_pipeliner::Model::bundled("cortex-a55").filter(|model| model.name() == processor.name());
     target.encoder = Some(Arc::new(Aarch64Encoder));
     target.semantics = Some(Arc::new(Aarch64Semantics));
     target.addressing = mir_target_api::Addressing::IndexTimesSize;

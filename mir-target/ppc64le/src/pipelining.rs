@@ -1,6 +1,5 @@
-//! The pipeliner's hooks: they read the sums, masks and tests of selected code, and write new ones.
+//! The pipeliner's hooks: they read the sums, addresses and tests of selected code, and write new ones.
 
-use mir_core::Operand::Imm;
 use mir_core::{Block, Function, Inst, Location, Position, VReg};
 use mir_pipeliner::{PipelinerHooks, Sum, Term, Test};
 
@@ -60,16 +59,11 @@ impl PipelinerHooks for Power {
         Some(result)
     }
 
-    fn as_mask(&self, function: &Function, inst: Inst) -> Option<Term> {
-        // A rotation by zero only masks. Bits are counted from the highest.
-        let run = |first: i64, last: i64| Some(Term::Imm(((u64::MAX >> first) & (u64::MAX << (63 - last))) as i64));
-        match (function.opcode(inst), function.operands(inst).get(2..)?) {
-            (AND | ANDI_RECORD, [mask, ..]) => term(mask),
-            (RLDICL | RLDIC, &[Imm(0), Imm(first)]) => run(first, 63),
-            (RLDICR, &[Imm(0), Imm(last)]) => run(0, last),
-            (RLWINM, &[Imm(0), Imm(first), Imm(last)]) if first <= last => run(32 + first, 32 + last),
-            _ => None,
-        }
+    /// An access by index whose base is the number zero.
+    fn as_plain_address(&self, function: &Function, inst: Inst) -> Option<VReg> {
+        let [_, base, index] = function.operands(inst) else { return None };
+        let is_by_index = matches!(function.opcode(inst), LXVD2X | STXVD2X | LXVDSX | LXVWSX);
+        whole(index).filter(|_| is_by_index && base.preg() == Some(ZERO))
     }
 
     fn as_choice(&self, function: &Function, inst: Inst) -> Option<[VReg; 2]> {

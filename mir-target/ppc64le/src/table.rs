@@ -188,6 +188,8 @@ mir_core::instruction_table! {
     STDBRX = store("stdbrx {rt}, {ra}, {rb}", x(660));
     LXVD2X = load_vector("lxvd2x {xT}, {ra}, {rb}", x(844));
     STXVD2X = store("stxvd2x {xt}, {ra}, {rb}", x(972));
+    LXVDSX = load_vector("lxvdsx {xT}, {ra}, {rb}", x(332));
+    LXVWSX = power9(load_vector("lxvwsx {xT}, {ra}, {rb}", x(364)));
     LVX = load_vector("lvx {vT}, {ra}, {rb}", x(103));
     STVX = store("stvx {vt}, {ra}, {rb}", x(231));
     DCBT = row("dcbt 0, {rb}", x(278)).with(Flags::SIDE_EFFECTS).timed("load");
@@ -307,6 +309,9 @@ mir_core::instruction_table! {
     VSPLT8 = permute("vspltb {vT}, {vb}, {u4@16}", vx(524));
     VSPLT16 = permute("vsplth {vT}, {vb}, {u3@16}", vx(588));
     VSPLT32 = permute("vspltw {vT}, {vb}, {u2@16}", vx(652));
+    MTVSRWS = power9(permute("mtvsrws {xT}, {ra}", x(403)));
+    MTVSRDD = power9(permute("mtvsrdd {xT}, {ra}, {rb}", x(435)));
+    INTEGER_TO_VECTOR = row("mtvsrd {xT}, {ra}", x(179));
     VPERM = permute("vperm {vT}, {va}, {vb}, {vc}", vx(43));
     [VPACK] VPACK8 VPACK16 VPACK32
         = permute(["vpkuhum {vT}, {va}, {vb}", "vpkuwum {vT}, {va}, {vb}", "vpkudum {vT}, {va}, {vb}"][N], vx([14, 78, 1102][N]));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mir_core::{Commute, Error};
+use mir_pipeliner::Model;
 use mir_regalloc::{CoalescerHooks, SpillHooks, TwoAddressHooks};
 
 use super::conventions::conventions;
@@ -62,7 +63,11 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.add_pass(Stage::Framed, || CountLoops);
     target.add_pass(Stage::Framed, || UpdateForms);
     target.pipelining = Some(hooks);
-    target.model = mir_pipeliner::Model::bundled("pwr9").filter(|_| matches!(processor.name(), "pwr9" | "power9"));
+    target.model = match processor.name() {
+        "pwr8" | "power8" => Model::bundled("pwr8"),
+        "pwr9" | "power9" => Model::bundled("pwr9"),
+        _ => None,
+    };
     target.encoder = Some(Arc::new(PowerEncoder));
     target.code_model = "medium";
     target.semantics = Some(Arc::new(PowerSemantics));

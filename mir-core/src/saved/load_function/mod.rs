@@ -260,6 +260,9 @@ impl Loader<'_> {
             no_pipelining: saved.no_pipelining,
             is_kernel: saved.kernel,
             initiation_interval: saved.initiation_interval,
+            is_remainder: saved.remainder,
+            max_trips: saved.max_trips,
+            unroll_factor: saved.unroll_factor,
             line,
         };
         info.landing_pad = saved.landing_pad.as_ref().map(|pad| Arc::new(pad.load()));

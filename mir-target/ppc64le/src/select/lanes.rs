@@ -8,6 +8,7 @@ use mir_core::{Constant, Opcode, Operand, Type, VReg};
 
 use super::rotate;
 use crate::table::*;
+use crate::target::Power;
 use mir_target_api::opcode_families::Family;
 use mir_target_api::{Selector, emit};
 
@@ -20,22 +21,32 @@ fn constant(s: &mut Selector<'_>, byte: impl FnMut(usize) -> u8) -> VReg {
     s.new_constant(Type::V16I8, Constant::Bytes(bytes))
 }
 
-pub(super) fn splat(s: &mut Selector<'_>, result: VReg, value: VReg) {
-    let ty = s.ty(result);
-    let value = s.register(value);
-    let scalar = match ty.element() {
-        Type::F64 => value,
-        Type::F32 => s.compute(XSCVDPSPN, Type::F64, &[value.into()]),
-        _ => s.compute(MTVSRD, Type::F64, &[value.into()]),
-    };
-    if ty.lanes() == 2 {
-        emit!(s, FLOAT_TO_VECTOR, result, scalar, scalar);
+pub(super) fn splat(power: &Power, s: &mut Selector<'_>, result: VReg, value: VReg) {
+    if power.load_splat(s, result, value) {
         return;
     }
-    let doubled = s.compute(FLOAT_TO_VECTOR, ty, &[scalar.into(), scalar.into()]);
-    // A single is at the top of its doubleword, and an integer at the bottom.
-    let lane = if ty.has_floats() { 0 } else { i64::from(ty.lanes() - 1) };
-    emit!(s, SPLAT.by_size(ty), result, doubled, lane);
+    let ty = s.ty(result);
+    let value = s.register(value);
+    match ty.element() {
+        Type::F64 => emit!(s, FLOAT_TO_VECTOR, result, value, value),
+        // A single is at the top of its doubleword.
+        Type::F32 => {
+            let single = s.compute(XSCVDPSPN, Type::F64, &[value.into()]);
+            let doubled = s.compute(FLOAT_TO_VECTOR, ty, &[single.into(), single.into()]);
+            emit!(s, VSPLT32, result, doubled, 0)
+        }
+        Type::I64 if power.is_power9 => emit!(s, MTVSRDD, result, value, value),
+        Type::I32 if power.is_power9 => emit!(s, MTVSRWS, result, value),
+        Type::I64 => {
+            let scalar = s.compute(MTVSRD, Type::F64, &[value.into()]);
+            emit!(s, FLOAT_TO_VECTOR, result, scalar, scalar)
+        }
+        // The integer arrives at the bottom of the upper doubleword.
+        _ => {
+            let moved = s.compute(INTEGER_TO_VECTOR, ty, &[value.into()]);
+            emit!(s, SPLAT.by_size(ty), result, moved, i64::from(ty.lanes() / 2 - 1))
+        }
+    };
 }
 
 pub(super) fn extract(s: &mut Selector<'_>, result: VReg, vector: VReg, lane: i64) {
@@ -64,13 +75,13 @@ pub(super) fn extract(s: &mut Selector<'_>, result: VReg, vector: VReg, lane: i6
 }
 
 /// Puts `value` in every lane of another vector, and takes one lane from that.
-pub(super) fn insert(s: &mut Selector<'_>, result: VReg, vector: VReg, value: VReg, lane: i64) {
+pub(super) fn insert(power: &Power, s: &mut Selector<'_>, result: VReg, vector: VReg, value: VReg, lane: i64) {
     let ty = s.ty(result);
     if s.constant(vector) == Some(Constant::Undef) {
-        return splat(s, result, value);
+        return splat(power, s, result, value);
     }
     let everywhere = s.temporary(ty);
-    splat(s, everywhere, value);
+    splat(power, s, everywhere, value);
     match (ty.lanes(), lane) {
         (2, 0) => emit!(s, XXPERMDI, result, vector, everywhere, 0b01),
         (2, _) => emit!(s, XXPERMDI, result, everywhere, vector, 0b01),

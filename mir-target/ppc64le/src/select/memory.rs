@@ -59,6 +59,19 @@ impl Power {
         true
     }
 
+    /// Emits the load that defines `input` so that it fills every lane of `result`, if nothing else reads it.
+    pub(super) fn load_splat(&self, s: &mut Selector<'_>, result: VReg, input: VReg) -> bool {
+        let row = match s.ty(input).bytes() {
+            4 if self.is_power9 => LXVWSX,
+            8 => LXVDSX,
+            _ => return false,
+        };
+        let fits = s.ty(input) == s.ty(result).element();
+        let Some(load) = s.foldable_load(input).filter(|_| fits) else { return false };
+        emit_indexed(s, row, result, load);
+        true
+    }
+
     pub(super) fn store(&self, s: &mut Selector<'_>, inst: Inst) {
         let value = s.value(inst, 0);
         let ty = s.ty(value);

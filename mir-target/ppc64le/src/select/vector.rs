@@ -20,12 +20,12 @@ impl Power {
         let ty = s.ty(result);
         let inputs: SmallVec<[VReg; 3]> = s.inputs(inst).collect();
         match (s.opcode(inst), &inputs[..]) {
-            (O::G_SPLAT, &[value]) => lanes::splat(s, result, value),
+            (O::G_SPLAT, &[value]) => lanes::splat(self, s, result, value),
             (O::G_EXTRACT_LANE, &[vector, lane]) if let Some(lane) = s.int(lane) => {
                 lanes::extract(s, result, vector, lane);
             }
             (O::G_INSERT_LANE, &[vector, value, lane]) if let Some(lane) = s.int(lane) => {
-                lanes::insert(s, result, vector, value, lane);
+                lanes::insert(self, s, result, vector, value, lane);
             }
             (O::G_SHUFFLE, &[a, b]) if let Operand::Mask(id) = s.operands(inst)[3] => {
                 let mask: SmallVec<[Option<u32>; 16]> = s.shuffle_mask(id).collect();
