@@ -114,6 +114,8 @@ ids! {
     Comdat = "comdat.";
     /// A source file of a module.
     File = "file.";
+    /// An entry of a module's debug information: a unit, a type, a scope or a variable of the source.
+    DebugId = "#";
 }
 
 /// A vector indexed by one kind of id.

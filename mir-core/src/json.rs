@@ -61,7 +61,7 @@ pub fn parse_for(json: &str, isa: &Arc<Isa>) -> Result<Program, Error> {
 fn note_places(document: &mut Document, json: &str) {
     /// The objects around a key of a symbol: the document, the module and the symbol.
     const SYMBOL_DEPTH: i32 = 3;
-    let (mut symbols, mut functions, mut insts) = (Vec::new(), Vec::new(), Vec::new());
+    let [mut symbols, mut debug_entries, mut functions, mut insts] = [const { Vec::new() }; 4];
     let bytes = json.as_bytes();
     let mut next = 0;
     let mut depth = 0;
@@ -80,6 +80,7 @@ fn note_places(document: &mut Document, json: &str) {
         if json.get(next..).is_some_and(|rest| rest.trim_start().starts_with(':')) {
             match &json[start..next] {
                 r#""kind""# if depth == SYMBOL_DEPTH => symbols.push(start),
+                r#""describes""# => debug_entries.push(start),
                 r#""properties""# => functions.push(start),
                 r#""opcode""# => insts.push(start),
                 _ => {}
@@ -88,6 +89,7 @@ fn note_places(document: &mut Document, json: &str) {
     }
     // Slots have a kind too, but in a file with the module first they all come after the symbols.
     document.module.symbols.iter_mut().zip(symbols).for_each(|(symbol, place)| symbol.place = place);
+    document.module.debug_entries.iter_mut().zip(debug_entries).for_each(|(entry, place)| entry.place = place);
     let mut insts = insts.into_iter();
     for (function, place) in document.functions.iter_mut().zip(functions) {
         function.place = place;

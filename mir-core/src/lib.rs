@@ -6,6 +6,7 @@ mod builder;
 mod commute;
 mod condition;
 mod context;
+mod debug;
 mod disjoint_sets;
 mod error;
 pub mod fold;
@@ -42,6 +43,7 @@ pub use builder::{Builder, ValueOrNumber, Variable};
 pub use commute::Commute;
 pub use condition::{AtomicOp, Condition};
 pub use context::{Context, Session, Transform};
+pub use debug::{DebugDatum, DebugEncoding, DebugEntry, DebugFault, DebugField, DebugFlags, DebugInfo, DebugTag};
 pub use disjoint_sets::DisjointSets;
 pub use error::{Error, ErrorKind};
 pub use frame::{Frame, SlotInfo, SlotKind};
@@ -51,8 +53,8 @@ pub use function::{
     SourceLine, StackProtector,
 };
 pub use ids::{
-    AliasType, Asm, Block, Bytes, CallSite, Comdat, File, Id, IdMap, InlinedCall, Inst, JumpTable, Line, Name, Slot,
-    Symbol, VReg,
+    AliasType, Asm, Block, Bytes, CallSite, Comdat, DebugId, File, Id, IdMap, InlinedCall, Inst, JumpTable, Line, Name,
+    Slot, Symbol, VReg,
 };
 pub use inline_asm::{AsmOperand, AsmRole, InlineAsm};
 pub use isa::{Isa, OpcodeFlags, OpcodeInfo, Shape};

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Comdat, Data, Definition, File, Function, IdMap, Linkage, Symbol, SymbolInfo, SymbolKind};
+use crate::{Comdat, Data, DebugInfo, Definition, File, Function, IdMap, Linkage, Symbol, SymbolInfo, SymbolKind};
 
 /// A group of symbols that the linker keeps or drops together.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,12 +62,16 @@ pub struct DebugUnit {
     pub producer: String,
     /// The language's DWARF number.
     pub language: u16,
+    /// The version of DWARF for the whole module: 4, unless it is set to 5.
+    pub version: u16,
 }
 
 impl DebugUnit {
+    pub(crate) const DEFAULT_VERSION: u16 = 4;
+
     /// The unit of `file`, in the language of that DWARF number.
     pub fn new(file: File, producer: impl Into<String>, language: u16) -> Self {
-        Self { file, producer: producer.into(), language }
+        Self { file, producer: producer.into(), language, version: Self::DEFAULT_VERSION }
     }
 }
 
@@ -95,8 +99,10 @@ pub struct Module {
     pub destructors: Vec<Initialiser>,
     /// The files that source positions name.
     pub files: IdMap<File, SourceFile>,
-    /// Present if line tables are to be written.
+    /// Present if debug information is to be written. It is the unit of all that names no other.
     pub debug_unit: Option<DebugUnit>,
+    /// The types, scopes and variables of the source program.
+    pub debug: DebugInfo,
     symbols: IdMap<Symbol, SymbolInfo>,
     comdats: IdMap<Comdat, ComdatInfo>,
     symbol_for_name: FxHashMap<String, Symbol>,

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::Function;
 use crate::{
-    AliasType, Asm, Block, Bytes, CallFlags, CallSite, File, IdMap, InlineAsm, InlinedCall, Inst, JumpTable, Line,
-    Name, Operand, Reg, Signature, SubReg, Symbol,
+    AliasType, Asm, Block, Bytes, CallFlags, CallSite, DebugId, File, IdMap, InlineAsm, InlinedCall, Inst, JumpTable,
+    Line, Name, Operand, Reg, Signature, SubReg, Symbol,
 };
 
 /// A position in the source program.
@@ -22,13 +22,22 @@ pub struct SourceLine {
     pub column: u32,
     /// The call that brought the code here, if it was inlined.
     pub inlined_by: Option<InlinedCall>,
+    /// The function or the lexical block of the source that it lies in.
+    pub scope: Option<DebugId>,
 }
 
 impl SourceLine {
     /// That line and column of `file`.
     #[inline]
     pub const fn new(file: File, line: u32, column: u32) -> Self {
-        Self { file, line, column, inlined_by: None }
+        Self { file, line, column, inlined_by: None, scope: None }
+    }
+
+    /// The same position, in that function or lexical block.
+    #[inline]
+    #[must_use]
+    pub const fn in_scope(self, scope: DebugId) -> Self {
+        Self { scope: Some(scope), ..self }
     }
 }
 
@@ -36,8 +45,9 @@ impl SourceLine {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct InlinedCallInfo {
-    /// The function whose body took its place.
-    pub callee: Symbol,
+    /// The function whose body took its place, if the module has a symbol for it. A debugger goes by the scopes of the
+    /// inlined lines.
+    pub callee: Option<Symbol>,
     /// Where it stood.
     pub line: Option<Line>,
 }
@@ -45,7 +55,12 @@ pub struct InlinedCallInfo {
 impl InlinedCallInfo {
     /// The call of `callee` on that line.
     pub const fn new(callee: Symbol, line: Option<Line>) -> Self {
-        Self { callee, line }
+        Self { callee: Some(callee), line }
+    }
+
+    /// The call on that line of a function that has no symbol.
+    pub const fn without_symbol(line: Option<Line>) -> Self {
+        Self { callee: None, line }
     }
 }
 

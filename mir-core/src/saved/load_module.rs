@@ -1,7 +1,7 @@
 //! A program, built from its saved model. A symbol that is not declared is an external function.
 
-use super::id;
 use super::load_function::load_function;
+use super::{debug, id};
 use crate::text::Resolver;
 use crate::{
     Data, DataRelocation, DebugUnit, Definition, Error, Initialiser, Module, Program, SourceFile, Symbol, SymbolKind,
@@ -14,8 +14,8 @@ const FREE_NUMBERS: usize = 1 << 22;
 /// Loads `document`, which was read from `file_size` bytes.
 pub(crate) fn load(document: saved::Document, file_size: usize, resolver: &Resolver<'_>) -> Result<Program, Error> {
     let declared = document.module.symbols.len();
-    let mut module = load_module(document.module)?;
     let mut numbers_left = FREE_NUMBERS + 4 * file_size;
+    let mut module = load_module(document.module, numbers_left)?;
     let mut functions = Vec::with_capacity(document.functions.len());
     for function in &document.functions {
         let loaded = load_function(function, &mut module, resolver, &mut numbers_left);
@@ -39,7 +39,7 @@ pub(super) fn symbol(module: &mut Module, name: &str) -> Symbol {
     module.declare(name, SymbolKind::Function)
 }
 
-fn load_module(saved: saved::Module) -> Result<Module, Error> {
+fn load_module(saved: saved::Module, max_number: usize) -> Result<Module, Error> {
     let mut module = Module::new(saved.triple);
     module.source_name = saved.source_name;
     module.is_for_executable = saved.for_executable;
@@ -47,7 +47,10 @@ fn load_module(saved: saved::Module) -> Result<Module, Error> {
     module.allows_interposition = saved.allows_interposition;
     module.assembly = saved.assembly;
     module.dependent_libraries = saved.dependent_libraries;
-    module.debug_unit = saved.debug_unit.map(|unit| DebugUnit::new(id(unit.file), unit.producer, unit.language));
+    module.debug_unit = saved.debug_unit.map(|unit| DebugUnit {
+        version: unit.version.unwrap_or(DebugUnit::DEFAULT_VERSION),
+        ..DebugUnit::new(id(unit.file), unit.producer, unit.language)
+    });
     for file in saved.files {
         module.files.push(SourceFile { directory: file.directory, name: file.name });
     }
@@ -70,6 +73,8 @@ fn load_module(saved: saved::Module) -> Result<Module, Error> {
     }
     module.constructors = load_initialisers(&mut module, &saved.constructors);
     module.destructors = load_initialisers(&mut module, &saved.destructors);
+    module.debug.roots = saved.debug_roots.into_iter().map(id).collect();
+    debug::load_entries(&mut module, saved.debug_entries, max_number)?;
     Ok(module)
 }
 

@@ -12,6 +12,7 @@
 //! removed, and a new one must be optional. A field that has its default is left out. `place` is the byte of the file
 //! at which something was read, for errors.
 
+mod debug;
 mod landing_pad;
 mod load_function;
 mod load_module;
@@ -23,15 +24,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use debug::Line;
 pub(crate) use load_module::load;
 pub(crate) use save_function::{inferred_successors, save_function};
 pub(crate) use save_module::save_module;
 pub(crate) use spelling::{Hex, Spelling, Word, Words, byte_of_digits};
 
 use crate::{
-    AsmRole, AtomicOp, BlockFlags, CallFlags, Condition, Convention, Error, Extension, FunctionFlags, InstFlags,
-    Linkage, MemoryFlags, Ordering, ParamFlags, Properties, RegFlags, SlotKind, StackProtector, SubReg, SymbolKind,
-    TlsModel, Type, Visibility,
+    AsmRole, AtomicOp, BlockFlags, CallFlags, Condition, Convention, DebugField, DebugFlags, DebugTag, Error,
+    Extension, FunctionFlags, InstFlags, Linkage, MemoryFlags, Ordering, ParamFlags, Properties, RegFlags, SlotKind,
+    StackProtector, SubReg, SymbolKind, TlsModel, Type, Visibility,
 };
 
 pub(crate) const VERSION: u32 = 1;
@@ -77,10 +79,16 @@ records! {
         ; triple: String, source_name: String, for_executable: bool, binds_library_eagerly: bool,
         allows_interposition: bool, assembly: String,
         files: Vec<SourceFile>, debug_unit: Option<DebugUnit>, comdats: Vec<Comdat>, symbols: Vec<Symbol>,
-        constructors: Vec<Initialiser>, destructors: Vec<Initialiser>, dependent_libraries: Vec<String>
+        constructors: Vec<Initialiser>, destructors: Vec<Initialiser>, dependent_libraries: Vec<String>,
+        debug_roots: Vec<u32>, debug_entries: Vec<DebugEntry>
     }
     SourceFile { name: String; directory: String }
-    DebugUnit { file: u32; producer: String, language: u16 }
+    DebugUnit { file: u32; producer: String, language: u16, version: Option<u16> }
+    DebugEntry {
+        number: u32, describes: Word<DebugTag>;
+        flags: Words<DebugFlags>, fields: BTreeMap<Word<DebugField>, DebugDatum>;
+        place
+    }
     Comdat { name: String; deduplicated: bool }
     Initialiser { function: String, priority: u16; associated: Option<String> }
     Symbol {
@@ -109,7 +117,7 @@ records! {
         ; convention: Word<Convention>, params: Vec<Param>, results: Vec<Param>, fixed_count: Option<u32>,
         flags: Words<CallFlags>
     }
-    InlinedCall { callee: String; line: Option<Line>, inlined_by: Option<u32> }
+    InlinedCall { ; callee: Option<String>, line: Option<Line>, inlined_by: Option<u32> }
     Param { r#type: Word<Type>; size: Option<u32>, align: u32, extension: Word<Extension>, flags: Words<ParamFlags> }
     Slot { kind: Word<SlotKind>, size: u64, align: u32; offset: i64 }
     VReg { number: u32; r#type: Word<Type>, class: Option<String>, constant: Option<Constant>; place }
@@ -146,9 +154,6 @@ impl Default for Signature {
     }
 }
 
-/// A source position: file, line and column.
-pub(crate) type Line = [u32; 3];
-
 macro_rules! choices {
     ($($(#[$meta:meta])* $name:ident $variants:tt)*) => {$(
         #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -164,6 +169,9 @@ choices! {
 
     #[serde(rename_all = "snake_case")]
     Constant { Int(i64), Bytes(u32), Undef, Address(Label, i32), Slot(u32, i32) }
+
+    #[serde(rename_all = "snake_case")]
+    DebugDatum { Number(i64), Text(String), Bytes(Hex), Entry(u32), List(Vec<u32>), Symbol(String) }
 
     #[serde(untagged)]
     Reg { Virtual(u32), Physical(String) }

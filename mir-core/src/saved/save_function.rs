@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Hex, Word, Words, number, symbol_name};
 use crate::{
     Asm, Block, Bytes, Constant, DebugSource, DebugValue, Function, InlineAsm, InlinedCallInfo, Inst, Isa, Label, Line,
-    Memory, MemoryBase, Module, Operand, PReg, Param, Properties, Reg, Signature, SubReg, VReg, saved,
+    Memory, MemoryBase, Module, Operand, PReg, Param, Properties, Reg, Signature, SourceLine, SubReg, VReg, saved,
 };
 
 /// The blocks that the terminators of `block` name, each once: its successors where a file does not list them.
@@ -131,7 +131,8 @@ fn save_asm(asm: &InlineAsm) -> saved::InlineAsm {
 
 impl Saver<'_> {
     fn line(&self, line: Option<Line>) -> Option<saved::Line> {
-        line.map(|line| self.function.source_line(line)).map(|line| [number(line.file), line.line, line.column])
+        let SourceLine { file, line, column, scope, .. } = self.function.source_line(line?);
+        Some(saved::Line { file: number(file), line, column, scope: scope.map(number) })
     }
 
     fn inlined_by(&self, line: Option<Line>) -> Option<u32> {
@@ -140,7 +141,7 @@ impl Saver<'_> {
 
     fn inlined_call(&self, call: &InlinedCallInfo) -> saved::InlinedCall {
         saved::InlinedCall {
-            callee: symbol_name(self.module, call.callee),
+            callee: call.callee.map(|callee| symbol_name(self.module, callee)),
             line: self.line(call.line),
             inlined_by: self.inlined_by(call.line),
         }

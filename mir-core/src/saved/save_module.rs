@@ -1,7 +1,7 @@
 //! A module, turned into its saved model.
 
-use super::{Hex, Word, number, symbol_name};
-use crate::{Definition, Initialiser, Module, SymbolInfo, saved};
+use super::{Hex, Word, debug, number, symbol_name};
+use crate::{DebugUnit, Definition, Initialiser, Module, SymbolInfo, saved};
 
 pub(crate) fn save_module(module: &Module) -> saved::Module {
     let initialiser = |initialiser: &Initialiser| saved::Initialiser {
@@ -24,7 +24,10 @@ pub(crate) fn save_module(module: &Module) -> saved::Module {
             file: number(unit.file),
             producer: unit.producer,
             language: unit.language,
+            version: Some(unit.version).filter(|&version| version != DebugUnit::DEFAULT_VERSION),
         }),
+        debug_roots: module.debug.roots.iter().copied().map(number).collect(),
+        debug_entries: debug::save_entries(module),
         comdats: comdats.map(|info| saved::Comdat { name: info.name, deduplicated: info.is_deduplicated }).collect(),
         symbols: module.symbols().values().iter().map(|info| save_symbol(module, info)).collect(),
         constructors: module.constructors.iter().map(initialiser).collect(),

@@ -4,8 +4,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
-    AsmRole, AtomicOp, Condition, Convention, Extension, LaneMask, Linkage, Ordering, SlotKind, StackProtector, SubReg,
-    SymbolKind, TlsModel, Type, Visibility,
+    AsmRole, AtomicOp, Condition, Convention, DebugField, DebugTag, Extension, LaneMask, Linkage, Ordering, SlotKind,
+    StackProtector, SubReg, SymbolKind, TlsModel, Type, Visibility,
 };
 
 /// A value that one word names.
@@ -38,6 +38,8 @@ spelled_by_name! {
     AtomicOp = "an atomic operation";
     Condition = "a condition";
     Convention = "a calling convention";
+    DebugField = "a field or a flag of a debug entry";
+    DebugTag = "a kind of debug entry";
     Extension = "an extension";
     Linkage = "a linkage";
     Ordering = "an ordering";
@@ -81,7 +83,7 @@ impl Spelling for SubReg {
 }
 
 /// A value that is saved as its word.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Word<T>(pub(crate) T);
 
 impl<T: Spelling> std::fmt::Display for Word<T> {

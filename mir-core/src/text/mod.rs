@@ -13,6 +13,7 @@
 //! # Ok::<(), mir_core::Error>(())
 //! ```
 
+mod debug;
 mod lexer;
 mod parse_function;
 mod parse_instruction;

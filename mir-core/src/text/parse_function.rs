@@ -143,7 +143,7 @@ impl Parser<'_> {
             prefix @ "%inlined." => {
                 self.table_key(prefix, function.inlined_calls.len())?;
                 function.inlined_calls.push(saved::InlinedCall {
-                    callee: self.name('@')?,
+                    callee: (!self.eat("_")).then(|| self.name('@')).transpose()?,
                     line: self.eat("at").then(|| self.line()).transpose()?,
                     inlined_by: self.inlined_by()?,
                 });

@@ -66,7 +66,12 @@ impl Parser<'_> {
                 file: self.number()?,
                 producer: self.option("producer", Self::string)?.unwrap_or_default(),
                 language: self.option("language", Self::number)?.unwrap_or_default(),
+                version: self.option("version", Self::number)?,
             });
+        } else if self.eat_key("debug-roots") {
+            module.debug_roots = self.list(Self::debug_reference)?;
+        } else if self.eat("debug") {
+            module.debug_entries.push(self.debug_entry()?);
         } else if self.eat_key("constructor") {
             module.constructors.push(self.initialiser()?);
         } else if self.eat_key("destructor") {

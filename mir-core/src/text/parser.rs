@@ -198,7 +198,9 @@ impl<'a> Parser<'a> {
         let file = self.number()?;
         self.expect(":")?;
         let line = self.number()?;
-        Ok([file, line, if self.eat(":") { self.number()? } else { 0 }])
+        let column = if self.eat(":") { self.number()? } else { 0 };
+        let scope = self.eat("scope").then(|| self.debug_reference()).transpose()?;
+        Ok(saved::Line { file, line, column, scope })
     }
 
     pub(super) fn bytes(&mut self) -> Parsed<Vec<u8>> {

@@ -92,7 +92,8 @@ fn print_tables(out: &mut String, function: &saved::Function) {
         put!(out, "  %type.{number}: {}\n", list.keyed("key", function.alias_keys.get(&number)).text);
     }
     for (index, call) in function.inlined_calls.iter().enumerate() {
-        put!(out, "  %inlined.{index}: {}", named('@', &call.callee));
+        let callee = call.callee.as_ref().map_or("_".into(), |name| named('@', name).to_string());
+        put!(out, "  %inlined.{index}: {callee}");
         call.line.iter().for_each(|&position| put!(out, " at {}", line(position)));
         call.inlined_by.iter().for_each(|outer| put!(out, " in %inlined.{outer}"));
         out.push('\n');

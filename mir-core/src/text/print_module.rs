@@ -1,5 +1,6 @@
 //! The text of a module.
 
+use super::debug;
 use super::writer::{List, entry, given, named, offset, put, quoted};
 use crate::saved::{self, Definition};
 
@@ -22,7 +23,10 @@ pub(super) fn print(module: &saved::Module) -> String {
         put!(out, "file {index}: {}\n", list.text);
     }
     if let Some(unit) = &module.debug_unit {
-        put!(out, "debug-unit: file {}, producer {}, language {}\n", unit.file, quoted(&unit.producer), unit.language);
+        let mut list = List::default();
+        list.keyed("file", Some(unit.file)).keyed("producer", Some(quoted(&unit.producer)));
+        list.keyed("language", Some(unit.language)).keyed("version", unit.version);
+        entry(out, "debug-unit", Some(list.text));
     }
     for (index, comdat) in module.comdats.iter().enumerate() {
         let mut list = List::default();
@@ -42,6 +46,8 @@ pub(super) fn print(module: &saved::Module) -> String {
             entry(out, key, Some(list.text));
         }
     }
+    entry(out, "debug-roots", given(&debug::references(&module.debug_roots)));
+    module.debug_entries.iter().for_each(|entry| debug::print_entry(out, entry));
     text
 }
 

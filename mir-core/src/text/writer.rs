@@ -51,8 +51,11 @@ pub(super) fn offset(offset: impl Into<i64>) -> impl Display {
     })
 }
 
-pub(super) fn line([file, line, column]: saved::Line) -> impl Display {
-    fmt::from_fn(move |out| write!(out, "{file}:{line}:{column}"))
+pub(super) fn line(saved::Line { file, line, column, scope }: saved::Line) -> impl Display {
+    fmt::from_fn(move |out| {
+        write!(out, "{file}:{line}:{column}")?;
+        scope.map_or(Ok(()), |scope| write!(out, " scope #{scope}"))
+    })
 }
 
 pub(super) fn alignment(log2: u8) -> u64 {

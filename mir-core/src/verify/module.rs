@@ -74,6 +74,9 @@ impl Module {
         }
         let has_unit_file = self.debug_unit.as_ref().is_none_or(|unit| self.files.get(unit.file).is_some());
         ensure!(has_unit_file, "the debug unit's file does not exist");
+        let has_known_version = self.debug_unit.as_ref().is_none_or(|unit| matches!(unit.version, 4 | 5));
+        ensure!(has_known_version, "the debug unit's version of DWARF is neither 4 nor 5");
+        self.check_debug_entries()?;
         let files = self.files.values().iter().flat_map(|file| [&file.name, &file.directory]);
         let mut names = files.chain(self.comdats().values().iter().map(|comdat| &comdat.name));
         let has_null = names.any(|name| name.contains('\0')) || self.source_name.contains('\0');

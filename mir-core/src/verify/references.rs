@@ -216,14 +216,18 @@ impl Verifier<'_> {
     fn check_line(&self, line: Option<Line>) -> Verdict {
         let Some(line) = line else { return Ok(()) };
         in_range(line.index(), self.function.table_sizes().lines, line)?;
-        let SourceLine { file, inlined_by, .. } = self.function.source_line(line);
+        let SourceLine { file, inlined_by, scope, .. } = self.function.source_line(line);
+        if let Some(scope) = scope {
+            let is_scope = self.module.debug.get(scope).is_some_and(|entry| entry.tag.is_local_scope());
+            ensure!(is_scope, "the scope {scope} of a line is neither a subprogram nor a block");
+        }
         inlined_by.iter().try_for_each(|call| in_range(call.index(), self.function.inlined_calls().len(), call))?;
         in_range(file.index(), self.module.files.len(), file)
     }
 
     fn check_inlined_calls(&self) -> Verdict {
         for (call, info) in self.function.inlined_calls().iter() {
-            self.module.check_symbol_exists(info.callee)?;
+            info.callee.into_iter().try_for_each(|callee| self.module.check_symbol_exists(callee))?;
             self.check_line(info.line)?;
             // An outer call comes first, which rules out cycles.
             let outer = info.line.and_then(|line| self.function.source_line(line).inlined_by);

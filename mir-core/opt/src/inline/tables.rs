@@ -109,8 +109,9 @@ impl Tables {
             self.own_call = Some(caller.add_inlined_call(InlinedCallInfo::new(callee.symbol, self.call_location.line)));
             // An outer call comes first in the table, so each finds its own copied already.
             for inner in callee.inlined_calls().values() {
-                let line = inner.line.map(|line| self.line(caller, callee, line)).or(self.call_location.line);
-                self.inner_calls.push(caller.add_inlined_call(InlinedCallInfo::new(inner.callee, line)));
+                let mut copy = *inner;
+                copy.line = inner.line.map(|line| self.line(caller, callee, line)).or(self.call_location.line);
+                self.inner_calls.push(caller.add_inlined_call(copy));
             }
         }
         self.lines.grow(line.index() + 1, None);

@@ -153,8 +153,9 @@ impl Loader<'_> {
     }
 
     fn line(&mut self, saved: Option<saved::Line>, inlined_by: Option<u32>) -> Option<Line> {
-        let [file, line, column] = saved?;
-        let position = SourceLine { file: id(file), line, column, inlined_by: inlined_by.map(id) };
+        let saved::Line { file, line, column, scope } = saved?;
+        let position =
+            SourceLine { file: id(file), line, column, inlined_by: inlined_by.map(id), scope: scope.map(id) };
         Some(*self.id_for_line.entry(position).or_insert_with(|| self.function.add_source_line(position)))
     }
 
@@ -184,7 +185,8 @@ impl Loader<'_> {
             }
         }
         for call in &saved.inlined_calls {
-            let info = InlinedCallInfo::new(symbol(self.module, &call.callee), self.line(call.line, call.inlined_by));
+            let callee = call.callee.as_ref().map(|name| symbol(self.module, name));
+            let info = InlinedCallInfo { callee, line: self.line(call.line, call.inlined_by) };
             self.function.add_inlined_call(info);
         }
         Ok(())
