@@ -119,10 +119,20 @@ ids! {
 }
 
 /// A vector indexed by one kind of id.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct IdMap<K, V> {
     values: Vec<V>,
     key: PhantomData<fn(K)>,
+}
+
+impl<K, V: Clone> Clone for IdMap<K, V> {
+    fn clone(&self) -> Self {
+        Self { values: self.values.clone(), key: PhantomData }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.values.clone_from(&source.values);
+    }
 }
 
 impl<K, V> Default for IdMap<K, V> {

@@ -178,11 +178,11 @@ impl Source {
         match self {
             Self::Outline(outline) => reader.read(outline, text, index, function),
             Self::Program(program) => {
-                function.clone_from(&program.functions[index]);
+                function.copy_from(&program.functions[index]);
                 Ok(())
             }
             Self::Inlined(inlined) => {
-                function.clone_from(&inlined.store.optimised(inlined.kept[index]).function);
+                function.copy_from(&inlined.store.optimised(inlined.kept[index]).function);
                 Ok(())
             }
         }

@@ -168,7 +168,7 @@ impl Worker {
         let Request { source, text, index, format, phase, store } = *request;
         let module = source.module();
         match store {
-            Some(store) => self.function = store.take_prepared(index),
+            Some(store) => self.function.copy_from(&store.take_prepared(index)),
             None => self.ledger.timed("read", || source.load(text, index, &mut self.reader, &mut self.function))?,
         }
         setup.apply_options(&mut self.function.attributes);

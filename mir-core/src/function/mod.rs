@@ -26,6 +26,7 @@ mod blocks;
 mod bundles;
 mod compact;
 mod constraints;
+mod copy;
 mod creation;
 mod edges;
 mod instructions;
