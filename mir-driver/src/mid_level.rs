@@ -1,5 +1,6 @@
 //! The passes before the back end: those of the mid-level optimiser at `-O3`, and only forced inlining below that.
 
+use mir_core::{Context, Error, Function, Loops, Pass, Properties, Transform};
 use mir_opt::{
     DeadCode, DeadStores, DeleteLoops, FindObjects, HoistInvariants, ImpliedConditions, InferFacts, Inline,
     MarkTailCalls, NumberValues, PromoteSlots, RotateLoops, Settle, Simplify, SimplifyFlow, SwitchTables, ThreadJumps,
@@ -14,27 +15,21 @@ pub(crate) fn list(target: &Target, options: &Options) -> Passes {
     if options.level != Level::Full {
         return vec![Box::new(Inline::only_forced()), Box::new(Settle::new(clean_up()))];
     }
-    [before_inlining(target), after_inlining(target), before_back_end(target)].into_iter().flatten().collect()
+    [before_inlining(), after_inlining(), on_loops(target), before_back_end(target)].into_iter().flatten().collect()
 }
 
 /// Makes a function small, so that little is kept in memory and the call graph has only the calls that can run.
-fn before_inlining(_target: &Target) -> Passes {
-    vec![
-        Box::new(PromoteSlots::default()),
-        Box::new(Simplify::default()),
-        Box::new(DeadCode::default()),
-        Box::new(SimplifyFlow::default()),
-    ]
+fn before_inlining() -> Passes {
+    vec![Box::new(PromoteSlots::default()), Box::new(Simplify::default()), Box::new(SimplifyFlow::default())]
 }
 
 /// Runs once the callees are optimised. What it leaves is what this function's callers inline.
-fn after_inlining(_target: &Target) -> Passes {
+fn after_inlining() -> Passes {
     vec![
         Box::new(Inline::default()),
         Box::new(PromoteSlots::default()),
         Box::new(Simplify::default()),
         Box::new(FindObjects::default()),
-        Box::new(SimplifyFlow::default()),
         Box::new(NumberValues::default()),
         Box::new(ImpliedConditions::default()),
         Box::new(ThreadJumps::default()),
@@ -46,34 +41,74 @@ fn after_inlining(_target: &Target) -> Passes {
     ]
 }
 
-/// Runs only on the functions that are still used when all inlining is done.
-fn before_back_end(target: &Target) -> Passes {
-    let address_type = target.legality.word();
+/// Runs only on the functions that are still used when all inlining is done, as does all that follows.
+fn on_loops(target: &Target) -> Passes {
     vec![
         Box::new(Settle::new(clean_up())),
         Box::new(RotateLoops::default()),
-        Box::new(SimplifyFlow::default()),
+        WithLoops::only(SimplifyFlow::default()),
         Box::new(DeleteLoops::default()),
-        Box::new(UnrollLoops::default()),
+        Box::new(UnrollLoops::followed_by(clean_up())),
         Box::new(HoistInvariants::default()),
-        Box::new(NumberValues::default()),
-        Box::new(ImpliedConditions::rewriting_exits()),
-        Box::new(WidenCounters::new(address_type)),
-        Box::new(ThreadJumps::default()),
-        Box::new(Simplify::default()),
-        Box::new(DeadCode::default()),
-        Box::new(SwitchTables::new(address_type)),
+        WithLoops::only(ImpliedConditions::rewriting_exits()),
+        Box::new(WidenCounters::new(target.legality.word())),
+        WithLoops::only(Simplify::default()),
+    ]
+}
+
+fn before_back_end(target: &Target) -> Passes {
+    vec![
+        Box::new(SwitchTables::new(target.legality.word())),
         Box::new(SimplifyFlow::after_threading()),
         Box::new(MarkTailCalls::default()),
     ]
 }
 
-/// What removes the code that the answer to a late question makes dead.
+/// What makes use of new constants: the answer to a late question, or the counter of an unrolled loop.
 fn clean_up() -> Passes {
     vec![
+        Box::new(Simplify::default()),
+        Box::new(SimplifyFlow::default()),
         Box::new(PromoteSlots::default()),
+        Box::new(NumberValues::default()),
         Box::new(Simplify::default()),
         Box::new(SimplifyFlow::default()),
         Box::new(DeadCode::default()),
     ]
+}
+
+/// A further run of an optional pass, which finds new work only where the passes on loops have been.
+struct WithLoops<P>(P);
+
+impl<P: Pass + 'static> WithLoops<P> {
+    fn only(pass: P) -> Box<dyn Pass> {
+        Box::new(Self(pass))
+    }
+}
+
+impl<P: Pass> Pass for WithLoops<P> {
+    fn name(&self) -> &'static str {
+        self.0.name()
+    }
+
+    fn requires(&self) -> Properties {
+        self.0.requires()
+    }
+
+    fn precedes(&self) -> Properties {
+        self.0.precedes()
+    }
+
+    fn is_optional(&self) -> bool {
+        true
+    }
+
+    fn transforms(&self) -> &'static [Transform] {
+        self.0.transforms()
+    }
+
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        let has_loops = function.layout().len() > 1 && context.analysis::<Loops>(function).all().len() != 0;
+        if has_loops { self.0.run(function, context) } else { Ok(()) }
+    }
 }

@@ -36,11 +36,11 @@ const INFORMED: Transform = Transform::new("inline.facts", "calls given facts ab
 /// What a callee may cost beyond its call, in instructions.
 const COLD_LIMIT: u32 = 3;
 const SIZE_LIMIT: u32 = 8;
-const USUAL_LIMIT: u32 = 45;
+const USUAL_LIMIT: u32 = 30;
 const HINTED_LIMIT: u32 = 70;
-const LOOP_LIMIT: u32 = 90;
+const LOOP_LIMIT: u32 = 80;
 /// A function that goes away with its only call adds no code, but a huge caller is slow to compile.
-const ONLY_CALL_LIMIT: u32 = 3000;
+const ONLY_CALL_LIMIT: u32 = 300;
 
 /// Inlining that is not asked for stops when it has added this many instructions to a function, and as many again for
 /// each that the function had.

@@ -35,6 +35,7 @@ struct Unrolling {
 /// The pass `unroll-loops`. It leaves the folding of the copies to other passes.
 #[derive(Default)]
 pub struct UnrollLoops {
+    clean_up: Vec<Box<dyn Pass>>,
     unrollings: Vec<Unrolling>,
     duplicator: Duplicator,
     /// The copy of each block of the loop for the current iteration.
@@ -96,6 +97,11 @@ fn plan(function: &Function, loops: &Loops, id: Loop) -> Option<Unrolling> {
 }
 
 impl UnrollLoops {
+    /// The pass that runs `clean_up` on each function in which it has found a loop to unroll.
+    pub fn followed_by(clean_up: Vec<Box<dyn Pass>>) -> Self {
+        Self { clean_up, ..Self::default() }
+    }
+
     fn unroll(&mut self, function: &mut Function, blocks: &[Block], unrolling: Unrolling) {
         let Unrolling { ends: Ends { entry, latch }, exit, iterations, .. } = unrolling;
         let header = blocks[0];
@@ -165,6 +171,6 @@ impl Pass for UnrollLoops {
         }
         drop(loops);
         self.duplicator.finish(function, context);
-        Ok(())
+        self.clean_up.iter_mut().try_for_each(|pass| pass.run(function, context))
     }
 }
