@@ -13,9 +13,17 @@ use crate::passes::Passes;
 
 pub(crate) fn list(target: &Target, options: &Options) -> Passes {
     if options.level != Level::Full {
-        return vec![Box::new(Inline::only_forced()), Box::new(Settle::new(clean_up()))];
+        return vec![knowing_features(Inline::only_forced(), target), Box::new(Settle::new(clean_up()))];
     }
-    [before_inlining(), after_inlining(), on_loops(target), before_back_end(target)].into_iter().flatten().collect()
+    [before_inlining(), after_inlining(target), on_loops(target), before_back_end(target)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn knowing_features(inline: Inline, target: &Target) -> Box<dyn Pass> {
+    let catalogue = target.catalogue;
+    Box::new(inline.with_features(move |cpu, switches| Some(catalogue?.resolve(cpu, switches).ok()?.features())))
 }
 
 /// Makes a function small, so that little is kept in memory and the call graph has only the calls that can run.
@@ -24,9 +32,9 @@ fn before_inlining() -> Passes {
 }
 
 /// Runs once the callees are optimised. What it leaves is what this function's callers inline.
-fn after_inlining() -> Passes {
+fn after_inlining(target: &Target) -> Passes {
     vec![
-        Box::new(Inline::default()),
+        knowing_features(Inline::default(), target),
         Box::new(PromoteSlots::default()),
         Box::new(Simplify::default()),
         Box::new(FindObjects::default()),

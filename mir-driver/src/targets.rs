@@ -67,7 +67,8 @@ impl Targets {
         if let Some(target) = configured.get(&key) {
             return Ok(target.clone());
         }
-        let target = (architecture.configure)(cpu, features)?;
+        let mut target = (architecture.configure)(cpu, features)?;
+        target.catalogue = architecture.catalogue;
         configured.insert(key, target.clone());
         Ok(target)
     }

@@ -111,6 +111,24 @@ fn a_forbidden_call_is_refused_only_if_it_is_left() {
 }
 
 #[test]
+fn a_callee_is_inlined_if_its_features_are_implied() {
+    let is_inlined = |of_caller: &str, of_callee: &str| {
+        let module = format!(
+            "target triple = \"x86_64-linux-gnu\"\n\
+            define internal i32 @inner(i32 %x) \"target-features\"=\"{of_callee}\" {{\nret i32 %x\n}}\n\
+            define i32 @outer(i32 %x) {of_caller} {{\n%y = call i32 @inner(i32 %x)\nret i32 %y\n}}"
+        );
+        let text = run_with_input(mirc().args(["-O3", "-S", "-"]), module.as_bytes());
+        !String::from_utf8(text).unwrap().contains("inner")
+    };
+    assert!(is_inlined("", "+sse,+sse2"));
+    assert!(is_inlined(r#""target-features"="+avx2""#, "+ssse3"));
+    assert!(is_inlined(r#""target-cpu"="haswell""#, "+bmi2"));
+    assert!(!is_inlined("", "+ssse3"));
+    assert!(!is_inlined(r#""target-cpu"="haswell" "target-features"="-avx""#, "+avx2"));
+}
+
+#[test]
 fn a_sanitizer_that_has_not_run_is_refused() {
     let folder = Folder::new();
     let function = "define void @f() sanitize_address {\nret void\n}\n";

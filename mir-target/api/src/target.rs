@@ -67,6 +67,8 @@ pub struct Target {
     pub pipelining: Option<Arc<dyn mir_pipeliner::PipelinerHooks>>,
     /// The processor's model. Without one, nothing is scheduled unless the user asks for it.
     pub model: Option<Arc<mir_pipeliner::Model>>,
+    /// Its architecture's processors and features. The driver sets it, and the inliner learns from it what they imply.
+    pub catalogue: Option<Catalogue>,
     /// What the user should know of the processor and features that it was set up for. The driver reports each once
     /// for a module, at the first function that is compiled for them.
     pub warnings: Vec<Error>,
@@ -98,6 +100,7 @@ impl Target {
             model: None,
             selection: hooks.clone(),
             finishing: hooks,
+            catalogue: None,
             warnings: Vec::new(),
             own_passes: Vec::new(),
         }

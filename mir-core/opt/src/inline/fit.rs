@@ -1,13 +1,11 @@
 //! Whether a callee's code can run in its caller's frame, and what the caller then has to take over.
 
-use mir_core::{Function, FunctionFlags as Flags, Opcode, Param, ParamFlags, Properties, Signature};
+use mir_core::{Function, FunctionFlags as Flags, Opcode, Param, ParamFlags, Properties};
 
 use crate::call::Call;
 
 /// A larger frame is not added to a caller unless that is asked for. It would burden each level of a recursion.
 const MAX_FRAME_BYTES: u64 = 2048;
-/// Wider vectors are passed in another way by a processor that has registers for them.
-const MAX_STABLE_VECTOR_BITS: u32 = 128;
 
 /// What protects or constrains the callee's code, and so must hold for the function that it ends up in.
 const INHERITED: Flags = Flags::PROBE_STACK
@@ -49,36 +47,13 @@ pub(super) fn can_join(caller: &Function, callee: &Function, is_forced: bool) ->
         && !inner.flags.intersects(Flags::NAKED | Flags::CALLS_RETURNS_TWICE)
         && !outer.flags.contains(Flags::NAKED)
         && !has_own_selectors
-        && outer.personality.zip(inner.personality).is_none_or(|(outer, inner)| outer == inner)
-        && runs_on_processor_of(caller, callee, is_forced);
+        && outer.personality.zip(inner.personality).is_none_or(|(outer, inner)| outer == inner);
     let frame_bytes = || callee.frame.slots.values().iter().map(|slot| slot.size).sum::<u64>();
     // A function without a stack protector may be the one that sets the guard up.
     let needs_protector = || inner.stack_protector != Default::default() && outer.stack_protector == Default::default();
     is_possible
         && (is_forced
             || (outer.flags.contains(inner.flags & SHARED) && !needs_protector() && frame_bytes() <= MAX_FRAME_BYTES))
-}
-
-/// Whether the caller's processor has all the features that the callee's code may use.
-fn runs_on_processor_of(caller: &Function, callee: &Function, is_forced: bool) -> bool {
-    let (outer, inner) = (&caller.attributes, &callee.attributes);
-    if outer.cpu == inner.cpu && outer.features == inner.features {
-        return true;
-    }
-    let lists = |features: &str, wanted: &str| features.split(',').any(|feature| feature == wanted);
-    let has_added =
-        inner.features.split(',').all(|feature| !feature.starts_with('+') || lists(&outer.features, feature));
-    let lacks_no_more =
-        outer.features.split(',').all(|feature| !feature.starts_with('-') || lists(&inner.features, feature));
-    let has_same_base = outer.cpu == inner.cpu || inner.cpu.is_empty();
-    has_added && (is_forced || (has_same_base && lacks_no_more)) && !passes_wide_vectors(callee)
-}
-
-fn passes_wide_vectors(callee: &Function) -> bool {
-    let is_wide = |param: &Param| param.ty.is_vector() && param.ty.bits() > MAX_STABLE_VECTOR_BITS;
-    let has_wide = |signature: &Signature| signature.params.iter().chain(signature.results.iter()).any(is_wide);
-    let calls = callee.all_insts().filter(|&inst| matches!(callee.opcode(inst), Opcode::G_CALL | Opcode::G_INVOKE));
-    calls.filter_map(|call| callee.site_of(call)).any(|site| has_wide(callee.call_site(site)))
 }
 
 pub(super) fn inherit(caller: &mut Function, callee: &Function) {

@@ -5,7 +5,7 @@
 //!
 //! | question | file |
 //! |---|---|
-//! | May these two functions be joined, and what must the caller inherit? | [`fit`] |
+//! | May these two functions be joined, and what must the caller inherit? | [`fit`], [`processors`] |
 //! | How often does the call run? | [`heat`] |
 //! | Which of the callee's code is left for these arguments, and what does it cost? | [`plan`] |
 //! | How is that code copied? | [`copy`], [`tables`], [`unwinding`] |
@@ -14,6 +14,7 @@ mod copy;
 mod fit;
 mod heat;
 mod plan;
+mod processors;
 mod tables;
 mod unwinding;
 
@@ -28,6 +29,7 @@ use crate::call::Call;
 use copy::{Buffers, Copier};
 use heat::{Heat, HeatMap};
 use plan::Plan;
+use processors::Processors;
 
 const INLINED: Transform = Transform::new("inline.by-cost", "calls inlined because it pays");
 const FORCED: Transform = Transform::new("inline.always", "calls inlined because they are marked so");
@@ -39,6 +41,7 @@ const SIZE_LIMIT: u32 = 8;
 const USUAL_LIMIT: u32 = 30;
 const HINTED_LIMIT: u32 = 70;
 const LOOP_LIMIT: u32 = 80;
+const HINTED_LOOP_LIMIT: u32 = 130;
 /// A function that goes away with its only call adds no code, but a huge caller is slow to compile.
 const ONLY_CALL_LIMIT: u32 = 300;
 
@@ -56,6 +59,7 @@ const MAX_ROUNDS: usize = 4;
 #[derive(Default)]
 pub struct Inline {
     is_only_forced: bool,
+    processors: Processors,
     heat: HeatMap,
     plan: Plan,
     buffers: Buffers,
@@ -85,6 +89,13 @@ impl Inline {
     /// The pass that inlines only what is marked so, in every function.
     pub fn only_forced() -> Self {
         Self { is_only_forced: true, ..Self::default() }
+    }
+
+    /// The pass that knows which features a processor has after a list of switches, as `resolve` tells it. Otherwise a
+    /// caller has to name each feature that its callee names.
+    pub fn with_features(mut self, resolve: impl Fn(&str, &str) -> Option<Vec<&'static str>> + Send + 'static) -> Self {
+        self.processors.resolver = Some(Box::new(resolve));
+        self
     }
 
     /// Looks at every call, or only at the `chosen` ones. Returns whether it inlined any.
@@ -162,6 +173,7 @@ impl Inline {
         };
         if let Some(limit) = limit
             && fit::can_join(function, callee, is_forced)
+            && self.processors.can_run(function, callee, is_forced)
             && self.plan.make(function, call, callee, limit)
         {
             if is_forced && growth + self.plan.size > MAX_FORCED_GROWTH {
@@ -234,6 +246,7 @@ fn cost_limit(caller: &Function, callee: &Function, heat: Heat, bodies: &dyn Bod
     let is_copied = caller.signature.flags.contains(CallFlags::ALWAYS_INLINE);
     let is_rare =
         heat == Heat::Cold || (caller.attributes.flags | callee.attributes.flags).contains(FunctionFlags::COLD);
+    let is_hinted = callee.signature.flags.contains(CallFlags::INLINE_HINT);
     if !is_copied && bodies.is_dropped_with_its_call(callee.symbol) {
         ONLY_CALL_LIMIT
     } else if is_rare {
@@ -241,8 +254,8 @@ fn cost_limit(caller: &Function, callee: &Function, heat: Heat, bodies: &dyn Bod
     } else if caller.attributes.flags.contains(FunctionFlags::OPTIMISE_SIZE) {
         SIZE_LIMIT
     } else if heat == Heat::InLoop {
-        LOOP_LIMIT
-    } else if callee.signature.flags.contains(CallFlags::INLINE_HINT) {
+        if is_hinted { HINTED_LOOP_LIMIT } else { LOOP_LIMIT }
+    } else if is_hinted {
         HINTED_LIMIT
     } else {
         USUAL_LIMIT
