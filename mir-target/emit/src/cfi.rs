@@ -18,6 +18,8 @@ pub enum Cfi {
     DefCfaOffset(i32),
     /// The caller's value of that register is saved at the CFA plus that offset, a multiple of 4.
     Offset(PReg, i32),
+    /// The caller's value of the first register is saved at the address in the second plus that offset.
+    Based(PReg, PReg, i32),
     /// The caller's value of the first register is in the second.
     Register(PReg, PReg),
     /// That register holds the caller's value again.
@@ -34,6 +36,7 @@ const OFFSET: i64 = 3;
 const REGISTER: i64 = 4;
 const RESTORE: i64 = 5;
 const TOGGLE_SIGNED: i64 = 6;
+const BASED: i64 = 7;
 
 impl Cfi {
     /// The operands of its instruction. Registers are marked undefined, so that they keep nothing alive.
@@ -45,6 +48,9 @@ impl Cfi {
             Self::DefCfaRegister(register) => smallvec![Operand::Imm(DEF_CFA_REGISTER), named(register)],
             Self::DefCfaOffset(offset) => smallvec![Operand::Imm(DEF_CFA_OFFSET), number(offset)],
             Self::Offset(register, offset) => smallvec![Operand::Imm(OFFSET), named(register), number(offset)],
+            Self::Based(register, base, offset) => {
+                smallvec![Operand::Imm(BASED), named(register), named(base), number(offset)]
+            }
             Self::Register(register, holder) => smallvec![Operand::Imm(REGISTER), named(register), named(holder)],
             Self::Restore(register) => smallvec![Operand::Imm(RESTORE), named(register)],
             Self::ToggleSigned => smallvec![Operand::Imm(TOGGLE_SIGNED)],
@@ -60,6 +66,7 @@ impl Cfi {
             (DEF_CFA_REGISTER, [register]) => Self::DefCfaRegister(register.preg()?),
             (DEF_CFA_OFFSET, [offset]) => Self::DefCfaOffset(number(offset)?),
             (OFFSET, [register, offset]) => Self::Offset(register.preg()?, number(offset)?),
+            (BASED, [register, base, offset]) => Self::Based(register.preg()?, base.preg()?, number(offset)?),
             (REGISTER, [register, holder]) => Self::Register(register.preg()?, holder.preg()?),
             (RESTORE, [register]) => Self::Restore(register.preg()?),
             (TOGGLE_SIGNED, []) => Self::ToggleSigned,

@@ -52,7 +52,7 @@ impl State {
             Cfi::DefCfaOffset(offset) => self.cfa.offset = offset,
             Cfi::ToggleSigned => self.is_signed ^= true,
             Cfi::Restore(register) => self.saved.retain(|saved| saved.register != register),
-            Cfi::Offset(register, _) | Cfi::Register(register, _) => {
+            Cfi::Offset(register, _) | Cfi::Based(register, ..) | Cfi::Register(register, _) => {
                 self.saved.retain(|saved| saved.register != register);
                 self.saved.push(Saved { register, step });
             }

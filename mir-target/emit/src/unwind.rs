@@ -65,6 +65,13 @@ pub(super) fn encode_step(step: Cfi, encoder: &dyn Encoder, out: &mut Vec<u8>) {
             push(gimli::DW_CFA_offset_extended_sf.0, &[column(register)]);
             push_signed(out, i64::from(offset) / DATA_FACTOR);
         }
+        Cfi::Based(register, base, offset) => {
+            let mut address = vec![gimli::DW_OP_bregx.0];
+            push_unsigned(&mut address, column(base));
+            push_signed(&mut address, offset.into());
+            push(gimli::DW_CFA_expression.0, &[column(register), address.len() as u64]);
+            out.extend(address);
+        }
         Cfi::Register(register, holder) => push(gimli::DW_CFA_register.0, &[column(register), column(holder)]),
         // Where return addresses are signed, this number means `DW_CFA_AARCH64_negate_ra_state`.
         Cfi::ToggleSigned => push(gimli::DW_CFA_GNU_window_save.0, &[]),
@@ -83,6 +90,12 @@ pub(super) fn print_step(step: Cfi, encoder: &dyn Encoder, text: &mut Text) {
         Cfi::DefCfaRegister(register) => writeln!(text, "\t.cfi_def_cfa_register {}", column(register)),
         Cfi::DefCfaOffset(offset) => writeln!(text, "\t.cfi_def_cfa_offset {offset}"),
         Cfi::Offset(register, offset) => writeln!(text, "\t.cfi_offset {}, {offset}", column(register)),
+        // No directive says this.
+        Cfi::Based(..) => {
+            let mut bytes = Vec::new();
+            encode_step(step, encoder, &mut bytes);
+            writeln!(text, "\t.cfi_escape {}", bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(", "))
+        }
         Cfi::Register(register, holder) => writeln!(text, "\t.cfi_register {}, {}", column(register), column(holder)),
         Cfi::ToggleSigned => writeln!(text, "\t.cfi_negate_ra_state"),
         Cfi::Restore(register) => writeln!(text, "\t.cfi_restore {}", column(register)),

@@ -226,7 +226,7 @@ impl Pass for LayOutFrame {
         self.survey(function);
         self.hooks.plan_frame(function, &mut self.plan);
         self.place_slots(function)?;
-        self.preserved.describe(function, &self.plan);
+        self.preserved.describe(function, &self.plan, self.selection.abi().stack_pointer);
         warn_of_size(function, &self.plan, context);
         self.accesses.resolve(function, self.selection.abi(), &self.plan, &*self.hooks)?;
         let probes = self.plan.probe_interval.is_some_and(|interval| self.plan.bytes > interval);

@@ -120,12 +120,16 @@ impl Preserved {
     }
 
     /// Tells unwinders where the spilled registers lie, once the slots are placed.
-    pub(super) fn describe(&self, function: &mut Function, plan: &FramePlan) {
-        // In a realigned frame a slot has no fixed distance from the caller's.
-        let Some(next) = self.after_spills.filter(|_| plan.realignment.is_none()) else { return };
+    pub(super) fn describe(&self, function: &mut Function, plan: &FramePlan, stack_pointer: PReg) {
+        let Some(next) = self.after_spills else { return };
         for spill in &self.spills {
             let offset = function.frame.slots[spill.slot].offset;
-            Inserter::before(function, next).describe(Cfi::Offset(spill.register, offset as i32));
+            let step = match plan.realignment {
+                // In a realigned frame a slot has no fixed distance from the caller's, but the stack pointer stays put.
+                Some(_) => Cfi::Based(spill.register, stack_pointer, (offset + plan.bytes as i64) as i32),
+                None => Cfi::Offset(spill.register, offset as i32),
+            };
+            Inserter::before(function, next).describe(step);
         }
     }
 }
