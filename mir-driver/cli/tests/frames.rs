@@ -1,8 +1,9 @@
 //! Frames of every size class, watched while they run: their stack probes and their unwind tables.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use mir_testing::{Toolchain, run};
+use mir_testing::{TOOLCHAINS, Toolchain, has_tools, run};
 
 use crate::{ir_of, mirc};
 
@@ -47,5 +48,24 @@ fn unwind_tables_hold_at_every_instruction(toolchain: &Toolchain, folder: &Path)
     for (clang_flags, mirc_flags) in variants {
         let printed = watch(toolchain, &watcher, clang_flags, mirc_flags, folder);
         assert_eq!(printed, "unwound\n", "{clang_flags:?} {mirc_flags:?}");
+    }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_realigned_frame_shows_the_registers_that_its_convention_keeps() {
+    let (toolchain, folder) = (&TOOLCHAINS[0], tempfile::tempdir().unwrap());
+    if !toolchain.is_available() || !has_tools(&["gdb"]) {
+        return;
+    }
+    let ir = ir_of(toolchain, &source("realigned.c"), &["-O2"], folder.path());
+    let program = folder.path().join("program");
+    for (name, flags) in [("code.o", &[][..]), ("code.s", &["-S"])] {
+        let code = folder.path().join(name);
+        run(mirc().arg(&ir).args(flags).arg("-o").arg(&code));
+        run(toolchain.gcc().arg(&code).arg("-o").arg(&program));
+        let commands = ["run", "up 2", "print $xmm6.v2_int64[0]"].map(|command| ["-ex", command]);
+        let printed = run(Command::new("gdb").args(["-nx", "-batch"]).args(commands.as_flattened()).arg(&program));
+        assert!(printed.ends_with("= 1234\n"), "{printed}");
     }
 }

@@ -1,6 +1,5 @@
 // Inline assembly with flags, the x87 stack and small sets of registers; and stacks that need realigning.
 #include <cpuid.h>
-#include <unwind.h>
 
 #include "check.h"
 
@@ -47,22 +46,6 @@ __asm__(".intel_syntax\nsuccessor: lea rax, [rdi + 1]; ret\n.att_syntax");
 long successor(long) __attribute__((visibility("hidden")));
 long misaligning(long) __attribute__((visibility("hidden")));
 
-// Windows' convention keeps rsi, so an unwinder must find where a realigned frame has saved it.
-__asm__(".text\nkeeping: .cfi_startproc; subq $40, %rsp; .cfi_def_cfa_offset 48; movq %rdi, %rsi; call realigned_for_windows\n"
-        "kept: addq $40, %rsp; .cfi_def_cfa_offset 8; ret; .cfi_endproc");
-__attribute__((visibility("hidden"))) long keeping(long), kept(void);
-
-static _Unwind_Reason_Code read_rsi(struct _Unwind_Context *frame, void *rsi) {
-  if (_Unwind_GetIP(frame) == (uintptr_t)kept) *(long *)rsi = _Unwind_GetGR(frame, 4);
-  return _URC_NO_REASON;
-}
-
-__attribute__((ms_abi, force_align_arg_pointer)) long realigned_for_windows(void) {
-  long rsi = 0;
-  _Unwind_Backtrace(read_rsi, &rsi);
-  return rsi;
-}
-
 typedef struct { _Alignas(64) long word; } Aligned;
 
 OPAQUE long misalignment(Aligned copy) {
@@ -81,6 +64,5 @@ int main(void) {
   for (int round = 0; round < 10; round++) printf("%.18Lg\n", stacked(round * 0.3L, round - 2.25));
   printf("%x %d\n", bytes(0x12345678, 0x9abcdef0), early_in_place(20));
   printf("%ld\n", passes_aligned(4));
-  CHECK(keeping(1234) == 1234);
   printf("%ld\n", successor(misaligning(77)));
 }
