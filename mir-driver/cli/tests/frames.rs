@@ -52,20 +52,20 @@ fn unwind_tables_hold_at_every_instruction(toolchain: &Toolchain, folder: &Path)
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
-fn a_realigned_frame_shows_the_registers_that_its_convention_keeps() {
+fn a_realigned_frame_tells_where_it_saves_the_registers_of_its_convention() {
     let (toolchain, folder) = (&TOOLCHAINS[0], tempfile::tempdir().unwrap());
-    if !toolchain.is_available() || !has_tools(&["gdb"]) {
+    if !toolchain.is_available() || !has_tools(&["llvm-objdump-22"]) {
         return;
     }
     let ir = ir_of(toolchain, &source("realigned.c"), &["-O2"], folder.path());
-    let program = folder.path().join("program");
-    for (name, flags) in [("code.o", &[][..]), ("code.s", &["-S"])] {
-        let code = folder.path().join(name);
-        run(mirc().arg(&ir).args(flags).arg("-o").arg(&code));
-        run(toolchain.gcc().arg(&code).arg("-o").arg(&program));
-        let commands = ["run", "up 2", "print $xmm6.v2_int64[0]"].map(|command| ["-ex", command]);
-        let printed = run(Command::new("gdb").args(["-nx", "-batch"]).args(commands.as_flattened()).arg(&program));
-        assert!(printed.ends_with("= 1234\n"), "{printed}");
+    let [text, assembled, direct] = ["code.s", "assembled.o", "direct.o"].map(|name| folder.path().join(name));
+    run(mirc().arg(&ir).arg("-o").arg(&direct));
+    run(mirc().arg(&ir).args(["-S", "-o"]).arg(&text));
+    run(toolchain.gcc().arg("-c").arg(&text).arg("-o").arg(&assembled));
+    for object in [direct, assembled] {
+        let dump =
+            run(Command::new("llvm-objdump-22").args(["-d", "--dwarf=frames", "--no-print-imm-hex"]).arg(object));
+        let (offset, _) = dump.split_once("movaps\t%xmm6, ").unwrap().1.split_once("(%rsp)").unwrap();
+        assert!(dump.contains(&format!("reg23=[DW_OP_bregx 0x7 +{offset}]")), "{dump}");
     }
 }
