@@ -3,6 +3,7 @@
 mod bench;
 mod bootstrap;
 mod demo;
+mod dist;
 mod package;
 mod test;
 
@@ -19,6 +20,7 @@ usage: cargo xtask TASK
   bench [PROGRAM...] measure mirc beside llc on zlib, bzip2, lua, zstd, sqlite, libdeflate, blake3, mid-level,
                      everyday and kernels, or on those named
   model CPU          print the pipeliner's model of a processor, derived from llvm-mca
+  dist               build a release binary that is optimised by a profile, as target/dist/mirc
   package            package the crates, install mirc from them and from git, and try both outside the checkout
   bootstrap          compile mirc's crates with mirc, and check that the result writes the same objects
 
@@ -87,6 +89,7 @@ fn main() -> ExitCode {
         (Some("test"), _) => test::test(&arguments),
         (Some("bench"), _) => bench::bench(&arguments),
         (Some("model"), false) => run(cargo().args(["run", "--quiet", "--package", "model", "--"]).args(arguments)),
+        (Some("dist"), true) => dist::dist(),
         (Some("package"), true) => package::package(),
         (Some("bootstrap"), true) => bootstrap::bootstrap(),
         _ => Err(Failure(format!("no such task\n\n{USAGE}"), 2)),

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::{Failure, Outcome, cargo, output_of, root, run};
 
-pub(super) struct Program {
-    pub(super) name: &'static str,
+pub(crate) struct Program {
+    pub(crate) name: &'static str,
     package: &'static str,
     version: &'static str,
     folder: &'static str,
@@ -18,7 +18,7 @@ pub(super) struct Program {
     flags: &'static str,
 }
 
-pub(super) const PROGRAMS: [Program; 5] = [
+pub(crate) const PROGRAMS: [Program; 5] = [
     Program {
         name: "zlib",
         package: "libz-sys",
@@ -85,7 +85,7 @@ pub(super) const VECTOR_LIBRARIES: [Program; 2] = [
 
 /// How far clang takes a program.
 #[derive(Clone, Copy)]
-pub(super) enum FrontEnd {
+pub(crate) enum FrontEnd {
     Optimised,
     /// What it would hand to its optimiser.
     Unoptimised,
@@ -107,7 +107,7 @@ impl Program {
     }
 
     /// The module as `clang -O2` emits it for the host. It is kept in `work` until its workload changes.
-    pub(super) fn module(&self, work: &Path, front_end: FrontEnd) -> Outcome<PathBuf> {
+    pub(crate) fn module(&self, work: &Path, front_end: FrontEnd) -> Outcome<PathBuf> {
         let (suffix, stage_flags) = match front_end {
             FrontEnd::Optimised => ("", &[][..]),
             FrontEnd::Unoptimised => ("-unoptimised", &["-Xclang", "-disable-llvm-passes"][..]),

@@ -3,7 +3,7 @@
 //!
 //! The compilers' runs are interleaved, as are the programs', and each time is the least wall time.
 
-mod corpus;
+pub(crate) mod corpus;
 mod everyday;
 mod kernels;
 mod mid_level;
