@@ -7,14 +7,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::bench::corpus::{FrontEnd, PROGRAMS};
+use crate::bench::corpus::{FrontEnd, PROGRAMS, TRIPLES};
 use crate::{Failure, Outcome, cargo, output_of, root, run, target_folder};
 
 /// The benchmark's other programs stay out, so that they show what the profile does for code that it has not seen.
 const TRAINING_PROGRAMS: [&str; 3] = ["zlib", "bzip2", "zstd"];
-/// Code that training never runs is optimised for size, so each target must have a turn.
-const TRIPLES: [&str; 3] = ["x86_64-linux-gnu", "aarch64-linux-gnu", "powerpc64le-linux-gnu"];
+/// Code that training never runs is optimised for size, so these give each target a turn.
 const KERNEL_FILES: [&str; 3] = ["kernels", "everyday", "media"];
+/// The command does other jobs under these names.
+const OTHER_NAMES: [&str; 4] = ["mirc-cc", "mirc-c++", "mirc-cxx", "cargo-mirc"];
 
 /// One compilation of the training set.
 struct Exercise {
@@ -48,7 +49,9 @@ fn training_set(folder: &Path) -> Outcome<Vec<Exercise>> {
 fn build(folder: &Path, flag: &str, path: &Path) -> Outcome<PathBuf> {
     let mut build = cargo();
     // With a target, the flag does not reach build scripts and macros.
-    build.args(["build", "--release", "--package", "mir-cli", "--target", "host-tuple", "--target-dir"]).arg(folder);
+    build
+        .args(["build", "--release", "--package", "mir-cli", "--bin", "mirc", "--target", "host-tuple", "--target-dir"])
+        .arg(folder);
     // This variable, unlike `RUSTFLAGS`, is not split at blanks.
     run(build.env("CARGO_ENCODED_RUSTFLAGS", format!("{flag}={}", path.display())))?;
     let host = output_of(Command::new("rustc").current_dir(root()).args(["--print", "host-tuple"]))?;
@@ -87,6 +90,11 @@ pub(crate) fn dist() -> Outcome {
         return Err(Failure(format!("{} writes other objects than the build with counters", optimised.display()), 1));
     }
     fs::copy(optimised, &result)?;
+    for name in OTHER_NAMES.map(|name| folder.join(name)) {
+        if !name.is_symlink() {
+            std::os::unix::fs::symlink("mirc", name)?;
+        }
+    }
     println!("{} is optimised by a profile of {} compilations.", result.display(), exercises.len());
     Ok(())
 }

@@ -83,10 +83,14 @@ pub(super) const VECTOR_LIBRARIES: [Program; 2] = [
     },
 ];
 
+pub(crate) const TRIPLES: [&str; 3] = ["x86_64-linux-gnu", "aarch64-linux-gnu", "powerpc64le-linux-gnu"];
+
 /// How far clang takes a program.
 #[derive(Clone, Copy)]
 pub(crate) enum FrontEnd {
     Optimised,
+    /// The same for that triple, in place of the host's.
+    OptimisedFor(&'static str),
     /// What it would hand to its optimiser.
     Unoptimised,
 }
@@ -106,11 +110,12 @@ impl Program {
             .with_file_name(self.folder))
     }
 
-    /// The module as `clang -O2` emits it for the host. It is kept in `work` until its workload changes.
+    /// The module as `clang -O2` emits it. It is kept in `work` until its workload changes.
     pub(crate) fn module(&self, work: &Path, front_end: FrontEnd) -> Outcome<PathBuf> {
         let (suffix, stage_flags) = match front_end {
-            FrontEnd::Optimised => ("", &[][..]),
-            FrontEnd::Unoptimised => ("-unoptimised", &["-Xclang", "-disable-llvm-passes"][..]),
+            FrontEnd::Optimised => (String::new(), vec![]),
+            FrontEnd::OptimisedFor(triple) => (format!("-{triple}"), vec!["-target", triple]),
+            FrontEnd::Unoptimised => ("-unoptimised".into(), vec!["-Xclang", "-disable-llvm-passes"]),
         };
         let (workloads, module) = (root().join("xtask/workloads"), work.join(format!("{}{suffix}.ll", self.version)));
         let workload = workloads.join(self.name).with_extension("c");
@@ -130,7 +135,7 @@ impl Program {
             let part = work.join(format!("{place}.bc"));
             let mut clang = Command::new("clang-22");
             clang.args(["-O2", "-w", "-ffp-contract=off", "-c", "-emit-llvm"]).args(self.flags.split_whitespace());
-            clang.args(stage_flags);
+            clang.args(&stage_flags);
             run(clang.args(own_flag).arg("-I").arg(&folder).arg("-I").arg(&workloads).arg(file).arg("-o").arg(&part))?;
             link.arg(part);
         }

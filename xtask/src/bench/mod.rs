@@ -9,6 +9,7 @@ mod kernels;
 mod mid_level;
 mod passes;
 mod plot;
+mod speed;
 
 use std::ffi::OsString;
 use std::fs;
@@ -33,6 +34,8 @@ const KERNELS: &str = "kernels";
 const EVERYDAY: &str = "everyday";
 /// The name that stands for `-O3` on unoptimised IR.
 const MID_LEVEL: &str = "mid-level";
+/// The name that stands for compile time on all targets.
+const SPEED: &str = "speed";
 const COMPILE_ROUNDS: usize = 3;
 const RUN_ROUNDS: usize = 7;
 const WORKLOAD_SCALE: &str = "20";
@@ -117,7 +120,8 @@ fn print_table(rows: &[(&str, Row)], figure: usize) {
 
 pub(crate) fn bench(names: &[OsString]) -> Outcome {
     let programs = PROGRAMS.iter().chain(&VECTOR_LIBRARIES).map(|program| program.name);
-    let is_known = |name: &OsString| programs.clone().chain([EVERYDAY, KERNELS, MID_LEVEL]).any(|known| name == known);
+    let is_known =
+        |name: &OsString| programs.clone().chain([EVERYDAY, KERNELS, MID_LEVEL, SPEED]).any(|known| name == known);
     let is_wanted = |wanted: &str| names.is_empty() || names.iter().any(|name| name == wanted);
     if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
         return Err(Failure(format!("there is no program `{}`", unknown.display()), 2));
@@ -135,6 +139,9 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
     if !rows.is_empty() {
         print_programs(&rows, &folder)?;
         passes::print_table(&times);
+    }
+    if is_wanted(SPEED) {
+        speed::print_table(&mirc, &folder)?;
     }
     if is_wanted(MID_LEVEL) {
         mid_level::print_table(&mirc, &folder)?;
