@@ -42,6 +42,11 @@ pub struct Dump {
 
 /// Looks at a function between passes. An error ends the run, and is reported as the pass's.
 pub trait Observer {
+    /// Whether it would do nothing around any pass, and so need not be called. It is asked once for each function.
+    fn is_idle(&self) -> bool {
+        false
+    }
+
     /// Called just before `pass` runs.
     fn before(&mut self, _pass: &dyn Pass, _function: &Function, _context: &mut Context<'_>) -> Result<(), Error> {
         Ok(())
@@ -53,7 +58,11 @@ pub trait Observer {
     }
 }
 
-impl Observer for () {}
+impl Observer for () {
+    fn is_idle(&self) -> bool {
+        true
+    }
+}
 
 /// What a pass says of itself. It is asked once, and not for each function.
 #[derive(Clone, Copy)]
@@ -271,18 +280,31 @@ impl Pipeline {
         let start = if self.skips_what_is_done { self.first_undone(function.properties) } else { 0 };
         let is_traced = tracing::Level::INFO <= tracing::level_filters::LevelFilter::current();
         let watch = Watch { verifies: self.verifies, is_timed: self.is_timed, is_traced };
+        let is_watched = self.verifies || self.is_timed || is_traced || !observer.is_idle();
         let places = places.start.max(start)..places.end;
-        for &place in self.chosen.iter().filter(|place| places.contains(place)) {
-            let step = &mut self.steps[place];
-            let run = AssertUnwindSafe(|| step.run(function, context, observer, watch));
-            // A panic may leave the function half edited, which is safe because the error ends its compilation.
-            let outcome = catch_unwind(run).unwrap_or_else(|payload| Err(Error::of_panic(&*payload)));
-            outcome.map_err(|error| {
-                let error = error.at(function.location).with_source_position(function, context.module());
-                error.within(format_args!("in function `{name}`, pass {}", step.label))
-            })?;
-        }
-        Ok(())
+        let mut current = 0;
+        let run_all = AssertUnwindSafe(|| {
+            for &place in self.chosen.iter().filter(|place| places.contains(place)) {
+                current = place;
+                let step = &mut self.steps[place];
+                // The order of the list was checked, so a mismatch comes from the input or from the choice of passes.
+                if !step.contract.admits(function.properties) {
+                    return Err(Error::input(step.contract.objection(function.properties)));
+                }
+                if is_watched || step.is_printed {
+                    step.run_watched(function, context, observer, watch)?;
+                } else {
+                    step.run(function, context)?;
+                }
+            }
+            Ok(())
+        });
+        // A panic may leave the function half edited, which is safe because the error ends its compilation.
+        let outcome = catch_unwind(run_all).unwrap_or_else(|payload| Err(Error::of_panic(&*payload)));
+        outcome.map_err(|error| {
+            let error = error.at(function.location).with_source_position(function, context.module());
+            error.within(format_args!("in function `{name}`, pass {}", self.steps[current].label))
+        })
     }
 
     /// The place of the first pass that a function with those properties has still to go through. A pass lies behind
@@ -298,24 +320,30 @@ impl Pipeline {
 
 impl Step {
     #[inline]
-    fn run(
+    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        if self.is_disabled || (!context.is_optimising && self.contract.is_optional) {
+            self.pass.skip(function, context)?;
+        } else {
+            self.pass.run(function, context)?;
+        }
+        function.properties = self.contract.properties_after(function.properties);
+        Ok(())
+    }
+
+    /// As [`Self::run`], with all that may be asked for around a pass.
+    #[inline(never)]
+    fn run_watched(
         &mut self,
         function: &mut Function,
         context: &mut Context<'_>,
         observer: &mut dyn Observer,
         Watch { verifies, is_timed, is_traced }: Watch,
     ) -> Result<(), Error> {
-        let pass = &mut *self.pass;
-        // The order of the list was checked, so a mismatch comes from the input or from the choice of passes.
-        if !self.contract.admits(function.properties) {
-            return Err(Error::input(self.contract.objection(function.properties)));
-        }
-        observer.before(pass, function, context)?;
+        observer.before(&*self.pass, function, context)?;
 
-        let span = is_traced.then(|| tracing::info_span!("pass", name = pass.name()).entered());
+        let span = is_traced.then(|| tracing::info_span!("pass", name = self.pass.name()).entered());
         let start = is_timed.then(Instant::now);
-        let is_skipped = self.is_disabled || (!context.is_optimising && self.contract.is_optional);
-        let outcome = if is_skipped { pass.skip(function, context) } else { pass.run(function, context) };
+        let outcome = self.run(function, context);
         if let Some(start) = start {
             self.time += start.elapsed();
         }
@@ -323,14 +351,13 @@ impl Step {
         outcome?;
 
         // The dump comes before the verifier, so that a broken function can still be seen.
-        function.properties = self.contract.properties_after(function.properties);
         if self.is_printed {
             let text = format!("; after {}{}", self.label, crate::text::print_function(function, context.module()));
-            context.publish(Dump { pass: pass.name(), text });
+            context.publish(Dump { pass: self.pass.name(), text });
         }
         if verifies {
             function.verify(context.module())?;
         }
-        observer.after(pass, function, context)
+        observer.after(&*self.pass, function, context)
     }
 }

@@ -242,8 +242,18 @@ impl UnitSet {
     }
 
     /// The units, ascending.
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Unit> {
-        (0..4).flat_map(move |word| set_bits(self.0[word]).map(move |bit| Unit::new(word * 64 + bit as usize)))
+        let (mut word, mut rest) = (0, self.0[0]);
+        std::iter::from_fn(move || {
+            while rest == 0 {
+                word += 1;
+                rest = *self.0.get(word)?;
+            }
+            let bit = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            Some(Unit::new(word * 64 + bit))
+        })
     }
 }
 

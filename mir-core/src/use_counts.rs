@@ -11,9 +11,14 @@ pub struct UseCounts {
 }
 
 impl UseCounts {
+    /// Starts with no use of any value of `function`.
+    pub fn reset(&mut self, function: &Function) {
+        self.count_for_value.reset(function.vreg_count(), 0);
+    }
+
     /// Counts the uses in all blocks of `function`, in place of any earlier counts.
     pub fn count(&mut self, function: &Function) {
-        self.count_for_value.reset(function.vreg_count(), 0);
+        self.reset(function);
         for &block in function.layout() {
             for inst in function.insts(block) {
                 for operand in function.operands(inst) {

@@ -48,6 +48,10 @@ impl<'a> Checker<'a> {
 }
 
 impl Observer for Checker<'_> {
+    fn is_idle(&self) -> bool {
+        !self.checks_allocation && !self.verifies
+    }
+
     fn before(&mut self, pass: &dyn Pass, function: &Function, _: &mut Context<'_>) -> Result<(), Error> {
         if !self.checks_allocation {
             return Ok(());

@@ -137,7 +137,8 @@ impl Source {
                 let assembly = memchr::memmem::Finder::new(" asm ");
                 for index in 0..outline.body_count() {
                     let body = &text[outline.body_range(index)];
-                    let lacks_assembly = assembly.find(body).is_none();
+                    // Assembly is quoted, and a quotation mark is much quicker to search for.
+                    let lacks_assembly = memchr::memchr(b'"', body).is_none() || assembly.find(body).is_none();
                     ranks.push(Rank { lacks_assembly, size: Reverse(body.len()), index });
                 }
             }

@@ -3,6 +3,8 @@
 //! The words of all rows for the same 64 points lie together, as an interval asks one register after another about the
 //! same points. A *column* is such a group of words.
 
+use mir_core::UnitSet;
+
 use crate::numbering::{Point, PointRange};
 
 /// The first and the last of the points in a range that are set.
@@ -15,10 +17,9 @@ pub(crate) struct Bounds {
 #[derive(Default)]
 pub(crate) struct Bitmap {
     words: Vec<u64>,
-    /// For each row, one bit for each of its words, which is set if that is not zero.
+    /// For each row, one bit for each of its words, which is set if that is not zero. It is laid out as they are.
     summary: Vec<u64>,
     rows: usize,
-    summary_words: usize,
 }
 
 /// One word of a row: the points from 64 times `column`.
@@ -86,17 +87,17 @@ impl Bitmap {
     pub(crate) fn reset(&mut self, rows: usize, points: Point) {
         // One more, so that a window can always read two words.
         let columns = (points as usize).div_ceil(64) + 1;
-        (self.rows, self.summary_words) = (rows, columns.div_ceil(64));
+        self.rows = rows;
         self.words.clear();
         self.words.resize(rows * columns, 0);
         self.summary.clear();
-        self.summary.resize(rows * self.summary_words, 0);
+        self.summary.resize(rows * columns.div_ceil(64), 0);
     }
 
     pub(crate) fn copy_from(&mut self, other: &Self) {
         self.words.clone_from(&other.words);
         self.summary.clone_from(&other.summary);
-        (self.rows, self.summary_words) = (other.rows, other.summary_words);
+        self.rows = other.rows;
     }
 
     pub(crate) fn word_count(&self) -> usize {
@@ -116,7 +117,7 @@ impl Bitmap {
 
     #[inline(always)]
     fn summary_index(&self, row: u16, group: usize) -> usize {
-        usize::from(row) * self.summary_words + group
+        group * self.rows + usize::from(row)
     }
 
     #[inline]
@@ -124,6 +125,16 @@ impl Bitmap {
         let (index, summary) = (self.index(word), self.summary_index(word.row, word.column / 64));
         self.words[index] |= mask;
         self.summary[summary] |= 1 << (word.column % 64);
+    }
+
+    /// Sets `patch` in the row of each of `units`.
+    pub(crate) fn set_for_units(&mut self, units: UnitSet, Patch { column, mask }: Patch) {
+        let words = &mut self.words[column * self.rows..][..self.rows];
+        let summary = &mut self.summary[column / 64 * self.rows..][..self.rows];
+        for unit in units.iter() {
+            words[unit.index()] |= mask;
+            summary[unit.index()] |= 1 << (column % 64);
+        }
     }
 
     #[inline]

@@ -71,7 +71,9 @@ impl CommonSubexpressions {
         while let Some(inst) = cursor.next(function) {
             self.replacements.apply_to(function, inst);
             calls += u32::from(function.effects(inst).contains(OpcodeFlags::CALL));
-            if !self.purity.holds(function, inst) {
+            let copies_to_physical =
+                function.opcode(inst) == Opcode::COPY && function.operands(inst)[0].preg().is_some();
+            if copies_to_physical || !self.purity.holds(function, inst) {
                 continue;
             }
             let removed = if function.results(inst).next().is_none() {
@@ -133,7 +135,7 @@ impl CommonSubexpressions {
 
 /// Removes `inst`, which writes only physical registers, if `earlier` has just written the same there.
 fn reuse_flags(function: &mut Function, inst: Inst, earlier: Inst) -> bool {
-    if function.opcode(inst) == Opcode::COPY || !are_equal(function, inst, earlier) {
+    if !are_equal(function, inst, earlier) {
         return false;
     }
     // Its flags have readers now.

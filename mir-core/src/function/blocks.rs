@@ -146,6 +146,10 @@ impl Function {
 
     /// Puts the blocks in another order, entry first. A block that is left out must have no edges.
     pub fn set_layout(&mut self, blocks: &[Block]) {
+        // The analyses stay current if nothing moves.
+        if self.layout == blocks {
+            return;
+        }
         self.control_flow_revision += 1;
         self.layout.clear();
         self.layout.extend_from_slice(blocks);

@@ -6,6 +6,7 @@
 
 use super::Function;
 use super::instructions::InstData;
+use super::tables::Tables;
 use super::values::{Origin, VRegData};
 use crate::{DebugSource, IdMap, Inst, Operand, Reg, VReg};
 
@@ -91,9 +92,44 @@ impl Function {
 
         let Spare { insts, operands, vregs, new_for_vreg } = &mut self.spare;
         // Only an instruction that is in a block was copied.
-        let new_inst = |old: Inst| self.insts[old].block.and(self.insts[old].previous);
-        self.tables.annotations.retain_mut(|note| new_inst(note.inst).map(|new| note.inst = new).is_some());
-        for value in &mut self.tables.debug_values {
+        self.tables.renumber(|old| self.insts[old].block.and(self.insts[old].previous), new_for_vreg);
+        std::mem::swap(&mut self.insts, insts);
+        std::mem::swap(&mut self.operands, operands);
+        std::mem::swap(&mut self.vregs, vregs);
+    }
+
+    /// Does what [`Self::compact`] does to the virtual registers, and leaves the instructions where they are. One that
+    /// is in no block must not be read afterwards.
+    pub fn compact_vregs(&mut self) {
+        self.code_revision += 1;
+        self.spare.start(0, 0, self.vregs.len());
+        let Spare { vregs, new_for_vreg, .. } = &mut self.spare;
+        for &block in &self.layout {
+            let mut next = self.blocks[block].first;
+            while let Some(inst) = next {
+                let data = &self.insts[inst];
+                next = data.next;
+                for operand in data.operands_mut(&mut self.operands) {
+                    let Operand::Reg(operand) = operand else { continue };
+                    let is_def = operand.is_def();
+                    let Reg::Virtual(vreg) = &mut operand.reg else { continue };
+                    *vreg = *new_for_vreg[*vreg].get_or_insert_with(|| vregs.push(without_inst(self.vregs[*vreg])));
+                    if is_def {
+                        vregs[*vreg].origin = Origin::Inst(inst);
+                    }
+                }
+            }
+        }
+        self.tables.renumber(|inst| self.insts[inst].block.and(Some(inst)), new_for_vreg);
+        std::mem::swap(&mut self.vregs, vregs);
+    }
+}
+
+impl Tables {
+    /// Follows the instructions and registers to their new ids, and drops or loses what names one that is gone.
+    fn renumber(&mut self, new_inst: impl Fn(Inst) -> Option<Inst>, new_for_vreg: &IdMap<VReg, Option<VReg>>) {
+        self.annotations.retain_mut(|note| new_inst(note.inst).map(|new| note.inst = new).is_some());
+        for value in &mut self.debug_values {
             let survives = match &mut value.source {
                 DebugSource::Def { inst, .. } => new_inst(*inst).map(|new| *inst = new).is_some(),
                 DebugSource::BlockEntry { reg: Reg::Virtual(vreg), .. } => {
@@ -105,9 +141,6 @@ impl Function {
                 value.source = DebugSource::Lost;
             }
         }
-        std::mem::swap(&mut self.insts, insts);
-        std::mem::swap(&mut self.operands, operands);
-        std::mem::swap(&mut self.vregs, vregs);
     }
 }
 

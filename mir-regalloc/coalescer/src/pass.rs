@@ -10,7 +10,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use mir_core::{Commute, Context, Error, Function, Inst, Opcode, Pass, Properties, Transform, VReg};
+use mir_core::{Commute, Context, Error, Function, Inst, Opcode, OpcodeFlags, Pass, Properties, Transform, VReg};
 use mir_liveness::Liveness;
 
 use crate::CoalescerHooks;
@@ -90,8 +90,19 @@ impl Work<'_, '_> {
             for inst in function.insts(block) {
                 inst_count += 1;
                 match function.opcode(inst) {
-                    Opcode::COPY => queue.push(QueuedCopy { urgency, inst }),
+                    Opcode::COPY => {
+                        queue.push(QueuedCopy { urgency, inst });
+                        if let [to, from, ..] = function.operands(inst)
+                            && let (Some(to), Some(from)) = (to.vreg(), from.vreg())
+                        {
+                            state.status[to].may_be_cheap = true;
+                            state.status[from].may_be_cheap = true;
+                        }
+                    }
                     Opcode::IMPLICIT_DEF => state.has_implicit_defs = true,
+                    _ if function.effects(inst).contains(OpcodeFlags::REMATERIALISABLE) => {
+                        function.results(inst).for_each(|result| state.status[result].may_be_cheap = true);
+                    }
                     _ => {}
                 }
             }

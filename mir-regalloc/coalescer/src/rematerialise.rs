@@ -20,7 +20,12 @@ pub(crate) const REMATERIALISE: Transform =
 
 impl Work<'_, '_> {
     /// Replaces `copy` by the definition of its source, if that is as cheap.
+    #[inline]
     pub(crate) fn rematerialise(&mut self, copy: CopyInst) -> bool {
+        copy.from.reg.vreg().is_some_and(|from| self.state.status[from].may_be_cheap) && self.replace_by_origin(copy)
+    }
+
+    fn replace_by_origin(&mut self, copy: CopyInst) -> bool {
         let Some(original) = self.cheap_origin(copy).filter(|_| self.context.allows(REMATERIALISE)) else {
             return false;
         };
@@ -63,7 +68,7 @@ impl Work<'_, '_> {
     }
 
     /// The cheap instruction whose whole result `copy` reads, perhaps through other copies.
-    pub(crate) fn cheap_origin(&mut self, copy: CopyInst) -> Option<Inst> {
+    fn cheap_origin(&mut self, copy: CopyInst) -> Option<Inst> {
         let (from, point) = (copy.from.reg.vreg()?, self.point(copy.inst));
         let (first, width) = (copy.from.sub.first(), self.width(copy.from)?);
         let value = self.state.ranges.at(from, first, point)?.value;

@@ -50,6 +50,8 @@ pub(crate) struct Status {
     pub(crate) refused: Option<VReg>,
     /// Whether it is live across a call, once that has been asked.
     pub(crate) crosses_call: Option<bool>,
+    /// False if none of its values can be rematerialised, and no copy could give it one that can.
+    pub(crate) may_be_cheap: bool,
 }
 
 /// The buffers that are kept from one function to the next.

@@ -1,8 +1,9 @@
 //! Computes the analysis.
 //!
 //! One sweep over the code numbers the instructions, lists the mentions of each virtual register, and builds the ranges
-//! of physical units. It also finds the range of a register that is written once and read only in the same block, as
-//! most are. Any other range is then built from the register's mentions alone (see `build`), so there is no data-flow
+//! of physical units. It also finds the range of a register that is written once and read only in the same *chain*,
+//! as most are. A chain is a run of the layout in which each block is the only predecessor of the next, so such a range
+//! is one segment. Any other is then built from the register's mentions alone (see `build`), so there is no data-flow
 //! iteration and no set of registers for each block.
 
 use mir_core::{Analysis, Context, Function, Inst, LaneMask, Opcode, Operand, Reg, RegFlags, RegOperand, Scope, VReg};
@@ -13,7 +14,7 @@ use crate::liveness::Interval;
 use crate::range::PoolSlice;
 use crate::{Clobber, Definition, Liveness, Mention, Segment, SlotIndex};
 
-/// The range of a register, as long as the sweep has seen only one plain definition and later reads in its block.
+/// The range of a register, as long as the sweep has seen only one plain definition and later reads in its chain.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct SimpleRange {
     /// None if the register has no mention yet, or has turned out not to be so simple.
@@ -44,14 +45,18 @@ impl Analysis for Liveness {
         self.clobbers.clear();
         self.intervals.reset(function.vreg_count(), Interval::default());
         self.simple_ranges.reset(function.vreg_count(), SimpleRange::default());
+        let (mut previous, mut chain_start) = (None, SlotIndex::default());
         for &block in function.layout() {
             let block_start = self.indexes.push_block(block);
+            if function.predecessors(block) != previous.replace(block).as_slice() {
+                chain_start = block_start;
+            }
             self.units.start_block(function, block, block_start, &mut self.values);
             let opens_with_phi = function.first_inst(block).is_some_and(|first| function.opcode(first) == Opcode::PHI);
             assert!(!opens_with_phi, "live intervals need a function without phis");
             for inst in function.insts(block) {
                 let base = self.indexes.push_inst(inst);
-                self.visit(function, inst, base, block_start);
+                self.visit(function, inst, base, chain_start);
             }
             self.units.end_block(function, block, self.indexes.next_point(), &mut self.values);
         }
@@ -73,7 +78,7 @@ impl Analysis for Liveness {
 
 impl Liveness {
     #[inline(always)]
-    fn visit(&mut self, function: &Function, inst: Inst, base: SlotIndex, block_start: SlotIndex) {
+    fn visit(&mut self, function: &Function, inst: Inst, base: SlotIndex, chain_start: SlotIndex) {
         for (index, operand) in function.operands(inst).iter().enumerate() {
             match operand {
                 Operand::Reg(operand) => {
@@ -84,7 +89,7 @@ impl Liveness {
                         Reg::Virtual(vreg) => {
                             let is_first = self.mentions.add(vreg, inst, index);
                             let range = &mut self.simple_ranges[vreg];
-                            if operand.flags.is_empty() && block_start < range.start && range.start < base {
+                            if operand.flags.is_empty() && chain_start < range.start && range.start < base {
                                 range.end = base.register();
                             } else {
                                 let definition = (is_first && operand.flags == RegFlags::DEF).then_some(inst);

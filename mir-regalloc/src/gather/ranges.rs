@@ -5,7 +5,7 @@ use mir_liveness::{Liveness, Owner, Segment, SlotIndex, SlotIndexes};
 
 use super::Gatherer;
 use super::remat::{Remat, rematerialisability};
-use crate::bitmap::Word;
+use crate::bitmap::{Patch, Word};
 use crate::candidates::partial_clobber_row;
 use crate::intervals::{IntervalId, NewInterval, Stage};
 use crate::numbering::{CLOBBER, Numbering, Point, PointRange, STEP, WRITE, gap_before};
@@ -105,12 +105,12 @@ pub(super) fn add_fixed(function: &Function, live: &Liveness, plan: &mut Plan) {
     let (registers, matrix) = (function.isa().registers(), &mut plan.matrix);
     let translator = Translator { function, indexes: live.indexes(), numbering: &plan.numbering };
     matrix.saved = UnitSet::EMPTY;
-    live.named_units().iter().for_each(|unit| {
+    for unit in live.named_units().iter() {
         for segment in live.unit(unit).segments() {
             matrix.saved.insert(unit);
             matrix.fixed.set_segment(unit.index() as u16, translator.segment(segment));
         }
-    });
+    }
     // Calls that share a word of the matrix are entered together.
     let mut calls = live.clobbers().iter().map(|call| (call.set, translator.step(call.point) + CLOBBER)).peekable();
     while let Some((set, first)) = calls.next() {
@@ -119,7 +119,7 @@ pub(super) fn add_fixed(function: &Function, live: &Liveness, plan: &mut Plan) {
             mask |= 1 << (point % 64);
         }
         let units = registers.clobber_sets()[set].whole() & live.tracked_units();
-        units.iter().for_each(|unit| matrix.fixed.set(Word { row: unit.index() as u16, column }, mask));
+        matrix.fixed.set_for_units(units, Patch { column, mask });
         matrix.fixed.set(Word { row: partial_clobber_row(registers, set.index()), column }, mask);
     }
 }

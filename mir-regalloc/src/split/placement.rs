@@ -250,8 +250,8 @@ impl Placement {
     fn border_cost(&self, spans: &Spans) -> f32 {
         let cost = |&index: &u32| {
             let (span, visit) = (&spans.all[index as usize], self.visits[index as usize]);
-            let [is_entry_inside, is_exit_inside] =
-                [span.entry, span.exit].map(|node| node.is_some_and(|node| self.is_inside(node)));
+            let is_entry_inside = span.entry.is_some_and(|node| self.is_inside(node));
+            let is_exit_inside = span.exit.is_some_and(|node| self.is_inside(node));
             let moves = if visit.is_link {
                 u8::from(is_entry_inside != is_exit_inside)
             } else {

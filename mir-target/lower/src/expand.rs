@@ -26,6 +26,8 @@ pub struct Expander<'a> {
     location: Location,
     /// Where the walk goes on; `None` is the end of `block`.
     resume_before: Option<Inst>,
+    /// Whether the instruction is gone, even if its id is still in use.
+    is_replaced: bool,
     refusal: Option<Error>,
 }
 
@@ -33,6 +35,13 @@ impl Expander<'_> {
     /// Inserts instructions just before `inst`.
     pub fn before(&mut self, inst: Inst) -> Inserter<'_> {
         Inserter::before(self.function, inst)
+    }
+
+    /// Lets `emit` write the code of `inst`, whose first instruction may keep its id.
+    #[inline]
+    fn replace(&mut self, inst: Inst, emit: impl FnOnce(&mut Inserter<'_>)) {
+        Inserter::replace(self.function, inst, emit);
+        self.is_replaced = true;
     }
 
     /// Appends instructions to `block`, with the pseudo-instruction's location.
@@ -141,15 +150,16 @@ fn walk(
         let mut next = function.last_inst(block);
         while let Some(inst) = find_backward(function, next, &wanted) {
             let (location, resume_before) = (function.location(inst), function.next_inst(inst));
-            let mut expander = Expander { function, block, location, resume_before, refusal: None };
+            let mut expander = Expander { function, block, location, resume_before, is_replaced: false, refusal: None };
             expand(&mut expander, inst);
             if let Some(refusal) = expander.refusal {
                 return Err(refusal);
             }
-            let resume_before = expander.resume_before;
+            let Expander { resume_before, is_replaced, .. } = expander;
+            let stays = !is_replaced && function.is_placed(inst) && function.block_of(inst) == block;
             // If `inst` is gone, the walk goes on with the last of what took its place.
             next = match resume_before {
-                _ if function.is_placed(inst) && function.block_of(inst) == block => function.previous_inst(inst),
+                _ if stays => function.previous_inst(inst),
                 Some(following) => function.previous_inst(following),
                 None => function.last_inst(block),
             };
@@ -205,11 +215,12 @@ impl ExpandLate {
         match (function.opcode(inst), function.operands(inst)) {
             (Opcode::COPY, [to, from, rest @ ..]) => {
                 let (to, is_undefined) = (to.preg(), from.as_reg().is_some_and(|from| !from.reads()));
-                if let Some((to, from)) = to.zip(from.preg()).filter(|(to, from)| to != from && !is_undefined) {
-                    let class =
-                        if let [Operand::Class(class), ..] = rest { Some(*class) } else { widest_class(function, to) };
-                    self.hooks.copy(&mut expander.before(inst), to, from, class);
-                }
+                let Some((to, from)) = to.zip(from.preg()).filter(|(to, from)| to != from && !is_undefined) else {
+                    return expander.function.remove(inst);
+                };
+                let class =
+                    if let [Operand::Class(class), ..] = rest { Some(*class) } else { widest_class(function, to) };
+                expander.replace(inst, |out| self.hooks.copy(out, to, from, class));
             }
             (
                 opcode @ (Opcode::SPILL | Opcode::RELOAD),
@@ -217,12 +228,11 @@ impl ExpandLate {
             ) => {
                 let register = register.preg().expect("the function is allocated");
                 let emit = if opcode == Opcode::SPILL { Finishing::spill } else { Finishing::reload };
-                emit(&*self.hooks, &mut expander.before(inst), register, slot, class);
+                expander.replace(inst, |out| emit(&*self.hooks, out, register, slot, class));
             }
-            (Opcode::IMPLICIT_DEF, _) => {}
-            _ => return self.hooks.expand_late(expander, inst),
+            (Opcode::IMPLICIT_DEF, _) => expander.function.remove(inst),
+            _ => self.hooks.expand_late(expander, inst),
         }
-        expander.function.remove(inst);
     }
 }
 

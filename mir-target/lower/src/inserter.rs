@@ -19,6 +19,8 @@ pub struct Inserter<'a> {
     pub function: &'a mut Function,
     position: Position,
     location: Location,
+    /// An instruction just before `position` that is to go, and that the first new one may overwrite.
+    obsolete: Option<Inst>,
 }
 
 impl<'a> Inserter<'a> {
@@ -26,17 +28,35 @@ impl<'a> Inserter<'a> {
     #[inline]
     pub fn before(function: &'a mut Function, inst: Inst) -> Self {
         let location = function.location(inst);
-        Self { function, position: Position::Before(inst), location }
+        Self::at(function, Position::Before(inst), location)
+    }
+
+    /// Lets `emit` write the instructions that take the place of `inst`, which is no terminator.
+    #[inline]
+    pub(crate) fn replace(function: &'a mut Function, inst: Inst, emit: impl FnOnce(&mut Self)) {
+        let next = function.next_inst(inst).expect("a block has a terminator");
+        let location = function.location(inst);
+        let mut out = Self { function, position: Position::Before(next), location, obsolete: Some(inst) };
+        emit(&mut out);
+        out.remove_obsolete();
+    }
+
+    #[inline]
+    fn remove_obsolete(&mut self) {
+        if let Some(inst) = self.obsolete.take() {
+            self.function.remove(inst);
+        }
     }
 
     /// Inserts at `position`.
+    #[inline]
     pub(crate) fn at(function: &'a mut Function, position: Position, location: Location) -> Self {
-        Self { function, position, location }
+        Self { function, position, location, obsolete: None }
     }
 
     /// Appends to `block`.
     pub fn at_end(function: &'a mut Function, block: Block, location: Location) -> Self {
-        Self { function, position: Position::End(block), location }
+        Self::at(function, Position::End(block), location)
     }
 
     /// The same place, with another location.
@@ -47,11 +67,17 @@ impl<'a> Inserter<'a> {
     /// Inserts an instruction, completed from its row.
     #[inline]
     pub fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
-        self.function.insert(self.position, opcode, operands, self.location)
+        let Some(inst) = self.obsolete.take() else {
+            return self.function.insert(self.position, opcode, operands, self.location);
+        };
+        self.function.rewrite(inst, opcode, operands);
+        self.function.set_memory(inst, None);
+        inst
     }
 
     /// Inserts a copy.
     pub fn copy(&mut self, to: impl Into<Reg>, from: impl Into<Reg>) -> Inst {
+        self.remove_obsolete();
         self.function.insert_copy(self.position, to.into(), from.into(), self.location)
     }
 
@@ -73,6 +99,7 @@ impl<'a> Inserter<'a> {
 
     /// Inserts a loop in allocated code. `body` fills its one block, and ends with a conditional branch back to it.
     pub fn repeat(&mut self, body: impl FnOnce(&mut Inserter<'_>, Block)) {
+        self.remove_obsolete();
         let Position::Before(next) = self.position else { panic!("a loop goes before an instruction") };
         let head = self.function.block_of(next);
         let (tail, again) = (self.function.split_block(next), self.function.add_block());

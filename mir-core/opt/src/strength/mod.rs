@@ -255,7 +255,7 @@ impl Pass for ReduceStrength {
             return Ok(());
         }
         add_preheaders(function, context);
-        let (loops, dominators) = (context.analysis::<Loops>(function), context.analysis::<Dominators>(function));
+        let loops = context.analysis::<Loops>(function);
         let mut has_counted = false;
         self.form_for_value.clear();
         self.forms.clear();
@@ -277,7 +277,7 @@ impl Pass for ReduceStrength {
             if !std::mem::replace(&mut has_counted, true) {
                 self.editor.uses.count(function);
             }
-            let calls = self.scan(function, &dominators, &site);
+            let calls = self.scan(function, &context.analysis::<Dominators>(function), &site);
             self.plan_groups(function, context, &site, calls);
             self.rewrite_accesses(function);
             self.tidy_variables(function, context, &site);

@@ -50,10 +50,17 @@ pub(super) fn skip_blanks(text: &[u8], mut at: usize) -> usize {
     loop {
         match text.get(at) {
             Some(b'\n' | b'\r' | b'\t') => at += 1,
-            Some(b' ') => match bytes_at(text, at, 8).and_then(<[u8]>::first_chunk) {
-                Some(&bytes) => at += (u64::from_le_bytes(bytes) ^ ALL_SPACES).trailing_zeros() as usize / 8,
-                None => at += 1,
-            },
+            Some(b' ') => {
+                at += 1;
+                while let Some(&bytes) = bytes_at(text, at, 8).and_then(<[u8]>::first_chunk) {
+                    let others = u64::from_le_bytes(bytes) ^ ALL_SPACES;
+                    if others != 0 {
+                        at += others.trailing_zeros() as usize / 8;
+                        break;
+                    }
+                    at += 8;
+                }
+            }
             Some(b';') => at = line_end(text, at),
             _ => return at,
         }

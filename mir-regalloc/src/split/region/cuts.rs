@@ -41,14 +41,16 @@ impl RegionSplitter {
             let span = self.spans.all[index];
             // Most spans only pass by, far from the register.
             if let Some((entry, exit)) = span.through_ends()
-                && [entry, exit].map(|node| self.zone_for_node[node as usize]) == [Zone::Outside; 2]
+                && self.zone_for_node[entry as usize] == Zone::Outside
+                && self.zone_for_node[exit as usize] == Zone::Outside
             {
                 let child = self.child_at(editor, entry);
                 editor.cut(span.extent.start, child);
                 continue;
             }
-            let children = [span.entry, span.exit].map(|node| node.map(|node| self.child_at(editor, node)));
-            self.cut_span(plan, editor, candidate, &span, children);
+            let at_entry = span.entry.map(|node| self.child_at(editor, node));
+            let at_exit = span.exit.map(|node| self.child_at(editor, node));
+            self.cut_span(plan, editor, candidate, &span, [at_entry, at_exit]);
         }
     }
 

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use mir_core::{
     Block, Context, Error, Frame, Function, FunctionFlags, IdMap, Inst, OpcodeFlags, Operand, Pass, Properties, Reg,
-    Slot, SlotKind, UnitSet,
+    RegOperand, Slot, SlotKind, UnitSet,
 };
 
 use crate::{Inserter, Selection};
@@ -96,23 +96,26 @@ impl LayOutFrame {
                     self.uses_stack[block] = true;
                 }
                 for operand in function.operands(inst) {
-                    match *operand {
-                        Operand::Reg(operand) if operand.is_def() => {
-                            let Reg::Physical(register) = operand.reg else { continue };
-                            written |= registers.unit_set(register);
+                    match operand {
+                        Operand::Reg(def @ RegOperand { reg: Reg::Physical(register), .. }) if def.is_def() => {
+                            written |= registers.unit_set(*register);
                         }
-                        Operand::Clobbers(set) => written |= registers.clobber_sets()[set].whole(),
-                        Operand::Slot(slot) => {
-                            self.use_count[slot] += 1;
-                            self.accesses.insts.push(inst);
-                            self.uses_stack[block] = true;
-                        }
+                        &Operand::Clobbers(set) => written |= registers.clobber_sets()[set].whole(),
+                        &Operand::Slot(slot) => self.note_access(block, inst, slot),
                         _ => {}
                     }
                 }
             }
         }
         self.start_plan(function, written, has_calls);
+    }
+
+    /// Out of line, so that the walk around it keeps its state in registers.
+    #[inline(never)]
+    fn note_access(&mut self, block: Block, inst: Inst, slot: Slot) {
+        self.use_count[slot] += 1;
+        self.accesses.insts.push(inst);
+        self.uses_stack[block] = true;
     }
 
     /// Fills in the shared fields of the plan, for a function that writes the units in `written`.

@@ -43,7 +43,7 @@ mod wide;
 
 use std::sync::Arc;
 
-use mir_core::{BlockOrder, Context, Error, Function, Operand, Pass, Properties, UseCounts};
+use mir_core::{BlockOrder, Context, Error, Function, Inst, Opcode, Pass, Properties, UseCounts};
 
 pub use build::Input;
 pub use emitter::{Emitter, Values};
@@ -77,17 +77,28 @@ impl Legalise {
     }
 }
 
-/// Removes what a rewrite left unread, so that it does not keep the selector from folding.
+/// Removes what a rewrite left unread, so that it does not keep the selector from folding, and counts the uses left.
 pub(crate) fn remove_unused(function: &mut Function, order: &BlockOrder, uses: &mut UseCounts) {
-    uses.count(function);
+    // The walk meets every other reader of a value before its definition.
+    uses.reset(function);
+    for &block in function.layout() {
+        let is_early = |&inst: &Inst| function.opcode(inst) == Opcode::PHI || !order.is_reachable(block);
+        for inst in function.insts(block).take_while(is_early) {
+            function.inputs(inst).for_each(|input| uses.add(input));
+        }
+    }
     for &block in order.blocks().iter().rev() {
         let mut next = function.last_inst(block);
         while let Some(inst) = next {
             next = function.previous_inst(inst);
-            let is_read =
-                |operand: &Operand| operand.is_def() && operand.vreg().is_some_and(|result| uses.of(result) != 0);
-            if !function.has_effects(inst) && !function.operands(inst).iter().any(is_read) {
-                function.inputs(inst).for_each(|input| _ = uses.remove(input));
+            let is_phi = function.opcode(inst) == Opcode::PHI;
+            let is_needed = function.has_effects(inst) || function.results(inst).any(|result| uses.of(result) != 0);
+            match (is_needed, is_phi) {
+                (true, false) => function.inputs(inst).for_each(|input| uses.add(input)),
+                (false, true) => function.inputs(inst).for_each(|input| _ = uses.remove(input)),
+                _ => {}
+            }
+            if !is_needed {
                 function.remove(inst);
             }
         }
@@ -118,7 +129,8 @@ impl Pass for Legalise {
         // In an unreachable block, uses need not follow definitions.
         function.remove_unreachable(&order);
         let emitter = Emitter::new(function, &*self.target, self.registers, &mut self.table);
-        if self.walk.run(&emitter, order.blocks())? {
+        let has_replaced = self.walk.run(&emitter, order.blocks())?;
+        if has_replaced && context.is_optimising() {
             drop((emitter, order));
             let order = context.analysis::<BlockOrder>(function);
             remove_unused(function, &order, &mut self.uses);

@@ -41,6 +41,9 @@ use survey::Tables;
 
 use crate::{Abi, AsmPlace, Expander, Forest, calls, transforms};
 
+/// A function that has had no more instructions fits the processor's cache, so they need not be put in order.
+const MAX_CACHED_INSTS: usize = 4096;
+
 /// What a target supplies to turn generic code into its own.
 pub trait Selection: Send + Sync {
     /// The platform's calling convention.
@@ -214,11 +217,11 @@ impl Pass for Select {
             selector.select_block(block)?;
         }
 
-        self.tidy.remove_redundant(function, context, order.blocks(), &self.phis, &*self.hooks, is_optimising);
         if is_optimising {
+            self.tidy.remove_redundant(function, context, order.blocks(), &self.phis, &*self.hooks);
             tidy::reuse_flags(function, context, order.blocks(), &*self.hooks);
             order.blocks().iter().for_each(|&block| function.mark_dead_definitions(block));
-            function.compact();
+            if function.inst_count() > MAX_CACHED_INSTS { function.compact() } else { function.compact_vregs() }
         }
         debug_assert!(function.all_insts().all(|inst| !function.info(inst).flags.contains(OpcodeFlags::GENERIC)));
         Ok(())

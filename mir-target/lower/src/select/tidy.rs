@@ -28,8 +28,8 @@ pub(super) struct Tidy {
 }
 
 impl Tidy {
-    /// Removes needless copies and, if `is_optimising`, needless zero extensions. `blocks` are in reverse postorder, so
-    /// a replacement is known before any reader but a phi is reached.
+    /// Removes needless copies and zero extensions. `blocks` are in reverse postorder, so a replacement is known before
+    /// any reader but a phi is reached.
     pub(super) fn remove_redundant(
         &mut self,
         function: &mut Function,
@@ -37,10 +37,9 @@ impl Tidy {
         blocks: &[Block],
         phis: &[Inst],
         hooks: &dyn Selection,
-        is_optimising: bool,
     ) {
         let removes_copies = context.allows(REDUNDANT_COPY);
-        let removes_extensions = is_optimising && context.allows(REDUNDANT_EXTENSION);
+        let removes_extensions = context.allows(REDUNDANT_EXTENSION);
         self.replacements.clear_for(function);
         for &block in blocks {
             let mut cursor = function.cursor(block);
