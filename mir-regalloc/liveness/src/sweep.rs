@@ -66,9 +66,13 @@ impl Analysis for Liveness {
         let registers = function.isa().registers();
         for vreg in self.simple_ranges.keys() {
             let SimpleRange { definition, start, end } = self.simple_ranges[vreg];
-            if definition.is_some() && registers.class(function.class(vreg)).lane_count() == 1 {
+            if definition.is_some() {
                 let value = self.values.push(Definition { point: start, inst: definition });
                 self.intervals[vreg].whole = self.pool.single(Segment { start, end, value });
+                let lane_count = registers.class(function.class(vreg)).lane_count();
+                if lane_count > 1 {
+                    self.add_simple_lanes(function, vreg, self.values[value], lane_count);
+                }
             } else if self.mentions.count(vreg) > 0 {
                 self.refresh(function, vreg);
             }
@@ -92,7 +96,8 @@ impl Liveness {
                             if operand.flags.is_empty() && chain_start < range.start && range.start < base {
                                 range.end = base.register();
                             } else {
-                                let definition = (is_first && operand.flags == RegFlags::DEF).then_some(inst);
+                                let is_plain = is_first && operand.flags == RegFlags::DEF && operand.sub.is_whole();
+                                let definition = is_plain.then_some(inst);
                                 *range = SimpleRange { definition, start: base.register(), end: base.dead() };
                             }
                         }
@@ -106,6 +111,24 @@ impl Liveness {
             }
         }
         self.units.end_inst(inst, &mut self.values);
+    }
+
+    /// Gives each lane of a tuple with a [`SimpleRange`] one segment, from `definition` to that lane's last read.
+    fn add_simple_lanes(&mut self, function: &Function, vreg: VReg, definition: Definition, lane_count: u32) {
+        let mut ends = [definition.point.dead(); LaneMask::MAX_LANES as usize];
+        for Mention { inst, operand, .. } in self.mentions.of(function, vreg).filter(|mention| mention.operand.is_use())
+        {
+            let read = self.indexes.point(inst).register();
+            for lane in operand.sub.lanes(LaneMask::first(lane_count)).iter() {
+                ends[lane as usize] = ends[lane as usize].max(read);
+            }
+        }
+        let interval = &mut self.intervals[vreg];
+        (interval.first_lane, interval.lane_count) = (self.lanes.len() as u32, lane_count);
+        for &end in &ends[..lane_count as usize] {
+            let value = self.values.push(definition);
+            self.lanes.push(self.pool.single(Segment { start: definition.point, end, value }));
+        }
     }
 
     /// Computes the range of `vreg` and of its lanes anew from its [mentions](Self::mentions), with new values, in time
