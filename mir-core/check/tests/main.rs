@@ -3,4 +3,5 @@
 mod cases;
 mod corruption;
 mod generated;
+mod generic;
 mod interpreter;
