@@ -135,22 +135,25 @@ impl Memory {
     /// being constant. A symbol that may be another name for something says nothing.
     #[inline(always)]
     pub fn placed_in(mut self, function: &Function, module: &Module, base: MemoryBase, offset: Option<i32>) -> Self {
-        let object_size = match base {
-            MemoryBase::Slot(slot) => function.frame.slots[slot].size,
+        let (object_size, object_align) = match base {
+            MemoryBase::Slot(slot) => (function.frame.slots[slot].size, function.frame.slots[slot].align.into()),
             MemoryBase::Symbol(symbol) => match &module[symbol].definition {
                 Definition::Data(data) => {
                     if data.is_constant && !self.is_ordered() {
                         self.flags |= MemoryFlags::INVARIANT;
                     }
-                    data.size
+                    (data.size, module[symbol].align)
                 }
-                Definition::External => 0,
+                Definition::External => (0, 1),
                 _ => return self,
             },
-            _ => 0,
+            _ => (0, 1),
         };
-        let end = offset.and_then(|offset| u64::try_from(offset).ok()).map(|start| start + u64::from(self.size));
-        if self.size != 0 && end.is_some_and(|end| end <= object_size) && !self.is_ordered() {
+        // A greater alignment may hold only behind a test of the address, and the access may fault without it.
+        let fits = |start: u64| {
+            start + u64::from(self.size) <= object_size && (start | object_align) & (self.align() - 1) == 0
+        };
+        if self.size != 0 && offset.and_then(|offset| offset.try_into().ok()).is_some_and(fits) && !self.is_ordered() {
             self.flags |= MemoryFlags::DEREFERENCEABLE;
         }
         Self { base, offset, ..self }

@@ -2,7 +2,7 @@
 
 use mir_core::{
     BlockOrder, CallFlags, Context, Error, Function, FunctionFlags, Inst, MemoryBase, MemoryFlags, Opcode, OpcodeFlags,
-    Pass, Properties, Transform,
+    ParamFlags, Pass, Properties, Transform,
 };
 
 use crate::call::Call;
@@ -78,6 +78,10 @@ impl Pass for InferFacts {
             return Ok(());
         }
         let mut facts = CallFlags::EFFECTS;
+        // Each call reads what it copies, even if the body does not.
+        if function.signature.params.iter().any(|param| param.flags.contains(ParamFlags::BY_VALUE)) {
+            facts -= CallFlags::NO_READS;
+        }
         for inst in function.all_insts() {
             facts &= facts_of(function, inst);
             if (facts - function.signature.flags).is_empty() {

@@ -18,6 +18,8 @@ const MAX_SWEEPS: usize = 6;
 enum Origin {
     /// Nothing has flowed in yet.
     Open,
+    /// Only undefined values have. They fit any object, but the address is then not sure to be valid.
+    Undefined,
     /// An object, and the offset in it if that is known too.
     Known(MemoryBase, Option<i32>),
     Unknown,
@@ -27,6 +29,10 @@ impl Origin {
     fn meet(self, other: Self) -> Self {
         match (self, other) {
             (Self::Open, origin) | (origin, Self::Open) => origin,
+            (Self::Undefined, Self::Undefined) => self,
+            (Self::Undefined, Self::Known(base, _)) | (Self::Known(base, _), Self::Undefined) => {
+                Self::Known(base, None)
+            }
             (Self::Known(a, _), Self::Known(b, _)) if a == b => {
                 if self == other {
                     self
@@ -97,7 +103,7 @@ impl FindObjects {
             Some(Constant::Address(Label::Symbol(symbol), offset)) => {
                 Origin::Known(MemoryBase::Symbol(symbol), Some(offset))
             }
-            Some(Constant::Undef) => Origin::Open,
+            Some(Constant::Undef) => Origin::Undefined,
             Some(_) => Origin::Unknown,
         }
     }

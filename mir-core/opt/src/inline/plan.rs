@@ -180,8 +180,13 @@ impl Plan {
             }
             Opcode::G_LOAD | Opcode::G_STORE if is_in_callers_slot(1) => 0,
             Opcode::G_SWITCH => operands.len() as u32 / 2,
-            // A chain of such calls must not grow the stack.
-            Opcode::G_CALL if self.is_must_tail && callee.flags(inst).contains(InstFlags::MUST_TAIL) => return None,
+            // A chain of such calls must not grow the stack. And in a variadic function, it hands on the further arguments.
+            Opcode::G_CALL
+                if callee.flags(inst).contains(InstFlags::MUST_TAIL)
+                    && (self.is_must_tail || callee.signature.fixed_count.is_some()) =>
+            {
+                return None;
+            }
             Opcode::G_CALL | Opcode::G_INVOKE => CALL_COST + Call::of(callee, inst).arguments(callee).count() as u32,
             Opcode::G_MEMCPY | Opcode::G_MEMMOVE | Opcode::G_MEMSET => CALL_COST,
             Opcode::G_ALLOCA if self.is_forced => {
