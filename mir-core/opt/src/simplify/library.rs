@@ -1,11 +1,11 @@
-//! Calls of the C library's functions on memory and strings.
+//! Calls of the C library's functions on memory and strings, and of those on floats whose result is exact.
 
 use mir_core::{
     CallFlags, Condition, Constant, Convention, Inst, InstFlags, Label, Memory, Opcode as O, Operand, Type, VReg,
 };
 use smallvec::SmallVec;
 
-use super::operation::{NO_FLAGS, is_word};
+use super::operation::{NO_FLAGS, Operation, is_word};
 use super::{LIBRARY, Simplifier};
 
 /// The most bytes of a constant string that are read.
@@ -18,24 +18,38 @@ enum Routine {
     /// `memcpy`, `memmove` or `memset`, as this opcode.
     Block(O),
     Strlen,
+    Strnlen,
+    Strchr,
+    Strrchr,
+    Memchr,
     Strcpy,
     Strcmp,
     Strncmp,
     Memcmp,
     Bcmp,
+    /// One that is this opcode, unless it gives a NaN and sets `errno`.
+    Arithmetic(O),
     /// One that is left to the library.
     Other,
 }
 
 impl Routine {
-    /// The routine of that name and its parameters: `w` is as wide as an address, and `i` is an `int`.
-    /// Its result comes first.
+    /// The routine of that name and its parameters: `w` is as wide as an address, `i` is an `int`, `f` a `float`
+    /// and `d` a `double`. Its result comes first.
     fn named(name: &str) -> Option<(Self, &'static str)> {
         Some(match name {
             "memcpy" => (Self::Block(O::G_MEMCPY), "wwww"),
             "memmove" => (Self::Block(O::G_MEMMOVE), "wwww"),
             "memset" => (Self::Block(O::G_MEMSET), "wwiw"),
             "strlen" => (Self::Strlen, "ww"),
+            "strnlen" => (Self::Strnlen, "www"),
+            "strchr" => (Self::Strchr, "wwi"),
+            "strrchr" => (Self::Strrchr, "wwi"),
+            "memchr" => (Self::Memchr, "wwiw"),
+            "sqrt" => (Self::Arithmetic(O::G_FSQRT), "dd"),
+            "sqrtf" => (Self::Arithmetic(O::G_FSQRT), "ff"),
+            "fmod" => (Self::Arithmetic(O::G_FREM), "ddd"),
+            "fmodf" => (Self::Arithmetic(O::G_FREM), "fff"),
             "strcpy" => (Self::Strcpy, "www"),
             "strcmp" => (Self::Strcmp, "iww"),
             "strncmp" => (Self::Strncmp, "iwww"),
@@ -65,7 +79,13 @@ impl Simplifier<'_, '_> {
         let word = self.ty(callee.vreg()?);
         let letters = letters.bytes().chain(fortified.map(|_| b'w'));
         let types = signature.results.iter().chain(signature.params.iter()).map(|param| param.ty);
-        let is_usual = types.eq(letters.map(|letter| if letter == b'w' { word } else { Type::I32 }))
+        let type_of = |letter| match letter {
+            b'w' => word,
+            b'f' => Type::F32,
+            b'd' => Type::F64,
+            _ => Type::I32,
+        };
+        let is_usual = types.eq(letters.map(type_of))
             && signature.convention == Convention::C
             && signature.fixed_count.is_none()
             && !self.function.flags(call).contains(InstFlags::MUST_TAIL);
@@ -129,6 +149,27 @@ impl Simplifier<'_, '_> {
                 Some(to)
             }
             (Routine::Strlen, &[string]) => Some(self.number(word, self.string_length(string)? as i64)),
+            (Routine::Strnlen, &[string, limit]) => {
+                let length = self.string_length(string)?.min(word.zero_extend(self.int(limit)?));
+                Some(self.number(word, length as i64))
+            }
+            (Routine::Strchr | Routine::Strrchr, &[string, wanted]) => {
+                // The zero at the end can be found too.
+                let places = 0..=self.string_length(string)?;
+                match routine {
+                    Routine::Strchr => self.find_byte(string, wanted, places),
+                    _ => self.find_byte(string, wanted, places.rev()),
+                }
+            }
+            (Routine::Memchr, &[start, wanted, length]) => {
+                let length = Some(word.zero_extend(self.int(length)?)).filter(|&length| length <= MAX_STRING)?;
+                self.find_byte(start, wanted, 0..length)
+            }
+            (Routine::Arithmetic(opcode), _) => {
+                let operation = Operation::new(opcode, self.ty(result), arguments);
+                let constant = self.evaluate_with(&operation, operation.a)?;
+                Some(self.function.new_constant(operation.ty, constant))
+            }
             (Routine::Strcpy, &[to, from]) => {
                 let length = self.number(word, self.string_length(from)? as i64 + 1);
                 self.block_operation(O::G_MEMCPY, to, from, length);
@@ -156,6 +197,17 @@ impl Simplifier<'_, '_> {
     fn string_length(&self, string: VReg) -> Option<u64> {
         let place = self.constant_place(string)?;
         (0..MAX_STRING).map_while(|index| place.byte(index)).position(|byte| byte == 0).map(|length| length as u64)
+    }
+
+    /// The address of the first of `places` in the constant at `start` that holds the byte `wanted`, or null.
+    fn find_byte(&mut self, start: VReg, wanted: VReg, places: impl Iterator<Item = u64>) -> Option<VReg> {
+        let (constant, wanted) = (self.constant_place(start)?, self.int(wanted)? as u8);
+        for place in places {
+            if constant.byte(place)? == wanted {
+                return Some(self.with_number(O::G_ADD, InstFlags::FROM_POINTER, start, place as i64));
+            }
+        }
+        Some(self.number(self.ty(start), 0))
     }
 
     /// The order of at most `limit` constant bytes, as -1, 0 or 1.

@@ -7,7 +7,7 @@ use crate::simplify::operation::{NO_FLAGS, Operation};
 
 impl Simplifier<'_, '_> {
     /// What `operation` gives if its first input is the constant `a`.
-    pub(super) fn evaluate_with(&self, operation: &Operation, a: VReg) -> Option<Constant> {
+    pub(in crate::simplify) fn evaluate_with(&self, operation: &Operation, a: VReg) -> Option<Constant> {
         let inputs = Operation { a, ..*operation }.input_operands();
         self.function.evaluate_operation(operation.opcode, operation.ty, &inputs, |value| self.function.constant(value))
     }
