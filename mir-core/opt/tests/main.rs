@@ -1,6 +1,8 @@
 //! Each file in `cases` goes through the pass that it is named for, on a toy target.
 
 mod calls_and_slots;
+mod generated;
+mod transformations;
 
 use std::sync::Arc;
 

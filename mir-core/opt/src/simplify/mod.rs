@@ -14,6 +14,8 @@ mod operation;
 mod overflow;
 mod phis;
 mod rules;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use mir_core::{

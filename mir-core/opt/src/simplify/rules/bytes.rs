@@ -45,7 +45,7 @@ impl Simplifier<'_, '_> {
         let start = bytes.iter().position(|&byte| byte != Byte::Zero)?;
         let end = bytes.iter().rposition(|&byte| byte != Byte::Zero)? + 1;
         let run = Some(&bytes[start..end]).filter(|run| matches!(run.len(), 2 | 4 | 8))?;
-        let gathered = self.from_one_value(run).or_else(|| self.from_loads(run))?;
+        let gathered = self.part_of_one_value(run).or_else(|| self.merged_load(run))?;
         let wide = self.resize(O::G_ZEXT, or.ty, gathered);
         Some(self.with_number(O::G_SHL, NO_FLAGS, wide, 8 * start as i64))
     }
@@ -100,7 +100,7 @@ impl Simplifier<'_, '_> {
     }
 
     /// The integer of the bytes in `run`, if they are neighbours in one value.
-    fn from_one_value(&mut self, run: &[Byte]) -> Option<VReg> {
+    fn part_of_one_value(&mut self, run: &[Byte]) -> Option<VReg> {
         let Byte::Of { value: whole, .. } = run[0] else { return None };
         let (first, is_reversed) = arrangement(run, |value, index| (value == whole).then_some(index.into()))?;
         let shifted = self.with_number(O::G_LSHR, NO_FLAGS, whole, 8 * first);
@@ -109,7 +109,7 @@ impl Simplifier<'_, '_> {
     }
 
     /// The same, if they are neighbours in memory.
-    fn from_loads(&mut self, run: &[Byte]) -> Option<VReg> {
+    fn merged_load(&mut self, run: &[Byte]) -> Option<VReg> {
         let Byte::Of { value: anchor, .. } = run[0] else { return None };
         let anchor_load = self.mergeable_load(anchor)?;
         let anchor_address = self.function.value(anchor_load, 1);

@@ -162,7 +162,7 @@ rules! {
             absorb "or(and|or(x, y), y)" "or(x, not(x))";
             de_morgan "or(not(x), not(y))";
             join_masks "or(and(x, A), and(x, B))";
-            narrow_logic "or(zext|sext(n), zext|sext(m))" "or(zext(c), 1)";
+            narrow_logic "or(zext|sext(n), zext|sext(m))";
             join_conditions "or(cmp(x, A), cmp(x, B))" "or(ult(add(x, A), B), eq(x, C))" "or(cmp(x, y), cmp(x, y))";
             gather_bytes "or(shl(x, 8), lshr(x, 8))" "or(shl(zext(trunc(x)), 8), and(ashr(x, 8), 255))";
             rotation
