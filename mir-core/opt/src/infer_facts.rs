@@ -1,11 +1,12 @@
 //! Finds what holds for every call of a function, from its body: whether it unwinds, reads, writes and ends.
 
 use mir_core::{
-    BlockOrder, CallFlags, Context, Error, Function, FunctionFlags, Inst, MemoryBase, MemoryFlags, Opcode, OpcodeFlags,
+    BlockOrder, CallFlags, Context, Error, Function, FunctionFlags, Inst, MemoryBase, Module, Opcode, OpcodeFlags,
     ParamFlags, Pass, Properties, Transform,
 };
 
 use crate::call::Call;
+use crate::motion::is_in_constant;
 
 const INFERRED: Transform = Transform::new("infer-facts.infer", "functions found to be free of some effect");
 
@@ -17,7 +18,7 @@ const NO_ACCESS: CallFlags = CallFlags::NO_READS.union(CallFlags::NO_WRITES);
 pub struct InferFacts;
 
 /// The facts that `inst` does not contradict.
-fn facts_of(function: &Function, inst: Inst) -> CallFlags {
+fn facts_of(function: &Function, module: &Module, inst: Inst) -> CallFlags {
     let effects = function.effects(inst);
     match function.opcode(inst) {
         Opcode::G_CALL | Opcode::G_INVOKE => {
@@ -37,7 +38,7 @@ fn facts_of(function: &Function, inst: Inst) -> CallFlags {
         {
             let broken = if effects.contains(OpcodeFlags::STORES) { CallFlags::NO_WRITES } else { CallFlags::NO_READS };
             match memory.base {
-                _ if memory.flags.contains(MemoryFlags::INVARIANT) => CallFlags::EFFECTS,
+                _ if is_in_constant(module, memory) => CallFlags::EFFECTS,
                 MemoryBase::Slot(_) => CallFlags::EFFECTS,
                 MemoryBase::Argument(_) | MemoryBase::NoAliasArgument(_) => CallFlags::EFFECTS - broken,
                 _ => CallFlags::EFFECTS - broken - CallFlags::ONLY_ARGUMENTS,
@@ -83,7 +84,7 @@ impl Pass for InferFacts {
             facts -= CallFlags::NO_READS;
         }
         for inst in function.all_insts() {
-            facts &= facts_of(function, inst);
+            facts &= facts_of(function, context.module(), inst);
             if (facts - function.signature.flags).is_empty() {
                 return Ok(());
             }

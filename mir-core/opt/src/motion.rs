@@ -1,8 +1,8 @@
 //! Which generic instructions may be moved, copied or merged, and what they may still promise afterwards.
 
 use mir_core::{
-    CallFlags, Function, FunctionFlags, Inst, InstFlags, Memory, MemoryBase, MemoryFlags, Opcode, OpcodeFlags,
-    OpcodeGroup, Operand, Position, VReg,
+    CallFlags, Definition, Function, FunctionFlags, Inst, InstFlags, Memory, MemoryBase, MemoryFlags, Module, Opcode,
+    OpcodeFlags, OpcodeGroup, Operand, Position, VReg,
 };
 
 /// Whether two values are one, or equal constants.
@@ -32,6 +32,12 @@ pub(crate) fn is_computation(function: &Function, inst: Inst) -> bool {
 #[inline]
 pub(crate) fn is_plain_access(function: &Function, inst: Inst) -> bool {
     function.memory(inst).is_some_and(|memory| !memory.is_ordered())
+}
+
+/// Whether `memory` lies in a constant. `INVARIANT` alone promises less: it holds only while one function runs.
+pub(crate) fn is_in_constant(module: &Module, memory: &Memory) -> bool {
+    let MemoryBase::Symbol(symbol) = memory.base else { return false };
+    matches!(&module[symbol].definition, Definition::Data(data) if data.is_constant)
 }
 
 /// Whether `inst` is a call that writes nothing, and so gives the same results as long as memory stays the same.

@@ -5,7 +5,7 @@
 
 use mir_core::{
     Block, BlockFlags, CallFlags, Constant, DebugSource, DebugValue, Function, IdMap, Inst, InstFlags, Location,
-    Memory, Opcode, Operand, ParamFlags, Position, Replacements, Slot, SlotKind, VReg,
+    Memory, Module, Opcode, Operand, ParamFlags, Position, Replacements, Slot, SlotKind, VReg,
 };
 use smallvec::SmallVec;
 
@@ -46,6 +46,7 @@ pub(super) struct Copier<'a> {
     pub(super) caller: &'a mut Function,
     pub(super) callee: &'a Function,
     call: Inst,
+    module: &'a Module,
     plan: &'a Plan,
     pub(super) buffers: &'a mut Buffers,
     /// Where exceptions go, if the call is an invoke.
@@ -62,6 +63,7 @@ impl<'a> Copier<'a> {
         caller: &'a mut Function,
         callee: &'a Function,
         call: Inst,
+        module: &'a Module,
         plan: &'a Plan,
         buffers: &'a mut Buffers,
     ) -> Self {
@@ -73,7 +75,7 @@ impl<'a> Copier<'a> {
         buffers.started.clear();
         let (block, handler) = (caller.block_of(call), Handler::of(caller, call));
         let keeps_tail_calls = caller.flags(call).contains(InstFlags::TAIL);
-        Self { caller, callee, call, plan, buffers, handler, first_block: block, block, keeps_tail_calls }
+        Self { caller, callee, call, module, plan, buffers, handler, first_block: block, block, keeps_tail_calls }
     }
 
     /// Returns the block in which the caller goes on. The call's results are replaced through `results`, and the
@@ -276,7 +278,7 @@ impl<'a> Copier<'a> {
         let copy = self.caller.create(opcode, &self.buffers.operands, location);
         self.caller.place(copy, self.position());
         if let Some(&memory) = callee.memory(inst) {
-            let memory = self.buffers.tables.memory(self.caller, callee, memory);
+            let memory = self.buffers.tables.memory(self.caller, callee, self.module, memory);
             self.caller.set_memory(copy, Some(memory));
         }
         match (opcode, self.buffers.operands.first()) {

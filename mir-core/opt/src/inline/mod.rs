@@ -19,8 +19,8 @@ mod tables;
 mod unwinding;
 
 use mir_core::{
-    Block, BlockFlags, BlockOrder, Bodies, CallFlags, Context, Error, Function, FunctionFlags, Inst, Opcode, Pass,
-    Position, Properties, Replacements, Transform,
+    Block, BlockFlags, BlockOrder, Bodies, CallFlags, Context, Error, Function, FunctionFlags, Inst, Module, Opcode,
+    Pass, Position, Properties, Replacements, Transform,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -123,7 +123,7 @@ impl Inline {
                     && chosen.is_none_or(|chosen| chosen.binary_search(&inst).is_ok())
                     && let Some(callee) = self.choose(function, context, bodies, block, inst)?
                 {
-                    self.inline(function, callee, inst, &mut cut);
+                    self.inline(function, context.module(), callee, inst, &mut cut);
                     has_inlined = true;
                 }
             }
@@ -196,7 +196,14 @@ impl Inline {
     }
 
     /// Carries out the plan. If the body has several blocks, what follows the call must go on in `cut`.
-    fn inline(&mut self, function: &mut Function, callee: &Function, call: Inst, cut: &mut Option<CutBlock>) {
+    fn inline(
+        &mut self,
+        function: &mut Function,
+        module: &Module,
+        callee: &Function,
+        call: Inst,
+        cut: &mut Option<CutBlock>,
+    ) {
         let block = function.block_of(call);
         let is_invoke = function.opcode(call) == Opcode::G_INVOKE;
         if (is_invoke || !self.plan.is_straight(callee)) && cut.is_none() {
@@ -206,7 +213,7 @@ impl Inline {
         }
         let was_weighted = function.block(block).flags.contains(BlockFlags::WEIGHTED);
         fit::inherit(function, callee);
-        let copier = Copier::new(function, callee, call, &self.plan, &mut self.buffers);
+        let copier = Copier::new(function, callee, call, module, &self.plan, &mut self.buffers);
         let end = copier.run(&mut self.results, &mut self.revealed);
         let Some(cut) = cut else { return };
         cut.end = end;

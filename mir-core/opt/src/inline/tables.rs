@@ -2,9 +2,11 @@
 
 use mir_core::{
     AliasType, Constant, Function, IdMap, InlinedCall, InlinedCallInfo, Label, Line, Location, Memory, MemoryBase,
-    MemoryFlags, Operand, Slot,
+    MemoryFlags, Module, Operand, Slot,
 };
 use rustc_hash::FxHashMap;
+
+use crate::motion::is_in_constant;
 
 #[derive(Default)]
 pub(super) struct Tables {
@@ -65,14 +67,23 @@ impl Tables {
     }
 
     /// What held of a parameter, or for as long as the callee ran, says nothing in the caller.
-    pub(super) fn memory(&mut self, caller: &mut Function, callee: &Function, mut memory: Memory) -> Memory {
+    pub(super) fn memory(
+        &mut self,
+        caller: &mut Function,
+        callee: &Function,
+        module: &Module,
+        mut memory: Memory,
+    ) -> Memory {
+        if !is_in_constant(module, &memory) {
+            memory.flags -= MemoryFlags::INVARIANT;
+        }
         match memory.base {
             MemoryBase::Symbol(_) => {}
             MemoryBase::Slot(slot) => memory.base = MemoryBase::Slot(self.slot(caller, callee, slot)),
             _ => {
                 memory.base = MemoryBase::Unknown;
                 memory.offset = None;
-                memory.flags -= MemoryFlags::INVARIANT | MemoryFlags::DEREFERENCEABLE;
+                memory.flags -= MemoryFlags::DEREFERENCEABLE;
             }
         }
         memory.alias_type = memory.alias_type.map(|id| self.alias_type(caller, callee, id));
