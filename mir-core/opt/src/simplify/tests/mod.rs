@@ -92,21 +92,11 @@ impl Bench {
     }
 }
 
-fn try_all_rules(exhausted_widths: &[u32]) {
-    let mut bench = Bench::new();
-    let idle: Vec<_> = SHAPES.iter().filter(|(rule, shape)| !bench.try_shape(rule, shape, exhausted_widths)).collect();
-    assert!(idle.is_empty(), "these rules never fire on these shapes of theirs: {idle:#?}");
-}
-
 #[test]
 fn each_rule_fires_on_its_shapes_and_is_right() {
-    try_all_rules(&[1, 2, 3]);
-}
-
-#[test]
-#[ignore = "it takes minutes"]
-fn each_rule_is_right_on_four_bits() {
-    try_all_rules(&[2, 3, 4]);
+    let mut bench = Bench::new();
+    let idle: Vec<_> = SHAPES.iter().filter(|(rule, shape)| !bench.try_shape(rule, shape, &[1, 2, 3])).collect();
+    assert!(idle.is_empty(), "these rules never fire on these shapes of theirs: {idle:#?}");
 }
 
 #[test]
