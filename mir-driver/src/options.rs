@@ -74,6 +74,8 @@ pub struct Options {
     pub function_sections: bool,
     /// Put each variable in a section of its own.
     pub data_sections: bool,
+    /// Align loops to two to the power of this many bytes, in place of what the target prefers.
+    pub loop_align_log2: Option<u8>,
     /// Give assembly for a module whose inline assembly keeps it from being written as an object.
     /// [`Compiled::format`](crate::Compiled::format) tells when that happened.
     pub falls_back_to_assembly: bool,

@@ -34,7 +34,7 @@ pub(crate) fn list(target: &Target, options: &Options) -> Passes {
         target.passes(Stage::Allocated),
         vec![target.frame()],
         target.passes(Stage::Framed),
-        block_placement(target),
+        block_placement(target, options),
         target.passes(Stage::Final),
     ];
     parts.into_iter().flatten().collect()
@@ -125,11 +125,11 @@ fn allocation(target: &Target, options: &Options) -> Passes {
     ]
 }
 
-fn block_placement(target: &Target) -> Passes {
+fn block_placement(target: &Target, options: &Options) -> Passes {
     vec![
         Box::new(ForwardBlocks::default()),
         Box::new(MergeTails::default()),
-        Box::new(Layout::aligning_loops(target.loop_align_log2)),
+        Box::new(Layout::aligning_loops(options.loop_align_log2.unwrap_or(target.loop_align_log2))),
         Box::new(DuplicateTails::default()),
     ]
 }

@@ -55,6 +55,11 @@ fn compile_and_run(folder: &Path) -> Outcome {
     fs::copy(root().join("xtask/demo/primes.ll"), folder.join("primes.ll"))?;
     run(Command::new(folder.join("bin/mirc")).current_dir(folder).arg("primes.ll"))?;
     run(Command::new("cc").current_dir(folder).args(["primes.o", "-o", "primes"]))?;
+    // The launchers must find the `mirc` beside them.
+    output_of(Command::new(folder.join("bin/cargo-mirc")).args(["mirc", "--version"]))?;
+    for launcher in ["bin/mirc-cc", "bin/mirc-cxx"] {
+        output_of(Command::new(folder.join(launcher)).arg("--version"))?;
+    }
     match output_of(&mut Command::new(folder.join("primes")))? {
         said if said.starts_with("78498 primes") => Ok(()),
         said => Err(Failure(format!("the program is wrong; it says: {said}"), 1)),

@@ -15,6 +15,8 @@ use crate::{llc_flags, response};
 
 const USAGE: &str = "\
 mirc [OPTIONS] [FILE]...
+       mirc cc|c++ [--optimiser=mirc|llvm] [--strict] [CLANG'S ARGUMENTS]...
+       cargo mirc build|run|test|bench [--optimiser=mirc|llvm] [--strict] [CARGO'S ARGUMENTS]...
        mirc schedule GRAPH.json... [--pipeline-report=FORM|FILE]";
 
 const AFTER_HELP: &str = "\
@@ -22,6 +24,7 @@ Long flags also take one dash, as in llc. @FILE stands for the arguments in FILE
 
 Examples:
   clang -O2 -S -emit-llvm hello.c && mirc hello.ll && cc hello.o
+  mirc cc -O1 hello.c         # compiles and links, with clang as the front end
   mirc -j8 --out-dir build src/*.ll
   mirc -S -mtriple=aarch64-linux-gnu -mcpu=cortex-a55 kernel.ll -o -
   mirc -stop-after=select a.ll -o a.mir && mirc -start-after=select a.mir -o a.o

@@ -12,17 +12,26 @@ struct Tokens {
     fetched: Mutex<Receiver<io::Result<Acquired>>>,
 }
 
-/// Leave to run threads beside the main one. Without a jobserver there is always leave.
+/// The jobserver of the build, if it has one.
+pub(crate) struct Jobserver(Option<Client>);
+
+impl Jobserver {
+    /// Connects to the jobserver that the environment names. It must be called before any file is opened.
+    pub(crate) fn inherit() -> Self {
+        // SAFETY: the process has opened no file yet, so the descriptors that the environment names are inherited.
+        #[allow(unsafe_code)]
+        Self(unsafe { Client::from_env_ext(true) }.client.ok())
+    }
+}
+
+/// Leave to run threads beside the main one, for one batch. Without a jobserver there is always leave.
 pub(crate) struct Cores {
     tokens: Option<Tokens>,
 }
 
 impl Cores {
-    /// Connects to the jobserver that the environment names. It must be called before any file is opened.
-    pub(crate) fn inherit() -> Self {
-        // SAFETY: the process has opened no file yet, so the descriptors that the environment names are inherited.
-        #[allow(unsafe_code)]
-        let client = unsafe { Client::from_env_ext(true) }.client.ok();
+    pub(crate) fn new(jobserver: &Jobserver) -> Self {
+        let client = jobserver.0.clone();
         let (sender, fetched) = channel();
         let fetcher = client.and_then(|client| client.into_helper_thread(move |token| _ = sender.send(token)).ok());
         let tokens = fetcher.map(|fetcher| Tokens { fetcher: Mutex::new(Some(fetcher)), fetched: Mutex::new(fetched) });

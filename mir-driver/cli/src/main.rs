@@ -1,7 +1,11 @@
-//! The `mirc` command: LLVM IR in, ELF objects out.
+//! The `mirc` command: LLVM IR in, ELF objects out. It is also `mirc cc`, `mirc c++` and `cargo mirc`.
 
 mod arguments;
 mod assembler;
+mod back_end;
+mod cargo;
+mod cc;
+mod choices;
 mod cores;
 mod destination;
 mod diagnostics;
@@ -11,18 +15,22 @@ mod llc_flags;
 mod loops;
 mod outputs;
 mod processors;
+mod programs;
 mod response;
 mod schedule;
 mod status;
 mod tables;
 mod trace;
 
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use mir_driver::{Compiler, Targets};
 
 use crate::arguments::Arguments;
-use crate::cores::Cores;
+use crate::cc::Dialect;
+use crate::cores::{Cores, Jobserver};
 use crate::destination::Destination;
 use crate::files::Files;
 use crate::status::Status;
@@ -33,8 +41,29 @@ use crate::trace::Trace;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cores = Cores::inherit();
-    let status = run(&Arguments::read(), cores).unwrap_or_else(|message| {
+    let jobserver = Jobserver::inherit();
+    let mut words = std::env::args_os();
+    let program = PathBuf::from(words.next().unwrap_or_default());
+    let words: Vec<OsString> = words.collect();
+
+    // A link to this program chooses the command by its name.
+    let name = program.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let outcome = match (name, words.first().and_then(|word| word.to_str())) {
+        _ if let Some(folder) = cargo::linker_folder(&program) => cargo::link(folder, words, &jobserver),
+        (cargo::WRAPPER_NAME, _) => cargo::wrap_rustc(words, &jobserver),
+        ("cargo-mirc", _) => cargo::run(&words),
+        ("mirc-cc", _) => cc::run(Dialect::C, &words, &jobserver),
+        ("mirc-c++" | "mirc-cxx", _) => cc::run(Dialect::Cpp, &words, &jobserver),
+        (_, Some("cargo")) => cargo::run(&words[1..]),
+        (_, Some("cc")) => cc::run(Dialect::C, &words[1..], &jobserver),
+        (_, Some("c++")) => cc::run(Dialect::Cpp, &words[1..], &jobserver),
+        _ => return compile_ir(&jobserver),
+    };
+    ExitCode::from(outcome.map_or_else(status::Failure::report, |()| 0))
+}
+
+fn compile_ir(jobserver: &Jobserver) -> ExitCode {
+    let status = run(&Arguments::read(), Cores::new(jobserver)).unwrap_or_else(|message| {
         diagnostics::print(&diagnostics::plain(&message));
         Status::Refused
     });

@@ -1,6 +1,7 @@
 //! Response files: `@FILE` stands for the arguments in FILE, quoted as GNU tools read them.
 
 use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
 use crate::input::read_text;
@@ -23,33 +24,51 @@ pub(crate) fn expand(
             return Err(format!("more than {MAX_FILES} response files; does `{path}` name itself?"));
         }
         let text = read_text(path.as_ref())?.replace("\r\n", "\n");
-        let words = split(text.trim_start_matches('\u{feff}')).ok_or_else(|| format!("`{path}` has an open quote"))?;
-        pending.extend(words.into_iter().rev().map(OsString::from));
+        let words = split(text.trim_start_matches('\u{feff}').as_bytes());
+        pending.extend(words.ok_or_else(|| format!("`{path}` has an open quote"))?.into_iter().rev());
     }
     Ok((expanded, files))
 }
 
-fn split(text: &str) -> Option<Vec<String>> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
-    let mut characters = text.chars();
-    while let Some(character) = characters.next() {
-        match character {
-            '\\' => word.get_or_insert_default().extend(characters.next()),
-            _ if quote == Some(character) => quote = None,
-            '"' | '\'' if quote.is_none() => {
-                quote = Some(character);
+/// The words of `text`, unless a quote is left open.
+pub(crate) fn split(text: &[u8]) -> Option<Vec<OsString>> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<Vec<u8>>, None);
+    let mut bytes = text.iter().copied();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => word.get_or_insert_default().extend(bytes.next()),
+            _ if quote == Some(byte) => quote = None,
+            b'"' | b'\'' if quote.is_none() => {
+                quote = Some(byte);
                 word.get_or_insert_default();
             }
-            _ if quote.is_none() && character.is_ascii_whitespace() => words.extend(word.take()),
-            _ => word.get_or_insert_default().push(character),
+            _ if quote.is_none() && byte.is_ascii_whitespace() => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(byte),
         }
     }
     words.extend(word);
-    quote.is_none().then_some(words)
+    quote.is_none().then(|| words.into_iter().map(OsString::from_vec).collect())
+}
+
+/// The line that [`split`] makes `words` of.
+pub(crate) fn join(words: &[OsString]) -> Vec<u8> {
+    let mut line = Vec::new();
+    for word in words {
+        line.extend(b" \"");
+        for &byte in word.as_bytes() {
+            line.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));
+            line.push(byte);
+        }
+        line.push(b'"');
+    }
+    line.push(b'\n');
+    line
 }
 
 #[test]
 fn quotes_and_escapes_keep_words_whole() {
-    assert_eq!(split("-o 'a b'\r\n\"it's\" c\\ d ''").unwrap(), ["-o", "a b", "it's", "c d", ""]);
-    assert_eq!(split("'open"), None);
+    let words = split(b"-o 'a b'\r\n\"it's\" c\\ d '' \\\"\\\\").unwrap();
+    assert_eq!(words, ["-o", "a b", "it's", "c d", "", "\"\\"]);
+    assert_eq!(split(&join(&words)), Some(words));
+    assert_eq!(split(b"'open"), None);
 }

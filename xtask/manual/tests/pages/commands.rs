@@ -46,7 +46,9 @@ impl Desk {
             let folder = tempfile::tempdir().unwrap();
             let path = |name: &str| folder.path().join(name);
             ["bin", "src"].iter().for_each(|name| fs::create_dir(path(name)).unwrap());
-            symlink(mirc().get_program(), path("bin/mirc")).unwrap();
+            for name in ["bin/mirc", "bin/mirc-cc"] {
+                symlink(mirc().get_program(), path(name)).unwrap();
+            }
             symlink(run(Command::new("sh").args(["-c", "command -v clang-22"])).trim(), path("bin/clang")).unwrap();
             symlink(Path::new(ROOT).join("mir-pipeliner"), path("mir-pipeliner")).unwrap();
             fs::write(path("graph.json"), read("mir-pipeliner/examples/fir.json")).unwrap();

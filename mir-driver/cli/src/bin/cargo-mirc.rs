@@ -1,0 +1,7 @@
+//! What cargo runs for `cargo mirc`.
+
+mod launcher;
+
+fn main() -> std::process::ExitCode {
+    launcher::launch("cargo")
+}

@@ -1,0 +1,7 @@
+//! `mirc cc` as one word, for `CC`.
+
+mod launcher;
+
+fn main() -> std::process::ExitCode {
+    launcher::launch("cc")
+}
