@@ -92,6 +92,7 @@ fn holds(module: &Module, field: DebugField, datum: &DebugDatum) -> bool {
 fn may_name(owner: DebugTag, field: DebugField, named: DebugTag) -> bool {
     use DebugTag::*;
     match (field, owner) {
+        (DebugField::Scope, _) if named == Label => false,
         (DebugField::Scope, Block | BlockFile | Variable | Label) => named.is_local_scope(),
         (DebugField::Scope, _) => {
             named.is_local_scope() || named.is_type() || matches!(named, Unit | Namespace | VariantPart)

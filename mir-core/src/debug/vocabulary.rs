@@ -83,7 +83,7 @@ named_enum! {
         BlockFile = "block-file",
         /// A local variable, or a parameter if it has an argument's number.
         Variable = "variable",
-        /// A label.
+        /// A label. It is the scope of the line of the instruction that it stands before, which gives it an address.
         Label = "label",
         /// A variable that lasts as long as the program or the thread.
         Global = "global",
@@ -111,7 +111,7 @@ impl DebugTag {
 
     /// Whether code can lie in it.
     pub const fn is_local_scope(self) -> bool {
-        matches!(self, Self::Subprogram | Self::Block | Self::BlockFile)
+        matches!(self, Self::Subprogram | Self::Block | Self::BlockFile | Self::Label)
     }
 }
 

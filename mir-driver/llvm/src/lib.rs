@@ -2,6 +2,7 @@
 
 mod attributes;
 mod body;
+mod debug;
 mod intrinsics;
 mod layout;
 mod literal;

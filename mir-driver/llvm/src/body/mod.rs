@@ -18,6 +18,7 @@ use std::cell::RefCell;
 
 use mir_core::{Error, Function};
 
+use crate::debug::DebugReader;
 use crate::lower::{self, Argument, Case, Definition, Lowerer, TailMark, Value};
 use crate::metadata::Metadata;
 use crate::metadata::attachments::OnInstruction;
@@ -41,7 +42,7 @@ pub struct BodyReader {
 #[derive(Default)]
 struct Buffers {
     local_for_name: NameTable,
-    lines: lines::Lines,
+    lines: DebugReader,
     // The rest serve one instruction at a time.
     parameters: Vec<Value>,
     arguments: Vec<Argument>,
@@ -180,6 +181,10 @@ impl Body<'_> {
             b'%' => {
                 name = Some(self.parser.name()?);
                 self.parser.expect(b'=')?;
+            }
+            b'#' if self.parser.starts_with("#dbg_label") => {
+                self.parser.skip_token()?;
+                return self.label_record();
             }
             // A record of a variable's location.
             b'#' if self.parser.starts_with("#dbg_") => {

@@ -5,6 +5,7 @@ pub(crate) mod attachments;
 use std::borrow::Cow;
 
 use crate::Result;
+use crate::debug::view::{Field, FieldValue, Kind, Place};
 use crate::outline::index::Index;
 use crate::syntax;
 
@@ -66,6 +67,44 @@ impl<'a> Metadata<'a> {
     pub(crate) fn offset(self, node: Node) -> usize {
         match self {
             Self::Text { .. } => node.start(),
+        }
+    }
+}
+
+/// The [view](crate::debug::view) of debug metadata.
+impl<'a> Metadata<'a> {
+    /// All nodes whose kind [is listed](Kind::is_listed), in ascending order.
+    pub(crate) fn debug_nodes(self) -> Vec<(Node, Kind)> {
+        match self {
+            Self::Text { text, .. } => syntax::debug::nodes(text),
+        }
+    }
+
+    pub(crate) fn debug_kind(self, node: Node) -> Kind {
+        match self {
+            Self::Text { text, .. } => Kind::named(node.kind(text)),
+        }
+    }
+
+    /// Sets `fields` to those of `node`, in any order.
+    pub(crate) fn debug_fields(self, node: Node, fields: &mut Vec<(Field, FieldValue<'a>)>) -> Result {
+        match self {
+            Self::Text { text, index } => syntax::debug::fields(node, text, index, fields),
+        }
+    }
+
+    /// Sets `words` to the operations and operands of `node`. It is refused unless it is a `DIExpression`.
+    pub(crate) fn expression(self, node: Node, words: &mut Vec<u64>) -> Result {
+        match self {
+            Self::Text { text, .. } => syntax::debug::expression(node, text, words),
+        }
+    }
+
+    /// The fields of `node`. It is refused unless it is a `DILocation`.
+    #[inline(always)]
+    pub(crate) fn place(self, node: Node) -> Result<Place> {
+        match self {
+            Self::Text { text, index } => syntax::debug::place(node, text, index),
         }
     }
 }

@@ -63,7 +63,7 @@ pub(crate) struct Index {
     pub(crate) module_flags: Option<Node>,
     pub(crate) compile_units: Option<Node>,
     pub(crate) dependent_libraries: Option<Node>,
-    pub(crate) files: Vec<Node>,
+    pub(crate) has_debug_nodes: bool,
     /// The opening quotes of these strings.
     pub(crate) triple: Option<usize>,
     pub(crate) layout: Option<usize>,
@@ -153,9 +153,7 @@ impl Index {
                 _ => {}
             },
         }
-        if cursor.text[node.start()..].starts_with(b"!DIFile") {
-            self.files.push(node);
-        }
+        self.has_debug_nodes |= cursor.byte(node.start() + 1) == b'D';
         Ok(())
     }
 

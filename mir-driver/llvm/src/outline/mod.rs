@@ -16,7 +16,6 @@
 //! After that nothing changes, so any thread can read any body.
 
 mod data;
-mod debug;
 mod headers;
 pub(crate) mod index;
 mod lists;
@@ -209,6 +208,9 @@ impl Scanner<'_> {
         if let Some(list) = index.dependent_libraries {
             self.top.add_dependent_libraries(list, self.parser.metadata())?;
         }
-        self.debug_information()
+        if index.has_debug_nodes || index.compile_units.is_some() {
+            self.top.add_debug_information(index.compile_units, Metadata::Text { text: self.parser.text, index })?;
+        }
+        Ok(())
     }
 }

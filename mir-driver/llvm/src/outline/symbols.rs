@@ -132,6 +132,9 @@ impl Scanner<'_> {
             let kind = parser.attachment_kind()?;
             check_on_variable(kind, at)?;
             let node = parser.cursor.node(parser.index)?;
+            if kind == b"dbg" {
+                self.top.debug.symbol_for_node.insert(node, symbol);
+            }
             return if kind == b"associated" { self.associate(symbol, node) } else { Ok(()) };
         }
         match parser.word() {

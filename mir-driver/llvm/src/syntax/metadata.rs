@@ -30,23 +30,6 @@ impl<'a> Items<'a> {
         }
         Ok(Some(item))
     }
-
-    /// The next field's name, and a cursor on its value.
-    pub(crate) fn next_field(&mut self) -> Result<Option<(&'a [u8], Cursor<'a>)>> {
-        let name = self.cursor.word();
-        self.cursor.eat(b':');
-        Ok(self.next()?.map(|value| (name, value)))
-    }
-
-    /// A cursor on the value of the next field of that name.
-    pub(crate) fn field(&mut self, wanted: &str) -> Result<Option<Cursor<'a>>> {
-        while let Some((name, value)) = self.next_field()? {
-            if name == wanted.as_bytes() {
-                return Ok(Some(value));
-            }
-        }
-        Ok(None)
-    }
 }
 
 impl Node {
@@ -114,12 +97,6 @@ impl<'a> Cursor<'a> {
             _ if self.peek_word() == b"null" => Operand::Null,
             _ => Operand::Other,
         })
-    }
-
-    /// The node that this operand is, if it is one.
-    pub(crate) fn as_node(mut self, index: &Index) -> Result<Option<Node>> {
-        let is_node = self.peek() == b'!' && self.byte(self.at + 1) != b'"';
-        is_node.then(|| self.node(index)).transpose()
     }
 
     /// The string that this operand is, with its escapes, if it is one.

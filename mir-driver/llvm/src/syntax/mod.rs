@@ -2,6 +2,7 @@
 
 mod attributes;
 pub(crate) mod cursor;
+pub(crate) mod debug;
 pub(crate) mod function_attributes;
 mod literals;
 pub(crate) mod metadata;

@@ -48,6 +48,7 @@ impl TopLevel {
             let name = key.string().unwrap_or_default();
             match (name, value.int()) {
                 (_, Some(0)) => {}
+                (b"Dwarf Version", version) => self.debug.version = version,
                 (b"PIE Level", _) => self.module.is_for_executable = true,
                 (b"SemanticInterposition", _) => self.module.allows_interposition = true,
                 (b"RtLibUseGOT", _) => self.module.binds_library_eagerly = true,

@@ -13,11 +13,11 @@ pub(crate) mod symbols;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) use functions::{DeclaredParameter, Header};
-use mir_core::{Error, File, FunctionFlags, Linkage, Module, Symbol, SymbolKind};
+use mir_core::{Error, FunctionFlags, Linkage, Module, Symbol, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use crate::attributes::FunctionAttributes;
-use crate::metadata::Node;
+use crate::debug::DebugIndex;
 use crate::names::Name;
 
 /// All that a file says outside the bodies of its functions.
@@ -39,7 +39,7 @@ pub(crate) struct TopLevel {
     pub(crate) keeps_facts: bool,
     /// The blocks that variables name, by their function's global.
     pub(crate) labels: FxHashMap<usize, Vec<BlockLabel>>,
-    pub(crate) file_for_node: FxHashMap<Node, File>,
+    pub(crate) debug: DebugIndex,
     /// What the module's flags ask of every function.
     pub(crate) function_flags: FunctionFlags,
     /// Whether the processor may check return addresses against a second stack.

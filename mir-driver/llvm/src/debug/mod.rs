@@ -1,0 +1,122 @@
+//! Debug metadata, lowered to the module's [debug entries](mir_core::DebugInfo) and to source lines.
+//!
+//! The scan gives every node that could become an entry an id, which is its place among those nodes, and reads only the
+//! files and the compile units. All else is lowered by the thread that first needs it, with all that it names.
+
+mod entries;
+mod lines;
+pub(crate) mod numbers;
+mod placements;
+pub(crate) mod view;
+
+use entries::EntryReader;
+pub(crate) use lines::DebugReader;
+use mir_core::{DebugField, DebugFlags, DebugId, DebugTag, DebugUnit, File, SourceFile, Symbol};
+use rustc_hash::FxHashMap;
+use view::{Field, FieldValue, Kind};
+
+use crate::metadata::{Metadata, Node};
+use crate::top::TopLevel;
+use crate::{Result, refuse};
+
+/// What the scan learns of a file's debug metadata.
+#[derive(Debug, Default)]
+pub(crate) struct DebugIndex {
+    /// The symbol that each `!dbg` of a variable is attached to.
+    pub(crate) symbol_for_node: FxHashMap<Node, Symbol>,
+    /// The value of the module's flag `Dwarf Version`.
+    pub(crate) version: Option<i64>,
+    /// By their ids. They ascend.
+    nodes: Vec<Node>,
+    kinds: Vec<Kind>,
+    file_for_node: FxHashMap<Node, File>,
+}
+
+impl DebugIndex {
+    #[inline]
+    fn find(&self, node: Node) -> Option<(DebugId, Kind)> {
+        let place = self.nodes.binary_search_by_key(&node.0, |node| node.0).ok()?;
+        Some((DebugId::new(place), self.kinds[place]))
+    }
+}
+
+/// A file whose debug metadata is being read.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub(crate) top: &'a TopLevel,
+    pub(crate) metadata: Metadata<'a>,
+}
+
+impl Source<'_> {
+    #[cold]
+    fn refuse<T>(self, node: Node, message: impl std::fmt::Display) -> Result<T> {
+        refuse(self.metadata.offset(node), message)
+    }
+}
+
+/// Text that only describes the program, so that bytes which are no text may be replaced.
+fn lossy(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes);
+    if bytes.contains(&0) { text.replace('\0', "\u{fffd}") } else { text.into_owned() }
+}
+
+impl TopLevel {
+    /// Reads the files, and the list of `units` in `!llvm.dbg.cu`. The variables and the flags have been read.
+    pub(crate) fn add_debug_information(&mut self, units: Option<Node>, metadata: Metadata) -> Result {
+        (self.debug.nodes, self.debug.kinds) = metadata.debug_nodes().into_iter().unzip();
+        self.module.debug.reserve(self.debug.nodes.len());
+        self.add_files(metadata);
+        let Some(list) = units else { return Ok(()) };
+        let (mut reader, mut items) = (EntryReader::default(), metadata.items(list)?);
+        while let Some(item) = items.next()? {
+            let source = Source { top: self, metadata };
+            let id = item.node().map(|node| reader.entry(source, node)).transpose()?.flatten();
+            let Some(id) = id.filter(|&id| self.module.debug[id].tag == DebugTag::Unit) else {
+                return source.refuse(list, "`!llvm.dbg.cu` must list only compile units");
+            };
+            if !self.module.debug[id].flags.contains(DebugFlags::OMITTED) {
+                self.add_unit(id);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the files in the order of their names, as that of their nodes differs between text and bitcode.
+    fn add_files(&mut self, metadata: Metadata) {
+        let (mut files, mut fields) = (Vec::new(), Vec::new());
+        for (&node, _) in self.debug.nodes.iter().zip(&self.debug.kinds).filter(|&(_, &kind)| kind == Kind::File) {
+            let mut file = SourceFile::default();
+            // What looks like a file may stand in a comment, so a fault counts only where the file is named.
+            if metadata.debug_fields(node, &mut fields).is_err() {
+                continue;
+            }
+            for field in &fields {
+                match field {
+                    (Field::Filename, FieldValue::String(name)) => file.name = lossy(name),
+                    (Field::Directory, FieldValue::String(name)) => file.directory = lossy(name),
+                    _ => {}
+                }
+            }
+            files.push((file, node));
+        }
+        files.sort_by(|(a, _), (b, _)| (&a.directory, &a.name).cmp(&(&b.directory, &b.name)));
+        for same in files.chunk_by(|(a, _), (b, _)| a == b) {
+            let id = self.module.files.push(same[0].0.clone());
+            self.debug.file_for_node.extend(same.iter().map(|&(_, node)| (node, id)));
+        }
+    }
+
+    /// The first unit is also the module's own.
+    fn add_unit(&mut self, id: DebugId) {
+        let (module, version) = (&mut self.module, self.debug.version);
+        module.debug.roots.push(id);
+        let entry = &module.debug[id];
+        module.debug_unit.get_or_insert_with(|| {
+            let file = entry.file().expect("a unit has a file");
+            let language = entry.number(DebugField::Language).map_or(numbers::C, |language| language as u16);
+            let mut unit = DebugUnit::new(file, entry.text(DebugField::Producer).unwrap_or_default(), language);
+            unit.version = version.map_or(unit.version, |version| version.clamp(4, 5) as u16);
+            unit
+        });
+    }
+}
