@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use mir_core::{Dump, Error, Module, Program, json, text};
 use mir_pipeliner::LoopReport;
 use mir_target::Target;
-use mir_target::emit::{self, EmittedFunction, WriteError};
+use mir_target::emit::{self, DebugUnits, EmittedFunction, WriteError};
 
 use crate::guards::{caught, lock};
 use crate::options::Format;
@@ -25,6 +25,7 @@ pub struct Compiled {
     options: emit::Options,
     /// The functions of an object or of assembly.
     emitted: Vec<EmittedFunction>,
+    debug_units: DebugUnits,
     /// The whole output in any other format.
     text: String,
     warnings: Vec<Error>,
@@ -78,6 +79,7 @@ impl Compiled {
             target: setup.target_of(module)?,
             format,
             options: setup.emit_options(format),
+            debug_units: DebugUnits::new(module, &emitted),
             emitted,
             text,
             warnings: all.warnings,
@@ -85,6 +87,20 @@ impl Compiled {
             loops: all.loops,
             published: Mutex::new(all.published),
         })
+    }
+
+    /// The number of units of debug information that will be written.
+    pub(crate) fn debug_unit_count(&self) -> usize {
+        if matches!(self.format, Format::Object | Format::Assembly) { self.debug_units.count() } else { 0 }
+    }
+
+    /// Does the part of [`Self::write`] that concerns one of those units. If that fails, `write` will say so.
+    pub(crate) fn prepare_debug_unit(&self, index: usize) {
+        _ = caught(|| {
+            let platform = encoder_of(&self.target)?.platform();
+            self.debug_units.prepare(index, platform, self.module(), &self.emitted, &self.options);
+            Ok(())
+        });
     }
 
     /// The module, with the triple that it was compiled for.
@@ -127,7 +143,7 @@ impl Compiled {
         }
         let written = caught(|| {
             let encoder = encoder_of(&self.target)?;
-            Ok(emit::write_module(encoder, self.module(), &self.emitted, &self.options, out))
+            Ok(emit::write_module_with(encoder, self.module(), &self.emitted, &self.debug_units, &self.options, out))
         });
         written.map_err(io::Error::other)?.map_err(|error| match error {
             WriteError::Io(error) => error,

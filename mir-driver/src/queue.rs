@@ -2,11 +2,12 @@
 //!
 //! A thread takes the largest function left in the oldest open file. Only when there is none does it open the next
 //! file, so no more files are in memory than there are threads, and fewer if they are large. Whoever compiles a
-//! file's last function finishes the file, or starts its next [phase](crate::inlining).
+//! file's last function finishes the file, or starts its next [phase](crate::inlining). If the file has
+//! several units of debug information, the threads share those too.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, RwLock};
 
 use mir_core::Error;
 use mir_target::emit::{self, EmittedFunction};
@@ -54,6 +55,16 @@ struct Job {
     outcomes: Mutex<Vec<Option<Outcome>>>,
 }
 
+/// A file whose functions are compiled, and whose units of debug information the threads share.
+struct Description {
+    work: Work,
+    /// Whoever prepares the last unit takes it.
+    compiled: RwLock<Option<Compiled>>,
+    unit_count: usize,
+    taken: AtomicUsize,
+    unfinished: AtomicUsize,
+}
+
 #[derive(Default)]
 struct State {
     next_file: usize,
@@ -61,12 +72,14 @@ struct State {
     active: usize,
     bytes_in_flight: usize,
     jobs: VecDeque<Arc<Job>>,
+    descriptions: VecDeque<Arc<Description>>,
     is_abandoned: bool,
 }
 
 enum Task {
     Open(usize),
     Help(Arc<Job>),
+    Describe(Arc<Description>),
 }
 
 pub(crate) struct Queue<'a> {
@@ -102,6 +115,7 @@ impl<'a> Queue<'a> {
             match task {
                 Task::Open(index) => self.open(worker, index),
                 Task::Help(job) => self.help(worker, &job),
+                Task::Describe(description) => self.describe(worker, &description),
             }
         }
     }
@@ -115,6 +129,10 @@ impl<'a> Queue<'a> {
     fn next_task(&self) -> Option<Task> {
         let mut state = lock(&self.state);
         while !state.is_abandoned {
+            state.descriptions.retain(|shared| shared.taken.load(Ordering::Relaxed) < shared.unit_count);
+            if let Some(description) = state.descriptions.front() {
+                return Some(Task::Describe(description.clone()));
+            }
             state.jobs.retain(|job| job.taken.load(Ordering::Relaxed) < job.order.len());
             if let Some(job) = state.jobs.front() {
                 return Some(Task::Help(job.clone()));
@@ -226,11 +244,41 @@ impl<'a> Queue<'a> {
         let outcomes = std::mem::take(&mut *lock(&job.outcomes)).into_iter().flatten();
         if matches!(work.phase, Phase::Whole | Phase::Finish) {
             let outcome = Compiled::gather(self.setup, &work.source, work.format, earlier, outcomes);
-            return worker.timed("write", || self.close(work.index, &work.text, outcome));
+            return match outcome {
+                Ok(compiled) if compiled.debug_unit_count() > 1 => self.start_description(work, compiled),
+                _ => worker.timed("write", || self.close(work.index, &work.text, outcome)),
+            };
         }
         match worker.timed("call-graph", || caught(|| self.next_phase(work, outcomes, &mut earlier))) {
             Ok(next) => self.start(worker, next, earlier),
             Err(error) => self.close(work.index, &work.text, Err(error)),
+        }
+    }
+
+    fn start_description(&self, work: &Work, compiled: Compiled) {
+        let unit_count = compiled.debug_unit_count();
+        let description = Description {
+            work: work.clone(),
+            compiled: RwLock::new(Some(compiled)),
+            unit_count,
+            taken: AtomicUsize::new(0),
+            unfinished: AtomicUsize::new(unit_count),
+        };
+        self.update(|state| state.descriptions.push_back(Arc::new(description)));
+    }
+
+    /// Prepares units of `description` until none is left to take. The last one finishes the file.
+    fn describe(&self, worker: &mut Worker, description: &Description) {
+        let Description { work, compiled, unit_count, taken, unfinished } = description;
+        while let Some(unit) = Some(taken.fetch_add(1, Ordering::Relaxed)).filter(|unit| unit < unit_count) {
+            if let Some(compiled) = &*compiled.read().unwrap_or_else(PoisonError::into_inner) {
+                worker.timed("write", || compiled.prepare_debug_unit(unit));
+            }
+            if unfinished.fetch_sub(1, Ordering::AcqRel) == 1 {
+                let compiled = compiled.write().unwrap_or_else(PoisonError::into_inner).take();
+                let compiled = compiled.expect("only one thread prepares the last unit");
+                worker.timed("write", || self.close(work.index, &work.text, Ok(compiled)));
+            }
         }
     }
 

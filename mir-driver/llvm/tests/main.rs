@@ -1,6 +1,7 @@
 //! The reader's tests.
 
 mod constants;
+mod debug;
 mod front_ends;
 mod refusals;
 mod respelling;

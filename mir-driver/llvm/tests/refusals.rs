@@ -1,7 +1,7 @@
 //! Each fault and each limit gets its own message, at its own place.
 
 /// `source` has a `§` where the error must point.
-fn assert_refused(source: &str, message: &str) {
+pub(crate) fn assert_refused(source: &str, message: &str) {
     let text = source.replace('§', "");
     let shown = &text[..text.len().min(300)];
     let Err(error) = mir_llvm::read(text.as_bytes()) else { panic!("accepted: {shown}") };

@@ -9,7 +9,8 @@ use mir_core::{Data, DataRelocation, Definition, Error, Linkage, Module, Symbol,
 use object::elf;
 use rustc_hash::FxHashSet;
 
-use super::debug::{self, Anchor};
+use super::debug::{self, Anchor, DebugSection};
+use super::listing::mark_name;
 use super::patchable::{PatchSite, short_nops_text};
 use super::sections::{self, SectionKey, SectionPlan};
 use super::text::{
@@ -28,6 +29,7 @@ pub(super) fn write(
     platform: &Platform,
     plan: &SectionPlan,
     functions: &[EmittedFunction],
+    debug_sections: &[DebugSection],
     out: &mut dyn Write,
 ) -> Result<(), WriteError> {
     let module = plan.module;
@@ -36,10 +38,9 @@ pub(super) fn write(
     if let Some(name) = global_names.chain(group_names).find(|name| is_unspellable(name)) {
         return Err(Error::input(format!("assembly cannot spell the name {name:?}; write an object instead")).into());
     }
-    let debug_sections = debug::sections(module, functions, platform, Output::Assembly)?;
 
     let mut printer = Printer { module, platform, out };
-    printer.file_names(!debug_sections.is_empty())?;
+    printer.file_names(!debug_sections.is_empty() && debug::assembler_writes_lines(module, Output::Assembly))?;
     printer.stand_ins(functions)?;
     write!(printer.out, "\t.text\n{}", blame::of_module(&in_gnu_dialect(&module.assembly), platform))?;
     for function in functions {
@@ -59,7 +60,7 @@ pub(super) fn write(
         printer.address(&section, "", symbol_name(module, function))?;
     }
     printer.pointers(functions)?;
-    for section in &debug_sections {
+    for section in debug_sections {
         printer.debug_section(section, functions)?;
     }
     Ok(printer.section(&sections::STACK_NOTE)?)
@@ -76,9 +77,7 @@ impl Printer<'_> {
         writeln!(self.out, "\t.file {}", string(self.module.source_name.as_bytes()))?;
         writeln!(self.out, "{}", self.platform.preamble.trim_end())?;
         if has_lines {
-            for (id, file) in self.module.files.iter() {
-                writeln!(self.out, "\t.file {} {}", id.index() + 1, string(debug::path(file).as_bytes()))?;
-            }
+            debug::file_directives(self.module, self.out)?;
         }
         Ok(())
     }
@@ -270,16 +269,20 @@ impl Printer<'_> {
         writeln!(self.out)
     }
 
-    fn debug_section(&mut self, section: &debug::DebugSection, functions: &[EmittedFunction]) -> io::Result<()> {
-        self.section(&SectionKey::bits(section.name, 0))?;
-        writeln!(self.out, ".LSECTION{}:", section.name)?;
+    fn debug_section(&mut self, section: &DebugSection, functions: &[EmittedFunction]) -> io::Result<()> {
+        self.section(&DebugSection::key(section.id))?;
+        writeln!(self.out, ".LSECTION{}:", section.id.name())?;
         let mut written = 0;
         for reference in &section.references {
             write!(self.out, "{}\t.{}byte ", byte_list(&section.bytes[written..reference.offset]), reference.size)?;
             match reference.anchor {
-                Anchor::Start(place) => write!(self.out, ".LFUNC{}", functions[place].symbol.index())?,
-                Anchor::End(place) => write!(self.out, ".LEND{}", functions[place].symbol.index())?,
-                Anchor::Section(name) => write!(self.out, ".LSECTION{name}")?,
+                Anchor::Code(place, mark) => write!(self.out, "{}", mark_name(functions[place as usize].symbol, mark))?,
+                Anchor::Symbol(symbol) => write!(self.out, "{}", symbol_name(self.module, symbol))?,
+                Anchor::ThreadOffset(symbol) => {
+                    let suffix = self.platform.thread_offset.map_or("", |offset| offset.suffix);
+                    write!(self.out, "{}{suffix}", symbol_name(self.module, symbol))?;
+                }
+                Anchor::Section(id) => write!(self.out, ".LSECTION{}", id.name())?,
             }
             writeln!(self.out, "{:+}", reference.addend)?;
             written = reference.offset + usize::from(reference.size);

@@ -1,7 +1,8 @@
 //! What is kept of a function until its module is written.
 
-use mir_core::{Error, SourceLine, Symbol};
+use mir_core::{Error, Symbol};
 
+use super::debug::Subprogram;
 use super::patchable::PatchSite;
 use super::{FixupKind, Output};
 
@@ -49,23 +50,6 @@ impl Part {
     }
 }
 
-/// A row of the line table.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct LineRow {
-    pub(super) position: SourceLine,
-    pub(super) is_statement: bool,
-    pub(super) ends_prologue: bool,
-}
-
-/// What debug information says of a function.
-#[derive(Clone, Debug)]
-pub(super) struct Subprogram {
-    pub(super) source_name: Option<String>,
-    pub(super) position: SourceLine,
-    /// Each with its offset in the code.
-    pub(super) rows: Vec<(u32, LineRow)>,
-}
-
 /// A symbol for a block, whose address a variable holds.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct BlockSymbol {
@@ -97,7 +81,7 @@ pub struct EmittedFunction {
     pub(super) frame_steps: Option<Vec<u8>>,
     pub(super) library_names: Vec<Box<str>>,
     pub(super) block_symbols: Vec<BlockSymbol>,
-    pub(super) subprogram: Option<Subprogram>,
+    pub(super) subprogram: Option<Box<Subprogram>>,
     /// The target's bits of its symbol's `st_other`.
     pub(super) symbol_other: u8,
     pub(super) code_bytes: u32,

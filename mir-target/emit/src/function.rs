@@ -11,7 +11,8 @@
 use mir_core::{Block, Error, Function, FunctionFlags, Inst, Label, Module, Properties};
 
 use super::code::Referent;
-use super::emitted::{EmittedFunction, LineRow, Subprogram};
+use super::debug::{LineRow, Mark, Recorder};
+use super::emitted::EmittedFunction;
 use super::frame_states::FrameStates;
 use super::relax::{Point, Relaxer};
 use super::{Cfi, Code, Encoder, Options, Output, listing, machine_code, patchable, walk};
@@ -23,12 +24,13 @@ const MAX_CONSTANT_ALIGN: usize = 32;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Event {
     Frame(Cfi),
-    Line(LineRow),
     /// Calls from here on unwind to that landing pad, or to none.
     Region(Option<Block>),
     BundleStart,
     BundleEnd,
     // Only assembly text needs the rest.
+    Line(LineRow),
+    Mark(Mark),
     Block(Block),
     Inst(Inst),
     Branch,
@@ -49,6 +51,7 @@ pub struct FunctionEmitter {
     /// By [`pool_index`]: set for what is in the pool, and in the end its offset there.
     pub(super) offset_for_entry: Vec<Option<u32>>,
     pub(super) frames: FrameStates,
+    pub(super) recorder: Recorder,
 }
 
 /// A small number for a constant or a jump table.
@@ -96,7 +99,9 @@ impl FunctionEmitter {
         }
         self.frames.compute(function, encoder.platform())?;
         let mut emitted = start_output(encoder, module, function, output);
-        walk::run(self, encoder, function, &mut emitted)?;
+        let definition = function.location.line.filter(|_| module.debug_unit.is_some());
+        let definition = definition.map(|line| function.source_line(line));
+        walk::run(self, encoder, module, function, definition, &mut emitted)?;
 
         if self.events.iter().any(|(_, event)| matches!(event, Event::Region(Some(_)))) {
             let missing = || Error::input("a function with landing pads needs a personality");
@@ -104,7 +109,7 @@ impl FunctionEmitter {
         }
         // Landing pads and debuggers need an unwind table, whatever the function says.
         let wants_table = !function.attributes.flags.contains(FunctionFlags::NO_UNWIND_TABLE);
-        if wants_table || emitted.personality.is_some() || emitted.subprogram.is_some() {
+        if wants_table || emitted.personality.is_some() || definition.is_some() {
             emitted.frame_steps = Some(Vec::new());
         }
         self.relaxer.relax(&self.code, !emitted.has_inline_assembly, encoder)?;
@@ -117,6 +122,11 @@ impl FunctionEmitter {
             if let Referent::Label(label) = self.code.fixups[index].referent {
                 self.add_to_pool(label);
             }
+        }
+        if let Some(position) = definition {
+            let variables = Vec::new();
+            let relaxer = (output == Output::Object).then_some(&self.relaxer);
+            emitted.subprogram = Some(Box::new(self.recorder.finish(module, function, position, variables, relaxer)));
         }
         match output {
             Output::Object => machine_code::finish(self, encoder, module, function, &mut emitted),
@@ -155,9 +165,5 @@ fn start_output(encoder: &dyn Encoder, module: &Module, function: &Function, out
     emitted.code.align = module[function.symbol].align.max(preferred);
     emitted.prefix = patchable::short_nops(attributes.patchable.nops_before, encoder);
     emitted.prefix.extend(&attributes.prefix);
-    if let Some(line) = function.location.line.filter(|_| module.debug_unit.is_some()) {
-        let source_name = attributes.source_name.clone();
-        emitted.subprogram = Some(Subprogram { source_name, position: function.source_line(line), rows: Vec::new() });
-    }
     emitted
 }

@@ -33,11 +33,12 @@ use mir_core::{Error, Module};
 pub use blame::blame_line;
 pub use cfi::Cfi;
 pub use code::Code;
+pub use debug::DebugUnits;
 pub use emitted::EmittedFunction;
 pub use encoder::{BranchForm, Encoder};
 pub use fixup::{FixupKind, RelocationType, StoreAddend};
 pub use function::FunctionEmitter;
-pub use platform::Platform;
+pub use platform::{Platform, ThreadOffset};
 pub use text::Text;
 
 /// What is written.
@@ -90,6 +91,18 @@ pub fn write_module(
     options: &Options,
     out: &mut dyn io::Write,
 ) -> Result<(), WriteError> {
+    write_module_with(encoder, module, functions, &DebugUnits::new(module, functions), options, out)
+}
+
+/// As [`write_module`], with `units` of debug information that may have been prepared.
+pub fn write_module_with(
+    encoder: &dyn Encoder,
+    module: &Module,
+    functions: &[EmittedFunction],
+    units: &DebugUnits,
+    options: &Options,
+    out: &mut dyn io::Write,
+) -> Result<(), WriteError> {
     if functions.iter().any(|function| function.output != options.output) {
         return Err(Error::internal("a function was emitted for another kind of output").into());
     }
@@ -99,12 +112,13 @@ pub fn write_module(
     }
     let plan = sections::SectionPlan::new(module, options, platform)?;
     let mut out = io::BufWriter::with_capacity(WRITE_BUFFER_BYTES, out);
+    let debug_sections = || units.sections(debug::Subject { module, functions, platform, output: options.output });
     match options.output {
         Output::Object if needs_assembler(module, functions) => {
             return Err(Error::input("a module with assembly text in it can only be written as assembly").into());
         }
-        Output::Object => object::build(encoder, &plan, functions)?.write(platform, &mut out)?,
-        Output::Assembly => assembly::write(platform, &plan, functions, &mut out)?,
+        Output::Object => object::build(encoder, &plan, functions, debug_sections()?)?.write(platform, &mut out)?,
+        Output::Assembly => assembly::write(platform, &plan, functions, &debug_sections()?, &mut out)?,
     }
     Ok(io::Write::flush(&mut out)?)
 }

@@ -2,11 +2,14 @@
 //!
 //! It prints the walk's events in order. The assembler makes the unwind and line tables from `.cfi_*` and `.loc`, and
 //! works out the exception table from labels. Those of function number `N` are `.LFUNCN` and `.LENDN` around its code,
-//! `.LBBN_*` for blocks and `.LREGIONN_*` for the regions of its exception table.
+//! `.LBBN_*` for blocks, `.LMARKN_*` for debug information and `.LREGIONN_*` for the regions of its exception table.
 
-use mir_core::{Block, Error, Function, Label, Module, Opcode, Operand};
+use std::fmt::{self, Display};
 
-use super::emitted::{EmittedFunction, LineRow};
+use mir_core::{Block, Error, Function, Label, Module, Opcode, Operand, Symbol};
+
+use super::debug::{LineRow, Mark};
+use super::emitted::EmittedFunction;
 use super::function::{Event, FunctionEmitter, constant_align};
 use super::relax::Branch;
 use super::text::{byte_list, pointer_name, symbol_name};
@@ -52,6 +55,7 @@ fn print_code(
         writeln!(text, "\t.cfi_lsda {}, .LEXCEPT{id}", exceptions::RELATIVE);
     }
     let mut regions = 0;
+    let marks_in_use = emitted.subprogram.as_ref().map(|subprogram| subprogram.marks_in_use()).unwrap_or_default();
     for (place, &(point, event)) in emitter.events.iter().enumerate() {
         match event {
             Event::Frame(step) if describes_frame => unwind::print_step(step, encoder, text),
@@ -62,13 +66,17 @@ fn print_code(
                 text.push(&super::patchable::long_nops_text(function.attributes.patchable.nops_after, encoder))
             }
             Event::Filler => write!(text, "{}", byte_list(&emitter.code.bytes)),
-            Event::Line(LineRow { position, is_statement, ends_prologue }) => {
-                write!(text, "\t.loc {} {} {}", position.file.index() + 1, position.line, position.column);
+            Event::Line(LineRow { file, line, column, is_statement, ends_prologue }) => {
+                write!(text, "\t.loc {} {} {}", file.index() + 1, line, column);
                 if ends_prologue {
                     text.push(" prologue_end");
                 }
                 writeln!(text, " is_stmt {}", u8::from(is_statement));
             }
+            Event::Mark(mark) if mark.number().is_some_and(|number| marks_in_use.contains(number)) => {
+                writeln!(text, "{}:", mark_name(function.symbol, mark));
+            }
+            Event::Mark(_) => {}
             Event::Region(_) => {
                 writeln!(text, ".LREGION{id}_{regions}:");
                 regions += 1;
@@ -112,6 +120,15 @@ fn print_code(
     write!(text, ".LEND{id}:\n{}", if describes_frame { "\t.cfi_endproc\n" } else { "" });
     writeln!(text, "\t.size {name}, .LEND{id}-.LFUNC{id}");
     Ok(())
+}
+
+/// The label of `mark` in the function `owner`.
+pub(super) fn mark_name(owner: Symbol, mark: Mark) -> impl Display {
+    fmt::from_fn(move |out| match mark.number() {
+        Some(0) => write!(out, ".LFUNC{}", owner.index()),
+        Some(number) => write!(out, ".LMARK{}_{number}", owner.index()),
+        None => write!(out, ".LEND{}", owner.index()),
+    })
 }
 
 fn print_statement(opcode: Opcode, operands: &[Operand], encoder: &dyn Encoder, text: &mut Text) -> Result<(), Error> {

@@ -10,7 +10,6 @@ use super::{Encoder, FixupKind, exceptions, unwind};
 
 /// A step of the frame's description, with the advance before it.
 const USUAL_STEP_BYTES: usize = 3;
-/// Further events are most likely lines.
 const USUAL_MAX_STEPS: usize = 40;
 
 pub(super) fn finish(
@@ -40,15 +39,13 @@ pub(super) fn finish(
     let mut described = 0;
     for &(point, event) in &emitter.events {
         let offset = relaxer.offset(point);
-        match (event, &mut emitted.frame_steps, &mut emitted.subprogram) {
-            // A step after the last instruction would describe nothing.
-            (Event::Frame(step), Some(steps), _) if offset < emitted.code_bytes => {
-                unwind::encode_advance((offset - described) / u32::from(encoder.platform().instruction_align), steps);
-                unwind::encode_step(step, encoder, steps);
-                described = offset;
-            }
-            (Event::Line(row), _, Some(subprogram)) => subprogram.rows.push((offset, row)),
-            _ => {}
+        // A step after the last instruction would describe nothing.
+        if let (Event::Frame(step), Some(steps)) = (event, &mut emitted.frame_steps)
+            && offset < emitted.code_bytes
+        {
+            unwind::encode_advance((offset - described) / u32::from(encoder.platform().instruction_align), steps);
+            unwind::encode_step(step, encoder, steps);
+            described = offset;
         }
     }
     if emitted.personality.is_some() {

@@ -4,6 +4,23 @@ use mir_core::PReg;
 
 use crate::RelocationType;
 
+/// How debug information gives the offset of a thread-local variable among those of its module, in a field of an
+/// address's size.
+#[derive(Clone, Copy, Debug)]
+pub struct ThreadOffset {
+    pub(crate) relocation: u32,
+    pub(crate) suffix: &'static str,
+    pub(crate) bias: u32,
+}
+
+impl ThreadOffset {
+    /// The ELF type `relocation`, which assembly asks for by `suffix` after the symbol. It gives `bias` less than the
+    /// offset.
+    pub const fn new(relocation: u32, suffix: &'static str, bias: u32) -> Self {
+        Self { relocation, suffix, bias }
+    }
+}
+
 /// The facts about a little-endian ELF platform that the emitter needs.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -22,6 +39,8 @@ pub struct Platform {
     pub relative_relocations: [u32; 4],
     /// The relocation type of each kind of fix-up that the target adds.
     pub target_relocations: &'static [RelocationType],
+    /// Without this, debug information gives thread-local variables no location.
+    pub thread_offset: Option<ThreadOffset>,
     /// What the size of every instruction is a multiple of.
     pub instruction_align: u8,
     /// The most bytes that one statement of inline assembly is assumed to take.
@@ -59,6 +78,7 @@ impl Platform {
             absolute_relocations: [0; 4],
             relative_relocations: [0; 4],
             target_relocations: &[],
+            thread_offset: None,
             instruction_align: 4,
             longest_statement: 4,
             function_align_log2: 4,

@@ -26,7 +26,7 @@ use smallvec::SmallVec;
 use super::{BranchForm, Code, Encoder};
 
 /// A place in the code.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Point {
     /// The bytes before it, without gaps.
     pub(super) bytes: u32,

@@ -12,9 +12,10 @@
 
 mod bundles;
 
-use mir_core::{Block, Error, Function, Inst, InstFlags, Line, Opcode, OpcodeFlags, Operand, Properties, SourceLine};
+use mir_core::{Block, Error, Function, Inst, InstFlags, Module, Opcode, OpcodeFlags, Operand, Properties, SourceLine};
 
-use super::emitted::{EmittedFunction, LineRow};
+use super::debug::{self, Change, LineRow, Mark};
+use super::emitted::EmittedFunction;
 use super::function::{Event, FunctionEmitter};
 use super::patchable::{self, PatchSite};
 use super::relax::Branch;
@@ -22,19 +23,38 @@ use super::{Code, Encoder, Output, inline_asm, unwind};
 
 const MAX_BLOCK_ALIGN_LOG2: u8 = 16;
 
-/// Fills the buffers of `emitter` with the code, the gaps and the events of `function`.
+/// Fills the buffers of `emitter` with the code, the gaps and the events of `function`. It is described for
+/// debuggers if it has the position of its `definition`.
 pub(super) fn run(
     emitter: &mut FunctionEmitter,
     encoder: &dyn Encoder,
+    module: &Module,
     function: &Function,
+    definition: Option<SourceLine>,
     emitted: &mut EmittedFunction,
 ) -> Result<(), Error> {
-    let position = emitted.subprogram.as_ref().map(|subprogram| subprogram.position);
+    let lines = match definition {
+        None => Lines::None,
+        Some(_) if debug::assembler_writes_lines(module, emitted.output) => Lines::Directives,
+        Some(_) => Lines::Rows,
+    };
     let mut noted = OpcodeFlags::TERMINATOR;
     noted.set(OpcodeFlags::CALL, function.attributes.personality.is_some());
-    let noted_effects = (position.is_none() && emitted.output == Output::Object).then_some(noted);
-    Walk { emitter, emitted, encoder, function, noted_effects, line: None, position, is_in_prologue: true, pad: None }
-        .run()
+    let noted_effects = (definition.is_none() && emitted.output == Output::Object).then_some(noted);
+    let mut walk = Walk { emitter, emitted, encoder, function, noted_effects, lines, starts_block: false, pad: None };
+    if let Some(position) = definition {
+        let row = walk.emitter.recorder.start(position);
+        walk.add_row(row);
+    }
+    walk.run()
+}
+
+/// How source lines are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lines {
+    None,
+    Rows,
+    Directives,
 }
 
 /// Whether `inst` is the target's, and has none of the effects `noted`.
@@ -70,11 +90,9 @@ struct Walk<'a> {
     function: &'a Function,
     /// The effects for which an instruction needs more than its bytes; none if all do, for lines or for text.
     noted_effects: Option<OpcodeFlags>,
-    /// The last line that was looked at.
-    line: Option<Line>,
-    /// The position of the last row; none without debug information.
-    position: Option<SourceLine>,
-    is_in_prologue: bool,
+    lines: Lines,
+    /// Whether the next instruction is the first of a block other than the entry.
+    starts_block: bool,
     /// The landing pad of the last call, if there was a call.
     pad: Option<Option<Block>>,
 }
@@ -82,9 +100,6 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn run(&mut self) -> Result<(), Error> {
         let function = self.function;
-        if let Some(position) = self.position {
-            self.note(Event::Line(LineRow { position, is_statement: true, ends_prologue: false }));
-        }
         self.emitted.symbol_other = self.encoder.encode_entry(function, &mut self.emitter.code);
         let is_packed = function.properties.contains(Properties::PACKED);
         for (place, &block) in function.layout().iter().enumerate() {
@@ -119,6 +134,7 @@ impl Walk<'_> {
     /// Aligns `block` and notes its start. Returns whether it is reachable.
     fn start_block(&mut self, block: Block, may_pad: bool) -> Result<bool, Error> {
         let function = self.function;
+        self.starts_block = may_pad;
         let FunctionEmitter { code, relaxer, events, frames, .. } = &mut *self.emitter;
         let align_log2 = function.block(block).align_log2;
         if align_log2 > MAX_BLOCK_ALIGN_LOG2 {
@@ -254,19 +270,48 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// Adds a row to the line table if `inst` has a new position. The first such row ends the prologue.
+    /// Notes the source position of `inst`, which comes next.
     #[inline]
     fn note_line(&mut self, inst: Inst) {
-        let Some(previous) = self.position else { return };
-        let Some(line) = self.function.location(inst).line.filter(|&line| Some(line) != self.line) else { return };
-        self.line = Some(line);
-        let position = self.function.source_line(line);
-        if position != previous && position.line != 0 {
-            let ends_prologue = std::mem::take(&mut self.is_in_prologue);
-            // A debugger stops at each new line, but not at each column.
-            let is_statement = ends_prologue || (position.file, position.line) != (previous.file, previous.line);
-            self.position = Some(position);
-            self.note(Event::Line(LineRow { position, is_statement, ends_prologue }));
+        if self.lines != Lines::None {
+            self.note_position(inst);
         }
+    }
+
+    fn note_position(&mut self, inst: Inst) {
+        let function = self.function;
+        let mut line = function.location(inst).line;
+        // An instruction without a line counts as the one before it, unless that only happens to be laid out there.
+        if std::mem::take(&mut self.starts_block) && line.is_none() {
+            let mut rest = std::iter::successors(Some(inst), |&inst| function.next_inst(inst));
+            line = rest.find_map(|inst| function.location(inst).line);
+        }
+        let Some(line) = line else { return };
+        let Change { row, run } = self.emitter.recorder.change(function, line);
+        if let Some(row) = row {
+            self.add_row(row);
+        }
+        if let Some(position) = run {
+            let mark = self.mark_here();
+            self.emitter.recorder.add_run(mark, position);
+        }
+    }
+
+    fn add_row(&mut self, row: LineRow) {
+        if self.lines == Lines::Directives {
+            return self.note(Event::Line(row));
+        }
+        let mark = self.mark_here();
+        self.emitter.recorder.add_row(mark, row);
+    }
+
+    /// The mark before the next instruction.
+    #[inline]
+    fn mark_here(&mut self) -> Mark {
+        let (mark, is_new) = self.emitter.recorder.mark(self.emitter.relaxer.point(&self.emitter.code));
+        if is_new {
+            self.note_for_text(Event::Mark(mark));
+        }
+        mark
     }
 }

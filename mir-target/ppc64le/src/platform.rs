@@ -1,6 +1,6 @@
 //! The kinds of fix-up in PowerPC code, and what the ELFv2 ABI says of objects.
 
-use mir_target_api::emit::{FixupKind, Platform, RelocationType};
+use mir_target_api::emit::{FixupKind, Platform, RelocationType, ThreadOffset};
 
 use super::registers::SP;
 
@@ -75,6 +75,7 @@ pub(super) static PLATFORM: Platform = {
     platform.absolute_relocations = [0, 3, 1, 38]; // none, R_PPC64_ADDR16, _ADDR32, _ADDR64
     platform.relative_relocations = [0, 249, 26, 44]; // none, R_PPC64_REL16, _REL32, _REL64
     platform.target_relocations = RELOCATIONS;
+    platform.thread_offset = Some(ThreadOffset::new(78, "@dtprel", 0x8000)); // R_PPC64_DTPREL64
     // Without `.machine` the assembler takes `lxvx` for another instruction. Selection decides which ones appear.
     platform.preamble = "\t.abiversion 2\n\t.machine power9\n";
     platform

@@ -1,6 +1,6 @@
 //! The kinds of fix-up in x86-64 code, and what the psABI says of ELF objects.
 
-use mir_target_api::emit::{FixupKind, Platform, RelocationType};
+use mir_target_api::emit::{FixupKind, Platform, RelocationType, ThreadOffset};
 
 use super::registers::RSP;
 
@@ -54,6 +54,7 @@ pub(super) static PLATFORM: Platform = {
     platform.absolute_relocations = [14, 12, 10, 1]; // R_X86_64_8, _16, _32, _64
     platform.relative_relocations = [15, 13, 2, 24]; // R_X86_64_PC8, _PC16, _PC32, _PC64
     platform.target_relocations = RELOCATIONS;
+    platform.thread_offset = Some(ThreadOffset::new(17, "@dtpoff", 0)); // R_X86_64_DTPOFF64
     platform.instruction_align = 1;
     platform.longest_statement = 15;
     platform.pushes_return_address = true;

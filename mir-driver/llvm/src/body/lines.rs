@@ -5,13 +5,13 @@ use mir_core::{Error, Line};
 use super::Body;
 use crate::Result;
 use crate::debug::Source;
-use crate::metadata::{Metadata, Node};
+use crate::metadata::Node;
 use crate::syntax::cursor::Cursor;
 
 impl<'a> Body<'a> {
     #[inline(always)]
     pub(super) fn debug_source(&self) -> Source<'a> {
-        Source { top: self.top, metadata: Metadata::Text { text: self.parser.text, index: self.parser.index } }
+        Source { top: self.top, metadata: self.parser.metadata() }
     }
 
     /// Gives the line of `location` to all that the current instruction has become.

@@ -209,7 +209,7 @@ impl Scanner<'_> {
             self.top.add_dependent_libraries(list, self.parser.metadata())?;
         }
         if index.has_debug_nodes || index.compile_units.is_some() {
-            self.top.add_debug_information(index.compile_units, Metadata::Text { text: self.parser.text, index })?;
+            self.top.add_debug_information(index.compile_units, self.parser.metadata())?;
         }
         Ok(())
     }

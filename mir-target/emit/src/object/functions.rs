@@ -4,12 +4,12 @@ use mir_core::Error;
 use object::elf;
 
 use super::{Builder, Spot};
-use crate::debug::{self, Anchor};
+use crate::debug::{Anchor, DebugSection};
 use crate::eh_frame::{EhFrame, Handling};
 use crate::elf::{ElfSymbol, Home};
 use crate::emitted::{Destination, Part};
 use crate::sections::{self, SectionKey, SectionPlan};
-use crate::{EmittedFunction, FixupKind, Output};
+use crate::{EmittedFunction, FixupKind};
 
 /// A longer gap between two functions stays zeros, which take no memory.
 const MAX_NOP_PADDING: u64 = 4095;
@@ -132,17 +132,27 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    pub(super) fn add_debug_sections(&mut self, functions: &[EmittedFunction], placed: &[Placed]) -> Result<(), Error> {
-        for contents in debug::sections(self.module, functions, self.platform, Output::Object)? {
-            let start = self.append(SectionKey::bits(contents.name, 0), contents.bytes, 1);
-            for reference in contents.references {
-                let anchor = match reference.anchor {
-                    Anchor::Start(place) => placed[place].code,
-                    Anchor::End(place) => placed[place].code.plus(functions[place].code_bytes.into()),
-                    Anchor::Section(name) => Spot { section: self.section(SectionKey::bits(name, 0)), offset: 0 },
+    pub(super) fn add_debug_sections(&mut self, all: Vec<DebugSection>, placed: &[Placed]) -> Result<(), Error> {
+        let spots: Vec<_> = all.iter().map(|own| (own.id, self.section(DebugSection::key(own.id)))).collect();
+        for DebugSection { id, bytes, references } in all {
+            let start = self.append(DebugSection::key(id), bytes, 1);
+            self.file.sections[start.section as usize].relocations.reserve(references.len());
+            for reference in references {
+                let absolute = FixupKind::Absolute(reference.size);
+                let (kind, address) = match reference.anchor {
+                    Anchor::Code(place, _) => (absolute, self.address_at(placed[place as usize].code)),
+                    Anchor::Symbol(symbol) => (absolute, self.address_of(symbol)),
+                    Anchor::ThreadOffset(symbol) => {
+                        let offset = self.platform.thread_offset.expect("nothing else asks for such an offset");
+                        (FixupKind::Elf(offset.relocation), self.address_of(symbol))
+                    }
+                    Anchor::Section(wanted) => {
+                        let found = spots.iter().find(|&&(id, _)| id == wanted);
+                        let &(_, section) = found.expect("a section that is referred to has bytes");
+                        (absolute, self.address_at(Spot { section, offset: 0 }))
+                    }
                 };
-                let address = self.address_at(anchor).plus(reference.addend);
-                self.relocate(start.plus(reference.offset as u64), FixupKind::Absolute(reference.size), address)?;
+                self.relocate(start.plus(reference.offset as u64), kind, address.plus(reference.addend))?;
             }
         }
         Ok(())

@@ -14,6 +14,7 @@ use object::write::elf::Rel;
 use rustc_hash::FxHashMap;
 
 use self::addends::ImplicitAddend;
+use crate::debug::DebugSection;
 use crate::eh_frame::EhFrame;
 use crate::elf::{Address, ElfSymbol, File, Group, Home, Section};
 use crate::fixup::RelocationMap;
@@ -54,6 +55,7 @@ pub(super) fn build<'a>(
     encoder: &'a dyn Encoder,
     plan: &SectionPlan<'a>,
     functions: &'a [EmittedFunction],
+    debug_sections: Vec<DebugSection>,
 ) -> Result<File<'a>, Error> {
     let module = plan.module;
     let mut builder = Builder::new(encoder, module);
@@ -81,7 +83,7 @@ pub(super) fn build<'a>(
         builder.append_address(key, builder.address_of(function))?;
     }
     builder.add_frames(frames)?;
-    builder.add_debug_sections(functions, &placed)?;
+    builder.add_debug_sections(debug_sections, &placed)?;
     if !module.dependent_libraries.is_empty() {
         builder.append(sections::DEPENDENT_LIBRARIES, sections::dependent_libraries(module), 1);
     }
