@@ -5,6 +5,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use gimli::SectionId;
 use mir_core::{Data, DataRelocation, Definition, Error, Linkage, Module, Symbol, SymbolKind, Visibility};
 use object::elf;
 use rustc_hash::FxHashSet;
@@ -271,10 +272,14 @@ impl Printer<'_> {
 
     fn debug_section(&mut self, section: &DebugSection, functions: &[EmittedFunction]) -> io::Result<()> {
         self.section(&DebugSection::key(section.id))?;
+        if section.id == SectionId::DebugStr {
+            return self.debug_strings(&section.bytes);
+        }
         writeln!(self.out, ".LSECTION{}:", section.id.name())?;
         let mut written = 0;
         for reference in &section.references {
             write!(self.out, "{}\t.{}byte ", byte_list(&section.bytes[written..reference.offset]), reference.size)?;
+            let mut addend = reference.addend;
             match reference.anchor {
                 Anchor::Code(place, mark) => write!(self.out, "{}", mark_name(functions[place as usize].symbol, mark))?,
                 Anchor::Symbol(symbol) => write!(self.out, "{}", symbol_name(self.module, symbol))?,
@@ -282,11 +287,22 @@ impl Printer<'_> {
                     let suffix = self.platform.thread_offset.map_or("", |offset| offset.suffix);
                     write!(self.out, "{}{suffix}", symbol_name(self.module, symbol))?;
                 }
+                Anchor::Section(SectionId::DebugStr) => write!(self.out, ".LSTRING{}", std::mem::take(&mut addend))?,
                 Anchor::Section(id) => write!(self.out, ".LSECTION{}", id.name())?,
             }
-            writeln!(self.out, "{:+}", reference.addend)?;
+            writeln!(self.out, "{addend:+}")?;
             written = reference.offset + usize::from(reference.size);
         }
         write!(self.out, "{}", byte_list(&section.bytes[written..]))
+    }
+
+    /// The linker moves each string by itself, so each needs a label of its own. That is named for its offset.
+    fn debug_strings(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let mut offset = 0;
+        for text in bytes.split_inclusive(|&byte| byte == 0) {
+            writeln!(self.out, ".LSTRING{offset}:\n\t.asciz {}", string(&text[..text.len() - 1]))?;
+            offset += text.len();
+        }
+        Ok(())
     }
 }

@@ -22,8 +22,9 @@ use crate::{Result, refuse};
 /// What the scan learns of a file's debug metadata.
 #[derive(Debug, Default)]
 pub(crate) struct DebugIndex {
-    /// The symbol that each `!dbg` of a variable is attached to.
-    pub(crate) symbol_for_node: FxHashMap<Node, Symbol>,
+    /// The `!dbg` of the variables, in their order, and the symbol that each is attached to.
+    attached: Vec<Node>,
+    symbol_for_node: FxHashMap<Node, Symbol>,
     /// The value of the module's flag `Dwarf Version`.
     pub(crate) version: Option<i64>,
     /// By their ids. They ascend.
@@ -33,6 +34,12 @@ pub(crate) struct DebugIndex {
 }
 
 impl DebugIndex {
+    /// Takes a `!dbg` of the variable `symbol`.
+    pub(crate) fn attach(&mut self, node: Node, symbol: Symbol) {
+        self.attached.push(node);
+        self.symbol_for_node.insert(node, symbol);
+    }
+
     #[inline]
     fn find(&self, node: Node) -> Option<(DebugId, Kind)> {
         let place = self.nodes.binary_search_by_key(&node.0, |node| node.0).ok()?;
@@ -76,6 +83,34 @@ impl TopLevel {
             };
             if !self.module.debug[id].flags.contains(DebugFlags::OMITTED) {
                 self.add_unit(id);
+            }
+        }
+        self.add_unlisted_placements(&mut reader, metadata)
+    }
+
+    /// When LLVM splits or shrinks a global, it attaches new placements to the symbols, and the unit keeps listing only
+    /// the old one. This adds the new ones to that unit.
+    fn add_unlisted_placements(&mut self, reader: &mut EntryReader, metadata: Metadata) -> Result {
+        let is_unlisted = |node| self.debug.find(node).is_none_or(|(id, _)| !self.module.debug.is_defined(id));
+        let mut placements = FxHashMap::<DebugId, Vec<DebugId>>::default();
+        for &node in self.debug.attached.iter().filter(|&&node| is_unlisted(node)) {
+            let source = Source { top: self, metadata };
+            let id = reader.entry(source, node)?.filter(|&id| self.module.debug[id].tag == DebugTag::Placement);
+            let Some((id, global)) = id.and_then(|id| Some((id, self.module.debug[id].entry(DebugField::Entity)?)))
+            else {
+                return source.refuse(node, "this metadata is used as a `DIGlobalVariableExpression`, but is none");
+            };
+            placements.entry(global).or_default().push(id);
+        }
+        let debug = &mut self.module.debug;
+        for unit in debug.roots.clone() {
+            let listed = debug[unit].list(DebugField::Elements);
+            let entities = listed.iter().filter(|&&id| debug[id].tag == DebugTag::Placement);
+            let entities = entities.filter_map(|&id| debug[id].entry(DebugField::Entity));
+            let added: Vec<_> = entities.filter_map(|global| placements.remove(&global)).flatten().collect();
+            if !added.is_empty() {
+                let elements = [listed, &added].concat();
+                debug[unit].set(DebugField::Elements, elements);
             }
         }
         Ok(())

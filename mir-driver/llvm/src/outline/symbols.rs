@@ -133,7 +133,7 @@ impl Scanner<'_> {
             check_on_variable(kind, at)?;
             let node = parser.cursor.node(parser.index)?;
             if kind == b"dbg" {
-                self.top.debug.symbol_for_node.insert(node, symbol);
+                self.top.debug.attach(node, symbol);
             }
             return if kind == b"associated" { self.associate(symbol, node) } else { Ok(()) };
         }
