@@ -6,9 +6,11 @@ mirc=$(realpath "$1")
 cd "$(dirname "$0")"
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-mkdir -p corpus/llvm corpus/mir corpus/json corpus/model
+mkdir -p corpus/llvm corpus/bitcode corpus/mir corpus/json corpus/model
 cp ../../mir-pipeliner/models/*.json ../../mir-pipeliner/examples/*.json corpus/model
 cp ../llvm/tests/cases/*.ll ../cli/tests/*/*.ll src/loops.ll corpus/llvm
+cp ../llvm/tests/bitcode/records.ll corpus/llvm
+cp ../llvm/tests/bitcode/versions/*.bc corpus/bitcode
 cp ../cli/tests/*/*.mir ../../mir-core/tests/saved/*.mir corpus/mir
 cp ../../mir-core/tests/saved/*.json corpus/json
 
@@ -31,6 +33,7 @@ for target in x86_64:x86-64-v2 powerpc64le:pwr9 aarch64:cortex-a55; do
 done
 
 for source in corpus/llvm/*.ll; do
+    llvm-as-22 "$source" -o "corpus/bitcode/$(basename "$source" .ll).bc" 2>/dev/null || true
     for form in mir json; do
         pass=$(shuf -n 1 -e input input legalise select hoist two-address allocate frame)
         "$mirc" -j1 -stop-after="$pass" --emit "$form" "$source" -o "corpus/$form/$(basename "$source" .ll).$form" \

@@ -8,7 +8,7 @@ use mir_core::Program;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Language {
-    /// LLVM's text IR.
+    /// LLVM's IR, as text or as bitcode.
     Llvm,
     /// This compiler's IR as text.
     Mir,
@@ -19,6 +19,9 @@ pub enum Language {
 impl Language {
     /// The language of the file `name`, by how `text` starts and otherwise by the name's extension.
     pub fn detect(name: &Path, text: &[u8]) -> Self {
+        if mir_llvm::is_bitcode(text) {
+            return Self::Llvm;
+        }
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
         let first = lines.find(|line| !line.is_empty() && !line.starts_with(b";")).unwrap_or_default();

@@ -24,6 +24,7 @@ pub use batch::Batch;
 pub use compiled::Compiled;
 pub use compiler::Compiler;
 pub use input::{Input, Language};
+pub use mir_llvm::{is_bitcode, place_in_bitcode};
 pub use options::{Format, FramePointer, Level, Options};
 pub use statistics::Statistics;
 pub use targets::Targets;

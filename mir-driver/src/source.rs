@@ -13,7 +13,7 @@ use crate::setup::Setup;
 
 /// A module and the way to its functions.
 pub(crate) enum Source {
-    /// Each body is still text, for the worker that compiles it to read.
+    /// Each body is still text or bitcode, for the worker that compiles it to read.
     Outline(Box<Outline>),
     Program(Box<Program>),
     Inlined(Box<Inlined>),
@@ -134,12 +134,9 @@ impl Source {
         let mut ranks = Vec::new();
         match self {
             Self::Outline(outline) => {
-                let assembly = memchr::memmem::Finder::new(" asm ");
                 for index in 0..outline.body_count() {
-                    let body = &text[outline.body_range(index)];
-                    // Assembly is quoted, and a quotation mark is much quicker to search for.
-                    let lacks_assembly = memchr::memchr(b'"', body).is_none() || assembly.find(body).is_none();
-                    ranks.push(Rank { lacks_assembly, size: Reverse(body.len()), index });
+                    let lacks_assembly = !outline.seems_to_have_assembly(text, index);
+                    ranks.push(Rank { lacks_assembly, size: Reverse(outline.body_range(index).len()), index });
                 }
             }
             Self::Program(program) => {
@@ -200,7 +197,7 @@ fn verify_given(program: &Program, address_type: Type) -> Result<(), Error> {
     Err(error.with_kind(ErrorKind::Input))
 }
 
-/// Scans LLVM text for the target that it names. If it is refused and no target serves it, the error lists those that
+/// Scans LLVM IR for the target that it names. If it is refused and no target serves it, the error lists those that
 /// there are.
 fn scan_llvm(setup: &Setup, bytes: &[u8]) -> Result<Outline, Error> {
     let mut unserved = None;

@@ -49,7 +49,7 @@ pub(crate) enum Emit {
     Null,
 }
 
-/// Compiles LLVM IR (.ll) and machine IR (.mir, .json) to ELF objects for x86-64, PowerPC and AArch64.
+/// Compiles LLVM IR (.ll, .bc) and machine IR (.mir, .json) to ELF objects for x86-64, PowerPC and AArch64.
 #[derive(Parser)]
 #[command(name = "mirc", version, override_usage = USAGE, after_help = AFTER_HELP, args_override_self = true)]
 pub(crate) struct Arguments {

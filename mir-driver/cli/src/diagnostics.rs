@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write};
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
 use mir_core::{Error, ErrorKind};
 
 /// Prints to standard error, and goes on if that is closed.
@@ -18,7 +18,7 @@ fn renderer() -> Renderer {
 
 /// An error that points at no input.
 pub(crate) fn plain(message: &str) -> String {
-    renderer().render(&[annotate_snippets::Group::with_title(Level::ERROR.primary_title(message))]) + "\n"
+    renderer().render(&[Group::with_title(Level::ERROR.primary_title(message))]) + "\n"
 }
 
 /// The line of an input that holds some byte.
@@ -57,19 +57,32 @@ impl Excerpt {
     }
 }
 
+fn in_text<'a>(title: Title<'a>, error: &Error, name: &'a str, text: &[u8]) -> Group<'a> {
+    let line = Excerpt::around(error.offset().unwrap_or(0), text);
+    if error.offset().is_none() || line.text.is_empty() || line.text.contains('\0') {
+        return title.element(Origin::path(name).line(line.number).char_column(line.column()));
+    }
+    let mark = AnnotationKind::Primary.span(line.word());
+    title.element(Snippet::source(line.text).line_start(line.number).path(name).annotation(mark))
+}
+
+fn in_bitcode<'a>(title: Title<'a>, error: &Error, name: &'a str, bytes: &[u8]) -> Group<'a> {
+    let place = error.offset().map(|offset| match mir_driver::place_in_bitcode(bytes, offset) {
+        Some(place) => format!("this is {place}, at byte {offset}"),
+        None => format!("this is at byte {offset}"),
+    });
+    title.element(Origin::path(name)).elements(place.map(|place| Level::NOTE.message(place)))
+}
+
 /// `error` with its place in `text`, the contents of the file `name`.
 pub(crate) fn located(level: Level<'_>, error: &Error, name: &str, text: &[u8]) -> String {
     let message = error.to_string();
     let (message, details) = message.split_once('\n').unwrap_or((&message, ""));
-    let line = Excerpt::around(error.offset().unwrap_or(0), text);
-    let shows_line = error.offset().is_some() && !line.text.is_empty() && !line.text.contains('\0');
-
     let title = level.primary_title(message);
-    let mut group = if shows_line {
-        let mark = AnnotationKind::Primary.span(line.word());
-        title.element(Snippet::source(&line.text).line_start(line.number).path(name).annotation(mark))
+    let mut group = if mir_driver::is_bitcode(text) {
+        in_bitcode(title, error, name, text)
     } else {
-        title.element(Origin::path(name).line(line.number).char_column(line.column()))
+        in_text(title, error, name, text)
     };
     if let Some(position) = error.source_position() {
         // A message is printed as it is, and a file's name may hold a terminal's control codes.

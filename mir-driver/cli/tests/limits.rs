@@ -79,7 +79,7 @@ fn a_file_of_another_kind_is_named_with_what_to_do() {
     let folder = Folder::new();
     let yaml = b"--- |\n  define void @f() { ret void }\n...\n---\nname: f\nbody: |\n";
     for (name, bytes, said) in [
-        ("a.bc", &b"BC\xc0\xde\x35\x14\0\0"[..], ["bitcode", "llvm-dis"]),
+        ("a.bc", &b"BC\xc0\xde\x35\x14\0\0"[..], ["bitcode is damaged", "a.bc"]),
         ("a.ll", b"define void @f(i8* %p) { ret void }", ["typed pointers", "clang 15"]),
         ("a.mir", yaml, ["YAML", ".ll"]),
         ("a.ll", b"target triple = \"riscv64-linux-gnu\"", ["`riscv64-linux-gnu` is not supported", "aarch64"]),

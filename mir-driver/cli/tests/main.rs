@@ -3,6 +3,7 @@
 mod aarch64_atomics;
 mod atomics;
 mod avx;
+mod bitcode;
 mod cc;
 mod command;
 mod conventions;

@@ -1,5 +1,6 @@
 //! What the fuzz targets do with an input. Any panic or internal error is a find; a refusal is not.
 
+pub mod bitcode;
 mod finds;
 mod mutate;
 

@@ -1,4 +1,4 @@
-//! Reads and verifies the `.ll` files that are named, and prints what is wrong with each.
+//! Reads and verifies the `.ll` and `.bc` files that are named, and prints what is wrong with each.
 
 use std::process::ExitCode;
 

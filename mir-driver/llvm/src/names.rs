@@ -23,6 +23,10 @@ impl Span {
         self.start as usize
     }
 
+    pub(crate) fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
     pub(crate) fn len(self) -> usize {
         (self.end - self.start) as usize
     }
@@ -54,6 +58,11 @@ pub(crate) fn excerpt(bytes: &[u8]) -> String {
 pub(crate) fn as_text(bytes: &[u8], at: usize) -> Result<&str, Error> {
     let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     text.ok_or_else(|| crate::fault(at, "names and assembly text must be UTF-8 without a null byte"))
+}
+
+/// A string that only describes the program, so that bytes that are no text may be replaced.
+pub(crate) fn as_lossy_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace('\0', "\u{fffd}")
 }
 
 impl Name {

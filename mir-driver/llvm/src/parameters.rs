@@ -89,6 +89,15 @@ impl Parameter {
         if fits { Ok(()) } else { refuse(at, format_args!("an attribute does not fit type `{}`", types.show(ty))) }
     }
 
+    /// Whether it has no attribute that matters.
+    pub(crate) fn is_plain(&self) -> bool {
+        let Self { ty: _, pointee, align, stack_align, extension, flags, is_noalias, has_foreign_attribute } = *self;
+        (pointee, align, stack_align, extension) == (None, 0, 0, Extension::None)
+            && flags.is_empty()
+            && !is_noalias
+            && !has_foreign_attribute
+    }
+
     pub(crate) fn is_by_value(&self) -> bool {
         self.flags.contains(ParamFlags::BY_VALUE)
     }

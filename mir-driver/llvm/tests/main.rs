@@ -1,5 +1,6 @@
 //! The reader's tests.
 
+mod bitcode;
 mod constants;
 mod debug;
 mod front_ends;

@@ -87,13 +87,12 @@ fn faults_at_the_top_level() {
             !llvm.module.flags = !{!0} !0 = !{i32 8, !\"cf-protection-return\", i32 1}",
             "shadow stack",
         ),
+        ("@g = global i8 0 §@a = common alias i8, ptr @g", "linkage"),
         ("attributes #0 = { §invented }", "attribute"),
         ("!llvm.module.flags = !{!0} !0 = !{i32 1, §!\"Code Model\", i32 4}", "code model"),
     ] {
         assert_refused(source, message);
     }
-    let error = mir_llvm::read(b"BC\xc0\xde\x35\x14").unwrap_err();
-    assert!(error.to_string().contains("llvm-dis"));
 }
 
 #[test]

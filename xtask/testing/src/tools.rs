@@ -15,6 +15,7 @@ const PACKAGE_FOR_TOOL: &[(&str, &str)] = &[
     ("script", "bsdutils"),
     ("gdb", "gdb"),
     ("clang-22", "clang-22"),
+    ("valgrind", "valgrind"),
     ("llc-22", "llvm-22"),
     ("llvm-mc-22", "llvm-22"),
     ("llvm-objdump-22", "llvm-22"),

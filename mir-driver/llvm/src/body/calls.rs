@@ -1,14 +1,12 @@
 //! Calls and invokes.
 
-use mir_core::{Convention, InstFlags};
 use smallvec::SmallVec;
 
 use super::Body;
 use crate::attributes::{CallFacts, FunctionAttributes};
 use crate::intrinsics::{Intrinsic, Lowering};
 use crate::lower::{Argument, Assembly, Call, Callee, FAST_MATH, TailMark, Value};
-use crate::names::{Name, Span, excerpt};
-use crate::parameters::{NamedConvention, Parameter};
+use crate::names::{Name, Span};
 use crate::syntax::cursor::Cursor;
 use crate::types::Ty;
 use crate::{Result, refuse};
@@ -55,17 +53,7 @@ impl<'a> Body<'a> {
         tail_mark: TailMark,
         finish: impl FnOnce(&mut Self, &mut Call<'a>, Callee<'a>) -> Result<Value>,
     ) -> Result<Value> {
-        let mut call = Call {
-            tail_mark,
-            convention: NamedConvention::Known(Convention::C),
-            fast_math: InstFlags::empty(),
-            result: Parameter::new(Ty::VOID),
-            arguments: std::mem::take(&mut self.buffers.arguments),
-            strings: Vec::new(),
-            facts: CallFacts::default(),
-            fixed_count: None,
-            bundles: None,
-        };
+        let mut call = Call::new(tail_mark, std::mem::take(&mut self.buffers.arguments));
         let callee = self.fill_call(&mut call)?;
         let result = finish(self, &mut call, callee);
         call.arguments.clear();
@@ -107,15 +95,8 @@ impl<'a> Body<'a> {
 
     #[cold]
     fn report_call(&mut self, facts: &CallFacts, callee: Span) -> Result {
-        if let Some(why) = facts.forbidden_by {
-            self.lower.forbid_call(&excerpt(why.of(self.parser.text)))?;
-        }
-        if let Some(note) = facts.warning {
-            let name = String::from_utf8_lossy(callee.of(self.parser.text));
-            self.lower
-                .warn_of_call(name.trim().trim_matches(['@', '"']), &self.parser.decode(note).unwrap_or_default());
-        }
-        Ok(())
+        let name = String::from_utf8_lossy(callee.of(self.parser.text));
+        self.lower.report_call(facts, name.trim().trim_matches(['@', '"']))
     }
 
     #[cold]

@@ -2,13 +2,10 @@
 
 use super::Body;
 use crate::literal::Literal;
-use crate::lower::{Pieces, Value};
+use crate::lower::{MAX_CONSTANT_DEPTH, Pieces, Value};
 use crate::parameters::check_value_type;
 use crate::types::Ty;
 use crate::{Result, refuse};
-
-/// How deeply the expressions and aggregates of one operand may nest.
-const MAX_DEPTH: u32 = 32;
 
 impl Body<'_> {
     #[inline(never)]
@@ -49,8 +46,11 @@ impl Body<'_> {
 
     /// Counts one more expression or aggregate around the cursor.
     fn enter_constant(&mut self) -> Result {
-        if self.constant_depth == MAX_DEPTH {
-            return refuse(self.parser.at, format_args!("the operand nests deeper than the limit of {MAX_DEPTH}"));
+        if self.constant_depth == MAX_CONSTANT_DEPTH {
+            return refuse(
+                self.parser.at,
+                format_args!("the operand nests deeper than the limit of {MAX_CONSTANT_DEPTH}"),
+            );
         }
         self.constant_depth += 1;
         Ok(())

@@ -3,12 +3,9 @@
 use mir_core::{AtomicOp, MemoryFlags, Ordering};
 
 use super::Body;
-use crate::lower::{Access, Index, Pieces, Value, kinds};
+use crate::lower::{Access, Index, NOT_FOR_LOADS, NOT_FOR_STORES, Pieces, Value, kinds};
 use crate::types::Ty;
 use crate::{Result, refuse};
-
-const NOT_FOR_LOADS: [Ordering; 2] = [Ordering::Release, Ordering::AcquireRelease];
-const NOT_FOR_STORES: [Ordering; 2] = [Ordering::Acquire, Ordering::AcquireRelease];
 
 impl Body<'_> {
     #[inline(never)]

@@ -14,33 +14,22 @@ mod locals;
 mod memory;
 mod values;
 
-use std::cell::RefCell;
-
-use mir_core::{Error, Function};
-
 use crate::debug::DebugReader;
-use crate::lower::{self, Argument, Case, Definition, Lowerer, TailMark, Value};
+use crate::lower::{Argument, Case, Definition, Lowerer, TailMark, Value, WINDOWS_EXCEPTIONS};
 use crate::metadata::Metadata;
 use crate::metadata::attachments::OnInstruction;
 use crate::names::NameTable;
-use crate::outline::Outline;
+use crate::outline::index::Index;
+use crate::reader::Request;
 use crate::syntax::Parser;
 use crate::syntax::cursor::{Cursor, is_word_byte};
 use crate::top::{BlockLabel, Header, TopLevel};
-use crate::types::{Ty, TypeTable, Types};
+use crate::types::Ty;
 use crate::{Result, refuse};
-
-/// One thread's buffers for reading bodies, of any number of files.
-#[derive(Default)]
-pub struct BodyReader {
-    types: RefCell<TypeTable>,
-    parsing: Buffers,
-    lowering: lower::Buffers,
-}
 
 /// What the parser keeps from body to body.
 #[derive(Default)]
-struct Buffers {
+pub(crate) struct Buffers {
     local_for_name: NameTable,
     lines: DebugReader,
     // The rest serve one instruction at a time.
@@ -48,12 +37,6 @@ struct Buffers {
     arguments: Vec<Argument>,
     cases: Vec<Case>,
     weights: Vec<u32>,
-}
-
-impl std::fmt::Debug for BodyReader {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_struct("BodyReader").finish_non_exhaustive()
-    }
 }
 
 /// The parsing of one body.
@@ -72,39 +55,24 @@ struct Body<'a> {
     constant_depth: u32,
 }
 
-impl BodyReader {
-    /// Makes `function` body `index` of `text`. After an error it holds nothing of use.
-    ///
-    /// # Panics
-    ///
-    /// If `outline` was scanned from another text, or has no such body.
-    pub fn read(
-        &mut self,
-        outline: &Outline,
-        text: &[u8],
-        index: usize,
-        function: &mut Function,
-    ) -> std::result::Result<(), Error> {
-        assert_eq!(text.len(), outline.text_length, "the outline is of another text");
-        let (top, number) = (&outline.top, outline.top.bodies[index]);
-        let global = &outline.index.globals[number];
+impl Buffers {
+    pub(crate) fn read(&mut self, index: &Index, request: Request) -> Result {
+        let Request { top, types, input: text, global: number, symbol, function, lowering } = request;
+        let global = &index.globals[number];
         let header = top.headers[number].as_ref().expect("a function has a header");
-        self.types.get_mut().clear();
-        self.parsing.local_for_name.reset(global.body.len());
-        self.parsing.lines.reset();
+        self.local_for_name.reset(global.body.len());
+        self.lines.reset();
 
-        let types = Types { layout: &outline.layout, shared: &outline.types, own: &self.types };
-        let symbol = outline.body_symbol(index);
         let (at, text_bytes) = (global.start, global.body.len());
-        let metadata = Metadata::Text { text, index: &outline.index };
+        let metadata = Metadata::Text { text, index };
         let definition = Definition { top, types, metadata, strings: text, symbol, header, at, text_bytes };
         let mut body = Body {
-            parser: Parser::new(Cursor::new(text, global.body.start() + 1), &outline.index, types),
-            lower: Lowerer::new(definition, function, &mut self.lowering),
+            parser: Parser::new(Cursor::new(text, global.body.start() + 1), index, types),
+            lower: Lowerer::new(definition, function, lowering),
             top,
             global: number,
             header,
-            buffers: &mut self.parsing,
+            buffers: self,
             attached: Default::default(),
             next_number: 0,
             constant_depth: 0,
@@ -115,11 +83,6 @@ impl BodyReader {
             body.lower.warnings.push(warning);
         }
         outcome.map_err(|error| body.with_source_position(error))
-    }
-
-    /// Removes and returns the warnings about the body that was read last.
-    pub fn take_warnings(&mut self) -> Vec<Error> {
-        std::mem::take(&mut self.lowering.warnings)
     }
 }
 
@@ -250,7 +213,7 @@ impl Body<'_> {
         self.parser.at = at;
         match word {
             b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => {
-                refuse(at, "exception handling in the style of Windows is not supported")
+                refuse(at, WINDOWS_EXCEPTIONS)
             }
             _ if self.constant_depth != 0 => self.parser.expected("a value"),
             _ if is_label || self.parser.peek() == b'}' => refuse(at, "the block before this has no terminator"),

@@ -1,6 +1,6 @@
 //! Calls and invokes.
 
-use mir_core::{Block, CallFlags, FunctionFlags, Inst, InstFlags, Opcode, Operand, ParamFlags, Signature};
+use mir_core::{Block, CallFlags, Convention, FunctionFlags, Inst, InstFlags, Opcode, Operand, ParamFlags, Signature};
 
 use super::hints::Odds;
 use super::inline_asm::Assembly;
@@ -201,6 +201,22 @@ impl Lowerer<'_> {
 }
 
 impl Call<'_> {
+    /// A call without arguments or a result. It takes an empty list to reuse.
+    #[inline(always)]
+    pub(crate) fn new(tail_mark: TailMark, arguments: Vec<Argument>) -> Self {
+        Self {
+            tail_mark,
+            convention: NamedConvention::Known(Convention::C),
+            fast_math: InstFlags::empty(),
+            result: Parameter::new(Ty::VOID),
+            arguments,
+            strings: Vec::new(),
+            facts: CallFacts::default(),
+            fixed_count: None,
+            bundles: None,
+        }
+    }
+
     /// Whether the arguments have these `types`.
     #[inline]
     pub(crate) fn takes(&self, types: impl ExactSizeIterator<Item = Ty>, allows_more: bool) -> bool {

@@ -8,6 +8,9 @@ use crate::literal::Literal;
 use crate::types::Ty;
 use crate::{Result, refuse};
 
+/// How deeply the expressions and aggregates of one operand may nest.
+pub(crate) const MAX_CONSTANT_DEPTH: u32 = 32;
+
 impl Lowerer<'_> {
     /// The integer or pointer of type `ty` with the low bits of `bits`.
     #[inline(always)]

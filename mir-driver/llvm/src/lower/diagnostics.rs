@@ -3,12 +3,27 @@
 use mir_core::{Error, FunctionFlags, Opcode, Operand};
 
 use super::Lowerer;
+use crate::attributes::CallFacts;
+use crate::names::excerpt;
+use crate::syntax::cursor::Cursor;
 use crate::{Result, refuse};
 
 impl Lowerer<'_> {
+    /// Refuses the current call of `callee`, or warns of it, if its `facts` ask for that.
+    #[cold]
+    pub(crate) fn report_call(&mut self, facts: &CallFacts, callee: &str) -> Result {
+        if let Some(why) = facts.forbidden_by {
+            self.forbid_call(&excerpt(why.of(self.strings)))?;
+        }
+        if let Some(note) = facts.warning {
+            self.warn_of_call(callee, &Cursor { text: self.strings, at: 0 }.decode(note).unwrap_or_default());
+        }
+        Ok(())
+    }
+
     /// Warns, in llc's words, of a call of `callee`, which is marked `"dontcall-warn"="note"`.
     #[cold]
-    pub(crate) fn warn_of_call(&mut self, callee: &str, note: &str) {
+    fn warn_of_call(&mut self, callee: &str, note: &str) {
         let colon = if note.is_empty() { "" } else { ": " };
         let message = format!("call to {callee} marked \"dontcall-warn\"{colon}{note}");
         if self.top.keeps_facts {
@@ -20,7 +35,7 @@ impl Lowerer<'_> {
 
     /// Refuses the current call, unless the optimiser may yet find that it never runs.
     #[cold]
-    pub(crate) fn forbid_call(&mut self, why: &str) -> Result {
+    fn forbid_call(&mut self, why: &str) -> Result {
         let message = format!("an attribute forbids this call: {why}");
         if !self.top.keeps_facts {
             return refuse(self.start, message);

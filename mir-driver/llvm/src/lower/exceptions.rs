@@ -23,6 +23,8 @@ use super::{Lowerer, Operands};
 use crate::types::{Form, Ty};
 use crate::{Result, refuse};
 
+pub(crate) const WINDOWS_EXCEPTIONS: &str = "exception handling in the style of Windows is not supported";
+
 pub(super) struct Invoke {
     /// The block that it names for unwinding.
     handler: Block,

@@ -8,6 +8,9 @@ use super::values::Value;
 use crate::types::{Leaf, Shape, Ty};
 use crate::{Result, refuse};
 
+pub(crate) const NOT_FOR_LOADS: [Ordering; 2] = [Ordering::Release, Ordering::AcquireRelease];
+pub(crate) const NOT_FOR_STORES: [Ordering; 2] = [Ordering::Acquire, Ordering::AcquireRelease];
+
 /// What an instruction states about its access to memory.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Access {

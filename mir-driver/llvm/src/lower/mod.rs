@@ -46,12 +46,14 @@ mod values;
 pub(crate) use addresses::Index;
 pub(crate) use arithmetic::{FAST_MATH, Predicate, WRAPS, float_condition};
 pub(crate) use calls::{Argument, Call, Callee, TailMark};
+pub(crate) use constants::MAX_CONSTANT_DEPTH;
 pub(crate) use control::Case;
+pub(crate) use exceptions::WINDOWS_EXCEPTIONS;
 pub(crate) use hints::{Odds, StatedLoopHints};
 pub(crate) use inline_asm::Assembly;
 pub(crate) use large_aggregates::Pieces;
 pub(crate) use locals::Mention;
-pub(crate) use memory::Access;
+pub(crate) use memory::{Access, NOT_FOR_LOADS, NOT_FOR_STORES};
 use mir_core::{
     Block, CallFlags, Error, Function, Inst, InstFlags, Line, Location, Opcode, Operand, Session, Signature, Type, VReg,
 };
@@ -142,7 +144,6 @@ impl<'a> Lowerer<'a> {
         flow.reset();
         origins.reset();
         alias_types.start_body(top.id);
-        warnings.clear();
         Self {
             top,
             types,

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use crate::Result;
 use crate::debug::view::{Field, FieldValue, Kind, Place};
 use crate::outline::index::Index;
-use crate::syntax;
+use crate::{bitcode, syntax};
 
 /// A node, by a number that tells it apart from all others of its file. No output may depend on that number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,17 +42,20 @@ impl Operand<'_> {
 #[derive(Clone, Copy)]
 pub(crate) enum Metadata<'a> {
     Text { text: &'a [u8], index: &'a Index },
+    Bitcode(bitcode::metadata::Nodes<'a>),
 }
 
 /// The operands of a tuple, in order.
 pub(crate) enum Items<'a> {
     Text(syntax::metadata::Items<'a>, &'a Index),
+    Bitcode(bitcode::metadata::Items<'a>),
 }
 
 impl<'a> Metadata<'a> {
     pub(crate) fn items(self, tuple: Node) -> Result<Items<'a>> {
         match self {
             Self::Text { text, index } => Ok(Items::Text(tuple.items(text), index)),
+            Self::Bitcode(nodes) => nodes.items(tuple).map(Items::Bitcode),
         }
     }
 
@@ -60,6 +63,7 @@ impl<'a> Metadata<'a> {
     pub(crate) fn is_location(self, node: Node) -> bool {
         match self {
             Self::Text { text, .. } => node.kind(text) == b"DILocation",
+            Self::Bitcode(nodes) => nodes.is_location(node),
         }
     }
 
@@ -67,6 +71,7 @@ impl<'a> Metadata<'a> {
     pub(crate) fn offset(self, node: Node) -> usize {
         match self {
             Self::Text { .. } => node.start(),
+            Self::Bitcode(nodes) => nodes.offset(node),
         }
     }
 }
@@ -77,12 +82,14 @@ impl<'a> Metadata<'a> {
     pub(crate) fn debug_nodes(self) -> Vec<(Node, Kind)> {
         match self {
             Self::Text { text, .. } => syntax::debug::nodes(text),
+            Self::Bitcode(nodes) => nodes.debug_nodes(),
         }
     }
 
     pub(crate) fn debug_kind(self, node: Node) -> Kind {
         match self {
             Self::Text { text, .. } => Kind::named(node.kind(text)),
+            Self::Bitcode(nodes) => nodes.debug_kind(node),
         }
     }
 
@@ -90,6 +97,7 @@ impl<'a> Metadata<'a> {
     pub(crate) fn debug_fields(self, node: Node, fields: &mut Vec<(Field, FieldValue<'a>)>) -> Result {
         match self {
             Self::Text { text, index } => syntax::debug::fields(node, text, index, fields),
+            Self::Bitcode(nodes) => nodes.debug_fields(node, fields),
         }
     }
 
@@ -97,6 +105,7 @@ impl<'a> Metadata<'a> {
     pub(crate) fn expression(self, node: Node, words: &mut Vec<u64>) -> Result {
         match self {
             Self::Text { text, .. } => syntax::debug::expression(node, text, words),
+            Self::Bitcode(nodes) => nodes.expression(node, words),
         }
     }
 
@@ -105,6 +114,7 @@ impl<'a> Metadata<'a> {
     pub(crate) fn place(self, node: Node) -> Result<Place> {
         match self {
             Self::Text { text, index } => syntax::debug::place(node, text, index),
+            Self::Bitcode(nodes) => nodes.place(node),
         }
     }
 }
@@ -113,6 +123,7 @@ impl<'a> Items<'a> {
     pub(crate) fn next(&mut self) -> Result<Option<Operand<'a>>> {
         match self {
             Self::Text(items, index) => items.next()?.map(|item| item.as_operand(index)).transpose(),
+            Self::Bitcode(items) => items.next(),
         }
     }
 
@@ -125,6 +136,7 @@ impl<'a> Items<'a> {
     pub(crate) fn offset(&self) -> usize {
         match self {
             Self::Text(items, _) => items.offset(),
+            Self::Bitcode(items) => items.offset,
         }
     }
 }

@@ -76,7 +76,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 impl Index {
     pub(super) fn new(text: &[u8]) -> Result<Self> {
         if text.len() >= u32::MAX as usize {
-            return refuse(0, "the file is larger than the limit of 4 GiB");
+            return refuse(0, crate::FILE_TOO_LARGE);
         }
         let start = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let mut cursor = Cursor::new(text, start);
@@ -243,9 +243,6 @@ fn skip_entity(cursor: &mut Cursor) -> Result {
 
 fn refuse_other_formats(cursor: Cursor) -> Result {
     let why = match &cursor.text[cursor.at..] {
-        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
-            "this is LLVM bitcode, and mirc reads text: convert it with `llvm-dis`, or make it with `clang -S -emit-llvm`"
-        }
         [b'-', b'-', b'-', ..] | [b'#', b' ', ..] if memchr::memmem::find(cursor.text, b"\nname:").is_some() => {
             "this is LLVM's machine IR in YAML, which is not mirc's `.mir`: give mirc the `.ll` file that it came from"
         }

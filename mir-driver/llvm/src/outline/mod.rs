@@ -1,4 +1,4 @@
-//! The serial part of reading: everything in a file but the bodies of its functions.
+//! The serial part of reading text: everything in a file but the bodies of its functions.
 //!
 //! Anything at the top level may be named before it is defined, so the *scan* has two passes.
 //!
@@ -24,27 +24,18 @@ mod symbols;
 use std::cell::RefCell;
 
 use index::{GlobalKind, Index};
-use mir_core::{CallFlags, Error, Module, Symbol, SymbolKind};
+use mir_core::{Module, SymbolKind};
 
 use crate::attributes::FunctionAttributes;
 use crate::layout::Layout;
 use crate::names::Name;
+use crate::reader::{Form, Outline};
 use crate::syntax::Parser;
 use crate::syntax::cursor::Cursor;
 use crate::top::TopLevel;
 use crate::top::symbols::{declare_symbol, unnamed};
 use crate::types::{TypeTable, Types};
 use crate::{Result, TargetFacts};
-
-/// A file's module, and where its function bodies stand. It borrows nothing, and threads can share it.
-#[derive(Debug)]
-pub struct Outline {
-    pub(crate) text_length: usize,
-    pub(crate) index: Index,
-    pub(crate) layout: Layout,
-    pub(crate) types: TypeTable,
-    pub(crate) top: TopLevel,
-}
 
 /// The second pass of the scan.
 struct Scanner<'a> {
@@ -53,97 +44,23 @@ struct Scanner<'a> {
     target: TargetFacts,
 }
 
-impl Outline {
-    /// Reads all of `text` but the bodies of its functions, knowing nothing of its target.
-    ///
-    /// Pointers are as wide as the data layout says, or 64 bits if there is none. Only the small code model is read.
-    pub fn scan(text: &[u8]) -> std::result::Result<Self, Error> {
-        Self::scan_for(text, |_| None)
-    }
+pub(crate) fn scan(text: &[u8], target_of: impl FnOnce(&str) -> Option<TargetFacts>) -> Result<Outline> {
+    let mut index = Index::new(text)?;
+    let mut module = describe_module(text, &index)?;
+    let target = target_of(&module.triple);
+    let stated = index.layout.map(|at| Cursor { text, at }.text_string()).transpose()?.unwrap_or_default();
+    let layout = Layout::of_module(&stated, index.layout.unwrap_or(0), &module.triple, target)?;
+    declare_symbols(text, &mut index, &mut module)?;
 
-    /// As [`Self::scan`], for the target that `target_of` gives for the module's triple, which may be empty.
-    ///
-    /// A module without a data layout gets that target's pointers, and one whose layout has others is refused.
-    pub fn scan_for(
-        text: &[u8],
-        target_of: impl FnOnce(&str) -> Option<TargetFacts>,
-    ) -> std::result::Result<Self, Error> {
-        let index = Index::new(text)?;
-        let module = describe_module(text, &index)?;
-        let target = target_of(&module.triple);
-        Self::from_index(text, index, module, target)
-    }
-
-    fn from_index(text: &[u8], mut index: Index, mut module: Module, target: Option<TargetFacts>) -> Result<Self> {
-        let stated = index.layout.map(|at| Cursor { text, at }.text_string()).transpose()?.unwrap_or_default();
-        let layout = Layout::of_module(&stated, index.layout.unwrap_or(0), &module.triple, target)?;
-        declare_symbols(text, &mut index, &mut module)?;
-
-        // The scan's own table of types is the one that the bodies will share.
-        let (none, types) = (TypeTable::default(), RefCell::new(TypeTable::default()));
-        types.borrow_mut().named.resize(index.named_types.len(), None);
-        let parser = Parser::new(Cursor { text, at: 0 }, &index, Types { layout: &layout, shared: &none, own: &types });
-        let target = target.unwrap_or(TargetFacts::new(layout.pointer_type));
-        let mut scanner = Scanner { parser, top: TopLevel::new(module, text.len()), target };
-        scanner.run()?;
-        let top = scanner.top;
-        Ok(Self { text_length: text.len(), index, layout, types: types.into_inner(), top })
-    }
-
-    /// Prepares for inlining and the optimiser. Bodies then keep the facts about calls and pointers, and the intrinsics
-    /// that wait for inlining. The `available_externally` ones are added after the others, and must not be emitted.
-    pub fn keep_facts(&mut self) {
-        self.top.keeps_facts = true;
-        self.top.bodies.append(&mut self.top.copies);
-    }
-
-    /// Whether a function or a call may be marked `alwaysinline`.
-    pub fn asks_for_inlining(&self) -> bool {
-        let of_headers = self.top.headers.iter().flatten().map(|header| &header.attributes);
-        let mut all = self.top.groups.iter().chain(of_headers);
-        all.any(|attributes| attributes.call.flags.contains(CallFlags::ALWAYS_INLINE))
-    }
-
-    /// The symbols and variables.
-    pub fn module(&self) -> &Module {
-        &self.top.module
-    }
-
-    /// The module, to change its target or its options. Its symbols must stay.
-    pub fn module_mut(&mut self) -> &mut Module {
-        &mut self.top.module
-    }
-
-    /// The warnings about what stands outside the bodies.
-    pub fn warnings(&self) -> &[Error] {
-        &self.top.warnings
-    }
-
-    /// The module alone.
-    pub fn into_module(self) -> Module {
-        self.top.module
-    }
-
-    /// The number of function bodies. They are numbered in the order of the file.
-    pub fn body_count(&self) -> usize {
-        self.top.bodies.len()
-    }
-
-    /// Where in the text body `index` is.
-    pub fn body_range(&self, index: usize) -> std::ops::Range<usize> {
-        let body = self.index.globals[self.top.bodies[index]].body;
-        body.start()..body.start() + body.len()
-    }
-
-    /// The symbol that body `index` defines.
-    pub fn body_symbol(&self, index: usize) -> Symbol {
-        self.index.globals[self.top.bodies[index]].symbol.expect("a function with a body has a symbol")
-    }
-
-    /// The byte of the text at which the target triple stands, for an error about it.
-    pub fn triple_offset(&self) -> Option<usize> {
-        self.index.triple
-    }
+    // The scan's own table of types is the one that the bodies will share.
+    let (none, types) = (TypeTable::default(), RefCell::new(TypeTable::default()));
+    types.borrow_mut().named.resize(index.named_types.len(), None);
+    let parser = Parser::new(Cursor { text, at: 0 }, &index, Types { layout: &layout, shared: &none, own: &types });
+    let target = target.unwrap_or(TargetFacts::new(layout.pointer_type));
+    let mut scanner = Scanner { parser, top: TopLevel::new(module, text.len()), target };
+    scanner.run()?;
+    let top = scanner.top;
+    Ok(Outline { input_length: text.len(), form: Form::Text(Box::new(index)), layout, types: types.into_inner(), top })
 }
 
 fn describe_module(text: &[u8], index: &Index) -> Result<Module> {

@@ -7,7 +7,7 @@ use super::index::{ComdatEntry, Global};
 use crate::metadata::Node;
 use crate::metadata::attachments::check_on_variable;
 use crate::names::Name;
-use crate::top::symbols::{FOR_WINDOWS, OTHER_COMDAT_KIND, Prefix};
+use crate::top::symbols::{FOR_WINDOWS, OTHER_COMDAT_KIND, OTHER_PROPERTY, Prefix};
 use crate::types::Ty;
 use crate::{Result, refuse};
 
@@ -140,7 +140,7 @@ impl Scanner<'_> {
         match parser.word() {
             b"no_sanitize_address" | b"no_sanitize_hwaddress" | b"sanitize_address_dyninit" => Ok(()),
             b"code_model" if parser.raw_string()? == b"small" => Ok(()),
-            _ => refuse(at, "this property of a variable is not supported"),
+            _ => refuse(at, OTHER_PROPERTY),
         }
     }
 

@@ -289,11 +289,10 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     fn large_alignment(&mut self) -> Result<u64> {
-        const MAX_ALIGN: u64 = 1 << 30;
         let at = self.at;
         match self.number()? {
-            align if align.is_power_of_two() && align <= MAX_ALIGN => Ok(align),
-            _ => refuse(at, format_args!("an alignment must be a power of two, up to the limit of {MAX_ALIGN}")),
+            align if align.is_power_of_two() && align <= crate::MAX_ALIGN => Ok(align),
+            _ => refuse(at, crate::BAD_ALIGNMENT),
         }
     }
 

@@ -110,12 +110,6 @@ fn zeroing_flags(mode: &[u8]) -> Option<Flags> {
 }
 
 impl Parser<'_> {
-    /// Parses `"key"` or `"key"="value"`.
-    pub(super) fn string_attribute(&mut self) -> Result<(Span, Span)> {
-        let key = self.string()?;
-        Ok((key, if self.eat(b'=') { self.string()? } else { Span::default() }))
-    }
-
     /// Parses `#number`, and returns that one of `groups`.
     #[inline]
     pub(crate) fn attribute_group<'g>(&mut self, groups: &'g [FunctionAttributes]) -> Result<&'g FunctionAttributes> {
@@ -152,13 +146,30 @@ impl Parser<'_> {
             let start = self.at;
             match self.peek() {
                 b'#' if self.byte(start + 1).is_ascii_digit() => into.merge(self.attribute_group(groups)?),
-                b'"' if self.keyed_attribute(into)? => {}
-                b'a'..=b'z' if self.word_attribute(into)? => {}
+                _ if self.function_attribute(into)? => {}
                 _ => {
                     self.at = start;
                     return Ok(());
                 }
             }
+        }
+    }
+}
+
+impl Cursor<'_> {
+    /// Parses `"key"` or `"key"="value"`.
+    pub(super) fn string_attribute(&mut self) -> Result<(Span, Span)> {
+        let key = self.string()?;
+        Ok((key, if self.eat(b'=') { self.string()? } else { Span::default() }))
+    }
+
+    /// Parses one attribute, and returns whether it was one. If not, the cursor may be anywhere.
+    #[inline]
+    pub(crate) fn function_attribute(&mut self, into: &mut FunctionAttributes) -> Result<bool> {
+        match self.peek() {
+            b'"' => self.keyed_attribute(into),
+            b'a'..=b'z' => self.word_attribute(into),
+            _ => Ok(false),
         }
     }
 
@@ -184,9 +195,9 @@ impl Parser<'_> {
             b"argmemonly" | b"inaccessiblememonly" | b"inaccessiblemem_or_argmemonly" => {
                 into.call.flags |= CallFlags::ONLY_ARGUMENTS
             }
-            b"memory" => into.call.flags |= memory_effects(self.cursor).unwrap_or_default(),
+            b"memory" => into.call.flags |= memory_effects(*self).unwrap_or_default(),
             b"allocsize" => {
-                let mut inside = self.cursor;
+                let mut inside = *self;
                 while (inside.eat(b'(') || inside.eat(b','))
                     && let Ok(number @ ..32) = inside.number()
                 {

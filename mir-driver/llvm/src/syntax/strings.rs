@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::cursor::Cursor;
 use crate::Result;
-use crate::names::{Span, as_text};
+use crate::names::{Span, as_lossy_text, as_text};
 
 impl<'a> Cursor<'a> {
     /// What stands between the quotes here.
@@ -42,7 +42,7 @@ impl<'a> Cursor<'a> {
 
     /// The string here, which only describes the program, so that bytes that are no text may be replaced.
     pub(crate) fn lossy_string(&mut self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&unescape(self.raw_string()?)).replace('\0', "\u{fffd}"))
+        Ok(as_lossy_text(&unescape(self.raw_string()?)))
     }
 }
 

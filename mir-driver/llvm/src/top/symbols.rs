@@ -11,6 +11,7 @@ use crate::types::{Ty, Types};
 use crate::{Result, refuse};
 
 pub(crate) const FOR_WINDOWS: &str = "this is IR for Windows; mirc writes ELF";
+pub(crate) const OTHER_PROPERTY: &str = "this property of a variable is not supported";
 pub(crate) const OTHER_COMDAT_KIND: &str = "ELF has only the comdat kinds `any` and `nodeduplicate`";
 
 /// The least alignment of a variable that is larger than this and states none.
@@ -84,7 +85,7 @@ impl Prefix {
         if let Some(model) = self.tls_model {
             (info.kind, info.tls_model) = (SymbolKind::ThreadLocal, model);
         }
-        let is_misplaced = info.kind == SymbolKind::Function && self.linkage == Linkage::Common;
+        let is_misplaced = self.linkage == Linkage::Common && !matches!(info.definition, Definition::Data(_));
         if self.is_appending || is_misplaced || (info.is_local() && !is_defined) {
             return refuse(at, "the linkage does not fit this symbol");
         }
