@@ -39,6 +39,29 @@ fn toy() -> Arc<Isa> {
 }
 
 #[test]
+fn a_select_that_would_branch_anyway_skips_the_work_of_an_arm() {
+    let text = "mir 1
+function @f(i1, TYPE) -> (TYPE) {
+bb.0:
+  %0:i1, %1:TYPE = G_ARGUMENTS
+  %2:TYPE = PRODUCT %1, %1
+  %3:TYPE = G_SELECT %0, %2, %1
+  G_RETURN %3
+}
+";
+    let mut policy = BranchPolicy::default();
+    policy.lacks_float_selects = true;
+    for (ty, product, blocks) in [("f64", "G_FMUL", 3), ("i64", "G_MUL", 1)] {
+        let text = text.replace("TYPE", ty).replace("PRODUCT", product);
+        let mut program = mir_core::text::parse_for(&text, &mir_core::Isa::generic()).unwrap();
+        let mut session = mir_core::Session::default();
+        SelectToBranch::new(policy).run(&mut program.functions[0], &mut session.context(&program.module)).unwrap();
+        program.verify().unwrap();
+        assert_eq!(program.functions[0].layout().len(), blocks, "{ty}");
+    }
+}
+
+#[test]
 fn each_pass_gives_the_expected_code() {
     let mut policy = BranchPolicy::default();
     policy.skips_divisions = true;

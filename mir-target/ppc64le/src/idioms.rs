@@ -9,6 +9,7 @@ pub(crate) fn is_lowered(opcode: O, ty: Type, from: Type) -> bool {
     match opcode {
         O::G_SABD | O::G_UABD | O::G_BSWAP => matches!(ty, Type::V16I8 | Type::V8I16 | Type::V4I32 | Type::V2I64),
         O::G_SADD_GROUPS | O::G_UADD_GROUPS | O::G_UABD_GROUPS | O::G_SDOT => sums_into_words,
+        O::G_SAVG_FLOOR | O::G_UAVG_FLOOR => matches!(ty, Type::V16I8 | Type::V8I16 | Type::V4I32),
         O::G_MUL => ty == Type::V2I64,
         O::G_FPEXT => ty == Type::V2F64 && from == Type::F32.vector(2),
         O::G_FPTRUNC => from == Type::V2F64 && ty == Type::F32.vector(2),
@@ -46,7 +47,7 @@ pub(crate) fn lower(e: &Emitter<'_>, operation: &Operation) -> Lowered {
             let spread = e.intrinsic("ppc.vsx.xvcvdpsp", &[Type::V4F32], &[doubles])[0];
             e.shuffle(spread, spread, [1, 3].map(Some))
         }
-        // An absolute difference is a maximum less a minimum. In narrow lanes that still beats extending them.
+        // Absolute differences and averages take a few steps. In narrow lanes that still beats extending them.
         _ => return Lowered::As(Action::Expand),
     })
 }
@@ -62,6 +63,12 @@ fn multiply_doublewords(e: &Emitter<'_>, a: VReg, b: VReg) -> VReg {
     let unsigned = |a: VReg, b: VReg| of_low_words("ppc.altivec.vmulouw", a, b);
     let mut product = unsigned(a, b);
     // Each high word meets the other's low word. The product of both high words is beyond 64 bits.
+    if e.leading_zeros(a).max(e.leading_zeros(b)) < 32 {
+        let turned = e.emit(Operation::new(O::G_ROTL, Type::V2I64, &[b, e.like(b, 32)]));
+        let crossed = e.bitcast(Type::V2I64, e.mul(e.bitcast(Type::V4I32, a), e.bitcast(Type::V4I32, turned)));
+        let upper = e.and(crossed, e.int(Type::V2I64, -1 << 32));
+        return e.add(e.add(product, upper), e.shl(crossed, 32));
+    }
     for (factor, other) in [(a, b), (b, a)] {
         if e.leading_zeros(factor) < 32 {
             product = e.add(product, e.shl(unsigned(e.lshr(factor, 32), other), 32));

@@ -49,6 +49,7 @@ impl Power {
             }
             O::G_SHUFFLE | O::G_SEXT_HALF | O::G_ZEXT_HALF | O::G_TRUNC_PAIR | O::G_SELECT => Action::Legal,
             O::G_ICMP | O::G_FCMP | O::G_FMA | O::G_FMULADD => Action::Legal,
+            O::G_ZEXT_LOW if self.holds(ty) && self.holds(from) => Action::Legal,
             O::G_MUL if ty == Type::V8I16 => Action::Legal,
             O::G_SMULH | O::G_UMULH if ty.element_bits() < 64 => Action::Legal,
             O::G_PACK_SSAT | O::G_PACK_SUSAT | O::G_PACK_USAT => Action::Legal,

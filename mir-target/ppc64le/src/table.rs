@@ -358,6 +358,9 @@ mir_core::instruction_table! {
     XVCMPGTSP XVCMPGTDP = vector_float(["xvcmpgtsp {xT}, {xa}, {xb}", "xvcmpgtdp {xT}, {xa}, {xb}"][N], xx3([75, 107][N]));
     XVCMPGESP XVCMPGEDP = vector_float(["xvcmpgesp {xT}, {xa}, {xb}", "xvcmpgedp {xT}, {xa}, {xb}"][N], xx3([83, 115][N]));
     XVMADDASP XVMADDADP = vector_float(["xvmaddasp {xT+}, {xa}, {xb}", "xvmaddadp {xT+}, {xa}, {xb}"][N], xx3([65, 97][N]));
+    XVMADDMSP XVMADDMDP = vector_float(["xvmaddmsp {xT+}, {xa}, {xb}", "xvmaddmdp {xT+}, {xa}, {xb}"][N], xx3([73, 105][N]));
+    XVMSUBASP XVMSUBADP = vector_float(["xvmsubasp {xT+}, {xa}, {xb}", "xvmsubadp {xT+}, {xa}, {xb}"][N], xx3([81, 113][N]));
+    XVMSUBMSP XVMSUBMDP = vector_float(["xvmsubmsp {xT+}, {xa}, {xb}", "xvmsubmdp {xT+}, {xa}, {xb}"][N], xx3([89, 121][N]));
     XVNEGSP XVNEGDP = vector_float(["xvnegsp {xT}, {xb}", "xvnegdp {xT}, {xb}"][N], xx2([441, 505][N]));
     XVABSSP XVABSDP = vector_float(["xvabssp {xT}, {xb}", "xvabsdp {xT}, {xb}"][N], xx2([409, 473][N]));
     XVSQRTSP XVSQRTDP = vector_float(["xvsqrtsp {xT}, {xb}", "xvsqrtdp {xT}, {xb}"][N], xx2([139, 203][N]));

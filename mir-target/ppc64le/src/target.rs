@@ -74,6 +74,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.addressing = Addressing::Index;
     target.loop_align_log2 = 4;
     target.branch_policy.skips_divisions = true;
+    target.branch_policy.lacks_float_selects = true;
     target.warnings = processor.into_warnings();
     Ok(target)
 }

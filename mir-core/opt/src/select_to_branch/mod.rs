@@ -27,6 +27,8 @@ use self::rewrite::convert;
 
 const COSTLY: Transform = Transform::new("select-to-branch.costly", "selects made branches to skip costly work");
 const LOPSIDED: Transform = Transform::new("select-to-branch.lopsided", "selects made branches for their weights");
+const INEVITABLE: Transform =
+    Transform::new("select-to-branch.inevitable", "selects of floats made branches early, to skip an arm's work");
 
 /// Which selects a processor runs more quickly as branches. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,6 +42,8 @@ pub struct BranchPolicy {
     pub follows_weights: bool,
     /// Whether a loop of one block stays one block whatever the above say, so that it can be pipelined.
     pub keeps_simple_loops: bool,
+    /// Whether a select of floats ends as a branch in any case. Any work of its arms is then worth skipping.
+    pub lacks_float_selects: bool,
 }
 
 /// The pass `select-to-branch`, on generic SSA with frequencies.
@@ -72,8 +76,15 @@ impl SelectToBranch {
         }
     }
 
-    /// Why a branch with these arms is better than their selects, if it is.
-    fn reason(&self, function: &Function, [then, otherwise]: &[Arm; 2]) -> Option<Transform> {
+    fn branches_anyway(&self, function: &Function, select: Inst) -> bool {
+        self.policy.lacks_float_selects && function.ty(function.value(select, 0)).float_kind().is_some()
+    }
+
+    /// Why a branch with these arms is better than the group that ends with `select`, if it is.
+    fn reason(&self, function: &Function, select: Inst, [then, otherwise]: &[Arm; 2]) -> Option<Transform> {
+        if self.branches_anyway(function, select) && !(then.slice.is_empty() && otherwise.slice.is_empty()) {
+            return Some(INEVITABLE);
+        }
         let is_costly = |arm: &Arm| arm.slice.iter().any(|&inst| self.is_costly(function, inst));
         // Nothing is saved in an arm that nearly always runs.
         let saves = |arm: &Arm, other: &Arm| is_costly(arm) && !other.is_rare;
@@ -90,9 +101,11 @@ impl SelectToBranch {
         for inst in function.insts_where(|opcode, _| opcode == Opcode::G_SELECT) {
             if is_convertible(function, inst) {
                 let block = function.block_of(inst);
-                let is_kept = self.policy.keeps_simple_loops && function.successors(block).contains(&block);
+                let is_kept = self.policy.keeps_simple_loops
+                    && function.successors(block).contains(&block)
+                    && !self.branches_anyway(function, inst);
                 let arms = [Side::Then, Side::Otherwise].map(|side| arm(function, &[inst], side, |_| true));
-                if !is_kept && self.reason(function, &arms).is_some() {
+                if !is_kept && self.reason(function, inst, &arms).is_some() {
                     self.candidates.push(block);
                 }
             }
@@ -114,7 +127,7 @@ impl SelectToBranch {
             next = function.previous_inst(group[0]);
             let has_one_use = |value| self.uses.of(value) == 1;
             let arms = [Side::Then, Side::Otherwise].map(|side| arm(function, &group, side, has_one_use));
-            if let Some(reason) = self.reason(function, &arms).filter(|&reason| context.allows(reason)) {
+            if let Some(reason) = self.reason(function, last, &arms).filter(|&reason| context.allows(reason)) {
                 context.record(reason, function, function.location(last));
                 // A phi may read other values than its select did.
                 group.iter().flat_map(|&select| function.inputs(select)).for_each(|input| _ = self.uses.remove(input));
@@ -147,13 +160,13 @@ impl Pass for SelectToBranch {
     }
 
     fn transforms(&self) -> &'static [Transform] {
-        &[COSTLY, LOPSIDED]
+        &[COSTLY, LOPSIDED, INEVITABLE]
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         // A strict function must raise the exceptions of both arms.
         let exempt = FunctionFlags::OPTIMISE_SIZE | FunctionFlags::COLD | FunctionFlags::STRICT_FLOAT;
-        let is_wanted = self.policy.skips_divisions || self.policy.skips_loads || self.policy.follows_weights;
+        let is_wanted = BranchPolicy { keeps_simple_loops: false, ..self.policy } != BranchPolicy::default();
         if !is_wanted || function.attributes.flags.intersects(exempt) {
             return Ok(());
         }

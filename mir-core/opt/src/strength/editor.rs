@@ -27,7 +27,10 @@ impl Editor {
         while let Some(value) = self.released.pop() {
             let is_arithmetic = |&definition: &Inst| {
                 use Opcode as O;
-                matches!(function.opcode(definition), O::G_ADD | O::G_SUB | O::G_OR | O::G_SHL | O::G_MUL | O::PHI)
+                matches!(
+                    function.opcode(definition),
+                    O::G_ADD | O::G_SUB | O::G_OR | O::G_XOR | O::G_SHL | O::G_MUL | O::PHI
+                )
             };
             if self.uses.remove(value) == 0
                 && let Some(definition) = function.definition(value).filter(is_arithmetic)

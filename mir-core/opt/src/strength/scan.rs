@@ -58,6 +58,8 @@ impl ReduceStrength {
         let form = |value| self.form(function, site, value);
         match function.opcode(inst) {
             Opcode::G_SUB => form(a)?.plus(form(b)?.times(-1)),
+            // `!a` is `-1 - a`, which is how `n - 1 - i` arrives.
+            Opcode::G_XOR if function.int(b) == Some(-1) => form(b)?.plus(form(a)?.times(-1)),
             Opcode::G_SHL => {
                 let count = function.int(b).filter(|count| (0..function.ty(a).bits().into()).contains(count))?;
                 Some(form(a)?.times(1 << count))
@@ -123,7 +125,7 @@ impl ReduceStrength {
             for inst in function.insts(block) {
                 match function.opcode(inst) {
                     Opcode::G_LOAD | Opcode::G_STORE => self.note_access(function, dominators, site, inst),
-                    Opcode::G_ADD | Opcode::G_SUB | Opcode::G_OR | Opcode::G_SHL | Opcode::G_MUL => {
+                    Opcode::G_ADD | Opcode::G_SUB | Opcode::G_OR | Opcode::G_XOR | Opcode::G_SHL | Opcode::G_MUL => {
                         let Some(form) = self.form_of_result(function, site, inst) else { continue };
                         let result = function.value(inst, 0);
                         if let Some(variable) = form.stride.map(|stride| &mut self.variables[stride.variable])

@@ -29,6 +29,9 @@ impl Power {
                 emit!(s, XSCVSPDPN, result, step(s, MTVSRD, high))
             }
             O::G_FCOPYSIGN => emit!(s, FCPSGN, result, s.value(inst, 2), input),
+            O::G_FMA | O::G_FMULADD if let Some(negation) = s.foldable(s.value(inst, 3), O::G_FNEG) => {
+                emit!(s, [FMSUBS, FMSUB].by_width(ty), result, input, s.value(inst, 2), s.value(negation, 1))
+            }
             O::G_FADD | O::G_FSUB if s.flags(inst).contains(InstFlags::CONTRACT) && fuse(s, result) => return true,
             _ => return self.select_direct(s, inst),
         };

@@ -49,6 +49,11 @@ pub(super) fn splat(power: &Power, s: &mut Selector<'_>, result: VReg, value: VR
     };
 }
 
+/// The control of `xxpermdi` that brings the doubleword with that bit of a vector into a float register.
+pub(super) fn control_for_doubleword(bit: u32) -> i64 {
+    if bit < 64 { 0b10 } else { 0b00 }
+}
+
 pub(super) fn extract(s: &mut Selector<'_>, result: VReg, vector: VReg, lane: i64) {
     let ty = s.ty(result);
     let vector = Operand::from(s.register(vector));
@@ -59,7 +64,7 @@ pub(super) fn extract(s: &mut Selector<'_>, result: VReg, vector: VReg, lane: i6
         return;
     }
     let first_bit = lane as u32 * ty.bits();
-    let control: i64 = if first_bit < 64 { 0b10 } else { 0b00 };
+    let control = control_for_doubleword(first_bit);
     if ty == Type::F64 {
         emit!(s, VECTOR_TO_FLOAT, result, vector, vector, control);
         return;
@@ -91,6 +96,24 @@ pub(super) fn insert(power: &Power, s: &mut Selector<'_>, result: VReg, vector: 
             emit!(s, XXSEL, result, vector, everywhere, mask)
         }
     };
+}
+
+/// Extends the first lanes of `input` with zeros, in one permutation. That also does a shuffle that brought them there.
+pub(super) fn zero_extend(s: &mut Selector<'_>, result: VReg, input: VReg) {
+    let (to, from) = (s.ty(result), s.ty(input));
+    let shuffled = s.foldable(input, Opcode::G_SHUFFLE).and_then(|shuffle| {
+        let Operand::Mask(mask) = s.operands(shuffle)[3] else { return None };
+        let lanes = s.shuffle_mask(mask).take(to.lanes() as usize).map(|lane| lane.filter(|&at| at < from.lanes()));
+        Some((s.value(shuffle, 1), lanes.collect::<Option<Vec<u32>>>()?))
+    });
+    let (source, lanes) = shuffled.unwrap_or_else(|| (input, (0..to.lanes()).collect()));
+    let (wide, narrow) = (to.element().bytes() as usize, from.element().bytes() as usize);
+    // `vperm` numbers the bytes from the other end, so that the first is one of the zeros.
+    let control = constant(s, |byte| match byte % wide {
+        within if within < narrow => 31 - (lanes[byte / wide] as usize * narrow + within) as u8,
+        _ => 0,
+    });
+    emit!(s, VPERM, result, s.new_int(from, 0), source, control);
 }
 
 /// A shuffle that takes the lanes of one half of two vectors in turn.

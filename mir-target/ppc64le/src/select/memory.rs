@@ -2,6 +2,7 @@
 
 use mir_core::{Constant, Error, Inst, Label, Opcode, Operand, TlsModel, Type, VReg};
 
+use super::lanes::control_for_doubleword;
 use crate::fences;
 use crate::registers::*;
 use crate::rows::ACCESSES;
@@ -88,6 +89,15 @@ impl Power {
             }
             STH | STW | STD if let Some(swap) = s.foldable(value, Opcode::G_BSWAP) => {
                 emit_indexed(s, [STBX, STHBRX, STWBRX, STDBRX].by_size(ty), s.value(swap, 1), inst);
+            }
+            // A doubleword of a vector need not pass through a general register.
+            STD if let Some(extraction) = s.foldable(value, Opcode::G_EXTRACT_LANE)
+                && let Some(lane) = s.int(s.value(extraction, 2)) =>
+            {
+                let vector = Operand::from(s.register(s.value(extraction, 1)));
+                let control = control_for_doubleword(lane as u32 * 64);
+                let half = s.compute(VECTOR_TO_FLOAT, Type::F64, &[vector, vector, control.into()]);
+                emit_access(s, STFD, half, inst);
             }
             row => emit_access(s, row, value, inst),
         }

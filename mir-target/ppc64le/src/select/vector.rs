@@ -42,6 +42,7 @@ impl Power {
                 let merge = if s.operands(inst)[2].imm() == Some(0) { VMRGL } else { VMRGH };
                 emit!(s, merge.by_size(from), result, s.new_int(from, 0), a);
             }
+            (O::G_ZEXT_LOW, &[a]) => lanes::zero_extend(s, result, a),
             (O::G_PACK_SSAT, &[a, b]) => _ = emit!(s, [VPKSHSS, VPKSWSS, VPKSDSS].by_size(ty), result, b, a),
             (O::G_PACK_SUSAT, &[a, b]) => _ = emit!(s, [VPKSHUS, VPKSWUS, VPKSDUS].by_size(ty), result, b, a),
             (O::G_PACK_USAT, &[a, b]) => _ = emit!(s, [VPKUHUS, VPKUWUS, VPKUDUS].by_size(ty), result, b, a),
@@ -50,15 +51,28 @@ impl Power {
             (O::G_UMULH, &[a, b]) => products::high_halves(s, result, [a, b], Sign::Unsigned),
             (O::G_MUL, &[a, _]) if products::widening(s, result, a) => {}
             (O::G_TRUNC_PAIR, &[a, b]) => _ = emit!(s, VPACK.by_size(ty), result, b, a),
-            (O::G_FMA | O::G_FMULADD, &[a, b, addend]) => {
-                emit!(s, [XVMADDASP, XVMADDADP].by_width(ty.element()), result, addend, a, b);
-            }
+            (O::G_FMA | O::G_FMULADD, &[a, b, addend]) => multiply_add(s, result, [a, b], addend),
             // Halfwords have only a product with an addend.
             (O::G_MUL, &[a, b]) if ty == Type::V8I16 => _ = emit!(s, VMLADDUHM, result, a, b, s.new_int(ty, 0)),
             _ => return self.select_direct(s, inst),
         }
         true
     }
+}
+
+/// A fused multiplication overwrites its addend or a factor. One that nothing else reads needs no copy first.
+fn multiply_add(s: &mut Selector<'_>, result: VReg, [a, b]: [VReg; 2], addend: VReg) {
+    let (addend, [over_addend, over_factor]) = match s.foldable(addend, Opcode::G_FNEG) {
+        Some(negation) => (s.value(negation, 1), [[XVMSUBASP, XVMSUBADP], [XVMSUBMSP, XVMSUBMDP]]),
+        None => (addend, [[XVMADDASP, XVMADDADP], [XVMADDMSP, XVMADDMDP]]),
+    };
+    let ends_here = |value| s.use_count(value) == 1 && s.definition(value).is_some_and(|inst| s.is_no_colder(inst));
+    let spare = [(a, b), (b, a)].into_iter().find(|&(factor, _)| ends_here(factor) && !ends_here(addend));
+    let lane = s.ty(result).element();
+    match spare {
+        Some((factor, other)) => emit!(s, over_factor.by_width(lane), result, factor, other, addend),
+        None => emit!(s, over_addend.by_width(lane), result, addend, a, b),
+    };
 }
 
 /// How to compute a condition lane by lane.

@@ -92,3 +92,27 @@ define <4 x float> @narrow(<4 x double> %a) {
   %r = fptrunc <4 x double> %a to <4 x float>
   ret <4 x float> %r
 }
+
+define <4 x float> @overwrite_a_factor(<4 x float> %a, <4 x float> %b) {
+  %r = call <4 x float> @llvm.fma.v4f32(<4 x float> %a, <4 x float> %b, <4 x float> %b)
+  ret <4 x float> %r
+}
+
+define <2 x double> @multiply_subtract(<2 x double> %a, <2 x double> %b, <2 x double> %c) {
+  %negated = fneg <2 x double> %c
+  %r = call <2 x double> @llvm.fma.v2f64(<2 x double> %b, <2 x double> %c, <2 x double> %negated)
+  %less = fneg <2 x double> %a
+  %s = call <2 x double> @llvm.fma.v2f64(<2 x double> %r, <2 x double> %b, <2 x double> %less)
+  ret <2 x double> %s
+}
+
+define <8 x i32> @bytes_to_words(<8 x i8> %a) {
+  %r = zext <8 x i8> %a to <8 x i32>
+  ret <8 x i32> %r
+}
+
+define void @store_half(<2 x i64> %a, ptr %p) {
+  %half = extractelement <2 x i64> %a, i32 0
+  store i64 %half, ptr %p
+  ret void
+}
