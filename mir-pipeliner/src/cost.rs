@@ -10,13 +10,14 @@
 //!
 //! - `per_iteration` is first guessed, to choose the layouts that are worth building, and then simulated on the kernel.
 //! - `fixed` is what the tests, the filling and draining of the pipeline, and the remainder take beyond that.
+//!   A loop in another one pays it in each of several short runs.
 //! - Code costs the time to fetch it, as each run is taken to find it in the second cache. That delivers it at half
 //!   the rate of issue, so each instruction costs one more slot.
 
-use mir_core::VReg;
+use mir_core::{Function, VReg};
 
 use crate::model::{Class, FREE};
-use crate::source::{Origin, Trips};
+use crate::source::{Certainty, Origin, Trips};
 use crate::{Issue, Layout, LayoutKind, Model, Schedule, SourceLoop};
 
 /// Beyond this, a kernel's steps and branch are already a small part of it, while the remainder keeps growing.
@@ -27,7 +28,8 @@ const MAX_KERNEL: usize = 128;
 /// The instructions of a test: a sum, a comparison and a branch.
 const TEST_INSTRUCTIONS: u32 = 3;
 /// The unrolled layout tests the count twice on entry, and once for a remainder.
-const COUNT_TESTS: u32 = 3;
+const ENTRY_TESTS: u32 = 2;
+const COUNT_TESTS: u32 = ENTRY_TESTS + 1;
 /// The issue slots of a kernel's comparison and branch.
 const BRANCH_SLOTS: u32 = 2;
 /// The issue slots of a copy on the back edge: its own, and one for the wait that it causes.
@@ -61,7 +63,7 @@ pub(crate) struct Estimator<'a> {
 
 impl Estimator<'_> {
     /// The layouts that can be built, the most promising first. `expander` limits them to one kind.
-    pub(crate) fn candidates(&self, expander: Option<LayoutKind>) -> Vec<Candidate> {
+    pub(crate) fn candidates(&self, function: &Function, expander: Option<LayoutKind>) -> Vec<Candidate> {
         let needs_guard = !self.source.hazards(self.schedule).is_empty();
         let stages = self.schedule.stages();
         let unguarded = [Layout::Staged, Layout::Peeled].into_iter().filter(|_| !needs_guard);
@@ -72,7 +74,7 @@ impl Estimator<'_> {
         let unrolled = (1..=MAX_UNROLLING).filter(is_sensible).map(Layout::Unrolled);
         let allowed = unguarded.chain(unrolled).filter(|layout| expander.is_none_or(|only| only == layout.kind()));
 
-        let lifetimes = self.schedule.lifetimes(&self.source.graph);
+        let lifetimes = self.holds(function);
         let pressure = self.schedule.pressure(&self.source.graph);
         let candidate = |layout| {
             let spills = self.excess_registers(layout, &lifetimes, &pressure);
@@ -109,13 +111,27 @@ impl Estimator<'_> {
         // Prolog and epilog together hold `stages - 1` copies of the loop's body.
         let bodies = match layout {
             Layout::Staged => f64::from(stages),
-            // Short loops have epilogs of their own, each about half a body.
+            // The early exits run some stages by themselves, each about half a body.
             Layout::Peeled => f64::from(stages) + f64::from(stages.saturating_sub(2)) / 2.0,
             // The remainder loop is one more body.
             Layout::Unrolled(copies) => f64::from(stages + copies),
         };
         let instructions = bodies * self.classes().count() as f64 + f64::from(TEST_INSTRUCTIONS * self.tests(layout));
-        self.cost(layout, per_iteration).fixed + per_iteration * self.trips.count + self.fetch_cycles(instructions)
+        self.expected_cycles(layout, per_iteration) + self.fetch_cycles(instructions)
+    }
+
+    /// The cycles of the assumed iterations, shared evenly among the assumed lengths of a run.
+    pub(crate) fn expected_cycles(&self, layout: Layout, per_iteration: f64) -> f64 {
+        let fixed = self.cost(layout, per_iteration).fixed;
+        let of_run = |length: f64| match layout {
+            // The guards send so short a run to the remainder loop.
+            Layout::Unrolled(copies) if length < f64::from(self.schedule.stages() - 1 + copies) => {
+                f64::from(ENTRY_TESTS) * self.test_cycles() + self.source_cycles * length
+            }
+            _ => fixed + per_iteration * length,
+        };
+        let share = self.trips.count / self.trips.lengths().len() as f64;
+        self.trips.lengths().map(|length| of_run(length) * share / length).sum()
     }
 
     /// The cost of `layout` if its kernel takes that many cycles for each iteration.
@@ -161,11 +177,27 @@ impl Estimator<'_> {
     /// The iterations that are left to the remainder loop; their mean, unless the count is constant.
     fn remainder(&self, layout: Layout) -> f64 {
         let copies = f64::from(layout.copies());
-        if self.trips.is_constant {
+        if self.trips.certainty == Certainty::Constant {
             (self.trips.count - f64::from(self.schedule.stages() - 1)).max(0.0) % copies
         } else {
             (copies - 1.0) / 2.0
         }
+    }
+
+    /// For each value, the ticks for which it holds a register. A chain of tied operations holds one from end to end.
+    pub(crate) fn holds(&self, function: &Function) -> Vec<u32> {
+        let (nodes, graph, times) = (&self.source.nodes, &self.source.graph, self.schedule.times());
+        let mut chain_starts = times.to_vec();
+        for (place, node) in nodes.iter().enumerate() {
+            let tied = function.reg_operands(node.inst).filter(|(_, operand)| operand.tied_to().is_some());
+            for producer in tied.filter_map(|(_, operand)| function.definition(operand.reg.vreg()?)) {
+                if let Some(earlier) = nodes[..place].iter().position(|earlier| earlier.inst == producer) {
+                    chain_starts[place] = chain_starts[place].min(chain_starts[earlier]);
+                }
+            }
+        }
+        let values = graph.values.iter().zip(self.schedule.lifetimes(graph));
+        values.map(|(value, lifetime)| times[value.producer] + lifetime - chain_starts[value.producer]).collect()
     }
 
     /// The copies on the back edge that a value with that lifetime needs. A value that outlives a whole pass through

@@ -9,6 +9,7 @@
 //!
 //! Only then do the edges move to the expansion. So a loop that is declined, or that fails validation, is unchanged.
 
+mod search;
 mod uncounted;
 
 use std::sync::Arc;
@@ -18,10 +19,10 @@ use mir_core::{Block, Context, Error, ErrorKind, Function, FunctionFlags, Loops,
 
 use crate::cost::{Cost, Estimator};
 use crate::expand::remove_blocks;
-use crate::source::{chain_at, check_shape, escaping_values, why_no_chain};
+use crate::source::{Certainty, Trips, chain_at, check_shape, escaping_values, why_no_chain};
 use crate::{
-    BlockScheduler, Declined, Expansion, Issue, Layout, LayoutKind, LoopReport, Mode, Model, NotPipelined,
-    PipelinerHooks, PipelinerOptions, Printer, Schedule, SearchOptions, SourceLoop,
+    BlockScheduler, Declined, Expansion, Layout, LayoutKind, LoopReport, Mode, Model, NotPipelined, PipelinerHooks,
+    PipelinerOptions, Printer, SourceLoop,
 };
 
 const PIPELINE: Transform = Transform::new("pipeline-loops.pipeline", "loops pipelined");
@@ -33,8 +34,8 @@ const MIN_GAIN: f64 = 0.05;
 const MAX_TRIES: usize = 4;
 /// A loop that is likely to run fewer times is not even scheduled.
 const MIN_TRIPS: f64 = 10.0;
-/// The steps of the exact search for one loop. It settles small loops and costs little beside the heuristics.
-const EXACT_BUDGET: u64 = 2000;
+/// The same if the count is no mere bound.
+const MIN_KNOWN_TRIPS: f64 = 6.0;
 /// More stages would need long loops to pay for their prolog and epilog.
 const MAX_STAGES: u32 = 16;
 
@@ -148,8 +149,9 @@ impl Pipeliner {
             return self.pipeline_uncounted(function, source, is_forced, context, report);
         }
         let trips = source.likely_trips(function);
-        if !is_forced && trips.count < MIN_TRIPS {
-            return Err(Declined::because(format!("it is likely to run only {}", iterations(trips.count))).into());
+        let least = if trips.certainty == Certainty::Constant { MIN_KNOWN_TRIPS } else { MIN_TRIPS };
+        if !is_forced && trips.count < least {
+            return Err(Declined::because(format!("it is likely to run only {trips}")).into());
         }
         let overlap_checks =
             context.allows(CHECK_OVERLAP) && matches!(self.options.expander, None | Some(LayoutKind::Unrolled));
@@ -167,7 +169,9 @@ impl Pipeliner {
         }
         let kernel_repeats = trips.count >= f64::from(expansion.min_trips + expansion.unrolling);
         if !is_forced && !kernel_repeats || score > to_beat {
-            return Err(too_little_gain(trips.count, source_cycles, cost).into());
+            return Err(
+                too_little_gain(trips, source_cycles, estimator.expected_cycles(layout, cost.per_iteration)).into()
+            );
         }
 
         // A written schedule has passed this check already, so a failure is the scheduler's fault.
@@ -182,59 +186,6 @@ impl Pipeliner {
         Ok(())
     }
 
-    /// The schedule that is written in the loop, or else the one that the search finds, ready to expand.
-    fn schedule(
-        &self,
-        function: &Function,
-        source: &SourceLoop,
-        cycles_to_beat: Option<f64>,
-        max_stages: u32,
-        report: &mut Option<LoopReport>,
-    ) -> Result<Schedule, NotPipelined> {
-        let wrong = |error: Error| error.within(format!("the schedule of the loop at {} is wrong", source.block));
-        let schedule = match source.written_schedule(function).map_err(wrong)? {
-            Some(written) => written,
-            None => self.search(function, source, cycles_to_beat, max_stages, report)?,
-        };
-        Ok(source.align_stages(&schedule)?)
-    }
-
-    /// The best schedule at the requested interval, or else the best that clearly beats `cycles_to_beat`.
-    fn search(
-        &self,
-        function: &Function,
-        source: &SourceLoop,
-        cycles_to_beat: Option<f64>,
-        max_stages: u32,
-        report: &mut Option<LoopReport>,
-    ) -> Result<Schedule, NotPipelined> {
-        let ticks_per_cycle = source.graph().ticks_per_cycle();
-        let requested = function.block(source.block).loop_hints.initiation_interval;
-        // Out of order, an interval is rounded up to whole cycles that the processor does not wait for.
-        let slack = if self.model.kind == Issue::OutOfOrder { 1.0 } else { 0.0 };
-        let worthwhile = |cycles: f64| ((cycles * (1.0 - MIN_GAIN) + slack) * f64::from(ticks_per_cycle)) as u32;
-        let options = SearchOptions {
-            budget: EXACT_BUDGET,
-            max_stages,
-            max_interval: cycles_to_beat.map_or(u32::MAX, worthwhile),
-            interval: requested.map(|cycles| cycles.saturating_mul(ticks_per_cycle)),
-            is_hurried: true,
-        };
-        // The graph is the analysis's work and not the user's.
-        let search = source.graph().schedule(&options).map_err(|error| error.with_kind(ErrorKind::Internal))?;
-        if let Some(report) = report {
-            report.describe_search(source.graph(), &search);
-        }
-        search.schedule.ok_or_else(|| {
-            let reason = match (requested, cycles_to_beat) {
-                (Some(cycles), _) => format!("no schedule was found at the requested interval of {cycles}"),
-                (_, Some(cycles)) => format!("no schedule was found that clearly beats its {cycles:.1} cycles"),
-                _ => "no schedule was found within the limits on registers and stages".into(),
-            };
-            Declined::because(reason).into()
-        })
-    }
-
     /// Builds the most promising layouts, and keeps the one whose kernel the model finds best.
     fn best_expansion(
         &mut self,
@@ -244,11 +195,11 @@ impl Pipeliner {
     ) -> Result<Built, NotPipelined> {
         let mut last_reason = Declined::because("the expander cannot lay out its schedule");
         let mut all = Vec::new();
-        let candidates = estimator.fit_for_bundles(function, estimator.candidates(self.options.expander));
+        let candidates = estimator.fit_for_bundles(function, estimator.candidates(function, self.options.expander));
         for candidate in candidates.into_iter().take(MAX_TRIES) {
             if candidate.guessed_score > to_beat {
-                let cost = estimator.cost(candidate.layout, candidate.guessed_cycles);
-                last_reason = too_little_gain(estimator.trips.count, estimator.source_cycles, cost);
+                let after = estimator.expected_cycles(candidate.layout, candidate.guessed_cycles);
+                last_reason = too_little_gain(estimator.trips, estimator.source_cycles, after);
                 break;
             }
             let layout = candidate.layout;
@@ -291,15 +242,10 @@ impl Pipeliner {
     }
 }
 
-fn iterations(trips: f64) -> String {
-    format!("{trips} iteration{}", if trips == 1.0 { "" } else { "s" })
-}
-
-fn too_little_gain(trips: f64, source_cycles: f64, cost: Cost) -> Declined {
-    let (before, after) = (source_cycles * trips, cost.fixed + cost.per_iteration * trips);
-    let over = iterations(trips);
+fn too_little_gain(trips: Trips, source_cycles: f64, after: f64) -> Declined {
+    let before = source_cycles * trips.count;
     Declined::because(format!(
-        "over {over}, the gain is not worth the code: {before:.0} cycles would become {after:.0}"
+        "over {trips}, the gain is not worth the code: {before:.0} cycles would become {after:.0}"
     ))
 }
 

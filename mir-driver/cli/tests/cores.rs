@@ -74,3 +74,64 @@ fn an_accumulation_is_split_only_where_the_model_finds_it_slow() {
         assert!(!compiled(toolchain, text, &["-mcpu=cortex-a510", "-S"]).contains("sadalp"));
     }
 }
+
+/// The report on the C program `text`, for Cortex-A55.
+fn report(text: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let report = folder.path().join("report.txt");
+    compiled(&TOOLCHAINS[2], text, &["-S", &format!("--pipeline-report={}", report.display())]);
+    fs::read_to_string(report).unwrap()
+}
+
+/// A function that runs `body` for each `i` below `count`, in a loop that clang leaves as it is.
+fn rolled(count: &str, body: &str) -> String {
+    format!(
+        "#define STEP(x) (((x) * 1.5 + 1) * 1.5 + 1)
+        void f(long n, double *restrict q, const double *p) {{
+            _Pragma(\"clang loop vectorize(disable) unroll(disable)\")
+            for (long i = 0; i < {count}; i++) {{ {body} }}
+        }}"
+    )
+}
+
+#[test]
+fn each_layout_is_the_choice_for_some_loop() {
+    if !TOOLCHAINS[2].is_available() {
+        return;
+    }
+    for (count, body, layout) in [
+        ("6", "q[i] = p[i] * p[i] / (p[i] + 1);", "staged"),
+        ("9", "#pragma clang fp contract(on)\nq[i] = STEP(1 / STEP(STEP(p[i])));", "peeled"),
+        ("n", "q[i] = p[i] * p[i];", "unrolled"),
+    ] {
+        let report = report(&rolled(count, &format!("\n{body}")));
+        assert!(!report.contains("left alone") && report.contains(&format!("layout     {layout}")), "{report}");
+    }
+}
+
+#[test]
+fn the_report_gives_the_reason_and_names_operations_by_their_assembly() {
+    if !TOOLCHAINS[2].is_available() {
+        return;
+    }
+    for (count, body, expected) in [
+        ("n", "if (p[i] > 0) *(volatile double *)q = 1;", "left alone: it has an `if` that was not converted"),
+        ("n", "q[i] = 1; if (q[n - i] > 0) break;", "left alone: it has an early exit, and an exit may depend"),
+        ("6", "q[i] = p[i] * p[i];", "left alone: over 6 iterations, the gain is not worth the code: "),
+        ("n", "q[i + 1] = q[i] / p[i];", "set by `fdiv d"),
+    ] {
+        let report = report(&rolled(count, body));
+        assert!(report.contains(expected), "{body}: {report}");
+    }
+}
+
+#[test]
+fn an_if_on_an_invariant_must_pay_in_a_run_that_skips_it() {
+    if TOOLCHAINS[2].is_available() {
+        let with_condition = |condition| {
+            report(&rolled("n", &format!("q[2 * i] = p[i]; if ({condition}) q[2 * i + 1] = STEP(STEP(p[i]));")))
+        };
+        assert!(!with_condition("p[i] > 0").contains("it has an `if`"));
+        assert!(with_condition("n & 1").contains("it has an `if`"));
+    }
+}

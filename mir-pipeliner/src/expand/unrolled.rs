@@ -119,6 +119,7 @@ impl Expander<'_> {
         function.block_mut(preheader).frequency = HAS_REMAINDER;
         let mut hints = function.block(source.block).loop_hints;
         hints.no_pipelining = true;
+        hints.is_remainder = true;
         let info = function.block_mut(body);
         info.loop_hints = hints;
         info.frequency = HAS_REMAINDER / (1.0 - REMAINDER_REPEATS);

@@ -29,12 +29,6 @@ const OUT_OF_ORDER_MISS_CYCLES: f64 = 8.0;
 /// The operand of a load or a store that is its address.
 const ADDRESS: usize = 1;
 
-#[derive(Clone, Copy)]
-pub(super) struct Estimate {
-    pub(super) with_branches: f64,
-    pub(super) with_selects: f64,
-}
-
 struct Estimator<'a> {
     function: &'a Function,
     body: &'a Body,
@@ -50,23 +44,23 @@ struct Access {
     inst: Inst,
 }
 
-impl Estimate {
-    pub(super) fn of(function: &Function, body: &Body, model: &Arc<Model>) -> Option<Self> {
-        let mut estimator = Estimator { function, body, model, stride_for_value: FxHashMap::default() };
-        estimator.find_strides();
-        let graph = estimator.graph_with_selects();
-        let bounds = graph.bounds().ok()?;
-        let cycles = |ticks| f64::from(ticks) / f64::from(graph.ticks_per_cycle());
-        let bookkeeping = BOOKKEEPING_SLOTS / f64::from(model.issue_width());
-        Some(Self {
-            with_branches: estimator.cycles_with_branches() + bookkeeping,
-            with_selects: (cycles(bounds.resource) + bookkeeping).max(cycles(bounds.recurrence)),
-        })
-    }
+/// Whether `body` is clearly quicker as a pipeline of selects.
+pub(super) fn favours_selects(function: &Function, body: &Body, model: &Arc<Model>) -> bool {
+    let mut estimator = Estimator { function, body, model, stride_for_value: FxHashMap::default() };
+    estimator.find_strides();
+    let width = f64::from(model.issue_width());
+    let bookkeeping = BOOKKEEPING_SLOTS / width;
+    let to_beat = (estimator.cycles_with_branches() + bookkeeping) / MARGIN;
 
-    pub(super) fn favours_selects(self) -> bool {
-        self.with_selects * MARGIN < self.with_branches
+    // Most loops fail on their number of instructions alone, which needs no graph.
+    let insts = body.blocks.iter().flat_map(|&block| function.insts(block));
+    let timed = insts.filter(|&inst| !function.is_terminator(inst) && estimator.class(inst) != FREE);
+    if timed.count() as f64 / width + bookkeeping >= to_beat {
+        return false;
     }
+    let graph = estimator.graph_with_selects();
+    let ticks = |cycles: f64| (cycles * f64::from(graph.ticks_per_cycle())) as u32;
+    graph.has_bounds_within(ticks(to_beat - bookkeeping), ticks(to_beat))
 }
 
 impl Estimator<'_> {
@@ -151,13 +145,28 @@ impl Estimator<'_> {
         self.class_named(name)
     }
 
+    /// Whether a block is the arm of a condition that never changes. Selects must then pay in a run that skips it.
+    fn may_never_run(&self, place: usize) -> bool {
+        let (function, body) = (self.function, self.body);
+        if place == 0 || body.follows(place, body.dominator(place)) {
+            return false;
+        }
+        let is_invariant = |value| self.stride(value) == Some(0);
+        let branch = function.last_inst(body.blocks[body.dominator(place)]);
+        branch.into_iter().flat_map(|branch| function.inputs(branch)).any(|condition| {
+            let compare = function.defined_by(condition, Opcode::G_ICMP);
+            is_invariant(condition) || compare.is_some_and(|compare| function.inputs(compare).all(is_invariant))
+        })
+    }
+
     fn cycles_with_branches(&self) -> f64 {
         let function = self.function;
         let is_out_of_order = self.model.kind == Issue::OutOfOrder;
         let miss = if is_out_of_order { OUT_OF_ORDER_MISS_CYCLES } else { IN_ORDER_MISS_CYCLES };
         let iterations = function.block(self.body.header()).frequency.max(f32::MIN_POSITIVE);
         let mut cycles = 0.0;
-        for &block in &self.body.blocks {
+        for place in (0..self.body.blocks.len()).filter(|&place| !self.may_never_run(place)) {
+            let block = self.body.blocks[place];
             // The class and the cycle of each value's instruction.
             let mut issued: FxHashMap<VReg, (usize, u32)> = FxHashMap::default();
             let (mut slots, mut length, mut lost) = (0, 0, 0.0);
@@ -185,6 +194,7 @@ impl Estimator<'_> {
     fn graph_with_selects(&self) -> Graph {
         let (function, body) = (self.function, self.body);
         let mut builder = GraphBuilder { graph: Graph::new(self.model.clone()), node_for_value: FxHashMap::default() };
+        let alu = self.class_named("alu");
         let mut accesses = Vec::new();
         let mut exits = Vec::new();
         // The comparisons and the selects.
@@ -197,20 +207,22 @@ impl Estimator<'_> {
                 let mut inputs: Vec<usize> = function.inputs(inst).filter_map(|input| builder.node_of(input)).collect();
                 if function.is_terminator(inst) && body.exit(function, place).is_none() {
                     condition = inputs.first().copied().or(condition);
-                    // An inner condition is put into a register, joined with the outer one, and tested again.
                     if function.opcode(inst) == Opcode::G_BRANCH && body.is_conditional(place) {
-                        for _ in 0..INNER_CONDITION_INSTRUCTIONS {
-                            condition = Some(builder.add(self.class_named("alu"), condition.as_slice()));
-                        }
+                        condition = builder.join_conditions(alu, condition, &mut on_flags);
                     }
                     continue;
                 }
                 let mut class = self.class(inst);
                 if is_phi && place > 0 {
-                    class = self.class_named("alu");
+                    // Each further way into the block has a condition and a select of its own.
+                    for _ in function.phi_inputs(inst).skip(2) {
+                        condition = builder.join_conditions(alu, condition, &mut on_flags);
+                        condition = Some(builder.add(alu, condition.as_slice()));
+                    }
+                    class = alu;
                     inputs.extend(condition);
                 } else if body.is_conditional(place) && needs_scratch(function, inst) {
-                    let select = builder.add(self.class_named("alu"), condition.as_slice());
+                    let select = builder.add(alu, condition.as_slice());
                     inputs.push(select);
                     on_flags.push(select);
                 }
@@ -277,6 +289,20 @@ impl GraphBuilder {
             self.link(from, node, self.graph.model.latency(self.graph.classes[from], class, 1), 0);
         }
         node
+    }
+
+    /// Adds what puts an inner condition into a register, joins it with the outer one, and tests it again.
+    fn join_conditions(
+        &mut self,
+        alu: usize,
+        mut condition: Option<usize>,
+        on_flags: &mut Vec<usize>,
+    ) -> Option<usize> {
+        for _ in 0..INNER_CONDITION_INSTRUCTIONS {
+            condition = Some(self.add(alu, condition.as_slice()));
+            on_flags.extend(condition);
+        }
+        condition
     }
 
     fn link(&mut self, from: usize, to: usize, latency: u32, distance: u32) {

@@ -32,7 +32,7 @@ use crate::expand::remove_blocks;
 use crate::validate::Paths;
 use crate::{Mode, Model};
 use body::Body;
-use estimate::Estimate;
+use estimate::favours_selects;
 
 const CONVERT: Transform = Transform::new("convert-ifs.convert", "loops whose branches became selects");
 
@@ -61,13 +61,6 @@ impl IfConversion {
     fn is_wanted(&self, function: &Function, header: Block) -> bool {
         let info = function.block(header);
         !info.loop_hints.no_pipelining && (self.is_forced(function, header) || info.frequency >= 1.0)
-    }
-
-    fn pays(&self, function: &Function, body: &Body) -> bool {
-        let Some(estimate) = Estimate::of(function, body, &self.model) else { return false };
-        let Estimate { with_branches, with_selects } = estimate;
-        tracing::debug!(target: "remark", transform = CONVERT.name(), block = %body.header(), with_branches, with_selects);
-        estimate.favours_selects()
     }
 }
 
@@ -108,7 +101,7 @@ impl Pass for IfConversion {
                 continue;
             }
             let Some(body) = Body::new(function, &order, loops.blocks(id)) else { continue };
-            if !self.is_forced(function, header) && !self.pays(function, &body) {
+            if !self.is_forced(function, header) && !favours_selects(function, &body, &self.model) {
                 continue;
             }
             let location = function.last_inst(header).map(|last| function.location(last)).unwrap_or_default();

@@ -21,6 +21,7 @@ use mir_core::{
     Transform,
 };
 
+use crate::model::FREE;
 use crate::{Issue, Model, PipelinerHooks};
 use arrange::{ItemState, Priority};
 use clock::Clock;
@@ -42,6 +43,8 @@ const REACH: usize = 10;
 const KERNEL_REACH: usize = 3;
 /// No such limit, so that only the registers hold results back.
 const ANY_REACH: usize = usize::MAX;
+/// No further order is tried once a loop takes only this many times the cycles that it needs to issue.
+const GOOD_ENOUGH: f64 = 1.15;
 /// The instructions, such as stores, that can fill the wait between a kernel's comparison and its branch.
 const BRANCH_FILLERS: usize = 2;
 
@@ -79,7 +82,10 @@ impl BlockScheduler {
         self.best.extend(0..self.insts.len());
         let mut least =
             self.simulator.cycles(&self.model, &self.region, &self.best) + self.pressure.cost(&self.model, &self.best);
-        let variants: &[_] = match (function.block(block).loop_hints.is_kernel, self.model.kind) {
+        let hints = function.block(block).loop_hints;
+        let variants: &[_] = match (hints.is_kernel, self.model.kind) {
+            // A few iterations are not worth a choice.
+            (false, _) if hints.is_remainder => &[(Priority::Height, REACH)],
             (true, Issue::InOrder) => &[
                 (Priority::Place, KERNEL_REACH),
                 (Priority::PlaceSaving(BRANCH_FILLERS), KERNEL_REACH),
@@ -94,7 +100,18 @@ impl BlockScheduler {
             }
             (false, _) => &[(Priority::Height, REACH), (Priority::Place, REACH)],
         };
+        let slots: u32 = self
+            .region
+            .items
+            .iter()
+            .filter(|item| item.class != FREE)
+            .map(|item| self.model.classes[item.class].slots)
+            .sum();
+        let good_enough = GOOD_ENOUGH * f64::from(slots) / f64::from(self.model.issue_width());
         for &(priority, reach) in variants {
+            if least <= good_enough {
+                break;
+            }
             self.arrange(priority, reach);
             if self.order == self.best {
                 continue;

@@ -14,6 +14,8 @@ use crate::{Model, PipelinerHooks};
 const END: u32 = u32::MAX;
 /// How many phis and copies are followed from an operand to the instruction that it waits for.
 const MAX_CHAIN: u32 = 8;
+/// How many inputs of a phi are searched for the one from the region's block.
+const MAX_LATCHES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Dependence {
@@ -216,7 +218,7 @@ impl Region {
                 continue;
             }
             if !is_loop {
-                return;
+                return self.order_read_in_latch(function, value, to);
             }
             let phi = function.defined_by(value, Opcode::PHI).filter(|&phi| function.block_of(phi) == block);
             let Some((next, _)) =
@@ -275,14 +277,35 @@ impl Region {
             self.copies += 1;
             return;
         };
-        let mut is_read_late = false;
+        // A tied result takes its register from an input, so that is needed from the start of the chain.
+        let tied_item = |&item: &usize| self.item(function, tied_input(function, self.items[item].inst)?);
+        let writer = std::iter::successors(Some(writer), tied_item).last().unwrap_or(writer);
+        let overwritten = tied_input(function, self.items[writer].inst);
+        let mut needs_copy = overwritten.is_some_and(|input| input != value);
         for place in 0..self.phi_reads.len() {
             let PhiRead { phi: read, reader: from } = self.phi_reads[place];
-            is_read_late |= read == value && from > writer;
+            needs_copy |= read == value && from > writer;
             if read == value && from < writer {
                 self.add(from, writer, None, 0);
             }
         }
-        self.copies += u32::from(is_read_late);
+        self.copies += u32::from(needs_copy);
     }
+
+    /// The same for a loop of several blocks: if `value` is a phi whose next value the region computes after `reader`.
+    fn order_read_in_latch(&mut self, function: &Function, value: VReg, reader: usize) {
+        let latch = self.latch(function);
+        let leads_to =
+            |&phi: &Inst| function.successors(latch).iter().take(2).any(|&next| next == function.block_of(phi));
+        let Some(phi) = function.defined_by(value, Opcode::PHI).filter(leads_to) else { return };
+        let next = function.phi_inputs(phi).take(MAX_LATCHES).find(|&(_, from)| from == latch);
+        if let Some(writer) = next.and_then(|(next, _)| self.item(function, next)).filter(|&writer| writer > reader) {
+            self.add(reader, writer, None, 0);
+        }
+    }
+}
+
+/// The input whose register `inst` overwrites with its result.
+fn tied_input(function: &Function, inst: Inst) -> Option<VReg> {
+    function.reg_operands(inst).find(|(_, operand)| operand.tied_to().is_some())?.1.reg.vreg()
 }

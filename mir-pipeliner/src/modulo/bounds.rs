@@ -37,6 +37,14 @@ impl Graph {
     pub fn bounds(&self) -> Result<Bounds, Error> {
         bounds(&Problem::new(self))
     }
+
+    /// Whether its resource bound is at most `resource`, and its recurrence bound at most `recurrence`. That is far
+    /// quicker to tell than the second bound itself.
+    pub(crate) fn has_bounds_within(&self, resource: u32, recurrence: u32) -> bool {
+        let problem = &Problem::new(self);
+        resource_bound(problem).0 <= resource
+            && positive_cycle(problem, |edge| Some(edge.gap(recurrence.into()))).is_none()
+    }
 }
 
 pub(super) fn bounds(problem: &Problem<'_>) -> Result<Bounds, Error> {

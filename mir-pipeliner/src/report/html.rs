@@ -1,6 +1,6 @@
 //! A report as one page, with no script and no other file.
 
-use super::{LoopReport, ScheduleReport};
+use super::{LoopReport, ScheduleReport, rounded};
 
 const HEAD: &str = "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8><title>Pipelined loops</title><style>\
     body{font:15px/1.4 system-ui,sans-serif;margin:1.5em;color:#1b1f24;background:#fff}\
@@ -63,15 +63,16 @@ fn iterations(schedule: &ScheduleReport) -> String {
     // A line and a label at the start of each interval.
     for cycle in (0..count + schedule.stages).map(|stage| f64::from(stage) * schedule.interval) {
         out += &format!(
-            "<path d=\"M{:.1} {ROW}V{height}\" stroke=\"#c8ced6\"/><text x={0:.1} y=11>{cycle}</text>",
-            x(cycle)
+            "<path d=\"M{:.1} {ROW}V{height}\" stroke=\"#c8ced6\"/><text x={0:.1} y=11>{1}</text>",
+            x(cycle),
+            rounded(cycle)
         );
     }
     for (row, operation) in operations.iter().enumerate() {
         let (top, name) = (ROW * (row + 1) + 2, escape(&operation.name));
         out += &format!("\n<text y={}>{name}</text>", top + 10);
         for iteration in 0..count {
-            let cycle = operation.time + f64::from(iteration) * schedule.interval;
+            let cycle = rounded(operation.time + f64::from(iteration) * schedule.interval);
             out += &format!(
                 "<rect x={:.1} y={top} width={:.1} height=12 rx=2 fill=\"{}\"><title>iteration {iteration}, cycle {cycle}</title></rect>",
                 x(cycle),
@@ -88,7 +89,7 @@ fn reservations(schedule: &ScheduleReport) -> String {
     let mut out = String::from("<h3>Reservation table</h3><div class=scroll><table class=units><tr><th>cycle");
     schedule.reservations.iter().for_each(|unit| out += &format!("<th>{}", escape(&unit.unit)));
     for tick in 0..schedule.reservations.first().map_or(0, |unit| unit.rows.len()) {
-        out += &format!("\n<tr><th>{}", tick as f64 / f64::from(schedule.ticks_per_cycle));
+        out += &format!("\n<tr><th>{}", rounded(tick as f64 / f64::from(schedule.ticks_per_cycle)));
         for unit in &schedule.reservations {
             let mut holders: Vec<_> =
                 unit.rows[tick].iter().map(|&holder| escape(&schedule.operations[holder].name)).collect();

@@ -190,7 +190,8 @@ impl LoopReport {
                 && lower.interval() < bounds.interval()
             {
                 let name = &graph.names[edge.from];
-                let (from, to) = (in_cycles(graph, bounds.interval()), in_cycles(graph, lower.interval()));
+                let (from, to) =
+                    (rounded(in_cycles(graph, bounds.interval())), rounded(in_cycles(graph, lower.interval())));
                 self.advice.push(format!(
                     "without the carried dependence from {name}, the bound on II falls from {from} to {to}"
                 ));
@@ -251,4 +252,9 @@ impl LoopReport {
 
 fn in_cycles(graph: &Graph, ticks: u32) -> f64 {
     f64::from(ticks) / f64::from(graph.ticks_per_cycle())
+}
+
+/// `cycles` to two places, for people to read. A tick may be a third of a cycle.
+fn rounded(cycles: f64) -> f64 {
+    (cycles * 100.0).round() / 100.0
 }

@@ -1,6 +1,6 @@
 //! A report in words. The HTML page uses the same ones.
 
-use super::LoopReport;
+use super::{LoopReport, rounded};
 use crate::{Outcome, Verdict};
 
 pub(super) fn render(reports: &[LoopReport]) -> String {
@@ -11,11 +11,14 @@ pub(super) fn render(reports: &[LoopReport]) -> String {
             out += &format!("  {label:<11}{}\n", plain(&fact));
         }
         // The schedule is listed only for a graph alone. For a loop, the generated code shows it.
-
         if let Some(schedule) = report.schedule.as_ref().filter(|_| report.block.is_none()) {
             for operation in &schedule.operations {
-                out +=
-                    &format!("  cycle {:<5}stage {:<3}{}\n", operation.time, operation.stage, plain(&operation.name));
+                out += &format!(
+                    "  cycle {:<5}stage {:<3}{}\n",
+                    rounded(operation.time),
+                    operation.stage,
+                    plain(&operation.name)
+                );
             }
         }
     }
@@ -41,7 +44,7 @@ impl LoopReport {
             (None, Some(schedule)) => {
                 format!(
                     "II {}, {} stage{}",
-                    schedule.interval,
+                    rounded(schedule.interval),
                     schedule.stages,
                     if schedule.stages == 1 { "" } else { "s" }
                 )
@@ -56,16 +59,16 @@ impl LoopReport {
         if let Some(search) = &self.search {
             facts.push((
                 "resources",
-                format!("II >= {}, set by {}", search.resource_bound, search.busiest_units.join(" or ")),
+                format!("II >= {}, set by {}", rounded(search.resource_bound), search.busiest_units.join(" or ")),
             ));
             if !search.recurrence.is_empty() {
                 facts.push((
                     "recurrence",
-                    format!("II >= {}, set by {}", search.recurrence_bound, search.recurrence.join(" -> ")),
+                    format!("II >= {}, set by {}", rounded(search.recurrence_bound), search.recurrence.join(" -> ")),
                 ));
             }
             let attempts: Vec<_> =
-                search.attempts.iter().map(|at| format!("{} {}", at.interval, outcome(at.outcome))).collect();
+                search.attempts.iter().map(|at| format!("{} {}", rounded(at.interval), outcome(at.outcome))).collect();
             if !attempts.is_empty() {
                 facts.push(("tried", format!("{}: {}", attempts.join(", "), verdict(search.verdict))));
             }

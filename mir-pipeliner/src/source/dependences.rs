@@ -37,6 +37,7 @@ pub(crate) struct Occupancy {
 #[derive(Default)]
 pub(crate) struct Banks {
     units: Vec<UnitSet>,
+    is_named_for_tuple: Vec<bool>,
     pub(crate) limits: Vec<Resource>,
 }
 
@@ -47,9 +48,14 @@ impl Banks {
         let count = (class.units() & !function.reserved_units()).iter().count() as u32;
         let bank = self.units.iter().position(|units| units.intersects(class.units())).unwrap_or_else(|| {
             self.units.push(class.units());
+            self.is_named_for_tuple.push(class.lane_count() > 1);
             self.limits.push(Resource { name: class.name().to_owned(), count });
             self.units.len() - 1
         });
+        // Its limit counts single registers, so it is not named for a tuple.
+        if class.lane_count() == 1 && std::mem::take(&mut self.is_named_for_tuple[bank]) {
+            self.limits[bank].name = class.name().to_owned();
+        }
         let limit = &mut self.limits[bank].count;
         let (smaller, larger) = (count.min(*limit), count.max(*limit));
         *limit = if smaller < MIN_ORDINARY_CLASS { larger } else { smaller };
@@ -136,7 +142,10 @@ impl SourceLoop {
         let margin = MARGIN + self.graph.model.issue_width() / self.graph.ticks_per_cycle() - 1;
         for (bank, limit) in banks.limits.iter_mut().enumerate() {
             let taken: u32 = lasting.iter().filter(|value| value.bank == bank).map(|value| value.weight).sum();
-            limit.count = limit.count.saturating_sub(taken + margin.min(limit.count / MAX_MARGIN_ONE_IN));
+            // A tuple needs registers side by side, so the gaps between the other values are lost to it.
+            let has_tuples = self.graph.values.iter().any(|value| value.bank == bank && value.weight > 1);
+            let most = limit.count / MAX_MARGIN_ONE_IN;
+            limit.count = limit.count.saturating_sub(taken + if has_tuples { most } else { margin.min(most) });
         }
         self.graph.banks = banks.limits;
     }

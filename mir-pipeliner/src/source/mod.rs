@@ -35,7 +35,7 @@ pub(crate) use exit_test::ExitTest;
 pub(crate) use inductions::{Derived, Induction, Origin, Phi};
 pub(crate) use memory::CheckedPair;
 pub(crate) use shape::{check_shape, escaping_values};
-pub(crate) use trips::Trips;
+pub(crate) use trips::{Certainty, Trips};
 
 use self::chain::insts_of;
 use crate::address::Address;

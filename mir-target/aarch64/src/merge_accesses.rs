@@ -157,8 +157,8 @@ fn structure_with_update(opcode: Opcode, step: i64) -> Option<Opcode> {
     (step == if info.bits & Q != 0 { whole_bytes } else { whole_bytes / 2 }).then_some(row)
 }
 
-/// Moves the addition `inst` up into the last access through its register.
-fn update_base(function: &mut Function, inst: Inst) -> Option<()> {
+/// Moves the addition `inst` up into the last access through its register. With `keeps_loads`, that must be a store.
+fn update_base(function: &mut Function, inst: Inst, keeps_loads: bool) -> Option<()> {
     let &[to, from, Operand::Imm(step)] = function.operands(inst) else { return None };
     // Unwinders are told where the stack pointer moves.
     let base = to.preg().filter(|&base| from.preg() == Some(base) && base != SP)?;
@@ -169,6 +169,9 @@ fn update_base(function: &mut Function, inst: Inst) -> Option<()> {
     let passed = function.insts_before(inst).take(STEP_WINDOW);
     let access = passed.take_while(|&earlier| !function.effects(earlier).intersects(BARRIERS)).find(touches_base)?;
     let (opcode, is_load) = (function.opcode(access), function.effects(access).contains(OpcodeFlags::LOADS));
+    if is_load && keeps_loads {
+        return None;
+    }
     let (row, data, step) = match function.operands(access) {
         [data @ .., own, Operand::Imm(offset)] if own.preg() == Some(base) => {
             (with_update(opcode, *offset, step)?, data, Some(step))
@@ -235,7 +238,7 @@ impl Pass for MergeAccesses {
                 let location = function.location(inst);
                 next = function.next_inst(inst);
                 if function.opcode(inst) == ADDXri {
-                    if may_update && update_base(function, inst).is_some() {
+                    if may_update && update_base(function, inst, keeps_loads).is_some() {
                         context.record(UPDATE_BASE, function, location);
                     }
                 } else if function.effects(inst).intersects(OpcodeFlags::LOADS | OpcodeFlags::STORES)
