@@ -93,6 +93,8 @@ pub(crate) enum FrontEnd {
     OptimisedFor(&'static str),
     /// What it would hand to its optimiser.
     Unoptimised,
+    /// Optimised for Cortex-A55, and not for the host.
+    ForA55,
 }
 
 impl Program {
@@ -116,6 +118,7 @@ impl Program {
             FrontEnd::Optimised => (String::new(), vec![]),
             FrontEnd::OptimisedFor(triple) => (format!("-{triple}"), vec!["-target", triple]),
             FrontEnd::Unoptimised => ("-unoptimised".into(), vec!["-Xclang", "-disable-llvm-passes"]),
+            FrontEnd::ForA55 => ("-a55".into(), vec!["--target=aarch64-linux-gnu", "-mcpu=cortex-a55"]),
         };
         let (workloads, module) = (root().join("xtask/workloads"), work.join(format!("{}{suffix}.ll", self.version)));
         let workload = workloads.join(self.name).with_extension("c");

@@ -10,6 +10,8 @@ mod mid_level;
 mod passes;
 mod plot;
 mod speed;
+mod tracer;
+mod verdicts;
 
 use std::ffi::OsString;
 use std::fs;
@@ -30,6 +32,8 @@ const COMPILERS: [(&str, &str); 5] = [
 ];
 /// The name that stands for the pipeliner's kernels among those of the programs.
 const KERNELS: &str = "kernels";
+/// The name that stands for the pipeliner's verdicts on the programs' loops.
+const VERDICTS: &str = "verdicts";
 /// The name that stands for the vectorised loops.
 const EVERYDAY: &str = "everyday";
 /// The name that stands for `-O3` on unoptimised IR.
@@ -120,8 +124,9 @@ fn print_table(rows: &[(&str, Row)], figure: usize) {
 
 pub(crate) fn bench(names: &[OsString]) -> Outcome {
     let programs = PROGRAMS.iter().chain(&VECTOR_LIBRARIES).map(|program| program.name);
-    let is_known =
-        |name: &OsString| programs.clone().chain([EVERYDAY, KERNELS, MID_LEVEL, SPEED]).any(|known| name == known);
+    let is_known = |name: &OsString| {
+        programs.clone().chain([EVERYDAY, KERNELS, VERDICTS, MID_LEVEL, SPEED]).any(|known| name == known)
+    };
     let is_wanted = |wanted: &str| names.is_empty() || names.iter().any(|name| name == wanted);
     if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
         return Err(Failure(format!("there is no program `{}`", unknown.display()), 2));
@@ -162,6 +167,9 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
     } else if !names.is_empty() && VECTOR_LIBRARIES.iter().map(|library| library.name).chain([EVERYDAY]).any(is_wanted)
     {
         return Err(Failure("vector code is measured only on x86-64".into(), 1));
+    }
+    if is_wanted(VERDICTS) {
+        verdicts::print_table(&mirc, &folder)?;
     }
     if is_wanted(KERNELS) { kernels::print_tables(&mirc, &folder.join(KERNELS)) } else { Ok(()) }
 }
