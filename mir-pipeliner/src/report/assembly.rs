@@ -29,10 +29,10 @@ impl StandIns {
             |taken: UnitSet| class.registers().iter().copied().find(|&one| !file.unit_set(one).intersects(taken));
         let register = first_outside(self.used | function.reserved_units()).or_else(|| {
             // A long loop goes through its class again.
-            self.used = self.used & !class.units();
+            self.used &= !class.units();
             first_outside(function.reserved_units())
         })?;
-        self.used = self.used | file.unit_set(register);
+        self.used |= file.unit_set(register);
         self.register_for_value.insert(value, register);
         Some(register)
     }
