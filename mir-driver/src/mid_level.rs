@@ -1,6 +1,6 @@
 //! The passes before the back end: those of the mid-level optimiser at `-O3`, and only forced inlining below that.
 
-use mir_core::{Context, Error, Function, Loops, Pass, Properties, Transform};
+use mir_core::{BlockOrder, Context, Error, Function, Pass, Properties, Transform};
 use mir_opt::{
     DeadCode, DeadStores, DeleteLoops, FindObjects, HoistInvariants, ImpliedConditions, InferFacts, Inline,
     MarkTailCalls, NumberValues, PromoteSlots, RotateLoops, Settle, Simplify, SimplifyFlow, SwitchTables, ThreadJumps,
@@ -116,7 +116,7 @@ impl<P: Pass> Pass for WithLoops<P> {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        let has_loops = function.layout().len() > 1 && context.analysis::<Loops>(function).all().len() != 0;
+        let has_loops = context.analysis::<BlockOrder>(function).has_loop();
         if has_loops { self.0.run(function, context) } else { Ok(()) }
     }
 }

@@ -43,6 +43,12 @@ pub struct BlockOrder {
 }
 
 impl BlockOrder {
+    /// Whether the blocks that can run form a cycle.
+    #[inline]
+    pub fn has_loop(&self) -> bool {
+        self.has_loop
+    }
+
     /// The reachable blocks in reverse postorder.
     #[inline]
     pub fn blocks(&self) -> &[Block] {

@@ -19,8 +19,8 @@ mod tables;
 mod unwinding;
 
 use mir_core::{
-    Block, BlockFlags, BlockOrder, Bodies, CallFlags, Context, Error, Function, FunctionFlags, Inst, Module, Opcode,
-    Pass, Position, Properties, Replacements, Transform,
+    Analysis, Block, BlockFlags, BlockOrder, Bodies, CallFlags, Context, Error, Function, FunctionFlags, Inst, Module,
+    Opcode, Pass, Position, Properties, Replacements, Transform,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -53,6 +53,8 @@ const GROWTH_PER_INSTRUCTION: usize = 4;
 const MAX_FORCED_GROWTH: usize = 500_000;
 /// An argument may turn a callee's indirect call into a direct one, which the next round looks at.
 const MAX_ROUNDS: usize = 4;
+/// A callee of more blocks is taken to have a loop.
+const MAX_SEARCHED_BLOCKS: usize = 64;
 
 /// The pass `inline`, on generic SSA. In a function that is not optimised, it inlines only what is marked
 /// [`CallFlags::ALWAYS_INLINE`].
@@ -61,6 +63,7 @@ pub struct Inline {
     is_only_forced: bool,
     processors: Processors,
     heat: HeatMap,
+    callee_order: BlockOrder,
     plan: Plan,
     buffers: Buffers,
     results: Replacements,
@@ -166,7 +169,14 @@ impl Inline {
             && growth < FREE_GROWTH + GROWTH_PER_INSTRUCTION * self.own_size
             && context.allows(INLINED)
         {
-            let heat = self.heat.of(function, context, block);
+            let mut heat = self.heat.of(function, context, block);
+            // Beside a loop of the callee's own the call costs little, unless a constant may simplify that loop.
+            if heat == Heat::InLoop
+                && !call.arguments(function).any(|argument| function.is_constant(argument))
+                && self.may_loop(callee, context)
+            {
+                heat = Heat::Usual;
+            }
             Some(cost_limit(function, callee, heat, bodies))
         } else {
             None
@@ -193,6 +203,14 @@ impl Inline {
             context.record(INFORMED, function, function.location(inst));
         }
         Ok(None)
+    }
+
+    fn may_loop(&mut self, callee: &Function, context: &mut Context<'_>) -> bool {
+        if callee.layout().len() > MAX_SEARCHED_BLOCKS {
+            return true;
+        }
+        self.callee_order.compute(callee, context);
+        self.callee_order.has_loop()
     }
 
     /// Carries out the plan. If the body has several blocks, what follows the call must go on in `cut`.
