@@ -114,6 +114,7 @@ impl Liveness {
     }
 
     /// Gives each lane of a tuple with a [`SimpleRange`] one segment, from `definition` to that lane's last read.
+    #[inline(never)]
     fn add_simple_lanes(&mut self, function: &Function, vreg: VReg, definition: Definition, lane_count: u32) {
         let mut ends = [definition.point.dead(); LaneMask::MAX_LANES as usize];
         for Mention { inst, operand, .. } in self.mentions.of(function, vreg).filter(|mention| mention.operand.is_use())
