@@ -37,6 +37,12 @@ impl Setup {
         Ok(pipeline)
     }
 
+    /// Whether a new pipeline can take over between any two passes. A user's pass may remember earlier functions, and a
+    /// list of passes to run has an order of its own.
+    pub(crate) fn can_renew_passes(&self) -> bool {
+        self.edit_passes.is_none() && self.options.run.run_passes.is_empty()
+    }
+
     /// The triple to compile for, given the one that a module names, which may be empty.
     pub(crate) fn triple_for(&self, named: &str) -> String {
         let named = self.options.triple.as_deref().unwrap_or(named);

@@ -22,6 +22,9 @@ use crate::statistics::Statistics;
 
 /// A worker keeps the passes of this many processors. An input may name any number of them.
 const MAX_PROCESSORS: usize = 32;
+/// For a larger function the passes are made anew after each has run, so that the next reuses the memory of its buffers.
+/// Together they would hold hundreds of megabytes, all of which the system must clear first.
+const MAX_INSTS_FOR_KEPT_BUFFERS: usize = 100_000;
 
 /// One function to compile.
 pub(crate) struct Request<'a> {
@@ -197,7 +200,15 @@ impl Worker {
                 function.properties.remove(Properties::LEGAL);
                 legaliser.run(function, &mut context)?;
             }
-            pipeline.run_part(passes.clone(), function, &mut context, &mut checker)
+            if function.inst_count() <= MAX_INSTS_FOR_KEPT_BUFFERS || !setup.can_renew_passes() {
+                return pipeline.run_part(passes.clone(), function, &mut context, &mut checker);
+            }
+            for place in passes.clone() {
+                pipeline.run_part(place..place + 1, function, &mut context, &mut checker)?;
+                let used = std::mem::replace(pipeline, setup.pipeline_for(target)?);
+                self.ledger.statistics.add_times(used.times().filter(|_| self.ledger.is_timed));
+            }
+            Ok(())
         };
         run_passes().map_err(|error| match &given {
             Some(given) => given.explain(error),

@@ -67,3 +67,13 @@ fn a_panic_of_the_batch_reaches_the_caller_and_strands_no_thread() {
     let compile = || Compiler::new(Options::default()).with_threads(3.try_into().unwrap()).compile_batch(&Panics);
     assert!(std::panic::catch_unwind(compile).is_err());
 }
+
+#[test]
+fn a_huge_function_gets_the_same_code_from_passes_that_are_made_anew() {
+    let stores = "  store volatile ptr %p, ptr %p\n".repeat(100_001);
+    let text = format!("define void @f(ptr %p) {{\n{stores}  ret void\n}}\n");
+    let compile = |compiler: Compiler| compiler.compile(llvm(&text)).unwrap().to_vec().unwrap();
+    // A compiler whose list of passes is edited keeps them.
+    let keeping = Compiler::new(Options::default()).with_passes(|_, _| {});
+    assert!(compile(Compiler::new(Options::default())) == compile(keeping));
+}
