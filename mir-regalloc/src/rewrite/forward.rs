@@ -163,10 +163,10 @@ impl Forwarder {
         let registers = function.isa().registers();
         for operand in function.operands(inst) {
             match operand {
-                Operand::Reg(def @ RegOperand { reg: Reg::Physical(register), .. }) if def.is_def() => {
-                    if registers.unit_set(*register).intersects(self.units) {
-                        self.forget_units(registers, registers.unit_set(*register));
-                    }
+                Operand::Reg(def @ RegOperand { reg: Reg::Physical(register), .. })
+                    if def.is_def() && registers.unit_set(*register).intersects(self.units) =>
+                {
+                    self.forget_units(registers, registers.unit_set(*register));
                 }
                 &Operand::Clobbers(set) => self.forget_units(registers, registers.clobber_sets()[set].whole_or_part()),
                 &Operand::Slot(slot) if function.effects(inst).contains(OpcodeFlags::STORES) => self.forget_slot(slot),
