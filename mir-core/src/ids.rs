@@ -106,6 +106,12 @@ ids! {
     Line = "line.";
     /// A call whose callee was inlined into a function.
     InlinedCall = "%inlined.";
+    /// A source variable of a function, or some of its bytes.
+    Cell = "%cell.";
+    /// A description of what a source variable holds.
+    Term = "%term.";
+    /// A point of the source program, at which each of a function's source variables holds one term.
+    Moment = "%moment.";
     /// A node in a function's tree of types for alias analysis.
     AliasType = "type.";
     /// A function, variable or label of a module.

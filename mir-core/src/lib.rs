@@ -35,6 +35,7 @@ mod table;
 pub mod text;
 mod types;
 mod use_counts;
+mod variables;
 mod verify;
 
 pub use analysis::{Analysis, BlockOrder, Dominators, Loop, Loops, Scope, Use, Uses};
@@ -53,8 +54,8 @@ pub use function::{
     SourceLine, StackProtector,
 };
 pub use ids::{
-    AliasType, Asm, Block, Bytes, CallSite, Comdat, DebugId, File, Id, IdMap, InlinedCall, Inst, JumpTable, Line, Name,
-    Slot, Symbol, VReg,
+    AliasType, Asm, Block, Bytes, CallSite, Cell, Comdat, DebugId, File, Id, IdMap, InlinedCall, Inst, JumpTable, Line,
+    Moment, Name, Slot, Symbol, Term, VReg,
 };
 pub use inline_asm::{AsmOperand, AsmRole, InlineAsm};
 pub use isa::{Isa, OpcodeFlags, OpcodeInfo, Shape};
@@ -73,3 +74,6 @@ pub use signature::{CallFlags, Convention, Extension, Param, ParamFlags, Signatu
 pub use symbol::{Data, DataRelocation, Definition, Linkage, SymbolInfo, SymbolKind, TlsModel, Visibility};
 pub use types::{FloatKind, Type};
 pub use use_counts::UseCounts;
+pub use variables::{
+    Assignments, CellInfo, Conversion, Home, MomentInfo, Operator, TermInfo, TermKind, Valuation, Variables,
+};

@@ -327,6 +327,7 @@ impl Step {
             self.pass.run(function, context)?;
         }
         function.properties = self.contract.properties_after(function.properties);
+        function.settle_variables();
         Ok(())
     }
 

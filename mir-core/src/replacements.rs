@@ -91,8 +91,12 @@ impl Replacements {
         }
     }
 
-    /// Points each debug value whose instruction was removed at the definition of the replacement.
+    /// Lets source variables and debug values name the replacement of each value whose instruction was removed. So a
+    /// replacement for such a value must equal it in all bits.
     pub fn apply_to_debug_values(&self, function: &mut Function) {
+        if function.variables().is_some() {
+            function.settle_variables_with(&|old| self.get(old).map(|new| self.resolve(new)).into_iter().collect());
+        }
         for index in 0..function.debug_values().len() {
             if let DebugSource::Def { inst, operand, sub } = function.debug_values()[index].source
                 && !function.is_placed(inst)

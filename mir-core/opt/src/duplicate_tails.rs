@@ -83,6 +83,10 @@ fn append_copy(function: &mut Function, block: Block, tail: Block) {
     while let Some(inst) = cursor.next(function) {
         let copy = function.duplicate(inst);
         function.place(copy, Position::End(block));
+        if function.previous_inst(inst).is_none() {
+            function.note_copy_of_block(tail, copy);
+        }
+        function.note_copy(inst, copy, copy);
     }
     for edge in 0..function.successors(tail).len() {
         function.add_edge(block, function.successors(tail)[edge], function.probabilities(tail)[edge]);

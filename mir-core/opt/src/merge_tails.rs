@@ -155,6 +155,7 @@ fn absorb(function: &mut Function, model: Inst, start: Inst) {
         if line(kept).map(|at| (at.file, at.line)) != line(gone).map(|at| (at.file, at.line)) {
             function.set_location(kept, function.location(kept).with_line(None));
         }
+        function.merge_variables(kept, gone);
         function.set_flags(kept, function.flags(kept) & function.flags(gone));
         function.remove(gone);
     }

@@ -80,6 +80,7 @@ impl Function {
     /// Renumbers instructions and virtual registers in layout order, and drops those that are not in the code.
     /// Every `Inst` and `VReg` held elsewhere becomes meaningless. Blocks keep their ids.
     pub fn compact(&mut self) {
+        self.settle_variables();
         self.code_revision += 1;
         self.spare.start(self.insts.len(), self.operands.len(), self.vregs.len());
         for &block in &self.layout {
@@ -101,6 +102,7 @@ impl Function {
     /// Does what [`Self::compact`] does to the virtual registers, and leaves the instructions where they are. One that
     /// is in no block must not be read afterwards.
     pub fn compact_vregs(&mut self) {
+        self.settle_variables();
         self.code_revision += 1;
         self.spare.start(0, 0, self.vregs.len());
         let Spare { vregs, new_for_vreg, .. } = &mut self.spare;
@@ -131,7 +133,9 @@ impl Tables {
         self.annotations.retain_mut(|note| new_inst(note.inst).map(|new| note.inst = new).is_some());
         for value in &mut self.debug_values {
             let survives = match &mut value.source {
-                DebugSource::Def { inst, .. } => new_inst(*inst).map(|new| *inst = new).is_some(),
+                DebugSource::Def { inst, .. } | DebugSource::Before { inst, .. } | DebugSource::After { inst, .. } => {
+                    new_inst(*inst).map(|new| *inst = new).is_some()
+                }
                 DebugSource::BlockEntry { reg: Reg::Virtual(vreg), .. } => {
                     new_for_vreg[*vreg].map(|new| *vreg = new).is_some()
                 }
@@ -140,6 +144,9 @@ impl Tables {
             if !survives {
                 value.source = DebugSource::Lost;
             }
+        }
+        if let Some(variables) = &mut self.variables {
+            variables.renumber(|value| new_for_vreg[value]);
         }
     }
 }

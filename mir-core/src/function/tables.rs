@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Function;
 use crate::{
     AliasType, Asm, Block, Bytes, CallFlags, CallSite, DebugId, File, IdMap, InlineAsm, InlinedCall, Inst, JumpTable,
-    Line, Name, Operand, Reg, Signature, SubReg, Symbol,
+    Line, Moment, Name, Operand, PReg, Reg, Signature, Slot, SubReg, Symbol, Variables,
 };
 
 /// A position in the source program.
@@ -24,13 +24,15 @@ pub struct SourceLine {
     pub inlined_by: Option<InlinedCall>,
     /// The function or the lexical block of the source that it lies in.
     pub scope: Option<DebugId>,
+    /// What the [source variables](Variables) hold there. Without one, it is as for the instructions around it.
+    pub moment: Option<Moment>,
 }
 
 impl SourceLine {
     /// That line and column of `file`.
     #[inline]
     pub const fn new(file: File, line: u32, column: u32) -> Self {
-        Self { file, line, column, inlined_by: None, scope: None }
+        Self { file, line, column, inlined_by: None, scope: None, moment: None }
     }
 
     /// The same position, in that function or lexical block.
@@ -70,7 +72,7 @@ struct AliasTypeData {
     key: Option<u32>,
 }
 
-/// Where a source variable's value is made.
+/// Where a value is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DebugSource {
@@ -92,22 +94,44 @@ pub enum DebugSource {
         /// The part of it.
         sub: SubReg,
     },
+    /// It is what a spill slot holds on entry to a block.
+    InSlot {
+        /// The block.
+        block: Block,
+        /// The slot.
+        slot: Slot,
+    },
+    /// In allocated code, it is what a register holds just before an instruction.
+    Before {
+        /// The instruction.
+        inst: Inst,
+        /// The register.
+        reg: PReg,
+    },
+    /// In allocated code, it is what an instruction writes to a register.
+    After {
+        /// The instruction.
+        inst: Inst,
+        /// The register.
+        reg: PReg,
+    },
     /// It is no longer computed.
     Lost,
 }
 
-/// A reference from a source variable to a value. It is no instruction and no use, so it never changes the code.
+/// A reference to a value that lasts outside SSA form. It is no instruction and no use, so it never changes the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DebugValue {
-    /// The front end's number for the variable.
+    /// The number by which [terms](crate::TermKind::Tracked) name the value, or any that a front end chooses. If code
+    /// is copied, several have one number.
     pub variable: u32,
     /// Where the value is made.
     pub source: DebugSource,
 }
 
 impl DebugValue {
-    /// The variable with the front end's number `variable`, whose value is made at `source`.
+    /// The value with the number `variable`, which is made at `source`.
     pub const fn new(variable: u32, source: DebugSource) -> Self {
         Self { variable, source }
     }
@@ -150,6 +174,7 @@ pub(super) struct Tables {
     place_for_exception_type: FxHashMap<Option<Symbol>, u32>,
     pub(super) debug_values: Vec<DebugValue>,
     pub(super) annotations: Vec<Annotation>,
+    pub(super) variables: Option<Box<Variables>>,
 }
 
 /// The number of entries in each table that has no public length.
@@ -179,6 +204,7 @@ impl Tables {
         self.place_for_exception_type.clear();
         self.debug_values.clear();
         self.annotations.clear();
+        self.variables = None;
     }
 }
 
@@ -322,6 +348,10 @@ impl Function {
         self.tables.lines[id]
     }
 
+    pub(crate) fn source_lines_mut(&mut self) -> &mut IdMap<Line, SourceLine> {
+        &mut self.tables.lines
+    }
+
     /// Notes a call that is inlined. The line of the call was stored before.
     pub fn add_inlined_call(&mut self, call: InlinedCallInfo) -> InlinedCall {
         self.tables.inlined_calls.push(call)
@@ -373,13 +403,33 @@ impl Function {
         &self.tables.exception_types
     }
 
-    /// The references from source variables to values.
+    /// The source variables, if it has any.
+    #[inline]
+    pub fn variables(&self) -> Option<&Variables> {
+        self.tables.variables.as_deref()
+    }
+
+    /// The source variables, to change. From now on it has them.
+    pub fn variables_mut(&mut self) -> &mut Variables {
+        self.tables.variables.get_or_insert_default()
+    }
+
+    /// Lends the variables out, so that they and the function can be changed together.
+    pub(crate) fn take_variables(&mut self) -> Option<Box<Variables>> {
+        self.tables.variables.take()
+    }
+
+    pub(crate) fn put_variables(&mut self, variables: Box<Variables>) {
+        self.tables.variables = Some(variables);
+    }
+
+    /// The references to values.
     #[inline]
     pub fn debug_values(&self) -> &[DebugValue] {
         &self.tables.debug_values
     }
 
-    /// The references from source variables to values, to change.
+    /// The references to values, to change.
     pub fn debug_values_mut(&mut self) -> &mut Vec<DebugValue> {
         &mut self.tables.debug_values
     }

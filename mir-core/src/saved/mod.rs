@@ -19,6 +19,7 @@ mod load_module;
 mod save_function;
 mod save_module;
 mod spelling;
+mod variables;
 
 use std::collections::BTreeMap;
 
@@ -31,9 +32,9 @@ pub(crate) use save_module::save_module;
 pub(crate) use spelling::{Hex, Spelling, Word, Words, byte_of_digits};
 
 use crate::{
-    AsmRole, AtomicOp, BlockFlags, CallFlags, Condition, Convention, DebugField, DebugFlags, DebugTag, Error,
-    Extension, FunctionFlags, InstFlags, Linkage, MemoryFlags, Ordering, ParamFlags, Properties, RegFlags, SlotKind,
-    StackProtector, SubReg, SymbolKind, TlsModel, Type, Visibility,
+    AsmRole, AtomicOp, BlockFlags, CallFlags, Condition, Convention, Conversion, DebugField, DebugFlags, DebugTag,
+    Error, Extension, FunctionFlags, InstFlags, Linkage, MemoryFlags, Operator, Ordering, ParamFlags, Properties,
+    RegFlags, SlotKind, StackProtector, SubReg, SymbolKind, TlsModel, Type, Visibility,
 };
 
 pub(crate) const VERSION: u32 = 1;
@@ -110,7 +111,7 @@ records! {
         dynamic_stack: bool, vreg_count: u32, block_count: u32, vregs: Vec<VReg>, constants: Vec<Hex>,
         jump_tables: Vec<Vec<u32>>, inline_asms: Vec<InlineAsm>, alias_types: Vec<Option<u32>>,
         alias_keys: BTreeMap<u32, u32>, inlined_calls: Vec<InlinedCall>, exception_types: Vec<Option<String>>,
-        debug_values: Vec<DebugValue>, blocks: Vec<Block>;
+        debug_values: Vec<DebugValue>, variables: Option<Variables>, blocks: Vec<Block>;
         place
     }
     Signature {
@@ -124,6 +125,12 @@ records! {
     InlineAsm { template: String; operands: Vec<AsmOperand>, clobbers: Vec<String>, intel_syntax: bool }
     AsmOperand { role: Word<AsmRole>, constraint: String, r#type: Word<Type>; indirect: bool }
     DebugValue { variable: u32, source: DebugSource; sub: Word<SubReg>; place }
+    Variables {
+        ; cells: Vec<Cell>, terms: Vec<Term>, moments: Vec<Moment>, homes: Vec<(u32, u32)>, realigned_bytes: Option<u32>
+    }
+    Cell { variable: u32; inlined_by: Option<u32>, offset: u32, size: Option<u32> }
+    Term { r#type: Word<Type>, is: TermKind; }
+    Moment { cell: u32, term: u32; previous: Option<u32> }
     Block {
         number: u32;
         frequency: Option<f32>, flags: Words<BlockFlags>, align_log2: u8, symbol: Option<String>,
@@ -137,7 +144,7 @@ records! {
     Inst {
         opcode: String;
         flags: Words<InstFlags>, operands: Vec<Operand>, memory: Option<Memory>, line: Option<Line>,
-        inlined_by: Option<u32>, annotations: Vec<(String, i64)>, tag: Option<u32>;
+        inlined_by: Option<u32>, moment: Option<u32>, annotations: Vec<(String, i64)>, tag: Option<u32>;
         place
     }
     RegOperand { reg: Reg; sub: Word<SubReg>, flags: Words<RegFlags>, tied_to: Option<u32> }
@@ -183,7 +190,16 @@ choices! {
     Clause { Catch(u32), Filter(Vec<u32>) }
 
     #[serde(rename_all = "snake_case")]
-    DebugSource { Def { tag: u32, operand: u32 }, BlockEntry { block: u32, reg: Reg }, Lost }
+    DebugSource {
+        Def { tag: u32, operand: u32 }, BlockEntry { block: u32, reg: Reg }, InSlot { block: u32, slot: u32 },
+        Before { tag: u32, reg: String }, After { tag: u32, reg: String }, Lost,
+    }
+
+    #[serde(rename_all = "snake_case")]
+    TermKind {
+        Unknown, Value(u32), Tracked(u32), Int(i64), Slot(u32, i32), Unary(Word<Conversion>, u32),
+        Binary(Word<Operator>, u32, u32),
+    }
 
     #[derive(Default)]
     #[serde(rename_all = "snake_case")]

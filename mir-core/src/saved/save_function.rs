@@ -92,6 +92,7 @@ pub(crate) fn save_function(function: &Function, module: &Module) -> saved::Func
         inlined_calls: function.inlined_calls().values().iter().map(|call| saver.inlined_call(call)).collect(),
         exception_types: function.exception_types().iter().map(|descriptor| descriptor.map(name)).collect(),
         debug_values,
+        variables: function.variables().map(super::variables::save),
         blocks: function.layout().iter().map(|&block| saver.block(block)).collect(),
         place: 0,
     }
@@ -162,11 +163,24 @@ impl Saver<'_> {
         }
     }
 
+    fn tag(&mut self, inst: Inst) -> u32 {
+        let next = self.tag_for_inst.len() as u32;
+        *self.tag_for_inst.entry(inst).or_insert(next)
+    }
+
     fn debug_value(&mut self, value: &DebugValue) -> saved::DebugValue {
         let (source, sub) = match value.source {
             DebugSource::Def { inst, operand, sub } if self.function.is_placed(inst) => {
-                let next = self.tag_for_inst.len() as u32;
-                (saved::DebugSource::Def { tag: *self.tag_for_inst.entry(inst).or_insert(next), operand }, sub)
+                (saved::DebugSource::Def { tag: self.tag(inst), operand }, sub)
+            }
+            DebugSource::Before { inst, reg } if self.function.is_placed(inst) => {
+                (saved::DebugSource::Before { tag: self.tag(inst), reg: self.register_name(reg) }, SubReg::WHOLE)
+            }
+            DebugSource::After { inst, reg } if self.function.is_placed(inst) => {
+                (saved::DebugSource::After { tag: self.tag(inst), reg: self.register_name(reg) }, SubReg::WHOLE)
+            }
+            DebugSource::InSlot { block, slot } => {
+                (saved::DebugSource::InSlot { block: number(block), slot: number(slot) }, SubReg::WHOLE)
             }
             DebugSource::BlockEntry { block, reg, sub } => {
                 (saved::DebugSource::BlockEntry { block: number(block), reg: self.reg(reg) }, sub)
@@ -241,6 +255,7 @@ impl Saver<'_> {
             memory: function.memory(inst).map(|memory| self.memory(memory)),
             line: self.line(function.location(inst).line),
             inlined_by: self.inlined_by(function.location(inst).line),
+            moment: function.moment(inst).map(number),
             annotations: self.annotations_for_inst.remove(&inst).unwrap_or_default(),
             tag: self.tag_for_inst.get(&inst).copied(),
             place: 0,

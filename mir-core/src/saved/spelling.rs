@@ -4,8 +4,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
-    AsmRole, AtomicOp, Condition, Convention, DebugField, DebugTag, Extension, LaneMask, Linkage, Ordering, SlotKind,
-    StackProtector, SubReg, SymbolKind, TlsModel, Type, Visibility,
+    AsmRole, AtomicOp, Condition, Convention, Conversion, DebugField, DebugTag, Extension, LaneMask, Linkage, Operator,
+    Ordering, SlotKind, StackProtector, SubReg, SymbolKind, TlsModel, Type, Visibility,
 };
 
 /// A value that one word names.
@@ -40,8 +40,10 @@ spelled_by_name! {
     Convention = "a calling convention";
     DebugField = "a field or a flag of a debug entry";
     DebugTag = "a kind of debug entry";
+    Conversion = "a conversion";
     Extension = "an extension";
     Linkage = "a linkage";
+    Operator = "an operator";
     Ordering = "an ordering";
     SlotKind = "a kind of slot";
     StackProtector = "a stack protector";

@@ -22,6 +22,7 @@ mod parser;
 mod print_function;
 mod print_instruction;
 mod print_module;
+mod variables;
 mod writer;
 
 use std::sync::Arc;

@@ -57,6 +57,9 @@ impl Parser<'_> {
     }
 
     fn header_line(&mut self, function: &mut saved::Function) -> Parsed {
+        if self.variables_line(&mut function.variables)? {
+            return Ok(());
+        }
         if self.kind() == Kind::Local {
             return self.table_line(function);
         }
@@ -171,11 +174,21 @@ impl Parser<'_> {
         let source = if self.eat("_") {
             DebugSource::Lost
         } else if self.eat("#") {
-            DebugSource::Def { tag: self.number()?, operand: self.option("operand", Self::number)?.unwrap_or(0) }
+            let tag = self.number()?;
+            if let Some(reg) = self.option("before", |parser| parser.name('$'))? {
+                DebugSource::Before { tag, reg }
+            } else if let Some(reg) = self.option("after", |parser| parser.name('$'))? {
+                DebugSource::After { tag, reg }
+            } else {
+                DebugSource::Def { tag, operand: self.option("operand", Self::number)?.unwrap_or(0) }
+            }
         } else {
             let block = self.block_number("%bb.")?;
             self.expect(",")?;
-            DebugSource::BlockEntry { block, reg: self.reg_operand()?.reg }
+            match self.take_numbered("%stack.") {
+                Some(slot) => DebugSource::InSlot { block, slot },
+                None => DebugSource::BlockEntry { block, reg: self.reg_operand()?.reg },
+            }
         };
         let sub = if self.eat(",") { self.spelled()? } else { Default::default() };
         Ok(saved::DebugValue { variable, source, sub, place })

@@ -43,6 +43,7 @@ impl Parser<'_> {
             } else if self.eat("at") {
                 inst.line = Some(self.line()?);
                 inst.inlined_by = self.inlined_by()?;
+                inst.moment = self.take_numbered("%moment.");
             } else if self.eat("[") {
                 inst.annotations = self.list(|parser| Ok((parser.string()?, parser.bits()?)))?;
                 self.expect("]")?;

@@ -101,11 +101,15 @@ fn print_tables(out: &mut String, function: &saved::Function) {
     let types =
         function.exception_types.iter().map(|name| name.as_ref().map_or("_".into(), |n| named('@', n).to_string()));
     entry(out, "  exception-types", given(&joined(types, ", ")));
+    function.variables.iter().for_each(|variables| super::variables::print(out, variables));
     for value in &function.debug_values {
         let mut list = List::default();
         match &value.source {
             DebugSource::Def { tag, operand } => list.item(format_args!("#{tag}")).keyed("operand", Some(operand)),
             DebugSource::BlockEntry { block, reg: held } => list.item(format_args!("%bb.{block}")).item(reg(held)),
+            DebugSource::InSlot { block, slot } => list.item(format_args!("%bb.{block}, %stack.{slot}")),
+            DebugSource::Before { tag, reg } => list.item(format_args!("#{tag}, before {}", named('$', reg))),
+            DebugSource::After { tag, reg } => list.item(format_args!("#{tag}, after {}", named('$', reg))),
             DebugSource::Lost => list.item("_"),
         };
         put!(out, "  debug-value {}: {}\n", value.variable, list.unless_default(value.sub).text);

@@ -86,6 +86,7 @@ impl<'a> Printer<'a> {
         inst.memory.iter().for_each(|access| put!(out, " :: ({})", memory(access)));
         inst.line.iter().for_each(|&position| put!(out, " at {}", line(position)));
         inst.inlined_by.iter().for_each(|call| put!(out, " in %inlined.{call}"));
+        inst.moment.iter().for_each(|moment| put!(out, " %moment.{moment}"));
         if !inst.annotations.is_empty() {
             let notes = inst.annotations.iter().map(|(key, value)| format!("{} {value}", word(key)));
             put!(out, " [{}]", joined(notes, ", "));

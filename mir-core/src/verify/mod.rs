@@ -11,6 +11,7 @@ mod references;
 mod reservations;
 mod structural;
 mod values;
+mod variables;
 
 pub(crate) use generic::is_well_typed;
 

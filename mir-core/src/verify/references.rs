@@ -12,7 +12,7 @@ const MAX_BLOCK_ALIGN_LOG2: u8 = 16;
 /// Alias queries walk up the tree of types.
 const MAX_ALIAS_TYPE_DEPTH: u32 = 1024;
 
-fn in_range(index: usize, count: usize, what: impl std::fmt::Debug) -> Verdict {
+pub(super) fn in_range(index: usize, count: usize, what: impl std::fmt::Debug) -> Verdict {
     ensure!(index < count, "{what:?} does not exist");
     Ok(())
 }
@@ -216,7 +216,9 @@ impl Verifier<'_> {
     fn check_line(&self, line: Option<Line>) -> Verdict {
         let Some(line) = line else { return Ok(()) };
         in_range(line.index(), self.function.table_sizes().lines, line)?;
-        let SourceLine { file, inlined_by, scope, .. } = self.function.source_line(line);
+        let SourceLine { file, inlined_by, scope, moment, .. } = self.function.source_line(line);
+        let moments = self.function.variables().map_or(0, |variables| variables.moments.len());
+        moment.iter().try_for_each(|moment| in_range(moment.index(), moments, moment))?;
         if let Some(scope) = scope {
             let is_scope = self.module.debug.get(scope).is_some_and(|entry| entry.tag.is_local_scope());
             ensure!(is_scope, "the scope {scope} of a line is neither a subprogram nor a block");
@@ -247,7 +249,7 @@ impl Verifier<'_> {
             self.check_debug_source(value.source)
                 .map_err(|fault| format!("debug value {}: {fault}", value.variable))?;
         }
-        Ok(())
+        function.variables().map_or(Ok(()), |variables| self.check_variables(variables))
     }
 
     fn check_debug_source(&self, source: DebugSource) -> Verdict {
@@ -263,6 +265,12 @@ impl Verifier<'_> {
             }
             DebugSource::BlockEntry { block, reg, .. } => {
                 in_range(block.index(), function.block_count(), block).and_then(|()| self.check_reg(reg))
+            }
+            DebugSource::InSlot { block, slot } => {
+                in_range(block.index(), function.block_count(), block).and_then(|()| self.check_slot(slot))
+            }
+            DebugSource::Before { inst, reg } | DebugSource::After { inst, reg } => {
+                in_range(inst.index(), function.inst_count(), inst).and_then(|()| self.check_register(reg))
             }
             DebugSource::Lost => Ok(()),
         }

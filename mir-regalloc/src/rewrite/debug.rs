@@ -1,7 +1,8 @@
 //! Keeps debug values pointing at their definitions while instructions are replaced and removed.
 
-use mir_core::{DebugSource, Function, IdMap, Inst, Operand, Reg, SubReg};
+use mir_core::{DebugSource, Function, IdMap, Inst, Opcode, Operand, Reg, SubReg};
 
+use super::slots::Slots;
 use crate::intervals::IntervalId;
 use crate::numbering::segment_at;
 use crate::plan::Plan;
@@ -30,8 +31,8 @@ pub(crate) struct DebugValues {
 }
 
 impl DebugValues {
-    /// Gives the values at the entries of blocks their registers.
-    pub(super) fn begin(&mut self, function: &mut Function, plan: &Plan) {
+    /// Gives the values at the entries of blocks their registers or slots.
+    pub(super) fn begin(&mut self, function: &mut Function, plan: &Plan, slots: &Slots) {
         self.open(function);
         if !self.is_active {
             return;
@@ -43,16 +44,25 @@ impl DebugValues {
         self.residents.sort_unstable();
         for value in function.debug_values_mut() {
             let DebugSource::BlockEntry { block, reg: Reg::Virtual(vreg), sub } = value.source else { continue };
+            let start = plan.numbering.block(block).start;
             let register = plan.intervals.value_for_vreg[vreg].and_then(|value| {
-                let start = plan.numbering.block(block).start;
                 let own = self.residents[self.residents.partition_point(|resident| resident.value < value)..].iter();
                 let mut own = own.take_while(|resident| resident.value == value).map(|resident| resident.interval);
                 let interval = plan
                     .interval(own.find(|&interval| segment_at(plan.intervals.segments(interval), start).is_some())?);
                 interval.register()
             });
-            value.source =
-                register.map_or(DebugSource::Lost, |reg| DebugSource::BlockEntry { block, reg: reg.into(), sub });
+            // A value that can be made again need not have been stored.
+            let is_stored = |&value: &u32| {
+                sub.is_whole()
+                    && plan.intervals.values[value as usize].remat_def.is_none()
+                    && segment_at(plan.intervals.segments(Plan::whole(value)), start).is_some()
+            };
+            let slot = || slots.get(plan.intervals.value_for_vreg[vreg].filter(is_stored)?);
+            value.source = match register {
+                Some(reg) => DebugSource::BlockEntry { block, reg: reg.into(), sub },
+                None => slot().map_or(DebugSource::Lost, |slot| DebugSource::InSlot { block, slot }),
+            };
         }
     }
 
@@ -134,6 +144,8 @@ impl DebugValues {
                 }
                 (Some(&Some(lost)), _) => lost,
                 (_, Some(&Some(clone))) if !function.is_placed(inst) => DebugSource::Def { inst: clone, operand, sub },
+                // A copy to a slot has become a spill, whose first operand holds the value.
+                _ if function.is_placed(inst) && function.opcode(inst) == Opcode::SPILL => return source,
                 _ if function.is_placed(inst)
                     && function.operands(inst).get(operand as usize).is_some_and(Operand::is_def) =>
                 {

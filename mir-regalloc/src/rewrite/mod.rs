@@ -70,9 +70,9 @@ impl Rewriter {
         hooks: &dyn SpillHooks,
         is_quick: bool,
     ) {
-        self.debug.begin(function, plan);
         self.transfers.collect(function, context, plan);
         self.slots.assign(function, context, plan, &self.transfers.uses_slot);
+        self.debug.begin(function, plan, &self.slots);
         let mut editor = Editor { function, context, debug: &mut self.debug };
         self.operands.write(&mut editor, plan, gathered, &self.slots, hooks);
         self.mover.insert(&mut editor, plan, &self.transfers.all, &self.slots);

@@ -126,7 +126,6 @@ impl OperandWriter {
         }
         let slot = slots.of(interval.value);
         if opcode == Opcode::COPY {
-            editor.debug.trace_back(function, inst, 1);
             let source = function.operands(inst)[1];
             function.rewrite(inst, Opcode::SPILL, &[source, slot.into(), Operand::Class(interval.class)]);
         } else {

@@ -223,6 +223,7 @@ impl Pass for PhiElimination {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        function.track_variables();
         self.list_phis(function);
         if self.phis.is_empty() {
             return Ok(());

@@ -6,7 +6,7 @@ use super::fields::print_register;
 use super::platform::{Fixup, PLATFORM};
 use super::registers::*;
 use super::table::*;
-use mir_target_api::emit::{BranchForm, Code, Encoder, Platform, Text};
+use mir_target_api::emit::{BranchForm, Code, Encoder, Move, Platform, Text};
 
 const NOP: u32 = 0xd503_201f;
 const B: u32 = 0x1400_0000;
@@ -94,6 +94,14 @@ impl Encoder for Aarch64Encoder {
 
     fn is_landing_mark(&self, opcode: Opcode, operands: &[Operand]) -> bool {
         opcode == HINT && operands.first() == Some(&Operand::Imm(hint::BTI_C))
+    }
+
+    fn shows_register(&self, register: PReg) -> bool {
+        parts_of(register).len() == 1
+    }
+
+    fn plain_move(&self, opcode: Opcode, operands: &[Operand]) -> Option<Move> {
+        super::late::plain_move(opcode, operands)
     }
 
     fn dwarf_register(&self, register: PReg) -> u16 {

@@ -7,6 +7,8 @@ use super::registers::*;
 use super::table::*;
 use super::target::Aarch64;
 use super::{assemble, atomics, frame, pair_atomics};
+use mir_target_api::emit::Move;
+use mir_target_api::opcode_families::Family;
 use mir_target_api::selection_helpers::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, Zeroing, emit};
 
@@ -82,6 +84,24 @@ fn expand_in_line(function: &mut Function, inst: Inst) {
 fn load_from_got(out: &mut Inserter<'_>, to: PReg, label: Label, offset: i32) {
     emit!(out, ADRP, to, Operand::Label { label, offset, modifier: modifier::GOT });
     emit!(out, LDRXui, to, to, Operand::Label { label, offset, modifier: modifier::GOT_LO12 });
+}
+
+/// What an instruction moves, if it is one that a copy, a spill or a reload becomes.
+pub(super) fn plain_move(opcode: Opcode, operands: &[Operand]) -> Option<Move> {
+    let register = |index: usize| operands.get(index)?.preg();
+    let bytes = match opcode {
+        MOVWr | STRWui | LDRWui | STRSui | LDRSui => 4,
+        MOVXr | FMOVDr | STRXui | LDRXui | STRDui | LDRDui => 8,
+        STRQui | LDRQui => 16,
+        ORRv if register(1) == register(2) => 16,
+        // Frame layout turns an access whose offset is negative into this form.
+        _ => return plain_move(BY_SCALED_OFFSET[BY_BYTE_OFFSET.place_of(opcode)?], operands),
+    };
+    Some(match opcode {
+        MOVWr | MOVXr | FMOVDr | ORRv => Move::Copy { to: register(0)?, from: register(1)?, bytes },
+        _ if operands.first()?.is_def() => Move::Load { to: register(0)?, bytes },
+        _ => Move::Store { from: register(0)?, bytes },
+    })
 }
 
 impl Finishing for Aarch64 {

@@ -127,6 +127,7 @@ fn pair(function: &mut Function, inst: Inst, first: Transfer) -> Option<()> {
     isa().info(row).operands.last().filter(|offset| offset.accepts(low.offset))?;
     function.rewrite(inst, row, &[low.data.into(), high.data.into(), low.base.into(), low.offset.into()]);
     function.set_memory(inst, None);
+    function.note_copy(later, inst, inst);
     function.remove(later);
     Some(())
 }
@@ -197,6 +198,7 @@ fn update_base(function: &mut Function, inst: Inst, keeps_loads: bool) -> Option
     operands.push(base.into());
     operands.extend(step.map(Operand::Imm));
     function.rewrite(access, row, &operands);
+    function.note_copy(inst, access, access);
     function.remove(inst);
     Some(())
 }

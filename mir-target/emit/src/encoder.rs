@@ -23,6 +23,15 @@ impl BranchForm {
     }
 }
 
+/// What an instruction does that only moves the low `bytes` of a register. The memory is that of its memory operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Move {
+    Copy { to: PReg, from: PReg, bytes: u32 },
+    Load { to: PReg, bytes: u32 },
+    Store { from: PReg, bytes: u32 },
+}
+
 /// Turns a target's instructions into bytes and into assembly text.
 ///
 /// The emitter itself deals with `CFI`, inline assembly, `IMPLICIT_DEF` and `UNREACHABLE`. A *branch* is a `JUMP`, or a
@@ -59,6 +68,17 @@ pub trait Encoder: Send + Sync {
 
     /// The number by which unwind tables name `register`.
     fn dwarf_register(&self, register: PReg) -> u16;
+
+    /// Whether a debugger finds a value in the low bytes of `register`, by that number.
+    fn shows_register(&self, _register: PReg) -> bool {
+        true
+    }
+
+    /// What the instruction moves, if it is one of those that copies, spills and reloads become. Source variables
+    /// follow their values only through these.
+    fn plain_move(&self, _opcode: Opcode, _operands: &[Operand]) -> Option<Move> {
+        None
+    }
 
     /// Appends any instruction, branches too, as GNU assembly. The emitter writes the tab before it and the newline
     /// after it; several statements are separated by `\n\t`.

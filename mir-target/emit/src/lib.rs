@@ -35,7 +35,7 @@ pub use cfi::Cfi;
 pub use code::Code;
 pub use debug::DebugUnits;
 pub use emitted::EmittedFunction;
-pub use encoder::{BranchForm, Encoder};
+pub use encoder::{BranchForm, Encoder, Move};
 pub use fixup::{FixupKind, RelocationType, StoreAddend};
 pub use function::FunctionEmitter;
 pub use platform::{Platform, ThreadOffset};

@@ -53,6 +53,8 @@ pub struct Platform {
     pub return_address_column: u16,
     /// Whether a call pushes the return address.
     pub pushes_return_address: bool,
+    /// Whether a register holds an `f32` in the format of an `f64`, and is spilled so.
+    pub keeps_singles_as_doubles: bool,
     /// The name of a local symbol that marks the start of code in a section, such as `$x`.
     pub code_marker: Option<&'static str>,
     /// What starts a comment in assembly.
@@ -85,6 +87,7 @@ impl Platform {
             stack_pointer,
             return_address_column,
             pushes_return_address: false,
+            keeps_singles_as_doubles: false,
             code_marker: None,
             comment: "#",
             preamble: "",

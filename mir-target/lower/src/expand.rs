@@ -234,6 +234,20 @@ impl ExpandLate {
             _ => self.hooks.expand_late(expander, inst),
         }
     }
+
+    /// As [`Self::expand`], and moves the debug values of `inst` to what takes its place in its block.
+    #[inline(never)]
+    fn expand_for_variables(&self, expander: &mut Expander<'_>, inst: Inst) {
+        let (before, after) = (expander.function.previous_inst(inst), expander.function.next_inst(inst));
+        self.expand(expander, inst);
+        let function = &mut *expander.function;
+        let stays = |&after: &Inst| function.is_placed(after) && function.block_of(after) == expander.block;
+        let last = after.filter(stays).and_then(|after| function.previous_inst(after));
+        let first = before.map_or(function.first_inst(expander.block), |before| function.next_inst(before));
+        if let Some((first, last)) = first.zip(last).filter(|_| last != before && !function.is_placed(inst)) {
+            function.note_copy(inst, first, last);
+        }
+    }
 }
 
 fn widest_class(function: &Function, register: PReg) -> Option<RegClass> {
@@ -264,6 +278,9 @@ impl Pass for ExpandLate {
                     || sees_every_instruction
             }
         };
+        if function.variables().is_some() {
+            return walk(function, is_wanted, |expander, inst| self.expand_for_variables(expander, inst));
+        }
         walk(function, is_wanted, |expander, inst| self.expand(expander, inst))
     }
 }

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::platform::{Fixup, PLATFORM};
 use super::registers::*;
 use super::table::*;
-use mir_target_api::emit::{BranchForm, Code, Encoder, Platform, Text};
+use mir_target_api::emit::{BranchForm, Code, Encoder, Move, Platform, Text};
 
 /// `ori 0, 0, 0`
 const NOP_WORD: u32 = 0x6000_0000;
@@ -145,6 +145,14 @@ impl Encoder for PowerEncoder {
 
     fn fill_with_nops(&self, padding: &mut [u8]) {
         padding.as_chunks_mut().0.fill(NOP_WORD.to_le_bytes());
+    }
+
+    fn shows_register(&self, register: PReg) -> bool {
+        !matches!(class_of(register), BIT | FIELD)
+    }
+
+    fn plain_move(&self, opcode: Opcode, operands: &[Operand]) -> Option<Move> {
+        super::late::plain_move(opcode, operands)
     }
 
     fn dwarf_register(&self, register: PReg) -> u16 {

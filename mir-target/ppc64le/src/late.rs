@@ -7,6 +7,7 @@ use super::registers::*;
 use super::table::*;
 use super::target::Power;
 use super::{frame, pair_atomics, pseudos, reservation_loops};
+use mir_target_api::emit::Move;
 use mir_target_api::selection_helpers::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, Zeroing, emit};
 
@@ -128,6 +129,19 @@ fn expand_in_place(expander: &mut Expander<'_>, inst: Inst) {
         _ => return expander.refuse(inst, "it cannot be expanded after allocation with these operands"),
     }
     expander.function.remove(inst);
+}
+
+/// What an instruction moves, if it is one that a copy, a spill or a reload becomes.
+pub(super) fn plain_move(opcode: Opcode, operands: &[Operand]) -> Option<Move> {
+    let register = |index: usize| operands.get(index)?.preg();
+    let bytes = if matches!(opcode, XXLOR | LXV | LVX | STXV | STVX) { 16 } else { 8 };
+    Some(match opcode {
+        OR | XXLOR if register(1) != register(2) => return None,
+        OR | XXLOR | FMR => Move::Copy { to: register(0)?, from: register(1)?, bytes },
+        LD | LFD | LXV | LVX => Move::Load { to: register(0)?, bytes },
+        STD | STFD | STXV | STVX => Move::Store { from: register(0)?, bytes },
+        _ => return None,
+    })
 }
 
 impl Finishing for Power {

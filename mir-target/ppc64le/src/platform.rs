@@ -72,6 +72,7 @@ const RETURN_ADDRESS_COLUMN: u16 = 65;
 pub(super) static PLATFORM: Platform = {
     let mut platform = Platform::new(EM_PPC64, SP, RETURN_ADDRESS_COLUMN);
     platform.header_flags = ELF_V2_ABI;
+    platform.keeps_singles_as_doubles = true;
     platform.absolute_relocations = [0, 3, 1, 38]; // none, R_PPC64_ADDR16, _ADDR32, _ADDR64
     platform.relative_relocations = [0, 249, 26, 44]; // none, R_PPC64_REL16, _REL32, _REL64
     platform.target_relocations = RELOCATIONS;

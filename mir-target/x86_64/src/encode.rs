@@ -6,11 +6,11 @@ use super::fields::{self, Address, Fields, Value, WideMove, is_high};
 use super::forms::{Layout, RARE_FLAGS};
 use super::platform::{Fixup, PLATFORM};
 use super::print;
-use super::registers::{RAX, RBP, RDI, RSP, XMM0};
+use super::registers::{RAX, RBP, RDI, RSP, XMM, XMM0};
 use super::row::{self, Encoding, format};
 use super::rows::table;
 use super::table::{JCC, LONG_JUMP, MOV64ri, SET_JUMP, modifier};
-use mir_target_api::emit::{BranchForm, Code, Encoder, FixupKind, Platform, Text};
+use mir_target_api::emit::{BranchForm, Code, Encoder, FixupKind, Move, Platform, Text};
 
 /// Gives 0 now, and 1 when the buffer at `rdi` is jumped to.
 const SET_JUMP_CODE: [&[u8]; 6] = [
@@ -91,6 +91,14 @@ impl Encoder for X86Encoder {
 
     fn is_landing_mark(&self, opcode: Opcode, _: &[Operand]) -> bool {
         opcode == super::table::ENDBR64
+    }
+
+    fn shows_register(&self, register: PReg) -> bool {
+        register < XMM0 || XMM.contains(&register)
+    }
+
+    fn plain_move(&self, opcode: Opcode, operands: &[Operand]) -> Option<Move> {
+        super::finish::plain_move(opcode, operands)
     }
 
     fn dwarf_register(&self, register: PReg) -> u16 {

@@ -6,8 +6,8 @@ use super::features::Features;
 use super::registers::*;
 use super::table::*;
 use super::target::X86;
-use super::vex::ymm;
-use mir_target_api::emit::Cfi;
+use super::vex::{written, ymm};
+use mir_target_api::emit::{Cfi, Move};
 use mir_target_api::selection_helpers::guard_variable;
 use mir_target_api::{Expander, Finishing, FramePlan, Inserter, StackStep, Zeroing, emit, plain};
 
@@ -42,6 +42,25 @@ impl X86 {
         };
         Transfer { load: self.preferred(load), store: self.preferred(store), bytes }
     }
+}
+
+/// What an instruction moves, if it is one that a copy, a spill or a reload becomes. Of a `ymm` register only the lower
+/// half is told.
+pub(super) fn plain_move(opcode: Opcode, operands: &[Operand]) -> Option<Move> {
+    /// The register of a store follows its address.
+    const STORED: usize = 4;
+    let bytes = match written(opcode) {
+        MOV32rr | MOV32rm | MOV32mr | MOVSSrm | MOVSSmr => 4,
+        MOV64rr | MOV64rm | MOV64mr | MOVSDrm | MOVSDmr => 8,
+        MOVAPSrr | MOVAPSrm | MOVAPSmr | MOVUPSrm | MOVUPSmr => 16,
+        _ => return None,
+    };
+    let register = |index: usize| operands.get(index)?.preg();
+    Some(match written(opcode) {
+        MOV32rr | MOV64rr | MOVAPSrr => Move::Copy { to: register(0)?, from: register(1)?, bytes },
+        _ if operands.first()?.is_def() => Move::Load { to: register(0)?, bytes },
+        _ => Move::Store { from: register(STORED)?, bytes },
+    })
 }
 
 impl Finishing for X86 {

@@ -5,7 +5,8 @@
 //! have lost, so a block can be copied for an edge that an earlier edit has already moved.
 
 use mir_core::{
-    Block, BlockFlags, BlockOrder, Context, Function, IdMap, Inst, Opcode, Operand, Position, Replacements, VReg,
+    Block, BlockFlags, BlockOrder, Context, Dominators, Function, IdMap, Inst, Opcode, Operand, Position, Replacements,
+    VReg,
 };
 use smallvec::SmallVec;
 
@@ -225,6 +226,10 @@ impl Duplicator {
         let order = context.analysis::<BlockOrder>(function);
         function.remove_unreachable(&order);
         self.repair.run(function, &order);
+        if function.variables().is_some() {
+            let dominators = context.analysis::<Dominators>(function);
+            self.repair.rename_in_variables(function, &dominators);
+        }
 
         self.replacements.clear();
         for inst in self.moves.drain(..) {

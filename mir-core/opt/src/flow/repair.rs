@@ -4,7 +4,7 @@
 //! taken to need a phi. A phi whose inputs are all one value, or itself, is then replaced by that value until none is
 //! left. Only those that remain are made. Every path to a use passes a definition, so the walk never reaches the entry.
 
-use mir_core::{Block, BlockOrder, Function, IdMap, Inst, Opcode, Operand, Position, VReg};
+use mir_core::{Assignments, Block, BlockOrder, Dominators, Function, IdMap, Inst, Opcode, Operand, Position, VReg};
 
 use super::edges::target_at;
 
@@ -48,6 +48,8 @@ pub(super) struct Repair {
     /// The block of the first definition of each variable.
     home_for_value: IdMap<VReg, Option<Block>>,
     definitions: Vec<Definition>,
+    /// The phis that were made, if source variables need to know.
+    phis: Vec<Definition>,
     uses: Vec<Use>,
     states: IdMap<Block, BlockState>,
     /// The blocks on whose entry the current variable is live.
@@ -60,6 +62,7 @@ impl Repair {
     pub(super) fn begin(&mut self, function: &Function) {
         self.home_for_value.reset(function.vreg_count(), None);
         self.definitions.clear();
+        self.phis.clear();
     }
 
     pub(super) fn is_variable(&self, value: VReg) -> bool {
@@ -159,6 +162,9 @@ impl Repair {
                 self.operands.push(from.into());
             }
             function.insert(Position::Start(block), Opcode::PHI, &self.operands, location);
+            if function.variables().is_some() {
+                self.phis.push(Definition { variable, block, value: Self::value_of(self.on_entry(block)) });
+            }
         }
     }
 
@@ -206,5 +212,16 @@ impl Repair {
             self.repair(function, order, &definitions[start..end], of_one);
         }
         (self.definitions, self.uses) = (definitions, uses);
+    }
+
+    /// Does for the terms of source variables what [`Self::run`] has done for uses, but makes no phi.
+    pub(super) fn rename_in_variables(&self, function: &mut Function, dominators: &Dominators) {
+        let mut assignments = Assignments::default();
+        for &Definition { variable, block, value } in self.phis.iter().chain(&self.definitions) {
+            let Some(inst) = function.definition(value) else { continue };
+            let is_phi = function.opcode(inst) == Opcode::PHI;
+            assignments.define(if is_phi { Position::Start(block) } else { Position::After(inst) }, variable, value);
+        }
+        assignments.apply(function, dominators);
     }
 }

@@ -5,7 +5,7 @@
 
 use mir_core::{
     Block, BlockFlags, CallFlags, Constant, DebugSource, DebugValue, Function, IdMap, Inst, InstFlags, Location,
-    Memory, Module, Opcode, Operand, ParamFlags, Position, Replacements, Slot, SlotKind, VReg,
+    Memory, Module, Opcode, Operand, ParamFlags, Position, Replacements, Slot, SlotKind, TermKind, VReg,
 };
 use smallvec::SmallVec;
 
@@ -346,6 +346,12 @@ impl<'a> Copier<'a> {
     }
 
     fn copy_debug_values(&mut self) {
+        let value_for = |value| match (self.buffers.values[value], self.plan.known(value)) {
+            (Some(copy), _) => TermKind::Value(copy),
+            (None, Some(Constant::Int(bits))) if self.callee.ty(value).is_int() => TermKind::Int(bits),
+            _ => TermKind::Unknown,
+        };
+        self.buffers.tables.finish_variables(self.caller, self.callee, value_for);
         for value in self.callee.debug_values() {
             let source = self.copy_debug_source(value.source).unwrap_or(DebugSource::Lost);
             self.caller.debug_values_mut().push(DebugValue::new(value.variable, source));

@@ -17,6 +17,7 @@ mod plan;
 mod processors;
 mod tables;
 mod unwinding;
+mod variables;
 
 use mir_core::{
     Analysis, Block, BlockFlags, BlockOrder, Bodies, CallFlags, Context, Error, Function, FunctionFlags, Inst, Module,

@@ -2,10 +2,11 @@
 
 use mir_core::{
     AliasType, Constant, Function, IdMap, InlinedCall, InlinedCallInfo, Label, Line, Location, Memory, MemoryBase,
-    MemoryFlags, Module, Operand, Slot,
+    MemoryFlags, Module, Operand, Slot, SourceLine, TermKind, VReg,
 };
 use rustc_hash::FxHashMap;
 
+use super::variables::{Sides, VariableCopier};
 use crate::motion::is_in_constant;
 
 #[derive(Default)]
@@ -18,6 +19,7 @@ pub(super) struct Tables {
     /// The same for the calls that had been inlined into the callee.
     inner_calls: IdMap<InlinedCall, InlinedCall>,
     call_location: Location,
+    variables: VariableCopier,
     alias_types: IdMap<AliasType, Option<AliasType>>,
     /// The caller's types for alias analysis. It lasts for all calls of one caller.
     alias_type_for_key: FxHashMap<u32, AliasType>,
@@ -36,6 +38,7 @@ impl Tables {
         self.inner_calls.clear();
         self.own_call = None;
         self.call_location = call_location;
+        callee.variables().into_iter().for_each(|variables| self.variables.start(variables));
     }
 
     pub(super) fn slot(&mut self, caller: &mut Function, callee: &Function, slot: Slot) -> Slot {
@@ -121,17 +124,57 @@ impl Tables {
             // An outer call comes first in the table, so each finds its own copied already.
             for inner in callee.inlined_calls().values() {
                 let mut copy = *inner;
-                copy.line = inner.line.map(|line| self.line(caller, callee, line)).or(self.call_location.line);
+                copy.line = inner
+                    .line
+                    .map(|line| self.position(callee, line))
+                    .map(|position| caller.add_source_line(position))
+                    .or(self.call_location.line);
                 self.inner_calls.push(caller.add_inlined_call(copy));
             }
         }
         self.lines.grow(line.index() + 1, None);
-        *self.lines[line].get_or_insert_with(|| {
-            let mut position = callee.source_line(line);
-            position.inlined_by = position.inlined_by.map(|inner| self.inner_calls[inner]).or(self.own_call);
-            caller.add_source_line(position)
-        })
+        if let Some(known) = self.lines[line] {
+            return known;
+        }
+        let mut position = self.position(callee, line);
+        position.moment = self.call_location.line.and_then(|call| caller.source_line(call).moment);
+        if let Some((variables, moment)) = callee.variables().zip(callee.source_line(line).moment) {
+            let call_for = &|inner| call_for(&self.inner_calls, self.own_call, inner);
+            position.moment =
+                self.variables.moment(&mut Sides { caller, callee: variables, call_for }, moment, position.moment);
+        }
+        *self.lines[line].insert(caller.add_source_line(position))
     }
+
+    /// The callee's `line` as the caller would name it, without a moment.
+    fn position(&self, callee: &Function, line: Line) -> SourceLine {
+        let mut position = callee.source_line(line);
+        position.inlined_by = call_for(&self.inner_calls, self.own_call, position.inlined_by);
+        position.moment = None;
+        position
+    }
+
+    /// Completes the source variables, once all code is copied. `value_for` says what the callee's values have become.
+    pub(super) fn finish_variables(
+        &mut self,
+        caller: &mut Function,
+        callee: &Function,
+        value_for: impl Fn(VReg) -> TermKind,
+    ) {
+        let Some(variables) = callee.variables().filter(|_| self.own_call.is_some()) else { return };
+        let call_for = &|inner| call_for(&self.inner_calls, self.own_call, inner);
+        self.variables.copy_homes(&mut Sides { caller, callee: variables, call_for });
+        self.variables.fill_terms(caller, variables, value_for, |slot| self.slots[slot]);
+    }
+}
+
+/// The caller's name for a call that was inlined into the callee, or for the callee's own.
+fn call_for(
+    inner_calls: &IdMap<InlinedCall, InlinedCall>,
+    own: Option<InlinedCall>,
+    inner: Option<InlinedCall>,
+) -> Option<InlinedCall> {
+    inner.map(|inner| inner_calls[inner]).or(own)
 }
 
 fn copy_label(caller: &mut Function, callee: &Function, label: Label) -> Label {

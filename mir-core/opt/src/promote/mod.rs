@@ -15,6 +15,7 @@
 //! | cut the other slots into pieces, and give each a type | [`pieces`] |
 //! | find where the values of a piece merge | [`merges`] |
 //! | replace the accesses, in a walk of the dominator tree | [`rewrite`] |
+//! | give the source variables of those slots the values that are written | [`variables`] |
 //!
 //! A promoted slot may have held the address of another, which the next round can then promote.
 
@@ -23,16 +24,18 @@ mod merges;
 mod pieces;
 mod rewrite;
 mod survey;
+mod variables;
 
 use mir_core::{
-    BlockOrder, Constant, Context, Dominators, Error, Function, IdMap, Inst, MemoryBase, Operand, Pass, Properties,
-    Replacements, Slot, Transform, VReg,
+    BlockOrder, Constant, Context, Dominators, Error, Function, IdMap, Inst, MemoryBase, Module, Operand, Pass,
+    Properties, Replacements, Slot, Transform, VReg,
 };
 
 use merges::Merges;
 use pieces::Pieces;
 use rewrite::Rewriter;
 use survey::{Access, Survey};
+use variables::Tenants;
 
 const PROMOTED: Transform = Transform::new("promote-slots.promote", "slots removed");
 const LOADED_BOTH: Transform = Transform::new("promote-slots.load-both", "loads of a chosen address made a choice");
@@ -54,7 +57,7 @@ pub struct PromoteSlots {
 
 impl PromoteSlots {
     /// Promotes what can be, and returns whether that has brought the address of another slot to light.
-    fn round(&mut self, function: &mut Function, dominators: &Dominators) -> bool {
+    fn round(&mut self, function: &mut Function, module: &Module, dominators: &Dominators) -> bool {
         self.survey.run(function, dominators);
         self.pieces.cut(function, &mut self.survey);
         let is_within_budget = self.merges.place(function, dominators, &self.survey, &self.pieces);
@@ -67,8 +70,12 @@ impl PromoteSlots {
             return false;
         }
         self.replacements.clear_for(function);
+        let mut tenants = Tenants::evict(function, module, &self.survey, &self.pieces);
         let rewriter = Rewriter::new(function, &self.pieces, &mut self.merges, &mut self.replacements);
-        let reveals_address = rewriter.run(dominators, &self.survey);
+        let reveals_address = rewriter.run(dominators, &self.survey, tenants.as_mut());
+        if let Some(tenants) = tenants {
+            tenants.finish(function, dominators, &self.merges);
+        }
         self.replacements.apply(function);
         reveals_address
     }
@@ -91,6 +98,9 @@ impl PromoteSlots {
             if !self.is_needed[slot] {
                 context.record(PROMOTED, function, function.location);
             }
+        }
+        if function.variables().is_some() {
+            function.variables_mut().move_slots(|slot| Some((self.new_for_slot[slot]?, 0)));
         }
         let renumbered = |slot: Slot| self.new_for_slot[slot].expect("a slot that is named is needed");
         for value in (0..function.vreg_count()).map(VReg::new) {
@@ -140,7 +150,7 @@ impl Pass for PromoteSlots {
         function.remove_unreachable(&context.analysis::<BlockOrder>(function));
         let dominators = context.analysis::<Dominators>(function);
         for round in 1..=MAX_ROUNDS {
-            let reveals_address = self.round(function, &dominators);
+            let reveals_address = self.round(function, context.module(), &dominators);
             if round == MAX_ROUNDS || !(reveals_address || choices::load_both(function, context, &self.survey)) {
                 break;
             }

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use super::merges::{Held, Merges};
 use super::pieces::{Piece, Pieces};
 use super::survey::{Access, Event, Span, Survey};
+use super::variables::Tenants;
 use crate::emit::Emitter;
 
 /// A block whose subtree the walk is in.
@@ -54,7 +55,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Returns whether a piece has held the address of a slot.
-    pub(super) fn run(mut self, dominators: &Dominators, survey: &Survey) -> bool {
+    pub(super) fn run(mut self, dominators: &Dominators, survey: &Survey, mut tenants: Option<&mut Tenants>) -> bool {
         let mut events = survey.events.iter().peekable();
         let mut scopes = SmallVec::<[Scope; 32]>::new();
         for &block in dominators.preorder() {
@@ -67,7 +68,10 @@ impl<'a> Rewriter<'a> {
             scopes.push(Scope { block, logged: self.log.len() });
             self.enter(block);
             while let Some(&event) = events.next_if(|event| self.function.block_of(event.inst) == block) {
-                self.rewrite(survey, event);
+                match &mut tenants {
+                    None => self.rewrite(survey, event),
+                    Some(tenants) => self.rewrite_for(tenants, survey, event),
+                }
             }
             self.leave(block);
         }
@@ -177,6 +181,20 @@ impl<'a> Rewriter<'a> {
             _ => return,
         }
         self.function.remove(inst);
+    }
+
+    /// As [`Self::rewrite`], and tells `tenants` what is written.
+    #[inline(never)]
+    fn rewrite_for(&mut self, tenants: &mut Tenants, survey: &Survey, event: Event) {
+        let (logged, block) = (self.log.len(), self.function.block_of(event.inst));
+        let next = self.function.next_inst(event.inst).expect("a terminator follows");
+        self.rewrite(survey, event);
+        // What follows may be removed yet, but what goes before stays.
+        let position = self.function.previous_inst(next).map_or(Position::Start(block), Position::After);
+        for &(piece, _) in &self.log[logged..] {
+            let value = if let Held::Value(value) = self.merges.held[piece] { Some(value) } else { None };
+            tenants.note_write(position, piece, value);
+        }
     }
 
     /// Whether each of `pieces` is one lane of `ty`.

@@ -131,12 +131,19 @@ impl Pass for DeadStores {
         self.objects.find(function, order.blocks());
         self.dead_on_entry.reset(function.block_count(), Dead::default());
         self.places.clear();
+        let mut stale_slots = Vec::new();
         for &block in order.blocks().iter().rev() {
             self.start_at_end_of(function, block);
             let mut upcoming = function.last_inst(block);
             while let Some(inst) = upcoming {
                 upcoming = function.previous_inst(inst);
                 if self.step_back(function, inst) {
+                    if function.variables().is_some()
+                        && let Some(Write::Place(place)) = self.objects.write_of(function, inst)
+                        && let MemoryBase::Slot(slot) = place.memory.base
+                    {
+                        stale_slots.push(slot);
+                    }
                     function.remove(inst);
                     context.record(REMOVED, function, function.location(inst));
                 }
@@ -145,6 +152,11 @@ impl Pass for DeadStores {
             self.places.extend_from_slice(&self.current);
             self.dead_on_entry[block] =
                 Dead { start, end: self.places.len() as u32, is_frame_dead: self.is_frame_dead };
+        }
+        // A source variable that lives in such a slot would show an old value.
+        if !stale_slots.is_empty() {
+            stale_slots.sort_unstable();
+            function.variables_mut().move_slots(|slot| stale_slots.binary_search(&slot).is_err().then_some((slot, 0)));
         }
         Ok(())
     }

@@ -113,6 +113,11 @@ impl ShareSlots {
     }
 
     fn rewrite_addresses(&self, function: &mut Function) {
+        if function.variables().is_some() {
+            let place_of =
+                |slot| self.place_for_slot[slot].map_or((slot, 0), |place: Place| (place.host, place.offset));
+            function.variables_mut().move_slots(|slot| Some(place_of(slot)));
+        }
         for value in (0..function.vreg_count()).map(VReg::new) {
             if let Some(Constant::Slot(slot, offset)) = function.constant(value)
                 && let Some(place) = self.place_for_slot[slot].filter(|place| place.host != slot)

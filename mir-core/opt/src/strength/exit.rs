@@ -58,7 +58,10 @@ impl ReduceStrength {
         }
         let ty = function.ty(bound);
         let (fall, zero) = (function.new_int(ty, step.wrapping_abs().wrapping_neg()), function.new_int(ty, 0));
-        let next = editor.add_variable(function, site, Position::Before(test), start, fall).next;
+        let counter = editor.add_variable(function, site, Position::Before(test), start, fall);
+        let next = counter.next;
+        let past = if tested == variable.value { step } else { 0 };
+        self.stand_ins.note_counter(function, variable, counter.value, bound, past);
         editor.replace(function, test, LEFT, next);
         editor.replace(function, test, RIGHT, zero);
         Some(())
@@ -118,6 +121,7 @@ impl ReduceStrength {
                 && let Some(step) = function.definition(variable.next)
                 && let Some(index) = (1..3).find(|&index| function.value(step, index) == variable.value)
             {
+                self.stand_ins.describe(function, variable);
                 self.editor.replace(function, step, index, variable.step);
             }
         }

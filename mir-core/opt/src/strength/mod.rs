@@ -19,6 +19,7 @@ mod editor;
 mod exit;
 mod scan;
 mod selected;
+mod stand_ins;
 
 use mir_core::{
     Block, Context, Dominators, Error, Function, IdMap, Inst, Loop, Loops, Opcode, Pass, Position, Properties,
@@ -116,6 +117,7 @@ pub struct ReduceStrength {
     addressing: Addressing,
     budget: PointerBudget,
     editor: Editor,
+    stand_ins: stand_ins::StandIns,
     variables: Vec<Induction>,
     /// The forms of the current loop's values that change with a variable.
     forms: Vec<Affine>,
@@ -178,6 +180,7 @@ impl ReduceStrength {
                 let start = editor.binary(function, before, Opcode::G_ADD, base, first);
                 let start = editor.with_number(function, before, Opcode::G_ADD, start, form.offset);
                 let pointer = editor.add_variable(function, site, step_at, start, step);
+                self.stand_ins.note_pointer(function, variable, pointer.value, start, stride);
                 (POINTER, Rewrite::Pointer(pointer.value))
             } else if is_indexable && (has_offsets || form.terms.len() > 1) && context.allows(INDEXED) {
                 (INDEXED, Rewrite::Indexed { base: editor.sum_of_terms(function, before, ty, form) })
@@ -268,6 +271,7 @@ impl Pass for ReduceStrength {
             let site = Site { loops: &loops, id, preheader, header, latch };
             self.variables.clear();
             self.groups.clear();
+            self.stand_ins.clear();
             self.accesses.clear();
             self.find_variables(function, &site);
             if self.variables.is_empty() || !loops.contains(id, site.latch) {

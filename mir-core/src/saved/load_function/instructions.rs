@@ -3,8 +3,8 @@
 use super::{Loader, load_signature, symbol};
 use crate::saved::id;
 use crate::{
-    Annotation, Block, DebugSource, DebugValue, Error, Location, Memory, MemoryBase, OpcodeInfo, Operand, Position,
-    RegFlags, RegOperand, Shape, saved,
+    Annotation, Block, DebugSource, DebugValue, Error, Inst, Location, Memory, MemoryBase, OpcodeInfo, Operand,
+    Position, RegFlags, RegOperand, Shape, saved,
 };
 
 /// Adds what `row` says and `operands` leave out.
@@ -39,7 +39,8 @@ impl Loader<'_> {
         if let Some(vreg) = defined.find(|&vreg| self.function.constant(vreg).is_some()) {
             return Err(Error::input(format!("{vreg} is a constant, so no instruction can define it")));
         }
-        let location = Location::at_offset(saved.place).with_line(self.line(saved.line, saved.inlined_by));
+        let location =
+            Location::at_offset(saved.place).with_line(self.line_at(saved.line, saved.inlined_by, saved.moment));
         let memory = saved.memory.as_ref().map(|memory| self.memory(memory));
         let function = &mut self.function;
         let inst = function.create(opcode, &self.operands, location);
@@ -113,13 +114,21 @@ impl Loader<'_> {
         })
     }
 
+    fn tagged(&self, tag: u32) -> Result<Inst, Error> {
+        self.inst_for_tag.get(&tag).copied().ok_or_else(|| Error::input(format!("no instruction has the tag #{tag}")))
+    }
+
     pub(super) fn debug_value(&mut self, saved: &saved::DebugValue) -> Result<(), Error> {
         let sub = saved.sub.0;
         let source = match saved.source {
-            saved::DebugSource::Def { tag, operand } => {
-                let missing = || Error::input(format!("no instruction has the tag #{tag}"));
-                DebugSource::Def { inst: *self.inst_for_tag.get(&tag).ok_or_else(missing)?, operand, sub }
+            saved::DebugSource::Def { tag, operand } => DebugSource::Def { inst: self.tagged(tag)?, operand, sub },
+            saved::DebugSource::Before { tag, ref reg } => {
+                DebugSource::Before { inst: self.tagged(tag)?, reg: self.register(reg)? }
             }
+            saved::DebugSource::After { tag, ref reg } => {
+                DebugSource::After { inst: self.tagged(tag)?, reg: self.register(reg)? }
+            }
+            saved::DebugSource::InSlot { block, slot } => DebugSource::InSlot { block: id(block), slot: id(slot) },
             saved::DebugSource::BlockEntry { block, ref reg } => {
                 DebugSource::BlockEntry { block: id(block), reg: self.reg(reg)?, sub }
             }

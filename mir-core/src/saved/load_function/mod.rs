@@ -79,6 +79,9 @@ pub(super) fn load_function(
     for value in &saved.debug_values {
         loader.debug_value(value).map_err(|error| error.at_offset(value.place))?;
     }
+    if let Some(variables) = &saved.variables {
+        super::variables::load(variables, loader.function.variables_mut())?;
+    }
     Ok(loader.function)
 }
 
@@ -153,9 +156,19 @@ impl Loader<'_> {
     }
 
     fn line(&mut self, saved: Option<saved::Line>, inlined_by: Option<u32>) -> Option<Line> {
+        self.line_at(saved, inlined_by, None)
+    }
+
+    fn line_at(&mut self, saved: Option<saved::Line>, inlined_by: Option<u32>, moment: Option<u32>) -> Option<Line> {
         let saved::Line { file, line, column, scope } = saved?;
-        let position =
-            SourceLine { file: id(file), line, column, inlined_by: inlined_by.map(id), scope: scope.map(id) };
+        let position = SourceLine {
+            file: id(file),
+            line,
+            column,
+            inlined_by: inlined_by.map(id),
+            scope: scope.map(id),
+            moment: moment.map(id),
+        };
         Some(*self.id_for_line.entry(position).or_insert_with(|| self.function.add_source_line(position)))
     }
 

@@ -4,8 +4,8 @@
 //! overwrites one. Only then are registers stored, stack parameters loaded and narrow integers truncated.
 
 use mir_core::{
-    Constant, Error, Frame, Function, FunctionFlags, Inst, Memory, MemoryFlags, Opcode, Operand, PReg, ParamFlags,
-    Position, Slot, SlotKind, Type, VReg,
+    Constant, Conversion, Error, Frame, Function, FunctionFlags, Inst, Memory, MemoryFlags, Opcode, Operand, PReg,
+    ParamFlags, Position, Slot, SlotKind, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -67,6 +67,9 @@ impl Lowering<'_> {
                 if out.function.isa().registers().is_in_a_class(register) {
                     out.function.block_mut(entry).live_ins.push(register);
                 }
+                if out.function.variables().is_some() && out.function.isa().registers().is_in_a_class(register) {
+                    out.function.describe_parameter(value, register);
+                }
                 if let Some(narrow) = self.receive(&mut out, value, register, param.extension) {
                     received.push(narrow);
                 }
@@ -93,6 +96,11 @@ impl Lowering<'_> {
                 let mut memory = slot_memory(out.function, area, offset, out.function.ty(loaded));
                 memory.flags.set(MemoryFlags::INVARIANT, is_invariant);
                 out.load_into(loaded, address, memory);
+                if is_invariant && out.function.variables().is_some() {
+                    let address = out.function.value_term(address);
+                    let term = out.function.variables_mut().convert(Conversion::Load, param.ty, address);
+                    out.function.describe_value(value, term);
+                }
                 received.extend((loaded != value).then_some(Received { narrow: value, wide: loaded }));
             }
         }

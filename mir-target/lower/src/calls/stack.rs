@@ -2,7 +2,7 @@
 
 use mir_core::{
     BlockFlags, CallFlags, Condition, Constant, Error, Function, FunctionFlags, IdMap, Inst, InstFlags, Memory,
-    MemoryFlags, Opcode, Operand, Position, Slot, SlotKind, StackProtector, VReg,
+    MemoryFlags, Opcode, Operand, Operator, Position, Slot, SlotKind, StackProtector, TermKind, VReg,
 };
 
 use super::Lowering;
@@ -14,6 +14,20 @@ const FAILURE_FREQUENCY: f32 = 1e-6;
 /// The probability that an area needs another probe. Most are smaller than one interval.
 const PROBE_AGAIN: f32 = 0.25;
 
+/// Makes source variables round the addresses of over-aligned slots as the code is about to.
+fn round_in_variables(function: &mut Function, stack_align: u32) {
+    let slots = function.frame.slots.clone();
+    function.variables_mut().rewrite_slots(|variables, ty, slot, offset| {
+        let align = slots[slot].align;
+        if align <= stack_align {
+            return TermKind::Slot(slot, offset);
+        }
+        let last = variables.term(ty, TermKind::Slot(slot, (align - stack_align) as i32));
+        let base = variables.with_number(Operator::And, last, -i64::from(align));
+        TermKind::Binary(Operator::Add, base, variables.term(ty, TermKind::Int(offset.into())))
+    });
+}
+
 impl Lowering<'_> {
     /// Pads each slot that is more aligned than the stack, and rounds its address up once on entry. The frame then
     /// needs neither realigning nor a base pointer.
@@ -24,6 +38,9 @@ impl Lowering<'_> {
         }
         let Position::Before(first) = function.after_phis(function.entry()) else { return };
         let value_count = function.vreg_count();
+        if function.variables().is_some() {
+            round_in_variables(function, stack_align);
+        }
         let mut out = Inserter::before(function, first);
         let mut base_for_slot = IdMap::<Slot, Option<VReg>>::default();
         for slot in out.function.frame.slots.keys() {

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use mir_core::{
     Block, Context, Error, Frame, Function, FunctionFlags, IdMap, Inst, OpcodeFlags, Operand, Pass, Properties, Reg,
-    RegOperand, Slot, SlotKind, UnitSet,
+    RegOperand, Slot, SlotInfo, SlotKind, UnitSet,
 };
 
 use crate::{Inserter, Selection};
@@ -146,6 +146,20 @@ impl LayOutFrame {
         };
     }
 
+    /// Tells source variables which slots have got no place, and how to address the others.
+    fn place_variables(&self, function: &mut Function) {
+        let has_place = |(slot, info): (Slot, &SlotInfo)| match info.kind {
+            SlotKind::Incoming => true,
+            SlotKind::Outgoing => false,
+            _ => self.use_count[slot] > 0,
+        };
+        let has_place: Vec<bool> = function.frame.slots.iter().map(has_place).collect();
+        let variables = function.variables_mut();
+        variables.move_slots(|slot| has_place[slot.index()].then_some((slot, 0)));
+        let is_realigned = self.plan.realignment.is_some() && !self.plan.is_dynamic;
+        variables.realigned_bytes = is_realigned.then_some(self.plan.bytes as u32);
+    }
+
     /// Sets each used slot's offset from the stack pointer before the call, and the size of the frame.
     fn place_slots(&mut self, function: &mut Function) -> Result<(), Error> {
         let (abi, plan, frame) = (self.selection.abi(), &mut self.plan, &mut function.frame);
@@ -229,6 +243,9 @@ impl Pass for LayOutFrame {
         self.survey(function);
         self.hooks.plan_frame(function, &mut self.plan);
         self.place_slots(function)?;
+        if function.variables().is_some() {
+            self.place_variables(function);
+        }
         self.preserved.describe(function, &self.plan, self.selection.abi().stack_pointer);
         warn_of_size(function, &self.plan, context);
         self.accesses.resolve(function, self.selection.abi(), &self.plan, &*self.hooks)?;

@@ -43,7 +43,7 @@ mod wide;
 
 use std::sync::Arc;
 
-use mir_core::{BlockOrder, Context, Error, Function, Inst, Opcode, Pass, Properties, UseCounts};
+use mir_core::{BlockOrder, Context, Error, Function, Inst, Opcode, Pass, Properties, UseCounts, VReg};
 
 pub use build::Input;
 pub use emitter::{Emitter, Values};
@@ -74,6 +74,16 @@ impl Legalise {
             table: Default::default(),
             uses: UseCounts::default(),
         }
+    }
+
+    /// Lets source variables name what has replaced their values, in parts if need be.
+    fn settle_variables(&self, function: &mut Function) {
+        let types: Vec<_> = (0..function.vreg_count()).map(|index| function.ty(VReg::new(index))).collect();
+        function.settle_variables_with(&|value| match (self.walk.replacement(value), self.table.get(value)) {
+            (Some(new), _) => [new][..].into(),
+            (None, Some(parts)) if self.registers.is_its_parts(types[value.index()]) => parts.into(),
+            _ => Default::default(),
+        });
     }
 }
 
@@ -130,10 +140,13 @@ impl Pass for Legalise {
         function.remove_unreachable(&order);
         let emitter = Emitter::new(function, &*self.target, self.registers, &mut self.table);
         let has_replaced = self.walk.run(&emitter, order.blocks())?;
+        drop((emitter, order));
         if has_replaced && context.is_optimising() {
-            drop((emitter, order));
             let order = context.analysis::<BlockOrder>(function);
             remove_unused(function, &order, &mut self.uses);
+        }
+        if has_replaced && function.variables().is_some() {
+            self.settle_variables(function);
         }
         Ok(())
     }

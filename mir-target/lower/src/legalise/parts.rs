@@ -106,6 +106,11 @@ impl Registers {
         }
     }
 
+    /// Whether the bytes of a value of type `ty` are those of its parts, one after another.
+    pub(super) fn is_its_parts(&self, ty: Type) -> bool {
+        !matches!(self.form(ty), Form::Held | Form::Mask)
+    }
+
     /// Whether the parts of `ty` are vectors of its own element.
     pub(super) fn is_in_vectors(&self, ty: Type) -> bool {
         ty.is_vector() && matches!(self.form(ty), Form::Held | Form::Vectors)

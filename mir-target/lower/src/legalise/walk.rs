@@ -81,6 +81,10 @@ impl Walk {
         (self.signature, self.result_address) = (Some(signature), address);
     }
 
+    pub(super) fn replacement(&self, value: VReg) -> Option<VReg> {
+        self.replacements.get(value)
+    }
+
     #[inline]
     fn resolve(&self, value: VReg) -> VReg {
         self.replacements.get(value).unwrap_or(value)

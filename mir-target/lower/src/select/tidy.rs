@@ -70,6 +70,7 @@ impl Tidy {
         }
         if !self.replacements.is_empty() {
             phis.iter().for_each(|&phi| self.replacements.apply_to(function, phi));
+            self.replacements.apply_to_debug_values(function);
         }
     }
 

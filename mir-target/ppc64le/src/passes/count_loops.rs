@@ -112,6 +112,7 @@ fn convert(function: &mut Function, block: Block) -> Option<Inst> {
     counter.load_count(&mut own_loop.before(function));
     let target = function.operands(own_loop.branch)[1];
     function.rewrite(own_loop.branch, if own_loop.branches_out { BDZ } else { BDNZ }, &[target]);
+    function.note_repurposed(block, counter.step.register);
     function.remove(counter.step.inst);
     function.remove(counter.compare);
     Some(own_loop.branch)

@@ -86,7 +86,7 @@ fn nearest_access(function: &Function, insts: impl Iterator<Item = Inst>, base: 
 fn merge(function: &mut Function, step: Step) -> Option<()> {
     let before = nearest_access(function, function.insts_before(step.inst), step.register, step.distance);
     let access = before.or_else(|| nearest_access(function, function.insts_after(step.inst), step.register, 0))?;
-    absorb(function, access, step)
+    absorb(function, access, step).inspect(|()| function.note_copy(step.inst, access, access))
 }
 
 /// An access in a loop.
@@ -135,6 +135,7 @@ fn rebase(function: &mut Function, own_loop: Loop, step: Step) -> Option<()> {
     }
 
     absorb(function, first.inst, step)?;
+    function.note_repurposed(own_loop.block, step.register);
     for access in rest {
         function.operands_mut(access.inst)[OFFSET] = (access.offset - first.offset).into();
     }

@@ -57,6 +57,7 @@ impl SimplifyFlow {
             return false;
         }
         keep_common_facts(function, kept, twin);
+        function.merge_variables(kept, twin);
         function.remove(twin);
         for arm in [left, right] {
             self.enqueue(arm);
