@@ -225,12 +225,10 @@ impl<'a> Weaver<'a> {
         if self.key_for_value.is_empty() {
             return term;
         }
-        let mut copies = smallvec::SmallVec::<[(VReg, TermKind); 4]>::new();
-        self.variables.visit_values(term, |value| {
-            let copy = self.key_for_value.get(&value).and_then(|&key| self.states[key as usize].assigned);
-            copies.extend(copy.map(|copy| (value, self.variables.terms[copy].kind)));
-        });
-        self.variables.rename(term, &|value| copies.iter().find(|(own, _)| *own == value).map(|&(_, copy)| copy))
+        self.variables.rename(term, &|variables, ty, value| {
+            let copy = self.states[*self.key_for_value.get(&value)? as usize].assigned?;
+            Some(variables.term(ty, variables.terms[copy].kind))
+        })
     }
 }
 
@@ -249,7 +247,7 @@ fn find_readers(variables: &mut Variables, cells_for_value: &mut FxHashMap<VReg,
         cells.dedup();
     }
     for place in 0..variables.homes.len() {
-        let forget = |value| cells_for_value.contains_key(&value).then_some(TermKind::Unknown);
+        let forget = |_: &mut Variables, _, value| cells_for_value.contains_key(&value).then_some(Term::UNKNOWN);
         variables.homes[place].term = variables.rename(variables.homes[place].term, &forget);
     }
 }

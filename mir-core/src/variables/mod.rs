@@ -122,8 +122,8 @@ impl Default for Variables {
     }
 }
 
-/// How many moments are followed up from two others to find where they part.
-const MAX_MERGED: usize = 128;
+/// How many moments are followed toward the root for the sake of one instruction.
+const MAX_FOLLOWED: usize = 64;
 
 impl Variables {
     /// Says that all of a variable lives at the start of `slot`, whose address has type `address`.
@@ -160,7 +160,7 @@ impl Variables {
     fn common_moment(&mut self, a: Moment, b: Moment) -> Moment {
         let (mut a, mut b) = (Some(a), Some(b));
         let mut changed = Vec::new();
-        while a != b && changed.len() < MAX_MERGED {
+        while a != b && changed.len() < MAX_FOLLOWED {
             let later = if a > b { &mut a } else { &mut b };
             let info = self.moments[later.expect("the greater of two is some")];
             changed.push(info.cell);
@@ -188,6 +188,32 @@ impl Function {
             let line = self.add_source_line(SourceLine { moment, ..line });
             self.set_location(inst, location.with_line(Some(line)));
         }
+    }
+
+    /// Gives `inst`, which is a copy, a moment that names the copies of values. `copy_of` gives a value and the number
+    /// to add to it. Only recent assignments are looked at, so no original may be defined on the way to `inst`.
+    pub fn rename_in_moment(&mut self, inst: Inst, copy_of: impl Fn(VReg) -> Option<(VReg, i64)>) {
+        let Some(original) = self.moment(inst) else { return };
+        let variables = self.variables_mut();
+        let (mut renamed, mut next) = (original, Some(original));
+        let mut seen = Vec::new();
+        for _ in 0..MAX_FOLLOWED {
+            let Some(MomentInfo { previous, cell, term }) = next.map(|moment| variables.moments[moment]) else { break };
+            next = previous;
+            if seen.contains(&cell) {
+                continue;
+            }
+            seen.push(cell);
+            let new = variables.rename(term, &|variables, ty, value| {
+                let (copy, offset) = copy_of(value)?;
+                let copy = variables.term(ty, TermKind::Value(copy));
+                Some(variables.with_number(Operator::Add, copy, offset))
+            });
+            if new != term {
+                renamed = variables.add_moment(Some(renamed), cell, new);
+            }
+        }
+        self.set_moment(inst, Some(renamed));
     }
 
     /// Notes that `kept` now also runs in place of `gone`, which stood on another path.

@@ -87,6 +87,9 @@ impl Term {
 /// The most terms that are looked at in one that is copied with other values.
 const MAX_REWRITTEN: u32 = 32;
 
+/// Gives the term that takes the place of a value of some type, if one does.
+type Renaming<'a> = &'a dyn Fn(&mut Variables, Type, VReg) -> Option<Term>;
+
 impl Variables {
     /// All terms.
     #[inline]
@@ -155,19 +158,19 @@ impl Variables {
         self.convert(Conversion::Low, Type::int(8 * bytes), shifted)
     }
 
-    /// `term` with the terms that `new_for_value` gives in place of values. One that is too large is unknown.
-    pub fn rename(&mut self, term: Term, new_for_value: &impl Fn(VReg) -> Option<TermKind>) -> Term {
-        self.rename_within(term, new_for_value, &mut { MAX_REWRITTEN })
+    /// `term` with what `renaming` gives in place of values. One that is too large is unknown.
+    pub(super) fn rename(&mut self, term: Term, renaming: Renaming<'_>) -> Term {
+        self.rename_within(term, renaming, &mut { MAX_REWRITTEN })
     }
 
-    fn rename_within(&mut self, term: Term, new_for_value: &impl Fn(VReg) -> Option<TermKind>, left: &mut u32) -> Term {
+    fn rename_within(&mut self, term: Term, renaming: Renaming<'_>, left: &mut u32) -> Term {
         let Some(fewer) = left.checked_sub(1) else { return Term::UNKNOWN };
         *left = fewer;
         let TermInfo { ty, kind } = self.terms[term];
-        let renamed = match kind {
-            TermKind::Value(value) => new_for_value(value).unwrap_or(kind),
-            _ => kind.map_inputs(|input| self.rename_within(input, new_for_value, left)),
-        };
+        if let TermKind::Value(value) = kind {
+            return renaming(self, ty, value).unwrap_or(term);
+        }
+        let renamed = kind.map_inputs(|input| self.rename_within(input, renaming, left));
         if renamed == kind { term } else { self.term(ty, renamed) }
     }
 

@@ -315,7 +315,27 @@ impl<'a> Names<'a> {
             self.function.set_reg(clone, index, register);
         }
         self.function.place(clone, Position::End(block));
+        if self.function.variables().is_some() {
+            self.rename_in_moment(piece, clone, iteration);
+        }
         Ok(())
+    }
+
+    /// Lets the source variables at `clone` name the values of its iteration, as far as `piece` has those already.
+    fn rename_in_moment(&mut self, piece: usize, clone: Inst, iteration: i64) {
+        let Self { function, source, pieces, register_for_name, initials, .. } = self;
+        let Piece { min_started, is_count_exact, ref bases, .. } = pieces[piece];
+        let known =
+            |value, iteration| Some((*register_for_name.get(&(piece, Name::Instance { value, iteration }))?, 0));
+        function.rename_in_moment(clone, |value| match *source.origin_for_value.get(&value)? {
+            Origin::Derived(Derived { induction, offset }) => {
+                let base = bases[induction]?;
+                Some((base.register, offset + iteration * source.inductions[induction].step - base.excess))
+            }
+            Origin::Phi(phi) if min_started + iteration > 0 => known(source.phis[phi].next, iteration - 1),
+            Origin::Phi(phi) if is_count_exact => Some((initials[phi], 0)),
+            _ => known(value, iteration),
+        });
     }
 
     /// The base register for the address of `clone`. Its offset takes up the distance to `iteration` if that encodes.
