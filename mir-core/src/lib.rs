@@ -75,5 +75,5 @@ pub use symbol::{Data, DataRelocation, Definition, Linkage, SymbolInfo, SymbolKi
 pub use types::{FloatKind, Type};
 pub use use_counts::UseCounts;
 pub use variables::{
-    Assignments, CellInfo, Conversion, Home, MomentInfo, Operator, TermInfo, TermKind, Valuation, Variables,
+    Assignments, CellInfo, Conversion, Home, MomentInfo, Operator, Residents, TermInfo, TermKind, Valuation, Variables,
 };

@@ -41,6 +41,7 @@ impl Function {
         self.vregs.clone_from(vregs);
         self.constants.clone_from(constants);
         self.tables.clone_from(tables);
+        self.tables.variables.iter_mut().for_each(|variables| variables.forget_revision());
         self.effects_seen = *effects_seen;
         self.types_seen = *types_seen;
     }

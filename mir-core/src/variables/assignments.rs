@@ -7,7 +7,7 @@
 //! A value of SSA form can be assigned as a cell is, for a pass that copies code: each term that names the value then
 //! names whichever of its copies ran last.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kills::{self, Site};
 use super::{MomentInfo, TermKind, Valuation, Variables};
@@ -139,6 +139,8 @@ impl<'a> Weaver<'a> {
     }
 
     fn run(&mut self, dominators: &Dominators) {
+        let housed: FxHashSet<Cell> = self.variables.homes.iter().map(|home| home.cell).collect();
+        let Some(homeless) = self.variables.cells.keys().find(|cell| !housed.contains(cell)) else { return };
         let mut first_event = IdMap::<Inst, u32>::default();
         first_event.reset(self.function.inst_count(), u32::MAX);
         for (place, event) in self.events.iter().enumerate().rev() {
@@ -161,7 +163,7 @@ impl<'a> Weaver<'a> {
 
         self.old_moments = std::mem::take(&mut self.variables.moments);
         self.old.reset(self.variables.cells.len(), self.old_moments.len(), inst_count);
-        self.variables.add_moment(None, Cell::new(0), Term::UNKNOWN);
+        self.variables.add_moment(None, homeless, Term::UNKNOWN);
         let mut lines = Lines::take(self.function);
         let mut scopes = Vec::<Scope>::new();
         for &block in dominators.preorder() {

@@ -18,11 +18,13 @@
 //! |---|---|
 //! | [`assignments`], [`kills`] | turn assignments at places of the code into moments |
 //! | [`settle`] | after each pass, describes the values that are gone by those that are left |
+//! | [`residents`] | hides variables in memory where stores are reordered |
 //! | [`tracking`] | hands the values over to [`DebugValue`](crate::DebugValue)s when SSA form ends |
 //! | [`valuation`] | reads what a moment says |
 
 mod assignments;
 mod kills;
+mod residents;
 mod settle;
 mod terms;
 mod tracking;
@@ -31,6 +33,7 @@ mod valuation;
 use rustc_hash::FxHashMap;
 
 pub use assignments::Assignments;
+pub use residents::Residents;
 pub use terms::{Conversion, Operator, TermInfo, TermKind};
 pub use valuation::Valuation;
 
@@ -73,7 +76,7 @@ pub struct MomentInfo {
     pub term: Term,
 }
 
-/// A cell that one term describes at all moments, as the slot of a variable in memory does.
+/// A cell that one term describes unless a moment says otherwise, as the slot of a variable in memory does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Home {
     /// The cell.
@@ -90,7 +93,7 @@ pub struct Variables {
     pub cells: IdMap<Cell, CellInfo>,
     /// The tree of moments.
     pub moments: IdMap<Moment, MomentInfo>,
-    /// The cells that no moment speaks of.
+    /// What cells hold before any moment.
     pub homes: Vec<Home>,
     /// If the frame is realigned, its slots lie at fixed distances only from the stack pointer. Their offsets then
     /// count from this many bytes above it.

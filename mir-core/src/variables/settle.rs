@@ -81,6 +81,11 @@ impl Variables {
             && self.edits.is_empty()
     }
 
+    /// They are now those of another function, which counts its revisions by itself.
+    pub(crate) fn forget_revision(&mut self) {
+        self.settled_revision = None;
+    }
+
     /// Gives the values their new numbers. It is settled, so each has a definition in the code.
     pub(crate) fn renumber(&mut self, new_for_value: impl Fn(VReg) -> Option<VReg>) {
         for term in self.terms.values_mut() {

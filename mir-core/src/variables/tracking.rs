@@ -65,8 +65,11 @@ impl Function {
         let mut kind_for_value = IdMap::<VReg, Option<TermKind>>::default();
         kind_for_value.reset(self.vreg_count(), None);
         for (term, &is_used) in variables.terms.values_mut().iter_mut().zip(is_used.values()) {
+            if !is_used {
+                term.kind = TermKind::Unknown;
+            }
             let TermKind::Value(value) = term.kind else { continue };
-            let definition = self.defining_operand(value).filter(|_| is_used && self.has_room(value, term.ty));
+            let definition = self.defining_operand(value).filter(|_| self.has_room(value, term.ty));
             term.kind = definition.map_or(TermKind::Unknown, |(inst, operand)| {
                 let source = DebugSource::Def { inst, operand: operand as u32, sub: SubReg::WHOLE };
                 *kind_for_value[value].get_or_insert_with(|| self.track(source))

@@ -1,6 +1,6 @@
 //! Reads what moments say, one after another.
 
-use super::MomentInfo;
+use super::{Home, MomentInfo};
 use crate::{Cell, IdMap, Moment, Term};
 
 /// Code that jumps between far moments takes quadratic time. Past this many steps for each instruction and each
@@ -32,6 +32,11 @@ impl Valuation {
         self.is_on_path.reset(moments, false);
         self.path.clear();
         self.steps_left = STEPS_PER_ITEM * (moments + insts);
+    }
+
+    /// Lets the cells of `homes` start there. It comes right after [`Self::reset`].
+    pub fn start_at(&mut self, homes: &[Home]) {
+        homes.iter().for_each(|home| self.term_for_cell[home.cell] = home.term);
     }
 
     /// What `cell` holds.

@@ -32,6 +32,7 @@ mod projects;
 mod protections;
 mod rewrites;
 mod values;
+mod variables;
 mod version1;
 
 use std::path::{Path, PathBuf};

@@ -47,6 +47,8 @@ pub(crate) enum Lowering {
     FarJump,
     /// `G_INTRINSIC`, with the register that the metadata names in its name.
     ReadRegister,
+    /// A record of what a source variable holds, in its older form.
+    Record(RecordKind),
     Unknown,
 }
 
@@ -67,6 +69,14 @@ struct Row {
     pattern: &'static str,
 }
 
+/// The records of debug information that speak of variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RecordKind {
+    Value,
+    Declare,
+    Assign,
+}
+
 const fn row(names: &'static [&'static str], lowering: Lowering, pattern: &'static str) -> Row {
     Row { names, lowering, pattern }
 }
@@ -75,11 +85,10 @@ const TABLE: &[Row] = &[
     row(&["lifetime.start"], Lifetime(O::G_LIFETIME_START), ":*"),
     row(&["lifetime.end"], Lifetime(O::G_LIFETIME_END), ":*"),
     row(&["assume", "donothing", "sideeffect", "pseudoprobe", "invariant.end", "fake.use"], Nothing, ":*"),
-    row(
-        &["dbg.value", "dbg.declare", "dbg.label", "dbg.assign", "dbg.addr", "experimental.noalias.scope.decl"],
-        Nothing,
-        ":*",
-    ),
+    row(&["dbg.value"], Record(RecordKind::Value), ":*"),
+    row(&["dbg.declare"], Record(RecordKind::Declare), ":*"),
+    row(&["dbg.assign"], Record(RecordKind::Assign), ":*"),
+    row(&["dbg.label", "dbg.addr", "experimental.noalias.scope.decl"], Nothing, ":*"),
     row(&["var.annotation", "codeview.annotation"], Nothing, ":*"),
     row(&["va_end"], Nothing, ":p"),
     row(&["invariant.start"], Nothing, "p:qp"),
@@ -298,9 +307,9 @@ impl Intrinsic {
         Self { name: Span::new(start, start + name.len()), lowering, pattern, is_constrained }
     }
 
-    /// Whether strings of metadata are among the operands that matter.
+    /// Whether metadata is among the operands that matter.
     pub(crate) fn reads_metadata(&self) -> bool {
-        self.is_constrained || self.lowering == ReadRegister
+        self.is_constrained || matches!(self.lowering, ReadRegister | Record(_))
     }
 
     /// The number of arguments before the first that must be a constant.

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use mir_core::{
     Block, Context, Error, Function, FunctionFlags, Inst, Opcode, OpcodeFlags, Operand, Pass, Position, Properties,
-    Transform,
+    Residents, Transform,
 };
 
 use crate::model::FREE;
@@ -218,10 +218,15 @@ impl Pass for BlockScheduler {
         if function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT) || !context.allows(REORDER) {
             return Ok(());
         }
+        let residents = Residents::of(function);
         for place in 0..function.layout().len() {
             let block = function.layout()[place];
             let info = function.block(block);
+            let old: Option<Vec<Inst>> = residents.as_ref().map(|_| function.insts(block).collect());
             if !info.loop_hints.is_kernel && info.frequency >= RARE && self.schedule_block(function, block) {
+                if let Some((residents, old)) = residents.as_ref().zip(old) {
+                    residents.hide_at_passed_stores(function, block, &old);
+                }
                 context.record(
                     REORDER,
                     function,

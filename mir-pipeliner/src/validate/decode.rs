@@ -254,7 +254,9 @@ impl<'a> Code<'a> {
             }
         }
         if accesses(function, inst) {
-            (function.memory(inst), function.location(inst).line).hash(&mut seed);
+            // A clone has the position of its original, but the moment of its own iteration.
+            let position = function.location(inst).line.map(|line| function.source_line(line));
+            (function.memory(inst), position.map(|position| (position.line, position.column))).hash(&mut seed);
         }
         steps.push(Step::Hash { to, seed: seed.state, inputs: first..self.inputs.len() });
         Ok(address.filter(|_| !has_index))

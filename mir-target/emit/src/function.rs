@@ -15,7 +15,7 @@ use super::debug::{LineRow, Mark, Recorder};
 use super::emitted::EmittedFunction;
 use super::frame_states::FrameStates;
 use super::relax::{Point, Relaxer};
-use super::{Cfi, Code, Encoder, Options, Output, listing, machine_code, patchable, walk};
+use super::{Cfi, Code, Encoder, Options, Output, listing, locations, machine_code, patchable, walk};
 
 /// No load of a constant needs more alignment than that of the widest vector.
 const MAX_CONSTANT_ALIGN: usize = 32;
@@ -52,6 +52,8 @@ pub struct FunctionEmitter {
     pub(super) offset_for_entry: Vec<Option<u32>>,
     pub(super) frames: FrameStates,
     pub(super) recorder: Recorder,
+    /// The instructions that take code, each with its start, if source variables need that.
+    pub(super) marked: Vec<(Inst, Mark)>,
 }
 
 /// A small number for a constant or a jump table.
@@ -124,7 +126,7 @@ impl FunctionEmitter {
             }
         }
         if let Some(position) = definition {
-            let variables = Vec::new();
+            let variables = locations::find(function, module, encoder, &self.marked);
             let relaxer = (output == Output::Object).then_some(&self.relaxer);
             emitted.subprogram = Some(Box::new(self.recorder.finish(module, function, position, variables, relaxer)));
         }
@@ -139,6 +141,7 @@ impl FunctionEmitter {
         self.code.bytes.clear();
         self.code.fixups.clear();
         self.events.clear();
+        self.marked.clear();
         self.pool.clear();
         self.offset_for_entry.clear();
         self.relaxer.reset(function.block_count());

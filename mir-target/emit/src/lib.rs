@@ -15,6 +15,7 @@ mod frame_states;
 mod function;
 pub mod inline_asm;
 mod listing;
+mod locations;
 mod machine_code;
 mod object;
 mod patchable;

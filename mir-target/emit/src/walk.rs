@@ -19,7 +19,7 @@ use super::emitted::EmittedFunction;
 use super::function::{Event, FunctionEmitter};
 use super::patchable::{self, PatchSite};
 use super::relax::Branch;
-use super::{Code, Encoder, Output, inline_asm, unwind};
+use super::{Code, Encoder, Output, inline_asm, locations, unwind};
 
 const MAX_BLOCK_ALIGN_LOG2: u8 = 16;
 
@@ -41,7 +41,9 @@ pub(super) fn run(
     let mut noted = OpcodeFlags::TERMINATOR;
     noted.set(OpcodeFlags::CALL, function.attributes.personality.is_some());
     let noted_effects = (definition.is_none() && emitted.output == Output::Object).then_some(noted);
-    let mut walk = Walk { emitter, emitted, encoder, function, noted_effects, lines, starts_block: false, pad: None };
+    let marks_all = locations::can_change(function);
+    let mut walk =
+        Walk { emitter, emitted, encoder, function, noted_effects, lines, marks_all, starts_block: false, pad: None };
     if let Some(position) = definition {
         let row = walk.emitter.recorder.start(position);
         walk.add_row(row);
@@ -91,6 +93,8 @@ struct Walk<'a> {
     /// The effects for which an instruction needs more than its bytes; none if all do, for lines or for text.
     noted_effects: Option<OpcodeFlags>,
     lines: Lines,
+    /// Whether source variables change their places from one instruction to the next.
+    marks_all: bool,
     /// Whether the next instruction is the first of a block other than the entry.
     starts_block: bool,
     /// The landing pad of the last call, if there was a call.
@@ -174,7 +178,8 @@ impl Walk<'_> {
                 Opcode::CFI if is_reachable => self.note(Event::Frame(unwind::step_of(function, inst)?)),
                 Opcode::CFI | Opcode::IMPLICIT_DEF | Opcode::UNREACHABLE => {}
                 Opcode::INLINE_ASM | Opcode::INLINE_ASM_GOTO => self.inline_assembly(inst)?,
-                Opcode::JUMP if operands.first().and_then(Operand::block) == next => {}
+                // It stands for the nops that may align the next block.
+                Opcode::JUMP if operands.first().and_then(Operand::block) == next => self.note_for_variables(inst),
                 _ => {
                     self.note_line(inst);
                     let flags = function.info(inst).flags;
@@ -278,8 +283,17 @@ impl Walk<'_> {
         }
     }
 
+    #[inline]
+    fn note_for_variables(&mut self, inst: Inst) {
+        if self.marks_all {
+            let mark = self.mark_here();
+            self.emitter.marked.push((inst, mark));
+        }
+    }
+
     fn note_position(&mut self, inst: Inst) {
         let function = self.function;
+        self.note_for_variables(inst);
         let mut line = function.location(inst).line;
         // An instruction without a line counts as the one before it, unless that only happens to be laid out there.
         if std::mem::take(&mut self.starts_block) && line.is_none() {

@@ -244,7 +244,7 @@ impl ExpandLate {
         let stays = |&after: &Inst| function.is_placed(after) && function.block_of(after) == expander.block;
         let last = after.filter(stays).and_then(|after| function.previous_inst(after));
         let first = before.map_or(function.first_inst(expander.block), |before| function.next_inst(before));
-        if let Some((first, last)) = first.zip(last).filter(|_| last != before && !function.is_placed(inst)) {
+        if let Some((first, last)) = first.zip(last).filter(|_| last != before && last != Some(inst)) {
             function.note_copy(inst, first, last);
         }
     }

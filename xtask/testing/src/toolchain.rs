@@ -43,7 +43,8 @@ pub const TOOLCHAINS: [Toolchain; 3] = [
 ];
 
 impl Toolchain {
-    fn is_native(&self) -> bool {
+    /// Whether this machine runs its programs without qemu.
+    pub fn is_native(&self) -> bool {
         self.triple.starts_with(std::env::consts::ARCH)
     }
 

@@ -25,6 +25,9 @@ impl Body<'_> {
             cursor.eat(b',');
             let (kind, node) = (cursor.attachment_kind()?, cursor.node(index)?);
             attached.add(kind, node);
+            if kind == b"DIAssignID" {
+                self.lower.note_store_id(node);
+            }
         }
         Ok(())
     }

@@ -88,7 +88,10 @@ impl<'a> Body<'a> {
         if let Callee::Intrinsic(intrinsic, _) = &callee
             && intrinsic.reads_metadata()
         {
-            self.metadata_strings(call, intrinsic)?;
+            match intrinsic.lowering {
+                Lowering::Record(kind) => self.record_of_call(kind, &call.arguments)?,
+                _ => self.metadata_strings(call, intrinsic)?,
+            }
         }
         Ok(callee)
     }

@@ -12,6 +12,7 @@ mod control;
 mod lines;
 mod locals;
 mod memory;
+mod records;
 mod values;
 
 use crate::debug::DebugReader;
@@ -32,6 +33,7 @@ use crate::{Result, refuse};
 pub(crate) struct Buffers {
     local_for_name: NameTable,
     lines: DebugReader,
+    records: records::Records,
     // The rest serve one instruction at a time.
     parameters: Vec<Value>,
     arguments: Vec<Argument>,
@@ -62,6 +64,7 @@ impl Buffers {
         let header = top.headers[number].as_ref().expect("a function has a header");
         self.local_for_name.reset(global.body.len());
         self.lines.reset();
+        self.records.reset();
 
         let (at, text_bytes) = (global.start, global.body.len());
         let metadata = Metadata::Text { text, index };
@@ -105,6 +108,7 @@ impl Body<'_> {
             let block = self.block_named(name, at)?;
             self.lower.export_block(block, symbol);
         }
+        self.finish_records();
         self.lower.finish()
     }
 
@@ -150,10 +154,7 @@ impl Body<'_> {
                 return self.label_record();
             }
             // A record of a variable's location.
-            b'#' if self.parser.starts_with("#dbg_") => {
-                self.parser.skip_token()?;
-                return self.parser.skip_brackets();
-            }
+            b'#' if self.parser.starts_with("#dbg_") => return self.record(),
             _ => {}
         }
         let value = match self.parser.peek() {

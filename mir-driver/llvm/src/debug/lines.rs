@@ -89,7 +89,6 @@ impl DebugReader {
     }
 
     /// The variable that a record names.
-    #[allow(dead_code)]
     pub(crate) fn variable(&mut self, source: Source, node: Node) -> Result<DebugId> {
         self.entry(source, node, |tag| tag == DebugTag::Variable, "a `DILocalVariable`")
     }

@@ -33,6 +33,7 @@ impl Lowerer<'_> {
         if self.function.attributes.flags.contains(FunctionFlags::NAKED) {
             self.finish_naked()?;
         }
+        self.finish_variables();
         Ok(())
     }
 

@@ -42,8 +42,8 @@ impl Lowerer<'_> {
             Lowering::Unknown => {
                 return refuse(self.start, format_args!("the intrinsic `llvm.{}` is not supported", excerpt(name)));
             }
-            Lowering::Nothing if ty == Ty::VOID => return Ok(Value::VOID),
-            Lowering::Nothing => self.function.new_int(ty.mir, 0),
+            Lowering::Nothing | Lowering::Record(_) if ty == Ty::VOID => return Ok(Value::VOID),
+            Lowering::Nothing | Lowering::Record(_) => self.function.new_int(ty.mir, 0),
             Lowering::Lifetime(opcode) => return Ok(self.lifetime_marker(call, opcode)),
             Lowering::Identity => argument(0),
             Lowering::Expect => {

@@ -14,7 +14,7 @@
 //! Dominance cannot be checked before the graph is whole, so uses are listed for [`finish`](super::finish). Those of a
 //! value from the entry block, or from earlier in their own block, are right for certain and are not listed.
 
-use mir_core::{Block, Constant, Inst, Operand, Replacements, VReg};
+use mir_core::{Block, Constant, Function, Inst, Operand, Replacements, VReg};
 
 use super::values::Value;
 use super::{ENTRY, Lowerer};
@@ -74,6 +74,15 @@ impl Locals {
         self.undefined_count += 1;
         self.all.push(Local { name, value, block: None, first_use: at as u32 });
         self.all.len() as u32 - 1
+    }
+
+    pub(super) fn value(&self, number: u32) -> Value {
+        self.all[number as usize].value
+    }
+
+    /// Lets the source variables of `function` name the values that have replaced placeholders.
+    pub(super) fn settle_variables(&self, function: &mut Function) {
+        self.real_for_placeholder.apply_to_debug_values(function);
     }
 
     /// Makes the last use one at the end of the block `from`, as a phi's is.

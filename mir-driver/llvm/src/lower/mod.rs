@@ -28,6 +28,7 @@ mod diagnostics;
 mod entry;
 mod exceptions;
 mod expectations;
+mod expressions;
 mod finish;
 mod hints;
 mod inline_asm;
@@ -42,6 +43,7 @@ mod phis;
 mod profiling;
 mod provenance;
 mod values;
+mod variables;
 
 pub(crate) use addresses::Index;
 pub(crate) use arithmetic::{FAST_MATH, Predicate, WRAPS, float_condition};
@@ -60,6 +62,7 @@ use mir_core::{
 pub(crate) use profiling::Hook;
 use smallvec::SmallVec;
 pub(crate) use values::Value;
+pub(crate) use variables::Statement;
 
 use crate::metadata::Metadata;
 use crate::top::{Header, TopLevel};
@@ -75,6 +78,7 @@ pub(crate) struct Buffers {
     locals: locals::Locals,
     flow: control::Flow,
     origins: provenance::Origins,
+    records: variables::Records,
     alias_types: alias_types::AliasTypes,
     session: Session,
     /// The warnings about the last body.
@@ -110,6 +114,7 @@ pub(crate) struct Lowerer<'a> {
     locals: &'a mut locals::Locals,
     flow: &'a mut control::Flow,
     origins: &'a mut provenance::Origins,
+    records: &'a mut variables::Records,
     alias_types: &'a mut alias_types::AliasTypes,
     session: &'a mut Session,
     pub(crate) warnings: &'a mut Vec<Error>,
@@ -136,13 +141,14 @@ impl<'a> Lowerer<'a> {
     /// Empties `function` for the body of `definition`.
     pub(crate) fn new(definition: Definition<'a>, function: &'a mut Function, buffers: &'a mut Buffers) -> Self {
         let Definition { top, types, metadata, strings, symbol, header, at, text_bytes } = definition;
-        let Buffers { locals, flow, origins, alias_types, session, warnings } = buffers;
+        let Buffers { locals, flow, origins, records, alias_types, session, warnings } = buffers;
         function.reset(symbol, Signature::default());
         function.reserve_for_text(text_bytes);
         function.location = Location::at_offset(at);
         locals.reset();
         flow.reset();
         origins.reset();
+        records.reset();
         alias_types.start_body(top.id);
         Self {
             top,
@@ -156,6 +162,7 @@ impl<'a> Lowerer<'a> {
             locals,
             flow,
             origins,
+            records,
             alias_types,
             session,
             warnings,

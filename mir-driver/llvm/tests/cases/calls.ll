@@ -7,7 +7,6 @@ declare <4 x i32> @llvm.x86.sse2.pmadd.wd(<8 x i16>, <8 x i16>) memory(none)
 
 define internal fastcc void @signatures(ptr sret(i128) %out, [2 x double] %pair, ...) #0 !dbg !3 {
   %a = call i8 @narrow(i1 true, ptr %out), !dbg !4
-  #dbg_value(i8 %a, !3, !DIExpression(), !4)
   %b = tail call i32 (ptr, ...) @printf(ptr null, [2 x double] %pair, i8 %a)
   call i32 @setjmp(ptr %out)
   call void @fail()

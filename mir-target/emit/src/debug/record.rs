@@ -21,7 +21,6 @@ impl Mark {
     }
 
     /// The place one byte into the instruction that starts here.
-    #[allow(dead_code)]
     pub(crate) const fn next_byte(self) -> Self {
         Self(self.0 | 1)
     }
