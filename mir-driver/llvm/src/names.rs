@@ -62,7 +62,8 @@ pub(crate) fn as_text(bytes: &[u8], at: usize) -> Result<&str, Error> {
 
 /// A string that only describes the program, so that bytes that are no text may be replaced.
 pub(crate) fn as_lossy_text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).replace('\0', "\u{fffd}")
+    let text = String::from_utf8_lossy(bytes);
+    if bytes.contains(&0) { text.replace('\0', "\u{fffd}") } else { text.into_owned() }
 }
 
 impl Name {

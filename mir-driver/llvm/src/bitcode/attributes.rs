@@ -146,7 +146,8 @@ struct ParameterGroup {
 impl ParameterGroup {
     fn read(place: u64, mut fields: Fields, types: &TypeList) -> Result<Self> {
         let (mut parameter, mut demands, at) = (Parameter::new(Ty::VOID), Demands::default(), fields.at);
-        let alignment = |bytes: u64| match bytes.is_power_of_two() && bytes <= crate::MAX_ALIGN {
+        // Zig writes 0 where none is stated.
+        let alignment = |bytes: u64| match bytes.count_ones() <= 1 && bytes <= crate::MAX_ALIGN {
             true => Ok(bytes as u32),
             false => refuse(at, crate::BAD_ALIGNMENT),
         };

@@ -4,9 +4,10 @@ use mir_core::{DebugDatum, DebugEntry, DebugField, DebugFlags, DebugId, DebugTag
 use rustc_hash::FxHashSet;
 
 use super::view::{Field, FieldValue, Kind};
-use super::{Source, lossy, numbers, placements};
+use super::{Source, numbers, placements};
 use crate::Result;
 use crate::metadata::{Node, Operand};
+use crate::names::as_lossy_text;
 
 /// The buffers for lowering entries.
 #[derive(Default)]
@@ -221,7 +222,7 @@ impl<'a, 'r> Lowering<'a, 'r> {
             FieldValue::Int(0) if !matches!(field, Value | Count | LowerBound | UpperBound) => return Ok(()),
             FieldValue::Int(number) => (*number).into(),
             FieldValue::String(text) if text.is_empty() => return Ok(()),
-            FieldValue::String(text) => DebugDatum::Text(lossy(text).into()),
+            FieldValue::String(text) => DebugDatum::Text(as_lossy_text(text).into()),
             FieldValue::Symbol(symbol) => (*symbol).into(),
             FieldValue::Node(node) => match self.reference(field, *node)? {
                 Some(id) => id.into(),
@@ -302,7 +303,7 @@ impl<'a, 'r> Lowering<'a, 'r> {
             |wanted| fields.iter().find(|(field, _)| *field == wanted).map_or(&FieldValue::Null, |(_, value)| value);
         // With `-grecord-command-line`, the flags are the command.
         let words = [Field::Producer, Field::Flags].into_iter().filter_map(|field| match value(field) {
-            FieldValue::String(text) if !text.is_empty() => Some(lossy(text)),
+            FieldValue::String(text) if !text.is_empty() => Some(as_lossy_text(text)),
             _ => None,
         });
         self.fields.push((DebugField::Producer, words.collect::<Vec<_>>().join(" ").as_str().into()));

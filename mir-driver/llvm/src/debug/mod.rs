@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 use view::{Field, FieldValue, Kind};
 
 use crate::metadata::{Metadata, Node};
+use crate::names::as_lossy_text;
 use crate::top::TopLevel;
 use crate::{Result, refuse};
 
@@ -59,12 +60,6 @@ impl Source<'_> {
     fn refuse<T>(self, node: Node, message: impl std::fmt::Display) -> Result<T> {
         refuse(self.metadata.offset(node), message)
     }
-}
-
-/// Text that only describes the program, so that bytes which are no text may be replaced.
-fn lossy(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes);
-    if bytes.contains(&0) { text.replace('\0', "\u{fffd}") } else { text.into_owned() }
 }
 
 impl TopLevel {
@@ -127,8 +122,8 @@ impl TopLevel {
             }
             for field in &fields {
                 match field {
-                    (Field::Filename, FieldValue::String(name)) => file.name = lossy(name),
-                    (Field::Directory, FieldValue::String(name)) => file.directory = lossy(name),
+                    (Field::Filename, FieldValue::String(name)) => file.name = as_lossy_text(name),
+                    (Field::Directory, FieldValue::String(name)) => file.directory = as_lossy_text(name),
                     _ => {}
                 }
             }
