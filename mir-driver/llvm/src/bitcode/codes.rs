@@ -176,6 +176,9 @@ pub(super) mod inst {
     pub(crate) const READ_MODIFY_WRITE: u32 = 59;
     pub(crate) const BLOCK_ADDRESS_USERS: u32 = 60;
     pub(crate) const DEBUG_VALUE: u32 = 61;
+    pub(crate) const DEBUG_DECLARE: u32 = 62;
+    pub(crate) const DEBUG_ASSIGN: u32 = 63;
+    pub(crate) const DEBUG_SIMPLE_VALUE: u32 = 64;
     pub(crate) const DEBUG_LABEL: u32 = 65;
     pub(crate) const DEBUG_DECLARE_VALUE: u32 = 66;
 }
@@ -218,6 +221,7 @@ pub(super) mod node {
     pub(crate) const STRING_TYPE: u32 = 41;
     pub(crate) const COMMON_BLOCK: u32 = 44;
     pub(crate) const GENERIC_SUBRANGE: u32 = 45;
+    pub(crate) const ARGUMENT_LIST: u32 = 46;
     pub(crate) const SUBRANGE_TYPE: u32 = 48;
     pub(crate) const FIXED_POINT_TYPE: u32 = 49;
 }

@@ -271,14 +271,27 @@ impl<'a> Nodes<'a> {
         Ok(Items { nodes: self, ids: ids.into_iter(), scope, bias, offset: self.offset(tuple) })
     }
 
-    /// The number of the value that `node` wraps, if it is such a one.
-    pub(super) fn value(self, node: Node) -> Result<Option<u64>> {
+    /// The numbers of the type and of the value that `node` wraps, if it is such a one.
+    pub(super) fn typed_value(self, node: Node) -> Result<Option<[u64; 2]>> {
         if self.tables.metadata.code(node) != code::VALUE {
             return Ok(None);
         }
-        // Its type comes first.
-        let mut value = None;
-        self.decode(node, |number| value = Some(number)).map(|_| value)
+        let mut pair = [u64::MAX; 2];
+        self.decode(node, |number| pair = [pair[1], number]).map(|_| Some(pair))
+    }
+
+    pub(super) fn value(self, node: Node) -> Result<Option<u64>> {
+        Ok(self.typed_value(node)?.map(|[_, value]| value))
+    }
+
+    /// What `node` lists if it is a `DIArgList`, and else itself.
+    pub(super) fn arguments(self, node: Node) -> Result<SmallVec<[Node; 2]>> {
+        if self.tables.metadata.code(node) != code::ARGUMENT_LIST {
+            return Ok(smallvec::smallvec![node]);
+        }
+        let mut ids = SmallVec::<[u64; 8]>::new();
+        let scope = self.decode(node, |id| ids.push(id))?;
+        ids.into_iter().map(|id| self.tables.metadata.resolve(id, scope, self.offset(node))).collect()
     }
 
     /// The value that the tuple `node` starts with, if it does.

@@ -186,6 +186,11 @@ impl<'a> Lowerer<'a> {
         self.ordinary_count += 1;
     }
 
+    /// Blames the byte `at` for what precedes the next instruction.
+    pub(crate) fn blame(&mut self, at: usize) {
+        self.start = at;
+    }
+
     /// The byte of the input at which the current instruction starts.
     #[inline]
     pub(crate) fn start(&self) -> usize {

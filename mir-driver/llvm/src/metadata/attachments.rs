@@ -11,6 +11,8 @@ pub(crate) struct OnInstruction {
     pub(crate) access_tag: Option<Node>,
     pub(crate) loop_node: Option<Node>,
     pub(crate) profile: Option<Node>,
+    /// Its `DIAssignID`.
+    pub(crate) store_id: Option<Node>,
     is_unpredictable: bool,
 }
 
@@ -22,6 +24,7 @@ impl OnInstruction {
             b"dbg" => self.location = Some(node),
             b"prof" => self.profile = Some(node),
             b"llvm.loop" => self.loop_node = Some(node),
+            b"DIAssignID" => self.store_id = Some(node),
             b"unpredictable" => self.is_unpredictable = true,
             _ => {}
         }

@@ -160,7 +160,7 @@ impl Body<'_> {
     }
 
     /// Reads the indexes of a member of `ty`, and returns where it lies in the whole.
-    fn member_path(&self, ty: Ty, fields: &mut Fields) -> Result<Member> {
+    pub(super) fn member_path(&self, ty: Ty, fields: &mut Fields) -> Result<Member> {
         let first = self.lower.inner_member(Member { ty, offset: 0, first_leaf: 0 }, fields.next()?, fields.at)?;
         fields.rest().iter().try_fold(first, |outer, &index| self.lower.inner_member(outer, index, fields.at))
     }

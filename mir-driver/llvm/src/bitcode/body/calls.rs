@@ -6,7 +6,7 @@ use super::Body;
 use super::arithmetic::fast_math;
 use super::values::Operand;
 use crate::bitcode::attributes::convention;
-use crate::bitcode::codes::constant as code;
+use crate::bitcode::codes::{constant as code, inst};
 use crate::bitcode::constants::Form;
 use crate::bitcode::damaged;
 use crate::bitcode::records::{Fields, bytes_of};
@@ -86,6 +86,18 @@ impl<'a> Body<'a> {
         })
     }
 
+    /// The type of the result of the instruction with that code, which calls.
+    pub(super) fn result_of_call(&self, code: u32, fields: &mut Fields) -> Result<Ty> {
+        let lead = Lead::read(fields)?;
+        let before_type = match code {
+            inst::CALL => u64::from(lead.flags & HAS_FAST_MATH != 0),
+            inst::INVOKE => 2,
+            _ => fields.next().and_then(|_| fields.next())?,
+        };
+        fields.take(before_type)?;
+        Ok(self.tables.types.function(fields.next()?, fields.at)?.result)
+    }
+
     /// Reads what all instructions that call have in common, and leaves the rest to `finish`.
     #[inline(always)]
     fn with_call(
@@ -147,7 +159,10 @@ impl<'a> Body<'a> {
         if let Callee::Intrinsic(intrinsic, _) = &callee
             && intrinsic.reads_metadata()
         {
-            self.metadata_strings(call, intrinsic)?;
+            match intrinsic.lowering {
+                Lowering::Record(kind) => self.record_of_call(kind, &call.arguments)?,
+                _ => self.metadata_strings(call, intrinsic)?,
+            }
         }
         Ok(callee)
     }

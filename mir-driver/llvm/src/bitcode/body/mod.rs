@@ -43,6 +43,7 @@ struct Buffers {
     /// The number that each block has in the lowering.
     blocks: Vec<u32>,
     lines: DebugReader,
+    records: records::Records,
     // The rest serve one instruction at a time.
     parameters: Vec<Value>,
     arguments: Vec<Argument>,
@@ -69,6 +70,8 @@ struct Body<'a> {
     /// What is attached to the current instruction.
     attached: OnInstruction,
     has_bundles: bool,
+    /// The index of its place in the source.
+    place: u32,
     /// The last of the places that got a line, and that line.
     last_line: (u32, Option<Line>),
     /// The number of constant expressions and aggregates around the current operand.
@@ -113,6 +116,7 @@ impl Reader {
             next_id: tables.constants.all.len() as u32,
             attached: OnInstruction::default(),
             has_bundles: false,
+            place: NONE,
             last_line: (NONE, None),
             constant_depth: 0,
             spare_steps: STEPS_FOR_BYTE * extent.bytes().len() + shared_steps,
@@ -150,6 +154,7 @@ impl<'a> Body<'a> {
         }
 
         self.buffers.lines.reset();
+        self.buffers.records.early.clear();
         if let Some(subprogram) = on_function.subprogram {
             let source = self.debug_source();
             self.buffers.lines.subprogram(source, self.lower.function, subprogram)?;
@@ -165,15 +170,15 @@ impl<'a> Body<'a> {
 
     #[inline(never)]
     fn blocks(&mut self) -> Result {
-        let (mut instructions, mut records) = (self.decoded.instructions.iter(), self.decoded.records.iter());
+        let (mut instructions, mut records) = (self.decoded.instructions.iter(), &self.decoded.records[..]);
         for number in 0..self.decoded.block_count {
             let label = self.block_mention(number)?;
             let at = instructions.as_slice().first().map_or(self.lower.start(), |first| first.record.at());
             self.lower.start_block(label, at)?;
             while !self.lower.is_terminated() {
                 let Some(instruction) = instructions.next() else { return damaged(at, "a block has no terminator") };
-                for &record in records.by_ref().take(instruction.record_count as usize) {
-                    self.debug_record(record)?;
+                if let Some(before @ [_, ..]) = records.split_off(..instruction.record_count as usize) {
+                    self.debug_records(before, instruction.record)?;
                 }
                 self.instruction(instruction)?;
             }
@@ -182,6 +187,7 @@ impl<'a> Body<'a> {
     }
 
     fn finish(&mut self) -> Result {
+        self.finish_records();
         for &BlockLabel { block, symbol, .. } in self.top.labels.get(&self.global).into_iter().flatten() {
             let Name::Number(number) = block else { unreachable!("bitcode numbers its blocks") };
             let block = self.block(number.into())?;
@@ -195,7 +201,7 @@ impl<'a> Body<'a> {
         let fields = &mut instruction.record.fields(&self.decoded.numbers);
         self.lower.start_instruction(fields.at);
         self.attached = self.decoded.attached.get(instruction.attached as usize).copied().unwrap_or_default();
-        self.has_bundles = instruction.has_bundles;
+        (self.has_bundles, self.place) = (instruction.has_bundles, instruction.place);
         let value = match instruction.record.code {
             code @ (inst::LOAD | inst::ATOMIC_LOAD) => self.load(fields, code == inst::ATOMIC_LOAD)?,
             code @ (inst::STORE | inst::ATOMIC_STORE) => {
@@ -225,8 +231,11 @@ impl<'a> Body<'a> {
             inst::ALLOCA => self.alloca(fields)?,
             code => self.other_instruction(code, &mut fields.clone())?,
         };
+        if let Some(id) = self.attached.store_id {
+            self.lower.note_store_id(id);
+        }
         if instruction.place != NONE {
-            self.locate(instruction)?;
+            self.locate()?;
         }
         if value.ty == Ty::VOID { Ok(()) } else { self.define(value) }
     }

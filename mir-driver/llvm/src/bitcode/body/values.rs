@@ -63,19 +63,24 @@ impl Body<'_> {
 
     /// The place of the value `id` among the body's own; past their end if it is the module's.
     #[inline(always)]
-    fn slot_of(&self, id: u64) -> usize {
+    pub(super) fn slot_of(&self, id: u64) -> usize {
         id.wrapping_sub(self.constants.module.all.len() as u64).min(usize::MAX as u64) as usize
+    }
+
+    /// The type of the value `id`, if that is defined already.
+    #[inline(always)]
+    pub(super) fn type_of_earlier(&self, id: u64) -> Option<Ty> {
+        match self.constants.module.all.get(id as usize) {
+            Some(constant) => Some(constant.ty),
+            None => (id < self.next_id.into()).then(|| self.buffers.slots[self.slot_of(id)].ty),
+        }
     }
 
     /// Reads an operand, and its type if it is defined later.
     #[inline(always)]
     pub(super) fn operand(&self, fields: &mut Fields) -> Result<Operand> {
         let id = self.id_at(fields.next()?);
-        let ty = match self.constants.module.all.get(id as usize) {
-            Some(constant) => constant.ty,
-            None if id < self.next_id.into() => self.buffers.slots[self.slot_of(id)].ty,
-            None => self.ty(fields)?,
-        };
+        let ty = self.type_of_earlier(id).map_or_else(|| self.ty(fields), Ok)?;
         Ok(Operand { id, ty })
     }
 
