@@ -9,8 +9,9 @@ use smallvec::SmallVec;
 
 use super::codes::node as code;
 use super::constants::Form;
+use super::encodings::{Abbreviation, Bits};
 use super::records::{Fields, bytes_of};
-use super::stream::{Abbreviation, Bits, Block, BlockInfo, Extent, Head};
+use super::stream::{Block, BlockInfo, Extent, Head};
 use super::{Tables, damaged};
 use crate::Result;
 use crate::metadata::{Node, Operand};

@@ -13,6 +13,7 @@ mod codes;
 mod constants;
 mod contents;
 mod debug;
+mod encodings;
 pub(crate) mod metadata;
 mod place;
 mod records;
