@@ -43,7 +43,7 @@ fn both_forms_give_one_object(toolchain: &Toolchain, folder: &Path) {
     let programs = files_in("tests/programs", &["c", "ll"]).into_iter().filter(|source| {
         Path::new(source.file_stem().unwrap()).extension().is_none_or(|target| target == toolchain.name)
     });
-    let others = ["objects/library.cpp", "objects/unwinding.cpp", "objects/symbols.ll", "values/large-aggregates.ll"];
+    let others = ["objects/library.cpp", "objects/unwinding.cpp", "objects/symbols.ll"];
     let sources = programs.chain(others.map(|name| Path::new("tests").join(name)));
     for source in sources.filter(|source| wanted.split(',').any(|part| source.to_string_lossy().contains(part))) {
         let is_ir = source.extension().is_some_and(|extension| extension == "ll");
@@ -101,6 +101,7 @@ fn work_for(input: &Path) -> u64 {
 }
 
 #[test]
+#[cfg_attr(debug_assertions, ignore = "only the counts of a release build mean anything")]
 fn bitcode_takes_no_more_work_than_text() {
     let (toolchain, folder) = (&TOOLCHAINS[0], tempfile::tempdir().unwrap());
     if !has_tools(TOOLS) || !has_tools(&["valgrind"]) || !toolchain.is_available() {

@@ -110,6 +110,109 @@ impl Scalar {
     }
 }
 
+/// A [`Scalar`] in a form that takes no branch to tell apart from the others.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Step {
+    width: u32,
+    mask: u64,
+    /// The bit of a chunk that says that another follows. For other numbers, it is above the mask.
+    more: u64,
+    literal: u64,
+}
+
+impl Step {
+    pub(super) const PLAIN: Self = Self::chunked(PLAIN_CHUNK);
+
+    pub(super) const fn fixed(width: u32) -> Self {
+        Self { width, mask: (1 << width) - 1, more: 1 << width, literal: 0 }
+    }
+
+    const fn chunked(width: u32) -> Self {
+        Self { more: 1 << (width - 1), ..Self::fixed(width) }
+    }
+
+    fn of(scalar: Scalar) -> Option<Self> {
+        match scalar {
+            Scalar::Literal(literal) => Some(Self { literal, ..Self::fixed(0) }),
+            Scalar::Fixed(width) => Some(Self::fixed(width)),
+            Scalar::Chunked(width) => Some(Self::chunked(width)),
+            Scalar::Character => None,
+        }
+    }
+
+    pub(super) fn least_bits(self) -> usize {
+        self.width as usize
+    }
+}
+
+/// An abbreviation of nothing but numbers, as all those of instructions are.
+#[derive(Clone, Debug)]
+pub(super) struct Steps {
+    pub(super) code: Step,
+    pub(super) scalars: Vec<Step>,
+    pub(super) element: Option<Step>,
+}
+
+impl Steps {
+    fn of(code: Scalar, scalars: &[Scalar], tail: Tail) -> Option<Self> {
+        let element = match tail {
+            Tail::None => None,
+            Tail::Array(element) => Some(Step::of(element)?),
+            Tail::Blob | Tail::Unusable => return None,
+        };
+        let scalars = scalars.iter().map(|&scalar| Step::of(scalar)).collect::<Option<_>>()?;
+        Some(Self { code: Step::of(code)?, scalars, element })
+    }
+}
+
+/// The next bits of a file, held in a register. Most instructions fit in one such window.
+pub(super) struct Window<'a> {
+    bytes: &'a [u8],
+    word: u64,
+    /// The number of bits in `word` that are not yet taken, and the place at which they end.
+    left: u32,
+    end: usize,
+}
+
+impl<'a> Window<'a> {
+    const BITS: u32 = 57;
+
+    #[inline(always)]
+    pub(super) fn new(bits: Bits<'a>) -> Self {
+        Self { bytes: bits.bytes, word: bits.peek(), left: Self::BITS, end: bits.at + Self::BITS as usize }
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&self) -> usize {
+        self.end - self.left as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn take(&mut self, step: Step) -> u64 {
+        let (mut chunk, mut used) = (self.word & step.mask, step.width);
+        let mut number = chunk;
+        if chunk >= step.more {
+            let mut shift = 0;
+            number -= step.more;
+            while chunk >= step.more && used <= Self::BITS {
+                chunk = self.word >> used & step.mask;
+                (used, shift) = (used + step.width, shift + step.width - 1);
+                number |= (chunk & (step.more - 1)) << shift;
+            }
+        }
+        if used <= self.left {
+            self.word >>= used;
+            self.left -= used;
+            return number | step.literal;
+        }
+        // The number runs past the window, so it is read again.
+        let mut bits = Bits { bytes: self.bytes, at: self.at() };
+        number = if step.more > step.mask { bits.fixed(step.width) } else { bits.chunked(step.width) };
+        *self = Self::new(bits);
+        number
+    }
+}
+
 /// What follows the single numbers of a record.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Tail {
@@ -126,6 +229,7 @@ pub(super) struct Abbreviation {
     pub(super) code: Scalar,
     pub(super) scalars: Vec<Scalar>,
     pub(super) tail: Tail,
+    pub(super) steps: Option<Steps>,
 }
 
 /// Reads the definition of an abbreviation, which must stop before the bit `end`.
@@ -164,7 +268,7 @@ pub(super) fn read_abbreviation(bits: &mut Bits, end: usize) -> Option<Abbreviat
     let (&code, scalars) = scalars.split_first()?;
     let least_bits: usize = scalars.iter().map(|scalar| scalar.least_bits()).sum();
     Some(match is_usable && scalars.len() <= least_bits + MAX_FREE_NUMBERS {
-        true => Abbreviation { code, scalars: scalars.into(), tail },
-        false => Abbreviation { code, scalars: Vec::new(), tail: Tail::Unusable },
+        true => Abbreviation { code, scalars: scalars.into(), tail, steps: Steps::of(code, scalars, tail) },
+        false => Abbreviation { code, scalars: Vec::new(), tail: Tail::Unusable, steps: None },
     })
 }

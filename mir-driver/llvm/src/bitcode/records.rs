@@ -17,9 +17,15 @@ impl Record {
     /// Reads the record that `head` starts, and appends its numbers to `numbers`.
     #[inline(always)]
     pub(super) fn read(block: &mut Block, head: Head, numbers: &mut Vec<u64>) -> Result<Self> {
-        let first = numbers.len() as u32;
+        let first = numbers.len();
         block.read(head, |number| numbers.push(number))?;
-        Ok(Self { code: head.code, at: head.at() as u32, first, end: numbers.len() as u32 })
+        Ok(Self::new(head, first..numbers.len()))
+    }
+
+    /// The record that has those places in its list of numbers.
+    #[inline(always)]
+    pub(super) fn new(head: Head, places: std::ops::Range<usize>) -> Self {
+        Self { code: head.code, at: head.at() as u32, first: places.start as u32, end: places.end as u32 }
     }
 
     /// The byte of the input in which it starts.

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::codes::block;
 use super::damaged;
-use super::encodings::{Abbreviation, Bits, MAX_WIDTH, PLAIN_CHUNK, Tail, WORD_BITS, read_abbreviation};
+use super::encodings::{Abbreviation, Bits, MAX_WIDTH, PLAIN_CHUNK, Step, Tail, WORD_BITS, Window, read_abbreviation};
 use crate::Result;
 
 const END_BLOCK: u64 = 0;
@@ -98,7 +98,7 @@ pub(super) enum Entry {
 pub(super) struct Block<'a> {
     pub(super) bits: Bits<'a>,
     end: usize,
-    id_width: u32,
+    id_step: Step,
     inherited: &'a [Abbreviation],
     /// The abbreviations that the block itself has defined so far.
     pub(super) own: Cow<'a, [Abbreviation]>,
@@ -107,7 +107,13 @@ pub(super) struct Block<'a> {
 impl<'a> Block<'a> {
     pub(super) fn new(bytes: &'a [u8], extent: Extent, inherited: &'a [Abbreviation]) -> Self {
         let Extent { start, end, id_width, .. } = extent;
-        Self { bits: Bits { bytes, at: start }, end, id_width, inherited, own: Cow::Borrowed(&[]) }
+        Self {
+            bits: Bits { bytes, at: start },
+            end,
+            id_step: Step::fixed(id_width),
+            inherited,
+            own: Cow::Borrowed(&[]),
+        }
     }
 
     pub(super) fn bits_left(&self) -> usize {
@@ -118,7 +124,7 @@ impl<'a> Block<'a> {
     pub(super) fn next(&mut self) -> Result<Entry> {
         loop {
             let start = self.bits.at;
-            let id = self.bits.fixed(self.id_width);
+            let id = self.bits.fixed(self.id_step.least_bits() as u32);
             let code = match id {
                 END_BLOCK => return self.end_block(start),
                 ENTER_BLOCK => return self.inner_block(start).map(Entry::Block),
@@ -134,6 +140,45 @@ impl<'a> Block<'a> {
             };
             return Ok(Entry::Record(Head { code: code.min(u32::MAX.into()) as u32, start, id }));
         }
+    }
+
+    /// As [`Self::next`], and a record's numbers are appended to `numbers`. This is the quick way through a body.
+    #[inline(always)]
+    pub(super) fn next_with_numbers(&mut self, numbers: &mut Vec<u64>) -> Result<Entry> {
+        let (start, mut window) = (self.bits.at, Window::new(self.bits));
+        let id = window.take(self.id_step);
+        let (code, element) = match abbreviation(self.inherited, &self.own, id) {
+            Some(Abbreviation { steps: Some(steps), .. }) => {
+                let code = window.take(steps.code);
+                for &step in &steps.scalars {
+                    numbers.push(window.take(step));
+                }
+                (code, steps.element)
+            }
+            None if id == UNABBREVIATED => (window.take(Step::PLAIN), Some(Step::PLAIN)),
+            _ => return self.unusual_entry(numbers),
+        };
+        let head = Head { code: code.min(u32::MAX.into()) as u32, start, id };
+        if let Some(element) = element {
+            let count = window.take(Step::PLAIN);
+            if count.saturating_mul(element.least_bits() as u64) > self.end.saturating_sub(window.at()) as u64 {
+                return overrun(head);
+            }
+            for _ in 0..count {
+                numbers.push(window.take(element));
+            }
+        }
+        self.bits.at = window.at();
+        self.check_end(head).map(|()| Entry::Record(head))
+    }
+
+    #[inline(never)]
+    fn unusual_entry(&mut self, numbers: &mut Vec<u64>) -> Result<Entry> {
+        let entry = self.next()?;
+        if let Entry::Record(head) = entry {
+            self.read(head, |number| numbers.push(number))?;
+        }
+        Ok(entry)
     }
 
     /// The next record. Inner blocks are passed over.

@@ -52,7 +52,8 @@ impl Decoded {
         self.clear();
         let (mut entries, mut has_bundles) = (tables.info.open(bytes, extent), false);
         loop {
-            let head = match entries.next()? {
+            let first_number = self.numbers.len();
+            let head = match entries.next_with_numbers(&mut self.numbers)? {
                 Entry::Record(head) => head,
                 Entry::End => return Ok(()),
                 Entry::Block(inner) => {
@@ -60,8 +61,7 @@ impl Decoded {
                     continue;
                 }
             };
-            let first_number = self.numbers.len();
-            let record = Record::read(&mut entries, head, &mut self.numbers)?;
+            let record = Record::new(head, first_number..self.numbers.len());
             match record.code {
                 inst::BLOCK_COUNT => self.block_count = record.fields(&self.numbers).next()?,
                 inst::LOCATION => {
@@ -160,13 +160,17 @@ impl Tables {
         mut take: impl FnMut(Option<u64>, &[u8], u64, usize) -> Result,
     ) -> Result {
         let (mut records, mut numbers) = (self.info.open(bytes, extent), Vec::new());
-        while let Some(head) = records.next_record()? {
-            records.read_into(head, &mut numbers)?;
+        loop {
+            numbers.clear();
+            let head = match records.next_with_numbers(&mut numbers)? {
+                Entry::Record(head) => head,
+                Entry::Block(_) => continue,
+                Entry::End => return Ok(()),
+            };
             let (instruction, pairs) = numbers.as_rchunks();
             for &[kind, id] in pairs {
                 take(instruction.first().copied(), self.metadata.kind(kind, head.at())?, id, head.at())?;
             }
         }
-        Ok(())
     }
 }
