@@ -3,8 +3,8 @@
 use mir_core::{BlockOrder, Context, Error, Function, Pass, Properties, Transform};
 use mir_opt::{
     DeadCode, DeadStores, DeleteLoops, FindObjects, HoistInvariants, ImpliedConditions, InferFacts, Inline,
-    MarkTailCalls, NumberValues, PromoteSlots, RotateLoops, Settle, Simplify, SimplifyFlow, SwitchTables, ThreadJumps,
-    UnrollLoops, WidenCounters,
+    MarkTailCalls, NumberValues, OrderBlocks, PromoteSlots, RotateLoops, Settle, Simplify, SimplifyFlow, SwitchTables,
+    ThreadJumps, UnrollLoops, WidenCounters,
 };
 use mir_target::Target;
 
@@ -28,7 +28,12 @@ fn knowing_features(inline: Inline, target: &Target) -> Box<dyn Pass> {
 
 /// Makes a function small, so that little is kept in memory and the call graph has only the calls that can run.
 fn before_inlining() -> Passes {
-    vec![Box::new(PromoteSlots::default()), Box::new(Simplify::default()), Box::new(SimplifyFlow::default())]
+    vec![
+        Box::new(OrderBlocks::default()),
+        Box::new(PromoteSlots::default()),
+        Box::new(Simplify::default()),
+        Box::new(SimplifyFlow::default()),
+    ]
 }
 
 /// Runs once the callees are optimised. What it leaves is what this function's callers inline.

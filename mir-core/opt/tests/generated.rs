@@ -33,6 +33,7 @@ fn passes() -> Vec<Box<dyn Pass>> {
         Box::new(DeadCode::default()),
         Box::new(SimplifyFlow::default()),
         Box::new(InferFacts),
+        Box::new(OrderBlocks::from_size(0)),
         Box::new(RotateLoops::default()),
         Box::new(SimplifyFlow::default()),
         Box::new(DeleteLoops::default()),

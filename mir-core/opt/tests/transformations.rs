@@ -9,6 +9,7 @@ use mir_opt::*;
 #[test]
 fn each_transformation_fires_only_where_it_may() {
     let mut passes: [Box<dyn Pass>; _] = [
+        Box::new(OrderBlocks::from_size(4)),
         Box::new(Simplify::default()),
         Box::new(SimplifyFlow::default()),
         Box::new(ImpliedConditions::rewriting_exits()),

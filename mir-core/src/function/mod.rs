@@ -32,6 +32,7 @@ mod edges;
 mod instructions;
 mod physical;
 mod queries;
+mod renumber_blocks;
 mod tables;
 mod values;
 mod walks;
@@ -138,7 +139,7 @@ impl Function {
     /// move. It is only a guess, so it has a limit.
     pub fn reserve_for_text(&mut self, bytes: usize) {
         const BYTES_PER_INSTRUCTION: usize = 50;
-        const MAX_INSTRUCTIONS: usize = 1 << 16;
+        const MAX_INSTRUCTIONS: usize = 1 << 20;
         let count = (bytes / BYTES_PER_INSTRUCTION).min(MAX_INSTRUCTIONS);
         self.insts.reserve(3 * count);
         self.operands.reserve(9 * count);

@@ -27,6 +27,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::call::Call;
+use crate::order_blocks::lay_out_in_order;
 use copy::{Buffers, Copier};
 use heat::{Heat, HeatMap};
 use plan::Plan;
@@ -322,11 +323,7 @@ impl Pass for Inline {
         }
 
         // A body may never return. And the new blocks belong beside their calls, not at the end.
-        let order = context.analysis::<BlockOrder>(function);
-        function.remove_unreachable(&order);
-        let addressed = function.layout().iter().copied().filter(|&block| !order.is_reachable(block));
-        let layout: Vec<Block> = order.blocks().iter().copied().chain(addressed).collect();
-        function.set_layout(&layout);
+        lay_out_in_order(function, context);
         Ok(())
     }
 }
