@@ -4,6 +4,7 @@ mod aarch64_atomics;
 mod atomics;
 mod avx;
 mod bitcode;
+mod cargo;
 mod cc;
 mod command;
 mod conventions;

@@ -18,7 +18,7 @@ use crate::input::is_standard;
 use crate::status::{Failure, Outcome};
 use crate::{back_end, diagnostics, programs};
 
-const EMIT_IR: &str = "-emit-llvm";
+const EMIT_IR: &str = "-emit-llvm-bc";
 const NO_PASSES: &str = "-disable-llvm-passes";
 
 pub(super) enum Route<'a> {

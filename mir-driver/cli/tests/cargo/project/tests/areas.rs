@@ -1,0 +1,7 @@
+use shapes::{Shape, Square};
+
+#[test]
+#[should_panic = "too large"]
+fn a_panic_unwinds() {
+    Square(u32::MAX).area();
+}
