@@ -107,6 +107,16 @@ impl Clang {
     }
 }
 
+/// Has glibc give a front end its heap in huge pages and in large steps. Page faults were up to a tenth of its time.
+pub(super) fn spare_page_faults(front_end: &mut Command) {
+    const TUNABLES: &str = "GLIBC_TUNABLES";
+    const LARGE_STEPS: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:\
+        glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.tcache_count=1000";
+    if std::env::var_os(TUNABLES).is_none() {
+        front_end.env(TUNABLES, LARGE_STEPS);
+    }
+}
+
 fn is_of_banner(line: &str) -> bool {
     version_in(line).is_some() || BANNER_STARTS.iter().any(|start| line.starts_with(start))
 }

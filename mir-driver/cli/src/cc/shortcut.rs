@@ -14,7 +14,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::Stdio;
 
-use super::clang::{Clang, OLDEST_VERSION};
+use super::clang::{Clang, OLDEST_VERSION, spare_page_faults};
 use super::job::{Job, Line};
 use super::unit::Route;
 use crate::choices::Choices;
@@ -96,6 +96,7 @@ pub(super) fn attempt(clang: &Clang, words: &[OsString], choices: Choices, jobse
     let Some((words, output)) = redirect(words) else { return Ok(Attempt::NotMade) };
     let mut command = clang.command();
     command.args(words).env("CC_PRINT_OPTIONS", "1").env("CC_PRINT_OPTIONS_FILE", "-");
+    spare_page_faults(&mut command);
     let Ok(mut driver) = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn() else {
         return Ok(Attempt::NotMade);
     };

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use mir_core::{Error, ErrorKind, SymbolKind};
 use mir_driver::{Compiled, Format, Level, Targets};
 
+use super::clang::spare_page_faults;
 use super::flags::Request;
 use super::job::Job;
 use super::warnings;
@@ -93,6 +94,7 @@ impl Unit<'_> {
     fn command(&self, more: &[&str], output: &OsStr) -> Command {
         let mut command = Command::new(self.job.program());
         command.args(flags_of(self.job)).args(more).arg("-o").arg(output);
+        spare_page_faults(&mut command);
         command
     }
 
