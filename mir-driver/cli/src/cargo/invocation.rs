@@ -18,8 +18,8 @@ const SETTLED: &str = "
     code-model codegen-units collapse-macro-debuginfo debug-assertions debuginfo default-linker-libraries dwarf-version
     embed-bitcode extra-filename force-frame-pointers force-unwind-tables incremental jump-tables link-arg link-args
     link-dead-code link-self-contained linker linker-features linker-flavor linker-plugin-lto lto metadata no-redzone
-    no-vectorize-loops no-vectorize-slp opt-level overflow-checks panic prefer-dynamic relocation-model relro-level
-    rpath save-temps strip symbol-mangling-version target-cpu target-feature
+    opt-level overflow-checks panic prefer-dynamic relocation-model relro-level rpath save-temps strip
+    symbol-mangling-version target-cpu target-feature
 ";
 
 pub(super) struct Invocation {
@@ -160,6 +160,9 @@ impl Invocation {
         // Nothing inlines from one unit into another now, and mirc shares out the functions of one among its threads.
         if level != Level::Quick && self.option("incremental").is_none() {
             options.push("codegen-units=1".into());
+        }
+        if level == Level::Optimised {
+            options.push("llvm-args=-scalable-vectorization=off".into());
         }
         let awaits_lto = self.is_on("lto") || self.is_on("linker-plugin-lto");
         match level {
