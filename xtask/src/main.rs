@@ -18,7 +18,7 @@ usage: cargo xtask TASK
   compile FILE...    run an optimised build of mirc with these arguments
   test [ARGUMENT...] check formatting and lints, and run every test; arguments go to `cargo test` alone
   bench [PROGRAM...] measure mirc beside llc on zlib, bzip2, lua, zstd, sqlite, libdeflate, blake3, mid-level,
-                     speed, everyday, kernels and verdicts, or on those named
+                     speed, builds, everyday, kernels and verdicts, or on those named
   model CPU          print the pipeliner's model of a processor, derived from llvm-mca
   dist               build a release binary that is optimised by a profile, as target/dist/mirc
   package            package the crates, install mirc from them and from git, and try both outside the checkout

@@ -1,5 +1,6 @@
 //! The benchmark's programs: C sources from pinned crates, each linked with its workload into one module of IR.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -112,6 +113,28 @@ impl Program {
             .with_file_name(self.folder))
     }
 
+    fn workload(&self) -> PathBuf {
+        root().join("xtask/workloads").join(self.name).with_extension("c")
+    }
+
+    /// For each source, the workload included, the arguments that name it and its flags.
+    pub(super) fn compilations(&self, work: &Path) -> Outcome<Vec<Vec<OsString>>> {
+        let (folder, mut files) = (self.fetch(work)?, Vec::new());
+        for entry in self.sources.split(' ') {
+            let (source, own_flag) = entry.split_once(':').map_or((entry, None), |(name, flag)| (name, Some(flag)));
+            let source = folder.join(source);
+            let found = if source.is_dir() { mir_testing::files_in(source, &["c"]) } else { vec![source] };
+            files.extend(found.into_iter().map(|file| (file, own_flag)));
+        }
+        files.push((self.workload(), None));
+        let arguments = |(file, own_flag): (PathBuf, Option<&str>)| {
+            let flags = ["-w", "-ffp-contract=off"].into_iter().chain(self.flags.split_whitespace()).chain(own_flag);
+            let paths = ["-I".into(), folder.clone(), "-I".into(), root().join("xtask/workloads"), file];
+            flags.map(OsString::from).chain(paths.map(OsString::from)).collect()
+        };
+        Ok(files.into_iter().map(arguments).collect())
+    }
+
     /// The module as `clang -O2` emits it. It is kept in `work` until its workload changes.
     pub(crate) fn module(&self, work: &Path, front_end: FrontEnd) -> Outcome<PathBuf> {
         let (suffix, stage_flags) = match front_end {
@@ -120,26 +143,15 @@ impl Program {
             FrontEnd::Unoptimised => ("-unoptimised".into(), vec!["-Xclang", "-disable-llvm-passes"]),
             FrontEnd::ForA55 => ("-a55".into(), vec!["--target=aarch64-linux-gnu", "-mcpu=cortex-a55"]),
         };
-        let (workloads, module) = (root().join("xtask/workloads"), work.join(format!("{}{suffix}.ll", self.version)));
-        let workload = workloads.join(self.name).with_extension("c");
-        if module.exists() && module.metadata()?.modified()? > workload.metadata()?.modified()? {
+        let module = work.join(format!("{}{suffix}.ll", self.version));
+        if module.exists() && module.metadata()?.modified()? > self.workload().metadata()?.modified()? {
             return Ok(module);
         }
-        let (folder, mut files) = (self.fetch(work)?, Vec::new());
-        for entry in self.sources.split(' ') {
-            let (source, own_flag) = entry.split_once(':').map_or((entry, None), |(name, flag)| (name, Some(flag)));
-            let source = folder.join(source);
-            let found = if source.is_dir() { mir_testing::files_in(source, &["c"]) } else { vec![source] };
-            files.extend(found.into_iter().map(|file| (file, own_flag)));
-        }
-        files.push((workload, None));
         let mut link = Command::new("llvm-link-22");
-        for (place, (file, own_flag)) in files.into_iter().enumerate() {
+        for (place, arguments) in self.compilations(work)?.into_iter().enumerate() {
             let part = work.join(format!("{place}.bc"));
             let mut clang = Command::new("clang-22");
-            clang.args(["-O2", "-w", "-ffp-contract=off", "-c", "-emit-llvm"]).args(self.flags.split_whitespace());
-            clang.args(&stage_flags);
-            run(clang.args(own_flag).arg("-I").arg(&folder).arg("-I").arg(&workloads).arg(file).arg("-o").arg(&part))?;
+            run(clang.args(["-O2", "-c", "-emit-llvm"]).args(&stage_flags).args(arguments).arg("-o").arg(&part))?;
             link.arg(part);
         }
         run(link.args(["-S", "-o"]).arg(&module))?;

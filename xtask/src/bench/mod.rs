@@ -3,6 +3,7 @@
 //!
 //! The compilers' runs are interleaved, as are the programs', and each time is the least wall time.
 
+mod builds;
 pub(crate) mod corpus;
 mod everyday;
 mod kernels;
@@ -40,6 +41,8 @@ const EVERYDAY: &str = "everyday";
 const MID_LEVEL: &str = "mid-level";
 /// The name that stands for compile time on all targets.
 const SPEED: &str = "speed";
+/// The name that stands for whole builds from source.
+const BUILDS: &str = "builds";
 const COMPILE_ROUNDS: usize = 3;
 const RUN_ROUNDS: usize = 7;
 const WORKLOAD_SCALE: &str = "20";
@@ -125,7 +128,7 @@ fn print_table(rows: &[(&str, Row)], figure: usize) {
 pub(crate) fn bench(names: &[OsString]) -> Outcome {
     let programs = PROGRAMS.iter().chain(&VECTOR_LIBRARIES).map(|program| program.name);
     let is_known = |name: &OsString| {
-        programs.clone().chain([EVERYDAY, KERNELS, VERDICTS, MID_LEVEL, SPEED]).any(|known| name == known)
+        programs.clone().chain([BUILDS, EVERYDAY, KERNELS, VERDICTS, MID_LEVEL, SPEED]).any(|known| name == known)
     };
     let is_wanted = |wanted: &str| names.is_empty() || names.iter().any(|name| name == wanted);
     if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
@@ -150,6 +153,9 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
     }
     if is_wanted(MID_LEVEL) {
         mid_level::print_table(&mirc, &folder)?;
+    }
+    if is_wanted(BUILDS) {
+        builds::print_table(&mirc, &folder)?;
     }
     if cfg!(target_arch = "x86_64") {
         // They are left out of the means above, which describe ordinary C.
