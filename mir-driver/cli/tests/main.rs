@@ -10,6 +10,7 @@ mod command;
 mod conventions;
 mod cores;
 mod determinism;
+mod dwarf;
 mod execution;
 mod finds;
 mod flags;

@@ -14,6 +14,7 @@ const PACKAGE_FOR_TOOL: &[(&str, &str)] = &[
     ("distccd", "distcc"),
     ("script", "bsdutils"),
     ("gdb", "gdb"),
+    ("gdb-multiarch", "gdb-multiarch"),
     ("clang-22", "clang-22"),
     ("valgrind", "valgrind"),
     ("llc-22", "llvm-22"),
