@@ -296,7 +296,7 @@ impl UnitWriter<'_> {
     }
 
     /// Adds a DIE for an entry that only `parent` names.
-    fn add_part(&mut self, parent: Die, part: DebugId) -> Die {
+    pub(super) fn add_part(&mut self, parent: Die, part: DebugId) -> Die {
         let die = self.add(parent, dwarf_tag(&self.debug[part], self.version()));
         self.unfilled.push((part, die));
         die

@@ -12,8 +12,9 @@ use super::unit::{Die, UnitWriter};
 use super::{Mark, VariableLocation, entries};
 
 impl UnitWriter<'_> {
-    /// Finds the functions that have several copies in the unit, and adds the DIEs that the copies share.
-    pub(super) fn find_shared(&mut self, places: &[usize]) {
+    /// Finds the functions that have several copies in the unit, and adds the DIEs that the copies share. Returns
+    /// those functions.
+    pub(super) fn add_shared(&mut self, places: &[usize]) -> Vec<DebugId> {
         let debug = self.debug;
         let (mut functions, mut own_entries) = (Vec::new(), FxHashSet::default());
         for &place in places {
@@ -33,7 +34,7 @@ impl UnitWriter<'_> {
         }
         let listed = functions.iter().flat_map(|&function| debug[function].list(DebugField::Elements));
         self.shared.extend(listed.filter_map(|&id| scopes::scope_of(debug, id)));
-        for function in functions {
+        for &function in &functions {
             let die = self.die(function);
             self.set(die, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
             let mut variables = debug[function].list(DebugField::Elements).to_vec();
@@ -44,6 +45,7 @@ impl UnitWriter<'_> {
             }
             self.add_listed(debug[function].list(DebugField::Elements));
         }
+        functions
     }
 
     pub(super) fn add_function(&mut self, place: usize) {

@@ -1,42 +1,89 @@
 //! What a unit or a function lists: globals with their locations, imports, and types that nothing else may name.
 
 use gimli::write::{AttributeValue, Expression};
-use mir_core::{DebugDatum, DebugEntry, DebugField, DebugId, DebugTag, Symbol, SymbolKind};
-use rustc_hash::FxHashMap;
+use mir_core::{DebugDatum, DebugEntry, DebugField, DebugId, DebugInfo, DebugTag, Symbol, SymbolKind};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Anchor;
-use super::unit::UnitWriter;
+use super::unit::{Die, UnitWriter};
+
+/// A global, and where its parts are.
+type Placed<'a> = (DebugId, Vec<&'a DebugEntry>);
+
+/// The globals that `listed` has placements for, in the order of their first.
+fn globals_in<'a>(debug: &'a DebugInfo, listed: &[DebugId]) -> Vec<Placed<'a>> {
+    let mut globals = Vec::<Placed>::new();
+    let mut place_for_global = FxHashMap::default();
+    for entry in listed.iter().map(|&id| &debug[id]).filter(|entry| entry.tag == DebugTag::Placement) {
+        let global = entry.entry(DebugField::Entity).expect("a placement has an entity");
+        let place = *place_for_global.entry(global).or_insert_with(|| {
+            globals.push((global, Vec::new()));
+            globals.len() - 1
+        });
+        globals[place].1.push(entry);
+    }
+    globals
+}
 
 impl UnitWriter<'_> {
     pub(super) fn add_listed(&mut self, listed: &[DebugId]) {
         let debug = self.debug;
-        let mut globals = Vec::<(DebugId, Vec<&DebugEntry>)>::new();
-        let mut place_for_global = FxHashMap::default();
         for &id in listed {
-            let entry = &debug[id];
-            let entity = entry.entry(DebugField::Entity);
-            match (entry.tag, entity) {
-                (DebugTag::Placement, Some(global)) => {
-                    let place = *place_for_global.entry(global).or_insert_with(|| {
-                        globals.push((global, Vec::new()));
-                        globals.len() - 1
-                    });
-                    globals[place].1.push(entry);
+            let is_wanted = match debug[id].tag {
+                DebugTag::Import | DebugTag::ImportAll => {
+                    debug[id].entry(DebugField::Entity).is_some_and(|entity| can_be_imported(debug[entity].tag))
                 }
-                (DebugTag::Import | DebugTag::ImportAll, Some(entity)) if can_be_imported(debug[entity].tag) => {
-                    self.die(id);
-                }
-                (tag, _) if tag.is_type() => _ = self.die(id),
-                _ => {}
+                tag => tag.is_type(),
+            };
+            if is_wanted {
+                self.die(id);
             }
         }
-        for (global, placements) in globals {
-            self.add_global(global, placements);
+        for (global, placements) in globals_in(debug, listed) {
+            let die = self.die(global);
+            self.place_global(die, global, placements);
         }
     }
 
-    fn add_global(&mut self, global: DebugId, mut placements: Vec<&DebugEntry>) {
-        let die = self.die(global);
+    /// In a function that was inlined from another unit, a debugger would look names up in this one, which lists `own`.
+    /// So each of the `functions` gets its static variables, and those of its unit's that have a namesake here.
+    pub(super) fn add_foreign_globals(&mut self, unit: Option<DebugId>, own: &[DebugId], functions: &[DebugId]) {
+        let debug = self.debug;
+        let name_of = |id: DebugId| debug[id].text(DebugField::Name);
+        let foreign = functions.iter().filter_map(|&id| Some((debug[id].entry(DebugField::Unit)?, id)));
+        let mut foreign = foreign.filter(|&(home, _)| Some(home) != unit).peekable();
+        if foreign.peek().is_none() {
+            return;
+        }
+        let is_outermost = |id: DebugId| debug[id].entry(DebugField::Scope).is_none();
+        let own = globals_in(debug, own).into_iter().map(|(id, _)| id).filter(|&id| is_outermost(id));
+        let own_names: FxHashSet<_> = own.filter_map(name_of).collect();
+        // For each unit, by scope.
+        let mut wanted = FxHashMap::<DebugId, FxHashMap<Option<DebugId>, Vec<Placed>>>::default();
+        for (home, function) in foreign {
+            let of_unit = wanted.entry(home).or_insert_with(|| {
+                let mut for_scope = FxHashMap::<_, Vec<_>>::default();
+                for placed @ (id, _) in globals_in(debug, debug[home].list(DebugField::Elements)) {
+                    if name_of(id).is_some_and(|name| !is_outermost(id) || own_names.contains(name)) {
+                        for_scope.entry(debug[id].entry(DebugField::Scope)).or_default().push(placed);
+                    }
+                }
+                for_scope
+            });
+            let locals = debug[function].list(DebugField::Elements).iter().copied();
+            let locals = locals.filter(|&id| debug[id].entry(DebugField::Scope) == Some(function));
+            let mut taken: FxHashSet<_> = locals.map(name_of).collect();
+            for (global, placements) in [Some(function), None].iter().filter_map(|scope| of_unit.get(scope)).flatten() {
+                if taken.insert(name_of(*global)) {
+                    let parent = self.die(function);
+                    let die = self.add_part(parent, *global);
+                    self.place_global(die, *global, placements.clone());
+                }
+            }
+        }
+    }
+
+    fn place_global(&mut self, die: Die, global: DebugId, mut placements: Vec<&DebugEntry>) {
         placements.retain(|placement| self.has_place(placement));
         if let Some(whole) = placements.iter().find(|placement| placement.get(DebugField::Bits).is_none()) {
             if let Some(value) = whole.get(DebugField::Value) {

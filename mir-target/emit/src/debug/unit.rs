@@ -47,12 +47,14 @@ pub(super) struct UnitWriter<'a> {
 pub(super) fn write(subject: Subject, entry: Option<DebugId>, places: &[usize]) -> Result<Vec<DebugSection>, Error> {
     let debug = &subject.module.debug;
     let mut writer = UnitWriter::new(subject, entry);
-    writer.find_shared(places);
+    let shared = writer.add_shared(places);
     for &place in places {
         writer.add_function(place);
     }
     writer.add_code_ranges(places);
-    writer.add_listed(entry.map_or(&debug.roots[..], |unit| debug[unit].list(DebugField::Elements)));
+    let listed = entry.map_or(&debug.roots[..], |unit| debug[unit].list(DebugField::Elements));
+    writer.add_listed(listed);
+    writer.add_foreign_globals(entry, listed, &shared);
     while let Some((id, die)) = writer.unfilled.pop() {
         writer.fill(id, die);
     }
