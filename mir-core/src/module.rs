@@ -67,6 +67,8 @@ pub struct DebugUnit {
 }
 
 impl DebugUnit {
+    /// The number of C99. A debugger then takes C's expressions, which serves a language that it does not know.
+    pub const C: u16 = 0x0c;
     pub(crate) const DEFAULT_VERSION: u16 = 4;
 
     /// The unit of `file`, in the language of that DWARF number.

@@ -1,10 +1,13 @@
 //! Turns the language into generic IR. Every value is an `i64`, and the builder makes SSA form of the variables.
+//!
+//! It also describes the functions, variables and lines, so that a debugger can show them.
 
 use std::collections::HashMap;
 use std::error::Error;
 
 use mir_core::{
-    Block, Builder, Condition, Data, Linkage, Module, Opcode, Program, Signature, SymbolKind, Type, VReg, Variable,
+    Block, Builder, Condition, Data, DebugEncoding, DebugId, DebugUnit, Linkage, Module, Opcode, Program, Signature,
+    SourceFile, SourceLine, SymbolKind, Type, VReg, Variable,
 };
 
 use crate::syntax::Expression::{self, List, Word};
@@ -15,26 +18,39 @@ struct Lowering<'a> {
     module: &'a mut Module,
     builder: Builder,
     variables: HashMap<&'a str, Variable>,
+    /// The one type of the language.
+    number: DebugId,
+    /// Where the list in hand starts. Its scope is the function.
+    position: SourceLine,
 }
 
-pub(crate) fn program(definitions: &[Expression<'_>]) -> Outcome<Program> {
+pub(crate) fn program(definitions: &[Expression<'_>], source: SourceFile) -> Outcome<Program> {
     // A module without a triple is compiled for the host.
     let mut program = Program::default();
     let format = program.module.define_data("(format)", Data::constant(b"%ld\n\0"), 1);
     program.module[format].linkage = Linkage::Private;
+    let file = program.module.files.push(source);
+    program.module.debug_unit = Some(DebugUnit::new(file, "little-language", DebugUnit::C));
+    let number = program.module.debug.base_type("number", 8, DebugEncoding::Signed);
 
     for definition in definitions {
-        let List(parts) = definition else { return Err("only functions stand at the top".into()) };
-        let [Word("function"), Word(name), List(params), body @ ..] = &parts[..] else {
+        let List(parts, line) = definition else { return Err("only functions stand at the top".into()) };
+        let [Word("function"), Word(name), List(params, _), body @ ..] = &parts[..] else {
             return Err("expected (function NAME (PARAMETER...) BODY...)".into());
         };
         let signature = Signature::new(&vec![Type::I64; params.len()], &[Type::I64]);
-        let builder = Builder::new(program.module.define_function(name), signature);
-        let mut lowering = Lowering { module: &mut program.module, builder, variables: HashMap::new() };
+        let module = &mut program.module;
+        let mut builder = Builder::new(module.define_function(name), signature);
+        let start = SourceLine::new(file, *line, 0);
+        let position = start.in_scope(module.debug.function(name, Some(number), &vec![number; params.len()], start));
+        builder.set_line(position);
+        let mut variables = HashMap::new();
         for (place, param) in params.iter().enumerate() {
             let Word(param) = param else { return Err("a parameter is a name".into()) };
-            lowering.assign(param, lowering.builder.param(place));
+            let described = module.debug.parameter(param, number, place, position);
+            variables.insert(*param, builder.named_variable(builder.param(place), described));
         }
+        let mut lowering = Lowering { module, builder, variables, number, position };
         let result = lowering.sequence(body)?;
         lowering.builder.ret(&[result]);
         program.functions.push(lowering.builder.finish(lowering.module)?);
@@ -46,9 +62,17 @@ impl<'a> Lowering<'a> {
     fn assign(&mut self, name: &'a str, value: VReg) -> VReg {
         match self.variables.get(name) {
             Some(&variable) => self.builder.set(variable, value),
-            None => _ = self.variables.insert(name, self.builder.variable(value)),
+            None => {
+                let described = self.module.debug.variable(name, self.number, self.position);
+                self.variables.insert(name, self.builder.named_variable(value, described));
+            }
         }
         value
+    }
+
+    fn move_to(&mut self, line: u32) {
+        self.position.line = line;
+        self.builder.set_line(self.position);
     }
 
     fn sequence(&mut self, body: &[Expression<'a>]) -> Outcome<VReg> {
@@ -65,8 +89,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn value(&mut self, expression: &Expression<'a>) -> Outcome<VReg> {
-        let parts = match expression {
-            List(parts) => parts,
+        let (parts, line) = match expression {
+            List(parts, line) => (parts, *line),
             Word(word) => {
                 return match (word.parse(), self.variables.get(word)) {
                     (Ok(number), _) => Ok(self.builder.int(Type::I64, number)),
@@ -75,6 +99,7 @@ impl<'a> Lowering<'a> {
                 };
             }
         };
+        self.move_to(line);
         match &parts[..] {
             [Word("set"), Word(name), value] => self.value(value).map(|value| self.assign(name, value)),
             [Word("if"), test, then, otherwise] => {
@@ -105,6 +130,7 @@ impl<'a> Lowering<'a> {
             }
             [Word(name), arguments @ ..] => {
                 let arguments = arguments.iter().map(|argument| self.value(argument)).collect::<Outcome<Vec<_>>>()?;
+                self.move_to(line);
                 Ok(self.apply(name, &arguments))
             }
             _ => Err("a list starts with a name".into()),

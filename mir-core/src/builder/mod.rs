@@ -1,5 +1,6 @@
 //! The way in for a front end: it writes blocks of generic instructions, and uses mutable variables in place of phis.
 
+mod named;
 mod numbers;
 mod shorthands;
 mod variables;
@@ -7,10 +8,12 @@ mod variables;
 pub use numbers::ValueOrNumber;
 pub use variables::Variable;
 
+use rustc_hash::FxHashMap;
+
 use crate::saved::inferred_successors;
 use crate::{
-    Block, BlockFlags, BlockOrder, Error, ErrorKind, Function, Inst, Location, Module, Opcode, OpcodeFlags, Operand,
-    Position, Session, Signature, SourceLine, Symbol, Type, VReg,
+    Block, BlockFlags, BlockOrder, Cell, Error, ErrorKind, Function, Inst, Location, Module, Opcode, OpcodeFlags,
+    Operand, Position, Session, Signature, SourceLine, Symbol, Type, VReg,
 };
 
 /// Builds one generic function. Addresses are of type `i64`, unless [`Self::with_address_type`] says otherwise.
@@ -57,6 +60,9 @@ pub struct Builder {
     block: Block,
     location: Location,
     variables: variables::Variables,
+    /// The variables that a debugger shows, and what they are assigned.
+    cell_for_variable: FxHashMap<Variable, Cell>,
+    assignments: Vec<named::Assignment>,
     weighted_branches: Vec<WeightedBranch>,
     /// The first mistake, which is kept so that no other method has to return a `Result`.
     mistake: Option<Error>,
@@ -82,6 +88,8 @@ impl Builder {
             block,
             location: Location::default(),
             variables: variables::Variables::default(),
+            cell_for_variable: FxHashMap::default(),
+            assignments: Vec::new(),
             weighted_branches: Vec::new(),
             mistake: None,
         };
@@ -140,7 +148,8 @@ impl Builder {
         self.block = block;
     }
 
-    /// Gives later instructions that position in the source program. The first one is the function's too.
+    /// Gives later instructions that position in the source program. The first one is the function's too, and its
+    /// scope is the function's [description](crate::DebugInfo::function), if it has one.
     pub fn set_line(&mut self, line: SourceLine) {
         self.location.line = Some(self.function.add_source_line(line));
         self.function.location.line = self.function.location.line.or(self.location.line);
@@ -182,6 +191,7 @@ impl Builder {
         }
         let block = self.open_block();
         self.variables.set(block, variable, value);
+        self.note_assignment(block, variable, value);
     }
 
     /// The value that `variable` holds here.
@@ -206,6 +216,7 @@ impl Builder {
         self.function.remove_blocks(|block| !order.is_reachable(block));
         self.variables.place_phis(&mut self.function, &order);
         self.function.verify(module)?;
+        self.describe_variables(module, &order)?;
         Ok(self.function)
     }
 

@@ -91,6 +91,17 @@ impl Variables {
             }
         }
         function.replace_uses(|value| self.replacements.resolve_and_compress(value));
+        self.merges = merges;
+    }
+
+    /// The block, the variable and the value of each merge.
+    pub(super) fn merged(&self) -> impl Iterator<Item = (Block, Variable, VReg)> {
+        self.merges.iter().map(|merge| (merge.block, merge.variable, merge.value))
+    }
+
+    /// What stands for `value` once the phis are placed.
+    pub(super) fn resolve(&self, value: VReg) -> VReg {
+        self.replacements.resolve(value)
     }
 
     /// Replaces trivial merges until none is left. A merge is looked at again only when an input of it is replaced.

@@ -3,8 +3,8 @@
 use super::generic::Addresses;
 use super::{Verdict, Verifier, ensure};
 use crate::{
-    Block, BlockFlags, Constant, DebugSource, Frame, Inst, Label, Line, Memory, MemoryBase, Operand, PReg, ParamFlags,
-    Properties, Reg, RegClass, Signature, Slot, SlotKind, SourceLine, SymbolKind, Type, VReg,
+    Block, BlockFlags, Constant, DebugSource, DebugTag, Frame, Inst, Label, Line, Memory, MemoryBase, Operand, PReg,
+    ParamFlags, Properties, Reg, RegClass, Signature, Slot, SlotKind, SourceLine, SymbolKind, Type, VReg,
 };
 
 /// The largest alignment of a block, as a power of two.
@@ -37,6 +37,12 @@ impl Verifier<'_> {
         ensure!(self.has(Properties::ALLOCATED) || !self.has(Properties::PACKED), "it is packed but not allocated");
         check_signature(&function.signature, self.addresses)?;
         self.check_line(function.location.line)?;
+        if let Some(SourceLine { scope: Some(scope), .. }) =
+            function.location.line.map(|line| function.source_line(line))
+        {
+            let is_subprogram = self.module.debug[scope].tag == DebugTag::Subprogram;
+            ensure!(is_subprogram, "the scope {scope} of the function's own line is no subprogram");
+        }
         self.check_inlined_calls()?;
         self.check_frame()?;
         let mut symbols = function.exception_types().iter().chain([&function.attributes.personality]).flatten();
