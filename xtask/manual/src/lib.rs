@@ -2,6 +2,9 @@
 
 #![cfg(doctest)]
 
+#[doc = include_str!("../../../docs/debugging.md")]
+mod debugging {}
+
 #[doc = include_str!("../../../docs/writing-a-pass.md")]
 mod writing_a_pass {}
 
