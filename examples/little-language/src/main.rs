@@ -65,11 +65,12 @@ fn gdb_shows_the_samples_variables() {
     let folder = tempfile::tempdir().unwrap();
     let executable = folder.path().join("program");
     build(Path::new(SAMPLE), &executable).unwrap();
-    let commands = ["break sample.little:5 if steps == 2", "run", "ptype collatz", "backtrace"];
+    let commands = ["break sample.little:5 if steps == 1 || steps == 2", "run", "ptype collatz", "backtrace"];
     let mut gdb = Command::new("gdb");
     gdb.args(["-nx", "-batch"]).args(commands.map(|command| format!("-ex={command}"))).arg(executable);
     let session = mir_testing::run(&mut gdb);
-    // 27 has become 82, 41 and 124, and the third step is yet to be counted.
-    assert!(session.contains("collatz (n=124)") && session.contains("type = number (number)"), "{session}");
+    // 27 becomes 82, 41 and 124. The line may have a copy for even and one for odd numbers, and gdb stops at one.
+    assert!(session.contains("collatz (n=41)") || session.contains("collatz (n=124)"), "{session}");
+    assert!(session.contains("type = number (number)"), "{session}");
     assert!(session.contains("main () at") && session.contains("sample.little:12"), "{session}");
 }

@@ -26,8 +26,8 @@ fn stop(seen: *const u8) {
 extern "C" fn main() -> i32 {
     let name: Option<String> = Some("mirc".to_owned());
     let nothing: Option<String> = None;
-    let shapes = [Shape::Point, Shape::Circle { radius: 1.5 }, Shape::Pair(-1, 2)];
-    let signed = [Signed::Below(1), Signed::Above(2)];
+    let shapes = (Shape::Point, Shape::Circle { radius: 1.5 }, Shape::Pair(-1, 2));
+    let signed = (Signed::Below(1), Signed::Above(2));
     let all = (&name, &nothing, &shapes, &signed, &LIMIT);
     stop(black_box(&raw const all).cast());
     0

@@ -84,6 +84,7 @@ impl UnitWriter<'_> {
         let entry = &self.debug[id];
         match entry.tag {
             DebugTag::Block => return,
+            tag if tag.is_record() && !self.filled_records.insert(id) => return,
             DebugTag::Subprogram | DebugTag::Global
                 if let Some(declaration) = entry.entry(DebugField::Specification) =>
             {
@@ -199,6 +200,11 @@ impl UnitWriter<'_> {
     /// A method or a static member says only what its `declaration` does not.
     fn fill_definition(&mut self, die: Die, entry: &DebugEntry, declaration: DebugId) {
         let (debug, declared) = (self.debug, &self.debug[declaration]);
+        // The class comes first, so that it has its members in their own order.
+        if let Some(class) = declared.entry(DebugField::Scope).filter(|&scope| debug[scope].tag.is_record()) {
+            let die = self.die(class);
+            self.fill(class, die);
+        }
         let specification = self.die(declaration);
         self.set_die(die, gimli::DW_AT_specification, specification);
         self.set_position(die, entry);

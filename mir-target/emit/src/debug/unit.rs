@@ -38,6 +38,7 @@ pub(super) struct UnitWriter<'a> {
     pub(super) shared: FxHashSet<DebugId>,
     /// The DIEs that are still empty.
     pub(super) unfilled: Vec<(DebugId, Die)>,
+    pub(super) filled_records: FxHashSet<DebugId>,
     /// By gimli's numbers of symbols.
     anchors: Vec<Anchor>,
     path: Vec<DebugId>,
@@ -76,10 +77,22 @@ impl<'a> UnitWriter<'a> {
         let mut dwarf = DwarfUnit::new(encoding);
         dwarf.unit.line_program = lines::new_program(subject, encoding, main);
         let root = Die { id: dwarf.unit.root(), depth: 0 };
-        let (id_for_file, die_for_entry, shared, unfilled, anchors, path) = Default::default();
+        let (id_for_file, die_for_entry, shared, unfilled, filled_records, anchors, path) = Default::default();
         let debug = &module.debug;
-        let mut writer =
-            Self { subject, debug, dwarf, main, root, id_for_file, die_for_entry, shared, unfilled, anchors, path };
+        let mut writer = Self {
+            subject,
+            debug,
+            dwarf,
+            main,
+            root,
+            id_for_file,
+            die_for_entry,
+            shared,
+            unfilled,
+            filled_records,
+            anchors,
+            path,
+        };
         if lines::assembler_writes_lines(module, subject.output) {
             writer.add_assemblers_files();
         }
