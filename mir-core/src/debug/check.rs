@@ -101,7 +101,9 @@ fn may_name(owner: DebugTag, field: DebugField, named: DebugTag) -> bool {
         (DebugField::Type, Friend) => named.is_type() || named == Subprogram,
         (DebugField::Type | DebugField::ContainingType, _) => named.is_type(),
         (DebugField::Elements, _) => is_element(owner, named),
-        (DebugField::Templates, _) => named.is_template_argument(),
+        (DebugField::Templates, _) => {
+            named.is_template_argument() && (owner.is_type() || matches!(owner, Subprogram | Global | VariantPart))
+        }
         (DebugField::Unit, _) => named == Unit,
         (DebugField::Specification, Subprogram) => named == Subprogram,
         (DebugField::Specification, _) => named == StaticMember,

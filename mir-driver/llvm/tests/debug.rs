@@ -48,6 +48,10 @@ fn faults_of_types() {
         ("§!DIDerivedType(tag: DW_TAG_pointer_type, baseType: 5)", "wrong kind"),
         ("§!DICompositeType(tag: DW_TAG_array_type, elements: !3)", "wrong kind"),
         ("§!DICompositeType(tag: DW_TAG_enumeration_type, elements: !{!3})", "cannot name"),
+        (
+            "!DIBasicType(encoding: 5, templateParams: !7) !7 = !{!8} !8 = §!DITemplateTypeParameter(templateParams: !7)",
+            "cannot name",
+        ),
         ("§!DIBasicType(name: \"int\", size: -8, encoding: DW_ATE_signed)", "out of range"),
         ("!DIBasicType(name §\"int\")", "expected `:`"),
     ] {
