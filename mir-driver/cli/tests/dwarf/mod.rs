@@ -171,7 +171,7 @@ fn gdb_prints_classes_and_a_vector() {
         for object in both_objects(toolchain, &ir, level) {
             let answers = ask(&object);
             assert_eq!(answers[1], "std::vector of length 3, capacity 3 = {1, 2, 3}");
-            assert_agree(&QUESTIONS, &answers, &expected, false, level);
+            assert_agree(&QUESTIONS, &answers, &expected, level != "-O0", level);
         }
     }
 }
@@ -179,7 +179,7 @@ fn gdb_prints_classes_and_a_vector() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn gdb_prints_variants_and_an_optional_string() {
-    const QUESTIONS: [&str; 6] = ["up-silently", "p name", "p nothing", "p shapes", "p signed", "p variants::LIMIT"];
+    const QUESTIONS: [&str; 6] = ["up-silently", "p name", "p nothing", "p shapes", "p variants::LIMIT", "p signed"];
     let (toolchain, folder) = (&TOOLCHAINS[0], tempfile::tempdir().unwrap());
     let Some(debugger) = Debugger::new(toolchain, folder.path()) else { return };
     let path = |name: &str| folder.path().join(name);
@@ -198,7 +198,9 @@ fn gdb_prints_variants_and_an_optional_string() {
         let [object, _] = both_objects(toolchain, &path("variants.ll"), level);
         let answers = ask(&object);
         assert!(answers[1].contains("Option<alloc::string::String>::Some(\"mirc\")"), "{level}: {answers:?}");
-        assert!(answers[2].ends_with("::None") && answers[4].contains("Below(1)"), "{level}: {answers:?}");
-        assert_agree(&QUESTIONS, &answers, &ask(&llcs_object(&path("variants.ll"), level)), false, level);
+        assert!(answers[2].ends_with("::None") && answers[5].contains("Below(1)"), "{level}: {answers:?}");
+        // gdb cannot find the negative variant in llc's build, so the last question is left out.
+        let expected = ask(&llcs_object(&path("variants.ll"), level));
+        assert_agree(&QUESTIONS[..5], &answers[..5], &expected, level != "-O0", level);
     }
 }
