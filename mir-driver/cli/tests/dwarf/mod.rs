@@ -179,7 +179,8 @@ fn gdb_prints_classes_and_a_vector() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn gdb_prints_variants_and_an_optional_string() {
-    const QUESTIONS: [&str; 6] = ["up-silently", "p name", "p nothing", "p shapes", "p variants::LIMIT", "p signed"];
+    const QUESTIONS: [&str; 6] =
+        ["select-frame function variants::main", "p name", "p nothing", "p shapes", "p variants::LIMIT", "p signed"];
     let (toolchain, folder) = (&TOOLCHAINS[0], tempfile::tempdir().unwrap());
     let Some(debugger) = Debugger::new(toolchain, folder.path()) else { return };
     let path = |name: &str| folder.path().join(name);
