@@ -99,10 +99,10 @@ impl UnitWriter<'_> {
                 self.set(die, gimli::DW_AT_encoding, AttributeValue::Encoding(gimli::DwAte(encoding)));
                 self.set_size(die, bits);
             }
-            DebugTag::Structure | DebugTag::Class | DebugTag::Union | DebugTag::Enumeration => {
-                if bits.is_some() || !entry.flags.contains(DebugFlags::DECLARATION) {
-                    self.set_size(die, bits);
-                }
+            DebugTag::Structure | DebugTag::Class | DebugTag::Union | DebugTag::Enumeration
+                if bits.is_some() || !entry.flags.contains(DebugFlags::DECLARATION) =>
+            {
+                self.set_size(die, bits);
             }
             DebugTag::Array if entry.flags.contains(DebugFlags::VECTOR) => self.set_size(die, bits),
             DebugTag::FunctionType => {
