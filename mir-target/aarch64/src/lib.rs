@@ -13,6 +13,7 @@ mod frame;
 mod immediates;
 mod late;
 mod legality;
+mod linking;
 mod merge_accesses;
 mod neon;
 mod pair_atomics;

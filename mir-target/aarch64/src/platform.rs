@@ -1,7 +1,9 @@
 //! The kinds of fix-up in AArch64 code, and what its ABI says of ELF objects.
 
+use mir_target_api::emit::linking::Reference::{Address, Call, Slot};
 use mir_target_api::emit::{FixupKind, Platform, RelocationType};
 
+use super::linking::{LINKING, patch_branch, patch_low, patch_page};
 use super::registers::SP;
 
 /// What the field of an instruction holds. An address is the distance to its page of 4 KiB, and its low twelve bits.
@@ -52,25 +54,25 @@ const fn row(fixup: Fixup, number: u32) -> RelocationType {
 }
 
 const RELOCATIONS: &[RelocationType] = &[
-    row(Fixup::Call, 283),            // R_AARCH64_CALL26
-    row(Fixup::Jump, 282),            // R_AARCH64_JUMP26
-    row(Fixup::Page, 275),            // R_AARCH64_ADR_PREL_PG_HI21
-    row(Fixup::Low, 277),             // R_AARCH64_ADD_ABS_LO12_NC
-    row(Fixup::Low8, 278),            // R_AARCH64_LDST8_ABS_LO12_NC
-    row(Fixup::Low16, 284),           // R_AARCH64_LDST16_ABS_LO12_NC
-    row(Fixup::Low32, 285),           // R_AARCH64_LDST32_ABS_LO12_NC
-    row(Fixup::Low64, 286),           // R_AARCH64_LDST64_ABS_LO12_NC
-    row(Fixup::Low128, 299),          // R_AARCH64_LDST128_ABS_LO12_NC
-    row(Fixup::GotPage, 311),         // R_AARCH64_ADR_GOT_PAGE
-    row(Fixup::GotLow, 312),          // R_AARCH64_LD64_GOT_LO12_NC
-    row(Fixup::InitialExecPage, 541), // R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21
-    row(Fixup::InitialExecLow, 542),  // R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC
-    row(Fixup::LocalExecHigh, 549),   // R_AARCH64_TLSLE_ADD_TPREL_HI12
-    row(Fixup::LocalExecLow, 551),    // R_AARCH64_TLSLE_ADD_TPREL_LO12_NC
-    row(Fixup::DescriptorPage, 562),  // R_AARCH64_TLSDESC_ADR_PAGE21
-    row(Fixup::DescriptorLoad, 563),  // R_AARCH64_TLSDESC_LD64_LO12
-    row(Fixup::DescriptorAdd, 564),   // R_AARCH64_TLSDESC_ADD_LO12
-    row(Fixup::DescriptorCall, 569),  // R_AARCH64_TLSDESC_CALL
+    row(Fixup::Call, 283).with_patch(Call, patch_branch), // R_AARCH64_CALL26
+    row(Fixup::Jump, 282).with_patch(Call, patch_branch), // R_AARCH64_JUMP26
+    row(Fixup::Page, 275).with_patch(Address, patch_page), // R_AARCH64_ADR_PREL_PG_HI21
+    row(Fixup::Low, 277).with_patch(Address, patch_low::<0>), // R_AARCH64_ADD_ABS_LO12_NC
+    row(Fixup::Low8, 278).with_patch(Address, patch_low::<0>), // R_AARCH64_LDST8_ABS_LO12_NC
+    row(Fixup::Low16, 284).with_patch(Address, patch_low::<1>), // R_AARCH64_LDST16_ABS_LO12_NC
+    row(Fixup::Low32, 285).with_patch(Address, patch_low::<2>), // R_AARCH64_LDST32_ABS_LO12_NC
+    row(Fixup::Low64, 286).with_patch(Address, patch_low::<3>), // R_AARCH64_LDST64_ABS_LO12_NC
+    row(Fixup::Low128, 299).with_patch(Address, patch_low::<4>), // R_AARCH64_LDST128_ABS_LO12_NC
+    row(Fixup::GotPage, 311).with_patch(Slot, patch_page), // R_AARCH64_ADR_GOT_PAGE
+    row(Fixup::GotLow, 312).with_patch(Slot, patch_low::<3>), // R_AARCH64_LD64_GOT_LO12_NC
+    row(Fixup::InitialExecPage, 541),                     // R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21
+    row(Fixup::InitialExecLow, 542),                      // R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC
+    row(Fixup::LocalExecHigh, 549),                       // R_AARCH64_TLSLE_ADD_TPREL_HI12
+    row(Fixup::LocalExecLow, 551),                        // R_AARCH64_TLSLE_ADD_TPREL_LO12_NC
+    row(Fixup::DescriptorPage, 562),                      // R_AARCH64_TLSDESC_ADR_PAGE21
+    row(Fixup::DescriptorLoad, 563),                      // R_AARCH64_TLSDESC_LD64_LO12
+    row(Fixup::DescriptorAdd, 564),                       // R_AARCH64_TLSDESC_ADD_LO12
+    row(Fixup::DescriptorCall, 569),                      // R_AARCH64_TLSDESC_CALL
 ];
 
 const EM_AARCH64: u16 = 183;
@@ -81,6 +83,7 @@ pub(super) static PLATFORM: Platform = {
     platform.absolute_relocations = [0, 259, 258, 257]; // none, R_AARCH64_ABS16, _ABS32, _ABS64
     platform.relative_relocations = [0, 262, 261, 260]; // none, R_AARCH64_PREL16, _PREL32, _PREL64
     platform.target_relocations = RELOCATIONS;
+    platform.linking = Some(LINKING);
     platform.function_align_log2 = 2;
     platform.code_marker = Some("$x");
     platform.comment = "//";

@@ -6,6 +6,7 @@
 use mir_core::{Error, Type};
 
 use crate::Platform;
+use crate::linking::{Patch, Reference};
 
 /// What the linker is to put in a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,18 +38,30 @@ pub struct RelocationType {
     kind: u8,
     number: u32,
     store_addend: Option<StoreAddend>,
+    pub(crate) patch: Option<(Reference, Patch)>,
 }
 
 impl RelocationType {
     /// The row which says that [`FixupKind::Target`] of `kind` is the ELF relocation type `number`.
     pub const fn new(kind: u8, number: u32) -> Self {
-        Self { kind, number, store_addend: None }
+        Self { kind, number, store_addend: None, patch: None }
     }
 
     /// The row with a way to store its addend, for a platform that [has them in the
     /// field](Platform::has_implicit_addends). Without one, the field is left alone and the addend must be zero.
     pub const fn with_implicit_addend(self, store: StoreAddend) -> Self {
         Self { store_addend: Some(store), ..self }
+    }
+
+    /// The row with what its field refers to, and a way to fill it in. Without them, code that has such a fix-up
+    /// cannot be [linked in memory](Platform::linking).
+    pub const fn with_patch(self, reference: Reference, patch: Patch) -> Self {
+        Self { patch: Some((reference, patch)), ..self }
+    }
+
+    /// Whether this is the row of `kind`.
+    pub(crate) fn is_of(&self, kind: FixupKind) -> bool {
+        kind == FixupKind::Target(self.kind) || kind == FixupKind::Elf(self.number)
     }
 }
 

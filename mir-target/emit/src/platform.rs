@@ -3,6 +3,7 @@
 use mir_core::PReg;
 
 use crate::RelocationType;
+use crate::linking::Linking;
 
 /// How debug information gives the offset of a thread-local variable among those of its module, in a field of an
 /// address's size.
@@ -41,6 +42,8 @@ pub struct Platform {
     pub target_relocations: &'static [RelocationType],
     /// Without this, debug information gives thread-local variables no location.
     pub thread_offset: Option<ThreadOffset>,
+    /// How its code is linked in memory, if it can be.
+    pub linking: Option<Linking>,
     /// What the size of every instruction is a multiple of.
     pub instruction_align: u8,
     /// The most bytes that one statement of inline assembly is assumed to take.
@@ -81,6 +84,7 @@ impl Platform {
             relative_relocations: [0; 4],
             target_relocations: &[],
             thread_offset: None,
+            linking: None,
             instruction_align: 4,
             longest_statement: 4,
             function_align_log2: 4,

@@ -9,7 +9,7 @@ use super::table::*;
 use mir_target_api::emit::{BranchForm, Code, Encoder, Move, Platform, Text};
 
 /// `ori 0, 0, 0`
-const NOP_WORD: u32 = 0x6000_0000;
+pub(super) const NOP_WORD: u32 = 0x6000_0000;
 /// `b .`, which its lowest bit makes `bl .`.
 const B: u32 = 0x4800_0000;
 /// Where a caller keeps its TOC pointer while another module runs.

@@ -10,6 +10,7 @@ mod frame;
 mod idioms;
 mod late;
 mod legality;
+mod linking;
 mod modifier;
 mod numbers;
 mod pair_atomics;

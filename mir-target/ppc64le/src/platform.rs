@@ -1,7 +1,9 @@
 //! The kinds of fix-up in PowerPC code, and what the ELFv2 ABI says of objects.
 
+use mir_target_api::emit::linking::Reference::{Address, Call, Slot};
 use mir_target_api::emit::{FixupKind, Platform, RelocationType, ThreadOffset};
 
+use super::linking::{LINKING, patch_branch, patch_relative_high, patch_relative_low, patch_toc_high, patch_toc_low};
 use super::registers::SP;
 
 /// What the field of an instruction holds.
@@ -46,23 +48,23 @@ const fn row(fixup: Fixup, number: u32) -> RelocationType {
 }
 
 const RELOCATIONS: &[RelocationType] = &[
-    row(Fixup::Call, 10),                // R_PPC64_REL24
-    row(Fixup::RelativeHigh, 252),       // R_PPC64_REL16_HA
-    row(Fixup::RelativeLow, 250),        // R_PPC64_REL16_LO
-    row(Fixup::TocHigh, 50),             // R_PPC64_TOC16_HA
-    row(Fixup::TocLow, 48),              // R_PPC64_TOC16_LO
-    row(Fixup::TocLowDs, 64),            // R_PPC64_TOC16_LO_DS
-    row(Fixup::GotHigh, 17),             // R_PPC64_GOT16_HA
-    row(Fixup::GotLowDs, 59),            // R_PPC64_GOT16_LO_DS
-    row(Fixup::LocalExecHigh, 72),       // R_PPC64_TPREL16_HA
-    row(Fixup::LocalExecLow, 70),        // R_PPC64_TPREL16_LO
-    row(Fixup::LocalExecLowDs, 96),      // R_PPC64_TPREL16_LO_DS
-    row(Fixup::InitialExecHigh, 90),     // R_PPC64_GOT_TPREL16_HA
-    row(Fixup::InitialExecLowDs, 88),    // R_PPC64_GOT_TPREL16_LO_DS
-    row(Fixup::InitialExecMark, 67),     // R_PPC64_TLS
-    row(Fixup::GeneralDynamicHigh, 82),  // R_PPC64_GOT_TLSGD16_HA
-    row(Fixup::GeneralDynamicLow, 80),   // R_PPC64_GOT_TLSGD16_LO
-    row(Fixup::GeneralDynamicMark, 107), // R_PPC64_TLSGD
+    row(Fixup::Call, 10).with_patch(Call, patch_branch), // R_PPC64_REL24
+    row(Fixup::RelativeHigh, 252).with_patch(Address, patch_relative_high), // R_PPC64_REL16_HA
+    row(Fixup::RelativeLow, 250).with_patch(Address, patch_relative_low), // R_PPC64_REL16_LO
+    row(Fixup::TocHigh, 50).with_patch(Address, patch_toc_high), // R_PPC64_TOC16_HA
+    row(Fixup::TocLow, 48).with_patch(Address, patch_toc_low::<1>), // R_PPC64_TOC16_LO
+    row(Fixup::TocLowDs, 64).with_patch(Address, patch_toc_low::<4>), // R_PPC64_TOC16_LO_DS
+    row(Fixup::GotHigh, 17).with_patch(Slot, patch_toc_high), // R_PPC64_GOT16_HA
+    row(Fixup::GotLowDs, 59).with_patch(Slot, patch_toc_low::<4>), // R_PPC64_GOT16_LO_DS
+    row(Fixup::LocalExecHigh, 72),                       // R_PPC64_TPREL16_HA
+    row(Fixup::LocalExecLow, 70),                        // R_PPC64_TPREL16_LO
+    row(Fixup::LocalExecLowDs, 96),                      // R_PPC64_TPREL16_LO_DS
+    row(Fixup::InitialExecHigh, 90),                     // R_PPC64_GOT_TPREL16_HA
+    row(Fixup::InitialExecLowDs, 88),                    // R_PPC64_GOT_TPREL16_LO_DS
+    row(Fixup::InitialExecMark, 67),                     // R_PPC64_TLS
+    row(Fixup::GeneralDynamicHigh, 82),                  // R_PPC64_GOT_TLSGD16_HA
+    row(Fixup::GeneralDynamicLow, 80),                   // R_PPC64_GOT_TLSGD16_LO
+    row(Fixup::GeneralDynamicMark, 107),                 // R_PPC64_TLSGD
 ];
 
 const EM_PPC64: u16 = 21;
@@ -77,6 +79,7 @@ pub(super) static PLATFORM: Platform = {
     platform.relative_relocations = [0, 249, 26, 44]; // none, R_PPC64_REL16, _REL32, _REL64
     platform.target_relocations = RELOCATIONS;
     platform.thread_offset = Some(ThreadOffset::new(78, "@dtprel", 0x8000)); // R_PPC64_DTPREL64
+    platform.linking = Some(LINKING);
     // Without `.machine` the assembler takes `lxvx` for another instruction. Selection decides which ones appear.
     platform.preamble = "\t.abiversion 2\n\t.machine power9\n";
     platform

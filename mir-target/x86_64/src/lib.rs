@@ -16,6 +16,7 @@ mod fold;
 mod forms;
 mod intrinsics;
 mod legality;
+mod linking;
 mod peepholes;
 mod pipelining;
 mod platform;

@@ -1,7 +1,10 @@
 //! The kinds of fix-up in x86-64 code, and what the psABI says of ELF objects.
 
+use mir_target_api::emit::linking::Reference::{Call, Slot};
+use mir_target_api::emit::linking::patch_distance;
 use mir_target_api::emit::{FixupKind, Platform, RelocationType, ThreadOffset};
 
+use super::linking::LINKING;
 use super::registers::RSP;
 
 /// What a field of four bytes holds, besides a plain address or distance.
@@ -36,14 +39,14 @@ const fn row(fixup: Fixup, number: u32) -> RelocationType {
 }
 
 const RELOCATIONS: &[RelocationType] = &[
-    row(Fixup::SignedAbsolute, 11),      // R_X86_64_32S
-    row(Fixup::Call, 4),                 // R_X86_64_PLT32
-    row(Fixup::Got, 9),                  // R_X86_64_GOTPCREL
-    row(Fixup::RelaxableGot, 41),        // R_X86_64_GOTPCRELX
-    row(Fixup::RelaxableGotWithRex, 42), // R_X86_64_REX_GOTPCRELX
-    row(Fixup::GeneralDynamic, 19),      // R_X86_64_TLSGD
-    row(Fixup::InitialExec, 22),         // R_X86_64_GOTTPOFF
-    row(Fixup::LocalExec, 23),           // R_X86_64_TPOFF32
+    row(Fixup::SignedAbsolute, 11),                                       // R_X86_64_32S
+    row(Fixup::Call, 4).with_patch(Call, patch_distance),                 // R_X86_64_PLT32
+    row(Fixup::Got, 9).with_patch(Slot, patch_distance),                  // R_X86_64_GOTPCREL
+    row(Fixup::RelaxableGot, 41).with_patch(Slot, patch_distance),        // R_X86_64_GOTPCRELX
+    row(Fixup::RelaxableGotWithRex, 42).with_patch(Slot, patch_distance), // R_X86_64_REX_GOTPCRELX
+    row(Fixup::GeneralDynamic, 19),                                       // R_X86_64_TLSGD
+    row(Fixup::InitialExec, 22),                                          // R_X86_64_GOTTPOFF
+    row(Fixup::LocalExec, 23),                                            // R_X86_64_TPOFF32
 ];
 
 const EM_X86_64: u16 = 62;
@@ -55,6 +58,7 @@ pub(super) static PLATFORM: Platform = {
     platform.relative_relocations = [15, 13, 2, 24]; // R_X86_64_PC8, _PC16, _PC32, _PC64
     platform.target_relocations = RELOCATIONS;
     platform.thread_offset = Some(ThreadOffset::new(17, "@dtpoff", 0)); // R_X86_64_DTPOFF64
+    platform.linking = Some(LINKING);
     platform.instruction_align = 1;
     platform.longest_statement = 15;
     platform.pushes_return_address = true;

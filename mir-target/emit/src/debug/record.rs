@@ -78,6 +78,13 @@ pub(crate) struct Subprogram {
 }
 
 impl Subprogram {
+    /// The rows of a function of an object, each with its offset.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = (u32, SourceLine)> {
+        self.rows.iter().filter_map(|&(mark, row)| {
+            Some((self.offsets[mark.number()?], SourceLine::new(row.file, row.line, row.column)))
+        })
+    }
+
     /// The marks that need labels in assembly, by their numbers.
     pub(crate) fn marks_in_use(&self) -> FixedBitSet {
         let of_scopes = self.scopes.iter().flat_map(|scope| {

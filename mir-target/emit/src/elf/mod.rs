@@ -40,6 +40,8 @@ pub(crate) struct Section<'a> {
     pub(crate) key: SectionKey<'a>,
     pub(crate) size: u64,
     pub(crate) align: u64,
+    /// Where it is in memory, in a file that describes code which is loaded already.
+    pub(crate) address: u64,
     /// Its own symbol.
     pub(crate) symbol: u32,
     /// Here `r_sym` is a place in [`File::symbols`].
@@ -50,7 +52,7 @@ pub(crate) struct Section<'a> {
 
 impl<'a> Section<'a> {
     pub(crate) fn new(key: SectionKey<'a>, symbol: u32) -> Self {
-        Self { key, size: 0, align: 1, symbol, relocations: Vec::new(), runs: Vec::new() }
+        Self { key, size: 0, align: 1, address: 0, symbol, relocations: Vec::new(), runs: Vec::new() }
     }
 
     /// Appends `size` zeros at that alignment, and returns their offset.

@@ -119,6 +119,7 @@ impl Layout {
                 sh_type: section.key.kind,
                 sh_flags: elf::SectionFlags(section.key.flags | group_flag(section) | order_flag),
                 sh_link: linked.map_or(0, |place| self.first_content + place),
+                sh_addr: section.address,
                 sh_addralign: section.align,
                 sh_entsize: u64::from(section.key.flags & STRINGS != 0),
                 ..SectionHeader::default()

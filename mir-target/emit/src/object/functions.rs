@@ -21,6 +21,12 @@ pub(super) struct Placed {
     exceptions: Spot,
 }
 
+impl Placed {
+    pub(super) fn of_code(code: Spot) -> Self {
+        Self { code, constants: code, exceptions: code }
+    }
+}
+
 impl<'a> Builder<'a> {
     pub(super) fn place_function(&mut self, plan: &SectionPlan<'a>, function: &'a EmittedFunction) -> Placed {
         let code = self.place_code(plan.of_symbol(function.symbol), function);

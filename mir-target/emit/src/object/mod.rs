@@ -5,6 +5,7 @@
 //! whether a relocation names the symbol or its section, and whether a difference of addresses needs one at all.
 
 mod addends;
+mod for_debugger;
 mod functions;
 mod variables;
 
@@ -14,6 +15,7 @@ use object::write::elf::Rel;
 use rustc_hash::FxHashMap;
 
 use self::addends::ImplicitAddend;
+pub(crate) use self::for_debugger::describe;
 use crate::debug::DebugSection;
 use crate::eh_frame::EhFrame;
 use crate::elf::{Address, ElfSymbol, File, Group, Home, Section};
