@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use mir_core::{Dump, Error, Module, Program, json, text};
 use mir_pipeliner::LoopReport;
 use mir_target::Target;
+use mir_target::emit::image::Image;
 use mir_target::emit::{self, DebugUnits, EmittedFunction, WriteError};
 
 use crate::guards::{caught, lock};
@@ -20,7 +21,7 @@ use crate::source::Source;
 /// A compiled module, ready to be written.
 pub struct Compiled {
     source: Arc<Source>,
-    target: Target,
+    target: Arc<Target>,
     format: Format,
     options: emit::Options,
     /// The functions of an object or of assembly.
@@ -150,6 +151,14 @@ impl Compiled {
             WriteError::Refused(error) => io::Error::other(error),
             other => io::Error::other(Error::internal(other.to_string())),
         })
+    }
+
+    /// The module laid out to be linked in memory, in place of the object that [`Self::write`] would write.
+    pub fn image(&self) -> Result<Image<'_>, Error> {
+        if !matches!(self.format, Format::Object | Format::Assembly) {
+            return Err(Error::input("only machine code can be linked in memory, and the options ask for IR"));
+        }
+        Image::new(encoder_of(&self.target)?, self.module(), &self.emitted)
     }
 
     /// The error for an assembler's complaint about a line of `text`, the assembly that [`Self::write`] wrote. It names

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, OnceLock};
 
-use mir_core::{Error, Pass, Pipeline};
+use mir_core::{Error, Module, Pass, Pipeline};
 use mir_target::Target;
 
 use crate::batch::Batch;
@@ -27,14 +27,15 @@ pub struct Compiler {
     threads: NonZeroUsize,
     /// The threads beside the caller's, started when first needed; none if the system refuses them.
     pool: OnceLock<Option<rayon::ThreadPool>>,
-    idle_workers: Mutex<Vec<Worker>>,
+    #[expect(clippy::vec_box, reason = "a worker is large, and is taken out and put back for each call")]
+    idle_workers: Mutex<Vec<Box<Worker>>>,
 }
 
 impl Compiler {
     /// A compiler for the built-in targets that uses all cores.
     pub fn new(options: Options) -> Self {
         Self {
-            setup: Setup { options, targets: Targets::default(), edit_passes: None },
+            setup: Setup::new(options),
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             pool: OnceLock::new(),
             idle_workers: Mutex::default(),
@@ -48,30 +49,39 @@ impl Compiler {
 
     /// The compiler for `targets`.
     pub fn with_targets(self, targets: Targets) -> Self {
-        Self { setup: Setup { targets, ..self.setup }, idle_workers: Mutex::default(), ..self }
+        Self { setup: self.setup.with_targets(targets), idle_workers: Mutex::default(), ..self }
     }
 
     /// The compiler whose list of passes `edit` changes, once for each worker and processor.
-    pub fn with_passes(self, edit: impl Fn(&mut Vec<Box<dyn Pass>>, &Target) + Send + Sync + 'static) -> Self {
-        let setup = Setup { edit_passes: Some(Box::new(edit)), ..self.setup };
-        Self { setup, idle_workers: Mutex::default(), ..self }
+    pub fn with_passes(mut self, edit: impl Fn(&mut Vec<Box<dyn Pass>>, &Target) + Send + Sync + 'static) -> Self {
+        self.setup.edit_passes = Some(Box::new(edit));
+        Self { idle_workers: Mutex::default(), ..self }
+    }
+
+    /// The compiler that lets `edit` change or refuse each module before any of its functions is compiled. It may add
+    /// symbols, and change how they are linked.
+    pub fn with_module_edit(mut self, edit: impl Fn(&mut Module) -> Result<(), Error> + Send + Sync + 'static) -> Self {
+        self.setup.edit_module = Some(Box::new(edit));
+        self
     }
 
     /// Compiles one module. Of several faulty functions, the first is reported.
     pub fn compile(&self, input: impl Into<Input>) -> Result<Compiled, Error> {
-        let single = Single { input: Mutex::new(Some(input.into())), outcome: Mutex::new(None) };
-        self.compile_batch(&single);
+        let input = input.into();
+        let is_small = input.is_small();
+        let single = Single { input: Mutex::new(Some(input)), outcome: Mutex::new(None) };
+        if is_small {
+            self.work(&Queue::new(&self.setup, &single));
+        } else {
+            self.compile_batch(&single);
+        }
         lock(&single.outcome).take().expect("a batch finishes each input that it reads")
     }
 
     /// Compiles every input of `batch`, and returns when all are finished.
     pub fn compile_batch(&self, batch: &dyn Batch) {
         let queue = Queue::new(&self.setup, batch);
-        let work = || {
-            let mut worker = lock(&self.idle_workers).pop().unwrap_or_else(|| Worker::new(&self.setup.options));
-            queue.work(&mut worker);
-            lock(&self.idle_workers).push(worker);
-        };
+        let work = || self.work(&queue);
         let Some(pool) = self.pool.get_or_init(|| self.start_pool()) else { return work() };
         pool.in_place_scope(|scope| {
             for _ in 0..pool.current_num_threads() {
@@ -80,6 +90,12 @@ impl Compiler {
             work();
             batch.end();
         });
+    }
+
+    fn work(&self, queue: &Queue<'_>) {
+        let mut worker = lock(&self.idle_workers).pop().unwrap_or_else(|| Box::new(Worker::new(&self.setup.options)));
+        queue.work(&mut worker);
+        lock(&self.idle_workers).push(worker);
     }
 
     fn start_pool(&self) -> Option<rayon::ThreadPool> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mir_core::Program;
+use mir_core::{Function, Program};
 
 /// What a text is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,21 @@ pub enum Input {
     Text(Language, Vec<u8>),
     /// A program that a front end built.
     Program(Box<Program>),
+}
+
+impl Input {
+    /// Whether one thread is done with it in about the time that it takes to wake others and to wait for them.
+    pub(crate) fn is_small(&self) -> bool {
+        const FEW_BYTES: usize = 4096;
+        const FEW_INSTRUCTIONS: usize = 100;
+        match self {
+            Self::Text(_, text) => text.len() <= FEW_BYTES,
+            Self::Program(program) => {
+                let sizes = program.functions.iter().map(Function::inst_count);
+                program.functions.len() <= 1 || sizes.sum::<usize>() <= FEW_INSTRUCTIONS
+            }
+        }
+    }
 }
 
 impl From<Program> for Input {

@@ -64,10 +64,16 @@ pub struct Options {
     pub architecture: Option<String>,
     /// The processor, in place of each function's.
     pub cpu: Option<String>,
+    /// The processor of the functions that name none, in place of the target's baseline.
+    pub default_cpu: Option<String>,
     /// Features to add or take away after each function's own, as in `+sse4.2,-avx`.
     pub features: Option<String>,
     /// Which functions keep a frame pointer.
     pub frame_pointer: FramePointer,
+    /// Every function touches each page by which its stack grows, whatever its attributes say.
+    pub probes_stack: bool,
+    /// Every function gets an unwind table, whatever its attributes say.
+    pub keeps_unwind_tables: bool,
     /// The code will be part of an executable, whatever the module says.
     pub is_for_executable: bool,
     /// Put each function in a section of its own.

@@ -74,6 +74,8 @@ struct State {
     jobs: VecDeque<Arc<Job>>,
     descriptions: VecDeque<Arc<Description>>,
     is_abandoned: bool,
+    /// The threads that wait for a change.
+    waiting: usize,
 }
 
 enum Task {
@@ -121,8 +123,12 @@ impl<'a> Queue<'a> {
     }
 
     fn update(&self, change: impl FnOnce(&mut State)) {
-        change(&mut lock(&self.state));
-        self.changed.notify_all();
+        let mut state = lock(&self.state);
+        change(&mut state);
+        // Notifying is a system call, even if nobody listens.
+        if state.waiting != 0 {
+            self.changed.notify_all();
+        }
     }
 
     /// Waits until there is something to do. There is nothing once all files are finished.
@@ -145,7 +151,9 @@ impl<'a> Queue<'a> {
             if state.active == 0 {
                 break;
             }
+            state.waiting += 1;
             state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state.waiting -= 1;
         }
         None
     }

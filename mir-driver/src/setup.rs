@@ -1,10 +1,13 @@
 //! What all threads of a compiler share and none changes: the options, the targets and the user's passes.
 
+use std::sync::{Arc, Mutex};
+
 use mir_core::{Attributes, Error, FunctionFlags, Module, Pass, Pipeline, Properties};
 use mir_llvm::TargetFacts;
 use mir_target::Target;
 use mir_target::emit::{self, Encoder};
 
+use crate::guards::lock;
 use crate::options::{Format, FramePointer, Level, Options};
 use crate::passes;
 use crate::targets::Targets;
@@ -12,13 +15,33 @@ use crate::targets::Targets;
 /// The user's change to the list of passes.
 pub(crate) type EditPasses = dyn Fn(&mut Vec<Box<dyn Pass>>, &Target) + Send + Sync;
 
+/// The user's change to each module.
+pub(crate) type EditModule = dyn Fn(&mut Module) -> Result<(), Error> + Send + Sync;
+
 pub(crate) struct Setup {
     pub(crate) options: Options,
     pub(crate) targets: Targets,
     pub(crate) edit_passes: Option<Box<EditPasses>>,
+    pub(crate) edit_module: Option<Box<EditModule>>,
+    /// The triple of the last module and its target. Most often the next module has the same.
+    last_target: Mutex<Option<(String, Arc<Target>)>>,
 }
 
 impl Setup {
+    pub(crate) fn new(options: Options) -> Self {
+        Self {
+            options,
+            targets: Targets::default(),
+            edit_passes: None,
+            edit_module: None,
+            last_target: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn with_targets(self, targets: Targets) -> Self {
+        Self { targets, last_target: Mutex::default(), ..self }
+    }
+
     /// A new pipeline. It fails if the options name a pass or a transformation that `target` does not have.
     pub(crate) fn pipeline_for(&self, target: &Target) -> Result<Pipeline, Error> {
         let mut passes = passes::list(target, &self.options);
@@ -54,12 +77,18 @@ impl Setup {
     }
 
     /// The target of `module` as a whole, whose triple is settled.
-    pub(crate) fn target_of(&self, module: &Module) -> Result<Target, Error> {
-        self.configure(&module.triple).map_err(|error| error.at_offset(0))
+    pub(crate) fn target_of(&self, module: &Module) -> Result<Arc<Target>, Error> {
+        let mut last = lock(&self.last_target);
+        if let Some((_, target)) = last.as_ref().filter(|(triple, _)| *triple == module.triple) {
+            return Ok(target.clone());
+        }
+        let target = Arc::new(self.configure(&module.triple).map_err(|error| error.at_offset(0))?);
+        *last = Some((module.triple.clone(), target.clone()));
+        Ok(target)
     }
 
     fn configure(&self, triple: &str) -> Result<Target, Error> {
-        let cpu = self.options.cpu.as_deref().unwrap_or("");
+        let cpu = self.options.cpu.as_deref().or(self.options.default_cpu.as_deref()).unwrap_or("");
         let features = self.options.features.as_deref().unwrap_or("");
         self.targets.configure(triple, cpu, features)
     }
@@ -90,6 +119,12 @@ impl Setup {
             Level::Small => FunctionFlags::OPTIMISE_SIZE,
             Level::Optimised | Level::Full => FunctionFlags::empty(),
         };
+        if self.options.probes_stack {
+            attributes.flags.insert(FunctionFlags::PROBE_STACK);
+        }
+        if self.options.keeps_unwind_tables {
+            attributes.flags.remove(FunctionFlags::NO_UNWIND_TABLE);
+        }
         if !attributes.flags.intersects(FunctionFlags::FRAME_POINTER | FunctionFlags::FRAME_POINTER_UNLESS_LEAF) {
             attributes.flags |= match self.options.frame_pointer {
                 FramePointer::IfNeeded => FunctionFlags::empty(),
@@ -100,7 +135,8 @@ impl Setup {
     }
 
     fn override_processor(&self, attributes: &mut Attributes) {
-        if let Some(cpu) = &self.options.cpu {
+        let default = self.options.default_cpu.as_ref().filter(|_| attributes.cpu.is_empty());
+        if let Some(cpu) = self.options.cpu.as_ref().or(default) {
             attributes.cpu = cpu.as_str().into();
         }
         // A function that was saved under the same options has the features already.

@@ -10,6 +10,7 @@ use crate::inlining::{Phase, Store};
 use crate::input::{Input, Language};
 use crate::options::{Format, Level};
 use crate::setup::Setup;
+use crate::targets::check_names;
 
 /// A module and the way to its functions.
 pub(crate) enum Source {
@@ -45,9 +46,12 @@ impl Source {
             Self::Inlined(inlined) => (None, &mut inlined.module),
         };
         module.triple = setup.triple_for(&module.triple);
-        setup.targets.architecture(&module.triple).map_err(|error| error.at_offset(triple_offset.unwrap_or(0)))?;
-        setup.targets.check_names(&module.triple, &setup.options)?;
+        let architecture = setup.targets.architecture(&module.triple);
+        check_names(architecture.map_err(|error| error.at_offset(triple_offset.unwrap_or(0)))?, &setup.options)?;
         module.is_for_executable |= setup.options.is_for_executable;
+        if let Some(edit) = &setup.edit_module {
+            edit(module)?;
+        }
         if let Self::Program(program) = &source {
             let address_type = setup.target_of(&program.module)?.legality.word();
             verify_given(program, address_type)?;
@@ -56,13 +60,21 @@ impl Source {
         if inlines && let Self::Outline(outline) = &mut source {
             outline.keep_facts();
         }
-        Ok((source, if inlines { Phase::Prepare } else { Phase::Whole }))
+        let phase = if inlines && !source.is_one_function() { Phase::Prepare } else { Phase::Whole };
+        Ok((source, phase))
     }
 
     /// What is left of `origin` when all of `store` is optimised.
     pub(crate) fn inlined(origin: &Arc<Self>, store: &Arc<Store>, format: Format) -> Self {
         let (module, kept) = store.survivors(origin.module(), format);
         Self::Inlined(Box::new(Inlined { origin: origin.clone(), module, store: store.clone(), kept }))
+    }
+
+    /// Whether it has nothing to inline and nothing to drop, so that phases would only cost time.
+    fn is_one_function(&self) -> bool {
+        let Self::Program(program) = self else { return false };
+        matches!(&program.functions[..], [only] if program.module[only.symbol].is_defined())
+            && program.module.symbols().values().iter().all(|info| !info.is_discardable)
     }
 
     /// Whether a call may be marked to be inlined, or a body is there only for that.

@@ -55,8 +55,7 @@ impl Targets {
 
     /// Refuses a processor or feature in `options` that the architecture of `triple` does not know.
     pub fn check_names(&self, triple: &str, options: &Options) -> Result<(), Error> {
-        let Some(catalogue) = self.architecture(triple)?.catalogue else { return Ok(()) };
-        catalogue.check(options.cpu.as_deref().unwrap_or(""), options.features.as_deref().unwrap_or(""))
+        check_names(self.architecture(triple)?, options)
     }
 
     /// The target for a triple, a processor and a list of features. The last two may be empty.
@@ -72,4 +71,10 @@ impl Targets {
         configured.insert(key, target.clone());
         Ok(target)
     }
+}
+
+pub(crate) fn check_names(architecture: &Architecture, options: &Options) -> Result<(), Error> {
+    let Some(catalogue) = architecture.catalogue else { return Ok(()) };
+    let cpu = options.cpu.as_deref().or(options.default_cpu.as_deref());
+    catalogue.check(cpu.unwrap_or(""), options.features.as_deref().unwrap_or(""))
 }
