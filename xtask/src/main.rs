@@ -2,6 +2,7 @@
 
 mod bench;
 mod bootstrap;
+mod cross;
 mod demo;
 mod dist;
 mod package;
@@ -17,8 +18,10 @@ usage: cargo xtask TASK
   demo               compile a bundled program, show what each pass did, link it and run it
   compile FILE...    run an optimised build of mirc with these arguments
   test [ARGUMENT...] check formatting and lints, and run every test; arguments go to `cargo test` alone
+  cross [NAME]       run the JIT's tests as programs of the other hosts, under qemu; `test` does that too
   bench [PROGRAM...] measure mirc beside llc on zlib, bzip2, lua, zstd, sqlite, libdeflate, blake3, mid-level,
-                     speed, builds, everyday, kernels and verdicts, or on those named
+                     speed, builds, everyday, kernels and verdicts, or on those named;
+                     `jit` measures the JIT beside Cranelift
   model CPU          print the pipeliner's model of a processor, derived from llvm-mca
   dist               build a release binary that is optimised by a profile, as target/dist/mirc
   package            package the crates, install mirc from them and from git, and try both outside the checkout
@@ -87,6 +90,7 @@ fn main() -> ExitCode {
         (Some("demo"), true) => build_mirc().and_then(|mirc| demo::demo(&mirc)),
         (Some("compile"), false) => build_mirc().and_then(|mirc| run(Command::new(mirc).args(arguments))),
         (Some("test"), _) => test::test(&arguments),
+        (Some("cross"), _) => cross::cross(&arguments),
         (Some("bench"), _) => bench::bench(&arguments),
         (Some("model"), false) => run(cargo().args(["run", "--quiet", "--package", "model", "--"]).args(arguments)),
         (Some("dist"), true) => dist::dist(),

@@ -47,6 +47,7 @@ fn lint() -> Outcome {
     clippy(&["--package", "dsp", "--no-default-features"])?;
     let fuzz = "--manifest-path=mir-driver/fuzz/Cargo.toml";
     run(cargo().args(["fmt", fuzz, "--check"]))?;
+    run(cargo().args(["fmt", crate::bench::JIT_MANIFEST, "--check"]))?;
     let words = ["clippy", fuzz, "--no-default-features", "--", "--deny", "warnings"];
     run(cargo().args(words).env("CARGO_TARGET_DIR", target_folder()?))?;
     run(cargo().args(["doc", "--no-deps", "--locked"]).env("RUSTDOCFLAGS", "--deny warnings"))
@@ -57,8 +58,7 @@ fn run_programs() -> Outcome {
     run(cargo().args(["build", "--workspace", "--all-targets", "--locked", "--profile", "checked"]))?;
     let built = target_folder()?.join("checked");
     crate::demo::demo(&built.join("mirc"))?;
-    let jit = cfg!(target_arch = "x86_64").then_some("jit");
-    let mut examples = ["little-language", "dsp-passes", "dsp-driver", "scheduler"].into_iter().chain(jit);
+    let mut examples = ["little-language", "dsp-passes", "dsp-driver", "scheduler", "jit"].into_iter();
     examples.try_for_each(|example| run(&mut Command::new(built.join(example))))
 }
 
@@ -94,5 +94,6 @@ pub(crate) fn test(arguments: &[OsString]) -> Outcome {
         }
         install_tools()?;
     }
-    run(&mut cargo_test(arguments))
+    let tested = run(&mut cargo_test(arguments));
+    if arguments.is_empty() { tested.and(crate::cross::cross(&[])) } else { tested }
 }

@@ -51,7 +51,7 @@ fn each_crate_stands_on_only_what_it_must() {
 fn each_example_names_only_the_crates_that_it_shows() {
     let shown = [
         ("little-language", "core driver"),
-        ("jit", "core driver"),
+        ("jit", "core jit"),
         ("dsp --no-default-features", "core pipeliner regalloc"),
         ("dsp", "core driver pipeliner regalloc target"),
         ("scheduler", "pipeliner"),
@@ -61,6 +61,16 @@ fn each_example_names_only_the_crates_that_it_shows() {
         let named: Vec<_> = direct.iter().filter_map(|name| name.strip_prefix("mir-")).collect();
         assert_eq!(named.join(" "), shown, "{example}");
     }
+}
+
+#[test]
+fn the_jit_needs_only_the_target_of_its_host() {
+    let needed = dependencies("mir-jit");
+    assert_eq!(
+        ["mir-x86-64", "mir-aarch64", "mir-ppc64le"].iter().filter(|&&target| needed.contains(target)).count(),
+        1
+    );
+    assert!(!dependencies("mir-jit --depth=1").contains("rayon"), "only the driver starts threads");
 }
 
 #[test]

@@ -10,3 +10,6 @@ mod writing_a_pass {}
 
 #[doc = include_str!("../../../docs/writing-a-target.md")]
 mod writing_a_target {}
+
+#[doc = include_str!("../../../docs/jit.md")]
+mod jit {}

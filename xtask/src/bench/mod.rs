@@ -21,7 +21,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use self::corpus::{FrontEnd, PROGRAMS, Program, VECTOR_LIBRARIES};
-use crate::{Failure, Outcome, build_mirc, output_of, run, target_folder};
+use crate::{Failure, Outcome, build_mirc, cargo, output_of, run, target_folder};
 
 /// The first is the one that the others are compared with.
 const COMPILERS: [(&str, &str); 5] = [
@@ -43,6 +43,9 @@ const MID_LEVEL: &str = "mid-level";
 const SPEED: &str = "speed";
 /// The name that stands for whole builds from source.
 const BUILDS: &str = "builds";
+/// The name that stands for the comparison of the JIT with Cranelift, which runs only if it is named.
+const JIT: &str = "jit";
+pub(crate) const JIT_MANIFEST: &str = "--manifest-path=xtask/versus-cranelift/Cargo.toml";
 const COMPILE_ROUNDS: usize = 3;
 const RUN_ROUNDS: usize = 7;
 const WORKLOAD_SCALE: &str = "20";
@@ -128,11 +131,17 @@ fn print_table(rows: &[(&str, Row)], figure: usize) {
 pub(crate) fn bench(names: &[OsString]) -> Outcome {
     let programs = PROGRAMS.iter().chain(&VECTOR_LIBRARIES).map(|program| program.name);
     let is_known = |name: &OsString| {
-        programs.clone().chain([BUILDS, EVERYDAY, KERNELS, VERDICTS, MID_LEVEL, SPEED]).any(|known| name == known)
+        programs.clone().chain([BUILDS, EVERYDAY, KERNELS, VERDICTS, MID_LEVEL, SPEED, JIT]).any(|known| name == known)
     };
     let is_wanted = |wanted: &str| names.is_empty() || names.iter().any(|name| name == wanted);
     if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
         return Err(Failure(format!("there is no program `{}`", unknown.display()), 2));
+    }
+    if names.iter().any(|name| name == JIT) {
+        compare_jit()?;
+        if names.len() == 1 {
+            return Ok(());
+        }
     }
     if !["clang-22", "llc-22", "time", "cc"].into_iter().all(mir_testing::is_installed) {
         return Err(Failure("the benchmark needs the Debian packages clang-22, llvm-22, time and gcc".into(), 1));
@@ -178,6 +187,13 @@ pub(crate) fn bench(names: &[OsString]) -> Outcome {
         verdicts::print_table(&mirc, &folder)?;
     }
     if is_wanted(KERNELS) { kernels::print_tables(&mirc, &folder.join(KERNELS)) } else { Ok(()) }
+}
+
+fn compare_jit() -> Outcome {
+    if !cfg!(target_arch = "x86_64") {
+        return Err(Failure("the JIT is measured only on x86-64".into(), 1));
+    }
+    run(cargo().args(["run", "--release", JIT_MANIFEST, "--target-dir"]).arg(target_folder()?.join("versus-cranelift")))
 }
 
 /// The folder in which `program` is built, and its module.

@@ -48,7 +48,8 @@ impl Toolchain {
         self.triple.starts_with(std::env::consts::ARCH)
     }
 
-    fn gcc_name(&self) -> String {
+    /// The name of GCC for this target.
+    pub fn gcc_name(&self) -> String {
         if self.is_native() { "gcc".into() } else { format!("{}-gcc", self.triple) }
     }
 
@@ -78,6 +79,17 @@ impl Toolchain {
         command
     }
 
+    /// qemu, with the arguments that go before a program for this target.
+    pub fn emulator(&self) -> [String; 5] {
+        [
+            format!("qemu-{}", self.name),
+            "-L".into(),
+            format!("/usr/{}", self.triple),
+            "-cpu".into(),
+            self.qemu_cpu.into(),
+        ]
+    }
+
     /// Links objects, assembly and C files into `program`, runs it, and returns what it prints.
     pub fn link_and_run(&self, inputs: &[&Path], program: &Path) -> String {
         run(self.gcc().args(inputs).arg("-o").arg(program).args(["-lm", "-pthread"]));
@@ -85,13 +97,7 @@ impl Toolchain {
         let mut command = Command::new("timeout");
         command.arg("300");
         if !self.is_native() {
-            command.args([
-                &format!("qemu-{}", self.name),
-                "-L",
-                &format!("/usr/{}", self.triple),
-                "-cpu",
-                self.qemu_cpu,
-            ]);
+            command.args(self.emulator());
         }
         run(command.arg(program))
     }

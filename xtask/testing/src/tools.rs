@@ -15,6 +15,7 @@ const PACKAGE_FOR_TOOL: &[(&str, &str)] = &[
     ("script", "bsdutils"),
     ("gdb", "gdb"),
     ("gdb-multiarch", "gdb-multiarch"),
+    ("perf", "linux-perf"),
     ("clang-22", "clang-22"),
     ("valgrind", "valgrind"),
     ("llc-22", "llvm-22"),

@@ -1,0 +1,17 @@
+#![doc = include_str!("../README.md")]
+#![cfg(target_os = "linux")]
+
+mod entries;
+mod jit;
+mod loaded;
+mod location;
+mod names;
+mod perf;
+mod settings;
+mod system;
+
+pub use jit::Jit;
+pub use loaded::ModuleId;
+pub use location::{Location, SourcePosition};
+pub use mir_driver::{Compiled, Input, Language, Level, Options};
+pub use settings::{Perf, Settings};
