@@ -1,6 +1,6 @@
 //! The one error type of readers and passes.
 
-use crate::{Function, Line, Location, Module};
+use crate::{Function, Line, Location, Module, SourceLine};
 
 /// Whose fault an error is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +91,10 @@ impl Error {
     /// has one.
     pub fn with_source_position(mut self, function: &Function, module: &Module) -> Self {
         let position = self.0.line.take().map(|line| function.source_line(line));
+        self.at_position(position, module)
+    }
+
+    pub(crate) fn at_position(mut self, position: Option<SourceLine>, module: &Module) -> Self {
         if let Some(position) = position.filter(|position| position.line != 0)
             && let Some(file) = module.files.get(position.file)
         {

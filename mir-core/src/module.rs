@@ -1,10 +1,15 @@
 //! What the functions of one translation unit share. It is read-only while they are compiled.
 
 use std::ops::{Index, IndexMut};
+use std::panic::Location as Maker;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Comdat, Data, DebugInfo, Definition, File, Function, IdMap, Linkage, Symbol, SymbolInfo, SymbolKind};
+use crate::builder::Callees;
+use crate::{
+    Comdat, Data, DebugInfo, Definition, Error, File, Function, IdMap, Linkage, Signature, Symbol, SymbolInfo,
+    SymbolKind,
+};
 
 /// A group of symbols that the linker keeps or drops together.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,6 +113,9 @@ pub struct Module {
     symbols: IdMap<Symbol, SymbolInfo>,
     comdats: IdMap<Comdat, ComdatInfo>,
     symbol_for_name: FxHashMap<String, Symbol>,
+    pub(crate) callees: Callees,
+    /// The first mistake in defining symbols. It is kept so that no such method has to return a `Result`.
+    pub(crate) mistake: Option<Error>,
 }
 
 impl Module {
@@ -126,17 +134,48 @@ impl Module {
         symbol
     }
 
+    /// The function of that name, with the signature that [builders](crate::Builder) check its calls and its definition
+    /// against. Only a function of another module needs this, as a builder gives the signature of one of this module.
+    #[track_caller]
+    pub fn declare_function(&mut self, name: &str, signature: &Signature) -> Symbol {
+        let symbol = self.declare(name, SymbolKind::Function);
+        if self[symbol].kind != SymbolKind::Function {
+            self.note_mistake(Error::input(format!("`{name}` is a variable, but it is declared as a function")));
+        } else if let Err(mistake) = self.note_signature(symbol, signature, true) {
+            self.note_mistake(mistake);
+        }
+        symbol
+    }
+
+    #[track_caller]
+    fn note_mistake(&mut self, mistake: Error) {
+        self.mistake.get_or_insert(mistake.made_by(Maker::caller()));
+    }
+
     /// The symbol of that name, made a function that this module defines. The program needs a [`Function`] for it.
+    #[track_caller]
     pub fn define_function(&mut self, name: &str) -> Symbol {
         let symbol = self.declare(name, SymbolKind::Function);
+        if matches!(self[symbol].kind, SymbolKind::Data | SymbolKind::ThreadLocal) {
+            self.note_mistake(Error::input(format!("`{name}` is a variable, but it is defined as a function")));
+        }
         self[symbol].definition = Definition::Code;
         symbol
     }
 
     /// The symbol of that name, made a variable that starts as `data` and is aligned to the power of two `align`. It is
     /// thread-local if it was [declared](Self::declare) so.
+    ///
+    /// To define a name twice is a mistake, which the next [`Builder::finish`](crate::Builder::finish) and
+    /// [`Self::verify`] report.
+    #[track_caller]
     pub fn define_data(&mut self, name: &str, data: Data, align: u64) -> Symbol {
         let symbol = self.declare(name, SymbolKind::Data);
+        if self[symbol].kind == SymbolKind::Function {
+            self.note_mistake(Error::input(format!("`{name}` is a function, but it is defined as a variable")));
+        } else if self[symbol].is_defined() {
+            self.note_mistake(Error::input(format!("`{name}` is defined twice")));
+        }
         let info = &mut self[symbol];
         info.definition = Definition::Data(data);
         info.align = align;

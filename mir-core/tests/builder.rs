@@ -97,7 +97,7 @@ fn a_long_chain_of_blocks_needs_no_phi_and_no_stack() {
 }
 
 #[test]
-fn shorthands_and_code_after_a_return() {
+fn shorthands_and_code_that_nothing_reaches() {
     let (mut module, mut b) = start(&[Type::I32], &[Type::F64]);
     let [small, other, never] = [b.block(), b.block(), b.block()];
     let slot = b.stack_slot(8, 8);
@@ -113,6 +113,9 @@ fn shorthands_and_code_after_a_return() {
     let loaded = b.load(Type::F64, slot);
     let results = b.call(module.declare("a\"b", SymbolKind::Function), &[loaded], &[Type::F64]);
     b.ret(&results);
+    assert!(b.is_terminated());
+    let dead = b.block();
+    b.switch_to(dead);
     b.store(half, slot);
     let function = b.finish(&module).unwrap();
     let expected = r#"
@@ -189,7 +192,9 @@ fn mistakes_are_errors() {
     for (make, message) in cases {
         let (module, mut b) = start(&[Type::I32, Type::I64], &[]);
         make(&mut b);
-        b.ret(&[]);
+        if !b.is_terminated() {
+            b.ret(&[]);
+        }
         let error = b.finish(&module).unwrap_err();
         assert!(error.kind() == ErrorKind::Input && error.to_string().contains(message), "{error}");
     }

@@ -2,6 +2,7 @@
 
 mod analyses;
 mod builder;
+mod builder_mistakes;
 mod damage;
 mod edges;
 mod forms;

@@ -1,24 +1,34 @@
 //! The way in for a front end: it writes blocks of generic instructions, and uses mutable variables in place of phis.
 
+mod finish;
+mod mistakes;
 mod named;
 mod numbers;
 mod shorthands;
 mod variables;
 
+use std::panic::Location as Maker;
+
+pub(crate) use mistakes::Callees;
 pub use numbers::ValueOrNumber;
 pub use variables::Variable;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use crate::saved::inferred_successors;
+use self::mistakes::Origin;
 use crate::{
-    Block, BlockFlags, BlockOrder, Cell, Error, ErrorKind, Function, Inst, Location, Module, Opcode, OpcodeFlags,
-    Operand, Position, Session, Signature, SourceLine, Symbol, Type, VReg,
+    Block, CallSite, Cell, Constant, Function, IdMap, Inst, InstFlags, Label, Location, Opcode, OpcodeFlags, Operand,
+    Signature, SourceLine, Symbol, Type, VReg,
 };
+
+/// Room for so many is made at once, as growing the tables step by step takes long beside building a small function.
+const USUAL_INSTRUCTIONS: usize = 24;
 
 /// Builds one generic function. Addresses are of type `i64`, unless [`Self::with_address_type`] says otherwise.
 ///
-/// Blocks can be filled in any order. A mistake, such as adding values of two types, is reported by [`Self::finish`].
+/// Blocks can be filled in any order. A mistake, such as adding values of two types, is reported by [`Self::finish`],
+/// with the line of the front end that made it and the position that [`Self::set_line`] gave.
 /// An operation on constant integers gives a constant, and no instruction, unless [`Self::instruction`] appends it.
 /// Values, blocks and variables mean nothing to another builder, which may panic on them.
 ///
@@ -56,7 +66,7 @@ use crate::{
 pub struct Builder {
     function: Function,
     address_type: Type,
-    params: Vec<VReg>,
+    params: SmallVec<[VReg; 6]>,
     block: Block,
     location: Location,
     variables: variables::Variables,
@@ -64,8 +74,18 @@ pub struct Builder {
     cell_for_variable: FxHashMap<Variable, Cell>,
     assignments: Vec<named::Assignment>,
     weighted_branches: Vec<WeightedBranch>,
+    /// The place in the front end that asked for an instruction; none for one that was added in another way.
+    maker_for_inst: IdMap<Inst, Option<&'static Maker<'static>>>,
+    direct_calls: Vec<DirectCall>,
     /// The first mistake, which is kept so that no other method has to return a `Result`.
-    mistake: Option<Error>,
+    mistake: Option<(String, Origin)>,
+}
+
+/// A call of a symbol. Only at the end is there a module to say what that is.
+struct DirectCall {
+    callee: Symbol,
+    site: CallSite,
+    origin: Origin,
 }
 
 /// A branch whose probability is known. Edges are made only at the end, so it waits until then.
@@ -77,20 +97,26 @@ struct WeightedBranch {
 
 impl Builder {
     /// Starts the function that defines `symbol`, in its entry block.
+    #[track_caller]
     pub fn new(symbol: Symbol, signature: Signature) -> Self {
-        let types: Vec<_> = signature.params.iter().map(|param| param.ty).collect();
+        let types: SmallVec<[Type; 6]> = signature.params.iter().map(|param| param.ty).collect();
         let mut function = Function::new(symbol, signature);
+        function.reserve(USUAL_INSTRUCTIONS);
+        let mut maker_for_inst = IdMap::default();
+        maker_for_inst.reserve(USUAL_INSTRUCTIONS);
         let block = function.add_block();
         let mut builder = Self {
             function,
             address_type: Type::I64,
-            params: Vec::new(),
+            params: SmallVec::new(),
             block,
             location: Location::default(),
             variables: variables::Variables::default(),
             cell_for_variable: FxHashMap::default(),
             assignments: Vec::new(),
             weighted_branches: Vec::new(),
+            maker_for_inst,
+            direct_calls: Vec::new(),
             mistake: None,
         };
         let arguments = builder.instruction(Opcode::G_ARGUMENTS, &types, &[]);
@@ -108,6 +134,7 @@ impl Builder {
     /// assert_eq!(b.function().ty(address), Type::I32);
     /// ```
     #[must_use]
+    #[track_caller]
     pub fn with_address_type(mut self, ty: Type) -> Self {
         match ty {
             Type::I32 | Type::I64 => self.address_type = ty,
@@ -121,8 +148,16 @@ impl Builder {
         self.address_type
     }
 
+    #[track_caller]
+    fn origin(&self) -> Origin {
+        Origin { maker: Maker::caller(), position: self.location.line.map(|line| self.function.source_line(line)) }
+    }
+
+    #[cold]
+    #[track_caller]
     fn note_mistake(&mut self, message: String) {
-        self.mistake.get_or_insert(Error::input(message));
+        let origin = self.origin();
+        self.mistake.get_or_insert((message, origin));
     }
 
     /// The value of a parameter.
@@ -155,28 +190,50 @@ impl Builder {
         self.function.location.line = self.function.location.line.or(self.location.line);
     }
 
-    /// The block to write to. What follows a terminator goes to a block that nothing reaches, and is dropped.
-    fn open_block(&mut self) -> Block {
+    /// Whether the block in hand has its terminator, so that nothing more can go there. Source code that follows a
+    /// `return` needs a new [block](Self::block), which is dropped if nothing jumps to it.
+    pub fn is_terminated(&self) -> bool {
         let last = self.function.last_inst(self.block);
-        if last.is_some_and(|last| self.function.effects(last).contains(OpcodeFlags::BARRIER)) {
-            self.block = self.function.add_block();
-        }
-        self.block
+        last.is_some_and(|last| self.function.effects(last).contains(OpcodeFlags::BARRIER))
+    }
+
+    #[cold]
+    #[track_caller]
+    fn note_terminated(&mut self, what: &str) {
+        self.note_mistake(format!("{} has its terminator already, but gets {what}", self.block));
     }
 
     /// Appends any generic instruction, with new values of the types `results`, which [`Function::results`] lists.
+    #[track_caller]
     pub fn instruction(&mut self, mut opcode: Opcode, results: &[Type], inputs: &[Operand]) -> Inst {
         if opcode.target_row().is_some() {
             self.note_mistake(format!("the opcode {opcode:?} is not generic"));
             opcode = Opcode::IMPLICIT_DEF;
         }
-        let results = results.iter().map(|&ty| Operand::def(self.function.new_value(ty)));
-        let operands: smallvec::SmallVec<[Operand; 8]> = results.chain(inputs.iter().copied()).collect();
-        let position = Position::End(self.open_block());
-        self.function.insert(position, opcode, &operands, self.location)
+        if self.is_terminated() {
+            self.note_terminated(self.function.isa().clone().info(opcode).name);
+        }
+        if let &[Operand::CallSite(site), callee, ..] = inputs
+            && let Some(Constant::Address(Label::Symbol(callee), 0)) =
+                callee.vreg().and_then(|callee| self.function.constant(callee))
+        {
+            self.direct_calls.push(DirectCall { callee, site, origin: self.origin() });
+        }
+        let mut operands = SmallVec::<[Operand; 8]>::new();
+        for &ty in results {
+            operands.push(Operand::def(self.function.new_value(ty)));
+        }
+        for &input in inputs {
+            operands.push(input);
+        }
+        let inst = self.function.append(self.block, opcode, InstFlags::empty(), &operands, self.location);
+        self.maker_for_inst.grow(inst.index(), None);
+        self.maker_for_inst.push(Some(Maker::caller()));
+        inst
     }
 
     /// A new variable that holds `initial` from here on, and has its type. It is undefined on paths that avoid this.
+    #[track_caller]
     pub fn variable(&mut self, initial: VReg) -> Variable {
         let variable = self.variables.add(self.function.ty(initial));
         self.set(variable, initial);
@@ -184,62 +241,21 @@ impl Builder {
     }
 
     /// Assigns `value` to `variable`.
+    #[track_caller]
     pub fn set(&mut self, variable: Variable, value: VReg) {
         let (wanted, given) = (self.variables.ty(variable), self.function.ty(value));
         if wanted != given {
             self.note_mistake(format!("a variable of type {wanted} is assigned a value of type {given}"));
         }
-        let block = self.open_block();
-        self.variables.set(block, variable, value);
-        self.note_assignment(block, variable, value);
+        if self.is_terminated() {
+            self.note_terminated("an assignment");
+        }
+        self.variables.set(self.block, variable, value);
+        self.note_assignment(self.block, variable, value);
     }
 
     /// The value that `variable` holds here.
     pub fn get(&mut self, variable: Variable) -> VReg {
-        let block = self.open_block();
-        self.variables.get(&mut self.function, block, variable)
-    }
-
-    /// Drops the blocks that nothing reaches, turns variables into SSA form, and verifies the function.
-    pub fn finish(self, module: &Module) -> Result<Function, Error> {
-        let name = module.symbols().get(self.function.symbol).map_or("", |symbol| symbol.name());
-        self.complete(module).map_err(|e| e.with_kind(ErrorKind::Input).within(format_args!("in function `{name}`")))
-    }
-
-    fn complete(mut self, module: &Module) -> Result<Function, Error> {
-        if let Some(mistake) = self.mistake {
-            return Err(mistake);
-        }
-        self.add_edges()?;
-        // A block that nothing reaches must not give a phi an input, so those go first.
-        let order = Session::default().context(module).analysis::<BlockOrder>(&self.function);
-        self.function.remove_blocks(|block| !order.is_reachable(block));
-        self.variables.place_phis(&mut self.function, &order);
-        self.function.verify(module)?;
-        self.describe_variables(module, &order)?;
-        Ok(self.function)
-    }
-
-    /// Adds an edge for each block that a terminator names. All are equally likely, unless the branch has a weight.
-    fn add_edges(&mut self) -> Result<(), Error> {
-        let function = &mut self.function;
-        for block in function.layout().to_vec() {
-            let targets = inferred_successors(function, block);
-            for &target in &targets {
-                if target.index() >= function.block_count() {
-                    return Err(Error::input(format!("{target} belongs to another function")));
-                }
-                function.add_edge(block, target, 1.0 / targets.len() as f32);
-            }
-        }
-        for &WeightedBranch { block, probability } in &self.weighted_branches {
-            // A branch with the same block on both sides has only one edge.
-            if let [first, second] = function.probabilities_mut(block) {
-                *first = probability;
-                *second = 1.0 - probability;
-                function.block_mut(block).flags |= BlockFlags::WEIGHTED;
-            }
-        }
-        Ok(())
+        self.variables.get(&mut self.function, self.block, variable)
     }
 }

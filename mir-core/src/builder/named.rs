@@ -1,5 +1,6 @@
 //! Ties the builder's variables and slots to the variables of the source program, for debuggers.
 
+use super::variables::Merges;
 use super::{Builder, Variable};
 use crate::{
     Assignments, Block, BlockOrder, Cell, CellInfo, Constant, DebugId, DebugTag, Dominators, Error, Inst, Module,
@@ -39,6 +40,7 @@ pub(super) struct Assignment {
 /// ```
 impl Builder {
     /// As [`Self::variable`], for one that a debugger shows as the source's variable `described`.
+    #[track_caller]
     pub fn named_variable(&mut self, initial: VReg, described: DebugId) -> Variable {
         let variable = self.variables.add(self.function.ty(initial));
         let cell = self.function.variables_mut().cells.push(CellInfo::new(described, None));
@@ -48,6 +50,7 @@ impl Builder {
     }
 
     /// Says that the source's variable `described` lives at `address`, which [`Self::stack_slot`] has given.
+    #[track_caller]
     pub fn name_slot(&mut self, address: VReg, described: DebugId) {
         match self.function.constant(address) {
             Some(Constant::Slot(slot, 0)) => {
@@ -66,14 +69,19 @@ impl Builder {
     }
 
     /// Gives the function what its named variables hold where. It is complete but for that.
-    pub(super) fn describe_variables(&mut self, module: &Module, order: &BlockOrder) -> Result<(), Error> {
+    pub(super) fn describe_variables(
+        &mut self,
+        module: &Module,
+        order: &BlockOrder,
+        merges: &Merges,
+    ) -> Result<(), Error> {
         let Some(variables) = self.function.variables() else { return Ok(()) };
         let is_variable = |id| module.debug.get(id).is_some_and(|entry| entry.tag == DebugTag::Variable);
         if let Some(cell) = variables.cells.values().iter().find(|cell| !is_variable(cell.variable)) {
             return Err(Error::input(format!("the debug entry {} is not that of a local variable", cell.variable)));
         }
         // Where paths meet, a variable that is read later has a value of its own.
-        let merged = self.variables.merged().filter_map(|(block, variable, value)| {
+        let merged = merges.merged().filter_map(|(block, variable, value)| {
             Some(Assignment { block, after: None, cell: *self.cell_for_variable.get(&variable)?, value })
         });
         let mut assignments = Assignments::default();
@@ -82,7 +90,7 @@ impl Builder {
             let first = || function.insts(block).find(|&inst| function.opcode(inst) != Opcode::PHI);
             let next = order.is_reachable(block).then(|| after.map_or_else(first, |inst| function.next_inst(inst)));
             if let Some(next) = next.flatten() {
-                assignments.assign(Position::Before(next), cell, function.value_term(self.variables.resolve(value)));
+                assignments.assign(Position::Before(next), cell, function.value_term(merges.resolve(value)));
             }
         }
         let dominators = Session::default().context(module).analysis::<Dominators>(function);

@@ -35,6 +35,7 @@ impl From<f64> for ValueOrNumber {
 
 impl Builder {
     /// `input` as a value. A number gets the type of `like`.
+    #[track_caller]
     pub(super) fn value_like(&mut self, like: VReg, input: ValueOrNumber) -> VReg {
         let ty = self.function.ty(like);
         let bits = match (input, ty.element()) {

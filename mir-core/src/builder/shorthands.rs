@@ -1,5 +1,7 @@
 //! The builder's methods for common constants and instructions.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Builder, ValueOrNumber, WeightedBranch};
 use crate::verify::is_well_typed;
 use crate::{Block, Condition, Constant, Label, Memory, Opcode, Operand, Signature, SlotKind, Symbol, Type, VReg};
@@ -7,6 +9,7 @@ use crate::{Block, Condition, Constant, Label, Memory, Opcode, Operand, Signatur
 macro_rules! binary {
     ($($method:ident $opcode:ident $doc:literal;)*) => {$(
         #[doc = $doc]
+        #[track_caller]
         pub fn $method(&mut self, a: VReg, b: impl Into<ValueOrNumber>) -> VReg {
             self.binary(Opcode::$opcode, a, b)
         }
@@ -35,6 +38,7 @@ impl Builder {
     }
 
     /// The address of the running thread's copy of a thread-local variable.
+    #[track_caller]
     pub fn address_of_thread_local(&mut self, symbol: Symbol) -> VReg {
         self.compute(Opcode::G_TLS_ADDRESS, self.address_type, &[Label::Symbol(symbol).into()])
     }
@@ -45,6 +49,7 @@ impl Builder {
         self.function.new_constant(self.address_type, Constant::Slot(slot, 0))
     }
 
+    #[track_caller]
     fn compute(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> VReg {
         if let Some(constant) = self.fold(opcode, ty, inputs) {
             return self.function.new_constant(ty, constant);
@@ -65,16 +70,19 @@ impl Builder {
     }
 
     /// An operation such as `G_FNEG`, whose result has the type of its input.
+    #[track_caller]
     pub fn unary(&mut self, opcode: Opcode, a: VReg) -> VReg {
         self.convert(opcode, self.function.ty(a), a)
     }
 
     /// A conversion such as `G_SEXT` or `G_FPTOSI`, to `ty`.
+    #[track_caller]
     pub fn convert(&mut self, opcode: Opcode, ty: Type, a: VReg) -> VReg {
         self.compute(opcode, ty, &[a.into()])
     }
 
     /// An operation such as `G_UDIV` or `G_SMAX`, whose result has the type of its inputs.
+    #[track_caller]
     pub fn binary(&mut self, opcode: Opcode, a: VReg, b: impl Into<ValueOrNumber>) -> VReg {
         let b = self.value_like(a, b.into());
         self.compute(opcode, self.function.ty(a), &[a.into(), b.into()])
@@ -94,6 +102,7 @@ impl Builder {
     }
 
     /// Whether `condition` holds of two integers or floats, as an `i1` for each lane.
+    #[track_caller]
     pub fn compare(&mut self, condition: Condition, a: VReg, b: impl Into<ValueOrNumber>) -> VReg {
         let b = self.value_like(a, b.into());
         let opcode = if condition.is_float() { Opcode::G_FCMP } else { Opcode::G_ICMP };
@@ -101,16 +110,19 @@ impl Builder {
     }
 
     /// `then` if `condition` holds, and `otherwise` if not.
+    #[track_caller]
     pub fn select(&mut self, condition: VReg, then: VReg, otherwise: VReg) -> VReg {
         self.compute(Opcode::G_SELECT, self.function.ty(then), &[condition.into(), then.into(), otherwise.into()])
     }
 
     /// Loads a value of type `ty` from an address that need not be aligned.
+    #[track_caller]
     pub fn load(&mut self, ty: Type, address: VReg) -> VReg {
         self.load_with(ty, address, Memory::new(ty.bytes(), 1))
     }
 
     /// A load of which `memory` tells more, such as its alignment, its ordering or the object that it reads.
+    #[track_caller]
     pub fn load_with(&mut self, ty: Type, address: VReg, memory: Memory) -> VReg {
         let load = self.instruction(Opcode::G_LOAD, &[ty], &[address.into()]);
         self.function.set_memory(load, Some(memory));
@@ -118,11 +130,13 @@ impl Builder {
     }
 
     /// Stores `value` at an address that need not be aligned.
+    #[track_caller]
     pub fn store(&mut self, value: VReg, address: VReg) {
         self.store_with(value, address, Memory::new(self.function.ty(value).bytes(), 1));
     }
 
     /// A store of which `memory` tells more.
+    #[track_caller]
     pub fn store_with(&mut self, value: VReg, address: VReg, memory: Memory) {
         let store = self.instruction(Opcode::G_STORE, &[], &[value.into(), address.into()]);
         self.function.set_memory(store, Some(memory));
@@ -130,39 +144,46 @@ impl Builder {
 
     /// Calls `callee` by the platform's convention, and returns its results, which have the types `results`.
     /// A variadic callee, and a C function that takes an integer narrower than a register, need [`Self::call_with`].
+    #[track_caller]
     pub fn call(&mut self, callee: Symbol, arguments: &[VReg], results: &[Type]) -> Vec<VReg> {
-        let params: Vec<_> = arguments.iter().map(|&argument| self.function.ty(argument)).collect();
+        let params: SmallVec<[Type; 6]> = arguments.iter().map(|&argument| self.function.ty(argument)).collect();
         let address = self.address_of(callee);
         self.call_with(address, arguments, Signature::new(&params, results))
     }
 
     /// Calls the function at `address`. `signature` can make the call variadic, and give a narrow integer the
     /// [`Extension`](crate::Extension) that C compilers count on.
+    #[track_caller]
     pub fn call_with(&mut self, address: VReg, arguments: &[VReg], signature: Signature) -> Vec<VReg> {
-        let results: Vec<_> = signature.results.iter().map(|result| result.ty).collect();
-        let mut inputs = vec![Operand::CallSite(self.function.add_call_site(signature)), address.into()];
+        let results: SmallVec<[Type; 2]> = signature.results.iter().map(|result| result.ty).collect();
+        let mut inputs: SmallVec<[Operand; 8]> =
+            smallvec![Operand::CallSite(self.function.add_call_site(signature)), address.into()];
         inputs.extend(arguments.iter().copied().map(Operand::from));
         let call = self.instruction(Opcode::G_CALL, &results, &inputs);
         self.function.results(call).collect()
     }
 
     /// Ends the block with a jump.
+    #[track_caller]
     pub fn jump(&mut self, target: Block) {
         self.instruction(Opcode::JUMP, &[], &[target.into()]);
     }
 
     /// Ends the block with a branch on an `i1`.
+    #[track_caller]
     pub fn branch(&mut self, condition: VReg, then: Block, otherwise: Block) {
         self.instruction(Opcode::G_BRANCH, &[], &[condition.into(), then.into(), otherwise.into()]);
     }
 
     /// As [`Self::branch`], where `condition` holds with that probability, from 0 to 1.
+    #[track_caller]
     pub fn weighted_branch(&mut self, condition: VReg, then: Block, otherwise: Block, probability: f32) {
         self.branch(condition, then, otherwise);
         self.weighted_branches.push(WeightedBranch { block: self.block, probability });
     }
 
     /// Ends the block with a jump to the case that equals the integer `value`, or to `default`.
+    #[track_caller]
     pub fn switch(&mut self, value: VReg, cases: &[(i64, Block)], default: Block) {
         let mut inputs = vec![value.into(), default.into()];
         for &(number, target) in cases {
@@ -172,11 +193,17 @@ impl Builder {
     }
 
     /// Ends the block with a return of `results`.
+    #[track_caller]
     pub fn ret(&mut self, results: &[VReg]) {
-        self.instruction(Opcode::G_RETURN, &[], &results.iter().copied().map(Operand::from).collect::<Vec<_>>());
+        self.instruction(
+            Opcode::G_RETURN,
+            &[],
+            &results.iter().copied().map(Operand::from).collect::<SmallVec<[_; 2]>>(),
+        );
     }
 
     /// Ends a block that control never leaves.
+    #[track_caller]
     pub fn unreachable(&mut self) {
         self.instruction(Opcode::UNREACHABLE, &[], &[]);
     }

@@ -148,6 +148,16 @@ impl Function {
         self.blocks.reserve(count / 4);
     }
 
+    /// Makes room for about `count` generic instructions.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.insts.reserve(count);
+        self.operands.reserve(5 * count / 2);
+        self.vregs.reserve(2 * count);
+        self.constants.reserve(count / 2);
+        self.blocks.reserve(count / 4);
+        self.layout.reserve(count);
+    }
+
     /// The instruction set of its opcodes and registers. Clone the handle to read it while editing.
     #[inline]
     pub fn isa(&self) -> &Arc<Isa> {

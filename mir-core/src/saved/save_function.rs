@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::{Hex, Word, Words, number, symbol_name};
 use crate::{
@@ -11,14 +12,14 @@ use crate::{
 };
 
 /// The blocks that the terminators of `block` name, each once: its successors where a file does not list them.
-pub(crate) fn inferred_successors(function: &Function, block: Block) -> Vec<Block> {
-    let mut targets = Vec::new();
+pub(crate) fn inferred_successors(function: &Function, block: Block) -> SmallVec<[Block; 8]> {
+    let mut targets = SmallVec::new();
     for inst in function.first_terminator(block).into_iter().flat_map(|first| function.insts_from(first)) {
         for operand in function.operands(inst) {
             match *operand {
                 Operand::Block(target) => targets.push(target),
                 Operand::Label { label: Label::JumpTable(table), .. } => {
-                    targets.extend(function.jump_tables().get(table).into_iter().flatten());
+                    targets.extend(function.jump_tables().get(table).into_iter().flatten().copied());
                 }
                 _ => {}
             }
@@ -26,8 +27,8 @@ pub(crate) fn inferred_successors(function: &Function, block: Block) -> Vec<Bloc
     }
     // Two targets can repeat only as neighbours, so the usual block needs no hash set.
     if targets.len() > 2 {
-        let mut seen = FxHashSet::default();
-        targets.retain(|&target| seen.insert(target));
+        let mut seen = FxHashSet::with_capacity_and_hasher(targets.len(), Default::default());
+        targets.retain(|&mut target| seen.insert(target));
     }
     targets.dedup();
     targets
@@ -222,7 +223,7 @@ impl Saver<'_> {
         let (function, info) = (self.function, self.function.block(block));
         let (successors, probabilities) = (function.successors(block), function.probabilities(block));
         // The edges are left out if loading would infer the same ones, with the same probabilities.
-        let is_inferred = successors == inferred_successors(function, block)
+        let is_inferred = successors[..] == inferred_successors(function, block)[..]
             && probabilities.iter().all(|&probability| probability == 1.0 / successors.len() as f32);
         let edges = successors.iter().copied().map(number).zip(probabilities.iter().copied());
         saved::Block {

@@ -23,7 +23,8 @@ impl Verifier<'_> {
         self.each_inst(|this, inst| match this.function.opcode(inst) {
             Opcode::PHI => this.check_phi(inst, &mut last_phi_for_block),
             Opcode::G_INLINE_ASM_GOTO => this.check_asm_goto(inst),
-            _ => this.check_unwinding(inst),
+            _ if this.function.is_terminator(inst) => this.check_unwinding(inst),
+            _ => Ok(()),
         })
     }
 
@@ -77,6 +78,9 @@ impl Verifier<'_> {
 
     fn check_jump_tables(&self) -> Result<(), Error> {
         let function = self.function;
+        if function.jump_tables().is_empty() {
+            return Ok(());
+        }
         let mut is_checked = FixedBitSet::with_capacity(function.jump_tables().len());
         let mut has_terminator = is_checked.clone();
         self.each_inst(|_, inst| {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Verdict, Verifier, ensure};
 use crate::{
     AsmOperand, AsmRole, AtomicOp, Constant, Function, InlineAsm, Inst, Label, Opcode, Operand, Ordering, Param,
-    Properties, RegFlags, RegOperand, SymbolKind, Type,
+    Properties, RegFlags, RegOperand, SymbolKind, Type, VReg,
 };
 
 /// The type of the target's addresses, if it is known.
@@ -21,13 +21,34 @@ impl Addresses {
 
 /// An operand, with a value reduced to its type.
 #[derive(Clone, Copy)]
-enum Typed {
+pub(super) enum Typed {
     Def(Type),
     Use(Type),
     Other(Operand),
 }
 
 use Typed::{Def, Other, Use};
+
+impl Typed {
+    pub(super) fn ty(self) -> Option<Type> {
+        if let Def(ty) | Use(ty) = self { Some(ty) } else { None }
+    }
+
+    pub(super) fn replacing(self, old: Type, new: Type) -> Self {
+        match self {
+            Def(ty) if ty == old => Def(new),
+            Use(ty) if ty == old => Use(new),
+            other => other,
+        }
+    }
+}
+
+/// The value that `operand` reads or writes, if it does only that: the whole of it, with no tie and no other flag.
+#[inline]
+pub(super) fn plain_value(operand: RegOperand) -> Option<VReg> {
+    let is_plain = operand.sub.is_whole() && RegFlags::DEF.contains(operand.flags) && operand.tied_to().is_none();
+    operand.reg.vreg().filter(|_| is_plain)
+}
 
 macro_rules! any_of {
     ($($name:ident)*) => { $(Opcode::$name)|* };
@@ -218,20 +239,23 @@ fn passes(operands: &[Typed], params: &[Param]) -> bool {
 impl Verifier<'_> {
     pub(super) fn check_generic(&self, inst: Inst) -> Verdict {
         let function = self.function;
-        let typed = |&operand: &Operand| match operand.vreg() {
-            Some(value) if operand == Operand::def(value) => Def(function.ty(value)),
-            Some(value) if operand == RegOperand::new(value, RegFlags::empty()).into() => Use(function.ty(value)),
-            _ => Other(operand),
-        };
-        let operands: SmallVec<[Typed; 8]> = function.operands(inst).iter().map(typed).collect();
+        let mut operands = SmallVec::<[Typed; 8]>::new();
+        for &operand in function.operands(inst) {
+            operands.push(match operand.as_reg().and_then(plain_value) {
+                Some(value) if operand.is_def() => Def(function.ty(value)),
+                Some(value) => Use(function.ty(value)),
+                None => Other(operand),
+            });
+        }
         let opcode = function.opcode(inst);
+        // Most instructions only compute, and then no other rule is about them.
+        if computes(opcode, &operands) == Some(true) {
+            return Ok(());
+        }
         let access = accesses(opcode, &operands, self.addresses);
         ensure!(access.is_none() || function.memory(inst).is_some(), "it needs a memory operand");
-        let fits = computes(opcode, &operands).or(access).or_else(|| controls(opcode, &operands, self.addresses));
-        let fits = fits.or_else(|| self.follows_tables(inst, &operands));
-        if !fits.ok_or("these are not the operands of this opcode")? {
-            let inputs: Vec<_> = function.inputs(inst).map(|input| function.ty(input).to_string()).collect();
-            return Err(format!("the types of its operands do not fit; it reads ({})", inputs.join(", ")));
+        if !self.takes(inst, &operands).ok_or("these are not the operands of this opcode")? {
+            return Err(self.type_fault(inst, &operands));
         }
         if let (Some(_), Some(memory)) = (access, function.memory(inst)) {
             ensure!(can_have(opcode, memory.ordering), "its ordering cannot be `{}`", memory.ordering.name());
@@ -255,6 +279,15 @@ impl Verifier<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether `inst` could have operands of these types; nothing if they are not even of the right kinds.
+    pub(super) fn takes(&self, inst: Inst, operands: &[Typed]) -> Option<bool> {
+        let opcode = self.function.opcode(inst);
+        (controls(opcode, operands, self.addresses))
+            .or_else(|| accesses(opcode, operands, self.addresses))
+            .or_else(|| self.follows_tables(inst, operands))
+            .or_else(|| computes(opcode, operands))
     }
 
     fn are_asm_arguments(&self, asm: &InlineAsm, arguments: &[Typed]) -> bool {

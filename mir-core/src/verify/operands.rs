@@ -2,6 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
+use super::generic::plain_value;
 use super::{Verdict, Verifier, ensure};
 use crate::{
     Inst, InstFlags, Label, Opcode, OpcodeFlags, Operand, Properties, Reg, RegClass, RegFlags, RegOperand, Shape,
@@ -12,9 +13,11 @@ impl Verifier<'_> {
     pub(super) fn check_operands(&self, inst: Inst) -> Verdict {
         let function = self.function;
         let (opcode, row) = (function.opcode(inst), function.info(inst));
-        function.reg_operands(inst).try_for_each(|(_, operand)| self.check_reg_operand(operand))?;
-        self.check_ties(inst)?;
-        self.check_overlaps(inst)?;
+        // Generic code has only whole values with types, and those break none of the rules for registers.
+        let is_value = |(_, operand)| plain_value(operand).is_some_and(|value| function.ty(value) != Type::NONE);
+        if self.has(Properties::SELECTED) || !function.reg_operands(inst).all(is_value) {
+            self.check_reg_operands(inst)?;
+        }
         let may_unwind = row.flags.contains(OpcodeFlags::CALL) && self.has(Properties::SELECTED);
         ensure!(may_unwind || !function.flags(inst).contains(InstFlags::UNWINDS), "only a selected call is marked so");
         let may_be_rare = row.flags.contains(OpcodeFlags::CALL)
@@ -29,6 +32,13 @@ impl Verifier<'_> {
         } else {
             self.check_structural(inst)
         }
+    }
+
+    #[inline(never)]
+    fn check_reg_operands(&self, inst: Inst) -> Verdict {
+        self.function.reg_operands(inst).try_for_each(|(_, operand)| self.check_reg_operand(operand))?;
+        self.check_ties(inst)?;
+        self.check_overlaps(inst)
     }
 
     fn check_reg_operand(&self, operand: RegOperand) -> Verdict {
@@ -119,6 +129,7 @@ impl Verifier<'_> {
     }
 
     /// A target instruction has the operands of its row, then the implicit ones.
+    #[inline(never)]
     fn check_row(&self, inst: Inst) -> Verdict {
         let function = self.function;
         let (row, operands) = (function.info(inst), function.operands(inst));

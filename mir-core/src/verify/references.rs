@@ -12,6 +12,7 @@ const MAX_BLOCK_ALIGN_LOG2: u8 = 16;
 /// Alias queries walk up the tree of types.
 const MAX_ALIAS_TYPE_DEPTH: u32 = 1024;
 
+#[inline]
 pub(super) fn in_range(index: usize, count: usize, what: impl std::fmt::Debug) -> Verdict {
     ensure!(index < count, "{what:?} does not exist");
     Ok(())
@@ -105,7 +106,13 @@ impl Verifier<'_> {
         ensure!(row.is_none_or(|row| row < isa.target_opcodes().len()), "`{}` has no opcode {row:?}", isa.name());
         self.check_line(function.location(inst).line)?;
         function.memory(inst).map_or(Ok(()), |memory| self.check_memory(memory))?;
-        function.operands(inst).iter().try_for_each(|&operand| self.check_reference(operand))
+        for &operand in function.operands(inst) {
+            match operand {
+                Operand::Reg(operand) => self.check_reg(operand.reg)?,
+                _ => self.check_reference(operand)?,
+            }
+        }
+        Ok(())
     }
 
     fn check_reference(&self, operand: Operand) -> Verdict {
@@ -132,6 +139,7 @@ impl Verifier<'_> {
         }
     }
 
+    #[inline(always)]
     fn check_reg(&self, reg: Reg) -> Verdict {
         match reg {
             Reg::Physical(register) => self.check_register(register),
@@ -144,6 +152,7 @@ impl Verifier<'_> {
         }
     }
 
+    #[inline]
     fn check_constant(&self, value: VReg, constant: Constant) -> Verdict {
         let ty = self.function.ty(value);
         ensure!(ty != Type::NONE, "the constant {value} has no type");
@@ -198,6 +207,7 @@ impl Verifier<'_> {
         }
     }
 
+    #[inline]
     fn check_block(&self, block: Block) -> Verdict {
         ensure!(self.is_in_layout.get(block) == Some(&true), "{block} is not in the function");
         Ok(())
@@ -212,6 +222,7 @@ impl Verifier<'_> {
     }
 
     fn check_register(&self, register: PReg) -> Verdict {
+        self.has_physical_registers.set(true);
         in_range(register.index(), self.registers.registers().len(), register)
     }
 
@@ -283,6 +294,7 @@ impl Verifier<'_> {
     }
 }
 
+#[inline]
 fn check_type(ty: Type) -> Verdict {
     let is_allowed = ty == Type::NONE || (1..=Type::MAX_VECTOR_BITS).contains(&ty.bits());
     ensure!(is_allowed, "a vector has from 1 to {} bits, unlike {ty}", Type::MAX_VECTOR_BITS);

@@ -10,7 +10,7 @@ use crate::{
 struct Definitions {
     inst_for_vreg: IdMap<VReg, Option<Inst>>,
     /// Each instruction's place in the layout, which orders two in one block.
-    rank_for_inst: IdMap<Inst, usize>,
+    rank_for_inst: IdMap<Inst, u32>,
 }
 
 impl Verifier<'_> {
@@ -31,15 +31,15 @@ impl Verifier<'_> {
         let is_ssa = self.has(Properties::SSA);
         let mut rank_for_inst = IdMap::default();
         rank_for_inst.reset(function.inst_count(), 0);
-        for (rank, inst) in function.all_insts().enumerate() {
-            rank_for_inst[inst] = rank;
-        }
+        let mut rank = 0;
         let mut inst_for_vreg = IdMap::<VReg, Option<Inst>>::default();
         inst_for_vreg.reset(function.vreg_count(), None);
         self.each_inst(|_, inst| {
+            rank_for_inst[inst] = rank;
+            rank += 1;
             for (_, def) in function.reg_operands(inst).filter(|(_, operand)| operand.is_def()) {
                 let Reg::Virtual(vreg) = def.reg else { continue };
-                ensure!(function.constant(vreg).is_none(), "{vreg} is a constant");
+                ensure!(!function.is_constant(vreg), "{vreg} is a constant");
                 let earlier = inst_for_vreg[vreg].replace(inst);
                 ensure!(!is_ssa || earlier.is_none(), "{vreg} is defined twice");
                 ensure!(!is_ssa || !def.reads(), "a write to a part of {vreg} keeps the rest, which SSA form forbids");
@@ -50,16 +50,18 @@ impl Verifier<'_> {
     }
 
     /// `dominators` is given in SSA form.
+    #[inline]
     fn check_uses(&self, inst: Inst, definitions: &Definitions, dominators: Option<&Dominators>) -> Verdict {
         let function = self.function;
-        if dominators.is_some() {
-            for vreg in function.results(inst) {
+        let is_phi = function.opcode(inst) == Opcode::PHI;
+        for (index, operand) in function.reg_operands(inst) {
+            let Reg::Virtual(vreg) = operand.reg else { continue };
+            if operand.is_def() && dominators.is_some() {
                 ensure!(function.definition(vreg) == Some(inst), "`Function::definition` of {vreg} is stale");
             }
-        }
-        let is_phi = function.opcode(inst) == Opcode::PHI;
-        for (index, input) in function.reg_operands(inst).filter(|(_, operand)| operand.reads()) {
-            let Some(vreg) = input.reg.vreg().filter(|&vreg| function.constant(vreg).is_none()) else { continue };
+            if !operand.reads() || function.is_constant(vreg) {
+                continue;
+            }
             let def = definitions.inst_for_vreg[vreg].ok_or_else(|| format!("nothing defines {vreg}"))?;
             let Some(dominators) = dominators else { continue };
 
@@ -67,7 +69,7 @@ impl Verifier<'_> {
             let predecessor = if is_phi { function.operands(inst)[index + 1].block() } else { None };
             let use_block = predecessor.unwrap_or(function.block_of(inst));
             let def_block = function.block_of(def);
-            let reaches = match self.unwinding_edges(def) {
+            let reaches = match function.is_terminator(def).then(|| self.unwinding_edges(def)).flatten() {
                 // A call that may unwind has results only where it returns.
                 Some(UnwindingEdges { normal: Some(normal), .. }) => dominators.dominates(normal, use_block),
                 _ if use_block == def_block => {

@@ -14,8 +14,6 @@ use crate::settings::Settings;
 use crate::system::process;
 
 const LEVELS: [Level; 4] = [Level::Quick, Level::Optimised, Level::Small, Level::Full];
-/// `DW_LANG_C`, which makes a debugger assume the least.
-const DEFAULT_LANGUAGE: u16 = 2;
 
 /// Compiles modules into this process, and links them by name. Any thread may use it, also from code that it compiled.
 ///
@@ -225,7 +223,7 @@ fn check_target(host: &Architecture, module: &Module) -> Result<(), Error> {
 /// Source lines reach the code only in a module that has a debug unit.
 fn keep_lines(module: &mut Module) {
     if let (None, Some(file)) = (&module.debug_unit, module.files.keys().next()) {
-        module.debug_unit = Some(DebugUnit::new(file, "mir-jit", DEFAULT_LANGUAGE));
+        module.debug_unit = Some(DebugUnit::new(file, "mir-jit", DebugUnit::C));
     }
 }
 

@@ -13,3 +13,6 @@ mod writing_a_target {}
 
 #[doc = include_str!("../../../docs/jit.md")]
 mod jit {}
+
+#[doc = include_str!("../../../docs/builder.md")]
+mod builder {}

@@ -43,7 +43,8 @@ impl BackEnd for Mirc {
             let mut generator = Building { b, module: &mut module, block_for_trap: [None; _] };
             lower(&mut generator, function, environment)?;
             generator.fill_trap_blocks();
-            functions.push(generator.b.finish(&module)?);
+            // The JIT verifies it, so it is still checked once. Cranelift's verifier is switched off.
+            functions.push(generator.b.finish_unverified(&module)?);
         }
         self.0.add(Program { module, functions })?;
         Ok(())
