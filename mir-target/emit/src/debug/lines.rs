@@ -31,11 +31,12 @@ fn folder(main: &SourceFile) -> Vec<u8> {
 pub(crate) fn file_directives(module: &Module, out: &mut dyn Write) -> io::Result<()> {
     let Some(unit) = &module.debug_unit else { return Ok(()) };
     let main = &module.files[unit.file];
-    if unit.version >= 5 {
-        writeln!(out, "\t.file 0 {} {}", string(&folder(main)), string(&clean(&main.name)))?;
-    }
     for (id, file) in module.files.iter() {
         writeln!(out, "\t.file {} {}", id.index() + 1, string(&path(file, &main.directory)))?;
+    }
+    // It comes last, as LLVM's assembler gives no number to a later file of the same name.
+    if unit.version >= 5 {
+        writeln!(out, "\t.file 0 {} {}", string(&folder(main)), string(&clean(&main.name)))?;
     }
     Ok(())
 }
