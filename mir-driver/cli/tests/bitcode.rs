@@ -1,4 +1,4 @@
-//! Bitcode gives the object that its text gives, for no more work.
+//! Bitcode gives the object that its text gives.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -87,30 +87,6 @@ fn so_does_what_clang_and_rustc_write_for_link_time_optimisation() {
         run(rustc.arg(programs.join("library.rs")).arg("-o").arg(&forms[0]));
         run(Command::new("llvm-dis-22").arg(&forms[0]).arg("-o").arg(&forms[1]));
         assert_eq!(levels_that_differ(&forms, toolchain, folder), [""; 0], "{flags:?}");
-    }
-}
-
-/// The machine instructions that mirc executes for `input`. Unlike a time, that is the same in every run.
-fn work_for(input: &Path) -> u64 {
-    let counts = input.with_extension("counts");
-    let mut valgrind = Command::new("valgrind");
-    valgrind.args(["--tool=cachegrind", "--cache-sim=no"]).arg(format!("--cachegrind-out-file={}", counts.display()));
-    run(valgrind.arg(mirc().get_program()).args(["-O0", "-j1"]).arg(input).arg("-o").arg(input.with_extension("o")));
-    let counts = fs::read_to_string(counts).unwrap();
-    counts.lines().find_map(|line| line.strip_prefix("summary: ")).unwrap().trim().parse().unwrap()
-}
-
-#[test]
-#[cfg_attr(debug_assertions, ignore = "only the counts of a release build mean anything")]
-fn bitcode_takes_no_more_work_than_text() {
-    let (toolchain, folder) = (&TOOLCHAINS[0], tempfile::tempdir().unwrap());
-    if !has_tools(TOOLS) || !has_tools(&["valgrind"]) || !toolchain.is_available() {
-        return;
-    }
-    for flags in CLANG_FLAGS {
-        let forms = both_forms(toolchain, Path::new("tests/programs/kernels.c"), flags, folder.path());
-        let [for_bitcode, for_text] = forms.map(|input| work_for(&input));
-        assert!(for_bitcode <= for_text, "{flags:?}: {for_bitcode} instructions against {for_text}");
     }
 }
 

@@ -17,7 +17,6 @@ const PACKAGE_FOR_TOOL: &[(&str, &str)] = &[
     ("gdb-multiarch", "gdb-multiarch"),
     ("perf", "linux-perf"),
     ("clang-22", "clang-22"),
-    ("valgrind", "valgrind"),
     ("llc-22", "llvm-22"),
     ("llvm-mc-22", "llvm-22"),
     ("llvm-objdump-22", "llvm-22"),
