@@ -19,7 +19,13 @@ fn both_forms(toolchain: &Toolchain, source: &Path, flags: &[&str], folder: &Pat
     if source.extension().is_some_and(|extension| extension == "ll") {
         run(Command::new("llvm-as-22").arg(source).arg("-o").arg(&bitcode));
     } else {
-        run(toolchain.clang().args(flags).args(["-c", "-emit-llvm"]).arg(source).arg("-o").arg(&bitcode));
+        run(toolchain
+            .clang()
+            .args(flags)
+            .args(["-Wno-dynamic-exception-spec", "-c", "-emit-llvm"])
+            .arg(source)
+            .arg("-o")
+            .arg(&bitcode));
     }
     run(Command::new("llvm-dis-22").arg(&bitcode).arg("-o").arg(&text));
     [bitcode, text]
