@@ -114,6 +114,24 @@ fn programs_print_what_clangs_do() {
 }
 
 /// The assembler makes its own relocations, and its own unwind and line tables, so it is a second opinion on them.
+/// `dump` with a name for the file in each row of lines, as an object and an assembler number the files differently.
+fn with_names_of_files(dump: &str) -> String {
+    const FILE_COLUMN: usize = 3;
+    let (mut names, mut named) = (Vec::new(), String::new());
+    for line in dump.lines() {
+        let mut words: Vec<_> = line.split_whitespace().collect();
+        match words[..] {
+            ["file_names[", "0]:"] => names.clear(),
+            ["name:", path] => names.push(path.trim_matches('"').rsplit('/').next().unwrap()),
+            _ if line.starts_with("0x") => words[FILE_COLUMN] = names[words[FILE_COLUMN].parse::<usize>().unwrap()],
+            _ => {}
+        }
+        named += &if line.starts_with("0x") { words.join(" ") } else { line.into() };
+        named.push('\n');
+    }
+    named
+}
+
 #[test]
 fn objects_agree_with_the_assembled_text() {
     if !has_tools(&TOOLS) {
@@ -137,7 +155,7 @@ fn objects_agree_with_the_assembled_text() {
     }
     for (table, start_of_row) in [("--eh-frame", "  0x"), ("--debug-line", "0x")] {
         let rows = |program: &Executable| -> Vec<String> {
-            let dump = program.inspect("program", "llvm-dwarfdump-22", &[table]);
+            let dump = with_names_of_files(&program.inspect("program", "llvm-dwarfdump-22", &[table]));
             // The assembler ends a sequence of lines at the end of a section, not of each function.
             let is_row = |line: &&str| line.starts_with(start_of_row) && !line.contains("end_sequence");
             dump.lines().filter(is_row).map(Into::into).collect()

@@ -4,6 +4,7 @@
 //! those are. One sweep in the order of the addresses follows both. It has [`expression`] write a variable's location
 //! anew only when one of its terms has changed, or the place of a value that the last location asked for.
 
+mod borders;
 mod expression;
 mod places;
 
@@ -16,6 +17,7 @@ use smallvec::SmallVec;
 
 use crate::Encoder;
 use crate::debug::{Mark, VariableLocation};
+use borders::Border;
 use expression::{Shape, Writer};
 use places::{Facts, Place, Places, Step};
 
@@ -238,37 +240,6 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// Where each instance comes into view and leaves it: around all code of its inlined call.
-    fn borders(&self, marks: &[(Inst, Mark)]) -> Vec<Border> {
-        let function = self.function;
-        let call_of = |line: Option<mir_core::Line>| function.source_line(line?).inlined_by;
-        let mut span_for_call = IdMap::<InlinedCall, Option<(usize, usize)>>::default();
-        span_for_call.reset(function.inlined_calls().len(), None);
-        let widen = |span: &mut Option<(usize, usize)>, (start, end): (usize, usize)| {
-            *span = Some(span.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
-        };
-        let mut call = None;
-        for (place, &(inst, _)) in marks.iter().enumerate() {
-            let line = function.location(inst).line;
-            call = if line.is_some() { call_of(line) } else { call };
-            call.into_iter().for_each(|call| widen(&mut span_for_call[call], (place, place + 1)));
-        }
-        // An outer call comes first in the table.
-        for (call, info) in function.inlined_calls().iter().rev() {
-            if let Some((outer, span)) = call_of(info.line).zip(span_for_call[call]) {
-                widen(&mut span_for_call[outer], span);
-            }
-        }
-        let mut borders = Vec::new();
-        for (instance, info) in (0..).zip(&self.instances).filter(|(_, info)| info.has_terms) {
-            let span = info.location.inlined_by.map_or(Some((0, marks.len())), |call| span_for_call[call]);
-            let Some((start, end)) = span else { continue };
-            borders.extend([Border { at: start, instance, enters: true }, Border { at: end, instance, enters: false }]);
-        }
-        borders.sort_by_key(|border| border.at);
-        borders
-    }
-
     fn mark_stale(&mut self, instance: u32) {
         if !std::mem::replace(&mut self.instances[instance as usize].is_stale, true) {
             self.stale.push(instance);
@@ -325,13 +296,6 @@ impl<'a> Sweep<'a> {
             self.instances[number as usize].change(mark, &self.expression);
         }
     }
-}
-
-/// An instance comes into view before the instruction of that number, or leaves it.
-struct Border {
-    at: usize,
-    instance: u32,
-    enters: bool,
 }
 
 impl Instance {

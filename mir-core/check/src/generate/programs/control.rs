@@ -62,11 +62,13 @@ impl Generator<'_> {
         self.builder.branch(second, then, otherwise);
     }
 
-    /// Fills `block`, and lets it go on to `next`.
+    /// Fills `block`, and lets it go on to `next` unless that has ended it.
     pub(super) fn arm(&mut self, block: Block, next: Block, fill: impl FnOnce(&mut Self)) {
         self.builder.switch_to(block);
         self.scoped(fill);
-        self.builder.jump(next);
+        if !self.builder.is_terminated() {
+            self.builder.jump(next);
+        }
     }
 
     fn conditional(&mut self) {
