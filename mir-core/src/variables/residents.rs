@@ -59,12 +59,23 @@ impl Residents {
             }
         }
         for (&(inst, _), slots) in new.iter().zip(hidden).filter(|(_, slots)| !slots.is_empty()) {
-            let start = function.moment(inst);
-            let variables = function.variables_mut();
-            let hide = |moment, cell| Some(variables.add_moment(moment, cell, Term::UNKNOWN));
-            let moment = slots.iter().flat_map(|slot| &self.cells_for_slot[slot]).copied().fold(start, hide);
-            function.set_moment(inst, moment);
+            self.hide(function, inst, &slots);
         }
+    }
+
+    /// `store` is about to move up to `target`, in its block. Hides what it writes at the instructions between them.
+    pub fn hide_above_store(&self, function: &mut Function, store: Inst, target: Inst) {
+        let Some(slot) = self.slot_written_by(function, store) else { return };
+        let passed: Vec<_> = function.insts_after(target).take_while(|&inst| inst != store).collect();
+        passed.into_iter().for_each(|inst| self.hide(function, inst, &[slot]));
+    }
+
+    fn hide(&self, function: &mut Function, inst: Inst, slots: &[Slot]) {
+        let start = function.moment(inst);
+        let variables = function.variables_mut();
+        let hide = |moment, cell| Some(variables.add_moment(moment, cell, Term::UNKNOWN));
+        let moment = slots.iter().flat_map(|slot| &self.cells_for_slot[slot]).copied().fold(start, hide);
+        function.set_moment(inst, moment);
     }
 
     fn slot_written_by(&self, function: &Function, inst: Inst) -> Option<Slot> {

@@ -234,3 +234,21 @@ fn a_malformed_record_gets_a_located_error() {
         assert!(output.status.code() == Some(1) && message.contains(&format!("bad.ll:{line}:")), "{bad}: {message}");
     }
 }
+
+#[test]
+fn a_variable_is_hidden_where_a_paired_store_has_changed_it_early() {
+    let toolchain = TOOLCHAINS.iter().find(|toolchain| toolchain.name == "aarch64").unwrap();
+    if !toolchain.is_available() || !has_tools(&["llvm-dwarfdump-22"]) {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let flags = [OPTIMISED, &["-g", "-mcpu=generic"]].concat();
+    let ir = ir_of(toolchain, Path::new("tests/variables/paired.c"), &flags, folder.path());
+    let places = |flags: &[&str]| {
+        let object = folder.path().join("paired.o");
+        run(mirc().args(flags).arg(&ir).arg("-o").arg(&object));
+        run(Command::new("llvm-dwarfdump-22").arg("--name=pair").arg(&object)).matches("DW_OP_fbreg").count()
+    };
+    assert_eq!(places(&["--disable=merge-accesses.pair"]), 1);
+    assert_eq!(places(&[]), 2);
+}

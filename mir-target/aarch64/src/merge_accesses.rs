@@ -9,7 +9,8 @@
 //! The later instruction always moves up, so it must not depend on those that it passes, nor they on it.
 
 use mir_core::{
-    Context, Error, Function, Inst, Memory, Opcode, OpcodeFlags, Operand, PReg, Pass, Properties, Transform, UnitSet,
+    Context, Error, Function, Inst, Memory, Opcode, OpcodeFlags, Operand, PReg, Pass, Properties, Residents, Transform,
+    UnitSet,
 };
 
 use smallvec::SmallVec;
@@ -120,11 +121,14 @@ fn find_neighbour(function: &Function, inst: Inst, first: Transfer) -> Option<(I
 }
 
 /// Moves a later access of the neighbouring bytes up into `inst`.
-fn pair(function: &mut Function, inst: Inst, first: Transfer) -> Option<()> {
+fn pair(function: &mut Function, inst: Inst, first: Transfer, residents: Option<&Residents>) -> Option<()> {
     let row = first.paired()?;
     let (later, second) = find_neighbour(function, inst, first)?;
     let [low, high] = if first.offset < second.offset { [first, second] } else { [second, first] };
     isa().info(row).operands.last().filter(|offset| offset.accepts(low.offset))?;
+    if let Some(residents) = residents {
+        residents.hide_above_store(function, later, inst);
+    }
     function.rewrite(inst, row, &[low.data.into(), high.data.into(), low.base.into(), low.offset.into()]);
     function.set_memory(inst, None);
     function.note_copy(later, inst, inst);
@@ -227,6 +231,7 @@ impl Pass for MergeAccesses {
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let (may_pair, may_update) = (context.allows(PAIR), context.allows(UPDATE_BASE));
+        let residents = Residents::of(function);
         for place in 0..function.layout().len() {
             let block = function.layout()[place];
             // A pipelined kernel has the instructions that its schedule counted.
@@ -247,7 +252,7 @@ impl Pass for MergeAccesses {
                     && let Some(first) = Transfer::of(function, inst)
                     && may_pair
                     && !(keeps_loads && first.kind.is_load)
-                    && pair(function, inst, first).is_some()
+                    && pair(function, inst, first, residents.as_ref()).is_some()
                 {
                     context.record(PAIR, function, location);
                     next = function.next_inst(inst);
