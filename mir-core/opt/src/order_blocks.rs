@@ -45,7 +45,7 @@ impl Pass for OrderBlocks {
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         if function.layout().len() >= self.min_blocks && context.allows(ORDERED) {
             lay_out_in_order(function, context);
-            function.compact_with_blocks();
+            function.shrink_in_layout_order();
             context.record(ORDERED, function, function.location);
         }
         Ok(())

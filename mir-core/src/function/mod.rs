@@ -32,7 +32,7 @@ mod edges;
 mod instructions;
 mod physical;
 mod queries;
-mod renumber_blocks;
+mod shrink;
 mod tables;
 mod values;
 mod walks;

@@ -165,7 +165,7 @@ pub(super) struct Tables {
     /// The names past the first few, which most functions do not have.
     id_for_late_name: FxHashMap<String, Name>,
     pub(super) jump_tables: IdMap<JumpTable, Vec<Block>>,
-    call_sites: IdMap<CallSite, Signature>,
+    pub(super) call_sites: IdMap<CallSite, Signature>,
     inline_asms: IdMap<Asm, InlineAsm>,
     lines: IdMap<Line, SourceLine>,
     inlined_calls: IdMap<InlinedCall, InlinedCallInfo>,

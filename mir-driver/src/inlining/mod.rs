@@ -19,7 +19,7 @@ mod usage;
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
 
-use mir_core::{Bodies, CallFlags, Function, IdMap, Module, Pipeline, Symbol};
+use mir_core::{Bodies, CallFlags, Function, IdMap, Module, Pipeline, Properties, Symbol};
 
 use crate::guards::lock;
 use crate::options::{Format, Level, Options};
@@ -63,7 +63,12 @@ pub(crate) struct Held {
 impl Held {
     /// A copy of `function` that takes no more memory than it needs.
     pub(crate) fn of(function: &mut Function, module: &Module) -> Self {
-        function.compact();
+        // Code that is given at a later stage only passes through, and goes on as it was saved.
+        if function.properties == Properties::SSA {
+            function.shrink()
+        } else {
+            function.compact()
+        }
         Self { function: function.clone(), mentions: usage::mentions(function, module) }
     }
 }
