@@ -70,6 +70,21 @@ impl Residents {
         passed.into_iter().for_each(|inst| self.hide(function, inst, &[slot]));
     }
 
+    /// The stores of `blocks` are out of step with the source, as in a pipelined loop. Hides there what they write.
+    pub fn hide_throughout(function: &mut Function, blocks: &[Block]) {
+        if function.variables().is_none() {
+            return;
+        }
+        let insts: Vec<_> = blocks.iter().flat_map(|&block| function.insts(block)).collect();
+        // Finding the residents takes a walk of all terms, and most loops write no slot.
+        let writes_slot = insts.iter().any(|&inst| written_slot(function, inst).is_some());
+        let Some(residents) = writes_slot.then(|| Self::of(function)).flatten() else { return };
+        let mut slots: Vec<_> = insts.iter().filter_map(|&inst| residents.slot_written_by(function, inst)).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        insts.into_iter().for_each(|inst| residents.hide(function, inst, &slots));
+    }
+
     fn hide(&self, function: &mut Function, inst: Inst, slots: &[Slot]) {
         let start = function.moment(inst);
         let variables = function.variables_mut();
@@ -79,10 +94,13 @@ impl Residents {
     }
 
     fn slot_written_by(&self, function: &Function, inst: Inst) -> Option<Slot> {
-        let memory = function.memory(inst).filter(|_| function.effects(inst).contains(OpcodeFlags::STORES))?;
-        let MemoryBase::Slot(slot) = memory.base else { return None };
-        self.cells_for_slot.contains_key(&slot).then_some(slot)
+        written_slot(function, inst).filter(|slot| self.cells_for_slot.contains_key(slot))
     }
+}
+
+fn written_slot(function: &Function, inst: Inst) -> Option<Slot> {
+    let memory = function.memory(inst).filter(|_| function.effects(inst).contains(OpcodeFlags::STORES))?;
+    if let MemoryBase::Slot(slot) = memory.base { Some(slot) } else { None }
 }
 
 /// The slot from which `term` loads, at an address that may be rounded or displaced.

@@ -236,19 +236,21 @@ fn a_malformed_record_gets_a_located_error() {
 }
 
 #[test]
-fn a_variable_is_hidden_where_a_paired_store_has_changed_it_early() {
+fn a_variable_in_memory_is_hidden_where_its_stores_have_moved() {
     let toolchain = TOOLCHAINS.iter().find(|toolchain| toolchain.name == "aarch64").unwrap();
     if !toolchain.is_available() || !has_tools(&["llvm-dwarfdump-22"]) {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
     let flags = [OPTIMISED, &["-g", "-mcpu=generic"]].concat();
-    let ir = ir_of(toolchain, Path::new("tests/variables/paired.c"), &flags, folder.path());
-    let places = |flags: &[&str]| {
-        let object = folder.path().join("paired.o");
+    let ir = ir_of(toolchain, Path::new("tests/variables/moved_stores.c"), &flags, folder.path());
+    let stretches = |variable: &str, flags: &[&str]| {
+        let object = folder.path().join("code.o");
         run(mirc().args(flags).arg(&ir).arg("-o").arg(&object));
-        run(Command::new("llvm-dwarfdump-22").arg("--name=pair").arg(&object)).matches("DW_OP_fbreg").count()
+        run(Command::new("llvm-dwarfdump-22").args(["--name", variable]).arg(&object)).matches("DW_OP_fbreg").count()
     };
-    assert_eq!(places(&["--disable=merge-accesses.pair"]), 1);
-    assert_eq!(places(&[]), 2);
+    assert_eq!(stretches("pair", &["--disable=merge-accesses.pair"]), 1);
+    assert_eq!(stretches("pair", &[]), 2);
+    assert_eq!(stretches("squares", &["--pipeline=never"]), 1);
+    assert_eq!(stretches("squares", &["--pipeline=always"]), 2);
 }

@@ -39,7 +39,7 @@ mod unrolled;
 
 use std::sync::Arc;
 
-use mir_core::{Block, Function, Inst, VReg};
+use mir_core::{Block, Function, Inst, Residents, VReg};
 
 pub(crate) use uncounted::Resumption;
 
@@ -180,6 +180,7 @@ impl Expansion {
 
     /// Commits it, and returns the source loop's block for the caller to remove, unless that is still needed.
     pub(crate) fn attach(self, function: &mut Function) -> Option<Block> {
+        Residents::hide_throughout(function, &self.blocks);
         if let Some(resumption) = &self.resumption {
             self.attach_before_source(function, resumption);
             return None;
