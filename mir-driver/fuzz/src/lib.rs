@@ -15,6 +15,7 @@ pub use finds::watch;
 pub use mutate::{cross, mutate};
 
 const TRIPLES: [&str; 3] = ["x86_64-linux-gnu", "powerpc64le-linux-gnu", "aarch64-linux-gnu"];
+const VARIANTS: [&str; 5] = ["-O2", "-O0", "-O3", "-S", "--pipeline=always"];
 
 /// Makes a fuzz target of a function on bytes.
 #[macro_export]
@@ -40,6 +41,7 @@ fn compiler(variant: &str, triple: Option<&str>, model: Option<Arc<Model>>) -> (
     options.model = model;
     match variant {
         "-O0" => options.level = Level::Quick,
+        "-O3" => options.level = Level::Full,
         "-S" => options.format = Format::Assembly,
         "--pipeline=always" => options.pipelining.mode = Mode::Always,
         _ => {}
@@ -51,9 +53,9 @@ fn compiler(variant: &str, triple: Option<&str>, model: Option<Arc<Model>>) -> (
 /// Compiles `text` for the target that it names, or else for each. Its length picks the flags.
 pub fn compile(language: Language, text: &[u8]) -> Result<(), Error> {
     // They are kept between inputs, as a worker keeps its buffers between functions.
-    static COMPILERS: LazyLock<[[(Compiler, String); 4]; 4]> = LazyLock::new(|| {
+    static COMPILERS: LazyLock<[[(Compiler, String); 4]; VARIANTS.len()]> = LazyLock::new(|| {
         let triples = [None, Some(TRIPLES[0]), Some(TRIPLES[1]), Some(TRIPLES[2])];
-        ["-O2", "-O0", "-S", "--pipeline=always"].map(|variant| triples.map(|triple| compiler(variant, triple, None)))
+        VARIANTS.map(|variant| triples.map(|triple| compiler(variant, triple, None)))
     });
     let (as_named, each) = COMPILERS[text.len() % COMPILERS.len()].split_at(1);
     let names_target = text.windows(6).any(|word| word == b"triple");
