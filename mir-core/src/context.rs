@@ -17,7 +17,7 @@ use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Analysis, Bodies, Error, Function, Location, Module, Scope, Symbol};
+use crate::{Analysis, Bodies, Error, Function, Location, Module, Pass, Scope, Symbol};
 
 /// A transformation with a counter, a remark and a switch, named `pass.what`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,9 +70,9 @@ pub struct Session {
 }
 
 impl Session {
-    /// Switches off the transformation of that name.
-    pub fn disable(&mut self, transform: &str) {
-        self.disabled.push(transform.into());
+    /// Switches off the transformation of that name, or that pass where [another runs it](Context::allows_pass).
+    pub fn disable(&mut self, name: &str) {
+        self.disabled.push(name.into());
     }
 
     /// Starts counting transformations.
@@ -218,6 +218,11 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn allows(&self, transform: Transform) -> bool {
         !self.session.disabled.iter().any(|name| name == transform.name)
+    }
+
+    /// Whether `pass` may run as a part of another.
+    pub fn allows_pass(&self, pass: &dyn Pass) -> bool {
+        !self.session.disabled.iter().any(|name| name == pass.name())
     }
 
     /// Counts one application of `transform` to the code at `location`, and remarks on it through tracing.

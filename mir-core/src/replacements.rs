@@ -3,7 +3,7 @@
 //! A [`Function`] does not know where a value is read, so "replace all uses" takes a walk. A pass therefore notes each
 //! replacement here, and renames an instruction's inputs when its own walk gets there, or all of them at the end.
 
-use crate::{DebugSource, Function, IdMap, Inst, Operand, Reg, VReg};
+use crate::{Block, DebugSource, Function, IdMap, Inst, Operand, Reg, VReg};
 
 /// A map from values to the values that take their place. A replacement may itself be replaced later.
 #[derive(Clone, Debug, Default)]
@@ -89,6 +89,21 @@ impl Replacements {
             function.replace_uses(|value| self.resolve(value));
             self.apply_to_debug_values(function);
         }
+    }
+
+    /// Ends a walk of `blocks` that met dominators first and renamed each instruction. Only phis and debug values can
+    /// name a value that it replaced later.
+    pub fn apply_to_phis(&self, function: &mut Function, blocks: &[Block]) {
+        if self.is_empty() {
+            return;
+        }
+        for &block in blocks {
+            let mut cursor = function.cursor(block);
+            while let Some(phi) = cursor.next_phi(function) {
+                self.apply_to(function, phi);
+            }
+        }
+        self.apply_to_debug_values(function);
     }
 
     /// Lets source variables and debug values name the replacement of each value whose instruction was removed. So a

@@ -13,7 +13,7 @@ use crate::passes::Passes;
 
 pub(crate) fn list(target: &Target, options: &Options) -> Passes {
     if options.level != Level::Full {
-        return vec![knowing_features(Inline::only_forced(), target), Box::new(Settle::new(clean_up()))];
+        return vec![knowing_features(Inline::only_forced(), target), Box::new(Settle::with_clean_up())];
     }
     [before_inlining(), after_inlining(target), on_loops(target), before_back_end(target)]
         .into_iter()
@@ -57,11 +57,11 @@ fn after_inlining(target: &Target) -> Passes {
 /// Runs only on the functions that are still used when all inlining is done, as does all that follows.
 fn on_loops(target: &Target) -> Passes {
     vec![
-        Box::new(Settle::new(clean_up())),
+        Box::new(Settle::with_clean_up()),
         Box::new(RotateLoops::default()),
         WithLoops::only(SimplifyFlow::default()),
         Box::new(DeleteLoops::default()),
-        Box::new(UnrollLoops::followed_by(clean_up())),
+        Box::new(UnrollLoops::with_clean_up()),
         Box::new(HoistInvariants::default()),
         WithLoops::only(ImpliedConditions::rewriting_exits()),
         Box::new(WidenCounters::new(target.legality.word())),
@@ -74,19 +74,6 @@ fn before_back_end(target: &Target) -> Passes {
         Box::new(SwitchTables::new(target.legality.word())),
         Box::new(SimplifyFlow::after_threading()),
         Box::new(MarkTailCalls::default()),
-    ]
-}
-
-/// What makes use of new constants: the answer to a late question, or the counter of an unrolled loop.
-fn clean_up() -> Passes {
-    vec![
-        Box::new(Simplify::default()),
-        Box::new(SimplifyFlow::default()),
-        Box::new(PromoteSlots::default()),
-        Box::new(NumberValues::default()),
-        Box::new(Simplify::default()),
-        Box::new(SimplifyFlow::default()),
-        Box::new(DeadCode::default()),
     ]
 }
 

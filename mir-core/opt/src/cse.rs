@@ -182,14 +182,8 @@ impl Pass for CommonSubexpressions {
         if dominators.preorder().len() < function.layout().len() {
             // The walk has not seen the unreachable blocks.
             self.replacements.apply(function);
-        } else if !self.replacements.is_empty() {
-            for &block in dominators.preorder() {
-                let mut cursor = function.cursor(block);
-                while let Some(phi) = cursor.next_phi(function) {
-                    self.replacements.apply_to(function, phi);
-                }
-            }
-            self.replacements.apply_to_debug_values(function);
+        } else {
+            self.replacements.apply_to_phis(function, dominators.preorder());
         }
         Ok(())
     }

@@ -9,10 +9,11 @@
 //!
 //! The block that is copied holds only the return and at most that one phi, so nothing else is skipped.
 
-use mir_core::{Block, Context, Error, Function, Inst, InstFlags, Opcode, Operand, Pass, Properties, Transform};
+use mir_core::{Block, Context, Error, Function, Inst, InstFlags, Opcode, Operand, Pass, Transform};
 use smallvec::SmallVec;
 
 use crate::forward::{is_pinned, plain_jump};
+use crate::generic_pass::generic_pass;
 
 const DUPLICATED: Transform = Transform::new("duplicate-returns.tail-call", "returns copied behind a tail call");
 
@@ -57,25 +58,7 @@ impl DuplicateReturns {
 }
 
 impl Pass for DuplicateReturns {
-    fn name(&self) -> &'static str {
-        "duplicate-returns"
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[DUPLICATED]
-    }
+    generic_pass!("duplicate-returns", [DUPLICATED]);
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let mut orphans = Vec::new();

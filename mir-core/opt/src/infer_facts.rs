@@ -2,10 +2,11 @@
 
 use mir_core::{
     BlockOrder, CallFlags, Context, Error, Function, FunctionFlags, Inst, MemoryBase, Module, Opcode, OpcodeFlags,
-    ParamFlags, Pass, Properties, Transform,
+    ParamFlags, Pass, Transform,
 };
 
 use crate::call::Call;
+use crate::generic_pass::generic_pass;
 use crate::motion::is_in_constant;
 
 const INFERRED: Transform = Transform::new("infer-facts.infer", "functions found to be free of some effect");
@@ -52,25 +53,7 @@ fn facts_of(function: &Function, module: &Module, inst: Inst) -> CallFlags {
 }
 
 impl Pass for InferFacts {
-    fn name(&self) -> &'static str {
-        "infer-facts"
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[INFERRED]
-    }
+    generic_pass!("infer-facts", [INFERRED]);
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         // A function that tests the floating-point environment has effects that no instruction shows.

@@ -2,6 +2,7 @@
 
 mod budget;
 mod call;
+mod clean_up;
 mod conditions;
 mod cse;
 mod dead_code;

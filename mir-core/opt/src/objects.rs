@@ -6,8 +6,10 @@
 
 use mir_core::{
     BlockOrder, Constant, Context, Error, Function, IdMap, Inst, InstFlags, Label, MemoryBase, Opcode, ParamFlags,
-    Pass, Properties, Transform, VReg,
+    Pass, Transform, VReg,
 };
+
+use crate::generic_pass::generic_pass;
 
 const FOUND: Transform = Transform::new("find-objects.find", "accesses given an object or an offset");
 
@@ -136,25 +138,7 @@ impl FindObjects {
 }
 
 impl Pass for FindObjects {
-    fn name(&self) -> &'static str {
-        "find-objects"
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[FOUND]
-    }
+    generic_pass!("find-objects", [FOUND]);
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         self.survey(function, &context.analysis::<BlockOrder>(function));

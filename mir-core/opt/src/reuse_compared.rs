@@ -6,7 +6,9 @@
 //! c: r = phi(0 from a, ...)     =>     c: r = phi(x from a, ...)
 //! ```
 
-use mir_core::{Block, Condition, Context, Error, Function, Opcode, Pass, Properties, Transform, VReg};
+use mir_core::{Block, Condition, Context, Error, Function, Opcode, Pass, Transform, VReg};
+
+use crate::generic_pass::generic_pass;
 
 const REUSED: Transform = Transform::new("reuse-compared.phi", "constant phi inputs replaced by an equal value");
 
@@ -32,25 +34,7 @@ fn known_on_edge(function: &Function, from: Block, to: Block, number: i64) -> Op
 }
 
 impl Pass for ReuseCompared {
-    fn name(&self) -> &'static str {
-        "reuse-compared"
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[REUSED]
-    }
+    generic_pass!("reuse-compared", [REUSED]);
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         for place in 0..function.layout().len() {

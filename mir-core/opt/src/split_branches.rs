@@ -9,9 +9,10 @@
 //! Both conditions are still computed where they were, so no effect moves. Either half may be split again.
 
 use mir_core::{
-    Block, BlockFlags, Context, Error, Function, Inst, InstFlags, Opcode, Pass, Position, Properties, Transform,
-    UseCounts, VReg,
+    Block, BlockFlags, Context, Error, Function, Inst, InstFlags, Opcode, Pass, Position, Transform, UseCounts, VReg,
 };
+
+use crate::generic_pass::generic_pass;
 
 const SPLIT: Transform = Transform::new("split-branches.split", "branches on two conditions split in two");
 
@@ -106,25 +107,7 @@ impl SplitBranches {
 }
 
 impl Pass for SplitBranches {
-    fn name(&self) -> &'static str {
-        "split-branches"
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[SPLIT]
-    }
+    generic_pass!("split-branches", [SPLIT]);
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         if function.layout().iter().all(|&block| candidate(function, block).is_none()) || !context.allows(SPLIT) {

@@ -1,9 +1,10 @@
 //! Marks the calls that cannot touch their caller's frame, so that selection may turn them into jumps.
 
 use mir_core::{
-    CallFlags, Context, Error, Function, FunctionFlags, Inst, InstFlags, Opcode, ParamFlags, Pass, Properties,
-    Transform,
+    CallFlags, Context, Error, Function, FunctionFlags, Inst, InstFlags, Opcode, ParamFlags, Pass, Transform,
 };
+
+use crate::generic_pass::generic_pass;
 
 const MARKED: Transform = Transform::new("mark-tail-calls.mark", "calls marked as fit to become jumps");
 
@@ -14,25 +15,7 @@ pub struct MarkTailCalls {
 }
 
 impl Pass for MarkTailCalls {
-    fn name(&self) -> &'static str {
-        "mark-tail-calls"
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[MARKED]
-    }
+    generic_pass!("mark-tail-calls", [MARKED]);
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let has_copies = function.signature.params.iter().any(|param| param.flags.contains(ParamFlags::BY_VALUE));

@@ -24,6 +24,12 @@ impl Residents {
         Self::among(function.variables_mut())
     }
 
+    /// As [`Self::of`], but only if one of `insts` writes a slot. That spares most loops a walk of all terms.
+    pub fn if_written_by(function: &mut Function, insts: &[Inst]) -> Option<Self> {
+        insts.iter().find_map(|&inst| written_slot(function, inst))?;
+        Self::of(function)
+    }
+
     fn among(variables: &mut Variables) -> Option<Self> {
         let mut cells_for_slot = FxHashMap::<Slot, Vec<Cell>>::default();
         let of_moments = variables.moments.values().iter().map(|moment| (moment.cell, moment.term));
@@ -63,26 +69,14 @@ impl Residents {
         }
     }
 
-    /// `store` is about to move up to `target`, in its block. Hides what it writes at the instructions between them.
-    pub fn hide_above_store(&self, function: &mut Function, store: Inst, target: Inst) {
-        let Some(slot) = self.slot_written_by(function, store) else { return };
-        let passed: Vec<_> = function.insts_after(target).take_while(|&inst| inst != store).collect();
-        passed.into_iter().for_each(|inst| self.hide(function, inst, &[slot]));
-    }
-
-    /// The stores of `blocks` are out of step with the source, as in a pipelined loop. Hides there what they write.
-    pub fn hide_throughout(function: &mut Function, blocks: &[Block]) {
-        if function.variables().is_none() {
-            return;
+    /// `stores` are out of step with the source at `insts`. Hides there what they write.
+    pub fn hide_writes(&self, function: &mut Function, stores: &[Inst], insts: &[Inst]) {
+        let mut slots: Vec<_> = stores.iter().filter_map(|&store| self.slot_written_by(function, store)).collect();
+        if !slots.is_empty() {
+            slots.sort_unstable();
+            slots.dedup();
+            insts.iter().for_each(|&inst| self.hide(function, inst, &slots));
         }
-        let insts: Vec<_> = blocks.iter().flat_map(|&block| function.insts(block)).collect();
-        // Finding the residents takes a walk of all terms, and most loops write no slot.
-        let writes_slot = insts.iter().any(|&inst| written_slot(function, inst).is_some());
-        let Some(residents) = writes_slot.then(|| Self::of(function)).flatten() else { return };
-        let mut slots: Vec<_> = insts.iter().filter_map(|&inst| residents.slot_written_by(function, inst)).collect();
-        slots.sort_unstable();
-        slots.dedup();
-        insts.into_iter().for_each(|inst| residents.hide(function, inst, &slots));
     }
 
     fn hide(&self, function: &mut Function, inst: Inst, slots: &[Slot]) {

@@ -151,3 +151,20 @@ fn a_fault_in_a_callee_ends_the_wait_of_its_callers() {
     folder.write("huge.ll", &module);
     folder.refuses("-O0 -j4 huge.ll", "more instructions than the limit");
 }
+
+#[test]
+fn a_pass_that_is_switched_off_does_not_clean_up_either() {
+    let folder = Folder::new();
+    folder.write(
+        "a.ll",
+        "define void @f(ptr %p) {\nentry:\n  br label %loop\n\
+        loop:\n  %i = phi i32 [0, %entry], [%next, %loop]\n  store volatile i32 %i, ptr %p\n\
+          %next = add i32 %i, 1\n  %c = icmp eq i32 %next, 3\n  br i1 %c, label %exit, label %loop\n\
+        exit:\n  ret void\n}",
+    );
+    let has_sums = |flags| {
+        let command = format!("-O3 -mtriple=x86_64-linux-gnu{flags} --stop-after unroll-loops --emit mir a.ll -o -");
+        folder.succeeds(&command).contains("G_ADD")
+    };
+    assert!(!has_sums("") && has_sums(" --disable simplify"));
+}

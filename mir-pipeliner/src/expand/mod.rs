@@ -180,7 +180,13 @@ impl Expansion {
 
     /// Commits it, and returns the source loop's block for the caller to remove, unless that is still needed.
     pub(crate) fn attach(self, function: &mut Function) -> Option<Block> {
-        Residents::hide_throughout(function, &self.blocks);
+        if function.variables().is_some() {
+            // All stores of the loop are out of step with the source, in all its blocks.
+            let insts: Vec<_> = self.blocks.iter().flat_map(|&block| function.insts(block)).collect();
+            if let Some(residents) = Residents::if_written_by(function, &insts) {
+                residents.hide_writes(function, &insts, &insts);
+            }
+        }
         if let Some(resumption) = &self.resumption {
             self.attach_before_source(function, resumption);
             return None;

@@ -127,7 +127,8 @@ fn pair(function: &mut Function, inst: Inst, first: Transfer, residents: Option<
     let [low, high] = if first.offset < second.offset { [first, second] } else { [second, first] };
     isa().info(row).operands.last().filter(|offset| offset.accepts(low.offset))?;
     if let Some(residents) = residents {
-        residents.hide_above_store(function, later, inst);
+        let passed: Vec<_> = function.insts_after(inst).take_while(|&passed| passed != later).collect();
+        residents.hide_writes(function, &[later], &passed);
     }
     function.rewrite(inst, row, &[low.data.into(), high.data.into(), low.base.into(), low.offset.into()]);
     function.set_memory(inst, None);

@@ -8,6 +8,7 @@ use mir_core::{Block, Constant, Context, Error, Function, FunctionFlags, IdMap, 
 use super::Ends;
 use super::counter::{Counter, ExitTest};
 use crate::budget::Budget;
+use crate::clean_up::CleanUp;
 use crate::flow::duplicate::{Duplicator, size_of_copy};
 use crate::flow::edges::{Branch, edit_cost, end_with, is_redirectable, terminator};
 use crate::generic_pass::generic_pass;
@@ -32,10 +33,10 @@ struct Unrolling {
     iterations: u32,
 }
 
-/// The pass `unroll-loops`. It leaves the folding of the copies to other passes.
+/// The pass `unroll-loops`. By default it leaves the folding of the copies to other passes.
 #[derive(Default)]
 pub struct UnrollLoops {
-    clean_up: Vec<Box<dyn Pass>>,
+    clean_up: Option<CleanUp>,
     unrollings: Vec<Unrolling>,
     duplicator: Duplicator,
     /// The copy of each block of the loop for the current iteration.
@@ -97,9 +98,9 @@ fn plan(function: &Function, loops: &Loops, id: Loop) -> Option<Unrolling> {
 }
 
 impl UnrollLoops {
-    /// The pass that runs `clean_up` on each function in which it has found a loop to unroll.
-    pub fn followed_by(clean_up: Vec<Box<dyn Pass>>) -> Self {
-        Self { clean_up, ..Self::default() }
+    /// The pass that also simplifies each function in which it has found a loop to unroll.
+    pub fn with_clean_up() -> Self {
+        Self { clean_up: Some(CleanUp::default()), ..Self::default() }
     }
 
     fn unroll(&mut self, function: &mut Function, blocks: &[Block], unrolling: Unrolling) {
@@ -171,6 +172,6 @@ impl Pass for UnrollLoops {
         }
         drop(loops);
         self.duplicator.finish(function, context);
-        self.clean_up.iter_mut().try_for_each(|pass| pass.run(function, context))
+        self.clean_up.as_mut().map_or(Ok(()), |clean_up| clean_up.run(function, context))
     }
 }

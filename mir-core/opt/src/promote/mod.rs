@@ -28,9 +28,10 @@ mod variables;
 
 use mir_core::{
     BlockOrder, Constant, Context, Dominators, Error, Function, IdMap, Inst, MemoryBase, Module, Operand, Pass,
-    Properties, Replacements, Slot, Transform, VReg,
+    Replacements, Slot, Transform, VReg,
 };
 
+use crate::generic_pass::generic_pass;
 use merges::Merges;
 use pieces::Pieces;
 use rewrite::Rewriter;
@@ -123,25 +124,7 @@ impl PromoteSlots {
 }
 
 impl Pass for PromoteSlots {
-    fn name(&self) -> &'static str {
-        "promote-slots"
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[PROMOTED, LOADED_BOTH]
-    }
+    generic_pass!("promote-slots", [PROMOTED, LOADED_BOTH]);
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         if function.frame.slots.is_empty() || !context.allows(PROMOTED) {

@@ -156,15 +156,8 @@ impl Pass for NumberValues {
 
         if self.merge_waiting_loads(function, context, &dominators) {
             self.replacements.apply(function);
-        } else if !self.replacements.is_empty() {
-            // Only a phi can read a value that the walk met after it.
-            for &block in dominators.preorder() {
-                let mut cursor = function.cursor(block);
-                while let Some(phi) = cursor.next_phi(function) {
-                    self.replacements.apply_to(function, phi);
-                }
-            }
-            self.replacements.apply_to_debug_values(function);
+        } else {
+            self.replacements.apply_to_phis(function, dominators.preorder());
         }
         Ok(())
     }

@@ -18,12 +18,11 @@
 mod arms;
 mod rewrite;
 
-use mir_core::{
-    Block, Context, Error, Function, FunctionFlags, Inst, Opcode, Pass, Properties, Transform, UseCounts, VReg,
-};
+use mir_core::{Block, Context, Error, Function, FunctionFlags, Inst, Opcode, Pass, Transform, UseCounts, VReg};
 
 use self::arms::{Arm, Side, arm, condition_of, group_ending_at, is_convertible};
 use self::rewrite::convert;
+use crate::generic_pass::generic_pass;
 
 const COSTLY: Transform = Transform::new("select-to-branch.costly", "selects made branches to skip costly work");
 const LOPSIDED: Transform = Transform::new("select-to-branch.lopsided", "selects made branches for their weights");
@@ -143,25 +142,7 @@ impl SelectToBranch {
 }
 
 impl Pass for SelectToBranch {
-    fn name(&self) -> &'static str {
-        "select-to-branch"
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[COSTLY, LOPSIDED, INEVITABLE]
-    }
+    generic_pass!("select-to-branch", [COSTLY, LOPSIDED, INEVITABLE]);
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         // A strict function must raise the exceptions of both arms.

@@ -17,17 +17,18 @@ use mir_core::{
 };
 
 use crate::call::Call;
+use crate::clean_up::CleanUp;
 
 /// The pass `settle`, on generic SSA. Code that is read for the optimiser cannot be compiled without it.
 #[derive(Default)]
 pub struct Settle {
-    clean_up: Vec<Box<dyn Pass>>,
+    clean_up: Option<CleanUp>,
 }
 
 impl Settle {
-    /// The pass that runs `clean_up` on each function in which it has answered a question with a constant.
-    pub fn new(clean_up: Vec<Box<dyn Pass>>) -> Self {
-        Self { clean_up }
+    /// The pass that also simplifies each function in which it has answered a question with a constant.
+    pub fn with_clean_up() -> Self {
+        Self { clean_up: Some(CleanUp::default()) }
     }
 }
 
@@ -123,8 +124,10 @@ impl Pass for Settle {
         let flags = function.attributes.flags;
         function.attributes.flags -= FunctionFlags::AWAITS_INLINING | FunctionFlags::GUARD_ESCAPING_SLOTS;
         if flags.contains(FunctionFlags::AWAITS_INLINING) {
-            if answer_questions(function, context)? && context.is_optimising() {
-                self.clean_up.iter_mut().try_for_each(|pass| pass.run(function, context))?;
+            if answer_questions(function, context)?
+                && let Some(clean_up) = &mut self.clean_up
+            {
+                clean_up.run(function, context)?;
             }
             report_messages(function, context)?;
         }

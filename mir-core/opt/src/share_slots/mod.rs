@@ -8,10 +8,11 @@ mod conflicts;
 mod packing;
 
 use mir_core::{
-    Constant, Context, Error, Function, FunctionFlags, IdMap, Inst, MemoryBase, Opcode, Operand, Pass, Properties,
-    Slot, SlotKind, Transform, VReg,
+    Constant, Context, Error, Function, FunctionFlags, IdMap, Inst, MemoryBase, Opcode, Operand, Pass, Slot, SlotKind,
+    Transform, VReg,
 };
 
+use crate::generic_pass::generic_pass;
 use conflicts::Conflicts;
 use packing::{Packer, Place};
 
@@ -147,25 +148,7 @@ impl ShareSlots {
 }
 
 impl Pass for ShareSlots {
-    fn name(&self) -> &'static str {
-        "share-slots"
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[SHARED]
-    }
+    generic_pass!("share-slots", [SHARED]);
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         if function.frame.slots.is_empty() {

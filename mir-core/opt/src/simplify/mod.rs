@@ -19,9 +19,10 @@ mod tests;
 mod walk;
 
 use mir_core::{
-    BlockOrder, Context, Error, Function, Inst, Location, Pass, Position, Properties, Replacements, Transform,
-    UseCounts,
+    BlockOrder, Context, Error, Function, Inst, Location, Pass, Position, Replacements, Transform, UseCounts,
 };
+
+use crate::generic_pass::generic_pass;
 
 const CONSTANT: Transform = Transform::new("simplify.constant", "operations on constants computed");
 const ALGEBRA: Transform = Transform::new("simplify.algebra", "arithmetic, logic and shifts simplified");
@@ -74,25 +75,10 @@ struct Simplifier<'a, 'm> {
 }
 
 impl Pass for Simplify {
-    fn name(&self) -> &'static str {
-        "simplify"
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[CONSTANT, ALGEBRA, CAST, COMPARISON, SELECT, FLOAT, OVERFLOW, PHI, BRANCH, MEMORY, LIBRARY]
-    }
+    generic_pass!(
+        "simplify",
+        [CONSTANT, ALGEBRA, CAST, COMPARISON, SELECT, FLOAT, OVERFLOW, PHI, BRANCH, MEMORY, LIBRARY]
+    );
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let order = context.analysis::<BlockOrder>(function);

@@ -22,14 +22,15 @@ mod selected;
 mod stand_ins;
 
 use mir_core::{
-    Block, Context, Dominators, Error, Function, IdMap, Inst, Loop, Loops, Opcode, Pass, Position, Properties,
-    Transform, Type, VReg,
+    Block, Context, Dominators, Error, Function, IdMap, Inst, Loop, Loops, Opcode, Pass, Position, Transform, Type,
+    VReg,
 };
 
 use self::affine::{Affine, Stride, is_invariant};
 use self::editor::Editor;
 use self::exit::exit_test;
 use self::selected::SelectedAddress;
+use crate::generic_pass::generic_pass;
 use crate::preheader::{add_preheaders, preheader};
 
 const POINTER: Transform = Transform::new("reduce-strength.pointer", "groups of addresses given a stepped pointer");
@@ -233,25 +234,7 @@ fn step_position(function: &Function, site: &Site<'_>) -> Position {
 }
 
 impl Pass for ReduceStrength {
-    fn name(&self) -> &'static str {
-        "reduce-strength"
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn requires(&self) -> Properties {
-        Properties::SSA
-    }
-
-    fn precedes(&self) -> Properties {
-        Properties::LEGAL
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        &[POINTER, INDEXED, COUNTED, STEPPED]
-    }
+    generic_pass!("reduce-strength", [POINTER, INDEXED, COUNTED, STEPPED]);
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         if context.analysis::<Loops>(function).all().len() == 0 {
