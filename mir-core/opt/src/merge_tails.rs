@@ -13,7 +13,8 @@
 //! alone.
 
 use mir_core::{
-    Block, Context, Error, Function, FunctionFlags, Inst, Opcode, OpcodeFlags, Pass, Position, Properties, Transform,
+    Block, Context, Error, Function, FunctionFlags, Inst, InstFlags, Opcode, OpcodeFlags, Pass, Position, Properties,
+    Transform,
 };
 use rustc_hash::FxHashMap;
 
@@ -56,6 +57,7 @@ fn earlier(function: &Function, inst: Inst) -> Option<Inst> {
     function.previous_inst(inst).filter(|&previous| {
         !matches!(function.opcode(previous), Opcode::CFI | Opcode::INLINE_ASM | Opcode::STATEPOINT)
             && !function.effects(previous).intersects(fixed)
+            && !function.flags(previous).contains(InstFlags::NO_MERGE)
     })
 }
 

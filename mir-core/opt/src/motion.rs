@@ -93,6 +93,7 @@ pub(crate) fn may_stop(function: &Function, inst: Inst) -> bool {
 /// Whether one instruction may stand for several like `inst`, and several for one. It is no phi and no terminator.
 pub(crate) fn is_copyable(function: &Function, inst: Inst) -> bool {
     match function.opcode(inst) {
+        _ if function.flags(inst).contains(InstFlags::NO_DUPLICATE) => false,
         Opcode::G_CALL => {
             !function.flags(inst).contains(InstFlags::MUST_TAIL)
                 && !function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE)
@@ -102,6 +103,13 @@ pub(crate) fn is_copyable(function: &Function, inst: Inst) -> bool {
         Opcode::G_MEMCPY | Opcode::G_MEMMOVE | Opcode::G_MEMSET | Opcode::COPY => true,
         opcode => opcode.is_operation(),
     }
+}
+
+/// Whether `inst` must neither stand for another nor give way to one. What may not be copied is not merged either, as
+/// [the one that is kept](keep_common_facts) could lose that mark.
+#[inline]
+pub(crate) fn is_unique(function: &Function, inst: Inst) -> bool {
+    function.flags(inst).intersects(InstFlags::NO_MERGE | InstFlags::NO_DUPLICATE)
 }
 
 /// Whether two instructions do the same to the same inputs, whatever they promise.

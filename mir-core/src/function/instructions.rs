@@ -54,6 +54,10 @@ bitflags! {
         /// A sum whose first input is a pointer. It may be used to access only the object that that one points into.
         /// A pass that swaps the inputs drops this flag.
         const FROM_POINTER = 1 << 18;
+        /// A call or a trap that never stands for another as well, so that its address tells which one ran.
+        const NO_MERGE = 1 << 19;
+        /// A call that is never copied, unless its function is marked to be inlined.
+        const NO_DUPLICATE = 1 << 20;
         /// It issues in one cycle with the instructions before it; a branch, with those before its delay slots.
         /// See [`Function::bundles`].
         const BUNDLED = 1 << 24;

@@ -33,6 +33,7 @@ mod processors;
 mod projects;
 mod protections;
 mod rewrites;
+mod unique_calls;
 mod values;
 mod variables;
 mod version1;

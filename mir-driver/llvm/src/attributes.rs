@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mir_core::{CallFlags, FunctionFlags as Flags};
+use mir_core::{CallFlags, FunctionFlags as Flags, InstFlags};
 
 use crate::lower::Hook;
 use crate::names::{Span, excerpt};
@@ -23,14 +23,14 @@ pub(crate) enum Protection {
 /// What attributes say of a call, or of every call of a function.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct CallFacts {
-    pub(crate) never_returns: bool,
+    /// The flags that its instruction gets.
+    pub(crate) inst_flags: InstFlags,
     pub(crate) flags: CallFlags,
     /// `nobuiltin`, which `builtin` on a call overrides.
     pub(crate) is_no_builtin: bool,
     /// A bit for each argument that `allocsize` names.
     pub(crate) size_arguments: u32,
     pub(crate) returns_twice: bool,
-    pub(crate) is_cold: bool,
     /// Whether the callee may lack the mark that an indirect call must arrive at.
     pub(crate) is_untracked: bool,
     /// The attribute that forbids calling it.
@@ -44,14 +44,18 @@ impl CallFacts {
         self.flags.contains(CallFlags::NO_READS | CallFlags::NO_WRITES)
     }
 
+    /// The flags by which the call must stay one instruction of its own. They hold for an intrinsic too.
+    pub(crate) fn identity(&self) -> InstFlags {
+        self.inst_flags & (InstFlags::NO_MERGE | InstFlags::NO_DUPLICATE)
+    }
+
     #[inline]
     pub(crate) fn merge(&mut self, other: &Self) {
-        self.never_returns |= other.never_returns;
+        self.inst_flags |= other.inst_flags;
         self.flags |= other.flags;
         self.is_no_builtin |= other.is_no_builtin;
         self.size_arguments |= other.size_arguments;
         self.returns_twice |= other.returns_twice;
-        self.is_cold |= other.is_cold;
         self.is_untracked |= other.is_untracked;
         self.forbidden_by = self.forbidden_by.or(other.forbidden_by);
         self.warning = self.warning.or(other.warning);

@@ -187,6 +187,7 @@ impl Inline {
             && fit::can_join(function, callee, is_forced)
             && self.processors.can_run(function, callee, is_forced)
             && self.plan.make(function, call, callee, limit)
+            && (is_forced || !self.plan.forbids_copies || bodies.is_dropped_with_its_call(symbol))
         {
             if is_forced && growth + self.plan.size > MAX_FORCED_GROWTH {
                 let message = format!("`always_inline` adds more instructions than the limit of {MAX_FORCED_GROWTH}");

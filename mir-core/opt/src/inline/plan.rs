@@ -29,6 +29,8 @@ pub(super) struct Plan {
     pub(super) visits: Vec<Visit>,
     /// Whether the callee grows the stack, which then has to be put back.
     pub(super) grows_stack: bool,
+    /// Whether it has a call that may only be moved, so that the callee must go away afterwards.
+    pub(super) forbids_copies: bool,
     /// The instructions that are left.
     pub(super) size: usize,
     /// The constants, in the caller's terms. An entry counts only if it has the current stamp, so that a large callee
@@ -50,6 +52,7 @@ impl Plan {
         self.visits.clear();
         self.pending.clear();
         self.grows_stack = false;
+        self.forbids_copies = false;
         self.size = 0;
         self.is_forced = limit == u32::MAX;
         self.is_must_tail = caller.flags(call.inst).contains(InstFlags::MUST_TAIL);
@@ -127,6 +130,7 @@ impl Plan {
             only_target = self.only_target(callee, inst);
             if only_target.is_none() {
                 self.size += 1;
+                self.forbids_copies |= callee.flags(inst).contains(InstFlags::NO_DUPLICATE);
                 allowance = allowance.checked_sub(self.cost(callee, inst)?)?;
             }
         }

@@ -10,7 +10,9 @@ use super::history::{History, Point, State};
 use super::loads::{Load, Planned};
 use super::objects::{Objects, Place, Write};
 use crate::generic_pass::generic_pass;
-use crate::motion::{is_computation, is_plain_access, is_repeatable_call, is_same_value, keep_common_facts, may_stop};
+use crate::motion::{
+    is_computation, is_plain_access, is_repeatable_call, is_same_value, is_unique, keep_common_facts, may_stop,
+};
 
 const SHARED: Transform = Transform::new("number-values.share", "computations replaced by an equal one");
 pub(super) const FORWARDED: Transform = Transform::new("number-values.load", "loads replaced by a known value");
@@ -40,6 +42,9 @@ impl NumberValues {
         inst: Inst,
         state: Option<State>,
     ) {
+        if is_unique(function, inst) {
+            return;
+        }
         let Some(kept) = self.expressions.find_or_add(function, dominators, inst, state) else { return };
         if !context.allows(SHARED) {
             return;

@@ -176,7 +176,7 @@ impl Lowerer<'_> {
         }
         signature.flags = self.kept_flags(call.facts.flags);
         // The stack protector checks its guard before a call that never returns, unless that never unwinds either.
-        if call.facts.never_returns {
+        if call.facts.inst_flags.contains(InstFlags::NO_RETURN) {
             signature.flags |= call.facts.flags & CallFlags::NEVER_UNWINDS;
         }
         operands[site_operand] = Operand::CallSite(self.function.add_call_site(signature));
@@ -184,7 +184,7 @@ impl Lowerer<'_> {
         if call.facts.returns_twice {
             self.function.attributes.flags |= FunctionFlags::CALLS_RETURNS_TWICE;
         }
-        let mut flags = match call.tail_mark {
+        let tail_flags = match call.tail_mark {
             TailMark::MustTail => {
                 self.call_hooks(true);
                 InstFlags::TAIL | InstFlags::MUST_TAIL
@@ -192,10 +192,8 @@ impl Lowerer<'_> {
             TailMark::Tail if !self.header.attributes.forbids_tail_calls => InstFlags::TAIL,
             _ => InstFlags::empty(),
         };
-        flags.set(InstFlags::NO_RETURN, call.facts.never_returns);
-        flags.set(InstFlags::COLD, call.facts.is_cold);
         let inst = emit(self, &mut operands);
-        self.function.set_flags(inst, flags);
+        self.function.set_flags(inst, tail_flags | call.facts.inst_flags);
         Ok(result)
     }
 }

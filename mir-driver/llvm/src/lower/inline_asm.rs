@@ -58,6 +58,7 @@ impl Lowerer<'_> {
         read_constraints(&constraints, call, &results, self.address_type(), &mut asm).or_else(|why| refuse(at, why))?;
         let is_pure = !has_effects
             && call.facts.touches_no_memory()
+            && call.facts.identity().is_empty()
             && !asm.operands.iter().any(|operand| operand.is_indirect)
             && !asm.clobbers.iter().any(|clobber| clobber == "memory");
         let mut arguments: Vec<VReg> = call.arguments.iter().map(|argument| argument.value.leaf()).collect();

@@ -149,7 +149,7 @@ impl Lowerer<'_> {
             self.push_uses(argument.value, &mut operands);
         }
         let inst = self.emit(opcode, &operands);
-        self.function.set_flags(inst, flags);
+        self.function.set_flags(inst, flags | call.facts.identity());
         Ok(result)
     }
 

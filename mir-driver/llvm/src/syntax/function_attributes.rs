@@ -1,6 +1,6 @@
 //! The attributes of functions and calls. Each is honoured, known to ask nothing of a back end, or refused.
 
-use mir_core::{CallFlags, FunctionFlags as Flags};
+use mir_core::{CallFlags, FunctionFlags as Flags, InstFlags};
 
 use super::Parser;
 use super::cursor::Cursor;
@@ -21,7 +21,7 @@ fn is_harmless(word: &[u8]) -> bool {
         word,
         b"allockind" | b"convergent" | b"coro_elide_safe" | b"coro_only_destroy_when_complete"
         | b"disable_sanitizer_instrumentation" | b"hot" | b"jumptable" | b"nocreateundeforpoison"
-        | b"nodivergencesource" | b"noduplicate" | b"nomerge" | b"nooutline" | b"noprofile" | b"nosanitize_bounds"
+        | b"nodivergencesource" | b"nooutline" | b"noprofile" | b"nosanitize_bounds"
         | b"nosanitize_coverage" | b"null_pointer_is_valid" | b"optdebug" | b"optforfuzzing"
         | b"sanitize_alloc_token" | b"skipprofile" | b"speculatable" | b"vscale_range"
     )
@@ -187,7 +187,9 @@ impl Cursor<'_> {
             b"builtin" => into.call.flags |= CallFlags::BUILTIN,
             b"nobuiltin" => into.call.is_no_builtin = true,
             b"uwtable" => into.wants_unwind_table = true,
-            b"noreturn" => into.call.never_returns = true,
+            b"noreturn" => into.call.inst_flags |= InstFlags::NO_RETURN,
+            b"nomerge" => into.call.inst_flags |= InstFlags::NO_MERGE,
+            b"noduplicate" => into.call.inst_flags |= InstFlags::NO_DUPLICATE,
             b"returns_twice" => into.call.returns_twice = true,
             b"readnone" => into.call.flags |= CallFlags::NO_READS | CallFlags::NO_WRITES,
             b"readonly" => into.call.flags |= CallFlags::NO_WRITES,
@@ -208,7 +210,10 @@ impl Cursor<'_> {
             b"nonlazybind" => into.is_bound_eagerly = true,
             b"optnone" => into.flags |= Flags::NO_OPTIMISATION,
             b"optsize" | b"minsize" => into.flags |= Flags::OPTIMISE_SIZE,
-            b"cold" => (into.flags, into.call.is_cold) = (into.flags | Flags::COLD, true),
+            b"cold" => {
+                into.flags |= Flags::COLD;
+                into.call.inst_flags |= InstFlags::COLD;
+            }
             b"naked" => into.flags |= Flags::NAKED,
             b"noredzone" => into.flags |= Flags::NO_RED_ZONE,
             b"noimplicitfloat" => into.flags |= Flags::NO_IMPLICIT_FLOAT,

@@ -124,12 +124,28 @@ impl<'a> Selector<'a> {
                 self.freeze(inst);
                 return Ok(true);
             }
+            Opcode::G_TRAP | Opcode::G_INTRINSIC if self.flags(inst).contains(InstFlags::NO_MERGE) => {
+                return self.replace_unmergeable(inst).map(|()| true);
+            }
             // A phi, a jump or inline assembly stays as it is.
             _ if !self.effects(inst).contains(OpcodeFlags::GENERIC) => return Ok(false),
             _ => {}
         }
         self.hooks.select(self, inst).map_err(|error| error.at(self.location))?;
         Ok(true)
+    }
+
+    /// Emits the code for `inst`, and passes its [`InstFlags::NO_MERGE`] on to all of that.
+    #[cold]
+    fn replace_unmergeable(&mut self, inst: Inst) -> Result<(), Error> {
+        let earlier = self.previous_inst(inst);
+        self.hooks.select(self, inst).map_err(|error| error.at(self.location))?;
+        let mut last = inst;
+        while let Some(emitted) = self.previous_inst(last).filter(|&emitted| Some(emitted) != earlier) {
+            self.function.set_flags(emitted, self.function.flags(emitted) | InstFlags::NO_MERGE);
+            last = emitted;
+        }
+        Ok(())
     }
 
     /// Makes the constant that the copy `inst` reads directly in its result. Returns false if the copy must stay.
@@ -346,7 +362,7 @@ impl<'a> Selector<'a> {
         all.clear();
         all.extend_from_slice(operands);
         all.extend_from_slice(&self.operands(self.root)[skipped..]);
-        let flags = self.flags(self.root) & (InstFlags::UNWINDS | InstFlags::NO_RETURN);
+        let flags = self.flags(self.root) & (InstFlags::UNWINDS | InstFlags::NO_RETURN | InstFlags::NO_MERGE);
         let inst = self.emit(opcode, &all);
         self.tables.call_operands = all;
         self.function.set_flags(inst, flags);

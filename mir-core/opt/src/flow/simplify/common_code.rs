@@ -5,7 +5,7 @@ use mir_core::{Block, Function, Inst, Opcode, Operand, Position};
 use super::SimplifyFlow;
 use crate::emit::Emitter;
 use crate::flow::edges::{Branch, is_address_taken, is_private, jump_target, terminator};
-use crate::motion::{are_accesses_alike, are_identical, is_copyable, is_same_value, keep_common_facts};
+use crate::motion::{are_accesses_alike, are_identical, is_copyable, is_same_value, is_unique, keep_common_facts};
 use crate::redundancy::address::Address;
 
 /// The instruction before the jump that ends `block`, if it could move past that.
@@ -16,7 +16,8 @@ fn last_before_jump(function: &Function, block: Block) -> Option<Inst> {
 
 impl SimplifyFlow {
     fn are_twins(&self, function: &mut Function, a: Inst, b: Inst) -> bool {
-        if function.opcode(a) != function.opcode(b) || !is_copyable(function, a) || !is_copyable(function, b) {
+        let may_merge = |inst| is_copyable(function, inst) && !is_unique(function, inst);
+        if function.opcode(a) != function.opcode(b) || !may_merge(a) || !may_merge(b) {
             return false;
         }
         self.replacements.apply_to(function, a);
