@@ -52,6 +52,9 @@ bitflags! {
         const GENERIC = 1 << 17;
         /// Its result is its register input plus its one immediate or offset, in the full width of an address.
         const ADDS_IMMEDIATE = 1 << 18;
+        /// Its memory operand has a [trap code](crate::Memory::trapping). No row has this flag, but the
+        /// [effects](crate::Function::effects) of such an instruction do, together with `SIDE_EFFECTS`.
+        const TRAPS = 1 << 24;
     }
 }
 

@@ -53,6 +53,8 @@ bitflags! {
         const SINGLE_THREAD = 16;
         /// A block copy or fill that must not become a call.
         const ALWAYS_INLINE = 32;
+        /// A fault is a trap with a code: see [`Memory::trapping`].
+        const TRAPS = 64;
     }
 }
 
@@ -91,6 +93,8 @@ pub struct Memory {
     pub ordering: Ordering,
     /// The source language's type of the access. Two accesses overlap only if one type is the other or its ancestor.
     pub alias_type: Option<AliasType>,
+    /// It is 0 without [`MemoryFlags::TRAPS`].
+    pub(crate) trap_code: u32,
 }
 
 impl Memory {
@@ -105,6 +109,7 @@ impl Memory {
             flags: MemoryFlags::empty(),
             ordering: Ordering::NotAtomic,
             alias_type: None,
+            trap_code: 0,
         }
     }
 
@@ -117,6 +122,19 @@ impl Memory {
     /// A load of bytes that are always there and never change, such as a constant pool's.
     pub const fn constant(size: u32, align: u64) -> Self {
         Self { flags: MemoryFlags::INVARIANT.union(MemoryFlags::DEREFERENCEABLE), ..Self::new(size, align) }
+    }
+
+    /// The same access, which may fault, and whose address is then listed with `code`. It is made exactly once, in its
+    /// place among the function's effects. It cannot be atomic, invariant or dereferenceable.
+    #[must_use]
+    pub const fn trapping(self, code: u32) -> Self {
+        Self { flags: self.flags.union(MemoryFlags::TRAPS), trap_code: code, ..self }
+    }
+
+    /// The code that [`Self::trapping`] gave it.
+    #[inline]
+    pub fn trap_code(&self) -> Option<u32> {
+        self.flags.contains(MemoryFlags::TRAPS).then_some(self.trap_code)
     }
 
     /// What the address is a multiple of.
@@ -159,10 +177,16 @@ impl Memory {
         Self { base, offset, ..self }
     }
 
-    /// Whether it is volatile or atomic, and so keeps its size and its place among such accesses.
+    /// Whether it is volatile, atomic or trapping, and so keeps its size and its place among such accesses.
     #[inline]
     pub fn is_ordered(&self) -> bool {
-        self.flags.contains(MemoryFlags::VOLATILE) || self.ordering != Ordering::NotAtomic
+        self.flags.intersects(MemoryFlags::VOLATILE | MemoryFlags::TRAPS) || self.ordering != Ordering::NotAtomic
+    }
+
+    /// Whether other code may read and write any memory at this point: another thread, or the handler of a trap.
+    #[inline]
+    pub fn shows_memory(&self) -> bool {
+        self.flags.contains(MemoryFlags::TRAPS) || self.ordering != Ordering::NotAtomic
     }
 }
 

@@ -194,7 +194,7 @@ shared_opcodes! {
         argument..., next`: the argument for a label is a block. No successor has another predecessor or a phi.";
     G_ASM_OUTPUTS [SIDE_EFFECTS] "`r... = G_ASM_OUTPUTS`: first in each successor of a `G_INLINE_ASM_GOTO` that has \
         results.";
-    G_TRAP [SIDE_EFFECTS] "`G_TRAP`: stops the program.";
+    G_TRAP [SIDE_EFFECTS] "`G_TRAP`: stops the program. A memory operand may give it a trap code.";
     }
 
     Integer {

@@ -1,8 +1,8 @@
 //! The builder's errors say what was expected, and where in the front end and in its source program.
 
 use mir_core::{
-    Builder, Condition, Data, Error, ErrorKind, Extension, Function, Module, Opcode, Program, Signature, SourceFile,
-    SourceLine, SymbolKind, Type,
+    Builder, Condition, Data, Error, ErrorKind, Extension, Function, Memory, Module, Opcode, Ordering, Program,
+    Signature, SourceFile, SourceLine, SymbolKind, Type,
 };
 
 /// The function `name` of an `i32`, an `i64` and an `f64`. It stands on line 7 of `story.txt`, and ends in a return.
@@ -41,6 +41,22 @@ fn a_type_error_gives_the_expected_type() {
         b.switch_to(next);
     });
     assert_says(returning, "(f64), and the function should return ()", 3);
+}
+
+#[test]
+fn only_what_can_trap_takes_a_code() {
+    let with = |build: fn(&mut Builder)| built(&mut Module::default(), "f", |b, _| build(b));
+    assert_says(with(|b| b.trap_if(b.param(0), 1)), "input 1 should be i1", 0);
+    assert_says(with(|b| _ = b.checked_division(Opcode::G_ADD, b.param(0), 2, 1, None)), "G_ADD of i32", 0);
+    assert_says(with(|b| _ = b.checked_division(Opcode::G_SDIV, b.param(2), 2.0, 1, None)), "G_SDIV of f64", 0);
+    const CONSTANT: Memory = Memory::constant(8, 8).trapping(1);
+    assert_says(with(|b| _ = b.load_with(Type::I64, b.param(1), CONSTANT)), "cannot have a trap code", 0);
+    let atomic = with(|b| {
+        let mut memory = Memory::new(8, 8).trapping(1);
+        memory.ordering = Ordering::Relaxed;
+        b.store_with(b.param(1), b.param(1), memory);
+    });
+    assert_says(atomic, "an atomic access cannot have a trap code", 2);
 }
 
 #[test]

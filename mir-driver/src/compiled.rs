@@ -129,6 +129,12 @@ impl Compiled {
         &self.loops
     }
 
+    /// The instructions of an object that have a trap code, in the order of the functions and of their offsets.
+    /// Assembly text lists them only in its section `mirc_traps`, as the assembler decides its offsets.
+    pub fn traps(&self) -> impl Iterator<Item = &emit::TrapSite> {
+        self.emitted.iter().flat_map(EmittedFunction::traps)
+    }
+
     /// Removes and returns what passes [published](mir_core::Context::publish) of type `T`, in the order of the
     /// functions. Dumps and reports on loops have methods of their own.
     pub fn take_published<T: Any>(&mut self) -> Vec<T> {

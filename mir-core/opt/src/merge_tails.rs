@@ -53,7 +53,8 @@ pub struct MergeTails {
 
 /// The instruction before `inst`, if it may be part of a merged tail.
 fn earlier(function: &Function, inst: Inst) -> Option<Inst> {
-    let fixed = OpcodeFlags::NOT_DUPLICABLE | OpcodeFlags::RESERVES | OpcodeFlags::STORES_CONDITIONALLY;
+    let fixed =
+        OpcodeFlags::NOT_DUPLICABLE | OpcodeFlags::RESERVES | OpcodeFlags::STORES_CONDITIONALLY | OpcodeFlags::TRAPS;
     function.previous_inst(inst).filter(|&previous| {
         !matches!(function.opcode(previous), Opcode::CFI | Opcode::INLINE_ASM | Opcode::STATEPOINT)
             && !function.effects(previous).intersects(fixed)

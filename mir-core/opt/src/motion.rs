@@ -28,7 +28,7 @@ pub(crate) fn is_computation(function: &Function, inst: Inst) -> bool {
     }
 }
 
-/// Whether `inst` has a memory operand that is neither volatile nor atomic.
+/// Whether `inst` has a memory operand that is not volatile, atomic or trapping.
 #[inline]
 pub(crate) fn is_plain_access(function: &Function, inst: Inst) -> bool {
     function.memory(inst).is_some_and(|memory| !memory.is_ordered())
@@ -128,11 +128,12 @@ pub(crate) fn are_identical(function: &Function, a: Inst, b: Inst) -> bool {
         && are_accesses_alike(function, a, b)
 }
 
-/// Whether the memory operands of two instructions, if they have any, ask for the same kind of access.
+/// Whether the memory operands of two instructions, if they have any, ask for the same kind of access. One that may
+/// trap is like no other, as its address stands for its code and its source position.
 pub(crate) fn are_accesses_alike(function: &Function, a: Inst, b: Inst) -> bool {
     let promises = MemoryFlags::INVARIANT | MemoryFlags::DEREFERENCEABLE;
     let kind = |memory: &Memory| (memory.size, memory.ordering, memory.flags - promises);
-    function.memory(a).map(kind) == function.memory(b).map(kind)
+    function.memory(a).map(kind) == function.memory(b).map(kind) && !function.effects(a).contains(OpcodeFlags::TRAPS)
 }
 
 /// Leaves `kept`, which now serves for `other` too, only the promises that both made.

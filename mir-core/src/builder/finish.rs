@@ -36,6 +36,7 @@ impl Builder {
             return Err(origin.error(message, module));
         }
         self.add_edges()?;
+        self.traps.arrange(&mut self.function);
         // A block that nothing reaches must not give a phi an input, so those go first.
         let order = Session::default().context(module).analysis::<BlockOrder>(&self.function);
         if order.blocks().len() != self.function.layout().len() {

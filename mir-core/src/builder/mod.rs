@@ -5,6 +5,7 @@ mod mistakes;
 mod named;
 mod numbers;
 mod shorthands;
+mod traps;
 mod variables;
 
 use std::panic::Location as Maker;
@@ -67,8 +68,11 @@ pub struct Builder {
     function: Function,
     address_type: Type,
     params: SmallVec<[VReg; 6]>,
+    /// The block that the front end has switched to, and the one in hand. They differ after a conditional trap.
+    head: Block,
     block: Block,
     location: Location,
+    traps: traps::Traps,
     variables: variables::Variables,
     /// The variables that a debugger shows, and what they are assigned.
     cell_for_variable: FxHashMap<Variable, Cell>,
@@ -109,8 +113,10 @@ impl Builder {
             function,
             address_type: Type::I64,
             params: SmallVec::new(),
+            head: block,
             block,
             location: Location::default(),
+            traps: traps::Traps::default(),
             variables: variables::Variables::default(),
             cell_for_variable: FxHashMap::default(),
             assignments: Vec::new(),
@@ -180,7 +186,8 @@ impl Builder {
 
     /// Makes later instructions go to the end of `block`.
     pub fn switch_to(&mut self, block: Block) {
-        self.block = block;
+        self.head = block;
+        self.block = self.traps.end_of(block);
     }
 
     /// Gives later instructions that position in the source program. The first one is the function's too, and its
@@ -250,12 +257,12 @@ impl Builder {
         if self.is_terminated() {
             self.note_terminated("an assignment");
         }
-        self.variables.set(self.block, variable, value);
+        self.variables.set(self.head, variable, value);
         self.note_assignment(self.block, variable, value);
     }
 
     /// The value that `variable` holds here.
     pub fn get(&mut self, variable: Variable) -> VReg {
-        self.variables.get(&mut self.function, self.block, variable)
+        self.variables.get(&mut self.function, self.head, variable)
     }
 }

@@ -166,6 +166,7 @@ impl Function {
     #[inline]
     pub(super) fn update_effects(&mut self, inst: Inst) {
         let data = &mut self.insts[inst];
+        let traps = data.effects.contains(OpcodeFlags::TRAPS);
         data.effects = self.isa.flags(data.opcode);
         if data.flags.intersects(ADJUST_EFFECTS) {
             if data.flags.contains(InstFlags::PURE) {
@@ -175,7 +176,19 @@ impl Function {
                 data.effects.insert(OpcodeFlags::TERMINATOR);
             }
         }
+        if traps {
+            data.effects |= OpcodeFlags::TRAPS | OpcodeFlags::SIDE_EFFECTS;
+        }
         self.effects_seen |= data.effects;
+    }
+
+    /// Brings the effects of `inst` up to date with whether its memory operand has a trap code.
+    #[cold]
+    #[inline(never)]
+    fn update_trapping(&mut self, inst: Inst) {
+        let traps = self.trap_code(inst).is_some();
+        self.insts[inst].effects.set(OpcodeFlags::TRAPS, traps);
+        self.update_effects(inst);
     }
 
     /// Gives `inst` exactly these operands.
@@ -280,12 +293,18 @@ impl Function {
             self.memories.push(memory);
             self.memories.len() as u32
         });
+        if self.may_have(OpcodeFlags::TRAPS) || memory.is_some_and(|memory| memory.trap_code().is_some()) {
+            self.update_trapping(inst);
+        }
     }
 
     /// Gives `inst` the memory operand of `like`.
     #[inline]
     pub fn copy_memory(&mut self, inst: Inst, like: Inst) {
         self.insts[inst].memory = self.insts[like].memory;
+        if self.may_have(OpcodeFlags::TRAPS) {
+            self.update_trapping(inst);
+        }
     }
 
     /// Puts `inst` at `position`, taking it from its block if it is in one.

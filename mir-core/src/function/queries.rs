@@ -45,6 +45,11 @@ impl Function {
         self.memories.get((self.insts[inst].memory as usize).wrapping_sub(1))
     }
 
+    /// The [code](Memory::trapping) with which it traps or may fault.
+    pub fn trap_code(&self, inst: Inst) -> Option<u32> {
+        self.memory(inst)?.trap_code()
+    }
+
     /// Its operands.
     #[inline]
     pub fn operands(&self, inst: Inst) -> &[Operand] {

@@ -151,7 +151,7 @@ records! {
     Address { label: Label; offset: i32, modifier: Option<String> }
     Memory {
         ; base: MemoryBase, offset: Option<i32>, size: u32, align_log2: u8, flags: Words<MemoryFlags>,
-        ordering: Word<Ordering>, alias_type: Option<u32>
+        ordering: Word<Ordering>, alias_type: Option<u32>, trap_code: u32
     }
 }
 

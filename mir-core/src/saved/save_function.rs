@@ -278,6 +278,7 @@ impl Saver<'_> {
             flags: Words(memory.flags),
             ordering: Word(memory.ordering),
             alias_type: memory.alias_type.map(number),
+            trap_code: memory.trap_code,
         }
     }
 

@@ -66,6 +66,7 @@ impl Parser<'_> {
             match self.advance() {
                 "size" => memory.size = self.number()?,
                 "align" => memory.align_log2 = self.align_log2()?,
+                "trap-code" => memory.trap_code = self.number()?,
                 "offset" => memory.offset = Some(self.number()?),
                 "argument" => memory.base = MemoryBase::Argument(self.number()?),
                 "noalias-argument" => memory.base = MemoryBase::NoaliasArgument(self.number()?),

@@ -178,6 +178,7 @@ fn memory(memory: &saved::Memory) -> String {
         MemoryBase::NoaliasArgument(argument) => list.keyed("noalias-argument", Some(argument)),
     };
     list.keyed("offset", memory.offset).flags(memory.flags).unless_default(memory.ordering);
+    list.keyed("trap-code", given(&memory.trap_code));
     memory.alias_type.iter().for_each(|node| _ = list.item(format_args!("%type.{node}")));
     list.text
 }

@@ -11,6 +11,7 @@ mod operands;
 mod references;
 mod reservations;
 mod structural;
+mod traps;
 mod values;
 mod variables;
 
@@ -122,6 +123,9 @@ impl Verifier<'_> {
 
         // Then each instruction alone, then the graph, and last the rules that follow values along it.
         self.each_inst(Self::check_operands)?;
+        if self.function.may_have(OpcodeFlags::TRAPS) {
+            self.each_inst(Self::check_trap)?;
+        }
         self.check_flow()?;
         self.check_virtual_registers()?;
         if self.has_physical_registers.get() {

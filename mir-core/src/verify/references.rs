@@ -197,6 +197,7 @@ impl Verifier<'_> {
     }
 
     fn check_memory(&self, memory: &Memory) -> Verdict {
+        ensure!(memory.trap_code == 0 || memory.trap_code().is_some(), "it has a trap code, but is not marked `traps`");
         ensure!(memory.align_log2 < 64, "an access is aligned to 2^{}", memory.align_log2);
         let alias_types = self.function.table_sizes().alias_types;
         memory.alias_type.map_or(Ok(()), |node| in_range(node.index(), alias_types, node))?;

@@ -33,6 +33,7 @@ mod processors;
 mod projects;
 mod protections;
 mod rewrites;
+mod traps;
 mod unique_calls;
 mod values;
 mod variables;

@@ -20,7 +20,7 @@ pub(crate) fn source(name: &str) -> PathBuf {
 }
 
 /// Compiles `ir` to an object and to assembly, each in shared and in separate sections, and checks each result.
-fn in_every_form(toolchain: &Toolchain, ir: &Path, folder: &Path, check: impl Fn(&Path)) {
+pub(crate) fn in_every_form(toolchain: &Toolchain, ir: &Path, folder: &Path, check: impl Fn(&Path)) {
     for (name, form) in [("out.o", "--emit=obj"), ("out.s", "--emit=asm")] {
         for sections in [&[][..], &["--function-sections", "--data-sections"]] {
             let output = folder.join(name);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use mir_core::{File, IdMap, SourceFile};
+use mir_target::emit::TrapSite;
 use mir_target::emit::image::Image;
 
 use crate::loaded::ModuleId;
@@ -23,6 +24,8 @@ pub(crate) struct FunctionMap {
     pub(crate) code: Range<u64>,
     /// Ascending.
     pub(crate) rows: Vec<Row>,
+    /// Ascending.
+    traps: Box<[TrapSite]>,
 }
 
 /// What is kept of an image once it is loaded.
@@ -45,6 +48,7 @@ impl CodeMap {
                 name: image.module()[function.symbol()].name().into(),
                 code: entry..entry + u64::from(function.bytes()),
                 rows: rows.collect(),
+                traps: function.traps().into(),
             }
         });
         Self { module, start, functions: functions.collect(), files: image.module().files.clone() }
@@ -117,8 +121,22 @@ impl Location {
         self.offset as usize
     }
 
+    fn trap(&self) -> Option<&TrapSite> {
+        let traps = &self.function_map().traps;
+        traps.get(traps.binary_search_by_key(&self.offset, |site| site.offset).ok()?)
+    }
+
+    /// The code of the trap, or of the access that may fault, whose instruction starts here.
+    pub fn trap_code(&self) -> Option<u32> {
+        self.trap().map(|site| site.code)
+    }
+
     /// Where the instruction comes from, if the input said so. For inlined code, that is in the callee.
     pub fn source(&self) -> Option<SourcePosition<'_>> {
+        if let Some(site) = self.trap() {
+            let at = site.position?;
+            return self.map.position_of(&Row { offset: site.offset, file: at.file, line: at.line, column: at.column });
+        }
         let rows = &self.function_map().rows;
         self.map.position_of(rows[..rows.partition_point(|row| row.offset <= self.offset)].last()?)
     }

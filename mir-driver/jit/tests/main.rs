@@ -9,6 +9,7 @@ mod linking;
 mod protection;
 mod redefinition;
 mod tools;
+mod traps;
 mod unwinding;
 
 use std::process::Command;

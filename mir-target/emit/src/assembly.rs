@@ -2,6 +2,8 @@
 //!
 //! Each function brings its own text. This adds what stands around it, with the same [`SectionPlan`] as an object has.
 
+mod traps;
+
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -61,6 +63,7 @@ pub(super) fn write(
         printer.address(&section, "", symbol_name(module, function))?;
     }
     printer.pointers(functions)?;
+    printer.trap_table(plan, functions)?;
     for section in debug_sections {
         printer.debug_section(section, functions)?;
     }

@@ -4,7 +4,7 @@ use mir_core::{Error, Symbol};
 
 use super::debug::Subprogram;
 use super::patchable::PatchSite;
-use super::{FixupKind, Output};
+use super::{FixupKind, Output, TrapSite};
 
 /// What a relocation refers to.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +81,7 @@ pub struct EmittedFunction {
     pub(super) frame_steps: Option<Vec<u8>>,
     pub(super) library_names: Vec<Box<str>>,
     pub(super) block_symbols: Vec<BlockSymbol>,
+    pub(super) traps: Vec<TrapSite>,
     pub(super) subprogram: Option<Box<Subprogram>>,
     /// The target's bits of its symbol's `st_other`.
     pub(super) symbol_other: u8,
@@ -105,6 +106,7 @@ impl EmittedFunction {
             frame_steps: None,
             library_names: Vec::new(),
             block_symbols: Vec::new(),
+            traps: Vec::new(),
             subprogram: None,
             symbol_other: 0,
             code_bytes: 0,

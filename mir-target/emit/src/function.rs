@@ -8,7 +8,7 @@
 //! Both outputs share the first two steps, so the text has exactly the branches that the object has. What the tables
 //! need is noted as [`Event`]s at points of the code, since offsets are known only after relaxation.
 
-use mir_core::{Block, Error, Function, FunctionFlags, Inst, Label, Module, Properties};
+use mir_core::{Block, Error, Function, FunctionFlags, Inst, Label, Module, OpcodeFlags, Properties};
 
 use super::code::Referent;
 use super::debug::{LineRow, Mark, Recorder};
@@ -26,6 +26,8 @@ pub(super) enum Event {
     Frame(Cfi),
     /// Calls from here on unwind to that landing pad, or to none.
     Region(Option<Block>),
+    /// The instruction that starts here has a trap code.
+    Trap(Inst),
     BundleStart,
     BundleEnd,
     // Only assembly text needs the rest.
@@ -129,6 +131,9 @@ impl FunctionEmitter {
             let variables = locations::find(function, module, encoder, &self.marked);
             let relaxer = (output == Output::Object).then_some(&self.relaxer);
             emitted.subprogram = Some(Box::new(self.recorder.finish(module, function, position, variables, relaxer)));
+        }
+        if function.may_have(OpcodeFlags::TRAPS) {
+            emitted.traps = self.trap_sites(function);
         }
         match output {
             Output::Object => machine_code::finish(self, encoder, module, function, &mut emitted),

@@ -26,6 +26,7 @@ mod relax;
 mod sections;
 pub mod template;
 mod text;
+mod traps;
 mod unwind;
 mod walk;
 
@@ -43,6 +44,7 @@ pub use fixup::{FixupKind, RelocationType, StoreAddend};
 pub use function::FunctionEmitter;
 pub use platform::{Platform, ThreadOffset};
 pub use text::Text;
+pub use traps::TrapSite;
 
 /// What is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

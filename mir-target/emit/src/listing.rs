@@ -54,7 +54,7 @@ fn print_code(
         writeln!(text, "\t.cfi_personality {}, {}", exceptions::INDIRECT, pointer_name(personality));
         writeln!(text, "\t.cfi_lsda {}, .LEXCEPT{id}", exceptions::RELATIVE);
     }
-    let mut regions = 0;
+    let (mut regions, mut trap_count) = (0, 0);
     let marks_in_use = emitted.subprogram.as_ref().map(|subprogram| subprogram.marks_in_use()).unwrap_or_default();
     for (place, &(point, event)) in emitter.events.iter().enumerate() {
         match event {
@@ -77,6 +77,10 @@ fn print_code(
                 writeln!(text, "{}:", mark_name(function.symbol, mark));
             }
             Event::Mark(_) => {}
+            Event::Trap(_) => {
+                writeln!(text, "{}:", super::traps::site_name(function.symbol, trap_count));
+                trap_count += 1;
+            }
             Event::Region(_) => {
                 writeln!(text, ".LREGION{id}_{regions}:");
                 regions += 1;

@@ -53,7 +53,7 @@ pub(super) const RELOCATED: SectionKey = SectionKey::bits(".data.rel.ro", ALLOCA
 pub(super) const STACK_NOTE: SectionKey = SectionKey::bits(".note.GNU-stack", 0);
 /// It lists the libraries that lld is to add. The type is `SHT_LLVM_DEPENDENT_LIBRARIES`.
 pub(super) const DEPENDENT_LIBRARIES: SectionKey = SectionKey::new(".deplibs", SectionType(0x6fff_4c04), STRINGS);
-const READ_ONLY: SectionKey = SectionKey::bits(".rodata", ALLOCATED);
+pub(super) const READ_ONLY: SectionKey = SectionKey::bits(".rodata", ALLOCATED);
 const TEXT: SectionKey = SectionKey::bits(".text", ALLOCATED | EXECUTABLE);
 const DATA: SectionKey = SectionKey::bits(".data", ALLOCATED | WRITABLE);
 const ZEROS: SectionKey = SectionKey::new(".bss", elf::SHT_NOBITS, ALLOCATED | WRITABLE);

@@ -38,7 +38,7 @@ pub(super) fn run(
         Some(_) if debug::assembler_writes_lines(module, emitted.output) => Lines::Directives,
         Some(_) => Lines::Rows,
     };
-    let mut noted = OpcodeFlags::TERMINATOR;
+    let mut noted = OpcodeFlags::TERMINATOR | OpcodeFlags::TRAPS;
     noted.set(OpcodeFlags::CALL, function.attributes.personality.is_some());
     let noted_effects = (definition.is_none() && emitted.output == Output::Object).then_some(noted);
     let marks_all = locations::can_change(function);
@@ -135,6 +135,13 @@ impl Walk<'_> {
         }
     }
 
+    #[inline]
+    fn note_trap(&mut self, inst: Inst) {
+        if self.function.effects(inst).contains(OpcodeFlags::TRAPS) {
+            self.note(Event::Trap(inst));
+        }
+    }
+
     /// Aligns `block` and notes its start. Returns whether it is reachable.
     fn start_block(&mut self, block: Block, may_pad: bool) -> Result<bool, Error> {
         let function = self.function;
@@ -199,6 +206,7 @@ impl Walk<'_> {
                         }
                         continue;
                     }
+                    self.note_trap(inst);
                     self.note_for_text(Event::Inst(inst));
                     let result = self.encoder.encode(opcode, operands, &mut self.emitter.code);
                     result.map_err(|error| error.at(function.location(inst)))?;

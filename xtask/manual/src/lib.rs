@@ -16,3 +16,6 @@ mod jit {}
 
 #[doc = include_str!("../../../docs/builder.md")]
 mod builder {}
+
+#[doc = include_str!("../../../docs/traps.md")]
+mod traps {}

@@ -5,8 +5,8 @@
 //! back edge, so the root of an address holds one value along all paths that are looked at.
 
 use mir_core::{
-    Block, BlockOrder, CallFlags, Context, Error, Function, IdMap, Inst, MemoryBase, Opcode, OpcodeFlags, Ordering,
-    Pass, SlotKind, Transform,
+    Block, BlockOrder, CallFlags, Context, Error, Function, IdMap, Inst, Memory, MemoryBase, Opcode, OpcodeFlags, Pass,
+    SlotKind, Transform,
 };
 
 use super::objects::{Objects, Place, Write};
@@ -94,7 +94,7 @@ impl DeadStores {
         if !function.effects(inst).intersects(OpcodeFlags::LOADS | OpcodeFlags::STORES | OpcodeFlags::SIDE_EFFECTS) {
             return false;
         }
-        if function.memory(inst).is_some_and(|memory| memory.ordering != Ordering::NotAtomic) {
+        if function.memory(inst).is_some_and(Memory::shows_memory) {
             self.note_read_of_all_exposed();
         }
         match (opcode, self.objects.write_of(function, inst)) {

@@ -182,9 +182,9 @@ impl Objects {
     /// What `inst` may write.
     #[inline]
     pub(crate) fn write_of(&self, function: &Function, inst: Inst) -> Option<Write> {
-        let is_atomic = || function.memory(inst).is_some_and(|it| it.ordering != mir_core::Ordering::NotAtomic);
+        let shows_memory = || function.memory(inst).is_some_and(Memory::shows_memory);
         match function.opcode(inst) {
-            Opcode::G_LOAD | Opcode::G_STORE if is_atomic() => Some(Write::Exposed),
+            Opcode::G_LOAD | Opcode::G_STORE if shows_memory() => Some(Write::Exposed),
             Opcode::G_STORE => Some(Write::Place(self.accessed(function, inst))),
             Opcode::G_MEMCPY | Opcode::G_MEMMOVE | Opcode::G_MEMSET => {
                 Some(Write::Place(self.block_at(function, inst, 0)))

@@ -74,6 +74,7 @@ impl Loader<'_> {
             flags: saved.flags.0,
             ordering: saved.ordering.0,
             alias_type: saved.alias_type.map(id),
+            trap_code: saved.trap_code,
         }
     }
 

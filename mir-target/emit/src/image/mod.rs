@@ -105,6 +105,11 @@ impl PlacedFunction<'_> {
         self.emitted.code_bytes
     }
 
+    /// Its instructions that have a trap code, by ascending offset.
+    pub fn traps(&self) -> &[crate::TrapSite] {
+        self.emitted.traps()
+    }
+
     /// Each offset from its entry at which the source position changes, ascending. There are none unless the module
     /// has a [debug unit](Module::debug_unit).
     pub fn lines(&self) -> impl Iterator<Item = (u32, SourceLine)> {

@@ -16,7 +16,7 @@ const MAX_NOP_PADDING: u64 = 4095;
 
 /// Where the parts of a function start. A part that it lacks is said to start with the code.
 pub(super) struct Placed {
-    code: Spot,
+    pub(super) code: Spot,
     constants: Spot,
     exceptions: Spot,
 }

@@ -7,6 +7,7 @@
 mod addends;
 mod for_debugger;
 mod functions;
+mod traps;
 mod variables;
 
 use mir_core::{Definition, Error, Linkage, Module, Symbol, SymbolInfo, SymbolKind, Visibility};
@@ -84,6 +85,7 @@ pub(super) fn build<'a>(
     for (key, function) in plan.initialisers() {
         builder.append_address(key, builder.address_of(function))?;
     }
+    builder.add_trap_table(plan, functions, &placed)?;
     builder.add_frames(frames)?;
     builder.add_debug_sections(debug_sections, &placed)?;
     if !module.dependent_libraries.is_empty() {

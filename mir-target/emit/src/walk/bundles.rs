@@ -52,6 +52,7 @@ impl Walk<'_> {
         if is_call && function.attributes.personality.is_some() && self.pad.replace(None).is_none() {
             self.note(Event::Region(None));
         }
+        self.note_trap(inst);
         self.note_for_text(Event::Inst(inst));
         self.encoder.encode(opcode, operands, &mut self.emitter.code)
     }

@@ -29,6 +29,7 @@ mod selector;
 mod stores;
 mod survey;
 mod tidy;
+mod traps;
 
 use std::sync::Arc;
 

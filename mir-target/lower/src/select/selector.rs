@@ -124,12 +124,15 @@ impl<'a> Selector<'a> {
                 self.freeze(inst);
                 return Ok(true);
             }
-            Opcode::G_TRAP | Opcode::G_INTRINSIC if self.flags(inst).contains(InstFlags::NO_MERGE) => {
+            Opcode::G_TRAP | Opcode::G_INTRINSIC
+                if self.flags(inst).contains(InstFlags::NO_MERGE) && self.trap_code(inst).is_none() =>
+            {
                 return self.replace_unmergeable(inst).map(|()| true);
             }
+            _ if self.effects(inst) & (OpcodeFlags::GENERIC | OpcodeFlags::TRAPS) == OpcodeFlags::GENERIC => {}
             // A phi, a jump or inline assembly stays as it is.
             _ if !self.effects(inst).contains(OpcodeFlags::GENERIC) => return Ok(false),
-            _ => {}
+            _ => return super::traps::select(self, self.hooks, inst).map(|()| true),
         }
         self.hooks.select(self, inst).map_err(|error| error.at(self.location))?;
         Ok(true)
