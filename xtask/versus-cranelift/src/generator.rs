@@ -89,4 +89,6 @@ pub trait BackEnd {
     /// Builds, compiles and links `unit`, so that it can be called.
     fn add(&mut self, unit: &Unit, environment: &Environment) -> Outcome<()>;
     fn address_of(&self, name: &str) -> *const u8;
+    /// The number of the [`Trap`] that the instruction at `address` raises.
+    fn trap_at(&self, address: *const u8) -> Option<u32>;
 }

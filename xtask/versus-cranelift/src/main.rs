@@ -1,7 +1,8 @@
 //! One small language on `mir-jit` and on Cranelift, on x86-64 Linux. It checks that all six ways to compile it give
 //! the same results, and prints their CPU times on one thread as Markdown tables.
 //!
-//! The contestants take turns, so that a busy machine slows them alike. For a profiler, `small N` and `medium N` only
+//! The contestants take turns, so that a busy machine slows them alike. For a profiler, `small N`, `medium N` and
+//! `programs N` only
 //! add those functions, with the contestant of that column from 0 on.
 
 mod generator;
@@ -138,6 +139,7 @@ fn geometric_mean(rows: &[Row]) -> Row {
 }
 
 fn compare() -> Outcome<()> {
+    run_time::catch_traps();
     sessions()?.into_iter().try_for_each(check_features)?;
     print_heading("time to add");
     print_row("a small function, µs", &add_small_functions()?, 1e6);
@@ -156,7 +158,12 @@ fn main() -> Outcome<()> {
         [] => return compare(),
         [work, contestant] if work == "small" => ((0..SMALL_FUNCTIONS).map(small_function).collect(), contestant),
         [work, contestant] if work == "medium" => (vec![medium_functions(MEDIUM_FUNCTIONS)], contestant),
-        _ => return Err("the arguments are none, `small N` or `medium N`".into()),
+        [work, contestant] if work == "programs" => {
+            // Each has a function `run`, so they are told apart.
+            let renamed = |(number, program): (usize, &Program)| program.text.replace("run", &format!("run{number}"));
+            (PROGRAMS.iter().enumerate().map(renamed).collect(), contestant)
+        }
+        _ => return Err("the arguments are none, `small N`, `medium N` or `programs N`".into()),
     };
     let mut session = session(contestant.parse()?)?;
     texts.iter().try_for_each(|text| session.add(parse(text)))

@@ -3,8 +3,7 @@
 use std::num::NonZeroUsize;
 
 use mir_core::{
-    Block, Builder, Condition, Data, InstFlags, Linkage, Memory, Module, Opcode, Program, SymbolKind, Type, VReg,
-    Variable,
+    Block, Builder, Condition, Data, Linkage, Memory, Module, Opcode, Program, SymbolKind, Type, VReg, Variable,
 };
 use mir_jit::{Jit, Level, Settings};
 
@@ -12,8 +11,6 @@ use crate::generator::{BackEnd, Comparison, Generator, Operator, Signature, Trap
 use crate::lower::lower;
 use crate::session::{Environment, Unit, WORD_BYTES};
 use crate::{Outcome, run_time};
-
-const LEAVE: &str = "leave_by_trap";
 
 pub struct Mirc(Jit);
 
@@ -27,7 +24,6 @@ impl Mirc {
         for host in run_time::host_functions() {
             jit.define_host_symbol(host.name, host.address)?;
         }
-        jit.define_host_symbol(LEAVE, run_time::leave_by_trap as *const u8)?;
         Ok(Self(jit))
     }
 }
@@ -40,9 +36,8 @@ impl BackEnd for Mirc {
         }
         for function in &unit.functions {
             let b = Builder::new(module.define_function(&function.name), signature_of(&function.signature));
-            let mut generator = Building { b, module: &mut module, block_for_trap: [None; _] };
+            let mut generator = Building { b, module: &mut module };
             lower(&mut generator, function, environment)?;
-            generator.fill_trap_blocks();
             // The JIT verifies it, so it is still checked once. Cranelift's verifier is switched off.
             functions.push(generator.b.finish_unverified(&module)?);
         }
@@ -52,6 +47,10 @@ impl BackEnd for Mirc {
 
     fn address_of(&self, name: &str) -> *const u8 {
         self.0.address_of(name).expect("it is defined")
+    }
+
+    fn trap_at(&self, address: *const u8) -> Option<u32> {
+        self.0.locate(address)?.trap_code()
     }
 }
 
@@ -71,34 +70,6 @@ fn word() -> Memory {
 struct Building<'a> {
     b: Builder,
     module: &'a mut Module,
-    block_for_trap: [Option<Block>; Trap::ALL.len()],
-}
-
-impl Building<'_> {
-    /// Each kind of trap is a call of the host.
-    fn fill_trap_blocks(&mut self) {
-        for (trap, block) in Trap::ALL.into_iter().zip(self.block_for_trap) {
-            let Some(block) = block else { continue };
-            self.b.switch_to(block);
-            let number = self.int(trap as i64);
-            self.b.call(self.module.declare(LEAVE, SymbolKind::Function), &[number], &[]);
-            let call = self.b.function().last_inst(block).expect("it was just added");
-            self.b.function().set_flags(call, InstFlags::NO_RETURN);
-            self.b.unreachable();
-        }
-    }
-
-    fn check_division(&mut self, dividend: VReg, divisor: VReg) {
-        if self.b.function().int(divisor).is_some_and(|number| number != 0 && number != -1) {
-            return;
-        }
-        let is_zero = self.b.compare(Condition::Eq, divisor, 0);
-        self.trap_if(is_zero, Trap::DivisionByZero);
-        let is_least = self.b.compare(Condition::Eq, dividend, i64::MIN);
-        let is_minus_one = self.b.compare(Condition::Eq, divisor, -1);
-        let overflows = self.b.and(is_least, is_minus_one);
-        self.trap_if(overflows, Trap::Overflow);
-    }
 }
 
 impl Generator for Building<'_> {
@@ -118,7 +89,7 @@ impl Generator for Building<'_> {
         self.b.f64(number)
     }
 
-    fn binary(&mut self, operator: Operator, ty: Ty, a: VReg, mut b: VReg) -> VReg {
+    fn binary(&mut self, operator: Operator, ty: Ty, a: VReg, b: VReg) -> VReg {
         let opcode = match (ty, operator) {
             (Ty::Float, Operator::Add) => Opcode::G_FADD,
             (Ty::Float, Operator::Sub) => Opcode::G_FSUB,
@@ -136,11 +107,17 @@ impl Generator for Building<'_> {
             (_, Operator::Shr) => Opcode::G_LSHR,
         };
         match opcode {
-            Opcode::G_SDIV | Opcode::G_SREM => self.check_division(a, b),
-            Opcode::G_SHL | Opcode::G_LSHR => b = self.b.and(b, 63),
-            _ => {}
+            // As with Cranelift, only a quotient can overflow.
+            Opcode::G_SDIV | Opcode::G_SREM => {
+                let on_overflow = (opcode == Opcode::G_SDIV).then_some(Trap::Overflow as u32);
+                self.b.checked_division(opcode, a, b, Trap::DivisionByZero as u32, on_overflow)
+            }
+            Opcode::G_SHL | Opcode::G_LSHR => {
+                let count = self.b.and(b, 63);
+                self.b.binary(opcode, a, count)
+            }
+            _ => self.b.binary(opcode, a, b),
         }
-        self.b.binary(opcode, a, b)
     }
 
     fn compare(&mut self, comparison: Comparison, ty: Ty, a: VReg, b: VReg) -> VReg {
@@ -194,10 +171,7 @@ impl Generator for Building<'_> {
     }
 
     fn trap_if(&mut self, flag: VReg, trap: Trap) {
-        let trapping = *self.block_for_trap[trap as usize - 1].get_or_insert_with(|| self.b.block());
-        let next = self.b.block();
-        self.b.branch(flag, trapping, next);
-        self.b.switch_to(next);
+        self.b.trap_if(flag, trap as u32);
     }
 
     fn block(&mut self) -> Block {

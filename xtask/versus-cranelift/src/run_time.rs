@@ -1,9 +1,10 @@
 //! What compiled code runs on: the host's functions, and the way out after a trap. It serves one thread on x86-64.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::sync::Mutex;
 
-use crate::generator::{Signature, Trap, Ty};
+use crate::generator::{BackEnd, Signature, Trap, Ty};
 
 /// What the programs have printed.
 pub static OUTPUT: Mutex<String> = Mutex::new(String::new());
@@ -63,13 +64,40 @@ std::arch::global_asm!(
 unsafe extern "C" {
     fn enter_compiled_code(argument: i64, function: *const u8) -> Exit;
     /// Makes the running [`call`] return that trap.
-    pub fn leave_by_trap(trap: u64) -> !;
+    fn leave_by_trap(trap: u64) -> !;
+}
+
+thread_local! {
+    /// The back end whose code is running.
+    static RUNNING: Cell<Option<*const dyn BackEnd>> = const { Cell::new(None) };
+}
+
+extern "C" fn on_signal(_: i32, _: *mut libc::siginfo_t, context: *mut libc::ucontext_t) {
+    // SAFETY: the kernel passes the interrupted thread's registers, and `call` borrows the back end while it is set.
+    let (registers, back_end) =
+        unsafe { (&mut (*context).uc_mcontext.gregs, &*RUNNING.get().expect("compiled code is running")) };
+    let trap = back_end.trap_at(registers[libc::REG_RIP as usize] as *const u8).expect("the trap is known");
+    registers[libc::REG_RDI as usize] = trap.into();
+    registers[libc::REG_RIP as usize] = leave_by_trap as *const () as i64;
+}
+
+pub fn catch_traps() {
+    // SAFETY: zeros are an action with an empty mask, and the handler has the signature that `SA_SIGINFO` asks for.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        (action.sa_sigaction, action.sa_flags) = (on_signal as *const () as usize, libc::SA_SIGINFO);
+        for signal in [libc::SIGILL, libc::SIGFPE] {
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
 }
 
 /// # Safety
-/// `function` takes and returns one integer, and is safe to call with `argument`.
-pub unsafe fn call(function: *const u8, argument: i64) -> Result<i64, Trap> {
+/// The function `name` takes and returns one integer, and is safe to call with `argument`.
+pub unsafe fn call(back_end: &(dyn BackEnd + 'static), name: &str, argument: i64) -> Result<i64, Trap> {
+    RUNNING.set(Some(back_end));
     // SAFETY: the caller promises it.
-    let Exit { result, trap } = unsafe { enter_compiled_code(argument, function) };
+    let Exit { result, trap } = unsafe { enter_compiled_code(argument, back_end.address_of(name)) };
+    RUNNING.set(None);
     Trap::ALL.into_iter().find(|&known| known as u64 == trap).map_or(Ok(result), Err)
 }

@@ -110,6 +110,6 @@ impl Session {
     /// Calls a function of one integer.
     pub fn call(&self, name: &str, argument: i64) -> Result<i64, Trap> {
         // SAFETY: the benchmark calls only functions of that signature, whose accesses are checked or right.
-        unsafe { run_time::call(self.back_end.address_of(name), argument) }
+        unsafe { run_time::call(&*self.back_end, name, argument) }
     }
 }

@@ -4,7 +4,6 @@ mod building;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::Mutex;
 
 use cranelift_codegen::inline::{Inline, InlineCommand};
 use cranelift_codegen::ir::{self, TrapCode};
@@ -22,33 +21,6 @@ use crate::{Outcome, run_time};
 const ARENA_BYTES: usize = 64 << 20;
 /// Cranelift leaves the choice of what to inline to its user. Here it is each function with fewer instructions.
 const INLINED_INSTRUCTIONS: usize = 40;
-
-/// The address of each instruction that may trap.
-static TRAPS: Mutex<Vec<(usize, TrapCode)>> = Mutex::new(Vec::new());
-
-extern "C" fn on_signal(_: i32, _: *mut libc::siginfo_t, context: *mut libc::ucontext_t) {
-    // SAFETY: the kernel passes the interrupted thread's registers.
-    let registers = unsafe { &mut (*context).uc_mcontext.gregs };
-    let address = registers[libc::REG_RIP as usize] as usize;
-    let &(_, code) = TRAPS.lock().unwrap().iter().rfind(|trap| trap.0 == address).expect("the trap is known");
-    registers[libc::REG_RDI as usize] = match code {
-        TrapCode::INTEGER_DIVISION_BY_ZERO => Trap::DivisionByZero as i64,
-        TrapCode::INTEGER_OVERFLOW => Trap::Overflow as i64,
-        _ => code.as_raw().get().into(),
-    };
-    registers[libc::REG_RIP as usize] = run_time::leave_by_trap as *const () as i64;
-}
-
-fn catch_traps() {
-    // SAFETY: zeros are an action with an empty mask, and the handler has the signature that `SA_SIGINFO` asks for.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        (action.sa_sigaction, action.sa_flags) = (on_signal as *const () as usize, libc::SA_SIGINFO);
-        for signal in [libc::SIGILL, libc::SIGFPE] {
-            libc::sigaction(signal, &action, std::ptr::null_mut());
-        }
-    }
-}
 
 #[derive(Default)]
 struct SmallBodies(HashMap<u32, ir::Function>);
@@ -75,6 +47,8 @@ pub struct Cranelift {
     context: cranelift_codegen::Context,
     builder_context: FunctionBuilderContext,
     inliner: Option<SmallBodies>,
+    /// The address of each instruction that may trap.
+    traps: Vec<(usize, TrapCode)>,
 }
 
 impl Cranelift {
@@ -86,10 +60,9 @@ impl Cranelift {
         let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
         builder.symbols(run_time::host_functions().map(|host| (host.name, host.address)));
         builder.memory_provider(Box::new(ArenaMemoryProvider::new_with_size(ARENA_BYTES)?));
-        catch_traps();
         let module = JITModule::new(builder);
         let (context, inliner) = (module.make_context(), inlines.then(SmallBodies::default));
-        Ok(Self { module, context, builder_context: FunctionBuilderContext::new(), inliner })
+        Ok(Self { module, context, builder_context: FunctionBuilderContext::new(), inliner, traps: Vec::new() })
     }
 
     /// Leaves the compiled code in the context.
@@ -130,7 +103,7 @@ impl BackEnd for Cranelift {
         self.module.finalize_definitions()?;
         let placed =
             traps.iter().map(|&(id, offset, code)| (self.module.get_finalized_function(id).addr() + offset, code));
-        TRAPS.lock().unwrap().extend(placed);
+        self.traps.extend(placed);
         Ok(())
     }
 
@@ -139,5 +112,13 @@ impl BackEnd for Cranelift {
             FuncOrDataId::Func(id) => self.module.get_finalized_function(id),
             FuncOrDataId::Data(id) => self.module.get_finalized_data(id).0,
         }
+    }
+
+    fn trap_at(&self, address: *const u8) -> Option<u32> {
+        Some(match self.traps.iter().find(|trap| trap.0 == address.addr())?.1 {
+            TrapCode::INTEGER_DIVISION_BY_ZERO => Trap::DivisionByZero as u32,
+            TrapCode::INTEGER_OVERFLOW => Trap::Overflow as u32,
+            code => code.as_raw().get().into(),
+        })
     }
 }
