@@ -1,8 +1,8 @@
 //! The builder's errors say what was expected, and where in the front end and in its source program.
 
 use mir_core::{
-    Builder, Condition, Data, Error, ErrorKind, Extension, Function, Memory, Module, Opcode, Ordering, Program,
-    Signature, SourceFile, SourceLine, SymbolKind, Type,
+    Builder, Condition, Data, DebugEncoding, Error, ErrorKind, Extension, File, Function, Memory, Module, Opcode,
+    Ordering, Program, Signature, SourceFile, SourceLine, SymbolKind, Type, VReg,
 };
 
 /// The function `name` of an `i32`, an `i64` and an `f64`. It stands on line 7 of `story.txt`, and ends in a return.
@@ -140,4 +140,22 @@ fn what_is_left_unverified_is_refused_with_its_program() {
     let functions = vec![b.finish_unverified(&module).unwrap()];
     let error = Program { module, functions }.verify().unwrap_err().to_string();
     assert!(error.contains("the function should return (i64)"), "{error}");
+}
+
+#[test]
+fn only_a_whole_slot_can_be_named_and_only_as_a_variable() {
+    let naming = |address: fn(&mut Builder) -> VReg, is_variable: bool| {
+        built(&mut Module::default(), "f", |b, module| {
+            let int = module.debug.base_type("int", 8, DebugEncoding::Signed);
+            let position = SourceLine::new(File::new(0), 7, 2);
+            let scope = module.debug.function("f", None, &[], position);
+            let variable = module.debug.variable("x", int, position.in_scope(scope));
+            let address = address(b);
+            b.name_slot(address, if is_variable { variable } else { int });
+        })
+    };
+    assert_says(naming(|b| b.param(1), true), "is not the address of a slot", 3);
+    let of_a_type = naming(|b| b.stack_slot(8, 8), false).unwrap_err().to_string();
+    assert!(of_a_type.contains("which is no variable"), "{of_a_type}");
+    assert_eq!(naming(|b| b.stack_slot(8, 8), true).unwrap().variables().unwrap().homes.len(), 1);
 }

@@ -1,5 +1,6 @@
 //! Debug information: what gdb answers, beside its answers for llc's build of the same module.
 
+mod builder;
 mod gdb;
 
 use std::fs;
