@@ -59,12 +59,6 @@ pub trait PipelinerHooks: Send + Sync {
     /// flags. Returns `None` if no one instruction will do, or for a kind of sum that it does not know.
     fn insert_sum(&self, function: &mut Function, block: Block, sum: Sum, location: Location) -> Option<VReg>;
 
-    /// Nothing calls this: short loops are told by their [`LoopHints`](mir_core::LoopHints).
-    #[deprecated = "run `HintLoops` on generic code, or set a loop's hints"]
-    fn as_mask(&self, _function: &Function, _inst: Inst) -> Option<Term> {
-        None
-    }
-
     /// The two addresses of which `inst` picks one as its result, if it is such a select. Without this, an access
     /// through a selected address stays in order with all others that it may alias.
     fn as_choice(&self, _function: &Function, _inst: Inst) -> Option<[VReg; 2]> {
