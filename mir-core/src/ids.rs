@@ -31,6 +31,24 @@ impl Id for u32 {
     }
 }
 
+/// Implements [`Id`] for a structure whose one field is its index, as a `u32`.
+#[macro_export]
+macro_rules! impl_id {
+    ($name:ident) => {
+        impl $crate::Id for $name {
+            #[inline]
+            fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident = $prefix:literal;)*) => {$(
         $(#[$doc])*

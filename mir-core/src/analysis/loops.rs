@@ -26,17 +26,7 @@ use crate::{Block, Context, DisjointSets, Function, Id, IdMap};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Loop(u32);
 
-impl Id for Loop {
-    #[inline]
-    fn new(index: usize) -> Self {
-        Self(index as u32)
-    }
-
-    #[inline]
-    fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+crate::impl_id!(Loop);
 
 struct LoopData {
     header: Block,

@@ -4,137 +4,16 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::Function;
+use super::{DebugValue, Function, InlinedCallInfo, SourceLine};
 use crate::{
-    AliasType, Asm, Block, Bytes, CallFlags, CallSite, DebugId, File, IdMap, InlineAsm, InlinedCall, Inst, JumpTable,
-    Line, Moment, Name, Operand, PReg, Reg, Signature, Slot, SubReg, Symbol, Variables,
+    AliasType, Asm, Block, Bytes, CallFlags, CallSite, IdMap, InlineAsm, InlinedCall, Inst, JumpTable, Line, Name,
+    Operand, Signature, Symbol, Variables,
 };
-
-/// A position in the source program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct SourceLine {
-    /// The file.
-    pub file: File,
-    /// The line, from 1; 0 if there is none.
-    pub line: u32,
-    /// The column, from 1; 0 if there is none.
-    pub column: u32,
-    /// The call that brought the code here, if it was inlined.
-    pub inlined_by: Option<InlinedCall>,
-    /// The function or the lexical block of the source that it lies in.
-    pub scope: Option<DebugId>,
-    /// What the [source variables](Variables) hold there. Without one, it is as for the instructions around it.
-    pub moment: Option<Moment>,
-}
-
-impl SourceLine {
-    /// That line and column of `file`.
-    #[inline]
-    pub const fn new(file: File, line: u32, column: u32) -> Self {
-        Self { file, line, column, inlined_by: None, scope: None, moment: None }
-    }
-
-    /// The same position, in that function or lexical block.
-    #[inline]
-    #[must_use]
-    pub const fn in_scope(self, scope: DebugId) -> Self {
-        Self { scope: Some(scope), ..self }
-    }
-}
-
-/// A call that was inlined. Its line may be inlined code in turn, which gives the chain of calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct InlinedCallInfo {
-    /// The function whose body took its place, if the module has a symbol for it. A debugger goes by the scopes of the
-    /// inlined lines.
-    pub callee: Option<Symbol>,
-    /// Where it stood.
-    pub line: Option<Line>,
-}
-
-impl InlinedCallInfo {
-    /// The call of `callee` on that line.
-    pub const fn new(callee: Symbol, line: Option<Line>) -> Self {
-        Self { callee: Some(callee), line }
-    }
-
-    /// The call on that line of a function that has no symbol.
-    pub const fn without_symbol(line: Option<Line>) -> Self {
-        Self { callee: None, line }
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 struct AliasTypeData {
     parent: Option<AliasType>,
     key: Option<u32>,
-}
-
-/// Where a value is made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum DebugSource {
-    /// It is what a definition writes. If the instruction is in no block, the value is lost.
-    Def {
-        /// The instruction.
-        inst: Inst,
-        /// The definition's operand index.
-        operand: u32,
-        /// The part of what is written.
-        sub: SubReg,
-    },
-    /// It is what a register holds on entry to a block, as after a phi is eliminated.
-    BlockEntry {
-        /// The block.
-        block: Block,
-        /// The register.
-        reg: Reg,
-        /// The part of it.
-        sub: SubReg,
-    },
-    /// It is what a spill slot holds on entry to a block.
-    InSlot {
-        /// The block.
-        block: Block,
-        /// The slot.
-        slot: Slot,
-    },
-    /// In allocated code, it is what a register holds just before an instruction.
-    Before {
-        /// The instruction.
-        inst: Inst,
-        /// The register.
-        reg: PReg,
-    },
-    /// In allocated code, it is what an instruction writes to a register.
-    After {
-        /// The instruction.
-        inst: Inst,
-        /// The register.
-        reg: PReg,
-    },
-    /// It is no longer computed.
-    Lost,
-}
-
-/// A reference to a value that lasts outside SSA form. It is no instruction and no use, so it never changes the code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct DebugValue {
-    /// The number by which [terms](crate::TermKind::Tracked) name the value, or any that a front end chooses. If code
-    /// is copied, several have one number.
-    pub variable: u32,
-    /// Where the value is made.
-    pub source: DebugSource,
-}
-
-impl DebugValue {
-    /// The value with the number `variable`, which is made at `source`.
-    pub const fn new(variable: u32, source: DebugSource) -> Self {
-        Self { variable, source }
-    }
 }
 
 /// A named number on an instruction, such as its cycle in a schedule written by hand.
@@ -167,8 +46,8 @@ pub(super) struct Tables {
     pub(super) jump_tables: IdMap<JumpTable, Vec<Block>>,
     pub(super) call_sites: IdMap<CallSite, Signature>,
     inline_asms: IdMap<Asm, InlineAsm>,
-    lines: IdMap<Line, SourceLine>,
-    inlined_calls: IdMap<InlinedCall, InlinedCallInfo>,
+    pub(super) lines: IdMap<Line, SourceLine>,
+    pub(super) inlined_calls: IdMap<InlinedCall, InlinedCallInfo>,
     alias_types: IdMap<AliasType, AliasTypeData>,
     exception_types: Vec<Option<Symbol>>,
     place_for_exception_type: FxHashMap<Option<Symbol>, u32>,
@@ -336,39 +215,9 @@ impl Function {
         self.tables.inline_asms.values()
     }
 
-    /// Stores a source position.
-    #[inline]
-    pub fn add_source_line(&mut self, line: SourceLine) -> Line {
-        self.tables.lines.push(line)
-    }
-
-    /// A source position.
-    #[inline]
-    pub fn source_line(&self, id: Line) -> SourceLine {
-        self.tables.lines[id]
-    }
-
-    pub(crate) fn source_lines_mut(&mut self) -> &mut IdMap<Line, SourceLine> {
-        &mut self.tables.lines
-    }
-
-    /// Notes a call that is inlined. The line of the call was stored before.
-    pub fn add_inlined_call(&mut self, call: InlinedCallInfo) -> InlinedCall {
-        self.tables.inlined_calls.push(call)
-    }
-
-    /// The calls that source positions name as inlined.
-    pub fn inlined_calls(&self) -> &IdMap<InlinedCall, InlinedCallInfo> {
-        &self.tables.inlined_calls
-    }
-
-    /// Adds a type for alias analysis, below `parent` or as a root.
-    pub fn add_alias_type(&mut self, parent: Option<AliasType>) -> AliasType {
-        self.add_keyed_alias_type(parent, None)
-    }
-
-    /// As [`Self::add_alias_type`]. Types of two functions that have the same `key` stay one type after inlining.
-    pub fn add_keyed_alias_type(&mut self, parent: Option<AliasType>, key: Option<u32>) -> AliasType {
+    /// Adds a type for alias analysis, below `parent` or as a root. Types of two functions that have the same `key` stay
+    /// one type after inlining.
+    pub fn add_alias_type(&mut self, parent: Option<AliasType>, key: Option<u32>) -> AliasType {
         self.tables.alias_types.push(AliasTypeData { parent, key })
     }
 
@@ -421,17 +270,6 @@ impl Function {
 
     pub(crate) fn put_variables(&mut self, variables: Box<Variables>) {
         self.tables.variables = Some(variables);
-    }
-
-    /// The references to values.
-    #[inline]
-    pub fn debug_values(&self) -> &[DebugValue] {
-        &self.tables.debug_values
-    }
-
-    /// The references to values, to change.
-    pub fn debug_values_mut(&mut self) -> &mut Vec<DebugValue> {
-        &mut self.tables.debug_values
     }
 
     /// The named numbers on instructions.

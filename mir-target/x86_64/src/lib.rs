@@ -8,6 +8,7 @@ mod assemble;
 mod conventions;
 mod direct;
 mod encode;
+mod encoder;
 mod families;
 mod features;
 mod fields;

@@ -6,7 +6,7 @@ use mir_core::{Error, Opcode};
 
 use super::conventions::conventions;
 use super::direct::rows_for;
-use super::encode::X86Encoder;
+use super::encoder::X86Encoder;
 use super::features::{CATALOGUE, Features};
 use super::peepholes::Peepholes;
 use super::semantics::X86Semantics;

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use mir_core::{Opcode, Operand, Shape};
 
-use super::encode::X86Encoder;
+use super::encoder::X86Encoder;
 use super::fields::is_high;
 use super::fold::{memory_form, register_form};
 use super::registers::RSP;

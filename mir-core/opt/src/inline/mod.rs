@@ -6,13 +6,14 @@
 //! | question | file |
 //! |---|---|
 //! | May these two functions be joined, and what must the caller inherit? | [`fit`], [`processors`] |
-//! | How often does the call run? | [`heat`] |
+//! | How often does the call run, and what may its callee cost? | [`heat`], [`limits`] |
 //! | Which of the callee's code is left for these arguments, and what does it cost? | [`plan`] |
 //! | How is that code copied? | [`copy`], [`tables`], [`unwinding`] |
 
 mod copy;
 mod fit;
 mod heat;
+mod limits;
 mod plan;
 mod processors;
 mod tables;
@@ -20,8 +21,8 @@ mod unwinding;
 mod variables;
 
 use mir_core::{
-    Analysis, Block, BlockFlags, BlockOrder, Bodies, CallFlags, Context, Error, Function, FunctionFlags, Inst, Module,
-    Opcode, Pass, Position, Properties, Replacements, Transform,
+    Analysis, Block, BlockFlags, BlockOrder, Bodies, CallFlags, Context, Error, Function, Inst, Module, Opcode, Pass,
+    Position, Properties, Replacements, Transform,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -30,22 +31,13 @@ use crate::call::Call;
 use crate::order_blocks::lay_out_in_order;
 use copy::{Buffers, Copier};
 use heat::{Heat, HeatMap};
+use limits::cost_limit;
 use plan::Plan;
 use processors::Processors;
 
 const INLINED: Transform = Transform::new("inline.by-cost", "calls inlined because it pays");
 const FORCED: Transform = Transform::new("inline.always", "calls inlined because they are marked so");
 const INFORMED: Transform = Transform::new("inline.facts", "calls given facts about their callee");
-
-/// What a callee may cost beyond its call, in instructions.
-const COLD_LIMIT: u32 = 3;
-const SIZE_LIMIT: u32 = 8;
-const USUAL_LIMIT: u32 = 30;
-const HINTED_LIMIT: u32 = 70;
-const LOOP_LIMIT: u32 = 80;
-const HINTED_LOOP_LIMIT: u32 = 130;
-/// A function that goes away with its only call adds no code, but a huge caller is slow to compile.
-const ONLY_CALL_LIMIT: u32 = 300;
 
 /// Inlining that is not asked for stops when it has added this many instructions to a function, and as many again for
 /// each that the function had.
@@ -265,28 +257,6 @@ impl Splits {
             function.map_phi_predecessors(block, |from| Some(self.end_for_block.get(&from).copied().unwrap_or(from)));
         }
         self.end_for_block.clear();
-    }
-}
-
-/// What `callee` may cost, beyond the call that it saves.
-fn cost_limit(caller: &Function, callee: &Function, heat: Heat, bodies: &dyn Bodies) -> u32 {
-    // A caller that is itself copied everywhere would make many calls of the only one.
-    let is_copied = caller.signature.flags.contains(CallFlags::ALWAYS_INLINE);
-    let is_rare =
-        heat == Heat::Cold || (caller.attributes.flags | callee.attributes.flags).contains(FunctionFlags::COLD);
-    let is_hinted = callee.signature.flags.contains(CallFlags::INLINE_HINT);
-    if !is_copied && bodies.is_dropped_with_its_call(callee.symbol) {
-        ONLY_CALL_LIMIT
-    } else if is_rare {
-        COLD_LIMIT
-    } else if caller.attributes.flags.contains(FunctionFlags::OPTIMISE_SIZE) {
-        SIZE_LIMIT
-    } else if heat == Heat::InLoop {
-        if is_hinted { HINTED_LOOP_LIMIT } else { LOOP_LIMIT }
-    } else if is_hinted {
-        HINTED_LIMIT
-    } else {
-        USUAL_LIMIT
     }
 }
 

@@ -101,7 +101,7 @@ impl Tables {
         let shared = key.and_then(|key| self.alias_type_for_key.get(&key).copied());
         let copy = shared.unwrap_or_else(|| {
             let parent = callee.alias_type_parent(id).map(|parent| self.alias_type(caller, callee, parent));
-            let copy = caller.add_keyed_alias_type(parent, key);
+            let copy = caller.add_alias_type(parent, key);
             self.alias_type_for_key.extend(key.map(|key| (key, copy)));
             copy
         });

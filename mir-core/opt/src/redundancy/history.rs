@@ -15,15 +15,7 @@ const MAX_STEPS_TO_JOIN: usize = 24;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct State(u32);
 
-impl Id for State {
-    fn new(index: usize) -> Self {
-        Self(index as u32)
-    }
-
-    fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+mir_core::impl_id!(State);
 
 enum Origin {
     /// The start of a block. `visit` is the number of the last question that came here.

@@ -190,7 +190,7 @@ impl Loader<'_> {
             function.add_inline_asm(load_asm(asm));
         }
         for (number, parent) in (0..).zip(&saved.alias_types) {
-            function.add_keyed_alias_type(parent.map(id), saved.alias_keys.get(&number).copied());
+            function.add_alias_type(parent.map(id), saved.alias_keys.get(&number).copied());
         }
         for (index, name) in saved.exception_types.iter().enumerate() {
             if function.add_exception_type(name.as_ref().map(|name| symbol(self.module, name))) as usize != index {

@@ -87,10 +87,10 @@ impl Lowerer<'_> {
         let form = form.map_or_else(|| self.parse_type(node), Ok)?;
         let key = self.top.keeps_facts.then_some(node.0);
         let in_body = match form {
-            Form::Root => Some(self.function.add_keyed_alias_type(None, key)),
+            Form::Root => Some(self.function.add_alias_type(None, key)),
             Form::Below(parent) => {
                 let parent = self.type_in_body(parent, depth + 1)?;
-                parent.map(|parent| self.function.add_keyed_alias_type(Some(parent), key))
+                parent.map(|parent| self.function.add_alias_type(Some(parent), key))
             }
             Form::Other => None,
         };

@@ -3,20 +3,18 @@
 //! Strings, values and nodes are numbered together. The numbers of a body's own continue those of the module's, so
 //! each body uses them anew. A [`Node`] is a place in one list of them all, which any thread can read.
 
-use std::borrow::Cow;
+mod nodes;
 
-use smallvec::SmallVec;
+pub(crate) use nodes::{Items, Nodes};
 
 use super::codes::node as code;
-use super::constants::Form;
+use super::damaged;
 use super::encodings::{Abbreviation, Bits};
 use super::records::{Fields, bytes_of};
 use super::stream::{Block, BlockInfo, Extent, Head};
-use super::{Tables, damaged};
 use crate::Result;
-use crate::metadata::{Node, Operand};
+use crate::metadata::Node;
 use crate::names::Span;
-use crate::types::Ty;
 
 /// No writer has nearly as many kinds of attachments.
 const MAX_KINDS: u64 = 1 << 16;
@@ -217,113 +215,5 @@ impl MetadataTable {
     pub(super) fn attached_to(&self, value: u64) -> impl Iterator<Item = &GlobalAttachment> {
         let first = self.attachments.partition_point(|attachment| attachment.value < value);
         self.attachments[first..].iter().take_while(move |attachment| attachment.value == value)
-    }
-}
-
-/// The metadata of a file, with all that it takes to decode it.
-#[derive(Clone, Copy)]
-pub(crate) struct Nodes<'a> {
-    pub(super) bytes: &'a [u8],
-    pub(super) tables: &'a Tables,
-}
-
-/// The operands of a tuple, in order.
-pub(crate) struct Items<'a> {
-    nodes: Nodes<'a>,
-    ids: smallvec::IntoIter<[u64; 8]>,
-    scope: Scope,
-    /// What is added to each number. In a list with a name, none can be null.
-    bias: u64,
-    pub(crate) offset: usize,
-}
-
-impl<'a> Nodes<'a> {
-    pub(crate) fn offset(self, node: Node) -> usize {
-        match self.tables.metadata.entry(node) {
-            Entry::String(span) => span.start(),
-            Entry::Record { start, .. } => start / 8,
-        }
-    }
-
-    pub(crate) fn is_location(self, node: Node) -> bool {
-        self.tables.metadata.code(node) == code::LOCATION
-    }
-
-    /// Passes each number of the record of `node` to `take`, and returns the scope of those that name metadata.
-    #[inline(always)]
-    pub(super) fn decode(self, node: Node, take: impl FnMut(u64)) -> Result<Scope> {
-        let Entry::Record { start, block, .. } = self.tables.metadata.entry(node) else {
-            return damaged(self.offset(node), "a string stands where a node should");
-        };
-        let block = &self.tables.metadata.blocks[block as usize];
-        let mut reader = self.tables.info.open(self.bytes, Extent { start, ..block.extent });
-        reader.own = Cow::Borrowed(&block.abbreviations);
-        let head = reader.next_record()?.expect("the scan has found a record here");
-        reader.read(head, take).map(|()| block.scope)
-    }
-
-    /// The operands of `tuple`. A node of another kind has none.
-    pub(crate) fn items(self, tuple: Node) -> Result<Items<'a>> {
-        let (kind, mut ids, mut scope) = (self.tables.metadata.code(tuple), SmallVec::new(), Scope::default());
-        if matches!(kind, code::TUPLE | code::DISTINCT_TUPLE | code::NAMED) {
-            scope = self.decode(tuple, |id| ids.push(id))?;
-        }
-        let bias = u64::from(kind == code::NAMED);
-        Ok(Items { nodes: self, ids: ids.into_iter(), scope, bias, offset: self.offset(tuple) })
-    }
-
-    /// The numbers of the type and of the value that `node` wraps, if it is such a one.
-    pub(super) fn typed_value(self, node: Node) -> Result<Option<[u64; 2]>> {
-        if self.tables.metadata.code(node) != code::VALUE {
-            return Ok(None);
-        }
-        let mut pair = [u64::MAX; 2];
-        self.decode(node, |number| pair = [pair[1], number]).map(|_| Some(pair))
-    }
-
-    pub(super) fn value(self, node: Node) -> Result<Option<u64>> {
-        Ok(self.typed_value(node)?.map(|[_, value]| value))
-    }
-
-    /// What `node` lists if it is a `DIArgList`, and else itself.
-    pub(super) fn arguments(self, node: Node) -> Result<SmallVec<[Node; 2]>> {
-        if self.tables.metadata.code(node) != code::ARGUMENT_LIST {
-            return Ok(smallvec::smallvec![node]);
-        }
-        let mut ids = SmallVec::<[u64; 8]>::new();
-        let scope = self.decode(node, |id| ids.push(id))?;
-        ids.into_iter().map(|id| self.tables.metadata.resolve(id, scope, self.offset(node))).collect()
-    }
-
-    /// The value that the tuple `node` starts with, if it does.
-    pub(super) fn first_value(self, node: Node) -> Result<Option<u64>> {
-        self.items(node)?.next_entry()?.flatten().map_or(Ok(None), |first| self.value(first))
-    }
-
-    /// What `node` is as an operand of another.
-    pub(super) fn operand(self, node: Node) -> Result<Operand<'a>> {
-        if let Entry::String(span) = self.tables.metadata.entry(node) {
-            return Ok(Operand::String(span.of(self.bytes).into()));
-        }
-        let Some(value) = self.value(node)? else { return Ok(Operand::Node(node)) };
-        Ok(match self.tables.constants().find(value).map(|constant| (constant.ty, constant.form)) {
-            Some((Ty::I1, Form::Int(bits))) => Operand::Int(bits & 1),
-            Some((ty, Form::Int(bits))) if ty.is_int() => Operand::Int(bits),
-            _ => Operand::Other,
-        })
-    }
-}
-
-impl<'a> Items<'a> {
-    /// The next operand, which is none if it is null.
-    fn next_entry(&mut self) -> Result<Option<Option<Node>>> {
-        let resolve = |id: u64| {
-            self.nodes.tables.metadata.resolve_optional(id.saturating_add(self.bias), self.scope, self.offset)
-        };
-        self.ids.next().map(resolve).transpose()
-    }
-
-    pub(crate) fn next(&mut self) -> Result<Option<Operand<'a>>> {
-        self.next_entry()?.map(|entry| entry.map_or(Ok(Operand::Null), |node| self.nodes.operand(node))).transpose()
     }
 }

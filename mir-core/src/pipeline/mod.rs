@@ -4,11 +4,14 @@
 //! through the list, so a pass that is out of order is refused before any function is compiled. A saved function
 //! carries its properties, which tell the runner where to resume it.
 
+mod step;
+
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::{Context, Error, Function, FunctionFlags, Pass, Properties, Transform};
+use step::{Contract, Step, Watch};
 
 /// Which passes of a [`Pipeline`] run, and what happens around each.
 ///
@@ -62,69 +65,6 @@ impl Observer for () {
     fn is_idle(&self) -> bool {
         true
     }
-}
-
-/// What a pass says of itself. It is asked once, and not for each function.
-#[derive(Clone, Copy)]
-struct Contract {
-    requires: Properties,
-    precedes: Properties,
-    establishes: Properties,
-    breaks: Properties,
-    is_optional: bool,
-}
-
-impl Contract {
-    fn of(pass: &dyn Pass) -> Self {
-        Self {
-            requires: pass.requires(),
-            precedes: pass.precedes(),
-            establishes: pass.establishes(),
-            breaks: pass.breaks(),
-            is_optional: pass.is_optional(),
-        }
-    }
-
-    #[inline]
-    fn admits(self, holding: Properties) -> bool {
-        holding.contains(self.requires) && !holding.intersects(self.precedes)
-    }
-
-    /// Why the pass cannot run where `holding` holds.
-    #[cold]
-    fn objection(self, holding: Properties) -> String {
-        let first_name = |properties: Properties| properties.iter_names().next().map(|(name, _)| name);
-        match first_name(self.requires - holding) {
-            Some(missing) => format!("it needs the property {missing}, which does not hold"),
-            None => format!("it must run before {} holds", first_name(self.precedes & holding).unwrap_or_default()),
-        }
-    }
-
-    #[inline]
-    fn properties_after(self, before: Properties) -> Properties {
-        (before - self.breaks) | self.establishes
-    }
-}
-
-/// One run of a pass in the list.
-struct Step {
-    pass: Box<dyn Pass>,
-    contract: Contract,
-    /// Its name, with the number of earlier runs if there are any.
-    label: String,
-    /// The properties that hold for the first time after it.
-    first_established: Properties,
-    is_printed: bool,
-    is_disabled: bool,
-    time: Duration,
-}
-
-/// What is done around each pass.
-#[derive(Clone, Copy)]
-struct Watch {
-    verifies: bool,
-    is_timed: bool,
-    is_traced: bool,
 }
 
 /// A list of passes whose order has been checked. Each worker has its own, as passes own their buffers.
@@ -315,50 +255,5 @@ impl Pipeline {
                 || !step.first_established.is_empty() && properties.contains(step.first_established)
         };
         self.steps.iter().rposition(is_done).map_or(0, |place| place + 1)
-    }
-}
-
-impl Step {
-    #[inline]
-    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        if self.is_disabled || (!context.is_optimising && self.contract.is_optional) {
-            self.pass.skip(function, context)?;
-        } else {
-            self.pass.run(function, context)?;
-        }
-        function.properties = self.contract.properties_after(function.properties);
-        function.settle_variables();
-        Ok(())
-    }
-
-    /// As [`Self::run`], with all that may be asked for around a pass.
-    #[inline(never)]
-    fn run_watched(
-        &mut self,
-        function: &mut Function,
-        context: &mut Context<'_>,
-        observer: &mut dyn Observer,
-        Watch { verifies, is_timed, is_traced }: Watch,
-    ) -> Result<(), Error> {
-        observer.before(&*self.pass, function, context)?;
-
-        let span = is_traced.then(|| tracing::info_span!("pass", name = self.pass.name()).entered());
-        let start = is_timed.then(Instant::now);
-        let outcome = self.run(function, context);
-        if let Some(start) = start {
-            self.time += start.elapsed();
-        }
-        drop(span);
-        outcome?;
-
-        // The dump comes before the verifier, so that a broken function can still be seen.
-        if self.is_printed {
-            let text = format!("; after {}{}", self.label, crate::text::print_function(function, context.module()));
-            context.publish(Dump { pass: self.pass.name(), text });
-        }
-        if verifies {
-            function.verify(context.module())?;
-        }
-        observer.after(&*self.pass, function, context)
     }
 }
