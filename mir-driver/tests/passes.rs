@@ -108,3 +108,20 @@ fn a_targets_warning_comes_once_at_the_first_function() {
     assert_eq!(warning.to_string(), "an odd processor");
     assert!((text.find("define").unwrap()..text.find("ret").unwrap()).contains(&warning.offset().unwrap()));
 }
+
+/// Flags are checked against one processor's list, and each function may be for another.
+#[test]
+fn all_processors_of_an_architecture_have_the_same_passes() {
+    use mir_target::Stage::*;
+    for architecture in mir_target::ARCHITECTURES {
+        let names = |cpu| {
+            let target = (architecture.configure)(cpu, "").ok()?;
+            let passes =
+                [Generic, Selected, Allocated, Framed, Final].into_iter().flat_map(|stage| target.passes(stage));
+            Some(passes.map(|pass| pass.name()).collect::<Vec<_>>())
+        };
+        let others: Vec<_> = ["haswell", "pwr9", "cortex-a55", "neoverse-n1"].into_iter().filter_map(names).collect();
+        assert!(!others.is_empty());
+        others.into_iter().for_each(|other| assert_eq!(Some(other), names(""), "{}", architecture.name));
+    }
+}

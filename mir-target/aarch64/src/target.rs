@@ -72,9 +72,7 @@ fn configure(cpu: &str, switches: &str) -> Result<Target, Error> {
     target.model = MODELLED.contains(&processor.name()).then(|| Model::bundled(processor.name())).flatten();
     let in_order = target.model.clone().filter(|model| model.is_in_order());
     let is_in_order = in_order.is_some();
-    if let Some(model) = in_order {
-        target.add_pass(Stage::Selected, move || TuneLoops::new(model.clone()));
-    }
+    target.add_pass(Stage::Selected, move || TuneLoops { model: in_order.clone() });
     target.add_pass(Stage::Selected, ShortenVectors::default);
     target.add_pass(Stage::Framed, move || MergeAccesses { is_in_order });
     target.pipelining = Some(hooks);

@@ -69,41 +69,36 @@ fn move_first(function: &mut Function, inst: Inst, value: VReg) {
     function.set_reg(inst, OVERWRITTEN, moved);
 }
 
-pub(crate) struct TuneLoops {
-    model: Arc<Model>,
+/// The parts of `opcode`, if they give its result as soon.
+fn quicker_parts(model: &Model, opcode: Opcode) -> Option<Parts> {
+    let latency = |opcode| model.latency_of(isa().info(opcode));
+    Parts::of(opcode).filter(|parts| latency(parts.operation) + latency(parts.addition) <= latency(opcode))
 }
 
-impl TuneLoops {
-    pub(crate) fn new(model: Arc<Model>) -> Self {
-        Self { model }
-    }
-
-    /// The parts of `opcode`, if they give its result as soon.
-    fn quicker_parts(&self, opcode: Opcode) -> Option<Parts> {
-        let latency = |opcode| self.model.latency_of(isa().info(opcode));
-        Parts::of(opcode).filter(|parts| latency(parts.operation) + latency(parts.addition) <= latency(opcode))
-    }
-
-    fn tune(&self, function: &mut Function, block: Block, context: &mut Context<'_>) {
-        let mut cursor = function.cursor(block);
-        while let Some(inst) = cursor.next(function) {
-            let Some(sum) = overwritten(function, inst) else { continue };
-            let location = function.location(inst);
-            if let Some(parts) = self.quicker_parts(function.opcode(inst))
-                && context.allows(SPLIT)
-            {
-                let (result, term) = (function.value(inst, 0), function.new_vreg(VEC128));
-                let mut operands: SmallVec<[Operand; 3]> = function.operands(inst)[OVERWRITTEN..].into();
-                operands[0] = Operand::def(term);
-                function.insert(Position::Before(inst), parts.operation, &operands, location);
-                function.rewrite(inst, parts.addition, &[Operand::def(result), sum.into(), term.into()]);
-                context.record(SPLIT, function, location);
-            } else if is_read_again(function, inst, sum) && context.allows(MOVE) {
-                move_first(function, inst, sum);
-                context.record(MOVE, function, location);
-            }
+fn tune(model: &Model, function: &mut Function, block: Block, context: &mut Context<'_>) {
+    let mut cursor = function.cursor(block);
+    while let Some(inst) = cursor.next(function) {
+        let Some(sum) = overwritten(function, inst) else { continue };
+        let location = function.location(inst);
+        if let Some(parts) = quicker_parts(model, function.opcode(inst))
+            && context.allows(SPLIT)
+        {
+            let (result, term) = (function.value(inst, 0), function.new_vreg(VEC128));
+            let mut operands: SmallVec<[Operand; 3]> = function.operands(inst)[OVERWRITTEN..].into();
+            operands[0] = Operand::def(term);
+            function.insert(Position::Before(inst), parts.operation, &operands, location);
+            function.rewrite(inst, parts.addition, &[Operand::def(result), sum.into(), term.into()]);
+            context.record(SPLIT, function, location);
+        } else if is_read_again(function, inst, sum) && context.allows(MOVE) {
+            move_first(function, inst, sum);
+            context.record(MOVE, function, location);
         }
     }
+}
+
+pub(crate) struct TuneLoops {
+    /// That of an in-order core. Any other has the pass too, so that flags can name it, but it does nothing there.
+    pub(crate) model: Option<Arc<Model>>,
 }
 
 impl Pass for TuneLoops {
@@ -124,10 +119,11 @@ impl Pass for TuneLoops {
     }
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
+        let Some(model) = &self.model else { return Ok(()) };
         for place in 0..function.layout().len() {
             let block = function.layout()[place];
             if function.successors(block).contains(&block) && function.insts(block).nth(MAX_LOOP).is_none() {
-                self.tune(function, block, context);
+                tune(model, function, block, context);
             }
         }
         Ok(())
