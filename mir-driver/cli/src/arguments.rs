@@ -62,7 +62,7 @@ pub(crate) struct Arguments {
     /// The folder for the outputs, which is made if need be
     #[arg(long, value_name = "DIR")]
     pub(crate) out_dir: Option<PathBuf>,
-    /// 0 compiles quickly; 1, 2 and 3 all optimise fully; s and z prefer small code
+    /// 0 compiles quickly; 1 and 2 optimise as a back end; 3 also inlines and simplifies; s and z prefer small code
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = ["0", "1", "2", "3", "s", "z"])]
     level: String,
     /// The most threads [default: one for each core]; under make or cargo, as many as the jobserver grants
@@ -74,7 +74,7 @@ pub(crate) struct Arguments {
     /// What to write [default: what the extension of OUT says, or else obj, or mir if the pipeline is cut short]
     #[arg(long, visible_alias = "filetype", value_name = "KIND")]
     pub(crate) emit: Option<Emit>,
-    /// Run the verifier after each pass, and the checker after register allocation
+    /// Run the verifier after each pass, and the checkers after register allocation and the late passes
     #[arg(long, visible_alias = "verify-machineinstrs")]
     verify: bool,
 
