@@ -6,10 +6,12 @@ use std::process::Command;
 
 use crate::{Failure, Outcome, cargo, output_of, root, run, target_folder};
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 pub(crate) fn package() -> Outcome {
     let (outside, built) = (tempfile::tempdir()?, target_folder()?.join("packaging"));
     let outside = outside.path();
-    // Installing builds every package, which is all that verifying would do.
+    // Every package is built below, which is all that verifying would do.
     let words = ["package", "--locked", "--allow-dirty", "--no-verify", "--target-dir"];
     let published = published_crates()?;
     run(cargo().args(words).arg(&built).args(published.iter().map(|name| format!("--package={name}"))))?;
@@ -20,18 +22,21 @@ pub(crate) fn package() -> Outcome {
         command.env("CARGO_PROFILE_DEV_DEBUG", "false");
         command
     };
-    let (version, mut from_packages) = (env!("CARGO_PKG_VERSION"), install());
+    let (mut from_packages, mut patches, mut libraries) = (install(), Vec::new(), Vec::new());
     for name in published {
         // Cargo dates every packaged file alike, so `-m` keeps an earlier build from passing for this one.
-        let archive = built.join(format!("package/{name}-{version}.crate"));
+        let archive = built.join(format!("package/{name}-{VERSION}.crate"));
         run(Command::new("tar").current_dir(outside).arg("-xzmf").arg(archive))?;
-        let folder = outside.join(format!("{name}-{version}"));
+        let folder = outside.join(format!("{name}-{VERSION}"));
         if name == "mir-cli" {
             from_packages.arg("--path").arg(folder);
         } else {
-            from_packages.arg("--config").arg(format!("patch.crates-io.{name}.path={}", serde_json::json!(folder)));
+            patches.push(format!("--config=patch.crates-io.{name}.path={}", serde_json::json!(folder)));
+            libraries.push(name);
         }
     }
+    check_libraries(&outside.join("user"), &libraries, &patches, &built)?;
+    from_packages.args(patches);
     let mut from_git = install();
     from_git.args(["--locked", "--git", &format!("file://{}", root().display()), "mir-cli"]);
 
@@ -40,6 +45,18 @@ pub(crate) fn package() -> Outcome {
         compile_and_run(outside)?;
         println!("mirc, installed from {source}, compiled a program that runs.");
     }
+    Ok(())
+}
+
+/// Checks a crate in `folder` that depends on all `libraries`. The command needs only some: not the JIT, for one.
+fn check_libraries(folder: &Path, libraries: &[String], patches: &[String], built: &Path) -> Outcome {
+    let header = "[package]\nname = \"user\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n".to_owned();
+    let manifest = libraries.iter().fold(header, |manifest, name| format!("{manifest}{name} = \"{VERSION}\"\n"));
+    fs::create_dir_all(folder.join("src"))?;
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+    fs::write(folder.join("src/lib.rs"), "")?;
+    run(cargo().current_dir(folder).args(["check", "--target-dir"]).arg(built).args(patches))?;
+    println!("All {} libraries compile from their packages.", libraries.len());
     Ok(())
 }
 
