@@ -200,6 +200,12 @@ impl Finishing for Dsp {
         }
         emit!(out, ADDI, SP, SP, -bytes);
         out.describe(Cfi::DefCfaOffset(bytes as i32));
+        if let Some(interval) = plan.probe_interval {
+            // The frame holds nothing yet. The last touch is at its bottom, so a callee may count from there.
+            for step in 1..=plan.bytes.div_ceil(interval) {
+                emit!(out, STORE, SP, SP, plan.bytes.saturating_sub(step * interval) as i64);
+            }
+        }
         for (register, offset) in save_places(plan) {
             emit!(out, STORE, register, SP, bytes + i64::from(offset));
         }

@@ -5,7 +5,7 @@ mod generate;
 
 use std::sync::Arc;
 
-use dsp::{ARCHITECTURE, Dsp, HardwareLoops, Image, Simulator, TIMINGS, isa, model, model_with};
+use dsp::{ARCHITECTURE, Dsp, Fault, HardwareLoops, Image, Simulator, TIMINGS, isa, model, model_with};
 use generate::{ARRAY_WORDS, Arrays, Generated};
 use mir_core::{Block, Error, Program, text};
 use mir_driver::{Compiler, Format, Input, Language, Level, Options, Targets};
@@ -22,7 +22,7 @@ fn compiler(options: Options) -> Compiler {
 fn compile(program: Program, random: &mut Random, model: Arc<Model>) -> Vec<u8> {
     let mut options = Options::default();
     options.run.verify = random.one_in(4);
-    options.level = if random.one_in(8) { Level::Quick } else { Level::Optimised };
+    options.level = if random.one_in(8) { Level::Quick } else { random.pick(&[Level::Optimised, Level::Full]) };
     options.pipelining.mode = random.pick(&[Mode::Never, Mode::Always, Mode::Always]);
     // With few registers there are spills, and many results that overwrite others in flight.
     options.register_limit = random.pick(&[None, Some(12), Some(6)]);
@@ -145,4 +145,24 @@ fn no_object_is_written_before_packing() {
     let program = Generated::new(&mut Random::new(0)).build(true);
     let error = compile_to(Format::Object, program, Some("frame")).unwrap_err();
     assert!(error.to_string().contains("before bundles are packed"), "{error}");
+}
+
+#[test]
+fn a_frame_that_asks_for_probes_meets_the_end_of_the_stack() {
+    let run = |attribute: &str| {
+        let source = format!(
+            "target triple = \"dsp\"
+            define i32 @f(i32 %x) {attribute} {{
+              %array = alloca [4000 x i32]
+              %last = getelementptr i32, ptr %array, i32 3999
+              store volatile i32 %x, ptr %last
+              ret i32 %x
+            }}"
+        );
+        let object = compile_to(Format::Object, Input::Text(Language::Llvm, source.into()), None).unwrap();
+        Simulator::default().call(&Image::load(&object, "f").unwrap(), &[7])
+    };
+    assert_eq!(run(""), Ok(7));
+    // The simulator's stack is one interval long.
+    assert_eq!(run("\"probe-stack\"=\"inline-asm\""), Err(Fault::NoMemory(0x8000_0000 - 2 * 4096)));
 }
