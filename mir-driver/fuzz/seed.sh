@@ -18,12 +18,13 @@ for target in x86_64:x86-64-v2 powerpc64le:pwr9 aarch64:cortex-a55; do
     architecture=${target%:*}
     case $architecture in x86_64) processor=-march ;; *) processor=-mcpu ;; esac
     for source in ../cli/tests/programs/*.c ../cli/tests/objects/*.c* ../llvm/tests/programs/*.cpp; do
+        level=$(shuf -n 1 -e -O2 -O2 '-O2 -g' '-O2 -Xclang -disable-llvm-passes' '-O2 -g -Xclang -disable-llvm-passes')
         # Some of the programs are for one target only.
-        clang-22 --target="$architecture-linux-gnu" "$processor=${target#*:}" -O2 -fno-unroll-loops -w -S -emit-llvm \
-            "$source" -o "$work/all.ll" 2>/dev/null || continue
+        clang-22 --target="$architecture-linux-gnu" "$processor=${target#*:}" $level -fno-unroll-loops -w -S \
+            -emit-llvm "$source" -o "$work/all.ll" 2>/dev/null || continue
         sed -n 's/^define [^@]*@\([A-Za-z0-9_]*\)(.*/\1/p' "$work/all.ll" | shuf -n 12 | while read -r name; do
             llvm-extract-22 -S --func="$name" "$work/all.ll" -o - | sed '/^;/d; s/ *; preds.*//; /^$/d' >"$work/one.ll"
-            [ "$(wc -c <"$work/one.ll")" -gt 6000 ] || cp "$work/one.ll" "corpus/llvm/$architecture-$name.ll"
+            [ "$(wc -c <"$work/one.ll")" -gt 9000 ] || cp "$work/one.ll" "corpus/llvm/$architecture-$name.ll"
         done
     done
     for seed in $(seq 20); do
@@ -35,8 +36,14 @@ done
 for source in corpus/llvm/*.ll; do
     llvm-as-22 "$source" -o "corpus/bitcode/$(basename "$source" .ll).bc" 2>/dev/null || true
     for form in mir json; do
-        pass=$(shuf -n 1 -e input input legalise select hoist two-address allocate frame)
-        "$mirc" -j1 -stop-after="$pass" --emit "$form" "$source" -o "corpus/$form/$(basename "$source" .ll).$form" \
+        pass=$(shuf -n 1 -e input input settle legalise select hoist two-address allocate frame)
+        "$mirc" -j1 "$(shuf -n 1 -e -O2 -O3)" -stop-after="$pass" --emit "$form" "$source" \
+            -o "corpus/$form/$(basename "$source" .ll).$form" 2>/dev/null || true
+    done
+done
+for source in ../cli/tests/*/*.mir ../../mir-core/opt/tests/*/*.mir; do
+    for form in mir json; do
+        "$mirc" -stop-after=input --emit "$form" "$source" -o "corpus/$form/$(basename "$source" .mir).$form" \
             2>/dev/null || true
     done
 done
