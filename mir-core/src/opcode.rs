@@ -169,7 +169,8 @@ shared_opcodes! {
     JUMP [TERMINATOR BARRIER] "`JUMP block`. No block falls through: the emitter leaves out a jump to the next one.";
     UNREACHABLE [TERMINATOR BARRIER] "`UNREACHABLE`: ends a block that control never leaves.";
     STATEPOINT [CALL LOADS STORES SIDE_EFFECTS] "`d... = STATEPOINT id, v..., clobbers`: a point at which a collector \
-        may move each pointer `v` that is tied to a `d`. After allocation a spill slot may stand for any `v` or `d`.";
+        may move each pointer `v` that is tied to a `d`. After allocation a spill slot may stand for any `v` or `d`. \
+        One that is to be encoded also holds a call: see [`StatepointCall`](crate::StatepointCall).";
     INLINE_ASM [SIDE_EFFECTS LOADS STORES] "`d... = INLINE_ASM asm, operands...`: selected inline assembly.";
     INLINE_ASM_GOTO [SIDE_EFFECTS LOADS STORES TERMINATOR NOT_DUPLICABLE] "As `INLINE_ASM`, but it may jump to its \
         block operands. Its results are physical registers. It is its block's first terminator, and a `JUMP` follows.";
@@ -186,7 +187,8 @@ shared_opcodes! {
     G_CALL [CALL LOADS STORES SIDE_EFFECTS] "`r... = G_CALL site, callee, argument...`";
     G_INVOKE [CALL LOADS STORES SIDE_EFFECTS TERMINATOR BARRIER] "`r... = G_INVOKE site, callee, argument..., normal, \
         pad`: a call that may unwind. Both successors have no other predecessor and no phi.";
-    G_LANDING_PAD [SIDE_EFFECTS] "`exception, selector = G_LANDING_PAD`: first in a landing pad.";
+    G_LANDING_PAD [SIDE_EFFECTS] "`exception, selector, root... = G_LANDING_PAD`: first in a landing pad. The roots \
+        are those of a [safepoint](crate::Safepoint).";
     G_INTRINSIC [LOADS STORES SIDE_EFFECTS] "`r... = G_INTRINSIC name, argument...`: LLVM's intrinsic of that name, \
         without `llvm.` and without type suffixes, such as `sin`, `returnaddress` or `x86.sse2.pmadd.wd`.";
     G_INLINE_ASM [LOADS STORES SIDE_EFFECTS] "`r... = G_INLINE_ASM asm, argument...`";

@@ -67,6 +67,10 @@ bitflags! {
         const NO_ALIAS = 256;
         /// The call returns an object whose size is the product of the arguments that are marked so.
         const ALLOCATED_SIZE = 512;
+        /// It is not for the callee, but a pointer that a [safepoint](crate::Safepoint) keeps or gives back.
+        const ROOT = 1024;
+        /// It is not for the callee, but a value that a safepoint shows to the run-time system.
+        const STATE = 2048;
     }
 }
 
@@ -98,6 +102,10 @@ bitflags! {
         const NOT_TAIL = 1 << 10;
         /// It goes on unwinding. Its arguments are the exception and, for a caller's landing pad, the selector.
         const RESUMES = 1 << 11;
+        /// It is a [safepoint](crate::Safepoint): its last arguments and results are not the callee's.
+        const SAFEPOINT = 1 << 12;
+        /// No collector moves an object while it runs, so it need not be a safepoint.
+        const NEVER_COLLECTS = 1 << 13;
     }
 }
 

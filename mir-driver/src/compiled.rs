@@ -6,11 +6,11 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use mir_core::{Dump, Error, Module, Program, json, text};
+use mir_core::{Dump, Error, Module, Program, Symbol, json, text};
 use mir_pipeliner::LoopReport;
 use mir_target::Target;
 use mir_target::emit::image::Image;
-use mir_target::emit::{self, DebugUnits, EmittedFunction, WriteError};
+use mir_target::emit::{self, DebugUnits, EmittedFunction, StackMap, WriteError};
 
 use crate::guards::{caught, lock};
 use crate::options::Format;
@@ -133,6 +133,13 @@ impl Compiled {
     /// Assembly text lists them only in its section `mirc_traps`, as the assembler decides its offsets.
     pub fn traps(&self) -> impl Iterator<Item = &emit::TrapSite> {
         self.emitted.iter().flat_map(EmittedFunction::traps)
+    }
+
+    /// The stack map of each safepoint with its function, in the order of the code. There are none unless the output is
+    /// machine code. It fails if such a function has inline assembly, whose size is not known.
+    pub fn stack_maps(&self) -> Result<Vec<(Symbol, &StackMap)>, Error> {
+        let of_functions = self.emitted.iter().map(EmittedFunction::stack_maps).collect::<Result<Vec<_>, _>>()?;
+        Ok(of_functions.into_iter().flatten().collect())
     }
 
     /// Removes and returns what passes [published](mir_core::Context::publish) of type `T`, in the order of the

@@ -25,7 +25,7 @@ pub use compiled::Compiled;
 pub use compiler::Compiler;
 pub use input::{Input, Language};
 pub use mir_llvm::{is_bitcode, place_in_bitcode};
-pub use mir_target::emit::TrapSite;
+pub use mir_target::emit::{FrameBase, FramePlace, StackMap, StateValue, TrapSite};
 pub use options::{Format, FramePointer, Level, Options};
 pub use statistics::Statistics;
 pub use targets::Targets;

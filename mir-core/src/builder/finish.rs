@@ -43,17 +43,24 @@ impl Builder {
             self.function.remove_blocks(|block| !order.is_reachable(block));
         }
         let merges = std::mem::take(&mut self.variables).place_phis(&mut self.function, &order);
-        // Only a sound function can have its named variables described.
-        if verifies || self.function.variables().is_some() {
-            self.function.find_fault(module).map_err(|(error, culprit)| {
-                match culprit.and_then(|inst| self.origin_of(inst)) {
-                    Some(origin) => error.at_position(origin.position, module).made_by(origin.maker),
-                    None => error,
-                }
-            })?;
+        // Only a sound function can have its named variables described, and its safepoints placed.
+        if verifies || self.function.variables().is_some() || self.managed.is_some() {
+            self.function.find_fault(module).map_err(|(error, culprit)| self.blame(error, culprit, module))?;
         }
         self.describe_variables(module, &order, &merges)?;
+        if let Some(managed) = self.managed.take() {
+            let placed = self.place_safepoints(&managed, &order, &merges);
+            placed.map_err(|(error, culprit)| self.blame(error, Some(culprit), module))?;
+        }
         self.check_calls(module)
+    }
+
+    /// `error` with the places where `culprit` was built.
+    fn blame(&self, error: Error, culprit: Option<Inst>, module: &Module) -> Error {
+        match culprit.and_then(|inst| self.origin_of(inst)) {
+            Some(origin) => error.at_position(origin.position, module).made_by(origin.maker),
+            None => error,
+        }
     }
 
     fn origin_of(&self, inst: Inst) -> Option<Origin> {

@@ -1,6 +1,7 @@
 //! The way in for a front end: it writes blocks of generic instructions, and uses mutable variables in place of phis.
 
 mod finish;
+mod managed;
 mod mistakes;
 mod named;
 mod numbers;
@@ -81,6 +82,8 @@ pub struct Builder {
     /// The place in the front end that asked for an instruction; none for one that was added in another way.
     maker_for_inst: IdMap<Inst, Option<&'static Maker<'static>>>,
     direct_calls: Vec<DirectCall>,
+    /// Set if its calls are safepoints.
+    managed: Option<Box<managed::Managed>>,
     /// The first mistake, which is kept so that no other method has to return a `Result`.
     mistake: Option<(String, Origin)>,
 }
@@ -123,6 +126,7 @@ impl Builder {
             weighted_branches: Vec::new(),
             maker_for_inst,
             direct_calls: Vec::new(),
+            managed: None,
             mistake: None,
         };
         let arguments = builder.instruction(Opcode::G_ARGUMENTS, &types, &[]);

@@ -204,8 +204,9 @@ fn controls(opcode: Opcode, operands: &[Typed], addresses: Addresses) -> Option<
         | (Opcode::G_STACK_SAVE, &[Def(address)])
         | (Opcode::G_VA_ARG, &[Def(_), Use(address)]) => addresses.include(address),
         (Opcode::G_VA_COPY, &[Use(to), Use(from)]) => addresses.include(to) && from == to,
-        (Opcode::G_LANDING_PAD, &[Def(exception), Def(selector)]) => {
-            addresses.include(exception) && Addresses(None).include(selector)
+        (Opcode::G_LANDING_PAD, &[Def(exception), Def(selector), ref roots @ ..]) => {
+            let is_root = |root: &Typed| matches!(*root, Def(ty) if ty == exception);
+            addresses.include(exception) && Addresses(None).include(selector) && roots.iter().all(is_root)
         }
         (Opcode::G_ALLOCA, &[Def(d), Use(bytes), Other(Imm(align))]) => {
             addresses.include(d) && bytes == d && u32::try_from(align).is_ok_and(u32::is_power_of_two)
@@ -266,6 +267,9 @@ impl Verifier<'_> {
             // Alias analysis trusts the size.
             let bytes = function.ty(function.value(inst, 0)).bytes();
             ensure!(memory.size == 0 || memory.size >= bytes, "it touches {bytes} bytes, more than it says");
+        }
+        if opcode == Opcode::G_INVOKE || opcode == Opcode::G_CALL && function.is_safepoint(inst) {
+            self.check_safepoint(inst)?;
         }
         if opcode == Opcode::G_SWITCH {
             let mut seen = FxHashSet::default();

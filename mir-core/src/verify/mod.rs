@@ -10,6 +10,7 @@ mod module;
 mod operands;
 mod references;
 mod reservations;
+mod safepoints;
 mod structural;
 mod traps;
 mod values;

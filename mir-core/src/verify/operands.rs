@@ -155,7 +155,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn check_shape(&self, shape: Shape, operand: Operand, is_on_slot: bool) -> Verdict {
+    pub(super) fn check_shape(&self, shape: Shape, operand: Operand, is_on_slot: bool) -> Verdict {
         match (shape, operand, shape.class()) {
             (_, Operand::Reg(reg), Some(class)) => {
                 let is_def = matches!(shape, Shape::Def(_) | Shape::EarlyDef(_));

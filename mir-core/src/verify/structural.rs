@@ -2,7 +2,7 @@
 //! list no operands, so each has its rule here.
 
 use super::{Verdict, Verifier, ensure};
-use crate::{Inst, LaneMask, Opcode, Operand, Properties, RegClass, RegOperand, Slot, SubReg};
+use crate::{Inst, LaneMask, Opcode, Operand, Properties, RegClass, RegOperand, Slot, StatepointCall, SubReg};
 
 impl Verifier<'_> {
     pub(super) fn check_structural(&self, inst: Inst) -> Verdict {
@@ -68,7 +68,7 @@ impl Verifier<'_> {
                 let is_wrong_slot = |operand: &Operand| matches!(*operand, Slot(slot) if !self.is_spill_slot(slot));
                 let mut results = all.iter().take_while(is_result);
                 ensure!(!results.any(is_wrong_slot), "a result is in a slot that is no spill slot");
-                Ok(())
+                if StatepointCall::is_in(function, inst) { self.check_statepoint_call(inst) } else { Ok(()) }
             }
             (Opcode::INLINE_ASM | Opcode::INLINE_ASM_GOTO, _) => {
                 let Some(&Operand::Asm(asm)) = all.iter().find(|operand| !operand.is_def()) else {

@@ -16,6 +16,7 @@ mod finds;
 mod flags;
 mod folder;
 mod frames;
+mod gc;
 mod generated;
 mod inline_asm;
 mod limits;

@@ -10,8 +10,9 @@ use mir_target::emit::Platform;
 
 use crate::loaded::{AtExit, Loaded, ModuleId};
 use crate::location::Location;
+use crate::roots::{Frame, Safepoint};
 use crate::settings::Settings;
-use crate::system::process;
+use crate::system::{backtrace, process};
 
 const LEVELS: [Level; 4] = [Level::Quick, Level::Optimised, Level::Small, Level::Full];
 
@@ -165,6 +166,24 @@ impl Jit {
     /// a fault in such code may call it.
     pub fn locate(&self, address: *const u8) -> Option<Location> {
         self.read().locate(address.addr() as u64)
+    }
+
+    /// The stack map of the safepoint whose call returns to `return_address`. It allocates nothing.
+    pub fn stack_map(&self, return_address: *const u8) -> Option<Safepoint> {
+        self.read().safepoints.find(return_address.addr() as u64)
+    }
+
+    /// The frames of the running thread that wait at a safepoint of this JIT, from the newest on. A host function that
+    /// compiled code has called asks for them to find its roots.
+    ///
+    /// It follows unwind tables, so frames of the host and plain compiled ones may lie in between.
+    pub fn walk_stack(&self) -> Vec<Frame> {
+        let (loaded, mut frames) = (self.read(), Vec::new());
+        backtrace::walk(&mut |activation| {
+            let map = loaded.safepoints.find(activation.return_address() as u64);
+            frames.extend(map.map(|map| Frame::new(map, activation)));
+        });
+        frames
     }
 
     fn compiler(&self, level: Level) -> &Compiler {

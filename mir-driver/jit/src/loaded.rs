@@ -13,6 +13,7 @@ use crate::entries::Entries;
 use crate::location::{CodeMap, Location};
 use crate::names::{Definition, Exports, Names, Owner};
 use crate::perf;
+use crate::roots::Safepoints;
 use crate::settings::Settings;
 #[cfg(feature = "gdb")]
 use crate::system::gdb;
@@ -74,6 +75,7 @@ pub(crate) struct Loaded {
     pub(crate) names: Names,
     modules: BTreeMap<ModuleId, Module>,
     map_for_start: BTreeMap<u64, Arc<CodeMap>>,
+    pub(crate) safepoints: Safepoints,
     entries: Entries,
     memory: Memory,
 }
@@ -120,6 +122,9 @@ impl Loaded {
         }
         for part in module.parts.iter().filter(|part| part.map.has_functions()) {
             self.map_for_start.insert(part.map.start(), part.map.clone());
+        }
+        for (image, part) in images.iter().zip(&module.parts) {
+            self.safepoints.add(image, part.map.start());
         }
         for redefinition in &module.exports.redefinitions {
             self.entries.redirect(redefinition.entry, redefinition.body);
@@ -197,6 +202,7 @@ impl Loaded {
         }
         for part in module.parts.iter().filter(|part| part.map.has_functions()) {
             self.map_for_start.remove(&part.map.start());
+            self.safepoints.remove(part.map.start());
         }
         for needed in &module.needs {
             self.modules.get_mut(needed).expect("it had a user").users -= 1;

@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 #![allow(unsafe_code)]
 
+mod collector;
 mod distances;
 mod front_ends;
 mod linking;

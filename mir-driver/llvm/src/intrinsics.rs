@@ -49,6 +49,10 @@ pub(crate) enum Lowering {
     ReadRegister,
     /// A record of what a source variable holds, in its older form.
     Record(RecordKind),
+    /// A call that is a safepoint.
+    Statepoint,
+    /// The result of such a call, or a pointer that it has relocated.
+    Projection,
     Unknown,
 }
 
@@ -61,7 +65,7 @@ use Lowering::*;
 /// - `I`, `F`, `V`: the one overloaded type, which holds integers, floats or anything; `e` is its element
 /// - `B`, `n`, `P`: as many lanes as that type, of `i1`, any integer or pointers; `f` has them of any float
 /// - `b`, `c`, `w`, `q`, `p`: `i1`, `i8`, `i32`, `i64`, `ptr`; `i` is any scalar integer and `v` any integer vector
-/// - `a` is any type of a value, and `m` is metadata
+/// - `a` is any type of a value, `m` is metadata, and `t` a token
 /// - `#` makes the next argument a constant, and `*` stands for any further ones
 struct Row {
     names: &'static [&'static str],
@@ -90,6 +94,9 @@ const TABLE: &[Row] = &[
     row(&["dbg.assign"], Record(RecordKind::Assign), ":*"),
     row(&["dbg.label", "dbg.addr", "experimental.noalias.scope.decl"], Nothing, ":*"),
     row(&["var.annotation", "codeview.annotation"], Nothing, ":*"),
+    row(&["experimental.gc.statepoint"], Statepoint, ""),
+    row(&["experimental.gc.result"], Projection, "a:t"),
+    row(&["experimental.gc.relocate"], Projection, "V:t#w#w"),
     row(&["va_end"], Nothing, ":p"),
     row(&["invariant.start"], Nothing, "p:qp"),
     row(&["expect", "expect.with.probability"], Expect, "V:V*"),
@@ -307,9 +314,9 @@ impl Intrinsic {
         Self { name: Span::new(start, start + name.len()), lowering, pattern, is_constrained }
     }
 
-    /// Whether metadata is among the operands that matter.
+    /// Whether metadata or operand bundles are among the operands that matter.
     pub(crate) fn reads_metadata(&self) -> bool {
-        self.is_constrained || matches!(self.lowering, ReadRegister | Record(_))
+        self.is_constrained || matches!(self.lowering, ReadRegister | Record(_) | Statepoint)
     }
 
     /// The number of arguments before the first that must be a constant.
@@ -351,6 +358,7 @@ impl Intrinsic {
             b'i' => ty.is_int(),
             b'a' => ty.is_sized(),
             b'm' => ty == Ty::METADATA,
+            b't' => ty == Ty::TOKEN,
             b'b' => ty == Ty::I1,
             b'c' => ty == Ty::I8,
             b'w' => ty == Ty::I32,

@@ -72,12 +72,14 @@ impl Layout {
         let mut layout = Self::natural(Type::I64);
         layout.integers.retain(|entry| entry.bits <= 32);
         layout.integers.push(Alignment { bits: 64, align: 4 });
+        let mut managed_bits = None;
         for item in text.split('-') {
             let (letter, numbers) = item.split_at_checked(1).ok_or(MALFORMED)?;
             let mut numbers = numbers.split(':').map(|digits| digits.parse::<u32>().ok());
             let numbers: [Option<u32>; 5] = std::array::from_fn(|_| numbers.next().flatten());
             match (letter, numbers) {
                 ("E", _) => return Err("big-endian targets are not supported"),
+                ("p", [Some(1), bits, ..]) => managed_bits = bits,
                 // Other address spaces are refused where a type names one.
                 ("p", [None | Some(0), bits, align, _preferred, index_bits]) => {
                     layout.set_pointer(bits, align, index_bits)?
@@ -88,6 +90,9 @@ impl Layout {
                 ("v", [bits, align, ..]) => set_alignment(&mut layout.vectors, bits, align)?,
                 _ => {}
             }
+        }
+        if managed_bits.is_some_and(|bits| bits != layout.pointer_type.bits()) {
+            return Err("pointers into address space 1 must be as wide as the others");
         }
         Ok(layout)
     }

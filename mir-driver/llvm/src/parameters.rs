@@ -1,5 +1,7 @@
 //! Parameters and results, and the MIR parameters that carry them.
 
+use std::num::NonZeroU16;
+
 use mir_core::{Convention, Extension, Frame, Param, ParamFlags, SmallList, Type};
 
 use crate::types::{Leaf, MAX_LEAVES, MAX_VALUE_BYTES, Ty, Types};
@@ -12,6 +14,8 @@ pub(crate) struct Parameter {
     /// The type that `byval` or `elementtype` names.
     pub(crate) pointee: Option<Ty>,
     /// 0 if it is not stated.
+    /// For a pointer to a variadic function, one more than the number of its parameters.
+    pub(crate) callee_fixed_count: Option<NonZeroU16>,
     pub(crate) align: u32,
     pub(crate) stack_align: u32,
     pub(crate) extension: Extension,
@@ -35,6 +39,7 @@ impl Parameter {
         Self {
             ty,
             pointee: None,
+            callee_fixed_count: None,
             align: 0,
             stack_align: 0,
             extension: Extension::None,
@@ -78,6 +83,20 @@ impl Parameter {
         true
     }
 
+    /// Takes an `elementtype` at byte `at` that names a function's type. Its `result` counts as the pointee.
+    #[cold]
+    pub(crate) fn set_callee_type(&mut self, result: Ty, fixed_count: Option<usize>, at: usize) -> Result {
+        self.pointee = Some(result);
+        self.callee_fixed_count = match fixed_count.map(|count| u16::try_from(count + 1)) {
+            None => None,
+            Some(Ok(count)) => NonZeroU16::new(count),
+            Some(Err(_)) => {
+                return refuse(at, format_args!("the callee has more parameters than the limit of {}", u16::MAX - 1));
+            }
+        };
+        Ok(())
+    }
+
     /// Refuses the parameter at byte `at` unless its attributes fit its type.
     #[inline]
     pub(crate) fn check_attributes(&self, demands: Demands, types: &Types, at: usize) -> Result {
@@ -91,7 +110,17 @@ impl Parameter {
 
     /// Whether it has no attribute that matters.
     pub(crate) fn is_plain(&self) -> bool {
-        let Self { ty: _, pointee, align, stack_align, extension, flags, is_noalias, has_foreign_attribute } = *self;
+        let Self {
+            ty: _,
+            pointee,
+            align,
+            stack_align,
+            extension,
+            flags,
+            is_noalias,
+            has_foreign_attribute,
+            callee_fixed_count: _,
+        } = *self;
         (pointee, align, stack_align, extension) == (None, 0, 0, Extension::None)
             && flags.is_empty()
             && !is_noalias

@@ -114,3 +114,31 @@ fn deep_input_is_refused_before_the_stack_ends() {
         assert_refused(&source, "limit");
     }
 }
+
+#[test]
+fn faults_in_statepoints() {
+    let statepoint = |numbers: &str, bundles: &str| {
+        format!(
+            "%t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, {}, i32 0, i32 0) {bundles}",
+            numbers.replace("f", "ptr elementtype(i32 ()) @f")
+        )
+    };
+    let plain = statepoint("i32 0, f, i32 0, i32 0", "[\"gc-live\"(ptr addrspace(1) %p)]");
+    let relocate = "%q = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1";
+    for (body, message) in [
+        (format!("§{}", statepoint("i32 8, f, i32 0, i32 0", "")), "bytes to patch"),
+        (format!("§{}", statepoint("i32 0, f, i32 0, i32 1", "")), "with flags"),
+        (format!("§{}", statepoint("i32 0, f, i32 1, i32 0", "")), "another number of arguments"),
+        (format!("§{}", statepoint("i32 0, ptr null, i32 0, i32 0", "")), "`elementtype`"),
+        (format!("§{}", statepoint("i32 0", "")), "do not fit"),
+        (statepoint("i32 0, f, i32 0, i32 0", "[§\"gc-transition\"()]"), "only the bundles"),
+        (format!("%a = alloca ptr §{}", statepoint("i32 0, f, i32 0, i32 0", "[\"gc-live\"(ptr %a)]")), "no `alloca`"),
+        (format!("§{}", statepoint("i32 0, f, i32 0, i32 0", "[\"deopt\"(i128 1)]")), "not `i128`"),
+        (format!("{plain} §{relocate}(token %t, i32 0, i32 1)"), "no such value"),
+        (format!("{plain} §%r = call i64 @llvm.experimental.gc.result.i64(token %t)"), "no such value"),
+        (format!("§{relocate}(token %other, i32 0, i32 0)"), "neither a statepoint's"),
+    ] {
+        assert_refused(&format!("define void @f(ptr addrspace(1) %p, token %other) {{ {body} ret void }}"), message);
+    }
+    assert_refused("define void @f() §gc \"ocaml\" { ret void }", "frame tables");
+}

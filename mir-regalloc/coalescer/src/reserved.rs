@@ -32,7 +32,9 @@ impl Work<'_, '_> {
             && !self.is_live_across_setjmp(vreg)
             && self.charge(self.size(vreg))
             && self.mentions(vreg).all(|Mention { inst, index, operand }| {
-                operand.tied_to().is_none() && self.hooks.accepts_reserved(self.function, inst, index, reg)
+                // A stack map cannot name such a register.
+                let is_kept = self.function.opcode(inst) == Opcode::STATEPOINT;
+                operand.tied_to().is_none() && !is_kept && self.hooks.accepts_reserved(self.function, inst, index, reg)
             })
             && self.only_definition(vreg).is_some_and(|def| match copy.to.reg {
                 Reg::Virtual(_) => self.is_unchanged_during(reg, vreg),

@@ -7,7 +7,7 @@
 mod ranges;
 mod remat;
 
-use mir_core::{Function, Id, Inst, Opcode, Operand, Reg, RegFlags, RegOperand, SubReg, VReg};
+use mir_core::{Function, Id, Inst, Opcode, Operand, Reg, RegFlags, RegOperand, StatepointCall, SubReg, UnitSet, VReg};
 use mir_liveness::{Liveness, Mentions};
 
 use crate::intervals::{IntervalId, ValueInfo};
@@ -175,10 +175,26 @@ impl Gatherer {
         link(source, from.sub, destination, to.sub);
     }
 
+    /// A collector could find a register only by unwinding. So during a call that keeps values, their classes have no
+    /// register to give, and the splitter deals with that as with any other clobber.
+    fn keep_out_of_registers(&self, function: &Function, plan: &mut Plan, inst: Inst, first_site: usize) {
+        let (registers, point) = (function.isa().registers(), plan.numbering.point_of(inst));
+        let units_of =
+            |site: &OperandSite| registers.class(function.class(function.value(inst, site.operand as usize))).units();
+        let units = self.sites[first_site..].iter().map(units_of).fold(UnitSet::EMPTY, |all, units| all | units);
+        for unit in units.iter() {
+            plan.matrix.fixed.set_segment(unit.index() as u16, PointRange { start: point, end: point + STEP });
+        }
+    }
+
     /// A statepoint can name a slot in place of a register, but not a part of a slot.
     #[cold]
     fn note_statepoint(&mut self, function: &Function, plan: &mut Plan, inst: Inst, first_site: usize) {
-        self.statepoints.push(inst);
+        if StatepointCall::is_in(function, inst) {
+            self.keep_out_of_registers(function, plan, inst, first_site);
+        } else {
+            self.statepoints.push(inst);
+        }
         let operands = function.operands(inst);
         for site in &self.sites[first_site..] {
             let (vreg, Some(id)) = (function.value(inst, site.operand as usize), site.occurrence) else { continue };

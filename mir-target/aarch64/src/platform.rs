@@ -77,9 +77,11 @@ const RELOCATIONS: &[RelocationType] = &[
 
 const EM_AARCH64: u16 = 183;
 const RETURN_ADDRESS_COLUMN: u16 = 30;
+const FRAME_POINTER_COLUMN: u16 = 29;
 
 pub(super) static PLATFORM: Platform = {
     let mut platform = Platform::new(EM_AARCH64, SP, RETURN_ADDRESS_COLUMN);
+    platform.frame_pointer_column = Some(FRAME_POINTER_COLUMN);
     platform.absolute_relocations = [0, 259, 258, 257]; // none, R_AARCH64_ABS16, _ABS32, _ABS64
     platform.relative_relocations = [0, 262, 261, 260]; // none, R_AARCH64_PREL16, _PREL32, _PREL64
     platform.target_relocations = RELOCATIONS;

@@ -20,7 +20,7 @@ use super::text::{
     byte_list, is_unspellable, local_alias_name, needs_stand_in, pointer_name, quoted, stand_in_name, string,
     symbol_name,
 };
-use super::{EmittedFunction, Output, Platform, WriteError, blame};
+use super::{EmittedFunction, Output, Platform, WriteError, blame, stack_maps};
 
 struct Printer<'a> {
     module: &'a Module,
@@ -42,6 +42,7 @@ pub(super) fn write(
         return Err(Error::input(format!("assembly cannot spell the name {name:?}; write an object instead")).into());
     }
 
+    let stack_maps = stack_maps::Table::of(functions, platform)?;
     let mut printer = Printer { module, platform, out };
     printer.file_names(!debug_sections.is_empty() && debug::assembler_writes_lines(module, Output::Assembly))?;
     printer.stand_ins(functions)?;
@@ -64,6 +65,10 @@ pub(super) fn write(
     }
     printer.pointers(functions)?;
     printer.trap_table(plan, functions)?;
+    if let Some(table) = stack_maps {
+        printer.section(&stack_maps::SECTION)?;
+        table.print(module, functions, platform, printer.out)?;
+    }
     for section in debug_sections {
         printer.debug_section(section, functions)?;
     }

@@ -4,7 +4,7 @@ use mir_core::{Error, Symbol};
 
 use super::debug::Subprogram;
 use super::patchable::PatchSite;
-use super::{FixupKind, Output, TrapSite};
+use super::{FixupKind, Output, StackMap, TrapSite};
 
 /// What a relocation refers to.
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +82,7 @@ pub struct EmittedFunction {
     pub(super) library_names: Vec<Box<str>>,
     pub(super) block_symbols: Vec<BlockSymbol>,
     pub(super) traps: Vec<TrapSite>,
+    pub(super) stack_maps: Vec<StackMap>,
     pub(super) subprogram: Option<Box<Subprogram>>,
     /// The target's bits of its symbol's `st_other`.
     pub(super) symbol_other: u8,
@@ -107,6 +108,7 @@ impl EmittedFunction {
             library_names: Vec::new(),
             block_symbols: Vec::new(),
             traps: Vec::new(),
+            stack_maps: Vec::new(),
             subprogram: None,
             symbol_other: 0,
             code_bytes: 0,

@@ -66,6 +66,11 @@ pub trait Encoder: Send + Sync {
         false
     }
 
+    /// The bytes of the call `opcode` that follow its return address, if it stands for several instructions.
+    fn bytes_after_return(&self, _opcode: Opcode) -> u8 {
+        0
+    }
+
     /// The number by which unwind tables name `register`.
     fn dwarf_register(&self, register: PReg) -> u16;
 

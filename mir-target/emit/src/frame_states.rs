@@ -16,7 +16,7 @@
 //!
 //! All predecessors of a block leave the same frame, so the first that the walk finds decides, and one visit is enough.
 
-use mir_core::{Block, Error, Function, IdMap, Opcode, PReg, SmallList};
+use mir_core::{Block, Error, Function, IdMap, Inst, Opcode, PReg, SmallList};
 
 use crate::unwind::step_of;
 use crate::{Cfi, Platform};
@@ -37,7 +37,7 @@ struct Saved {
 }
 
 #[derive(Clone, Debug)]
-struct State {
+pub(crate) struct State {
     cfa: Cfa,
     /// Whether the return address is signed.
     is_signed: bool,
@@ -45,6 +45,19 @@ struct State {
 }
 
 impl State {
+    /// The register and the offset that give the canonical frame address.
+    pub(crate) fn cfa(&self) -> (PReg, i32) {
+        (self.cfa.register, self.cfa.offset)
+    }
+
+    /// The distance from that address to where the caller's value of the `wanted` register is saved.
+    pub(crate) fn saved_at(&self, wanted: impl Fn(PReg) -> bool) -> Option<i32> {
+        self.saved.iter().find_map(|saved| match saved.step {
+            Cfi::Offset(register, offset) if wanted(register) => Some(offset),
+            _ => None,
+        })
+    }
+
     fn apply(&mut self, step: Cfi) {
         match step {
             Cfi::DefCfa(register, offset) => self.cfa = Cfa { register, offset },
@@ -149,6 +162,27 @@ impl FrameStates {
             self.states[states.end as usize].apply(step_of(function, inst)?);
         }
         Ok(states.end)
+    }
+
+    /// Shows `see` each reachable instruction that has `opcode`, with the state there.
+    pub(crate) fn visit(
+        &self,
+        function: &Function,
+        opcode: Opcode,
+        mut see: impl FnMut(Inst, &State),
+    ) -> Result<(), Error> {
+        for &block in function.layout() {
+            let Some(BlockStates { start, .. }) = self.states_for_block[block] else { continue };
+            let mut state = self.states[start as usize].clone();
+            for inst in function.insts(block) {
+                match function.opcode(inst) {
+                    Opcode::CFI => state.apply(step_of(function, inst)?),
+                    own if own == opcode => see(inst, &state),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Gives the steps that `block`, the next in the layout, must start with. Returns whether it is reachable.

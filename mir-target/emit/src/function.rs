@@ -15,7 +15,7 @@ use super::debug::{LineRow, Mark, Recorder};
 use super::emitted::EmittedFunction;
 use super::frame_states::FrameStates;
 use super::relax::{Point, Relaxer};
-use super::{Cfi, Code, Encoder, Options, Output, listing, locations, machine_code, patchable, walk};
+use super::{Cfi, Code, Encoder, Options, Output, listing, locations, machine_code, patchable, stack_maps, walk};
 
 /// No load of a constant needs more alignment than that of the widest vector.
 const MAX_CONSTANT_ALIGN: usize = 32;
@@ -28,6 +28,8 @@ pub(super) enum Event {
     Region(Option<Block>),
     /// The instruction that starts here has a trap code.
     Trap(Inst),
+    /// That statepoint ends here.
+    AfterStatepoint(Inst),
     BundleStart,
     BundleEnd,
     // Only assembly text needs the rest.
@@ -53,6 +55,7 @@ pub struct FunctionEmitter {
     /// By [`pool_index`]: set for what is in the pool, and in the end its offset there.
     pub(super) offset_for_entry: Vec<Option<u32>>,
     pub(super) frames: FrameStates,
+    pub(super) has_statepoints: bool,
     pub(super) recorder: Recorder,
     /// The instructions that take code, each with its start, if source variables need that.
     pub(super) marked: Vec<(Inst, Mark)>,
@@ -111,9 +114,9 @@ impl FunctionEmitter {
             let missing = || Error::input("a function with landing pads needs a personality");
             emitted.personality = Some(function.attributes.personality.ok_or_else(missing)?);
         }
-        // Landing pads and debuggers need an unwind table, whatever the function says.
+        // Landing pads, debuggers and collectors need an unwind table, whatever the function says.
         let wants_table = !function.attributes.flags.contains(FunctionFlags::NO_UNWIND_TABLE);
-        if wants_table || emitted.personality.is_some() || definition.is_some() {
+        if wants_table || emitted.personality.is_some() || definition.is_some() || self.has_statepoints {
             emitted.frame_steps = Some(Vec::new());
         }
         self.relaxer.relax(&self.code, !emitted.has_inline_assembly, encoder)?;
@@ -121,6 +124,9 @@ impl FunctionEmitter {
             self.check_packed_branches()?;
         }
         emitted.code_bytes = self.relaxer.offset(self.relaxer.point(&self.code));
+        if self.has_statepoints {
+            emitted.stack_maps = stack_maps::collect(self, encoder, function)?;
+        }
         // Only the constants and jump tables that the code still names are written.
         for index in 0..self.code.fixups.len() {
             if let Referent::Label(label) = self.code.fixups[index].referent {
@@ -147,6 +153,7 @@ impl FunctionEmitter {
         self.code.fixups.clear();
         self.events.clear();
         self.marked.clear();
+        self.has_statepoints = false;
         self.pool.clear();
         self.offset_for_entry.clear();
         self.relaxer.reset(function.block_count());

@@ -24,6 +24,7 @@ mod patchable;
 mod platform;
 mod relax;
 mod sections;
+mod stack_maps;
 pub mod template;
 mod text;
 mod traps;
@@ -43,6 +44,7 @@ pub use encoder::{BranchForm, Encoder, Move};
 pub use fixup::{FixupKind, RelocationType, StoreAddend};
 pub use function::FunctionEmitter;
 pub use platform::{Platform, ThreadOffset};
+pub use stack_maps::{FrameBase, FramePlace, StackMap, StateValue};
 pub use text::Text;
 pub use traps::TrapSite;
 

@@ -2,7 +2,8 @@
 //!
 //! It prints the walk's events in order. The assembler makes the unwind and line tables from `.cfi_*` and `.loc`, and
 //! works out the exception table from labels. Those of function number `N` are `.LFUNCN` and `.LENDN` around its code,
-//! `.LBBN_*` for blocks, `.LMARKN_*` for debug information and `.LREGIONN_*` for the regions of its exception table.
+//! `.LBBN_*` for blocks, `.LMARKN_*` for debug information, `.LREGIONN_*` for the regions of its exception table and
+//! `.LSAFEPOINTN_*` for stack maps.
 
 use std::fmt::{self, Display};
 
@@ -13,7 +14,7 @@ use super::emitted::EmittedFunction;
 use super::function::{Event, FunctionEmitter, constant_align};
 use super::relax::Branch;
 use super::text::{byte_list, pointer_name, symbol_name};
-use super::{Encoder, Text, exceptions, inline_asm, unwind};
+use super::{Encoder, Text, exceptions, inline_asm, stack_maps, unwind};
 
 pub(super) fn finish(
     emitter: &FunctionEmitter,
@@ -54,7 +55,7 @@ fn print_code(
         writeln!(text, "\t.cfi_personality {}, {}", exceptions::INDIRECT, pointer_name(personality));
         writeln!(text, "\t.cfi_lsda {}, .LEXCEPT{id}", exceptions::RELATIVE);
     }
-    let (mut regions, mut trap_count) = (0, 0);
+    let (mut regions, mut trap_count, mut safepoints) = (0, 0, 0);
     let marks_in_use = emitted.subprogram.as_ref().map(|subprogram| subprogram.marks_in_use()).unwrap_or_default();
     for (place, &(point, event)) in emitter.events.iter().enumerate() {
         match event {
@@ -85,6 +86,10 @@ fn print_code(
                 writeln!(text, ".LREGION{id}_{regions}:");
                 regions += 1;
             }
+            Event::AfterStatepoint(_) => {
+                writeln!(text, ".LSAFEPOINT{id}_{safepoints}:");
+                safepoints += 1;
+            }
             Event::Block(block) => {
                 let info = function.block(block);
                 if block == function.entry() {
@@ -100,6 +105,8 @@ fn print_code(
             Event::Inst(inst) => {
                 let result = match function.opcode(inst) {
                     Opcode::INLINE_ASM | Opcode::INLINE_ASM_GOTO => inline_asm::print(inst, place, encoder, text),
+                    Opcode::STATEPOINT => stack_maps::call_of(function, inst)
+                        .and_then(|(opcode, operands)| print_statement(opcode, operands, encoder, text)),
                     opcode => print_statement(opcode, function.operands(inst), encoder, text),
                 };
                 result.map_err(|error| error.at(function.location(inst)))?;

@@ -54,6 +54,8 @@ pub struct Platform {
     pub stack_pointer: PReg,
     /// The DWARF number of the return address.
     pub return_address_column: u16,
+    /// The DWARF number of the frame pointer, for stack maps.
+    pub frame_pointer_column: Option<u16>,
     /// Whether a call pushes the return address.
     pub pushes_return_address: bool,
     /// Whether a register holds an `f32` in the format of an `f64`, and is spilled so.
@@ -90,6 +92,7 @@ impl Platform {
             function_align_log2: 4,
             stack_pointer,
             return_address_column,
+            frame_pointer_column: None,
             pushes_return_address: false,
             keeps_singles_as_doubles: false,
             code_marker: None,

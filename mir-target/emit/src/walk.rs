@@ -19,7 +19,7 @@ use super::emitted::EmittedFunction;
 use super::function::{Event, FunctionEmitter};
 use super::patchable::{self, PatchSite};
 use super::relax::Branch;
-use super::{Code, Encoder, Output, inline_asm, locations, unwind};
+use super::{Code, Encoder, Output, inline_asm, locations, stack_maps, unwind};
 
 const MAX_BLOCK_ALIGN_LOG2: u8 = 16;
 
@@ -208,12 +208,27 @@ impl Walk<'_> {
                     }
                     self.note_trap(inst);
                     self.note_for_text(Event::Inst(inst));
+                    if opcode == Opcode::STATEPOINT {
+                        self.statepoint(inst, is_reachable)?;
+                        continue;
+                    }
                     let result = self.encoder.encode(opcode, operands, &mut self.emitter.code);
                     result.map_err(|error| error.at(function.location(inst)))?;
                 }
             }
         }
         Ok(())
+    }
+
+    #[cold]
+    fn statepoint(&mut self, inst: Inst, is_reachable: bool) -> Result<(), Error> {
+        let (opcode, operands) = stack_maps::call_of(self.function, inst)?;
+        let result = self.encoder.encode(opcode, operands, &mut self.emitter.code);
+        if is_reachable {
+            self.note(Event::AfterStatepoint(inst));
+            self.emitter.has_statepoints = true;
+        }
+        result.map_err(|error| error.at(self.function.location(inst)))
     }
 
     /// Adds the nops that the function asks for after its entry. Returns whether its first instruction went before.

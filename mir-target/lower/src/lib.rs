@@ -11,6 +11,7 @@ mod pair_atomics;
 mod row_table;
 mod select;
 pub mod selection_helpers;
+mod statepoints;
 mod strided;
 mod transforms;
 mod tree;

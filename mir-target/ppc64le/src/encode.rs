@@ -155,6 +155,10 @@ impl Encoder for PowerEncoder {
         super::late::plain_move(opcode, operands)
     }
 
+    fn bytes_after_return(&self, opcode: Opcode) -> u8 {
+        if matches!(opcode, CALL_FAR | CALL_INDIRECT) { 4 } else { 0 }
+    }
+
     fn dwarf_register(&self, register: PReg) -> u16 {
         let first_of_class = match class_of(register) {
             _ if register == LR => return PLATFORM.return_address_column,

@@ -70,9 +70,11 @@ const RELOCATIONS: &[RelocationType] = &[
 const EM_PPC64: u16 = 21;
 const ELF_V2_ABI: u32 = 2;
 const RETURN_ADDRESS_COLUMN: u16 = 65;
+const FRAME_POINTER_COLUMN: u16 = 31;
 
 pub(super) static PLATFORM: Platform = {
     let mut platform = Platform::new(EM_PPC64, SP, RETURN_ADDRESS_COLUMN);
+    platform.frame_pointer_column = Some(FRAME_POINTER_COLUMN);
     platform.header_flags = ELF_V2_ABI;
     platform.keeps_singles_as_doubles = true;
     platform.absolute_relocations = [0, 3, 1, 38]; // none, R_PPC64_ADDR16, _ADDR32, _ADDR64

@@ -51,9 +51,11 @@ const RELOCATIONS: &[RelocationType] = &[
 
 const EM_X86_64: u16 = 62;
 const RETURN_ADDRESS_COLUMN: u16 = 16;
+const FRAME_POINTER_COLUMN: u16 = 6;
 
 pub(super) static PLATFORM: Platform = {
     let mut platform = Platform::new(EM_X86_64, RSP, RETURN_ADDRESS_COLUMN);
+    platform.frame_pointer_column = Some(FRAME_POINTER_COLUMN);
     platform.absolute_relocations = [14, 12, 10, 1]; // R_X86_64_8, _16, _32, _64
     platform.relative_relocations = [15, 13, 2, 24]; // R_X86_64_PC8, _PC16, _PC32, _PC64
     platform.target_relocations = RELOCATIONS;

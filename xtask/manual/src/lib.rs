@@ -19,3 +19,6 @@ mod builder {}
 
 #[doc = include_str!("../../../docs/traps.md")]
 mod traps {}
+
+#[doc = include_str!("../../../docs/gc.md")]
+mod gc {}

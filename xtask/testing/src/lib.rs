@@ -1,6 +1,7 @@
-//! What the tests of all crates share: outside tools, random numbers, and files of expected output.
+//! What the tests of all crates share: outside tools, random numbers and programs, and files of expected output.
 
 mod expect;
+pub mod heap;
 mod random;
 mod toolchain;
 mod tools;

@@ -9,6 +9,7 @@
 //! | How often does the call run, and what may its callee cost? | [`heat`], [`limits`] |
 //! | Which of the callee's code is left for these arguments, and what does it cost? | [`plan`] |
 //! | How is that code copied? | [`copy`], [`tables`], [`unwinding`] |
+//! | What becomes of the roots of a safepoint? | [`safepoints`] |
 
 mod copy;
 mod fit;
@@ -16,13 +17,14 @@ mod heat;
 mod limits;
 mod plan;
 mod processors;
+mod safepoints;
 mod tables;
 mod unwinding;
 mod variables;
 
 use mir_core::{
     Analysis, Block, BlockFlags, BlockOrder, Bodies, CallFlags, Context, Error, Function, Inst, Module, Opcode, Pass,
-    Position, Properties, Replacements, Transform,
+    Position, Properties, Replacements, Safepoint, Transform,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -34,6 +36,7 @@ use heat::{Heat, HeatMap};
 use limits::cost_limit;
 use plan::Plan;
 use processors::Processors;
+use safepoints::OuterRoots;
 
 const INLINED: Transform = Transform::new("inline.by-cost", "calls inlined because it pays");
 const FORCED: Transform = Transform::new("inline.always", "calls inlined because they are marked so");
@@ -112,14 +115,18 @@ impl Inline {
             let mut next = function.first_inst(block);
             while let Some(inst) = next {
                 next = function.next_inst(inst);
+                let is_call = matches!(function.opcode(inst), Opcode::G_CALL | Opcode::G_INVOKE);
+                let is_candidate = is_call && chosen.is_none_or(|chosen| chosen.binary_search(&inst).is_ok());
                 if let Some(cut) = &cut {
                     function.place(inst, Position::End(cut.end));
                 }
-                let is_call = matches!(function.opcode(inst), Opcode::G_CALL | Opcode::G_INVOKE);
-                if is_call
-                    && chosen.is_none_or(|chosen| chosen.binary_search(&inst).is_ok())
-                    && let Some(callee) = self.choose(function, context, bodies, block, inst)?
-                {
+                if !is_candidate {
+                    continue;
+                }
+                self.results.apply_to(function, inst);
+                if function.is_safepoint(inst) {
+                    has_inlined |= self.try_safepoint(function, context, bodies, (block, inst), &mut cut, &mut next)?;
+                } else if let Some(callee) = self.choose(function, context, bodies, (block, inst), None)? {
                     self.inline(function, context.module(), callee, inst, &mut cut);
                     has_inlined = true;
                 }
@@ -134,16 +141,45 @@ impl Inline {
         Ok(has_inlined)
     }
 
-    /// The body to put in the place of the call `inst`, which stood in `block`. Its plan is then ready.
+    /// Inlines at the safepoint `inst` if that is possible and pays, and says so. The walk goes on at `next`.
+    #[cold]
+    fn try_safepoint(
+        &mut self,
+        function: &mut Function,
+        context: &mut Context<'_>,
+        bodies: &dyn Bodies,
+        (block, inst): (Block, Inst),
+        cut: &mut Option<CutBlock>,
+        next: &mut Option<Inst>,
+    ) -> Result<bool, Error> {
+        let safepoint = function.detach_safepoint(inst);
+        let Some(callee) = self.choose(function, context, bodies, (block, inst), Some(&safepoint))? else {
+            function.attach_safepoint(inst, &safepoint);
+            return Ok(false);
+        };
+        let roots = OuterRoots::park(function, inst, &safepoint, callee, &mut self.results);
+        // The code that takes the roots back must follow the body, like the rest of the block.
+        let mut reloads: SmallVec<[Inst; 8]> =
+            function.insts_after(inst).take_while(|&after| Some(after) != *next).collect();
+        while let Some((reload, rest)) = reloads.pop().zip(*next) {
+            function.place(reload, Position::Before(rest));
+            *next = Some(reload);
+        }
+        self.inline(function, context.module(), callee, inst, cut);
+        roots.add_to_copies(function);
+        Ok(true)
+    }
+
+    /// The body to put in the place of the call `inst`, which stood in `block` and was that `safepoint`. Its plan is
+    /// then ready.
     fn choose<'a>(
         &mut self,
         function: &mut Function,
         context: &mut Context<'_>,
         bodies: &'a dyn Bodies,
-        block: Block,
-        inst: Inst,
+        (block, inst): (Block, Inst),
+        safepoint: Option<&Safepoint>,
     ) -> Result<Option<&'a Function>, Error> {
-        self.results.apply_to(function, inst);
         let call = Call::of(function, inst);
         let Some(symbol) = call.symbol(function).filter(|&symbol| symbol != function.symbol) else { return Ok(None) };
         let Some(callee) = bodies.body(symbol).filter(|callee| fit::has_signature(function, call, callee)) else {
@@ -180,6 +216,7 @@ impl Inline {
             && self.processors.can_run(function, callee, is_forced)
             && self.plan.make(function, call, callee, limit)
             && (is_forced || !self.plan.forbids_copies || bodies.is_dropped_with_its_call(symbol))
+            && safepoint.is_none_or(|safepoint| safepoints::can_replace(safepoint, callee))
         {
             if is_forced && growth + self.plan.size > MAX_FORCED_GROWTH {
                 let message = format!("`always_inline` adds more instructions than the limit of {MAX_FORCED_GROWTH}");

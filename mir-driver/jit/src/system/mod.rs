@@ -3,6 +3,7 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) mod backtrace;
 mod cache;
 #[cfg(feature = "gdb")]
 pub(crate) mod gdb;

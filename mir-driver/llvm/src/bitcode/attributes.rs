@@ -157,6 +157,14 @@ impl ParameterGroup {
                 _ if parameter.add_attribute(name.as_bytes(), &mut demands) => {}
                 "align" => (parameter.align, demands.is_pointer) = (alignment(argument)?, true),
                 "alignstack" => parameter.stack_align = alignment(argument)?,
+                "elementtype" if let Ok(callee) = types.function(argument, at) => {
+                    parameter.set_callee_type(
+                        callee.result,
+                        callee.is_variadic.then_some(callee.parameters.len()),
+                        at,
+                    )?;
+                    demands.is_pointer = true;
+                }
                 "byval" | "elementtype" => {
                     (parameter.pointee, demands.is_pointer) = (Some(types.get(argument, at)?), true);
                     if name == "byval" {

@@ -32,10 +32,17 @@ pub(super) mod module {
     pub(crate) const SECTION: u32 = 5;
     pub(crate) const VARIABLE: u32 = 7;
     pub(crate) const FUNCTION: u32 = 8;
+    pub(crate) const COLLECTOR: u32 = 11;
     pub(crate) const COMDAT: u32 = 12;
     pub(crate) const ALIAS: u32 = 14;
     pub(crate) const SOURCE_NAME: u32 = 16;
     pub(crate) const INDIRECT_FUNCTION: u32 = 18;
+}
+
+/// The tags of operand bundles, whose numbers are the same in every version.
+pub(super) mod bundle {
+    pub(crate) const DEOPT: u64 = 0;
+    pub(crate) const LIVE: u64 = 5;
 }
 
 /// The records of the table of types.

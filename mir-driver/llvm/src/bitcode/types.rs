@@ -150,8 +150,11 @@ impl Resolver<'_> {
             code::QUAD => Ty::plain(Type::F128),
             code::DOUBLE_DOUBLE => Ty::plain(Type::PPCF128),
             code::INTEGER => Ty::integer(fields.next()?)?,
-            code::POINTER if fields.next()? == 0 => self.types.pointer(),
-            code::POINTER => return Ok(Entry::Refused(OTHER_ADDRESS_SPACE.into())),
+            code::POINTER => match fields.next()? {
+                0 => self.types.pointer(),
+                1 => self.types.pointer().managed(),
+                _ => return Ok(Entry::Refused(OTHER_ADDRESS_SPACE.into())),
+            },
             code::ARRAY => {
                 let (count, element) = (fields.next()?, self.part(&mut fields, is_member)?);
                 self.types.literal(Shape::Array { element, count })?
@@ -179,7 +182,7 @@ impl Resolver<'_> {
                 }
                 return Ok(Entry::Function(FunctionType { result, parameters, is_variadic }));
             }
-            code::TOKEN => return unsupported("token"),
+            code::TOKEN => Ty::TOKEN,
             code::MMX => return unsupported("x86_mmx"),
             code::AMX => return unsupported("x86_amx"),
             code::TARGET => return unsupported("target"),

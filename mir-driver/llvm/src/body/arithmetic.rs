@@ -22,7 +22,7 @@ impl Body<'_> {
             b"zext" => return self.convert(Opcode::G_ZEXT, InstFlags::NON_NEGATIVE),
             b"sext" => return self.convert(Opcode::G_SEXT, NONE),
             b"trunc" => return self.convert(Opcode::G_TRUNC, WRAPS),
-            b"bitcast" => return self.convert(Opcode::G_BITCAST, NONE),
+            b"bitcast" | b"addrspacecast" => return self.convert(Opcode::G_BITCAST, NONE),
             b"fpext" => return self.convert(Opcode::G_FPEXT, FAST_MATH),
             b"fptrunc" => return self.convert(Opcode::G_FPTRUNC, FAST_MATH),
             b"fptosi" => return self.convert(Opcode::G_FPTOSI, NONE),

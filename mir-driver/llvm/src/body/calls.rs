@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Body;
 use crate::attributes::{CallFacts, FunctionAttributes};
 use crate::intrinsics::{Intrinsic, Lowering};
-use crate::lower::{Argument, Assembly, Call, Callee, FAST_MATH, TailMark, Value};
+use crate::lower::{Argument, Assembly, Bundle, Call, Callee, FAST_MATH, OTHER_BUNDLE, TailMark, Value, kinds};
 use crate::names::{Name, Span};
 use crate::syntax::cursor::Cursor;
 use crate::types::Ty;
@@ -90,6 +90,7 @@ impl<'a> Body<'a> {
         {
             match intrinsic.lowering {
                 Lowering::Record(kind) => self.record_of_call(kind, &call.arguments)?,
+                Lowering::Statepoint => call.bundles.map_or(Ok(()), |at| self.bundles(at))?,
                 _ => self.metadata_strings(call, intrinsic)?,
             }
         }
@@ -121,18 +122,37 @@ impl<'a> Body<'a> {
     /// Parses the list of types that makes the type of a call a function's.
     fn stated_parameters(&mut self, call: &mut Call) -> Result<SmallVec<[Ty; 8]>> {
         let mut types = SmallVec::new();
-        self.parser.expect(b'(')?;
-        while call.fixed_count.is_none() && self.parser.peek() != b')' {
-            if !types.is_empty() {
-                self.parser.expect(b',')?;
+        call.fixed_count = self.parser.parameter_types(&mut types)?;
+        Ok(types)
+    }
+
+    /// Parses the operand bundles of a statepoint, which stand at byte `at`.
+    #[cold]
+    fn bundles(&mut self, at: usize) -> Result {
+        let resume = std::mem::replace(&mut self.parser.at, at);
+        self.parser.expect(b'[')?;
+        loop {
+            let tag_start = self.parser.at;
+            let bundle = match &*self.parser.text_string()? {
+                "gc-live" => Bundle::Live,
+                "deopt" => Bundle::Deopt,
+                _ => return refuse(tag_start, OTHER_BUNDLE),
+            };
+            self.parser.expect(b'(')?;
+            let mut has_more = self.parser.peek() != b')';
+            while has_more {
+                let value = self.typed(kinds::SIZED)?;
+                self.lower.add_bundled(bundle, value);
+                has_more = self.parser.eat(b',');
             }
-            if self.parser.eat_word("...") {
-                call.fixed_count = Some(types.len());
-            } else {
-                types.push(self.parser.ty()?);
+            self.parser.expect(b')')?;
+            if !self.parser.eat(b',') {
+                break;
             }
         }
-        self.parser.expect(b')').map(|()| types)
+        self.parser.expect(b']')?;
+        self.parser.at = resume;
+        Ok(())
     }
 
     #[inline(always)]

@@ -21,7 +21,7 @@ impl Body<'_> {
     #[inline(never)]
     fn other_constant(&mut self, ty: Ty) -> Result<Value> {
         let at = self.parser.at;
-        if ty.is_pointer() && self.parser.peek() == b'@' {
+        if ty == self.parser.pointer && self.parser.peek() == b'@' {
             let global = self.parser.global()?;
             return self.lower.global_address(self.parser.index.globals[global].symbol, at);
         }

@@ -140,7 +140,6 @@ impl Body<'_> {
     pub(super) fn resume(&mut self) -> Result {
         let ty = self.landed_type()?;
         let landed = self.value(ty)?;
-        self.lower.resume(landed);
-        Ok(())
+        self.lower.resume(landed)
     }
 }

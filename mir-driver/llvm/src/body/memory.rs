@@ -153,7 +153,7 @@ impl Body<'_> {
             word => str::from_utf8(word).ok().and_then(AtomicOp::from_name),
         };
         let Some(operation) = operation else { return refuse(at, "this atomic operation is not supported") };
-        let address = self.typed_as(self.parser.pointer)?;
+        let address = self.pointer()?;
         let input = self.next_typed(kinds::input_of(operation))?;
         let access = self.ordered(access, &[])?;
         let access = self.access_end(access)?;
@@ -165,7 +165,7 @@ impl Body<'_> {
         let is_weak = self.parser.eat_word("weak");
         let mut access = self.access_kind();
         access.flags.set(MemoryFlags::WEAK, is_weak);
-        let address = self.typed_as(self.parser.pointer)?;
+        let address = self.pointer()?;
         let expected = self.next_typed(kinds::EXCHANGED)?;
         let new = self.next_typed_as(expected.ty)?;
         let success = self.ordered(access, &[])?;

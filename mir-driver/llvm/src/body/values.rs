@@ -60,11 +60,19 @@ impl Body<'_> {
         self.typed_as(ty)
     }
 
-    /// Parses a comma and a `ptr`.
+    /// Parses a comma and a pointer.
     #[inline(always)]
     pub(super) fn next_pointer(&mut self) -> Result<Value> {
         let ty = self.parser.pointer;
-        let value = if self.parser.eat_up_to_sigil(", ptr %") { self.local(ty)? } else { self.next_typed_as(ty)? };
-        Ok(Value { ty, ..value })
+        if !self.parser.eat_up_to_sigil(", ptr %") {
+            return self.parser.expect(b',').and_then(|()| self.pointer());
+        }
+        Ok(Value { ty, ..self.local(ty)? })
+    }
+
+    /// Parses the type of a pointer, and a value of it.
+    pub(super) fn pointer(&mut self) -> Result<Value> {
+        let ty = self.parser.type_that(Ty::is_pointer, "type `ptr`")?;
+        self.value(ty)
     }
 }

@@ -57,7 +57,7 @@ impl Lowerer<'_> {
     pub(crate) fn add_index(&mut self, address: &mut ElementAddress, ty: Ty, index: Index, at: usize) -> Result {
         // The first vector among the indexes makes the result a vector of pointers.
         if ty.is_vector() && address.sum.ty.is_pointer() {
-            address.sum = self.splat(ty.with_element(self.pointer), address.sum);
+            address.sum = self.splat(ty.with_element(address.sum.ty), address.sum);
         }
         let constant = match index {
             Index::Number(number) => Some(ty.mir.sign_extend(number)),

@@ -84,10 +84,12 @@ impl Lowerer<'_> {
     /// The `targets` are the block where it goes on, and the one where it unwinds to.
     pub(crate) fn invoke(&mut self, call: &Call, callee: Callee, targets: [Block; 2], odds: Odds) -> Result<Value> {
         self.check_call(call, &callee)?;
-        let Callee::Function(address, _) = callee else {
-            return refuse(self.start, "an invoke of an intrinsic or of inline assembly is not supported");
-        };
-        self.function_call(call, address, |this, operands| this.emit_invoke(operands, targets, odds))
+        let emit = |this: &mut Self, operands: &mut Operands| this.emit_invoke(operands, targets, odds);
+        match callee {
+            Callee::Function(address, _) => self.function_call(call, address, emit),
+            Callee::Intrinsic(Intrinsic { lowering: Lowering::Statepoint, .. }, _) => self.statepoint(call, emit),
+            _ => refuse(self.start, "an invoke of an intrinsic or of inline assembly is not supported"),
+        }
     }
 
     /// `callbr`.
@@ -105,7 +107,10 @@ impl Lowerer<'_> {
             return refuse(self.start, "an indirect call with `nocf_check` is not supported");
         }
         if let Some(at) = call.bundles
-            && !matches!(callee, Callee::Intrinsic(Intrinsic { lowering: Lowering::Nothing, .. }, _))
+            && !matches!(
+                callee,
+                Callee::Intrinsic(Intrinsic { lowering: Lowering::Nothing | Lowering::Statepoint, .. }, _)
+            )
         {
             return refuse(at, "operand bundles are not supported");
         }
@@ -144,7 +149,7 @@ impl Lowerer<'_> {
 
     /// `emit` makes the instruction from the operands of a plain call.
     #[inline(always)]
-    fn function_call(
+    pub(super) fn function_call(
         &mut self,
         call: &Call,
         callee: Value,

@@ -82,10 +82,12 @@ impl Lowerer<'_> {
         if invoke.handler == to { invoke.pad } else { invoke.normal }
     }
 
-    /// Refuses `ty`, at byte `at`, unless it is that of what lands: a pointer and an `i32`.
+    /// Refuses `ty`, at byte `at`, unless it is that of what lands: a pointer and an `i32`, or the token
+    /// of a statepoint.
     pub(crate) fn check_landed_type(&self, ty: Ty, at: usize) -> Result {
         let is_structure = matches!(self.types.form(ty), Some(Form::Struct { .. }));
-        if !is_structure || !self.types.members(ty).map(|field| field.ty).eq([self.pointer, Ty::I32]) {
+        let is_pair = is_structure && self.types.members(ty).map(|field| field.ty).eq([self.pointer, Ty::I32]);
+        if !is_pair && ty != Ty::TOKEN {
             return self.types.wrong_type(at, "type `{ ptr, i32 }`", ty);
         }
         if self.header.personality.is_none() {
@@ -128,10 +130,16 @@ impl Lowerer<'_> {
         self.flow.phis.all.extend(phis);
         self.flow.blocks[self.block].pad = Some(self.flow.pads.len() as u32);
         self.flow.pads.push(Pad { handled: Arc::new(handled), phis, invokes: Vec::new(), at: self.start });
+        if ty == Ty::TOKEN {
+            return Ok(Value::of(ty, self.apply(Opcode::IMPLICIT_DEF, ty.mir, [])));
+        }
         Ok(self.gather(ty, &parts))
     }
 
-    pub(crate) fn resume(&mut self, landed: Value) {
+    pub(crate) fn resume(&mut self, landed: Value) -> Result {
+        if landed.ty == Ty::TOKEN {
+            return refuse(self.start, "a token holds no exception that `resume` could pass on");
+        }
         let callee = match self.top.module.symbol_named("_Unwind_Resume") {
             Some(symbol) => Label::Symbol(symbol),
             None => Label::Library(self.function.add_name("_Unwind_Resume")),
@@ -147,6 +155,7 @@ impl Lowerer<'_> {
         let call = self.emit(Opcode::G_CALL, &operands);
         self.function.set_flags(call, InstFlags::NO_RETURN);
         self.unreachable();
+        Ok(())
     }
 
     /// Joins each invoke's own pad to the landing pad that it names, and lays it out before that.

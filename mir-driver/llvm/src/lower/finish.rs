@@ -19,6 +19,9 @@ impl Lowerer<'_> {
         self.finish_locals()?;
         self.drop_unreliable_lifetimes();
         self.connect_pads()?;
+        if !self.statepoints.is_empty() {
+            self.finish_statepoints()?;
+        }
         self.origins.solve(self.function, &self.top.module);
         if self.function.block_count() > 1 || !self.locals.uses.is_empty() {
             self.finish_graph()?;

@@ -80,6 +80,8 @@ impl Lowerer<'_> {
                 }
                 return self.named_intrinsic(call, intrinsic);
             }
+            Lowering::Statepoint => return self.statepoint(call, |this, operands| this.emit(Opcode::G_CALL, operands)),
+            Lowering::Projection => return self.projection(call),
             Lowering::ReadRegister => return self.read_register(call),
             Lowering::Compare { is_signed } => self.three_way(is_signed, ty.mir, argument(0), argument(1))?,
             Lowering::IsConstant => {
@@ -108,7 +110,9 @@ impl Lowerer<'_> {
         let mut results = SmallVec::<[Ty; 4]>::new();
         match types.leaf_count(ty) {
             _ if ty == Ty::VOID => {}
-            2..=4 => results.extend(types.leaves(ty).iter().map(|leaf| leaf.ty)),
+            2..=4 if intrinsic.lowering != Lowering::Projection => {
+                results.extend(types.leaves(ty).iter().map(|leaf| leaf.ty))
+            }
             _ => results.push(ty),
         }
         let type_of = |value: Value| {

@@ -14,6 +14,7 @@
 //! | which invokes lead to a landing pad | [`exceptions`] |
 //! | the object that a phi of pointers points into | [`provenance`] |
 //! | by which edge an output of `asm goto` arrives | [`asm_goto`] |
+//! | which pointers a statepoint relocates | [`statepoints`] |
 
 mod addresses;
 mod aggregates;
@@ -42,6 +43,7 @@ mod naked;
 mod phis;
 mod profiling;
 mod provenance;
+mod statepoints;
 mod values;
 mod variables;
 
@@ -61,6 +63,7 @@ use mir_core::{
 };
 pub(crate) use profiling::Hook;
 use smallvec::SmallVec;
+pub(crate) use statepoints::{Bundle, OTHER_BUNDLE, check_strategy};
 pub(crate) use values::Value;
 pub(crate) use variables::Statement;
 
@@ -80,6 +83,7 @@ pub(crate) struct Buffers {
     origins: provenance::Origins,
     records: variables::Records,
     alias_types: alias_types::AliasTypes,
+    statepoints: statepoints::Statepoints,
     session: Session,
     /// The warnings about the last body.
     pub(crate) warnings: Vec<Error>,
@@ -116,6 +120,7 @@ pub(crate) struct Lowerer<'a> {
     origins: &'a mut provenance::Origins,
     records: &'a mut variables::Records,
     alias_types: &'a mut alias_types::AliasTypes,
+    statepoints: &'a mut statepoints::Statepoints,
     session: &'a mut Session,
     pub(crate) warnings: &'a mut Vec<Error>,
     /// The block at whose end new instructions go.
@@ -141,7 +146,7 @@ impl<'a> Lowerer<'a> {
     /// Empties `function` for the body of `definition`.
     pub(crate) fn new(definition: Definition<'a>, function: &'a mut Function, buffers: &'a mut Buffers) -> Self {
         let Definition { top, types, metadata, strings, symbol, header, at, text_bytes } = definition;
-        let Buffers { locals, flow, origins, records, alias_types, session, warnings } = buffers;
+        let Buffers { locals, flow, origins, records, alias_types, statepoints, session, warnings } = buffers;
         function.reset(symbol, Signature::default());
         function.reserve_for_text(text_bytes);
         function.location = Location::at_offset(at);
@@ -149,6 +154,7 @@ impl<'a> Lowerer<'a> {
         flow.reset();
         origins.reset();
         records.reset();
+        statepoints.reset();
         alias_types.start_body(top.id);
         Self {
             top,
@@ -164,6 +170,7 @@ impl<'a> Lowerer<'a> {
             origins,
             records,
             alias_types,
+            statepoints,
             session,
             warnings,
             block: ENTRY,

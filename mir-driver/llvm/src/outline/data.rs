@@ -87,7 +87,7 @@ impl Scanner<'_> {
                 return Ok((Some(Address::of(label)), self.parser.pointer));
             }
             b"getelementptr" => (self.element_address()?, self.parser.pointer),
-            b"ptrtoint" | b"ptrtoaddr" | b"inttoptr" | b"bitcast" | b"trunc" => {
+            b"ptrtoint" | b"ptrtoaddr" | b"inttoptr" | b"bitcast" | b"addrspacecast" | b"trunc" => {
                 self.parser.expect(b'(')?;
                 let (address, from) = self.typed_address()?;
                 self.parser.expect_word("to")?;

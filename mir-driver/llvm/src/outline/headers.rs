@@ -4,6 +4,7 @@ use super::Scanner;
 use super::index::{Global, GlobalKind};
 use crate::attributes::FunctionAttributes;
 use crate::intrinsics::Intrinsic;
+use crate::lower::check_strategy;
 use crate::metadata::attachments::OnFunction;
 use crate::names::Name;
 use crate::top::{DeclaredParameter, Header};
@@ -34,7 +35,7 @@ impl Scanner<'_> {
             if self.parser.eat_word("personality") {
                 personality = self.symbol_operand()?;
             } else if self.parser.eat_word("gc") {
-                return refuse(at, "garbage collection strategies are not supported");
+                check_strategy(self.parser.text_string()?.as_bytes(), at)?;
             } else if !(self.parser.eat_word("unnamed_addr")
                 || self.parser.eat_word("local_unnamed_addr")
                 || self.placement(global)?)

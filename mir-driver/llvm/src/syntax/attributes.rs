@@ -81,7 +81,11 @@ impl Parser<'_> {
                 }
                 b"byval" | b"elementtype" => {
                     self.expect(b'(')?;
-                    parameter.pointee = Some(self.ty()?);
+                    let ty = self.ty()?;
+                    parameter.pointee = Some(ty);
+                    if word == b"elementtype" && self.peek() == b'(' {
+                        parameter.set_callee_type(ty, self.parameter_types(&mut Default::default())?, start)?;
+                    }
                     demands.is_pointer = true;
                     if word == b"byval" {
                         parameter.flags |= ParamFlags::BY_VALUE;

@@ -262,6 +262,7 @@ impl Cursor<'_> {
             (b"dontcall-warn", _) => into.call.warning = Some(value_span),
             (b"warn-stack-size", _) => into.warn_stack_size = number().and_then(|size| size.try_into().ok()),
             (_, b"false" | b"none" | b"skip" | b"xray-never") => {}
+            (b"gc-leaf-function", _) => into.call.flags |= CallFlags::NEVER_COLLECTS,
             (b"frame-pointer", b"non-leaf" | b"non-leaf-no-reserve") => into.flags |= Flags::FRAME_POINTER_UNLESS_LEAF,
             (b"frame-pointer", _) => into.flags |= Flags::FRAME_POINTER,
             (b"probe-stack", _) => into.flags |= Flags::PROBE_STACK,

@@ -59,13 +59,12 @@ impl Parser<'_> {
             return Ty::integer(bits).or_else(|why| refuse(at, why));
         }
         if self.eat_word("ptr") {
-            self.address_space()?;
-            return Ok(self.pointer);
+            return self.pointer_type();
         }
         let word = self.peek_word();
         let Some(&(name, ty)) = TYPE_WORDS.iter().find(|(name, _)| name.as_bytes() == word) else {
             return match word {
-                b"token" | b"x86_mmx" | b"x86_amx" | b"target" => {
+                b"x86_mmx" | b"x86_amx" | b"target" => {
                     refuse(at, format_args!("the type `{}` is not supported", word.escape_ascii()))
                 }
                 _ => self.expected("a type"),
@@ -73,6 +72,37 @@ impl Parser<'_> {
         };
         self.pass(name.as_bytes());
         Ok(ty)
+    }
+
+    /// Parses what follows `ptr`.
+    #[inline]
+    fn pointer_type(&mut self) -> Result<Ty> {
+        let at = self.at;
+        if self.eat_word("addrspace") && self.eat(b'(') && self.eat_word("1") && self.eat(b')') {
+            return Ok(self.pointer.managed());
+        }
+        if self.at != at {
+            self.at = at;
+            self.address_space()?;
+        }
+        Ok(self.pointer)
+    }
+
+    /// Parses the parameters of a function's type, and returns their number if more may follow them.
+    pub(crate) fn parameter_types(&mut self, types: &mut SmallVec<[Ty; 8]>) -> Result<Option<usize>> {
+        let mut fixed_count = None;
+        self.expect(b'(')?;
+        while fixed_count.is_none() && self.peek() != b')' {
+            if !types.is_empty() {
+                self.expect(b',')?;
+            }
+            if self.eat_word("...") {
+                fixed_count = Some(types.len());
+            } else {
+                types.push(self.ty()?);
+            }
+        }
+        self.expect(b')').map(|()| fixed_count)
     }
 
     /// Parses `addrspace(0)`, if it is there.

@@ -21,7 +21,8 @@ pub(crate) const TYPED_POINTERS: &str = "this is IR with typed pointers, from LL
     or later, or convert it with a recent `opt -S`";
 pub(crate) const SCALABLE_VECTORS: &str =
     "scalable vectors are not supported; add `+nosve` to clang's `-march` or `-mcpu`";
-pub(crate) const OTHER_ADDRESS_SPACE: &str = "address spaces other than 0 are not supported";
+pub(crate) const OTHER_ADDRESS_SPACE: &str =
+    "address spaces other than 0 are not supported, but for pointers into 1, the heap of a garbage collector";
 
 /// A type. Equal types have equal handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,15 +34,20 @@ pub(crate) struct Ty {
 }
 
 const PLAIN: u32 = 0;
-const POINTER: u32 = 1;
+const TOKEN: u32 = 1;
+const POINTER: u32 = 2;
+/// A pointer into address space 1.
+const MANAGED: u32 = 3;
 const FIRST_AGGREGATE: u32 = 8;
 
 impl Ty {
-    pub(crate) const VOID: Self = Self { mir: Type::NONE, tag: 2 };
-    pub(crate) const LABEL: Self = Self { mir: Type::NONE, tag: 3 };
-    pub(crate) const METADATA: Self = Self { mir: Type::NONE, tag: 4 };
+    pub(crate) const VOID: Self = Self { mir: Type::NONE, tag: 4 };
+    pub(crate) const LABEL: Self = Self { mir: Type::NONE, tag: 5 };
+    pub(crate) const METADATA: Self = Self { mir: Type::NONE, tag: 6 };
     /// A structure of unknown members, or a type that only declarations may mention.
-    pub(crate) const OPAQUE: Self = Self { mir: Type::NONE, tag: 5 };
+    pub(crate) const OPAQUE: Self = Self { mir: Type::NONE, tag: 7 };
+    /// It names a statepoint, through a value that nothing reads in the end.
+    pub(crate) const TOKEN: Self = Self { mir: Type::I1, tag: TOKEN };
     pub(crate) const I1: Self = Self::plain(Type::I1);
     pub(crate) const I8: Self = Self::plain(Type::I8);
     pub(crate) const I16: Self = Self::plain(Type::I16);
@@ -77,10 +83,15 @@ impl Ty {
         Self { mir, tag: POINTER }
     }
 
+    /// This pointer in address space 1.
+    pub(crate) const fn managed(self) -> Self {
+        Self { tag: MANAGED, ..self }
+    }
+
     /// Whether it is a scalar or a vector, and so one MIR value.
     #[inline]
     pub(crate) fn is_leaf(self) -> bool {
-        self.tag <= POINTER
+        self.tag <= MANAGED
     }
 
     #[inline]
@@ -106,12 +117,18 @@ impl Ty {
 
     #[inline]
     pub(crate) fn has_pointers(self) -> bool {
-        self.tag == POINTER
+        matches!(self.tag, POINTER | MANAGED)
     }
 
     #[inline]
     pub(crate) fn is_pointer(self) -> bool {
-        self.tag == POINTER && !self.mir.is_vector()
+        self.has_pointers() && !self.mir.is_vector()
+    }
+
+    /// Whether it is `ptr addrspace(1)`, or a vector of that.
+    #[inline]
+    pub(crate) fn is_managed(self) -> bool {
+        self.tag == MANAGED
     }
 
     #[inline]
@@ -147,7 +164,7 @@ impl Ty {
 }
 
 /// The types that one word names, but for `ptr`, which depends on the layout.
-pub(crate) const TYPE_WORDS: [(&str, Ty); 10] = [
+pub(crate) const TYPE_WORDS: [(&str, Ty); 11] = [
     ("void", Ty::VOID),
     ("double", Ty::plain(Type::F64)),
     ("float", Ty::plain(Type::F32)),
@@ -158,12 +175,14 @@ pub(crate) const TYPE_WORDS: [(&str, Ty); 10] = [
     ("x86_fp80", Ty::plain(Type::F80)),
     ("fp128", Ty::plain(Type::F128)),
     ("ppc_fp128", Ty::plain(Type::PPCF128)),
+    ("token", Ty::TOKEN),
 ];
 
 fn show_briefly(ty: Ty) -> String {
     match TYPE_WORDS.iter().find(|&&(_, named)| named == ty) {
         Some((word, _)) => (*word).into(),
         None if ty.is_vector() => format!("<{} x {}>", ty.mir.lanes(), show_briefly(ty.element())),
+        None if ty.is_managed() => "ptr addrspace(1)".into(),
         None if ty.is_pointer() => "ptr".into(),
         None if ty.is_aggregate() => "...".into(),
         None if ty == Ty::OPAQUE => "opaque".into(),

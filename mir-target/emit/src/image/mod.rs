@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 pub use self::link::{Import, Linked};
 use crate::eh_frame::EhFrame;
 use crate::linking::Linking;
-use crate::{EmittedFunction, Encoder, Output, Platform};
+use crate::{EmittedFunction, Encoder, Output, Platform, StackMap};
 
 /// A part of an image whose pages share a protection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +108,11 @@ impl PlacedFunction<'_> {
     /// Its instructions that have a trap code, by ascending offset.
     pub fn traps(&self) -> &[crate::TrapSite] {
         self.emitted.traps()
+    }
+
+    /// The maps of its safepoints, by ascending offset.
+    pub fn stack_maps(&self) -> &[StackMap] {
+        &self.emitted.stack_maps
     }
 
     /// Each offset from its entry at which the source position changes, ascending. There are none unless the module

@@ -9,7 +9,7 @@ use crate::eh_frame::{EhFrame, Handling};
 use crate::elf::{ElfSymbol, Home};
 use crate::emitted::{Destination, Part};
 use crate::sections::{self, SectionKey, SectionPlan};
-use crate::{EmittedFunction, FixupKind};
+use crate::{EmittedFunction, FixupKind, stack_maps};
 
 /// A longer gap between two functions stays zeros, which take no memory.
 const MAX_NOP_PADDING: u64 = 4095;
@@ -134,6 +134,21 @@ impl<'a> Builder<'a> {
         let start = self.append(key, frames.bytes, self.platform.address_bytes.into());
         for distance in frames.distances {
             self.relocate(start.plus(distance.offset), FixupKind::DISTANCE, distance.to)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_stack_maps(&mut self, functions: &[EmittedFunction], placed: &[Placed]) -> Result<(), Error> {
+        let Some(mut table) = stack_maps::Table::of(functions, self.platform)? else { return Ok(()) };
+        let start = self.append(stack_maps::SECTION, std::mem::take(&mut table.bytes), stack_maps::Table::ALIGN);
+        let label = ElfSymbol::local(stack_maps::SYMBOL, elf::STT_NOTYPE, Home::Section(start.section));
+        self.file.add_symbol(ElfSymbol { value: start.offset, ..label });
+        for (offset, function) in table.addresses() {
+            // Another module may take the symbol over, with other code. Only a group's own sections may be dropped.
+            let symbol = functions[function].symbol;
+            let is_grouped = self.module[symbol].comdat.is_some();
+            let address = if is_grouped { self.address_of(symbol) } else { self.address_at(placed[function].code) };
+            self.relocate(start.plus(offset), FixupKind::Absolute(self.platform.address_bytes), address)?;
         }
         Ok(())
     }

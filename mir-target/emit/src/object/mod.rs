@@ -87,6 +87,7 @@ pub(super) fn build<'a>(
     }
     builder.add_trap_table(plan, functions, &placed)?;
     builder.add_frames(frames)?;
+    builder.add_stack_maps(functions, &placed)?;
     builder.add_debug_sections(debug_sections, &placed)?;
     if !module.dependent_libraries.is_empty() {
         builder.append(sections::DEPENDENT_LIBRARIES, sections::dependent_libraries(module), 1);

@@ -42,6 +42,9 @@ impl Walk<'_> {
         if opcode.is_inline_asm() || function.flags(inst).contains(InstFlags::UNWINDS) {
             return Err(Error::input("a bundle cannot hold inline assembly, or a call with a landing pad"));
         }
+        if opcode == Opcode::STATEPOINT {
+            return Err(Error::input("a bundle cannot hold a safepoint"));
+        }
         if function.is_terminator(inst) && operands.iter().any(|operand| Operand::block(operand).is_some()) {
             let operands = operands.iter().take_while(|operand| !operand.is_implicit()).copied().collect();
             self.add_branch(Branch { opcode, operands });

@@ -1,9 +1,12 @@
 //! Replaces the slot in each address by the stack or frame pointer and an offset.
 
-use mir_core::{Error, Function, Inst, OpcodeInfo, Operand, PReg, Shape, SlotInfo, SlotKind};
+use mir_core::{Error, Function, Inst, Opcode, OpcodeInfo, Operand, PReg, Shape, SlotInfo, SlotKind, StatepointCall};
 
 use super::{Finishing, FramePlan};
 use crate::Abi;
+
+/// A stack map holds an offset in 32 bits.
+const ANY_OFFSET: Shape = Shape::Offset { min: i32::MIN as i64, max: i32::MAX as i64, step: 1 };
 
 /// Where a row has its address.
 #[derive(Clone, Copy)]
@@ -30,6 +33,7 @@ struct Based {
 pub(super) struct Accesses {
     /// Each instruction that has a slot as an operand.
     pub(super) insts: Vec<Inst>,
+    pub(super) statepoints: Vec<Inst>,
     /// By the index of an opcode. An entry is filled when it is first needed.
     address_for_opcode: Vec<Option<AddressOperands>>,
 }
@@ -52,7 +56,12 @@ impl Accesses {
             if known.is_none() {
                 *known = AddressOperands::of(function.info(inst));
             }
-            let Some(address) = known else { return Err(unaddressable(function, inst)) };
+            let Some(address) = known else {
+                if function.opcode(inst) == Opcode::STATEPOINT {
+                    continue;
+                }
+                return Err(unaddressable(function, inst));
+            };
             let operands = function.operands(inst);
             let (&Operand::Slot(slot), &Operand::Imm(within)) = (&operands[address.base], &operands[address.offset])
             else {
@@ -68,8 +77,32 @@ impl Accesses {
                 hooks.address_far(function, inst, base, offset)?;
             }
         }
-        Ok(())
+        self.statepoints.iter().try_for_each(|&inst| resolve_statepoint(function, inst, abi, plan))
     }
+}
+
+/// Gives a statepoint the size of the frame and the places of its values. Its results were those places, and go.
+#[cold]
+fn resolve_statepoint(function: &mut Function, inst: Inst, abi: &Abi, plan: &FramePlan) -> Result<(), Error> {
+    let mut call = StatepointCall::of(function, inst).ok_or_else(|| unaddressable(function, inst))?;
+    call.frame_bytes = if plan.is_dynamic || plan.realignment.is_some() { 0 } else { plan.bytes as i64 };
+    // A collector always knows the stack pointer, but must search for the frame pointer.
+    let plan = FramePlan { has_frame_pointer: false, ..plan.clone() };
+    for kept in &mut call.kept {
+        kept.place = match kept.place {
+            Operand::Slot(slot) => {
+                let Based { base, offset } = locate(&function.frame.slots[slot], kept.number, ANY_OFFSET, abi, &plan);
+                kept.number = offset;
+                base.into()
+            }
+            // What is left in a register is undefined.
+            _ => Operand::None,
+        };
+    }
+    let mut operands = call.operands_before_call();
+    operands.extend(&function.operands(inst)[call.call_operands.start - 1..]);
+    function.set_operands(inst, &operands);
+    Ok(())
 }
 
 /// The best way to the byte `within` of `slot`, for an instruction whose offset has `shape`.

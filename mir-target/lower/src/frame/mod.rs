@@ -22,8 +22,8 @@ mod zeroing;
 use std::sync::Arc;
 
 use mir_core::{
-    Block, Context, Error, Frame, Function, FunctionFlags, IdMap, Inst, OpcodeFlags, Operand, Pass, Properties, Reg,
-    RegOperand, Slot, SlotInfo, SlotKind, UnitSet,
+    Block, Context, Error, Frame, Function, FunctionFlags, IdMap, Inst, Opcode, OpcodeFlags, Operand, Pass, Properties,
+    Reg, RegOperand, Slot, SlotInfo, SlotKind, UnitSet,
 };
 
 use crate::{Inserter, Selection};
@@ -81,6 +81,7 @@ impl LayOutFrame {
         self.use_count.reset(function.frame.slots.len(), 0);
         self.uses_stack.reset(function.block_count(), false);
         self.accesses.insts.clear();
+        self.accesses.statepoints.clear();
         self.exits.clear();
         let (mut written, mut has_calls) = (self.preserved.written_unseen, false);
         for &block in function.layout() {
@@ -94,6 +95,9 @@ impl LayOutFrame {
                 if effects.contains(OpcodeFlags::CALL) || is_real_assembly(function, inst) {
                     has_calls = true;
                     self.uses_stack[block] = true;
+                    if function.opcode(inst) == Opcode::STATEPOINT {
+                        self.accesses.statepoints.push(inst);
+                    }
                 }
                 for operand in function.operands(inst) {
                     match operand {

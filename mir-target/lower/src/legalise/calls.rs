@@ -34,7 +34,7 @@ pub(super) fn is_legal(signature: &Signature, registers: &Registers, target: &dy
         .iter()
         .all(|param| registers.holds(param.ty) && parts_per_copy(target, convention, param.ty).is_none())
         && signature.results.iter().all(|result| registers.holds(result.ty))
-        && (signature.results.len() < 2 || target.returns_in_registers(convention, &signature.results))
+        && (signature.results.len() < 2 || target.returns_in_registers(convention, signature.callee_results()))
 }
 
 /// If parts of type `part` are passed as the address of a copy, how many of them share one.

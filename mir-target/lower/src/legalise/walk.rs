@@ -163,6 +163,12 @@ impl Walk {
         if !opcode.is_operation() && was_changed && self.is_plainly_legal(emit, &emit.function(), inst, opcode) {
             return;
         }
+        if matches!(opcode, O::G_CALL | O::G_INVOKE) && emit.function().is_safepoint(inst) {
+            // What it keeps is legal, and no convention applies to it.
+            let safepoint = emit.function_mut().detach_safepoint(inst);
+            self.replace(emit, inst, false);
+            return emit.function_mut().attach_safepoint(inst, &safepoint);
+        }
         let results: Values = emit.function().results(inst).collect();
         let inputs = || -> Values { emit.function().inputs(inst).collect() };
         let types = || -> SmallVec<[Type; 4]> { results.iter().map(|&result| emit.ty(result)).collect() };

@@ -13,7 +13,7 @@
 //!
 //! | step | module | what it does |
 //! |---|---|---|
-//! | 1 | `calls` | applies the calling convention |
+//! | 1 | `calls` | applies the calling convention, while `statepoints` sets aside what a safepoint keeps |
 //! | 2 | `prepare`, `depth_first`, `stores` | reshape generic code so that it selects well |
 //! | 3 | `phis` | gives the constants of phis an instruction |
 //! | 4 | `survey` | counts uses, and finds what is live and where effects lie |
@@ -40,6 +40,7 @@ use mir_core::{
 pub use selector::Selector;
 use survey::Tables;
 
+use crate::statepoints::Statepoints;
 use crate::{Abi, AsmPlace, Expander, Forest, calls, transforms};
 
 /// A function that has had no more instructions fits the processor's cache, so they need not be put in order.
@@ -147,14 +148,15 @@ pub struct Select {
     candidates: prepare::Candidates,
     depth_first: depth_first::DepthFirst,
     phis: Vec<Inst>,
+    statepoints: Statepoints,
 }
 
 impl Select {
     /// The pass for that target. Unless it `is_optimising`, and the function is optimised, it folds only what is quick
     /// to find.
     pub fn new(hooks: Arc<dyn Selection>, is_optimising: bool) -> Self {
-        let (calls, tables, tidy, candidates, depth_first, phis) = Default::default();
-        Self { hooks, is_optimising, calls, tables, tidy, candidates, depth_first, phis }
+        let (calls, tables, tidy, candidates, depth_first, phis, statepoints) = Default::default();
+        Self { hooks, is_optimising, calls, tables, tidy, candidates, depth_first, phis, statepoints }
     }
 
     /// Makes the optional rewrites of generic code. One walk finds the candidates for all of them.
@@ -198,7 +200,9 @@ impl Pass for Select {
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         let is_optimising = self.is_optimising && context.is_optimising();
         function.remove_unreachable(&context.analysis::<BlockOrder>(function));
+        self.statepoints.set_aside(function, &*self.hooks)?;
         calls::lower(function, context, &*self.hooks, is_optimising, &mut self.calls)?;
+        self.statepoints.place(function);
         if is_optimising {
             self.reshape(function, context);
         }
@@ -217,6 +221,7 @@ impl Pass for Select {
         for &block in order.blocks().iter().rev() {
             selector.select_block(block)?;
         }
+        self.statepoints.join(function)?;
 
         if is_optimising {
             self.tidy.remove_redundant(function, context, order.blocks(), &self.phis, &*self.hooks);

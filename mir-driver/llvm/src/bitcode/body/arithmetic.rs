@@ -8,7 +8,7 @@ use crate::bitcode::codes::{binary, cast};
 use crate::bitcode::damaged;
 use crate::bitcode::records::Fields;
 use crate::lower::{FAST_MATH, Odds, Predicate, Value, kinds};
-use crate::types::{Member, OTHER_ADDRESS_SPACE, Ty};
+use crate::types::{Member, Ty};
 use crate::{Result, refuse};
 
 /// Each of `flags` for which `bits` has the bit of its place.
@@ -116,7 +116,7 @@ impl Body<'_> {
             cast::PTRTOINT | cast::PTRTOADDR | cast::INTTOPTR => {
                 return self.lower.convert_pointer(code == cast::INTTOPTR, input, to, at);
             }
-            cast::ADDRSPACECAST => return refuse(at, OTHER_ADDRESS_SPACE),
+            cast::ADDRSPACECAST => (Opcode::G_BITCAST, InstFlags::empty()),
             _ => return self.unknown_operation(),
         };
         self.lower.convert(opcode, flags, input, to, at)

@@ -6,12 +6,12 @@ use super::Body;
 use super::arithmetic::fast_math;
 use super::values::Operand;
 use crate::bitcode::attributes::convention;
-use crate::bitcode::codes::{constant as code, inst};
+use crate::bitcode::codes::{bundle, constant as code, inst};
 use crate::bitcode::constants::Form;
 use crate::bitcode::damaged;
 use crate::bitcode::records::{Fields, bytes_of};
 use crate::intrinsics::{Intrinsic, Lowering};
-use crate::lower::{Argument, Assembly, Call, Callee, TailMark, Value};
+use crate::lower::{Argument, Assembly, Bundle, Call, Callee, OTHER_BUNDLE, TailMark, Value, kinds};
 use crate::metadata::{self, Node};
 use crate::names::as_text;
 use crate::types::{TYPED_POINTERS, Ty};
@@ -161,10 +161,28 @@ impl<'a> Body<'a> {
         {
             match intrinsic.lowering {
                 Lowering::Record(kind) => self.record_of_call(kind, &call.arguments)?,
+                Lowering::Statepoint => self.bundles(at)?,
                 _ => self.metadata_strings(call, intrinsic)?,
             }
         }
         Ok(callee)
+    }
+
+    /// Reads the operand bundles of the statepoint at byte `at`.
+    #[cold]
+    fn bundles(&mut self, at: usize) -> Result {
+        for mut fields in self.decoded.bundles_of(at) {
+            let bundle = match fields.next()? {
+                bundle::LIVE => Bundle::Live,
+                bundle::DEOPT => Bundle::Deopt,
+                _ => return refuse(at, OTHER_BUNDLE),
+            };
+            while !fields.is_empty() {
+                let value = self.value_of(kinds::SIZED, self.operand(&mut fields)?)?;
+                self.lower.add_bundled(bundle, value);
+            }
+        }
+        Ok(())
     }
 
     #[inline(always)]

@@ -106,7 +106,6 @@ impl Body<'_> {
         let landed = self.operand(fields)?;
         self.lower.check_landed_type(landed.ty, fields.at)?;
         let landed = self.value(landed)?;
-        self.lower.resume(landed);
-        Ok(())
+        self.lower.resume(landed)
     }
 }

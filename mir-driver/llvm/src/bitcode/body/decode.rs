@@ -33,6 +33,7 @@ pub(super) struct Decoded {
     pub(super) instructions: Vec<Instruction>,
     /// The records of debug information.
     pub(super) records: Vec<Record>,
+    bundles: Vec<Record>,
     pub(super) numbers: Vec<u64>,
     pub(super) places: Vec<Place>,
     pub(super) attached: Vec<OnInstruction>,
@@ -71,7 +72,10 @@ impl Decoded {
                 }
                 inst::SAME_LOCATION => self.locate_last(),
                 // It precedes its call.
-                inst::BUNDLE => has_bundles = true,
+                inst::BUNDLE => {
+                    has_bundles = true;
+                    self.bundles.push(record);
+                }
                 inst::BLOCK_ADDRESS_USERS => {}
                 // It is stored after the instruction that it stands before.
                 inst::DEBUG_VALUE..=inst::DEBUG_DECLARE_VALUE if let Some(last) = self.instructions.last_mut() => {
@@ -92,11 +96,20 @@ impl Decoded {
         }
     }
 
+    /// The operand bundles of the call at byte `at`: those between it and the instruction before.
+    pub(super) fn bundles_of(&self, at: usize) -> impl Iterator<Item = Fields<'_>> {
+        let earlier = &self.instructions[..self.instructions.partition_point(|inst| inst.record.at() < at)];
+        let start = earlier.last().map_or(0, |previous| previous.record.at());
+        let later = &self.bundles[self.bundles.partition_point(|bundle| bundle.at() < start)..];
+        later.iter().take_while(move |bundle| bundle.at() < at).map(|bundle| bundle.fields(&self.numbers))
+    }
+
     fn clear(&mut self) {
         self.block_count = 0;
         self.constants.clear();
         self.instructions.clear();
         self.records.clear();
+        self.bundles.clear();
         self.numbers.clear();
         self.places.clear();
         self.attached.clear();

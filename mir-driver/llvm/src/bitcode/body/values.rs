@@ -128,10 +128,11 @@ impl Body<'_> {
         self.value(operand)
     }
 
-    /// Lowers an operand that must be a `ptr`.
+    /// Lowers an operand that must be a pointer.
     #[inline(always)]
     pub(super) fn pointer(&mut self, operand: Operand) -> Result<Value> {
-        self.unchecked_value(Operand { ty: self.types.pointer(), ..operand })
+        let plain = self.types.pointer();
+        self.unchecked_value(Operand { ty: if operand.ty.is_managed() { plain.managed() } else { plain }, ..operand })
     }
 
     /// Gives the next number to a parameter, or to the result of the current instruction.

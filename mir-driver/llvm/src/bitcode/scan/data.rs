@@ -105,7 +105,12 @@ impl<'a> Scanner<'a> {
         let at = fields.at;
         Ok(match code {
             code::CAST => match fields.next()? {
-                cast::PTRTOINT | cast::PTRTOADDR | cast::INTTOPTR | cast::BITCAST | cast::TRUNC => {
+                cast::PTRTOINT
+                | cast::PTRTOADDR
+                | cast::INTTOPTR
+                | cast::BITCAST
+                | cast::ADDRSPACECAST
+                | cast::TRUNC => {
                     let (address, from) = self.typed_address(&mut fields)?;
                     address.converted(from, ty)
                 }

@@ -11,6 +11,7 @@ use crate::bitcode::records::{Fields, alignment};
 use crate::bitcode::stream::Entry;
 use crate::bitcode::{Global, damaged};
 use crate::intrinsics::Intrinsic;
+use crate::lower::check_strategy;
 use crate::metadata::attachments::{OnFunction, check_on_variable};
 use crate::top::lists::List;
 use crate::top::symbols::{FOR_WINDOWS, OTHER_PROPERTY, Prefix};
@@ -228,8 +229,11 @@ impl Scanner<'_> {
             common.is_dso_local,
             common.address_space,
         ] = padded(fields, 8)?;
-        if collector != 0 {
-            return refuse(at, "garbage collection strategies are not supported");
+        if let Some(place) = collector.checked_sub(1) {
+            let Some(strategy) = self.strategies.get(place as usize) else {
+                return damaged(at, "a garbage collector is not defined");
+            };
+            check_strategy(strategy, at)?;
         }
         if prologue != 0 || prefix_data != 0 {
             return refuse(at, "prefix and prologue data are not supported");

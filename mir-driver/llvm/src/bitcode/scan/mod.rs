@@ -33,6 +33,8 @@ struct Scanner<'a> {
     types: Types<'a>,
     top: TopLevel,
     sections: Vec<String>,
+    /// The names of garbage collectors.
+    strategies: Vec<Vec<u8>>,
     /// The number of constants around the one that is being read.
     depth: u32,
 }
@@ -48,8 +50,9 @@ pub(crate) fn scan(bytes: &[u8], target_of: impl FnOnce(&str) -> Option<TargetFa
     let (none, own) = (TypeTable::default(), RefCell::new(TypeTable::default()));
     let types = Types { layout: &layout, shared: &none, own: &own };
     let tables = read_tables(bytes, &mut contents, types, &mut top)?;
+    let strategies = contents.records_of(module::COLLECTOR).map(|fields| bytes_of(fields.rest())).collect();
     let mut scanner =
-        Scanner { bytes, contents: &contents, tables: &tables, types, top, sections: Vec::new(), depth: 0 };
+        Scanner { bytes, contents: &contents, tables: &tables, types, top, sections: Vec::new(), strategies, depth: 0 };
     scanner.run(target.unwrap_or(TargetFacts::new(layout.pointer_type)))?;
     let (top, form) = (scanner.top, reader::Form::Bitcode(Box::new(tables)));
     Ok(Outline { input_length: bytes.len(), form, types: own.into_inner(), layout, top })
