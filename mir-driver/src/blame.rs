@@ -8,11 +8,11 @@
 use std::collections::{HashMap, HashSet};
 
 use mir_core::{
-    Block, Error, ErrorKind, Function, Inst, Module, Opcode, Operand, PReg, Position, Properties, Reg, Session,
-    Signature, VReg, text,
+    Block, Error, ErrorKind, Function, Inst, Module, Opcode, OpcodeFlags, Operand, PReg, Position, Properties, Reg,
+    RegFlags, RegOperand, Session, Signature, VReg, text,
 };
 use mir_target::Target;
-use mir_target::emit::{self, FunctionEmitter};
+use mir_target::emit::{self, Code, FunctionEmitter};
 
 use crate::guards::caught;
 
@@ -42,7 +42,8 @@ impl<'a> GivenCode<'a> {
             return failure;
         }
         let flaw = self.function.all_insts().find_map(|inst| self.misplaced(inst));
-        flaw.or_else(|| self.read_before_write()).or_else(|| self.impossible_copy()).unwrap_or(failure)
+        let flaw = flaw.or_else(|| self.stray_write()).or_else(|| self.read_before_write());
+        flaw.or_else(|| self.impossible_copy()).unwrap_or(failure)
     }
 
     /// The same for a failure to emit `compiled`, which is what the passes made of the function.
@@ -50,12 +51,15 @@ impl<'a> GivenCode<'a> {
         if failure.kind() == ErrorKind::Input {
             return failure;
         }
-        let is_at_fault = |inst: &Inst| {
-            let offset = compiled.location(*inst).input_offset();
+        let is_at_fault = |function: &Function, inst| {
+            let offset = function.location(inst).input_offset();
             offset.is_some_and(|offset| failure.offset() == Some(offset as usize))
         };
-        let is_given = compiled.all_insts().filter(is_at_fault).any(|inst| self.is_unchanged(inst, compiled));
-        if !failure.is_panic() && (is_given || self.is_final_and_cannot_be_emitted()) {
+        let is_kept = compiled.all_insts().any(|inst| is_at_fault(compiled, inst) && self.is_unchanged(inst, compiled));
+        // A pass may also have cloned it, or changed its offset.
+        let was_unfit =
+            || self.function.all_insts().any(|inst| is_at_fault(self.function, inst) && self.is_unfit(inst));
+        if !failure.is_panic() && (is_kept || was_unfit() || self.is_final_and_cannot_be_emitted()) {
             return failure.with_kind(ErrorKind::Input);
         }
         self.explain(failure)
@@ -83,11 +87,35 @@ impl<'a> GivenCode<'a> {
         if opcode == Opcode::PHI {
             let registers = function.isa().registers();
             let bytes = |vreg| registers.class(function.class(vreg)).bytes();
+            let members = |vreg| registers.class(function.class(vreg)).registers();
             let result = function.value(inst, 0);
-            let is_narrower = function.phi_inputs(inst).any(|(input, _)| bytes(input) < bytes(result));
-            return is_narrower.then(|| self.flaw(inst, "an input's class is narrower than the result's"));
+            if function.phi_inputs(inst).any(|(input, _)| bytes(input) < bytes(result)) {
+                return Some(self.flaw(inst, "an input's class is narrower than the result's"));
+            }
+            let is_apart = |input| !members(input).iter().any(|register| members(result).contains(register));
+            let has_stranger = function.phi_inputs(inst).any(|(input, _)| is_apart(input));
+            return has_stranger.then(|| self.flaw(inst, "an input's class shares no register with the result's"));
         }
         None
+    }
+
+    /// An implicit write to a register such as the stack pointer, which the instruction's row does not have.
+    fn stray_write(&self) -> Option<Error> {
+        let function = self.function;
+        let (registers, reserved) = (function.isa().registers(), function.reserved_units());
+        let has_one = |&inst: &Inst| {
+            let row = function.info(inst);
+            let is_stray = |(_, operand): (usize, RegOperand)| {
+                let register = operand.reg.preg().filter(|register| !row.implicit_defs.contains(register));
+                operand.flags.contains(RegFlags::DEF | RegFlags::IMPLICIT)
+                    && register.is_some_and(|register| registers.unit_set(register).intersects(reserved))
+            };
+            let is_fixed = function.opcode(inst).target_row().is_some() && !row.flags.contains(OpcodeFlags::VARIADIC);
+            is_fixed && function.reg_operands(inst).any(is_stray)
+        };
+        Some(
+            self.flaw(function.all_insts().find(has_one)?, "it claims to write a reserved register, which it does not"),
+        )
     }
 
     /// A read that some path from the entry reaches without a write. In SSA form the verifier finds these.
@@ -123,23 +151,42 @@ impl<'a> GivenCode<'a> {
         None
     }
 
+    /// A register that `operand` may get. Any of a class stands for them all.
+    fn example(&self, operand: Operand) -> Option<PReg> {
+        let operand = operand.as_reg().filter(|operand| operand.sub.is_whole())?;
+        match operand.reg {
+            Reg::Physical(register) => Some(register),
+            Reg::Virtual(vreg) => {
+                self.function.isa().registers().class(self.function.try_class(vreg)?).registers().first().copied()
+            }
+        }
+    }
+
+    /// Whether the encoder refuses the given `inst`, which lacks nothing but its registers.
+    fn is_unfit(&self, inst: Inst) -> bool {
+        let (opcode, row) = (self.function.opcode(inst), self.function.info(inst));
+        let complete = |&operand: &Operand| match operand {
+            Operand::Reg(mut named) => {
+                named.reg = self.example(operand)?.into();
+                Some(named.into())
+            }
+            Operand::Slot(_) | Operand::Block(_) => None,
+            _ => Some(operand),
+        };
+        let operands: Option<Vec<Operand>> = self.function.operands(inst).iter().map(complete).collect();
+        let Some((encoder, operands)) = self.target.encoder.as_deref().zip(operands) else { return false };
+        opcode.target_row().is_some()
+            && !row.flags.contains(OpcodeFlags::PSEUDO)
+            && caught(|| encoder.encode(opcode, &operands, &mut Code::default())).is_err_and(|error| !error.is_panic())
+    }
+
     /// A copy for which the target has no instructions.
     fn impossible_copy(&self) -> Option<Error> {
         let function = self.function;
-        // Any register of a class stands for them all.
-        let example = |operand: Operand| {
-            let operand = operand.as_reg().filter(|operand| operand.sub.is_whole())?;
-            match operand.reg {
-                Reg::Physical(register) => Some(register),
-                Reg::Virtual(vreg) => {
-                    function.isa().registers().class(function.try_class(vreg)?).registers().first().copied()
-                }
-            }
-        };
         let mut is_possible = HashMap::new();
         for inst in function.all_insts().filter(|&inst| function.opcode(inst) == Opcode::COPY) {
             let operands = function.operands(inst);
-            let (Some(to), Some(from)) = (example(operands[0]), example(operands[1])) else { continue };
+            let (Some(to), Some(from)) = (self.example(operands[0]), self.example(operands[1])) else { continue };
             if !*is_possible.entry((to, from)).or_insert_with(|| self.expand_copy(to, from).is_ok()) {
                 return Some(self.flaw(inst, "the target cannot copy between these registers"));
             }

@@ -3,7 +3,8 @@
 use super::flow::UnwindingEdges;
 use super::{Verdict, Verifier, ensure};
 use crate::{
-    Block, Dominators, Error, IdMap, Inst, Opcode, Operand, Properties, Reg, RegFlags, Session, UnitSet, VReg,
+    Block, BlockOrder, Dominators, Error, IdMap, Inst, Opcode, Operand, Properties, Reg, RegFlags, Session, UnitSet,
+    VReg,
 };
 
 /// What the check of uses needs to know about definitions.
@@ -19,10 +20,19 @@ impl Verifier<'_> {
             return Ok(());
         }
         let definitions = self.find_definitions()?;
-        // Outside SSA form, it is enough that some instruction defines each register that is read.
-        let is_ssa = self.has(Properties::SSA);
-        let dominators = is_ssa.then(|| Session::default().context(self.module).analysis::<Dominators>(self.function));
-        self.each_inst(|this, inst| this.check_uses(inst, &definitions, dominators.as_deref()))
+        let mut session = Session::default();
+        let mut context = session.context(self.module);
+        if self.has(Properties::SSA) {
+            let dominators = context.analysis::<Dominators>(self.function);
+            return self.each_inst(|this, inst| this.check_uses(inst, &definitions, Some(&dominators)));
+        }
+        // Outside SSA form, it is enough that some instruction defines each register that is read. A read that cannot
+        // run keeps no definition alive, so it needs none.
+        let order = context.analysis::<BlockOrder>(self.function);
+        self.each_inst(|this, inst| match order.is_reachable(this.function.block_of(inst)) {
+            true => this.check_uses(inst, &definitions, None),
+            false => Ok(()),
+        })
     }
 
     /// Collects the definitions. In SSA form each register has at most one, which writes all of it.
