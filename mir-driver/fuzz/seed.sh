@@ -27,6 +27,11 @@ for target in x86_64:x86-64-v2 powerpc64le:pwr9 aarch64:cortex-a55; do
             [ "$(wc -c <"$work/one.ll")" -gt 9000 ] || cp "$work/one.ll" "corpus/llvm/$architecture-$name.ll"
         done
     done
+    opt-22 -S -mtriple="$architecture-linux-gnu" -passes=rewrite-statepoints-for-gc ../cli/tests/gc/shapes.ll \
+        -o "$work/all.ll"
+    for name in wide variadic entry; do
+        llvm-extract-22 -S --func="$name" "$work/all.ll" -o "corpus/llvm/$architecture-statepoints-$name.ll"
+    done
     for seed in $(seq 20); do
         { echo "target triple = \"$architecture-linux-gnu\""; llvm-stress-22 -size=20 -seed="$seed"; } \
             >"corpus/llvm/$architecture-stress-$seed.ll"
