@@ -27,6 +27,11 @@ pub struct Code {
 }
 
 impl Code {
+    /// The number of bytes so far.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// Appends one byte.
     #[inline]
     pub fn byte(&mut self, byte: u8) {

@@ -62,8 +62,9 @@ fn short_vector_loops_are_aligned_to_their_size() {
         function.block(function.layout()[1]).align_log2
     };
     let load_of_vector = "$xmm0 = MOVUPSrm $rdi, _, 1, 0 :: (size 16";
-    assert_eq!(align_log2_of_loop(&("$rax = MOV64rm $rdi, _, 1, 0\n".repeat(9) + load_of_vector)), 6);
-    assert_eq!(align_log2_of_loop(load_of_vector), 4);
+    // Each load takes three bytes, and the branch two.
+    let after_loads = |count| align_log2_of_loop(&("$rax = MOV64rm $rdi, _, 1, 0\n".repeat(count) + load_of_vector));
+    assert_eq!([3, 4, 9, 10, 19, 20].map(after_loads), [4, 5, 5, 6, 6, 0]);
     assert_eq!(align_log2_of_loop("$rax = MOV64rm $rdi, _, 1, 0 :: (size 8"), 0);
 }
 
