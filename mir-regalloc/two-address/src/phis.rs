@@ -46,7 +46,7 @@ struct Edge {
 }
 
 impl PhiElimination {
-    /// The pass. In a function that is not optimised it joins no phi and splits no edge.
+    /// The pass. In a function that is not optimised it splits no edge, and joins phis only if they outweigh the code.
     pub fn new() -> Self {
         Self::default()
     }
@@ -124,6 +124,12 @@ impl PhiElimination {
             }
         }
         function.set_layout(&self.layout);
+    }
+
+    /// Whether the phis have at least as many operands as the function has instructions.
+    fn outweigh_the_code(&self, function: &Function) -> bool {
+        let operand_count = self.phis.iter().map(|&phi| function.operands(phi).len()).sum();
+        function.all_insts().nth(operand_count).is_none()
     }
 
     /// Lists the phis, and marks their undefined inputs as such while definitions can still be looked up.
@@ -228,8 +234,8 @@ impl Pass for PhiElimination {
         if self.phis.is_empty() {
             return Ok(());
         }
-        // Finding the webs costs more than the copies that they save.
-        if !context.is_optimising() {
+        // Finding the webs costs more than the copies that they save, unless most of the function is phis.
+        if !context.is_optimising() && !self.outweigh_the_code(function) {
             self.phis.iter().for_each(|&phi| replace_by_copies(function, phi));
             return Ok(());
         }
@@ -238,7 +244,7 @@ impl Pass for PhiElimination {
         if context.allows(JOIN) && !function.attributes.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
             self.webs.join(function);
         }
-        if context.allows(SPLIT) {
+        if context.is_optimising() && context.allows(SPLIT) {
             self.split_edges(function, context);
         }
         self.indirect.clear();

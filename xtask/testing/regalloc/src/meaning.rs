@@ -44,7 +44,9 @@ pub fn assert_meaning_is_kept(last: &str, flags: FunctionFlags) {
         faults.extend(report.map(|report| format!("seed {seed}: {report}\nfrom\n{}", print(&function))));
     }
     assert_no_faults(&faults);
-    if !flags.contains(FunctionFlags::NO_OPTIMISATION) {
+    if flags.contains(FunctionFlags::NO_OPTIMISATION) {
+        assert!(count(&session, "phi-elimination.join") > 0, "no function was mostly phis");
+    } else {
         for transform in pipeline.transforms().filter(|transform| transform.name().starts_with(last)) {
             assert!(count(&session, transform.name()) > 0, "{} never fired", transform.name());
         }
