@@ -9,9 +9,6 @@ use crate::generic_pass::generic_pass;
 
 const ORDERED: Transform = Transform::new("order-blocks.order", "large functions stored in reverse postorder");
 
-/// A function of fewer blocks fits the caches in any order.
-const MIN_BLOCKS: usize = 8192;
-
 /// The pass `order-blocks`.
 pub struct OrderBlocks {
     min_blocks: usize,
@@ -26,17 +23,8 @@ impl OrderBlocks {
 
 impl Default for OrderBlocks {
     fn default() -> Self {
-        Self::from_size(MIN_BLOCKS)
+        Self::from_size(Function::MIN_BLOCKS_TO_ORDER)
     }
-}
-
-/// Lays the blocks out in reverse postorder, and removes those that nothing reaches.
-pub(crate) fn lay_out_in_order(function: &mut Function, context: &mut Context<'_>) {
-    let order = context.analysis::<BlockOrder>(function);
-    function.remove_unreachable(&order);
-    let addressed = function.layout().iter().copied().filter(|&block| !order.is_reachable(block));
-    let layout: Vec<_> = order.blocks().iter().copied().chain(addressed).collect();
-    function.set_layout(&layout);
 }
 
 impl Pass for OrderBlocks {
@@ -44,7 +32,7 @@ impl Pass for OrderBlocks {
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         if function.layout().len() >= self.min_blocks && context.allows(ORDERED) {
-            lay_out_in_order(function, context);
+            function.lay_out_in_order(&context.analysis::<BlockOrder>(function));
             function.shrink_in_layout_order();
             context.record(ORDERED, function, function.location);
         }

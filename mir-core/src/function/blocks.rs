@@ -197,6 +197,14 @@ impl Function {
         }
     }
 
+    /// Lays the blocks out as `order`, which is current, lists them, and removes those that it does not reach.
+    pub fn lay_out_in_order(&mut self, order: &BlockOrder) {
+        self.remove_unreachable(order);
+        let addressed = self.layout.iter().copied().filter(|&block| !order.is_reachable(block));
+        let layout: Vec<Block> = order.blocks().iter().copied().chain(addressed).collect();
+        self.set_layout(&layout);
+    }
+
     /// Removes the blocks for which `is_dead` holds, with their instructions, their edges and the phi inputs that
     /// come from them. No other block may branch to one.
     pub fn remove_blocks(&mut self, is_dead: impl Fn(Block) -> bool) {

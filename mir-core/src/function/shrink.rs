@@ -5,6 +5,9 @@ use super::values::Origin;
 use crate::{Block, Constant, DebugSource, IdMap, Label, Operand};
 
 impl Function {
+    /// A function of fewer blocks fits the caches in any order, and gains nothing from [`Self::shrink_in_layout_order`].
+    pub const MIN_BLOCKS_TO_ORDER: usize = 8192;
+
     /// As [`Self::compact`], and drops all else that the code no longer names, for a function that is to be kept.
     /// Every `Block` and `CallSite` held elsewhere becomes meaningless, but the blocks' numbers keep their order.
     pub fn shrink(&mut self) {

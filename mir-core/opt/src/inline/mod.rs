@@ -30,7 +30,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::call::Call;
-use crate::order_blocks::lay_out_in_order;
 use copy::{Buffers, Copier};
 use heat::{Heat, HeatMap};
 use limits::cost_limit;
@@ -331,7 +330,7 @@ impl Pass for Inline {
         }
 
         // A body may never return. And the new blocks belong beside their calls, not at the end.
-        lay_out_in_order(function, context);
+        function.lay_out_in_order(&context.analysis::<BlockOrder>(function));
         Ok(())
     }
 }

@@ -134,7 +134,14 @@ impl Pass for Legalise {
 
     fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
         decided::fold_branches(function);
+        let block_count = function.block_count();
         self.switches.lower_all(function, &*self.target);
+        // The blocks of the switches change the order in which the passes walk, and a walk over a large function that
+        // is stored in another waits for memory at each step.
+        if function.block_count() - block_count >= Function::MIN_BLOCKS_TO_ORDER && context.is_optimising() {
+            function.lay_out_in_order(&context.analysis::<BlockOrder>(function));
+            function.shrink_in_layout_order();
+        }
         let order = context.analysis::<BlockOrder>(function);
         // In an unreachable block, uses need not follow definitions.
         function.remove_unreachable(&order);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mir_core::{Error, ErrorKind, Function, Isa, Opcode as O, ParamFlags, Type, text};
+use mir_core::{BlockOrder, Error, ErrorKind, Function, Isa, Module, Opcode as O, ParamFlags, Session, Type, text};
 use mir_lower::legalise::{Action, Legality};
 
 use super::differential::legalise;
@@ -62,6 +62,21 @@ fn sparse_cases_make_a_shallow_tree() {
         level = level.iter().flat_map(|&block| function.successors(block)).copied().collect();
     }
     assert!(level.is_empty() && count(&function, O::G_JUMP_TABLE) == 0);
+}
+
+#[test]
+fn a_function_with_very_many_switches_is_stored_in_the_order_of_its_walks() {
+    let states = Function::MIN_BLOCKS_TO_ORDER + 99;
+    let state = |own| {
+        let [next, far] = [own % states + 1, own * 7919 % states + 1];
+        format!("; bb.{own}:; G_SWITCH %x, %bb.{next}, i32 1, %bb.{far}, i32 90, %bb.{}", states + 1)
+    };
+    let machine: String = (1..=states).map(state).collect();
+    let body = format!("%x:i32 = G_ARGUMENTS; JUMP %bb.1{machine}; bb.{}:; G_RETURN %x", states + 1);
+    let function = legalised("(i32) -> (i32)", &body).unwrap();
+    let order = Session::default().context(&Module::default()).analysis::<BlockOrder>(&function);
+    assert_eq!(order.blocks(), function.layout());
+    assert!(function.layout().is_sorted() && function.all_insts().is_sorted());
 }
 
 #[test]
