@@ -52,16 +52,20 @@ impl RegisterFile {
             Some(SubReg::new(first as u32, part.len() as u32))
         };
         let id = PReg::new(self.registers.len());
+        let unit_set: UnitSet = units.iter().copied().collect();
         let mut parts = Vec::new();
         // Tuples come in any order, so the new one may hold an older register or be a part of one.
         if units.len() > 1 {
             for other in self.registers.keys() {
                 let info = &mut self.registers[other];
+                if !info.unit_set.intersects(unit_set) {
+                    continue;
+                }
                 parts.extend(place(&units, &info.units).map(|sub| Part { sub, register: other }));
                 info.parts.extend(place(&info.units, &units).map(|sub| Part { sub, register: id }));
             }
         }
-        self.registers.push(RegisterInfo { name, unit_set: units.iter().copied().collect(), units, parts })
+        self.registers.push(RegisterInfo { name, unit_set, units, parts })
     }
 
     /// Adds a class of values of `bytes` bytes. All its registers have the same number of lanes.

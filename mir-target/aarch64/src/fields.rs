@@ -117,6 +117,10 @@ const ATOMIC_OPERATIONS: &[&str] = &["ldadd", "ldclr", "ldeor", "ldset", "ldsmax
 
 pub(super) fn placeholder(name: &'static str, row: &OpcodeInfo) -> Placeholder<Field> {
     use Placeholder::Operand as Is;
+    // Most placeholders are registers, and every start of the compiler reads them all.
+    if let [_, b'd' | b'D' | b'n' | b'm' | b'a'] = name.as_bytes() {
+        return register(name.as_bytes(), row);
+    }
     let variant = usize::from(row.format);
     let range = |min, max| Shape::Imm { min, max, step: 1 };
     let named =
