@@ -8,7 +8,7 @@ use super::Function;
 use super::instructions::InstData;
 use super::tables::Tables;
 use super::values::{Origin, VRegData};
-use crate::{DebugSource, IdMap, Inst, Operand, Reg, VReg};
+use crate::{DebugSource, IdMap, Inst, Operand, Reg, Replacements, VReg};
 
 /// The buffers that the last compaction left, for the next one to fill.
 #[derive(Debug, Default)]
@@ -57,22 +57,43 @@ impl Spare {
 
     /// Renames the virtual registers of the copied instructions.
     #[inline(never)]
-    fn renumber_vregs(&mut self, old_vregs: &IdMap<VReg, VRegData>) {
+    fn renumber_vregs(&mut self, old: &IdMap<VReg, VRegData>, replacements: &Replacements) {
         let Self { insts, operands, vregs, new_for_vreg } = self;
+        let mut numbering = Numbering { old, new: vregs, new_for_vreg, replacements };
         // The pool has no holes, so one loop passes over it, and the headers follow only as far as a definition asks.
         let mut owner = 0;
         for (place, operand) in operands.iter_mut().enumerate() {
             let Operand::Reg(operand) = operand else { continue };
             let is_def = operand.is_def();
             let Reg::Virtual(vreg) = &mut operand.reg else { continue };
-            *vreg = *new_for_vreg[*vreg].get_or_insert_with(|| vregs.push(without_inst(old_vregs[*vreg])));
+            *vreg = numbering.new_id(*vreg);
             if is_def {
                 while insts.values()[owner].operand_range().end <= place {
                     owner += 1;
                 }
-                vregs[*vreg].origin = Origin::Inst(Inst::new(owner));
+                numbering.new[*vreg].origin = Origin::Inst(Inst::new(owner));
             }
         }
+    }
+}
+
+/// Gives each virtual register its new id when it is first met.
+struct Numbering<'a> {
+    old: &'a IdMap<VReg, VRegData>,
+    new: &'a mut IdMap<VReg, VRegData>,
+    new_for_vreg: &'a mut IdMap<VReg, Option<VReg>>,
+    replacements: &'a Replacements,
+}
+
+impl Numbering<'_> {
+    #[inline(always)]
+    fn new_id(&mut self, vreg: VReg) -> VReg {
+        if let Some(known) = self.new_for_vreg[vreg] {
+            return known;
+        }
+        // A replaced register takes this way each time, as it never gets an id of its own.
+        let kept = self.replacements.resolve(vreg);
+        *self.new_for_vreg[kept].get_or_insert_with(|| self.new.push(without_inst(self.old[kept])))
     }
 }
 
@@ -80,6 +101,12 @@ impl Function {
     /// Renumbers instructions and virtual registers in layout order, and drops those that are not in the code.
     /// Every `Inst` and `VReg` held elsewhere becomes meaningless. Blocks keep their ids.
     pub fn compact(&mut self) {
+        self.compact_replacing(&Replacements::default());
+    }
+
+    /// As [`Self::compact`], and applies `replacements` to the operands on the way. No replaced value may still have
+    /// its definition.
+    pub fn compact_replacing(&mut self, replacements: &Replacements) {
         self.settle_variables();
         self.code_revision += 1;
         self.spare.start(self.insts.len(), self.operands.len(), self.vregs.len());
@@ -89,7 +116,7 @@ impl Function {
             block.first = Some(Inst::new(self.spare.insts.len()));
             block.last = Some(self.spare.copy_block(first, &mut self.insts, &self.operands));
         }
-        self.spare.renumber_vregs(&self.vregs);
+        self.spare.renumber_vregs(&self.vregs, replacements);
 
         let Spare { insts, operands, vregs, new_for_vreg } = &mut self.spare;
         // Only an instruction that is in a block was copied.
@@ -99,13 +126,14 @@ impl Function {
         std::mem::swap(&mut self.vregs, vregs);
     }
 
-    /// Does what [`Self::compact`] does to the virtual registers, and leaves the instructions where they are. One that
-    /// is in no block must not be read afterwards.
-    pub fn compact_vregs(&mut self) {
+    /// Does what [`Self::compact_replacing`] does to the virtual registers, and leaves the instructions where they
+    /// are. One that is in no block must not be read afterwards.
+    pub fn compact_vregs(&mut self, replacements: &Replacements) {
         self.settle_variables();
         self.code_revision += 1;
         self.spare.start(0, 0, self.vregs.len());
         let Spare { vregs, new_for_vreg, .. } = &mut self.spare;
+        let mut numbering = Numbering { old: &self.vregs, new: vregs, new_for_vreg, replacements };
         for &block in &self.layout {
             let mut next = self.blocks[block].first;
             while let Some(inst) = next {
@@ -115,9 +143,9 @@ impl Function {
                     let Operand::Reg(operand) = operand else { continue };
                     let is_def = operand.is_def();
                     let Reg::Virtual(vreg) = &mut operand.reg else { continue };
-                    *vreg = *new_for_vreg[*vreg].get_or_insert_with(|| vregs.push(without_inst(self.vregs[*vreg])));
+                    *vreg = numbering.new_id(*vreg);
                     if is_def {
-                        vregs[*vreg].origin = Origin::Inst(inst);
+                        numbering.new[*vreg].origin = Origin::Inst(inst);
                     }
                 }
             }

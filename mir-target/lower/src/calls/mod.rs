@@ -54,8 +54,6 @@ struct Received {
 
 #[derive(Default)]
 pub(crate) struct Buffers {
-    /// The instructions that may need lowering.
-    pending: Vec<Inst>,
     routes: routes::Routes,
     operands: Vec<Operand>,
     extended_for_value: IdMap<VReg, Option<Extended>>,
@@ -82,12 +80,13 @@ struct Lowering<'a> {
     incoming_bytes: u64,
 }
 
-/// Applies the calling conventions to all of `function`.
+/// Applies the calling conventions to `function`, of which `pending` are all that [may need it](may_need_lowering).
 pub(crate) fn lower(
     function: &mut Function,
     context: &mut Context<'_>,
     hooks: &dyn Selection,
     is_optimising: bool,
+    pending: &[Inst],
     buffers: &mut Buffers,
 ) -> Result<(), Error> {
     let abi = abi_of(hooks, &function.signature).map_err(|error| error.at(function.location))?;
@@ -105,12 +104,8 @@ pub(crate) fn lower(
         variadic: None,
         incoming_bytes: 0,
     };
-    let mut pending = std::mem::take(&mut lowering.buffers.pending);
-    pending.clear();
-    find_pending(function, &mut pending);
     let mut routes = std::mem::take(&mut lowering.buffers.routes);
-    let outcome = lowering.run(function, &pending, &mut routes);
-    buffers.pending = pending;
+    let outcome = lowering.run(function, pending, &mut routes);
     buffers.routes = routes;
     for (transform, location) in buffers.made.drain(..) {
         context.record(transform, function, location);
@@ -122,19 +117,12 @@ fn abi_of<'a>(hooks: &'a dyn Selection, signature: &Signature) -> Result<&'a Abi
     hooks.convention(signature.convention).ok_or_else(|| Error::input("this target lacks this calling convention"))
 }
 
-#[inline(never)]
-fn find_pending(function: &Function, pending: &mut Vec<Inst>) {
-    for &block in function.layout() {
-        for inst in function.insts(block) {
-            let flags = function.info(inst).flags;
-            let acts = flags.intersects(OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::RETURN);
-            if acts && flags.contains(OpcodeFlags::GENERIC)
-                || matches!(function.opcode(inst), Opcode::G_ZEXT | Opcode::G_SEXT)
-            {
-                pending.push(inst);
-            }
-        }
-    }
+/// Whether `inst` is one of those that [`lower`] must be given.
+#[inline]
+pub(crate) fn may_need_lowering(function: &Function, inst: Inst) -> bool {
+    let flags = function.info(inst).flags;
+    let acts = flags.intersects(OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::RETURN);
+    acts && flags.contains(OpcodeFlags::GENERIC) || matches!(function.opcode(inst), Opcode::G_ZEXT | Opcode::G_SEXT)
 }
 
 impl Lowering<'_> {

@@ -9,7 +9,7 @@
 //! ```
 //!
 //! Had another instruction asked for `%p`, the sum would be selected too, so folding is never wrong, only wasteful.
-//! Source order is kept. The pass takes these steps:
+//! Source order is kept. The pass takes these steps, and `candidates` lists the work of the first two:
 //!
 //! | step | module | what it does |
 //! |---|---|---|
@@ -21,6 +21,7 @@
 //! | 6 | `tidy` | removes the copies, extensions and comparisons that turned out to be needless |
 
 mod addresses;
+mod candidates;
 mod depth_first;
 mod patterns;
 mod phis;
@@ -42,9 +43,6 @@ use survey::Tables;
 
 use crate::statepoints::Statepoints;
 use crate::{Abi, AsmPlace, Expander, Forest, calls, transforms};
-
-/// A function that has had no more instructions fits the processor's cache, so they need not be put in order.
-const MAX_CACHED_INSTS: usize = 4096;
 
 /// What a target supplies to turn generic code into its own.
 pub trait Selection: Send + Sync {
@@ -145,7 +143,7 @@ pub struct Select {
     calls: calls::Buffers,
     tables: Tables,
     tidy: tidy::Tidy,
-    candidates: prepare::Candidates,
+    candidates: candidates::Candidates,
     depth_first: depth_first::DepthFirst,
     phis: Vec<Inst>,
     statepoints: Statepoints,
@@ -159,14 +157,13 @@ impl Select {
         Self { hooks, is_optimising, calls, tables, tidy, candidates, depth_first, phis, statepoints }
     }
 
-    /// Makes the optional rewrites of generic code. One walk finds the candidates for all of them.
+    /// Makes the optional rewrites of generic code.
     fn reshape(&mut self, function: &mut Function, context: &mut Context<'_>) {
         let hooks = &*self.hooks;
-        let max_live_vectors = hooks.max_live_vectors();
-        self.candidates.find(function, max_live_vectors);
         // A strict function raises its floating-point exceptions in source order.
-        if !function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT) {
-            self.depth_first.run(function, context, &self.candidates.vectorised, max_live_vectors);
+        if function.may_have_vectors() && !function.attributes.flags.contains(FunctionFlags::STRICT_FLOAT) {
+            let vectorised = candidates::blocks_with_vectors(function, hooks.max_live_vectors());
+            self.depth_first.run(function, context, &vectorised, hooks.max_live_vectors());
         }
         prepare::factor_products(function, context, hooks, &self.candidates.products);
         prepare::widen_shifts(function, context, hooks, &self.candidates.extensions);
@@ -201,7 +198,8 @@ impl Pass for Select {
         let is_optimising = self.is_optimising && context.is_optimising();
         function.remove_unreachable(&context.analysis::<BlockOrder>(function));
         self.statepoints.set_aside(function, &*self.hooks)?;
-        calls::lower(function, context, &*self.hooks, is_optimising, &mut self.calls)?;
+        self.candidates.find(function);
+        calls::lower(function, context, &*self.hooks, is_optimising, &self.candidates.pending, &mut self.calls)?;
         self.statepoints.place(function);
         if is_optimising {
             self.reshape(function, context);
@@ -224,10 +222,9 @@ impl Pass for Select {
         self.statepoints.join(function)?;
 
         if is_optimising {
-            self.tidy.remove_redundant(function, context, order.blocks(), &self.phis, &*self.hooks);
+            self.tidy.remove_redundant(function, context, order.blocks(), &*self.hooks);
             tidy::reuse_flags(function, context, order.blocks(), &*self.hooks);
             order.blocks().iter().for_each(|&block| function.mark_dead_definitions(block));
-            if function.inst_count() > MAX_CACHED_INSTS { function.compact() } else { function.compact_vregs() }
         }
         debug_assert!(function.all_insts().all(|inst| !function.info(inst).flags.contains(OpcodeFlags::GENERIC)));
         Ok(())

@@ -2,54 +2,11 @@
 //!
 //! An address can absorb a shift only if the shift comes last in the computation of its index. Two rewrites put it there.
 
-use mir_core::{Block, Context, Function, Inst, InstFlags, Opcode, Operand};
+use mir_core::{Context, Function, Inst, InstFlags, Opcode, Operand};
 
 use super::Selection;
 use crate::Inserter;
 use crate::transforms::{FACTOR_PRODUCT, WIDEN_SHIFT};
-
-/// The instructions and blocks that may be reshaped, found in one walk.
-#[derive(Default)]
-pub(super) struct Candidates {
-    pub(super) products: Vec<Inst>,
-    pub(super) extensions: Vec<Inst>,
-    /// The blocks that store several constants.
-    pub(super) storing: Vec<Block>,
-    /// The blocks that compute many vectors.
-    pub(super) vectorised: Vec<Block>,
-}
-
-impl Candidates {
-    /// A block with fewer than `max_live_vectors` vector operations cannot have that many live.
-    pub(super) fn find(&mut self, function: &Function, max_live_vectors: usize) {
-        self.products.clear();
-        self.extensions.clear();
-        self.storing.clear();
-        self.vectorised.clear();
-        for &block in function.layout() {
-            let mut constant_stores = 0;
-            for inst in function.insts(block) {
-                match function.opcode(inst) {
-                    Opcode::G_MUL => self.products.push(inst),
-                    Opcode::G_SEXT | Opcode::G_ZEXT => self.extensions.push(inst),
-                    Opcode::G_STORE => constant_stores += usize::from(function.int(function.value(inst, 0)).is_some()),
-                    _ => {}
-                }
-            }
-            if constant_stores > 1 {
-                self.storing.push(block);
-            }
-            if function.may_have_vectors() && vector_operations(function, block) >= max_live_vectors {
-                self.vectorised.push(block);
-            }
-        }
-    }
-}
-
-fn vector_operations(function: &Function, block: Block) -> usize {
-    let first_values = function.insts(block).filter_map(|inst| function.operands(inst).first()?.vreg());
-    first_values.filter(|&value| function.ty(value).is_vector()).count()
-}
 
 /// Splits each product that the target would rather see as a smaller product and a shift. The two are equal modulo
 /// the width, so overflow changes nothing.
@@ -113,7 +70,9 @@ fn lossless_shift_of_index(function: &Function, extension: Inst) -> Option<Inst>
     let shift = function.defined_by(function.value(extension, 1), Opcode::G_SHL)?;
     let no_wrap = match function.opcode(extension) {
         Opcode::G_SEXT => InstFlags::NO_SIGNED_WRAP,
-        _ => InstFlags::NO_UNSIGNED_WRAP,
+        Opcode::G_ZEXT => InstFlags::NO_UNSIGNED_WRAP,
+        // The calling convention has made it a copy.
+        _ => return None,
     };
     let sum = function.next_inst(extension).filter(|&next| function.opcode(next) == Opcode::G_ADD)?;
     let is_index = function.value(sum, 2) == function.value(extension, 0);

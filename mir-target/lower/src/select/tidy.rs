@@ -20,6 +20,9 @@ use crate::transforms::{REDUNDANT_COPY, REDUNDANT_EXTENSION, REUSE_FLAGS};
 /// How many definitions are looked at to prove that upper bits are zero.
 const MAX_SOURCES: usize = 16;
 
+/// A function that has had no more instructions fits the processor's cache, so they need not be put in order.
+const MAX_CACHED_INSTS: usize = 4096;
+
 type Sources = SmallVec<[VReg; MAX_SOURCES]>;
 
 #[derive(Default)]
@@ -28,14 +31,13 @@ pub(super) struct Tidy {
 }
 
 impl Tidy {
-    /// Removes needless copies and zero extensions. `blocks` are in reverse postorder, so a replacement is known before
-    /// any reader but a phi is reached.
+    /// Removes needless copies and zero extensions, and renumbers the registers that are left. `blocks` are in reverse
+    /// postorder, so a replacement is known before any reader but a phi is reached.
     pub(super) fn remove_redundant(
         &mut self,
         function: &mut Function,
         context: &mut Context<'_>,
         blocks: &[Block],
-        phis: &[Inst],
         hooks: &dyn Selection,
     ) {
         let removes_copies = context.allows(REDUNDANT_COPY);
@@ -44,7 +46,6 @@ impl Tidy {
         for &block in blocks {
             let mut cursor = function.cursor(block);
             while let Some(inst) = cursor.next(function) {
-                self.replacements.apply_to(function, inst);
                 let is_copy = function.opcode(inst) == Opcode::COPY;
                 let is_candidate = match is_copy {
                     true => removes_copies,
@@ -54,6 +55,7 @@ impl Tidy {
                     continue;
                 }
                 let Some([result, input]) = whole_result_and_input(function, inst) else { continue };
+                let input = self.replacements.resolve(input);
                 let is_redundant = if is_copy {
                     share_class(function, &[input], result)
                 } else {
@@ -69,8 +71,12 @@ impl Tidy {
             }
         }
         if !self.replacements.is_empty() {
-            phis.iter().for_each(|&phi| self.replacements.apply_to(function, phi));
             self.replacements.apply_to_debug_values(function);
+        }
+        if function.inst_count() > MAX_CACHED_INSTS {
+            function.compact_replacing(&self.replacements);
+        } else {
+            function.compact_vregs(&self.replacements);
         }
     }
 
