@@ -26,17 +26,7 @@ use crate::pool::PoolRange;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct IntervalId(u32);
 
-impl Id for IntervalId {
-    #[inline]
-    fn new(index: usize) -> Self {
-        Self(index as u32)
-    }
-
-    #[inline]
-    fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+mir_core::impl_id!(IntervalId);
 
 /// Rematerialising a value is taken to cost this share of reloading it.
 pub(crate) const REMAT_DISCOUNT: f32 = 0.5;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mir_core::{Id, Inst};
+use mir_core::Inst;
 
 use crate::SlotIndex;
 
@@ -12,17 +12,7 @@ use crate::SlotIndex;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ValueNumber(u32);
 
-impl Id for ValueNumber {
-    #[inline]
-    fn new(index: usize) -> Self {
-        Self(index as u32)
-    }
-
-    #[inline]
-    fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+mir_core::impl_id!(ValueNumber);
 
 /// Where a value is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
