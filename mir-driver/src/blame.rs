@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use mir_core::{
     Block, Error, ErrorKind, Function, Inst, Module, Opcode, OpcodeFlags, Operand, PReg, Position, Properties, Reg,
-    RegFlags, RegOperand, Session, Signature, VReg, text,
+    RegClass, Session, Signature, VReg, text,
 };
 use mir_target::Target;
 use mir_target::emit::{self, Code, FunctionEmitter};
@@ -84,6 +84,11 @@ impl<'a> GivenCode<'a> {
             let has_class = values.any(|value| function.try_class(value).is_some());
             return has_class.then(|| self.flaw(inst, "a value has a register class before selection"));
         }
+        if let (Opcode::SPILL | Opcode::RELOAD, &[value, _, Operand::Class(class)]) = (opcode, function.operands(inst))
+        {
+            let is_outside = value.preg().is_some_and(|named| !function.isa().registers().class(class).contains(named));
+            return is_outside.then(|| self.flaw(inst, "the register is not of that class"));
+        }
         if opcode == Opcode::PHI {
             let registers = function.isa().registers();
             let bytes = |vreg| registers.class(function.class(vreg)).bytes();
@@ -99,23 +104,18 @@ impl<'a> GivenCode<'a> {
         None
     }
 
-    /// An implicit write to a register such as the stack pointer, which the instruction's row does not have.
+    /// An implicit write that the instruction's row does not have. Only calls and their like add some.
     fn stray_write(&self) -> Option<Error> {
         let function = self.function;
-        let (registers, reserved) = (function.isa().registers(), function.reserved_units());
         let has_one = |&inst: &Inst| {
-            let row = function.info(inst);
-            let is_stray = |(_, operand): (usize, RegOperand)| {
-                let register = operand.reg.preg().filter(|register| !row.implicit_defs.contains(register));
-                operand.flags.contains(RegFlags::DEF | RegFlags::IMPLICIT)
-                    && register.is_some_and(|register| registers.unit_set(register).intersects(reserved))
-            };
-            let is_fixed = function.opcode(inst).target_row().is_some() && !row.flags.contains(OpcodeFlags::VARIADIC);
-            is_fixed && function.reg_operands(inst).any(is_stray)
+            let (row, operands) = (function.info(inst), function.operands(inst));
+            let may_add = function.opcode(inst).target_row().is_none()
+                || row.flags.contains(OpcodeFlags::VARIADIC)
+                || operands.iter().any(|operand| matches!(operand, Operand::Clobbers(_)));
+            let mut written = operands.iter().filter(|operand| operand.is_def() && operand.is_implicit());
+            !may_add && written.any(|operand| operand.preg().is_some_and(|named| !row.implicit_defs.contains(&named)))
         };
-        Some(
-            self.flaw(function.all_insts().find(has_one)?, "it claims to write a reserved register, which it does not"),
-        )
+        Some(self.flaw(function.all_insts().find(has_one)?, "it claims to write a register that it does not"))
     }
 
     /// A read that some path from the entry reaches without a write. In SSA form the verifier finds these.
@@ -187,7 +187,8 @@ impl<'a> GivenCode<'a> {
         for inst in function.all_insts().filter(|&inst| function.opcode(inst) == Opcode::COPY) {
             let operands = function.operands(inst);
             let (Some(to), Some(from)) = (self.example(operands[0]), self.example(operands[1])) else { continue };
-            if !*is_possible.entry((to, from)).or_insert_with(|| self.expand_copy(to, from).is_ok()) {
+            let class = if let Some(&Operand::Class(class)) = operands.get(2) { Some(class) } else { None };
+            if !*is_possible.entry((to, from, class)).or_insert_with(|| self.expand_copy(to, from, class).is_ok()) {
                 return Some(self.flaw(inst, "the target cannot copy between these registers"));
             }
         }
@@ -195,13 +196,14 @@ impl<'a> GivenCode<'a> {
     }
 
     /// Has the target expand one copy in a function of its own, and verifies the result.
-    fn expand_copy(&self, to: PReg, from: PReg) -> Result<(), Error> {
+    fn expand_copy(&self, to: PReg, from: PReg, class: Option<RegClass>) -> Result<(), Error> {
         let mut trial = Function::new(self.function.symbol, Signature::default());
         trial.set_isa(self.target.isa.clone());
         trial.properties = Properties::all() - Properties::SSA - Properties::FRAMED - Properties::PACKED;
         let block = trial.add_block();
         trial.block_mut(block).live_ins.push(from);
-        trial.insert(Position::End(block), Opcode::COPY, &[Operand::def(to), from.into()], self.function.location);
+        let operands: Vec<_> = [Operand::def(to), from.into()].into_iter().chain(class.map(Operand::Class)).collect();
+        trial.insert(Position::End(block), Opcode::COPY, &operands, self.function.location);
         trial.insert(Position::End(block), Opcode::UNREACHABLE, &[], self.function.location);
         caught(|| {
             self.target.expand_late().run(&mut trial, &mut Session::default().context(self.module))?;
