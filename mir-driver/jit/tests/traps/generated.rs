@@ -9,7 +9,7 @@ use mir_testing::{Random, seeds};
 
 use super::handler::{Trap, call, catching};
 use super::three_integers;
-use crate::LEVELS;
+use crate::{LEVELS, emulator};
 
 const CELLS: usize = 4;
 const MULTIPLIER: i64 = 0x2545_f491_4f6c_dd1d;
@@ -252,7 +252,7 @@ fn a_program_stops_where_its_model_does() {
         settings.options.register_limit = register_limit;
         catching(settings)
     });
-    for seed in seeds(60) {
+    for seed in seeds(if emulator().is_empty() { 60 } else { 12 }) {
         let (mut random, mut program) = (Random::new(seed), Program::default());
         let (file, body) = (program.module.files.push(SourceFile::new("/src", "f.txt")), steps(&mut random, 3));
         define(&mut program, file, "f", &body, 1);
