@@ -85,6 +85,9 @@ pub struct Options {
     /// Give assembly for a module whose inline assembly keeps it from being written as an object.
     /// [`Compiled::format`](crate::Compiled::format) tells when that happened.
     pub falls_back_to_assembly: bool,
+    /// The functions of an [`Input::Program`](crate::Input::Program) are not verified, as its maker has done so or is
+    /// known to be right. One that breaks a rule may give an internal error, wrong code or no end of compiling.
+    pub trusts_programs: bool,
     /// Which passes run and what happens around each. Verifying also checks allocation and the target's late passes.
     pub run: RunOptions,
     /// The transformations and optional passes to switch off, by name.

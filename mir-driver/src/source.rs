@@ -33,6 +33,7 @@ impl Source {
     /// Reads what must be read before any function can be compiled. The text is kept for errors and for the bodies.
     /// The functions start with the phase that is returned.
     pub(crate) fn open(setup: &Setup, input: Input, kept_text: &mut Vec<u8>) -> Result<(Self, Phase), Error> {
+        let is_trusted = setup.options.trusts_programs && matches!(input, Input::Program(_));
         let mut source = match input {
             Input::Program(program) => Self::Program(program),
             Input::Text(language, text) => {
@@ -52,9 +53,12 @@ impl Source {
         if let Some(edit) = &setup.edit_module {
             edit(module)?;
         }
-        if let Self::Program(program) = &source {
-            let address_type = setup.target_of(&program.module)?.legality.word();
-            verify_given(program, address_type)?;
+        match &source {
+            Self::Program(program) if is_trusted => {
+                program.verify_declarations().map_err(|error| error.with_kind(ErrorKind::Input))?;
+            }
+            Self::Program(program) => verify_given(program, setup.target_of(&program.module)?.legality.word())?,
+            _ => {}
         }
         let inlines = setup.options.level == Level::Full || source.asks_for_inlining();
         if inlines && let Self::Outline(outline) = &mut source {

@@ -101,6 +101,14 @@ impl Program {
         self.check(Addresses(Some(address)))
     }
 
+    /// As [`Self::verify`], but does not look inside the functions.
+    pub fn verify_declarations(&self) -> Result<(), Error> {
+        self.module
+            .verify()
+            .and_then(|()| self.check_bodies().map_err(Error::internal))
+            .map_err(|error| error.at_offset(0))
+    }
+
     fn check(&self, addresses: Addresses) -> Result<(), Error> {
         // A fault of the module has no place of its own.
         self.module.verify().map_err(|error| error.at_offset(0))?;

@@ -15,10 +15,11 @@ use crate::{Outcome, run_time};
 pub struct Mirc(Jit);
 
 impl Mirc {
-    /// All else is as by default: unwind tables are registered, and the stack is probed.
+    /// The verifier is off, as Cranelift's is. All else is as by default: unwind tables are registered, and the stack is probed.
     pub fn new(level: Level) -> Outcome<Self> {
         let mut settings = Settings::default();
         settings.options.level = level;
+        settings.options.trusts_programs = true;
         settings.threads = Some(NonZeroUsize::MIN);
         let jit = Jit::new(settings)?;
         for host in run_time::host_functions() {
@@ -38,7 +39,6 @@ impl BackEnd for Mirc {
             let b = Builder::new(module.define_function(&function.name), signature_of(&function.signature));
             let mut generator = Building { b, module: &mut module };
             lower(&mut generator, function, environment)?;
-            // The JIT verifies it, so it is still checked once. Cranelift's verifier is switched off.
             functions.push(generator.b.finish_unverified(&module)?);
         }
         self.0.add(Program { module, functions })?;
