@@ -57,7 +57,20 @@ impl<T, const N: usize> Default for SmallList<T, N> {
 impl<T: Copy, const N: usize> Clone for SmallList<T, N> {
     #[inline]
     fn clone(&self) -> Self {
-        Self::from(&self[..])
+        Self(copied(&self.0))
+    }
+}
+
+/// A copy of `items`. Most lists have very few, for which a loop is quicker than a call of `memcpy`.
+#[inline]
+pub(crate) fn copied<T: Copy, const N: usize>(items: &[T]) -> SmallVec<[T; N]> {
+    match items {
+        [] => SmallVec::new(),
+        [first, ..] if items.len() <= N => {
+            let padded = std::array::from_fn(|index| *items.get(index).unwrap_or(first));
+            SmallVec::from_buf_and_len(padded, items.len())
+        }
+        _ => SmallVec::from_slice(items),
     }
 }
 

@@ -6,10 +6,11 @@
 //! given. Only a flaw that is found there makes the error the input's.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use mir_core::{
-    Block, Error, ErrorKind, Function, Inst, Module, Opcode, OpcodeFlags, Operand, PReg, Position, Properties, Reg,
-    RegClass, Session, Signature, VReg, text,
+    Block, Error, ErrorKind, Function, Inst, Isa, Module, Opcode, OpcodeFlags, Operand, PReg, Position, Properties,
+    Reg, RegClass, Session, Signature, VReg, text,
 };
 use mir_target::Target;
 use mir_target::emit::{self, Code, FunctionEmitter};
@@ -31,8 +32,9 @@ impl<'a> GivenCode<'a> {
         };
         let is_of_target =
             |inst| function.opcode(inst).target_row().is_some() || function.operands(inst).iter().any(names_register);
-        let has_target_code =
-            function.properties.contains(Properties::SELECTED) || function.all_insts().any(is_of_target);
+        let names_target = !Arc::ptr_eq(function.isa(), &Isa::generic());
+        let has_target_code = function.properties.contains(Properties::SELECTED)
+            || names_target && function.all_insts().any(is_of_target);
         has_target_code.then_some(Self { function, module, target })
     }
 

@@ -77,7 +77,9 @@ impl Analysis for BlockOrder {
         self.visits.reset(function.block_count(), unvisited);
         self.has_loop = false;
         self.preorder.clear();
+        self.preorder.reserve(function.layout().len());
         self.reverse_postorder.clear();
+        self.reverse_postorder.reserve(function.layout().len());
         let visits = self.visits.values_mut();
 
         let mut block = function.entry();

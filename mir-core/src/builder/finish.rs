@@ -3,7 +3,7 @@
 use super::mistakes::Origin;
 use super::{Builder, DirectCall, WeightedBranch};
 use crate::saved::inferred_successors;
-use crate::{BlockFlags, BlockOrder, Error, ErrorKind, Function, Inst, Module, Session};
+use crate::{Analysis, BlockFlags, BlockOrder, Error, ErrorKind, Function, Inst, Module, Session};
 
 impl Builder {
     /// Drops the blocks that nothing reaches, turns variables into SSA form, and verifies the function.
@@ -38,7 +38,8 @@ impl Builder {
         self.add_edges()?;
         self.traps.arrange(&mut self.function);
         // A block that nothing reaches must not give a phi an input, so those go first.
-        let order = Session::default().context(module).analysis::<BlockOrder>(&self.function);
+        let mut order = BlockOrder::default();
+        order.compute(&self.function, &mut Session::default().context(module));
         if order.blocks().len() != self.function.layout().len() {
             self.function.remove_blocks(|block| !order.is_reachable(block));
         }

@@ -25,7 +25,8 @@ use crate::{
 };
 
 /// Room for so many is made at once, as growing the tables step by step takes long beside building a small function.
-const USUAL_INSTRUCTIONS: usize = 24;
+/// Each table then stays within the kibibyte up to which allocators are quickest.
+const USUAL_INSTRUCTIONS: usize = 23;
 
 /// Builds one generic function. Addresses are of type `i64`, unless [`Self::with_address_type`] says otherwise.
 ///

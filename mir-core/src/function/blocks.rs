@@ -6,6 +6,7 @@ use bitflags::bitflags;
 use smallvec::SmallVec;
 
 use super::Function;
+use crate::list::copied;
 use crate::{Block, BlockOrder, Inst, Line, Opcode, PReg, Position, SmallList, Symbol};
 
 bitflags! {
@@ -91,7 +92,7 @@ pub struct BlockInfo {
     pub landing_pad: Option<Arc<LandingPad>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) struct BlockData {
     pub(super) first: Option<Inst>,
     pub(super) last: Option<Inst>,
@@ -100,6 +101,20 @@ pub(super) struct BlockData {
     /// Sorted, so that their order does not depend on the history of edits.
     pub(super) predecessors: SmallVec<[Block; 4]>,
     pub(super) info: BlockInfo,
+}
+
+/// A `SmallVec` would clone its items one by one.
+impl Clone for BlockData {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self {
+            successors: copied(&self.successors),
+            probabilities: copied(&self.probabilities),
+            predecessors: copied(&self.predecessors),
+            info: self.info.clone(),
+            ..*self
+        }
+    }
 }
 
 impl Function {

@@ -24,8 +24,9 @@ impl Function {
     fn shrink_to_blocks(&mut self, blocks: &[Block]) {
         self.compact();
         self.drop_unused_entries();
+        let is_numbered = blocks.len() == self.blocks.len() && blocks.is_sorted();
         // A table whose branch is gone may still name removed blocks.
-        if self.tables.jump_tables.is_empty() {
+        if self.tables.jump_tables.is_empty() && !is_numbered {
             self.renumber_blocks(blocks);
         }
     }

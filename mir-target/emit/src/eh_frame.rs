@@ -74,6 +74,9 @@ impl EhFrame {
     }
 
     fn add_cie(&mut self, encoder: &dyn Encoder, personality: Option<Address>) -> usize {
+        // It and a first FDE seldom take more.
+        const USUAL_BYTES: usize = 128;
+        self.bytes.reserve(USUAL_BYTES);
         let platform = encoder.platform();
         let start = self.open_record();
         self.bytes.extend(CIE_ID.to_le_bytes());
