@@ -6,6 +6,7 @@ mod checker;
 mod compiled;
 mod compiler;
 mod dot;
+mod further_runs;
 mod guards;
 mod inlining;
 mod input;

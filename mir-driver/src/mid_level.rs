@@ -1,6 +1,6 @@
 //! The passes before the back end: those of the mid-level optimiser at `-O3`, and only forced inlining below that.
 
-use mir_core::{BlockOrder, Context, Error, Function, Pass, Properties, Transform};
+use mir_core::Pass;
 use mir_opt::{
     DeadCode, DeadStores, DeleteLoops, FindObjects, HoistInvariants, ImpliedConditions, InferFacts, Inline,
     MarkTailCalls, NumberValues, OrderBlocks, PromoteSlots, RotateLoops, Settle, Simplify, SimplifyFlow, SwitchTables,
@@ -8,6 +8,7 @@ use mir_opt::{
 };
 use mir_target::Target;
 
+use crate::further_runs::{if_changed, noting_start, with_loops};
 use crate::options::{Level, Options};
 use crate::passes::Passes;
 
@@ -39,9 +40,9 @@ fn before_inlining() -> Passes {
 /// Runs once the callees are optimised. What it leaves is what this function's callers inline.
 fn after_inlining(target: &Target) -> Passes {
     vec![
-        knowing_features(Inline::default(), target),
+        noting_start(knowing_features(Inline::default(), target)),
         Box::new(PromoteSlots::default()),
-        Box::new(Simplify::default()),
+        if_changed(Simplify::default()),
         Box::new(FindObjects::default()),
         Box::new(NumberValues::default()),
         Box::new(ImpliedConditions::default()),
@@ -59,13 +60,13 @@ fn on_loops(target: &Target) -> Passes {
     vec![
         Box::new(Settle::with_clean_up()),
         Box::new(RotateLoops::default()),
-        WithLoops::only(SimplifyFlow::default()),
+        with_loops(SimplifyFlow::default()),
         Box::new(DeleteLoops::default()),
         Box::new(UnrollLoops::with_clean_up()),
         Box::new(HoistInvariants::default()),
-        WithLoops::only(ImpliedConditions::rewriting_exits()),
+        with_loops(ImpliedConditions::rewriting_exits()),
         Box::new(WidenCounters::new(target.legality.word())),
-        WithLoops::only(Simplify::default()),
+        with_loops(Simplify::default()),
     ]
 }
 
@@ -75,40 +76,4 @@ fn before_back_end(target: &Target) -> Passes {
         Box::new(SimplifyFlow::after_threading()),
         Box::new(MarkTailCalls::default()),
     ]
-}
-
-/// A further run of an optional pass, which finds new work only where the passes on loops have been.
-struct WithLoops<P>(P);
-
-impl<P: Pass + 'static> WithLoops<P> {
-    fn only(pass: P) -> Box<dyn Pass> {
-        Box::new(Self(pass))
-    }
-}
-
-impl<P: Pass> Pass for WithLoops<P> {
-    fn name(&self) -> &'static str {
-        self.0.name()
-    }
-
-    fn requires(&self) -> Properties {
-        self.0.requires()
-    }
-
-    fn precedes(&self) -> Properties {
-        self.0.precedes()
-    }
-
-    fn is_optional(&self) -> bool {
-        true
-    }
-
-    fn transforms(&self) -> &'static [Transform] {
-        self.0.transforms()
-    }
-
-    fn run(&mut self, function: &mut Function, context: &mut Context<'_>) -> Result<(), Error> {
-        let has_loops = context.analysis::<BlockOrder>(function).has_loop();
-        if has_loops { self.0.run(function, context) } else { Ok(()) }
-    }
 }

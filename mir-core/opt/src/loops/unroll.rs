@@ -172,6 +172,6 @@ impl Pass for UnrollLoops {
         }
         drop(loops);
         self.duplicator.finish(function, context);
-        self.clean_up.as_mut().map_or(Ok(()), |clean_up| clean_up.run(function, context))
+        self.clean_up.as_mut().map_or(Ok(()), |clean_up| clean_up.run_among_loops(function, context))
     }
 }

@@ -71,10 +71,17 @@ impl Survey {
             let is_pinned = !is_variable || info.size > MAX_SLOT_BYTES;
             self.usage.push(Usage { is_addressed: !is_variable, is_pinned });
         }
+        // How many of the first slots are known to stay. Once all do, the rest of the function can change nothing.
+        let mut staying = 0;
         for &block in dominators.preorder() {
             let mut cursor = function.cursor(block);
             while let Some(inst) = cursor.next(function) {
                 self.visit(function, inst);
+            }
+            staying +=
+                self.usage.values()[staying..].iter().take_while(|usage| usage.is_pinned && usage.is_addressed).count();
+            if staying == self.usage.len() && !self.chooses_address {
+                return;
             }
         }
         // An input of a phi may have become the address of a slot after the walk had passed the phi.
