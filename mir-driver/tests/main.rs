@@ -5,6 +5,7 @@ mod batch;
 mod late_passes;
 mod passes;
 mod resuming;
+mod trust;
 
 use mir_core::{Context, Error, Function, Pass};
 use mir_driver::{Compiler, Input, Language, Options};
