@@ -7,7 +7,8 @@
 //! and the table needs no scopes.
 //!
 //! Sharing makes a value live longer. So a cheap instruction is shared only nearby, and neither it nor a constant is
-//! shared across a call: to compute it again costs less than a callee-saved register.
+//! shared across a call: to compute it again costs less than a callee-saved register. Two phis of a loop do not share a
+//! cheap constant that they start with. Each takes over its register, so the coalescer would only have to make it again.
 
 use mir_core::{
     Block, Context, Dominators, Error, Function, FunctionFlags, IdMap, Inst, Opcode, OpcodeFlags, Operand, Pass,
@@ -125,12 +126,26 @@ impl CommonSubexpressions {
             && dominators.dominates(home, block)
             && are_equal(function, earlier.inst, this.inst)
             && physical_results_are_dead(function, this.inst)
+            && !(is_cheap
+                && is_constant(function, this.inst)
+                && [earlier.inst, this.inst].iter().all(|&inst| starts_phi(function, inst)))
             && merge(function, &mut self.replacements, this.inst, earlier.inst);
         if !is_shared {
             *earlier = this;
         }
         is_shared
     }
+}
+
+/// Whether `inst` stands before a loop, and gives one of the first phis there its initial value.
+fn starts_phi(function: &Function, inst: Inst) -> bool {
+    const MAX_SEARCHED: usize = 32;
+    const MIN_TRIPS: f32 = 4.0;
+    let (block, result) = (function.block_of(inst), function.results(inst).next());
+    let &[header] = function.successors(block) else { return false };
+    let inputs = function.phis(header).flat_map(|phi| function.inputs(phi));
+    function.block(header).frequency > MIN_TRIPS * function.block(block).frequency
+        && inputs.take(MAX_SEARCHED).any(|input| Some(input) == result)
 }
 
 /// Removes `inst`, which writes only physical registers, if `earlier` has just written the same there.
