@@ -40,6 +40,8 @@ impl Emitter<'_> {
             O::G_SMIN => pick(Slt),
             O::G_SMAX => pick(Sgt),
             O::G_UMIN => pick(Ult),
+            // Where there are flags, this test reads only the carry, which is quicker on many processors.
+            O::G_UMAX if !ty.is_vector() => self.select(self.compare(Ult, a, b), b, a),
             O::G_UMAX => pick(Ugt),
             O::G_UADDSAT => {
                 let [sum, carry] = self.apply_pair(O::G_UADDO, flag, &[a, b]);

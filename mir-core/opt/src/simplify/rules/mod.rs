@@ -202,6 +202,7 @@ rules! {
             same_inputs "smin|smax|umin|umax(x, x)";
             combine_constants "smin|smax|umin|umax(smin|smax|umin|umax(x, A), B)";
             known_extreme "smin|smax|umin|umax(and|or(x, A), B)";
+            extreme_without_sign "smin|smax(lshr(x, A), lshr(y, 1))";
         }
         O::G_ZEXT | O::G_SEXT => CAST {
             resize_twice "zext.w|sext.w(zext|sext(n))";

@@ -152,4 +152,15 @@ impl Simplifier<'_, '_> {
             _ => None,
         }
     }
+
+    /// As with a comparison, the unsigned form is the usual one where neither input is negative.
+    pub(super) fn extreme_without_sign(&mut self, extreme: &Operation) -> Option<VReg> {
+        let opcode = match extreme.opcode {
+            O::G_SMIN => O::G_UMIN,
+            O::G_SMAX => O::G_UMAX,
+            _ => return None,
+        };
+        let lacks_signs = self.facts(extreme.b).is_non_negative() && self.facts(extreme.a).is_non_negative();
+        lacks_signs.then(|| self.emit(Operation { opcode, ..*extreme }))
+    }
 }
