@@ -153,3 +153,23 @@ fn reservations() {
         ],
     );
 }
+
+#[test]
+fn safepoints() {
+    let valid = "mir 1\nfunction @f(i64, i32) -> (i64) {\npersonality: @g\nbb.0:\n%p:i64, %n:i32 = G_ARGUMENTS
+        %q:i64 = G_INVOKE (i32, i64 root, i64 state, i64) -> (i64 root) safepoint, i64 @g, %n, %p, i64 3, i64 7, %bb.1, %bb.2
+        bb.1:\nG_RETURN %q
+        bb.2 (landing-pad, cleanup):\n%e:i64, %s:i32, %r:i64 = G_LANDING_PAD\nG_RETURN %r\n}";
+    rejects(
+        valid,
+        &[
+            ("i64 7", "%p", "is its number"),
+            ("i64 state", "i64 root", "gives back each of its roots"),
+            ("(i32, ", "(i32 state, ", "as wide as an address"),
+            ("safepoint", "safepoint no-writes", "touch any memory"),
+            (" safepoint", "", "all its roots, or none"),
+            ("%r:i64 =", "%r:i64, %t:i64 =", "all its roots, or none"),
+            ("i64 state, i64)", "i64 state, ..., i64)", "no part of the callee's signature"),
+        ],
+    );
+}

@@ -93,3 +93,10 @@ fn effects_must_stay_in_their_order() {
     assert!(!verdict(&[volatile, call], &[call, volatile]));
     assert!(!verdict(&[store, call, overwrite], &[call, overwrite]));
 }
+
+#[test]
+fn a_safepoint_gives_its_roots_back() {
+    let caller = "%y:i8, %q:i64 = G_CALL (i64, i8, i64 state, i64 root, i64) -> (i8, i64 root) safepoint, \
+        i64 @f0, %p, %x, i64 5, %p, i64 7; %z:i8 = G_LOAD %q :: (size 1); %sum:i8 = G_ADD %y, %z; G_RETURN %sum";
+    assert_eq!(outcome(&["G_RETURN %x", caller]).results(), [Value::new(Type::I8, 101)]);
+}

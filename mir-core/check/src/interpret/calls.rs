@@ -6,7 +6,7 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use mir_core::{CallFlags, Constant, Inst, InstFlags, Label, Symbol};
+use mir_core::{CallFlags, Constant, Inst, InstFlags, Label, Opcode, ParamFlags, Symbol};
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
@@ -18,10 +18,34 @@ use super::value::Value;
 use crate::generate::Random;
 
 const UNWINDING_ODDS: usize = 4;
+/// The results of a landing pad that are no roots.
+pub(super) const LANDED: usize = 2;
 
 impl Run<'_> {
     /// Executes a call or an invoke, and sets its results. An exception is the error [`End::Unwinds`].
     pub(super) fn call(&mut self, frame: &mut Frame<'_>, inst: Inst) -> Result<(), End> {
+        let function = frame.function;
+        let Some(site) = function.site_of(inst).filter(|_| function.is_safepoint(inst)) else {
+            return self.plain_call(frame, inst, usize::MAX);
+        };
+        // No collector runs here, so a safepoint gives its roots back as they are.
+        let signature = function.call_site(site);
+        let kept = signature.kept_params();
+        let argument_count = signature.params.len() - kept.len() - 1;
+        let kept = function.inputs(inst).skip(1 + argument_count).zip(kept);
+        let roots = kept.filter(|(_, param)| param.flags.contains(ParamFlags::ROOT));
+        let roots = roots.map(|(root, _)| self.read(frame, root)).collect::<Result<Values, _>>()?;
+        let outcome = self.plain_call(frame, inst, argument_count);
+        let landing = function.operands(inst).last().and_then(|pad| function.first_inst(pad.block()?));
+        let landing = landing.filter(|&first| function.opcode(first) == Opcode::G_LANDING_PAD);
+        let unwound = landing.into_iter().flat_map(|landing| function.results(landing).skip(LANDED));
+        let returned = function.results(inst).skip(signature.callee_results().len());
+        returned.zip(&roots).chain(unwound.zip(&roots)).for_each(|(result, &root)| frame.set(result, root));
+        outcome
+    }
+
+    /// The callee gets the first `argument_count` arguments.
+    fn plain_call(&mut self, frame: &mut Frame<'_>, inst: Inst, argument_count: usize) -> Result<(), End> {
         let function = frame.function;
         let flags = function.call_flags(inst);
         let mut inputs = function.inputs(inst);
@@ -37,7 +61,8 @@ impl Run<'_> {
         let object = self.read(frame, callee)?.known().and_then(|address| self.objects.at(address));
         let symbol = object.filter(|&object| object < self.module.symbols().len()).map(Symbol::new);
         let symbol = symbol.ok_or(End::Undefined("a call of something that is no function"))?;
-        let arguments = inputs.map(|input| self.read(frame, input)).collect::<Result<Values, _>>()?;
+        let arguments =
+            inputs.take(argument_count).map(|input| self.read(frame, input)).collect::<Result<Values, _>>()?;
 
         let is_tail = function.flags(inst).intersects(InstFlags::TAIL | InstFlags::MUST_TAIL);
         let barred = if is_tail { frame.slots.clone() } else { 0..0 };

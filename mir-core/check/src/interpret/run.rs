@@ -269,7 +269,10 @@ impl<'a> Run<'a> {
                 Err(End::Unwinds) => return go_to(operands.len() - 1),
                 other => return other.and_then(|()| go_to(operands.len() - 2)),
             },
-            (O::G_LANDING_PAD, _) => function.results(inst).for_each(|result| frame.set(result, Value::exactly(1))),
+            (O::G_LANDING_PAD, _) => function
+                .results(inst)
+                .take(super::calls::LANDED)
+                .for_each(|result| frame.set(result, Value::exactly(1))),
             (opcode @ (O::G_LIFETIME_START | O::G_LIFETIME_END), &[Operand::Slot(slot)]) => {
                 let state = if opcode == O::G_LIFETIME_START { State::Writable } else { State::Dead };
                 self.mark_lifetime(frame.slots.start + slot.index(), state);

@@ -1,5 +1,5 @@
-; What the generated programs lack: vectors of pointers, every kind of state, and callees with unusual signatures.
-; It notes 12, 23, 7, 12 and 23.
+; What the generated programs lack: vectors of pointers, every kind of state, callees with unusual signatures,
+; and an undefined pointer. It notes 12, 23, 7, 12 and 23.
 
 declare ptr addrspace(1) @allocate(i64)
 declare void @note(i64) "gc-leaf-function"
@@ -50,5 +50,18 @@ define internal void @entry(ptr %unused, ptr %also_unused, i64 %zero) gc "statep
   call void @note(i64 %again)
   %last = load i64, ptr addrspace(1) %second
   call void @note(i64 %last)
+  %is_zero = icmp eq i64 %zero, 0
+  br i1 %is_zero, label %joined, label %assigning
+assigning:
+  %c = call ptr addrspace(1) @allocate(i64 0)
+  br label %joined
+joined:
+  %unassigned = phi ptr addrspace(1) [undef, %0], [%c, %assigning]
+  call ptr addrspace(1) @allocate(i64 0)
+  br i1 %is_zero, label %end, label %reading
+reading:
+  store i64 0, ptr addrspace(1) %unassigned
+  br label %end
+end:
   ret void
 }

@@ -20,7 +20,10 @@ impl Lowerer<'_> {
 
     /// `literal` as a scalar or vector, or as each leaf of an aggregate.
     pub(crate) fn literal(&mut self, ty: Ty, literal: &Literal) -> Result<Value> {
-        self.build(ty, |this, leaf| this.literal_leaf(leaf.mir, literal))
+        // A phi may bring an undefined pointer to a safepoint, and a collector must not find garbage there.
+        let for_leaf =
+            |leaf: Ty| if leaf.is_managed() && matches!(literal, Literal::Undef) { &Literal::Int(0) } else { literal };
+        self.build(ty, |this, leaf| this.literal_leaf(leaf.mir, for_leaf(leaf)))
     }
 
     fn literal_leaf(&mut self, ty: Type, literal: &Literal) -> VReg {

@@ -95,7 +95,8 @@ fn resolve_statepoint(function: &mut Function, inst: Inst, abi: &Abi, plan: &Fra
                 kept.number = offset;
                 base.into()
             }
-            // What is left in a register is undefined.
+            Operand::Reg(register) if register.reads() => return Err(unaddressable(function, inst)),
+            // A constant, or a value that is undefined.
             _ => Operand::None,
         };
     }
