@@ -60,14 +60,18 @@ impl Body<'_> {
         self.typed_as(ty)
     }
 
-    /// Parses a comma and a pointer.
+    /// Parses a comma and the address of an access, whose address space does not matter.
     #[inline(always)]
     pub(super) fn next_pointer(&mut self) -> Result<Value> {
         let ty = self.parser.pointer;
-        if !self.parser.eat_up_to_sigil(", ptr %") {
-            return self.parser.expect(b',').and_then(|()| self.pointer());
-        }
-        Ok(Value { ty, ..self.local(ty)? })
+        let value = if self.parser.eat_up_to_sigil(", ptr %") { self.local(ty)? } else { self.next_other_pointer()? };
+        Ok(Value { ty, ..value })
+    }
+
+    #[inline(never)]
+    fn next_other_pointer(&mut self) -> Result<Value> {
+        self.parser.expect(b',')?;
+        self.pointer()
     }
 
     /// Parses the type of a pointer, and a value of it.

@@ -33,7 +33,7 @@ struct Based {
 pub(super) struct Accesses {
     /// Each instruction that has a slot as an operand.
     pub(super) insts: Vec<Inst>,
-    pub(super) statepoints: Vec<Inst>,
+    pub(super) has_statepoints: bool,
     /// By the index of an opcode. An entry is filled when it is first needed.
     address_for_opcode: Vec<Option<AddressOperands>>,
 }
@@ -56,12 +56,7 @@ impl Accesses {
             if known.is_none() {
                 *known = AddressOperands::of(function.info(inst));
             }
-            let Some(address) = known else {
-                if function.opcode(inst) == Opcode::STATEPOINT {
-                    continue;
-                }
-                return Err(unaddressable(function, inst));
-            };
+            let Some(address) = known else { return Err(unaddressable(function, inst)) };
             let operands = function.operands(inst);
             let (&Operand::Slot(slot), &Operand::Imm(within)) = (&operands[address.base], &operands[address.offset])
             else {
@@ -77,7 +72,21 @@ impl Accesses {
                 hooks.address_far(function, inst, base, offset)?;
             }
         }
-        self.statepoints.iter().try_for_each(|&inst| resolve_statepoint(function, inst, abi, plan))
+        Ok(())
+    }
+
+    /// Resolves the statepoints, and takes them off the list.
+    #[cold]
+    pub(super) fn resolve_statepoints(
+        &mut self,
+        function: &mut Function,
+        abi: &Abi,
+        plan: &FramePlan,
+    ) -> Result<(), Error> {
+        self.insts.retain(|&inst| function.opcode(inst) != Opcode::STATEPOINT);
+        let statepoints: Vec<Inst> =
+            function.all_insts().filter(|&inst| function.opcode(inst) == Opcode::STATEPOINT).collect();
+        statepoints.into_iter().try_for_each(|inst| resolve_statepoint(function, inst, abi, plan))
     }
 }
 

@@ -81,7 +81,7 @@ impl LayOutFrame {
         self.use_count.reset(function.frame.slots.len(), 0);
         self.uses_stack.reset(function.block_count(), false);
         self.accesses.insts.clear();
-        self.accesses.statepoints.clear();
+        self.accesses.has_statepoints = false;
         self.exits.clear();
         let (mut written, mut has_calls) = (self.preserved.written_unseen, false);
         for &block in function.layout() {
@@ -95,9 +95,7 @@ impl LayOutFrame {
                 if effects.contains(OpcodeFlags::CALL) || is_real_assembly(function, inst) {
                     has_calls = true;
                     self.uses_stack[block] = true;
-                    if function.opcode(inst) == Opcode::STATEPOINT {
-                        self.accesses.statepoints.push(inst);
-                    }
+                    self.accesses.has_statepoints |= function.opcode(inst) == Opcode::STATEPOINT;
                 }
                 for operand in function.operands(inst) {
                     match operand {
@@ -252,6 +250,9 @@ impl Pass for LayOutFrame {
         }
         self.preserved.describe(function, &self.plan, self.selection.abi().stack_pointer);
         warn_of_size(function, &self.plan, context);
+        if self.accesses.has_statepoints {
+            self.accesses.resolve_statepoints(function, self.selection.abi(), &self.plan)?;
+        }
         self.accesses.resolve(function, self.selection.abi(), &self.plan, &*self.hooks)?;
         let probes = self.plan.probe_interval.is_some_and(|interval| self.plan.bytes > interval);
         let always_signs = function.attributes.flags.contains(FunctionFlags::SIGN_EVERY_RETURN_ADDRESS);
