@@ -74,12 +74,18 @@ impl<'a> GivenCode<'a> {
         error.at(self.function.location(inst)).with_source_position(self.function, self.module)
     }
 
-    /// A class or a description of the frame where passes expect none.
+    /// A class, a return or a description of the frame where passes expect none.
     fn misplaced(&self, inst: Inst) -> Option<Error> {
         let function = self.function;
         let opcode = function.opcode(inst);
         if opcode == Opcode::CFI && !function.properties.contains(Properties::FRAMED) {
             return Some(self.flaw(inst, "the frame is described before it is laid out"));
+        }
+        if function.effects(inst).contains(OpcodeFlags::RETURN)
+            && function.first_terminator(function.block_of(inst)) != Some(inst)
+            && !function.properties.contains(Properties::FRAMED)
+        {
+            return Some(self.flaw(inst, "it follows a branch, which leaves no place for an epilogue"));
         }
         if !function.properties.contains(Properties::SELECTED) {
             let mut values = function.results(inst).chain(function.inputs(inst));
