@@ -1,9 +1,11 @@
 //! Turns what a builder has been given into a function, or into the error for its first mistake.
 
+use std::mem::take;
+
 use super::mistakes::Origin;
 use super::{Builder, DirectCall, WeightedBranch};
 use crate::saved::inferred_successors;
-use crate::{Analysis, BlockFlags, BlockOrder, Error, ErrorKind, Function, Inst, Module, Session};
+use crate::{Analysis, BlockFlags, Error, ErrorKind, Function, Inst, Module, Session};
 
 impl Builder {
     /// Drops the blocks that nothing reaches, turns variables into SSA form, and verifies the function.
@@ -26,7 +28,10 @@ impl Builder {
         }
         let name = module.symbols().get(self.function.symbol).map_or("", |symbol| symbol.name());
         match self.complete(module, verifies) {
-            Ok(()) => Ok(self.function),
+            Ok(()) => {
+                self.tables.keep(self.function.vreg_count());
+                Ok(self.function)
+            }
             Err(error) => Err(error.with_kind(ErrorKind::Input).within(format_args!("in function `{name}`"))),
         }
     }
@@ -38,12 +43,12 @@ impl Builder {
         self.add_edges()?;
         self.traps.arrange(&mut self.function);
         // A block that nothing reaches must not give a phi an input, so those go first.
-        let mut order = BlockOrder::default();
+        let (mut order, mut merges) = (take(&mut self.tables.order), take(&mut self.tables.merges));
         order.compute(&self.function, &mut Session::default().context(module));
         if order.blocks().len() != self.function.layout().len() {
             self.function.remove_blocks(|block| !order.is_reachable(block));
         }
-        let merges = std::mem::take(&mut self.variables).place_phis(&mut self.function, &order);
+        self.tables.variables.place_phis(&mut self.function, &order, &mut merges);
         // Only a sound function can have its named variables described, and its safepoints placed.
         if verifies || self.function.variables().is_some() || self.managed.is_some() {
             self.function.find_fault(module).map_err(|(error, culprit)| self.blame(error, culprit, module))?;
@@ -53,6 +58,7 @@ impl Builder {
             let placed = self.place_safepoints(&managed, &order, &merges);
             placed.map_err(|(error, culprit)| self.blame(error, Some(culprit), module))?;
         }
+        (self.tables.order, self.tables.merges) = (order, merges);
         self.check_calls(module)
     }
 
@@ -67,7 +73,7 @@ impl Builder {
     fn origin_of(&self, inst: Inst) -> Option<Origin> {
         let line = self.function.location(inst).line.filter(|line| line.index() < self.function.table_sizes().lines);
         Some(Origin {
-            maker: (*self.maker_for_inst.get(inst)?)?,
+            maker: (*self.tables.maker_for_inst.get(inst)?)?,
             position: line.map(|line| self.function.source_line(line)),
         })
     }
@@ -79,7 +85,7 @@ impl Builder {
             return Ok(());
         }
         module.note_signature(function.symbol, &function.signature, false)?;
-        for &DirectCall { callee, site, origin } in &self.direct_calls {
+        for &DirectCall { callee, site, origin } in &self.tables.direct_calls {
             if exists(callee) && site.index() < function.table_sizes().call_sites {
                 module.note_call(function.symbol, callee, function.call_site(site), origin)?;
             }

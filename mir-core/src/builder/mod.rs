@@ -6,6 +6,7 @@ mod mistakes;
 mod named;
 mod numbers;
 mod shorthands;
+mod tables;
 mod traps;
 mod variables;
 
@@ -20,7 +21,7 @@ use smallvec::SmallVec;
 
 use self::mistakes::Origin;
 use crate::{
-    Block, CallSite, Cell, Constant, Function, IdMap, Inst, InstFlags, Label, Location, Opcode, OpcodeFlags, Operand,
+    Block, CallSite, Cell, Constant, Function, Inst, InstFlags, Label, Location, Opcode, OpcodeFlags, Operand,
     Signature, SourceLine, Symbol, Type, VReg,
 };
 
@@ -75,14 +76,11 @@ pub struct Builder {
     block: Block,
     location: Location,
     traps: traps::Traps,
-    variables: variables::Variables,
+    tables: Box<tables::Tables>,
     /// The variables that a debugger shows, and what they are assigned.
     cell_for_variable: FxHashMap<Variable, Cell>,
     assignments: Vec<named::Assignment>,
     weighted_branches: Vec<WeightedBranch>,
-    /// The place in the front end that asked for an instruction; none for one that was added in another way.
-    maker_for_inst: IdMap<Inst, Option<&'static Maker<'static>>>,
-    direct_calls: Vec<DirectCall>,
     /// Set if its calls are safepoints.
     managed: Option<Box<managed::Managed>>,
     /// The first mistake, which is kept so that no other method has to return a `Result`.
@@ -110,8 +108,6 @@ impl Builder {
         let types: SmallVec<[Type; 6]> = signature.params.iter().map(|param| param.ty).collect();
         let mut function = Function::new(symbol, signature);
         function.reserve(USUAL_INSTRUCTIONS);
-        let mut maker_for_inst = IdMap::default();
-        maker_for_inst.reserve(USUAL_INSTRUCTIONS);
         let block = function.add_block();
         let mut builder = Self {
             function,
@@ -121,12 +117,10 @@ impl Builder {
             block,
             location: Location::default(),
             traps: traps::Traps::default(),
-            variables: variables::Variables::default(),
+            tables: tables::Tables::take(),
             cell_for_variable: FxHashMap::default(),
             assignments: Vec::new(),
             weighted_branches: Vec::new(),
-            maker_for_inst,
-            direct_calls: Vec::new(),
             managed: None,
             mistake: None,
         };
@@ -229,7 +223,7 @@ impl Builder {
             && let Some(Constant::Address(Label::Symbol(callee), 0)) =
                 callee.vreg().and_then(|callee| self.function.constant(callee))
         {
-            self.direct_calls.push(DirectCall { callee, site, origin: self.origin() });
+            self.tables.direct_calls.push(DirectCall { callee, site, origin: self.origin() });
         }
         let mut operands = SmallVec::<[Operand; 8]>::new();
         for &ty in results {
@@ -239,15 +233,15 @@ impl Builder {
             operands.push(input);
         }
         let inst = self.function.append(self.block, opcode, InstFlags::empty(), &operands, self.location);
-        self.maker_for_inst.grow(inst.index(), None);
-        self.maker_for_inst.push(Some(Maker::caller()));
+        self.tables.maker_for_inst.grow(inst.index(), None);
+        self.tables.maker_for_inst.push(Some(Maker::caller()));
         inst
     }
 
     /// A new variable that holds `initial` from here on, and has its type. It is undefined on paths that avoid this.
     #[track_caller]
     pub fn variable(&mut self, initial: VReg) -> Variable {
-        let variable = self.variables.add(self.function.ty(initial));
+        let variable = self.tables.variables.add(self.function.ty(initial));
         self.set(variable, initial);
         variable
     }
@@ -255,19 +249,19 @@ impl Builder {
     /// Assigns `value` to `variable`.
     #[track_caller]
     pub fn set(&mut self, variable: Variable, value: VReg) {
-        let (wanted, given) = (self.variables.ty(variable), self.function.ty(value));
+        let (wanted, given) = (self.tables.variables.ty(variable), self.function.ty(value));
         if wanted != given {
             self.note_mistake(format!("a variable of type {wanted} is assigned a value of type {given}"));
         }
         if self.is_terminated() {
             self.note_terminated("an assignment");
         }
-        self.variables.set(self.head, variable, value);
+        self.tables.variables.set(self.head, variable, value);
         self.note_assignment(self.block, variable, value);
     }
 
     /// The value that `variable` holds here.
     pub fn get(&mut self, variable: Variable) -> VReg {
-        self.variables.get(&mut self.function, self.head, variable)
+        self.tables.variables.get(&mut self.function, self.head, variable)
     }
 }

@@ -42,7 +42,7 @@ impl Builder {
     /// As [`Self::variable`], for one that a debugger shows as the source's variable `described`.
     #[track_caller]
     pub fn named_variable(&mut self, initial: VReg, described: DebugId) -> Variable {
-        let variable = self.variables.add(self.function.ty(initial));
+        let variable = self.tables.variables.add(self.function.ty(initial));
         let cell = self.function.variables_mut().cells.push(CellInfo::new(described, None));
         self.cell_for_variable.insert(variable, cell);
         self.set(variable, initial);

@@ -62,6 +62,10 @@ pub(super) struct Merges {
     value_for_block: IdMap<Block, Option<(Variable, VReg)>>,
     /// The value of each merge that needs no phi.
     replacements: Replacements,
+    readers: Vec<Reader>,
+    first_reader_for_value: IdMap<VReg, Option<u32>>,
+    /// The merges to look at.
+    pending: Vec<u32>,
 }
 
 /// A merge that waits for a value to be replaced, in a list that is linked by places in one vector.
@@ -72,12 +76,13 @@ struct Reader {
 }
 
 impl Variables {
+    pub(super) fn clear(&mut self) {
+        self.types.clear();
+        self.mentions.clear();
+        self.mention_for_place.clear();
+    }
+
     pub(super) fn add(&mut self, ty: Type) -> Variable {
-        const USUAL_MENTIONS: usize = 14;
-        if self.types.is_empty() {
-            self.mentions.reserve(USUAL_MENTIONS);
-            self.mention_for_place.reserve(USUAL_MENTIONS);
-        }
         self.types.push(ty);
         Variable { number: self.types.len() as u32 - 1 }
     }
@@ -108,15 +113,13 @@ impl Variables {
     }
 
     /// Defines every value that [`Self::get`] made up. `function` has its edges, and only reachable blocks.
-    pub(super) fn place_phis(mut self, function: &mut Function, order: &BlockOrder) -> Merges {
-        let mut merges = Merges::default();
+    /// `merges` starts empty. No variable can be read or written afterwards.
+    pub(super) fn place_phis(&mut self, function: &mut Function, order: &BlockOrder, merges: &mut Merges) {
         if self.mentions.iter().all(|mention| mention.on_entry.is_none()) {
-            return merges;
+            return;
         }
         self.mentions.retain(|mention| order.is_reachable(mention.block));
         self.mentions.sort_by_key(|mention| mention.variable);
-        merges.list.reserve(self.mentions.len());
-        merges.inputs.reserve(2 * self.mentions.len());
         merges.value_for_block.reset(function.block_count(), None);
         for mentions in self.mentions.chunk_by(|a, b| a.variable == b.variable) {
             merges.add_for_variable(function, mentions);
@@ -128,11 +131,16 @@ impl Variables {
         merges.replace_trivial(function);
         merges.insert_phis(function);
         function.replace_uses(|value| merges.replacements.resolve_and_compress(value));
-        merges
     }
 }
 
 impl Merges {
+    pub(super) fn clear(&mut self) {
+        self.list.clear();
+        self.inputs.clear();
+        self.replacements.clear();
+    }
+
     /// The block, the variable and the value of each merge.
     pub(super) fn merged(&self) -> impl Iterator<Item = (Block, Variable, VReg)> {
         self.list.iter().map(|merge| (merge.block, merge.variable, merge.value))
@@ -189,10 +197,10 @@ impl Merges {
     /// Replaces trivial merges until none is left. A merge is looked at again only when an input of it is replaced.
     fn replace_trivial(&mut self, function: &mut Function) {
         self.replacements.clear_for(function);
-        let mut readers = Vec::<Reader>::with_capacity(2 * self.list.len());
-        let mut first_reader_for_value = IdMap::<VReg, Option<u32>>::default();
+        let Self { readers, first_reader_for_value, pending, .. } = self;
+        readers.clear();
         first_reader_for_value.reset(function.vreg_count(), None);
-        let mut pending: Vec<_> = (0..self.list.len() as u32).collect();
+        pending.extend(0..self.list.len() as u32);
         while let Some(place) = pending.pop() {
             let Merge { value, ref inputs, .. } = self.list[place as usize];
             if self.replacements.get(value).is_some() {

@@ -44,7 +44,7 @@ pub(super) fn tie_roots(
             renamer.rename_inputs(phi, |next| next.and_then(Operand::block).expect("an input has its block"));
         }
     }
-    renamer.variables.place_phis(renamer.function, order);
+    renamer.variables.place_phis(renamer.function, order, &mut Default::default());
 }
 
 struct Renamer<'a> {
