@@ -22,3 +22,6 @@ mod traps {}
 
 #[doc = include_str!("../../../docs/gc.md")]
 mod gc {}
+
+#[doc = include_str!("../../../README.md")]
+mod readme {}
