@@ -119,7 +119,10 @@ fn is_plain_type(ty: Type) -> bool {
 fn is_plain(function: &Function, inst: Inst) -> bool {
     let opcode = function.opcode(inst);
     let is_operation = opcode.is_operation() && opcode.group() != OpcodeGroup::Atomic && opcode != Opcode::G_FREM;
+    // From here on, an instruction with a memory operand is taken to have an address.
+    let has_stray_memory = function.memory(inst).is_some() && !matches!(opcode, Opcode::G_LOAD | Opcode::G_STORE);
     (is_operation || matches!(opcode, Opcode::PHI | Opcode::COPY | Opcode::JUMP | Opcode::G_BRANCH))
+        && !has_stray_memory
         && function.results(inst).chain(function.inputs(inst)).all(|value| is_plain_type(function.ty(value)))
 }
 
